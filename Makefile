@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Checks load Django's settings, which must not touch a real data folder.
+SCRATCH := HARK_DATA_DIR=.venv/scratch
+
+.PHONY: install run demo test test-browser lint docs screenshots constraints
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Hark needs Python 3.11 or newer: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/installed-%: .venv/installed
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	@touch $@
+
+run: install
+	@$(BIN)/hark serve $(ARGS)
+
+demo: install
+	@$(BIN)/hark serve --demo $(ARGS)
+
+test: .venv/installed-test
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+test-browser: .venv/installed-test
+	$(BIN)/pytest -m browser $(ARGS)
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(SCRATCH) $(BIN)/mypy
+	$(BIN)/lint-imports
+	$(SCRATCH) $(BIN)/python manage.py makemigrations --check --dry-run
+
+docs: install
+	$(SCRATCH) $(BIN)/python manage.py shell --verbosity 0 --command \
+		'from hark.mcp.reference import reference; print(reference())' > docs/mcp.md
+
+screenshots: .venv/installed-test
+	$(BIN)/python -m tests.journeys.screenshots docs/images
+
+constraints:
+	uv pip compile --quiet --universal --all-extras --python-version 3.11 --no-header \
+		--no-annotate --upgrade pyproject.toml --output-file constraints.txt

@@ -1,0 +1,6 @@
+"""The Celery application. Jobs reach it through the outbox in `hark.jobs`, never directly."""
+
+from celery import Celery
+
+app = Celery("hark")
+app.config_from_object("django.conf:settings", namespace="CELERY")

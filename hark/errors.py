@@ -1,0 +1,29 @@
+"""The ways an action says no. Each door turns them into its own kind of answer."""
+
+
+class Refusal(Exception):
+    """Nothing was changed. The message names the cause and is safe to show to the caller."""
+
+    status = 400
+
+
+class Invalid(Refusal):
+    def __init__(self, message: str, *, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
+class NotFound(Refusal):
+    """Also raised for what the caller may not see, so that existence does not leak."""
+
+    status = 404
+
+
+class Conflict(Refusal):
+    """The caller acted on a state that has since changed."""
+
+    status = 409

@@ -1,0 +1,74 @@
+"""Keep Hark's block in an `AGENTS.md` that belongs to someone else.
+
+Everything here works on bytes, so that what lies outside the block survives in any encoding.
+"""
+
+import codecs
+import re
+from collections.abc import Iterator
+
+BEGIN = b"<!-- hark:begin -->"
+END = b"<!-- hark:end -->"
+READ_LIMIT = 32 * 1024  # Codex reads no further
+
+_FENCE = re.compile(rb" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
+_FRONT_MATTER = re.compile(rb"---\r?\n[\w-]+:.{0,4096}?\n---\r?\n", re.DOTALL)
+_NEWLINE = re.compile(rb"\r\n|\n|\r")
+
+
+class Unwritable(Exception):
+    """The file cannot take the block without risk to its other content."""
+
+
+def with_block(document: bytes, text: str) -> bytes:
+    """Return the document with `text` between the markers, and no other byte changed or added.
+
+    A new block goes to the top, where no growth of the file can push it out of an agent's
+    reach. A block that someone moved stays where it is, for as long as it is within reach.
+    """
+    if b"\0" in document:
+        raise Unwritable("it is UTF-16 or binary; save it as UTF-8")
+    mark = codecs.BOM_UTF8 if document.startswith(codecs.BOM_UTF8) else b""
+    document = document.removeprefix(mark)
+    if span := _find_block(document):
+        before, after = document[: span[0]], document[span[1] :]
+        block = _block(text, like=document[span[0] :])
+        if len(mark + before + block) <= READ_LIMIT:
+            return mark + before + block + after
+        document = before + after
+    front_matter = _FRONT_MATTER.match(document)
+    top = front_matter.end() if front_matter else 0
+    return mark + document[:top] + _block(text, like=document) + document[top:]
+
+
+def _block(text: str, *, like: bytes) -> bytes:
+    newline = match[0] if (match := _NEWLINE.search(like)) else b"\n"
+    return b"".join(line + newline for line in [BEGIN, *text.encode().splitlines(), END])
+
+
+def _find_block(document: bytes) -> tuple[int, int] | None:
+    markers = list(_markers(document))
+    match markers:
+        case []:
+            return None
+        case [(first, start, _), (second, _, stop)] if (first, second) == (BEGIN, END):
+            return start, stop
+    found = ", ".join(marker.decode() for marker, _, _ in markers[:4])
+    raise Unwritable(
+        f"its Hark markers are damaged (found {found}); keep one begin line and one end line, "
+        "in that order, or remove the block"
+    )
+
+
+def _markers(document: bytes) -> Iterator[tuple[bytes, int, int]]:
+    """Yield each marker line with its span. One in a code fence is an example, not a marker."""
+    offset, open_fence = 0, b""
+    for line in document.splitlines(keepends=True):
+        if fence := _FENCE.match(line.rstrip()):
+            if not open_fence:
+                open_fence = fence[1]
+            elif fence[1].startswith(open_fence) and not fence[2]:
+                open_fence = b""
+        elif not open_fence and line.strip() in (BEGIN, END):
+            yield line.strip(), offset, offset + len(line)
+        offset += len(line)

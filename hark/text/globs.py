@@ -1,0 +1,54 @@
+"""Match repository paths against a rule's scope."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+_ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+
+
+def covers(pattern: str, path: str) -> bool:
+    """Whether a glob matches the path or a folder above it.
+
+    `*` and `?` stay within a folder, `**` crosses folders, and one `{a,b}` offers a choice. A
+    pattern without a slash matches at any depth. Brackets are literal, as in `app/[id]/page.tsx`.
+    """
+    segments = _segments(path)
+    return any(_matches(choice, segments) for choice in _parse(pattern))
+
+
+def overlap(patterns: Iterable[str], paths: Iterable[str]) -> bool:
+    """Whether any pattern covers any path. A path may itself be a folder or a glob."""
+    paths = list(paths)
+    return any(covers(one, other) or covers(other, one) for one in patterns for other in paths)
+
+
+def _segments(path: str) -> list[str]:
+    return [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+
+
+@lru_cache(maxsize=4096)
+def _parse(pattern: str) -> list[list[str]]:
+    choices = [pattern]
+    if braces := _ALTERNATIVES.search(pattern):
+        before, after = pattern[: braces.start()], pattern[braces.end() :]
+        choices = [before + choice + after for choice in braces[1].split(",")]
+    return [
+        ([] if "/" in choice.replace("\\", "/") else ["**"]) + parts
+        for choice in choices
+        if (parts := _segments(choice.replace("[", "[[]")))
+    ]
+
+
+def _matches(pattern: list[str], path: list[str]) -> bool:
+    # The set of path positions that the pattern so far can reach; no backtracking.
+    reached = {0}
+    for part in pattern:
+        if part == "**":
+            reached = set(range(min(reached), len(path) + 1))
+        else:
+            reached = {at + 1 for at in reached if at < len(path) and fnmatchcase(path[at], part)}
+        if not reached:
+            return False
+    return True

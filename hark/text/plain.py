@@ -1,0 +1,38 @@
+"""Small operations on plain text."""
+
+import re
+import unicodedata
+
+ELLIPSIS = "…"
+
+# Control characters and direction overrides can make a line display as something it is not.
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069]")
+_BULLET = re.compile(r"^(?:[-*•]|\d{1,3}[.)])\s+")
+
+
+def printable(text: str) -> str:
+    return _INVISIBLE.sub("", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def clip(text: str, limit: int) -> str:
+    """Return at most `limit` characters, ending in an ellipsis if any were left out."""
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + ELLIPSIS
+
+
+def excerpt(text: str, limit: int) -> str:
+    return clip(one_line(text), limit)
+
+
+def items(text: str) -> list[str]:
+    """Read text that holds one item a line, with or without bullets."""
+    lines = (_BULLET.sub("", line.strip()) for line in text.splitlines())
+    return [line for line in lines if line]
+
+
+def normalise(text: str) -> str:
+    """Fold away case, spacing and a final stop. Other marks stay: `a < b` is not `a > b`."""
+    return one_line(unicodedata.normalize("NFKC", text).casefold()).rstrip(".! ")
