@@ -1,0 +1,69 @@
+"""Who is acting, and what their role and credential allow."""
+
+import enum
+from dataclasses import dataclass
+from uuid import UUID
+
+from hark.accounts.models import Membership, Role, User
+from hark.errors import Forbidden, NotFound
+
+
+class Right(enum.Enum):
+    READ = "read this"
+    PROPOSE = "write to the record"
+    REVIEW = "decide for the team"
+    MANAGE = "change settings"
+
+
+_ROLES_WITH = {
+    Right.READ: {Role.OWNER, Role.REVIEWER, Role.MEMBER, Role.VIEWER},
+    Right.PROPOSE: {Role.OWNER, Role.REVIEWER, Role.MEMBER},
+    Right.REVIEW: {Role.OWNER, Role.REVIEWER},
+    Right.MANAGE: {Role.OWNER},
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Actor:
+    """A person in a browser, or an agent: any caller with a bearer token, whoever owns it."""
+
+    user: User
+    is_person: bool = False
+    client: str = ""
+    can_write: bool = False
+    only_project: UUID | None = None
+
+    @classmethod
+    def person(cls, user: User) -> "Actor":
+        return cls(user=user, is_person=True, can_write=True)
+
+    @property
+    def signature(self) -> str:
+        return f"{'person' if self.is_person else 'agent'}:{self.user.pk}"
+
+    def require_person(self) -> None:
+        if not self.is_person:
+            raise Forbidden("Only a person signed in to Hark can do this; no token can.")
+
+    def require(self, right: Right, workspace_id: UUID) -> set[Right]:
+        """Refuse unless the actor has the right in the workspace. Return all that they have."""
+        rights = self.rights_in(workspace_id)
+        if right in rights:
+            return rights
+        if not rights:
+            raise NotFound("There is no such workspace.")
+        if right is not Right.PROPOSE:
+            self.require_person()
+        if not self.can_write:
+            raise Forbidden("This token is read-only. A person can create one that may write.")
+        raise Forbidden(f"Your role in this workspace does not let you {right.value}.")
+
+    def rights_in(self, workspace_id: UUID) -> set[Right]:
+        memberships = Membership.objects.filter(user=self.user, workspace_id=workspace_id)
+        role = memberships.values_list("role", flat=True).first()
+        rights = {right for right, roles in _ROLES_WITH.items() if role in roles}
+        if not self.is_person:
+            rights -= {Right.REVIEW, Right.MANAGE}
+        if not self.can_write:
+            rights -= {Right.PROPOSE}
+        return rights

@@ -1,0 +1,66 @@
+"""Personal tokens: issue, recognise and revoke."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from hark import clock, limits
+from hark.accounts.actor import Actor
+from hark.accounts.models import Token
+from hark.errors import NotFound
+
+PREFIX = "hark_pat_"
+LAST_USE_PRECISION = timedelta(minutes=1)  # spares most reads a write
+
+
+def create_token(
+    actor: Actor, *, name: str, can_write: bool, project_id: UUID | None = None
+) -> tuple[Token, str]:
+    """Return the token and its secret, which cannot be shown again.
+
+    A project only narrows a token: what it reaches is decided by membership, at each use.
+    """
+    actor.require_person()
+    secret = PREFIX + secrets.token_hex(24)
+    token = Token.objects.create(
+        user=actor.user,
+        name=limits.clean_name("name", name),
+        digest=_digest(secret),
+        ending=secret[-4:],
+        can_write=can_write,
+        project_id=project_id,
+    )
+    return token, secret
+
+
+def list_tokens(actor: Actor) -> QuerySet[Token]:
+    actor.require_person()
+    tokens = actor.user.tokens.filter(revoked_at=None)
+    return tokens.select_related("project").order_by("-created_at")
+
+
+def revoke_token(actor: Actor, *, token_id: UUID) -> None:
+    if not list_tokens(actor).filter(pk=token_id).update(revoked_at=clock.now()):
+        raise NotFound("You have no such token.")
+
+
+def authenticate(secret: str) -> Actor | None:
+    """Return the agent that a bearer token stands for, if the token is good."""
+    live = Token.objects.filter(revoked_at=None, user__is_active=True)
+    token = live.select_related("user").filter(digest=_digest(secret)).first()
+    if token is None:
+        return None
+    now = clock.now()
+    if token.last_used_at is None or now - token.last_used_at > LAST_USE_PRECISION:
+        live.filter(pk=token.pk).update(last_used_at=now)
+    return Actor(
+        user=token.user, client=token.name, can_write=token.can_write, only_project=token.project_id
+    )
+
+
+def _digest(secret: str) -> str:
+    # The secret is 192 random bits, so a fast hash is enough.
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,93 @@
+"""Queue jobs in the transaction that needs them, then claim and run them."""
+
+import logging
+import threading
+import uuid
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+
+from hark import clock
+from hark.celery import app
+from hark.jobs.models import Job
+
+logger = logging.getLogger(__name__)
+
+CLAIM_TIME = timedelta(seconds=60)
+LONGEST_BACKOFF_SECONDS = 900
+
+job_queued = threading.Event()
+
+
+class NotYet(Exception):
+    """Raised by a task that should simply run again later. It is not a failure."""
+
+    def __init__(self, seconds: float = 2) -> None:
+        self.delay = timedelta(seconds=seconds)
+
+
+def enqueue(task: str, subject: object = "") -> None:
+    """Owe one run of the named task, if and when the current transaction commits."""
+    Job.objects.create(task=task, subject=str(subject))
+    transaction.on_commit(job_queued.set)
+
+
+def install_schedule() -> None:
+    Job.objects.filter(every__isnull=False).exclude(task__in=settings.HARK_SCHEDULE).delete()
+    for task, every in settings.HARK_SCHEDULE.items():
+        Job.objects.update_or_create(
+            task=task, every__isnull=False, defaults={"every": every, "due_at": clock.now()}
+        )
+
+
+def claim_next() -> uuid.UUID | None:
+    """Claim the oldest due job together with its twins, so that a burst makes one run.
+
+    Twins merge here and not in `enqueue`: a job that is already queued might start before the
+    enqueuing transaction commits, and miss its changes. A claim moves `due_at` on, so the jobs
+    of a process that died become due again by themselves.
+    """
+    now = clock.now()
+    due = Job.objects.filter(due_at__lte=now)
+    while job := due.order_by("due_at", "id").first():
+        claim = uuid.uuid4()
+        # A twin that is waiting for a retry comes along, or retries would pile up.
+        is_free = Q(due_at__lte=now) | Q(claim=None)
+        twins = Job.objects.filter(is_free, task=job.task, subject=job.subject)
+        with transaction.atomic():
+            if due.filter(pk=job.pk).update(claim=claim, due_at=now + CLAIM_TIME):
+                twins.update(claim=claim, due_at=now + CLAIM_TIME)
+                return claim
+    return None
+
+
+def run_claimed(claim: uuid.UUID) -> None:
+    jobs = Job.objects.filter(claim=claim)
+    job = jobs.first()
+    if job is None:  # the claim ran out, and someone else has taken over
+        return
+    jobs.exclude(pk=job.pk).delete()  # one row is enough to owe the run
+    try:
+        app.tasks[job.task](*([job.subject] if job.subject else []))
+    except NotYet as wait:
+        jobs.update(claim=None, due_at=clock.now() + wait.delay)
+    except Exception as error:
+        logger.exception("Job %s(%s) failed", job.task, job.subject)
+        failures = job.failures + 1
+        backoff = timedelta(seconds=min(2**failures, LONGEST_BACKOFF_SECONDS))
+        jobs.update(
+            claim=None, due_at=clock.now() + backoff, failures=failures, error=type(error).__name__
+        )
+    else:
+        if job.every:
+            jobs.update(claim=None, due_at=clock.now() + job.every, failures=0, error="")
+        else:
+            jobs.delete()
+
+
+def run_due() -> None:
+    """Run every due job here and now, and those that they queue in turn."""
+    while claim := claim_next():
+        run_claimed(claim)

@@ -1,0 +1,59 @@
+"""The write gate: every change to a project's record or settings passes through here."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Protocol
+
+from django.db import transaction
+
+from hark import clock
+from hark.ledger.models import Chain, Event
+
+HARK_ITSELF = "hark"
+
+
+class Ledgered(Protocol):
+    """A row whose state the ledger vouches for."""
+
+    @property
+    def ledger_key(self) -> str: ...
+
+    def ledger_state(self) -> dict[str, object]: ...
+
+
+@dataclass
+class Gate:
+    """Proof that the project's lock is held. Code that changes ledgered rows asks for one."""
+
+    chain: Chain
+    actor: str
+
+    @property
+    def next_position(self) -> int:
+        return self.chain.position + 1
+
+    def append(self, action: str, *rows: Ledgered) -> None:
+        """Log an action, with the rows as it left them."""
+        event = Event(
+            chain=self.chain,
+            position=self.next_position,
+            action=action,
+            actor=self.actor,
+            at=clock.now(),
+            rows={row.ledger_key: row.ledger_state() for row in rows},
+        )
+        event.hash = event.hash_after(self.chain.hash)
+        event.save()
+        self.chain.position, self.chain.hash = event.position, event.hash
+        self.chain.save()
+
+
+@contextmanager
+def open_gate(chain_id: int, *, actor: str) -> Iterator[Gate]:
+    """Lock the chain's head for one transaction. Read inside it whatever the change depends on.
+
+    Do nothing slow in here, and call no other program: on SQLite, every writer is waiting.
+    """
+    with transaction.atomic():
+        yield Gate(Chain.objects.select_for_update(no_key=True).get(pk=chain_id), actor)

@@ -1,0 +1,52 @@
+import uuid
+
+from django.conf import settings
+from django.db import models
+
+from hark import clock
+from hark.accounts.models import Workspace
+from hark.ledger.models import Chain, digest
+from hark.projects.trust import TrustLevel
+
+
+class Project(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    workspace = models.ForeignKey(Workspace, models.PROTECT, related_name="projects")
+    chain = models.OneToOneField(Chain, models.PROTECT, related_name="project")
+    code = models.CharField(max_length=20, unique=True)
+    name = models.CharField(max_length=100)
+    trust_level = models.CharField(
+        max_length=10,
+        choices=[(level.value, level.value) for level in TrustLevel],
+        default=TrustLevel.STANDARD.value,
+    )
+    created_at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        ordering = ["chain_id"]
+
+    def __str__(self) -> str:
+        return f"{self.code} {self.name}"
+
+    def get_absolute_url(self) -> str:
+        return f"/projects/{self.code}/"
+
+    @property
+    def url(self) -> str:
+        return f"{settings.HARK_BASE_URL}{self.get_absolute_url()}"
+
+    @property
+    def review_url(self) -> str:
+        return f"{self.url}review/"
+
+    @property
+    def ledger_key(self) -> str:
+        return "project"
+
+    def ledger_state(self) -> dict[str, object]:
+        return {
+            "code": self.code,
+            "workspace": str(self.workspace_id),
+            "name": digest([self.id, self.name]),
+            "trust_level": self.trust_level,
+        }

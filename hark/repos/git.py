@@ -1,0 +1,133 @@
+"""Read a repository with the `git` program. Nothing here writes to it or uses the network."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+_COMMAND = ["git", "--no-replace-objects", "-c", "protocol.allow=never"]
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+}
+_LATEST_TIMESTAMP = 253_370_764_800  # the year 9999; git accepts dates that Python does not
+
+
+class GitError(Exception):
+    """git failed. The message is git's own."""
+
+
+@dataclass
+class LoggedCommit:
+    sha: str
+    committed_at: datetime
+    author: str
+    subject: str
+    paths: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Git:
+    root: Path
+
+    def top_level(self) -> Path:
+        return Path(self._text("rev-parse", "--show-toplevel"))
+
+    def operation_in_progress(self) -> str | None:
+        git_dir = Path(self._text("rev-parse", "--absolute-git-dir"))
+        return next((name for file, name in _OPERATIONS.items() if (git_dir / file).exists()), None)
+
+    def current_branch(self) -> str:
+        return self._text("branch", "--show-current")
+
+    def refs(self) -> dict[str, str]:
+        """Map each branch and tag to its commit, and a symbolic ref to the ref that it names."""
+        fields = "%(refname) %(symref) %(objecttype) %(objectname) %(*objecttype) %(*objectname)"
+        refs = {}
+        for line in self._output(
+            "for-each-ref", f"--format={fields}", "refs/heads", "refs/remotes", "refs/tags"
+        ):
+            name, symbolic, kind, sha, peeled_kind, peeled = line.split(" ")
+            if symbolic or "commit" in (kind, peeled_kind):
+                refs[name] = symbolic or peeled or sha
+        return refs
+
+    def has_commits(self, shas: Iterable[str]) -> bool:
+        answers = list(self._output("cat-file", "--batch-check", lines=shas))
+        return not any(answer.endswith(" missing") for answer in answers)
+
+    def parents(self, tips: Iterable[str], *, without: Iterable[str]) -> Iterator[list[str]]:
+        """Yield each commit that only `tips` reach, as its hash followed by its parents'."""
+        for line in self._output("rev-list", "--parents", "--stdin", lines=_range(tips, without)):
+            yield line.split()
+
+    def log(self, tips: Iterable[str], *, without: Iterable[str]) -> Iterator[LoggedCommit]:
+        """Yield the commits that only `tips` reach, oldest first."""
+        if not (tips := list(tips)):
+            return  # given nothing, git would log HEAD
+        fields = self._output(
+            *("log", "--stdin", "-z", "--reverse", "--date-order", "--encoding=UTF-8"),
+            *("--name-only", "--root", "--no-renames", "--diff-merges=first-parent"),
+            *("--no-show-signature", "--no-ext-diff", "--no-color"),
+            # A path never starts with a slash, so nothing in a commit can pose as a header.
+            "--format=/%H%x00%ct%x00%an%x00%s",
+            lines=_range(tips, without),
+            separator=b"\0",
+        )
+        commit = None
+        for value in fields:
+            if value.startswith("/"):
+                if commit:
+                    yield commit
+                seconds = min(max(int(next(fields) or 0), 0), _LATEST_TIMESTAMP)
+                committed_at = datetime.fromtimestamp(seconds, UTC)
+                commit = LoggedCommit(value[1:], committed_at, next(fields), next(fields))
+            elif commit and value.strip():
+                commit.paths.append(value if commit.paths else value.removeprefix("\n"))
+        if commit:
+            yield commit
+
+    def _text(self, *arguments: str) -> str:
+        return "\n".join(self._output(*arguments))
+
+    def _output(
+        self, *arguments: str, lines: Iterable[str] = (), separator: bytes = b"\n"
+    ) -> Iterator[str]:
+        """Stream git's output, so that a long history never sits in memory whole."""
+        environment = {key: value for key, value in os.environ.items() if key[:4] != "GIT_"}
+        # The ceiling stops git from using an enclosing repository when this one is gone.
+        environment |= {"LC_ALL": "C", "GIT_CEILING_DIRECTORIES": str(self.root.parent)}
+        with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
+            stdin.writelines(f"{line}\n".encode() for line in lines)
+            stdin.seek(0)
+            try:
+                process = subprocess.Popen(
+                    [*_COMMAND, "-C", str(self.root), *arguments],
+                    stdin=stdin,
+                    stdout=subprocess.PIPE,
+                    stderr=stderr,
+                    env=environment,
+                )
+            except OSError as error:
+                raise GitError(f"git could not be started: {error.strerror}") from error
+            with process:
+                assert process.stdout is not None
+                rest = b""
+                while chunk := process.stdout.read(65536):
+                    *complete, rest = (rest + chunk).split(separator)
+                    yield from (value.decode(errors="replace") for value in complete)
+            if process.returncode:
+                stderr.seek(0)
+                message = stderr.read(500).decode(errors="replace").strip().partition("\n")[0]
+                raise GitError(message.removeprefix("fatal: ") or "git failed")
+
+
+def _range(tips: Iterable[str], without: Iterable[str]) -> list[str]:
+    return [*sorted(tips), *(f"^{sha}" for sha in sorted(without))]
