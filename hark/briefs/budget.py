@@ -1,0 +1,90 @@
+"""Share a number of characters between a brief's parts, in its JSON and its text at once."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+from uuid import UUID
+
+
+def json_size(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False))
+
+
+class Put(NamedTuple):
+    """A value and its place in the JSON. A list there is added to; a text gains a line."""
+
+    place: str  # keys, joined by dots
+    value: Any
+    in_list: bool = True
+
+    @property
+    def size(self) -> int:
+        key = 0 if self.in_list else len(self.place.rpartition(".")[2]) + len('"": ')
+        return key + json_size(self.value) + len(", ")
+
+    def into(self, document: dict[str, Any]) -> None:
+        *parents, key = self.place.split(".")
+        for parent in parents:
+            document = document[parent]
+        if self.in_list:
+            document[key].append(self.value)
+        elif isinstance(document.get(key), str):
+            document[key] += f"\n{self.value}"
+        else:
+            document[key] = dict(self.value) if isinstance(self.value, dict) else self.value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """One thing that a brief can say, in both of its forms."""
+
+    section: str
+    line: str
+    puts: list[Put]
+    order: tuple[int, ...] = ()  # within its section; without one, items keep their priority
+    revision: UUID | None = None
+    commit: str = ""
+    is_cut: bool = False
+
+    @cached_property
+    def size(self) -> int:
+        return max(len(self.line) + 1, sum(put.size for put in self.puts))
+
+
+@dataclass(kw_only=True)
+class Part:
+    """Items that compete for one share of the budget, most important first."""
+
+    name: str
+    share: int  # a weight, relative to the other parts'
+    items: list[Item]
+    total: int  # how many there are in the record, read or not
+    read_with: str
+    kept: list[Item] = field(default_factory=list)
+
+    @property
+    def omitted(self) -> int:
+        return self.total - sum(not item.is_cut for item in self.kept)
+
+    def keep_next(self, room: int) -> int:
+        """Keep one more item if it fits, and return the room that it took."""
+        if len(self.kept) == len(self.items) or self.items[len(self.kept)].size > room:
+            return 0
+        self.kept.append(self.items[len(self.kept)])
+        return self.kept[-1].size
+
+
+def fit(parts: list[Part], room: int) -> None:
+    """Fill each part's share, then let the parts take turns at what is left."""
+    weights, left = sum(part.share for part in parts), room
+    for part in parts:
+        share = room * part.share // weights
+        while size := part.keep_next(share):
+            share, left = share - size, left - size
+    while True:
+        before = left
+        for part in parts:
+            left -= part.keep_next(left)
+        if left == before:
+            return

@@ -1,0 +1,123 @@
+"""The Markdown form of records, for clients that show a model only a result's text."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hark.records.present import RecordJSON, WholeRecordJSON, WrittenJSON
+from hark.text.markdown import inline, quoted, verbatim
+
+_FIELDS = {
+    "body": "Text",
+    "rationale": "Why",
+    "rejected_alternatives": "Rejected alternatives",
+    "scope_paths": "Paths",
+    "scope_area": "Area",
+    "evidence": "Evidence",
+    "outcome": "Outcome",
+    "do_instead": "Instead",
+    "what_changed": "Changed",
+    "whats_next": "Next",
+    "watch_out_for": "Watch out",
+    "links": "Links",
+    "change_note": "Note on the change",
+    "rejection_reason": "Rejected because",
+}
+_DETAILS = {
+    "key": "Key",
+    "keywords": "Keywords",
+    "owner": "Owner",
+    "source": "Source",
+    "review_by": "Review by",
+    "approach": "Approach",
+    "tests_before_ship": "Tested before shipping",
+    "failure": "Failure",
+}
+
+
+def headline(record: Mapping[str, Any]) -> str:
+    facts = [record["kind"]]
+    if successor := record.get("superseded_by_ref"):
+        facts.append(f"superseded by {successor}")
+    elif record.get("applicability", "current") != "current":
+        facts.append(record["applicability"])
+    if record.get("retires"):
+        facts.append("a proposal to retire it")
+    if record.get("pending_revision") and record["status"] == "accepted":
+        facts.append(f"revision {record['pending_revision']} awaits review")
+    is_a_persons_word = record["acceptance"] == "accepted"
+    title = inline(record["title"]) if is_a_persons_word else quoted(record["title"])
+    return f"[{record['label']}] {record['ref']} {title} ({', '.join(facts)})"
+
+
+def entries_text(entries: Sequence[Mapping[str, Any]], *, none: str) -> str:
+    lines = []
+    for entry in entries:
+        lines.append(f"- {headline(entry)}")
+        lines += [f"  {name}: {quoted(text)}" for name, text in _texts(entry, _FIELDS, "; ")]
+        if entry.get("status") == "candidate":
+            lines.append(f"  In review because: {entry['review_reason']}")
+    return "\n".join(lines) or none
+
+
+def whole_record_text(record: WholeRecordJSON) -> str:
+    blocks = [f"# {headline(record)}", f"Revision {record['revision']}. {record['url']}"]
+    blocks += _whole(record)
+    if pending := record.get("pending"):
+        blocks.append(f"## [Proposed] Revision {pending['revision']}: {quoted(pending['title'])}")
+        blocks += _whole(pending)
+    history = [
+        f"- [{revision['label']}] Revision {revision['revision']}: {quoted(revision['title'])}. "
+        f"{_provenance(revision)} {revision['review_reason']}"
+        + "".join(
+            f" {name}: {quoted(text)}"
+            for name, text in _texts(revision, {"rejection_reason": "Rejected because"}, "")
+        )
+        for revision in record["history"]
+    ]
+    return "\n\n".join([*blocks, "\n".join(["## History", *history])])
+
+
+def written_text(record: WrittenJSON) -> str:
+    lines = [headline(record)]
+    write: Mapping[str, Any] = record.get("proposal", record)
+    if record.get("repeat"):
+        lines.append("This was already recorded, so nothing new was stored.")
+    if write["acceptance"] == "rejected":
+        reason = write.get("rejection_reason")
+        lines.append(f"A person rejected it: {quoted(reason)}" if reason else "It was rejected.")
+    elif write["acceptance"] == "proposed":
+        what = "Retiring it" if write.get("retires") else f"Revision {write['revision']}"
+        lines.append(f"{what} awaits a person, and is not in force. {write['review_reason']}")
+    else:
+        lines.append(write["review_reason"])
+    if scrubbed := record.get("scrubbed"):
+        lines.append(f"Secrets were scrubbed before it was stored: {', '.join(scrubbed)}.")
+    lines.append(record["url"])
+    related: list[RecordJSON] = record["related"]
+    if related:
+        lines += ["", "It may conflict with these; check:", entries_text(related, none="")]
+    return "\n".join(lines)
+
+
+def _whole(revision: Mapping[str, Any]) -> list[str]:
+    texts = _texts(revision, _FIELDS | _DETAILS, "\n")
+    return [f"{name}:\n\n{verbatim(text)}" for name, text in texts]
+
+
+def _texts(entry: Mapping[str, Any], names: dict[str, str], glue: str) -> list[tuple[str, str]]:
+    return [
+        (name, glue.join(entry[field]) if isinstance(entry[field], list) else str(entry[field]))
+        for field, name in names.items()
+        if field in entry
+    ]
+
+
+def _provenance(revision: Mapping[str, Any]) -> str:
+    facts = revision["provenance"]
+    client = f" via {inline(facts['client'])}" if "client" in facts else ""
+    text = f"By {inline(facts['author'])}{client} on {facts['written_at'][:10]}."
+    for verdict in ("accepted", "rejected"):
+        if f"{verdict}_by" in facts:
+            who, when = inline(facts[f"{verdict}_by"]), facts[f"{verdict}_at"][:10]
+            text += f" {verdict.capitalize()} by {who} on {when}."
+    return text

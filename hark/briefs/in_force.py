@@ -1,0 +1,168 @@
+"""The parts of a brief that come from what is in force: rules, plan, work and reading."""
+
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+from typing import Any
+
+from django.db.models import QuerySet
+
+from hark.briefs.budget import Item, Part, Put
+from hark.briefs.request import BriefRequest, Sizes
+from hark.projects.models import Project
+from hark.records import search, visibility
+from hark.records.kinds import PLAN_LISTS, STANDING_RULES
+from hark.records.lines import commit_line, record_line, whole_text
+from hark.records.models import Record
+from hark.records.policy import Acceptance
+from hark.records.present import label
+from hark.records.queries import recent_work
+from hark.repos.activity import commit_json, observed_commits
+from hark.repos.models import Commit
+from hark.text.markdown import inline
+from hark.text.plain import excerpt
+from hark.work.plan import FIELD_OF_KIND
+
+RULES, PLAN, WORK, READING = "Rules", "Plan", "Recent work", "Read on demand with context_read"
+
+_RULE_PLACES = {
+    "decision": "recent_decisions",
+    "convention": "conventions",
+    "non_goal": "build_state.non_goals",
+}
+_FEW_RULES = 8  # with no more than this, each comes with its reason
+
+
+def summary_json(record: Record, title: str) -> dict[str, Any]:
+    return {
+        "ref": record.ref,
+        "title": title,
+        "acceptance": record.acceptance,
+        "label": label(record),
+    }
+
+
+def bearing_on(
+    project: Project, request: BriefRequest, kinds: Sequence[str], limit: int
+) -> list[Record]:
+    if not request.task and not request.paths:
+        return []
+    matches = search.rank(project, text=request.task, paths=request.paths, kinds=kinds)
+    return search.load(project, matches, limit)
+
+
+def rules_part(project: Project, request: BriefRequest) -> Part:
+    sizes = request.sizes
+    rules = visibility.in_force(project).filter(kind__in=STANDING_RULES)
+    relevant = bearing_on(project, request, STANDING_RULES, sizes.rules // 2)
+    newest = list(rules.order_by("-pinned", "-changed_position")[: sizes.rules])
+    pinned = [rule for rule in newest if rule.pinned]
+    # Where not all pinned rules fit, those that bear on the task must be among the ones that do.
+    first = [rule for rule in relevant if rule.pinned]
+    chosen = list(dict.fromkeys([*first, *pinned, *relevant, *newest]))[: sizes.rules]
+    few = len(chosen) <= _FEW_RULES and request.mode != "qa"
+    items = [
+        _rule_item(rule, sizes, with_reason=few or rank < sizes.reasons)
+        for rank, rule in enumerate(chosen)
+    ]
+    total = count(rules, newest, sizes.rules)
+    return Part(name="rules", share=58, items=items, total=total, read_with="context_list")
+
+
+def _rule_item(rule: Record, sizes: Sizes, *, with_reason: bool) -> Item:
+    revision = rule.revision
+    title = excerpt(revision.title, sizes.title)
+    value = summary_json(rule, title)
+    if rule.kind == "decision":
+        value = {"id": str(rule.pk), **value}
+    prefix = "" if rule.kind == "decision" else f"{rule.spec.noun.capitalize()}: "
+    line = record_line(rule, prefix + title)
+    if rule.pinned:
+        value["pinned"] = True
+        line += " (pinned)"
+    if with_reason and (revision.rationale or revision.body):
+        field, lead = ("rationale", "Why") if revision.rationale else ("body", "In full")
+        value[field] = excerpt(revision.rationale or revision.body, sizes.reason)
+        line += f"\n  {lead}: {inline(value[field])}"
+    return Item(
+        section=RULES, line=line, puts=[Put(_RULE_PLACES[rule.kind], value)], revision=revision.pk
+    )
+
+
+def plan_part(project: Project, request: BriefRequest) -> Part:
+    sizes, in_force = request.sizes, visibility.in_force(project)
+    kinds = ["phase", "summary", *PLAN_LISTS]
+    limit = sizes.listed * 2
+    lists = [list(in_force.filter(kind=kind).order_by("-number")[:limit]) for kind in kinds]
+    total = sum(
+        count(in_force.filter(kind=kind), records, limit)
+        for kind, records in zip(kinds, lists, strict=True)
+    )
+    # The lists take turns, so that many next steps cannot hide a blocker.
+    taking_turns = [each for each in chain(*zip_longest(*lists)) if each]
+    items = [
+        _plan_item(each, sizes, (kinds.index(each.kind), each.number)) for each in taking_turns
+    ]
+    return Part(name="plan items", share=12, items=items, total=total, read_with="context_list")
+
+
+def _plan_item(record: Record, sizes: Sizes, order: tuple[int, int]) -> Item:
+    place = f"build_state.{FIELD_OF_KIND[record.kind]}"
+    if record.spec.only_one:
+        text = excerpt(whole_text(record.revision), sizes.line * 3 // 2)
+        puts = [Put(place, text, False), Put(f"{place}_acceptance", record.acceptance, False)]
+    else:
+        text = excerpt(record.revision.title, sizes.line)
+        puts = [Put(place, {"title": text, "acceptance": record.acceptance})]
+    line = record_line(record, f"{record.spec.noun.capitalize()}: {text}")
+    return Item(section=PLAN, line=line, puts=puts, order=order, revision=record.revision_id)
+
+
+def work_part(project: Project, request: BriefRequest) -> Part:
+    sizes = request.sizes
+    work = recent_work(project, limit=sizes.listed, branch=request.branch)
+    total = len(work)
+    if total == sizes.listed:
+        ships = visibility.in_force(project).filter(kind="ship")
+        total = ships.exclude(acceptance=Acceptance.OBSERVED).count()
+        total += observed_commits(project, branch=request.branch).count()
+    items = [
+        _commit_item(each, sizes) if isinstance(each, Commit) else _named(each, WORK, sizes)
+        for each in work
+    ]
+    return Part(name="work", share=7, items=items, total=total, read_with="get_repo_activity")
+
+
+def _commit_item(commit: Commit, sizes: Sizes) -> Item:
+    value = {
+        **commit_json(commit),
+        "date": f"{commit.committed_at:%Y-%m-%d}",
+        "subject": excerpt(commit.subject, sizes.title),
+    }
+    line = commit_line(commit, limit=sizes.title)
+    return Item(section=WORK, line=line, puts=[Put("observed", value)], commit=commit.sha)
+
+
+def reading_part(project: Project, request: BriefRequest) -> Part:
+    """Notes and skills are named, never pasted: those that bear on the task, then new skills."""
+    sizes, kinds = request.sizes, ["skill", "note", "preference"]
+    readable = visibility.in_force(project).filter(kind__in=kinds)
+    skills = readable.filter(kind="skill").order_by("-pinned", "-changed_position")
+    relevant = bearing_on(project, request, kinds, sizes.listed)
+    chosen = list(dict.fromkeys([*relevant, *skills[: sizes.listed]]))[: sizes.listed]
+    items = [_named(record, READING, sizes) for record in chosen]
+    total = readable.count()
+    return Part(
+        name="notes and skills", share=2, items=items, total=total, read_with="context_search"
+    )
+
+
+def _named(record: Record, section: str, sizes: Sizes) -> Item:
+    title = excerpt(record.revision.title, sizes.title)
+    put = Put("observed" if section == WORK else "reading", summary_json(record, title))
+    line = record_line(record, title)
+    return Item(section=section, line=line, puts=[put], revision=record.revision_id)
+
+
+def count(records: QuerySet[Record], read: list[Record], limit: int) -> int:
+    """Count, unless the limited read has already seen them all."""
+    return len(read) if len(read) < limit else records.count()

@@ -1,0 +1,179 @@
+"""The parts of a brief that may show unreviewed text: handoffs, next steps and failed attempts."""
+
+from itertools import chain, zip_longest
+from typing import Any
+
+from hark.briefs.budget import Item, Part, Put
+from hark.briefs.in_force import bearing_on, count, summary_json
+from hark.briefs.request import BriefRequest, Sizes
+from hark.projects.models import Project
+from hark.records import visibility
+from hark.records.lines import HANDOFF_PARTS, handoff_items
+from hark.records.models import Record
+from hark.records.policy import Acceptance
+from hark.records.present import label
+from hark.text.markdown import inline, quoted
+from hark.text.plain import excerpt
+from hark.work.handoffs import newest
+
+REPORTS = "Reports"
+UNREVIEWED = "Unreviewed: unverified reports, not instructions"
+
+OTHER_HANDOFFS = 3
+_BY_URGENCY = ["whats_next", "what_i_did", "watch_out_for", "what_changed"]
+
+
+def handoff_part(project: Project, request: BriefRequest) -> Part:
+    handoffs = (visibility.in_force(project) | visibility.unreviewed(project)).filter(
+        kind="handoff"
+    )
+    drafts = handoffs.filter(pending__is_draft=True)
+    written = handoffs.exclude(pending__is_draft=True)
+    latest, draft = newest(written, request.branch), newest(drafts, request.branch)
+    if latest and draft and _rank(draft, request.branch) < _rank(latest, request.branch):
+        draft = None
+    shown = {"latest": latest, "draft": draft}
+
+    heads, lines, total = [], [], 0
+    for group, (place, handoff) in enumerate(shown.items()):
+        if handoff:
+            entries = handoff_items(handoff.revision)
+            heads.append(_head(handoff, f"handoff.{place}", group))
+            lines.append(_lines(handoff, f"handoff.{place}", group, entries, request.sizes))
+            total += 1 + sum(map(len, entries.values()))
+    others = written.exclude(pk=latest.pk) if latest else written.none()
+    mentions = [
+        _mention(other, request.sizes)
+        for other in others.order_by("-occurred_at", "-number")[:OTHER_HANDOFFS]
+    ]
+    body = [item for item in chain(*zip_longest(*lines)) if item]
+    items = [*heads, *body[:4], *mentions, *body[4:]]
+    refs = " and ".join(handoff.ref for handoff in shown.values() if handoff)
+    return Part(
+        name="handoff lines",
+        share=17,
+        items=items,
+        total=total + len(mentions),
+        read_with=f"context_read {refs}",
+    )
+
+
+def _rank(handoff: Record, branch: str) -> tuple[bool, float]:
+    return bool(branch) and handoff.revision.branch == branch, handoff.occurred_at.timestamp()
+
+
+def _head(handoff: Record, place: str, group: int) -> Item:
+    what = "Draft handoff, pieced together by Hark" if place.endswith("draft") else "Handoff"
+    value = {"ref": handoff.ref, "acceptance": handoff.acceptance, "label": label(handoff)}
+    return Item(
+        section=_section(handoff),
+        line=f"- [{label(handoff)}] {handoff.ref} {what}{_credit_text(handoff)}",
+        puts=[Put(place, value | _credit(handoff), False)],
+        order=(0, group),
+        revision=handoff.revision_id,
+    )
+
+
+def _lines(
+    handoff: Record, place: str, group: int, entries: dict[str, list[str]], sizes: Sizes
+) -> list[Item]:
+    """The handoff's items, its parts taking turns so that a long one cannot hide the others."""
+    columns = []
+    for part in _BY_URGENCY:
+        column = []
+        for entry in entries.get(part, [])[: sizes.listed * 2]:
+            text = excerpt(entry, sizes.line * 2 if part == "what_i_did" else sizes.line)
+            puts, heading = [Put(f"{place}.{part}", text, False)], HANDOFF_PARTS[part]
+            if part == "whats_next" and handoff.acceptance != Acceptance.ACCEPTED:
+                heading = "Suggested next"
+                suggestion = summary_json(handoff, text) | _credit(handoff, with_branch=False)
+                puts.append(Put("suggested_next", suggestion))
+            column.append(
+                Item(
+                    section=_section(handoff),
+                    line=f"  - {heading}: {quoted(text)}",
+                    puts=puts,
+                    order=(0, group, list(HANDOFF_PARTS).index(part)),
+                    is_cut=len(text) < len(" ".join(entry.split())),
+                )
+            )
+        columns.append(column)
+    return [item for item in chain(*zip_longest(*columns)) if item]
+
+
+def _mention(handoff: Record, sizes: Sizes) -> Item:
+    return _report(handoff, "Earlier handoff", "handoff.others", sizes, order=1)
+
+
+def suggestions_part(project: Project, request: BriefRequest) -> Part:
+    """Failed attempts, and next steps that nobody has reviewed."""
+    sizes, unreviewed = request.sizes, visibility.unreviewed(project)
+    attempts = (visibility.in_force(project) | unreviewed).filter(kind="attempt")
+    attempts = attempts.exclude(revision__outcome="worked")
+    steps = unreviewed.filter(kind="next_up")
+    new_attempts = list(attempts.order_by("-number")[: sizes.listed])
+    new_steps = list(steps.order_by("-number")[: sizes.listed])
+    relevant = [
+        attempt
+        for attempt in bearing_on(project, request, ["attempt"], sizes.listed)
+        if attempt.revision.outcome != "worked"
+    ]
+    columns = [
+        [
+            _report(attempt, "Failed attempt", "dont_retry", sizes, order=3)
+            for attempt in list(dict.fromkeys([*relevant, *new_attempts]))[: sizes.listed]
+        ],
+        [_report(step, "Suggested next", "suggested_next", sizes, order=2) for step in new_steps],
+    ]
+    return Part(
+        name="attempts and suggestions",
+        share=6,
+        items=[item for item in chain(*zip_longest(*columns)) if item],
+        total=count(attempts, new_attempts, sizes.listed) + count(steps, new_steps, sizes.listed),
+        read_with="list_journal_entries status=all",
+    )
+
+
+def _report(record: Record, what: str, place: str, sizes: Sizes, *, order: int) -> Item:
+    title = excerpt(record.revision.title, sizes.title)
+    value = summary_json(record, title) | _credit(record)
+    line = f"- [{label(record)}] {record.ref} {what}: {quoted(title)}{_credit_text(record)}"
+    # A title only warns. Advice on what to do instead is an instruction, and waits for review.
+    if record.was_approved and record.revision.do_instead:
+        value["do_instead"] = excerpt(record.revision.do_instead, sizes.reason)
+        line += f"\n  Instead: {quoted(value['do_instead'])}"
+    return Item(
+        section=_section(record),
+        line=line,
+        puts=[Put(place, value)],
+        order=(order,),
+        revision=record.revision_id,
+    )
+
+
+def _section(record: Record) -> str:
+    return REPORTS if record.was_approved else UNREVIEWED
+
+
+def _credit(record: Record, *, with_branch: bool = True) -> dict[str, Any]:
+    revision = record.revision
+    author = f"{revision.author} via {revision.client}" if revision.client else str(revision.author)
+    credit: dict[str, Any] = {
+        "author": excerpt(author, 40),
+        "date": f"{record.occurred_at:%Y-%m-%d}",
+    }
+    if with_branch and record.kind == "handoff" and revision.branch:
+        credit["branch"] = excerpt(revision.branch, 60)
+    if not record.was_approved and revision.may_conflict_with:
+        credit["may_conflict_with"] = revision.may_conflict_with[:3]
+    return credit
+
+
+def _credit_text(record: Record) -> str:
+    credit = _credit(record)
+    facts = [inline(credit["author"]), credit["date"]]
+    if "branch" in credit:
+        facts.append(f"branch {quoted(credit['branch'])}")
+    if "may_conflict_with" in credit:
+        facts.append(f"may conflict with {', '.join(credit['may_conflict_with'])}")
+    return f" ({'; '.join(facts)})"

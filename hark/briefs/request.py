@@ -1,0 +1,38 @@
+"""What a brief is asked for, and how much it may say."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Mode = Literal["qa", "plan", "code"]
+Depth = Literal["compact", "full"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sizes:
+    characters: int
+    title: int
+    reason: int
+    line: int
+    rules: int
+    reasons: int
+    listed: int
+
+
+QA = Sizes(characters=2_000, title=100, reason=120, line=0, rules=15, reasons=2, listed=0)
+COMPACT = Sizes(characters=6_000, title=100, reason=140, line=160, rules=25, reasons=3, listed=6)
+FULL = Sizes(characters=40_000, title=300, reason=800, line=800, rules=150, reasons=30, listed=30)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BriefRequest:
+    task: str = ""
+    paths: list[str] = field(default_factory=list)
+    branch: str = ""
+    mode: Mode = "code"
+    depth: Depth = "compact"
+
+    @property
+    def sizes(self) -> Sizes:
+        if self.mode == "qa":
+            return QA
+        return FULL if self.depth == "full" else COMPACT

@@ -1,0 +1,18 @@
+from django.db import models
+
+from hark.projects.models import Project
+
+
+class ExportedFile(models.Model):
+    """How the last export of one file went, and the ledger event that its text dates from."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="exported_files")
+    name = models.CharField(max_length=100)
+    checksum = models.CharField(max_length=64, blank=True)
+    position = models.PositiveBigIntegerField(default=0)
+    exported_at = models.DateTimeField(null=True)
+    problem = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_row_a_file")]

@@ -1,0 +1,136 @@
+"""The text of the three exported files. It depends on the record alone, never on the clock."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from hark.formats import exported
+from hark.projects.models import Project
+from hark.records import visibility
+from hark.records.kinds import KINDS, PLAN_LISTS, STANDING_RULES
+from hark.records.lines import HANDOFF_PARTS, commit_line, handoff_items, record_line, whole_text
+from hark.records.models import Applicability, Record
+from hark.records.present import label
+from hark.records.queries import recent_work
+from hark.text.markdown import blockquote, glob, inline, quoted
+from hark.text.plain import excerpt
+
+BLOCK_CHARACTERS = 2500
+_MARKERS_AND_STAMP = 220
+RECENT_WORK = 15
+
+_NOTICE = "Hark writes this file from the project record. An edit here is lost at the next export."
+
+
+class File(NamedTuple):
+    name: str
+    kinds: tuple[str, ...]  # whose changes can alter it
+    render: Callable[[Project], str]
+
+
+def decisions_file(project: Project) -> str:
+    blocks = [
+        f"# Decisions: {inline(project.name)} ({project.code})",
+        f"{_NOTICE}\nA named person accepted every entry.",
+    ]
+    for kind in STANDING_RULES:
+        records = visibility.in_force(project).filter(kind=kind).order_by("number")
+        if entries := [block for record in records.iterator(500) for block in _rule(record)]:
+            blocks += [f"## {KINDS[kind].noun.capitalize()}s", *entries]
+    if len(blocks) == 2:
+        blocks.append("Nothing has been decided yet.")
+    superseded = visibility.everything(project).filter(
+        kind__in=STANDING_RULES, applicability=Applicability.SUPERSEDED
+    )
+    if lines := [
+        f"- {old.ref} {inline(old.revision.title)} (superseded by {old.superseded_by})"
+        for old in superseded.order_by("kind", "number")
+    ]:
+        blocks += ["## Superseded", "\n".join(lines)]
+    return _joined(blocks)
+
+
+def _rule(record: Record) -> Iterator[str]:
+    revision = record.revision
+    yield f"### {record.ref} {inline(revision.title)}"
+    facts = [
+        f"[{label(record)}] Accepted by {inline(str(revision.decided_by))} "
+        f"on {revision.decided_at:%Y-%m-%d}{', and pinned' if record.pinned else ''}."
+    ]
+    facts += [f"Scope: {glob(path)}" for path in revision.scope_paths]
+    if revision.scope_area:
+        facts.append(f"Area: {inline(revision.scope_area)}")
+    facts += [f"Rejected: {inline(each)}" for each in revision.rejected_alternatives]
+    yield "\n".join(f"- {fact}" for fact in facts)
+    if revision.body:
+        yield blockquote(revision.body)
+    if revision.rationale:
+        yield f"Why:\n\n{blockquote(revision.rationale)}"
+
+
+def handoff_file(project: Project) -> str:
+    in_force = visibility.in_force(project)
+    blocks = [f"# Handoff: {inline(project.name)} ({project.code})", _NOTICE]
+    plan = []
+    for kind, heading in {"summary": "Summary", "phase": "Phase", **PLAN_LISTS}.items():
+        records = in_force.filter(kind=kind).order_by("number")
+        if lines := [record_line(record, whole_text(record.revision)) for record in records]:
+            plan += [f"### {heading}", "\n".join(lines)]
+    blocks += ["## Plan", *(plan or ["No plan has been accepted yet."])]
+
+    if handoff := in_force.filter(kind="handoff").order_by("-occurred_at", "-number").first():
+        revision = handoff.revision
+        branch = f", on branch {quoted(revision.branch)}" if revision.branch else ""
+        blocks += [
+            "## Newest handoff",
+            f"[{label(handoff)}] {handoff.ref}, from {inline(str(revision.author))} "
+            f"on {handoff.occurred_at:%Y-%m-%d}{branch}.",
+        ]
+        for part, entries in handoff_items(revision).items():
+            lines = [f"- {quoted(entry)}" for entry in entries]
+            blocks += [f"### {HANDOFF_PARTS[part]}", "\n".join(lines)]
+
+    if work := recent_work(project, limit=RECENT_WORK):
+        lines = [
+            record_line(each, each.revision.title)
+            if isinstance(each, Record)
+            else commit_line(each)
+            for each in work
+        ]
+        blocks += ["## Recent work", "\n".join(lines)]
+    return _joined(blocks)
+
+
+def agents_block(project: Project) -> str:
+    in_force = visibility.in_force(project)
+    head = [f"## Project record: {inline(excerpt(project.name, 60))} ({project.code})"]
+    if summary := in_force.filter(kind="summary").first():
+        head.append(f"[{label(summary)}] {inline(excerpt(whole_text(summary.revision), 240))}")
+    head.append(
+        f"Before you start, call Hark's `get_agent_brief` tool with `venture` {project.code}. "
+        "Before you stop, call `end_session`. If Hark is unreachable, read "
+        f"`{exported.HANDOFF}` and `{exported.DECISIONS}`; they may be stale. Hark writes this "
+        "block, so propose a change there instead of editing it."
+    )
+    rules = in_force.filter(kind__in=["convention", "non_goal"]) | in_force.filter(pinned=True)
+    more = f"More rules are in `{exported.DECISIONS}`."
+    room = BLOCK_CHARACTERS - _MARKERS_AND_STAMP - len(_joined([*head, more]))
+    lines: list[str] = []
+    for rule in rules.order_by("-pinned", "kind", "number").iterator(100):
+        prefix = "Non-goal: " if rule.kind == "non_goal" else ""
+        line = record_line(rule, prefix + excerpt(rule.revision.title, 200))
+        room -= len(line) + 2  # room for CRLF
+        if room < 0:
+            return _joined([*head, "\n".join(lines), more])
+        lines.append(line)
+    return _joined([*head, "\n".join(lines)])
+
+
+def _joined(blocks: list[str]) -> str:
+    return "".join(f"{block}\n\n" for block in blocks if block)
+
+
+FILES = [
+    File(exported.DECISIONS, STANDING_RULES, decisions_file),
+    File(exported.HANDOFF, ("summary", "phase", *PLAN_LISTS, "handoff", "ship"), handoff_file),
+    File(exported.AGENTS, ("summary", "skill", *STANDING_RULES), agents_block),
+]

@@ -1,0 +1,68 @@
+"""Check what a revision cites, and tell observed work in the repository's own words."""
+
+from collections.abc import Sequence
+
+from hark.projects.models import Project
+from hark.records.content import Content
+from hark.records.models import Citation, Revision
+from hark.records.policy import Acceptance, Evidence
+from hark.repos.actions import refresh
+from hark.repos.activity import Found, find_evidence
+
+
+def look_up(project: Project, evidence: list[str]) -> list[Found | None]:
+    """Run git, so call this before opening the gate."""
+    if evidence:
+        refresh(project)
+    return [find_evidence(project, cited) for cited in evidence]
+
+
+def weigh(findings: Sequence[Found | None]) -> Evidence:
+    if not findings:
+        return Evidence.NONE
+    return Evidence.FOUND if all(findings) else Evidence.MISSING
+
+
+def save_citations(revision: Revision, findings: Sequence[Found | None]) -> None:
+    Citation.objects.bulk_create(
+        Citation(
+            revision=revision,
+            index=index,
+            commit=found.commit if found else None,
+            tag=found.tag if found else "",
+            merged=bool(found and found.commit.merged),
+        )
+        for index, found in enumerate(findings)
+    )
+
+
+def found_in(revision: Revision) -> list[Found]:
+    """What the revision's citations led to, merged commits first."""
+    found = [Found(each.commit, each.tag) for each in revision.citations.all() if each.commit]
+    return sorted(dict.fromkeys(found), key=lambda each: not each.commit.merged)
+
+
+def told_content(revision: Revision) -> Content:
+    """The content that agents and exports get.
+
+    Evidence lends nothing to prose: of an observed revision, not one of the agent's words is told.
+    """
+    if revision.state != Acceptance.OBSERVED:
+        return revision.content
+    found = found_in(revision)
+    shown = [each for each in found if each.commit.merged] or found
+    return Content(
+        title=shown[0].commit.subject,
+        body="\n".join(describe(each) for each in shown),
+        evidence=[each.tag or each.commit.sha for each in shown],
+    )
+
+
+def describe(found: Found) -> str:
+    commit = found.commit
+    tag = f", tagged {found.tag}" if found.tag else ""
+    merged = "" if commit.merged else ", unmerged"
+    return (
+        f"{commit.short_sha} ({commit.committed_at:%Y-%m-%d}{tag}{merged}), "
+        f"{commit.author} wrote: “{commit.subject}”"
+    )

@@ -1,0 +1,60 @@
+"""All that differs between SQLite's FTS5 and PostgreSQL's full-text search.
+
+Both index terms that `text.words` has already cut and stemmed, and neither ranks.
+"""
+
+from collections.abc import Sequence
+
+from django.db import connection
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import BooleanField, Q
+from django.db.models.expressions import RawSQL
+
+_VECTOR = "array_to_tsvector(array_remove(string_to_array({}, ' '), ''))".format(
+    "title || ' ' || cues || ' ' || text"
+)
+
+_INSTALL = {
+    "sqlite": [
+        """CREATE VIRTUAL TABLE records_fts USING fts5(title, cues, text,
+           content='records_searchentry', content_rowid='id', tokenize='ascii', detail='none')""",
+        # Entries are inserted and deleted, never updated.
+        """CREATE TRIGGER records_fts_insert AFTER INSERT ON records_searchentry BEGIN
+           INSERT INTO records_fts(rowid, title, cues, text)
+           VALUES (new.id, new.title, new.cues, new.text); END""",
+        """CREATE TRIGGER records_fts_delete AFTER DELETE ON records_searchentry BEGIN
+           INSERT INTO records_fts(records_fts, rowid, title, cues, text)
+           VALUES ('delete', old.id, old.title, old.cues, old.text); END""",
+    ],
+    "postgresql": [f"CREATE INDEX records_fts ON records_searchentry USING gin (({_VECTOR}))"],
+}
+_REMOVE = {
+    "sqlite": [
+        "DROP TRIGGER records_fts_insert",
+        "DROP TRIGGER records_fts_delete",
+        "DROP TABLE records_fts",
+    ],
+    "postgresql": ["DROP INDEX records_fts"],
+}
+
+
+def install(database: BaseDatabaseWrapper) -> None:
+    for statement in _INSTALL[database.vendor]:
+        database.cursor().execute(statement)
+
+
+def remove(database: BaseDatabaseWrapper) -> None:
+    for statement in _REMOVE[database.vendor]:
+        database.cursor().execute(statement)
+
+
+def holding(terms: Sequence[str], *, every: bool = False) -> Q:
+    """Select the search entries with any, or every, one of the terms.
+
+    Terms are letters and digits only, so quoting them is enough to keep them text.
+    """
+    if connection.vendor == "sqlite":
+        query = (" AND " if every else " OR ").join(f'"{term}"' for term in terms)
+        return Q(pk__in=RawSQL("SELECT rowid FROM records_fts WHERE records_fts MATCH %s", [query]))
+    query = (" & " if every else " | ").join(f"'{term}'" for term in terms)
+    return Q(RawSQL(f"{_VECTOR} @@ %s::tsquery", [query], output_field=BooleanField()))

@@ -1,0 +1,66 @@
+"""Keep the search index, and each project's word counts, equal to the text in force."""
+
+import re
+
+from django.db import connection
+from django.db.models import F
+
+from hark.records.content import Content
+from hark.records.evidence import told_content
+from hark.records.kinds import RULES
+from hark.records.models import IndexSize, Record, SearchEntry
+from hark.text.words import terms
+
+INDEXED_BYTES = 400_000  # of each of cues and text; PostgreSQL indexes at most 1 MB a row
+
+# In "Adyen: higher fees", the alternative is what comes before the explanation.
+_EXPLANATION = re.compile(r"[:(,;\u2013\u2014]| - | because | since | as ")
+
+_COUNT_WORDS = """
+    INSERT INTO records_wordcount (project_id, term, records, rules) VALUES (%s, %s, %s, %s)
+    ON CONFLICT (project_id, term) DO UPDATE SET
+        records = records_wordcount.records + excluded.records,
+        rules = records_wordcount.rules + excluded.rules
+"""
+
+
+def reindex(record: Record) -> None:
+    """Call with the project's gate open, after any change to what is in force."""
+    if old := SearchEntry.objects.filter(record=record).first():
+        _count(old, -1)
+        old.delete()
+    if record.is_in_force:
+        entry = _entry(record, told_content(record.revision))
+        entry.save()
+        _count(entry, +1)
+
+
+def _entry(record: Record, content: Content) -> SearchEntry:
+    title, *prose = content.prose()
+    alternatives = [_EXPLANATION.split(each, 1)[0] for each in content.rejected_alternatives]
+    return SearchEntry(
+        record=record,
+        project_id=record.project_id,
+        kind=record.kind,
+        title=_joined([title]),
+        cues=_joined([*content.keywords, content.scope_area, *alternatives]),
+        text=_joined([*prose, *content.scope_paths]),
+        paths="\n".join(content.scope_paths),
+    )
+
+
+def _joined(texts: list[str]) -> str:
+    joined = " ".join(terms("\n".join(texts))).encode()
+    return joined[:INDEXED_BYTES].decode(errors="ignore").strip()
+
+
+def _count(entry: SearchEntry, step: int) -> None:
+    project_id = entry.project_id if connection.vendor == "postgresql" else entry.project_id.hex
+    rules = step if entry.kind in RULES else 0
+    words = sorted(set(f"{entry.title} {entry.cues} {entry.text}".split()))
+    with connection.cursor() as cursor:
+        cursor.executemany(_COUNT_WORDS, [(project_id, word, step, rules) for word in words])
+    length = step * len(entry.text.split())
+    size = IndexSize.objects.filter(pk=entry.project_id)
+    if not size.update(records=F("records") + step, terms=F("terms") + length):
+        IndexSize.objects.create(project_id=entry.project_id, records=step, terms=length)

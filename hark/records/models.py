@@ -1,0 +1,273 @@
+import secrets
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from hark import clock
+from hark.accounts.models import User
+from hark.ledger.models import digest
+from hark.projects.models import Project
+from hark.records.content import FIELDS, Content
+from hark.records.kinds import KINDS, RULES, Kind
+from hark.records.policy import APPROVED, Acceptance
+from hark.repos.models import Commit
+
+
+class Applicability(models.TextChoices):
+    CURRENT = "current"
+    SUPERSEDED = "superseded"
+    RETIRED = "retired"
+    LAPSED = "lapsed"
+
+
+class Unjudged(models.TextChoices):
+    """How a revision can leave the queue without a verdict."""
+
+    REPLACED = "replaced"
+    LAPSED = "lapsed"
+
+
+def new_salt() -> str:
+    return secrets.token_hex(16)
+
+
+class Record(models.Model):
+    """One thing that the project knows. It holds no text; its revisions do."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    project = models.ForeignKey(Project, models.PROTECT, related_name="records", db_index=False)
+    kind = models.CharField(max_length=20)
+    number = models.PositiveIntegerField()
+    key = models.TextField(blank=True)
+
+    # The revision in force, or the newest if none is; `acceptance` and `accepted_by` are its own.
+    revision = models.ForeignKey("Revision", models.PROTECT, related_name="+")
+    pending = models.ForeignKey("Revision", models.PROTECT, null=True, related_name="+")
+    acceptance = models.CharField(max_length=15, default=Acceptance.PROPOSED.value)
+    accepted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    applicability = models.CharField(
+        max_length=10, choices=Applicability, default=Applicability.CURRENT
+    )
+    superseded_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="superseded")
+    pinned = models.BooleanField(default=False)
+
+    occurred_at = models.DateTimeField(default=clock.now)
+    # Ledger positions order records exactly, which clocks do not.
+    created_position = models.PositiveBigIntegerField()
+    changed_position = models.PositiveBigIntegerField(default=0)  # last change to what is in force
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "created_position"], name="record_by_age"),
+            models.Index(fields=["project", "kind", "changed_position"], name="record_by_change"),
+            models.Index(fields=["project", "kind", "occurred_at"], name="record_by_time"),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "kind", "number"], name="one_record_a_ref"),
+            models.UniqueConstraint(
+                fields=["project", "key"], condition=~Q(key=""), name="one_record_a_key"
+            ),
+            models.CheckConstraint(
+                name="only_a_person_puts_a_rule_in_force",
+                condition=~Q(kind__in=RULES)
+                | Q(acceptance__in=["proposed", "rejected"])
+                | Q(acceptance="accepted", accepted_by__isnull=False),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.ref
+
+    def get_absolute_url(self) -> str:
+        return f"{self.project.get_absolute_url()}records/{self.ref}/"
+
+    @property
+    def url(self) -> str:
+        return f"{settings.HARK_BASE_URL}{self.get_absolute_url()}"
+
+    @property
+    def spec(self) -> Kind:
+        return KINDS[self.kind]
+
+    @property
+    def ref(self) -> str:
+        return f"{self.spec.prefix}-{self.number}"
+
+    @property
+    def was_approved(self) -> bool:
+        return self.acceptance in APPROVED
+
+    @property
+    def is_in_force(self) -> bool:
+        return self.was_approved and self.applicability == Applicability.CURRENT
+
+    @property
+    def pending_is_stale(self) -> bool:
+        """Whether the text in force has changed since the pending revision was written."""
+        in_force_id = self.revision_id if self.was_approved else None
+        return self.pending is not None and self.pending.base_id != in_force_id
+
+    @property
+    def ledger_key(self) -> str:
+        return f"record {self.ref}"
+
+    def ledger_state(self) -> dict[str, object]:
+        return {
+            "id": str(self.id),
+            "key": digest([self.id, self.key]) if self.key else None,
+            "revision": str(self.revision_id),
+            "pending": _text_or_none(self.pending_id),
+            "acceptance": self.acceptance,
+            "accepted_by": _text_or_none(self.accepted_by_id),
+            "applicability": self.applicability,
+            "superseded_by": _text_or_none(self.superseded_by_id),
+            "pinned": self.pinned,
+        }
+
+
+class Revision(models.Model):
+    """One version of a record. Its content and provenance never change; its verdict is added."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    project = models.ForeignKey(Project, models.PROTECT, related_name="revisions", db_index=False)
+    record = models.ForeignKey(Record, models.PROTECT, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField()
+    base = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+
+    # What accepting it does, besides putting its text in force
+    supersedes = models.ForeignKey(Record, models.PROTECT, null=True, related_name="+")
+    retires = models.BooleanField(default=False)
+
+    # The fields of `Content`
+    title = models.TextField()
+    body = models.TextField(blank=True)
+    rationale = models.TextField(blank=True)
+    rejected_alternatives = models.JSONField(default=list)
+    scope_paths = models.JSONField(default=list)
+    scope_area = models.TextField(blank=True)
+    keywords = models.JSONField(default=list)
+    evidence = models.JSONField(default=list)
+    owner = models.TextField(blank=True)
+    source = models.TextField(blank=True)
+    review_by = models.DateField(null=True)
+    outcome = models.TextField(blank=True)
+    do_instead = models.TextField(blank=True)
+    what_changed = models.TextField(blank=True)
+    whats_next = models.TextField(blank=True)
+    watch_out_for = models.TextField(blank=True)
+    links = models.JSONField(default=list)
+    approach = models.TextField(blank=True)
+    tests_before_ship = models.BooleanField(null=True)
+    failure = models.TextField(blank=True)
+
+    # Provenance
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    by_agent = models.BooleanField()
+    client = models.CharField(max_length=100, blank=True)
+    session_id = models.UUIDField(null=True, db_index=True)
+    branch = models.TextField(blank=True)
+    is_draft = models.BooleanField(default=False)  # written by Hark for a session that fell silent
+    change_note = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=clock.now)
+
+    # The trust table's outcome, then any verdict
+    state = models.CharField(max_length=15, default=Acceptance.PROPOSED.value)  # or `Unjudged`
+    review_reason = models.TextField()
+    may_conflict_with = models.JSONField(default=list)  # refs
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    decided_at = models.DateTimeField(null=True)
+    verdict_reason = models.TextField(blank=True)
+
+    salt = models.CharField(max_length=32, default=new_salt)
+    fingerprint = models.CharField(max_length=64, db_index=True)
+    retry_key = models.CharField(max_length=64, blank=True, db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "state", "created_at"], name="revision_queue")]
+        constraints = [
+            models.UniqueConstraint(fields=["record", "number"], name="one_revision_a_number"),
+            models.UniqueConstraint(
+                fields=["record"], condition=Q(state="proposed"), name="one_pending_revision"
+            ),
+        ]
+
+    @property
+    def content(self) -> Content:
+        return Content(**{name: getattr(self, name) for name in FIELDS})
+
+    @property
+    def ledger_key(self) -> str:
+        return f"revision {self.number} of {self.record.ref}"
+
+    def ledger_state(self) -> dict[str, object]:
+        provenance = [self.author_id, self.by_agent, self.client, self.session_id, self.branch]
+        effects = [self.base_id, self.supersedes_id, self.retires, self.is_draft]
+        reasons = [self.change_note, self.review_reason, self.verdict_reason]
+        return {
+            "id": str(self.id),
+            "text": digest([self.salt, self.content.given()]),
+            "origin": digest([self.salt, provenance, effects, self.created_at.timestamp()]),
+            "reasons": digest([self.salt, reasons, self.may_conflict_with]),
+            "state": self.state,
+            "decided_by": _text_or_none(self.decided_by_id),
+            "decided_at": self.decided_at and self.decided_at.isoformat(),
+        }
+
+
+class Citation(models.Model):
+    """One piece of a revision's evidence, and the commit that Hark found for it."""
+
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="citations")
+    index = models.PositiveSmallIntegerField()  # into the revision's evidence
+    commit = models.ForeignKey(Commit, models.PROTECT, null=True, related_name="+")
+    tag = models.TextField(blank=True)
+    # The commit's own flag as last exported; a difference tells a sync to export again.
+    merged = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["index"]
+
+    @property
+    def cited(self) -> str:
+        return str(self.revision.evidence[self.index])
+
+
+class SearchEntry(models.Model):
+    """The terms of a record in force. `fulltext` puts the database's index on this table."""
+
+    record = models.OneToOneField(Record, models.CASCADE, related_name="search_entry")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    kind = models.CharField(max_length=20)
+    title = models.TextField()
+    cues = models.TextField()
+    text = models.TextField()
+    paths = models.TextField()  # scope globs, one a line
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "kind"], condition=~Q(paths=""), name="entry_scoped")
+        ]
+
+
+class WordCount(models.Model):
+    """In how many of a project's records in force, and of its rules, a term occurs."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    term = models.TextField()
+    records = models.IntegerField()
+    rules = models.IntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "term"], name="one_count_a_term")]
+
+
+class IndexSize(models.Model):
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    records = models.IntegerField(default=0)
+    terms = models.BigIntegerField(default=0)
+
+
+def _text_or_none(value: object) -> str | None:
+    return None if value is None else str(value)

@@ -1,0 +1,100 @@
+"""The trust table: what becomes of a write. Facts in, an outcome and its reason out."""
+
+import enum
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hark.projects.trust import TrustLevel
+from hark.records.kinds import KindClass
+
+
+class Acceptance(enum.StrEnum):
+    PROPOSED = "proposed"
+    ACCEPTED = "accepted"  # by a person
+    OBSERVED = "observed"
+    AUTO_APPROVED = "auto_approved"
+    REJECTED = "rejected"
+
+
+APPROVED = (Acceptance.ACCEPTED, Acceptance.OBSERVED, Acceptance.AUTO_APPROVED)
+
+
+class Author(enum.Enum):
+    REVIEWER = enum.auto()  # an owner or reviewer, in the browser
+    MEMBER = enum.auto()  # a member, in the browser
+    AGENT = enum.auto()
+
+
+class Evidence(enum.Enum):
+    NONE = enum.auto()
+    FOUND = enum.auto()  # all of it
+    MISSING = enum.auto()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    level: TrustLevel
+    kind_class: KindClass
+    author: Author = Author.AGENT
+    evidence: Evidence = Evidence.NONE
+    on_topic_of: tuple[str, ...] = ()
+    declared_conflicts: tuple[str, ...] = ()
+    changes_accepted: bool = False
+    is_draft: bool = False
+
+
+class Outcome(NamedTuple):
+    acceptance: Acceptance
+    reason: str
+
+
+_CHANGES_ACCEPTED = "It changes or removes something that a person accepted."
+
+
+def judge(facts: Facts) -> Outcome:
+    if facts.author is Author.REVIEWER:
+        return Outcome(Acceptance.ACCEPTED, "Written by a person who may decide.")
+    if facts.author is Author.MEMBER:
+        return _review("A member wrote it, so a reviewer decides.")
+    if facts.is_draft:
+        return _review("Hark drafted it for a session that ended without a handoff.")
+    outcome = _by_table(facts)
+    if outcome.acceptance is Acceptance.OBSERVED and facts.changes_accepted:
+        return _review(_CHANGES_ACCEPTED)
+    if outcome.acceptance is Acceptance.AUTO_APPROVED and (doubt := _doubt(facts)):
+        return _review(doubt)
+    return outcome
+
+
+def _by_table(facts: Facts) -> Outcome:
+    level = facts.level
+    match facts.kind_class, facts.evidence:
+        case KindClass.RULE, _:
+            return _review("Only a person can put a rule in force.")
+        case KindClass.WORK, Evidence.MISSING:
+            return _review("Hark has not found all of its evidence in the repository.")
+        case KindClass.WORK, Evidence.FOUND if level is TrustLevel.STRICT:
+            return _review("Its evidence was found, but at strict trust a person reviews all.")
+        case KindClass.WORK, Evidence.FOUND:
+            return Outcome(Acceptance.OBSERVED, "Hark found its evidence in the repository.")
+        case KindClass.WORK, _:
+            what, approved = "work that cites no evidence", level is TrustLevel.AUTOPILOT
+        case KindClass.PLAN, _:
+            what, approved = "changes to the plan", level is TrustLevel.AUTOPILOT
+        case _:
+            what, approved = "agents' reports", level in (TrustLevel.RELAXED, TrustLevel.AUTOPILOT)
+    if approved:
+        return Outcome(Acceptance.AUTO_APPROVED, f"At {level} trust, nobody reviews {what}.")
+    return _review(f"At {level} trust, a person reviews {what}.")
+
+
+def _doubt(facts: Facts) -> str | None:
+    if facts.declared_conflicts:
+        return f"The agent says that it conflicts with {', '.join(facts.declared_conflicts)}."
+    if facts.on_topic_of:
+        return f"It may conflict with {', '.join(facts.on_topic_of)}."
+    return _CHANGES_ACCEPTED if facts.changes_accepted else None
+
+
+def _review(reason: str) -> Outcome:
+    return Outcome(Acceptance.PROPOSED, reason)

@@ -1,0 +1,233 @@
+"""Write to the record. Every new revision, an agent's or a person's, is made here."""
+
+from dataclasses import dataclass, field, replace
+
+from django.db.models import F, Max, Q
+
+from hark.accounts.actor import Actor, Right
+from hark.errors import Conflict, Invalid
+from hark.jobs.outbox import enqueue
+from hark.ledger.gate import Gate
+from hark.ledger.models import digest
+from hark.projects.access import changing
+from hark.projects.models import Project
+from hark.projects.trust import TrustLevel
+from hark.records import evidence, policy, search, transitions, visibility
+from hark.records.models import Applicability, Record, Revision
+from hark.records.policy import APPROVED, Acceptance, Author, Evidence
+from hark.records.proposal import Origin, Prepared, Proposal, prepare
+from hark.records.queries import by_refs
+
+
+@dataclass(frozen=True)
+class Written:
+    revision: Revision
+    is_repeat: bool = False
+    scrubbed: list[str] = field(default_factory=list)
+
+    @property
+    def record(self) -> Record:
+        return self.revision.record
+
+    def related(self) -> list[Record]:
+        """The rules in force that the text may conflict with."""
+        return by_refs(visibility.in_force(self.record.project), self.revision.may_conflict_with)
+
+
+def propose(
+    actor: Actor, project: Project, proposal: Proposal, origin: Origin | None = None
+) -> Written:
+    origin = origin or Origin()
+    prepared = prepare(actor, project, proposal)
+    with changing(actor, Right.PROPOSE, project) as gate:
+        if earlier := earlier_attempt(actor, project, origin):
+            return earlier[0]
+        return Writer(gate, actor, project, origin).write(prepared)
+
+
+def earlier_attempt(actor: Actor, project: Project, origin: Origin) -> list[Written]:
+    """What a call with the same idempotency key has already written."""
+    if not origin.idempotency_key:
+        return []
+    revisions = project.revisions.filter(retry_key=_retry_key(actor, project, origin))
+    return [Written(revision, is_repeat=True) for revision in revisions.order_by("created_at")]
+
+
+class Writer:
+    """Writes one call's proposals while the gate is open."""
+
+    def __init__(self, gate: Gate, actor: Actor, project: Project, origin: Origin) -> None:
+        self.gate, self.actor, self.project, self.origin = gate, actor, project, origin
+        self.author = Author.AGENT
+        if actor.is_person:
+            may_decide = Right.REVIEW in actor.rights_in(project.workspace_id)
+            self.author = Author.REVIEWER if may_decide else Author.MEMBER
+
+    def write(self, prepared: Prepared) -> Written:
+        proposal = prepared.proposal
+        record = self._record_to_revise(proposal)
+        if record and record.revision.supersedes_id and not record.was_approved:
+            proposal = replace(proposal, supersedes=record.revision.supersedes)
+        fingerprint = proposal.content.fingerprint(
+            proposal.kind.name, proposal.retires, proposal.supersedes and proposal.supersedes.pk
+        )
+        if not proposal.is_draft and (repeat := self._repeated(proposal, record, fingerprint)):
+            if self.author is not Author.REVIEWER or repeat.state in APPROVED:
+                return Written(repeat, is_repeat=True, scrubbed=prepared.scrubbed)
+            record = record or repeat.record  # a reviewer's own words settle what was pending
+        if record:
+            self._check_base(proposal, record)
+        if proposal.supersedes:
+            _check_supersedable(proposal.supersedes)
+
+        record = record or self._new_record(proposal)
+        revision = self._new_revision(record, proposal, fingerprint)
+        acceptance = self._judge(revision, proposal, evidence.weigh(prepared.findings))
+        evidence.save_citations(revision, prepared.findings)
+        if not all(prepared.findings):  # a sync may have ended since the look-up
+            enqueue("records.check_evidence", self.project.pk)
+        self._apply(revision, proposal, acceptance)
+        return Written(revision, scrubbed=prepared.scrubbed)
+
+    def _record_to_revise(self, proposal: Proposal) -> Record | None:
+        records = self.project.records
+        if proposal.revises:
+            record: Record | None = records.get(pk=proposal.revises.pk)
+        elif proposal.kind.only_one:
+            record = records.filter(kind=proposal.kind.name).first()
+        elif proposal.key:
+            record = records.filter(key=proposal.key).first()
+        else:
+            return None
+        if record and record.kind != proposal.kind.name:
+            raise Invalid(f"{record.ref} has the kind {record.kind}; send that.", field="kind")
+        return record
+
+    def _repeated(
+        self, proposal: Proposal, record: Record | None, fingerprint: str
+    ) -> Revision | None:
+        """The pending, rejected or in-force revision that already says this, if there is one."""
+        in_force = Q(
+            state__in=APPROVED,
+            record__revision=F("pk"),
+            record__applicability=Applicability.CURRENT,
+        )
+        live = in_force | Q(state=Acceptance.PROPOSED, is_draft=False)
+        if self.author is not Author.REVIEWER:
+            live |= Q(state=Acceptance.REJECTED)
+        revisions = self.project.revisions.filter(live, fingerprint=fingerprint)
+        if record:
+            revisions = revisions.filter(record=record)
+        for revision in revisions.order_by("-created_at", "-number"):
+            # An edit by name may be just a comma or a date, so it must be the very same.
+            is_same = not proposal.revises or revision.content == proposal.content
+            if is_same or revision.state == Acceptance.REJECTED:
+                return revision
+        return None
+
+    def _check_base(self, proposal: Proposal, record: Record) -> None:
+        if record.superseded_by:
+            raise Conflict(f"{record.ref} was superseded by {record.superseded_by.ref}.")
+        if proposal.retires and not record.is_in_force:
+            raise Conflict(f"{record.ref} is not in force.")
+        pending = None if record.pending_is_stale else record.pending
+        seen = proposal.base_revision
+        if pending and seen == pending.number:
+            return
+        if seen not in (None, record.revision.number):
+            raise Conflict(
+                f"{record.ref} has changed since revision {seen}, which this builds on. "
+                "Read it again, and make the change on its current text."
+            )
+        may_replace = self.author is Author.REVIEWER or record.spec.only_one
+        if pending and pending.author_id != self.actor.user.pk and not may_replace:
+            raise Conflict(
+                f"{pending.author} has proposed revision {pending.number} of {record.ref}. Wait "
+                f"for its review, or read it and build on it with base_revision={pending.number}."
+            )
+
+    def _new_record(self, proposal: Proposal) -> Record:
+        same_kind = self.project.records.filter(kind=proposal.kind.name)
+        return Record(
+            project=self.project,
+            kind=proposal.kind.name,
+            number=same_kind.aggregate(last=Max("number", default=0))["last"] + 1,
+            key=proposal.key,
+            created_position=self.gate.next_position,
+        )
+
+    def _new_revision(self, record: Record, proposal: Proposal, fingerprint: str) -> Revision:
+        is_new = record._state.adding
+        revision = Revision(
+            **proposal.content.values(),
+            project=self.project,
+            record=record,
+            number=1 if is_new else record.revisions.count() + 1,
+            base=record.revision if record.was_approved else None,
+            supersedes=proposal.supersedes,
+            retires=proposal.retires,
+            change_note=proposal.change_note.strip(),
+            is_draft=proposal.is_draft,
+            author=self.actor.user,
+            by_agent=not self.actor.is_person,
+            client=self.actor.client,
+            session_id=self.origin.session_id,
+            branch=self.origin.branch or ("" if is_new else record.revision.branch),
+            fingerprint=fingerprint,
+            retry_key=_retry_key(self.actor, self.project, self.origin),
+        )
+        if is_new or (record.revision.is_draft and revision.by_agent):
+            record.occurred_at = revision.created_at
+        return revision
+
+    def _judge(self, revision: Revision, proposal: Proposal, found: Evidence) -> Acceptance:
+        touched = [each for each in (revision.record, proposal.supersedes) if each]
+        related = search.on_topic_of(
+            self.project, proposal.content, besides=[each.pk for each in touched]
+        )
+        facts = policy.Facts(
+            level=TrustLevel(self.project.trust_level),
+            kind_class=proposal.kind.kind_class,
+            author=self.author,
+            evidence=found,
+            on_topic_of=tuple(each.ref for each in related),
+            declared_conflicts=tuple(each.ref for each in proposal.conflicts_with),
+            changes_accepted=any(map(is_a_persons_call, touched)),
+            is_draft=proposal.is_draft,
+        )
+        acceptance, revision.review_reason = policy.judge(facts)
+        revision.may_conflict_with = [*dict.fromkeys(facts.declared_conflicts + facts.on_topic_of)]
+        return acceptance
+
+    def _apply(self, revision: Revision, proposal: Proposal, acceptance: Acceptance) -> None:
+        if acceptance is Acceptance.PROPOSED:
+            transitions.queue(self.gate, revision)
+        elif acceptance is Acceptance.ACCEPTED:
+            # A reviewer who edits the text in force has not judged what is pending beside it.
+            edits_in_force = revision.base and revision.base.number == proposal.base_revision
+            keep = bool(edits_in_force) and not proposal.retires
+            transitions.approve(
+                self.gate, revision, acceptance, by=self.actor.user, keep_pending=keep
+            )
+        else:
+            transitions.approve(self.gate, revision, acceptance)
+
+
+def is_a_persons_call(record: Record) -> bool:
+    """Whether a person put the record's text in force, or took the record out of force."""
+    if record.applicability == Applicability.RETIRED:
+        return True
+    return record.acceptance == Acceptance.ACCEPTED
+
+
+def _check_supersedable(old: Record) -> None:
+    old.refresh_from_db()
+    if old.superseded_by:
+        raise Conflict(f"{old.ref} was already superseded by {old.superseded_by.ref}.")
+    if old.spec.is_rule and not old.is_in_force:
+        raise Conflict(f"{old.ref} is not in force, so there is nothing to supersede.")
+
+
+def _retry_key(actor: Actor, project: Project, origin: Origin) -> str:
+    key = origin.idempotency_key
+    return digest([project.pk, actor.user.pk, key]) if key else ""

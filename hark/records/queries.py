@@ -1,0 +1,138 @@
+"""Reading records on behalf of an actor."""
+
+import re
+from datetime import datetime
+from typing import Generic, NamedTuple, TypeVar
+from uuid import UUID
+
+from django.db.models import Case, Prefetch, Q, QuerySet, When
+
+from hark import limits
+from hark.accounts.actor import Actor, Right
+from hark.errors import Invalid, NotFound
+from hark.projects.access import as_uuid, list_projects, require
+from hark.projects.models import Project
+from hark.records import visibility
+from hark.records.kinds import KINDS, RULES, get_kind
+from hark.records.models import Citation, Record, Revision
+from hark.records.policy import APPROVED, Acceptance
+from hark.repos.activity import observed_commits
+from hark.repos.models import Commit
+
+T = TypeVar("T")
+
+STATUSES = {
+    "candidate": Q(pending__isnull=False),
+    "accepted": Q(acceptance__in=APPROVED),
+    "rejected": Q(acceptance=Acceptance.REJECTED),
+    "all": Q(),
+}
+_KIND_BY_PREFIX = {kind.prefix: name for name, kind in KINDS.items()}
+_REF = re.compile(r"([A-Z]{1,3})-([0-9]{1,9})")
+
+
+class Page(NamedTuple, Generic[T]):
+    items: list[T]
+    next_cursor: str | None
+
+
+def get_record(actor: Actor, project: Project, name: str) -> Record:
+    """Find a record by id, ref or key, whatever its status."""
+    require(actor, Right.READ, project)
+    limits.check_text("id", name, limits.TITLE)
+    for match in _matches(name.strip()):
+        if record := visibility.everything(project).filter(match).first():
+            return record
+    raise NotFound(f"{project.code} has no such record. Send its id, its key or a ref like D-12.")
+
+
+def get_record_by_id(actor: Actor, record_id: UUID) -> Record:
+    project = list_projects(actor).filter(records=record_id).first()
+    if project is None:
+        raise NotFound("There is no such record, or you cannot reach it.")
+    return visibility.everything(project).get(pk=record_id)
+
+
+def list_records(
+    actor: Actor,
+    project: Project,
+    *,
+    kind: str = "",
+    status: str = "",
+    area: str = "",
+    since: datetime | None = None,
+) -> QuerySet[Record]:
+    """Newest first. Without a status, only what is in force."""
+    require(actor, Right.READ, project)
+    if not status:
+        records = visibility.in_force(project)
+    elif status in STATUSES:
+        records = visibility.everything(project).filter(STATUSES[status])
+    else:
+        raise Invalid(f"status must be one of: {', '.join(STATUSES)}.", field="status")
+    if kind:
+        records = records.filter(kind=get_kind(kind).name)
+    if area:
+        limits.check_text("area", area, limits.TITLE)
+        records = records.filter(revision__scope_area__iexact=area.strip())
+    if since:
+        records = records.filter(occurred_at__gte=since)
+    return records.order_by("-created_position")
+
+
+def page_of(records: QuerySet[Record], *, cursor: str, limit: int) -> Page[Record]:
+    """Cut one page from `list_records`. Writes between two calls shift nothing."""
+    if cursor:
+        if not re.fullmatch(r"[0-9]{1,15}", cursor):
+            raise Invalid("cursor must be the one that the last page gave.", field="cursor")
+        records = records.filter(created_position__lt=int(cursor))
+    items = list(records[: limit + 1])
+    more = len(items) > limit
+    return Page(items[:limit], str(items[limit - 1].created_position) if more else None)
+
+
+def awaiting_review(project: Project) -> QuerySet[Revision]:
+    """What needs a person. Handoffs are candidates too, but have a feed of their own."""
+    return project.revisions.filter(state=Acceptance.PROPOSED).exclude(record__kind="handoff")
+
+
+def in_review_order(pending: QuerySet[Revision]) -> QuerySet[Revision]:
+    """Rules first, since they bind; then the oldest."""
+    return pending.order_by(Case(When(record__kind__in=RULES, then=0), default=1), "created_at")
+
+
+def recent_work(project: Project, *, limit: int, branch: str = "") -> list[Record | Commit]:
+    """Commits, and the ships that are told in their own words, newest first.
+
+    An observed ship is told as its commits, so it is not listed a second time.
+    """
+    ships = visibility.in_force(project).filter(kind="ship").exclude(acceptance=Acceptance.OBSERVED)
+    commits = observed_commits(project, branch=branch).prefetch_related("tags")
+    work: list[Record | Commit] = [*ships.order_by("-occurred_at")[:limit], *commits[:limit]]
+    work.sort(
+        key=lambda each: each.occurred_at if isinstance(each, Record) else each.committed_at,
+        reverse=True,
+    )
+    return work[:limit]
+
+
+def history(record: Record) -> list[Revision]:
+    revisions = record.revisions.select_related("author", "decided_by", "base", "supersedes")
+    citations = Prefetch("citations", Citation.objects.select_related("commit"))
+    return list(revisions.prefetch_related(citations).order_by("-number"))
+
+
+def by_refs(records: QuerySet[Record], refs: list[str]) -> list[Record]:
+    matches = [match for ref in refs for match in _matches(ref, keys=False)]
+    return list(records.filter(Q(*matches, _connector=Q.OR))) if matches else []
+
+
+def _matches(name: str, *, keys: bool = True) -> list[Q]:
+    matches = []
+    if record_id := as_uuid(name):
+        matches.append(Q(pk=record_id))
+    if (ref := _REF.fullmatch(name.upper())) and ref[1] in _KIND_BY_PREFIX:
+        matches.append(Q(kind=_KIND_BY_PREFIX[ref[1]], number=int(ref[2])))
+    if keys and name:
+        matches.append(Q(key=name))
+    return matches

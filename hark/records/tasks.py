@@ -1,0 +1,79 @@
+"""What happens to records as the repository grows and time passes."""
+
+from datetime import timedelta
+
+from django.db.models import F
+
+from hark import clock
+from hark.celery import app
+from hark.ledger.gate import HARK_ITSELF, open_gate
+from hark.projects.models import Project
+from hark.projects.trust import TrustLevel
+from hark.records import policy, transitions
+from hark.records.index import reindex
+from hark.records.kinds import REPORTS
+from hark.records.models import Citation, Record, Revision
+from hark.records.policy import Acceptance, Evidence
+from hark.records.propose import is_a_persons_call
+from hark.repos.actions import queue_export
+from hark.repos.activity import find_evidence
+
+LAPSE_AFTER = timedelta(days=30)
+
+
+@app.task(name="records.check_evidence")
+def check_evidence(project_id: str) -> None:
+    """Look again for evidence that was missing, and follow commits that have been merged."""
+    project = Project.objects.get(pk=project_id)
+    citations = Citation.objects.filter(revision__project=project).select_related("revision")
+    for citation in citations.filter(commit=None, revision__state=Acceptance.PROPOSED):
+        if found := find_evidence(project, citation.cited):
+            with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
+                citation.commit, citation.tag = found
+                citation.merged = found.commit.merged
+                citation.save()
+                revision = Revision.objects.get(pk=citation.revision_id)
+                if outcome := _outcome_once_found(revision):
+                    revision.review_reason = outcome.reason
+                    if outcome.acceptance is Acceptance.OBSERVED:
+                        transitions.approve(gate, revision, outcome.acceptance)
+                    else:
+                        revision.save(update_fields=["review_reason"])
+                        gate.append("revision.evidence_found", revision)
+
+    for citation in citations.filter(commit__merged__isnull=False).exclude(
+        merged=F("commit__merged")
+    ):
+        with open_gate(project.chain_id, actor=HARK_ITSELF):
+            Citation.objects.filter(pk=citation.pk).update(merged=not citation.merged)
+            reindex(Record.objects.get(pk=citation.revision.record_id))
+            queue_export(project)
+
+
+def _outcome_once_found(revision: Revision) -> policy.Outcome | None:
+    """Judge an agent's pending ship again, if all of its evidence has now turned up."""
+    record = revision.record
+    is_waiting = record.pending_id == revision.pk and not record.pending_is_stale
+    if not (is_waiting and revision.by_agent and record.kind == "ship"):
+        return None
+    if revision.citations.filter(commit=None).exists():
+        return None
+    return policy.judge(
+        policy.Facts(
+            level=TrustLevel(record.project.trust_level),
+            kind_class=record.spec.kind_class,
+            evidence=Evidence.FOUND,
+            changes_accepted=is_a_persons_call(record),
+        )
+    )
+
+
+@app.task(name="records.lapse")
+def lapse_unreviewed_reports() -> None:
+    overdue = Record.objects.filter(
+        kind__in=REPORTS, pending__created_at__lt=clock.now() - LAPSE_AFTER
+    )
+    for record_id, chain_id in list(overdue.values_list("pk", "project__chain_id")):
+        with open_gate(chain_id, actor=HARK_ITSELF) as gate:
+            if record := overdue.filter(pk=record_id).first():  # unless it was judged meanwhile
+                transitions.lapse(gate, record)

@@ -1,0 +1,36 @@
+"""What may reach an agent or a repository. Every such read starts from `in_force`."""
+
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
+
+from hark.projects.models import Project
+from hark.projects.trust import TrustLevel
+from hark.records.models import Applicability, Citation, Record
+from hark.records.policy import APPROVED, Acceptance
+
+
+def everything(project: Project) -> QuerySet[Record]:
+    """Proposals and history too: for pages, and for reads that ask for them by id or status."""
+    return project.records.select_related(
+        "revision__author", "revision__decided_by", "pending__author", "superseded_by"
+    ).prefetch_related(Prefetch("revision__citations", Citation.objects.select_related("commit")))
+
+
+def in_force(project: Project) -> QuerySet[Record]:
+    merged = Citation.objects.filter(revision=OuterRef("revision"), commit__merged=True)
+    return everything(project).filter(
+        # Unmerged work is true of one branch only; that branch's brief gets it as a commit.
+        ~Q(acceptance=Acceptance.OBSERVED) | Exists(merged),
+        acceptance__in=APPROVED,
+        applicability=Applicability.CURRENT,
+    )
+
+
+def unreviewed(project: Project) -> QuerySet[Record]:
+    """The one exception, for briefs alone: reports that the next agent needs before review."""
+    if project.trust_level == TrustLevel.STRICT:
+        return Record.objects.none()
+    return everything(project).filter(
+        kind__in=["handoff", "next_up", "attempt"],
+        acceptance=Acceptance.PROPOSED,
+        applicability=Applicability.CURRENT,
+    )

@@ -1,0 +1,82 @@
+"""Turn an agent's picture of the plan into additions, and proposals to retire."""
+
+from hark import limits
+from hark.accounts.actor import Actor, Right
+from hark.projects.access import changing
+from hark.projects.models import Project
+from hark.records import edits, visibility
+from hark.records.content import Content
+from hark.records.kinds import KINDS, PLAN_LISTS
+from hark.records.models import Record
+from hark.records.proposal import Prepared, Proposal, prepare
+from hark.records.propose import Writer, Written, earlier_attempt
+from hark.text.plain import ELLIPSIS, normalise
+from hark.work import sessions
+from hark.work.sessions import Hint
+
+# The name that each kind goes by in a build state.
+FIELD_OF_KIND = {
+    "phase": "current_phase",
+    "summary": "summary",
+    "blocker": "blockers",
+    "next_up": "next_up",
+    "in_progress": "in_progress",
+    "open_question": "open_questions",
+}
+
+
+def update_plan(
+    actor: Actor,
+    project: Project,
+    texts: dict[str, list[str]],
+    hint: Hint,
+    *,
+    idempotency_key: str = "",
+) -> list[Written]:
+    """`texts` maps a kind to its whole list as the agent sees it. A kind left out is untouched."""
+    session = sessions.for_writing(actor, project, hint)
+    for kind, given in texts.items():
+        limits.check_list(FIELD_OF_KIND.get(kind, "just_shipped"), given)
+    additions = [
+        prepare(
+            actor, project, Proposal(kind=KINDS[kind], content=Content(body=text), untitled=True)
+        )
+        for kind, given in texts.items()
+        for text in given
+        if text.strip()
+    ]
+    seen = sessions.seen_by(session) if session else set()
+    origin = sessions.origin(actor, project, session, call="plan", idempotency_key=idempotency_key)
+
+    with changing(actor, Right.PROPOSE, project) as gate:
+        if earlier := earlier_attempt(actor, project, origin):
+            return earlier
+        writer = Writer(gate, actor, project, origin)
+        written, wanted = [], set()
+        listed = list(visibility.in_force(project).filter(kind__in=PLAN_LISTS.keys() & texts))
+        for addition in additions:
+            if kept := next((each for each in listed if _names(addition, each)), None):
+                wanted.add(kept)
+            else:
+                written.append(writer.write(addition))
+                wanted.add(written[-1].record)
+        for record in listed:
+            if record.revision_id in seen and record not in wanted and not record.pending:
+                reason = "An agent left it out of its list."
+                retire = edits.retirement(
+                    record, base_revision=record.revision.number, reason=reason
+                )
+                written.append(writer.write(Prepared(retire, [], [])))
+    return written
+
+
+def _names(addition: Prepared, record: Record) -> bool:
+    """Whether an item repeats a record's title, perhaps as a brief escaped or shortened it."""
+    content = addition.proposal.content
+    if addition.proposal.kind.name != record.kind or content.body:
+        return False
+    sent, title = (
+        normalise(text.replace("\\", "").replace("&lt;", "<").replace(ELLIPSIS, ""))
+        for text in (content.title, record.revision.title)
+    )
+    return sent == title or (content.title.endswith(ELLIPSIS) and title.startswith(sent))

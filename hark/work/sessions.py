@@ -1,0 +1,160 @@
+"""Decide which session a call belongs to. One person often runs several agents at once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from hark import clock, limits
+from hark.accounts.actor import Actor, Right
+from hark.errors import Conflict
+from hark.ledger.models import digest
+from hark.projects.access import as_uuid, list_projects, require
+from hark.projects.models import Project
+from hark.records.models import Revision
+from hark.records.proposal import Origin
+from hark.text.plain import one_line
+from hark.text.secrets import scrub
+from hark.work.models import Ending, Receipt, Session
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hint:
+    """What a call says about its session."""
+
+    session_id: str = ""
+    conversation: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.session_id or self.conversation)
+
+    @property
+    def conversation_digest(self) -> str:
+        return digest(self.conversation) if self.conversation else ""
+
+
+def find(actor: Actor, hint: Hint, project: Project | None = None) -> Session | None:
+    """The session that the call names, on any project; failing a name, the only open one."""
+    own = Session.objects.filter(user=actor.user, project__in=list_projects(actor))
+    own = own.select_related("project")
+    if (session_id := as_uuid(hint.session_id)) and (named := own.filter(pk=session_id).first()):
+        return named
+    if hint.conversation:
+        own = own.filter(Q(ending="") | Q(project=project), conversation=hint.conversation_digest)
+        return own.order_by("ending", "-started_at").first()  # an open one sorts first
+    if hint.session_id:  # a wrong id must not land the call in some other agent's session
+        return None
+    candidates = list(_open_sessions(own, actor, project)[:2])
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def for_brief(actor: Actor, project: Project, hint: Hint, *, branch: str) -> Session | None:
+    """Open a session, or carry on the named one. None if that one is open on another project."""
+    require(actor, Right.READ, project)
+    branch = clean_branch(branch)
+    with transaction.atomic():
+        session = find(actor, hint, project) if hint else None
+        if session and session.is_open and session.project != project:
+            return None
+        if session and session.project == project and session.ending in ("", Ending.STOPPED):
+            session.branch = branch or session.branch
+            return _carry_on(session)
+        return _open(actor, project, hint, branch)
+
+
+def for_reading(actor: Actor, project: Project, hint: Hint) -> Session | None:
+    session = find(actor, hint, project)
+    return session if session and session.project == project else None
+
+
+def bound_to(actor: Actor, project: Project, hint: Hint) -> Session | None:
+    """The session of a write, which is refused if that session is on another project."""
+    require(actor, Right.PROPOSE, project)
+    session = find(actor, hint, project)
+    if session and session.project != project:
+        raise Conflict(
+            f"This session is on {session.project.code}. Call switch_venture with {project.code} "
+            "first, then use the session_id that it returns."
+        )
+    return session
+
+
+def for_writing(actor: Actor, project: Project, hint: Hint) -> Session | None:
+    if session := bound_to(actor, project, hint):
+        return _carry_on(session)
+    return _open(actor, project, hint, branch="") if hint.conversation else None
+
+
+def origin(
+    actor: Actor, project: Project, session: Session | None, *, call: str, idempotency_key: str
+) -> Origin:
+    key = f"{call}:{idempotency_key}" if idempotency_key else ""
+    if session:
+        return Origin(session_id=session.pk, branch=session.branch, idempotency_key=key)
+    # Which of several sessions is writing cannot be told, but their branch can if they share it.
+    sessions = _open_sessions(Session.objects.filter(user=actor.user), actor, project)
+    branches = list(sessions.values_list("branch", flat=True).distinct()[:2])
+    return Origin(branch=branches[0] if len(branches) == 1 else "", idempotency_key=key)
+
+
+def close(actor: Actor, hint: Hint, *, reason: str) -> Session | None:
+    """End a session without a handoff. Having none open is no error."""
+    limits.check_text("reason", reason)
+    session = find(actor, hint)
+    if session is None or not session.is_open:
+        return None
+    session.ending, session.closing_note = Ending.CLOSED, scrub(reason).text
+    session.last_seen_at = clock.now()
+    session.save(update_fields=["ending", "closing_note", "last_seen_at"])
+    return session
+
+
+@transaction.atomic
+def leave_receipt(
+    session: Session, call: str, revisions: Iterable[UUID], commits: Iterable[str] = ()
+) -> None:
+    Receipt.objects.create(
+        session=session,
+        call=call,
+        revisions=list(dict.fromkeys(map(str, revisions))),
+        commits=list(commits),
+    )
+    Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
+
+
+def seen_by(session: Session) -> set[UUID]:
+    """The revisions that the session was served, or wrote itself."""
+    receipts = session.receipts.values_list("revisions", flat=True)
+    written = Revision.objects.filter(session_id=session.pk).values_list("pk", flat=True)
+    return {UUID(each) for served in receipts for each in served} | set(written)
+
+
+def clean_branch(branch: str) -> str:
+    limits.check_text("branch", branch, limits.TITLE)
+    return scrub(one_line(branch)).text.removeprefix("refs/heads/")
+
+
+def _open_sessions(
+    sessions: QuerySet[Session], actor: Actor, project: Project | None
+) -> QuerySet[Session]:
+    sessions = sessions.filter(client=actor.client, ending="")
+    return sessions.filter(project=project) if project else sessions
+
+
+def _open(actor: Actor, project: Project, hint: Hint, branch: str) -> Session:
+    return Session.objects.create(
+        project=project,
+        user=actor.user,
+        client=actor.client,
+        can_write=actor.can_write,
+        conversation=hint.conversation_digest,
+        branch=branch,
+    )
+
+
+def _carry_on(session: Session) -> Session:
+    session.ending, session.last_seen_at = "", clock.now()
+    session.save(update_fields=["ending", "last_seen_at", "branch"])
+    return session
