@@ -1,0 +1,56 @@
+"""Who is calling the REST API: an agent with a bearer token, or a person with a cookie."""
+
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import BaseAuthentication, SessionAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+
+from hark.accounts.actor import Actor
+from hark.accounts.models import User
+from hark.accounts.tokens import authenticate
+
+
+class ActorAuthentication(BaseAuthentication):
+    """Leaves the `Actor` in `request.auth`. A token makes the caller an agent, cookie or not."""
+
+    def authenticate(self, request: Request) -> tuple[User, Actor] | None:
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            actor = authenticate(secret.strip())
+            if actor is None:
+                raise AuthenticationFailed("This token is unknown, expired or revoked.")
+            return actor.user, actor
+        signed_in = SessionAuthentication().authenticate(request)
+        return (signed_in[0], Actor.person(signed_in[0])) if signed_in else None
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class ActorScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = ActorAuthentication
+    name = ["token", "browser"]
+
+    def get_security_requirement(self, auto_schema: object) -> list[dict[str, list[Any]]]:
+        return [{name: []} for name in self.name]
+
+    def get_security_definition(self, auto_schema: object) -> list[dict[str, Any]]:
+        return [
+            {"type": "http", "scheme": "bearer"},
+            {"type": "apiKey", "in": "cookie", "name": "hark_session"},
+        ]
+
+
+def actor_of(request: Request) -> Actor:
+    actor: object = request.auth
+    assert isinstance(actor, Actor)  # every view requires authentication
+    return actor
+
+
+def person_of(request: Request) -> Actor:
+    """Refuse a token before its request body is judged."""
+    actor = actor_of(request)
+    actor.require_person()
+    return actor

@@ -1,0 +1,96 @@
+"""Projects, their repositories, and tokens."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from hark.accounts.actor import Actor
+from hark.accounts.tokens import create_token
+from hark.api import serializers
+from hark.api.auth import actor_of, person_of
+from hark.api.schema import ProjectList, RepositoryJSON, TokenJSON, returns
+from hark.projects.access import get_project, list_projects
+from hark.projects.actions import create_project, set_trust_level
+from hark.projects.present import ProjectJSON, project_json
+from hark.projects.trust import TrustLevel
+from hark.repos.actions import link_repository, sync_repository
+from hark.repos.models import Repository
+
+
+class Projects(APIView):
+    @extend_schema(operation_id="projects_list", responses=returns(ProjectList))
+    def get(self, request: Request) -> Response:
+        projects = [project_json(project) for project in list_projects(actor_of(request))]
+        return Response(ProjectList(results=projects, next=None))
+
+    @extend_schema(request=serializers.NewProject, responses={201: returns(ProjectJSON)})
+    def post(self, request: Request) -> Response:
+        """Needs a person."""
+        actor, data = person_of(request), serializers.NewProject.read(request.data)
+        project = create_project(actor, name=data["name"], workspace_id=data.get("workspace"))
+        return Response(project_json(project), status=201)
+
+
+class OneProject(APIView):
+    @extend_schema(responses=returns(ProjectJSON))
+    def get(self, request: Request, code: str) -> Response:
+        return Response(project_json(get_project(actor_of(request), code)))
+
+    @extend_schema(request=serializers.ProjectChange, responses=returns(ProjectJSON))
+    def patch(self, request: Request, code: str) -> Response:
+        """Needs a person."""
+        actor = person_of(request)
+        project, data = get_project(actor, code), serializers.ProjectChange.read(request.data)
+        set_trust_level(actor, project, level=TrustLevel(data["trust_level"]))
+        return Response(project_json(project))
+
+
+class ProjectRepository(APIView):
+    @extend_schema(request=serializers.RepositoryLink, responses=returns(RepositoryJSON))
+    def put(self, request: Request, code: str) -> Response:
+        """Needs a person."""
+        actor = person_of(request)
+        project, data = get_project(actor, code), serializers.RepositoryLink.read(request.data)
+        return Response(_repository_json(actor, link_repository(actor, project, **data)))
+
+
+class RepositorySync(APIView):
+    @extend_schema(request=None, responses=returns(RepositoryJSON))
+    def post(self, request: Request, code: str) -> Response:
+        actor = actor_of(request)
+        return Response(_repository_json(actor, sync_repository(actor, get_project(actor, code))))
+
+
+class Tokens(APIView):
+    @extend_schema(request=serializers.NewToken, responses={201: returns(TokenJSON)})
+    def post(self, request: Request) -> Response:
+        """Needs a person. The token is returned this once."""
+        actor, data = person_of(request), serializers.NewToken.read(request.data)
+        project = get_project(actor, data["project"]) if data.get("project") else None
+        token, secret = create_token(
+            actor,
+            name=data["name"],
+            can_write="write" in data["scopes"],
+            project_id=project.pk if project else None,
+        )
+        result = TokenJSON(
+            id=str(token.pk),
+            name=token.name,
+            scopes=["read", "write"] if token.can_write else ["read"],
+            project=project.code if project else None,
+            token=secret,
+        )
+        return Response(result, status=201, headers={"Cache-Control": "no-store"})
+
+
+def _repository_json(actor: Actor, repository: Repository) -> RepositoryJSON:
+    # The location is a path on the server, and git's errors repeat it.
+    error = repository.sync_error if actor.is_person else "The repository cannot be read."
+    return RepositoryJSON(
+        location=repository.location if actor.is_person else None,
+        export=repository.export,
+        default_branch=repository.default_branch,
+        synced_at=repository.synced_at.isoformat() if repository.synced_at else None,
+        sync_error=error if repository.sync_error else None,
+    )

@@ -1,0 +1,103 @@
+"""Records and verdicts."""
+
+from uuid import UUID
+
+from django.conf import settings
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from hark.api import serializers
+from hark.api.auth import actor_of, person_of
+from hark.api.schema import RecordList, returns
+from hark.errors import Invalid
+from hark.projects.access import get_project
+from hark.records import queries, review
+from hark.records.content import FIELDS, Content
+from hark.records.edits import Entry
+from hark.records.present import (
+    RecordJSON,
+    WholeRecordJSON,
+    WrittenJSON,
+    record_json,
+    whole_record_json,
+    written_json,
+)
+from hark.records.search import search
+from hark.work.journal import add_entry
+from hark.work.sessions import Hint
+
+
+class Records(APIView):
+    @extend_schema(
+        operation_id="records_list",
+        parameters=[serializers.RecordFilter],
+        responses=returns(RecordList),
+    )
+    def get(self, request: Request, code: str) -> Response:
+        """Newest first, or best first with `q`. Without `status`, only what is in force."""
+        actor = actor_of(request)
+        project, query = get_project(actor, code), serializers.RecordFilter.read(request.GET)
+        kind, status, limit = query.get("kind", ""), query.get("status", ""), query["limit"]
+        if query.get("q"):
+            if status not in ("", "accepted"):
+                raise Invalid("q searches only what is in force; drop status.", field="status")
+            page = queries.Page(search(actor, project, query["q"], kind=kind, limit=limit), None)
+        else:
+            records = queries.list_records(actor, project, kind=kind, status=status)
+            page = queries.page_of(records, cursor=query.get("cursor", ""), limit=limit)
+        here = f"{settings.HARK_BASE_URL}{request.get_full_path()}"
+        result = RecordList(
+            results=[
+                record_json(each, cut=True, pending=status == "candidate") for each in page.items
+            ],
+            next=page.next_cursor and replace_query_param(here, "cursor", page.next_cursor),
+        )
+        return Response(result)
+
+    @extend_schema(
+        request=serializers.NewRecord,
+        responses={201: returns(WrittenJSON), 200: returns(WrittenJSON)},
+    )
+    def post(self, request: Request, code: str) -> Response:
+        """Answers 200 instead of 201 when the write repeats an earlier one."""
+        actor = actor_of(request)
+        project, data = get_project(actor, code), serializers.NewRecord.read(request.data)
+        hint, key = Hint(session_id=data.pop("session_id", "")), data.pop("idempotency_key", "")
+        content = Content(**{name: data.pop(name) for name in FIELDS if name in data})
+        written = add_entry(
+            actor, project, Entry(content=content, **data), hint, idempotency_key=key
+        )
+        return Response(written_json(written), status=200 if written.is_repeat else 201)
+
+
+class OneRecord(APIView):
+    @extend_schema(responses=returns(WholeRecordJSON))
+    def get(self, request: Request, id: UUID) -> Response:
+        return Response(whole_record_json(queries.get_record_by_id(actor_of(request), id)))
+
+
+class Accept(APIView):
+    @extend_schema(request=serializers.Acceptance, responses=returns(RecordJSON))
+    def post(self, request: Request, id: UUID) -> Response:
+        """Needs a person. A stale revision or a second verdict gets 409."""
+        actor = person_of(request)
+        record, data = (
+            queries.get_record_by_id(actor, id),
+            serializers.Acceptance.read(request.data),
+        )
+        return Response(record_json(review.accept(actor, record, revision=data["revision"])))
+
+
+class Reject(APIView):
+    @extend_schema(request=serializers.Rejection, responses=returns(RecordJSON))
+    def post(self, request: Request, id: UUID) -> Response:
+        """Needs a person. A stale revision or a second verdict gets 409."""
+        actor = person_of(request)
+        record, data = queries.get_record_by_id(actor, id), serializers.Rejection.read(request.data)
+        reason = data.get("reason", "")
+        return Response(
+            record_json(review.reject(actor, record, revision=data["revision"], reason=reason))
+        )

@@ -1,0 +1,56 @@
+"""Describe responses with the same typed dictionaries that build them."""
+
+from typing import Any
+
+from drf_spectacular.utils import OpenApiResponse
+from pydantic import TypeAdapter
+from typing_extensions import TypedDict
+
+from hark.projects.present import ProjectJSON
+from hark.records.present import RecordJSON, WholeRecordJSON, WrittenJSON
+
+
+class ProjectList(TypedDict):
+    results: list[ProjectJSON]
+    next: str | None
+
+
+class RecordList(TypedDict):
+    results: list[RecordJSON]
+    next: str | None
+
+
+class RepositoryJSON(TypedDict):
+    location: str | None
+    export: bool
+    default_branch: str
+    synced_at: str | None
+    sync_error: str | None
+
+
+class TokenJSON(TypedDict):
+    id: str
+    name: str
+    scopes: list[str]
+    project: str | None
+    token: str
+
+
+_SHAPES = [
+    *(ProjectJSON, ProjectList, RepositoryJSON, TokenJSON),
+    *(RecordJSON, RecordList, WholeRecordJSON, WrittenJSON),
+]
+
+
+def returns(shape: type) -> OpenApiResponse:
+    return OpenApiResponse({"$ref": f"#/components/schemas/{shape.__name__}"})
+
+
+def add_response_shapes(result: dict[str, Any], **context: object) -> dict[str, Any]:
+    """A drf-spectacular hook that adds the components that `returns` points to."""
+    _, schemas = TypeAdapter.json_schemas(
+        [(shape, "serialization", TypeAdapter(shape)) for shape in _SHAPES],
+        ref_template="#/components/schemas/{model}",
+    )
+    result["components"]["schemas"] |= schemas["$defs"]
+    return result

@@ -1,0 +1,88 @@
+"""The shapes of request bodies. Rules about their values live in the actions."""
+
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.serializers import BooleanField, CharField, ChoiceField, IntegerField
+
+from hark.projects.trust import TrustLevel
+from hark.records.kinds import KINDS
+from hark.records.queries import STATUSES
+
+
+class Input(serializers.Serializer[None]):
+    @classmethod
+    def read(cls, data: Any) -> dict[str, Any]:
+        """Return the fields that were sent. `null` counts as not sent."""
+        if type(data) is dict:
+            data = {name: value for name, value in data.items() if value is not None}
+        serializer = cls(data=data)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+
+def _text() -> CharField:
+    return CharField(required=False, allow_blank=True, trim_whitespace=False)
+
+
+def _texts() -> serializers.ListField:
+    return serializers.ListField(child=CharField(allow_blank=True), required=False)
+
+
+class NewProject(Input):
+    name = CharField()
+    workspace = serializers.UUIDField(required=False)
+
+
+class ProjectChange(Input):
+    trust_level = ChoiceField([level.value for level in TrustLevel])
+
+
+class RepositoryLink(Input):
+    location = CharField()
+    export = BooleanField(default=True)
+
+
+class NewRecord(Input):
+    kind = ChoiceField(list(KINDS))
+    title = CharField()
+    body = _text()
+    rationale = _text()
+    rejected_alternatives = _texts()
+    scope_paths = _texts()
+    scope_area = _text()
+    keywords = _texts()
+    evidence = _texts()
+    outcome = _text()
+    do_instead = _text()
+    conflicts_with = _texts()
+    revises = _text()
+    base_revision = IntegerField(required=False)
+    key = _text()
+    owner = _text()
+    source = _text()  # type: ignore[assignment]
+    review_by = serializers.DateField(required=False)
+    session_id = _text()
+    idempotency_key = _text()
+
+
+class RecordFilter(Input):
+    kind = ChoiceField(list(KINDS), required=False, allow_blank=True)
+    status = ChoiceField(list(STATUSES), required=False, allow_blank=True)
+    q = _text()
+    cursor = _text()
+    limit = IntegerField(default=50, min_value=1, max_value=200)
+
+
+class Acceptance(Input):
+    revision = IntegerField(min_value=1, max_value=10**9)
+
+
+class Rejection(Acceptance):
+    reason = _text()
+
+
+class NewToken(Input):
+    name = CharField()
+    scopes = serializers.ListField(child=ChoiceField(["read", "write"]), default=["read"])
+    project = _text()

@@ -1,0 +1,61 @@
+"""One ASGI application: `/mcp` goes to the MCP SDK, and everything else to Django."""
+
+import os
+from typing import cast
+
+from django.core.asgi import get_asgi_application
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from hark import limits
+
+_MCP_METADATA = "/.well-known/oauth-protected-resource"
+
+
+def create_app() -> ASGIApp:
+    """A factory, since the SDK's lifespan can run only once for each app."""
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hark.settings")
+    django_app = cast(ASGIApp, get_asgi_application())
+    from hark.mcp import server  # it needs Django's models
+
+    mcp_app = server.create_app()
+
+    async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await mcp_app(scope, receive, send)
+        body = await _read_body(scope, receive)
+        if body is None:
+            detail = f"The request body is over the limit of {limits.REQUEST_BYTES >> 20} MiB."
+            return await JSONResponse({"detail": detail}, status_code=413)(scope, receive, send)
+        receive = _replaying(body, receive)
+        # Rewritten, not redirected: a client would drop its token on the way.
+        if scope["path"] in ("/mcp", "/mcp/"):
+            return await mcp_app({**scope, "path": "/mcp"}, receive, send)
+        if scope["path"].startswith(_MCP_METADATA):
+            return await mcp_app({**scope, "path": f"{_MCP_METADATA}/mcp"}, receive, send)
+        return await django_app(scope, receive, send)
+
+    return dispatch
+
+
+async def _read_body(scope: Scope, receive: Receive) -> list[Message] | None:
+    """Return the body's messages, or None as soon as it is known to be too large."""
+    declared = Headers(scope=scope).get("content-length", "")
+    if declared.isdecimal() and int(declared) > limits.REQUEST_BYTES:
+        return None
+    messages, size = [await receive()], 0
+    while (size := size + len(messages[-1].get("body", b""))) <= limits.REQUEST_BYTES:
+        if not messages[-1].get("more_body"):
+            return messages
+        messages.append(await receive())
+    return None
+
+
+def _replaying(messages: list[Message], receive: Receive) -> Receive:
+    waiting = iter(messages)
+
+    async def replay() -> Message:
+        return next(waiting, None) or await receive()
+
+    return replay

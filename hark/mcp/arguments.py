@@ -1,0 +1,104 @@
+"""Read tool arguments as models really send them, and describe them in few characters."""
+
+import json
+from datetime import UTC, datetime
+from types import UnionType
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from hark import limits
+from hark.errors import Invalid
+from hark.text.plain import excerpt, items
+
+Moment = Annotated[
+    datetime,
+    AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC)),
+    Field(ge=datetime(1970, 1, 1, tzinfo=UTC), le=datetime(9000, 1, 1, tzinfo=UTC)),
+]
+
+_KEPT_IN_SCHEMA = {"type", "enum", "description", "items"}
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_what_was_meant(cls, sent: dict[str, Any]) -> dict[str, Any]:
+        meant = {name: value for name, value in sent.items() if value is not None}
+        if "project" in meant:
+            meant.setdefault("venture", meant["project"])
+        for name, field in cls.model_fields.items():
+            if name not in meant:
+                continue
+            value = meant[name] = _coerce(meant[name], field.annotation)
+            if isinstance(value, str):
+                limits.check_text(name, value)
+                if not value and not field.is_required():
+                    del meant[name]
+            elif isinstance(value, list):
+                limits.check_list(name, [str(item) for item in value])
+        return meant
+
+    @classmethod
+    def parse(cls, sent: dict[str, Any]) -> Self:
+        try:
+            return cls.model_validate(sent)
+        except ValidationError as error:
+            problems = [
+                f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5]
+            ]
+            required = [name for name, field in cls.model_fields.items() if field.is_required()]
+            hint = f" Required: {', '.join(required)}." if required else ""
+            raise Invalid(f"Check the arguments. {'; '.join(problems)}.{hint}") from None
+
+    @classmethod
+    def unknown(cls, sent: dict[str, Any]) -> list[str]:
+        known = {*cls.model_fields, *(["project"] if "venture" in cls.model_fields else [])}
+        names = (name.encode(errors="replace").decode() for name in sent if name not in known)
+        return [excerpt(name, 40) for name in names]
+
+    @classmethod
+    def input_schema(cls) -> dict[str, Any]:
+        """Flat, and without titles, defaults or nulls: clients load it into every conversation."""
+        schema = cls.model_json_schema()
+        properties = {}
+        for name, field in schema.get("properties", {}).items():
+            field |= field.get("anyOf", [{}])[0]
+            properties[name] = {key: field[key] for key in field if key in _KEPT_IN_SCHEMA}
+        required = {"required": schema["required"]} if "required" in schema else {}
+        return {"type": "object", "properties": properties, **required}
+
+
+class OnProject(Arguments):
+    venture: str = Field(description="Project code, such as V-012")
+    session_id: str = ""
+
+
+class Write(OnProject):
+    idempotency_key: str = ""
+
+
+def _coerce(value: Any, annotation: Any) -> Any:
+    if get_origin(annotation) is UnionType or type(None) in get_args(annotation):
+        annotation = get_args(annotation)[0]
+    if get_origin(annotation) is list and isinstance(value, str):
+        return _as_list(value)
+    if annotation is str and isinstance(value, list):
+        if all(isinstance(item, str) for item in value):
+            limits.check_list("a list", value)
+            return "\n".join(value)
+    elif get_origin(annotation) is Literal and isinstance(value, str):
+        return value.strip().lower()
+    return value
+
+
+def _as_list(text: str) -> Any:
+    if not text.strip():
+        return text.strip()
+    try:
+        parsed = json.loads(text)
+    except (ValueError, RecursionError):
+        return items(text)
+    return parsed if isinstance(parsed, list) else items(text)

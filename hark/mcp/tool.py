@@ -1,0 +1,63 @@
+"""What a tool is: typed arguments in, one answer in JSON and in Markdown out."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar, get_type_hints
+
+from mcp import types
+
+from hark.accounts.actor import Actor
+from hark.mcp.arguments import Arguments, OnProject
+from hark.projects.access import get_project
+from hark.projects.models import Project
+from hark.work.sessions import Hint
+
+A = TypeVar("A", bound=Arguments)
+
+
+class Answer(NamedTuple):
+    """Some clients show the model only `json` and others only `text`, so each is complete."""
+
+    json: Mapping[str, Any]
+    text: str
+
+
+@dataclass(frozen=True)
+class Call:
+    actor: Actor
+    hint: Hint
+
+    def project(self, arguments: OnProject) -> Project:
+        return get_project(self.actor, arguments.venture)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    arguments: type[Arguments]
+    run: Callable[[Call, Any], Answer]
+    read_only: bool
+
+    def listing(self) -> types.Tool:
+        # No tool overwrites or deletes, a repeated write returns the first, and none leaves Hark.
+        hints = types.ToolAnnotations(read_only_hint=self.read_only, open_world_hint=False)
+        if not self.read_only:
+            hints.destructive_hint = False
+        return types.Tool(
+            name=self.name,
+            description=self.description,
+            input_schema=self.arguments.input_schema(),
+            annotations=hints,
+        )
+
+
+def tool(*, read_only: bool) -> Callable[[Callable[[Call, A], Answer]], Tool]:
+    """Make a tool from a function: its name, its docstring and the type of its `arguments`."""
+
+    def declare(run: Callable[[Call, A], Answer]) -> Tool:
+        description = " ".join((inspect.getdoc(run) or "").split())
+        return Tool(run.__name__, description, get_type_hints(run)["arguments"], run, read_only)
+
+    return declare

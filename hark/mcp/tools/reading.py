@@ -1,0 +1,203 @@
+"""Looking things up."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from pydantic import Field
+
+from hark.briefs.entries import entries_text, whole_record_text
+from hark.mcp.arguments import Moment, OnProject
+from hark.mcp.tool import Answer, Call, tool
+from hark.projects.models import Project
+from hark.records import queries, search
+from hark.records.lines import commit_line
+from hark.records.models import Record
+from hark.records.present import record_json, whole_record_json
+from hark.repos.actions import repository_activity
+from hark.repos.activity import commit_json
+from hark.text.markdown import inline
+from hark.work import sessions
+from hark.work.plan import FIELD_OF_KIND
+
+CANDIDATES = 50
+INDEX_PAGE = 100
+_INDEX_FIELDS = ("id", "ref", "kind", "title", "acceptance", "label")
+
+
+class CheckChange(OnProject):
+    paths: list[str] = Field([], description="Files you will change")
+    intent: str = Field("", description="The change, in a sentence")
+
+
+@tool(read_only=True)
+def check_change(call: Call, arguments: CheckChange) -> Answer:
+    """Before you edit: the rules and failed attempts that bear on a change."""
+    project = call.project(arguments)
+    found = search.check_change(call.actor, project, paths=arguments.paths, intent=arguments.intent)
+    return _entries(call, project, "check_change", found, none="Nothing in force bears on it.")
+
+
+class Search(OnProject):
+    query: str
+    kind: str = ""
+    limit: int = Field(10, ge=1, le=200)
+
+
+@tool(read_only=True)
+def context_search(call: Call, arguments: Search) -> Answer:
+    """Search what is in force, best first. Words or a whole sentence. Proposals are not
+    searched."""
+    project = call.project(arguments)
+    found = search.search(
+        call.actor, project, arguments.query, kind=arguments.kind, limit=arguments.limit
+    )
+    return _entries(call, project, "context_search", found, none="Nothing in force matches.")
+
+
+class Index(OnProject):
+    kind: str = ""
+    area: str = ""
+    cursor: str = ""
+
+
+@tool(read_only=True)
+def context_list(call: Call, arguments: Index) -> Answer:
+    """An index of what is in force: titles only, newest first."""
+    project = call.project(arguments)
+    records = queries.list_records(call.actor, project, kind=arguments.kind, area=arguments.area)
+    page = queries.page_of(records, cursor=arguments.cursor, limit=INDEX_PAGE)
+    _leave_receipt(call, project, "context_list", page.items)
+    whole: list[Any] = [record_json(record, cut=True) for record in page.items]
+    entries = [{field: entry[field] for field in _INDEX_FIELDS} for entry in whole]
+    text = entries_text(entries, none="Nothing is in force.")
+    return _paged(Answer({"entries": entries}, text), page.next_cursor)
+
+
+class Read(OnProject):
+    id: str = Field(description="An id, a key, or a ref such as D-12")
+
+
+@tool(read_only=True)
+def context_read(call: Call, arguments: Read) -> Answer:
+    """Read one record whole, with its history. Check its label: it may be only a proposal."""
+    project = call.project(arguments)
+    record = queries.get_record(call.actor, project, arguments.id)
+    _leave_receipt(call, project, "context_read", [record], with_pending=True)
+    whole = whole_record_json(record)
+    return Answer(whole, whole_record_text(whole))
+
+
+class ListEntries(OnProject):
+    kind: str = ""
+    status: Literal["candidate", "accepted", "rejected", "all"] | None = None
+    since: Moment | None = Field(None, description="ISO date or time")
+    limit: int = Field(20, ge=1, le=200)
+    cursor: str = ""
+
+
+@tool(read_only=True)
+def list_journal_entries(call: Call, arguments: ListEntries) -> Answer:
+    """List records, newest first, with shortened text. Without status, only what is in force."""
+    project = call.project(arguments)
+    records = queries.list_records(
+        call.actor,
+        project,
+        kind=arguments.kind,
+        status=arguments.status or "",
+        since=arguments.since,
+    )
+    page = queries.page_of(records, cursor=arguments.cursor, limit=arguments.limit)
+    pending = arguments.status == "candidate"
+    answer = _entries(
+        call, project, "list_journal_entries", page.items, none="No entries.", pending=pending
+    )
+    return _paged(answer, page.next_cursor)
+
+
+@tool(read_only=True)
+def list_candidates(call: Call, arguments: OnProject) -> Answer:
+    """List the proposals that await a person, and the page where they decide. None is in force,
+    and no tool can accept one: give the user review_url."""
+    project = call.project(arguments)
+    pending = queries.list_records(call.actor, project, status="candidate")
+    page = queries.page_of(pending, cursor="", limit=CANDIDATES)
+    kinds = set(pending.filter(kind__in=FIELD_OF_KIND).values_list("kind", flat=True))
+    fields = [{"field": field} for kind, field in FIELD_OF_KIND.items() if kind in kinds]
+    listed = _entries(
+        call, project, "list_candidates", page.items, none="Nothing awaits review.", pending=True
+    )
+    result = {**listed.json, "build_state_fields": fields, "review_url": project.review_url}
+    text = f"{listed.text}\n\nA person reviews these at {project.review_url}"
+    if page.next_cursor:
+        result["more"] = f"list_journal_entries with status candidate, cursor {page.next_cursor}"
+        text += f"\nFor more, call {result['more']}."
+    return Answer(result, text)
+
+
+class Activity(OnProject):
+    since: Moment | None = Field(None, description="ISO date or time")
+    limit: int = Field(20, ge=1, le=200)
+
+
+@tool(read_only=True)
+def get_repo_activity(call: Call, arguments: Activity) -> Answer:
+    """Recent commits and tags of the linked repository, in their authors' words."""
+    project = call.project(arguments)
+    session = sessions.for_reading(call.actor, project, call.hint)
+    activity = repository_activity(
+        call.actor,
+        project,
+        branch=session.branch if session else "",
+        since=arguments.since,
+        limit=arguments.limit,
+    )
+    result: dict[str, Any] = {
+        "commits": [commit_json(commit) for commit in activity.commits],
+        "tags": [{"name": tag.name, "sha": tag.commit.sha} for tag in activity.tags],
+        "pull_requests": [],
+        "releases": [],
+    }
+    lines = [commit_line(commit) for commit in activity.commits]
+    lines += [f"- [Observed] Tag {inline(t.name)} on {t.commit.short_sha}" for t in activity.tags]
+    if activity.problem:
+        result["note"] = activity.problem
+        lines.append(inline(activity.problem))
+    return Answer(result, "\n".join(lines) or "No activity.")
+
+
+def _entries(
+    call: Call,
+    project: Project,
+    name: str,
+    records: list[Record],
+    *,
+    none: str,
+    pending: bool = False,
+) -> Answer:
+    _leave_receipt(call, project, name, records, with_pending=pending)
+    entries = [record_json(record, cut=True, pending=pending) for record in records]
+    return Answer({"entries": entries}, entries_text(entries, none=none))
+
+
+def _leave_receipt(
+    call: Call,
+    project: Project,
+    name: str,
+    records: Iterable[Record],
+    *,
+    with_pending: bool = False,
+) -> None:
+    if session := sessions.for_reading(call.actor, project, call.hint):
+        served = [
+            revision
+            for record in records
+            for revision in (record.revision_id, record.pending_id if with_pending else None)
+            if revision
+        ]
+        sessions.leave_receipt(session, name, served)
+
+
+def _paged(answer: Answer, cursor: str | None) -> Answer:
+    if cursor is None:
+        return answer
+    return Answer({**answer.json, "next_cursor": cursor}, f"{answer.text}\n\nMore: cursor {cursor}")

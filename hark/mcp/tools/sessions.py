@@ -1,0 +1,124 @@
+"""Starting and ending a piece of work."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from hark.briefs.brief import get_brief, switch_project
+from hark.briefs.entries import entries_text, written_text
+from hark.briefs.request import BriefRequest, Depth, Mode
+from hark.mcp.arguments import Arguments, OnProject, Write
+from hark.mcp.tool import Answer, Call, tool
+from hark.records.content import FIELDS, Content
+from hark.records.present import record_json, written_json
+from hark.work import drafts, handoffs, sessions
+
+
+class GetBrief(OnProject):
+    task: str = Field("", description="What you are about to do; picks the relevant rules")
+    paths: list[str] = Field([], description="Files you expect to touch")
+    branch: str = Field("", description="Your git branch")
+    mode: Mode = Field("code", description="qa: rules only, no session. plan: rules and plan")
+    depth: Depth = "compact"
+
+
+@tool(read_only=True)
+def get_agent_brief(call: Call, arguments: GetBrief) -> Answer:
+    """Call this first. Returns the team's rules, the plan, recent work and the last handoff, each
+    labelled, and a session_id to send with every later call."""
+    request = BriefRequest(**arguments.model_dump(exclude={"venture", "session_id"}))
+    brief = get_brief(call.actor, call.project(arguments), request, call.hint)
+    return Answer(brief.json, brief.text)
+
+
+@tool(read_only=False)
+def switch_venture(call: Call, arguments: Write) -> Answer:
+    """Move to another project: stops your session, drafting its handoff, and returns the new
+    project's brief and session_id."""
+    brief = switch_project(call.actor, call.project(arguments), call.hint)
+    return Answer(brief.json, brief.text)
+
+
+class HandoffFields(Write):
+    what_i_did: str = ""
+    what_changed: str = ""
+    whats_next: str = ""
+    watch_out_for: str = ""
+
+    def content(self) -> Content:
+        fields = self.model_dump(include=set(FIELDS), exclude_none=True)
+        return Content(body=self.what_i_did, **fields)
+
+
+class EndSession(HandoffFields):
+    what_i_did: str = Field(...)
+    links: list[str] = []
+    supersedes: str = Field("", description="Ref of an earlier handoff that this corrects")
+    approach: Literal["direct", "batch", "test", "release"] | None = None
+    tests_before_ship: bool | None = None
+    failure: Literal["none", "wrong-fix", "redeploy"] | None = None
+
+
+@tool(read_only=False)
+def end_session(call: Call, arguments: EndSession) -> Answer:
+    """Call this before you stop. Writes the handoff that the next agent reads and ends your
+    session. One item a line. Summarise: no code, prompts or command output."""
+    written = handoffs.end_session(
+        call.actor,
+        call.project(arguments),
+        arguments.content(),
+        call.hint,
+        supersedes=arguments.supersedes,
+        idempotency_key=arguments.idempotency_key,
+    )
+    record = written_json(written)
+    return Answer(record, written_text(record))
+
+
+class CloseSession(Arguments):
+    reason: str = ""
+    session_id: str = ""
+
+
+@tool(read_only=False)
+def close_session(call: Call, arguments: CloseSession) -> Answer:
+    """End your session without a handoff, when nothing is worth passing on."""
+    session = sessions.close(call.actor, call.hint, reason=arguments.reason)
+    if session is None:
+        return _nothing_closed()
+    return Answer({"closed": True, "session_id": str(session.pk)}, "The session is closed.")
+
+
+@tool(read_only=False)
+def session_stopped(call: Call, arguments: Write) -> Answer:
+    """Report that a session stopped without end_session. Hark drafts a handoff from what it wrote
+    and committed."""
+    session = drafts.stop_session(call.actor, call.project(arguments), call.hint)
+    if session is None:
+        return _nothing_closed()
+    result = {"closed": True, "session_id": str(session.pk)}
+    if draft := handoffs.open_draft(session):
+        record = record_json(draft)
+        text = f"The session is closed, with a draft.\n{entries_text([record], none='')}"
+        return Answer({**result, "draft": record}, text)
+    return Answer(result, "The session is closed. Nothing happened in it that needs a handoff.")
+
+
+@tool(read_only=False)
+def confirm_handoff(call: Call, arguments: HandoffFields) -> Answer:
+    """Turn the draft handoff in your brief into an ordinary one. Send only the fields to correct.
+    This is not a person's acceptance."""
+    written = handoffs.confirm_draft(
+        call.actor,
+        call.project(arguments),
+        arguments.content(),
+        call.hint,
+        idempotency_key=arguments.idempotency_key,
+    )
+    record = written_json(written)
+    return Answer(record, written_text(record))
+
+
+def _nothing_closed() -> Answer:
+    note = "No session was closed: none is open, or several are and no session_id says which."
+    return Answer({"closed": False, "note": note}, note)

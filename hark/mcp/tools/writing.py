@@ -1,0 +1,108 @@
+"""Proposing as the work goes on."""
+
+from datetime import date
+from typing import Annotated
+
+from pydantic import Field
+
+from hark.briefs.entries import written_text
+from hark.mcp.arguments import Write
+from hark.mcp.tool import Answer, Call, tool
+from hark.records.content import FIELDS, Content
+from hark.records.edits import Entry
+from hark.records.kinds import KINDS
+from hark.records.present import written_json
+from hark.work import journal
+from hark.work.plan import FIELD_OF_KIND, update_plan
+
+
+class AddEntry(Write):
+    kind: Annotated[str, Field(json_schema_extra={"enum": [*KINDS]})]
+    title: str = Field(description="The point, as one sentence")
+    body: str = ""
+    rationale: str = Field("", description="Why")
+    rejected_alternatives: list[str] = Field([], description="Each as 'option: why not'")
+    scope_paths: list[str] = Field([], description="Globs of the files it covers")
+    scope_area: str = ""
+    keywords: list[str] = Field([], description="Other words someone would search for")
+    evidence: list[str] = Field([], description="Commit hashes, tags or URLs")
+    outcome: str = Field("", description="Of an attempt: failed, worked, or what happened")
+    do_instead: str = Field("", description="Of a failed attempt")
+    conflicts_with: list[str] = Field([], description="Refs of rules that this goes against")
+    revises: str = Field("", description="Ref of a record to edit; omitted fields are kept")
+    base_revision: int | None = Field(None, description="The revision of it that you read")
+    key: str = Field("", description="A stable name; writing it again revises the record")
+    owner: str = ""
+    source: str = ""
+    review_by: date | None = Field(None, description="ISO date")
+
+
+@tool(read_only=False)
+def add_journal_entry(call: Call, arguments: AddEntry) -> Answer:
+    """Record something as you work: a decision with its rationale, a ship with its commit hash as
+    evidence, a failed attempt, a note. Rules (decision, non_goal, convention, skill) stay
+    proposals until a person accepts them. Read `related` in the result: rules that yours may
+    conflict with."""
+    entry = Entry(
+        kind=arguments.kind,
+        content=Content(**arguments.model_dump(include=set(FIELDS))),
+        key=arguments.key,
+        revises=arguments.revises,
+        base_revision=arguments.base_revision,
+        conflicts_with=arguments.conflicts_with,
+    )
+    project, key = call.project(arguments), arguments.idempotency_key
+    record = written_json(
+        journal.add_entry(call.actor, project, entry, call.hint, idempotency_key=key)
+    )
+    return Answer(record, written_text(record))
+
+
+class Supersede(Write):
+    id: str = Field(description="Id or ref of the rule to replace")
+    title: str
+    rationale: str = Field(description="Why the old one no longer holds")
+    body: str = ""
+
+
+@tool(read_only=False)
+def supersede_decision(call: Call, arguments: Supersede) -> Answer:
+    """Propose a replacement for a decision or other rule. The old one stays in force until a
+    person accepts the new."""
+    written = journal.supersede(
+        call.actor,
+        call.project(arguments),
+        arguments.id,
+        Content(**arguments.model_dump(include=set(FIELDS))),
+        call.hint,
+        idempotency_key=arguments.idempotency_key,
+    )
+    record = written_json(written)
+    return Answer(record, written_text(record))
+
+
+class UpdateBuildState(Write):
+    current_phase: str = ""
+    summary: str = Field("", description="What the project is")
+    blockers: list[str] | None = None
+    next_up: list[str] | None = None
+    in_progress: list[str] | None = None
+    just_shipped: list[str] | None = None
+    open_questions: list[str] | None = None
+
+
+@tool(read_only=False)
+def update_build_state(call: Call, arguments: UpdateBuildState) -> Answer:
+    """Propose changes to the plan. Send only the fields that changed, each list whole: new items
+    are added, and items you were shown and leave out are proposed for retirement."""
+    sent = arguments.model_dump(exclude_defaults=True)
+    texts = {
+        kind: [sent[field]] if isinstance(sent[field], str) else sent[field]
+        for kind, field in {**FIELD_OF_KIND, "ship": "just_shipped"}.items()
+        if field in sent
+    }
+    project, key = call.project(arguments), arguments.idempotency_key
+    written = update_plan(call.actor, project, texts, call.hint, idempotency_key=key)
+    entries = [written_json(each) for each in written]
+    text = "\n\n".join(map(written_text, entries)) or "The plan already says this."
+    return Answer({"entries": entries}, text)

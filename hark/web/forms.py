@@ -1,0 +1,163 @@
+"""Forms parse what a person typed. Rules about the values live in the actions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+from django.forms.renderers import TemplatesSetting
+
+from hark import limits
+from hark.errors import Conflict, Invalid
+from hark.projects.trust import TrustLevel
+from hark.records.content import FIELDS, Content
+from hark.records.kinds import Kind
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
+class Form(forms.Form):
+    @contextmanager
+    def showing_refusals(self) -> Iterator[None]:
+        """Put an action's refusal on the form, so that nothing typed is lost."""
+        try:
+            yield
+        except (Invalid, Conflict) as refusal:
+            field = getattr(refusal, "field", None)
+            self.add_error(field if field in self.fields else None, str(refusal))
+
+    @property
+    def status(self) -> int:
+        return 400 if self.errors else 200
+
+
+class Lines(forms.Field):
+    """A list, typed one item a line."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, widget=forms.Textarea({"rows": 2}), **options)
+
+    def prepare_value(self, value: object) -> object:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: str | None) -> list[str]:
+        return [line.strip() for line in (value or "").splitlines() if line.strip()]
+
+
+def _text(label: str, hint: str = "", rows: int = 3) -> forms.CharField:
+    widget = forms.Textarea({"rows": rows})
+    return forms.CharField(label=label, help_text=hint, required=False, widget=widget, strip=False)
+
+
+class SetupForm(Form):
+    name = forms.CharField(
+        label="Your name", max_length=100, help_text="Shown beside everything that you accept."
+    )
+    email = forms.EmailField()
+    password = forms.CharField(
+        widget=forms.PasswordInput({"autocomplete": "new-password"}), strip=False
+    )
+    workspace = forms.CharField(label="Team or workspace name", max_length=100, required=False)
+
+
+class ProjectForm(Form):
+    name = forms.CharField(label="Project name")
+    workspace = forms.ChoiceField()
+
+    def __init__(self, data: Any, workspaces: dict[str, str]) -> None:
+        super().__init__(data)
+        if len(workspaces) > 1:
+            self.fields["workspace"] = forms.ChoiceField(choices=workspaces)
+        else:
+            self.fields["workspace"] = forms.CharField(
+                widget=forms.HiddenInput, initial=next(iter(workspaces), "")
+            )
+
+
+class TrustForm(Form):
+    level = forms.ChoiceField(choices=[(level.value, level.value) for level in TrustLevel])
+
+
+class RepositoryForm(Form):
+    location = forms.CharField(
+        label="Folder", help_text="The full path of a git checkout on the machine that runs Hark."
+    )
+    export = forms.BooleanField(
+        label="Export what is in force into this folder",
+        help_text="Hark writes .hark/DECISIONS.md, .hark/HANDOFF.md and one block of AGENTS.md. "
+        "It never commits.",
+        required=False,
+    )
+
+
+class TokenForm(Form):
+    name = forms.CharField(help_text="Shown beside what the agent writes, such as Claude Code.")
+    project = forms.ChoiceField()
+    can_write = forms.BooleanField(
+        label="Let it propose and hand off",
+        help_text="Without this the token only reads. No token can accept anything.",
+        required=False,
+    )
+
+    def __init__(self, data: Any, projects: dict[str, str]) -> None:
+        super().__init__(data)
+        choices = {"": "All my projects", **projects}
+        self.fields["project"] = forms.ChoiceField(choices=choices, required=False)
+
+
+class VerdictForm(Form):
+    revision = forms.IntegerField(min_value=1, max_value=10**9)
+    reason = forms.CharField(required=False)
+    next_steps = forms.TypedMultipleChoiceField(
+        coerce=int, choices=[(step, step) for step in range(limits.LIST_ITEMS)], required=False
+    )
+
+
+class RecordForm(Form):
+    """The fields that suit a kind. Any others keep their values."""
+
+    base_revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
+    title = forms.CharField(
+        max_length=limits.TITLE, help_text="One sentence. Agents often see only this."
+    )
+    rationale = _text("Why", "The reason that the code cannot show.")
+    body = _text("Details", rows=4)
+    what_changed = _text("Changed", "One item a line.")
+    whats_next = _text("Next", "One item a line.")
+    watch_out_for = _text("Watch out", "One item a line.")
+    outcome = _text("Outcome", rows=2)
+    do_instead = _text("Do instead", rows=2)
+    evidence = Lines(help_text="Commit hashes or tags, one a line.")
+    rejected_alternatives = Lines(help_text="One a line, as “option: why not”.")
+    scope_paths = Lines(label="Paths", help_text="Globs, one a line, such as billing/**.")
+    scope_area = forms.CharField(label="Area", required=False)
+    keywords = Lines(help_text="Other words that someone might search for, one a line.")
+    owner = forms.CharField(required=False)
+    review_by = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
+
+    _RULE = (
+        *("rationale", "rejected_alternatives", "scope_paths", "scope_area"),
+        *("keywords", "owner", "review_by"),
+    )
+    _BY_KIND = {
+        "handoff": ("what_changed", "whats_next", "watch_out_for"),
+        "attempt": ("outcome", "do_instead", "scope_paths"),
+        "ship": ("evidence",),
+        "note": ("scope_paths", "scope_area", "keywords"),
+    }
+
+    def __init__(self, data: Any, kind: Kind, base: Content, base_revision: int | None) -> None:
+        super().__init__(data, initial={**base.values(), "base_revision": base_revision})
+        self.base = base
+        suited = self._RULE if kind.is_rule else self._BY_KIND.get(kind.name, ())
+        shown = {"base_revision", "title", "body", *suited, *base.given()}
+        self.fields = {name: field for name, field in self.fields.items() if name in shown}
+
+    @property
+    def content(self) -> Content:
+        typed = {name: value for name, value in self.cleaned_data.items() if name in FIELDS}
+        return replace(self.base, **typed)

@@ -1,0 +1,77 @@
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.text import slugify
+from django.utils.timesince import timesince
+
+from hark import clock, limits
+from hark.records import lines, present
+from hark.records.evidence import told_content
+from hark.records.models import Record, Revision
+from hark.records.review import is_open_to_verdict
+from hark.web import diff
+
+register = template.Library()
+
+register.filter("open_to_verdict", is_open_to_verdict)
+register.filter("whole_text", lines.whole_text)
+
+
+@register.simple_tag
+def badge(name: str) -> SafeString:
+    """The one look of a label, wherever it appears."""
+    return format_html('<span class="label label-{}">{}</span>', slugify(name), name)
+
+
+@register.simple_tag
+def label(record: Record, revision: Revision | None = None) -> SafeString:
+    return badge(present.label(record, revision))
+
+
+@register.simple_tag
+def when(moment: datetime) -> SafeString:
+    now = clock.now()
+    if timedelta(0) <= now - moment < timedelta(days=30):
+        is_now = now - moment < timedelta(minutes=1)
+        text = "just now" if is_now else f"{timesince(moment, now, depth=1)} ago"
+    else:
+        text = f"{moment.day} {moment:%b %Y}"
+    exact = f"{moment:%Y-%m-%d %H:%M} UTC"
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)
+
+
+@register.filter
+def told_title(record: Record) -> str:
+    return told_content(record.revision).title
+
+
+@register.filter
+def details(revision: Revision) -> dict[str, str]:
+    """The revision's text below its title, by the fields' names for people."""
+    given = revision.content.given()
+    return {
+        name: diff.as_text(given[field])
+        for field, name in diff.FIELD_NAMES.items()
+        if field in given and field not in ("title", "evidence")
+    }
+
+
+@register.filter
+def changes(revision: Revision, old: Revision) -> dict[str, list[diff.Piece]]:
+    return diff.changes(old.content, revision.content)
+
+
+@register.filter
+def handoff_parts(revision: Revision) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": part,
+            "heading": lines.HANDOFF_PARTS[part],
+            "items": items[: limits.LIST_ITEMS],
+            "more": max(len(items) - limits.LIST_ITEMS, 0),
+        }
+        for part, items in lines.handoff_items(revision).items()
+    ]

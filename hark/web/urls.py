@@ -1,0 +1,40 @@
+from django.urls import URLPattern, URLResolver, include, path
+
+from hark.web.views import connections, instance, projects, records, review, sessions, settings
+
+record_patterns = [
+    path("", records.record, name="record"),
+    path("edit/", records.edit, name="edit"),
+    path("supersede/", records.supersede, name="supersede"),
+    path("accept/", review.accept, name="accept"),
+    path("reject/", review.reject, name="reject"),
+    path("pin/", review.pin, name="pin"),
+    path("retire/", review.retire, name="retire"),
+]
+
+project_patterns: list[URLPattern | URLResolver] = [
+    path("", projects.overview, name="overview"),
+    path("activity/", projects.activity, name="activity"),
+    path("review/", review.queue, name="review"),
+    path("handoffs/", review.handoffs, name="handoffs"),
+    path("records/", records.records, name="records"),
+    path("records/new/", records.new, name="new"),
+    path("records/<str:ref>/", include(record_patterns)),
+    path("sessions/", sessions.sessions, name="sessions"),
+    path("sessions/<uuid:id>/", sessions.session, name="session"),
+    path("settings/", settings.settings, name="settings"),
+    path("settings/trust/", settings.trust, name="trust"),
+    path("settings/link/", settings.link, name="link"),
+    path("settings/unlink/", settings.unlink, name="unlink"),
+    path("settings/sync/", settings.sync, name="sync"),
+]
+
+urlpatterns = [
+    path("", projects.projects, name="projects"),
+    path("projects/<str:code>/", include(project_patterns)),
+    path("ventures/<uuid:id>", projects.by_id, name="venture"),
+    path("connections/", connections.connections, name="connections"),
+    path("connections/<uuid:id>/revoke/", connections.revoke, name="revoke"),
+    path("setup/<str:key>/", instance.setup, name="setup"),
+    path("healthz", instance.health, name="health"),
+]

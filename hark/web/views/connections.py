@@ -1,0 +1,47 @@
+"""A person's tokens, and how to connect each agent."""
+
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from hark.accounts import tokens
+from hark.projects.access import get_project, list_projects
+from hark.web.forms import TokenForm
+from hark.web.visit import person
+
+
+@never_cache
+def connections(request: HttpRequest) -> HttpResponse:
+    actor, secret = person(request), ""
+    projects = {project.code: str(project) for project in list_projects(actor)}
+    form = TokenForm(request.POST or None, projects)
+    if form.is_valid():
+        with form.showing_refusals():
+            code = form.cleaned_data["project"]
+            # No redirect: the secret is shown once, and is stored nowhere on the way.
+            _, secret = tokens.create_token(
+                actor,
+                name=form.cleaned_data["name"],
+                can_write=form.cleaned_data["can_write"],
+                project_id=get_project(actor, code).pk if code else None,
+            )
+            form = TokenForm(None, projects)
+    context = {
+        "form": form,
+        "tokens": tokens.list_tokens(actor),
+        "secret": secret,
+        "mcp_url": f"{settings.HARK_BASE_URL}/mcp",
+    }
+    return render(request, "connections.html", context, status=form.status)
+
+
+@require_POST
+def revoke(request: HttpRequest, id: UUID) -> HttpResponse:
+    tokens.revoke_token(person(request), token_id=id)
+    messages.success(request, "Revoked. Its next call will be refused.")
+    return redirect("connections")

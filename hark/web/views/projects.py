@@ -1,0 +1,86 @@
+"""The list of projects, and a project at a glance."""
+
+from uuid import UUID
+
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from hark.accounts.actor import Right
+from hark.projects.access import as_uuid, get_project, list_memberships, list_projects
+from hark.projects.actions import create_project
+from hark.records import queries, visibility
+from hark.records.kinds import PLAN_LISTS, STANDING_RULES
+from hark.records.models import Revision
+from hark.records.policy import Acceptance
+from hark.repos.actions import linked_repository
+from hark.repos.activity import observed_tags
+from hark.repos.models import Commit
+from hark.web.forms import ProjectForm
+from hark.web.visit import Visit, person, project_view
+from hark.work.handoffs import list_handoffs
+
+SHOWN = 6
+
+
+def projects(request: HttpRequest) -> HttpResponse:
+    actor = person(request)
+    workspaces = {
+        str(each.workspace_id): each.workspace.name
+        for each in list_memberships(actor)
+        if Right.REVIEW in actor.rights_in(each.workspace_id)
+    }
+    form = ProjectForm(request.POST or None, workspaces)
+    if form.is_valid():
+        with form.showing_refusals():
+            name, workspace_id = form.cleaned_data["name"], as_uuid(form.cleaned_data["workspace"])
+            return redirect(create_project(actor, name=name, workspace_id=workspace_id))
+    reachable = list_projects(actor).select_related("workspace")
+    pending = Revision.objects.filter(project__in=reachable, state=Acceptance.PROPOSED)
+    counts = pending.exclude(record__kind="handoff").values_list("project").annotate(n=Count("pk"))
+    waiting = dict(counts)
+    context = {
+        "projects": [(project, waiting.get(project.pk, 0)) for project in reachable],
+        "form": form if workspaces else None,
+    }
+    return render(request, "projects.html", context, status=form.status)
+
+
+def by_id(request: HttpRequest, id: UUID) -> HttpResponse:
+    return redirect(get_project(person(request), str(id)))
+
+
+@project_view()
+def overview(visit: Visit) -> HttpResponse:
+    project = visit.project
+    in_force = visibility.in_force(project)
+    plan = {
+        heading: list(in_force.filter(kind=kind).order_by("number")[: SHOWN * 3])
+        for kind, heading in PLAN_LISTS.items()
+    }
+    rules = in_force.filter(kind__in=STANDING_RULES).order_by("-pinned", "-changed_position")
+    queue = queries.awaiting_review(project).select_related("record__project")
+    return visit.render(
+        "project/overview.html",
+        summary=in_force.filter(kind="summary").first(),
+        phase=in_force.filter(kind="phase").first(),
+        plan={heading: records for heading, records in plan.items() if records},
+        handoff=list_handoffs(project).first(),
+        rules=rules[:SHOWN],
+        work=queries.recent_work(project, limit=SHOWN),
+        needs_you=queries.in_review_order(queue)[:4],
+        repository=linked_repository(project),
+        export_problems=project.exported_files.exclude(problem=""),
+        has_agent=project.sessions.exists() or project.revisions.filter(by_agent=True).exists(),
+    )
+
+
+@project_view()
+def activity(visit: Visit) -> HttpResponse:
+    commits = Commit.objects.filter(repository_id=visit.project.pk, is_work=True, removed=False)
+    return visit.render(
+        "project/activity.html",
+        page=visit.page(commits.prefetch_related("tags"), 50),
+        tags=observed_tags(visit.project)[:10],
+        repository=linked_repository(visit.project),
+    )

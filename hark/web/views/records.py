@@ -1,0 +1,131 @@
+"""Reading and writing records."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from hark.accounts.actor import Right
+from hark.records import edits, queries
+from hark.records.content import Content
+from hark.records.kinds import KINDS, get_kind
+from hark.records.policy import Acceptance
+from hark.records.proposal import Proposal
+from hark.records.propose import Written, propose
+from hark.records.search import search
+from hark.web.forms import RecordForm
+from hark.web.views.review import with_conflicts
+from hark.web.visit import Visit, project_view
+
+_WRITTEN_BY_PEOPLE = [kind for name, kind in KINDS.items() if name not in ("handoff", "preference")]
+
+
+@project_view()
+def records(visit: Visit) -> HttpResponse:
+    query, kind, status = (visit.request.GET.get(name, "") for name in ("q", "kind", "status"))
+    page = None
+    if query.strip():
+        found = search(visit.actor, visit.project, query, kind=kind, limit=50)
+    else:
+        listed = queries.list_records(visit.actor, visit.project, kind=kind, status=status)
+        page = visit.page(listed, 50)
+        found = list(page)
+    return visit.render("project/records.html", records=found, page=page, kinds=KINDS.values())
+
+
+@project_view()
+def record(visit: Visit, ref: str) -> HttpResponse:
+    record = queries.get_record(visit.actor, visit.project, ref)
+    history = queries.history(record)
+    shown, *pending = (
+        each
+        for pk in dict.fromkeys([record.revision_id, record.pending_id])
+        for each in history
+        if each.pk == pk
+    )
+    (_, conflicts), *proposals = with_conflicts(visit, [shown, *pending])
+    return visit.render(
+        "project/record.html",
+        record=record,
+        revision=shown,
+        conflicts=conflicts,
+        proposals=proposals,
+        history=list(zip(history, [*history[1:], None], strict=True)),
+    )
+
+
+@project_view(Right.PROPOSE)
+def new(visit: Visit) -> HttpResponse:
+    kind = get_kind(visit.request.GET.get("kind", "decision"))
+    if kind.only_one and (existing := visit.project.records.filter(kind=kind.name).first()):
+        return redirect("edit", visit.project.code, existing.ref)
+    form = RecordForm(visit.request.POST or None, kind, Content(), None)
+    return _write(
+        visit,
+        form,
+        lambda: Proposal(kind=kind, content=form.content),
+        heading=f"New {kind.noun}",
+        kind=kind,
+        kinds=_WRITTEN_BY_PEOPLE,
+    )
+
+
+@project_view(Right.PROPOSE)
+def edit(visit: Visit, ref: str) -> HttpResponse:
+    record = queries.get_record(visit.actor, visit.project, ref)
+    wants_pending = "pending" in visit.request.GET
+    base = record.pending if wants_pending and record.pending else record.revision
+    form = RecordForm(visit.request.POST or None, record.spec, base.content, base.number)
+    return _write(
+        visit,
+        form,
+        lambda: Proposal(
+            kind=record.spec,
+            content=form.content,
+            revises=record,
+            base_revision=form.cleaned_data["base_revision"],
+        ),
+        heading=f"Edit {record.ref}",
+        record=record,
+        accepting=base.state == Acceptance.PROPOSED,
+    )
+
+
+@project_view(Right.PROPOSE)
+def supersede(visit: Visit, ref: str) -> HttpResponse:
+    old = queries.get_record(visit.actor, visit.project, ref)
+    form = RecordForm(
+        visit.request.POST or None, old.spec, edits.with_scope_of(old, Content()), None
+    )
+    return _write(
+        visit,
+        form,
+        lambda: edits.successor(old, form.content),
+        heading=f"Supersede {old.ref}",
+        record=old,
+        superseding=True,
+    )
+
+
+def _write(
+    visit: Visit, form: RecordForm, proposal: Callable[[], Proposal], **context: object
+) -> HttpResponse:
+    if form.is_valid():
+        with form.showing_refusals():
+            written = propose(visit.actor, visit.project, proposal())
+            messages.success(visit.request, _outcome(written))
+            is_from_queue = context.get("accepting") and Right.REVIEW in visit.rights
+            if is_from_queue and written.record.kind != "handoff":
+                return redirect("review", visit.project.code)
+            return redirect(written.record)
+    return visit.render("project/write.html", status=form.status, form=form, **context)
+
+
+def _outcome(written: Written) -> str:
+    ref = written.record.ref
+    if written.is_repeat:
+        return f"{ref} already has this text, so nothing new was stored."
+    if written.revision.state == Acceptance.PROPOSED:
+        return f"Proposed {ref}. A reviewer decides."
+    return f"{ref} is in force. Agents get it from their next call."

@@ -1,0 +1,76 @@
+"""A project's trust level and repository."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from hark.accounts.actor import Right
+from hark.errors import Invalid
+from hark.projects.actions import set_trust_level
+from hark.projects.trust import TrustLevel
+from hark.repos import actions
+from hark.web import trust_table
+from hark.web.forms import RepositoryForm, TrustForm
+from hark.web.visit import Visit, project_view
+
+
+@project_view()
+def settings(visit: Visit) -> HttpResponse:
+    return _page(visit, None)
+
+
+@require_POST
+@project_view(Right.MANAGE)
+def trust(visit: Visit) -> HttpResponse:
+    form = TrustForm(visit.request.POST)
+    if not form.is_valid():
+        raise Invalid("Choose one of the four trust levels.")
+    level = TrustLevel(form.cleaned_data["level"])
+    set_trust_level(visit.actor, visit.project, level=level)
+    return _done(visit, f"Trust is now {level}. What is already in the queue stays there.")
+
+
+@require_POST
+@project_view(Right.MANAGE)
+def link(visit: Visit) -> HttpResponse:
+    form = RepositoryForm(visit.request.POST)
+    if form.is_valid():
+        with form.showing_refusals():
+            actions.link_repository(visit.actor, visit.project, **form.cleaned_data)
+            return _done(visit, "Linked. Hark is reading the repository.")
+    return _page(visit, form)
+
+
+@require_POST
+@project_view(Right.MANAGE)
+def unlink(visit: Visit) -> HttpResponse:
+    actions.unlink_repository(visit.actor, visit.project)
+    return _done(visit, "Unlinked. The exported files stay where they are.")
+
+
+@require_POST
+@project_view(Right.PROPOSE)
+def sync(visit: Visit) -> HttpResponse:
+    repository = actions.sync_repository(visit.actor, visit.project)
+    return _done(visit, "" if repository.sync_error else "The repository has been read.")
+
+
+def _done(visit: Visit, message: str) -> HttpResponse:
+    messages.success(visit.request, message)
+    return redirect("settings", visit.project.code)
+
+
+def _page(visit: Visit, form: RepositoryForm | None) -> HttpResponse:
+    repository = actions.linked_repository(visit.project)
+    initial = {"location": repository.location, "export": repository.export} if repository else {}
+    form = form or RepositoryForm(initial={"export": True, **initial})
+    return visit.render(
+        "project/settings.html",
+        status=form.status,
+        levels=trust_table.LEVELS,
+        rows=trust_table.ROWS,
+        repository=repository,
+        form=form,
+        files=visit.project.exported_files.all(),
+    )

@@ -1,0 +1,61 @@
+"""What every page of a project starts from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, Concatenate, TypeVar
+
+from django.core.paginator import Page, Paginator
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from hark.accounts.actor import Actor, Right
+from hark.accounts.models import User
+from hark.projects.access import get_project, require
+from hark.projects.models import Project
+from hark.records.queries import awaiting_review
+
+M = TypeVar("M", bound=Model)
+
+
+def person(request: HttpRequest) -> Actor:
+    assert isinstance(request.user, User)  # LoginRequiredMiddleware has seen to it
+    return Actor.person(request.user)
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: HttpRequest
+    actor: Actor
+    project: Project
+    rights: set[Right]
+
+    def render(self, template: str, *, status: int = 200, **context: object) -> HttpResponse:
+        shell = {
+            "project": self.project,
+            "may": {right.name.lower(): True for right in self.rights},
+            "waiting": awaiting_review(self.project).count(),
+        }
+        return render(self.request, template, shell | context, status=status)
+
+    def page(self, rows: QuerySet[M], size: int) -> Page[M]:
+        return Paginator(rows, size).get_page(self.request.GET.get("page"))
+
+
+ProjectView = Callable[Concatenate[Visit, ...], HttpResponse]
+
+
+def project_view(right: Right = Right.READ) -> Callable[[ProjectView], Callable[..., HttpResponse]]:
+    """Turn the URL's project code into a `Visit`. The right only spares people a futile form."""
+
+    def decorate(view: ProjectView) -> Callable[..., HttpResponse]:
+        @wraps(view)
+        def with_project(request: HttpRequest, code: str, **arguments: Any) -> HttpResponse:
+            actor = person(request)
+            project = get_project(actor, code)
+            return view(Visit(request, actor, project, require(actor, right, project)), **arguments)
+
+        return with_project
+
+    return decorate
