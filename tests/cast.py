@@ -1,0 +1,209 @@
+"""The people, agents and repositories that tests act through, each by its real door."""
+
+import json
+import os
+import subprocess
+from datetime import timedelta
+
+from django.test import Client
+
+from hark import clock
+from hark.accounts.first_owner import create_first_owner
+from hark.accounts.models import Membership, User, Workspace
+from hark.jobs import outbox
+
+PASSWORD = "correct horse battery"
+
+
+def later(**delta):
+    return clock.at(clock.now() + timedelta(**delta))
+
+
+def run_task(name):
+    outbox.enqueue(name)
+    run_jobs()
+
+
+def run_jobs():
+    """Drain the outbox, and fail if a job did."""
+    outbox.run_due()
+    assert not outbox.Job.objects.filter(failures__gt=0).exists()
+
+
+class Team:
+    def __init__(self, http):
+        self.http = http
+        user = create_first_owner(email="owner@example.com", password=PASSWORD, name="Test Owner")
+        self.workspace = user.memberships.get().workspace
+        self.owner = Person(self, user)
+        self.code = self.owner.api("post", "projects/", {"name": "Billing"}).json()["code"]
+
+    def person(self, role, workspace=None):
+        email = f"{role}{User.objects.count()}@example.com"
+        user = User(email=email, name=f"Test {role.title()}")
+        user.set_password(PASSWORD)
+        user.save()
+        Membership.objects.create(user=user, workspace=workspace or self.workspace, role=role)
+        return Person(self, user)
+
+    def outsider(self):
+        return self.person("owner", Workspace.objects.create(name="Elsewhere"))
+
+
+class Person:
+    """Someone signed in to the browser."""
+
+    def __init__(self, team, user):
+        self.team, self.user = team, user
+        self.browser = Client()
+        self.browser.force_login(user)
+
+    def api(self, method, path, body=None):
+        send = getattr(self.browser, method)
+        return send(f"/api/v1/{path}", body, content_type="application/json")
+
+    def url(self, path):
+        return path if path.startswith("/") else f"/projects/{self.team.code}/{path}"
+
+    def page(self, path=""):
+        response = self.browser.get(self.url(path))
+        assert response.status_code == 200
+        return response.text
+
+    def submit(self, path, **fields):
+        return self.browser.post(self.url(path), fields, follow=True)
+
+    def write(self, kind, title, **fields):
+        body = {"kind": kind, "title": title, **fields}
+        return ok(self.api("post", f"projects/{self.team.code}/records/", body))
+
+    def verdict(self, verb, record, **body):
+        body.setdefault("revision", record.get("pending_revision", record["revision"]))
+        return self.api("post", f"records/{record['id']}/{verb}/", body)
+
+    def accept(self, record):
+        return ok(self.verdict("accept", record))
+
+    def reject(self, record, reason="No."):
+        return ok(self.verdict("reject", record, reason=reason))
+
+    def read(self, record):
+        return ok(self.api("get", f"records/{record['id']}/"))
+
+    def trust(self, level):
+        ok(self.api("patch", f"projects/{self.team.code}/", {"trust_level": level}))
+
+    def link(self, repo, export=True):
+        body = {"location": str(repo.path), "export": export}
+        ok(self.api("put", f"projects/{self.team.code}/repo/", body))
+        run_jobs()
+
+    def sync(self):
+        state = ok(self.api("post", f"projects/{self.team.code}/repo/sync/"))
+        run_jobs()
+        return state
+
+    def agent(self, name="Test agent", scopes=("read", "write"), **limits):
+        token = ok(self.api("post", "tokens/", {"name": name, "scopes": scopes, **limits}))
+        return Agent(self.team, token["token"])
+
+
+class Agent:
+    """A bearer token, sending bare `tools/call` requests."""
+
+    def __init__(self, team, token):
+        self.team, self.token = team, token
+        self.headers = {"Authorization": f"Bearer {token}"}
+
+    def rpc(self, method, params=None):
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}}
+        headers = {**self.headers, "Accept": "application/json, text/event-stream"}
+        return self.team.http.post("/mcp", json=message, headers=headers)
+
+    def result(self, tool, meta=None, **arguments):
+        if tool not in ("list_workspaces", "list_ventures", "get_venture", "close_session"):
+            arguments = {"venture": self.team.code, **arguments}
+        params = {"name": tool, "arguments": arguments, **({"_meta": meta} if meta else {})}
+        return ok(self.rpc("tools/call", params))["result"]
+
+    def call(self, tool, **arguments):
+        result = self.result(tool, **arguments)
+        assert not result.get("isError"), result["content"][0]["text"]
+        return Answer(result)
+
+    def refused(self, tool, **arguments):
+        result = self.result(tool, **arguments)
+        assert result.get("isError"), result
+        return result["content"][0]["text"]
+
+    def brief(self, **arguments):
+        return self.call("get_agent_brief", **arguments)
+
+    def write(self, kind, title, **fields):
+        return self.call("add_journal_entry", kind=kind, title=title, **fields)
+
+    def hand_off(self, what_i_did, **fields):
+        return self.call("end_session", what_i_did=what_i_did, **fields)
+
+    def search(self, query, **arguments):
+        return titles(self.call("context_search", query=query, **arguments)["entries"])
+
+    def api(self, method, path, body=None):
+        return self.team.http.request(method, f"/api/v1/{path}", json=body, headers=self.headers)
+
+
+class Answer(dict):
+    """A tool's structured result, with its text beside it."""
+
+    def __init__(self, result):
+        super().__init__(result["structuredContent"])
+        self.text = result["content"][0]["text"]
+        self.json = json.dumps(self, ensure_ascii=False)
+
+    def says(self, words):
+        """Whether both forms hold the words. One without the other fails the test."""
+        assert (words in self.text) == (words in self.json), (self.text, self.json)
+        return words in self.text
+
+
+class Repo:
+    def __init__(self, path):
+        self.path = path
+        path.mkdir()
+        self.git("init", "--quiet", "--initial-branch=main")
+        self.commit("Start the project")
+
+    def git(self, *arguments, check=True):
+        environment = {
+            "PATH": os.environ["PATH"],
+            "GIT_CONFIG_NOSYSTEM": "1",
+            **{f"GIT_{role}_NAME": "Test Author" for role in ("AUTHOR", "COMMITTER")},
+            **{f"GIT_{role}_EMAIL": "author@example.com" for role in ("AUTHOR", "COMMITTER")},
+        }
+        command = ["git", "-C", self.path, *arguments]
+        run = subprocess.run(command, env=environment, capture_output=True, text=True, check=check)
+        return run.stdout.strip()
+
+    def commit(self, subject, file="app.py"):
+        with (self.path / file).open("a") as source:
+            source.write(f"# {subject}\n")
+        self.git("add", file)
+        self.git("commit", "--quiet", "--message", subject)
+        return self.git("rev-parse", "HEAD")
+
+    def read(self, name):
+        return (self.path / name).read_text()
+
+    def exported(self):
+        """All three files' text, once the outbox is drained."""
+        run_jobs()
+        return "".join(map(self.read, [".hark/DECISIONS.md", ".hark/HANDOFF.md", "AGENTS.md"]))
+
+
+def ok(response):
+    assert response.status_code in (200, 201), response.text
+    return response.json()
+
+
+def titles(entries):
+    return [entry["title"] for entry in entries]

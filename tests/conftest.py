@@ -1,0 +1,59 @@
+import hypothesis
+import pytest
+from django.core.cache import cache
+from django.db import connection
+from starlette.testclient import TestClient
+
+from hark.asgi import create_app
+from hark.ledger import triggers
+from hark.ledger.models import Chain
+from hark.ledger.verify import verify_chain
+from tests.cast import Repo, Team
+
+hypothesis.settings.register_profile("hark", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("hark")
+
+
+@pytest.fixture
+def database(transactional_db):
+    """A real database. Emptying it afterwards needs the ledger's triggers out of the way."""
+    triggers.install(connection)
+    cache.clear()
+    yield
+    triggers.remove(connection)
+
+
+@pytest.fixture(scope="session")
+def http():
+    with TestClient(create_app()) as client:
+        yield client
+
+
+@pytest.fixture
+def team(database, http):
+    return Team(http)
+
+
+@pytest.fixture
+def owner(team):
+    """The administrator, signed in, with a project. Whatever a test does, its ledger must hold."""
+    yield team.owner
+    for chain in Chain.objects.all():
+        assert verify_chain(chain.pk).problems == []
+
+
+@pytest.fixture
+def agent(owner):
+    return owner.agent()
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return Repo(tmp_path / "a répo")
+
+
+@pytest.fixture
+def repo(owner, checkout):
+    """A checkout that is linked to the project, with exports on."""
+    owner.link(checkout)
+    return checkout

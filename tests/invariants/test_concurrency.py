@@ -1,0 +1,29 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from django.db import connection
+
+from hark.records.models import Record
+
+
+def at_once(action, arguments):
+    def run(argument):
+        try:
+            return action(argument)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(8) as threads:
+        return list(threads.map(run, arguments))
+
+
+def test_parallel_writes_are_neither_lost_nor_doubled(agent):
+    written = at_once(lambda number: agent.write("note", f"Note {number // 2}"), range(40))
+    assert {record["ref"] for record in written} == {f"N-{number}" for number in range(1, 21)}
+    assert Record.objects.count() == 20
+
+
+def test_of_simultaneous_verdicts_exactly_one_counts(team, agent):
+    candidate = agent.write("decision", "Retry twice")
+    reviewers = [(team.person("reviewer"), verb) for verb in ["accept", "reject"] * 3]
+    statuses = at_once(lambda each: each[0].verdict(each[1], candidate).status_code, reviewers)
+    assert sorted(statuses) == [200, 409, 409, 409, 409, 409]

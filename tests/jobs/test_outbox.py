@@ -1,0 +1,100 @@
+import threading
+from contextlib import suppress
+
+import pytest
+from django.db import transaction
+
+from hark.celery import app
+from hark.jobs import outbox
+from hark.jobs.leases import lease
+from hark.jobs.models import Job
+from hark.jobs.runner import running_jobs
+from tests.cast import later
+
+pytestmark = pytest.mark.usefixtures("database")
+
+runs = []
+has_run = threading.Event()
+
+
+@app.task(name="tests.note")
+def note(subject="tick"):
+    runs.append(subject)
+    has_run.set()
+    if subject == "broken":
+        raise ValueError("what an agent wrote")
+
+
+@pytest.fixture(autouse=True)
+def _no_runs_yet():
+    runs.clear()
+    has_run.clear()
+
+
+def test_a_job_exists_only_if_its_transaction_commits():
+    with suppress(ZeroDivisionError), transaction.atomic():
+        outbox.enqueue("tests.note", "lost")
+        raise ZeroDivisionError
+    outbox.enqueue("tests.note", "kept")
+    outbox.run_due()
+    assert runs == ["kept"]
+    assert not Job.objects.exists()
+
+
+def test_a_burst_makes_one_run():
+    for subject in "aaba":
+        outbox.enqueue("tests.note", subject)
+    outbox.run_due()
+    assert runs == ["a", "b"]
+
+
+def test_a_job_queued_during_a_run_gets_a_run_of_its_own():
+    outbox.enqueue("tests.note", "a")
+    claim = outbox.claim_next()
+    outbox.enqueue("tests.note", "a")
+    outbox.run_claimed(claim)
+    outbox.run_due()
+    assert runs == ["a", "a"]
+
+
+def test_the_job_of_a_process_that_died_runs_when_its_claim_is_over():
+    outbox.enqueue("tests.note", "a")
+    abandoned = outbox.claim_next()
+    outbox.run_due()
+    assert runs == []
+    with later(minutes=2):
+        outbox.run_due()
+    outbox.run_claimed(abandoned)
+    assert runs == ["a"]
+
+
+def test_a_failed_job_is_kept_and_tried_again_later():
+    outbox.enqueue("tests.note", "broken")
+    outbox.run_due()
+    with later(seconds=3):
+        outbox.run_due()
+    assert runs == ["broken", "broken"]
+    assert Job.objects.values_list("failures", "error").get() == (2, "ValueError")
+
+
+def test_a_scheduled_job_recurs(settings):
+    settings.HARK_SCHEDULE = {"tests.note": outbox.timedelta(minutes=5)}
+    outbox.install_schedule()
+    outbox.install_schedule()
+    for minutes in (0, 1, 6):
+        with later(minutes=minutes):
+            outbox.run_due()
+    assert runs == ["tick", "tick"]
+
+
+def test_the_runner_drains_the_outbox_in_the_background():
+    with running_jobs():
+        outbox.enqueue("tests.note", "a")
+        assert has_run.wait(30)
+
+
+def test_a_lease_has_one_holder_at_a_time():
+    with lease("export"), pytest.raises(outbox.NotYet), lease("export"):
+        pass
+    with lease("export") as renew:
+        renew()

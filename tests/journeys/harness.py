@@ -1,0 +1,126 @@
+"""A real `hark serve`, the official MCP client and Chromium."""
+
+import asyncio
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx2
+import mcp
+from mcp.client.streamable_http import streamable_http_client
+from playwright.sync_api import sync_playwright
+
+HARK = Path(sys.executable).with_name("hark")
+EMAIL, PASSWORD = "owner@example.com", "correct horse battery"
+OWNER = {"HARK_ADMIN_EMAIL": EMAIL, "HARK_ADMIN_PASSWORD": PASSWORD}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.1)
+    return result
+
+
+class Instance:
+    """One installation of Hark, with its data in a folder of its own."""
+
+    def __init__(self, folder, **variables):
+        self.data, self.log = folder / "data", folder / "hark.log"
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.environment = {
+            "PATH": os.environ["PATH"],
+            "HARK_DATA_DIR": str(self.data),
+            **variables,
+        }
+
+    def run(self, *arguments, **options):
+        return subprocess.run(
+            [HARK, *arguments],
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            timeout=120,
+            **options,
+        )
+
+    @contextmanager
+    def running(self, *arguments):
+        with self.log.open("a") as log:
+            process = subprocess.Popen(
+                [HARK, *arguments], env=self.environment, stdout=log, stderr=log
+            )
+        try:
+            yield process
+        finally:
+            process.terminate()
+            process.wait(60)
+
+    @contextmanager
+    def serving(self, *arguments):
+        def is_ready():
+            assert process.poll() is None, self.log.read_text()
+            with suppress(httpx2.TransportError):
+                return httpx2.get(f"{self.url}/healthz", trust_env=False).status_code == 200
+
+        with self.running("serve", "--port", str(self.port), *arguments) as process:
+            eventually(is_ready)
+            yield process
+
+    def setup_link(self):
+        return re.search(r"http\S+/setup/\S+", self.log.read_text())[0]
+
+    def call(self, token, tool, **arguments):
+        """Call a tool with the official client, and return its structured and text results."""
+
+        async def call():
+            headers = {"Authorization": f"Bearer {token}"}
+            async with (
+                httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60) as http,
+                mcp.Client(streamable_http_client(f"{self.url}/mcp", http_client=http)) as client,
+            ):
+                return await client.call_tool(tool, arguments)
+
+        result = in_own_loop(call())
+        assert not result.is_error, result.content[0].text
+        return result.structured_content, result.content[0].text
+
+
+def in_own_loop(coroutine):
+    """Playwright keeps this thread's event loop for itself."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()
+
+
+@contextmanager
+def chromium(**options):
+    """A page that fails the test if it logs an error."""
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    assert program, "Install Chromium, or name its program in CHROMIUM."
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=program).new_page(**options)
+        errors = []
+        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        page.on("pageerror", errors.append)
+        yield page
+        assert errors == []
+
+
+def sign_in(page, email=EMAIL):
+    page.get_by_label("Email").fill(email)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()

@@ -1,0 +1,56 @@
+import pytest
+from django.db import IntegrityError, connection
+
+from hark.ledger import triggers
+from hark.ledger.models import Event
+from hark.ledger.verify import verify_chain
+from hark.projects.models import Project
+from hark.records.models import Record, Revision
+
+
+@pytest.fixture
+def problems(team):
+    """A ledger of four events, and a way to ask what is wrong with it."""
+    team.owner.write("decision", "Keep the payment provider")
+    team.owner.accept(team.owner.agent().write("note", "Invoices are one page"))
+    chain_id = Project.objects.get().chain_id
+    assert verify_chain(chain_id).events == 4
+    return lambda: verify_chain(chain_id).problems
+
+
+def test_the_database_refuses_to_change_or_drop_an_event(problems):
+    with pytest.raises(IntegrityError, match="append-only"):
+        Event.objects.update(action="forged")
+    with pytest.raises(IntegrityError, match="append-only"):
+        Event.objects.all().delete()
+    assert problems() == []
+
+
+def test_events_hold_no_text(problems):
+    assert "payment" not in str(list(Event.objects.values()))
+
+
+@pytest.mark.parametrize(
+    ("model", "which", "change", "problem"),
+    [
+        (Revision, {"record__kind": "decision"}, {"title": "Switch"}, "revision 1 of D-1 differs"),
+        (Revision, {"record__kind": "note"}, {"by_agent": False}, "revision 1 of N-1 differs"),
+        (Record, {"kind": "decision"}, {"applicability": "retired"}, "record D-1 differs"),
+        (Project, {}, {"trust_level": "autopilot"}, "project differs from event 1"),
+        (Event, {"position": 2}, {"actor": "hark"}, "event 2 does not match its hash"),
+    ],
+)
+def test_an_altered_row_is_named(problems, model, which, change, problem):
+    triggers.remove(connection)
+    model.objects.filter(**which).update(**change)
+    [found] = problems()
+    assert found.startswith(problem)
+
+
+@pytest.mark.parametrize(
+    ("position", "problem"), [(3, "event 3 is missing"), (4, "the ledger ends at event 3")]
+)
+def test_a_dropped_event_is_named(problems, position, problem):
+    triggers.remove(connection)
+    Event.objects.filter(position=position).delete()
+    assert problems()[0].startswith(problem)

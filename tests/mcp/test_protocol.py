@@ -1,0 +1,59 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from hark.mcp.reference import reference
+from hark.records.models import Revision
+
+
+def test_the_tool_list_and_instructions_are_within_their_limits(agent):
+    listing = agent.rpc("tools/list").json()["result"]
+    assert len(json.dumps(listing)) <= 16_000
+    assert not any("outputSchema" in tool for tool in listing["tools"])
+
+    client = {"name": "test", "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    instructions = agent.rpc("initialize", hello).json()["result"]["instructions"]
+    assert len(instructions) <= 1200
+    first_line = instructions.splitlines()[0]
+    assert len(first_line) <= 250
+    assert "get_agent_brief" in first_line
+
+
+def test_a_tool_that_says_it_is_read_only_works_with_a_read_only_token(owner):
+    owner.write("decision", "Use cents")
+    reader = owner.agent(scopes=["read"])
+    arguments = {"id_or_code": owner.team.code, "query": "cents", "id": "D-1", "intent": "cents"}
+    tools = reader.rpc("tools/list").json()["result"]["tools"]
+    for tool in tools:
+        if tool["annotations"]["readOnlyHint"]:
+            assert reader.call(tool["name"], **arguments).text
+    assert Revision.objects.count() == 1
+
+
+def test_the_reference_page_is_current():
+    page = Path(__file__).parents[2] / "docs/mcp.md"
+    assert page.read_text() == f"{reference()}\n", "Run `make docs`."
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/mcp/"])
+def test_a_call_without_a_token_is_challenged(http, path):
+    response = http.post(path, json={}, follow_redirects=False)
+    assert response.status_code == 401
+    assert response.headers["www-authenticate"].startswith("Bearer")
+
+
+@pytest.mark.parametrize("header", [{"Host": "evil.example"}, {"Origin": "http://evil.example"}])
+def test_a_foreign_host_or_origin_is_refused(agent, header):
+    agent.headers |= header
+    assert agent.rpc("tools/list").status_code in (403, 421)
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/api/v1/projects/"])
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_body_over_the_limit_is_refused(http, path, chunked):
+    body = b" " * (4 * 1024 * 1024 + 1)
+    response = http.post(path, content=iter([body]) if chunked else body)
+    assert response.status_code == 413
+    assert "4 MiB" in response.text

@@ -1,0 +1,72 @@
+from hark.records.models import Record
+from hark.work.models import Session
+from tests.cast import later, run_task
+
+
+def sweep(minutes):
+    with later(minutes=minutes):
+        run_task("work.sweep")
+
+
+def test_an_idle_session_gets_a_draft_from_its_writes_and_commits(owner, agent, repo):
+    owner.trust("autopilot")
+    agent.brief(branch="main")
+    repo.commit("Add previews", file="preview.py")
+    agent.write("decision", "Previews are free")
+    sweep(44)
+    assert Session.objects.get().is_open
+    sweep(46)
+
+    brief = agent.brief(branch="main")
+    draft = brief["handoff"]["draft"]
+    assert (brief["handoff"]["status"], draft["acceptance"]) == ("draft", "proposed")
+    assert "Add previews" in draft["what_i_did"]
+    assert "D-1" in draft["what_i_did"]
+    assert "preview.py" in draft["what_changed"]
+    assert not brief.says("Previews are free")
+
+
+def test_a_session_in_which_nothing_happened_just_closes(agent):
+    agent.brief()
+    sweep(46)
+    assert not Session.objects.get().is_open
+    assert not Record.objects.exists()
+
+
+def test_a_read_only_session_is_never_given_a_draft(owner, repo):
+    owner.agent(scopes=["read"]).brief()
+    repo.commit("Someone else's work")
+    sweep(46)
+    assert not Record.objects.exists()
+
+
+def test_confirming_corrects_the_draft_and_puts_it_under_the_trust_table(owner, agent):
+    owner.trust("relaxed")
+    agent.brief()
+    agent.write("note", "Builds are slow")
+    draft = agent.call("session_stopped")["draft"]
+    confirmed = agent.call("confirm_handoff", whats_next="Cache the build")
+    assert (confirmed["id"], confirmed["acceptance"]) == (draft["id"], "auto_approved")
+    assert (confirmed["body"], confirmed["whats_next"]) == (draft["body"], "Cache the build")
+    assert agent.brief()["handoff"]["draft"] is None
+    assert "end_session" in agent.refused("confirm_handoff")
+
+
+def test_an_agent_that_comes_back_replaces_its_draft(agent):
+    session_id = agent.brief()["session_id"]
+    agent.write("note", "Builds are slow")
+    sweep(46)
+    agent.write("note", "The cache was cold", session_id=session_id)
+    assert Session.objects.get().is_open
+    handoff = agent.hand_off("Sped up the build", session_id=session_id)
+    assert (handoff["ref"], handoff["revision"]) == ("H-1", 2)
+    assert agent.brief()["handoff"]["status"] == "proposed"
+
+
+def test_commits_that_a_handoff_has_told_make_no_draft(agent, repo):
+    agent.brief(branch="main")
+    agent.brief(branch="main")
+    repo.commit("Add previews")
+    agent.hand_off("Added previews")
+    sweep(46)
+    assert Record.objects.count() == 1

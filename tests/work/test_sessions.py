@@ -1,0 +1,102 @@
+import pytest
+
+from hark.work.models import Session
+
+
+def session_of(record):
+    return record["provenance"].get("session_id")
+
+
+def open_sessions():
+    return {str(pk) for pk in Session.objects.filter(ending="").values_list("pk", flat=True)}
+
+
+def test_a_call_without_an_id_joins_the_only_open_session(agent):
+    session_id = agent.brief(branch="previews")["session_id"]
+    note = agent.write("note", "Hello")
+    assert (session_of(note), note["provenance"]["branch"]) == (session_id, "previews")
+
+
+@pytest.mark.parametrize("name", ["conversation", "sessionId"])
+def test_a_conversation_keeps_its_session(agent, name):
+    first = agent.brief(meta={name: "one"})["session_id"]
+    assert agent.brief(meta={name: "two"})["session_id"] != first
+    assert agent.brief(meta={name: "one"})["session_id"] == first
+    assert session_of(agent.write("note", "Hello", meta={name: "one"})) == first
+
+
+def test_two_agents_on_one_token_and_branch_both_keep_their_handoffs(agent):
+    sessions = {agent.brief(branch="main")["session_id"] for _ in range(2)}
+    first, second = agent.hand_off("Added previews"), agent.hand_off("Fixed refunds")
+    assert first["id"] != second["id"]
+    assert open_sessions() == sessions  # neither may close the other's
+
+    brief = agent.brief(branch="main")
+    assert brief["handoff"]["latest"]["what_i_did"] == "Fixed refunds"
+    assert brief["handoff"]["latest"]["branch"] == "main"
+    assert brief.says("Added previews")
+
+
+def test_no_write_needs_a_session(agent):
+    assert session_of(agent.write("note", "Hello")) is None
+    assert agent.hand_off("Worked without a brief")["ref"] == "H-1"
+
+
+def test_a_session_id_is_no_credential(team, agent):
+    session_id = agent.brief()["session_id"]
+    other = team.person("member").agent()
+    assert session_of(other.hand_off("Not mine", session_id=session_id)) is None
+    assert other.call("close_session", session_id=session_id)["closed"] is False
+    assert open_sessions() == {session_id}
+
+
+def test_a_named_session_is_bound_to_its_project_until_it_switches(owner, agent):
+    other = owner.api("post", "projects/", {"name": "Website"}).json()["code"]
+    meta = {"conversation": "one"}
+    first = agent.brief(meta=meta)["session_id"]
+    write = {"venture": other, "kind": "note", "title": "Hello"}
+    assert "switch_venture" in agent.refused("add_journal_entry", **write, session_id=first)
+    assert "switch_venture" in agent.refused("add_journal_entry", **write, meta=meta)
+    assert agent.brief(venture=other, meta=meta).says("switch_venture")
+
+    second = agent.call("switch_venture", venture=other, meta=meta)["session_id"]
+    assert session_of(agent.call("add_journal_entry", **write, meta=meta)) == second
+    assert open_sessions() == {second}
+
+
+@pytest.mark.parametrize(
+    "retry", [{"what_i_did": "added previews."}, {"what_i_did": "Other", "idempotency_key": "k"}]
+)
+def test_a_retried_handoff_makes_no_second_one_and_closes_nobody_elses_session(agent, retry):
+    agent.brief()
+    first = agent.hand_off("Added previews", idempotency_key="k")
+    someone_elses = agent.brief()["session_id"]
+    assert agent.call("end_session", **retry)["id"] == first["id"]
+    assert open_sessions() == {someone_elses}
+
+
+def test_closing_ends_without_a_handoff_and_is_no_error_twice(agent):
+    agent.brief()
+    agent.write("note", "Hello")
+    assert agent.call("close_session", reason="Just a question")["closed"] is True
+    assert agent.call("close_session")["closed"] is False
+    assert agent.brief()["handoff"]["status"] == "none"
+
+
+def test_a_handoff_can_supersede_a_handoff_but_not_a_rule(owner, agent):
+    owner.trust("relaxed")
+    owner.write("decision", "Keep the provider")
+    wrong = agent.hand_off("Deployed it")
+    agent.hand_off("Did not deploy after all", supersedes=wrong["ref"])
+    assert not agent.brief().says("Deployed it")
+    assert "supersede_decision" in agent.refused("end_session", what_i_did="x", supersedes="D-1")
+
+
+def test_a_receipt_shows_the_revision_that_the_agent_was_told(owner, agent):
+    owner.write("decision", "Retry twice")
+    session_id = agent.brief(task="a private prompt")["session_id"]
+    owner.write("decision", "Never retry", revises="D-1")
+    page = owner.page(f"sessions/{session_id}/")
+    assert "Retry twice" in page
+    assert "Never retry" not in page
+    assert "private prompt" not in str(list(Session.objects.get().receipts.values()))
