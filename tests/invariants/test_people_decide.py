@@ -30,8 +30,13 @@ def test_no_token_changes_the_rules_in_force(team, owner, agent, repo, level):
     candidate = agent.write("decision", "The agent's rule")
     wish = {
         **dict.fromkeys(["title", "rationale", "what_i_did", "query", "name"], "Forced"),
-        "status": "accepted", "acceptance": "accepted", "pinned": True, "revision": 1,
-        "evidence": [repo.commit("Real work")], "id": "D-1", "trust_level": "autopilot",
+        "status": "accepted",
+        "acceptance": "accepted",
+        "pinned": True,
+        "revision": 1,
+        "evidence": [repo.commit("Real work")],
+        "id": "D-1",
+        "trust_level": "autopilot",
     }
     targets = [{}, {"revises": "D-1"}, {"key": "standing"}, {"key": "note"}, {"revises": "N-1"}]
     for tool in TOOLS:
