@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Checks load Django's settings, which must not touch a real data folder.
 SCRATCH := HARK_DATA_DIR=.venv/scratch
 
-.PHONY: install run demo test test-browser lint docs screenshots constraints
+.PHONY: install run demo test test-browser test-services conformance lint docs screenshots constraints
 
 install: .venv/installed
 
@@ -28,6 +28,12 @@ test: .venv/installed-test
 
 test-browser: .venv/installed-test
 	$(BIN)/pytest -m browser $(ARGS)
+
+test-services: .venv/installed-test
+	$(BIN)/pytest -m services $(ARGS)
+
+conformance: .venv/installed-test
+	$(BIN)/pytest -m conformance $(ARGS)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

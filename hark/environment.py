@@ -1,6 +1,7 @@
 """Read the operator's settings. A wrong one stops start-up with one line that names it."""
 
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
@@ -15,6 +16,11 @@ from django.core.exceptions import ImproperlyConfigured
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 4275
 
+_SWITCH = {
+    **dict.fromkeys(["on", "true", "yes", "1"], True),
+    **dict.fromkeys(["off", "false", "no", "0"], False),
+}
+
 
 def text(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
@@ -27,14 +33,72 @@ def number(name: str, default: int, *, least: int = 0) -> int:
     return int(value)
 
 
-def base_url() -> str:
-    url = text("HARK_BASE_URL", f"http://{DEFAULT_HOST}:{DEFAULT_PORT}").rstrip("/")
+def switch(name: str) -> bool:
+    value = text(name, "off").lower()
+    if value not in _SWITCH:
+        raise ImproperlyConfigured(f"{name} must be on or off.")
+    return _SWITCH[value]
+
+
+def together(*names: str) -> list[str] | None:
+    """The values of variables that make sense only as a set, or None if none is given."""
+    values = [text(name) for name in names]
+    if any(values) and not all(values):
+        given = next(name for name in names if text(name))
+        raise ImproperlyConfigured(f"{names[values.index('')]} must be set, since {given} is.")
+    return values if all(values) else None
+
+
+def url(name: str, *schemes: str) -> str:
+    value = text(name)
     with suppress(ValueError):
-        parts = urlsplit(url)
+        parts = urlsplit(value)
+        if not value or (parts.scheme in schemes and parts.hostname and parts.port != 0):
+            return value
+    starts = " or ".join(f"{scheme}://" for scheme in schemes)
+    raise ImproperlyConfigured(f"{name} must be a URL that starts with {starts}.")
+
+
+def redis_url() -> str:
+    value = url("REDIS_URL", "redis", "rediss")
+    if not re.fullmatch(r"/?\d*", urlsplit(value).path):
+        raise ImproperlyConfigured("REDIS_URL may end only in a database number, such as /0.")
+    return value
+
+
+def mail() -> dict[str, Any]:
+    """Django's mail settings. Without `EMAIL_URL`, Hark sends nothing."""
+    if not url("EMAIL_URL", "smtp", "smtp+tls", "smtp+ssl"):
+        return {"EMAIL_BACKEND": "django.core.mail.backends.dummy.EmailBackend"}
+    config: dict[str, Any] = environ.Env.email_url_config(text("EMAIL_URL"))
+    port = 465 if config.get("EMAIL_USE_SSL") else 587 if config.get("EMAIL_USE_TLS") else 25
+    return config | {"EMAIL_PORT": config["EMAIL_PORT"] or port, "EMAIL_TIMEOUT": 10}
+
+
+def sign_in_providers() -> dict[str, Any]:
+    """allauth's configuration for each outside sign-in that the operator has set up."""
+    providers: dict[str, Any] = {}
+    if github := together("HARK_GITHUB_CLIENT_ID", "HARK_GITHUB_CLIENT_SECRET"):
+        app = {"client_id": github[0], "secret": github[1]}
+        providers["github"] = {"APPS": [app], "SCOPE": ["user:email"]}
+    if oidc := together("HARK_OIDC_CLIENT_ID", "HARK_OIDC_CLIENT_SECRET", "HARK_OIDC_ISSUER"):
+        server = {"server_url": url("HARK_OIDC_ISSUER", "https", "http")}
+        names = {"provider_id": "sso", "name": text("HARK_OIDC_NAME", "Single sign-on")}
+        providers["openid_connect"] = {
+            "APPS": [{**names, "client_id": oidc[0], "secret": oidc[1], "settings": server}],
+            "OAUTH_PKCE_ENABLED": True,
+        }
+    return providers
+
+
+def base_url() -> str:
+    address = text("HARK_BASE_URL", f"http://{DEFAULT_HOST}:{DEFAULT_PORT}").rstrip("/")
+    with suppress(ValueError):
+        parts = urlsplit(address)
         is_bare = not (parts.path or parts.query or parts.fragment or parts.username)
         if parts.scheme in ("http", "https") and parts.hostname and is_bare and parts.port != 0:
             default_port = {"http": ":80", "https": ":443"}[parts.scheme]
-            return url.lower().removesuffix(default_port)
+            return address.lower().removesuffix(default_port)
     raise ImproperlyConfigured(
         "HARK_BASE_URL must be an address such as https://hark.example.com, with no path."
     )
@@ -55,6 +119,10 @@ def data_dir() -> Path:
 
 
 def secret_key(folder: Path) -> str:
+    if given := text("HARK_SECRET_KEY"):
+        if len(given) < 50:
+            raise ImproperlyConfigured("HARK_SECRET_KEY must have at least 50 characters.")
+        return given
     path = folder / "secret_key"
     try:
         if not path.exists():
@@ -72,8 +140,8 @@ def secret_key(folder: Path) -> str:
 
 
 def database(folder: Path) -> dict[str, Any]:
-    url = text("DATABASE_URL")
-    if not url:
+    address = text("DATABASE_URL")
+    if not address:
         return {
             "ENGINE": "django.db.backends.sqlite3",
             "NAME": folder / "hark.sqlite3",
@@ -86,8 +154,8 @@ def database(folder: Path) -> dict[str, Any]:
             },
         }
     with suppress(ValueError):
-        if urlsplit(url).scheme in ("postgres", "postgresql"):
-            config: dict[str, Any] = environ.Env.db_url_config(url)
+        if urlsplit(address).scheme in ("postgres", "postgresql"):
+            config: dict[str, Any] = environ.Env.db_url_config(address)
             if config["NAME"]:
                 pool = {"min_size": 1, "max_size": 20, "timeout": 10}
                 options = {"connect_timeout": 5, **config.get("OPTIONS", {}), "pool": pool}

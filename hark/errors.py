@@ -23,6 +23,14 @@ class NotFound(Refusal):
     status = 404
 
 
+class OverLimit(Refusal):
+    status = 429
+
+    def __init__(self, message: str, *, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
 class Conflict(Refusal):
     """The caller acted on a state that has since changed."""
 

@@ -13,12 +13,18 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 HARK_DATA_DIR = environment.data_dir()
 HARK_BASE_URL = environment.base_url()
+HARK_MCP_URL = f"{HARK_BASE_URL}/mcp"
+HARK_RATE_LIMIT = environment.number("HARK_RATE_LIMIT", 1200)
+HARK_MONTHLY_CAP = environment.number("HARK_MONTHLY_CAP", 0)
+HARK_OPEN_SIGNUP = environment.switch("HARK_OPEN_SIGNUP")
+HARK_TWO_FACTOR = environment.switch("HARK_TWO_FACTOR")
+HARK_SENDS_MAIL = bool(environment.text("EMAIL_URL"))
 HARK_SESSION_IDLE_SECONDS = environment.number("HARK_SESSION_IDLE_SECONDS", 2700, least=1)
-HARK_MCP_THREADS = 8
 HARK_SCHEDULE = {
     "work.sweep": timedelta(seconds=min(60, HARK_SESSION_IDLE_SECONDS)),
     "repos.sync_all": timedelta(seconds=20),
     "records.lapse": timedelta(hours=1),
+    "accounts.prune": timedelta(hours=6),
 }
 
 DEBUG = False
@@ -27,6 +33,24 @@ DATABASES = {"default": environment.database(HARK_DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
+
+REDIS_URL = CELERY_BROKER_URL = environment.redis_url()
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False  # the outbox retries
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "global_keyprefix": "hark:"}
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CACHES = {
+    "default": {
+        "BACKEND": "hark.cache.RedisOrLocalCache",
+        "LOCATION": REDIS_URL,
+        "KEY_PREFIX": "hark",
+        "OPTIONS": {"socket_connect_timeout": 0.5, "socket_timeout": 0.5},
+    }
+}
+
+SOCIALACCOUNT_PROVIDERS = environment.sign_in_providers()
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -37,6 +61,10 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    "allauth.idp.oidc",
+    *(["allauth.mfa"] if HARK_TWO_FACTOR else []),
+    *(["allauth.socialaccount"] if SOCIALACCOUNT_PROVIDERS else []),
+    *(f"allauth.socialaccount.providers.{name}" for name in SOCIALACCOUNT_PROVIDERS),
     "rest_framework",
     "drf_spectacular",
     "hark.jobs",
@@ -53,6 +81,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -72,6 +101,27 @@ ALLOWED_HOSTS = [f"[{_host}]" if ":" in _host else _host, "127.0.0.1", "localhos
 CSRF_TRUSTED_ORIGINS = [HARK_BASE_URL]
 # Cookies ignore ports, and the developer's own Django on this machine has a `sessionid` too.
 SESSION_COOKIE_NAME = "hark_session"
+
+if HARK_BASE_URL.startswith("https:"):
+    # Hark speaks no TLS itself, so an https address means that one proxy stands in front.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    ALLAUTH_TRUSTED_PROXY_COUNT = 1
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = urlsplit(HARK_BASE_URL).netloc
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+# Browsers apply form-action to redirects too, and an outside sign-in starts with one.
+_SIGN_IN_SCHEME = urlsplit(environment.text("HARK_OIDC_ISSUER")).scheme or "https"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        **{name: ["'none'"] for name in ("default-src", "base-uri", "frame-ancestors")},
+        **{name: ["'self'"] for name in ("script-src", "style-src", "connect-src")},
+        "img-src": ["'self'", "data:"],  # the two-factor QR code
+        "form-action": ["'self'", *([f"{_SIGN_IN_SCHEME}:"] if SOCIALACCOUNT_PROVIDERS else [])],
+    }
+}
 
 TEMPLATES = [
     {
@@ -95,20 +145,43 @@ STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True  # no collectstatic step
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume")  # WhiteNoise under ASGI
 
+# People
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+PASSWORD_HASHERS = [
+    "django.contrib.auth.hashers.PBKDF2PasswordHasher",
+    "hark.accounts.hashers.ClientSecretHasher",
+]
 LOGIN_REDIRECT_URL = "/"
 ACCOUNT_ADAPTER = "hark.accounts.adapters.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_SIGNUP_FORM_CLASS = "hark.web.signup.SignupForm"
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
-ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_EMAIL_VERIFICATION = "none"  # there may be no mail, so an address proves nothing
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Hark] "
 ACCOUNT_SESSION_REMEMBER = True
-EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+ACCOUNT_RATE_LIMITS = {"device_code": "30/m/ip"}  # beside allauth's own, which throttle sign-in
+SOCIALACCOUNT_AUTO_SIGNUP = False  # the form is where an invitation is taken up
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_TOTP_ISSUER = "Hark"
+
+globals().update(environment.mail())
+DEFAULT_FROM_EMAIL = environment.text("HARK_EMAIL_FROM", f"Hark <hark@{_host}>")
+
+# Agents' OAuth sign-in. Client ID metadata documents stay off: they need outbound calls.
+IDP_OIDC_ADAPTER = "hark.accounts.oauth.clients.Adapter"
+IDP_OIDC_DCR_ENABLED = True
+IDP_OIDC_DCR_REQUIRES_INITIAL_ACCESS_TOKEN = False
+IDP_OIDC_SCOPE_CHOICES = IDP_OIDC_DEFAULT_SCOPES = IDP_OIDC_DCR_DEFAULT_SCOPES = ["read", "write"]
+IDP_OIDC_REFRESH_TOKEN_EXPIRES_IN = 90 * 24 * 3600
+IDP_OIDC_DEVICE_CODE_EXPIRES_IN = 600
+IDP_OIDC_RATE_LIMITS = {"client_registration": "30/m/ip", "device_user_code": "10/m/ip"}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["hark.api.auth.ActorAuthentication"],
@@ -130,8 +203,8 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"discreet": {"()": "hark.logs.DiscreetFormatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }

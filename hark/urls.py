@@ -1,7 +1,11 @@
 from django.urls import include, path
+from django.views.generic import RedirectView
 
 urlpatterns = [
     path("api/v1/", include("hark.api.urls")),
+    # An address cannot be verified where there is no mail, so it cannot be changed either.
+    path("accounts/email/", RedirectView.as_view(pattern_name="account")),
     path("accounts/", include("allauth.urls")),
+    path("", include("hark.web.oauth.urls")),
     path("", include("hark.web.urls")),
 ]

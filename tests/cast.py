@@ -2,10 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+from django.db import connection
 from django.test import Client
+from django.urls import URLResolver, get_resolver
 
 from hark import clock
 from hark.accounts.first_owner import create_first_owner
@@ -17,6 +21,14 @@ PASSWORD = "correct horse battery"
 
 def later(**delta):
     return clock.at(clock.now() + timedelta(**delta))
+
+
+def routes(patterns=None, prefix="/"):
+    for entry in get_resolver().url_patterns if patterns is None else patterns:
+        if isinstance(entry, URLResolver):
+            yield from routes(entry.url_patterns, f"{prefix}{entry.pattern}")
+        else:
+            yield f"{prefix}{entry.pattern}"
 
 
 def run_task(name):
@@ -102,6 +114,10 @@ class Person:
         state = ok(self.api("post", f"projects/{self.team.code}/repo/sync/"))
         run_jobs()
         return state
+
+    def invite(self, **fields):
+        page = self.submit(f"/workspaces/{self.team.workspace.pk}/invite/", **fields).text
+        return re.search(r"http://testserver(/invitations/[\w.-]+/)", page)[1]
 
     def agent(self, name="Test agent", scopes=("read", "write"), **limits):
         token = ok(self.api("post", "tokens/", {"name": name, "scopes": scopes, **limits}))
@@ -198,6 +214,17 @@ class Repo:
         """All three files' text, once the outbox is drained."""
         run_jobs()
         return "".join(map(self.read, [".hark/DECISIONS.md", ".hark/HANDOFF.md", "AGENTS.md"]))
+
+
+def at_once(action, arguments):
+    def run(argument):
+        try:
+            return action(argument)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(8) as threads:
+        return list(threads.map(run, arguments))
 
 
 def ok(response):

@@ -7,14 +7,24 @@ import tempfile
 
 _scratch = tempfile.mkdtemp(prefix="hark-tests-")
 atexit.register(shutil.rmtree, _scratch, ignore_errors=True)
-for _name in [name for name in os.environ if name.startswith("HARK_") or name == "REDIS_URL"]:
+for _name in [
+    name for name in os.environ if name.startswith("HARK_") or name in ("REDIS_URL", "EMAIL_URL")
+]:
     del os.environ[_name]
-os.environ |= {"HARK_DATA_DIR": _scratch, "HARK_BASE_URL": "http://testserver"}
+os.environ |= {
+    "HARK_DATA_DIR": _scratch,
+    "HARK_BASE_URL": "http://testserver",
+    # Everything optional is on, so that its routes are tested. Journeys run with the defaults.
+    "HARK_TWO_FACTOR": "on",
+    **dict.fromkeys(["HARK_GITHUB_CLIENT_ID", "HARK_GITHUB_CLIENT_SECRET"], "made-up"),
+    **dict.fromkeys(["HARK_OIDC_CLIENT_ID", "HARK_OIDC_CLIENT_SECRET"], "made-up"),
+    "HARK_OIDC_ISSUER": "https://sso.invalid",
+}
 
 from hark.settings import *  # noqa: E402, F403
-from hark.settings import DATABASES  # noqa: E402
+from hark.settings import DATABASES, PASSWORD_HASHERS  # noqa: E402
 
-PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *PASSWORD_HASHERS]
 WHITENOISE_AUTOREFRESH = True  # or each test client would scan the static files
 
 if "sqlite" in DATABASES["default"]["ENGINE"]:

@@ -30,6 +30,7 @@ class Actor:
     user: User
     is_person: bool = False
     client: str = ""
+    credential: UUID | None = None  # the token or grant that an agent came with
     can_write: bool = False
     only_project: UUID | None = None
 

@@ -60,6 +60,48 @@ class Membership(models.Model):
         constraints = [models.UniqueConstraint(fields=["user", "workspace"], name="one_role_each")]
 
 
+class Invitation(models.Model):
+    """A place in a workspace for whoever opens the link first. Using it deletes the row."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="invitations")
+    role = models.CharField(max_length=10, choices=Role)
+    email = models.EmailField(blank=True)
+    invited_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    expires_at = models.DateTimeField()
+
+
+class Usage(models.Model):
+    """A workspace's agent calls in one month. Counted only where the operator has set a cap."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
+    month = models.DateField()
+    calls = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "month"], name="one_a_month")]
+
+
+class Grant(models.Model):
+    """One OAuth sign-in of one client. allauth keeps its tokens, under this row's id."""
+
+    id = models.UUIDField(primary_key=True)
+    user = models.ForeignKey(User, models.CASCADE, related_name="grants")
+    name = models.CharField(max_length=100)
+    can_write = models.BooleanField()
+    created_at = models.DateTimeField(default=clock.now)
+    last_used_at = models.DateTimeField(null=True)
+
+
+class Rotation(models.Model):
+    """A refresh token that has been spent, kept so that a second use of it is recognised."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    grant = models.ForeignKey(Grant, models.CASCADE, related_name="rotations")
+    spent_at = models.DateTimeField(default=clock.now)
+    reply = models.TextField(blank=True)  # encrypted, with the spent token as its key
+
+
 class Token(models.Model):
     """A personal token. Only its digest is kept."""
 

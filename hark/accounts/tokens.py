@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-from datetime import timedelta
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -13,7 +12,6 @@ from hark.accounts.models import Token
 from hark.errors import NotFound
 
 PREFIX = "hark_pat_"
-LAST_USE_PRECISION = timedelta(minutes=1)  # spares most reads a write
 
 
 def create_token(
@@ -47,18 +45,9 @@ def revoke_token(actor: Actor, *, token_id: UUID) -> None:
         raise NotFound("You have no such token.")
 
 
-def authenticate(secret: str) -> Actor | None:
-    """Return the agent that a bearer token stands for, if the token is good."""
+def find_token(secret: str) -> Token | None:
     live = Token.objects.filter(revoked_at=None, user__is_active=True)
-    token = live.select_related("user").filter(digest=_digest(secret)).first()
-    if token is None:
-        return None
-    now = clock.now()
-    if token.last_used_at is None or now - token.last_used_at > LAST_USE_PRECISION:
-        live.filter(pk=token.pk).update(last_used_at=now)
-    return Actor(
-        user=token.user, client=token.name, can_write=token.can_write, only_project=token.project_id
-    )
+    return live.select_related("user").filter(digest=_digest(secret)).first()
 
 
 def _digest(secret: str) -> str:

@@ -1,6 +1,7 @@
 """Who is calling the REST API: an agent with a bearer token, or a person with a cookie."""
 
 from typing import Any
+from uuid import UUID
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication, SessionAuthentication
@@ -8,8 +9,13 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
 from hark.accounts.actor import Actor
+from hark.accounts.bearer import authenticate
 from hark.accounts.models import User
-from hark.accounts.tokens import authenticate
+from hark.accounts.quotas import check_monthly_cap, check_rate
+from hark.projects.access import get_project
+from hark.projects.models import Project
+from hark.records.models import Record
+from hark.records.queries import get_record_by_id
 
 
 class ActorAuthentication(BaseAuthentication):
@@ -21,6 +27,7 @@ class ActorAuthentication(BaseAuthentication):
             actor = authenticate(secret.strip())
             if actor is None:
                 raise AuthenticationFailed("This token is unknown, expired or revoked.")
+            check_rate(actor)
             return actor.user, actor
         signed_in = SessionAuthentication().authenticate(request)
         return (signed_in[0], Actor.person(signed_in[0])) if signed_in else None
@@ -47,6 +54,18 @@ def actor_of(request: Request) -> Actor:
     actor: object = request.auth
     assert isinstance(actor, Actor)  # every view requires authentication
     return actor
+
+
+def project_of(request: Request, code: str) -> Project:
+    project = get_project(actor_of(request), code)
+    check_monthly_cap(actor_of(request), project.workspace_id)
+    return project
+
+
+def record_of(request: Request, record_id: UUID) -> Record:
+    record = get_record_by_id(actor_of(request), record_id)
+    check_monthly_cap(actor_of(request), record.project.workspace_id)
+    return record
 
 
 def person_of(request: Request) -> Actor:

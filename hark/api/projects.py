@@ -8,7 +8,7 @@ from rest_framework.views import APIView
 from hark.accounts.actor import Actor
 from hark.accounts.tokens import create_token
 from hark.api import serializers
-from hark.api.auth import actor_of, person_of
+from hark.api.auth import actor_of, person_of, project_of
 from hark.api.schema import ProjectList, RepositoryJSON, TokenJSON, returns
 from hark.projects.access import get_project, list_projects
 from hark.projects.actions import create_project, set_trust_level
@@ -35,13 +35,13 @@ class Projects(APIView):
 class OneProject(APIView):
     @extend_schema(responses=returns(ProjectJSON))
     def get(self, request: Request, code: str) -> Response:
-        return Response(project_json(get_project(actor_of(request), code)))
+        return Response(project_json(project_of(request, code)))
 
     @extend_schema(request=serializers.ProjectChange, responses=returns(ProjectJSON))
     def patch(self, request: Request, code: str) -> Response:
         """Needs a person."""
         actor = person_of(request)
-        project, data = get_project(actor, code), serializers.ProjectChange.read(request.data)
+        project, data = project_of(request, code), serializers.ProjectChange.read(request.data)
         set_trust_level(actor, project, level=TrustLevel(data["trust_level"]))
         return Response(project_json(project))
 
@@ -51,7 +51,7 @@ class ProjectRepository(APIView):
     def put(self, request: Request, code: str) -> Response:
         """Needs a person."""
         actor = person_of(request)
-        project, data = get_project(actor, code), serializers.RepositoryLink.read(request.data)
+        project, data = project_of(request, code), serializers.RepositoryLink.read(request.data)
         return Response(_repository_json(actor, link_repository(actor, project, **data)))
 
 
@@ -59,7 +59,7 @@ class RepositorySync(APIView):
     @extend_schema(request=None, responses=returns(RepositoryJSON))
     def post(self, request: Request, code: str) -> Response:
         actor = actor_of(request)
-        return Response(_repository_json(actor, sync_repository(actor, get_project(actor, code))))
+        return Response(_repository_json(actor, sync_repository(actor, project_of(request, code))))
 
 
 class Tokens(APIView):

@@ -10,10 +10,9 @@ from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from hark.api import serializers
-from hark.api.auth import actor_of, person_of
+from hark.api.auth import actor_of, person_of, project_of, record_of
 from hark.api.schema import RecordList, returns
 from hark.errors import Invalid
-from hark.projects.access import get_project
 from hark.records import queries, review
 from hark.records.content import FIELDS, Content
 from hark.records.edits import Entry
@@ -39,7 +38,7 @@ class Records(APIView):
     def get(self, request: Request, code: str) -> Response:
         """Newest first, or best first with `q`. Without `status`, only what is in force."""
         actor = actor_of(request)
-        project, query = get_project(actor, code), serializers.RecordFilter.read(request.GET)
+        project, query = project_of(request, code), serializers.RecordFilter.read(request.GET)
         kind, status, limit = query.get("kind", ""), query.get("status", ""), query["limit"]
         if query.get("q"):
             if status not in ("", "accepted"):
@@ -64,19 +63,17 @@ class Records(APIView):
     def post(self, request: Request, code: str) -> Response:
         """Answers 200 instead of 201 when the write repeats an earlier one."""
         actor = actor_of(request)
-        project, data = get_project(actor, code), serializers.NewRecord.read(request.data)
-        hint, key = Hint(session_id=data.pop("session_id", "")), data.pop("idempotency_key", "")
+        project, data = project_of(request, code), serializers.NewRecord.read(request.data)
+        hint = Hint(**{name: data.pop(name, "") for name in ("session_id", "idempotency_key")})
         content = Content(**{name: data.pop(name) for name in FIELDS if name in data})
-        written = add_entry(
-            actor, project, Entry(content=content, **data), hint, idempotency_key=key
-        )
+        written = add_entry(actor, project, Entry(content=content, **data), hint)
         return Response(written_json(written), status=200 if written.is_repeat else 201)
 
 
 class OneRecord(APIView):
     @extend_schema(responses=returns(WholeRecordJSON))
     def get(self, request: Request, id: UUID) -> Response:
-        return Response(whole_record_json(queries.get_record_by_id(actor_of(request), id)))
+        return Response(whole_record_json(record_of(request, id)))
 
 
 class Accept(APIView):
@@ -85,7 +82,7 @@ class Accept(APIView):
         """Needs a person. A stale revision or a second verdict gets 409."""
         actor = person_of(request)
         record, data = (
-            queries.get_record_by_id(actor, id),
+            record_of(request, id),
             serializers.Acceptance.read(request.data),
         )
         return Response(record_json(review.accept(actor, record, revision=data["revision"])))
@@ -96,7 +93,7 @@ class Reject(APIView):
     def post(self, request: Request, id: UUID) -> Response:
         """Needs a person. A stale revision or a second verdict gets 409."""
         actor = person_of(request)
-        record, data = queries.get_record_by_id(actor, id), serializers.Rejection.read(request.data)
+        record, data = record_of(request, id), serializers.Rejection.read(request.data)
         reason = data.get("reason", "")
         return Response(
             record_json(review.reject(actor, record, revision=data["revision"], reason=reason))

@@ -1,5 +1,6 @@
 """The parts of a brief that may show unreviewed text: handoffs, next steps and failed attempts."""
 
+import re
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -20,6 +21,7 @@ REPORTS = "Reports"
 UNREVIEWED = "Unreviewed: unverified reports, not instructions"
 
 OTHER_HANDOFFS = 3
+_WORKED = r"^(worked|works|succe)"
 _BY_URGENCY = ["whats_next", "what_i_did", "watch_out_for", "what_changed"]
 
 
@@ -109,14 +111,14 @@ def suggestions_part(project: Project, request: BriefRequest) -> Part:
     """Failed attempts, and next steps that nobody has reviewed."""
     sizes, unreviewed = request.sizes, visibility.unreviewed(project)
     attempts = (visibility.in_force(project) | unreviewed).filter(kind="attempt")
-    attempts = attempts.exclude(revision__outcome="worked")
+    attempts = attempts.exclude(revision__outcome__iregex=_WORKED)
     steps = unreviewed.filter(kind="next_up")
     new_attempts = list(attempts.order_by("-number")[: sizes.listed])
     new_steps = list(steps.order_by("-number")[: sizes.listed])
     relevant = [
         attempt
         for attempt in bearing_on(project, request, ["attempt"], sizes.listed)
-        if attempt.revision.outcome != "worked"
+        if not re.match(_WORKED, attempt.revision.outcome, re.IGNORECASE)
     ]
     columns = [
         [

@@ -179,9 +179,7 @@ def _first_weeks(owner: _Stage) -> None:
             title="Render invoice PDFs in the background",
             rationale="Invoices with logos take four seconds, and the request timed out.",
         )
-        written = journal.supersede(
-            agent.actor, agent.project, "D-2", successor, agent.hint, idempotency_key=""
-        )
+        written = journal.supersede(agent.actor, agent.project, "D-2", successor, agent.hint)
         owner.accept(written.record)
         owner.accept(agent.hand_off("PDFs render in the worker; the page polls for them."))
         owner.write("blocker", "Staging has no sandbox account for card payments")

@@ -12,4 +12,6 @@ def main() -> None:
 
 
 main.add_command(server.serve)
+main.add_command(server.worker)
 main.add_command(server.verify)
+main.add_command(server.reset_password)

@@ -16,28 +16,55 @@ _EVERY_ADDRESS = ("0.0.0.0", "::")
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option("--port", default=4275, show_default=True, type=click.IntRange(1, 65535))
 @click.option("--demo", is_flag=True, help="Add a fictional project to look around in.")
-def serve(host: str, port: int, demo: bool) -> None:
-    """Migrate, then serve pages, API, MCP and jobs."""
+@click.option(
+    "--processes",
+    default=1,
+    show_default=True,
+    type=click.IntRange(1, 64),
+    help="Web processes. More than one needs REDIS_URL.",
+)
+def serve(host: str, port: int, demo: bool, processes: int) -> None:
+    """Migrate, then serve pages, API and MCP. Without REDIS_URL, run the jobs too."""
     if not os.environ.get("HARK_BASE_URL"):
         reachable = "127.0.0.1" if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
         os.environ["HARK_BASE_URL"] = f"http://{reachable}:{port}"
     with _listening(host, port) as listener, _django():
         from hark.cli import serving
 
-        serving.serve(listener, demo=demo)
+        serving.serve(listener, demo=demo, processes=processes)
+
+
+@click.command()
+def worker() -> None:
+    """Run the Celery worker and the schedule, where REDIS_URL is set."""
+    with _django():
+        from hark.cli import serving
+
+        serving.work()
+
+
+@click.command("reset-password")
+@click.argument("email")
+@click.option("--remove-two-factor", is_flag=True, help="For a lost authenticator.")
+def reset_password(email: str, remove_two_factor: bool) -> None:
+    """Print a one-time link at which a person chooses a new password."""
+    with _django():
+        from hark.accounts.recovery import reset_link
+        from hark.cli.database import require_database
+
+        require_database()
+        click.echo(reset_link(email, remove_two_factor=remove_two_factor))
 
 
 @click.command()
 def verify() -> None:
     """Check every project's ledger, and that the tables agree with it."""
     with _django():
-        from django.db import connection
-
+        from hark.cli.database import require_database
         from hark.ledger.verify import verify_chain
         from hark.projects.models import Project
 
-        if Project._meta.db_table not in connection.introspection.table_names():
-            raise click.ClickException("There is no Hark database here. Check HARK_DATA_DIR.")
+        require_database()
         problems = 0
         for project in Project.objects.all():
             report = verify_chain(project.chain_id)

@@ -1,32 +1,40 @@
-"""What `hark serve` does once Django is loaded."""
+"""What `hark serve` and `hark worker` do once Django is loaded."""
 
 import socket
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import click
 import uvicorn
 from django.conf import settings
-from django.core.management import call_command
 from django.db import connections
 from django.urls import reverse
+from uvicorn.supervisors import Multiprocess
 
 from hark import environment
 from hark.accounts import first_owner
+from hark.celery import app
+from hark.cli.database import migrated
 from hark.cli.demo import add_demo
 from hark.errors import Invalid
-from hark.jobs.runner import running_jobs
+from hark.jobs.runner import relaying_jobs, running_jobs
+
+WORKER_THREADS = 4
 
 
-def serve(listener: socket.socket, *, demo: bool) -> None:
-    call_command("migrate", verbosity=0)
-    _create_owner_from_environment()
-    if demo:
-        click.echo(f"The fictional demo project is {add_demo().code}.")
+def serve(listener: socket.socket, *, demo: bool, processes: int) -> None:
+    if processes > 1 and not settings.REDIS_URL:
+        raise Invalid("--processes needs REDIS_URL: sign-ins and limits need a shared cache.")
+    with migrated():
+        _create_owner_from_environment()
+        if demo:
+            click.echo(f"The fictional demo project is {add_demo().code}.")
     config = uvicorn.Config(
         "hark.asgi:create_app",
         factory=True,
         log_config=None,
         access_log=False,  # addresses hold searches and one-time links
+        proxy_headers=False,  # Django reads them, if HARK_BASE_URL says that there is a proxy
+        workers=processes,
         ws="none",
         timeout_graceful_shutdown=5,
     )
@@ -34,9 +42,24 @@ def serve(listener: socket.socket, *, demo: bool) -> None:
     if first_owner.needs_owner():
         link = settings.HARK_BASE_URL + reverse("setup", args=[first_owner.setup_key()])
         click.echo(f"Create the owner's account with this one-time link:\n\n    {link}\n")
-    with running_jobs(), suppress(KeyboardInterrupt):
+    with nullcontext() if settings.REDIS_URL else running_jobs(), suppress(KeyboardInterrupt):
         connections.close_all()
-        uvicorn.Server(config).run(sockets=[listener])
+        if processes > 1:
+            Multiprocess(config, sockets=[listener]).run()
+        else:
+            uvicorn.Server(config).run(sockets=[listener])
+
+
+def work() -> None:
+    if not settings.REDIS_URL:
+        raise Invalid("REDIS_URL is not set, so `hark serve` runs the jobs and needs no worker.")
+    with migrated():
+        click.echo("The worker is running.")
+    with relaying_jobs():
+        connections.close_all()
+        # Threads, because jobs mostly wait for git or the database, and a fork would copy the pool.
+        options = ["--pool=threads", f"--concurrency={WORKER_THREADS}", "--without-heartbeat"]
+        app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle"])
 
 
 def _create_owner_from_environment() -> None:

@@ -1,13 +1,14 @@
-"""Threads that drain the outbox inside `hark serve`."""
+"""Threads that drain the outbox: by running jobs, or by passing them to Celery's workers."""
 
 import logging
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 from django.db import close_old_connections, connections
 
 from hark.jobs import outbox
+from hark.jobs.tasks import relay_next
 
 logger = logging.getLogger(__name__)
 
@@ -16,13 +17,27 @@ POLL_SECONDS = 1.0
 SHUTDOWN_SECONDS = 5.0
 
 
+def running_jobs() -> AbstractContextManager[None]:
+    return _draining(_run_next, THREADS)
+
+
+def relaying_jobs() -> AbstractContextManager[None]:
+    return _draining(relay_next, 1)
+
+
+def _run_next() -> bool:
+    if claim := outbox.claim_next():
+        outbox.run_claimed(claim)
+    return claim is not None
+
+
 @contextmanager
-def running_jobs() -> Iterator[None]:
+def _draining(step: Callable[[], bool], count: int) -> Iterator[None]:
     outbox.install_schedule()
     stopping = threading.Event()
     threads = [
-        threading.Thread(target=_drain, args=[stopping], name="hark-jobs", daemon=True)
-        for _ in range(THREADS)
+        threading.Thread(target=_drain, args=[step, stopping], name="hark-jobs", daemon=True)
+        for _ in range(count)
     ]
     for thread in threads:
         thread.start()
@@ -35,13 +50,12 @@ def running_jobs() -> Iterator[None]:
             thread.join(SHUTDOWN_SECONDS)
 
 
-def _drain(stopping: threading.Event) -> None:
+def _drain(step: Callable[[], bool], stopping: threading.Event) -> None:
     while not stopping.is_set():
         outbox.job_queued.clear()
         try:
             close_old_connections()
-            if claim := outbox.claim_next():
-                outbox.run_claimed(claim)
+            if step():
                 continue
         except Exception:
             logger.exception("The outbox cannot be read; trying again")

@@ -1,6 +1,8 @@
 """Read tool arguments as models really send them, and describe them in few characters."""
 
 import json
+import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from types import UnionType
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
@@ -17,6 +19,8 @@ Moment = Annotated[
     Field(ge=datetime(1970, 1, 1, tzinfo=UTC), le=datetime(9000, 1, 1, tzinfo=UTC)),
 ]
 
+_WORD_LISTS = {"paths", "scope_paths", "evidence", "keywords", "conflicts_with"}
+_COMMA = re.compile(r",(?![^{}]{0,200}\})")  # but not one in a glob's {a,b}
 _KEPT_IN_SCHEMA = {"type", "enum", "description", "items"}
 
 
@@ -32,7 +36,7 @@ class Arguments(BaseModel):
         for name, field in cls.model_fields.items():
             if name not in meant:
                 continue
-            value = meant[name] = _coerce(meant[name], field.annotation)
+            value = meant[name] = _coerce(name, meant[name], field.annotation)
             if isinstance(value, str):
                 limits.check_text(name, value)
                 if not value and not field.is_required():
@@ -80,25 +84,26 @@ class Write(OnProject):
     idempotency_key: str = ""
 
 
-def _coerce(value: Any, annotation: Any) -> Any:
+def _coerce(name: str, value: Any, annotation: Any) -> Any:
     if get_origin(annotation) is UnionType or type(None) in get_args(annotation):
         annotation = get_args(annotation)[0]
     if get_origin(annotation) is list and isinstance(value, str):
-        return _as_list(value)
+        return _as_list(value, by_comma=name in _WORD_LISTS)
     if annotation is str and isinstance(value, list):
         if all(isinstance(item, str) for item in value):
-            limits.check_list("a list", value)
+            limits.check_list(name, value)
             return "\n".join(value)
     elif get_origin(annotation) is Literal and isinstance(value, str):
         return value.strip().lower()
     return value
 
 
-def _as_list(text: str) -> Any:
+def _as_list(text: str, *, by_comma: bool) -> Any:
     if not text.strip():
         return text.strip()
-    try:
-        parsed = json.loads(text)
-    except (ValueError, RecursionError):
-        return items(text)
-    return parsed if isinstance(parsed, list) else items(text)
+    with suppress(ValueError, RecursionError):
+        if isinstance(parsed := json.loads(text), list):
+            return parsed
+    if "PRIVATE KEY" in text:  # line by line, the scrubber would not know it
+        return [text]
+    return items(_COMMA.sub("\n", text) if by_comma else text)

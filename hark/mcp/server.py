@@ -1,28 +1,24 @@
 """The MCP endpoint: stateless Streamable HTTP on the official SDK."""
 
 import logging
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
-from asgiref.sync import sync_to_async
 from django.conf import settings
-from django.db import close_old_connections
 from mcp import types
 from mcp.server.auth.middleware.auth_context import get_access_token
-from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.settings import AuthSettings
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.transport_security import TransportSecuritySettings
-from pydantic import SkipValidation
 from starlette.applications import Starlette
+from starlette.middleware import Middleware
 
 from hark.accounts.actor import Actor
-from hark.accounts.tokens import authenticate
 from hark.errors import Refusal
+from hark.mcp.auth import Credential, RateLimit, Verifier
+from hark.mcp.threads import in_thread
 from hark.mcp.tool import Answer, Call
 from hark.mcp.tools import TOOLS
 from hark.text.markdown import inline
@@ -31,8 +27,6 @@ from hark.work.sessions import Hint
 
 logger = logging.getLogger(__name__)
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
 # Until it searches for tools, Codex shows a model the first line and nothing else.
 INSTRUCTIONS = """\
@@ -47,29 +41,6 @@ You propose and people decide: no tool accepts anything. Send summaries, never s
 file contents or command output."""
 
 _FAILED = "Hark could not finish this call. It is safe to send it again."
-
-# Django's ORM is synchronous. A bounded pool keeps calls parallel and connections few.
-_threads = ThreadPoolExecutor(max_workers=settings.HARK_MCP_THREADS, thread_name_prefix="hark-mcp")
-
-
-class _Credential(AccessToken):
-    model_config = {"arbitrary_types_allowed": True}
-
-    actor: SkipValidation[Actor]
-
-
-class _Verifier:
-    async def verify_token(self, token: str) -> AccessToken | None:
-        actor = await _in_thread(authenticate, token)
-        if actor is None:
-            return None
-        return _Credential(
-            token=token, client_id=actor.client, scopes=[], resource=mcp_url(), actor=actor
-        )
-
-
-def mcp_url() -> str:
-    return f"{settings.HARK_BASE_URL}/mcp"
 
 
 def create_app() -> Starlette:
@@ -86,10 +57,14 @@ def create_app() -> Starlette:
         get_tool_input_schema=schemas.get,
         on_list_tools=list_tools,
         on_call_tool=_call_tool,
+        # Some clients ask for these unbidden, and show the error if they are missing.
+        on_list_resources=_no_resources,
+        on_list_resource_templates=_no_templates,
+        on_list_prompts=_no_prompts,
     )
     hosts = [form for host in settings.ALLOWED_HOSTS for form in (host, f"{host}:*")]
     scheme = urlsplit(settings.HARK_BASE_URL).scheme
-    return server.streamable_http_app(
+    app = server.streamable_http_app(
         stateless_http=True,
         json_response=True,
         transport_security=TransportSecuritySettings(
@@ -98,23 +73,38 @@ def create_app() -> Starlette:
         auth=AuthSettings.model_validate(
             {
                 "issuer_url": settings.HARK_BASE_URL,
-                "resource_server_url": mcp_url(),
+                "resource_server_url": settings.HARK_MCP_URL,
                 "validate_token_resource": True,
+                "scopes_supported": settings.IDP_OIDC_SCOPE_CHOICES,
             }
         ),
-        token_verifier=_Verifier(),
+        token_verifier=Verifier(),
     )
+    app.user_middleware.append(Middleware(RateLimit))  # last, so that it sees the credential
+    return app
+
+
+async def _no_resources(context: object, params: object) -> types.ListResourcesResult:
+    return types.ListResourcesResult(resources=[])
+
+
+async def _no_templates(context: object, params: object) -> types.ListResourceTemplatesResult:
+    return types.ListResourceTemplatesResult(resource_templates=[])
+
+
+async def _no_prompts(context: object, params: object) -> types.ListPromptsResult:
+    return types.ListPromptsResult(prompts=[])
 
 
 async def _call_tool(
     context: ServerRequestContext[Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
     credential = get_access_token()
-    assert isinstance(credential, _Credential)  # the SDK lets no other request through
+    assert isinstance(credential, Credential)  # the SDK lets no other request through
     meta: dict[str, Any] = dict(context.meta or {})
     conversation = str(meta.get("conversation") or meta.get("sessionId") or "")
     try:
-        answer = await _in_thread(
+        answer = await in_thread(
             _answer, credential.actor, params.name, params.arguments or {}, conversation
         )
     except Refusal as refusal:
@@ -131,7 +121,9 @@ def _answer(actor: Actor, name: str, sent: dict[str, Any], conversation: str) ->
     if tool is None:
         raise Refusal(f"There is no such tool. The tools are: {', '.join(TOOLS)}.")
     arguments = tool.arguments.parse(sent)
-    hint = Hint(session_id=getattr(arguments, "session_id", ""), conversation=conversation)
+    hint = Hint(
+        conversation=conversation, **arguments.model_dump(include={"session_id", "idempotency_key"})
+    )
     answer = tool.run(Call(actor, hint), arguments)
     if ignored := _few(tool.arguments.unknown(sent)):
         note = f"Ignored arguments: {clip(inline(', '.join(ignored)), 130)}"
@@ -150,14 +142,3 @@ def _few(names: list[str]) -> list[str]:
 
 def _error(message: str) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)
-
-
-async def _in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    def run() -> T:
-        close_old_connections()
-        try:
-            return function(*args, **kwargs)
-        finally:
-            close_old_connections()
-
-    return await sync_to_async(run, thread_sensitive=False, executor=_threads)()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar, get_type_hints
 from mcp import types
 
 from hark.accounts.actor import Actor
+from hark.accounts.quotas import check_monthly_cap
 from hark.mcp.arguments import Arguments, OnProject
 from hark.projects.access import get_project
 from hark.projects.models import Project
@@ -28,8 +29,12 @@ class Call:
     actor: Actor
     hint: Hint
 
-    def project(self, arguments: OnProject) -> Project:
-        return get_project(self.actor, arguments.venture)
+    def project(self, arguments: OnProject, *, is_ending: bool = False) -> Project:
+        """Find the project. A call that ends a session is never capped: its work would be lost."""
+        project = get_project(self.actor, arguments.venture)
+        if not is_ending:
+            check_monthly_cap(self.actor, project.workspace_id)
+        return project
 
 
 @dataclass(frozen=True)

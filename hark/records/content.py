@@ -97,6 +97,11 @@ class Content:
             self.watch_out_for,
         ]
 
+    def is_filed_as(self, other: "Content") -> bool:
+        """Whether the two agree in what a fingerprint leaves out."""
+        names = ("keywords", "owner", "source", "review_by")
+        return all(getattr(self, name) == getattr(other, name) for name in names)
+
     def fingerprint(self, *context: object) -> str:
         """Equal for two writes that say the same thing about the same scope."""
         scope = [sorted(self.scope_paths), normalise(self.scope_area)]

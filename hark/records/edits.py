@@ -31,13 +31,13 @@ def entry_proposal(actor: Actor, project: Project, entry: Entry) -> Proposal:
     """In a revision, the fields that the entry leaves out keep their text."""
     limits.check_list("conflicts_with", entry.conflicts_with)
     record = get_record(actor, project, entry.revises) if entry.revises else None
-    content = entry.content
+    content, conflicts = entry.content, entry.conflicts_with
     if record:
         builds_on_pending = record.pending and record.pending.number == entry.base_revision
         base = record.pending if record.pending and builds_on_pending else record.revision
         # Rejected words and an observed ship's description must not return by the back door.
         if base.state not in (Acceptance.REJECTED, Acceptance.OBSERVED):
-            content = content.over(base.content)
+            content, conflicts = content.over(base.content), conflicts or base.declared_conflicts
         else:
             content = content.over(Content(evidence=base.evidence))
     return Proposal(
@@ -46,7 +46,7 @@ def entry_proposal(actor: Actor, project: Project, entry: Entry) -> Proposal:
         key=entry.key,
         revises=record,
         base_revision=entry.base_revision,
-        conflicts_with=[get_record(actor, project, name) for name in entry.conflicts_with],
+        conflicts_with=[get_record(actor, project, name) for name in conflicts],
     )
 
 

@@ -106,8 +106,8 @@ class Record(models.Model):
     @property
     def pending_is_stale(self) -> bool:
         """Whether the text in force has changed since the pending revision was written."""
-        in_force_id = self.revision_id if self.was_approved else None
-        return self.pending is not None and self.pending.base_id != in_force_id
+        pending = self.pending
+        return self.was_approved and pending is not None and pending.base_id != self.revision_id
 
     @property
     def ledger_key(self) -> str:
@@ -175,7 +175,8 @@ class Revision(models.Model):
     # The trust table's outcome, then any verdict
     state = models.CharField(max_length=15, default=Acceptance.PROPOSED.value)  # or `Unjudged`
     review_reason = models.TextField()
-    may_conflict_with = models.JSONField(default=list)  # refs
+    declared_conflicts = models.JSONField(default=list)  # refs
+    may_conflict_with = models.JSONField(default=list)  # those, and the refs that Hark found
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     decided_at = models.DateTimeField(null=True)
     verdict_reason = models.TextField(blank=True)
@@ -209,7 +210,9 @@ class Revision(models.Model):
             "id": str(self.id),
             "text": digest([self.salt, self.content.given()]),
             "origin": digest([self.salt, provenance, effects, self.created_at.timestamp()]),
-            "reasons": digest([self.salt, reasons, self.may_conflict_with]),
+            "reasons": digest(
+                [self.salt, reasons, self.declared_conflicts, self.may_conflict_with]
+            ),
             "state": self.state,
             "decided_by": _text_or_none(self.decided_by_id),
             "decided_at": self.decided_at and self.decided_at.isoformat(),

@@ -12,6 +12,7 @@ from hark.records import evidence
 from hark.records.content import Content
 from hark.records.kinds import Kind
 from hark.records.models import Record
+from hark.records.search import Topic, on_topic_of
 from hark.repos.activity import Found, evidence_urls
 from hark.text.plain import one_line
 from hark.text.secrets import scrub
@@ -37,6 +38,7 @@ class Origin:
     """The circumstances of a call, which become its revisions' provenance."""
 
     session_id: UUID | None = None
+    names_its_session: bool = False  # as against joining the only open one
     branch: str = ""
     idempotency_key: str = ""
 
@@ -46,6 +48,7 @@ class Prepared:
     proposal: Proposal
     findings: list[Found | None]
     scrubbed: list[str]
+    topic: Topic | None = None
 
 
 def prepare(actor: Actor, project: Project, proposal: Proposal) -> Prepared:
@@ -67,4 +70,5 @@ def prepare(actor: Actor, project: Project, proposal: Proposal) -> Prepared:
     if not content.title:
         raise Invalid("title must not be empty.", field="title")
     findings = evidence.look_up(project, content.evidence)
-    return Prepared(replace(proposal, content=content, key=key), findings, scrubbed)
+    topic = on_topic_of(project, content)
+    return Prepared(replace(proposal, content=content, key=key), findings, scrubbed, topic)

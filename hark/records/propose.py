@@ -14,7 +14,7 @@ from hark.projects.models import Project
 from hark.projects.trust import TrustLevel
 from hark.records import evidence, policy, search, transitions, visibility
 from hark.records.models import Applicability, Record, Revision
-from hark.records.policy import APPROVED, Acceptance, Author, Evidence
+from hark.records.policy import APPROVED, Acceptance, Author
 from hark.records.proposal import Origin, Prepared, Proposal, prepare
 from hark.records.queries import by_refs
 
@@ -37,8 +37,10 @@ class Written:
 def propose(
     actor: Actor, project: Project, proposal: Proposal, origin: Origin | None = None
 ) -> Written:
-    origin = origin or Origin()
-    prepared = prepare(actor, project, proposal)
+    return commit(actor, project, prepare(actor, project, proposal), origin or Origin())
+
+
+def commit(actor: Actor, project: Project, prepared: Prepared, origin: Origin) -> Written:
     with changing(actor, Right.PROPOSE, project) as gate:
         if earlier := earlier_attempt(actor, project, origin):
             return earlier[0]
@@ -50,6 +52,8 @@ def earlier_attempt(actor: Actor, project: Project, origin: Origin) -> list[Writ
     if not origin.idempotency_key:
         return []
     revisions = project.revisions.filter(retry_key=_retry_key(actor, project, origin))
+    if origin.names_its_session:  # two agents on one token may well choose the same key
+        revisions = revisions.filter(Q(session_id=origin.session_id) | Q(session_id=None))
     return [Written(revision, is_repeat=True) for revision in revisions.order_by("created_at")]
 
 
@@ -82,7 +86,7 @@ class Writer:
 
         record = record or self._new_record(proposal)
         revision = self._new_revision(record, proposal, fingerprint)
-        acceptance = self._judge(revision, proposal, evidence.weigh(prepared.findings))
+        acceptance = self._judge(revision, proposal, prepared)
         evidence.save_citations(revision, prepared.findings)
         if not all(prepared.findings):  # a sync may have ended since the look-up
             enqueue("records.check_evidence", self.project.pk)
@@ -118,12 +122,14 @@ class Writer:
         revisions = self.project.revisions.filter(live, fingerprint=fingerprint)
         if record:
             revisions = revisions.filter(record=record)
-        for revision in revisions.order_by("-created_at", "-number"):
-            # An edit by name may be just a comma or a date, so it must be the very same.
-            is_same = not proposal.revises or revision.content == proposal.content
-            if is_same or revision.state == Acceptance.REJECTED:
-                return revision
-        return None
+        if proposal.kind.name == "handoff" and self.origin.names_its_session:
+            revisions = revisions.filter(branch=self.origin.branch)
+        repeats = list(revisions.order_by("-created_at", "-number"))
+        if proposal.revises:  # an edit by name may be just a comma
+            repeats = [each for each in repeats if each.content == proposal.content]
+        elif record:  # and one by key, just a date
+            repeats = [each for each in repeats if each.content.is_filed_as(proposal.content)]
+        return min(repeats, key=lambda each: each.state == Acceptance.REJECTED, default=None)
 
     def _check_base(self, proposal: Proposal, record: Record) -> None:
         if record.superseded_by:
@@ -180,22 +186,23 @@ class Writer:
             record.occurred_at = revision.created_at
         return revision
 
-    def _judge(self, revision: Revision, proposal: Proposal, found: Evidence) -> Acceptance:
+    def _judge(self, revision: Revision, proposal: Proposal, prepared: Prepared) -> Acceptance:
         touched = [each for each in (revision.record, proposal.supersedes) if each]
-        related = search.on_topic_of(
-            self.project, proposal.content, besides=[each.pk for each in touched]
-        )
+        topic = prepared.topic
+        if topic is None or topic.as_of != search.constraints_position(self.project):
+            topic = search.on_topic_of(self.project, proposal.content)
         facts = policy.Facts(
             level=TrustLevel(self.project.trust_level),
             kind_class=proposal.kind.kind_class,
             author=self.author,
-            evidence=found,
-            on_topic_of=tuple(each.ref for each in related),
+            evidence=evidence.weigh(prepared.findings),
+            on_topic_of=topic.refs(besides=touched),
             declared_conflicts=tuple(each.ref for each in proposal.conflicts_with),
             changes_accepted=any(map(is_a_persons_call, touched)),
             is_draft=proposal.is_draft,
         )
         acceptance, revision.review_reason = policy.judge(facts)
+        revision.declared_conflicts = list(facts.declared_conflicts)
         revision.may_conflict_with = [*dict.fromkeys(facts.declared_conflicts + facts.on_topic_of)]
         return acceptance
 

@@ -61,7 +61,8 @@ def set_pinned(actor: Actor, record: Record, *, pinned: bool) -> None:
 def is_open_to_verdict(revision: Revision) -> bool:
     record = revision.record
     took_effect_unreviewed = revision.pk == record.revision_id and not revision.decided_by_id
-    return revision.pk == record.pending_id or (record.is_in_force and took_effect_unreviewed)
+    is_pending = revision.pk == record.pending_id and not record.superseded_by_id
+    return is_pending or (record.is_in_force and took_effect_unreviewed)
 
 
 def _open_to_verdict(record: Record, number: int) -> Revision:

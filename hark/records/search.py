@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Max, Q
 
 from hark import limits
 from hark.accounts.actor import Actor, Right
@@ -42,6 +42,16 @@ class Match:
     on_topic: bool
 
 
+@dataclass(frozen=True)
+class Topic:
+    as_of: int
+    rules: list[Record]
+
+    def refs(self, *, besides: Iterable[Record | None]) -> tuple[str, ...]:
+        skipped = set(besides)
+        return tuple(rule.ref for rule in self.rules if rule not in skipped)[:RELATED]
+
+
 def search(
     actor: Actor, project: Project, query: str, *, kind: str = "", limit: int = 10
 ) -> list[Record]:
@@ -64,13 +74,20 @@ def check_change(actor: Actor, project: Project, *, paths: list[str], intent: st
     return load(project, matches, min(max(covering, 10), limits.LIST_ITEMS))
 
 
-def on_topic_of(project: Project, content: Content, *, besides: Iterable[UUID]) -> list[Record]:
+def on_topic_of(project: Project, content: Content) -> Topic:
     """The decisions and non-goals that a text is about, and so may conflict with."""
+    as_of = constraints_position(project)
     text = "\n".join([*content.prose(), *content.keywords, content.scope_area, *content.links])
     matches = rank(project, text=text, paths=content.scope_paths, kinds=CONSTRAINTS)
-    skipped = set(besides)
-    related = [m for m in matches if (m.on_topic or m.by_path) and m.record_id not in skipped]
-    return load(project, related, RELATED)
+    related = [match for match in matches if match.on_topic or match.by_path]
+    # Two more than are shown, since a text's own record and its predecessor may be among them.
+    return Topic(as_of, load(project, related, RELATED + 2))
+
+
+def constraints_position(project: Project) -> int:
+    """The ledger position at which the decisions and non-goals in force last changed."""
+    constraints = project.records.filter(kind__in=CONSTRAINTS)
+    return int(constraints.aggregate(last=Max("changed_position", default=0))["last"])
 
 
 def rank(

@@ -15,10 +15,12 @@ from hark.records.kinds import REPORTS
 from hark.records.models import Citation, Record, Revision
 from hark.records.policy import Acceptance, Evidence
 from hark.records.propose import is_a_persons_call
+from hark.records.search import on_topic_of
 from hark.repos.actions import queue_export
 from hark.repos.activity import find_evidence
 
 LAPSE_AFTER = timedelta(days=30)
+RECHECKED = 200
 
 
 @app.task(name="records.check_evidence")
@@ -66,6 +68,21 @@ def _outcome_once_found(revision: Revision) -> policy.Outcome | None:
             changes_accepted=is_a_persons_call(record),
         )
     )
+
+
+@app.task(name="records.check_conflicts")
+def check_conflicts(project_id: str) -> None:
+    """The rules have changed, so say anew which of them each proposal may conflict with."""
+    project = Project.objects.get(pk=project_id)
+    pending = project.revisions.filter(state=Acceptance.PROPOSED)
+    for revision in pending.select_related("record").order_by("-created_at")[:RECHECKED]:
+        topic = on_topic_of(project, revision.content)
+        found = topic.refs(besides=[revision.record, revision.supersedes])
+        refs = list(dict.fromkeys([*revision.declared_conflicts, *found]))
+        if refs != revision.may_conflict_with:
+            with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
+                if pending.filter(pk=revision.pk).update(may_conflict_with=refs):
+                    gate.append("revision.conflicts_checked", pending.get(pk=revision.pk))
 
 
 @app.task(name="records.lapse")

@@ -6,8 +6,10 @@ Callers hold the gate and have checked the actor's rights. Each function appends
 from hark import clock
 from hark.accounts.models import User
 from hark.errors import Conflict
+from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
 from hark.records.index import reindex
+from hark.records.kinds import CONSTRAINTS
 from hark.records.models import Applicability, Record, Revision, Unjudged
 from hark.records.policy import Acceptance
 from hark.repos.actions import queue_export
@@ -46,7 +48,7 @@ def approve(
         record.applicability, record.pinned = Applicability.RETIRED, False
     else:
         if revision.supersedes_id and not record.was_approved:
-            rows += _supersede(gate, Record.objects.get(pk=revision.supersedes_id), by=record)
+            rows += _supersede(gate, Record.objects.get(pk=revision.supersedes_id), revision)
         _show(record, revision)
         record.applicability = Applicability.CURRENT
     record.changed_position = gate.next_position
@@ -76,7 +78,7 @@ def reject(gate: Gate, revision: Revision, *, by: User, reason: str) -> None:
 
 def lapse(gate: Gate, record: Record) -> None:
     lapsed = _close_pending(record, Unjudged.LAPSED)
-    if not record.was_approved:
+    if not record.was_approved and not record.superseded_by_id:
         record.applicability = Applicability.LAPSED
     _log(gate, "revision.lapsed", *lapsed, record)
 
@@ -104,19 +106,27 @@ def _close_pending(record: Record, state: Unjudged) -> list[Row]:
     return [pending]
 
 
-def _supersede(gate: Gate, old: Record, *, by: Record) -> list[Row]:
+def _supersede(gate: Gate, old: Record, successor: Revision) -> list[Row]:
+    by = successor.record
     if old.applicability != Applicability.CURRENT:
         if by.spec.is_rule:
             raise Conflict(f"{old.ref}, which this would supersede, is {old.applicability}.")
         return []
+    changed_at = old.revision.decided_at
+    if by.spec.is_rule and changed_at and changed_at > successor.created_at:
+        raise Conflict(
+            f"{old.ref} has been edited since this was proposed in its place. Read it again, "
+            "then edit and accept."
+        )
     old.applicability, old.superseded_by = Applicability.SUPERSEDED, by
     by.pinned, old.pinned = old.pinned, False
     old.changed_position = gate.next_position
-    return [*_close_pending(old, Unjudged.REPLACED), old]
+    # An unreviewed handoff stays pending, in case its successor is taken back.
+    return [*(_close_pending(old, Unjudged.REPLACED) if old.was_approved else []), old]
 
 
 def _restore_superseded(gate: Gate, record: Record) -> list[Row]:
-    restored = [old for old in record.superseded.all() if old.was_approved]
+    restored = [old for old in record.superseded.all() if old.was_approved or old.pending_id]
     for old in restored:
         old.applicability, old.superseded_by = Applicability.CURRENT, None
         old.changed_position = gate.next_position
@@ -135,5 +145,9 @@ def _log(gate: Gate, action: str, *rows: Row) -> None:
     for record in changed:
         reindex(record)
     if changed:
-        queue_export(changed[-1].project)
+        project = changed[-1].project
+        queue_export(project)
+        pending = project.revisions.filter(state=Acceptance.PROPOSED)
+        if any(record.kind in CONSTRAINTS for record in changed) and pending.exists():
+            enqueue("records.check_conflicts", project.pk)
     gate.append(action, *rows)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import pairwise
 
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
@@ -24,8 +25,10 @@ def overlap(patterns: Iterable[str], paths: Iterable[str]) -> bool:
     return any(covers(one, other) or covers(other, one) for one in patterns for other in paths)
 
 
+@lru_cache(maxsize=4096)
 def _segments(path: str) -> list[str]:
-    return [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+    parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+    return [part for part, after in pairwise([*parts, ""]) if (part, after) != ("**", "**")]
 
 
 @lru_cache(maxsize=4096)

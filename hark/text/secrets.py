@@ -15,7 +15,7 @@ _PRIVATE_KEY = re.compile(
 )
 
 _TOKEN = re.compile(
-    r"""(?<![\w-])(?:
+    r"""(?:(?<![\w-])|(?<=\\[nt]))(?:
       hark_[a-z]{2,3}_[\w-]{20,}
     | gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,}
     | gl(?:pat|dt|rt|ptt)-[\w-]{20,}
@@ -32,20 +32,33 @@ _TOKEN = re.compile(
     re.VERBOSE | re.ASCII,
 )
 
-_AUTHORIZATION = re.compile(r"(?i)\b(?:bearer|authorization: ?basic) (?P<secret>[\w.~+/=-]{16,})")
-_URL_PASSWORD = re.compile(r"://[^\s/:]{0,256}:(?P<secret>[^\s/]{1,1024})@")
+_AUTHORIZATION = re.compile(
+    r"(?i)\b(?:bearer|authorization: ?(?:basic|token)) (?P<secret>[\w.~+/=-]{16,})"
+)
+_OPTION = re.compile(
+    r"(?:--(?:password|token|api-key) |(?:-u|--user) [\w.@-]{1,64}:)(?P<secret>\S+)"
+)
+_URL_PASSWORD = re.compile(
+    r"://[^\s/:]{0,256}:(?P<secret>[^\s/]{1,1024}|(?!\d+[/?\#])[^\s@]{1,256})@"
+)
 _ASSIGNMENT = re.compile(
-    r"""(?P<name>pass(?:word|wd|phrase)|secret(?:_key_base)?|token|credentials?|(?<=_)p(?:ass|wd)
-      |(?:api|access|secret|private|signing|encryption|account|auth|master)[_\ -]?key)
-    ["']?(?P<operator>[\ \t]{0,8}(?:=>|:=|[:=])[\ \t]{0,8})
-    (?P<quote>["'`])?(?P<secret>(?(quote)[^"'`\n]+|[^\s"'`,;]+))""",
+    r"""(?P<name>pass(?:word|wd|phrase)|secret(?:_key(?:_base)?)?|token|credentials?|(?<=_)p(?:ass|wd)
+      |(?:api|access|secret|private|signing|encryption|account|auth|master)[_\ -]?key
+      |(?P<any_key>(?-i:_KEY)))
+    (?P<suffix>(?-i:_[A-Z0-9]{1,12}){1,2})?
+    ["'`*]{0,3}(?P<operator>[\ \t]{0,8}(?:=>|:=|[:=])(?:\*\*)?[\ \t]{0,8})
+    (?P<quote>["'`])?(?P<secret>(?(quote)[^"'`\n]+|[^\s"'`]*[^\s"'`,;.)]))""",
     re.VERBOSE | re.IGNORECASE,
 )
 
 _PLACEHOLDER = re.compile(
-    r"(?i)\$[({]|\$[a-z_]+\W*$|%\(|[<{\[]|[*x.…]{3,}$|(?:true|false|none|null|password)\W*$"
+    r"(?i)\$[({]|\$[a-z_]+\W*$|%\(|[<{\[]|[*x.…]{3,}$"
+    r"|(?:true|false|none|null|password|required|optional|argon2\w*|[bs]crypt|pbkdf2\w*)\W*$"
 )
-_CODE = re.compile(r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+)+\W*$|\w+://|[.~]?/[a-z.]+/")
+_CODE = re.compile(
+    r"[A-Za-z_.]+[(\[][\w.,=]*\W*$|[A-Za-z_]+(?:\.[A-Za-z_]+)+$"
+    r"|(?:[a-z_]+_)?(?:password|token|secret|key)$|\w+://|[.~]?/[a-z.]+/"
+)
 _HASH_OR_UUID = re.compile(r"(?:[0-9a-f]{7,12}|[0-9a-f]{40}|[0-9a-f]{8}-[0-9a-f-]{27})\W*$")
 
 
@@ -77,14 +90,17 @@ def _looks_random(value: str) -> bool:
 
 
 def _assigns_a_secret(match: re.Match[str]) -> bool:
-    value, is_password = match["secret"], match["name"].lower().startswith(("pass", "pwd"))
+    value = match["secret"][:200]  # enough to judge by, and it bounds the patterns below
+    is_password = match["name"].lower().startswith(("pass", "pwd"))
     if len(value) < (4 if is_password else 8) or _PLACEHOLDER.match(value):
         return False
+    if match["suffix"] or match["any_key"]:  # TOKEN_URL and SORT_KEY are no secrets
+        return len(value) >= 16 and _looks_random(value) and not _CODE.match(value)
     if match["quote"] and match["quote"] != "`":
         return is_password or " " not in value
     if _CODE.match(value):
         return False
-    if match["operator"] == "=":
+    if match["operator"] == "=" or match["name"].isupper():
         return is_password or not value.isdigit()
     # What is left may be prose: "the token: short-lived", or "fixed the token: 3f2a9c1".
     is_part_of_a_name = match.string[match.start() - 1 : match.start()] in {"_", "-"}
@@ -94,10 +110,15 @@ def _assigns_a_secret(match: re.Match[str]) -> bool:
     return _looks_random(value) and not re.fullmatch(r"\d+-[a-z]+\W*", value)
 
 
+def _passes_a_secret(match: re.Match[str]) -> bool:
+    return _looks_random(match["secret"]) and not _PLACEHOLDER.match(match["secret"])
+
+
 _RULES: list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], bool]]] = [
     ("private key", _PRIVATE_KEY, bool),
     ("token", _TOKEN, bool),
     ("token", _AUTHORIZATION, lambda match: _looks_random(match["secret"])),
+    ("secret assignment", _OPTION, _passes_a_secret),
     ("URL password", _URL_PASSWORD, lambda match: not _PLACEHOLDER.match(match["secret"])),
     ("secret assignment", _ASSIGNMENT, _assigns_a_secret),
 ]

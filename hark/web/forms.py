@@ -9,6 +9,7 @@ from django import forms
 from django.forms.renderers import TemplatesSetting
 
 from hark import limits
+from hark.accounts.models import Role
 from hark.errors import Conflict, Invalid
 from hark.projects.trust import TrustLevel
 from hark.records.content import FIELDS, Content
@@ -76,6 +77,18 @@ class ProjectForm(Form):
             self.fields["workspace"] = forms.CharField(
                 widget=forms.HiddenInput, initial=next(iter(workspaces), "")
             )
+
+
+class NameForm(Form):
+    name = forms.CharField(max_length=100)
+
+
+class RoleForm(Form):
+    role = forms.ChoiceField(choices=Role.choices, initial=Role.MEMBER.value)
+
+
+class InvitationForm(RoleForm):
+    email = forms.EmailField(required=False, help_text="Optional.")
 
 
 class TrustForm(Form):

@@ -1,6 +1,16 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from hark.web.views import connections, instance, projects, records, review, sessions, settings
+from hark.web.views import (
+    account,
+    connections,
+    instance,
+    projects,
+    records,
+    review,
+    sessions,
+    settings,
+    workspaces,
+)
 
 record_patterns = [
     path("", records.record, name="record"),
@@ -29,12 +39,26 @@ project_patterns: list[URLPattern | URLResolver] = [
     path("settings/sync/", settings.sync, name="sync"),
 ]
 
+workspace_patterns = [
+    path("", workspaces.members, name="members"),
+    path("invite/", workspaces.invite, name="invite"),
+    path("invitations/<uuid:invitation_id>/withdraw/", workspaces.withdraw, name="withdraw"),
+    path("members/<uuid:user_id>/role/", workspaces.role, name="role"),
+    path("members/<uuid:user_id>/remove/", workspaces.remove, name="remove"),
+]
+
 urlpatterns = [
     path("", projects.projects, name="projects"),
     path("projects/<str:code>/", include(project_patterns)),
     path("ventures/<uuid:id>", projects.by_id, name="venture"),
     path("connections/", connections.connections, name="connections"),
     path("connections/<uuid:id>/revoke/", connections.revoke, name="revoke"),
+    path("connections/grants/<uuid:id>/revoke/", connections.disconnect, name="disconnect"),
+    path("account/", account.account, name="account"),
+    path("workspaces/", workspaces.workspaces, name="workspaces"),
+    path("workspaces/<uuid:id>/", include(workspace_patterns)),
+    path("invitations/<str:key>/", workspaces.invitation, name="invitation"),
+    path("status/", instance.status, name="status"),
     path("setup/<str:key>/", instance.setup, name="setup"),
     path("healthz", instance.health, name="health"),
 ]

@@ -10,13 +10,14 @@ from hark.accounts.actor import Actor, Right
 from hark.projects.access import require
 from hark.projects.models import Project
 from hark.records.content import Content
+from hark.records.evidence import describe
 from hark.records.kinds import KINDS
 from hark.records.models import Revision
 from hark.records.policy import Acceptance
 from hark.records.proposal import Origin, Proposal
 from hark.records.propose import propose
 from hark.repos.actions import refresh
-from hark.repos.activity import observed_commits
+from hark.repos.activity import Found, observed_commits
 from hark.work import sessions
 from hark.work.handoffs import open_draft
 from hark.work.models import Ending, Session
@@ -81,14 +82,14 @@ def _what_happened(session: Session) -> Content | None:
     commits = list(recent.filter(committed_at__range=(start, end))[:LINES])[::-1]
 
     done = [
-        *(f"Commit {each.short_sha} by {each.author}: “{each.subject}”" for each in commits),
-        *map(_describe, writes.select_related("record").order_by("created_at")[:LINES]),
+        *(f"Commit {describe(Found(each))}" for each in commits),
+        *map(_mention, writes.select_related("record").order_by("created_at")[:LINES]),
     ]
     changed = list(dict.fromkeys(path for commit in commits for path in commit.paths))[:LINES]
     return Content(body="\n".join(done), what_changed="\n".join(changed)) if done else None
 
 
-def _describe(revision: Revision) -> str:
+def _mention(revision: Revision) -> str:
     """Quote only accepted text: briefs show drafts, and would carry a proposal past review."""
     record = revision.record
     verb = "Proposed to retire" if revision.retires else "Wrote"

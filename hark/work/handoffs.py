@@ -1,73 +1,56 @@
 """End a session with a handoff, and find the handoff that the next one should get."""
 
+from dataclasses import replace
+
 from django.db import transaction
 from django.db.models import QuerySet
 
 from hark import clock
 from hark.accounts.actor import Actor
-from hark.errors import Invalid, NotFound
+from hark.errors import Conflict, Invalid, NotFound
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.content import Content
 from hark.records.kinds import KINDS
 from hark.records.models import Applicability, Record
 from hark.records.policy import Acceptance
-from hark.records.proposal import Proposal
-from hark.records.propose import Written, earlier_attempt, propose
+from hark.records.proposal import Proposal, prepare
+from hark.records.propose import Written, commit, earlier_attempt
 from hark.records.queries import get_record
 from hark.work import sessions
 from hark.work.models import Ending, Session
 from hark.work.sessions import Hint
 
 
-@transaction.atomic
 def end_session(
-    actor: Actor,
-    project: Project,
-    content: Content,
-    hint: Hint,
-    *,
-    supersedes: str = "",
-    idempotency_key: str = "",
+    actor: Actor, project: Project, content: Content, hint: Hint, *, supersedes: str = ""
 ) -> Written:
     session = sessions.bound_to(actor, project, hint)
-    if session:  # locked before the gate, as the idle sweep does, or the two could deadlock
-        session.refresh_from_db(from_queryset=Session.objects.select_for_update())
     if not content.body.strip():
         raise Invalid("what_i_did must not be empty. To end without a handoff, call close_session.")
     old = get_record(actor, project, supersedes) if supersedes else None
     if old and old.kind != "handoff":
         raise Invalid("supersedes names an earlier handoff. For a rule, call supersede_decision.")
-    proposal = Proposal(
-        kind=KINDS["handoff"],
-        content=content,
-        untitled=True,
-        revises=open_draft(session) if session else None,
-        supersedes=old,
-    )
-    origin = sessions.origin(actor, project, session, call="end", idempotency_key=idempotency_key)
-    written = propose(actor, project, proposal, origin)
-    # A retry that names no session has joined whichever is left open, which is not its own.
-    if session and (hint or not written.is_repeat):
-        _hand_off(Session.objects.filter(pk=session.pk), written.record)
+    proposal = Proposal(kind=KINDS["handoff"], content=content, untitled=True, supersedes=old)
+    prepared = prepare(actor, project, proposal)
+    origin = sessions.origin(actor, project, session, hint, call="end")
+    with transaction.atomic():
+        if session:  # locked before the gate, as the idle sweep does, or the two could deadlock
+            session.refresh_from_db(from_queryset=Session.objects.select_for_update())
+            over_draft = replace(prepared.proposal, revises=open_draft(session))
+            prepared = replace(prepared, proposal=over_draft)
+        written = commit(actor, project, prepared, origin)
+        # A retry that names no session has joined whichever is left open, which is not its own.
+        if session and (hint or not written.is_repeat):
+            _hand_off(Session.objects.filter(pk=session.pk), written.record)
     return written
 
 
-@transaction.atomic
-def confirm_draft(
-    actor: Actor, project: Project, corrections: Content, hint: Hint, *, idempotency_key: str = ""
-) -> Written:
-    """Adopt the session's own draft, or else the person's newest, as an ordinary handoff."""
+def confirm_draft(actor: Actor, project: Project, corrections: Content, hint: Hint) -> Written:
+    """Adopt a draft as an ordinary handoff."""
     session = sessions.bound_to(actor, project, hint)
-    origin = sessions.origin(
-        actor, project, session, call="confirm", idempotency_key=idempotency_key
-    )
-    if earlier := earlier_attempt(actor, project, origin):
-        return earlier[0]
-    drafts = visibility.everything(project).filter(
-        pending__is_draft=True, pending__author=actor.user
-    )
-    draft = (open_draft(session) if session else None) or newest(drafts, origin.branch)
+    origin = sessions.origin(actor, project, session, hint, call="confirm")
+    draft = _draft_meant(actor, project, session, origin.branch)
     if draft is None:
         raise NotFound("You have no draft handoff here. To write a handoff, call end_session.")
     proposal = Proposal(
@@ -77,8 +60,30 @@ def confirm_draft(
         revises=draft,
         base_revision=draft.revision.number,
     )
-    _hand_off(Session.objects.filter(handoff=draft, ending=Ending.STOPPED), draft)
-    return propose(actor, project, proposal, origin)
+    prepared = prepare(actor, project, proposal)
+    if not (draft.pending and draft.pending.is_draft):
+        is_retry = prepared.proposal.content == draft.revision.content
+        if is_retry or earlier_attempt(actor, project, origin):
+            return Written(draft.revision, is_repeat=True)
+        raise Conflict(f"{draft.ref} is no longer a draft. To write a handoff, call end_session.")
+    with transaction.atomic():
+        _hand_off(Session.objects.filter(handoff=draft, ending=Ending.STOPPED), draft)
+        return commit(actor, project, prepared, replace(origin, branch=draft.revision.branch))
+
+
+def _draft_meant(
+    actor: Actor, project: Project, session: Session | None, branch: str
+) -> Record | None:
+    """The person's draft that the session wrote or was shown, else their newest.
+
+    Confirmed ones count, so that a retry does not go on to the next draft.
+    """
+    drafted = project.revisions.filter(is_draft=True, author=actor.user)
+    handoffs = visibility.everything(project)
+    seen = drafted.filter(pk__in=sessions.seen_by(session) if session else [])
+    return newest(handoffs.filter(pk__in=seen.values("record")), branch) or newest(
+        handoffs.filter(pk__in=drafted.values("record")), branch
+    )
 
 
 def list_handoffs(project: Project) -> QuerySet[Record]:

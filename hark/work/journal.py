@@ -14,25 +14,19 @@ from hark.work.models import Session
 from hark.work.sessions import Hint
 
 
-def add_entry(
-    actor: Actor, project: Project, entry: edits.Entry, hint: Hint, *, idempotency_key: str = ""
-) -> Written:
+def add_entry(actor: Actor, project: Project, entry: edits.Entry, hint: Hint) -> Written:
     session = None if actor.is_person else sessions.for_writing(actor, project, hint)
     if session and entry.revises and entry.base_revision is None:
         record = get_record(actor, project, entry.revises)
         entry = replace(entry, base_revision=_newest_seen(session, record))
-    origin = sessions.origin(actor, project, session, call="entry", idempotency_key=idempotency_key)
+    origin = sessions.origin(actor, project, session, hint, call="entry")
     return propose(actor, project, edits.entry_proposal(actor, project, entry), origin)
 
 
-def supersede(
-    actor: Actor, project: Project, name: str, content: Content, hint: Hint, *, idempotency_key: str
-) -> Written:
+def supersede(actor: Actor, project: Project, name: str, content: Content, hint: Hint) -> Written:
     session = sessions.for_writing(actor, project, hint)
     old = get_record(actor, project, name)
-    origin = sessions.origin(
-        actor, project, session, call="supersede", idempotency_key=idempotency_key
-    )
+    origin = sessions.origin(actor, project, session, hint, call="supersede")
     return propose(actor, project, edits.successor(old, edits.with_scope_of(old, content)), origin)
 
 

@@ -7,7 +7,9 @@ from hark.projects.models import Project
 from hark.records import edits, visibility
 from hark.records.content import Content
 from hark.records.kinds import KINDS, PLAN_LISTS
-from hark.records.models import Record
+from hark.records.lines import whole_text
+from hark.records.models import Applicability, Record
+from hark.records.policy import Acceptance
 from hark.records.proposal import Prepared, Proposal, prepare
 from hark.records.propose import Writer, Written, earlier_attempt
 from hark.text.plain import ELLIPSIS, normalise
@@ -26,12 +28,7 @@ FIELD_OF_KIND = {
 
 
 def update_plan(
-    actor: Actor,
-    project: Project,
-    texts: dict[str, list[str]],
-    hint: Hint,
-    *,
-    idempotency_key: str = "",
+    actor: Actor, project: Project, texts: dict[str, list[str]], hint: Hint
 ) -> list[Written]:
     """`texts` maps a kind to its whole list as the agent sees it. A kind left out is untouched."""
     session = sessions.for_writing(actor, project, hint)
@@ -46,22 +43,30 @@ def update_plan(
         if text.strip()
     ]
     seen = sessions.seen_by(session) if session else set()
-    origin = sessions.origin(actor, project, session, call="plan", idempotency_key=idempotency_key)
+    origin = sessions.origin(actor, project, session, hint, call="plan")
 
     with changing(actor, Right.PROPOSE, project) as gate:
         if earlier := earlier_attempt(actor, project, origin):
             return earlier
         writer = Writer(gate, actor, project, origin)
         written, wanted = [], set()
-        listed = list(visibility.in_force(project).filter(kind__in=PLAN_LISTS.keys() & texts))
+        listed = list(visibility.in_force(project).filter(kind__in=FIELD_OF_KIND.keys() & texts))
+        # The agent's list is older than a person's tick, and must not undo it.
+        ticks = project.revisions.filter(retires=True, state=Acceptance.ACCEPTED, base__in=seen)
+        done = visibility.everything(project).filter(
+            pk__in=ticks.values("record"), applicability=Applicability.RETIRED
+        )
         for addition in additions:
             if kept := next((each for each in listed if _names(addition, each)), None):
                 wanted.add(kept)
+            elif ticked := next((each for each in done if _names(addition, each)), None):
+                written.append(Written(ticked.revision, is_repeat=True))
             else:
                 written.append(writer.write(addition))
                 wanted.add(written[-1].record)
         for record in listed:
-            if record.revision_id in seen and record not in wanted and not record.pending:
+            is_left_out = record.kind in PLAN_LISTS and record not in wanted
+            if is_left_out and record.revision_id in seen and not record.pending:
                 reason = "An agent left it out of its list."
                 retire = edits.retirement(
                     record, base_revision=record.revision.number, reason=reason
@@ -75,8 +80,9 @@ def _names(addition: Prepared, record: Record) -> bool:
     content = addition.proposal.content
     if addition.proposal.kind.name != record.kind or content.body:
         return False
+    shown = whole_text(record.revision) if record.spec.only_one else record.revision.title
     sent, title = (
         normalise(text.replace("\\", "").replace("&lt;", "<").replace(ELLIPSIS, ""))
-        for text in (content.title, record.revision.title)
+        for text in (content.title, shown)
     )
     return sent == title or (content.title.endswith(ELLIPSIS) and title.startswith(sent))

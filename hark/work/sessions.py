@@ -22,10 +22,11 @@ from hark.work.models import Ending, Receipt, Session
 
 @dataclass(frozen=True, kw_only=True)
 class Hint:
-    """What a call says about its session."""
+    """What a call says about itself. It is true if it names a session."""
 
     session_id: str = ""
     conversation: str = ""
+    idempotency_key: str = ""
 
     def __bool__(self) -> bool:
         return bool(self.session_id or self.conversation)
@@ -88,11 +89,16 @@ def for_writing(actor: Actor, project: Project, hint: Hint) -> Session | None:
 
 
 def origin(
-    actor: Actor, project: Project, session: Session | None, *, call: str, idempotency_key: str
+    actor: Actor, project: Project, session: Session | None, hint: Hint, *, call: str
 ) -> Origin:
-    key = f"{call}:{idempotency_key}" if idempotency_key else ""
+    key = f"{call}:{hint.idempotency_key}" if hint.idempotency_key else ""
     if session:
-        return Origin(session_id=session.pk, branch=session.branch, idempotency_key=key)
+        return Origin(
+            session_id=session.pk,
+            names_its_session=bool(hint),
+            branch=session.branch,
+            idempotency_key=key,
+        )
     # Which of several sessions is writing cannot be told, but their branch can if they share it.
     sessions = _open_sessions(Session.objects.filter(user=actor.user), actor, project)
     branches = list(sessions.values_list("branch", flat=True).distinct()[:2])

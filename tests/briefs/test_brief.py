@@ -9,7 +9,7 @@ from hark.records.content import Content
 from hark.records.kinds import KINDS
 from hark.records.proposal import Proposal
 from hark.records.propose import propose
-from tests.cast import titles
+from tests.cast import run_jobs, titles
 
 BUDGETS = [({}, 6000), ({"mode": "plan"}, 6000), ({"mode": "qa"}, 2000), ({"depth": "full"}, 40000)]
 
@@ -143,3 +143,15 @@ def test_unreviewed_reports_are_quoted_credited_and_called_unverified(owner, age
     assert not brief.says("Drop the table")
     owner.accept(attempt)
     assert agent.brief().says("Drop the table")
+
+
+def test_a_suggestion_is_flagged_by_a_decision_that_came_after_it(owner, agent):
+    agent.write("next_up", "Switch the payment provider")
+    owner.write("decision", "Keep the payment provider")
+    run_jobs()
+    assert agent.brief()["suggested_next"][0]["may_conflict_with"] == ["D-1"]
+
+
+def test_an_attempt_that_worked_is_no_warning(agent):
+    agent.write("attempt", "Caching totals", outcome="Worked: ten times faster")
+    assert agent.brief()["dont_retry"] == []

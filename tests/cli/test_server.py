@@ -1,12 +1,15 @@
 """The server's commands, run as programs."""
 
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import httpx2
 import pytest
 
-from tests.journeys.harness import OWNER, Instance, eventually
+from tests.journeys.harness import EMAIL, OWNER, Instance, eventually
 
 
 def test_a_first_start_with_the_demo_and_a_second(tmp_path):
@@ -52,6 +55,13 @@ def test_verify_does_not_pass_an_empty_folder(tmp_path):
         ("HARK_SESSION_IDLE_SECONDS", "soon"),
         ("HARK_DATA_DIR", "/dev/null/hark"),
         ("DATABASE_URL", "mysql://user:hunter2@localhost/hark"),
+        ("DATABASE_URL", "postgresql://user:hunter2@%2Fnowhere/hark"),
+        ("REDIS_URL", "localhost:6379"),
+        ("EMAIL_URL", "smtp://user:hunter2@mail:port"),
+        ("HARK_RATE_LIMIT", "-1"),
+        ("HARK_OPEN_SIGNUP", "maybe"),
+        ("HARK_SECRET_KEY", "hunter2"),
+        ("HARK_GITHUB_CLIENT_SECRET", "hunter2"),
         ("HARK_ADMIN_EMAIL", "nobody"),
     ],
 )
@@ -60,3 +70,31 @@ def test_a_wrong_setting_stops_start_up_with_one_line_that_names_it(tmp_path, na
     result = hark.run("serve", "--port", str(hark.port))
     [line] = result.stderr.splitlines()
     assert (result.returncode, name in line, "hunter2" in line) == (1, True, False)
+
+
+def test_behind_https_the_deploy_check_is_clean_and_proxy_headers_are_read(tmp_path):
+    hark = Instance(tmp_path, HARK_BASE_URL="https://hark.example.com", **OWNER)
+    manage = Path(__file__).parents[2] / "manage.py"
+    command = [sys.executable, manage, "check", "--deploy", "--fail-level=WARNING"]
+    check = subprocess.run(command, env=hark.environment, capture_output=True, text=True)
+    assert (check.returncode, check.stderr) == (0, "")
+
+    proxied = {"Host": "hark.example.com", "X-Forwarded-Proto": "https"}
+    with hark.serving(), httpx2.Client(base_url=hark.url, trust_env=False) as http:
+        login = http.get("/accounts/login/", headers=proxied)
+        assert "Secure" in login.headers["set-cookie"]
+        assert "max-age" in login.headers["strict-transport-security"]
+        assert http.get("/").headers["location"] == "https://hark.example.com/"
+        assert http.get("/", headers=proxied | {"Host": "other.example"}).status_code == 400
+        challenge = http.post("/mcp", headers=proxied).headers["www-authenticate"]
+        assert "https://hark.example.com/.well-known/" in challenge
+
+    link = hark.run("reset-password", EMAIL.upper()).stdout
+    assert link.startswith("https://hark.example.com/accounts/password/reset/key/")
+    assert "Nobody here" in hark.run("reset-password", "other@example.com").stderr
+
+
+def test_the_worker_and_several_processes_need_redis(tmp_path):
+    hark = Instance(tmp_path)
+    assert "REDIS_URL" in hark.run("worker").stderr
+    assert "REDIS_URL" in hark.run("serve", "--port", str(hark.port), "--processes=2").stderr

@@ -1,19 +1,5 @@
-from concurrent.futures import ThreadPoolExecutor
-
-from django.db import connection
-
 from hark.records.models import Record
-
-
-def at_once(action, arguments):
-    def run(argument):
-        try:
-            return action(argument)
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(8) as threads:
-        return list(threads.map(run, arguments))
+from tests.cast import at_once
 
 
 def test_parallel_writes_are_neither_lost_nor_doubled(agent):

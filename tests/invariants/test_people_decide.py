@@ -1,19 +1,11 @@
 """No bearer token, through any tool or route at any level, puts a rule in force."""
 
 import pytest
-from django.urls import URLResolver, get_resolver
 
 from hark.mcp.tools import TOOLS
 from hark.records.kinds import RULES
 from hark.records.models import Record
-
-
-def routes(patterns=None, prefix="/"):
-    for entry in patterns or get_resolver().url_patterns:
-        if isinstance(entry, URLResolver):
-            yield from routes(entry.url_patterns, f"{prefix}{entry.pattern}")
-        else:
-            yield f"{prefix}{entry.pattern}"
+from tests.cast import routes
 
 
 def rules_in_force():
@@ -48,6 +40,8 @@ def test_no_token_changes_the_rules_in_force(team, owner, agent, repo, level):
     values = {"<str:code>": team.code, "<uuid:id>": candidate["id"], "<str:ref>": "D-2"}
     tried = set()
     for path in routes():
+        if path.startswith("/accounts/"):  # allauth's, which know nothing of records
+            continue
         for placeholder, value in values.items():
             path = path.replace(placeholder, value)
         for method in ("POST", "PUT", "PATCH"):

@@ -81,6 +81,16 @@ class Instance:
             eventually(is_ready)
             yield process
 
+    @contextmanager
+    def signed_in(self):
+        """The owner's cookies, on a client for pages and REST."""
+        with httpx2.Client(base_url=self.url, trust_env=False, timeout=60) as http:
+            http.get("/accounts/login/")
+            form = {"login": EMAIL, "password": PASSWORD}
+            http.post("/accounts/login/", data=form, headers=_csrf(http))
+            http.headers.update(_csrf(http))
+            yield http
+
     def setup_link(self):
         return re.search(r"http\S+/setup/\S+", self.log.read_text())[0]
 
@@ -100,6 +110,10 @@ class Instance:
         return result.structured_content, result.content[0].text
 
 
+def _csrf(http):
+    return {"X-CSRFToken": http.cookies["csrftoken"]}
+
+
 def in_own_loop(coroutine):
     """Playwright keeps this thread's event loop for itself."""
     with ThreadPoolExecutor(1) as thread:
@@ -114,10 +128,15 @@ def chromium(**options):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program).new_page(**options)
         errors = []
-        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        page.on("console", lambda line: _is_a_fault(line) and errors.append(line.text))
         page.on("pageerror", errors.append)
         yield page
         assert errors == []
+
+
+def _is_a_fault(line):
+    # An OAuth client's own callback page has no icon.
+    return line.type == "error" and not line.location["url"].endswith("/favicon.ico")
 
 
 def sign_in(page, email=EMAIL):

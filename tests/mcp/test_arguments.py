@@ -4,7 +4,7 @@ from hark.records.models import Revision
 from tests.cast import titles
 
 
-@pytest.mark.parametrize("sent", [["a/**", "b c"], '["a/**", "b c"]', "a/**\nb c"])
+@pytest.mark.parametrize("sent", [["a/**", "b c"], '["a/**", "b c"]', "a/**\nb c", "a/**, b c"])
 def test_a_list_may_come_as_json_or_as_lines(agent, sent):
     assert agent.write("note", "Hello", scope_paths=sent)["scope_paths"] == ["a/**", "b c"]
 

@@ -105,6 +105,11 @@ class TestSuperseding:
             "add_journal_entry", kind="decision", title="Back", revises="D-1"
         )
 
+    def test_a_successor_is_stale_once_the_old_rule_has_been_edited(self, owner, agent, old):
+        new = self.propose(agent, "Use a queue")
+        owner.write("decision", "Render during the request, by law", revises="D-1")
+        assert "has been edited since" in owner.verdict("accept", new).json()["detail"]
+
     def test_an_edited_successor_still_supersedes(self, owner, agent, old):
         self.propose(agent, "Use a queue")
         owner.submit("records/D-2/edit/?pending", title="Use the job queue", base_revision=1)
@@ -133,3 +138,27 @@ def test_the_database_refuses_a_rule_in_force_that_no_person_accepted(agent, acc
     agent.write("decision", "Retry twice")
     with pytest.raises(IntegrityError, match="only_a_person"):
         Record.objects.update(acceptance=acceptance)
+
+
+def test_an_edit_of_nothing_but_the_filing_is_an_edit(owner, agent):
+    agent.write("note", "Retries are off", key="retries", owner="Payments")
+    assert agent.write("note", "Retries are off", key="retries", owner="Core")["owner"] == "Core"
+    owner.write("decision", "Use cents")
+    owner.reject(agent.write("decision", "Use cents", revises="D-1", owner="Core"))
+    assert "proposal" not in agent.write("decision", "Use cents")
+
+
+def test_a_declared_conflict_is_inherited_with_the_text(owner, agent):
+    owner.trust("relaxed")
+    owner.write("decision", "Keep the provider")
+    agent.write("note", "Findings", body="Acme is cheaper", conflicts_with="D-1")
+    assert agent.write("note", "More findings", revises="N-1")["status"] == "candidate"
+
+
+def test_a_proposal_survives_the_taking_back_of_its_base(owner, agent):
+    owner.trust("relaxed")
+    owner.write("decision", "Keep the provider")
+    base = agent.write("note", "Builds are fast")
+    edit = agent.write("note", "Builds are slow", revises="N-1", conflicts_with="D-1")
+    owner.reject(base)
+    assert owner.accept(edit)["title"] == "Builds are slow"

@@ -49,7 +49,7 @@ def test_confirming_corrects_the_draft_and_puts_it_under_the_trust_table(owner, 
     assert (confirmed["id"], confirmed["acceptance"]) == (draft["id"], "auto_approved")
     assert (confirmed["body"], confirmed["whats_next"]) == (draft["body"], "Cache the build")
     assert agent.brief()["handoff"]["draft"] is None
-    assert "end_session" in agent.refused("confirm_handoff")
+    assert "end_session" in agent.refused("confirm_handoff", whats_next="Something else")
 
 
 def test_an_agent_that_comes_back_replaces_its_draft(agent):
@@ -70,3 +70,15 @@ def test_commits_that_a_handoff_has_told_make_no_draft(agent, repo):
     agent.hand_off("Added previews")
     sweep(46)
     assert Record.objects.count() == 1
+
+
+def test_a_retried_confirmation_leaves_other_drafts_alone(agent):
+    for branch in "ab":
+        session_id = agent.brief(branch=branch)["session_id"]
+        agent.write("note", f"Work on {branch}", session_id=session_id)
+        agent.call("session_stopped", session_id=session_id)
+    agent.brief(branch="main")
+    first, again = (agent.call("confirm_handoff", what_i_did="Finished b") for _ in range(2))
+    assert (first["ref"], first["provenance"]["branch"]) == ("H-2", "b")
+    assert (again["ref"], again["repeat"]) == ("H-2", True)
+    assert agent.call("context_read", id="H-1")["draft"]

@@ -57,3 +57,18 @@ def test_one_bad_item_stores_none_of_the_call(agent):
     error = agent.refused("update_build_state", next_up=["Fine"], blockers=["x" * 200_001])
     assert "200,000" in error
     assert agent.call("list_candidates")["entries"] == []
+
+
+def test_an_agents_old_list_does_not_bring_back_what_a_person_ticked(owner, agent):
+    owner.trust("relaxed")
+    owner.write("next_up", "Validate on staging")
+    agent.brief()
+    owner.submit("records/NX-1/retire/", revision=1, reason="Done.")
+    [told] = update(agent, next_up=["Validate on staging"])
+    assert (told["applicability"], next_up(agent)) == ("retired", [])
+
+
+def test_echoing_a_shortened_summary_changes_nothing(owner, agent):
+    owner.trust("autopilot")
+    update(agent, summary="Invoicing for studios. " * 30)
+    assert update(agent, summary=agent.brief()["build_state"]["summary"]) == []

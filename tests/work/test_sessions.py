@@ -100,3 +100,23 @@ def test_a_receipt_shows_the_revision_that_the_agent_was_told(owner, agent):
     assert "Retry twice" in page
     assert "Never retry" not in page
     assert "private prompt" not in str(list(Session.objects.get().receipts.values()))
+
+
+@pytest.mark.parametrize("texts", [("One thing", "Another"), ("Fixed tests", "Fixed tests")])
+def test_named_sessions_that_share_a_key_or_a_text_each_keep_their_handoff(agent, texts):
+    refs = [
+        agent.hand_off(
+            text, idempotency_key="k", session_id=agent.brief(branch=branch)["session_id"]
+        )
+        for branch, text in zip("ab", texts, strict=True)
+    ]
+    assert [each["ref"] for each in refs] == ["H-1", "H-2"]
+
+
+def test_taking_a_handoff_back_restores_the_one_that_it_superseded(owner, agent):
+    first = agent.hand_off("Deployed it")
+    owner.trust("relaxed")
+    second = agent.hand_off("Did not deploy", supersedes="H-1")
+    assert owner.verdict("accept", first).status_code == 409
+    owner.reject(second)
+    assert owner.accept(first)["applicability"] == "current"

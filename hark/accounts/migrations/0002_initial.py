@@ -32,6 +32,16 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="usage",
+            name="workspace",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="accounts.workspace",
+            ),
+        ),
+        migrations.AddField(
             model_name="membership",
             name="workspace",
             field=models.ForeignKey(
@@ -39,6 +49,19 @@ class Migration(migrations.Migration):
                 related_name="memberships",
                 to="accounts.workspace",
             ),
+        ),
+        migrations.AddField(
+            model_name="invitation",
+            name="workspace",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="invitations",
+                to="accounts.workspace",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="usage",
+            constraint=models.UniqueConstraint(fields=("workspace", "month"), name="one_a_month"),
         ),
         migrations.AddConstraint(
             model_name="membership",

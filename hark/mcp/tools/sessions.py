@@ -65,11 +65,10 @@ def end_session(call: Call, arguments: EndSession) -> Answer:
     session. One item a line. Summarise: no code, prompts or command output."""
     written = handoffs.end_session(
         call.actor,
-        call.project(arguments),
+        call.project(arguments, is_ending=True),
         arguments.content(),
         call.hint,
         supersedes=arguments.supersedes,
-        idempotency_key=arguments.idempotency_key,
     )
     record = written_json(written)
     return Answer(record, written_text(record))
@@ -93,7 +92,7 @@ def close_session(call: Call, arguments: CloseSession) -> Answer:
 def session_stopped(call: Call, arguments: Write) -> Answer:
     """Report that a session stopped without end_session. Hark drafts a handoff from what it wrote
     and committed."""
-    session = drafts.stop_session(call.actor, call.project(arguments), call.hint)
+    session = drafts.stop_session(call.actor, call.project(arguments, is_ending=True), call.hint)
     if session is None:
         return _nothing_closed()
     result = {"closed": True, "session_id": str(session.pk)}
@@ -109,11 +108,7 @@ def confirm_handoff(call: Call, arguments: HandoffFields) -> Answer:
     """Turn the draft handoff in your brief into an ordinary one. Send only the fields to correct.
     This is not a person's acceptance."""
     written = handoffs.confirm_draft(
-        call.actor,
-        call.project(arguments),
-        arguments.content(),
-        call.hint,
-        idempotency_key=arguments.idempotency_key,
+        call.actor, call.project(arguments, is_ending=True), arguments.content(), call.hint
     )
     record = written_json(written)
     return Answer(record, written_text(record))

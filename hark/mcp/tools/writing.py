@@ -51,10 +51,8 @@ def add_journal_entry(call: Call, arguments: AddEntry) -> Answer:
         base_revision=arguments.base_revision,
         conflicts_with=arguments.conflicts_with,
     )
-    project, key = call.project(arguments), arguments.idempotency_key
-    record = written_json(
-        journal.add_entry(call.actor, project, entry, call.hint, idempotency_key=key)
-    )
+    project = call.project(arguments)
+    record = written_json(journal.add_entry(call.actor, project, entry, call.hint))
     return Answer(record, written_text(record))
 
 
@@ -75,7 +73,6 @@ def supersede_decision(call: Call, arguments: Supersede) -> Answer:
         arguments.id,
         Content(**arguments.model_dump(include=set(FIELDS))),
         call.hint,
-        idempotency_key=arguments.idempotency_key,
     )
     record = written_json(written)
     return Answer(record, written_text(record))
@@ -101,8 +98,8 @@ def update_build_state(call: Call, arguments: UpdateBuildState) -> Answer:
         for kind, field in {**FIELD_OF_KIND, "ship": "just_shipped"}.items()
         if field in sent
     }
-    project, key = call.project(arguments), arguments.idempotency_key
-    written = update_plan(call.actor, project, texts, call.hint, idempotency_key=key)
+    project = call.project(arguments)
+    written = update_plan(call.actor, project, texts, call.hint)
     entries = [written_json(each) for each in written]
     text = "\n\n".join(map(written_text, entries)) or "The plan already says this."
     return Answer({"entries": entries}, text)

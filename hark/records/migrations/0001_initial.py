@@ -124,6 +124,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=hark.clock.now)),
                 ("state", models.CharField(default="proposed", max_length=15)),
                 ("review_reason", models.TextField()),
+                ("declared_conflicts", models.JSONField(default=list)),
                 ("may_conflict_with", models.JSONField(default=list)),
                 ("decided_at", models.DateTimeField(null=True)),
                 ("verdict_reason", models.TextField(blank=True)),

@@ -2,6 +2,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import slugify
@@ -41,6 +42,17 @@ def when(moment: datetime) -> SafeString:
         text = f"{moment.day} {moment:%b %Y}"
     exact = f"{moment:%Y-%m-%d %H:%M} UTC"
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)
+
+
+@register.simple_tag
+def features() -> dict[str, bool]:
+    """What the operator has switched on."""
+    return {
+        "mail": settings.HARK_SENDS_MAIL,
+        "open_signup": settings.HARK_OPEN_SIGNUP,
+        "two_factor": settings.HARK_TWO_FACTOR,
+        "outside_sign_in": bool(settings.SOCIALACCOUNT_PROVIDERS),
+    }
 
 
 @register.filter

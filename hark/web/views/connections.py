@@ -1,4 +1,4 @@
-"""A person's tokens, and how to connect each agent."""
+"""A person's tokens and OAuth grants, and how to connect each agent."""
 
 from uuid import UUID
 
@@ -10,6 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from hark.accounts import tokens
+from hark.accounts.oauth import grants
 from hark.projects.access import get_project, list_projects
 from hark.web.forms import TokenForm
 from hark.web.visit import person
@@ -34,8 +35,9 @@ def connections(request: HttpRequest) -> HttpResponse:
     context = {
         "form": form,
         "tokens": tokens.list_tokens(actor),
+        "grants": grants.list_grants(actor),
         "secret": secret,
-        "mcp_url": f"{settings.HARK_BASE_URL}/mcp",
+        "mcp_url": settings.HARK_MCP_URL,
     }
     return render(request, "connections.html", context, status=form.status)
 
@@ -44,4 +46,11 @@ def connections(request: HttpRequest) -> HttpResponse:
 def revoke(request: HttpRequest, id: UUID) -> HttpResponse:
     tokens.revoke_token(person(request), token_id=id)
     messages.success(request, "Revoked. Its next call will be refused.")
+    return redirect("connections")
+
+
+@require_POST
+def disconnect(request: HttpRequest, id: UUID) -> HttpResponse:
+    grants.revoke_grant(person(request), grant_id=id)
+    messages.success(request, "Revoked. That client must sign in again.")
     return redirect("connections")

@@ -1,23 +1,38 @@
 """Pages about the installation itself."""
 
+from dataclasses import asdict
+from importlib.metadata import version
+
 from allauth.account.utils import perform_login
 from django.contrib.auth.decorators import login_not_required
-from django.db import DatabaseError, connection
+from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from hark.accounts import first_owner
-from hark.errors import NotFound
+from hark.errors import Forbidden, NotFound
+from hark.jobs.health import check_health, failing_jobs
 from hark.web.forms import SetupForm
+from hark.web.visit import person
 
 
 @login_not_required
 def health(request: HttpRequest) -> HttpResponse:
-    try:
-        connection.cursor().execute("SELECT 1")
-    except DatabaseError:
-        return JsonResponse({"database": "down"}, status=503)
-    return JsonResponse({"database": "ok"})
+    """Only the database decides the status: without the broker, agents still read and write."""
+    state = check_health()
+    return JsonResponse(asdict(state), status=200 if state.database == "ok" else 503)
+
+
+def status(request: HttpRequest) -> HttpResponse:
+    if not person(request).user.is_administrator:
+        raise Forbidden("Only this Hark's administrator may see its status.")
+    context = {
+        "health": check_health(),
+        "failing": failing_jobs()[:100],
+        "engine": connection.display_name,
+        "version": version("hark-record"),
+    }
+    return render(request, "status.html", context)
 
 
 @login_not_required

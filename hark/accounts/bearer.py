@@ -1,0 +1,30 @@
+"""Recognise a bearer token, personal or OAuth. MCP and REST both come here."""
+
+from datetime import timedelta
+
+from hark import clock
+from hark.accounts import tokens
+from hark.accounts.actor import Actor
+from hark.accounts.models import Grant, Token
+from hark.accounts.oauth.grants import find_grant
+
+LAST_USE_PRECISION = timedelta(minutes=1)  # spares most reads a write
+
+
+def authenticate(secret: str) -> Actor | None:
+    """Return the agent that the token stands for. Nothing is cached: revoking works at once."""
+    credential: Token | Grant | None
+    is_personal = secret.startswith(tokens.PREFIX)
+    credential = tokens.find_token(secret) if is_personal else find_grant(secret)
+    if credential is None:
+        return None
+    now = clock.now()
+    if credential.last_used_at is None or now - credential.last_used_at > LAST_USE_PRECISION:
+        type(credential).objects.filter(pk=credential.pk).update(last_used_at=now)
+    return Actor(
+        user=credential.user,
+        client=credential.name,
+        credential=credential.pk,
+        can_write=credential.can_write,
+        only_project=credential.project_id if isinstance(credential, Token) else None,
+    )

@@ -1,0 +1,48 @@
+"""Rotate a refresh token exactly once, forgive a lost reply, and end a grant that was stolen."""
+
+import base64
+from collections.abc import Callable
+from datetime import timedelta
+
+from allauth.idp.oidc.adapter import get_adapter
+from allauth.idp.oidc.models import Token as OAuthToken
+from cryptography.fernet import Fernet, InvalidToken
+from django.db import transaction
+from django.utils.crypto import salted_hmac
+
+from hark import clock
+from hark.accounts.models import Grant, Rotation
+from hark.accounts.oauth import grants
+
+GRACE = timedelta(seconds=30)
+
+
+@transaction.atomic
+def rotate(refresh_token: str, client: str, issue: Callable[[], bytes | None]) -> bytes | None:
+    """Return the reply that carries the token's successors, or None if there is none to give.
+
+    `issue` has allauth do the refresh, and returns None if allauth refuses. `client` is however
+    the caller identified itself: only the same caller is given a reply again.
+    """
+    digest = get_adapter().hash_token(refresh_token)
+    live = OAuthToken.objects.lookup(OAuthToken.Type.REFRESH_TOKEN, refresh_token)
+    spent = Rotation.objects.filter(pk=digest)
+    grant_id = grants.grant_id_of(live) if live else spent.values_list("grant", flat=True).first()
+    grant = Grant.objects.select_for_update().filter(pk=grant_id).first() if grant_id else None
+    if grant is None:
+        return None
+    key = salted_hmac("hark.rotation", f"{refresh_token} {client}", algorithm="sha256").digest()
+    cipher = Fernet(base64.urlsafe_b64encode(key))
+
+    if rotation := spent.first():  # read again, now that simultaneous refreshes have queued up
+        if not rotation.reply or clock.now() - rotation.spent_at > GRACE:
+            grants.end(grant)  # two parties hold this token, and the thief may be either
+            return None
+        try:
+            return cipher.decrypt(rotation.reply)
+        except InvalidToken:
+            return None
+    if reply := issue():
+        grant.rotations.exclude(reply="").update(reply="")
+        grant.rotations.create(digest=digest, reply=cipher.encrypt(reply).decode())
+    return reply

@@ -1,0 +1,48 @@
+from datetime import timedelta
+
+from allauth.idp.oidc.models import Client
+from allauth.idp.oidc.models import Token as OAuthToken
+from django.conf import settings
+from django.core.mail import send_mail
+from django.core.management import call_command
+from django.db.models import Exists, OuterRef
+
+from hark import clock
+from hark.accounts import invitations
+from hark.accounts.models import Grant, Invitation, Rotation
+from hark.accounts.oauth.clients import CLI_CLIENT
+from hark.accounts.oauth.grants import grant_id_of
+from hark.celery import app
+
+
+@app.task(name="accounts.mail_invitation")
+def mail_invitation(invitation_id: str) -> None:
+    for invitation in invitations.open_invitations().filter(pk=invitation_id):
+        send_mail(
+            subject=f"{settings.ACCOUNT_EMAIL_SUBJECT_PREFIX}You are invited to a workspace",
+            message=f"{invitation.invited_by} invites you to {invitation.workspace} on Hark, with "
+            f"the role {invitation.role}.\n\n{invitations.link(invitation)}\n\n"
+            "The link works once, for a week.\n",
+            from_email=None,
+            recipient_list=[invitation.email],
+        )
+
+
+@app.task(name="accounts.prune")
+def prune() -> None:
+    """Delete what has expired, and the clients that nobody uses: some register at each sign-in."""
+    now = clock.now()
+    a_while_ago = now - timedelta(days=7)
+    OAuthToken.objects.filter(expires_at__lte=now).delete()
+    in_use = OAuthToken.objects.filter(client=OuterRef("pk"))
+    Client.objects.filter(~Exists(in_use), created_at__lt=a_while_ago).exclude(
+        pk=CLI_CLIENT
+    ).delete()
+    live = {grant_id_of(token) for token in OAuthToken.objects.iterator()}
+    for grant in Grant.objects.filter(created_at__lt=a_while_ago):
+        if grant.pk not in live:
+            grant.delete()
+    lifetime = timedelta(seconds=settings.IDP_OIDC_REFRESH_TOKEN_EXPIRES_IN)
+    Rotation.objects.filter(spent_at__lt=now - lifetime).delete()
+    Invitation.objects.filter(expires_at__lte=now).delete()
+    call_command("clearsessions")

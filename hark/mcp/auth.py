@@ -1,0 +1,54 @@
+"""Bearer tokens and their rate limit, for the SDK. Django's middleware never sees `/mcp`."""
+
+from django.conf import settings
+from mcp.server.auth.middleware.auth_context import get_access_token
+from mcp.server.auth.provider import AccessToken
+from pydantic import ConfigDict, SkipValidation
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from hark.accounts.actor import Actor
+from hark.accounts.bearer import authenticate
+from hark.accounts.quotas import check_rate
+from hark.errors import OverLimit
+from hark.mcp.threads import in_thread
+
+
+class Credential(AccessToken):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    actor: SkipValidation[Actor]
+    over_limit: OverLimit | None = None
+
+
+class Verifier:
+    async def verify_token(self, token: str) -> AccessToken | None:
+        return await in_thread(_verify, token)
+
+
+class RateLimit:
+    """Answer 429, which a verifier cannot: its only refusal is a 401, and a new sign-in."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        credential, app = get_access_token(), self.app
+        if isinstance(credential, Credential) and (refusal := credential.over_limit):
+            headers = {"Retry-After": str(refusal.retry_after)}
+            app = JSONResponse({"detail": str(refusal)}, refusal.status, headers)
+        await app(scope, receive, send)
+
+
+def _verify(token: str) -> Credential | None:
+    actor = authenticate(token)
+    if actor is None:
+        return None
+    credential = Credential(
+        token=token, client_id=actor.client, scopes=[], resource=settings.HARK_MCP_URL, actor=actor
+    )
+    try:
+        check_rate(actor)
+    except OverLimit as refusal:
+        credential.over_limit = refusal
+    return credential
