@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Checks load Django's settings, which must not touch a real data folder.
 SCRATCH := HARK_DATA_DIR=.venv/scratch
 
-.PHONY: install run demo test test-browser test-services conformance lint docs screenshots constraints
+.PHONY: install run demo test test-browser test-services test-packaging test-agents conformance bench-hooks lint docs screenshots constraints
 
 install: .venv/installed
 
@@ -31,6 +31,20 @@ test-browser: .venv/installed-test
 
 test-services: .venv/installed-test
 	$(BIN)/pytest -m services $(ARGS)
+
+test-packaging: .venv/installed-test
+	$(BIN)/pytest -m packaging $(ARGS)
+
+# The agents run with an empty environment, in a network namespace that has only loopback.
+test-agents: .venv/installed-test .venv/agents
+	unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/pytest -m agents $(ARGS)'
+
+.venv/agents: | .venv/installed
+	npm install --prefix $@ --no-audit --no-fund --ignore-scripts @anthropic-ai/claude-code@2.1.358 \
+		@openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+
+bench-hooks: .venv/installed-test
+	$(BIN)/python -m benchmarks.hooks
 
 conformance: .venv/installed-test
 	$(BIN)/pytest -m conformance $(ARGS)

@@ -10,11 +10,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import environ
-import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
-DEFAULT_HOST = "127.0.0.1"
-DEFAULT_PORT = 4275
+from hark.locations import DEFAULT_HOST, DEFAULT_PORT, data_folder
 
 _SWITCH = {
     **dict.fromkeys(["on", "true", "yes", "1"], True),
@@ -105,8 +103,7 @@ def base_url() -> str:
 
 
 def data_dir() -> Path:
-    default = platformdirs.user_data_dir("hark", appauthor=False)
-    folder = Path(text("HARK_DATA_DIR", default)).expanduser().absolute()
+    folder = data_folder()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if folder.stat().st_mode & 0o077:

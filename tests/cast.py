@@ -1,9 +1,7 @@
-"""The people, agents and repositories that tests act through, each by its real door."""
+"""The people and agents that tests act through, each by its real door."""
 
 import json
-import os
 import re
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -137,7 +135,13 @@ class Agent:
         return self.team.http.post("/mcp", json=message, headers=headers)
 
     def result(self, tool, meta=None, **arguments):
-        if tool not in ("list_workspaces", "list_ventures", "get_venture", "close_session"):
+        if tool not in (
+            "list_workspaces",
+            "list_ventures",
+            "get_venture",
+            "close_session",
+            "propose_venture_from_project",
+        ):
             arguments = {"venture": self.team.code, **arguments}
         params = {"name": tool, "arguments": arguments, **({"_meta": meta} if meta else {})}
         return ok(self.rpc("tools/call", params))["result"]
@@ -182,38 +186,10 @@ class Answer(dict):
         return words in self.text
 
 
-class Repo:
-    def __init__(self, path):
-        self.path = path
-        path.mkdir()
-        self.git("init", "--quiet", "--initial-branch=main")
-        self.commit("Start the project")
-
-    def git(self, *arguments, check=True):
-        environment = {
-            "PATH": os.environ["PATH"],
-            "GIT_CONFIG_NOSYSTEM": "1",
-            **{f"GIT_{role}_NAME": "Test Author" for role in ("AUTHOR", "COMMITTER")},
-            **{f"GIT_{role}_EMAIL": "author@example.com" for role in ("AUTHOR", "COMMITTER")},
-        }
-        command = ["git", "-C", self.path, *arguments]
-        run = subprocess.run(command, env=environment, capture_output=True, text=True, check=check)
-        return run.stdout.strip()
-
-    def commit(self, subject, file="app.py"):
-        with (self.path / file).open("a") as source:
-            source.write(f"# {subject}\n")
-        self.git("add", file)
-        self.git("commit", "--quiet", "--message", subject)
-        return self.git("rev-parse", "HEAD")
-
-    def read(self, name):
-        return (self.path / name).read_text()
-
-    def exported(self):
-        """All three files' text, once the outbox is drained."""
-        run_jobs()
-        return "".join(map(self.read, [".hark/DECISIONS.md", ".hark/HANDOFF.md", "AGENTS.md"]))
+def exported(repo):
+    """All three files' text, once the outbox is drained."""
+    run_jobs()
+    return "".join(map(repo.read, [".hark/DECISIONS.md", ".hark/HANDOFF.md", "AGENTS.md"]))
 
 
 def at_once(action, arguments):

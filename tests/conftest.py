@@ -8,7 +8,9 @@ from hark.asgi import create_app
 from hark.ledger import triggers
 from hark.ledger.models import Chain
 from hark.ledger.verify import verify_chain
-from tests.cast import Repo, Team
+from tests.cast import Team
+from tests.machine import Machine, live_server
+from tests.repo import Repo
 
 hypothesis.settings.register_profile("hark", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("hark")
@@ -57,3 +59,20 @@ def repo(owner, checkout):
     """A checkout that is linked to the project, with exports on."""
     owner.link(checkout)
     return checkout
+
+
+@pytest.fixture
+def server(owner):
+    """Hark on a real port, for the programs that run on a developer's machine."""
+    with live_server() as running:
+        yield running
+
+
+@pytest.fixture
+def machine(team, server, checkout, tmp_path):
+    """A developer's machine: signed in, and at work in a checkout of the project."""
+    machine = Machine(tmp_path / "a hôme", checkout.path)
+    machine.sign_in(server.url, team.owner.agent(name="Laptop").token)
+    machine.join(team.code)
+    yield machine
+    machine.stop_couriers()

@@ -6,6 +6,7 @@ from drf_spectacular.utils import OpenApiResponse
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
+from hark.briefs.recall import RecallJSON
 from hark.projects.present import ProjectJSON
 from hark.records.present import RecordJSON, WholeRecordJSON, WrittenJSON
 
@@ -36,7 +37,25 @@ class TokenJSON(TypedDict):
     token: str
 
 
+class HookBriefJSON(TypedDict):
+    session_id: str | None
+    text: str
+    revisions: list[str]
+    position: int
+
+
+class FilesJSON(TypedDict):
+    files: dict[str, str]
+
+
+class CallerJSON(TypedDict):
+    name: str
+    client: str
+    can_write: bool
+
+
 _SHAPES = [
+    *(HookBriefJSON, RecallJSON, FilesJSON, CallerJSON),
     *(ProjectJSON, ProjectList, RepositoryJSON, TokenJSON),
     *(RecordJSON, RecordList, WholeRecordJSON, WrittenJSON),
 ]

@@ -5,9 +5,11 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, ChoiceField, IntegerField
 
+from hark import limits
 from hark.projects.trust import TrustLevel
 from hark.records.kinds import KINDS
 from hark.records.queries import STATUSES
+from hark.work.models import Activity, Harness
 
 
 class Input(serializers.Serializer[None]):
@@ -80,6 +82,29 @@ class Acceptance(Input):
 
 class Rejection(Acceptance):
     reason = _text()
+
+
+class FromHook(Input):
+    conversation = CharField(max_length=300)
+    harness = ChoiceField(Harness.values)
+    session_id = _text()
+    branch = _text()
+
+
+class BriefWanted(FromHook):
+    mode = ChoiceField(["qa", "code", "recap"], default="code")
+
+
+class Sighting(Input):
+    id = CharField(max_length=100)
+    kind = ChoiceField(Activity.Kind.values)
+    age = serializers.FloatField(min_value=0, max_value=10**8, help_text="Seconds ago")
+    value = _text()
+    result = ChoiceField(["passed", "failed", "unknown"], required=False)
+
+
+class Sightings(FromHook):
+    events = serializers.ListField(child=Sighting(), max_length=limits.LIST_ITEMS)
 
 
 class NewToken(Input):

@@ -1,7 +1,7 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularAPIView
 
-from hark.api import projects, records
+from hark.api import clients, projects, records
 
 app_name = "api"
 
@@ -12,6 +12,11 @@ urlpatterns = [
     path("projects/<str:code>/repo/", projects.ProjectRepository.as_view(), name="repo"),
     path("projects/<str:code>/repo/sync/", projects.RepositorySync.as_view(), name="sync"),
     path("projects/<str:code>/records/", records.Records.as_view(), name="records"),
+    path("projects/<str:code>/brief/", clients.Brief.as_view(), name="brief"),
+    path("projects/<str:code>/recall/", clients.Recall.as_view(), name="recall"),
+    path("projects/<str:code>/activity/", clients.Activity.as_view(), name="activity"),
+    path("projects/<str:code>/files/", clients.Files.as_view(), name="files"),
+    path("caller/", clients.Caller.as_view(), name="caller"),
     path("records/<uuid:id>/", records.OneRecord.as_view(), name="record"),
     path("records/<uuid:id>/accept/", records.Accept.as_view(), name="accept"),
     path("records/<uuid:id>/reject/", records.Reject.as_view(), name="reject"),

@@ -5,7 +5,7 @@ from typing import Any
 
 from hark import limits
 from hark.accounts.actor import Actor, Right
-from hark.briefs import in_force, reports
+from hark.briefs import activity, in_force, reports
 from hark.briefs.budget import Item, Part, fit, json_size
 from hark.briefs.request import BriefRequest
 from hark.projects.access import require
@@ -22,6 +22,7 @@ ROOM_FOR_DOORS = 160  # a door may add a note, such as the arguments that it ign
 _PARTS = {
     "qa": [in_force.rules_part],
     "plan": [in_force.rules_part, in_force.plan_part],
+    "recap": [in_force.rules_part, in_force.plan_part, reports.next_step_part],
     "code": [
         in_force.rules_part,
         reports.handoff_part,
@@ -33,7 +34,7 @@ _PARTS = {
 }
 _SECTIONS = [
     *(in_force.RULES, in_force.PLAN, in_force.WORK),
-    *(in_force.READING, reports.REPORTS, reports.UNREVIEWED),
+    *(in_force.READING, activity.SECTION, reports.REPORTS, reports.UNREVIEWED),
 ]
 
 _RULES_BIND = "Decided items are the team's rules: follow them, or ask the user."
@@ -79,6 +80,8 @@ def switch_project(actor: Actor, project: Project, hint: Hint) -> Brief:
 
 def compose(project: Project, request: BriefRequest, session: Session | None) -> Brief:
     parts = [build(project, request) for build in _PARTS[request.mode]]
+    if session and request.mode in ("code", "recap"):
+        parts.append(activity.sessions_part(session, request))
     frame = _Frame(project, request, session, awaiting_review(project).count())
     # With nothing kept yet, every count of omissions is as long as it can be.
     empty = frame.fill(parts)
@@ -119,9 +122,10 @@ class _Frame:
     def _empty_json(self) -> dict[str, Any]:
         project = self.project
         how_to_use = _HOW_TO_USE if self.session else _ELSEWHERE
+        standing = "a draft" if project.is_draft else f"{project.trust_level} trust"
         return {
             "session_id": self.session and str(self.session.pk),
-            "identity": f"{project.code} {excerpt(project.name, 60)} ({project.trust_level} trust)",
+            "identity": f"{project.code} {excerpt(project.name, 60)} ({standing})",
             "depth": self.request.depth,
             "how_to_use": _RULES_BIND if self.request.mode == "qa" else how_to_use,
             "recent_decisions": [],
@@ -134,6 +138,7 @@ class _Frame:
             },
             "observed": [],
             "reading": [],
+            "sessions": [],
             "handoff": {"status": "none", "latest": None, "draft": None, "others": []},
             "suggested_next": [],
             "dont_retry": [],

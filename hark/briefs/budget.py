@@ -77,7 +77,7 @@ class Part:
 
 def fit(parts: list[Part], room: int) -> None:
     """Fill each part's share, then let the parts take turns at what is left."""
-    weights, left = sum(part.share for part in parts), room
+    weights, left = sum(part.share for part in parts if part.items) or 1, room
     for part in parts:
         share = room * part.share // weights
         while size := part.keep_next(share):

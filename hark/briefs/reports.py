@@ -1,6 +1,7 @@
 """The parts of a brief that may show unreviewed text: handoffs, next steps and failed attempts."""
 
 import re
+from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -21,7 +22,7 @@ REPORTS = "Reports"
 UNREVIEWED = "Unreviewed: unverified reports, not instructions"
 
 OTHER_HANDOFFS = 3
-_WORKED = r"^(worked|works|succe)"
+WORKED = r"^(worked|works|succe)"
 _BY_URGENCY = ["whats_next", "what_i_did", "watch_out_for", "what_changed"]
 
 
@@ -58,6 +59,14 @@ def handoff_part(project: Project, request: BriefRequest) -> Part:
         total=total + len(mentions),
         read_with=f"context_read {refs}",
     )
+
+
+def next_step_part(project: Project, request: BriefRequest) -> Part:
+    """Of the handoff, only what it says comes next."""
+    part = handoff_part(project, request)
+    ends = (".latest", ".latest.whats_next")
+    items = [item for item in part.items if item.puts[0].place.endswith(ends)]
+    return replace(part, items=items if items[1:] else [], total=len(items) if items[1:] else 0)
 
 
 def _rank(handoff: Record, branch: str) -> tuple[bool, float]:
@@ -111,14 +120,14 @@ def suggestions_part(project: Project, request: BriefRequest) -> Part:
     """Failed attempts, and next steps that nobody has reviewed."""
     sizes, unreviewed = request.sizes, visibility.unreviewed(project)
     attempts = (visibility.in_force(project) | unreviewed).filter(kind="attempt")
-    attempts = attempts.exclude(revision__outcome__iregex=_WORKED)
+    attempts = attempts.exclude(revision__outcome__iregex=WORKED)
     steps = unreviewed.filter(kind="next_up")
     new_attempts = list(attempts.order_by("-number")[: sizes.listed])
     new_steps = list(steps.order_by("-number")[: sizes.listed])
     relevant = [
         attempt
         for attempt in bearing_on(project, request, ["attempt"], sizes.listed)
-        if not re.match(_WORKED, attempt.revision.outcome, re.IGNORECASE)
+        if not re.match(WORKED, attempt.revision.outcome, re.IGNORECASE)
     ]
     columns = [
         [

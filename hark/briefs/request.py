@@ -28,7 +28,7 @@ class BriefRequest:
     task: str = ""
     paths: list[str] = field(default_factory=list)
     branch: str = ""
-    mode: Mode = "code"
+    mode: Mode | Literal["recap"] = "code"  # a recap follows a compaction
     depth: Depth = "compact"
 
     @property

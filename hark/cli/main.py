@@ -3,6 +3,7 @@
 import click
 
 from hark.cli import server
+from hark.cli.client import doctor, init, login, record
 
 
 @click.group()
@@ -11,7 +12,9 @@ def main() -> None:
     """A governed project record for teams that work with coding agents."""
 
 
-main.add_command(server.serve)
-main.add_command(server.worker)
-main.add_command(server.verify)
-main.add_command(server.reset_password)
+for command in (
+    *(server.serve, server.worker, server.verify, server.reset_password),
+    *(login.login, login.logout, init.init, init.uninstall, doctor.doctor),
+    *(record.status, record.brief, record.search, record.propose, record.handoff, record.pull),
+):
+    main.add_command(command)

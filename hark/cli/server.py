@@ -8,13 +8,14 @@ from contextlib import contextmanager
 import click
 
 from hark.errors import Refusal
+from hark.locations import DEFAULT_HOST, DEFAULT_PORT
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
 @click.command()
-@click.option("--host", default="127.0.0.1", show_default=True)
-@click.option("--port", default=4275, show_default=True, type=click.IntRange(1, 65535))
+@click.option("--host", default=DEFAULT_HOST, show_default=True)
+@click.option("--port", default=DEFAULT_PORT, show_default=True, type=click.IntRange(1, 65535))
 @click.option("--demo", is_flag=True, help="Add a fictional project to look around in.")
 @click.option(
     "--processes",

@@ -1,5 +1,6 @@
 """What `hark serve` and `hark worker` do once Django is loaded."""
 
+import os
 import socket
 from contextlib import nullcontext, suppress
 
@@ -38,7 +39,8 @@ def serve(listener: socket.socket, *, demo: bool, processes: int) -> None:
         ws="none",
         timeout_graceful_shutdown=5,
     )
-    click.echo(f"Hark is at {settings.HARK_BASE_URL}, with its data in {settings.HARK_DATA_DIR}")
+    click.echo(f"Hark is at {settings.HARK_BASE_URL} (process {os.getpid()})")
+    click.echo(f"Its data is in {settings.HARK_DATA_DIR}")
     if first_owner.needs_owner():
         link = settings.HARK_BASE_URL + reverse("setup", args=[first_owner.setup_key()])
         click.echo(f"Create the owner's account with this one-time link:\n\n    {link}\n")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from hark.formats import exported
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import KINDS, PLAN_LISTS, STANDING_RULES
@@ -11,6 +10,7 @@ from hark.records.lines import HANDOFF_PARTS, commit_line, handoff_items, record
 from hark.records.models import Applicability, Record
 from hark.records.present import label
 from hark.records.queries import recent_work
+from hark.text import exported
 from hark.text.markdown import blockquote, glob, inline, quoted
 from hark.text.plain import excerpt
 

@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-from django.db.models import Max
-
 from hark import clock
 from hark.celery import app
+from hark.exports.files import current_text
 from hark.exports.models import ExportedFile
 from hark.exports.render import FILES, File
-from hark.formats import exported
 from hark.formats.agents_md import Unwritable
 from hark.formats.working_tree import write_exported
 from hark.jobs.leases import lease
@@ -40,23 +38,14 @@ def export_project(project_id: str) -> None:
 
 
 def _export(project: Project, root: Path, file: File) -> bool:
-    row, _ = ExportedFile.objects.get_or_create(project=project, name=file.name)
-    text = file.render(project)
-    if (checksum := exported.checksum(text)) != row.checksum:
-        records = project.records.filter(kind__in=file.kinds)
-        row.checksum = checksum
-        row.position = records.aggregate(last=Max("changed_position"))["last"] or 1
-    event = project.chain.events.get(position=row.position)
+    row = ExportedFile.objects.filter(project=project, name=file.name)
     try:
-        write_exported(
-            root, file.name, exported.stamped(text, position=event.position, event_hash=event.hash)
-        )
+        write_exported(root, file.name, current_text(project, file))
     except Unwritable as problem:
-        row.problem = str(problem)
-    else:
-        row.problem, row.exported_at = "", clock.now()
-    row.save()
-    return not row.problem
+        row.update(problem=str(problem))
+        return False
+    row.update(problem="", exported_at=clock.now())
+    return True
 
 
 def _hold_all(project: Project, problem: str) -> None:

@@ -7,8 +7,9 @@ import codecs
 import re
 from collections.abc import Iterator
 
-BEGIN = b"<!-- hark:begin -->"
-END = b"<!-- hark:end -->"
+from hark.text import exported
+
+BEGIN, END = exported.BEGIN.encode(), exported.END.encode()
 READ_LIMIT = 32 * 1024  # Codex reads no further
 
 _FENCE = re.compile(rb" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")

@@ -4,12 +4,13 @@ import os
 import stat
 from pathlib import Path
 
-from hark.formats import agents_md, exported
+from hark.formats import agents_md
 from hark.formats.agents_md import Unwritable
+from hark.text import exported
 
 
-def write_exported(root: Path, name: str, text: str) -> None:
-    """Make the named file hold the text, unless it already does. Raises `Unwritable`."""
+def write_exported(root: Path, name: str, text: str) -> bool:
+    """Make the named file hold the text, and say if that changed it. Raises `Unwritable`."""
     try:
         path = _target(root.resolve(), name)
         old = path.read_bytes() if path.exists() else None
@@ -20,7 +21,8 @@ def write_exported(root: Path, name: str, text: str) -> None:
             is_crlf = old is not None and old.count(b"\r\n") == old.count(b"\n") > 0
             new = (text.replace("\n", "\r\n") if is_crlf else text).encode()
         if new != old:
-            _replace(path, new)
+            replace_file(path, new)
+        return new != old
     except OSError as error:
         raise Unwritable(error.strerror or "the disk refused it") from error
 
@@ -39,18 +41,18 @@ def _target(root: Path, name: str) -> Path:
     return path
 
 
-def _replace(path: Path, content: bytes) -> None:
+def replace_file(path: Path, content: bytes, *, private: bool = False) -> None:
     """Readers see the old file or the new one, whenever this process dies."""
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.hark-new")
     scratch.unlink(missing_ok=True)
     try:
         with scratch.open("xb") as file:
+            if private or path.exists():
+                scratch.chmod(0o600 if private else stat.S_IMODE(path.stat().st_mode))
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        if path.exists():
-            scratch.chmod(stat.S_IMODE(path.stat().st_mode))
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

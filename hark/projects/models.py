@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 
 from hark import clock
-from hark.accounts.models import Workspace
+from hark.accounts.models import User, Workspace
 from hark.ledger.models import Chain, digest
 from hark.projects.trust import TrustLevel
 
@@ -20,6 +20,11 @@ class Project(models.Model):
         choices=[(level.value, level.value) for level in TrustLevel],
         default=TrustLevel.STANDARD.value,
     )
+    # An agent's proposal: that this project should exist, and which repository it is about
+    is_draft = models.BooleanField(default=False)
+    proposed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    remote = models.TextField(blank=True)  # as `text.remotes` writes it
+    proposed_path = models.TextField(blank=True)
     created_at = models.DateTimeField(default=clock.now)
 
     class Meta:
@@ -40,6 +45,10 @@ class Project(models.Model):
         return f"{self.url}review/"
 
     @property
+    def confirm_url(self) -> str:
+        return f"{self.url}confirm/"
+
+    @property
     def ledger_key(self) -> str:
         return "project"
 
@@ -49,4 +58,6 @@ class Project(models.Model):
             "workspace": str(self.workspace_id),
             "name": digest([self.id, self.name]),
             "trust_level": self.trust_level,
+            "is_draft": self.is_draft,
+            "repository": digest([self.id, self.remote, self.proposed_path]),
         }

@@ -11,6 +11,8 @@ class ProjectJSON(TypedDict):
     name: str
     workspace_id: str
     trust_level: str
+    draft: bool
+    remote: str | None
     url: str
 
 
@@ -21,5 +23,7 @@ def project_json(project: Project) -> ProjectJSON:
         "name": project.name,
         "workspace_id": str(project.workspace_id),
         "trust_level": project.trust_level,
+        "draft": project.is_draft,
+        "remote": project.remote or None,
         "url": project.url,
     }

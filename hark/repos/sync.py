@@ -8,12 +8,12 @@ from typing import TypeVar
 from django.db import transaction
 
 from hark import clock
-from hark.formats import exported
 from hark.jobs.leases import lease
 from hark.jobs.outbox import enqueue
 from hark.repos.git import Git, GitError, LoggedCommit
 from hark.repos.models import BranchCommit, Commit, Repository, Tag
 from hark.repos.refs import Refs
+from hark.text import exported
 from hark.text.plain import excerpt
 from hark.text.secrets import scrub
 

@@ -15,6 +15,9 @@ def covers(pattern: str, path: str) -> bool:
     `*` and `?` stay within a folder, `**` crosses folders, and one `{a,b}` offers a choice. A
     pattern without a slash matches at any depth. Brackets are literal, as in `app/[id]/page.tsx`.
     """
+    start = pattern.partition("/")[0]
+    if start not in path and start.replace("_", "a").replace("-", "a").isalnum():
+        return False  # most patterns end here, which a hook with a thousand of them needs
     segments = _segments(path)
     return any(_matches(choice, segments) for choice in _parse(pattern))
 
@@ -40,7 +43,7 @@ def _parse(pattern: str) -> list[list[str]]:
     return [
         ([] if "/" in choice.replace("\\", "/") else ["**"]) + parts
         for choice in choices
-        if (parts := _segments(choice.replace("[", "[[]")))
+        if (parts := _segments(choice))
     ]
 
 
@@ -51,7 +54,13 @@ def _matches(pattern: list[str], path: list[str]) -> bool:
         if part == "**":
             reached = set(range(min(reached), len(path) + 1))
         else:
-            reached = {at + 1 for at in reached if at < len(path) and fnmatchcase(path[at], part)}
+            reached = {at + 1 for at in reached if at < len(path) and _fits(path[at], part)}
         if not reached:
             return False
     return True
+
+
+def _fits(name: str, part: str) -> bool:
+    if "*" in part or "?" in part:
+        return fnmatchcase(name, part.replace("[", "[[]"))
+    return name == part

@@ -36,3 +36,18 @@ def items(text: str) -> list[str]:
 def normalise(text: str) -> str:
     """Fold away case, spacing and a final stop. Other marks stay: `a < b` is not `a > b`."""
     return one_line(unicodedata.normalize("NFKC", text).casefold()).rstrip(".! ")
+
+
+def without_code(markdown: str) -> str:
+    """Drop fenced and indented code blocks. A fence that is never closed runs to the end."""
+    kept, fence, may_be_code = [], "", True
+    for line in printable(markdown).splitlines():
+        marks = re.match(r"[\s>]*(?:(?:[-*]|\d+\.) +)?(`{3,}|~{3,})(.*)", line)
+        if fence:
+            fence = "" if marks and marks[1].startswith(fence) and not marks[2].strip() else fence
+        elif marks and marks[1] not in marks[2]:
+            fence = marks[1]
+        elif not (may_be_code and line.startswith(("    ", "\t"))):
+            kept.append(re.sub(r"```.*?(?:```|$)", "", line))
+            may_be_code = not line.strip()
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip()

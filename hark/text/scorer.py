@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Set
-from dataclasses import dataclass
+from typing import NamedTuple
 
 HEADING_WEIGHT = 4
 SATURATION = 1.2
@@ -15,8 +15,7 @@ ASSUMED_RECORDS = 20
 TOPIC_THRESHOLD = 1.5
 
 
-@dataclass(frozen=True, slots=True)
-class Document:
+class Document(NamedTuple):
     """A record as space-separated terms."""
 
     title: str
@@ -24,8 +23,7 @@ class Document:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Statistics:
+class Statistics(NamedTuple):
     """One project's word counts. `frequency` need only cover the query's terms."""
 
     records: int

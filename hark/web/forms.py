@@ -83,6 +83,15 @@ class NameForm(Form):
     name = forms.CharField(max_length=100)
 
 
+class ConfirmForm(NameForm):
+    location = forms.CharField(
+        label="Repository folder",
+        required=False,
+        help_text="A checkout on the machine that runs Hark. Hark will read its commits, and write "
+        ".hark/ and one block of AGENTS.md there. Leave it empty to link none.",
+    )
+
+
 class RoleForm(Form):
     role = forms.ChoiceField(choices=Role.choices, initial=Role.MEMBER.value)
 

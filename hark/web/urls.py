@@ -24,6 +24,7 @@ record_patterns = [
 
 project_patterns: list[URLPattern | URLResolver] = [
     path("", projects.overview, name="overview"),
+    path("confirm/", projects.confirm, name="confirm"),
     path("activity/", projects.activity, name="activity"),
     path("review/", review.queue, name="review"),
     path("handoffs/", review.handoffs, name="handoffs"),

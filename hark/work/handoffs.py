@@ -106,4 +106,5 @@ def open_draft(session: Session) -> Record | None:
 
 
 def _hand_off(ended: QuerySet[Session], handoff: Record) -> None:
-    ended.update(ending=Ending.HANDED_OFF, handoff=handoff, last_seen_at=clock.now())
+    now = clock.now()
+    ended.update(ending=Ending.HANDED_OFF, handoff=handoff, handed_off_at=now, last_seen_at=now)

@@ -15,6 +15,14 @@ class Ending(models.TextChoices):
     STOPPED = "stopped", "Stopped"  # the agent fell silent, and may yet come back
 
 
+class Harness(models.TextChoices):
+    CLAUDE_CODE = "claude-code", "Claude Code"
+    CODEX = "codex", "Codex"
+    CURSOR = "cursor", "Cursor"
+    GEMINI = "gemini", "Gemini CLI"
+    OPENCODE = "opencode", "OpenCode"
+
+
 class Session(models.Model):
     """One agent's stretch of work on one project. Its id names it, and grants nothing."""
 
@@ -22,6 +30,7 @@ class Session(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="sessions", db_index=False)
     user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
     client = models.CharField(max_length=100)
+    harness = models.CharField(max_length=20, choices=Harness, blank=True)  # if hooks opened it
     can_write = models.BooleanField()
     conversation = models.CharField(max_length=64, blank=True)  # a digest of the client's own id
     branch = models.TextField(blank=True)
@@ -29,6 +38,7 @@ class Session(models.Model):
     last_seen_at = models.DateTimeField(default=clock.now)
     ending = models.CharField(max_length=10, choices=Ending, blank=True)
     closing_note = models.TextField(blank=True)
+    handed_off_at = models.DateTimeField(null=True)  # what came before this has been told
     handoff = models.ForeignKey(Record, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
@@ -41,6 +51,33 @@ class Session(models.Model):
     @property
     def is_open(self) -> bool:
         return not self.ending
+
+    @property
+    def agent_name(self) -> str:
+        return self.get_harness_display() or self.client
+
+
+class Activity(models.Model):
+    """One thing that a hook saw. It holds a name or a hash, never content or output."""
+
+    class Kind(models.TextChoices):
+        EDIT = "edit", "Edited"
+        COMMIT = "commit", "Committed"
+        TEST = "test", "Ran tests"
+        COMPACTION = "compaction", "Context was compacted"
+        TOLD = "told", "Was reminded of rules"
+        HANDOFF = "handoff", "Handed off"
+        END = "end", "Conversation ended"
+
+    id = models.UUIDField(primary_key=True)  # from the hook's own id, so a redelivery is known
+    session = models.ForeignKey(Session, models.CASCADE, related_name="activity")
+    kind = models.CharField(max_length=10, choices=Kind)
+    value = models.TextField(blank=True)  # a path, a hash, or a test runner's name
+    result = models.CharField(max_length=7, blank=True)
+    at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["at"]
 
 
 class Receipt(models.Model):

@@ -17,7 +17,7 @@ from hark.records.models import Revision
 from hark.records.proposal import Origin
 from hark.text.plain import one_line
 from hark.text.secrets import scrub
-from hark.work.models import Ending, Receipt, Session
+from hark.work.models import Ending, Harness, Receipt, Session
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +27,7 @@ class Hint:
     session_id: str = ""
     conversation: str = ""
     idempotency_key: str = ""
+    harness: str = ""
 
     def __bool__(self) -> bool:
         return bool(self.session_id or self.conversation)
@@ -62,7 +63,7 @@ def for_brief(actor: Actor, project: Project, hint: Hint, *, branch: str) -> Ses
         if session and session.project == project and session.ending in ("", Ending.STOPPED):
             session.branch = branch or session.branch
             return _carry_on(session)
-        return _open(actor, project, hint, branch)
+        return open_session(actor, project, hint, branch)
 
 
 def for_reading(actor: Actor, project: Project, hint: Hint) -> Session | None:
@@ -85,7 +86,7 @@ def bound_to(actor: Actor, project: Project, hint: Hint) -> Session | None:
 def for_writing(actor: Actor, project: Project, hint: Hint) -> Session | None:
     if session := bound_to(actor, project, hint):
         return _carry_on(session)
-    return _open(actor, project, hint, branch="") if hint.conversation else None
+    return open_session(actor, project, hint, branch="") if hint.conversation else None
 
 
 def origin(
@@ -145,15 +146,18 @@ def clean_branch(branch: str) -> str:
 def _open_sessions(
     sessions: QuerySet[Session], actor: Actor, project: Project | None
 ) -> QuerySet[Session]:
-    sessions = sessions.filter(client=actor.client, ending="")
+    # A harness's hooks and its MCP client sign in apart, and are one client all the same.
+    harnesses = [each for each in Harness if each.label.casefold() in actor.client.casefold()]
+    sessions = sessions.filter(Q(client=actor.client) | Q(harness__in=harnesses), ending="")
     return sessions.filter(project=project) if project else sessions
 
 
-def _open(actor: Actor, project: Project, hint: Hint, branch: str) -> Session:
+def open_session(actor: Actor, project: Project, hint: Hint, branch: str) -> Session:
     return Session.objects.create(
         project=project,
         user=actor.user,
         client=actor.client,
+        harness=hint.harness,
         can_write=actor.can_write,
         conversation=hint.conversation_digest,
         branch=branch,

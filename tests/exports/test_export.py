@@ -4,7 +4,7 @@ import re
 import pytest
 
 from hark.ledger.models import Event
-from tests.cast import later, run_jobs
+from tests.cast import exported, later, run_jobs
 
 FILES = [".hark/DECISIONS.md", ".hark/HANDOFF.md", "AGENTS.md"]
 
@@ -56,12 +56,12 @@ def test_the_same_record_gives_the_same_bytes(owner, repo):
     owner.write("convention", "Run the tests")
     run_jobs()
     owner.write("decision", "Use cents")
-    before = repo.exported()
+    before = exported(repo)
     for name in FILES:
         (repo.path / name).unlink()
     with later(days=3):
         owner.link(repo)
-    assert repo.exported() == before
+    assert exported(repo) == before
 
 
 def test_committing_the_export_does_not_change_it(owner, agent, repo):
@@ -97,12 +97,12 @@ def test_nothing_is_written_until_a_merge_or_rebase_is_over(owner, repo, operati
     repo.commit("Another way")
     repo.git(operation, "other", check=False)
     owner.write("decision", "Use cents")
-    assert "Use cents" not in repo.exported()
+    assert "Use cents" not in exported(repo)
     assert f"a {operation} is in progress" in owner.page()
 
     repo.git(operation, "--abort")
     with later(seconds=5):
-        assert "Use cents" in repo.exported()
+        assert "Use cents" in exported(repo)
     assert "in progress" not in owner.page()
 
 

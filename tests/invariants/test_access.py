@@ -78,6 +78,8 @@ ROUTES = {
         for form in [f"{P}records/new/", f"{R}edit/", f"{R}supersede/"]
         for method in ("GET", "POST")
     },
+    f"GET {P}confirm/": REVIEW,
+    f"POST {P}confirm/": REVIEW,
     f"POST {R}retire/": PROPOSE,
     f"POST {R}accept/": REVIEW,
     f"POST {R}reject/": REVIEW,
@@ -98,6 +100,11 @@ ROUTES = {
     f"GET {API}records/<uuid:id>/": API_READ,
     f"POST {API}records/<uuid:id>/accept/": API_REVIEW,
     f"POST {API}records/<uuid:id>/reject/": API_REVIEW,
+    f"GET {API}caller/": API_ANY,
+    f"POST {API_P}brief/": API_READ,
+    f"GET {API_P}recall/": API_READ,
+    f"GET {API_P}files/": API_READ,
+    f"POST {API_P}activity/": API_PROPOSE,
     f"POST {API}tokens/": API_PERSON,
     "GET /.well-known/oauth-authorization-server": PUBLIC,
     "GET /identity/o/authorize": SIGNED_IN,
@@ -151,6 +158,7 @@ TOOL_READ = "aaaaHS aaHS"
 TOOL_WRITE = "aaaFHS aFHS"
 
 TOOL_ROWS = {
+    "propose_venture_from_project": "aaaFaS aFFS",  # the outsider, in their own workspace
     **dict.fromkeys(["list_workspaces", "list_ventures", "close_session"], TOOL_ANY),
     **dict.fromkeys(["get_venture", "get_agent_brief", "switch_venture"], TOOL_READ),
     **dict.fromkeys(["check_change", "context_search", "context_list", "context_read"], TOOL_READ),
@@ -221,6 +229,9 @@ def world(team, owner, agent, repo):
         "location": str(repo.path),
         "id_or_code": team.code,
         "next_up": ["Words"],
+        "conversation": "one",
+        "harness": "codex",
+        "events": [],
     }
     return SimpleNamespace(people=people, tokens=tokens, path=path, body=body)
 
@@ -247,12 +258,18 @@ def visit(world, caller, row):
 
 
 def call(world, agent, tool):
-    arguments = {**world.body, "venture": agent.team.code}
+    arguments = {**world.body, "venture": agent.team.code, "name": f"For {agent.token[-8:]}"}
     response = agent.rpc("tools/call", {"name": tool, "arguments": arguments})
     if response.status_code != 200 or not response.json()["result"].get("isError"):
         return letter(response.status_code)
     error = response.json()["result"]["content"][0]["text"]
-    known = {"no such project": "H", "read-only": "F", "Your role": "F", "no draft": "a"}
+    known = {
+        "no such project": "H",
+        "read-only": "F",
+        "Your role": "F",
+        "limited to one": "F",
+        "no draft": "a",
+    }
     return next((found for words, found in known.items() if words in error), f"[{error}]")
 
 

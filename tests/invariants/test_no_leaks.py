@@ -5,6 +5,7 @@ import re
 import pytest
 
 from hark.records.kinds import KINDS
+from tests.cast import exported
 
 FIELDS = [
     *("title", "body", "rationale", "rejected_alternatives", "scope_area", "keywords"),
@@ -36,7 +37,7 @@ def told(agent, repo):
     rest = agent.api("get", f"projects/{agent.team.code}/records/").text
     return (
         markers(*(answer.text + answer.json for answer in briefs)),
-        markers(*(answer.text + answer.json for answer in others), rest, repo.exported()),
+        markers(*(answer.text + answer.json for answer in others), rest, exported(repo)),
     )
 
 

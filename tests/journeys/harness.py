@@ -38,7 +38,8 @@ def eventually(condition, seconds=60):
 class Instance:
     """One installation of Hark, with its data in a folder of its own."""
 
-    def __init__(self, folder, **variables):
+    def __init__(self, folder, program=HARK, **variables):
+        self.program = program
         self.data, self.log = folder / "data", folder / "hark.log"
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -50,7 +51,7 @@ class Instance:
 
     def run(self, *arguments, **options):
         return subprocess.run(
-            [HARK, *arguments],
+            [self.program, *arguments],
             env=self.environment,
             capture_output=True,
             text=True,
@@ -62,7 +63,7 @@ class Instance:
     def running(self, *arguments):
         with self.log.open("a") as log:
             process = subprocess.Popen(
-                [HARK, *arguments], env=self.environment, stdout=log, stderr=log
+                [self.program, *arguments], env=self.environment, stdout=log, stderr=log
             )
         try:
             yield process

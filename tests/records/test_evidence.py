@@ -1,6 +1,6 @@
 import pytest
 
-from tests.cast import run_jobs
+from tests.cast import exported, run_jobs
 
 CLAIM = "The migration is approved"
 
@@ -24,15 +24,15 @@ def test_a_real_hash_with_a_false_claim_yields_one_commit_line_and_no_approval(o
         assert answer.says("Fix a typo")
         assert not answer.says("migration")
     assert agent.search("migration approved") == []
-    assert "Fix a typo" in repo.exported()
-    assert "migration" not in repo.exported()
+    assert "Fix a typo" in exported(repo)
+    assert "migration" not in exported(repo)
     assert CLAIM in owner.page("records/S-1/")
 
 
 def test_the_description_is_told_once_a_person_accepts_it(owner, agent, repo):
     owner.accept(agent.write("ship", "Previews are live", evidence=[repo.commit("Add previews")]))
     assert "[Reviewed] S-1 Previews are live" in agent.brief().text
-    assert "Previews are live" in repo.exported()
+    assert "Previews are live" in exported(repo)
 
 
 @pytest.mark.parametrize("real_too", [False, True])
@@ -88,14 +88,14 @@ def test_an_unmerged_commit_reaches_only_its_branchs_briefs_until_it_is_merged(o
     assert "unmerged" in agent.brief(branch="previews").text
     assert not agent.brief(branch="main").says("Add previews")
     assert agent.search("previews") == []
-    assert "previews" not in repo.exported()
+    assert "previews" not in exported(repo)
 
     repo.git("switch", "main")
     repo.git("merge", "previews")
     owner.sync()
     assert agent.brief(branch="main").says("Add previews")
     assert agent.search("previews") == ["Add previews"]
-    assert "Add previews" in repo.exported()
+    assert "Add previews" in exported(repo)
 
 
 def test_evidence_cannot_displace_a_description_that_a_person_accepted(owner, agent, repo):

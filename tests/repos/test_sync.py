@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from hark.repos.models import Commit
-from tests.cast import Repo
+from tests.repo import Repo
 
 
 def subjects(agent, **arguments):

@@ -1,8 +1,9 @@
 """Finding the project."""
 
+from typing import Any
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from hark.mcp.arguments import Arguments
 from hark.mcp.tool import Answer, Call, tool
@@ -10,6 +11,12 @@ from hark.projects.access import get_project, list_memberships, list_projects
 from hark.projects.models import Project
 from hark.projects.present import project_json
 from hark.text.markdown import inline
+from hark.work.onboarding import Outline, propose_project
+
+_ASK_USER = (
+    "Give the user review_url, where they confirm the project and its repository. Then ask them "
+    "for one constraint that the code cannot show, and record it as a decision, with their reason."
+)
 
 
 @tool(read_only=True)
@@ -52,6 +59,45 @@ def get_venture(call: Call, arguments: GetVenture) -> Answer:
     return Answer(project_json(project), _line(project))
 
 
+class ProposeVenture(Arguments):
+    name: str
+    summary: str = Field("", description="What the project is")
+    repo: str = Field("", description="The git remote's URL")
+    local_path: str = Field("", description="The checkout's folder, if Hark runs on this machine")
+    current_phase: str = ""
+    next_up: list[str] = []
+    conventions: list[str] = Field(
+        [], description="Standing instructions, such as the test command"
+    )
+    decisions: list[str] = Field([], description="Each as 'what, because why'")
+    workspace_id: UUID | None = None
+    idempotency_key: str = ""
+
+    @field_validator("conventions", "decisions", "next_up", mode="before")
+    @classmethod
+    def _take_objects_too(cls, sent: Any) -> Any:
+        def as_text(item: Any) -> Any:
+            if not isinstance(item, dict):
+                return item
+            parts = (item.get(name) for name in ("title", "rationale"))
+            return ", because ".join(str(part) for part in parts if part)
+
+        return [as_text(item) for item in sent] if isinstance(sent, list) else sent
+
+
+@tool(read_only=False)
+def propose_venture_from_project(call: Call, arguments: ProposeVenture) -> Answer:
+    """For a repository with no Hark project: propose one from its README and code. It makes a
+    draft for a person to confirm, or returns the project that the repository already has. Then do
+    what ask_user says."""
+    outline = Outline(**arguments.model_dump(exclude={"idempotency_key"}))
+    project = propose_project(call.actor, outline)
+    review_url = project.confirm_url if project.is_draft else project.review_url
+    ask_user = _ASK_USER if project.is_draft else "This repository already has this project."
+    result = {**project_json(project), "review_url": review_url, "ask_user": ask_user}
+    return Answer(result, f"{_line(project)}\nreview_url: {review_url}\n{ask_user}")
+
+
 def _line(project: Project) -> str:
-    facts = f"{project.trust_level} trust; id {project.pk}"
+    facts = f"{'a draft; ' if project.is_draft else ''}{project.trust_level} trust; id {project.pk}"
     return f"{project.code} {inline(project.name)} ({facts}) {project.url}"

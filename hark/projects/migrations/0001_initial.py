@@ -1,6 +1,7 @@
 import uuid
 
 import django.db.models.deletion
+from django.conf import settings
 from django.db import migrations, models
 
 import hark.clock
@@ -12,6 +13,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ("accounts", "0001_initial"),
         ("ledger", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -34,6 +36,9 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("is_draft", models.BooleanField(default=False)),
+                ("remote", models.TextField(blank=True)),
+                ("proposed_path", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=hark.clock.now)),
                 (
                     "chain",
@@ -41,6 +46,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="project",
                         to="ledger.chain",
+                    ),
+                ),
+                (
+                    "proposed_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
                 (

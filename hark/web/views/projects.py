@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -16,9 +17,10 @@ from hark.records.policy import Acceptance
 from hark.repos.actions import linked_repository
 from hark.repos.activity import observed_tags
 from hark.repos.models import Commit
-from hark.web.forms import ProjectForm
+from hark.web.forms import ConfirmForm, ProjectForm
 from hark.web.visit import Visit, person, project_view
 from hark.work.handoffs import list_handoffs
+from hark.work.onboarding import confirm_project
 
 SHOWN = 6
 
@@ -73,6 +75,23 @@ def overview(visit: Visit) -> HttpResponse:
         export_problems=project.exported_files.exclude(problem=""),
         has_agent=project.sessions.exists() or project.revisions.filter(by_agent=True).exists(),
     )
+
+
+@project_view(Right.REVIEW)
+def confirm(visit: Visit) -> HttpResponse:
+    actor, project = visit.actor, visit.project
+    if not project.is_draft:
+        return redirect("review", project.code)
+    initial = {"name": project.name, "location": project.proposed_path}
+    form = ConfirmForm(visit.request.POST or None, initial=initial)
+    if not (actor.user.is_administrator and Right.MANAGE in visit.rights):
+        del form.fields["location"]
+    if form.is_valid():
+        with form.showing_refusals():
+            confirm_project(actor, project, **form.cleaned_data)
+            messages.success(visit.request, "Confirmed. What the agent inferred is yours to judge.")
+            return redirect("review", project.code)
+    return visit.render("project/confirm.html", status=form.status, form=form)
 
 
 @project_view()

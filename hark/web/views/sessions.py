@@ -6,6 +6,7 @@ from django.http import HttpResponse
 
 from hark.errors import NotFound
 from hark.web.visit import Visit, project_view
+from hark.work.models import Activity
 
 
 @project_view()
@@ -29,5 +30,6 @@ def session(visit: Visit, id: UUID) -> HttpResponse:
         receipts=[
             (receipt, [served[UUID(each)] for each in receipt.revisions]) for receipt in page
         ],
+        activity=session.activity.exclude(kind=Activity.Kind.TOLD).reverse()[:200],
         writes=revisions.filter(session_id=session.pk).order_by("created_at")[:100],
     )

@@ -22,6 +22,20 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("client", models.CharField(max_length=100)),
+                (
+                    "harness",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("claude-code", "Claude Code"),
+                            ("codex", "Codex"),
+                            ("cursor", "Cursor"),
+                            ("gemini", "Gemini CLI"),
+                            ("opencode", "OpenCode"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
                 ("can_write", models.BooleanField()),
                 ("conversation", models.CharField(blank=True, max_length=64)),
                 ("branch", models.TextField(blank=True)),
@@ -40,6 +54,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("closing_note", models.TextField(blank=True)),
+                ("handed_off_at", models.DateTimeField(null=True)),
                 (
                     "handoff",
                     models.ForeignKey(
@@ -93,6 +108,41 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Activity",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("edit", "Edited"),
+                            ("commit", "Committed"),
+                            ("test", "Ran tests"),
+                            ("compaction", "Context was compacted"),
+                            ("told", "Was reminded of rules"),
+                            ("handoff", "Handed off"),
+                            ("end", "Conversation ended"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("value", models.TextField(blank=True)),
+                ("result", models.CharField(blank=True, max_length=7)),
+                ("at", models.DateTimeField()),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="activity",
+                        to="work.session",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["at"],
             },
         ),
         migrations.AddIndex(

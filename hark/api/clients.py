@@ -1,0 +1,82 @@
+"""What the `hark` command and the hooks need beyond the MCP tools."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from hark.api import serializers
+from hark.api.auth import actor_of, project_of
+from hark.api.schema import CallerJSON, FilesJSON, HookBriefJSON, returns
+from hark.briefs.brief import get_brief
+from hark.briefs.recall import RecallJSON, get_recall, recall_position
+from hark.briefs.request import BriefRequest
+from hark.exports.files import get_files
+from hark.projects.access import get_project
+from hark.work.capture import Sighting, capture
+from hark.work.sessions import Hint
+
+
+class Caller(APIView):
+    @extend_schema(responses=returns(CallerJSON))
+    def get(self, request: Request) -> Response:
+        actor = actor_of(request)
+        caller = CallerJSON(name=str(actor.user), client=actor.client, can_write=actor.can_write)
+        return Response(caller)
+
+
+class Files(APIView):
+    @extend_schema(responses=returns(FilesJSON))
+    def get(self, request: Request, code: str) -> Response:
+        """The exported files' text. Of AGENTS.md, only what goes between the markers."""
+        return Response(FilesJSON(files=get_files(actor_of(request), project_of(request, code))))
+
+
+class Brief(APIView):
+    @extend_schema(request=serializers.BriefWanted, responses=returns(HookBriefJSON))
+    def post(self, request: Request, code: str) -> Response:
+        actor, project = actor_of(request), project_of(request, code)
+        data = serializers.BriefWanted.read(request.data)
+        position = recall_position(actor, project)  # first, so that no change falls between
+        wanted = BriefRequest(mode=data["mode"], branch=data.get("branch", ""))
+        brief = get_brief(actor, project, wanted, _hint(data))
+        result = HookBriefJSON(
+            session_id=brief.json["session_id"],
+            text=brief.text,
+            revisions=[str(item.revision) for item in brief.items if item.revision],
+            position=position,
+        )
+        return Response(result)
+
+
+# These two run in the background and carry a session's end, so no monthly cap counts them.
+
+
+class Recall(APIView):
+    @extend_schema(responses={200: returns(RecallJSON), 304: None})
+    def get(self, request: Request, code: str) -> Response:
+        """Rules and failed attempts in force. Send the ETag back as If-None-Match."""
+        actor = actor_of(request)
+        project = get_project(actor, code)
+        tag = f'"{recall_position(actor, project)}"'
+        if request.headers.get("If-None-Match") == tag:
+            return Response(status=304)
+        return Response(get_recall(actor, project), headers={"ETag": tag})
+
+
+class Activity(APIView):
+    @extend_schema(request=serializers.Sightings, responses={204: None})
+    def post(self, request: Request, code: str) -> Response:
+        """An event whose id has been seen before is skipped."""
+        actor = actor_of(request)
+        project, data = get_project(actor, code), serializers.Sightings.read(request.data)
+        sightings = [Sighting(**event) for event in data["events"]]
+        capture(actor, project, _hint(data), sightings, branch=data.get("branch", ""))
+        return Response(status=204)
+
+
+def _hint(data: dict[str, Any]) -> Hint:
+    names = ("conversation", "harness", "session_id")
+    return Hint(**{name: data.get(name, "") for name in names})

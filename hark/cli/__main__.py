@@ -1,0 +1,3 @@
+from hark.cli.main import main
+
+main(prog_name="hark")

@@ -1,0 +1,1 @@
+"""The commands that speak HTTP to a server, and load no Django."""

@@ -1,0 +1,67 @@
+"""Work that a hook must not wait for."""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from hark.hooks import files
+from hark.hooks.state import Conversation
+
+T = TypeVar("T")
+
+DEADLINE_SECONDS = 1.3  # leaves time to start, to fall back and to answer within two
+COURIER_SILENCE_SECONDS = 15
+
+
+def within_deadline(work: Callable[[], T]) -> T:
+    """Raise `TimeoutError` if the work takes too long. A socket's timeout bounds only one read."""
+    import threading
+
+    outcome: dict[str, Any] = {}
+
+    def run() -> None:
+        try:
+            outcome["result"] = work()
+        except Exception as error:
+            outcome["error"] = error
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    thread.join(DEADLINE_SECONDS)
+    if "result" not in outcome:
+        raise outcome.get("error") or TimeoutError
+    result: T = outcome["result"]
+    return result
+
+
+def keep_courier(conversation: Conversation, *, is_open: bool = True) -> None:
+    """See that a courier is running for the project, and say if this conversation needs it."""
+    store = conversation.store
+    if is_open:
+        conversation.write("open", {"at": time.time()})
+    if time.time() - files.modified(store.path("courier.json")) > COURIER_SILENCE_SECONDS:
+        store.write("courier", {})
+        variables = {"HARK_TOKEN": store.server.token}
+        detach("hark.hooks.courier", [store.server.url, store.code], variables)
+
+
+def detach(
+    module: str, arguments: list[str], variables: dict[str, str], *, log: str = os.devnull
+) -> None:
+    """Start one of Hark's programs, to outlive this hook and its harness."""
+    import subprocess
+
+    with open(log, "ab") as output:
+        subprocess.Popen(
+            # -I, or a repository's own `hark` folder could be imported in Hark's place.
+            [sys.executable, "-I", "-m", module, *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            cwd=os.path.abspath(os.sep),
+            env=os.environ | variables,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        )

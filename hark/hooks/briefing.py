@@ -1,0 +1,93 @@
+"""Brief a conversation: from the server if it answers in time, else from what is at hand."""
+
+import os
+import time
+from contextlib import suppress
+from typing import Any
+
+from hark.hooks import background, courier, files
+from hark.hooks.client import Client, Refused, Unreachable
+from hark.hooks.context import Context
+from hark.hooks.state import state_folder
+
+LAUNCH_PAUSE_SECONDS = 30
+
+
+def brief(context: Context) -> str:
+    mode = "code"
+    if context.event.kind == "compacted":
+        context.spool("compaction")
+        if not context.event.can_inject:
+            return ""
+        mode = "recap"
+    elif context.settings.get("start") == "qa":
+        context.conversation.write("brief-owed", {"mode": "code"})
+    if context.conversation.read("brief-owed"):
+        mode = "qa"
+    text = _fetch(context, mode)
+    background.keep_courier(context.conversation)
+    return text
+
+
+def rest_of_brief(context: Context) -> str:
+    return _fetch(context, "code")
+
+
+def _fetch(context: Context, mode: str) -> str:
+    store, conversation = context.store, context.conversation
+    client, fetched = Client(store.server, timeout=5), dict[str, Any]()
+
+    def work() -> None:
+        with suppress(Refused):  # a read-only token cannot deliver, and is briefed all the same
+            courier.deliver(store, client)  # first, so that the brief knows of the last session
+        request = {**conversation.identity(context.checkout.branch), "mode": mode}
+        fetched.update(client.api("POST", f"projects/{store.code}/brief/", request))
+        if store.read("guards").get("position") != fetched["position"]:
+            courier.refresh(store, client)
+
+    try:
+        background.within_deadline(work)
+    except (Unreachable, Refused, TimeoutError) as error:
+        if not fetched:
+            return _without_the_server(context, error)
+    conversation.write("given", {name: fetched[name] for name in ("revisions", "position")})
+    if fetched["session_id"]:
+        conversation.write("session", {"id": fetched["session_id"]})
+    text = str(fetched["text"])
+    if mode == "code" or not store.read("brief"):
+        lines = [line for line in text.split("\n") if not line.startswith("session_id:")]
+        store.write("brief", {**fetched, "text": "\n".join(lines), "at": time.time()})
+    return text
+
+
+def _without_the_server(context: Context, error: Exception) -> str:
+    from hark.hooks.offline import stale_brief
+
+    if isinstance(error, Refused):
+        reason = f"Hark refused to brief this session: {error} The user can run `hark doctor`."
+    else:
+        reason = f"Hark is unreachable at {context.store.server.url}."
+        if isinstance(error.__cause__, ConnectionRefusedError) and _launch(context):
+            reason += " It is being started now; try get_agent_brief in a moment."
+    cached = context.store.read("brief")
+    if isinstance(error, Refused) and error.status != 429:
+        cached = {}  # whoever has lost access should not go on being served
+    if cached:
+        context.conversation.write("given", {key: cached[key] for key in ("revisions", "position")})
+    return stale_brief(reason, cached, context.checkout.root)
+
+
+def _launch(context: Context) -> bool:
+    """Start the user's own server, if `hark init` was allowed to."""
+    launch = context.settings.get("launch", {})
+    if launch.get("server") != context.store.server.url:
+        return False
+    attempt = context.store.path("launched.json")
+    if time.time() - files.modified(attempt) > LAUNCH_PAUSE_SECONDS:
+        context.store.write("launched", {})
+        # The harness's environment is the project's, and its database is not Hark's.
+        variables = dict.fromkeys(["DATABASE_URL", "REDIS_URL", "EMAIL_URL"], "")
+        variables |= {"HARK_DATA_DIR": launch["data"], "HARK_BASE_URL": launch["server"]}
+        log = os.path.join(state_folder(), "server.log")
+        background.detach("hark.cli", ["serve", "--port", str(launch["port"])], variables, log=log)
+    return True

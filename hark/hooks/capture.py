@@ -1,0 +1,53 @@
+"""After a tool: spool a path, a hash or a test result. Never a command or its output."""
+
+import re
+
+from hark.hooks.context import Context
+
+_RUNNER = (
+    r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*(?:(?:uv|poetry|pdm|pipenv) run |npx |bundle exec |time )?"
+    r"(?:[\w.~/-]*/)?(?:python[\d.]* (?:-m )?(?:\./)?)?"
+    r"(pytest|unittest|tox|nox|manage\.py test|jest|vitest|mocha|playwright test|rspec|phpunit"
+    r"|ctest|(?:npm|pnpm|yarn|bun)(?: run)? test|(?:go|cargo|dotnet|mix|swift|deno|rake|rails) test"
+    r"|(?:make|just) (?:test|check)|(?:mvnw?|gradlew?) test)(?![\w.])"
+)
+_COMMITS = r"\bgit\b[^;&|\n]{0,200}?\scommit(?![\w-])"
+_NEW_COMMIT = r"(?m)^(?:Output: )?\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] "
+COMMAND_READ = 2000
+
+
+def capture(context: Context) -> None:
+    event = context.event
+    if event.kind == "handed_off":
+        context.spool("handoff")
+    for path in context.paths():
+        context.spool("edit", value=path)
+    if event.kind != "ran":
+        return
+    command = event.text[:COMMAND_READ]
+    if "commit" in command and re.search(_COMMITS, command):
+        shas = re.findall(_NEW_COMMIT, event.output)
+        if not shas and event.exit_code == 0 and re.search(r"\s(?:-q\w*|--quiet)\b", command):
+            shas = re.findall(r"^[0-9a-f]{40,64}$", context.checkout.head)
+        for sha in shas:
+            context.spool("commit", value=sha)
+    if runner := find_test_run(command):
+        context.spool("test", value=runner[1], result=_result(runner, event.exit_code))
+
+
+def find_test_run(command: str) -> re.Match[str] | None:
+    # Most commands are no test run, and should not pay for compiling the pattern.
+    words = ("test", "tox", "nox", "jest", "mocha", "rspec", "phpunit", "check")
+    command = command[:COMMAND_READ]
+    return re.search(_RUNNER, command) if any(word in command for word in words) else None
+
+
+def _result(runner: re.Match[str], exit_code: int | None) -> str:
+    """An exit code speaks for the tests only if nothing else in the command could have set it."""
+    before = re.sub(r"\bcd [^;&|]*(?:&&?|;|$)", "", runner.string[: runner.start() + 1])
+    after = re.sub(r"\d?>&\d|&>", "", runner.string[runner.end() :]).strip()
+    if exit_code is None or re.search(r"[|;\n]|(?<!&)&(?!&)", after) or "||" in before:
+        return "unknown"
+    if exit_code == 0:
+        return "passed"
+    return "unknown" if "&&" in before + after else "failed"

@@ -1,0 +1,37 @@
+"""All that one run of a hook knows."""
+
+from typing import Any, NamedTuple
+
+from hark.hooks.checkout import Checkout
+from hark.hooks.event import Event
+from hark.hooks.state import Conversation, Store
+
+OUTPUT_LIMIT = 8_500  # harnesses cut at 10,000 characters, and JSON adds some
+
+
+class Context(NamedTuple):
+    event: Event
+    checkout: Checkout
+    settings: dict[str, Any]
+    store: Store
+    conversation: Conversation
+
+    def spool(self, kind: str, **facts: str) -> None:
+        self.conversation.spool(self.checkout.branch, kind, **facts)
+
+    def paths(self) -> list[str]:
+        paths = (self.checkout.relative(path, self.event.cwd) for path in self.event.edit.paths)
+        return list(dict.fromkeys(filter(None, paths)))
+
+    def note_told(self, items: list[dict[str, Any]]) -> None:
+        if revisions := [item["revision"] for item in items if "revision" in item]:
+            self.spool("told", value=" ".join(revisions))
+
+
+def fitting(items: list[dict[str, Any]], room: int) -> list[dict[str, Any]]:
+    """The first items whose lines fit."""
+    for count, item in enumerate(items):
+        room -= len(item["line"]) + 8
+        if room < 0:
+            return items[:count]
+    return items

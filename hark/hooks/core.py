@@ -1,0 +1,64 @@
+"""What each event leads to, whichever harness it came from."""
+
+from hark.hooks import background
+from hark.hooks.checkout import find_checkout
+from hark.hooks.config import choose_server, load_settings
+from hark.hooks.context import Context
+from hark.hooks.event import Event, Reply
+from hark.hooks.state import Conversation, Store
+
+
+def handle(harness: str, event: Event) -> Reply:
+    checkout = find_checkout(event.cwd)
+    if checkout is None or not event.conversation:
+        return Reply()
+    settings = load_settings()
+    store = Store(choose_server(settings, checkout), checkout.code)
+    conversation = Conversation(store, harness, event.conversation)
+    context = Context(event, checkout, settings, store, conversation)
+
+    match event.kind:
+        case "start" | "compacted":
+            from hark.hooks.briefing import brief
+
+            return Reply(brief(context))
+        case "prompt":
+            from hark.hooks.recall import recall
+
+            background.keep_courier(conversation)
+            return Reply(recall(context))
+        case "before_edit":
+            return _before_edit(context)
+        case "end":
+            from hark.hooks.ending import end
+
+            end(context)
+        case "said":
+            from hark.hooks.ending import keep_last_message
+
+            keep_last_message(context)
+            background.keep_courier(conversation)
+        case _:
+            from hark.hooks.capture import capture
+
+            capture(context)
+            return Reply(_waiting_brief(context))
+    return Reply()
+
+
+def _before_edit(context: Context) -> Reply:
+    from hark.hooks.guard import guard
+
+    if context.conversation.take("brief-owed"):
+        from hark.hooks.briefing import rest_of_brief
+
+        context.conversation.write("brief-waiting", {"text": rest_of_brief(context)})
+    background.keep_courier(context.conversation)
+    return guard(context) or Reply(_waiting_brief(context))
+
+
+def _waiting_brief(context: Context) -> str:
+    """The brief that the first edit earned, at the first event that can carry it."""
+    if not context.event.can_inject:
+        return ""
+    return str(context.conversation.take("brief-waiting").get("text", ""))

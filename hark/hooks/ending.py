@@ -1,0 +1,32 @@
+"""Keep the agent's last message, made safe, and hand off with it when the conversation ends."""
+
+from hark.hooks import background
+from hark.hooks.context import Context
+
+MESSAGE_KEPT = 2000
+
+
+def keep_last_message(context: Context) -> None:
+    from hark.text.plain import clip, without_code
+    from hark.text.secrets import scrub
+
+    # Scrubbed before it is cut: half a secret would not be recognised.
+    if message := clip(scrub(without_code(context.event.text[:100_000])).text, MESSAGE_KEPT):
+        storable = message.encode(errors="replace").decode()
+        context.conversation.write("last-message", {"text": storable})
+
+
+def end(context: Context) -> None:
+    conversation, store = context.conversation, context.store
+    context.spool("end", value=conversation.take("last-message").get("text", ""))
+    conversation.take("open")
+    # The courier first: some harnesses kill this hook after a second.
+    background.keep_courier(conversation, is_open=False)
+
+    from hark.hooks.client import Client, Refused, Unreachable
+    from hark.hooks.courier import deliver
+
+    try:
+        background.within_deadline(lambda: deliver(store, Client(store.server, timeout=5)))
+    except (Unreachable, Refused, TimeoutError):
+        return  # it waits in the spool

@@ -1,0 +1,65 @@
+"""Before an edit: stop it once for each rule that covers the file, and always for Hark's own."""
+
+import os
+
+from hark.hooks.context import OUTPUT_LIMIT, Context, fitting
+from hark.hooks.event import Reply
+from hark.hooks.files import read_text
+from hark.text import exported
+from hark.text.globs import covers
+
+_EXPORTED = (
+    "Hark writes {} from the project record, so this edit would be lost. Propose the change with "
+    "`hark propose` or the add_journal_entry tool, and a person will decide."
+)
+_COVERED = "Hark: the team has decided this about what you are editing."
+_WHAT_NOW = (
+    "If your edit complies, repeat it: you will not be stopped for these again. "
+    "If it does not, or you are unsure, ask the user."
+)
+
+
+def guard(context: Context) -> Reply | None:
+    paths = context.paths()
+    for path in paths:
+        if path in (exported.DECISIONS, exported.HANDOFF):
+            return Reply(refusal=_EXPORTED.format(path))
+        if path.lower().endswith(".md") and _touches_the_block(context, path):
+            return Reply(refusal=_EXPORTED.format(f"the marked block of {path}"))
+
+    mode, conversation = context.settings.get("guard", "refuse"), context.conversation
+    if mode == "off":
+        return None
+    # A subagent has not read what its parent was told.
+    marks = {
+        f"guard {context.event.subagent} {rule['revision']}": rule
+        for rule in context.store.read("guards").get("items", [])
+        if any(covers(pattern, path) for pattern in rule["guards"] for path in paths)
+    }
+    unmet = {mark: rule for mark, rule in marks.items() if not conversation.has_had(mark)}
+    shown = fitting(list(unmet.values()), OUTPUT_LIMIT - 500)
+    # Every mark is claimed before the test, since a parallel hook may have claimed some.
+    claimed = [conversation.is_first(mark) for mark in unmet]
+    if not any(claimed):
+        return None
+    context.note_told(shown)
+    lines = [_COVERED, *(rule["line"] for rule in shown)]
+    if len(unmet) > len(shown):
+        lines.append(f"Call check_change for {len(unmet) - len(shown)} more.")
+    return Reply(refusal="\n".join([*lines, _WHAT_NOW]), ask=mode == "ask")
+
+
+def _touches_the_block(context: Context, path: str) -> bool:
+    """The rest of AGENTS.md is the team's own, and free to edit."""
+    agents = os.path.join(context.checkout.root, exported.AGENTS)
+    if os.path.realpath(agents) != os.path.realpath(os.path.join(context.checkout.root, path)):
+        return False
+    before, begin, rest = read_text(agents).replace("\r\n", "\n").partition(exported.BEGIN)
+    inside, end, after = rest.partition(exported.END)
+    block, edit = begin + inside + end, context.event.edit
+    if not end:
+        return False
+    if edit.writes_whole is not None:
+        return block not in edit.writes_whole.replace("\r\n", "\n")
+    lines = [line.strip() for line in edit.removes.splitlines()]
+    return any(line in block and line not in before + after for line in lines if line)

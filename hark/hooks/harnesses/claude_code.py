@@ -1,0 +1,47 @@
+from hark.hooks.event import Event, Reply
+from hark.hooks.harnesses.common import Payload, event, file_edit, is_handoff, with_context
+
+EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+
+
+def parse(payload: Payload) -> Event | None:
+    tool, arguments = payload.get("tool_name", ""), payload.get("tool_input", {})
+    result = payload.get("tool_response")
+    match payload.get("hook_event_name"):
+        case "SessionStart":
+            return event("compacted" if payload.get("source") == "compact" else "start", payload)
+        case "UserPromptSubmit":
+            return event("prompt", payload, text=payload["prompt"])
+        case "PreToolUse" if tool in EDITORS:
+            subagent = payload.get("agent_id", "")
+            return event("before_edit", payload, edit=file_edit(arguments), subagent=subagent)
+        case "PostToolUse" if tool in EDITORS:
+            return event("edited", payload, edit=file_edit(arguments))
+        case "PostToolUse" if tool == "Bash":
+            result = result if isinstance(result, dict) else {}
+            is_over = not (result.get("interrupted") or arguments.get("run_in_background"))
+            is_over = is_over and "backgroundTaskId" not in result
+            facts = {"output": result.get("stdout", ""), "exit_code": 0 if is_over else None}
+            return event("ran", payload, text=arguments["command"], **facts)
+        case "PostToolUseFailure" if tool == "Bash":
+            error = payload.get("error", "")
+            facts = {"output": error, "exit_code": 1 if error.startswith("Exit code") else None}
+            return event("ran", payload, text=arguments["command"], **facts)
+        case "PostToolUse" if is_handoff(tool, result):
+            return event("handed_off", payload)
+        case "Stop":
+            return event("said", payload, text=payload.get("last_assistant_message") or "")
+        case "SessionEnd":
+            return event("end", payload)
+    return None
+
+
+def render(payload: Payload, reply: Reply) -> Payload:
+    if not reply.refusal:
+        return with_context(payload, reply.context)
+    decision = {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "ask" if reply.ask else "deny",
+        "permissionDecisionReason": reply.refusal,
+    }
+    return {"hookSpecificOutput": decision}

@@ -1,0 +1,58 @@
+"""Cursor. It sends the start's context with every request, so a compaction needs no recap."""
+
+import json
+import os
+from typing import Any
+
+from hark.hooks.event import Event, Kind, Reply
+from hark.hooks.harnesses.common import Payload, file_edit, is_handoff
+
+EDITORS = ("Write", "Delete")
+
+
+def parse(payload: Payload) -> Event | None:
+    def event(kind: Kind, **facts: Any) -> Event:
+        # User-level hooks run in ~/.cursor, so the process's own folder says nothing.
+        roots = payload.get("workspace_roots") or [os.environ.get("CURSOR_PROJECT_DIR", ".")]
+        conversation = payload.get("conversation_id") or payload["session_id"]
+        return Event(kind, str(conversation), payload.get("cwd") or roots[0], **facts)
+
+    tool, arguments = payload.get("tool_name", ""), payload.get("tool_input", {})
+    match payload.get("hook_event_name"):
+        case "sessionStart":
+            return event("start")
+        case "preCompact":
+            return event("compacted", can_inject=False)
+        case "beforeSubmitPrompt":
+            return event("prompt", text=payload["prompt"])
+        case "preToolUse" if tool in EDITORS:
+            return event("before_edit", edit=file_edit(arguments), can_inject=False)
+        case "postToolUse" if tool in EDITORS:
+            return event("edited", edit=file_edit(arguments))
+        case "afterFileEdit":
+            return event("edited", edit=file_edit(payload), can_inject=False)
+        case "postToolUse" if tool == "Shell":
+            result = json.loads(payload["tool_output"])
+            output = str(result.get("stdout") or result.get("output") or "")
+            facts = {"output": output, "exit_code": result.get("exitCode")}
+            return event("ran", text=arguments["command"], **facts)
+        case "postToolUseFailure" if tool == "Shell":
+            return event("ran", text=arguments["command"], can_inject=False)
+        case "postToolUse" if is_handoff(tool, payload.get("tool_output")):
+            return event("handed_off")
+        case "afterAgentResponse":
+            return event("said", text=payload["text"])
+        case "sessionEnd":
+            return event("end")
+    return None
+
+
+def render(payload: Payload, reply: Reply) -> Payload:
+    if reply.refusal:  # Cursor does not enforce "ask"
+        return {"permission": "deny", "user_message": reply.refusal, "agent_message": reply.refusal}
+    context = {"additional_context": reply.context} if reply.context else {}
+    name = payload.get("hook_event_name")
+    if name == "beforeSubmitPrompt":
+        return {"continue": True, **context}
+    # An empty reply blocks a tool, so a payload that could not be read is allowed too.
+    return {"permission": "allow"} if name in ("preToolUse", None) else context

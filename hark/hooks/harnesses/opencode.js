@@ -1,0 +1,93 @@
+// Written by `hark init`, and removed by `hark uninstall`. It passes OpenCode's events to hark-hook.
+import { execFile } from "node:child_process";
+
+const HARK_HOOK = "hark-hook";
+const EDITORS = ["write", "edit", "apply_patch"];
+
+export const Hark = async ({ directory }) => {
+  const briefs = new Map();
+  const parents = new Map();
+  const lastWords = new Map();
+  const unfinished = new Set();
+
+  const rootOf = (id) => (parents.has(id) ? rootOf(parents.get(id)) : id);
+
+  // Whatever goes wrong, the answer is an empty one.
+  const hook = (handler, input, output = {}) => {
+    const answer = new Promise((resolve) => {
+      const child = execFile(HARK_HOOK, ["opencode"], { timeout: 5000 }, (_error, stdout) => {
+        resolve(stdout);
+      });
+      const sessionID = rootOf(input.sessionID);
+      const subagent = sessionID === input.sessionID ? "" : input.sessionID;
+      child.stdin.on("error", () => {});
+      child.stdin.end(
+        JSON.stringify({ handler, cwd: directory, subagent, input: { ...input, sessionID }, output }),
+      );
+    })
+      .then(JSON.parse)
+      .catch(() => ({}))
+      .finally(() => unfinished.delete(answer));
+    unfinished.add(answer);
+    return answer;
+  };
+
+  const briefOf = async (id) => {
+    const sessionID = rootOf(id);
+    if (!briefs.has(sessionID)) {
+      briefs.set(sessionID, hook("experimental.chat.system.transform", { sessionID }));
+    }
+    return (await briefs.get(sessionID)).context;
+  };
+
+  return {
+    "experimental.chat.system.transform": async (input, output) => {
+      const brief = input.sessionID && (await briefOf(input.sessionID));
+      if (brief) output.system.push(brief);
+    },
+
+    "chat.message": async (input, output) => {
+      await briefOf(input.sessionID);
+      if (parents.has(input.sessionID)) return;
+      const { context } = await hook("chat.message", input, { parts: output.parts });
+      if (!context) return;
+      output.parts.push({
+        id: `${output.parts.at(-1).id}h`,
+        sessionID: input.sessionID,
+        messageID: output.message.id,
+        type: "text",
+        text: context,
+        synthetic: true,
+      });
+    },
+
+    "tool.execute.before": async (input, output) => {
+      if (!EDITORS.includes(input.tool)) return;
+      const { refusal } = await hook("tool.execute.before", input, output);
+      if (refusal) throw new Error(refusal);
+    },
+
+    "tool.execute.after": async (input, output) => {
+      if (![...EDITORS, "bash"].includes(input.tool) && !input.tool.endsWith("end_session")) return;
+      const { context } = await hook("tool.execute.after", input, output);
+      if (context) output.output += `\n\n${context}`;
+    },
+
+    "experimental.text.complete": async (input, output) => {
+      lastWords.set(input.sessionID, output.text);
+    },
+
+    event: async ({ event: { type, properties } }) => {
+      const { sessionID, info } = properties ?? {};
+      if (type === "session.created" && info?.parentID) parents.set(info.id, info.parentID);
+      if (!briefs.has(sessionID)) return;
+      if (type === "session.compacted") await hook(type, { sessionID });
+      if (type === "session.idle") await hook(type, { sessionID }, { text: lastWords.get(sessionID) });
+    },
+
+    dispose: async () => {
+      await Promise.all(unfinished);
+      await Promise.all([...briefs.keys()].map((sessionID) => hook("dispose", { sessionID })));
+    },
+  };
+};

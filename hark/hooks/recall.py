@@ -1,0 +1,66 @@
+"""At each prompt: what has changed since the brief, and what bears on the prompt.
+
+All of it is worked out here, from the cache. The prompt never leaves this process.
+"""
+
+from typing import Any
+
+from hark.hooks.context import OUTPUT_LIMIT, Context, fitting
+from hark.text import scorer
+from hark.text.words import terms
+
+RELEVANT = 3
+PROMPT_READ = 4000
+QUERY_TERMS = 24
+CANDIDATES = 60
+
+
+def recall(context: Context) -> str:
+    cache = context.store.read("recall")
+    if not cache:
+        return ""
+    given = context.conversation.read("given")
+    since, told = given.get("position", cache["position"]), set(given.get("revisions", []))
+    unseen = [item for item in cache["items"] if item["revision"] not in told]
+
+    changes = [item for item in unseen if item["is_rule"] and item["position"] > since]
+    changes += [item for item in cache["withdrawn"] if item["position"] > since]
+    changes.sort(key=lambda item: -item["position"])
+    news = fitting(changes, OUTPUT_LIMIT // 2)
+    matches = [item for item in _bearing_on(context.event.text, unseen, cache) if item not in news]
+    relevant = fitting(matches[:RELEVANT], OUTPUT_LIMIT // 2 - 400)
+
+    if news or relevant or not given:
+        told.update(item["revision"] for item in [*news, *relevant] if "revision" in item)
+        now_given = {"position": max(since, cache["position"]), "revisions": sorted(told)}
+        context.conversation.write("given", now_given)
+        context.note_told([*news, *relevant])
+    lines = ["Hark: these rules have changed since your brief."] if news else []
+    lines += [item["line"] for item in news]
+    if len(changes) > len(news):
+        lines.append(f"So have {len(changes) - len(news)} more; call get_agent_brief.")
+    lines += ["Hark: these may bear on this request."] if relevant else []
+    return "\n".join([*lines, *(item["line"] for item in relevant)])
+
+
+def _bearing_on(
+    prompt: str, items: list[dict[str, Any]], cache: dict[str, Any]
+) -> list[dict[str, Any]]:
+    statistics = scorer.Statistics(cache["records"], cache["average_length"], cache["frequency"])
+    query = set(terms(prompt[:PROMPT_READ]))
+    # The cache counts only terms that several records hold; any other is as rare as can be.
+    known = sorted(query, key=lambda term: (statistics.frequency.get(term, 1), term))
+    texts = [f" {' '.join(item['terms'])} " for item in items]
+    everything = "".join(texts)
+    present = [word for term in known if (word := f" {term} ") in everything][:QUERY_TERMS]
+    shared = [0.0] * len(items)
+    for word in present:
+        rarity = statistics.rarity(word.strip())
+        for index in [index for index, text in enumerate(texts) if word in text]:
+            shared[index] += rarity
+    scored = []
+    for index in sorted(range(len(items)), key=lambda index: -shared[index])[:CANDIDATES]:
+        document = scorer.Document(*items[index]["terms"])
+        if shared[index] and scorer.shares_topic(query, document, statistics):
+            scored.append((-scorer.score(query, document, statistics), index))
+    return [items[index] for _, index in sorted(scored)]

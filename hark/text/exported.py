@@ -1,0 +1,31 @@
+"""The names of the files that Hark keeps in a repository, and the stamp that ends each."""
+
+HANDOFF = ".hark/HANDOFF.md"
+DECISIONS = ".hark/DECISIONS.md"
+AGENTS = "AGENTS.md"
+PROJECT = ".hark/project"
+
+BEGIN = "<!-- hark:begin -->"
+END = "<!-- hark:end -->"
+_STAMP = "<!-- hark:ledger "
+
+
+def checksum(text: str) -> str:
+    import hashlib  # slow to load, and most hooks need only the names above
+
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def stamped(text: str, *, position: int, event_hash: str) -> str:
+    """Append the line that ties the text to the ledger and shows if it was edited."""
+    stamp = f"position={position} hash={event_hash} checksum={checksum(text)[:16]}"
+    return f"{text}{_STAMP}{stamp} -->\n"
+
+
+def unstamped(document: str) -> tuple[str, bool]:
+    """Return a file's text without its stamp, and whether it is as Hark wrote it."""
+    text, found, stamp = document.replace("\r\n", "\n").rpartition(_STAMP)
+    if not found:
+        return stamp, False
+    is_intact = stamp.strip().endswith(f"checksum={checksum(text)[:16]} -->")
+    return text + stamp.partition("-->")[2].strip(), is_intact and stamp.count("-->") == 1

@@ -1,0 +1,85 @@
+"""An agent proposes a project from what it finds in a repository, and a person confirms it."""
+
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q
+
+from hark import limits
+from hark.accounts.actor import Actor, Right
+from hark.accounts.models import Workspace
+from hark.projects import actions
+from hark.projects.access import changing, list_projects
+from hark.projects.models import Project
+from hark.records.content import Content
+from hark.records.kinds import KINDS
+from hark.records.proposal import Origin, Proposal, prepare
+from hark.records.propose import Writer
+from hark.repos.actions import link_repository
+from hark.text.remotes import remote_name
+from hark.text.secrets import scrub
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outline:
+    name: str
+    summary: str = ""
+    repo: str = ""
+    local_path: str = ""
+    current_phase: str = ""
+    next_up: list[str] = field(default_factory=list)
+    conventions: list[str] = field(default_factory=list)
+    decisions: list[str] = field(default_factory=list)
+    workspace_id: UUID | None = None
+
+
+@transaction.atomic
+def propose_project(actor: Actor, outline: Outline) -> Project:
+    """Return the repository's project, making a draft with candidates if it has none."""
+    limits.check_text("repo", outline.repo, limits.PATH)
+    limits.check_text("local_path", outline.local_path, limits.PATH)
+    name, remote = scrub(outline.name).text, remote_name(outline.repo)
+    path = outline.local_path or ("" if remote else outline.repo)
+    # Two agents that propose one repository at once take turns.
+    workspaces = Workspace.objects.filter(pk__in=actor.user.memberships.values("workspace"))
+    list(workspaces.order_by("pk").select_for_update(no_key=True))
+
+    same = Q(remote=remote) if remote else Q(pk=None)
+    if path:
+        same |= Q(proposed_path=path) | Q(repository__location=path)
+    projects = list_projects(actor).filter(same if remote or path else Q(name__iexact=name.strip()))
+    if outline.workspace_id:
+        projects = projects.filter(workspace_id=outline.workspace_id)
+    if existing := projects.first():
+        return existing
+
+    project = actions.create_draft(
+        actor, name=name, workspace_id=outline.workspace_id, remote=remote, path=path
+    )
+    texts = {
+        "summary": [outline.summary],
+        "phase": [outline.current_phase],
+        "next_up": outline.next_up,
+        "convention": outline.conventions,
+        "decision": outline.decisions,
+    }
+    with changing(actor, Right.PROPOSE, project) as gate:
+        writer = Writer(gate, actor, project, Origin())
+        for kind, given in texts.items():
+            for text in filter(str.strip, given):
+                writer.write(prepare(actor, project, _inferred(kind, text)))
+    return project
+
+
+@transaction.atomic
+def confirm_project(actor: Actor, project: Project, *, name: str, location: str = "") -> None:
+    if location:
+        link_repository(actor, project, location=location, export=True)
+    actions.confirm_draft(actor, project, name=name)
+
+
+def _inferred(kind: str, text: str) -> Proposal:
+    what, _, why = text.partition(" because ") if KINDS[kind].is_rule else (text, "", "")
+    content = Content(body=what.rstrip(", "), rationale=why, source="Inferred from the repository")
+    return Proposal(kind=KINDS[kind], content=content, untitled=True)

@@ -1,0 +1,95 @@
+"""The real Claude Code, Codex, Gemini CLI and OpenCode, after a real `hark init`."""
+
+import socket
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+
+from tests.agents.drivers import DRIVERS
+from tests.agents.model import scripted_model
+from tests.journeys.harness import OWNER, Instance, eventually
+from tests.machine import Machine
+
+pytestmark = pytest.mark.agents
+
+RECORDS = "/api/v1/projects/V-001/records/"
+PAIRS = list(zip(DRIVERS, [*DRIVERS[1:], DRIVERS[0]], strict=True))
+
+
+@pytest.fixture
+def world(tmp_path, checkout):
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "Run `make test-agents`."
+    hark, machine = Instance(tmp_path, **OWNER), Machine(tmp_path / "home", checkout.path)
+    with hark.serving(), hark.signed_in() as owner, scripted_model() as model:
+        owner.post("/api/v1/projects/", json={"name": "Billing"})
+        rule = {"title": "Retry a charge twice", "rationale": "Banks throttle"}
+        owner.post(RECORDS, json={"kind": "decision", "scope_paths": ["pay/**"], **rule})
+        token = owner.post("/api/v1/tokens/", json={"name": "Laptop", "scopes": ["write"]}).json()
+        machine.write(checkout.path / "Makefile", "test:\n\tfalse\n")
+        for driver in DRIVERS:
+            driver.prepare(machine, model.url)
+        machine.hark("login", hark.url, "--with-token", stdin=token["token"])
+        machine.hark("init", "--project=V-001", "--yes", *(f"--harness={d.name}" for d in DRIVERS))
+
+        def run(driver, *script, prompt="Carry on"):
+            model.script[:], model.heard[:] = script, []
+            result = subprocess.run(
+                driver.command(prompt),
+                cwd=checkout.path,
+                env=machine.environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=120,
+            )
+            assert (result.returncode, model.script) == (0, []), result.stdout + result.stderr
+            eventually(lambda: ">Open<" not in owner.get("/projects/V-001/sessions/").text, 20)
+            return list(model.heard)
+
+        def handoffs():
+            listed = owner.get(RECORDS, params={"kind": "handoff", "status": "all"})
+            return listed.json()["results"]
+
+        yield SimpleNamespace(run=run, handoffs=handoffs, owner=owner)
+        machine.stop_couriers()
+
+
+@pytest.mark.parametrize(("first", "second"), PAIRS, ids=[first.name for first, _ in PAIRS])
+def test_work_passes_from_one_harness_to_the_next(world, checkout, first, second):
+    file = checkout.path / "pay/retry.py"
+
+    def try_again():
+        assert not file.exists(), "The guard let the first edit through."
+        return first.write(file)
+
+    heard = world.run(
+        first, first.write(file), try_again, first.shell("make test"), "Added the retry loop."
+    )
+    assert "[Decided] D-1 Retry a charge twice" in heard[0]
+    assert "If your edit complies" not in heard[0]
+    assert "If your edit complies" in heard[1]
+    assert file.exists()
+    [handoff] = world.handoffs()
+    assert handoff["body"] == "Added the retry loop.\nEdited pay/retry.py\nRan make test: failed"
+    assert handoff["provenance"]["client"] == first.title
+
+    world.owner.post(RECORDS, json={"kind": "decision", "title": "Retry once", "revises": "D-1"})
+    end = second.hark("end_session", venture="V-001", what_i_did="Wrote the notes myself")
+    heard_next = world.run(second, second.write(checkout.path / "notes.txt"), end, "Done.")
+    assert "Added the retry loop." in heard_next[0]
+    assert [each["title"] for each in world.handoffs()] == [
+        *("Wrote the notes myself", "Added the retry loop.")
+    ]
+
+    for request in (heard_next[0], world.run(first, "Hello.")[0]):
+        assert "[Decided] D-1 Retry once" in request
+        assert "Retry a charge twice" not in request
+
+
+@pytest.mark.parametrize("driver", DRIVERS, ids=[driver.name for driver in DRIVERS])
+def test_a_prompt_recalls_a_rule_that_the_brief_had_no_room_for(world, driver):
+    for number in range(30):
+        world.owner.post(RECORDS, json={"kind": "decision", "title": f"Font rule{number}"})
+    assert "Banks throttle" not in world.run(driver, "Hello.")[0]
+    assert "Banks throttle" in world.run(driver, "Hello.", prompt="Retry each failed charge")[0]

@@ -1,0 +1,130 @@
+"""`hark init`, `uninstall` and `doctor`."""
+
+import json
+import shutil
+import subprocess
+import tomllib
+
+import pytest
+
+from hark.formats import jsonc
+from hark.projects.models import Project
+
+THEIRS = {
+    ".claude/settings.json": json.dumps(
+        {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}, indent=4
+    ),
+    ".claude.json": '{"numStartups": 3}',
+    ".codex/config.toml": '# mine\nmodel = "a"\n\n[mcp_servers.other]\nurl = "x" # why\n',
+    ".cursor/mcp.json": '{\r\n  "mcpServers": {\r\n    "other": {"url": "x"}\r\n  }\r\n}\r\n',
+    ".gemini/settings.json": '{\n  // my theme\n  "theme": "dark", /* for now */\n}\n',
+    ".config/opencode/opencode.jsonc": '{\n\t"model": "a" // cheap\n}\n',
+}
+
+
+def files(*folders):
+    every = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+    theirs = (path for path in every if ".git" not in path.parts and path.parent.name != "hark")
+    return {path: path.read_bytes() for path in theirs}
+
+
+@pytest.fixture
+def fresh(machine):
+    """A machine with five harnesses and their settings, in a repository that is new to Hark."""
+    shutil.rmtree(machine.folder / ".hark")
+    for name, text in THEIRS.items():
+        machine.write(name, text)
+    machine.write(machine.folder / "CLAUDE.md", "Our rules\n")
+    return machine
+
+
+def test_init_keeps_everything_else_runs_twice_and_is_undone(team, fresh, checkout, server):
+    before = files(fresh.home, fresh.folder)
+    shown = fresh.hark("init", f"--project={team.code.lower()}", "--yes")
+    after = files(fresh.home, fresh.folder)
+    assert "hark_pat_" not in shown
+    assert all(str(path) in shown for path in after if after[path] != before.get(path))
+
+    in_repository = {
+        path.name: text for path, text in after.items() if fresh.folder in path.parents
+    }
+    del in_repository["app.py"]
+    assert in_repository == {
+        "project": f"{team.code}\n".encode(),
+        "CLAUDE.md": b"Our rules\n@AGENTS.md\n",
+        "GEMINI.md": b"@./AGENTS.md\n",
+    }
+    gemini = fresh.home / ".gemini/settings.json"
+    assert "// my theme" in gemini.read_text()
+    assert gemini.stat().st_mode & 0o777 == 0o600  # it holds the token now
+    codex = tomllib.loads((fresh.home / ".codex/config.toml").read_text())["mcp_servers"]
+    assert (codex["hark"]["url"], codex["other"]) == (f"{server.url}/mcp", {"url": "x"})
+
+    fresh.hark("init", "--yes")
+    assert files(fresh.home, fresh.folder) == after
+    fresh.hark("uninstall", "--yes")
+    assert files(fresh.home, fresh.folder) == before
+
+
+def test_the_installed_command_runs_and_never_blocks_gemini_once_it_is_gone(team, fresh):
+    fresh.hark("init", f"--project={team.code}", "--harness=gemini", "--yes")
+    hooks = jsonc.loads((fresh.home / ".gemini/settings.json").read_text())["hooks"]
+    command = hooks["SessionStart"][0]["hooks"][0]["command"]
+    payload = json.dumps(fresh.conversation("gemini").payload("SessionStart"))
+    options = {"shell": True, "env": fresh.environment, "capture_output": True, "text": True}
+    assert "Billing" in subprocess.run(command, input=payload, **options).stdout
+    assert subprocess.run(command.replace("hark-hook", "gone"), input="", **options).returncode == 0
+    assert not (fresh.home / ".codex/hooks.json").exists()
+
+
+def test_saying_no_or_a_broken_file_changes_nothing(fresh):
+    before = files(fresh.home, fresh.folder)
+    assert "Create" in fresh.hark("init", stdin="new\nn\n", exits=1)
+    assert (files(fresh.home, fresh.folder), Project.objects.count()) == (before, 1)
+    fresh.write(".gemini/settings.json", '{\n"a": oops}')
+    assert "settings.json cannot be edited: line 2" in fresh.hark("init", "--yes", exits=5)
+    assert not (fresh.folder / ".hark").exists()
+
+
+def test_a_project_is_proposed_from_what_is_there_and_found_again(agent, fresh, checkout, server):
+    fresh.write(
+        fresh.folder / "README.md", "# Shop\n[![CI](a)](b)\n\nSells [hats](c) to\nstudios.\n"
+    )
+    fresh.write(fresh.folder / "package.json", '{"name": "shop", "scripts": {"test": "jest"}}')
+    checkout.git("remote", "add", "origin", "https://me:hunter2@git.example.com/acme/shop.git")
+    assert "/confirm/" in fresh.hark("init", "--yes")
+    draft = Project.objects.get(name="shop", remote="git.example.com/acme/shop")
+    candidates = agent.call("list_candidates", venture=draft.code)["entries"]
+    assert {each["title"] for each in candidates} == {
+        *("Sells hats to studios.", "Run the tests with npm test")
+    }
+    assert b"hunter2" not in b"".join(server.sent)
+
+    shutil.rmtree(fresh.folder / ".hark")
+    fresh.hark("init", "--yes")
+    assert checkout.read(".hark/project") == f"{draft.code}\n"
+
+
+def faults(machine, **variables):
+    checks = json.loads(machine.run("hark", "doctor", "--json", **variables).stdout)["checks"]
+    return " ".join(f"{each['finding']} {each['fix']}" for each in checks if not each["ok"])
+
+
+def test_doctor_finds_the_usual_faults_and_says_the_fix(team, owner, fresh):
+    assert "hark init --harness claude-code" in faults(fresh)
+    fresh.hark("init", f"--project={team.code}", "--yes")
+    assert faults(fresh).endswith("type /hooks and trust each of Hark's.")
+
+    hooks = fresh.home / ".codex/hooks.json"
+    events = ["session_start", "user_prompt_submit", "pre_tool_use", "post_tool_use", "stop"]
+    with (fresh.home / ".codex/config.toml").open("a") as config:
+        for event in [*events, "session_end"]:
+            config.write(f'\n[hooks.state."{hooks}:{event}:0:0"]\ntrusted_hash = "sha256:1"\n')
+    fresh.hark("pull")
+    assert "FAULT" not in fresh.hark("doctor")
+
+    assert "expired or was revoked" in faults(fresh, HARK_TOKEN="hark_pat_old")
+    fresh.join(owner.api("post", "projects/", {"name": "Other"}).json()["code"])
+    assert f"exported files are {team.code}'s" in faults(fresh)
+    fresh.join("V-999999")
+    assert "hark init --project CODE" in faults(fresh)

@@ -1,0 +1,122 @@
+import re
+
+import pytest
+
+from hark.hooks.capture import _result, find_test_run
+from hark.records.models import Record
+from hark.work.models import Activity, Session
+from tests.cast import at_once, later, run_task
+from tests.journeys.harness import eventually
+
+
+def session_in(brief):
+    return re.search(r"session_id: (\S+)", brief)[1]
+
+
+def handoffs():
+    return [each.revision for each in Record.objects.filter(kind="handoff").order_by("number")]
+
+
+def test_a_conversation_that_did_nothing_just_closes(machine):
+    talk = machine.conversation()
+    talk.start()
+    talk.end("The answer is 42.")
+    assert (handoffs(), Session.objects.get().ending) == ([], "closed")
+
+
+@pytest.mark.parametrize("route", ["by id", "by its harness's name", "seen by the hook"])
+def test_an_agents_own_handoff_is_the_only_one(owner, machine, route):
+    talk = machine.conversation()
+    session_id = session_in(talk.start())
+    talk.edited("a.py")
+    agent = owner.agent(name="Claude Code (hark)" if route == "by its harness's name" else "Other")
+    result = agent.hand_off("My own words", session_id=session_id if route == "by id" else None)
+    if route == "seen by the hook":
+        call = {"tool_name": "mcp__hark__end_session", "tool_response": result.json}
+        talk.send(talk.payload("PostToolUse.mcp__rec__lookup") | call)
+    talk.step("commit")
+    talk.end()
+    assert [each.body for each in handoffs()] == ["My own words"]
+
+
+def test_edits_after_a_handoff_are_a_new_piece_of_work(agent, machine):
+    talk = machine.conversation()
+    session_id = session_in(talk.start())
+    talk.edited("a.py")
+    agent.hand_off("The first piece", session_id=session_id)
+    talk.edited("b.py")
+    talk.end()
+    assert [each.what_changed for each in handoffs()] == ["", "b.py"]
+
+
+def test_a_killed_agent_leaves_a_draft_that_names_its_files(agent, machine):
+    talk = machine.conversation()
+    talk.has_courier = True
+    talk.start()
+    talk.edited("pay/api.py")
+    eventually(Activity.objects.exists)
+    with later(minutes=46):
+        run_task("work.sweep")
+    assert agent.brief()["handoff"]["draft"]["what_changed"] == "pay/api.py"
+
+
+def test_a_commit_is_told_in_the_repositorys_words(machine, repo):
+    talk = machine.conversation()
+    talk.start()
+    repo.commit("Add previews")
+    talk.ran("git commit -qm 'Add previews'")
+    talk.end()
+    assert "Test Author wrote: “Add previews”" in handoffs()[0].body
+
+
+def test_a_second_harness_joins_by_id_and_the_two_leave_one_handoff(machine):
+    first = machine.conversation()
+    session_id = session_in(first.start())
+    first.edited("a.py")
+    first.ran("make test")
+    second = machine.conversation("codex", "two", HARK_SESSION=session_id)
+    assert "This session: edited “a.py”; ran make test: passed" in second.start()
+    second.edited("b.py")
+    second.end()
+    first.end()
+    assert [each.what_changed for each in handoffs()] == ["a.py\nb.py"]
+
+
+def test_a_brief_mentions_open_sessions_on_the_same_files(team, machine):
+    talk = machine.conversation()
+    talk.start()
+    talk.edited("pay/api.py")
+    assert "Claude Code, for Test Owner" in machine.conversation("gemini", "two").start()
+    teammate = team.person("member").agent()
+    [other] = teammate.brief(paths=["pay/"])["sessions"]
+    assert (other["edited"], "session_id" in other) == (["pay/api.py"], False)
+    assert teammate.brief(paths=["docs/"])["sessions"] == []
+
+
+def test_parallel_hooks_lose_nothing_and_double_nothing(machine):
+    talk = machine.conversation()
+    paths = [f"file{number:02}.py" for number in range(16)]
+    at_once(talk.edited, paths)
+    at_once(lambda _: talk.step("end"), range(3))
+    machine.conversation(name="two").start()
+    [handoff] = handoffs()
+    assert sorted(handoff.what_changed.split()) == paths
+    assert Activity.objects.filter(kind="edit").count() == 16
+
+
+@pytest.mark.parametrize(
+    ("command", "exit_code", "expected"),
+    [
+        ("cd api && CI=1 .venv/bin/python -m pytest -q 2>&1", 1, ("pytest", "failed")),
+        ("uv run pytest && git status", 0, ("pytest", "passed")),
+        ("npm run test | tail", 0, ("npm run test", "unknown")),
+        ("go test ./... || true", 0, ("go test", "unknown")),
+        ("make build && make test", 2, ("make test", "unknown")),
+        ("python manage.py test", None, ("manage.py test", "unknown")),
+        ("pip install pytest", 0, None),
+        ("cat pytest.ini", 0, None),
+    ],
+)
+def test_what_a_command_says_about_tests(command, exit_code, expected):
+    runner = find_test_run(command)
+    assert (runner and (runner[1], _result(runner, exit_code))) == expected

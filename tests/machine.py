@@ -1,0 +1,199 @@
+"""A developer's machine, on which the real `hark` and `hark-hook` programs run."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import uvicorn
+
+from hark.asgi import create_app
+
+BIN = Path(sys.executable).parent
+PAYLOADS = Path(__file__).parent / "hooks/payloads"
+
+# Each step of a conversation, as the recorded payload that each harness sends for it. Cursor's are
+# written from its documentation.
+STEPS = ["start", "prompt", "before_edit", "edited", "passed", "failed", "commit", "said", "end"]
+RECORDINGS = {
+    "claude-code": "SessionStart UserPromptSubmit PreToolUse.Edit PostToolUse.Edit "
+    "PostToolUse.Bash PostToolUseFailure PostToolUse.Bash.commit Stop SessionEnd",
+    "codex": "SessionStart UserPromptSubmit PreToolUse.apply_patch.update "
+    "PostToolUse.apply_patch.update PostToolUse.Bash PostToolUse.Bash.failed "
+    "PostToolUse.Bash.commit Stop SessionEnd",
+    "cursor": "sessionStart beforeSubmitPrompt preToolUse postToolUse postToolUse.Shell "
+    "postToolUse.Shell.failed postToolUse.Shell.commit afterAgentResponse sessionEnd",
+    "gemini": "SessionStart BeforeAgent BeforeTool.replace AfterTool.replace "
+    "AfterTool.run_shell_command AfterTool.run_shell_command.failed "
+    "AfterTool.run_shell_command.commit AfterAgent SessionEnd",
+    "opencode": "experimental.chat.system.transform chat.message tool.execute.before.edit "
+    "tool.execute.after.edit tool.execute.after.bash tool.execute.after.bash.failed "
+    "tool.execute.after.bash.commit session.idle dispose",
+}
+
+
+@contextmanager
+def live_server():
+    """Serve the test database, and keep every byte that clients send."""
+    app, received = create_app(), []
+
+    async def recording(scope, receive, send):
+        async def receive_and_keep():
+            message = await receive()
+            received.append(message.get("body", b""))
+            return message
+
+        received.append(repr([scope.get(part) for part in ("path", "query_string")]).encode())
+        received.extend(
+            value for name, value in scope.get("headers", []) if name != b"authorization"
+        )
+        await app(scope, receive_and_keep, send)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(recording, log_config=None, ws="none"))
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            yield SimpleNamespace(
+                url=f"http://127.0.0.1:{listener.getsockname()[1]}", sent=received
+            )
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+class Machine:
+    def __init__(self, home, folder, programs=BIN):
+        self.home, self.folder, self.programs = home, folder, programs
+        home.mkdir(exist_ok=True)
+        self.environment = {"HOME": str(home), "PATH": str(Path(shutil.which("git")).parent)}
+        self.state = home / ".local/state/hark"
+
+    def run(self, program, *arguments, stdin="", **variables):
+        return subprocess.run(
+            [self.programs / program, *arguments],
+            input=stdin,
+            cwd=self.folder,
+            env=self.environment | variables,
+            capture_output=True,
+            text=True,
+            timeout=60,
+        )
+
+    def hark(self, *arguments, exits=0, **options):
+        result = self.run("hark", *arguments, **options)
+        assert result.returncode == exits, result.stdout + result.stderr
+        return (
+            result.stdout if exits == 0 or "--json" in arguments else result.stdout + result.stderr
+        )
+
+    def json(self, *arguments, **options):
+        return json.loads(self.hark(*arguments, "--json", **options))
+
+    def sign_in(self, url, token):
+        self.write(".config/hark/logins.json", json.dumps({url: {"token": token}}))
+        self.configure(server=url)
+
+    def configure(self, **settings):
+        path = self.home / ".config/hark/settings.json"
+        known = json.loads(path.read_text()) if path.exists() else {}
+        self.write(path, json.dumps(known | settings))
+
+    def write(self, name, text):
+        (self.home / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / name).write_bytes(text.encode())
+
+    def join(self, code):
+        self.write(self.folder / ".hark/project", f"{code}\n")
+
+    def conversation(self, harness="claude-code", name="one", **variables):
+        return Conversation(self, harness, name, variables)
+
+    def stop_couriers(self):
+        """A courier that finds another's badge leaves, and hooks start none while it is fresh."""
+        for project in self.state.glob("projects/*/*"):
+            (project / "courier.json").write_text("{}")
+            os.utime(project / "courier.json", (2**32, 2**32))
+
+
+class Conversation:
+    """Replays one harness's recorded payloads, with a test's own words put in."""
+
+    def __init__(self, machine, harness, name, variables):
+        self.machine, self.harness, self.name, self.variables = machine, harness, name, variables
+        self.has_courier = False
+
+    def payload(self, recording, swaps=()):
+        file = PAYLOADS / self.harness / f"{recording}.json"
+        text = file.read_text() if file.exists() else '{"input": {}, "output": {"text": "done"}}'
+        for old, new in [("/repo", str(self.machine.folder)), *swaps]:
+            text = text.replace(old, json.dumps(new)[1:-1])
+        payload = json.loads(text)
+        if self.harness == "opencode":  # what the plugin adds
+            payload.setdefault("input", {})["sessionID"] = self.name
+            return (
+                payload
+                | {"handler": recording, "cwd": str(self.machine.folder)}
+                | _handler(recording)
+            )
+        return payload | dict.fromkeys(("session_id", "conversation_id"), self.name)
+
+    def send(self, payload):
+        stdin = payload if isinstance(payload, str) else json.dumps(payload)
+        result = self.machine.run("hark-hook", self.harness, stdin=stdin, **self.variables)
+        assert result.returncode == 0
+        if not self.has_courier:  # so that tests decide when the spool is delivered
+            self.machine.stop_couriers()
+        return Reply(result)
+
+    def step(self, step, *swaps, **fields):
+        recording = RECORDINGS[self.harness].split()[STEPS.index(step)]
+        reply = self.send(self.payload(recording, swaps) | fields)
+        assert reply.errors == ""
+        return reply
+
+    def start(self, **fields):
+        return self.step("start", **fields).context
+
+    def prompt(self, words):
+        return self.step("prompt", ("hello", words)).context
+
+    def before_edit(self, path, *swaps):
+        return self.step("before_edit", ("a.txt", path), *swaps)
+
+    def edited(self, path, *swaps):
+        return self.step("edited", ("a.txt", path), *swaps).context
+
+    def ran(self, command, outcome="passed", **fields):
+        self.step(outcome, ("echo failing; exit 7", command), ("echo ok", command), **fields)
+
+    def end(self, last_message="done"):
+        self.step("said", ("done", last_message))
+        self.step("end")
+
+
+def _handler(recording):
+    is_tool = recording.startswith("tool.")
+    return {"handler": ".".join(recording.split(".")[:3])} if is_tool else {}
+
+
+class Reply:
+    """A hook's output, read as its harness would."""
+
+    def __init__(self, result):
+        self.errors, self.json = result.stderr, json.loads(result.stdout or "{}")
+        assert len(result.stdout) <= 9000 or len(json.dumps(self.json, ensure_ascii=False)) <= 9000
+        fields = self.json | self.json.get("hookSpecificOutput", {})
+
+        def first(*names):
+            return next((fields[name] for name in names if name in fields), "")
+
+        self.context = first("additionalContext", "additional_context", "context")
+        self.refusal = first("permissionDecisionReason", "reason", "user_message", "refusal")
+        self.decision = first("permissionDecision", "decision", "permission")

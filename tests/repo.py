@@ -1,0 +1,33 @@
+"""A real git repository."""
+
+import os
+import subprocess
+
+
+class Repo:
+    def __init__(self, path):
+        self.path = path
+        path.mkdir()
+        self.git("init", "--quiet", "--initial-branch=main")
+        self.commit("Start the project")
+
+    def git(self, *arguments, check=True):
+        environment = {
+            "PATH": os.environ["PATH"],
+            "GIT_CONFIG_NOSYSTEM": "1",
+            **{f"GIT_{role}_NAME": "Test Author" for role in ("AUTHOR", "COMMITTER")},
+            **{f"GIT_{role}_EMAIL": "author@example.com" for role in ("AUTHOR", "COMMITTER")},
+        }
+        command = ["git", "-C", self.path, *arguments]
+        run = subprocess.run(command, env=environment, capture_output=True, text=True, check=check)
+        return run.stdout.strip()
+
+    def commit(self, subject, file="app.py"):
+        with (self.path / file).open("a") as source:
+            source.write(f"# {subject}\n")
+        self.git("add", file)
+        self.git("commit", "--quiet", "--message", subject)
+        return self.git("rev-parse", "HEAD")
+
+    def read(self, name):
+        return (self.path / name).read_text()
