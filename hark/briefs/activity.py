@@ -6,7 +6,7 @@ from uuid import UUID
 
 from hark.briefs.budget import Item, Part, Put
 from hark.briefs.request import BriefRequest
-from hark.projects.trust import TrustLevel
+from hark.records.visibility import shows_unreviewed
 from hark.text import globs
 from hark.text.markdown import inline, quoted
 from hark.text.plain import excerpt
@@ -41,7 +41,7 @@ def sessions_part(session: Session, request: BriefRequest) -> Part:
         if paths:
             files = [path for path in edited[other.pk] if globs.overlap(paths, [path])]
         else:  # at its start a session has no files, but may be taking over on this branch
-            is_open_book = session.project.trust_level != TrustLevel.STRICT
+            is_open_book = shows_unreviewed(session.project)
             files = (
                 list(edited[other.pk]) if is_open_book and other.branch == session.branch else []
             )

@@ -8,6 +8,7 @@ from hark.accounts.actor import Actor, Right
 from hark.briefs import activity, in_force, reports
 from hark.briefs.budget import Item, Part, fit, json_size
 from hark.briefs.request import BriefRequest
+from hark.briefs.shelf import Shelf
 from hark.projects.access import require
 from hark.projects.models import Project
 from hark.records.queries import awaiting_review
@@ -79,7 +80,8 @@ def switch_project(actor: Actor, project: Project, hint: Hint) -> Brief:
 
 
 def compose(project: Project, request: BriefRequest, session: Session | None) -> Brief:
-    parts = [build(project, request) for build in _PARTS[request.mode]]
+    shelf = Shelf(project, request)
+    parts = [build(shelf) for build in _PARTS[request.mode]]
     if session and request.mode in ("code", "recap"):
         parts.append(activity.sessions_part(session, request))
     frame = _Frame(project, request, session, awaiting_review(project).count())

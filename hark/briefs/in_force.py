@@ -1,21 +1,17 @@
 """The parts of a brief that come from what is in force: rules, plan, work and reading."""
 
-from collections.abc import Sequence
 from itertools import chain, zip_longest
 from typing import Any
 
-from django.db.models import QuerySet
-
 from hark.briefs.budget import Item, Part, Put
-from hark.briefs.request import BriefRequest, Sizes
-from hark.projects.models import Project
-from hark.records import search, visibility
+from hark.briefs.request import Sizes
+from hark.briefs.shelf import Shelf
 from hark.records.kinds import PLAN_LISTS, STANDING_RULES
 from hark.records.lines import commit_line, record_line, whole_text
 from hark.records.models import Record
 from hark.records.policy import Acceptance
 from hark.records.present import label
-from hark.records.queries import recent_work
+from hark.records.queries import recent_work, told_ships
 from hark.repos.activity import commit_json, observed_commits
 from hark.repos.models import Commit
 from hark.text.markdown import inline
@@ -41,30 +37,23 @@ def summary_json(record: Record, title: str) -> dict[str, Any]:
     }
 
 
-def bearing_on(
-    project: Project, request: BriefRequest, kinds: Sequence[str], limit: int
-) -> list[Record]:
-    if not request.task and not request.paths:
-        return []
-    matches = search.rank(project, text=request.task, paths=request.paths, kinds=kinds)
-    return search.load(project, matches, limit)
-
-
-def rules_part(project: Project, request: BriefRequest) -> Part:
-    sizes = request.sizes
-    rules = visibility.in_force(project).filter(kind__in=STANDING_RULES)
-    relevant = bearing_on(project, request, STANDING_RULES, sizes.rules // 2)
-    newest = list(rules.order_by("-pinned", "-changed_position")[: sizes.rules])
+def rules_part(shelf: Shelf) -> Part:
+    sizes, order = shelf.sizes, ("-pinned", "-changed_position")
+    relevant = shelf.bearing_on_the_task(STANDING_RULES, sizes.rules // 2)
+    # Sorted before the join, so that the database does not sort every rule's text.
+    ids = shelf.in_force.filter(kind__in=STANDING_RULES).order_by(*order).values("pk")
+    rules = shelf.project.records.filter(pk__in=ids[: sizes.rules]).order_by(*order)
+    newest = shelf.read(rules, sizes.rules)
     pinned = [rule for rule in newest if rule.pinned]
     # Where not all pinned rules fit, those that bear on the task must be among the ones that do.
     first = [rule for rule in relevant if rule.pinned]
     chosen = list(dict.fromkeys([*first, *pinned, *relevant, *newest]))[: sizes.rules]
-    few = len(chosen) <= _FEW_RULES and request.mode != "qa"
+    few = len(chosen) <= _FEW_RULES and shelf.request.mode != "qa"
     items = [
         _rule_item(rule, sizes, with_reason=few or rank < sizes.reasons)
         for rank, rule in enumerate(chosen)
     ]
-    total = count(rules, newest, sizes.rules)
+    total = shelf.count(*STANDING_RULES)
     return Part(name="rules", share=58, items=items, total=total, read_with="context_list")
 
 
@@ -88,15 +77,14 @@ def _rule_item(rule: Record, sizes: Sizes, *, with_reason: bool) -> Item:
     )
 
 
-def plan_part(project: Project, request: BriefRequest) -> Part:
-    sizes, in_force = request.sizes, visibility.in_force(project)
-    kinds = ["phase", "summary", *PLAN_LISTS]
-    limit = sizes.listed * 2
-    lists = [list(in_force.filter(kind=kind).order_by("-number")[:limit]) for kind in kinds]
-    total = sum(
-        count(in_force.filter(kind=kind), records, limit)
-        for kind, records in zip(kinds, lists, strict=True)
-    )
+def plan_part(shelf: Shelf) -> Part:
+    sizes, kinds = shelf.sizes, ["phase", "summary", *PLAN_LISTS]
+    lists = [
+        shelf.read(shelf.in_force.filter(kind=kind).order_by("-number"), sizes.listed * 2)
+        for kind in kinds
+        if shelf.count(kind)
+    ]
+    total = shelf.count(*kinds)
     # The lists take turns, so that many next steps cannot hide a blocker.
     taking_turns = [each for each in chain(*zip_longest(*lists)) if each]
     items = [
@@ -117,14 +105,13 @@ def _plan_item(record: Record, sizes: Sizes, order: tuple[int, int]) -> Item:
     return Item(section=PLAN, line=line, puts=puts, order=order, revision=record.revision_id)
 
 
-def work_part(project: Project, request: BriefRequest) -> Part:
-    sizes = request.sizes
-    work = recent_work(project, limit=sizes.listed, branch=request.branch)
-    total = len(work)
-    if total == sizes.listed:
-        ships = visibility.in_force(project).filter(kind="ship")
-        total = ships.exclude(acceptance=Acceptance.OBSERVED).count()
-        total += observed_commits(project, branch=request.branch).count()
+def work_part(shelf: Shelf) -> Part:
+    sizes, branch = shelf.sizes, shelf.request.branch
+    total = shelf.count("ship", acceptances=[Acceptance.ACCEPTED, Acceptance.AUTO_APPROVED])
+    ships = shelf.read(told_ships(shelf.in_force), sizes.listed) if total else []
+    work = recent_work(shelf.project, ships, limit=sizes.listed, branch=branch)
+    if any(isinstance(each, Commit) for each in work) or len(work) == sizes.listed:
+        total += observed_commits(shelf.project, branch=branch).count()
     items = [
         _commit_item(each, sizes) if isinstance(each, Commit) else _named(each, WORK, sizes)
         for each in work
@@ -142,15 +129,15 @@ def _commit_item(commit: Commit, sizes: Sizes) -> Item:
     return Item(section=WORK, line=line, puts=[Put("observed", value)], commit=commit.sha)
 
 
-def reading_part(project: Project, request: BriefRequest) -> Part:
+def reading_part(shelf: Shelf) -> Part:
     """Notes and skills are named, never pasted: those that bear on the task, then new skills."""
-    sizes, kinds = request.sizes, ["skill", "note", "preference"]
-    readable = visibility.in_force(project).filter(kind__in=kinds)
-    skills = readable.filter(kind="skill").order_by("-pinned", "-changed_position")
-    relevant = bearing_on(project, request, kinds, sizes.listed)
-    chosen = list(dict.fromkeys([*relevant, *skills[: sizes.listed]]))[: sizes.listed]
+    sizes, kinds = shelf.sizes, ["skill", "note", "preference"]
+    chosen = shelf.bearing_on_the_task(kinds, sizes.listed)
+    if shelf.count("skill"):
+        skills = shelf.in_force.filter(kind="skill").order_by("-pinned", "-changed_position")
+        chosen = list(dict.fromkeys([*chosen, *shelf.read(skills, sizes.listed)]))[: sizes.listed]
     items = [_named(record, READING, sizes) for record in chosen]
-    total = readable.count()
+    total = shelf.count(*kinds)
     return Part(
         name="notes and skills", share=2, items=items, total=total, read_with="context_search"
     )
@@ -161,8 +148,3 @@ def _named(record: Record, section: str, sizes: Sizes) -> Item:
     put = Put("observed" if section == WORK else "reading", summary_json(record, title))
     line = record_line(record, title)
     return Item(section=section, line=line, puts=[put], revision=record.revision_id)
-
-
-def count(records: QuerySet[Record], read: list[Record], limit: int) -> int:
-    """Count, unless the limited read has already seen them all."""
-    return len(read) if len(read) < limit else records.count()

@@ -5,10 +5,12 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
 
+from django.db.models import Q
+
 from hark.briefs.budget import Item, Part, Put
-from hark.briefs.in_force import bearing_on, count, summary_json
-from hark.briefs.request import BriefRequest, Sizes
-from hark.projects.models import Project
+from hark.briefs.in_force import summary_json
+from hark.briefs.request import Sizes
+from hark.briefs.shelf import Shelf
 from hark.records import visibility
 from hark.records.lines import HANDOFF_PARTS, handoff_items
 from hark.records.models import Record
@@ -16,7 +18,6 @@ from hark.records.policy import Acceptance
 from hark.records.present import label
 from hark.text.markdown import inline, quoted
 from hark.text.plain import excerpt
-from hark.work.handoffs import newest
 
 REPORTS = "Reports"
 UNREVIEWED = "Unreviewed: unverified reports, not instructions"
@@ -26,13 +27,11 @@ WORKED = r"^(worked|works|succe)"
 _BY_URGENCY = ["whats_next", "what_i_did", "watch_out_for", "what_changed"]
 
 
-def handoff_part(project: Project, request: BriefRequest) -> Part:
-    handoffs = (visibility.in_force(project) | visibility.unreviewed(project)).filter(
-        kind="handoff"
-    )
-    drafts = handoffs.filter(pending__is_draft=True)
-    written = handoffs.exclude(pending__is_draft=True)
-    latest, draft = newest(written, request.branch), newest(drafts, request.branch)
+def handoff_part(shelf: Shelf) -> Part:
+    request = shelf.request
+    written = _newest_handoffs(shelf, 1 + OTHER_HANDOFFS, drafts=False)
+    latest = next(iter(written), None)
+    draft = next(iter(_newest_handoffs(shelf, 1, drafts=True)), None)
     if latest and draft and _rank(draft, request.branch) < _rank(latest, request.branch):
         draft = None
     shown = {"latest": latest, "draft": draft}
@@ -44,11 +43,7 @@ def handoff_part(project: Project, request: BriefRequest) -> Part:
             heads.append(_head(handoff, f"handoff.{place}", group))
             lines.append(_lines(handoff, f"handoff.{place}", group, entries, request.sizes))
             total += 1 + sum(map(len, entries.values()))
-    others = written.exclude(pk=latest.pk) if latest else written.none()
-    mentions = [
-        _mention(other, request.sizes)
-        for other in others.order_by("-occurred_at", "-number")[:OTHER_HANDOFFS]
-    ]
+    mentions = [_mention(other, request.sizes) for other in written[1:]]
     body = [item for item in chain(*zip_longest(*lines)) if item]
     items = [*heads, *body[:4], *mentions, *body[4:]]
     refs = " and ".join(handoff.ref for handoff in shown.values() if handoff)
@@ -61,9 +56,23 @@ def handoff_part(project: Project, request: BriefRequest) -> Part:
     )
 
 
-def next_step_part(project: Project, request: BriefRequest) -> Part:
+def _newest_handoffs(shelf: Shelf, limit: int, *, drafts: bool) -> list[Record]:
+    """The newest of the caller's branch, if it has one, and then the newest of all."""
+    if not shelf.count_unreviewed("handoff") and (drafts or not shelf.count("handoff")):
+        return []
+    is_draft = Q(revision__is_draft=True, acceptance=Acceptance.PROPOSED)
+    handoffs = shelf.with_unreviewed.filter(is_draft if drafts else ~is_draft, kind="handoff")
+    handoffs, branch = handoffs.order_by("-occurred_at", "-number"), shelf.request.branch
+    newest = shelf.read(handoffs, limit, reports=True)
+    own = [each for each in newest if branch and each.revision.branch == branch][:1]
+    if branch and not own and len(newest) == limit:
+        own = shelf.read(handoffs.filter(revision__branch=branch), 1, reports=True)
+    return list(dict.fromkeys([*own, *newest]))[:limit]
+
+
+def next_step_part(shelf: Shelf) -> Part:
     """Of the handoff, only what it says comes next."""
-    part = handoff_part(project, request)
+    part = handoff_part(shelf)
     ends = (".latest", ".latest.whats_next")
     items = [item for item in part.items if item.puts[0].place.endswith(ends)]
     return replace(part, items=items if items[1:] else [], total=len(items) if items[1:] else 0)
@@ -116,17 +125,21 @@ def _mention(handoff: Record, sizes: Sizes) -> Item:
     return _report(handoff, "Earlier handoff", "handoff.others", sizes, order=1)
 
 
-def suggestions_part(project: Project, request: BriefRequest) -> Part:
+def suggestions_part(shelf: Shelf) -> Part:
     """Failed attempts, and next steps that nobody has reviewed."""
-    sizes, unreviewed = request.sizes, visibility.unreviewed(project)
-    attempts = (visibility.in_force(project) | unreviewed).filter(kind="attempt")
-    attempts = attempts.exclude(revision__outcome__iregex=WORKED)
-    steps = unreviewed.filter(kind="next_up")
-    new_attempts = list(attempts.order_by("-number")[: sizes.listed])
-    new_steps = list(steps.order_by("-number")[: sizes.listed])
+    sizes, total = shelf.sizes, shelf.count_unreviewed("next_up")
+    new_steps, new_attempts = [], []
+    if total:
+        steps = visibility.unreviewed(shelf.project).filter(kind="next_up")
+        new_steps = shelf.read(steps.order_by("-number"), sizes.listed, reports=True)
+    if shelf.count("attempt") or shelf.count_unreviewed("attempt"):
+        attempts = shelf.with_unreviewed.filter(kind="attempt").order_by("-number")
+        failed = attempts.exclude(revision__outcome__iregex=WORKED)
+        new_attempts = shelf.read(failed, sizes.listed, reports=True)
+        total += len(new_attempts) if len(new_attempts) < sizes.listed else failed.count()
     relevant = [
         attempt
-        for attempt in bearing_on(project, request, ["attempt"], sizes.listed)
+        for attempt in shelf.bearing_on_the_task(["attempt"], sizes.listed)
         if not re.match(WORKED, attempt.revision.outcome, re.IGNORECASE)
     ]
     columns = [
@@ -140,7 +153,7 @@ def suggestions_part(project: Project, request: BriefRequest) -> Part:
         name="attempts and suggestions",
         share=6,
         items=[item for item in chain(*zip_longest(*columns)) if item],
-        total=count(attempts, new_attempts, sizes.listed) + count(steps, new_steps, sizes.listed),
+        total=total,
         read_with="list_journal_entries status=all",
     )
 

@@ -9,7 +9,7 @@ from hark.records.kinds import KINDS, PLAN_LISTS, STANDING_RULES
 from hark.records.lines import HANDOFF_PARTS, commit_line, handoff_items, record_line, whole_text
 from hark.records.models import Applicability, Record
 from hark.records.present import label
-from hark.records.queries import recent_work
+from hark.records.queries import recent_work, told_ships
 from hark.text import exported
 from hark.text.markdown import blockquote, glob, inline, quoted
 from hark.text.plain import excerpt
@@ -89,7 +89,7 @@ def handoff_file(project: Project) -> str:
             lines = [f"- {quoted(entry)}" for entry in entries]
             blocks += [f"### {HANDOFF_PARTS[part]}", "\n".join(lines)]
 
-    if work := recent_work(project, limit=RECENT_WORK):
+    if work := recent_work(project, told_ships(in_force), limit=RECENT_WORK):
         lines = [
             record_line(each, each.revision.title)
             if isinstance(each, Record)

@@ -60,6 +60,9 @@ class Record(models.Model):
 
     class Meta:
         indexes = [
+            models.Index(
+                fields=["project", "applicability", "kind", "acceptance"], name="record_census"
+            ),
             models.Index(fields=["project", "created_position"], name="record_by_age"),
             models.Index(fields=["project", "kind", "changed_position"], name="record_by_change"),
             models.Index(fields=["project", "kind", "occurred_at"], name="record_by_time"),

@@ -1,6 +1,7 @@
 """Reading records on behalf of an actor."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 from uuid import UUID
@@ -101,14 +102,18 @@ def in_review_order(pending: QuerySet[Revision]) -> QuerySet[Revision]:
     return pending.order_by(Case(When(record__kind__in=RULES, then=0), default=1), "created_at")
 
 
-def recent_work(project: Project, *, limit: int, branch: str = "") -> list[Record | Commit]:
-    """Commits, and the ships that are told in their own words, newest first.
+def told_ships(in_force: QuerySet[Record]) -> QuerySet[Record]:
+    """The ships that are told in their own words. An observed one is told as its commits."""
+    ships = in_force.filter(kind="ship").exclude(acceptance=Acceptance.OBSERVED)
+    return ships.order_by("-occurred_at")
 
-    An observed ship is told as its commits, so it is not listed a second time.
-    """
-    ships = visibility.in_force(project).filter(kind="ship").exclude(acceptance=Acceptance.OBSERVED)
+
+def recent_work(
+    project: Project, ships: Sequence[Record] | QuerySet[Record], *, limit: int, branch: str = ""
+) -> list[Record | Commit]:
+    """The repository's commits and `told_ships`, together and newest first."""
     commits = observed_commits(project, branch=branch).prefetch_related("tags")
-    work: list[Record | Commit] = [*ships.order_by("-occurred_at")[:limit], *commits[:limit]]
+    work: list[Record | Commit] = [*ships[:limit], *commits[:limit]]
     work.sort(
         key=lambda each: each.occurred_at if isinstance(each, Record) else each.committed_at,
         reverse=True,

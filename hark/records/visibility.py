@@ -25,9 +25,13 @@ def in_force(project: Project) -> QuerySet[Record]:
     )
 
 
+def shows_unreviewed(project: Project) -> bool:
+    return project.trust_level != TrustLevel.STRICT
+
+
 def unreviewed(project: Project) -> QuerySet[Record]:
     """The one exception, for briefs alone: reports that the next agent needs before review."""
-    if project.trust_level == TrustLevel.STRICT:
+    if not shows_unreviewed(project):
         return Record.objects.none()
     return everything(project).filter(
         kind__in=["handoff", "next_up", "attempt"],

@@ -81,7 +81,7 @@ def _draft_meant(
     drafted = project.revisions.filter(is_draft=True, author=actor.user)
     handoffs = visibility.everything(project)
     seen = drafted.filter(pk__in=sessions.seen_by(session) if session else [])
-    return newest(handoffs.filter(pk__in=seen.values("record")), branch) or newest(
+    return _newest(handoffs.filter(pk__in=seen.values("record")), branch) or _newest(
         handoffs.filter(pk__in=drafted.values("record")), branch
     )
 
@@ -94,7 +94,7 @@ def list_handoffs(project: Project) -> QuerySet[Record]:
     return handoffs.exclude(acceptance=Acceptance.REJECTED).order_by("-occurred_at", "-number")
 
 
-def newest(handoffs: QuerySet[Record], branch: str) -> Record | None:
+def _newest(handoffs: QuerySet[Record], branch: str) -> Record | None:
     """The newest handoff of the branch, else the newest of all."""
     handoffs = handoffs.order_by("-occurred_at", "-number")
     return (branch and handoffs.filter(revision__branch=branch).first()) or handoffs.first()

@@ -1,9 +1,12 @@
 import random
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 
 from hark.accounts.actor import Actor
+from hark.briefs.brief import compose
+from hark.briefs.request import BriefRequest
 from hark.projects.models import Project
 from hark.records.content import Content
 from hark.records.kinds import KINDS
@@ -155,3 +158,21 @@ def test_a_suggestion_is_flagged_by_a_decision_that_came_after_it(owner, agent):
 def test_an_attempt_that_worked_is_no_warning(agent):
     agent.write("attempt", "Caching totals", outcome="Worked: ten times faster")
     assert agent.brief()["dont_retry"] == []
+
+
+def test_a_brief_makes_no_query_for_each_record(owner, agent):
+    def queries():
+        with CaptureQueriesContext(connection) as captured:
+            compose(Project.objects.get(), BriefRequest(branch="main", depth="full"), None)
+        return len(captured)
+
+    def write_some(numbers):
+        for number in numbers:
+            for kind in KINDS:
+                owner.write(kind, f"Accepted {number}", do_instead="This")
+                agent.write(kind, f"Proposed {number}")
+
+    write_some(range(3))
+    few = queries()
+    write_some(range(3, 6))
+    assert queries() == few

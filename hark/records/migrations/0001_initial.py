@@ -313,6 +313,12 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="record",
+            index=models.Index(
+                fields=["project", "applicability", "kind", "acceptance"], name="record_census"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
             index=models.Index(fields=["project", "created_position"], name="record_by_age"),
         ),
         migrations.AddIndex(

@@ -69,7 +69,7 @@ def overview(visit: Visit) -> HttpResponse:
         plan={heading: records for heading, records in plan.items() if records},
         handoff=list_handoffs(project).first(),
         rules=rules[:SHOWN],
-        work=queries.recent_work(project, limit=SHOWN),
+        work=queries.recent_work(project, queries.told_ships(in_force), limit=SHOWN),
         needs_you=queries.in_review_order(queue)[:4],
         repository=linked_repository(project),
         export_problems=project.exported_files.exclude(problem=""),
