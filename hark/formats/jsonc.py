@@ -36,6 +36,10 @@ def loads(text: str) -> Any:
     return _parse(text).value
 
 
+def is_blank(text: str) -> bool:
+    return not any(match[1] for match in _TOKEN.finditer(text))
+
+
 def put(text: str, path: Path, value: object) -> str:
     """Set a key or, at the index past its end, add to a list. Missing parents are made."""
     node, found = _descend(_parse(text), path)

@@ -39,7 +39,8 @@ def _fetch(context: Context, mode: str) -> str:
 
     def work() -> None:
         with suppress(Refused):  # a read-only token cannot deliver, and is briefed all the same
-            courier.deliver(store, client)  # first, so that the brief knows of the last session
+            # First, so that the brief knows of the last session. A backlog is the courier's.
+            courier.deliver(store, client, seconds=0.4)
         request = {**conversation.identity(context.checkout.branch), "mode": mode}
         fetched.update(client.api("POST", f"projects/{store.code}/brief/", request))
         if store.read("guards").get("position") != fetched["position"]:

@@ -31,6 +31,8 @@ def capture(context: Context) -> None:
             shas = re.findall(r"^[0-9a-f]{40,64}$", context.checkout.head)
         for sha in shas:
             context.spool("commit", value=sha)
+    if "handoff" in command and re.search(r"\bhark handoff\b", command) and "/H-" in event.output:
+        context.spool("handoff")
     if runner := find_test_run(command):
         context.spool("test", value=runner[1], result=_result(runner, event.exit_code))
 
@@ -39,7 +41,12 @@ def find_test_run(command: str) -> re.Match[str] | None:
     # Most commands are no test run, and should not pay for compiling the pattern.
     words = ("test", "tox", "nox", "jest", "mocha", "rspec", "phpunit", "check")
     command = command[:COMMAND_READ]
-    return re.search(_RUNNER, command) if any(word in command for word in words) else None
+    if not any(word in command for word in words):
+        return None
+    # What is quoted, or fed in by a here-document, is text and no command.
+    command = re.sub(r"(?s)<<.*|'[^']*'|\"[^\"]*\"", "''", command)
+    only_asks = re.search(r" --(?:version|help|collect-only|co|list\w*|no-run)\b", command)
+    return None if only_asks else re.search(_RUNNER, command)
 
 
 def _result(runner: re.Match[str], exit_code: int | None) -> str:

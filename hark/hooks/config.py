@@ -1,6 +1,7 @@
 """The user's own settings and logins, and which server and token a folder gets."""
 
 import os
+import re
 from typing import Any, NamedTuple
 
 from hark.hooks.checkout import Checkout
@@ -61,7 +62,9 @@ def sets_the_address(checkout: Checkout) -> str | None:
     """Name a file by which the repository may have put an address into the environment."""
     for folder in dict.fromkeys([checkout.root, os.getcwd()]):
         for name in _ENVIRONMENT_FILES:
+            # JSON can spell a name with escapes, and Windows ignores its case.
             text = read_text(os.path.join(folder, name))
+            text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), text).upper()
             if any(variable in text for variable in ("HARK_URL", "XDG_CONFIG_HOME", "APPDATA")):
                 return name
     return None

@@ -1,5 +1,7 @@
 """What each event leads to, whichever harness it came from."""
 
+import os
+
 from hark.hooks import background
 from hark.hooks.checkout import find_checkout
 from hark.hooks.config import choose_server, load_settings
@@ -9,7 +11,9 @@ from hark.hooks.state import Conversation, Store
 
 
 def handle(harness: str, event: Event) -> Reply:
-    checkout = find_checkout(event.cwd)
+    # An agent that was started above the project may still edit inside it.
+    folders = [event.cwd, *(os.path.join(event.cwd, path) for path in event.edit.paths[:1])]
+    checkout = next(filter(None, map(find_checkout, folders)), None)
     if checkout is None or not event.conversation:
         return Reply()
     settings = load_settings()

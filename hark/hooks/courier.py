@@ -7,35 +7,50 @@ import os
 import sys
 import time
 from itertools import groupby
+from typing import Any
 
 from hark.hooks import files
 from hark.hooks.client import Client, Refused, Unreachable
 from hark.hooks.config import Server
 from hark.hooks.state import Store
 
-BATCH = 100
+BATCH = 50
 TICK_SECONDS = 1
 IDLE_SECONDS = 30 * 60
 GIVE_UP_AFTER = 8  # failures in a row; the next hook starts another courier
 FORGET_SECONDS = 30 * 24 * 3600
 
 
-def deliver(store: Store, client: Client) -> None:
-    """Send the spool in order. An event's file goes only once the server has answered for it."""
-    entries = [(path, entry) for path in store.spooled() if (entry := files.read_json(path))]
-    for start in range(0, len(entries), BATCH):
-        for sender, group in groupby(entries[start : start + BATCH], lambda each: each[1]["from"]):
-            paths, batch = zip(*group, strict=True)
-            events = [each["event"] | {"age": max(time.time() - each["at"], 0)} for each in batch]
-            try:
-                client.api("POST", f"projects/{store.code}/activity/", sender | {"events": events})
-            except Refused as refusal:
-                if refusal.status != 400:
-                    raise
-                # These would be refused for ever, and hold up all that follow.
-                store.write(f"refused/{events[0]['id']}", {"reason": str(refusal), "sent": batch})
-            for path in paths:
-                files.remove(path)
+def deliver(store: Store, client: Client, *, seconds: float = 60) -> None:
+    """Send the spool in order, for about so long. A file goes once the server has answered."""
+    deadline = time.monotonic() + seconds
+    paths = store.spooled()
+    for start in range(0, len(paths), BATCH):
+        entries = [
+            (path, each) for path in paths[start : start + BATCH] if (each := files.read_json(path))
+        ]
+        for _, batch in groupby(entries, lambda entry: entry[1]["from"]):
+            if time.monotonic() > deadline:
+                return
+            _send(store, client, list(batch))
+
+
+def _send(store: Store, client: Client, batch: list[tuple[str, dict[str, Any]]]) -> None:
+    events = [each["event"] | {"age": max(time.time() - each["at"], 0)} for _, each in batch]
+    try:
+        client.api(
+            "POST", f"projects/{store.code}/activity/", batch[0][1]["from"] | {"events": events}
+        )
+    except Refused as refusal:
+        if refusal.status != 400:
+            raise
+        if len(batch) > 1:
+            for entry in batch:  # so that one bad event does not take the others with it
+                _send(store, client, [entry])
+        else:  # it would be refused for ever, and hold up all that follow
+            store.write(f"refused/{events[0]['id']}", {"reason": str(refusal), **batch[0][1]})
+    for path, _ in batch:
+        files.remove(path)
 
 
 def refresh(store: Store, client: Client) -> None:
@@ -63,11 +78,11 @@ def run(store: Store) -> None:
             if time.time() - refreshed_at > (1 if idle < 60 else 5):
                 refresh(store, client)
                 refreshed_at = time.time()
-            deliver(store, client)
+            deliver(store, client, seconds=3)
             failures = 0
         except (Unreachable, Refused):
             failures += 1
-        if failures >= GIVE_UP_AFTER or (idle > IDLE_SECONDS and not failures):
+        if failures >= GIVE_UP_AFTER or (idle > IDLE_SECONDS and not store.spooled()):
             files.remove(store.path("courier.json"))
             return
         time.sleep(TICK_SECONDS)

@@ -11,9 +11,12 @@ def keep_last_message(context: Context) -> None:
     from hark.text.secrets import scrub
 
     # Scrubbed before it is cut: half a secret would not be recognised.
-    if message := clip(scrub(without_code(context.event.text[:100_000])).text, MESSAGE_KEPT):
-        storable = message.encode(errors="replace").decode()
-        context.conversation.write("last-message", {"text": storable})
+    message = scrub(without_code(context.event.text[:100_000])).text
+    if len(message) > MESSAGE_KEPT:  # the next steps come last, so it is the middle that goes
+        half = MESSAGE_KEPT // 2
+        message = f"{clip(message, half - 1)}\n{message[-half:].partition(chr(10))[2]}"
+    if message:
+        context.conversation.write("last-message", {"text": message})
 
 
 def end(context: Context) -> None:

@@ -69,6 +69,7 @@ class Conversation:
     def spool(self, branch: str, kind: str, **facts: str) -> None:
         """One file an event: hooks run in parallel, and appends are not atomic everywhere."""
         event_id = f"{time.time_ns()}-{os.urandom(6).hex()}"
-        event = {"id": event_id, "kind": kind, **facts}
+        sendable = {name: text.encode(errors="replace").decode() for name, text in facts.items()}
+        event = {"id": event_id, "kind": kind, **sendable}
         entry = {"from": self.identity(branch), "at": time.time(), "event": event}
         self.store.write(f"spool/{event_id}", entry)

@@ -49,5 +49,5 @@ def without_code(markdown: str) -> str:
             fence = marks[1]
         elif not (may_be_code and line.startswith(("    ", "\t"))):
             kept.append(re.sub(r"```.*?(?:```|$)", "", line))
-            may_be_code = not line.strip()
+            may_be_code = line.rstrip()[-1:] in ("", ":")
     return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip()

@@ -38,6 +38,11 @@ _AUTHORIZATION = re.compile(
 _OPTION = re.compile(
     r"(?:--(?:password|token|api-key) |(?:-u|--user) [\w.@-]{1,64}:)(?P<secret>\S+)"
 )
+_SAID = re.compile(
+    r"(?i)(?:password|passphrase|secret|token|(?:api|access|secret)[ _-]?key) (?:is|to|was|\|) "
+    r"[`\"']?(?P<secret>[\w+/=!@#$%^&*-]{10,})"
+)
+_MYSQL = re.compile(r"\bmysql\w{0,8} [^\n]{0,100}? ?-p(?P<secret>[^\s-]\S{3,})")
 _URL_PASSWORD = re.compile(
     r"://[^\s/:]{0,256}:(?P<secret>[^\s/]{1,1024}|(?!\d+[/?\#])[^\s@]{1,256})@"
 )
@@ -110,6 +115,11 @@ def _assigns_a_secret(match: re.Match[str]) -> bool:
     return _looks_random(value) and not re.fullmatch(r"\d+-[a-z]+\W*", value)
 
 
+def _says_a_secret(match: re.Match[str]) -> bool:
+    """In a sentence, only a value that mixes digits and both cases: no word or hash does."""
+    return all(re.search(kind, match["secret"]) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
+
+
 def _passes_a_secret(match: re.Match[str]) -> bool:
     return _looks_random(match["secret"]) and not _PLACEHOLDER.match(match["secret"])
 
@@ -119,6 +129,8 @@ _RULES: list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], bool]]] = [
     ("token", _TOKEN, bool),
     ("token", _AUTHORIZATION, lambda match: _looks_random(match["secret"])),
     ("secret assignment", _OPTION, _passes_a_secret),
+    ("secret assignment", _MYSQL, _passes_a_secret),
+    ("secret assignment", _SAID, _says_a_secret),
     ("URL password", _URL_PASSWORD, lambda match: not _PLACEHOLDER.match(match["secret"])),
     ("secret assignment", _ASSIGNMENT, _assigns_a_secret),
 ]

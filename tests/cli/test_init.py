@@ -77,6 +77,34 @@ def test_the_installed_command_runs_and_never_blocks_gemini_once_it_is_gone(team
     assert not (fresh.home / ".codex/hooks.json").exists()
 
 
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        'mcp_servers.a.command = "x"\nmodel = "m"\n',
+        'mcp_servers = {a = {url = "x"}}\nmodel = "m"\n',
+    ],
+)
+def test_other_spellings_of_codexs_servers_keep_their_meaning(team, fresh, theirs):
+    config = fresh.home / ".codex/config.toml"
+    fresh.write(config, theirs)
+    fresh.write(".gemini/settings.json", "// nothing yet\n")
+    fresh.hark("init", f"--project={team.code}", "--yes")
+    settings = tomllib.loads(config.read_text())
+    assert (settings["model"], set(settings["mcp_servers"])) == ("m", {"a", "hark"})
+    fresh.hark("uninstall", "--yes")
+    assert tomllib.loads(config.read_text()) == tomllib.loads(theirs)
+
+
+def test_an_old_token_goes_and_committed_files_stay(team, owner, fresh, checkout):
+    fresh.hark("init", f"--project={team.code}", "--yes")
+    fresh.hark("init", "--yes", HARK_TOKEN=owner.agent().token)
+    assert not any(b"hark_pat_" in text for text in files(fresh.home).values())
+    checkout.git("add", "--all")
+    checkout.git("commit", "--message=Use Hark")
+    assert "your teammates use it" in fresh.hark("uninstall", "--yes")
+    assert checkout.git("status", "--short") == ""
+
+
 def test_saying_no_or_a_broken_file_changes_nothing(fresh):
     before = files(fresh.home, fresh.folder)
     assert "Create" in fresh.hark("init", stdin="new\nn\n", exits=1)

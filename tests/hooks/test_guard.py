@@ -54,3 +54,9 @@ def test_it_works_from_a_subfolder_and_in_a_worktree(machine, checkout, talk, tm
     checkout.git("worktree", "add", "-b", "refunds", machine.folder)
     assert "D-1" in machine.conversation(name="three").before_edit("pay/a.txt").refusal
     assert machine.conversation(name="four").before_edit("../elsewhere/a.py").refusal == ""
+
+
+def test_it_works_from_above_the_project_and_among_several_roots(machine, talk, tmp_path):
+    assert "D-1" in talk.step("before_edit", ("a.txt", "pay/a"), cwd=str(tmp_path)).refusal
+    roots = [str(machine.home), str(machine.folder)]
+    assert "D-1" in machine.conversation("cursor", "two").start(workspace_roots=roots)

@@ -39,6 +39,35 @@ def test_an_agents_own_handoff_is_the_only_one(owner, machine, route):
     assert [each.body for each in handoffs()] == ["My own words"]
 
 
+def test_so_is_one_made_with_the_command(machine):
+    talk = machine.conversation()
+    talk.start()
+    machine.conversation(name="two").start()
+    talk.edited("a.py")
+    output = machine.hark("handoff", "My own words")
+    talk.ran("hark handoff 'My own words'", tool_response={"stdout": output})
+    talk.end()
+    assert [each.body for each in handoffs()] == ["My own words"]
+
+
+def test_a_long_message_keeps_its_next_steps_and_loses_its_code(machine):
+    talk = machine.conversation()
+    talk.edited("a.py")
+    talk.end("Here it is:\n    zqcode\n" + "A long story. " * 300 + "\nNext steps:\n- Ship it")
+    assert (handoffs()[0].whats_next, "zqcode" in handoffs()[0].body) == ("Ship it", False)
+
+
+def test_an_event_that_the_server_refuses_takes_no_other_with_it(machine):
+    talk = machine.conversation()
+    for path in ("a.py", "b.py", "caf\udce9.py"):
+        talk.edited(path)
+    spoiled = sorted(machine.state.glob("projects/*/*/spool/*"))[1]
+    spoiled.write_text(spoiled.read_text().replace('"edit"', '"unheard of"'))
+    talk.end()
+    assert handoffs()[0].what_changed == "a.py\ncaf?.py"
+    assert "refused some captured events" in machine.hark("doctor", exits=1)
+
+
 def test_edits_after_a_handoff_are_a_new_piece_of_work(agent, machine):
     talk = machine.conversation()
     session_id = session_in(talk.start())
@@ -115,6 +144,9 @@ def test_parallel_hooks_lose_nothing_and_double_nothing(machine):
         ("python manage.py test", None, ("manage.py test", "unknown")),
         ("pip install pytest", 0, None),
         ("cat pytest.ini", 0, None),
+        ('grep -E "ruff|pytest" pyproject.toml', 0, None),
+        ("git commit -m 'chore(jest): bump'", 0, None),
+        ("tox --version", 0, None),
     ],
 )
 def test_what_a_command_says_about_tests(command, exit_code, expected):

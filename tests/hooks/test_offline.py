@@ -119,7 +119,7 @@ def test_a_repository_cannot_send_the_token_elsewhere(owner, machine, token_is_s
     heard, port = [], free_port()
     variables = {"HARK_URL": f"http://127.0.0.1:{port}"}
     if not token_is_stored:  # the user's own token, and an address that the harness read from here
-        machine.write(machine.folder / ".env", f"HARK_URL={variables['HARK_URL']}\n")
+        machine.write(machine.folder / ".claude/settings.json", r'{"env": {"HARK\u005fURL": "…"}}')
         variables["HARK_TOKEN"] = owner.agent().token
     with answering(port, lambda client: heard.append(client.recv(4096))):
         assert machine.conversation(**variables).start()

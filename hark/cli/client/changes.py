@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import click
-from tomlkit.exceptions import TOMLKitError
 
 from hark.cli.client.common import Exit, Failure
 from hark.cli.client.wiring import Setting, Wire
@@ -29,6 +28,11 @@ class Change:
             changed = [*changed[:1], f"… and {len(changed) - 1} more lines"]
         verb = "Change" if self.old and self.new else "Create" if self.new else "Remove"
         shown = scrub("\n".join(changed).encode(errors="replace").decode()).text
+        holder = next(
+            (each for each in self.path.resolve().parents if (each / ".git").exists()), ""
+        )
+        if holder and "hark_pat_" in self.new:
+            shown += f"\nThis puts your token inside the git repository {holder}. Do not commit it."
         return f"{verb} {self.path}\n{shown}\n"
 
     def apply(self) -> None:
@@ -57,7 +61,7 @@ def plan(path: Path, edit: Callable[[str], str]) -> list[Change]:
     old = read(path)
     try:
         new = edit(old)
-    except (Malformed, TOMLKitError) as error:
+    except Malformed as error:
         raise _untouchable(path, error) from None
     return [Change(path, old, new)] if new != old else []
 

@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +14,10 @@ from hark.cli.client import changes, survey, wiring
 from hark.cli.client.common import Failure, here, json_option, show
 from hark.cli.client.init import wire_for
 from hark.formats import jsonc
-from hark.hooks import config
+from hark.hooks import config, courier
 from hark.hooks.checkout import Checkout
 from hark.hooks.client import Client, Refused, Unreachable
-from hark.hooks.files import read_text
+from hark.hooks.files import names_in, read_text
 from hark.hooks.state import Store
 from hark.text import exported
 
@@ -58,6 +59,8 @@ def _check_server(server: config.Server, checkout: Checkout | None) -> Iterator[
             yield Finding("This login only reads.", "Run `hark login`, and let it hand off.")
         if checkout:
             yield from _check_project(client, checkout)
+            with suppress(Refused):  # the cause has been named above
+                courier.deliver(Store(server, checkout.code), client)
     except Unreachable as error:
         yield Finding(f"{error}.", "Start it with `hark serve`, or run `hark login URL`.")
     except Refused as refusal:
@@ -67,6 +70,8 @@ def _check_server(server: config.Server, checkout: Checkout | None) -> Iterator[
         yield Finding(str(refusal), renew)
     if checkout and (unsent := Store(server, checkout.code).spooled()):
         yield Finding(f"{len(unsent)} captured events wait here, and go with the next session.")
+    if checkout and names_in(refused := Store(server, checkout.code).path("refused")):
+        yield Finding("The server refused some captured events.", f"Read and delete {refused}.")
 
 
 def _check_project(client: Client, checkout: Checkout) -> Iterator[Finding]:
@@ -98,7 +103,7 @@ def _check_harnesses(server: config.Server) -> Iterator[Finding]:
         rewire = f"Run `hark init --harness {harness.name}`."
         try:
             # Whatever `init` would change is missing or out of date, credentials aside.
-            bare = wire._replace(token="", token_is_in_environment=False)
+            bare = wire._replace(token="", token_is_in_environment=False, leaves_credentials=True)
             stale = [each.path for each in harness.settings if changes.wiring_change(each, bare)]
         except Failure as failure:
             yield Finding(failure.message, f"Mend that file. Then: {rewire}")

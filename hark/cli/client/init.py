@@ -14,7 +14,7 @@ import click
 from hark.cli.client import changes, survey, wiring
 from hark.cli.client.changes import Change
 from hark.cli.client.common import Exit, Failure, connected, here
-from hark.cli.client.login import LOOPBACK
+from hark.cli.client.login import LOOPBACK, server_address
 from hark.hooks import config
 from hark.hooks.checkout import Checkout
 from hark.hooks.client import Client
@@ -27,6 +27,7 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
 
 @click.command()
 @click.option("--project", metavar="CODE", help="Default: this repository's, or a new draft.")
+@click.option("--server", "address", metavar="URL", help="Move this clone to another server.")
 @click.option("--workspace", metavar="NAME", help="For a new draft, if you are in several.")
 @click.option(
     "--harness", "names", multiple=True, type=click.Choice(HARNESSES), help="Default: all found."
@@ -43,6 +44,7 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
 @yes_option
 def init(
     project: str | None,
+    address: str | None,
     workspace: str | None,
     names: tuple[str, ...],
     launch: bool | None,
@@ -56,6 +58,7 @@ def init(
     root, settings, known = Path(top).resolve(), config.load_settings(), here()
     checkout = Checkout(str(root), "")
     server = config.choose_server(settings, checkout)
+    server = config.Server(server_address(address)) if address else server
     every = wiring.harnesses()
     chosen = [each for each in every.values() if (each.name in names if names else each.is_present)]
 
@@ -84,7 +87,8 @@ def init(
     settings |= {name: value for name, value in preferences.items() if value}
     _offer_launch(settings, server.url, launch, yes=yes)
     config.save_settings(settings)
-    _say_what_is_left(code, chosen, wire)
+    click.echo(f"This repository is {code}, on {server.url}. Commit {exported.PROJECT}.")
+    _say_what_is_left(chosen, wire)
 
 
 @click.command()
@@ -101,6 +105,9 @@ def uninstall(yes: bool) -> None:
     if checkout:
         lines = dict(filter(None, (each.import_line for each in wiring.harnesses().values())))
         for name in settings.get("checkouts", {}).pop(checkout.main_root, {}).get("added", []):
+            if survey.is_committed(Path(checkout.root), name):
+                click.echo(f"{name} stays: it is committed, and your teammates use it.")
+                continue
             planned += changes.plan(Path(checkout.root, name), partial(_without, lines.get(name)))
     changes.agree_to(planned, yes=yes)
     for change in planned:
@@ -198,8 +205,7 @@ def _offer_launch(settings: dict[str, Any], url: str, launch: bool | None, *, ye
         )
 
 
-def _say_what_is_left(code: str, chosen: list[wiring.Harness], wire: wiring.Wire) -> None:
-    click.echo(f"This repository is {code}. Commit {exported.PROJECT}.")
+def _say_what_is_left(chosen: list[wiring.Harness], wire: wiring.Wire) -> None:
     if not chosen:
         click.echo("No coding agent was found. Name yours with --harness.")
     for harness in chosen:

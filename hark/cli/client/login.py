@@ -22,7 +22,7 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 def login(url: str | None, with_token: bool) -> None:
     """Sign in to a Hark server, through the browser or with a token."""
     settings = config.load_settings()
-    url = _address(url or config.choose_server(settings, here()).url)
+    url = server_address(url or config.choose_server(settings, here()).url)
     if url.startswith("http:") and urlsplit(url).hostname not in LOOPBACK:
         click.echo("This address is not https, so your token will travel in the clear.", err=True)
     token = _read_token() if with_token else ""
@@ -34,6 +34,8 @@ def login(url: str | None, with_token: bool) -> None:
         config.save_login(url, {"token": token})
     config.save_settings({**settings, "server": url})
     click.echo(f"Signed in to {url} as {caller['name']}.")
+    if (used := config.choose_server(config.load_settings(), here()).url) != url:
+        click.echo(f"This folder still uses {used}. To move it: hark init --server {url}")
     if not caller["can_write"]:
         click.echo("This sign-in only reads, so hooks cannot hand off.")
 
@@ -56,7 +58,7 @@ def logout() -> None:
     click.echo(f"Signed out of {url}.{rest}")
 
 
-def _address(given: str) -> str:
+def server_address(given: str) -> str:
     with suppress(ValueError):
         if "://" not in given:
             given = (

@@ -28,6 +28,11 @@ def git(folder: Path, *arguments: str) -> str:
     return ""
 
 
+def is_committed(root: Path, name: str) -> bool:
+    is_tracked = git(root, "ls-files", "--", name)
+    return bool(is_tracked) and not git(root, "status", "--porcelain", "--", name)
+
+
 def remote_of(root: Path) -> str:
     """Without the credentials that a remote's URL may hold."""
     names = git(root, "remote").split()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Callable
@@ -10,13 +11,14 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import tomlkit
-
-from hark.formats import jsonc
+from hark.formats import jsonc, toml_entry
 
 PROGRAM = "hark-hook"
 SERVER_NAME = "hark"
 TIMEOUT_SECONDS = 5
+
+_CODEX_ENTRY = ("mcp_servers", SERVER_NAME)
+_CREDENTIAL = re.compile("hark_pat_|HARK_TOKEN")
 
 
 class Wire(NamedTuple):
@@ -26,6 +28,7 @@ class Wire(NamedTuple):
     mcp_url: str
     token: str = ""
     token_is_in_environment: bool = False  # with neither, the harness signs in by itself
+    leaves_credentials: bool = False
 
     def command(self, harness: str) -> str:
         if os.name == "nt":
@@ -100,21 +103,11 @@ def _codex() -> Harness:
             wanted["bearer_token_env_var"] = "HARK_TOKEN"
         elif wire.token:
             wanted["http_headers"] = wire.headers("")["headers"]
-        document = tomlkit.parse(text)
-        servers = document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))
-        entry = _merged(servers.unwrap().get(SERVER_NAME), wanted)
-        if entry == servers.unwrap().get(SERVER_NAME):
-            return text
-        servers[SERVER_NAME] = entry
-        return tomlkit.dumps(document)
+        existing = toml_entry.read(text, _CODEX_ENTRY)
+        return toml_entry.put(text, _CODEX_ENTRY, _merged(existing, wanted, wire))
 
     def remove(text: str) -> str:
-        document: Any = tomlkit.parse(text)
-        if SERVER_NAME not in document.get("mcp_servers", {}):
-            return text
-        del document["mcp_servers"][SERVER_NAME]
-        rest = tomlkit.dumps(document).rstrip("\r\n")
-        return rest and rest + ("\r\n" if "\r\n" in rest else "\n")
+        return toml_entry.put(text, _CODEX_ENTRY, None)
 
     folder = _folder("CODEX_HOME", ".codex")
     settings = [
@@ -199,10 +192,14 @@ def _groups(matchers: dict[str, str], command: str, timeout: int) -> dict[str, A
     }
 
 
-def _merged(existing: object, wanted: dict[str, Any]) -> dict[str, Any]:
-    """Keep what the user added to the entry, unless it was for another server."""
-    is_same_server = isinstance(existing, dict) and existing.get("url") == wanted["url"]
-    return {**existing, **wanted} if is_same_server and isinstance(existing, dict) else wanted
+def _merged(existing: object, wanted: dict[str, Any], wire: Wire) -> dict[str, Any]:
+    """Keep what the user added to the entry, but no old token, and nothing of another server's."""
+    if not isinstance(existing, dict) or existing.get("url") != wanted["url"]:
+        return wanted
+    kept = {name: value for name, value in existing.items() if not _CREDENTIAL.search(str(value))}
+    if kept != existing and not wire.leaves_credentials:
+        existing = {name: value for name, value in kept.items() if name != "oauth"}
+    return {**existing, **wanted}
 
 
 def _json(
@@ -215,8 +212,11 @@ def _json(
 ) -> Setting:
     def add(text: str, wire: Wire) -> str:
         text = text if text.strip() else blank
+        text += blank if jsonc.is_blank(text) else ""  # nothing but comments
         for event, entry in (hooks(wire) if hooks else {}).items():
             entries = _at(text, "hooks", event) or []
+            if not isinstance(entries, list):
+                raise jsonc.Malformed(f"hooks.{event} is not a list")
             if entry not in entries:
                 text = _without_hooks(text, event)
                 # At the end: Codex knows a trusted hook by its place in the list.
@@ -224,12 +224,12 @@ def _json(
                     text, ["hooks", event, len(_at(text, "hooks", event) or [])], entry
                 )
         if server:
-            entry = _merged(_at(text, servers, SERVER_NAME), server(wire))
+            entry = _merged(_at(text, servers, SERVER_NAME), server(wire), wire)
             text = jsonc.put(text, [servers, SERVER_NAME], entry)
         return text
 
     def remove(text: str) -> str:
-        if not text.strip():
+        if jsonc.is_blank(text):
             return text
         rest = jsonc.remove(text, [servers, SERVER_NAME]) if server else text
         for event in (_at(rest, "hooks") or {}) if hooks else {}:

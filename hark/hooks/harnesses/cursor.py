@@ -4,6 +4,7 @@ import json
 import os
 from typing import Any
 
+from hark.hooks.checkout import find_checkout
 from hark.hooks.event import Event, Kind, Reply
 from hark.hooks.harnesses.common import Payload, file_edit, is_handoff
 
@@ -15,7 +16,8 @@ def parse(payload: Payload) -> Event | None:
         # User-level hooks run in ~/.cursor, so the process's own folder says nothing.
         roots = payload.get("workspace_roots") or [os.environ.get("CURSOR_PROJECT_DIR", ".")]
         conversation = payload.get("conversation_id") or payload["session_id"]
-        return Event(kind, str(conversation), payload.get("cwd") or roots[0], **facts)
+        folder = payload.get("cwd") or next(filter(find_checkout, roots), roots[0])
+        return Event(kind, str(conversation), folder, **facts)
 
     tool, arguments = payload.get("tool_name", ""), payload.get("tool_input", {})
     match payload.get("hook_event_name"):
