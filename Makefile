@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Checks load Django's settings, which must not touch a real data folder.
 SCRATCH := HARK_DATA_DIR=.venv/scratch
 
-.PHONY: install run demo test test-browser test-services test-packaging test-agents conformance bench-hooks lint docs screenshots constraints
+.PHONY: install run demo test test-browser test-services test-packaging test-agents conformance bench-hooks bench-repository lint docs screenshots constraints
 
 install: .venv/installed
 
@@ -45,6 +45,9 @@ test-agents: .venv/installed-test .venv/agents
 
 bench-hooks: .venv/installed-test
 	$(BIN)/python -m benchmarks.hooks
+
+bench-repository: .venv/installed-test
+	$(BIN)/python -m benchmarks.repository
 
 conformance: .venv/installed-test
 	$(BIN)/pytest -m conformance $(ARGS)

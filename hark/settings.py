@@ -18,12 +18,14 @@ HARK_RATE_LIMIT = environment.number("HARK_RATE_LIMIT", 1200)
 HARK_MONTHLY_CAP = environment.number("HARK_MONTHLY_CAP", 0)
 HARK_OPEN_SIGNUP = environment.switch("HARK_OPEN_SIGNUP")
 HARK_TWO_FACTOR = environment.switch("HARK_TWO_FACTOR")
+HARK_PRIVATE_HOSTS = environment.text("HARK_PRIVATE_HOSTS").lower().replace(",", " ").split()
 HARK_SENDS_MAIL = bool(environment.text("EMAIL_URL"))
 HARK_SESSION_IDLE_SECONDS = environment.number("HARK_SESSION_IDLE_SECONDS", 2700, least=1)
 HARK_SCHEDULE = {
     "work.sweep": timedelta(seconds=min(60, HARK_SESSION_IDLE_SECONDS)),
     "repos.sync_all": timedelta(seconds=20),
     "records.lapse": timedelta(hours=1),
+    "records.check_all_stale": timedelta(hours=1),
     "accounts.prune": timedelta(hours=6),
 }
 

@@ -13,6 +13,7 @@ from hark import clock
 from hark.accounts.first_owner import create_first_owner
 from hark.accounts.models import Membership, User, Workspace
 from hark.jobs import outbox
+from tests.forge import TOKEN
 
 PASSWORD = "correct horse battery"
 
@@ -107,6 +108,12 @@ class Person:
         body = {"location": str(repo.path), "export": export}
         ok(self.api("put", f"projects/{self.team.code}/repo/", body))
         run_jobs()
+
+    def link_url(self, location, **fields):
+        body = {"location": location, "token": TOKEN, "export": False, **fields}
+        response = self.api("put", f"projects/{self.team.code}/repo/", body)
+        run_jobs()
+        return response
 
     def sync(self):
         state = ok(self.api("post", f"projects/{self.team.code}/repo/sync/"))

@@ -9,6 +9,7 @@ from hark.ledger import triggers
 from hark.ledger.models import Chain
 from hark.ledger.verify import verify_chain
 from tests.cast import Team
+from tests.forge import running_forge
 from tests.machine import Machine, live_server
 from tests.repo import Repo
 
@@ -76,3 +77,12 @@ def machine(team, server, checkout, tmp_path):
     machine.join(team.code)
     yield machine
     machine.stop_couriers()
+
+
+@pytest.fixture
+def forge(checkout, tmp_path):
+    """A forge that holds the checkout's main branch."""
+    with running_forge(tmp_path / "forge") as forge:
+        checkout.git("remote", "add", "origin", forge.bare)
+        checkout.git("push", "origin", "main")
+        yield forge

@@ -14,7 +14,8 @@ from hark.projects.access import get_project, list_projects
 from hark.projects.actions import create_project, set_trust_level
 from hark.projects.present import ProjectJSON, project_json
 from hark.projects.trust import TrustLevel
-from hark.repos.actions import link_repository, sync_repository
+from hark.repos.actions import sync_repository
+from hark.repos.linking import link_repository
 from hark.repos.models import Repository
 
 
@@ -85,11 +86,13 @@ class Tokens(APIView):
 
 
 def _repository_json(actor: Actor, repository: Repository) -> RepositoryJSON:
-    # The location is a path on the server, and git's errors repeat it.
+    # The location may be a path on the server, and git's errors repeat it.
     error = repository.sync_error if actor.is_person else "The repository cannot be read."
     return RepositoryJSON(
         location=repository.location if actor.is_person else None,
         export=repository.export,
+        export_branch=repository.export_branch or None,
+        deploy_key=repository.public_key or None,
         default_branch=repository.default_branch,
         synced_at=repository.synced_at.isoformat() if repository.synced_at else None,
         sync_error=error if repository.sync_error else None,

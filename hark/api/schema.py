@@ -24,6 +24,8 @@ class RecordList(TypedDict):
 class RepositoryJSON(TypedDict):
     location: str | None
     export: bool
+    export_branch: str | None
+    deploy_key: str | None
     default_branch: str
     synced_at: str | None
     sync_error: str | None

@@ -43,6 +43,9 @@ class ProjectChange(Input):
 class RepositoryLink(Input):
     location = CharField()
     export = BooleanField(default=True)
+    export_branch = _text()
+    token = _text()
+    forge = _text()
 
 
 class NewRecord(Input):

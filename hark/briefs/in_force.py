@@ -7,13 +7,13 @@ from hark.briefs.budget import Item, Part, Put
 from hark.briefs.request import Sizes
 from hark.briefs.shelf import Shelf
 from hark.records.kinds import PLAN_LISTS, STANDING_RULES
-from hark.records.lines import commit_line, record_line, whole_text
+from hark.records.lines import observed_line, record_line, whole_text
 from hark.records.models import Record
 from hark.records.policy import Acceptance
 from hark.records.present import label
 from hark.records.queries import recent_work, told_ships
-from hark.repos.activity import commit_json, observed_commits
-from hark.repos.models import Commit
+from hark.repos.activity import observation_json, observed_commits, observed_publications
+from hark.repos.models import Observation
 from hark.text.markdown import inline
 from hark.text.plain import excerpt
 from hark.work.plan import FIELD_OF_KIND
@@ -110,23 +110,28 @@ def work_part(shelf: Shelf) -> Part:
     total = shelf.count("ship", acceptances=[Acceptance.ACCEPTED, Acceptance.AUTO_APPROVED])
     ships = shelf.read(told_ships(shelf.in_force), sizes.listed) if total else []
     work = recent_work(shelf.project, ships, limit=sizes.listed, branch=branch)
-    if any(isinstance(each, Commit) for each in work) or len(work) == sizes.listed:
+    if len(work) < sizes.listed:
+        total = len(work)
+    else:
+        total += observed_publications(shelf.project).count()
         total += observed_commits(shelf.project, branch=branch).count()
     items = [
-        _commit_item(each, sizes) if isinstance(each, Commit) else _named(each, WORK, sizes)
+        _named(each, WORK, sizes) if isinstance(each, Record) else _observed_item(each, sizes)
         for each in work
     ]
     return Part(name="work", share=7, items=items, total=total, read_with="get_repo_activity")
 
 
-def _commit_item(commit: Commit, sizes: Sizes) -> Item:
+def _observed_item(source: Observation, sizes: Sizes) -> Item:
     value = {
-        **commit_json(commit),
-        "date": f"{commit.committed_at:%Y-%m-%d}",
-        "subject": excerpt(commit.subject, sizes.title),
+        **observation_json(source),
+        "date": f"{source.at:%Y-%m-%d}",
+        "subject": excerpt(source.subject, sizes.title),
     }
-    line = commit_line(commit, limit=sizes.title)
-    return Item(section=WORK, line=line, puts=[Put("observed", value)], commit=commit.sha)
+    line = observed_line(source, limit=sizes.title)
+    return Item(
+        section=WORK, line=line, puts=[Put("observed", value)], commit=getattr(source, "sha", "")
+    )
 
 
 def reading_part(shelf: Shelf) -> Part:

@@ -25,7 +25,7 @@ from hark.records import review
 from hark.records.content import Content
 from hark.records.edits import Entry
 from hark.records.models import Record
-from hark.repos.actions import link_repository
+from hark.repos.linking import link_repository
 from hark.work import handoffs, journal
 from hark.work.sessions import Hint
 

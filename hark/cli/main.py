@@ -3,7 +3,7 @@
 import click
 
 from hark.cli import server
-from hark.cli.client import doctor, init, login, record
+from hark.cli.client import check, doctor, init, login, record
 
 
 @click.group()
@@ -14,7 +14,7 @@ def main() -> None:
 
 for command in (
     *(server.serve, server.worker, server.verify, server.reset_password),
-    *(login.login, login.logout, init.init, init.uninstall, doctor.doctor),
+    *(login.login, login.logout, init.init, init.uninstall, doctor.doctor, check.check),
     *(record.status, record.brief, record.search, record.propose, record.handoff, record.pull),
 ):
     main.add_command(command)

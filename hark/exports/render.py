@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import KINDS, PLAN_LISTS, STANDING_RULES
-from hark.records.lines import HANDOFF_PARTS, commit_line, handoff_items, record_line, whole_text
+from hark.records.lines import HANDOFF_PARTS, handoff_items, observed_line, record_line, whole_text
 from hark.records.models import Applicability, Record
 from hark.records.present import label
 from hark.records.queries import recent_work, told_ships
@@ -93,7 +93,7 @@ def handoff_file(project: Project) -> str:
         lines = [
             record_line(each, each.revision.title)
             if isinstance(each, Record)
-            else commit_line(each)
+            else observed_line(each)
             for each in work
         ]
         blocks += ["## Recent work", "\n".join(lines)]

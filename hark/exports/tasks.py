@@ -1,22 +1,21 @@
-"""Export a project into its linked working tree."""
-
-from pathlib import Path
+"""Export a project into its linked repository."""
 
 from hark import clock
 from hark.celery import app
 from hark.exports.files import current_text
 from hark.exports.models import ExportedFile
-from hark.exports.render import FILES, File
+from hark.exports.remote import push_export
+from hark.exports.render import FILES
 from hark.formats.agents_md import Unwritable
 from hark.formats.working_tree import write_exported
 from hark.jobs.leases import lease
-from hark.jobs.outbox import NotYet
-from hark.projects.models import Project
-from hark.repos.git import Git
+from hark.jobs.outbox import NotYet, enqueue
+from hark.repos.git import GitError
 from hark.repos.models import Repository
 from hark.repos.sync import sync
 
 RETRY_PROBLEM_SECONDS = 30
+RETRY_REMOTE_PROBLEM_SECONDS = 120
 
 
 @app.task(name="exports.write")
@@ -24,32 +23,50 @@ def export_project(project_id: str) -> None:
     repository = Repository.objects.filter(project__id=project_id, export=True).first()
     if repository is None:
         return
-    project, root = repository.project, Path(repository.location)
     sync(repository)
-    with lease(f"export:{project_id}"):
+    # The same lease as a sync's: both move a mirror's refs.
+    with lease(f"repository:{project_id}", wait_seconds=3) as renew:
+        pause = RETRY_REMOTE_PROBLEM_SECONDS if repository.is_remote else RETRY_PROBLEM_SECONDS
         if repository.sync_error:
-            _hold_all(project, f"the repository cannot be read: {repository.sync_error}")
-            raise NotYet(RETRY_PROBLEM_SECONDS)
-        if operation := Git(root).operation_in_progress():
-            _hold_all(project, f"a {operation} is in progress; Hark waits until it is over")
+            _hold_all(repository, f"the repository cannot be read: {repository.sync_error}")
+            raise NotYet(pause)
+        if repository.is_remote and not repository.default_branch:
+            _hold_all(repository, "the repository has no commit to build on yet")
+            raise NotYet(pause)
+        if not repository.is_remote and (operation := repository.git.operation_in_progress()):
+            _hold_all(repository, f"a {operation} is in progress; Hark waits until it is over")
             raise NotYet
-        if not all([_export(project, root, file) for file in FILES]):  # noqa: C419 (try each)
-            raise NotYet(RETRY_PROBLEM_SECONDS)  # so that mending the file is all it takes
+
+        texts = {file.name: current_text(repository.project, file) for file in FILES}
+        if repository.is_remote:
+            try:
+                problems = push_export(repository, texts, renew)
+            except GitError as error:
+                _hold_all(repository, str(error))
+                raise  # the outbox tries again, and backs off
+            enqueue("repos.sync", project_id)
+        else:
+            problems = _write_all(repository, texts)
+        for row in ExportedFile.objects.filter(project__id=project_id):
+            row.problem = problems.get(row.name, "")
+            row.exported_at = row.exported_at if row.problem else clock.now()
+            row.save(update_fields=["problem", "exported_at"])
+    if problems:
+        raise NotYet(pause)  # so that mending the file is all it takes
 
 
-def _export(project: Project, root: Path, file: File) -> bool:
-    row = ExportedFile.objects.filter(project=project, name=file.name)
-    try:
-        write_exported(root, file.name, current_text(project, file))
-    except Unwritable as problem:
-        row.update(problem=str(problem))
-        return False
-    row.update(problem="", exported_at=clock.now())
-    return True
+def _write_all(repository: Repository, texts: dict[str, str]) -> dict[str, str]:
+    problems = {}
+    for name, text in texts.items():
+        try:
+            write_exported(repository.git.root, name, text)
+        except Unwritable as problem:
+            problems[name] = str(problem)
+    return problems
 
 
-def _hold_all(project: Project, problem: str) -> None:
+def _hold_all(repository: Repository, problem: str) -> None:
     for file in FILES:
         ExportedFile.objects.update_or_create(
-            project=project, name=file.name, defaults={"problem": problem}
+            project=repository.project, name=file.name, defaults={"problem": problem.rstrip(".")}
         )

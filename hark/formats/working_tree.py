@@ -13,13 +13,8 @@ def write_exported(root: Path, name: str, text: str) -> bool:
     """Make the named file hold the text, and say if that changed it. Raises `Unwritable`."""
     try:
         path = _target(root.resolve(), name)
-        old = path.read_bytes() if path.exists() else None
-        if name == exported.AGENTS:
-            new = agents_md.with_block(old or b"", text)
-        else:
-            # git may have checked the file out with CRLF, which is no reason to rewrite it.
-            is_crlf = old is not None and old.count(b"\r\n") == old.count(b"\n") > 0
-            new = (text.replace("\n", "\r\n") if is_crlf else text).encode()
+        old = path.read_bytes() if path.exists() else b""
+        new = with_text(name, old, text)
         if new != old:
             replace_file(path, new)
         return new != old
@@ -27,15 +22,27 @@ def write_exported(root: Path, name: str, text: str) -> bool:
         raise Unwritable(error.strerror or "the disk refused it") from error
 
 
+def with_text(name: str, old: bytes, text: str) -> bytes:
+    if name == exported.AGENTS:
+        return agents_md.with_block(old, text)
+    # git may have checked the file out with CRLF, which is no reason to rewrite it.
+    is_crlf = old.count(b"\r\n") == old.count(b"\n") > 0
+    return (text.replace("\n", "\r\n") if is_crlf else text).encode()
+
+
+def check_link(name: str, target: str) -> None:
+    """AGENTS.md may be another instruction file's second name, since that file's text is kept."""
+    top = target.partition("/")[0]
+    if top in ("..", ""):
+        raise Unwritable("a symbolic link leads out of the repository")
+    if name != exported.AGENTS or top in (".git", ".hark") or not target.lower().endswith(".md"):
+        raise Unwritable("a symbolic link leads to a file that Hark must not write")
+
+
 def _target(root: Path, name: str) -> Path:
     path = Path(os.path.realpath(root / name))
-    if not path.is_relative_to(root):
-        raise Unwritable("a symbolic link leads out of the repository")
     if path != root / name:
-        # AGENTS.md may be another instruction file's second name, since its text is kept.
-        is_hidden = path.relative_to(root).parts[:1] in [(".git",), (".hark",)]
-        if name != exported.AGENTS or is_hidden or path.suffix.lower() != ".md":
-            raise Unwritable("a symbolic link leads to a file that Hark must not write")
+        check_link(name, path.relative_to(root).as_posix() if path.is_relative_to(root) else "..")
     if path.exists() and not path.is_file():
         raise Unwritable("it is not a regular file")
     return path

@@ -25,9 +25,14 @@ def lease(name: str, *, wait_seconds: float = 0) -> Iterator[Callable[[], None]]
         time.sleep(0.05)
     held = Lease.objects.filter(name=name, holder=holder)
 
+    renewed_at = timezone.now()
+
     def renew() -> None:
-        if not held.update(expires_at=timezone.now() + LEASE_TIME):
-            raise NotYet
+        nonlocal renewed_at
+        if (now := timezone.now()) - renewed_at > LEASE_TIME / 10:  # each renewal is a commit
+            if not held.update(expires_at=now + LEASE_TIME):
+                raise NotYet
+            renewed_at = now
 
     try:
         yield renew

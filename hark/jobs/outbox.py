@@ -28,9 +28,10 @@ class NotYet(Exception):
         self.delay = timedelta(seconds=seconds)
 
 
-def enqueue(task: str, subject: object = "") -> None:
+def enqueue(task: str, subject: object = "", *, after_seconds: float = 0) -> None:
     """Owe one run of the named task, if and when the current transaction commits."""
-    Job.objects.create(task=task, subject=str(subject))
+    due_at = clock.now() + timedelta(seconds=after_seconds)
+    Job.objects.create(task=task, subject=str(subject), due_at=due_at)
     transaction.on_commit(job_queued.set)
 
 

@@ -24,22 +24,17 @@ def weigh(findings: Sequence[Found | None]) -> Evidence:
 
 
 def save_citations(revision: Revision, findings: Sequence[Found | None]) -> None:
-    Citation.objects.bulk_create(
-        Citation(
-            revision=revision,
-            index=index,
-            commit=found.commit if found else None,
-            tag=found.tag if found else "",
-            merged=bool(found and found.commit.merged),
-        )
-        for index, found in enumerate(findings)
-    )
+    citations = [Citation(revision=revision, index=index) for index in range(len(findings))]
+    for citation, found in zip(citations, findings, strict=True):
+        if found:
+            citation.point_to(found)
+    Citation.objects.bulk_create(citations)
 
 
 def found_in(revision: Revision) -> list[Found]:
     """What the revision's citations led to, merged commits first."""
-    found = [Found(each.commit, each.tag) for each in revision.citations.all() if each.commit]
-    return sorted(dict.fromkeys(found), key=lambda each: not each.commit.merged)
+    found = [Found(each.source, each.tag) for each in revision.citations.all() if each.source]
+    return sorted(dict.fromkeys(found), key=lambda each: not each.source.merged)
 
 
 def told_content(revision: Revision) -> Content:
@@ -50,19 +45,19 @@ def told_content(revision: Revision) -> Content:
     if revision.state != Acceptance.OBSERVED:
         return revision.content
     found = found_in(revision)
-    shown = [each for each in found if each.commit.merged] or found
+    shown = [each for each in found if each.source.merged] or found
     return Content(
-        title=shown[0].commit.subject,
+        title=shown[0].source.subject,
         body="\n".join(describe(each) for each in shown),
-        evidence=[each.tag or each.commit.sha for each in shown],
+        evidence=[each.tag or each.source.reference for each in shown],
     )
 
 
 def describe(found: Found) -> str:
-    commit = found.commit
+    source = found.source
     tag = f", tagged {found.tag}" if found.tag else ""
-    merged = "" if commit.merged else ", unmerged"
+    merged = "" if source.merged else ", unmerged"
     return (
-        f"{commit.short_sha} ({commit.committed_at:%Y-%m-%d}{tag}{merged}), "
-        f"{commit.author} wrote: “{commit.subject}”"
+        f"{source.name} ({source.at:%Y-%m-%d}{tag}{merged}), "
+        f"{source.author} wrote: “{source.subject}”"
     )

@@ -1,7 +1,5 @@
 """Keep the search index, and each project's word counts, equal to the text in force."""
 
-import re
-
 from django.db import connection
 from django.db.models import F
 
@@ -9,12 +7,9 @@ from hark.records.content import Content
 from hark.records.evidence import told_content
 from hark.records.kinds import RULES
 from hark.records.models import IndexSize, Record, SearchEntry
-from hark.text.words import terms
+from hark.text.words import option_named, terms
 
 INDEXED_BYTES = 400_000  # of each of cues and text; PostgreSQL indexes at most 1 MB a row
-
-# In "Adyen: higher fees", the alternative is what comes before the explanation.
-_EXPLANATION = re.compile(r"[:(,;\u2013\u2014]| - | because | since | as ")
 
 _COUNT_WORDS = """
     INSERT INTO records_wordcount (project_id, term, records, rules) VALUES (%s, %s, %s, %s)
@@ -37,7 +32,7 @@ def reindex(record: Record) -> None:
 
 def _entry(record: Record, content: Content) -> SearchEntry:
     title, *prose = content.prose()
-    alternatives = [_EXPLANATION.split(each, 1)[0] for each in content.rejected_alternatives]
+    alternatives = map(option_named, content.rejected_alternatives)
     return SearchEntry(
         record=record,
         project_id=record.project_id,

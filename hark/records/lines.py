@@ -2,7 +2,7 @@
 
 from hark.records.models import Record, Revision
 from hark.records.present import label
-from hark.repos.models import Commit
+from hark.repos.models import Observation
 from hark.text.markdown import inline, quoted
 from hark.text.plain import ELLIPSIS, clip, excerpt, items
 
@@ -18,13 +18,13 @@ def record_line(record: Record, text: str) -> str:
     return f"- [{label(record)}] {record.ref} {inline(text)}"
 
 
-def commit_line(commit: Commit, *, limit: int = 300) -> str:
-    facts = [f"{commit.committed_at:%Y-%m-%d}"]
-    facts += [f"tag {inline(excerpt(name, 40))}" for name in commit.tag_names[:2]]
-    facts += [] if commit.merged else ["unmerged"]
+def observed_line(source: Observation, *, limit: int = 300) -> str:
+    facts = [f"{source.at:%Y-%m-%d}"]
+    facts += [f"tag {inline(excerpt(name, 40))}" for name in source.tag_names[:2]]
+    facts += [] if source.merged else ["unmerged"]
     return (
-        f"- [Observed] {commit.short_sha} ({', '.join(facts)}), "
-        f"{inline(clip(commit.author, 40))} wrote: {quoted(clip(commit.subject, limit))}"
+        f"- [Observed] {inline(source.name)} ({', '.join(facts)}), "
+        f"{inline(clip(source.author, 40))} wrote: {quoted(clip(source.subject, limit))}"
     )
 
 

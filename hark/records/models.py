@@ -12,7 +12,8 @@ from hark.projects.models import Project
 from hark.records.content import FIELDS, Content
 from hark.records.kinds import KINDS, RULES, Kind
 from hark.records.policy import APPROVED, Acceptance
-from hark.repos.models import Commit
+from hark.repos.activity import Found
+from hark.repos.models import Commit, Observation, Publication
 
 
 class Applicability(models.TextChoices):
@@ -223,21 +224,40 @@ class Revision(models.Model):
 
 
 class Citation(models.Model):
-    """One piece of a revision's evidence, and the commit that Hark found for it."""
+    """One piece of a revision's evidence, and what Hark found for it."""
 
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="citations")
     index = models.PositiveSmallIntegerField()  # into the revision's evidence
     commit = models.ForeignKey(Commit, models.PROTECT, null=True, related_name="+")
+    publication = models.ForeignKey(Publication, models.PROTECT, null=True, related_name="+")
     tag = models.TextField(blank=True)
-    # The commit's own flag as last exported; a difference tells a sync to export again.
+    # The source's own flag as last exported; a difference tells a sync to export again.
     merged = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["index"]
 
     @property
+    def source(self) -> Observation | None:
+        return self.commit or self.publication
+
+    def point_to(self, found: Found) -> None:
+        source, self.tag = found
+        self.commit = source if isinstance(source, Commit) else None
+        self.publication = source if isinstance(source, Publication) else None
+        self.merged = source.merged
+
+    @property
     def cited(self) -> str:
         return str(self.revision.evidence[self.index])
+
+
+class Doubt(models.Model):
+    """Why a rule in force should be looked at again. It is worked out, so it is not ledgered."""
+
+    record = models.OneToOneField(Record, models.CASCADE, primary_key=True, related_name="+")
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
+    reason = models.TextField()
 
 
 class SearchEntry(models.Model):

@@ -75,7 +75,8 @@ class Writer:
         fingerprint = proposal.content.fingerprint(
             proposal.kind.name, proposal.retires, proposal.supersedes and proposal.supersedes.pk
         )
-        if not proposal.is_draft and (repeat := self._repeated(proposal, record, fingerprint)):
+        is_meant_again = proposal.is_draft or (proposal.change_note and not proposal.retires)
+        if not is_meant_again and (repeat := self._repeated(proposal, record, fingerprint)):
             if self.author is not Author.REVIEWER or repeat.state in APPROVED:
                 return Written(repeat, is_repeat=True, scrubbed=prepared.scrubbed)
             record = record or repeat.record  # a reviewer's own words settle what was pending

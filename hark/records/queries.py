@@ -17,8 +17,8 @@ from hark.records import visibility
 from hark.records.kinds import KINDS, RULES, get_kind
 from hark.records.models import Citation, Record, Revision
 from hark.records.policy import APPROVED, Acceptance
-from hark.repos.activity import observed_commits
-from hark.repos.models import Commit
+from hark.repos.activity import observed_commits, observed_publications
+from hark.repos.models import Observation
 
 T = TypeVar("T")
 
@@ -110,20 +110,20 @@ def told_ships(in_force: QuerySet[Record]) -> QuerySet[Record]:
 
 def recent_work(
     project: Project, ships: Sequence[Record] | QuerySet[Record], *, limit: int, branch: str = ""
-) -> list[Record | Commit]:
-    """The repository's commits and `told_ships`, together and newest first."""
+) -> list[Record | Observation]:
+    """What the repository shows and `told_ships`, together and newest first."""
     commits = observed_commits(project, branch=branch).prefetch_related("tags")
-    work: list[Record | Commit] = [*ships[:limit], *commits[:limit]]
+    published = observed_publications(project)[:limit]
+    work: list[Record | Observation] = [*ships[:limit], *published, *commits[:limit]]
     work.sort(
-        key=lambda each: each.occurred_at if isinstance(each, Record) else each.committed_at,
-        reverse=True,
+        key=lambda each: each.occurred_at if isinstance(each, Record) else each.at, reverse=True
     )
     return work[:limit]
 
 
 def history(record: Record) -> list[Revision]:
     revisions = record.revisions.select_related("author", "decided_by", "base", "supersedes")
-    citations = Prefetch("citations", Citation.objects.select_related("commit"))
+    citations = Prefetch("citations", Citation.objects.select_related("commit", "publication"))
     return list(revisions.prefetch_related(citations).order_by("-number"))
 
 

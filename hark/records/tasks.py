@@ -1,11 +1,13 @@
 """What happens to records as the repository grows and time passes."""
 
+from contextlib import suppress
 from datetime import timedelta
 
-from django.db.models import F
+from django.db.models.functions import Coalesce
 
 from hark import clock
 from hark.celery import app
+from hark.jobs.outbox import enqueue
 from hark.ledger.gate import HARK_ITSELF, open_gate
 from hark.projects.models import Project
 from hark.projects.trust import TrustLevel
@@ -16,8 +18,11 @@ from hark.records.models import Citation, Record, Revision
 from hark.records.policy import Acceptance, Evidence
 from hark.records.propose import is_a_persons_call
 from hark.records.search import on_topic_of
-from hark.repos.actions import queue_export
+from hark.records.staleness import find_doubts
+from hark.repos.actions import linked_repository, queue_export
 from hark.repos.activity import find_evidence
+from hark.repos.git import GitError
+from hark.repos.tree import DefaultBranch
 
 LAPSE_AFTER = timedelta(days=30)
 RECHECKED = 200
@@ -28,11 +33,12 @@ def check_evidence(project_id: str) -> None:
     """Look again for evidence that was missing, and follow commits that have been merged."""
     project = Project.objects.get(pk=project_id)
     citations = Citation.objects.filter(revision__project=project).select_related("revision")
-    for citation in citations.filter(commit=None, revision__state=Acceptance.PROPOSED):
+    for citation in citations.filter(
+        commit=None, publication=None, revision__state=Acceptance.PROPOSED
+    ):
         if found := find_evidence(project, citation.cited):
             with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
-                citation.commit, citation.tag = found
-                citation.merged = found.commit.merged
+                citation.point_to(found)
                 citation.save()
                 revision = Revision.objects.get(pk=citation.revision_id)
                 if outcome := _outcome_once_found(revision):
@@ -43,9 +49,8 @@ def check_evidence(project_id: str) -> None:
                         revision.save(update_fields=["review_reason"])
                         gate.append("revision.evidence_found", revision)
 
-    for citation in citations.filter(commit__merged__isnull=False).exclude(
-        merged=F("commit__merged")
-    ):
+    now_merged = Coalesce("commit__merged", "publication__merged", "merged")
+    for citation in citations.exclude(merged=now_merged):
         with open_gate(project.chain_id, actor=HARK_ITSELF):
             Citation.objects.filter(pk=citation.pk).update(merged=not citation.merged)
             reindex(Record.objects.get(pk=citation.revision.record_id))
@@ -58,7 +63,7 @@ def _outcome_once_found(revision: Revision) -> policy.Outcome | None:
     is_waiting = record.pending_id == revision.pk and not record.pending_is_stale
     if not (is_waiting and revision.by_agent and record.kind == "ship"):
         return None
-    if revision.citations.filter(commit=None).exists():
+    if revision.citations.filter(commit=None, publication=None).exists():
         return None
     return policy.judge(
         policy.Facts(
@@ -83,6 +88,20 @@ def check_conflicts(project_id: str) -> None:
             with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
                 if pending.filter(pk=revision.pk).update(may_conflict_with=refs):
                     gate.append("revision.conflicts_checked", pending.get(pk=revision.pk))
+
+
+@app.task(name="records.check_stale")
+def check_stale(project_id: str) -> None:
+    project = Project.objects.get(pk=project_id)
+    repository = linked_repository(project)
+    with suppress(GitError):  # the sync reports that, and the doubts stay as they were
+        find_doubts(project, DefaultBranch(repository) if repository else None)
+
+
+@app.task(name="records.check_all_stale")
+def check_all_stale() -> None:
+    for project_id in Project.objects.values_list("pk", flat=True):
+        enqueue("records.check_stale", project_id)
 
 
 @app.task(name="records.lapse")

@@ -12,11 +12,15 @@ def everything(project: Project) -> QuerySet[Record]:
     """Proposals and history too: for pages, and for reads that ask for them by id or status."""
     return project.records.select_related(
         "revision__author", "revision__decided_by", "pending__author", "superseded_by"
-    ).prefetch_related(Prefetch("revision__citations", Citation.objects.select_related("commit")))
+    ).prefetch_related(
+        Prefetch("revision__citations", Citation.objects.select_related("commit", "publication"))
+    )
 
 
 def in_force(project: Project) -> QuerySet[Record]:
-    merged = Citation.objects.filter(revision=OuterRef("revision"), commit__merged=True)
+    merged = Citation.objects.filter(
+        Q(commit__merged=True) | Q(publication__merged=True), revision=OuterRef("revision")
+    )
     return everything(project).filter(
         # Unmerged work is true of one branch only; that branch's brief gets it as a commit.
         ~Q(acceptance=Acceptance.OBSERVED) | Exists(merged),

@@ -1,13 +1,19 @@
 """What a repository shows: its commits and tags, in its own words."""
 
 import re
+from datetime import datetime
 from typing import NamedTuple, NotRequired, TypedDict
+from urllib.parse import unquote
 
 from django.db.models import Q, QuerySet
 
 from hark.projects.models import Project
-from hark.repos.models import BranchCommit, Commit, Tag
+from hark.repos.models import BranchCommit, Commit, Observation, Publication, Tag
+from hark.text.globs import covers
 
+COMMITS_SEARCHED = 2000
+
+_PUBLICATION = re.compile(r"#(\d{1,12})|(https?://.+/(?:pull/\d{1,12}|releases/tag/[^?#]+))\S*")
 _HASH = re.compile(r"(?:https?://\S+/commits?/)?([0-9a-f]{7,64})(?:[/?#]\S*)?", re.IGNORECASE)
 _EVIDENCE_URL = re.compile(
     r"https?://[^\s<>()\[\]\"']{1,200}?"
@@ -16,12 +22,14 @@ _EVIDENCE_URL = re.compile(
 
 
 class Found(NamedTuple):
-    commit: Commit
+    source: Observation
     tag: str = ""
 
 
-class CommitJSON(TypedDict):
-    sha: str
+class ObservationJSON(TypedDict):
+    sha: NotRequired[str]
+    name: NotRequired[str]
+    url: NotRequired[str]
     date: str
     subject: str
     author: str
@@ -31,17 +39,19 @@ class CommitJSON(TypedDict):
     tags: NotRequired[list[str]]
 
 
-def commit_json(commit: Commit) -> CommitJSON:
-    result: CommitJSON = {
-        "sha": commit.sha,
-        "date": commit.committed_at.isoformat(),
-        "subject": commit.subject,
-        "author": commit.author,
-        "merged": commit.merged,
+def observation_json(source: Observation) -> ObservationJSON:
+    result: ObservationJSON = {
+        "date": source.at.isoformat(),
+        "subject": source.subject,
+        "author": source.author,
+        "merged": source.merged,
         "acceptance": "observed",
         "label": "Observed",
     }
-    if tags := commit.tag_names:
+    if isinstance(source, Publication):
+        return {"name": source.name, "url": source.url, **result}
+    result = {"sha": source.sha, **result}
+    if tags := source.tag_names:
         result["tags"] = tags
     return result
 
@@ -54,13 +64,37 @@ def observed_commits(project: Project, *, branch: str = "") -> QuerySet[Commit]:
     return Commit.objects.filter(shown, repository_id=project.pk, is_work=True)
 
 
+def observed_publications(project: Project) -> QuerySet[Publication]:
+    return Publication.objects.filter(repository_id=project.pk, merged=True)
+
+
+def commits_touching(project: Project, patterns: list[str], *, since: datetime) -> list[Commit]:
+    recent = observed_commits(project).filter(at__gte=since.replace(microsecond=0))
+    return [
+        commit
+        for commit in recent[:COMMITS_SEARCHED]
+        if any(covers(pattern, path) for pattern in patterns for path in commit.paths)
+    ]
+
+
 def observed_tags(project: Project) -> QuerySet[Tag]:
     tags = Tag.objects.filter(commit__repository_id=project.pk, commit__merged=True)
-    return tags.select_related("commit").order_by("-commit__committed_at", "-name")
+    return tags.select_related("commit").order_by("-commit__at", "-name")
 
 
 def find_evidence(project: Project, cited: str) -> Found | None:
-    """Resolve a hash, an unambiguous prefix of one, a commit's URL or a tag's name."""
+    """Resolve a hash, an unambiguous prefix of one, a commit's URL a tag's name, or a
+    pull request or release. Those two have numbers and names everywhere, so the whole URL counts.
+    """
+    if match := _PUBLICATION.fullmatch(cited):
+        live = Publication.objects.filter(repository_id=project.pk, removed=False)
+        url = (match[2] or "").rstrip("/")
+        key = match[1] or unquote(url.partition("/releases/tag/")[2] or url.rpartition("/")[2])
+        for each in live.filter(key=key.replace("\0", "")):
+            is_named = unquote(each.url).lower() == unquote(url).lower()
+            if is_named or (match[1] and each.kind == Publication.Kind.PULL_REQUEST):
+                return Found(each)
+        return None
     if match := _HASH.fullmatch(cited):
         prefix = match[1].lower()
         # A range, unlike LIKE, uses the index on both databases.

@@ -1,4 +1,4 @@
-"""Read a repository with the `git` program. Nothing here writes to it or uses the network."""
+"""Work on a repository with the `git` program. Nothing here uses the network."""
 
 import os
 import subprocess
@@ -27,7 +27,7 @@ class GitError(Exception):
 @dataclass
 class LoggedCommit:
     sha: str
-    committed_at: datetime
+    at: datetime
     author: str
     subject: str
     paths: list[str] = field(default_factory=list)
@@ -38,14 +38,14 @@ class Git:
     root: Path
 
     def top_level(self) -> Path:
-        return Path(self._text("rev-parse", "--show-toplevel"))
+        return Path(self.text("rev-parse", "--show-toplevel"))
 
     def operation_in_progress(self) -> str | None:
-        git_dir = Path(self._text("rev-parse", "--absolute-git-dir"))
+        git_dir = Path(self.text("rev-parse", "--absolute-git-dir"))
         return next((name for file, name in _OPERATIONS.items() if (git_dir / file).exists()), None)
 
     def current_branch(self) -> str:
-        return self._text("branch", "--show-current")
+        return self.text("branch", "--show-current")
 
     def refs(self) -> dict[str, str]:
         """Map each branch and tag to its commit, and a symbolic ref to the ref that it names."""
@@ -87,33 +87,73 @@ class Git:
                 if commit:
                     yield commit
                 seconds = min(max(int(next(fields) or 0), 0), _LATEST_TIMESTAMP)
-                committed_at = datetime.fromtimestamp(seconds, UTC)
-                commit = LoggedCommit(value[1:], committed_at, next(fields), next(fields))
+                at = datetime.fromtimestamp(seconds, UTC)
+                commit = LoggedCommit(value[1:], at, next(fields), next(fields))
             elif commit and value.strip():
                 commit.paths.append(value if commit.paths else value.removeprefix("\n"))
         if commit:
             yield commit
 
-    def _text(self, *arguments: str) -> str:
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return not self.text("rev-list", "-1", commit, f"^{of}")
+
+    def files(self, commit: str) -> Iterator[str]:
+        return self._output("ls-tree", "-r", "-z", "--name-only", commit, separator=b"\0")
+
+    def mode_of(self, tree: str, path: str) -> str | None:
+        return self.text("--literal-pathspecs", "ls-tree", tree, "--", path)[:6] or None
+
+    def blob(self, tree: str, path: str) -> bytes:
+        return self.run("cat-file", "blob", f"{tree}:{path}")
+
+    def merge(self, one: str, other: str) -> tuple[str, set[str]]:
+        """Return the merged tree and its conflicts; no tree if the histories are unrelated."""
+        options = ["--write-tree", "--name-only", "--no-messages", "-z"]
+        output = self.run("merge-tree", *options, one, other, may_fail=True)
+        tree, *conflicts = output.decode(errors="replace").rstrip("\0").split("\0")
+        return tree, set(conflicts)
+
+    def run(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        variables: dict[str, str] | None = None,
+        may_fail: bool = False,
+    ) -> bytes:
+        """For small outputs that must keep their bytes."""
+        command, environment = self._command(arguments), self._environment() | (variables or {})
+        result = subprocess.run(
+            command, input=stdin, env=environment, capture_output=True, check=False
+        )
+        if result.returncode and not may_fail:
+            raise _error(result.stderr)
+        return result.stdout
+
+    def _command(self, arguments: Iterable[str]) -> list[str]:
+        return [*_COMMAND, "-C", str(self.root), *arguments]
+
+    def _environment(self) -> dict[str, str]:
+        environment = {key: value for key, value in os.environ.items() if key[:4] != "GIT_"}
+        # The ceiling stops git from using an enclosing repository when this one is gone.
+        return environment | {"LC_ALL": "C", "GIT_CEILING_DIRECTORIES": str(self.root.parent)}
+
+    def text(self, *arguments: str) -> str:
         return "\n".join(self._output(*arguments))
 
     def _output(
         self, *arguments: str, lines: Iterable[str] = (), separator: bytes = b"\n"
     ) -> Iterator[str]:
         """Stream git's output, so that a long history never sits in memory whole."""
-        environment = {key: value for key, value in os.environ.items() if key[:4] != "GIT_"}
-        # The ceiling stops git from using an enclosing repository when this one is gone.
-        environment |= {"LC_ALL": "C", "GIT_CEILING_DIRECTORIES": str(self.root.parent)}
         with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
             stdin.writelines(f"{line}\n".encode() for line in lines)
             stdin.seek(0)
             try:
                 process = subprocess.Popen(
-                    [*_COMMAND, "-C", str(self.root), *arguments],
+                    self._command(arguments),
                     stdin=stdin,
                     stdout=subprocess.PIPE,
                     stderr=stderr,
-                    env=environment,
+                    env=self._environment(),
                 )
             except OSError as error:
                 raise GitError(f"git could not be started: {error.strerror}") from error
@@ -125,8 +165,12 @@ class Git:
                     yield from (value.decode(errors="replace") for value in complete)
             if process.returncode:
                 stderr.seek(0)
-                message = stderr.read(500).decode(errors="replace").strip().partition("\n")[0]
-                raise GitError(message.removeprefix("fatal: ") or "git failed")
+                raise _error(stderr.read(500))
+
+
+def _error(stderr: bytes) -> GitError:
+    message = stderr.decode(errors="replace").strip().partition("\n")[0]
+    return GitError(message.removeprefix("fatal: ") or "git failed")
 
 
 def _range(tips: Iterable[str], without: Iterable[str]) -> list[str]:

@@ -1,7 +1,14 @@
+from pathlib import Path
+from urllib.parse import quote
+
+from django.conf import settings
 from django.db import models
 
+from hark import clock
 from hark.ledger.models import digest
 from hark.projects.models import Project
+from hark.repos import locations
+from hark.repos.git import Git
 
 
 class Repository(models.Model):
@@ -13,24 +20,63 @@ class Repository(models.Model):
     location = models.CharField(max_length=1000, blank=True)
     export = models.BooleanField(default=False)
 
+    # Where `location` is a URL
+    export_branch = models.TextField(blank=True)
+    is_trusted = models.BooleanField(
+        default=False
+    )  # the administrator linked it: it may be private
+    token = models.TextField(blank=True)  # sealed, like the deploy key
+    token_user = models.TextField(blank=True)
+    deploy_key = models.TextField(blank=True)
+    public_key = models.TextField(blank=True)
+    forge = models.CharField(max_length=20, blank=True)
+    forge_state = models.JSONField(default=dict)
+    forge_error = models.TextField(blank=True)
+    throttled_until = models.DateTimeField(null=True)
+    export_awaits_merge = models.BooleanField(default=False)
+
     default_branch = models.TextField(blank=True)
     refs = models.JSONField(null=True)  # ref name to commit, as of the last complete sync
+    tried_at = models.DateTimeField(null=True)
     synced_at = models.DateTimeField(null=True)
     sync_error = models.TextField(blank=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["location"], condition=~models.Q(location=""), name="one_project_a_location"
+                fields=["location"],
+                condition=~models.Q(location="") & models.Q(export_branch=""),
+                name="one_project_a_folder",
             )
         ]
+
+    @property
+    def is_remote(self) -> bool:
+        return locations.is_url(self.location)
+
+    @property
+    def remote(self) -> locations.Remote:
+        return locations.parse(self.location)[0]
+
+    @property
+    def git(self) -> Git:
+        if not self.is_remote:
+            return Git(Path(self.location))
+        return Git(settings.HARK_DATA_DIR / "mirrors" / f"{self.pk}-{digest(self.location)[:12]}")
+
+    @property
+    def compare_url(self) -> str:
+        """Where the export is merged. GitHub, GitLab and Gitea all answer at this path."""
+        remote, branches = self.remote, quote(f"{self.default_branch}...{self.export_branch}")
+        return f"{remote.site}/{remote.name}/compare/{branches}" if remote.host else ""
 
     @property
     def ledger_key(self) -> str:
         return "repository"
 
     def ledger_state(self) -> dict[str, object]:
-        return {"location": digest([self.project_id, self.location]), "export": self.export}
+        where = digest([self.project_id, self.location, self.export_branch, self.forge])
+        return {"location": where, "export": self.export, "is_trusted": self.is_trusted}
 
 
 class Commit(models.Model):
@@ -38,20 +84,24 @@ class Commit(models.Model):
     sha = models.CharField(max_length=64)
     subject = models.CharField(max_length=300)
     author = models.CharField(max_length=100)
-    committed_at = models.DateTimeField()
+    at = models.DateTimeField()
     paths = models.JSONField(default=list)
     is_work = models.BooleanField()  # false if it touches only the files that Hark exports
     merged = models.BooleanField(default=False)  # on the default branch
     removed = models.BooleanField(default=False)  # no branch or tag reaches it any more
 
     class Meta:
-        ordering = ["-committed_at", "-id"]
+        ordering = ["-at", "-id"]
         constraints = [models.UniqueConstraint(fields=["repository", "sha"], name="one_row_a_sha")]
-        indexes = [models.Index(fields=["repository", "committed_at"], name="commit_by_date")]
+        indexes = [models.Index(fields=["repository", "at"], name="commit_by_date")]
 
     @property
-    def short_sha(self) -> str:
+    def name(self) -> str:
         return self.sha[:8]
+
+    @property
+    def reference(self) -> str:
+        return self.sha
 
     @property
     def tag_names(self) -> list[str]:
@@ -68,3 +118,50 @@ class BranchCommit(models.Model):
 class Tag(models.Model):
     commit = models.ForeignKey(Commit, models.CASCADE, related_name="tags")
     name = models.TextField(db_index=True)
+
+
+class Publication(models.Model):
+    """A merged pull request or a published release. It is told wherever a commit would be."""
+
+    class Kind(models.TextChoices):
+        PULL_REQUEST = "pull_request", "Pull request"
+        RELEASE = "release", "Release"
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="publications")
+    kind = models.CharField(max_length=15, choices=Kind)
+    key = models.TextField(db_index=True)  # its number, or its tag
+    subject = models.CharField(max_length=300)
+    author = models.CharField(max_length=100)
+    at = models.DateTimeField()
+    url = models.TextField()
+    merged = models.BooleanField()  # into the default branch; of a release, still published
+    removed = models.BooleanField(default=False)
+
+    tag_names: tuple[str, ...] = ()
+
+    class Meta:
+        ordering = ["-at", "-id"]
+        constraints = [models.UniqueConstraint(fields=["repository", "url"], name="one_row_a_url")]
+        indexes = [models.Index(fields=["repository", "at"], name="publication_by_date")]
+
+    @property
+    def name(self) -> str:
+        return f"{self.get_kind_display()} {self.key[:40]}"
+
+    @property
+    def reference(self) -> str:
+        return self.url
+
+
+class Delivery(models.Model):
+    """A webhook that has been acted on."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="deliveries")
+    key = models.CharField(max_length=100)
+    at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["repository", "key"], name="one_delivery")]
+
+
+Observation = Commit | Publication

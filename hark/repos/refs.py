@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-_ORIGIN = "refs/remotes/origin/"
+ORIGIN = "refs/remotes/origin/"
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,13 @@ class Refs:
         """Each branch's tips. A branch and its namesake on origin count as one."""
         branches: dict[str, set[str]] = {}
         for name, target in self.targets.items():
-            for prefix in ("refs/heads/", _ORIGIN):
+            for prefix in ("refs/heads/", ORIGIN):
                 if name.startswith(prefix) and not target.startswith("refs/"):
                     branches.setdefault(name.removeprefix(prefix), set()).add(target)
         return branches
 
     def default_branch(self, *fallbacks: str) -> str:
-        named_by_origin = self.targets.get(f"{_ORIGIN}HEAD", "").removeprefix(_ORIGIN)
+        named_by_origin = self.targets.get(f"{ORIGIN}HEAD", "").removeprefix(ORIGIN)
         branches = self.branches
         choices = (named_by_origin, "main", "master", *fallbacks)
         return next((choice for choice in choices if choice in branches), "")

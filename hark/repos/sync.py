@@ -1,17 +1,22 @@
 """Copy a repository's commits and tags into the database."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from django.db import transaction
+from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from hark import clock
 from hark.jobs.leases import lease
 from hark.jobs.outbox import enqueue
+from hark.projects.models import Project
+from hark.repos import publications
 from hark.repos.git import Git, GitError, LoggedCommit
-from hark.repos.models import BranchCommit, Commit, Repository, Tag
+from hark.repos.mirror import Mirror
+from hark.repos.models import BranchCommit, Repository, Tag
 from hark.repos.refs import Refs
 from hark.text import exported
 from hark.text.plain import excerpt
@@ -19,10 +24,21 @@ from hark.text.secrets import scrub
 
 T = TypeVar("T")
 
-BATCH = 300
+BATCH = 500
 PATHS_KEPT = 100
 COMMITS_KEPT_A_BRANCH = 200
 WAIT_SECONDS = 3
+
+
+EXPORT_AUTHOR, EXPORT_SUBJECT = "Hark", "Update the project record"
+
+# Plain SQL, because the ORM takes longer to build these rows than git takes to log them.
+_ADD_COMMIT = """
+    INSERT INTO repos_commit
+        (repository_id, sha, subject, author, at, paths, is_work, merged, removed)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, FALSE)
+    ON CONFLICT (repository_id, sha) DO UPDATE SET merged = excluded.merged, removed = FALSE
+"""
 
 
 def sync(repository: Repository) -> None:
@@ -31,22 +47,49 @@ def sync(repository: Repository) -> None:
     Each step is idempotent and the refs are saved last, so an interrupted sync is just run
     again. Raises `NotYet` while another sync of this repository is running.
     """
-    git = Git(Path(repository.location))
     # If the project is linked elsewhere meanwhile, this sync's result must not be saved.
     row = Repository.objects.filter(pk=repository.pk, location=repository.location)
     try:
-        if git.refs() != repository.refs:
-            with lease(f"sync:{repository.pk}", wait_seconds=WAIT_SECONDS) as renew:
-                repository.refresh_from_db(fields=["refs", "default_branch"])
-                refs = Refs(git.refs())
-                default_branch = _Sync(repository, git, renew).run(refs)
-                with transaction.atomic():
-                    row.update(refs=refs.targets, default_branch=default_branch)
-                    enqueue("records.check_evidence", repository.pk)
-        row.update(synced_at=clock.now(), sync_error="")
+        if repository.is_remote or repository.git.refs() != repository.refs:
+            with lease(f"repository:{repository.pk}", wait_seconds=WAIT_SECONDS) as renew:
+                repository.refresh_from_db(fields=["refs", "default_branch", "forge_state"])
+                if repository.is_remote:
+                    Mirror(repository, renew).fetch()
+                _read_commits(repository, row, renew)
+                publications.poll(repository, renew)
+        row.update(tried_at=clock.now(), synced_at=clock.now(), sync_error="")
     except GitError as error:
-        row.update(sync_error=str(error))
+        row.update(tried_at=clock.now(), sync_error=str(error))
     repository.refresh_from_db()
+
+
+def _read_commits(
+    repository: Repository, row: QuerySet[Repository], renew: Callable[[], None]
+) -> None:
+    refs = Refs(repository.git.refs())
+    if refs.targets == repository.refs:
+        return
+    repository.default_branch = _Sync(repository, repository.git, renew).run(refs)
+    awaits_merge = repository.is_remote and _export_awaits_merge(repository, refs)
+    with transaction.atomic():
+        row.update(
+            refs=refs.targets,
+            default_branch=repository.default_branch,
+            export_awaits_merge=awaits_merge,
+        )
+        enqueue("records.check_evidence", repository.pk)
+        enqueue("records.check_stale", repository.pk)
+
+
+def _export_awaits_merge(repository: Repository, refs: Refs) -> bool:
+    """By content as well as by ancestry, since a squash merges the one and not the other."""
+    names = (repository.default_branch, repository.export_branch)
+    if not all(name in refs.branches for name in names):
+        return False
+    [main], [branch] = (refs.branches[name] for name in names)
+    files = (exported.DECISIONS, exported.HANDOFF)
+    differs = repository.git.text("diff-tree", "-r", "--name-only", main, branch, "--", *files)
+    return bool(differs) and not repository.git.is_ancestor(branch, main)
 
 
 class _Sync:
@@ -66,34 +109,31 @@ class _Sync:
         default = new.default_branch(known_default, self.git.current_branch())
         old_main, main = old.branches.get(known_default, set()), new.branches.get(default, set())
 
-        self._add_commits(self.git.log(new.tips, without=old.tips))
+        self._add_commits(self.git.log(main, without=old.tips), merged=True)
+        self._add_commits(self.git.log(new.tips, without=old.tips | main), merged=False)
         self._mark(old.tips, without=new.tips, removed=True)
         self._mark(old_main, without=main, merged=False)
-        self._mark(main, without=old_main, merged=True)
+        if old.tips:  # commits that were known on another branch
+            self._mark(main, without=old_main, merged=True)
         self._replace_branches(new, main)
         self._replace_tags(new)
         return default
 
-    def _add_commits(self, log: Iterable[LoggedCommit]) -> None:
+    def _add_commits(self, log: Iterable[LoggedCommit], *, merged: bool) -> None:
         own_files = _exported_files(self.git.root)
+        key = Project._meta.pk.get_db_prep_value(self.repository.pk, connection)
+        as_stored = connection.ops.adapt_datetimefield_value
         for batch in self._batches(log):
-            Commit.objects.bulk_create(
-                [
-                    Commit(
-                        repository=self.repository,
-                        sha=commit.sha,
-                        subject=excerpt(scrub(commit.subject).text, 300),
-                        author=excerpt(commit.author, 100),
-                        committed_at=commit.committed_at,
-                        paths=commit.paths[:PATHS_KEPT],
-                        is_work=not (commit.paths and own_files.issuperset(commit.paths)),
-                    )
-                    for commit in batch
-                ],
-                update_conflicts=True,
-                unique_fields=["repository", "sha"],
-                update_fields=["removed"],
-            )
+            rows = [
+                (
+                    *(key, commit.sha, excerpt(scrub(commit.subject).text, 300)),
+                    *(excerpt(commit.author, 100), as_stored(commit.at)),
+                    *(json.dumps(commit.paths[:PATHS_KEPT]), _is_work(commit, own_files), merged),
+                )
+                for commit in batch
+            ]
+            with transaction.atomic(), connection.cursor() as cursor:
+                cursor.executemany(_ADD_COMMIT, rows)
 
     def _mark(self, tips: set[str], *, without: set[str], **flags: bool) -> None:
         if tips - without:
@@ -133,6 +173,11 @@ class _Sync:
         while batch := list(islice(values, BATCH)):
             self.renew()
             yield batch
+
+
+def _is_work(commit: LoggedCommit, own_files: set[str]) -> bool:
+    is_an_export = (commit.author, commit.subject) == (EXPORT_AUTHOR, EXPORT_SUBJECT)
+    return not (is_an_export or (commit.paths and own_files.issuperset(commit.paths)))
 
 
 def _ancestors(tips: set[str], parents: dict[str, list[str]]) -> Iterator[str]:

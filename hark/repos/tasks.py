@@ -1,3 +1,9 @@
+import shutil
+from datetime import timedelta
+
+from django.conf import settings
+
+from hark import clock
 from hark.celery import app
 from hark.jobs.outbox import enqueue
 from hark.repos.models import Repository
@@ -12,5 +18,19 @@ def sync_one(project_id: str) -> None:
 
 @app.task(name="repos.sync_all")
 def sync_all() -> None:
-    for project_id in Repository.objects.exclude(location="").values_list("pk", flat=True):
-        enqueue("repos.sync", project_id)
+    """A folder at every turn; a forge less often, and less still without a token."""
+    for repository in Repository.objects.exclude(location="").defer("refs"):
+        minutes = 5 if repository.forge and not repository.token else 2
+        is_fresh = repository.tried_at and clock.now() - repository.tried_at < timedelta(
+            minutes=minutes
+        )
+        if not (repository.is_remote and is_fresh):
+            enqueue("repos.sync", repository.pk)
+
+
+@app.task(name="repos.drop_mirrors")
+def drop_unused_mirrors(project_id: str) -> None:
+    repository = Repository.objects.get(project__id=project_id)
+    for folder in settings.HARK_DATA_DIR.glob(f"mirrors/{project_id}-*"):
+        if folder != repository.git.root:
+            shutil.rmtree(folder)

@@ -28,6 +28,11 @@ def overlap(patterns: Iterable[str], paths: Iterable[str]) -> bool:
     return any(covers(one, other) or covers(other, one) for one in patterns for other in paths)
 
 
+def spelled_out(pattern: str) -> list[str]:
+    """The pattern as globs that git reads the same way."""
+    return ["/".join(parts).replace("[", "\\[") for parts in _parse(pattern)]
+
+
 @lru_cache(maxsize=4096)
 def _segments(path: str) -> list[str]:
     parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]

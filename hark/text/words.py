@@ -37,6 +37,11 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def option_named(alternative: str) -> str:
+    """In "Adyen: higher fees", the option is what comes before the explanation."""
+    return re.split(r"[:(,;\u2013\u2014]| - | because | since | as ", alternative, maxsplit=1)[0]
+
+
 @lru_cache(maxsize=50_000)
 def _terms_of_word(word: str) -> tuple[str, ...]:
     parts = _CAMEL_HUMP.split(word)

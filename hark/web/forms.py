@@ -14,6 +14,7 @@ from hark.errors import Conflict, Invalid
 from hark.projects.trust import TrustLevel
 from hark.records.content import FIELDS, Content
 from hark.records.kinds import Kind
+from hark.repos.linking import DEFAULT_EXPORT_BRANCH
 
 
 class Renderer(TemplatesSetting):
@@ -106,13 +107,33 @@ class TrustForm(Form):
 
 class RepositoryForm(Form):
     location = forms.CharField(
-        label="Folder", help_text="The full path of a git checkout on the machine that runs Hark."
+        label="Repository",
+        help_text="An https or ssh clone URL. The administrator may also give the full path of a "
+        "checkout on the machine that runs Hark.",
+    )
+    token = forms.CharField(
+        label="Access token",
+        help_text="For a private https URL, for exports, and for pull requests. It is stored "
+        "encrypted and never shown; leave this empty to keep it.",
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "off"}),
+    )
+    forge = forms.ChoiceField(
+        label="Pull requests and releases",
+        choices=[
+            ("", "Only if it is on github.com"),
+            ("github", "From GitHub or Enterprise Server"),
+        ],
+        required=False,
     )
     export = forms.BooleanField(
-        label="Export what is in force into this folder",
-        help_text="Hark writes .hark/DECISIONS.md, .hark/HANDOFF.md and one block of AGENTS.md. "
-        "It never commits.",
+        label="Export what is in force",
+        help_text="Hark writes .hark/DECISIONS.md, .hark/HANDOFF.md and one block of AGENTS.md: "
+        "into a folder without a commit, or to a URL as a commit on the branch below.",
         required=False,
+    )
+    export_branch = forms.CharField(
+        required=False, widget=forms.TextInput({"placeholder": DEFAULT_EXPORT_BRANCH})
     )
 
 
@@ -134,6 +155,7 @@ class TokenForm(Form):
 class VerdictForm(Form):
     revision = forms.IntegerField(min_value=1, max_value=10**9)
     reason = forms.CharField(required=False)
+    review_by = forms.DateField(required=False)
     next_steps = forms.TypedMultipleChoiceField(
         coerce=int, choices=[(step, step) for step in range(limits.LIST_ITEMS)], required=False
     )

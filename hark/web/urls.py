@@ -9,6 +9,7 @@ from hark.web.views import (
     review,
     sessions,
     settings,
+    webhooks,
     workspaces,
 )
 
@@ -19,6 +20,7 @@ record_patterns = [
     path("accept/", review.accept, name="accept"),
     path("reject/", review.reject, name="reject"),
     path("pin/", review.pin, name="pin"),
+    path("reaffirm/", review.reaffirm, name="reaffirm"),
     path("retire/", review.retire, name="retire"),
 ]
 
@@ -59,6 +61,7 @@ urlpatterns = [
     path("workspaces/", workspaces.workspaces, name="workspaces"),
     path("workspaces/<uuid:id>/", include(workspace_patterns)),
     path("invitations/<str:key>/", workspaces.invitation, name="invitation"),
+    path("webhooks/<uuid:id>/", webhooks.webhook, name="webhook"),
     path("status/", instance.status, name="status"),
     path("setup/<str:key>/", instance.setup, name="setup"),
     path("healthz", instance.health, name="health"),

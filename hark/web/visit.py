@@ -15,6 +15,7 @@ from hark.accounts.models import User
 from hark.projects.access import get_project, require
 from hark.projects.models import Project
 from hark.records.queries import awaiting_review
+from hark.records.staleness import doubts
 
 M = TypeVar("M", bound=Model)
 
@@ -35,7 +36,7 @@ class Visit:
         shell = {
             "project": self.project,
             "may": {right.name.lower(): True for right in self.rights},
-            "waiting": awaiting_review(self.project).count(),
+            "waiting": awaiting_review(self.project).count() + doubts(self.project).count(),
         }
         return render(self.request, template, shell | context, status=status)
 

@@ -16,7 +16,7 @@ from hark.records.content import Content
 from hark.records.kinds import KINDS
 from hark.records.proposal import Origin, Proposal, prepare
 from hark.records.propose import Writer
-from hark.repos.actions import link_repository
+from hark.repos.linking import link_repository
 from hark.text.remotes import remote_name
 from hark.text.secrets import scrub
 

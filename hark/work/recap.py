@@ -10,6 +10,7 @@ from hark.records.evidence import describe
 from hark.records.models import Revision
 from hark.records.policy import Acceptance
 from hark.repos.activity import Found, find_evidence, observed_commits
+from hark.repos.models import Commit
 from hark.work.models import Activity, Session
 
 LINES = 30
@@ -62,10 +63,11 @@ def _commits(session: Session, captured: list[str]) -> tuple[list[str], list[str
         start = max(started, told["at"] or started)
         end = session.last_seen_at + timedelta(seconds=settings.HARK_SESSION_IDLE_SECONDS)
         recent = observed_commits(project, branch=session.branch)
-        commits = list(recent.filter(committed_at__range=(start, end))[:LINES])
+        commits = list(recent.filter(at__range=(start, end))[:LINES])
         found = {commit.sha: Found(commit) for commit in reversed(commits)}
     lines = [f"Commit {describe(each) if each else sha[:8]}" for sha, each in found.items()]
-    return lines, [path for each in found.values() if each for path in each.commit.paths]
+    sources = [each.source for each in found.values() if each]
+    return lines, [path for each in sources if isinstance(each, Commit) for path in each.paths]
 
 
 def _some(paths: list[str]) -> str:

@@ -50,6 +50,7 @@ ROUTES = {
     "POST /": REVIEW,
     "GET /healthz": PUBLIC,
     "GET /setup/<str:key>/": NOBODY,
+    "POST /webhooks/<uuid:id>/": "FFFFFF FFFF",  # only a signature counts
     "GET /status/": ADMINISTRATOR,
     "GET /account/": SIGNED_IN,
     "POST /account/": SIGNED_IN,
@@ -83,6 +84,7 @@ ROUTES = {
     f"POST {R}retire/": PROPOSE,
     f"POST {R}accept/": REVIEW,
     f"POST {R}reject/": REVIEW,
+    f"POST {R}reaffirm/": REVIEW,
     f"POST {R}pin/": REVIEW,
     f"POST {P}settings/trust/": MANAGE,
     f"POST {P}settings/link/": MANAGE,
@@ -194,6 +196,7 @@ def world(team, owner, agent, repo):
         "/connections/grants": Grant.objects.get().pk,
         "/connections": Token.objects.filter(revoked_at=None).first().pk,
         "/workspaces": workspace,
+        "/webhooks": other["id"],
         "/ventures": agent.call("get_venture", id_or_code=team.code)["id"],
         "/projects": agent.brief()["session_id"],
         "/api": candidate["id"],

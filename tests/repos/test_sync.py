@@ -88,7 +88,6 @@ class TestLinking:
         [
             ("relative/path", "full path"),
             ("--upload-pack=x", "full path"),
-            ("https://git.example.com/a/b.git", "Clone the URL"),
             ("{tmp}/missing", "no such folder"),
             ("{tmp}", "not the top folder of a git checkout"),
         ],

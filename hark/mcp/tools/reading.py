@@ -10,11 +10,11 @@ from hark.mcp.arguments import Moment, OnProject
 from hark.mcp.tool import Answer, Call, tool
 from hark.projects.models import Project
 from hark.records import queries, search
-from hark.records.lines import commit_line
+from hark.records.lines import observed_line
 from hark.records.models import Record
 from hark.records.present import record_json, whole_record_json
 from hark.repos.actions import repository_activity
-from hark.repos.activity import commit_json
+from hark.repos.activity import observation_json
 from hark.text.markdown import inline
 from hark.work import sessions
 from hark.work.plan import FIELD_OF_KIND
@@ -141,7 +141,8 @@ class Activity(OnProject):
 
 @tool(read_only=True)
 def get_repo_activity(call: Call, arguments: Activity) -> Answer:
-    """Recent commits and tags of the linked repository, in their authors' words."""
+    """Recent commits, tags, merged pull requests and releases of the linked repository, in their
+    authors' words."""
     project = call.project(arguments)
     session = sessions.for_reading(call.actor, project, call.hint)
     activity = repository_activity(
@@ -152,13 +153,17 @@ def get_repo_activity(call: Call, arguments: Activity) -> Answer:
         limit=arguments.limit,
     )
     result: dict[str, Any] = {
-        "commits": [commit_json(commit) for commit in activity.commits],
+        "commits": [observation_json(commit) for commit in activity.commits],
         "tags": [{"name": tag.name, "sha": tag.commit.sha} for tag in activity.tags],
-        "pull_requests": [],
-        "releases": [],
+        **{
+            f"{kind}s": [
+                observation_json(each) for each in activity.publications if each.kind == kind
+            ]
+            for kind in ("pull_request", "release")
+        },
     }
-    lines = [commit_line(commit) for commit in activity.commits]
-    lines += [f"- [Observed] Tag {inline(t.name)} on {t.commit.short_sha}" for t in activity.tags]
+    lines = [*map(observed_line, activity.publications), *map(observed_line, activity.commits)]
+    lines += [f"- [Observed] Tag {inline(t.name)} on {t.commit.name}" for t in activity.tags]
     if activity.problem:
         result["note"] = activity.problem
         lines.append(inline(activity.problem))

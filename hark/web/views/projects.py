@@ -14,8 +14,9 @@ from hark.records import queries, visibility
 from hark.records.kinds import PLAN_LISTS, STANDING_RULES
 from hark.records.models import Revision
 from hark.records.policy import Acceptance
+from hark.records.staleness import doubts
 from hark.repos.actions import linked_repository
-from hark.repos.activity import observed_tags
+from hark.repos.activity import observed_publications, observed_tags
 from hark.repos.models import Commit
 from hark.web.forms import ConfirmForm, ProjectForm
 from hark.web.visit import Visit, person, project_view
@@ -71,6 +72,7 @@ def overview(visit: Visit) -> HttpResponse:
         rules=rules[:SHOWN],
         work=queries.recent_work(project, queries.told_ships(in_force), limit=SHOWN),
         needs_you=queries.in_review_order(queue)[:4],
+        doubts=doubts(project).select_related("record__project", "revision")[:3],
         repository=linked_repository(project),
         export_problems=project.exported_files.exclude(problem=""),
         has_agent=project.sessions.exists() or project.revisions.filter(by_agent=True).exists(),
@@ -96,10 +98,11 @@ def confirm(visit: Visit) -> HttpResponse:
 
 @project_view()
 def activity(visit: Visit) -> HttpResponse:
-    commits = Commit.objects.filter(repository_id=visit.project.pk, is_work=True, removed=False)
+    commits = Commit.objects.filter(repository_id=visit.project.pk, is_work=True)
     return visit.render(
         "project/activity.html",
         page=visit.page(commits.prefetch_related("tags"), 50),
+        publications=observed_publications(visit.project)[:10],
         tags=observed_tags(visit.project)[:10],
         repository=linked_repository(visit.project),
     )

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from hark.accounts.actor import Right
-from hark.records import edits, queries
+from hark.records import edits, queries, staleness
 from hark.records.content import Content
 from hark.records.kinds import KINDS, get_kind
 from hark.records.policy import Acceptance
@@ -51,6 +51,8 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         revision=shown,
         conflicts=conflicts,
         proposals=proposals,
+        doubt=staleness.doubts(visit.project).filter(record=record).first(),
+        commits=staleness.commits_since_accepted(record, limit=20),
         history=list(zip(history, [*history[1:], None], strict=True)),
     )
 

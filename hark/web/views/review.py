@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Right
 from hark.errors import Conflict, Invalid
-from hark.records import edits, queries, review, visibility
+from hark.records import edits, queries, review, staleness, visibility
 from hark.records.models import Citation, Record, Revision
 from hark.records.propose import propose
 from hark.web.forms import VerdictForm
@@ -26,10 +26,18 @@ def queue(visit: Visit) -> HttpResponse:
         queries.awaiting_review(visit.project)
         .select_related("author", "record__project", "record__revision", "record__pending")
         .select_related("supersedes__revision", "supersedes__project")
-        .prefetch_related(Prefetch("citations", Citation.objects.select_related("commit")))
+        .prefetch_related(
+            Prefetch("citations", Citation.objects.select_related("commit", "publication"))
+        )
     )
     page = visit.page(queries.in_review_order(pending), 20)
-    return visit.render("project/review.html", page=page, items=with_conflicts(visit, list(page)))
+    doubts = staleness.doubts(visit.project).select_related("record__project", "revision")
+    return visit.render(
+        "project/review.html",
+        page=page,
+        items=with_conflicts(visit, list(page)),
+        doubts=doubts.order_by("record__created_position")[:20],
+    )
 
 
 @project_view()
@@ -76,6 +84,17 @@ def pin(visit: Visit, ref: str) -> HttpResponse:
         pinned = "unpin" not in visit.request.POST
         review.set_pinned(visit.actor, record, pinned=pinned)
         return f"{record.ref} now leads every brief." if pinned else f"Unpinned {record.ref}."
+
+    return _act_on(visit, ref, act)
+
+
+@require_POST
+@project_view(Right.REVIEW)
+def reaffirm(visit: Visit, ref: str) -> HttpResponse:
+    def act(record: Record, data: dict[str, Any]) -> str:
+        revision, review_by = data["revision"], data["review_by"]
+        staleness.reaffirm(visit.actor, record, revision=revision, review_by=review_by)
+        return f"Reaffirmed {record.ref}."
 
     return _act_on(visit, ref, act)
 

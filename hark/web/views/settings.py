@@ -1,18 +1,24 @@
 """A project's trust level and repository."""
 
+from django.conf import settings as django_settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Right
 from hark.errors import Invalid
 from hark.projects.actions import set_trust_level
 from hark.projects.trust import TrustLevel
-from hark.repos import actions
+from hark.repos import actions, linking
+from hark.repos.models import Repository
+from hark.repos.publications import webhook_secret
 from hark.web import trust_table
 from hark.web.forms import RepositoryForm, TrustForm
 from hark.web.visit import Visit, project_view
+
+_SHOWN_IN_FORM = ("location", "export", "export_branch", "forge")
 
 
 @project_view()
@@ -37,7 +43,7 @@ def link(visit: Visit) -> HttpResponse:
     form = RepositoryForm(visit.request.POST)
     if form.is_valid():
         with form.showing_refusals():
-            actions.link_repository(visit.actor, visit.project, **form.cleaned_data)
+            linking.link_repository(visit.actor, visit.project, **form.cleaned_data)
             return _done(visit, "Linked. Hark is reading the repository.")
     return _page(visit, form)
 
@@ -45,7 +51,7 @@ def link(visit: Visit) -> HttpResponse:
 @require_POST
 @project_view(Right.MANAGE)
 def unlink(visit: Visit) -> HttpResponse:
-    actions.unlink_repository(visit.actor, visit.project)
+    linking.unlink_repository(visit.actor, visit.project)
     return _done(visit, "Unlinked. The exported files stay where they are.")
 
 
@@ -53,6 +59,8 @@ def unlink(visit: Visit) -> HttpResponse:
 @project_view(Right.PROPOSE)
 def sync(visit: Visit) -> HttpResponse:
     repository = actions.sync_repository(visit.actor, visit.project)
+    if repository.is_remote:
+        return _done(visit, "Hark is asking the forge. Reload in a moment.")
     return _done(visit, "" if repository.sync_error else "The repository has been read.")
 
 
@@ -63,7 +71,7 @@ def _done(visit: Visit, message: str) -> HttpResponse:
 
 def _page(visit: Visit, form: RepositoryForm | None) -> HttpResponse:
     repository = actions.linked_repository(visit.project)
-    initial = {"location": repository.location, "export": repository.export} if repository else {}
+    initial = {name: getattr(repository, name) for name in _SHOWN_IN_FORM} if repository else {}
     form = form or RepositoryForm(initial={"export": True, **initial})
     return visit.render(
         "project/settings.html",
@@ -72,5 +80,11 @@ def _page(visit: Visit, form: RepositoryForm | None) -> HttpResponse:
         rows=trust_table.ROWS,
         repository=repository,
         form=form,
+        webhook=_webhook(repository) if repository and repository.forge else None,
         files=visit.project.exported_files.all(),
     )
+
+
+def _webhook(repository: Repository) -> dict[str, str]:
+    url = django_settings.HARK_BASE_URL + reverse("webhook", args=[repository.pk])
+    return {"url": url, "secret": webhook_secret(repository)}

@@ -1,0 +1,88 @@
+"""Link a long history while an agent works: `make bench-repository`. Linux only, for memory."""
+
+import sqlite3
+import statistics
+import subprocess
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from tests.journeys.harness import OWNER, Instance
+
+SIZES = [500, 50_000]
+PROJECT = "/api/v1/projects/V-001"
+
+
+def make_repository(path, commits):
+    def commit(number):
+        message = f"Change number {number} of the billing service"
+        when = f"{1_500_000_000 + number * 60} +0000"
+        head = f"commit refs/heads/main\ncommitter Bench <bench@example.com> {when}"
+        files = [f"app{n % 20}/part{n % 13}/file{n % 7}.py" for n in (number, number * 7 + 3)]
+        edits = "".join(f"M 644 inline {file}\ndata <<E\n{number}\nE\n" for file in files)
+        return f"{head}\ndata {len(message)}\n{message}\n{edits}"
+
+    subprocess.run(["git", "init", "-q", "--bare", "-b", "main", path], check=True)
+    stream = "".join(map(commit, range(commits))).encode()
+    subprocess.run(["git", "-C", path, "fast-import", "--quiet"], input=stream, check=True)
+    subprocess.run(["git", "-C", path, "gc", "--quiet"], check=True)
+
+
+def timed(action):
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def peak_megabytes(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def measure(folder, commits):
+    def synced_at():
+        with closing(sqlite3.connect(hark.data / "hark.sqlite3")) as database:
+            return database.execute("SELECT synced_at FROM repos_repository").fetchone()[0]
+
+    def link():
+        owner.put(f"{PROJECT}/repo/", json={"location": f"file://{bare}", "export": False})
+        while not synced_at():
+            note = {"kind": "note", "title": f"Note {len(writes)}"}
+            writes.append(
+                timed(
+                    lambda n=note: owner.post(
+                        f"{PROJECT}/records/", json=n, headers=agent
+                    ).raise_for_status()
+                )
+            )
+            time.sleep(0.2)
+
+    def sync_again():
+        before = synced_at()
+        owner.post(f"{PROJECT}/repo/sync/")
+        while synced_at() == before:
+            time.sleep(0.005)
+
+    bare, hark, writes = folder / "repository.git", Instance(folder, **OWNER), []
+    make_repository(bare, commits)
+    log = ["git", "-C", bare, "log", "--name-only"]
+    git = statistics.median(
+        timed(lambda: subprocess.run(log, stdout=subprocess.DEVNULL)) for _ in range(3)
+    )
+    with hark.serving() as server, hark.signed_in() as owner:
+        owner.post("/api/v1/projects/", json={"name": "Benchmark"})
+        token = owner.post("/api/v1/tokens/", json={"name": "Bench", "scopes": ["write"]})
+        agent = {"Authorization": f"Bearer {token.json()['token']}"}
+        linking = timed(link)
+        idle = statistics.median(timed(sync_again) for _ in range(9))
+        print(f"{commits:,} commits")
+        print(f"  git log {git:.2f} s; link {linking:.2f} s ({linking / git:.1f}x)")
+        print(f"  peak {peak_megabytes(server.pid):.0f} MB; nothing new {idle * 1000:.0f} ms")
+        print(f"  {len(writes)} agent writes meanwhile, the slowest {max(writes) * 1000:.0f} ms")
+
+
+if __name__ == "__main__":
+    for size in SIZES:
+        with tempfile.TemporaryDirectory() as scratch:
+            measure(Path(scratch), size)

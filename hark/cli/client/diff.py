@@ -1,0 +1,62 @@
+"""What a checkout has changed since a base, as git tells it."""
+
+import re
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from hark.cli.client.common import Exit, Failure
+from hark.cli.client.survey import git
+
+LARGEST_NEW_FILE = 1024 * 1024
+
+
+class Diff:
+    """From where the branch left the base to the working tree, files not yet added included."""
+
+    def __init__(self, root: Path, base: str | None) -> None:
+        self.root = root
+        for name in [base] if base else ["origin/HEAD", "origin/main", "main", "master"]:
+            self.base = name
+            self.base_commit = git(
+                root, "rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}"
+            )
+            if self.base_commit:
+                break
+        else:
+            raise Failure(f"git does not know the base {self.base}. Give --base.", Exit.USAGE)
+        # A shallow clone may not reach the fork; then the base itself has to do.
+        self.fork = git(root, "merge-base", self.base_commit, "HEAD") or self.base_commit
+        self.untracked = self._names("ls-files", "--others", "--exclude-standard", "-z")
+        changed = self._names("diff", "--name-only", "--no-renames", "--relative", "-z", self.fork)
+        self.paths = sorted({*changed, *self.untracked})
+
+    def at_base(self, name: str) -> str:
+        return self._output("show", f"{self.base_commit}:./{name}")
+
+    def added_lines(self, path: str) -> Iterator[tuple[int, str]]:
+        if path in self.untracked:
+            file = self.root / path
+            if file.is_file() and not file.is_symlink() and file.stat().st_size < LARGEST_NEW_FILE:
+                yield from enumerate(file.read_bytes().decode(errors="replace").split("\n"), 1)
+            return
+        options = ["--unified=0", "--no-color", "--no-ext-diff", "--no-textconv"]
+        number = 0
+        for line in self._output("diff", *options, self.fork, "--", f":(literal){path}").split(
+            "\n"
+        ):
+            if hunk := re.match(r"@@ -\S+ \+(\d+)", line):
+                number = int(hunk[1])
+            elif number and line.startswith(("+", " ")):
+                if line.startswith("+"):
+                    yield number, line[1:]
+                number += 1
+
+    def _names(self, *arguments: str) -> list[str]:
+        return [name for name in self._output(*arguments).split("\0") if name]
+
+    def _output(self, *arguments: str) -> str:
+        result = subprocess.run(
+            ["git", "-C", self.root, *arguments], capture_output=True, check=False
+        )
+        return result.stdout.decode(errors="replace")

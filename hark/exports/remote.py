@@ -1,0 +1,117 @@
+"""Export to a hosted repository, as one commit on a branch."""
+
+import posixpath
+import tempfile
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hark.formats.agents_md import Unwritable
+from hark.formats.working_tree import check_link, with_text
+from hark.repos.git import Git
+from hark.repos.mirror import Mirror, Outpaced
+from hark.repos.models import Repository
+from hark.repos.refs import Refs
+from hark.repos.sync import EXPORT_AUTHOR, EXPORT_SUBJECT
+from hark.text import exported
+
+TRIES = 4
+_LINK = "120000"
+_IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in {"NAME": EXPORT_AUTHOR, "EMAIL": "hark@hark.invalid"}.items()
+}
+
+
+class _File(NamedTuple):
+    path: str
+    mode: str
+    content: bytes
+
+
+def push_export(
+    repository: Repository, texts: dict[str, str], renew: Callable[[], None]
+) -> dict[str, str]:
+    """Return each file's problem, if it has one. Raises `GitError` if the push is refused.
+
+    What is compared is what the remote holds, so a retry after a crash pushes nothing twice.
+    """
+    mirror, tries = Mirror(repository, renew), TRIES
+    while True:
+        commit, problems = _build(repository, texts)
+        try:
+            if commit:
+                mirror.push(commit, repository.export_branch)
+            return problems
+        except Outpaced:
+            if not (tries := tries - 1):
+                raise
+            mirror.fetch()
+
+
+def _build(repository: Repository, texts: dict[str, str]) -> tuple[str | None, dict[str, str]]:
+    git = repository.git
+    branches = Refs(git.refs()).branches
+    [main] = branches[repository.default_branch]
+    [branch] = branches.get(repository.export_branch, {main})
+    base = main if git.is_ancestor(branch, main) else branch
+    files, problems = _changed_files(git, base, texts)
+    if not files:
+        return None, problems
+
+    tree, parents = base, [base]
+    if not git.is_ancestor(main, base):
+        # Both have moved on. Merging the default branch in keeps this one clean to merge back.
+        merged, conflicts = git.merge(main, branch)
+        agents = _read(git, main, exported.AGENTS) if not problems else None
+        if merged and conflicts <= {*texts, *([agents.path] if agents else [])}:
+            tree, parents = merged, [main, branch]
+            kept = [agents] if agents and agents.path in conflicts else []
+            tree = _tree_with(git, tree, kept)
+            files, problems = _changed_files(git, tree, texts)
+    options = [option for parent in parents for option in ("-p", parent)]
+    tree = _tree_with(git, tree, files)
+    arguments = ["commit-tree", "--no-gpg-sign", *options, "-m", EXPORT_SUBJECT, tree]
+    return git.run(*arguments, variables=_IDENTITY).decode().strip(), problems
+
+
+def _changed_files(
+    git: Git, tree: str, texts: dict[str, str]
+) -> tuple[list[_File], dict[str, str]]:
+    files, problems = [], {}
+    for name, text in texts.items():
+        try:
+            old = _read(git, tree, name)
+            if (content := with_text(name, old.content, text)) != old.content:
+                files.append(old._replace(content=content))
+        except Unwritable as problem:
+            problems[name] = str(problem)
+    return files, problems
+
+
+def _read(git: Git, tree: str, name: str) -> _File:
+    """The file that an export of this name goes to, which a link may make another."""
+    folder = posixpath.dirname(name)
+    if folder and git.mode_of(tree, folder) not in (None, "040000"):
+        raise Unwritable(f"{folder} is not a folder")
+    path, mode = name, git.mode_of(tree, name)
+    if mode == _LINK:
+        path = posixpath.normpath(
+            posixpath.join(folder, git.blob(tree, name).decode(errors="replace"))
+        )
+        check_link(name, path)
+        mode = git.mode_of(tree, path)
+    if mode not in (None, "100644", "100755"):
+        raise Unwritable("it is not a regular file")
+    return _File(path, mode or "100644", git.blob(tree, path) if mode else b"")
+
+
+def _tree_with(git: Git, tree: str, files: list[_File]) -> str:
+    with tempfile.TemporaryDirectory() as scratch:
+        index = {"GIT_INDEX_FILE": f"{scratch}/index"}
+        git.run("read-tree", tree, variables=index)
+        for file in files:
+            blob = git.run("hash-object", "-w", "--stdin", stdin=file.content).decode().strip()
+            entry = f"{file.mode},{blob},{file.path}"
+            git.run("update-index", "--add", "--cacheinfo", entry, variables=index)
+        return git.run("write-tree", variables=index).decode().strip()

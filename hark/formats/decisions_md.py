@@ -1,0 +1,42 @@
+"""Read the decisions and non-goals back out of an exported `DECISIONS.md`."""
+
+import re
+from dataclasses import dataclass, field
+
+_HEADING = re.compile(r"### ((?:D|NG)-\d+) (.*)")
+_ESCAPE = re.compile(r"\\([^\w\s]|_)|&lt;")
+
+
+@dataclass
+class Rule:
+    ref: str
+    title: str
+    rationale: str = ""
+    scope_paths: list[str] = field(default_factory=list)
+    rejected_alternatives: list[str] = field(default_factory=list)
+
+
+def read_rules(document: str) -> list[Rule]:
+    rules: list[Rule] = []
+    rule, is_reason = None, False
+    for line in document.splitlines():
+        if line.startswith("#"):
+            heading, is_reason = _HEADING.match(line), False
+            rule = Rule(heading[1], _plain(heading[2])) if heading else None
+            rules += [rule] if rule else []
+        elif rule is None:
+            continue
+        elif line.startswith("- Scope: "):
+            scope = line.removeprefix("- Scope: ").strip()
+            rule.scope_paths.append(scope[1:-1] if scope.startswith("`") else _plain(scope))
+        elif line.startswith("- Rejected: "):
+            rule.rejected_alternatives.append(_plain(line.removeprefix("- Rejected: ")))
+        elif line.rstrip() == "Why:":
+            is_reason = True
+        elif is_reason and line.startswith(">"):
+            rule.rationale = f"{rule.rationale} {_plain(line[1:])}".strip()
+    return rules
+
+
+def _plain(markdown: str) -> str:
+    return _ESCAPE.sub(lambda match: match[1] or "<", markdown.strip())

@@ -1,0 +1,131 @@
+"""GitHub and GitHub Enterprise Server."""
+
+import hmac
+import json
+import re
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+from urllib.parse import quote, urljoin
+
+from hark import clock
+from hark.repos.forges import http
+from hark.repos.forges.base import Forge, ForgeError, News, Published, Throttled
+
+PAGES_A_POLL = 30
+_COMPLAINTS = {
+    401: "GitHub refused the token.",
+    403: "The token may not read pull requests and releases.",
+    404: "GitHub's API does not show this repository. A private one needs a token.",
+}
+
+
+class _Page(NamedTuple):
+    rows: list[dict[str, Any]]
+    etag: str
+    next_url: str
+
+
+class GitHub(Forge):
+    @property
+    def api(self) -> str:
+        is_hosted = self.remote.host == "github.com"
+        return "https://api.github.com/" if is_hosted else f"{self.remote.site}/api/v3/"
+
+    def url_of(self, kind: str, key: str) -> str:
+        path = "pull" if kind == "pull_request" else "releases/tag"
+        return f"{self.remote.site}/{self.remote.name}/{path}/{quote(key)}"
+
+    @staticmethod
+    def delivery_id(headers: Mapping[str, str], body: bytes, secret: str) -> str | None:
+        expected = f"sha256={hmac.new(secret.encode(), body, 'sha256').hexdigest()}"
+        sent = headers.get("X-Hub-Signature-256", "")
+        is_genuine = hmac.compare_digest(expected.encode(), sent.encode())
+        return headers.get("X-GitHub-Delivery", expected) if is_genuine else None
+
+    def poll(self, state: dict[str, Any]) -> Iterator[News]:
+        try:
+            yield from self._releases(state.setdefault("releases", {}))
+            yield from self._pull_requests(state.setdefault("pulls", {}))
+        except (KeyError, TypeError, ValueError, AttributeError):
+            raise ForgeError("The API does not answer as GitHub's does.") from None
+
+    def _pull_requests(self, state: dict[str, Any]) -> Iterator[News]:
+        """Newest change first, back to where the last walk began. A broken walk resumes."""
+        first = self._url("pulls?state=closed&sort=updated&direction=desc&per_page=100")
+        for _ in range(PAGES_A_POLL):
+            walk = state.get("walk")
+            page = self._get(walk["next"]) if walk else self._get(first, state.get("etag", ""))
+            if page is None:
+                return
+            times = [row["updated_at"] for row in page.rows]
+            walk = walk or {"etag": page.etag, "newest": max(times, default="")}
+            is_done = not page.next_url or min(times, default="") < state.get("newest", "")
+            state["walk"] = None if is_done else {**walk, "next": page.next_url}
+            if is_done:
+                state |= {"etag": walk["etag"], "newest": walk["newest"]}
+            # Closed is not merged, and `merge_commit_sha` is set either way.
+            yield News([_pull_request(row) for row in page.rows if row["merged_at"]])
+            if is_done:
+                return
+
+    def _releases(self, state: dict[str, Any]) -> Iterator[News]:
+        """Read whole, since that is the only way to see that one was withdrawn."""
+        first = page = self._get(self._url("releases?per_page=100"), state.get("etag", ""))
+        if first is None:
+            return
+        rows: list[dict[str, Any]] = []
+        for _ in range(PAGES_A_POLL):
+            if page:
+                rows += page.rows
+                page = self._get(page.next_url) if page.next_url else None
+        state["etag"] = first.etag
+        # A token that may push sees drafts too.
+        items = [_release(row) for row in rows if row["published_at"] and not row["draft"]]
+        yield News(items, is_every="" if page else "release")
+
+    def _url(self, path: str) -> str:
+        return f"{self.api}repos/{self.remote.name}/{path}"
+
+    def _get(self, url: str, etag: str = "") -> _Page | None:
+        """None if it has not changed since the ETag."""
+        headers = {"Accept": "application/vnd.github+json", "User-Agent": "Hark"}
+        headers |= {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        headers |= {"If-None-Match": etag} if etag else {}
+        for _ in range(4):
+            if not url.startswith(self.api):
+                raise ForgeError("GitHub pointed to another host, where the token may not go.")
+            reply = http.get(url, headers, is_trusted=self.is_trusted)
+            if reply.status not in (301, 302, 307, 308):
+                break
+            url = urljoin(url, reply.headers["Location"])
+        if reply.status == 304:
+            return None
+        if wait := _throttle(reply):
+            raise Throttled(wait)
+        if reply.status != 200:
+            raise ForgeError(_COMPLAINTS.get(reply.status, f"GitHub answered {reply.status}."))
+        following = re.search(r'<([^>]+)>;\s*rel="next"', reply.headers.get("Link", ""))
+        next_url = following[1] if following else ""
+        return _Page(json.loads(reply.body), reply.headers.get("ETag", ""), next_url)
+
+
+def _throttle(reply: http.Reply) -> float | None:
+    if reply.status not in (403, 429):
+        return None
+    if seconds := reply.headers.get("Retry-After"):
+        return max(float(seconds), 1)
+    if reply.headers.get("X-RateLimit-Remaining") == "0":
+        return max(float(reply.headers["X-RateLimit-Reset"]) - clock.now().timestamp(), 1)
+    return 60 if reply.status == 429 or b"rate limit" in reply.body.lower() else None
+
+
+def _pull_request(row: dict[str, Any]) -> Published:
+    author, at = (row["user"] or {}).get("login", ""), datetime.fromisoformat(row["merged_at"])
+    number, into = str(row["number"]), row["base"]["ref"]
+    return Published("pull_request", number, row["title"], author, at, into)
+
+
+def _release(row: dict[str, Any]) -> Published:
+    author, at = (row["author"] or {}).get("login", ""), datetime.fromisoformat(row["published_at"])
+    return Published("release", row["tag_name"], row["name"] or row["tag_name"], author, at)

@@ -1,0 +1,130 @@
+"""Link a project to a folder on this machine, or to a git URL."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from hark import limits
+from hark.accounts.actor import Actor, Right
+from hark.errors import Forbidden, Invalid
+from hark.jobs.outbox import enqueue
+from hark.projects.access import changing, require
+from hark.projects.models import Project
+from hark.repos import credentials, locations
+from hark.repos.actions import linked_repository, queue_export
+from hark.repos.forges import FORGES
+from hark.repos.git import Git, GitError
+from hark.repos.models import Repository
+
+DEFAULT_EXPORT_BRANCH = "hark/record"
+
+_BRANCH = re.compile(r"(?!HEAD$|refs/)(?!.*(?:\.\.|\.lock(?:/|$)|\.$))\w[\w.-]*(?:/\w[\w.-]*)*")
+_NO_REMOTE: dict[str, Any] = {
+    **dict.fromkeys(["export_branch", "token", "token_user", "deploy_key", "public_key"], ""),
+    "forge": "",
+    "is_trusted": False,
+}
+_UNREAD: dict[str, Any] = {
+    **dict.fromkeys(["refs", "tried_at", "synced_at", "throttled_until"]),
+    **dict.fromkeys(["default_branch", "sync_error", "forge_error"], ""),
+    "forge_state": {},
+    "export_awaits_merge": False,
+}
+
+
+def link_repository(
+    actor: Actor,
+    project: Project,
+    *,
+    location: str,
+    export: bool,
+    export_branch: str = "",
+    token: str = "",
+    forge: str = "",
+) -> Repository:
+    """Without a token, the stored one is kept, for as long as the location is the same."""
+    require(actor, Right.MANAGE, project)
+    limits.check_text("location", location, limits.PATH)
+    current, location = linked_repository(project), location.strip()
+    if locations.is_url(location):
+        fields = _remote(actor, current, location, export_branch, token, forge)
+    elif current and location == current.location:
+        fields = {"location": location}
+    elif actor.user.is_administrator:
+        fields = _NO_REMOTE | {"location": str(_working_tree(location))}
+    else:  # a path lets Hark read and write the server's disk, which is not a workspace's to give
+        raise Forbidden("Only this Hark's administrator may link a path on the server.")
+
+    with changing(actor, Right.MANAGE, project) as gate:
+        rivals = Repository.objects.filter(location=fields["location"]).exclude(project=project)
+        if locations.is_url(location):  # what other workspaces link is not this one's to learn
+            rivals = rivals.filter(project__workspace=project.workspace_id)
+        if rivals.exists():
+            raise Invalid("Another project is linked to this repository.", field="location")
+        has_moved = current is None or fields["location"] != current.location
+        repository, _ = Repository.objects.update_or_create(
+            project=project, defaults={**fields, **(_UNREAD if has_moved else {}), "export": export}
+        )
+        if has_moved:
+            repository.publications.update(merged=False, removed=True)
+            enqueue("repos.drop_mirrors", project.pk)
+        gate.append("repository.linked", repository)
+        enqueue("repos.sync", project.pk)
+        queue_export(project)
+    return repository
+
+
+def unlink_repository(actor: Actor, project: Project) -> None:
+    """Stop reading and exporting, and forget the credentials. What was observed stays."""
+    with changing(actor, Right.MANAGE, project) as gate:
+        if repository := linked_repository(project):
+            Repository.objects.filter(pk=project.pk).update(**_NO_REMOTE, location="", export=False)
+            repository.refresh_from_db()
+            gate.append("repository.unlinked", repository)
+            enqueue("repos.drop_mirrors", project.pk)
+
+
+def _remote(
+    actor: Actor, current: Repository | None, location: str, branch: str, token: str, forge: str
+) -> dict[str, Any]:
+    remote, token_in_url = locations.parse(location)
+    kept = current if current and current.location == remote.url else Repository()
+    is_trusted = actor.user.is_administrator or kept.is_trusted
+    locations.vetted_address(remote, is_trusted=is_trusted)
+
+    token = token.strip() or token_in_url
+    if not re.fullmatch(r"[!-~]{0,1000}", token):
+        raise Invalid("A token has no spaces, and at most 1,000 characters.", field="token")
+    branch = branch.strip() or kept.export_branch or DEFAULT_EXPORT_BRANCH
+    if len(branch) > 200 or not _BRANCH.fullmatch(branch):
+        raise Invalid("That is not a name that a branch can have.", field="export_branch")
+    if forge and (forge not in FORGES or not remote.host):
+        raise Invalid(f"forge is one of {', '.join(FORGES)}, and needs a host.", field="forge")
+    deploy_key, public_key = kept.deploy_key, kept.public_key
+    if remote.scheme == "ssh" and not deploy_key:
+        deploy_key, public_key = credentials.new_deploy_key()
+    return {
+        "location": remote.url,
+        "export_branch": branch,
+        "is_trusted": is_trusted,
+        "token": credentials.seal(token) or kept.token,
+        "token_user": remote.user if token_in_url else kept.token_user,
+        "deploy_key": deploy_key,
+        "public_key": public_key,
+        "forge": forge or ("github" if remote.host == "github.com" else ""),
+    }
+
+
+def _working_tree(location: str) -> Path:
+    def refuse(reason: str) -> Invalid:
+        return Invalid(reason, field="location")
+
+    try:
+        path = Path(location.strip()).expanduser()
+        if not path.is_absolute():
+            raise refuse("Give a git URL, or the full path of the repository's folder.")
+        return Git(path.resolve(strict=True)).top_level()
+    except (OSError, RuntimeError):
+        raise refuse("There is no such folder on the server, or Hark cannot read it.") from None
+    except GitError as error:
+        raise refuse(f"That is not the top folder of a git checkout. git says: {error}") from None

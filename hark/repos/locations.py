@@ -1,0 +1,115 @@
+"""Read a git URL, and decide whether Hark may connect to it."""
+
+import ipaddress
+import re
+import socket
+from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
+
+from django.conf import settings
+
+from hark.errors import Invalid
+
+_SCP_LIKE = re.compile(r"([\w.-]+)@([\w.-]+):(?!/)(.*)|([\w.-]+)@([\w.-]+):(/.*)")
+_HOST = re.compile(r"[a-z0-9][a-z0-9.-]*|[0-9a-f:]+")
+_PATH = re.compile(r"/?[\w~.][\w~./%+-]*")
+_DEFAULT_PORTS = {"https": 443, "http": 80, "ssh": 22}
+
+
+@dataclass(frozen=True)
+class Remote:
+    scheme: str
+    host: str
+    port: int
+    user: str
+    path: str
+    url: str  # as git is given it, and without a password
+
+    @property
+    def netloc(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        is_default = self.scheme == "ssh" or self.port == _DEFAULT_PORTS[self.scheme]
+        return host if is_default else f"{host}:{self.port}"
+
+    @property
+    def site(self) -> str:
+        """The forge's web address."""
+        return f"{'http' if self.scheme == 'http' else 'https'}://{self.netloc}"
+
+    @property
+    def name(self) -> str:
+        return self.path.strip("/").removesuffix(".git")
+
+
+def is_url(location: str) -> bool:
+    return not location.startswith(("/", "~")) and ":" in location[2:]
+
+
+def parse(location: str) -> tuple[Remote, str]:
+    """Return the remote, and any token that was written into its URL."""
+    if scp := _SCP_LIKE.fullmatch(location):
+        user, host, path = scp.groups()[:3] if scp[1] else scp.groups()[3:]
+        return _checked(Remote("ssh", host.lower(), 22, user, path, location)), ""
+    try:
+        parts = urlsplit(location)
+        port = parts.port
+    except ValueError:
+        raise _refusal("That URL is malformed.") from None
+    if parts.scheme == "file" and not parts.netloc and location.startswith("file:///"):
+        return Remote("file", "", 0, "", parts.path, location), ""
+    if parts.scheme not in _DEFAULT_PORTS or not location.startswith(f"{parts.scheme}://"):
+        raise _refusal("Hark speaks https and ssh to a repository, and no other transport.")
+    if parts.query or parts.fragment:
+        raise _refusal("Give the clone URL, with nothing after its path.")
+    user, token = unquote(parts.username or ""), unquote(parts.password or "")
+    address = parts.netloc.rpartition("@")[2]
+    if parts.scheme == "ssh":
+        address, token = f"{user}@{address}" if user else address, ""
+    elif not token:  # `https://TOKEN@host/` is as common as `https://user:TOKEN@host/`
+        user, token = "", user
+    port = port or _DEFAULT_PORTS[parts.scheme]
+    url = f"{parts.scheme}://{address}{parts.path}"
+    return _checked(Remote(parts.scheme, parts.hostname or "", port, user, parts.path, url)), token
+
+
+def vetted_address(remote: Remote, *, is_trusted: bool) -> str:
+    """Resolve the host once. Connect to what this returns, or the name could move meanwhile."""
+    is_allowed = is_trusted or (remote.host or "file") in settings.HARK_PRIVATE_HOSTS
+    if remote.scheme in ("file", "http") and not is_allowed:
+        raise _refusal(f"Only this Hark's administrator may link a {remote.scheme}:// address.")
+    return vetted_host(remote.host, remote.port, is_trusted=is_allowed) if remote.host else ""
+
+
+def vetted_host(host: str, port: int, *, is_trusted: bool) -> str:
+    try:
+        answers = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise _refusal(f"The host {host} cannot be found.") from None
+    # IPv4 first: a machine may resolve IPv6 and have no route there.
+    addresses = sorted((str(answer[4][0]) for answer in answers), key=lambda each: ":" in each)
+    if not (is_trusted or host in settings.HARK_PRIVATE_HOSTS or all(map(is_public, addresses))):
+        raise _refusal(
+            f"{host} is on a private network. Only this Hark's administrator may link or allow it."
+        )
+    return addresses[0]
+
+
+def is_public(address: str) -> bool:
+    ip = ipaddress.ip_address(address)
+    if isinstance(ip, ipaddress.IPv6Address):  # some ranges are an IPv4 address in disguise
+        is_translated = ip in ipaddress.ip_network("64:ff9b::/96")
+        inner = ipaddress.IPv4Address(ip.packed[-4:]) if is_translated else None
+        ip = ip.ipv4_mapped or ip.sixtofour or inner or ip
+    return ip.is_global and not ip.is_multicast
+
+
+def _checked(remote: Remote) -> Remote:
+    """Nothing that git or ssh could take for an option gets past here."""
+    is_plain_user = re.fullmatch(r"(\w[\w.@+-]*)?", remote.user)
+    if not (_HOST.fullmatch(remote.host) and _PATH.fullmatch(remote.path) and is_plain_user):
+        raise _refusal("That URL's user, host or path is not one that Hark can pass to git.")
+    return remote
+
+
+def _refusal(reason: str) -> Invalid:
+    return Invalid(reason, field="location")

@@ -1,0 +1,160 @@
+"""A bare copy of a hosted repository, and the only code that lets git use the network."""
+
+import base64
+import os
+import shlex
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+
+from hark.errors import Invalid
+from hark.repos import locations
+from hark.repos.credentials import unseal
+from hark.repos.git import GitError
+from hark.repos.models import Repository
+from hark.repos.refs import ORIGIN
+from hark.text.plain import excerpt
+from hark.text.secrets import scrub
+
+TIMEOUT_SECONDS = 1800
+
+_KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "GIT_SSL_CAINFO", "SSL_CERT_FILE")
+_PLAIN_WORDS = {
+    "could not read Username": "The forge wants a token, or has refused this one.",
+    "Authentication failed": "The forge refused the token.",
+    "returned error: 403": "The forge does not let this token do that.",
+    "returned error: 30": "The repository has moved. Link its new address.",
+    "Permission denied (publickey": "The forge does not know the deploy key yet.",
+    "Host key verification failed": "The server's ssh key is not the one that Hark first saw.",
+    "not found": "The forge has no such repository, or does not show it to these credentials.",
+    "does not appear to be a git repository": "There is no git repository at that address.",
+    "onnect to": "The forge cannot be reached.",
+}
+
+
+class Outpaced(GitError):
+    """Someone else pushed first."""
+
+
+class Mirror:
+    def __init__(self, repository: Repository, renew: Callable[[], None]) -> None:
+        """`renew` keeps the caller's lease while git takes its time."""
+        self.repository, self.renew, self.git = repository, renew, repository.git
+
+    def fetch(self) -> None:
+        """Ask for the refs first: with nothing new, that is all there is to do."""
+        if not (self.git.root / "HEAD").exists():
+            self.git.root.mkdir(parents=True, exist_ok=True)
+            self.git.text("init", "--quiet", "--bare", "--template=")
+        url, patterns = self.repository.location, ["HEAD", "refs/heads/*", "refs/tags/*"]
+        theirs = {}
+        for line in self._connect("ls-remote", "--symref", "--", url, *patterns).splitlines():
+            target, name = line.removeprefix("ref: ").replace("refs/heads/", ORIGIN).split("\t")
+            if name != "HEAD":
+                theirs[name.removesuffix("^{}")] = target
+            elif line.startswith("ref: "):
+                theirs[f"{ORIGIN}HEAD"] = target
+        if theirs == self.git.refs():
+            return
+        for lock in self.git.root.glob("refs/**/*.lock"):  # left by a process that was killed
+            lock.unlink(missing_ok=True)
+        refspecs = [f"+refs/heads/*:{ORIGIN}*", "+refs/tags/*:refs/tags/*"]
+        self._connect("fetch", "--quiet", "--prune", "--no-write-fetch-head", "--", url, *refspecs)
+        if default := theirs.get(f"{ORIGIN}HEAD"):
+            self.git.text("symbolic-ref", f"{ORIGIN}HEAD", default)
+
+    def push(self, commit: str, branch: str) -> None:
+        """Never with force: the remote takes the whole commit on top of its own, or nothing."""
+        self._connect("push", "--", self.repository.location, f"{commit}:refs/heads/{branch}")
+
+    def _connect(self, *arguments: str) -> str:
+        with self._environment() as environment:
+            process = subprocess.Popen(
+                ["git", "--git-dir", str(self.git.root), *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=environment,
+                encoding="utf-8",
+                errors="replace",
+            )
+            with process:
+                try:
+                    output, complaint = self._wait(process)
+                finally:
+                    process.kill()
+        if process.returncode:
+            raise self._error(complaint)
+        return output
+
+    def _wait(self, process: subprocess.Popen[str]) -> tuple[str, str]:
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while time.monotonic() < deadline:
+            try:
+                return process.communicate(timeout=5)
+            except subprocess.TimeoutExpired:
+                self.renew()
+        raise GitError("The forge took too long.")
+
+    @contextmanager
+    def _environment(self) -> Iterator[dict[str, str]]:
+        """Credentials go here and not into arguments, and none of the server user's are lent."""
+        repository, remote = self.repository, self.repository.remote
+        try:
+            address = locations.vetted_address(remote, is_trusted=repository.is_trusted)
+        except Invalid as refusal:
+            raise GitError(str(refusal)) from None
+        config = {
+            "protocol.allow": "never",
+            f"protocol.{remote.scheme}.allow": "always",
+            "http.followRedirects": "false",  # a redirect would carry the token along
+            "http.lowSpeedLimit": "1",
+            "http.lowSpeedTime": "60",
+            "gc.autoDetach": "false",
+        }
+        if remote.scheme.startswith("http") and address != remote.host:
+            pinned = f"[{address}]" if ":" in address else address
+            config["http.curloptResolve"] = f"{remote.host}:{remote.port}:{pinned}"
+        if remote.scheme.startswith("http") and repository.token:
+            config["http.extraHeader"] = f"Authorization: Basic {self._basic()}"
+        environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
+        environment |= {"HOME": str(self.git.root), "LC_ALL": "C", "GIT_CONFIG_NOSYSTEM": "1"}
+        environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": str(len(config))}
+        for index, (key, value) in enumerate(config.items()):
+            environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        if remote.scheme != "ssh":
+            yield environment
+            return
+        with tempfile.NamedTemporaryFile("w", dir=settings.HARK_DATA_DIR) as key_file:
+            key_file.write(unseal(repository.deploy_key))
+            key_file.flush()
+            options = [
+                *("BatchMode=yes", "IdentitiesOnly=yes", "IdentityAgent=none", "ConnectTimeout=20"),
+                *("ServerAliveInterval=20", "StrictHostKeyChecking=accept-new"),
+                f'UserKnownHostsFile="{self.git.root / "known_hosts"}"',
+                *(f"HostName={address}", f"HostKeyAlias={remote.host}"),
+            ]
+            ssh = ["ssh", "-F", os.devnull, "-i", key_file.name, *(f"-o{o}" for o in options)]
+            yield environment | {"GIT_SSH_COMMAND": shlex.join(ssh)}
+
+    def _basic(self) -> str:
+        user = self.repository.token_user or "x-access-token"
+        return base64.b64encode(f"{user}:{unseal(self.repository.token)}".encode()).decode()
+
+    def _error(self, complaint: str) -> GitError:
+        if self.repository.token:  # a server may quote what it was sent
+            for secret in (self._basic(), unseal(self.repository.token)):
+                complaint = complaint.replace(secret, "[redacted]")
+        if any(
+            sign in complaint for sign in ("fetch first", "non-fast-forward", "cannot lock ref")
+        ):
+            return Outpaced("Someone else keeps pushing to the export branch first.")
+        lines = [line for line in complaint.splitlines() if not line.startswith(("To ", "hint:"))]
+        said = excerpt(scrub(" ".join(lines)).text, 300)
+        if "[remote rejected]" in complaint:
+            return GitError(f"The forge refused the push. It said: {said}")
+        return GitError(next((w for sign, w in _PLAIN_WORDS.items() if sign in complaint), said))

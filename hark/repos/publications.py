@@ -1,0 +1,96 @@
+"""Keep a repository's merged pull requests and published releases current."""
+
+from collections.abc import Callable, Mapping
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.utils.crypto import salted_hmac
+
+from hark import clock
+from hark.errors import Forbidden
+from hark.jobs.outbox import enqueue
+from hark.repos.credentials import unseal
+from hark.repos.forges import FORGES
+from hark.repos.forges.base import Forge, ForgeError, News, Throttled
+from hark.repos.models import Delivery, Publication, Repository
+from hark.text.plain import excerpt
+from hark.text.secrets import scrub
+
+DELIVERIES_KEPT = timedelta(days=8)  # a forge redelivers for a week at most
+LONGEST_PAUSE = timedelta(hours=1)
+
+
+def poll(repository: Repository, renew: Callable[[], None]) -> None:
+    now, state = clock.now(), repository.forge_state
+    if not repository.forge or (repository.throttled_until or now) > now:
+        return
+    row = Repository.objects.filter(pk=repository.pk, location=repository.location)
+    token = unseal(repository.token)
+    forge = FORGES[repository.forge](repository.remote, token, is_trusted=repository.is_trusted)
+    try:
+        for news in forge.poll(state):
+            renew()
+            with transaction.atomic():
+                if row.update(forge_state=state):
+                    _store(repository, forge, news)
+    except Throttled as throttled:
+        pause = min(timedelta(seconds=throttled.seconds), LONGEST_PAUSE)
+        row.update(forge_error=str(throttled), throttled_until=clock.now() + pause)
+    except ForgeError as error:
+        row.update(forge_error=str(error))
+    else:
+        row.update(forge_error="")
+
+
+def webhook_secret(repository: Repository) -> str:
+    """Derived, not stored. All that it can do is ask for a sync."""
+    subject = f"{repository.pk} {repository.location}"
+    return salted_hmac("hark.webhook", subject, algorithm="sha256").hexdigest()
+
+
+def receive_webhook(project_id: UUID, headers: Mapping[str, str], body: bytes) -> bool:
+    """Queue a sync, unless this delivery has been seen.
+
+    The payload is never read. It may be late, out of order or cut short, and git and the API
+    have the truth.
+    """
+    repository = Repository.objects.filter(pk=project_id).exclude(forge="").first()
+    delivery_id = repository and FORGES[repository.forge].delivery_id(
+        headers, body, webhook_secret(repository)
+    )
+    if not repository or not delivery_id:
+        raise Forbidden("The signature is wrong.")
+    with transaction.atomic():
+        repository.deliveries.filter(at__lt=clock.now() - DELIVERIES_KEPT).delete()
+        _, is_new = Delivery.objects.get_or_create(repository=repository, key=delivery_id[:100])
+        if is_new:
+            enqueue("repos.sync", project_id)
+    return is_new
+
+
+def _store(repository: Repository, forge: Forge, news: News) -> None:
+    if news.is_every:
+        repository.publications.filter(kind=news.is_every).update(merged=False, removed=True)
+    rows = {
+        (item.kind, item.key): Publication(
+            repository=repository,
+            kind=item.kind,
+            key=item.key,
+            subject=excerpt(scrub(item.title).text, 300),
+            author=excerpt(item.author, 100),
+            at=item.at,
+            url=forge.url_of(item.kind, item.key),
+            merged=item.into_branch in ("", repository.default_branch),
+        )
+        for item in news.items
+    }
+    Publication.objects.bulk_create(
+        rows.values(),
+        batch_size=300,
+        update_conflicts=True,
+        unique_fields=["repository", "url"],
+        update_fields=["subject", "merged", "removed"],
+    )
+    if rows or news.is_every:
+        enqueue("records.check_evidence", repository.pk)

@@ -1,0 +1,18 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hark.formats.decisions_md import Rule, read_rules
+from hark.text.markdown import blockquote, glob, inline
+from hark.text.plain import one_line
+
+TEXT = st.lists(st.sampled_from([*"#*_`[]<>&;\\-1. /\naé", "lt", "Why:", "### D-9 "])).map("".join)
+
+
+@given(TEXT.filter(str.strip))
+def test_what_the_export_escapes_is_read_back(text):
+    document = (
+        f"## Decisions\n### D-1 {inline(text)}\n- Scope: {glob(one_line(text))}\n"
+        f"- Rejected: {inline(text)}\n{blockquote(text)}\nWhy:\n{blockquote(text)}\n## Other\n> no"
+    )
+    plain = one_line(text)
+    assert read_rules(document) == [Rule("D-1", plain, plain, [plain], [plain])]
