@@ -35,9 +35,15 @@ def timed(action):
     return time.perf_counter() - start
 
 
-def peak_megabytes(pid):
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+def megabytes(pid):
+    """The process's peak, and the peaks of the git programs that it is running now."""
+    try:
+        status = Path(f"/proc/{pid}/status").read_text()
+        lists = [each.read_text() for each in Path(f"/proc/{pid}/task").glob("*/children")]
+    except OSError:  # it has just ended
+        return 0
+    own = int((status.partition("VmHWM:")[2].split() or [0])[0]) / 1024
+    return own + sum(map(megabytes, " ".join(lists).split()))
 
 
 def measure(folder, commits):
@@ -56,6 +62,7 @@ def measure(folder, commits):
                     ).raise_for_status()
                 )
             )
+            memory.append(megabytes(server.pid))
             time.sleep(0.2)
 
     def sync_again():
@@ -65,6 +72,7 @@ def measure(folder, commits):
             time.sleep(0.005)
 
     bare, hark, writes = folder / "repository.git", Instance(folder, **OWNER), []
+    memory = []
     make_repository(bare, commits)
     log = ["git", "-C", bare, "log", "--name-only"]
     git = statistics.median(
@@ -78,7 +86,7 @@ def measure(folder, commits):
         idle = statistics.median(timed(sync_again) for _ in range(9))
         print(f"{commits:,} commits")
         print(f"  git log {git:.2f} s; link {linking:.2f} s ({linking / git:.1f}x)")
-        print(f"  peak {peak_megabytes(server.pid):.0f} MB; nothing new {idle * 1000:.0f} ms")
+        print(f"  peak {max(memory):.0f} MB; nothing new {idle * 1000:.0f} ms")
         print(f"  {len(writes)} agent writes meanwhile, the slowest {max(writes) * 1000:.0f} ms")
 
 

@@ -58,5 +58,5 @@ def changing(actor: Actor, right: Right, project: Project) -> Iterator[Gate]:
     """Open the project's write gate for an actor who has the right, with its settings fresh."""
     require(actor, right, project)
     with open_gate(project.chain_id, actor=actor.signature) as gate:
-        project.refresh_from_db(fields=["name", "trust_level", "is_draft"])
+        project.refresh_from_db(fields=["name", "trust_level", "is_draft", "remote"])
         yield gate

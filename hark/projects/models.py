@@ -23,8 +23,9 @@ class Project(models.Model):
     # An agent's proposal: that this project should exist, and which repository it is about
     is_draft = models.BooleanField(default=False)
     proposed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    remote = models.TextField(blank=True)  # as `text.remotes` writes it
     proposed_path = models.TextField(blank=True)
+
+    remote = models.TextField(blank=True)  # as `text.remotes` writes it
     created_at = models.DateTimeField(default=clock.now)
 
     class Meta:

@@ -15,6 +15,7 @@ from hark.repos.actions import linked_repository, queue_export
 from hark.repos.forges import FORGES
 from hark.repos.git import Git, GitError
 from hark.repos.models import Repository
+from hark.text.remotes import remote_name
 
 DEFAULT_EXPORT_BRANCH = "hark/record"
 
@@ -68,7 +69,10 @@ def link_repository(
         if has_moved:
             repository.publications.update(merged=False, removed=True)
             enqueue("repos.drop_mirrors", project.pk)
-        gate.append("repository.linked", repository)
+        if repository.is_remote:  # by which `hark init` finds the project from a clone
+            project.remote = remote_name(repository.location)
+            project.save(update_fields=["remote"])
+        gate.append("repository.linked", repository, project)
         enqueue("repos.sync", project.pk)
         queue_export(project)
     return repository

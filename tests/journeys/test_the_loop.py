@@ -19,7 +19,7 @@ def set_up(page, hark, checkout):
     page.get_by_label("Project name").fill("Billing")
     page.get_by_role("button", name="Create project").click()
     page.get_by_role("link", name="Link the repository").click()
-    page.get_by_label("Folder", exact=True).fill(str(checkout.path))
+    page.get_by_label("Repository", exact=True).fill(str(checkout.path))
     page.get_by_role("button", name="Link repository").click()
 
 

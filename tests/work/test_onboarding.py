@@ -58,3 +58,8 @@ def test_a_person_confirms_it_and_only_then_is_the_repository_linked(team, owner
 )
 def test_a_remote_has_one_name_and_no_credentials(url, name):
     assert remote_name(url) == name
+
+
+def test_a_project_that_is_linked_by_url_is_found_by_it(team, owner, agent, forge):
+    owner.link_url(forge.url)
+    assert propose(agent, repo="git@127.0.0.1:acme/shop.git")["code"] == team.code

@@ -37,8 +37,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("is_draft", models.BooleanField(default=False)),
-                ("remote", models.TextField(blank=True)),
                 ("proposed_path", models.TextField(blank=True)),
+                ("remote", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=hark.clock.now)),
                 (
                     "chain",

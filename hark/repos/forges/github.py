@@ -13,6 +13,7 @@ from hark.repos.forges import http
 from hark.repos.forges.base import Forge, ForgeError, News, Published, Throttled
 
 PAGES_A_POLL = 30
+_DELETED_USER = "ghost"  # as GitHub shows one
 _COMPLAINTS = {
     401: "GitHub refused the token.",
     403: "The token may not read pull requests and releases.",
@@ -121,11 +122,17 @@ def _throttle(reply: http.Reply) -> float | None:
 
 
 def _pull_request(row: dict[str, Any]) -> Published:
-    author, at = (row["user"] or {}).get("login", ""), datetime.fromisoformat(row["merged_at"])
+    author, at = (
+        (row["user"] or {}).get("login", _DELETED_USER),
+        datetime.fromisoformat(row["merged_at"]),
+    )
     number, into = str(row["number"]), row["base"]["ref"]
     return Published("pull_request", number, row["title"], author, at, into)
 
 
 def _release(row: dict[str, Any]) -> Published:
-    author, at = (row["author"] or {}).get("login", ""), datetime.fromisoformat(row["published_at"])
+    author, at = (
+        (row["author"] or {}).get("login", _DELETED_USER),
+        datetime.fromisoformat(row["published_at"]),
+    )
     return Published("release", row["tag_name"], row["name"] or row["tag_name"], author, at)
