@@ -11,7 +11,7 @@ from hark.repos.git import Git
 from hark.repos.mirror import Mirror, Outpaced
 from hark.repos.models import Repository
 from hark.repos.refs import Refs
-from hark.repos.sync import EXPORT_AUTHOR, EXPORT_SUBJECT
+from hark.repos.sync import EXPORT_AUTHOR, EXPORT_SUBJECT, export_holds_removed_commits
 from hark.text import exported
 
 TRIES = 4
@@ -51,7 +51,14 @@ def push_export(
 
 def _build(repository: Repository, texts: dict[str, str]) -> tuple[str | None, dict[str, str]]:
     git = repository.git
-    branches = Refs(git.refs()).branches
+    refs = Refs(git.refs())
+    if export_holds_removed_commits(repository, refs):
+        problem = (
+            f"{repository.export_branch} holds commits that a force-push removed from "
+            f"{repository.default_branch}; delete that branch, and Hark will make it anew"
+        )
+        return None, dict.fromkeys(texts, problem)
+    branches = refs.branches
     [main] = branches[repository.default_branch]
     [branch] = branches.get(repository.export_branch, {main})
     base = main if git.is_ancestor(branch, main) else branch
@@ -63,8 +70,9 @@ def _build(repository: Repository, texts: dict[str, str]) -> tuple[str | None, d
     if not git.is_ancestor(main, base):
         # Both have moved on. Merging the default branch in keeps this one clean to merge back.
         merged, conflicts = git.merge(main, branch)
-        agents = _read(git, main, exported.AGENTS) if not problems else None
-        if merged and conflicts <= {*texts, *([agents.path] if agents else [])}:
+        agents = _agents_md_of_main(git, main, branch) if merged else None
+        ours = {exported.DECISIONS, exported.HANDOFF, *([agents.path] if agents else [])}
+        if merged and conflicts <= ours:
             tree, parents = merged, [main, branch]
             kept = [agents] if agents and agents.path in conflicts else []
             tree = _tree_with(git, tree, kept)
@@ -73,6 +81,17 @@ def _build(repository: Repository, texts: dict[str, str]) -> tuple[str | None, d
     tree = _tree_with(git, tree, files)
     arguments = ["commit-tree", "--no-gpg-sign", *options, "-m", EXPORT_SUBJECT, tree]
     return git.run(*arguments, variables=_IDENTITY).decode().strip(), problems
+
+
+def _agents_md_of_main(git: Git, main: str, branch: str) -> _File | None:
+    """It settles a conflict, unless a person has written in the branch's copy too."""
+    try:
+        fork = git.text("merge-base", main, branch)
+        then, theirs, mains = (_read(git, each, exported.AGENTS) for each in (fork, branch, main))
+        outside = [with_text(exported.AGENTS, each.content, "") for each in (then, theirs, mains)]
+    except Unwritable:
+        return None
+    return mains if outside[1] in (outside[0], outside[2]) else None
 
 
 def _changed_files(

@@ -41,9 +41,9 @@ def link_repository(
     export: bool,
     export_branch: str = "",
     token: str = "",
-    forge: str = "",
+    forge: str | None = None,
 ) -> Repository:
-    """Without a token, the stored one is kept, for as long as the location is the same."""
+    """A token, branch or forge that is left out is kept, while the location is the same."""
     require(actor, Right.MANAGE, project)
     limits.check_text("location", location, limits.PATH)
     current, location = linked_repository(project), location.strip()
@@ -89,7 +89,12 @@ def unlink_repository(actor: Actor, project: Project) -> None:
 
 
 def _remote(
-    actor: Actor, current: Repository | None, location: str, branch: str, token: str, forge: str
+    actor: Actor,
+    current: Repository | None,
+    location: str,
+    branch: str,
+    token: str,
+    forge: str | None,
 ) -> dict[str, Any]:
     remote, token_in_url = locations.parse(location)
     kept = current if current and current.location == remote.url else Repository()
@@ -102,6 +107,7 @@ def _remote(
     branch = branch.strip() or kept.export_branch or DEFAULT_EXPORT_BRANCH
     if len(branch) > 200 or not _BRANCH.fullmatch(branch):
         raise Invalid("That is not a name that a branch can have.", field="export_branch")
+    forge = kept.forge if forge is None else forge
     if forge and (forge not in FORGES or not remote.host):
         raise Invalid(f"forge is one of {', '.join(FORGES)}, and needs a host.", field="forge")
     deploy_key, public_key = kept.deploy_key, kept.public_key
@@ -112,7 +118,7 @@ def _remote(
         "export_branch": branch,
         "is_trusted": is_trusted,
         "token": credentials.seal(token) or kept.token,
-        "token_user": remote.user if token_in_url else kept.token_user,
+        "token_user": credentials.seal(remote.user) if token_in_url else kept.token_user,
         "deploy_key": deploy_key,
         "public_key": public_key,
         "forge": forge or ("github" if remote.host == "github.com" else ""),

@@ -52,7 +52,8 @@ class Mirror:
             self.git.text("init", "--quiet", "--bare", "--template=")
         url, patterns = self.repository.location, ["HEAD", "refs/heads/*", "refs/tags/*"]
         theirs = {}
-        for line in self._connect("ls-remote", "--symref", "--", url, *patterns).splitlines():
+        listing = self._connect("ls-remote", "--symref", "--", url, *patterns)
+        for line in filter(None, listing.split("\n")):  # a name may hold other line breaks
             target, name = line.removeprefix("ref: ").replace("refs/heads/", ORIGIN).split("\t")
             if name != "HEAD":
                 theirs[name.removesuffix("^{}")] = target
@@ -142,13 +143,15 @@ class Mirror:
             yield environment | {"GIT_SSH_COMMAND": shlex.join(ssh)}
 
     def _basic(self) -> str:
-        user = self.repository.token_user or "x-access-token"
+        user = unseal(self.repository.token_user) or "x-access-token"
         return base64.b64encode(f"{user}:{unseal(self.repository.token)}".encode()).decode()
 
     def _error(self, complaint: str) -> GitError:
         if self.repository.token:  # a server may quote what it was sent
             for secret in (self._basic(), unseal(self.repository.token)):
                 complaint = complaint.replace(secret, "[redacted]")
+        if "exists; cannot create" in complaint:
+            return GitError("Another branch's name is in the export branch's way. Choose another.")
         if any(
             sign in complaint for sign in ("fetch first", "non-fast-forward", "cannot lock ref")
         ):

@@ -25,7 +25,7 @@ class Repository(models.Model):
     is_trusted = models.BooleanField(
         default=False
     )  # the administrator linked it: it may be private
-    token = models.TextField(blank=True)  # sealed, like the deploy key
+    token = models.TextField(blank=True)  # sealed, like its user and the deploy key
     token_user = models.TextField(blank=True)
     deploy_key = models.TextField(blank=True)
     public_key = models.TextField(blank=True)

@@ -69,27 +69,47 @@ def _read_commits(
     refs = Refs(repository.git.refs())
     if refs.targets == repository.refs:
         return
+    old, old_default = Refs(repository.refs or {}), repository.default_branch
     repository.default_branch = _Sync(repository, repository.git, renew).run(refs)
-    awaits_merge = repository.is_remote and _export_awaits_merge(repository, refs)
+    if repository.default_branch != old_default:
+        repository.forge_state = {}  # which pull requests have shipped depends on it
+    exports = refs.branches.get(repository.export_branch)
+    awaits_merge = _main_lacks(repository, refs, exports)
+    awaits_merge = awaits_merge and not export_holds_removed_commits(repository, refs)
+    last_exports = old.branches.get(repository.export_branch)
+    was_dropped = not exports and _main_lacks(repository, refs, last_exports)
     with transaction.atomic():
         row.update(
             refs=refs.targets,
             default_branch=repository.default_branch,
+            forge_state=repository.forge_state,
             export_awaits_merge=awaits_merge,
         )
         enqueue("records.check_evidence", repository.pk)
         enqueue("records.check_stale", repository.pk)
+        if was_dropped:
+            enqueue("exports.write", repository.pk)
 
 
-def _export_awaits_merge(repository: Repository, refs: Refs) -> bool:
+def export_holds_removed_commits(repository: Repository, refs: Refs) -> bool:
+    """Whether merging the export branch would bring back what a force-push took away."""
+    exports, main = (
+        refs.branches.get(name, set())
+        for name in (repository.export_branch, repository.default_branch)
+    )
+    unmerged = list(repository.git.parents(exports, without=main)) if exports - main else []
+    shas = [sha for sha, *_ in unmerged[:BATCH]]
+    return repository.commits.filter(sha__in=shas, removed=True).exists()
+
+
+def _main_lacks(repository: Repository, refs: Refs, exports: set[str] | None) -> bool:
     """By content as well as by ancestry, since a squash merges the one and not the other."""
-    names = (repository.default_branch, repository.export_branch)
-    if not all(name in refs.branches for name in names):
+    git, main = repository.git, refs.branches.get(repository.default_branch)
+    if not (exports and main and git.has_commits(exports)):
         return False
-    [main], [branch] = (refs.branches[name] for name in names)
     files = (exported.DECISIONS, exported.HANDOFF)
-    differs = repository.git.text("diff-tree", "-r", "--name-only", main, branch, "--", *files)
-    return bool(differs) and not repository.git.is_ancestor(branch, main)
+    differs = git.text("diff-tree", "-r", "--name-only", min(main), min(exports), "--", *files)
+    return bool(differs) and not git.is_ancestor(min(exports), min(main))
 
 
 class _Sync:
@@ -113,8 +133,11 @@ class _Sync:
         self._add_commits(self.git.log(new.tips, without=old.tips | main), merged=False)
         self._mark(old.tips, without=new.tips, removed=True)
         self._mark(old_main, without=main, merged=False)
+        # The export branch was built on the old default branch, and must not keep it alive.
+        exports = new.branches.get(self.repository.export_branch, set()) - main
+        self._mark(old_main - main, without=new.tips - exports, removed=True)
         if old.tips:  # commits that were known on another branch
-            self._mark(main, without=old_main, merged=True)
+            self._mark(main, without=old_main, merged=True, removed=False)
         self._replace_branches(new, main)
         self._replace_tags(new)
         return default

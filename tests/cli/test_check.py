@@ -55,3 +55,12 @@ def test_offline_it_reads_the_files_at_the_base_and_says_so(machine, checkout, b
     result = machine.json("check", "--fail", exits=1, **offline)
     assert result["note"].endswith("Read .hark/DECISIONS.md at main, which may be stale.")
     assert result["rules"][0]["ref"] == "D-1"
+
+
+def test_a_move_adds_no_line_and_attributes_hide_none(machine, checkout, branch):
+    (checkout.path / "pay [eu]").mkdir()
+    checkout.git("mv", "pay, é.py", "pay [eu]/moved.py")
+    assert machine.json("check", "--base=HEAD")["warnings"] == []
+    machine.write(checkout.path / ".gitattributes", "*.py -diff\n")
+    checkout.commit("more adyen", file="pay [eu]/moved.py")
+    assert len(machine.json("check", "--base=HEAD^")["warnings"]) == 1

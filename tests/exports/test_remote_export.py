@@ -110,3 +110,38 @@ def test_the_default_branch_can_take_the_export_through_a_link(owner, forge, che
     assert forge.git("show", "main:AGENTS.md") == "CLAUDE.md"
     assert forge.git("show", "main:CLAUDE.md").endswith("<!-- hark:end -->\n# Our rules")
     assert "lacks the current export" not in owner.page()
+
+
+def test_what_a_force_push_removed_is_never_offered_back(owner, exporting, checkout):
+    checkout.commit("A leak", file="secret.env")
+    checkout.git("push", "origin", "main")
+    owner.write("decision", "One")
+    settle()
+    checkout.git("push", "--force", "origin", "main^:main")
+    owner.write("decision", "Two")
+    settle()
+    page = owner.page()
+    assert ("delete that branch" in page, "Compare and merge" in page) == (True, False)
+
+    exporting.git("branch", "-D", BRANCH)
+    settle(200)
+    assert "Two" in decisions(exporting)
+    assert "secret.env" not in exporting.git("ls-tree", BRANCH)
+
+
+def test_a_persons_text_on_the_export_branch_is_kept(owner, exporting, checkout):
+    checkout.git("fetch")
+    for branch in (BRANCH, "main"):
+        checkout.git("switch", branch)
+        checkout.commit(f"Written on {branch}", file="AGENTS.md")
+        checkout.git("push", "origin", branch)
+    owner.write("convention", "Use tabs")
+    settle()
+    agents = exporting.git("show", f"{BRANCH}:AGENTS.md")
+    assert (f"Written on {BRANCH}" in agents, "Use tabs" in agents) == (True, True)
+
+
+def test_a_branch_that_is_deleted_unmerged_comes_back(owner, exporting):
+    exporting.git("branch", "-D", BRANCH)
+    owner.sync()
+    assert exports(exporting) == 1

@@ -138,3 +138,10 @@ def test_ssh_works_once_the_generated_deploy_key_is_added(owner, agent, forge, t
             sshd.terminate()
     assert subjects(agent) == ["Start the project"]
     assert "PRIVATE KEY" not in Repository.objects.get().deploy_key
+
+
+def test_a_token_in_the_users_place_and_an_odd_branch_name(owner, agent, forge, checkout):
+    checkout.git("push", "origin", "main:refs/heads/fix\u2028it")
+    owner.link_url(forge.url.replace("://", f"://{TOKEN}:x-oauth-basic@"), token="")
+    assert subjects(agent) == ["Start the project"]
+    assert TOKEN not in str(list(Repository.objects.values()))

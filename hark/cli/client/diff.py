@@ -25,10 +25,16 @@ class Diff:
                 break
         else:
             raise Failure(f"git does not know the base {self.base}. Give --base.", Exit.USAGE)
-        # A shallow clone may not reach the fork; then the base itself has to do.
-        self.fork = git(root, "merge-base", self.base_commit, "HEAD") or self.base_commit
+        self.fork = git(root, "merge-base", self.base_commit, "HEAD")
+        if not self.fork:
+            advice = "Fetch more history; in GitHub Actions, set fetch-depth: 0."
+            raise Failure(f"git cannot tell where this left {self.base}. {advice}", Exit.USAGE)
         self.untracked = self._names("ls-files", "--others", "--exclude-standard", "-z")
         changed = self._names("diff", "--name-only", "--no-renames", "--relative", "-z", self.fork)
+        moves = self._names(
+            "diff", "--name-status", "-M", "--diff-filter=R", "--relative", "-z", self.fork
+        )
+        self.moved_from = dict(zip(moves[2::3], moves[1::3], strict=True))
         self.paths = sorted({*changed, *self.untracked})
 
     def at_base(self, name: str) -> str:
@@ -40,15 +46,14 @@ class Diff:
             if file.is_file() and not file.is_symlink() and file.stat().st_size < LARGEST_NEW_FILE:
                 yield from enumerate(file.read_bytes().decode(errors="replace").split("\n"), 1)
             return
-        options = ["--unified=0", "--no-color", "--no-ext-diff", "--no-textconv"]
+        options = ["--unified=0", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "-M"]
+        names = [f":(literal){name}" for name in (path, self.moved_from.get(path)) if name]
         number = 0
-        for line in self._output("diff", *options, self.fork, "--", f":(literal){path}").split(
-            "\n"
-        ):
+        for line in self._output("diff", *options, self.fork, "--", *names).split("\n"):
             if hunk := re.match(r"@@ -\S+ \+(\d+)", line):
                 number = int(hunk[1])
             elif number and line.startswith(("+", " ")):
-                if line.startswith("+"):
+                if line.startswith("+") and "\0" not in line:
                     yield number, line[1:]
                 number += 1
 

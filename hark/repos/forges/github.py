@@ -72,18 +72,19 @@ class GitHub(Forge):
 
     def _releases(self, state: dict[str, Any]) -> Iterator[News]:
         """Read whole, since that is the only way to see that one was withdrawn."""
-        first = page = self._get(self._url("releases?per_page=100"), state.get("etag", ""))
-        if first is None:
+        # An old release can go without changing page one; but without a token, a 304 costs too.
+        known = list(state.get("etags", {}).items())[: None if self.token else 1]
+        if known and not any(self._get(url, etag) for url, etag in known):
             return
         rows: list[dict[str, Any]] = []
-        for _ in range(PAGES_A_POLL):
-            if page:
-                rows += page.rows
-                page = self._get(page.next_url) if page.next_url else None
-        state["etag"] = first.etag
+        etags, url = dict[str, str](), self._url("releases?per_page=100")
+        while url and len(etags) < PAGES_A_POLL and url not in etags and (page := self._get(url)):
+            rows += page.rows
+            etags[url], url = page.etag, page.next_url
+        state["etags"] = etags
         # A token that may push sees drafts too.
         items = [_release(row) for row in rows if row["published_at"] and not row["draft"]]
-        yield News(items, is_every="" if page else "release")
+        yield News(items, is_every="" if url else "release")
 
     def _url(self, path: str) -> str:
         return f"{self.api}repos/{self.remote.name}/{path}"
