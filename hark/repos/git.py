@@ -8,7 +8,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-_COMMAND = ["git", "--no-replace-objects", "-c", "protocol.allow=never"]
+# Left alone, git caches 96 MB of deltas for each thread while it reads a long history.
+MEMORY_LIMITS = {"core.deltaBaseCacheLimit": "16m", "pack.threads": "1"}
+_COMMAND = [
+    *("git", "--no-replace-objects", "-c", "protocol.allow=never"),
+    *(part for key, value in MEMORY_LIMITS.items() for part in ("-c", f"{key}={value}")),
+]
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",

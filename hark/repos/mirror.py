@@ -14,7 +14,7 @@ from django.conf import settings
 from hark.errors import Invalid
 from hark.repos import locations
 from hark.repos.credentials import unseal
-from hark.repos.git import GitError
+from hark.repos.git import MEMORY_LIMITS, GitError
 from hark.repos.models import Repository
 from hark.repos.refs import ORIGIN
 from hark.text.plain import excerpt
@@ -116,6 +116,7 @@ class Mirror:
             "http.lowSpeedLimit": "1",
             "http.lowSpeedTime": "60",
             "gc.autoDetach": "false",
+            **MEMORY_LIMITS,
         }
         if remote.scheme.startswith("http") and address != remote.host:
             pinned = f"[{address}]" if ":" in address else address
