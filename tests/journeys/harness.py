@@ -35,6 +35,16 @@ def eventually(condition, seconds=60):
     return result
 
 
+@contextmanager
+def redis(port, folder):
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
 class Instance:
     """One installation of Hark, with its data in a folder of its own."""
 

@@ -1,15 +1,13 @@
 """PostgreSQL, Redis, two web processes and a real `hark worker`."""
 
 import os
-import subprocess
 import uuid
-from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import psycopg
 import pytest
 
-from tests.journeys.harness import OWNER, Instance, eventually, free_port
+from tests.journeys.harness import OWNER, Instance, eventually, free_port, redis
 
 pytestmark = pytest.mark.services
 
@@ -21,16 +19,6 @@ def database_url():
         connection.execute(f"CREATE DATABASE {name}")
         yield urlsplit(server)._replace(path=f"/{name}").geturl()
         connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
-
-
-@contextmanager
-def redis(port, folder):
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        try:
-            yield
-        finally:
-            process.kill()
 
 
 def test_a_decision_reaches_the_repository_through_the_worker(tmp_path, checkout, database_url):
