@@ -1,0 +1,35 @@
+"""What a reader makes of someone else's file."""
+
+import datetime
+from dataclasses import dataclass, field
+from typing import Literal
+
+SourceStatus = Literal["accepted", "proposed", "rejected", "superseded", "deprecated", "unknown"]
+
+
+class Skipped(Exception):
+    """The file gives no record. The message says why, as in "it is a template"."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Found:
+    """One record-to-be."""
+
+    path: str
+    anchor: str = ""  # tells the records of one file apart, and survives edits to their text
+    form: Literal["decision", "instructions", "skill", "memory", "record"]
+    kind: str
+    original: str  # the file, or this record's section of it, with plain newlines
+    title: str
+    body: str = ""
+    rationale: str = ""
+    rejected_alternatives: list[str] = field(default_factory=list)
+    scope_paths: list[str] = field(default_factory=list)
+    keywords: list[str] = field(default_factory=list)
+    source_status: SourceStatus = "unknown"
+    date: datetime.date | None = None
+    # Other decisions, as this one names them: by a link, a file name or a number
+    superseded_by: str = ""
+    supersedes: list[str] = field(default_factory=list)
+    personal: Literal["", "everywhere", "here"] = ""
+    warnings: list[str] = field(default_factory=list)

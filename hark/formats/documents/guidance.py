@@ -1,0 +1,187 @@
+"""Read what was written for or by coding agents: instructions, skills and memory."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
+
+from hark.formats import agents_md
+from hark.formats.documents import front_matter, titles
+from hark.formats.documents.found import Found, Skipped
+from hark.formats.documents.markup import fold, is_link, plain, unbulleted, words
+from hark.formats.documents.outline import Outline, Section, tidy
+from hark.formats.documents.places import Place
+from hark.text import exported
+from hark.text.plain import clip
+
+Personal = Literal["", "everywhere", "here"]
+
+_MEMORY_TYPES: dict[str, Personal] = {
+    "user": "everywhere",
+    "feedback": "here",
+    "project": "",
+    "reference": "",
+}
+_IMPORT = re.compile(r"\s*+@[\w~./\\-]++")
+_LICENCE = re.compile(r"\W*+(?:copyright|spdx-|licen[sc]ed under|©)", re.IGNORECASE)
+_ABOUT_THE_USER = re.compile(
+    r"(?:about )?(?:the )?user(?:s? ?(?:preferences?|profile|context|info\w*|notes?|background|style).*)?"
+    r"|about me|(?:personal|my) .*|personal|(?:\w+ )?preferences"
+)
+_EVERYTHING = ("*", "**", "**/*")
+
+
+def read_instructions(place: Place, text: str) -> list[Found]:
+    outline = Outline(_without_harks_block(text), "md")
+    personal: Personal = "everywhere" if place.is_user_level else ""
+    if place.stem == "claude.local":
+        personal = "here"
+    model = Found(
+        path=place.path,
+        form="instructions",
+        kind="preference" if personal else "convention",
+        original="",
+        title="",
+        scope_paths=_scope(place, outline.front_matter),
+        source_status="accepted",
+        personal=personal,
+    )
+    if found := [record for _, record in _by_section(model, outline)]:
+        return found
+    raise Skipped("it has no instructions of its own")
+
+
+def read_skill(place: Place, text: str, outline: Outline) -> Found:
+    heading = outline.sections[0].title if outline.sections else ""
+    folder = place.path.split("/")[-2] if place.folders else "Skill"
+    name = outline.front_matter.get("name") or heading or folder
+    description = outline.front_matter.get("description", "")
+    if not (body := outline.text(0, len(outline.lines)) or description):
+        raise Skipped("it is empty")
+    return Found(
+        path=place.path,
+        form="skill",
+        kind="skill",
+        original=text,
+        title=f"{name}: {description}" if description else name,
+        body=body,
+        source_status="accepted",
+    )
+
+
+def has_memory_type(outline: Outline) -> bool:
+    """Whether the front matter is that of a memory. Many a manual has `type: reference` too."""
+    entries = outline.front_matter
+    return _memory_type(outline) in _MEMORY_TYPES and "title" not in entries
+
+
+def read_memory(place: Place, text: str, outline: Outline) -> list[Found]:
+    model = Found(path=place.path, form="memory", kind="note", original=text, title="")
+    if place.stem == "memory" and not has_memory_type(outline):
+        if notes := list(_notes(model, outline)):
+            return notes
+        raise Skipped("it is an index")
+    entries = outline.front_matter
+    if not (body := outline.text(0, len(outline.lines)) or entries.get("description", "")):
+        raise Skipped("it is empty")
+    heading = outline.sections[0].title if outline.sections else ""
+    title = entries.get("description") or entries.get("name") or heading
+    types = (_memory_type(outline), *words(place.stem)[:1])
+    personal = next((_MEMORY_TYPES[name] for name in ("user", "feedback") if name in types), "")
+    title = title or titles.from_file_name(place.own_name)
+    return [replace(model, title=title, body=body, personal=personal)]
+
+
+def _memory_type(outline: Outline) -> str:
+    entries = outline.front_matter
+    inline = re.search(r"\btype: *+[\"']?(\w+)", entries.get("metadata", ""))
+    return fold(
+        entries.get("metadata.type") or entries.get("type") or (inline[1] if inline else "")
+    )
+
+
+def _notes(model: Found, outline: Outline) -> Iterator[Found]:
+    is_index = any(map(is_link, outline.prose))
+    for section, note in _by_section(model, outline):
+        lines = [line for line in note.body.split("\n") if line]
+        notes = [line for line in lines if not (is_link(line) and ".md" in line)]
+        # An index may open with a few words on what it is.
+        is_opening = section.level <= 1 and all(unbulleted(n) == n.lstrip("> ") for n in notes)
+        if notes and not (is_index and is_opening and re.search(r"(?i)\bindex\b", note.original)):
+            body = tidy(
+                line for line in note.body.split("\n") if not (is_link(line) and ".md" in line)
+            )
+            yield replace(note, body=body, personal=_whose(section))
+
+
+def _whose(section: Section | None) -> Personal:
+    while section:
+        heading = " ".join(words(section.title))
+        if _ABOUT_THE_USER.fullmatch(heading):
+            return "everywhere"
+        if re.search(r"\bfeedback\b", heading):
+            return "here"
+        section = section.parent
+    return ""
+
+
+def _by_section(model: Found, outline: Outline) -> Iterator[tuple[Section, Found]]:
+    uses: Counter[str] = Counter()
+    for section in (outline.preamble, *outline.sections):
+        anchor = _anchor(section, uses)
+        span = range(section.text_start, section.text_end)
+        body = tidy(outline.shown[at] for at in span if not _IMPORT.fullmatch(outline.prose[at]))
+        is_banner = not section.level and outline.sections and _LICENCE.match(body)
+        if is_banner or not any(words(plain(line)) for line in body.split("\n")):
+            continue
+        title = _title(section) or outline.front_matter.get("description") or _first_words(body)
+        original = "\n".join(outline.lines[section.start : section.text_end]).strip("\n")
+        yield section, replace(model, anchor=anchor, original=original, title=title, body=body)
+
+
+def _anchor(section: Section, uses: Counter[str]) -> str:
+    """A heading's slug. A repeat is told apart by its parent, and only then by a number."""
+    slug = _slug(section)
+    if uses[slug] and section.parent and section.parent.level:
+        slug = f"{_slug(section.parent)}/{slug}"
+    uses[slug] += 1
+    return slug if uses[slug] == 1 else f"{slug}~{uses[slug]}"
+
+
+def _slug(section: Section) -> str:
+    return ("-".join(words(section.title))[:80] or "section") if section.level else ""
+
+
+def _title(section: Section) -> str:
+    headings = [section.parent.title if section.parent else "", section.title]
+    # A heading such as "AGENTS.md" says nothing of the subject.
+    return ": ".join(h for h in headings if h and not re.fullmatch(r"(?i)[\w.-]++(?<=\.md)", h))
+
+
+def _first_words(body: str) -> str:
+    lines = (plain(unbulleted(line)) for line in body.split("\n"))
+    return clip(next(line for line in lines if line), 100)
+
+
+def _scope(place: Place, entries: dict[str, str]) -> list[str]:
+    globs = front_matter.items(
+        entries.get("globs") or entries.get("applyto") or entries.get("paths", "")
+    )
+    if fold(entries.get("alwaysapply", "")) == "true" or any(glob in _EVERYTHING for glob in globs):
+        globs = []
+    folder = place.governed_folder
+    if not folder:
+        return globs
+    inside = [glob if "/" in glob else f"**/{glob}" for glob in globs] or ["**"]
+    return [glob if glob.startswith(f"{folder}/") else f"{folder}/{glob}" for glob in inside]
+
+
+def _without_harks_block(text: str) -> str:
+    if exported.BEGIN not in text and exported.END not in text:
+        return text
+    try:
+        emptied = agents_md.with_block(text.encode(), "").decode()
+    except agents_md.Unwritable:
+        raise Skipped("its Hark markers are damaged") from None
+    return emptied.replace(f"{exported.BEGIN}\n{exported.END}\n", "", 1)

@@ -1,0 +1,58 @@
+"""Turn one file of someone else's into records-to-be."""
+
+from dataclasses import replace
+
+from hark import limits
+from hark.formats.documents import guidance
+from hark.formats.documents.decision import read_decision
+from hark.formats.documents.encoding import decode
+from hark.formats.documents.found import Found, Skipped
+from hark.formats.documents.outline import Outline
+from hark.formats.documents.places import Place, is_document, is_in_a_usual_place
+from hark.text.plain import clip, excerpt
+
+__all__ = ["DOCUMENT_BYTES", "is_document", "is_in_a_usual_place", "read_document"]
+
+DOCUMENT_BYTES = 2 * 1024 * 1024
+
+
+def read_document(path: str, data: bytes) -> list[Found]:
+    """Return at least one record, or raise `Skipped`."""
+    if len(data) > DOCUMENT_BYTES:
+        raise Skipped("it is over the limit of 2 MiB")
+    return [_within_limits(found) for found in _read(Place(path), decode(data))]
+
+
+def _read(place: Place, text: str) -> list[Found]:
+    last_line = text.rstrip().rpartition("\n")[2]
+    if ".hark" in place.folders or last_line.startswith("<!-- hark:ledger "):
+        raise Skipped("Hark wrote it")
+    if place.is_instructions and not place.is_memory:
+        return guidance.read_instructions(place, text)
+    outline = Outline(text, place.suffix)
+    if place.is_skill:
+        return [guidance.read_skill(place, text, outline)]
+    if place.is_memory or place.stem == "memory" or guidance.has_memory_type(outline):
+        return guidance.read_memory(place, text, outline)
+    return [read_decision(place, text, outline)]
+
+
+def _within_limits(found: Found) -> Found:
+    warnings = [
+        f"its {name} was cut to {limits.TEXT:,} characters"
+        for name, text in (("text", found.body), ("rationale", found.rationale))
+        if len(text) > limits.TEXT
+    ]
+    scope_paths = [glob for glob in found.scope_paths if len(glob) <= limits.PATH]
+    if scope_paths[: limits.LIST_ITEMS] != found.scope_paths:
+        warnings.append("some of its paths were left out")
+    return replace(
+        found,
+        title=excerpt(found.title, limits.TITLE) or "Untitled",
+        body=clip(found.body, limits.TEXT),
+        rationale=clip(found.rationale, limits.TEXT),
+        scope_paths=scope_paths[: limits.LIST_ITEMS],
+        keywords=[clip(keyword, 100) for keyword in found.keywords if keyword][: limits.LIST_ITEMS],
+        supersedes=found.supersedes[: limits.LIST_ITEMS],
+        warnings=found.warnings + warnings,
+    )
