@@ -55,7 +55,8 @@ def readings(text: str) -> list[datetime.date]:
 
 def is_date(text: str) -> bool:
     """Whether the text is a date and nothing else."""
-    return len(text) < 30 and bool(match := _first(text)) and len(match[0]) >= len(text) - 1
+    match = _first(text) if len(text) < 30 else None
+    return match is not None and len(match[0]) >= len(text) - 1
 
 
 def _first(text: str) -> re.Match[str] | None:

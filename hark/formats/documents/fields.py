@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -18,11 +18,12 @@ _LABEL = re.compile(
     re.VERBOSE,
 )
 _SEPARATOR = re.compile(
-    r"<br ?/?>|[|·•] (?=[*_]{0,2}\w[\w ]{2,20}+[*_]{0,2}:)| (?=\*\*\w[\w ]{2,20}+(?::\*\*|\*\*:))"
+    r"<br ?/?>|[|·•] (?=[*_]{0,2}\w[\w ]{2,20}+[*_]{0,2} ?:)"
+    r"| (?=\*\*\w[\w ]{2,20}+(?::\*\*|\*\* ?:))"
 )
 _BADGE = re.compile(r"/badge/(\w{1,20}+)-((?:[^-\s)\]?]|--){1,100}+)")
 _IMAGE_TEXT = re.compile(r"!\[(status|statut)\W++([^\[\]]{1,100}+)\]", re.IGNORECASE)
-_HTML_CELL = re.compile(r"<t[dh]\b[^<>]*+>", re.IGNORECASE)
+_HTML_CELL = re.compile(r"(?:^\s*+)?(?:<tr>\s*+)?<t[dh]\b[^<>]*+>", re.IGNORECASE)
 
 
 class Field(NamedTuple):
@@ -40,19 +41,19 @@ def labelled(line: str) -> Field | None:
 
 def fields(lines: list[str]) -> Iterator[Field]:
     lines = [_HTML_CELL.sub("|", line) for line in lines]
-    yield from _labelled_lines(lines)
+    yield from labelled_lines(lines)
     yield from _tables(lines)
     for line in lines:
         for label, value in _BADGE.findall(line) or _IMAGE_TEXT.findall(line):
             yield Field(role(label), unquote(value).replace("--", "-").replace("_", " "))
 
 
-def _labelled_lines(lines: list[str]) -> Iterator[Field]:
+def labelled_lines(lines: list[str]) -> Iterator[Field]:
     """A value may go on in the lines below, and start there if the label stands alone."""
     name, values, indent = "", [""], 0
     for line in lines:
         is_nested = len(line) - len(line.lstrip()) > indent
-        found = [] if line.startswith("|") else [*map(labelled, _SEPARATOR.split(line))]
+        found = [] if line.lstrip().startswith("|") else [*map(labelled, _SEPARATOR.split(line))]
         starts_anew = any(found) or (not is_nested and _starts_an_entry(line, after=values))
         if starts_anew or (not line and any(values)):
             yield Field(name, "\n".join(values).strip())
@@ -78,7 +79,7 @@ def _tables(lines: list[str]) -> Iterator[Field]:
         if not table:
             continue
         if all(len(row) == 1 for row in table):  # AsciiDoc and HTML allow one cell a line
-            table = [label + value for label, value in zip(table, table[1:], strict=False)]
+            table = [label + value for label, value in pairwise(table)]
         yield from _table(table)
 
 
@@ -93,5 +94,5 @@ def _table(table: list[list[str]]) -> Iterator[Field]:
         if len(header) > 2:
             return
     for row in table:
-        if len(row) > 1 and not role(plain(row[1])) in ("status", "date"):
+        if len(row) > 1 and role(plain(row[1])) not in ("status", "date"):
             yield Field(role(plain(row[0])), row[1])

@@ -9,7 +9,7 @@ from typing import Literal
 from hark.formats import agents_md
 from hark.formats.documents import front_matter, titles
 from hark.formats.documents.found import Found, Skipped
-from hark.formats.documents.markup import fold, is_link, plain, unbulleted, words
+from hark.formats.documents.markup import BULLET, fold, is_link, plain, unbulleted, words
 from hark.formats.documents.outline import Outline, Section, tidy
 from hark.formats.documents.places import Place
 from hark.text import exported
@@ -17,17 +17,13 @@ from hark.text.plain import clip
 
 Personal = Literal["", "everywhere", "here"]
 
-_MEMORY_TYPES: dict[str, Personal] = {
-    "user": "everywhere",
-    "feedback": "here",
-    "project": "",
-    "reference": "",
-}
+_MEMORY_TYPES = ("user", "feedback", "project", "reference")
 _IMPORT = re.compile(r"\s*+@[\w~./\\-]++")
 _LICENCE = re.compile(r"\W*+(?:copyright|spdx-|licen[sc]ed under|©)", re.IGNORECASE)
 _ABOUT_THE_USER = re.compile(
-    r"(?:about )?(?:the )?user(?:s? ?(?:preferences?|profile|context|info\w*|notes?|background|style).*)?"
-    r"|about me|(?:personal|my) .*|personal|(?:\w+ )?preferences"
+    r"(?:about |working with )?(?:the )?user(?: ?s)?"
+    r"(?: (?:profile|context|info\w*|notes?|background|role|style|\w+ style)\b.*)?"
+    r"|about me|personal\b.*|my .*|.*\bpreferences?\b.*"
 )
 _EVERYTHING = ("*", "**", "**/*")
 
@@ -73,7 +69,7 @@ def read_skill(place: Place, text: str, outline: Outline) -> Found:
 def has_memory_type(outline: Outline) -> bool:
     """Whether the front matter is that of a memory. Many a manual has `type: reference` too."""
     entries = outline.front_matter
-    return _memory_type(outline) in _MEMORY_TYPES and "title" not in entries
+    return _memory_type(outline) in _MEMORY_TYPES and ("name" in entries or "title" not in entries)
 
 
 def read_memory(place: Place, text: str, outline: Outline) -> list[Found]:
@@ -88,7 +84,7 @@ def read_memory(place: Place, text: str, outline: Outline) -> list[Found]:
     heading = outline.sections[0].title if outline.sections else ""
     title = entries.get("description") or entries.get("name") or heading
     types = (_memory_type(outline), *words(place.stem)[:1])
-    personal = next((_MEMORY_TYPES[name] for name in ("user", "feedback") if name in types), "")
+    personal: Personal = "everywhere" if "user" in types else "here" if "feedback" in types else ""
     title = title or titles.from_file_name(place.own_name)
     return [replace(model, title=title, body=body, personal=personal)]
 
@@ -102,17 +98,17 @@ def _memory_type(outline: Outline) -> str:
 
 
 def _notes(model: Found, outline: Outline) -> Iterator[Found]:
-    is_index = any(map(is_link, outline.prose))
+    has_entries = any(map(_is_index_entry, outline.prose))
     for section, note in _by_section(model, outline):
-        lines = [line for line in note.body.split("\n") if line]
-        notes = [line for line in lines if not (is_link(line) and ".md" in line)]
+        body = tidy(line for line in note.body.split("\n") if not _is_index_entry(line))
         # An index may open with a few words on what it is.
-        is_opening = section.level <= 1 and all(unbulleted(n) == n.lstrip("> ") for n in notes)
-        if notes and not (is_index and is_opening and re.search(r"(?i)\bindex\b", note.original)):
-            body = tidy(
-                line for line in note.body.split("\n") if not (is_link(line) and ".md" in line)
-            )
+        is_preface = section.level <= 1 and len(body) < 400 and "index" in words(note.original)
+        if body and not (has_entries and is_preface and not BULLET.match(body)):
             yield replace(note, body=body, personal=_whose(section))
+
+
+def _is_index_entry(line: str) -> bool:
+    return ".md" in line and is_link(line)
 
 
 def _whose(section: Section | None) -> Personal:
@@ -161,7 +157,7 @@ def _title(section: Section) -> str:
 
 def _first_words(body: str) -> str:
     lines = (plain(unbulleted(line)) for line in body.split("\n"))
-    return clip(next(line for line in lines if line), 100)
+    return clip(next(filter(None, lines), ""), 100)
 
 
 def _scope(place: Place, entries: dict[str, str]) -> list[str]:

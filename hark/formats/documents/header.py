@@ -4,73 +4,81 @@ import datetime
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from hark.formats.documents import dates, front_matter, titles
-from hark.formats.documents.fields import Field, fields
-from hark.formats.documents.markup import plain, unbulleted, without_links
+from hark.formats.documents.fields import Field, fields, labelled_lines
+from hark.formats.documents.markup import STRUCK, fold, plain, unbulleted, without_links
 from hark.formats.documents.outline import Outline, Section
 from hark.formats.documents.places import Place
-from hark.formats.documents.status import Standing, is_status
+from hark.formats.documents.standing import Standing
+from hark.formats.documents.status_words import ENDED, is_status
 from hark.formats.documents.vocabulary import role
 
-_VALUE_ROLES = ("status", "date", "other date", "update date", "superseded by", "supersedes")
-_ARCHIVES = ("superseded", "rejected", "deprecated")
-_BANNER = re.compile(r"(?i)(?:licen[sc]e|copyright|notice|note|warning|confidential|spdx)\b")
+_MAX_VALUES, _MAX_VALUE_LENGTH = 50, 4_000
+_DATE_ROLES = ("date", "other date", "bare date", "status", "update date", "history")
+_VALUE_ROLES = ("title", "superseded by", "supersedes", *_DATE_ROLES)
+_FRONT_ROLES = ("metadata", "history", "links", "title")
+_BANNER = re.compile(r"(?:licen[sc]e|copyright|notice|note|warning|confidential|spdx)\b")
+_OF_ITSELF = re.compile(r"\b(?:this|cette?|diese[rs]?) (?:adr|decision|record|entscheidung)\b")
+_REVISION = re.compile(r"v?\d[\d.]*+, ")  # AsciiDoc: "v1.0, 2024-03-14"
 
 
 class Header:
     def __init__(self, outline: Outline, place: Place) -> None:
         self._outline = outline
         self.heading = _title_section(outline)
-        self._opening = self._opening_sections()
-        self.values: dict[str, list[str]] = defaultdict(list)
+        self._opening = self._opening_lines()
+        # The sections on an option or a step are left out, since those have their own status.
+        self._sections = [s for s in outline.sections if _is_about_the_record(s, self.heading)]
+        self._values: dict[str, list[str]] = defaultdict(list)
         for name, value in self._fields():
-            if name and value and len(self.values[name]) < 200:
-                self.values[name].append(value[:4000])
-        self.title, self._status_in_title = self._title()
-        self.standing = self._standing(place)
+            if value and len(self._values[name]) < _MAX_VALUES:
+                self._values[name].append(value[:_MAX_VALUE_LENGTH])
+        self.title, status_in_title = self._title()
+        self.standing = self._standing(place, status_in_title)
         self.date, self.warnings = self._date()
+        self.tags = [
+            plain(tag) for tags in self._values["tags"] for tag in front_matter.items(tags)
+        ]
 
-    @property
-    def tags(self) -> list[str]:
-        return [plain(tag) for value in self.values["tags"] for tag in front_matter.items(value)]
-
-    def _opening_sections(self) -> list[Section]:
-        """All up to the title, and the sections of metadata right after it."""
+    def _opening_lines(self) -> list[str]:
+        """The prose around the title, with the sections of metadata right after it."""
         start = self.heading.start if self.heading else -1
-        leading = takewhile(
-            lambda section: section.start <= start or role(section.title) in ("metadata", "title"),
-            self._outline.sections,
-        )
-        return [self._outline.preamble, *leading]
+        lines = self._outline.own_prose(self._outline.preamble)
+        for section in self._outline.sections:
+            if section.start > start and role(section.title) not in ("metadata", "title"):
+                break
+            lines += [section.title * (section is not self.heading), ""]
+            lines += self._outline.own_prose(section)
+        return lines
 
     def _fields(self) -> Iterator[Field]:
-        outline = self._outline
-        for key, value in outline.front_matter.items():
+        for key, value in self._outline.front_matter.items():
             yield Field(role(key.removeprefix("metadata.").removeprefix("adr.")), value)
-        for section in self._opening:
-            yield from fields(outline.own_prose(section))
-        for section in outline.sections:
+        yield from fields(self._opening)
+        for line in islice(filter(None, self._opening), 50):
+            if dates.is_date(plain(_REVISION.sub("", unbulleted(line), count=1))):
+                yield Field("bare date", line)
+        for section in self._sections:
             label, _, value = section.title.partition(":")
-            if section is self.heading or _is_about_a_part(section, self.heading):
-                continue
-            if role(label) in _VALUE_ROLES:
-                lines = [value, *outline.own_prose(section)]
+            name, lines = role(label), [value, *self._outline.own_prose(section)]
+            if name == "metadata":
+                yield from fields(lines)
+            elif name in _VALUE_ROLES and section is not self.heading:
                 lines += [child.title for child in section.children if is_status(child.title)]
-                yield Field(role(label), "\n".join(lines).strip())
-                yield from (field for field in fields(lines) if field.role != "status")
-            elif role(label) == "metadata" and section not in self._opening:
-                yield from fields(outline.own_prose(section))
+                yield Field(name, "\n".join(lines).strip())
+                if name != "history":
+                    yield from (field for field in fields(lines) if field.role != "status")
 
     def _title(self) -> tuple[str, str]:
         written = [self.heading.title] if self.heading else []
-        written += [plain(value.partition("\n")[0]) for value in self.values["title"]]
-        for section in self._outline.sections:
-            if role(section.title) == "title":
-                written += [plain(line) for line in self._outline.own_prose(section) if line][:1]
-        if self.heading and self.heading.children and not role(self.heading.children[0].title):
-            written.append(self.heading.children[0].title)
+        written += [plain(value.partition("\n")[0]) for value in self._values["title"]]
+        if self.heading:
+            written += [sub.title for sub in self.heading.children[:1] if not role(sub.title)]
+        else:
+            first = next(filter(None, self._opening), "")
+            written += [plain(first)] * bool(re.match(r"(?i)\W*+adr\W*+\d", first))
         for text in written:
             title, status = titles.split_status(titles.without_identifier(text))
             title = titles.without_identifier(title)
@@ -78,89 +86,75 @@ class Header:
                 return title, status
         return "", ""
 
-    def _standing(self, place: Place) -> Standing:
+    def _standing(self, place: Place, status_in_title: str) -> Standing:
         standing = Standing()
-        opening = [line for section in self._opening for line in self._outline.own_prose(section)]
-        for value in self.values["status"] or self._unlabelled_status(opening):
+        for value in [status_in_title, *(self._values["status"] or self._other_statuses())]:
             standing.read_status(value)
-        for value in self.values["superseded by"]:
+        for value in self._values["superseded by"]:
             standing.read_successor(value)
-        for value in self.values["supersedes"]:
+        for value in self._values["supersedes"]:
             standing.read_predecessors(value)
-        standing.read_notice("\n".join([*opening[:500], self._status_in_title]))
-        for section in self._outline.sections:
-            if role(section.title) in ("links", "metadata"):
-                standing.read_relations("\n".join(self._outline.own_prose(section)[:100]))
-        if place.folders and place.folders[-1] in _ARCHIVES:
+        notices = list(islice(filter(None, self._opening), 200))
+        relations = []
+        for section in self._sections:
+            lines = [line for line in self._outline.own_prose(section) if line]
+            notices += [line for line in lines if _OF_ITSELF.search(fold(line))]
+            relations += [section.title, *(lines if role(section.title) in _FRONT_ROLES else [])]
+        standing.read_notice("\n".join(notices[:400]))
+        standing.read_relations("\n".join(relations[:400]))
+        if place.folders and place.folders[-1] in ENDED:
             standing.read_status(place.folders[-1])
-        standing.is_in_doubt |= bool(self.heading and self.heading.heading.startswith("~~"))
+        standing.is_in_doubt |= bool(self.heading and STRUCK.fullmatch(self.heading.heading))
         return standing
 
-    def _unlabelled_status(self, opening: list[str]) -> list[str]:
-        """A status word on its own under the title, else a status field further down."""
-        if alone := [line for line in [self._status_in_title, *opening] if is_status(line)]:
-            return alone[:20]
-        return [
-            field.value[:4000]
-            for section in self._outline.sections
-            if not _is_about_a_part(section, self.heading)
-            and (
-                section is self._outline.sections[-1]
-                or role(section.title) in ("decision", "summary")
-            )
-            for field in fields(self._outline.own_prose(section))
+    def _other_statuses(self) -> list[str]:
+        """A status word on its own by the title, else a field by the decision or at the end."""
+        found = [line for line in self._opening if is_status(line)] or [
+            field.value[:_MAX_VALUE_LENGTH]
+            for section in self._sections
+            if role(section.title) in ("decision", "summary") or section is self._sections[-1]
+            for field in labelled_lines(self._outline.own_prose(section))
             if field.role == "status"
-        ][:20]
+        ]
+        return found[:_MAX_VALUES]
 
     def _date(self) -> tuple[datetime.date | None, list[str]]:
-        opening = [line for section in self._opening for line in self._outline.own_prose(section)]
-        alone = [line for line in opening[:100] if dates.is_date(plain(unbulleted(line)))]
-        in_status = [without_links(value) for value in self.values["status"]]
-        values = self.values
-        for value in (
-            values["date"] + values["other date"] + alone + in_status + values["update date"]
-        ):
-            match dates.readings(plain(value)):
-                case [date]:
-                    return date, []
-                case [one, other]:
-                    return None, [f"its date is ambiguous: {one} or {other}"]
-        return None, ["its date could not be read"] if values["date"] else []
+        for name in _DATE_ROLES:
+            for value in self._values[name]:
+                match dates.readings(plain(without_links(STRUCK.sub("", value)))):
+                    case [date]:
+                        return date, []
+                    case [one, other]:
+                        return None, [f"its date is ambiguous: {one} or {other}"]
+        return None, ["its date could not be read"] if self._values["date"] else []
 
 
 def _title_section(outline: Outline) -> Section | None:
-    """The highest heading before the usual sections, and the last of those if a banner has one."""
+    """The highest heading ahead of the usual sections, unless it is that of a banner."""
     leading = takewhile(
-        lambda section: (
-            role(section.title.partition(":")[0]) in ("", "metadata", "links")
-            or (section.level == 1 and ": " in section.title and section is outline.sections[0])
-        ),
+        lambda section: role(section.title) in ("", *_FRONT_ROLES) or is_status(section.title),
         outline.sections,
     )
-    candidates = [s for s in leading if s.title and role(s.title) not in ("metadata", "links")]
-    if not candidates and outline.sections:
-        first = outline.sections[0]  # a title may happen to read like a section's name
-        return first if first.children and first.end == len(outline.lines) else None
-    return min(
-        candidates,
-        key=lambda section: (
-            bool(_BANNER.match(section.title)) and not section.children,
-            section.level,
-        ),
-        default=None,
-    )
+    candidates = [
+        section
+        for section in leading
+        if section.title and not role(section.title) and not is_status(section.title)
+        if role(section.title.partition(":")[0]) not in ("status", "date")
+    ]
+    if candidates:
+        return min(candidates, key=lambda section: (_is_banner(section), section.level))
+    # A title may happen to read like a section's name, as "Logging context" does.
+    top = outline.preamble.children
+    return top[0] if len(top) == 1 and top[0].children else None
 
 
-def _is_about_a_part(section: Section, title: Section | None) -> bool:
-    """Whether the section lies within one on an option or a step, which has its own status."""
+def _is_banner(section: Section) -> bool:
+    return bool(_BANNER.match(fold(section.title))) and not section.children
+
+
+def _is_about_the_record(section: Section, title: Section | None) -> bool:
     parent = section.parent
-    if parent is None or parent is title or parent.parent is None and parent.level < 2:
-        return False
+    if parent is None or parent is title or parent.level == 0 or role(parent.title) == "title":
+        return True
     is_subtitle = title is not None and title.children[:1] == [parent] and not role(parent.title)
-    return not is_subtitle and role(parent.title) not in (
-        "metadata",
-        "summary",
-        "status",
-        "decision",
-        "title",
-    )
+    return is_subtitle or role(parent.title) in ("metadata", "summary", "status", "decision")

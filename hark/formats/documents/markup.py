@@ -8,9 +8,9 @@ from hark.text.plain import one_line
 
 LINE = 2_000  # no title, label or status is longer, and the patterns here need a bound
 
-BULLET = re.compile(r"\s*+(?:[-*+•]|\d{1,3}[.)]|\.)\s++")
+BULLET = re.compile(r"\s*+(?:[-+•]|\*{1,3}|\d{1,3}[.)]|\.)\s++")
 STRUCK = re.compile(
-    r"~~[^~]{1,500}+~~|<(del|s|strike)>(?:[^<]++|<(?!/?\1>)){0,20}+</\1>"
+    r"~~++[^~]{1,500}+~~++|<(del|s|strike)>(?:[^<]++|<(?!/?\1>)){0,20}+</\1>"
     r"|\[\.?line-through\]#++[^#]*+#++|:(?:strike|del):`[^`]*+`",
     re.IGNORECASE,
 )
@@ -29,7 +29,7 @@ _LINK = re.compile(
 )
 _LITERAL = re.compile(r"\\([^\w\s]|_)|`++([^`]++)`++")
 _TAG = re.compile(
-    r"</?(?:a|b|br|code|del|div|em|font|h\d|i|img|ins|mark|p|s|small|span|strong|su[bp]|u)"
+    r"</?(?:a|b|br|code|del|div|em|font|h\d|i|img|ins|mark|p|s|small|span|strong|su[bp]|t[dhr]|u)"
     r"(?:\s[^<>]*+)?/?>|\{#[\w-]++\}|\[\.?[a-z-]++\](?=#)",
     re.IGNORECASE,
 )
@@ -60,8 +60,8 @@ def plain(text: str) -> str:
     return one_line(re.sub("\0", lambda _: literals.pop(0) if literals else "", prose))
 
 
-def without_links(text: str) -> str:
-    return _LINK.sub("…", text)
+def without_links(text: str, placeholder: str = "…") -> str:
+    return _LINK.sub(placeholder, text)
 
 
 def unbulleted(line: str) -> str:

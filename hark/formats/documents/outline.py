@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from hark.formats.documents import blocks, front_matter
 from hark.formats.documents.found import Skipped
-from hark.formats.documents.markup import BULLET, LINE, plain
+from hark.formats.documents.markup import LINE, plain
 
 MAX_LINES = 100_000
 MAX_SECTIONS = 5_000
@@ -15,6 +15,7 @@ _HASHES = re.compile(r" {0,3}(#{1,6}+)(?:\s++|(?<=##)|(?=[A-Z][a-z]|ADR|\d++\. )
 _EQUALS = re.compile(r"(={1,6}+|#{1,6}+)\s++(\S.*)")
 _HTML = re.compile(r"\s*+<h([1-6])[^<>]*+>(.*)</h\1>", re.IGNORECASE)
 _UNDERLINE = re.compile(r" {0,3}(=|-)\1++")
+_NO_HEADING = re.compile(r"[|>]|[-*+] |\*\*.*:|(?i:status|statut|date|datum) ?: ")
 _ADORNMENT = re.compile(r"""([-=~^#*+"'`_.:])\1{2,}+""")
 
 
@@ -93,8 +94,7 @@ def _headings(prose: list[str], syntax: blocks.Syntax) -> Iterator[Section]:
             free = at + 1
         elif (match := underlined.fullmatch(below)) and not _ADORNMENT.fullmatch(line):
             # A rule under a list, a table or a paragraph makes no heading, whatever it renders as.
-            is_rule = above or line.startswith(("|", ">", "**")) and ":" in line
-            is_rule = is_rule or (BULLET.match(line) and not line[0].isdigit())
+            is_rule = above or _NO_HEADING.match(line)
             if syntax == "rst" or match[1] == "=" or not is_rule:
                 is_overlined = syntax == "rst" and bool(_ADORNMENT.fullmatch(above))
                 level = levels.setdefault(match[1] * (1 + is_overlined), len(levels) + 1)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from hark.formats.documents.markup import fold
 
@@ -60,6 +60,10 @@ class Place:
         return self.name[: len(self.stem)]
 
     @property
+    def is_numbered(self) -> bool:
+        return bool(re.search("[1-9]", self.own_name))
+
+    @property
     def is_instructions(self) -> bool:
         if self.stem in _INSTRUCTION_STEMS:
             return self.suffix in ("md", "")
@@ -75,9 +79,7 @@ class Place:
 
     @property
     def is_memory(self) -> bool:
-        return (
-            ".claude" in self.folders and "memory" in self.folders[self.folders.index(".claude") :]
-        )
+        return "memory" in dropwhile(lambda folder: folder != ".claude", self.folders)
 
     @property
     def has_decision_path(self) -> bool:

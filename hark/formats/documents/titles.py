@@ -2,19 +2,20 @@
 
 import re
 
-from hark.formats.documents.markup import fold, words
-from hark.formats.documents.status import is_status
+from hark.formats.documents.markup import fold
+from hark.formats.documents.status_words import is_status
 
 _IDENTIFIER = re.compile(
     r"""
     (?: [\[(]? (?:
-          (?:[a-z]{1,10}[-_])? (?:m?adr|(?:architectur\w+\ )?decision(?:\ record)?|entscheidung)
-          (?:[-_][a-z]{1,12})? [-_:\#\ ]{0,3} (?:n[o°]\.?\ ?)? \d++ (?:[-.]\d++)*+ [a-z]?\b
+          (?:[a-z]{1,10}[-_])? (?:m?adr|(?:architectur\w+\ )?d[eé]cision(?:\ record)?|entscheidung)
+          (?:[-_][a-z]{1,12})? [-_:\#\ ]{0,3} (?:n[o°]\.?\ ?)? \d++ (?:[-.]\d++)*+ [a-z]?(?![^\W_])
         | \d{4}-\d\d-\d\d\b | 0\d++(?!\.\d) | \d{8}
         ) [\])]? [-\u2013—:.)|_\ ]*+
-      | [\[\#]? \d{1,4}+ (?: [.):\]]\ ++ | \ [-\u2013—:|]\ | \.(?=[a-z]) )
-      | (?-i:[A-Z]{2,6})-\d++ \ ?(?::|\ [-\u2013—]) \ *+
-      | (?:adr|(?:architectur\w+\ )?decision\ record|title|titre|titel) (?:\ ?:|\ [-\u2013—])\ *+
+      | [\[\#]? \d{1,4}+ (?: [.):\]]\ ++ | \ [-\u2013—:|]\ | \.(?=[a-z]{2}) )
+      | (?-i:[A-Z]{2,6})-\d++ (?:\ ?:|\ [-\u2013—]) \ *+
+      | (?:adr|(?:architectur\w+\ )?decision(?:\ record)?|title|titre|titel)
+        (?:\ ?:|\ [-\u2013—]) \ *+
     ){1,3}
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -23,17 +24,14 @@ _TAG = re.compile(
     r"^[\[(]([^\[\]()]++)[\])]:?|^(\w++):|[\[(]([^\[\]()]++)[\])]$| [-\u2013—] (\w++)$"
 )
 _PLACEHOLDER = re.compile(
-    r"\[[^\]]*+\]$|\{.*\}$|<[^>]*+>$|(?:(?:short|decision|adr) )*(?:title|titre|titel)(?: (?:of|de|der|here|goes) ?.*)?$"
-    r"|.{0,10}\b(?:x{3,}|n{3,})\b"
+    r"(?:adr\W.{0,8})?\[[^\]]*+\]$|\{.*\}$|<[^>]*+>$|.{0,10}\b(?:x{3,}|n{3,})\b"
+    r"|(?:(?:short|decision|record|adr) )*+(?:title|titre|titel)(?: (?:of|de|der|here|goes)\b|$)"
 )
+_GENERIC = re.compile(r"adr|\d+|(?:architectur\w+ )?decision record(?: \(adr\))?")
 
 
 def without_identifier(title: str) -> str:
-    return title[match.end() :] if (match := _IDENTIFIER.match(fold_accents(title))) else title
-
-
-def fold_accents(title: str) -> str:
-    return title.replace("é", "e").replace("É", "E")
+    return title[match.end() :] if (match := _IDENTIFIER.match(title)) else title
 
 
 def split_status(title: str) -> tuple[str, str]:
@@ -47,7 +45,7 @@ def split_status(title: str) -> tuple[str, str]:
 
 def from_file_name(name: str) -> str:
     text = re.sub(r"^[\d\W_]+", "", without_identifier(name))
-    return " ".join(words(text) and re.split(r"[-_\s]+", text)).strip().capitalize() or name
+    return re.sub(r"[-_\s]+", " ", text).strip().capitalize() or name
 
 
 def is_placeholder(title: str) -> bool:
@@ -56,6 +54,4 @@ def is_placeholder(title: str) -> bool:
 
 def is_generic(title: str) -> bool:
     """Whether the title only says what kind of document this is."""
-    return bool(
-        re.fullmatch(r"adr|\d+|(?:architectur\w+ )?decision record(?: \(adr\))?", fold(title))
-    )
+    return bool(_GENERIC.fullmatch(fold(title)))

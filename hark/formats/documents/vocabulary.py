@@ -5,67 +5,68 @@ from functools import lru_cache
 
 from hark.formats.documents.markup import words
 
-# A heading or label must match whole, once folded. The first role that fits is taken.
+OPTION_ROLES = ("options", "alternatives", "rejected", "comparison")
+
+# A heading or label must match whole, with `_` for a space. The first role that fits is taken.
 _ROLES = {
-    "title": "title|titre|titel",
-    "status": r"""(?:(?:adr|decision|current|document|aktueller)\ )?(?:status|statut|statuts)
-        (?:\ (?:history|actuel|de\ la\ decision|(?:and|et|und)\ \w+|date))?
+    "title": "(?:decision_)?title|titre|titel",
+    "status": r"""(?:(?:adr|decision|current|document|aktueller)_)?(?:status|statuts?)
+        (?:_(?:history|actuel|de_la_decision|(?:and|et|und)_[a-z]+|date))?
         |state|etat|zustand|entscheidungsstatus""",
-    "date": r"""(?:decision\ )?date|date\ (?:of\ decision|decided|de\ (?:la\ )?decision)
-        |(?:entscheidungs)?datum|decided(?:\ on|\ at)?|entschieden\ am""",
-    "other date": r"""(?:date\ )?(?:created|accepted|approved|proposed|published|written)
-        (?:\ on|\ at|\ date)?|(?:creation|approval|acceptance|start)\ date|revdate
-        |date\ d\w?\ \w+|cree\ le|erstellt(?:\ am)?|erstellungsdatum""",
-    "update date": r"""(?:date\ )?(?:last\ )?(?:updated?|modified)(?:\ on|\ at)?|stand
-        |(?:derniere\ |date\ de\ )?mise?\ a\ jour(?:\ le)?|(?:zuletzt\ )?aktualisiert""",
-    "superseded by": r"""(?:super[sc]e+ded|replaced|obsoleted|deprecated)\ ?by(?:\ adrs?)?
-        |super[sc]eded|remplacee?(?:\ e)?\ par|(?:ersetzt|abgelost|uberholt)\ (?:durch|von)""",
-    "supersedes": "super[sc]e+des|replaces|obsoletes|remplace|ersetzt",
-    "tags": "tags|keywords|mots cles|schlagworte".replace(" ", r"\ "),
-    "metadata": r"""meta(?:\ ?data|\ ?donnees|daten)?|(?:document\ )?info(?:rmations?)?|header
-        |authors?|auteurs?|autor(?:en)?|deciders|decideurs|decision\ makers|entscheider
-        |(?:table\ of\ )?contents|change\ ?log|histor(?:y|ique|ie)""",
-    "links": r"""links|liens|verweise|references?|referenzen|more\ information|notes?
-        |related(?:\ \w+)?|see\ also""",
-    "drivers": r"""(?:decision\ )?(?:drivers|criteria)|\w+\ de\ (?:la\ )?decision(?<!tat\ de\ la\ decision)
-        (?<!ion\ de\ la\ decision)(?<!prise\ de\ decision)|entscheidungs(?:treiber|kriterien|faktoren)""",
-    "rejected": r"""(?:rejected|discarded|other|verworfene|abgelehnte|andere|autres?)\ (?:considered\ )?
-        (?:options?|optionen|solutions?|approaches|ideas|alternative[ns]?)(?:\ \w+)?
-        |(?:options?|solutions?|alternatives?)\ (?:rejected|rejetees?|ecartees?|non\ retenues?)""",
-    "comparison": r"""pros\ (?:and\ )?cons\ of.*|avantages\ et\ inconvenients\ des.*
-        |vor\ und\ nachteile\ der.*|(?:evaluation|analysis)\ of\ (?:the\ )?options|options\ analysis""",
-    "alternatives": r"""(?:\w+\ )?alternative[ns]?(?:\ (?!\w\b|\d)\w+){0,4}(?<!ve)|alternative
-        |alternative\ considered""",
-    "options": r"""(?:(?!chosen|selected|gewahlte|configuration)\w+\ )?
-        (?:options|optionen|losungsoptionen|losungsalternativen|varianten)(?:\ \w+){0,2}
-        |(?:solutions|scenarios)\ (?:considered|envisagee?s|etudiee?s|considerees|possibles)
-        |(?:considered|possible)\ (?:solutions|approaches)|(?:betrachtete|mogliche)\ losungen""",
-    "decision": r"""(?:(?:the|our|final|proposed|architecture|architectural|design|getroffene|la)\ )?
+    "date": """(?:decision_|adr_)?date|date_(?:of_decision|decided|de_(?:la_)?decision)
+        |(?:erfasst_am_)?(?:entscheidungs)?datum|decided(?:_on|_at)?|entschieden_am""",
+    "other date": """(?:date_)?(?:created|accepted|approved|proposed|published|written)
+        (?:_on|_at|_date)?|(?:creation|approval|acceptance|start|effective)_date|revdate
+        |date_d(?:e|u)?_(?!mise)[a-z]+|cree_le|erstellt(?:_am)?|erstellungsdatum""",
+    "update date": """(?:date_)?(?:last_)?(?:updated?|modified)(?:_on|_at)?|stand
+        |(?:derniere_|date_de_)?mise?_a_jour(?:_le)?|(?:zuletzt_)?aktualisiert""",
+    "history": "change_?log|(?:change_|revision_)?history|historique|historie",
+    "superseded by": """(?:super[sc]e+ded|replaced|obsoleted)_?by(?:_adrs?)?|super[sc]eded
+        |remplacee?(?:_e)?_par|(?:ersetzt|abgelost|uberholt)_(?:durch|von)""",
+    "supersedes": "super[sc]e+des|replaces|obsoletes|remplace|ersetzt|lost_ab",
+    "tags": "tags|keywords|mots_cles|schlagworte",
+    "metadata": """meta(?:_?data|_?donnees|daten)?|(?:document_)?info(?:rmations?)?|header
+        |authors?|auteurs?|autor(?:en)?|deciders|decideurs|decision_makers|entscheider
+        |(?:table_of_)?contents""",
+    "links": """links|liens|verweise|references?|referenzen|more_information|notes?
+        |(?:related|verwandte)(?:_[a-z]+)?|see_also""",
+    "rejected": """(?:rejected|discarded|other|verworfene|abgelehnte|andere|autres?)_
+        (?:considered_)?(?:options?|optionen|solutions?|approaches|ideas|alternative[ns]?)
+        (?:_[a-z]{2,})?
+        |(?:options?|solutions?|alternatives?)_(?:rejected|rejetees?|ecartees?|non_retenues?)""",
+    "comparison": """pros_(?:and_)?cons_of_.*|avantages_et_inconvenients_des_.*
+        |vor_und_nachteile_der_.*|(?:evaluation|analysis)_of_(?:the_)?options|options_analysis""",
+    "alternatives": """(?:[a-z]+_)?alternative[ns](?:_[a-z]+){0,4}
+        |alternative(?:_(?:considered|approaches|solutions|designs|options))?""",
+    "options": """(?:(?!chosen|selected|configuration)[a-z]+_)?
+        (?:options|optionen|losungsoptionen|losungsalternativen|varianten)(?:_[a-z]+){0,2}
+        |(?:solutions|scenarios)_(?:considered|envisagee?s|etudiee?s|considerees|possibles)
+        |(?:considered|possible)_(?:solutions|approaches)|(?:betrachtete|mogliche)_losungen""",
+    "decision": """(?:(?:the|our|final|proposed|architecture|architectural|design|getroffene|la)_)?
         (?:decisions?|entscheidung(?:en)?)
-        (?:\ (?:outcomes?|made|taken|statement|summary|details|prise|retenue|finale|(?:and|et|und)\ \w+))?
-        |outcome|resolution|(?:chosen|selected)\ (?:option|solution|approach)|prise\ de\ decision
-        |resultat\ de\ la\ decision|(?:option|solution|choix)\ (?:retenue?|choisie)|choix
-        |entscheidungsergebnis|ergebnis(?:\ der\ entscheidung)?|beschluss|gewahlte\ \w+""",
-    "proposal": r"""(?:proposed\ )?(?:solution|approach|design)|proposal|proposition|recommendation
-        |conclusion|losung|vorschlag|solution\ proposee""",
-    "summary": r"what|summary|abstract|overview|tl\ ?dr|resume|zusammenfassung",
-    "rationale": r"""(?:decision\ )?(?:rationale?|reasoning|reasons?|justifications?)
-        (?:\ (?:for|of|de|du)\ .*)?|why(?:\ this.*)?|arguments?|pourquoi|raisons?|begr(?:u|ue)ndung|warum""",
-    "context": r"""(?:\w+\ )?(?:contexte?|kontext|background|hintergrund)(?:\ (?:and|et|und|problem\w*)\b.*)?
-        |(?:the\ )?probleme?(?:\ statement|\ description|stellung|atique)?|motivation|issue
-        |ausgangs(?:lage|situation)|fragestellung""",
-    "consequences": r"""(?:\w+\ )?(?:consequences?|konsequenzen|auswirkungen|implications|folgen)
-        (?:\ .*)?""",
+        (?:_(?:outcomes?|made|taken|statement|summary|details|prise|retenue|(?:and|et|und)_.*))?
+        |outcome|resolution|(?:chosen|selected)_(?:option|solution|approach)|prise_de_decision
+        |resultat_de_la_decision|(?:option|solution|choix)_(?:retenue?|choisie)|choix
+        |entscheidungsergebnis|ergebnis(?:_der_entscheidung)?|beschluss|gewahlte_[a-z]+""",
+    "proposal": """(?:proposed_)?(?:solution|approach|design)|proposal|proposition|recommendation
+        |conclusion|losung|vorschlag|solution_proposee""",
+    "summary": "what|summary|abstract|overview|tl_?dr|resume|zusammenfassung",
+    "rationale": """(?:decision_)?(?:rationale?|reasoning|reasons?|justifications?)
+        (?:_(?:for|of|de|du)_.*)?|why(?:_this.*)?|arguments?|pourquoi|raisons?
+        |begrue?ndung|grue?nde|warum""",
+    "context": """(?:[a-z]+_)?(?:contexte?|kontext|background|hintergrund)
+        (?:_(?:and|et|und|problem).*)?|motivation|issue|ausgangs(?:lage|situation)|fragestellung
+        |(?:the_)?probleme?(?:_statement|_description|stellung|atique)?""",
+    "consequences": """(?:[a-z]+_)?(?:consequences?|konsequenzen|auswirkungen|implications|folgen)
+        (?:_.*)?""",
 }
 _ROLE = re.compile("|".join(f"({pattern})" for pattern in _ROLES.values()), re.VERBOSE)
 _NAMES = ["", *_ROLES]
-_ASIDE = re.compile(r"\([^()]*+\)|^[\dIVX]{1,4}[.)][\d.]*+")
+_ASIDE = re.compile(r"\([^()]*+\)|^[\dIVX]{1,4}[.)][\d.]*+|^\d\d? ")
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)
 def role(label: str) -> str:
     """What a heading or label introduces, such as "decision"; empty if it is not a usual one."""
-    if len(label) > 100:
-        return ""
-    match = _ROLE.fullmatch(" ".join(words(_ASIDE.sub("", label))).lstrip("0123456789 "))
+    match = _ROLE.fullmatch("_".join(words(_ASIDE.sub("", label)))) if len(label) < 100 else None
     return _NAMES[match.lastindex or 0] if match else ""

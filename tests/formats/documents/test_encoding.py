@@ -1,0 +1,33 @@
+import unicodedata
+
+import pytest
+
+from hark.formats.documents.encoding import decode
+from hark.formats.documents.found import Skipped
+
+TEXT = "# Décision\n\n«\xa0accepté\xa0» – größer, 5 €\n"
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_any_usual_encoding_gives_the_same_text(encoding, newline):
+    assert decode(TEXT.replace("\n", newline).encode(encoding)) == TEXT
+
+
+def test_accents_are_composed():
+    assert decode(unicodedata.normalize("NFD", TEXT).encode()) == TEXT
+
+
+def test_a_stray_byte_does_not_spoil_the_rest():
+    assert decode(TEXT.encode() + b"caf\xe9") == TEXT + "café"
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [(b"", "empty"), (b"\xef\xbb\xbf \n", "empty"), (bytes(range(256)), "binary")],
+)
+def test_what_is_no_text_is_skipped(data, reason):
+    with pytest.raises(Skipped, match=reason):
+        decode(data)
