@@ -17,16 +17,23 @@ def create_app() -> ASGIApp:
     """A factory, since the SDK's lifespan can run only once for each app."""
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hark.settings")
     django_app = cast(ASGIApp, get_asgi_application())
-    from hark.mcp import server  # it needs Django's models
+    # These need Django's models.
+    from hark.mcp import server
+    from hark.mcp.threads import in_thread
+    from hark.web.uploads import is_an_archive_upload
 
     mcp_app = server.create_app()
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await mcp_app(scope, receive, send)
+        is_restore = scope["path"] == "/restore/"
+        if is_restore and await in_thread(is_an_archive_upload, Headers(scope=scope)):
+            return await django_app(scope, receive, send)
         body = await _read_body(scope, receive)
         if body is None:
             detail = f"The request body is over the limit of {limits.REQUEST_BYTES >> 20} MiB."
+            detail += " An owner who is signed in may send an archive of 1 GiB." * is_restore
             return await JSONResponse({"detail": detail}, status_code=413)(scope, receive, send)
         receive = _replaying(body, receive)
         # Rewritten, not redirected: a client would drop its token on the way.

@@ -26,6 +26,7 @@ HARK_SCHEDULE = {
     "repos.sync_all": timedelta(seconds=20),
     "records.lapse": timedelta(hours=1),
     "records.check_all_stale": timedelta(hours=1),
+    "imports.prune": timedelta(hours=6),
     "accounts.prune": timedelta(hours=6),
 }
 
@@ -77,6 +78,7 @@ INSTALLED_APPS = [
     "hark.records",
     "hark.work",
     "hark.exports",
+    "hark.imports",
     "hark.web",
 ]
 
@@ -97,6 +99,8 @@ MIDDLEWARE = [
 
 ROOT_URLCONF = "hark.urls"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
+DATA_UPLOAD_MAX_NUMBER_FIELDS = limits.IMPORTED_FILES + 100  # a tick for each item of a batch
+DATA_UPLOAD_MAX_NUMBER_FILES = 500
 
 _host = urlsplit(HARK_BASE_URL).hostname or ""
 ALLOWED_HOSTS = [f"[{_host}]" if ":" in _host else _host, "127.0.0.1", "localhost", "[::1]"]

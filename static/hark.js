@@ -21,3 +21,16 @@ for (const question of document.querySelectorAll("details.ask")) {
     if (question.open) question.querySelector("input[type=text]").focus();
   });
 }
+
+if (document.querySelector("[data-reload]")) setTimeout(() => location.reload(), 1500);
+
+// One box that stands for all those below it
+for (const group of document.querySelectorAll("[data-ticks]")) {
+  const [all, ...each] = group.querySelectorAll("input[type=checkbox]");
+  group.addEventListener("change", ({ target }) => {
+    if (target === all) for (const box of each) box.checked = all.checked;
+    const ticked = each.filter((box) => box.checked).length;
+    if (ticked === 0) all.checked = false;
+    all.indeterminate = ticked > 0 && ticked < each.length;
+  });
+}

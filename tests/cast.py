@@ -1,10 +1,12 @@
 """The people and agents that tests act through, each by its real door."""
 
+import base64
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
 from django.urls import URLResolver, get_resolver
@@ -120,6 +122,22 @@ class Person:
         run_jobs()
         return state
 
+    def accept_batch(self, batch, **body):
+        ok(self.api("post", f"imports/{batch['batch']}/accept/", body))
+        run_jobs()
+        assert ok(self.api("get", f"imports/{batch['batch']}/"))["state"] == "done"
+
+    def erase(self, record, reason="Leaked"):
+        erased = ok(self.api("post", f"records/{record['id']}/erase/", {"reason": reason}))
+        run_jobs()
+        return erased
+
+    def restore(self, archive):
+        file = SimpleUploadedFile("archive.jsonl", archive)
+        response = self.submit("/restore/", archive=file, workspace=self.team.workspace.pk)
+        run_jobs()
+        return response
+
     def invite(self, **fields):
         page = self.submit(f"/workspaces/{self.team.workspace.pk}/invite/", **fields).text
         return re.search(r"http://testserver(/invitations/[\w.-]+/)", page)[1]
@@ -172,6 +190,24 @@ class Agent:
     def hand_off(self, what_i_did, **fields):
         return self.call("end_session", what_i_did=what_i_did, **fields)
 
+    def read(self, name):
+        return self.call("context_read", id=name)
+
+    def import_files(self, files):
+        encoded = {
+            path: base64.b64encode(text if isinstance(text, bytes) else text.encode()).decode()
+            for path, text in files.items()
+        }
+        body = {"files": [{"path": path, "content": each} for path, each in encoded.items()]}
+        begun = ok(self.api("post", f"projects/{self.team.code}/imports/", body))
+        run_jobs()
+        return ok(self.api("get", f"imports/{begun['batch']}/"))
+
+    def archive(self, of=None):
+        response = self.api("get", f"{of or f'projects/{self.team.code}'}/archive/")
+        assert response.status_code == 200
+        return response.content
+
     def search(self, query, **arguments):
         return titles(self.call("context_search", query=query, **arguments)["entries"])
 
@@ -211,7 +247,7 @@ def at_once(action, arguments):
 
 
 def ok(response):
-    assert response.status_code in (200, 201), response.text
+    assert response.status_code in (200, 201, 202), response.text
     return response.json()
 
 

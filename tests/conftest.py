@@ -6,8 +6,8 @@ from starlette.testclient import TestClient
 
 from hark.asgi import create_app
 from hark.ledger import triggers
-from hark.ledger.models import Chain
 from hark.ledger.verify import verify_chain
+from hark.projects.models import Project
 from tests.cast import Team
 from tests.forge import running_forge
 from tests.machine import Machine, live_server
@@ -41,8 +41,8 @@ def team(database, http):
 def owner(team):
     """The administrator, signed in, with a project. Whatever a test does, its ledger must hold."""
     yield team.owner
-    for chain in Chain.objects.all():
-        assert verify_chain(chain.pk).problems == []
+    for project in Project.objects.all():
+        assert verify_chain(project.chain_id, with_rows=project.is_reachable).problems == []
 
 
 @pytest.fixture

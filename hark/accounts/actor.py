@@ -48,7 +48,9 @@ class Actor:
 
     def require(self, right: Right, workspace_id: UUID) -> set[Right]:
         """Refuse unless the actor has the right in the workspace. Return all that they have."""
-        rights = self.rights_in(workspace_id)
+        return self.require_among(right, self.rights_in(workspace_id))
+
+    def require_among(self, right: Right, rights: set[Right]) -> set[Right]:
         if right in rights:
             return rights
         if not rights:
@@ -62,7 +64,11 @@ class Actor:
     def rights_in(self, workspace_id: UUID) -> set[Right]:
         memberships = Membership.objects.filter(user=self.user, workspace_id=workspace_id)
         role = memberships.values_list("role", flat=True).first()
-        rights = {right for right, roles in _ROLES_WITH.items() if role in roles}
+        return self.narrowed({right for right, roles in _ROLES_WITH.items() if role in roles})
+
+    def narrowed(self, rights: set[Right]) -> set[Right]:
+        """Of a person's rights, those that this credential carries."""
+        rights = set(rights)
         if not self.is_person:
             rights -= {Right.REVIEW, Right.MANAGE}
         if not self.can_write:

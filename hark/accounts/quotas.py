@@ -36,10 +36,10 @@ def check_rate(actor: Actor) -> None:
         )
 
 
-def check_monthly_cap(actor: Actor, workspace_id: UUID) -> None:
+def check_monthly_cap(actor: Actor, workspace_id: UUID | None) -> None:
     """Count one agent call against the workspace, or refuse it."""
     cap = settings.HARK_MONTHLY_CAP
-    if not cap or actor.is_person:
+    if not cap or actor.is_person or workspace_id is None:
         return
     usage, _ = Usage.objects.get_or_create(workspace_id=workspace_id, month=_month_start().date())
     if not Usage.objects.filter(pk=usage.pk, calls__lt=cap).update(calls=F("calls") + 1):

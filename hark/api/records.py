@@ -9,11 +9,12 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
+from hark import limits
 from hark.api import serializers
 from hark.api.auth import actor_of, person_of, project_of, record_of
-from hark.api.schema import RecordList, returns
+from hark.api.schema import ErasedJSON, RecordList, returns
 from hark.errors import Invalid
-from hark.records import queries, review
+from hark.records import erasure, queries, review
 from hark.records.content import FIELDS, Content
 from hark.records.edits import Entry
 from hark.records.present import (
@@ -73,7 +74,9 @@ class Records(APIView):
 class OneRecord(APIView):
     @extend_schema(responses=returns(WholeRecordJSON))
     def get(self, request: Request, id: UUID) -> Response:
-        return Response(whole_record_json(record_of(request, id)))
+        return Response(
+            whole_record_json(record_of(request, id), original_limit=limits.REQUEST_BYTES)
+        )
 
 
 class Accept(APIView):
@@ -98,3 +101,14 @@ class Reject(APIView):
         return Response(
             record_json(review.reject(actor, record, revision=data["revision"], reason=reason))
         )
+
+
+class Erase(APIView):
+    @extend_schema(request=serializers.Erasure, responses=returns(ErasedJSON))
+    def post(self, request: Request, id: UUID) -> Response:
+        """Needs a person. `derived` lists the records that may hold some of the same text."""
+        actor = person_of(request)
+        record, data = record_of(request, id), serializers.Erasure.read(request.data)
+        derived = [record_json(each, cut=True) for each in erasure.derived_from(record)]
+        erased = erasure.erase(actor, record, reason=data.get("reason", ""))
+        return Response({**record_json(erased), "derived": derived})

@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from hark.briefs.recall import RecallJSON
+from hark.imports.present import BatchJSON
 from hark.projects.present import ProjectJSON
 from hark.records.present import RecordJSON, WholeRecordJSON, WrittenJSON
 
@@ -50,6 +51,10 @@ class FilesJSON(TypedDict):
     files: dict[str, str]
 
 
+class ErasedJSON(RecordJSON):
+    derived: list[RecordJSON]
+
+
 class CallerJSON(TypedDict):
     name: str
     client: str
@@ -59,7 +64,7 @@ class CallerJSON(TypedDict):
 _SHAPES = [
     *(HookBriefJSON, RecallJSON, FilesJSON, CallerJSON),
     *(ProjectJSON, ProjectList, RepositoryJSON, TokenJSON),
-    *(RecordJSON, RecordList, WholeRecordJSON, WrittenJSON),
+    *(RecordJSON, RecordList, WholeRecordJSON, WrittenJSON, ErasedJSON, BatchJSON),
 ]
 
 

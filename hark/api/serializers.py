@@ -1,5 +1,6 @@
 """The shapes of request bodies. Rules about their values live in the actions."""
 
+import base64
 from typing import Any
 
 from rest_framework import serializers
@@ -64,6 +65,8 @@ class NewRecord(Input):
     revises = _text()
     base_revision = IntegerField(required=False)
     key = _text()
+    personal = BooleanField(required=False)
+    only_here = BooleanField(required=False)
     owner = _text()
     source = _text()  # type: ignore[assignment]
     review_by = serializers.DateField(required=False)
@@ -85,6 +88,40 @@ class Acceptance(Input):
 
 class Rejection(Acceptance):
     reason = _text()
+
+
+class Erasure(Input):
+    reason = _text()
+
+
+class ImportedFile(Input):
+    path = CharField()
+    content = CharField(allow_blank=True, help_text="The file's bytes, in base64")
+
+    def validate_content(self, content: str) -> bytes:
+        try:
+            return base64.b64decode(content, validate=True)
+        except ValueError:
+            raise serializers.ValidationError("Send the file's bytes in base64.") from None
+
+
+class SkippedFile(Input):
+    path = CharField()
+    reason = CharField()
+
+
+class ImportPart(Input):
+    files = serializers.ListField(child=ImportedFile(), max_length=limits.LIST_ITEMS, default=list)
+    skipped = serializers.ListField(child=SkippedFile(), max_length=limits.LIST_ITEMS, default=list)
+    more = BooleanField(default=False, help_text="Another part follows")
+
+
+class NewImport(ImportPart):
+    from_repository = BooleanField(default=False)
+
+
+class ImportVerdict(Input):
+    include_unknown = BooleanField(default=False)
 
 
 class FromHook(Input):

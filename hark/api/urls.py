@@ -1,7 +1,7 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularAPIView
 
-from hark.api import clients, projects, records
+from hark.api import clients, projects, records, transfers
 
 app_name = "api"
 
@@ -16,9 +16,16 @@ urlpatterns = [
     path("projects/<str:code>/recall/", clients.Recall.as_view(), name="recall"),
     path("projects/<str:code>/activity/", clients.Activity.as_view(), name="activity"),
     path("projects/<str:code>/files/", clients.Files.as_view(), name="files"),
+    path("projects/<str:code>/archive/", transfers.Archive.as_view(), name="archive"),
+    path("projects/<str:code>/imports/", transfers.Imports.as_view(), name="imports"),
+    path("imports/<uuid:batch>/", transfers.OneImport.as_view(), name="import"),
+    path("imports/<uuid:batch>/files/", transfers.ImportFiles.as_view(), name="import_files"),
+    path("imports/<uuid:batch>/accept/", transfers.AcceptImport.as_view(), name="accept_import"),
+    path("memory/archive/", transfers.MemoryArchive.as_view(), name="memory_archive"),
     path("caller/", clients.Caller.as_view(), name="caller"),
     path("records/<uuid:id>/", records.OneRecord.as_view(), name="record"),
     path("records/<uuid:id>/accept/", records.Accept.as_view(), name="accept"),
     path("records/<uuid:id>/reject/", records.Reject.as_view(), name="reject"),
+    path("records/<uuid:id>/erase/", records.Erase.as_view(), name="erase"),
     path("tokens/", projects.Tokens.as_view(), name="tokens"),
 ]

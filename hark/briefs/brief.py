@@ -5,7 +5,7 @@ from typing import Any
 
 from hark import limits
 from hark.accounts.actor import Actor, Right
-from hark.briefs import activity, in_force, reports
+from hark.briefs import activity, in_force, personal, reports
 from hark.briefs.budget import Item, Part, fit, json_size
 from hark.briefs.request import BriefRequest
 from hark.briefs.shelf import Shelf
@@ -20,21 +20,23 @@ from hark.work.sessions import Hint
 
 ROOM_FOR_DOORS = 160  # a door may add a note, such as the arguments that it ignored
 
+_RULES = [in_force.rules_part, in_force.outdated_part]
 _PARTS = {
-    "qa": [in_force.rules_part],
-    "plan": [in_force.rules_part, in_force.plan_part],
-    "recap": [in_force.rules_part, in_force.plan_part, reports.next_step_part],
+    "qa": _RULES,
+    "plan": [*_RULES, in_force.plan_part, personal.personal_part],
+    "recap": [*_RULES, in_force.plan_part, reports.next_step_part, personal.personal_part],
     "code": [
-        in_force.rules_part,
+        *_RULES,
         reports.handoff_part,
         in_force.plan_part,
         in_force.work_part,
         reports.suggestions_part,
         in_force.reading_part,
+        personal.personal_part,
     ],
 }
 _SECTIONS = [
-    *(in_force.RULES, in_force.PLAN, in_force.WORK),
+    *(in_force.RULES, in_force.OUTDATED, personal.SECTION, in_force.PLAN, in_force.WORK),
     *(in_force.READING, activity.SECTION, reports.REPORTS, reports.UNREVIEWED),
 ]
 
@@ -66,11 +68,15 @@ def get_brief(actor: Actor, project: Project, request: BriefRequest, hint: Hint)
     else:
         session = sessions.for_brief(actor, project, hint, branch=branch)
     branch = branch or (session.branch if session else "")
-    brief = compose(project, replace(request, branch=branch), session)
+    agent = hint.harness or (session.agent_name if session else actor.client)
+    brief = compose(actor, project, replace(request, branch=branch, agent=agent), session)
     if session:
-        revisions = [item.revision for item in brief.items if item.revision]
+        own = [item for item in brief.items if item.section == personal.SECTION]
+        revisions = [item.revision for item in brief.items if item.revision and item not in own]
         commits = [item.commit for item in brief.items if item.commit]
         sessions.leave_receipt(session, f"{request.mode} brief", revisions, commits)
+        served = [item.revision for item in own if item.revision]
+        sessions.leave_private_receipt(actor, session, f"{request.mode} brief", served)
     return brief
 
 
@@ -79,15 +85,18 @@ def switch_project(actor: Actor, project: Project, hint: Hint) -> Brief:
     return get_brief(actor, project, BriefRequest(), hint)
 
 
-def compose(project: Project, request: BriefRequest, session: Session | None) -> Brief:
-    shelf = Shelf(project, request)
+def compose(
+    actor: Actor, project: Project, request: BriefRequest, session: Session | None
+) -> Brief:
+    shelf = Shelf(actor, project, request)
     parts = [build(shelf) for build in _PARTS[request.mode]]
     if session and request.mode in ("code", "recap"):
         parts.append(activity.sessions_part(session, request))
     frame = _Frame(project, request, session, awaiting_review(project).count())
     # With nothing kept yet, every count of omissions is as long as it can be.
     empty = frame.fill(parts)
-    headings = sum(len(f"\n\n## {section}\n") for section in _SECTIONS)
+    used = {item.section for part in parts for item in part.items}
+    headings = sum(len(f"\n\n## {section}\n") for section in used)
     taken = max(json_size(empty.json), len(empty.text) + headings) + len("auto_approved")
     fit(parts, request.sizes.characters - ROOM_FOR_DOORS - taken)
     return frame.fill(parts)
@@ -132,6 +141,8 @@ class _Frame:
             "how_to_use": _RULES_BIND if self.request.mode == "qa" else how_to_use,
             "recent_decisions": [],
             "conventions": [],
+            "outdated": [],
+            "personal": [],
             "build_state": {
                 "current_phase": None,
                 "summary": None,

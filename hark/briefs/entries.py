@@ -31,11 +31,12 @@ _DETAILS = {
     "approach": "Approach",
     "tests_before_ship": "Tested before shipping",
     "failure": "Failure",
+    "original": "Imported from this document",
 }
 
 
 def headline(record: Mapping[str, Any]) -> str:
-    facts = [record["kind"]]
+    facts = [f"personal {record['kind']}" if record.get("personal") else record["kind"]]
     if successor := record.get("superseded_by_ref"):
         facts.append(f"superseded by {successor}")
     elif record.get("applicability", "current") != "current":

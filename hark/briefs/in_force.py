@@ -14,12 +14,13 @@ from hark.records.present import label
 from hark.records.queries import recent_work, told_ships
 from hark.repos.activity import observation_json, observed_commits, observed_publications
 from hark.repos.models import Observation
-from hark.text.markdown import inline
+from hark.text.markdown import inline, quoted
 from hark.text.plain import excerpt
 from hark.work.plan import FIELD_OF_KIND
 
 RULES, PLAN, WORK, READING = "Rules", "Plan", "Recent work", "Read on demand with context_read"
 
+OUTDATED = "No longer true"
 _RULE_PLACES = {
     "decision": "recent_decisions",
     "convention": "conventions",
@@ -39,9 +40,11 @@ def summary_json(record: Record, title: str) -> dict[str, Any]:
 
 def rules_part(shelf: Shelf) -> Part:
     sizes, order = shelf.sizes, ("-pinned", "-changed_position")
-    relevant = shelf.bearing_on_the_task(STANDING_RULES, sizes.rules // 2)
+    known = [each.record_id for each in shelf.in_its_files if each.still_holds and not each.pinned]
+    news = shelf.in_force.exclude(pk__in=known)
+    relevant = shelf.bearing_on_the_task(STANDING_RULES, sizes.rules // 2, news)
     # Sorted before the join, so that the database does not sort every rule's text.
-    ids = shelf.in_force.filter(kind__in=STANDING_RULES).order_by(*order).values("pk")
+    ids = news.filter(kind__in=STANDING_RULES).order_by(*order).values("pk")
     rules = shelf.project.records.filter(pk__in=ids[: sizes.rules]).order_by(*order)
     newest = shelf.read(rules, sizes.rules)
     pinned = [rule for rule in newest if rule.pinned]
@@ -53,7 +56,7 @@ def rules_part(shelf: Shelf) -> Part:
         _rule_item(rule, sizes, with_reason=few or rank < sizes.reasons)
         for rank, rule in enumerate(chosen)
     ]
-    total = shelf.count(*STANDING_RULES)
+    total = shelf.count(*STANDING_RULES) - len(known)
     return Part(name="rules", share=58, items=items, total=total, read_with="context_list")
 
 
@@ -74,6 +77,29 @@ def _rule_item(rule: Record, sizes: Sizes, *, with_reason: bool) -> Item:
         line += f"\n  {lead}: {inline(value[field])}"
     return Item(
         section=RULES, line=line, puts=[Put(_RULE_PLACES[rule.kind], value)], revision=revision.pk
+    )
+
+
+def outdated_part(shelf: Shelf) -> Part:
+    """Conventions that no longer hold, and the files from which the agent still loads them."""
+    paths = {each.record_id: each.path for each in shelf.in_its_files if not each.still_holds}
+    records = shelf.project.records.filter(pk__in=paths).order_by("-changed_position")
+    records = records.select_related("statement__revision", "superseded_by")
+    items = []
+    for record in records[: max(shelf.sizes.listed, 2)] if paths else []:
+        fate = "revised" if record.is_in_force else record.applicability
+        fate += f" by {record.superseded_by}" if record.superseded_by else ""
+        file, title = excerpt(paths[record.pk], 80), excerpt(record.statement.revision.title, 60)
+        value = {"ref": record.ref, "file": file, "still_states": title, "since": fate}
+        line = f"- {inline(file)} still states {record.ref} {quoted(title)}, which was {fate}."
+        put = Put("outdated", {**value, "acceptance": record.acceptance})
+        items.append(Item(section=OUTDATED, line=line, puts=[put]))
+    return Part(
+        name="outdated instructions",
+        share=12,
+        items=items,
+        total=len(paths),
+        read_with="list_journal_entries status=all",
     )
 
 

@@ -93,6 +93,6 @@ def _item(record: Record) -> RecalledJSON:
 
 
 def _withdrawal(record: Record) -> WithdrawnJSON:
-    fate = f"superseded by {record.superseded_by}" if record.superseded_by else "retired"
+    fate = f"superseded by {record.superseded_by}" if record.superseded_by else record.applicability
     line = f"- {record.ref} no longer holds ({fate}): {quoted(record.revision.title)}"
     return WithdrawnJSON(position=record.changed_position, line=line)

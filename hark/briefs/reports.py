@@ -181,7 +181,7 @@ def _section(record: Record) -> str:
 
 def _credit(record: Record, *, with_branch: bool = True) -> dict[str, Any]:
     revision = record.revision
-    author = f"{revision.author} via {revision.client}" if revision.client else str(revision.author)
+    author = " via ".join(filter(None, [revision.author_name, revision.client]))
     credit: dict[str, Any] = {
         "author": excerpt(author, 40),
         "date": f"{record.occurred_at:%Y-%m-%d}",

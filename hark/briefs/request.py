@@ -28,6 +28,7 @@ class BriefRequest:
     task: str = ""
     paths: list[str] = field(default_factory=list)
     branch: str = ""
+    agent: str = ""  # its name, which tells what instruction files it loads
     mode: Mode | Literal["recap"] = "code"  # a recap follows a compaction
     depth: Depth = "compact"
 

@@ -3,7 +3,7 @@
 import click
 
 from hark.cli import server
-from hark.cli.client import check, doctor, init, login, record
+from hark.cli.client import check, doctor, exporting, importing, init, login, record
 
 
 @click.group()
@@ -16,5 +16,6 @@ for command in (
     *(server.serve, server.worker, server.verify, server.reset_password),
     *(login.login, login.logout, init.init, init.uninstall, doctor.doctor, check.check),
     *(record.status, record.brief, record.search, record.propose, record.handoff, record.pull),
+    *(importing.import_files, exporting.export),
 ):
     main.add_command(command)

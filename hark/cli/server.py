@@ -68,7 +68,7 @@ def verify() -> None:
         require_database()
         problems = 0
         for project in Project.objects.all():
-            report = verify_chain(project.chain_id)
+            report = verify_chain(project.chain_id, with_rows=project.is_reachable)
             click.echo(f"{project.code}: {report.events} events, {len(report.problems)} problems")
             for problem in report.problems:
                 click.echo(f"  {problem}")

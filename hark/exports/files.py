@@ -24,5 +24,5 @@ def current_text(project: Project, file: File) -> str:
         row.checksum = checksum
         row.position = records.aggregate(last=Max("changed_position"))["last"] or 1
         row.save(update_fields=["checksum", "position"])
-    event = project.chain.events.get(position=row.position)
+    event = project.chain.events.filter(position__gte=row.position).earliest("position")
     return exported.stamped(text, position=event.position, event_hash=event.hash)

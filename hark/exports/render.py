@@ -10,6 +10,7 @@ from hark.records.lines import HANDOFF_PARTS, handoff_items, observed_line, reco
 from hark.records.models import Applicability, Record
 from hark.records.present import label
 from hark.records.queries import recent_work, told_ships
+from hark.records.statements import stated
 from hark.text import exported
 from hark.text.markdown import blockquote, glob, inline, quoted
 from hark.text.plain import excerpt
@@ -42,7 +43,8 @@ def decisions_file(project: Project) -> str:
         kind__in=STANDING_RULES, applicability=Applicability.SUPERSEDED
     )
     if lines := [
-        f"- {old.ref} {inline(old.revision.title)} (superseded by {old.superseded_by})"
+        f"- {old.ref} {inline(old.revision.title)}"
+        + (f" (superseded by {old.superseded_by})" if old.superseded_by else "")
         for old in superseded.order_by("kind", "number")
     ]:
         blocks += ["## Superseded", "\n".join(lines)]
@@ -56,6 +58,10 @@ def _rule(record: Record) -> Iterator[str]:
         f"[{label(record)}] Accepted by {inline(str(revision.decided_by))} "
         f"on {revision.decided_at:%Y-%m-%d}{', and pinned' if record.pinned else ''}."
     ]
+    if revision.first_decided_by:
+        facts.append(
+            f"Restored from an archive; first accepted by {inline(revision.first_decided_by)}."
+        )
     facts += [f"Scope: {glob(path)}" for path in revision.scope_paths]
     if revision.scope_area:
         facts.append(f"Area: {inline(revision.scope_area)}")
@@ -82,7 +88,7 @@ def handoff_file(project: Project) -> str:
         branch = f", on branch {quoted(revision.branch)}" if revision.branch else ""
         blocks += [
             "## Newest handoff",
-            f"[{label(handoff)}] {handoff.ref}, from {inline(str(revision.author))} "
+            f"[{label(handoff)}] {handoff.ref}, from {inline(revision.author_name)} "
             f"on {handoff.occurred_at:%Y-%m-%d}{branch}.",
         ]
         for part, entries in handoff_items(revision).items():
@@ -111,7 +117,9 @@ def agents_block(project: Project) -> str:
         f"`{exported.HANDOFF}` and `{exported.DECISIONS}`; they may be stale. Hark writes this "
         "block, so propose a change there instead of editing it."
     )
-    rules = in_force.filter(kind__in=["convention", "non_goal"]) | in_force.filter(pinned=True)
+    in_files = [each.record_id for each in stated(project) if each.still_holds]
+    rules = in_force.filter(kind__in=["convention", "non_goal"]).exclude(pk__in=in_files)
+    rules |= in_force.filter(pinned=True)
     more = f"More rules are in `{exported.DECISIONS}`."
     room = BLOCK_CHARACTERS - _MARKERS_AND_STAMP - len(_joined([*head, more]))
     lines: list[str] = []

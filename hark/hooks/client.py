@@ -3,7 +3,7 @@
 import http.client
 import json
 import time
-from typing import Any
+from typing import IO, Any
 from urllib.parse import urlencode, urlsplit
 
 from hark.hooks.config import Server, load_login, save_login
@@ -42,6 +42,9 @@ class Client:
             raise Refused(400, result["content"][0]["text"])
         return result["structuredContent"], result["content"][0]["text"]
 
+    def download(self, path: str, file: IO[bytes]) -> None:
+        self._signed("GET", f"/api/v1/{path}", None, {}, file)
+
     def oauth(self, endpoint: str, **fields: str) -> Any:
         form = urlencode({"client_id": CLIENT_ID, **fields}).encode()
         headers = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -51,10 +54,17 @@ class Client:
         login = {"token": tokens["access_token"], "refresh_token": tokens["refresh_token"]}
         save_login(self.url, {**login, "expires_at": time.time() + tokens["expires_in"]})
 
-    def _signed(self, method: str, path: str, body: object, headers: dict[str, str]) -> Any:
+    def _signed(
+        self,
+        method: str,
+        path: str,
+        body: object,
+        headers: dict[str, str],
+        into: IO[bytes] | None = None,
+    ) -> Any:
         content = None if body is None else json.dumps(body).encode()
         headers |= {"Content-Type": "application/json", "Authorization": f"Bearer {self._token()}"}
-        return self._send(method, path, content, headers)
+        return self._send(method, path, content, headers, into)
 
     def _token(self) -> str:
         if self.given_token:
@@ -72,7 +82,14 @@ class Client:
             login = load_login(self.url)
         return str(login["token"])
 
-    def _send(self, method: str, path: str, body: bytes | None, headers: dict[str, str]) -> Any:
+    def _send(
+        self,
+        method: str,
+        path: str,
+        body: bytes | None,
+        headers: dict[str, str],
+        into: IO[bytes] | None = None,
+    ) -> Any:
         try:
             address = urlsplit(self.url)
             is_secure = address.scheme == "https"
@@ -82,6 +99,10 @@ class Client:
                 accept = {"Accept": "application/json, text/event-stream"}
                 connection.request(method, path, body, accept | headers)
                 response = connection.getresponse()
+                while into and response.status == 200 and (chunk := response.read(1 << 18)):
+                    into.write(chunk)
+                if into and response.status == 200 and response.length:
+                    raise http.client.IncompleteRead(b"")
                 status, content = response.status, response.read()
             finally:
                 connection.close()

@@ -28,6 +28,7 @@ class Gate:
 
     chain: Chain
     actor: str
+    actor_name: str
 
     @property
     def next_position(self) -> int:
@@ -50,10 +51,10 @@ class Gate:
 
 
 @contextmanager
-def open_gate(chain_id: int, *, actor: str) -> Iterator[Gate]:
+def open_gate(chain_id: int, *, actor: str, name: str = "Hark") -> Iterator[Gate]:
     """Lock the chain's head for one transaction. Read inside it whatever the change depends on.
 
     Do nothing slow in here, and call no other program: on SQLite, every writer is waiting.
     """
     with transaction.atomic():
-        yield Gate(Chain.objects.select_for_update(no_key=True).get(pk=chain_id), actor)
+        yield Gate(Chain.objects.select_for_update(no_key=True).get(pk=chain_id), actor, name)

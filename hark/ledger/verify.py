@@ -1,11 +1,9 @@
 """Check that a chain is whole, and that the tables say what it says."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from django.db import connection, transaction
-
+from hark.database import snapshot
 from hark.ledger.gate import Ledgered
 from hark.ledger.models import GENESIS, Chain, digest
 
@@ -25,10 +23,12 @@ def register_rows(source: RowSource) -> None:
     _row_sources.append(source)
 
 
-def verify_chain(chain_id: int) -> Report:
+def verify_chain(chain_id: int, *, with_rows: bool = True) -> Report:
     report = Report()
-    with _snapshot():
+    with snapshot():
         expected = _replay(Chain.objects.get(pk=chain_id), report)
+        if not with_rows:
+            return report
         for source in _row_sources:
             for row in source(chain_id):
                 position, state = expected.pop(row.ledger_key, (0, ""))
@@ -45,6 +45,8 @@ def _replay(chain: Chain, report: Report) -> dict[str, tuple[int, str]]:
     expected = {}
     position, previous_hash = 0, GENESIS
     for event in chain.events.order_by("position").iterator():
+        if not position and event.hash == event.hash_after(GENESIS):
+            position = event.position - 1  # a restored project counts on from its archive
         if event.position != position + 1:
             report.problems.append(f"event {position + 1} is missing")
         elif event.hash != event.hash_after(previous_hash):
@@ -57,19 +59,3 @@ def _replay(chain: Chain, report: Report) -> dict[str, tuple[int, str]]:
             f"the ledger ends at event {position}, which is not its head (event {chain.position})"
         )
     return expected
-
-
-@contextmanager
-def _snapshot() -> Iterator[None]:
-    """Read one consistent state while the server goes on writing."""
-    if connection.vendor == "sqlite":
-        # `atomic` would take the write lock for as long as the check runs.
-        connection.cursor().execute("BEGIN DEFERRED")
-        try:
-            yield
-        finally:
-            connection.cursor().execute("ROLLBACK")
-    else:
-        with transaction.atomic():
-            connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            yield

@@ -8,11 +8,12 @@ from django.db.models import Q, QuerySet
 
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import Membership
-from hark.errors import NotFound
+from hark.errors import Conflict, NotFound
 from hark.ledger.gate import Gate, open_gate
-from hark.projects.models import Project
+from hark.projects.models import REACHABLE, Project
 
 _NO_SUCH_PROJECT = "There is no such project, or you cannot reach it. Send a code such as V-001."
+_WRITING = {Right.PROPOSE, Right.REVIEW}
 
 
 def as_uuid(text: str) -> UUID | None:
@@ -23,7 +24,7 @@ def as_uuid(text: str) -> UUID | None:
 
 
 def list_projects(actor: Actor) -> QuerySet[Project]:
-    projects = Project.objects.filter(workspace__memberships__user=actor.user)
+    projects = Project.objects.filter(workspace__memberships__user=actor.user, state__in=REACHABLE)
     return projects.filter(pk=actor.only_project) if actor.only_project else projects
 
 
@@ -43,20 +44,39 @@ def get_project(actor: Actor, code_or_id: str) -> Project:
     return project
 
 
+def find_memory(actor: Actor) -> Project | None:
+    """The actor's private project. No list holds it, and no code or id leads an agent to it."""
+    return Project.objects.filter(person=actor.user).first()
+
+
+def rights_on(actor: Actor, project: Project) -> set[Right]:
+    if not project.is_reachable:
+        return set()
+    if project.workspace_id is None:
+        is_own = project.person_id == actor.user.pk
+        return actor.narrowed(set(Right) - {Right.MANAGE}) if is_own else set()
+    if actor.only_project not in (None, project.pk):
+        return set()
+    return actor.rights_in(project.workspace_id) - (_WRITING if project.is_archived else set())
+
+
 def require(actor: Actor, right: Right, project: Project) -> set[Right]:
     """Refuse unless the actor has the right on the project. Return all that they have."""
-    if actor.only_project not in (None, project.pk):
+    rights = rights_on(actor, project)
+    if not rights:
         raise NotFound(_NO_SUCH_PROJECT)
-    try:
-        return actor.require(right, project.workspace_id)
-    except NotFound:
-        raise NotFound(_NO_SUCH_PROJECT) from None
+    if project.is_archived and right in _WRITING:
+        raise Conflict(f"{project.code} is archived, and takes no changes. An owner can reopen it.")
+    return actor.require_among(right, rights)
 
 
 @contextmanager
 def changing(actor: Actor, right: Right, project: Project) -> Iterator[Gate]:
     """Open the project's write gate for an actor who has the right, with its settings fresh."""
     require(actor, right, project)
-    with open_gate(project.chain_id, actor=actor.signature) as gate:
-        project.refresh_from_db(fields=["name", "trust_level", "is_draft", "remote"])
+    with open_gate(project.chain_id, actor=actor.signature, name=str(actor.user)) as gate:
+        state = project.state
+        project.refresh_from_db(fields=["name", "state", "trust_level", "is_draft", "remote"])
+        if project.state != state:
+            require(actor, right, project)
         yield gate

@@ -4,10 +4,13 @@ from django.db import transaction
 
 from hark import limits
 from hark.accounts.actor import Actor, Right
+from hark.accounts.models import User
 from hark.errors import Conflict, Forbidden, Invalid
+from hark.jobs.outbox import enqueue
+from hark.ledger.gate import open_gate
 from hark.ledger.models import Chain
-from hark.projects.access import changing, list_memberships
-from hark.projects.models import Project
+from hark.projects.access import changing, find_memory, list_memberships
+from hark.projects.models import Project, State
 from hark.projects.trust import TrustLevel
 
 
@@ -25,7 +28,7 @@ def create_draft(
     if actor.only_project:
         raise Forbidden("This token is limited to one project, so it cannot propose another.")
     draft = {"is_draft": True, "proposed_by": actor.user, "remote": remote, "proposed_path": path}
-    return _create(actor, Right.PROPOSE, name, workspace_id, **draft)
+    return _create(actor, Right.PROPOSE, name, workspace_id, 0, **draft)
 
 
 def confirm_draft(actor: Actor, project: Project, *, name: str) -> None:
@@ -37,18 +40,46 @@ def confirm_draft(actor: Actor, project: Project, *, name: str) -> None:
         gate.append("project.confirmed", project)
 
 
+@transaction.atomic
+def create_for_restore(
+    actor: Actor, *, name: str, workspace_id: UUID | None, trust_level: TrustLevel, position: int
+) -> Project:
+    """A project that nobody can reach yet. Its ledger counts on from the archive's `position`."""
+    actor.require_person()
+    fields = {"state": State.RESTORING, "trust_level": trust_level.value}
+    return _create(actor, Right.MANAGE, name, workspace_id, position, **fields)
+
+
+def open_memory(actor: Actor) -> Project:
+    """The actor's personal memory, made at its first use. Its owner reviews all of it."""
+    if memory := find_memory(actor):
+        return memory
+    with transaction.atomic():
+        User.objects.select_for_update(no_key=True).get(pk=actor.user.pk)
+        return find_memory(actor) or _start(
+            actor, "M", 0, name="Your memory", person=actor.user, trust_level=TrustLevel.STRICT
+        )
+
+
 def _create(
-    actor: Actor, right: Right, name: str, workspace_id: UUID | None, **fields: object
+    actor: Actor,
+    right: Right,
+    name: str,
+    workspace_id: UUID | None,
+    position: int = 0,
+    **fields: object,
 ) -> Project:
     workspace_id = workspace_id or _only_workspace(actor)
     actor.require(right, workspace_id)
     name = limits.clean_name("name", name)
-    chain = Chain.objects.create()
+    return _start(actor, "V", position, name=name, workspace_id=workspace_id, **fields)
+
+
+def _start(actor: Actor, letter: str, position: int, **fields: object) -> Project:
+    chain = Chain.objects.create(position=position)
     # The chain's id is a sequence that the database already keeps free of races.
-    project = Project.objects.create(
-        workspace_id=workspace_id, chain=chain, code=f"V-{chain.pk:03d}", name=name, **fields
-    )
-    with changing(actor, right, project) as gate:
+    project = Project.objects.create(chain=chain, code=f"{letter}-{chain.pk:03d}", **fields)
+    with open_gate(chain.pk, actor=actor.signature) as gate:
         gate.append("project.created", project)
     return project
 
@@ -60,6 +91,27 @@ def set_trust_level(actor: Actor, project: Project, *, level: TrustLevel) -> Non
             project.trust_level = level.value
             project.save(update_fields=["trust_level"])
             gate.append("project.trust_changed", project)
+
+
+def set_archived(actor: Actor, project: Project, *, archived: bool) -> None:
+    """An archived project can be read and exported, and takes no writes."""
+    with changing(actor, Right.MANAGE, project) as gate:
+        if project.is_archived != archived:
+            project.state = State.ARCHIVED if archived else State.ACTIVE
+            project.save(update_fields=["state"])
+            gate.append("project.archived" if archived else "project.reopened", project)
+
+
+def delete_project(actor: Actor, project: Project, *, code: str) -> None:
+    """It is out of reach at once, and a job removes its rows."""
+    with changing(actor, Right.MANAGE, project) as gate:
+        if code.strip().upper() != project.code:
+            raise Invalid(f"Type {project.code} to delete this project.", field="code")
+        project.state, project.name = State.DELETED, ""
+        project.remote = project.proposed_path = ""
+        project.save()
+        gate.append("project.deleted", project)
+        enqueue("projects.purge", project.pk)
 
 
 def _only_workspace(actor: Actor) -> UUID:

@@ -9,9 +9,23 @@ from hark.ledger.models import Chain, digest
 from hark.projects.trust import TrustLevel
 
 
+class State(models.TextChoices):
+    ACTIVE = "active"
+    ARCHIVED = "archived"
+    RESTORING = "restoring"
+    DELETED = "deleted"  # the row stays, nameless, so that its ledger and its code do
+
+
+REACHABLE = (State.ACTIVE, State.ARCHIVED)
+
+
 class Project(models.Model):
+    """A workspace's shared record, or the personal memory of one person."""
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    workspace = models.ForeignKey(Workspace, models.PROTECT, related_name="projects")
+    workspace = models.ForeignKey(Workspace, models.PROTECT, null=True, related_name="projects")
+    person = models.OneToOneField(User, models.PROTECT, null=True, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.ACTIVE)
     chain = models.OneToOneField(Chain, models.PROTECT, related_name="project")
     code = models.CharField(max_length=20, unique=True)
     name = models.CharField(max_length=100)
@@ -30,12 +44,31 @@ class Project(models.Model):
 
     class Meta:
         ordering = ["chain_id"]
+        constraints = [
+            models.CheckConstraint(
+                name="shared_or_personal",
+                condition=models.Q(workspace=None, person__isnull=False)
+                | models.Q(workspace__isnull=False, person=None),
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.code} {self.name}"
 
     def get_absolute_url(self) -> str:
-        return f"/projects/{self.code}/"
+        return "/memory/" if self.is_personal else f"/projects/{self.code}/"
+
+    @property
+    def is_personal(self) -> bool:
+        return self.person_id is not None
+
+    @property
+    def is_archived(self) -> bool:
+        return self.state == State.ARCHIVED
+
+    @property
+    def is_reachable(self) -> bool:
+        return self.state in REACHABLE
 
     @property
     def url(self) -> str:
@@ -56,7 +89,8 @@ class Project(models.Model):
     def ledger_state(self) -> dict[str, object]:
         return {
             "code": self.code,
-            "workspace": str(self.workspace_id),
+            "holder": str(self.workspace_id or self.person_id),
+            "state": self.state,
             "name": digest([self.id, self.name]),
             "trust_level": self.trust_level,
             "is_draft": self.is_draft,

@@ -12,6 +12,7 @@ class ProjectJSON(TypedDict):
     workspace_id: str
     trust_level: str
     draft: bool
+    archived: bool
     remote: str | None
     url: str
 
@@ -24,6 +25,7 @@ def project_json(project: Project) -> ProjectJSON:
         "workspace_id": str(project.workspace_id),
         "trust_level": project.trust_level,
         "draft": project.is_draft,
+        "archived": project.is_archived,
         "remote": project.remote or None,
         "url": project.url,
     }

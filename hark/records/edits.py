@@ -25,6 +25,8 @@ class Entry:
     revises: str = ""
     base_revision: int | None = None
     conflicts_with: list[str] = field(default_factory=list)
+    personal: bool | None = None
+    only_here: bool = False
 
 
 def entry_proposal(actor: Actor, project: Project, entry: Entry) -> Proposal:

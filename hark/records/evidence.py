@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hark.projects.models import Project
 from hark.records.content import Content
-from hark.records.models import Citation, Revision
+from hark.records.models import ERASED_TITLE, Citation, Revision
 from hark.records.policy import Acceptance, Evidence
 from hark.repos.actions import refresh
 from hark.repos.activity import Found, find_evidence
@@ -45,6 +45,8 @@ def told_content(revision: Revision) -> Content:
     if revision.state != Acceptance.OBSERVED:
         return revision.content
     found = found_in(revision)
+    if not found:
+        return Content(title=ERASED_TITLE)
     shown = [each for each in found if each.source.merged] or found
     return Content(
         title=shown[0].source.subject,

@@ -48,6 +48,12 @@ def remove(database: BaseDatabaseWrapper) -> None:
         database.cursor().execute(statement)
 
 
+def forget_deleted() -> None:
+    """FTS5 only marks a deleted entry, and keeps its terms until the index is merged."""
+    if connection.vendor == "sqlite":
+        connection.cursor().execute("INSERT INTO records_fts(records_fts) VALUES ('optimize')")
+
+
 def holding(terms: Sequence[str], *, every: bool = False) -> Q:
     """Select the search entries with any, or every, one of the terms.
 

@@ -1,12 +1,12 @@
 """Keep the search index, and each project's word counts, equal to the text in force."""
 
 from django.db import connection
-from django.db.models import F
+from django.db.models import F, Q
 
 from hark.records.content import Content
 from hark.records.evidence import told_content
 from hark.records.kinds import RULES
-from hark.records.models import IndexSize, Record, SearchEntry
+from hark.records.models import IndexSize, Original, Record, SearchEntry
 from hark.text.words import option_named, terms
 
 INDEXED_BYTES = 400_000  # of each of cues and text; PostgreSQL indexes at most 1 MB a row
@@ -32,6 +32,7 @@ def reindex(record: Record) -> None:
 
 def _entry(record: Record, content: Content) -> SearchEntry:
     title, *prose = content.prose()
+    prose = _imported_text(record) or prose
     alternatives = map(option_named, content.rejected_alternatives)
     return SearchEntry(
         record=record,
@@ -42,6 +43,17 @@ def _entry(record: Record, content: Content) -> SearchEntry:
         text=_joined([*prose, *content.scope_paths]),
         paths="\n".join(content.scope_paths),
     )
+
+
+def _imported_text(record: Record) -> list[str]:
+    """An imported decision is found by its whole document, until someone rewrites it."""
+    if not (record.key and record.kind == "decision"):
+        return []
+    same = Q(revision__body=record.revision.body, revision__rationale=record.revision.rationale)
+    originals = Original.objects.filter(
+        same, form="decision", revision__record=record, revision__number__lte=record.revision.number
+    )
+    return list(originals.order_by("-revision__number").values_list("text", flat=True)[:1])
 
 
 def _joined(texts: list[str]) -> str:

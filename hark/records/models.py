@@ -15,12 +15,16 @@ from hark.records.policy import APPROVED, Acceptance
 from hark.repos.activity import Found
 from hark.repos.models import Commit, Observation, Publication
 
+PERSONAL_PREFIX = "MY-"  # of refs, so that an agent cannot mistake MY-N-1 for the team's N-1
+ERASED_TITLE = "(erased)"
+
 
 class Applicability(models.TextChoices):
     CURRENT = "current"
     SUPERSEDED = "superseded"
     RETIRED = "retired"
     LAPSED = "lapsed"
+    ERASED = "erased"
 
 
 class Unjudged(models.TextChoices):
@@ -28,6 +32,7 @@ class Unjudged(models.TextChoices):
 
     REPLACED = "replaced"
     LAPSED = "lapsed"
+    ERASED = "erased"
 
 
 def new_salt() -> str:
@@ -38,20 +43,25 @@ class Record(models.Model):
     """One thing that the project knows. It holds no text; its revisions do."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    project = models.ForeignKey(Project, models.PROTECT, related_name="records", db_index=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="records", db_index=False)
     kind = models.CharField(max_length=20)
     number = models.PositiveIntegerField()
     key = models.TextField(blank=True)
+    is_personal = models.BooleanField(default=False)
+    # A personal record holds in every project, unless it is tied to one.
+    tied_to = models.ForeignKey(
+        Project, models.PROTECT, null=True, related_name="+", db_index=False
+    )
 
     # The revision in force, or the newest if none is; `acceptance` and `accepted_by` are its own.
-    revision = models.ForeignKey("Revision", models.PROTECT, related_name="+")
-    pending = models.ForeignKey("Revision", models.PROTECT, null=True, related_name="+")
+    revision = models.ForeignKey("Revision", models.CASCADE, related_name="+")
+    pending = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
     acceptance = models.CharField(max_length=15, default=Acceptance.PROPOSED.value)
     accepted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     applicability = models.CharField(
         max_length=10, choices=Applicability, default=Applicability.CURRENT
     )
-    superseded_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="superseded")
+    superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="superseded")
     pinned = models.BooleanField(default=False)
 
     occurred_at = models.DateTimeField(default=clock.now)
@@ -71,7 +81,12 @@ class Record(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["project", "kind", "number"], name="one_record_a_ref"),
             models.UniqueConstraint(
-                fields=["project", "key"], condition=~Q(key=""), name="one_record_a_key"
+                fields=["project", "key"],
+                condition=~Q(key="") & Q(tied_to=None),
+                name="one_record_a_key",
+            ),
+            models.UniqueConstraint(
+                fields=["project", "key", "tied_to"], condition=~Q(key=""), name="one_key_a_tie"
             ),
             models.CheckConstraint(
                 name="only_a_person_puts_a_rule_in_force",
@@ -85,7 +100,7 @@ class Record(models.Model):
         return self.ref
 
     def get_absolute_url(self) -> str:
-        return f"{self.project.get_absolute_url()}records/{self.ref}/"
+        return f"/projects/{self.project.code}/records/{self.ref}/"
 
     @property
     def url(self) -> str:
@@ -97,7 +112,7 @@ class Record(models.Model):
 
     @property
     def ref(self) -> str:
-        return f"{self.spec.prefix}-{self.number}"
+        return f"{PERSONAL_PREFIX if self.is_personal else ''}{self.spec.prefix}-{self.number}"
 
     @property
     def was_approved(self) -> bool:
@@ -106,6 +121,10 @@ class Record(models.Model):
     @property
     def is_in_force(self) -> bool:
         return self.was_approved and self.applicability == Applicability.CURRENT
+
+    @property
+    def is_erased(self) -> bool:
+        return self.applicability == Applicability.ERASED
 
     @property
     def pending_is_stale(self) -> bool:
@@ -128,6 +147,7 @@ class Record(models.Model):
             "applicability": self.applicability,
             "superseded_by": _text_or_none(self.superseded_by_id),
             "pinned": self.pinned,
+            "tied_to": _text_or_none(self.tied_to_id),
         }
 
 
@@ -135,13 +155,13 @@ class Revision(models.Model):
     """One version of a record. Its content and provenance never change; its verdict is added."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    project = models.ForeignKey(Project, models.PROTECT, related_name="revisions", db_index=False)
-    record = models.ForeignKey(Record, models.PROTECT, related_name="revisions", db_index=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="revisions", db_index=False)
+    record = models.ForeignKey(Record, models.CASCADE, related_name="revisions", db_index=False)
     number = models.PositiveIntegerField()
-    base = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    base = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
 
     # What accepting it does, besides putting its text in force
-    supersedes = models.ForeignKey(Record, models.PROTECT, null=True, related_name="+")
+    supersedes = models.ForeignKey(Record, models.SET_NULL, null=True, related_name="+")
     retires = models.BooleanField(default=False)
 
     # The fields of `Content`
@@ -176,6 +196,10 @@ class Revision(models.Model):
     change_note = models.TextField(blank=True)
     created_at = models.DateTimeField(default=clock.now)
 
+    # After a restore, `author` and `decided_by` are the owner who restored; these are who was.
+    first_author = models.CharField(max_length=300, blank=True)
+    first_decided_by = models.CharField(max_length=300, blank=True)
+
     # The trust table's outcome, then any verdict
     state = models.CharField(max_length=15, default=Acceptance.PROPOSED.value)  # or `Unjudged`
     review_reason = models.TextField()
@@ -199,6 +223,10 @@ class Revision(models.Model):
         ]
 
     @property
+    def author_name(self) -> str:
+        return self.first_author or str(self.author)
+
+    @property
     def content(self) -> Content:
         return Content(**{name: getattr(self, name) for name in FIELDS})
 
@@ -208,6 +236,7 @@ class Revision(models.Model):
 
     def ledger_state(self) -> dict[str, object]:
         provenance = [self.author_id, self.by_agent, self.client, self.session_id, self.branch]
+        provenance += [self.first_author, self.first_decided_by]
         effects = [self.base_id, self.supersedes_id, self.retires, self.is_draft]
         reasons = [self.change_note, self.review_reason, self.verdict_reason]
         return {
@@ -221,6 +250,69 @@ class Revision(models.Model):
             "decided_by": _text_or_none(self.decided_by_id),
             "decided_at": self.decided_at and self.decided_at.isoformat(),
         }
+
+
+class Original(models.Model):
+    """The document that a revision was imported from, whole."""
+
+    revision = models.OneToOneField(Revision, models.CASCADE, primary_key=True)
+    form = models.CharField(max_length=15)
+    text = models.TextField()
+    fingerprint = models.CharField(max_length=64, db_index=True)  # outlives an erasure
+
+    @property
+    def ledger_key(self) -> str:
+        return f"original of {self.revision.ledger_key}"
+
+    def ledger_state(self) -> dict[str, object]:
+        return {"text": digest([self.revision.salt, self.form, self.text])}
+
+
+class Change(models.Model):
+    """One step in a record's life, and how the record stood after it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="changes", db_index=False)
+    record = models.ForeignKey(Record, models.CASCADE, related_name="changes", db_index=False)
+    position = models.PositiveBigIntegerField()
+    at = models.DateTimeField(default=clock.now)
+    verb = models.CharField(max_length=20)
+    by = models.CharField(max_length=300)
+    note = models.TextField(blank=True)
+    # Revisions of the record, by number: the one acted on, the one shown, the one pending
+    subject = models.PositiveIntegerField(null=True)
+    shown = models.PositiveIntegerField()
+    pending = models.PositiveIntegerField(null=True)
+    acceptance = models.CharField(max_length=15)
+    applicability = models.CharField(max_length=10, choices=Applicability)
+    superseded_by = models.CharField(max_length=20, blank=True)  # a ref
+    pinned = models.BooleanField()
+
+    STEP = ("position", "at", "verb", "by", "note", "subject")
+    STANDING = ("shown", "pending", "acceptance", "applicability", "superseded_by", "pinned")
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "position"], name="change_by_position")]
+        constraints = [
+            models.UniqueConstraint(fields=["record", "position"], name="one_change_an_event")
+        ]
+
+    @property
+    def ledger_key(self) -> str:
+        return f"change {self.position} to {self.record.ref}"
+
+    def ledger_state(self) -> dict[str, object]:
+        facts = [getattr(self, name) for name in (*self.STEP, *self.STANDING) if name != "at"]
+        return {"step": digest([self.record_id, self.at.timestamp(), facts])}
+
+
+class Statement(models.Model):
+    """An instruction file in the repository states this convention, so agents load it there."""
+
+    record = models.OneToOneField(Record, models.CASCADE, primary_key=True)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="statements")
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
+    path = models.TextField()
+    seen_at = models.DateTimeField(default=clock.now)
 
 
 class Citation(models.Model):

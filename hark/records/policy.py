@@ -41,6 +41,8 @@ class Facts:
     declared_conflicts: tuple[str, ...] = ()
     changes_accepted: bool = False
     is_draft: bool = False
+    imported_as: str = ""  # the status that its source gives it
+    is_personal: bool = False
 
 
 class Outcome(NamedTuple):
@@ -52,10 +54,16 @@ _CHANGES_ACCEPTED = "It changes or removes something that a person accepted."
 
 
 def judge(facts: Facts) -> Outcome:
+    if facts.imported_as == "unknown":
+        return _review("It was imported, and its source gives it no status.")
+    if facts.imported_as:
+        return _review(f"It was imported, and its source calls it {facts.imported_as}.")
     if facts.author is Author.REVIEWER:
         return Outcome(Acceptance.ACCEPTED, "Written by a person who may decide.")
     if facts.author is Author.MEMBER:
         return _review("A member wrote it, so a reviewer decides.")
+    if facts.is_personal:
+        return _review("It is personal, so only its owner sees it, and decides.")
     if facts.is_draft:
         return _review("Hark drafted it for a session that ended without a handoff.")
     outcome = _by_table(facts)

@@ -5,12 +5,13 @@ from typing import Any, NotRequired, cast
 
 from typing_extensions import TypedDict
 
+from hark import limits
 from hark.records.evidence import told_content
 from hark.records.kinds import KindClass
 from hark.records.models import Record, Revision, Unjudged
 from hark.records.policy import APPROVED, Acceptance
 from hark.records.propose import Written
-from hark.records.queries import history
+from hark.records.queries import history, original_of
 from hark.text.plain import clip
 
 LISTED_TEXT = 300
@@ -29,6 +30,7 @@ class ProvenanceJSON(TypedDict):
     client: NotRequired[str]
     session_id: NotRequired[str]
     branch: NotRequired[str]
+    first_decided_by: NotRequired[str]
     accepted_by: NotRequired[str]
     accepted_at: NotRequired[str]
     rejected_by: NotRequired[str]
@@ -75,6 +77,7 @@ class RecordJSON(RevisionJSON):
     ref: str
     kind: str
     key: NotRequired[str]
+    personal: NotRequired[bool]
     status: str
     applicability: str
     pending_revision: NotRequired[int]
@@ -87,6 +90,7 @@ class RecordJSON(RevisionJSON):
 
 class WholeRecordJSON(RecordJSON):
     pending: NotRequired[RevisionJSON]
+    original: NotRequired[str]
     history: list[RevisionJSON]
 
 
@@ -117,7 +121,8 @@ def record_json(record: Record, *, cut: bool = False, pending: bool = False) -> 
         "id": str(record.id),
         "ref": record.ref,
         "kind": record.kind,
-        "key": "" if acceptance == Acceptance.OBSERVED else record.key,
+        "key": "" if acceptance == Acceptance.OBSERVED or record.is_erased else record.key,
+        "personal": record.is_personal or None,
         "status": _status(acceptance),
         "applicability": record.applicability,
     }
@@ -133,12 +138,14 @@ def record_json(record: Record, *, cut: bool = False, pending: bool = False) -> 
     return cast(RecordJSON, _filled({**identity, **_revision_json(record, revision, cut), **links}))
 
 
-def whole_record_json(record: Record) -> WholeRecordJSON:
+def whole_record_json(record: Record, *, original_limit: int = limits.TEXT) -> WholeRecordJSON:
+    original = original_of(record.revision)
     revisions = [_revision_json(record, revision, cut=True) for revision in history(record)]
     pending = record.pending if record.was_approved else None
     extra = {
         "pending": pending and _revision_json(record, pending, cut=False),
         "history": revisions,
+        "original": original and clip(original.text, original_limit),
     }
     return cast(WholeRecordJSON, _filled({**record_json(record), **extra}))
 
@@ -180,7 +187,8 @@ def _revision_json(record: Record, revision: Revision, cut: bool) -> RevisionJSO
 
 def _provenance(revision: Revision) -> dict[str, Any]:
     provenance = {
-        "author": str(revision.author),
+        "author": revision.author_name,
+        "first_decided_by": revision.first_decided_by,
         "by_agent": revision.by_agent,
         "written_at": revision.created_at.isoformat(),
         "client": revision.client,

@@ -1,6 +1,7 @@
 """A write before it meets the record: what is asked for, checked and made safe to store."""
 
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from uuid import UUID
 
 from hark import limits
@@ -10,12 +11,19 @@ from hark.projects.access import require
 from hark.projects.models import Project
 from hark.records import evidence
 from hark.records.content import Content
-from hark.records.kinds import Kind
-from hark.records.models import Record
+from hark.records.kinds import PERSONAL, Kind
+from hark.records.models import Original, Record
 from hark.records.search import Topic, on_topic_of
 from hark.repos.activity import Found, evidence_urls
 from hark.text.plain import one_line
 from hark.text.secrets import scrub
+
+
+@dataclass(frozen=True, kw_only=True)
+class Imported:
+    original: Original  # not yet saved
+    source_status: str
+    dated: datetime | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +39,8 @@ class Proposal:
     change_note: str = ""
     conflicts_with: list[Record] = field(default_factory=list)
     is_draft: bool = False
+    imported: Imported | None = None
+    tied_to: UUID | None = None  # of a new personal record
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +66,8 @@ def prepare(actor: Actor, project: Project, proposal: Proposal) -> Prepared:
     require(actor, Right.PROPOSE, project)
     limits.check_text("key", proposal.key, limits.TITLE)
     limits.check_text("reason", proposal.change_note)
+    if project.is_personal and proposal.kind.name not in PERSONAL:
+        raise Invalid(f"Personal memory holds only: {', '.join(PERSONAL)}.", field="kind")
     content, key, scrubbed = proposal.content.checked(), one_line(proposal.key), list[str]()
     if not actor.is_person:
         content, scrubbed = content.scrubbed()

@@ -9,14 +9,14 @@ from hark.errors import Conflict, Invalid
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
 from hark.ledger.models import digest
-from hark.projects.access import changing
+from hark.projects.access import changing, rights_on
 from hark.projects.models import Project
 from hark.projects.trust import TrustLevel
 from hark.records import evidence, policy, search, transitions, visibility
 from hark.records.models import Applicability, Record, Revision
 from hark.records.policy import APPROVED, Acceptance, Author
 from hark.records.proposal import Origin, Prepared, Proposal, prepare
-from hark.records.queries import by_refs
+from hark.records.queries import ERASED, by_refs
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Writer:
         self.gate, self.actor, self.project, self.origin = gate, actor, project, origin
         self.author = Author.AGENT
         if actor.is_person:
-            may_decide = Right.REVIEW in actor.rights_in(project.workspace_id)
+            may_decide = Right.REVIEW in rights_on(actor, project)
             self.author = Author.REVIEWER if may_decide else Author.MEMBER
 
     def write(self, prepared: Prepared) -> Written:
@@ -77,7 +77,9 @@ class Writer:
         )
         is_meant_again = proposal.is_draft or (proposal.change_note and not proposal.retires)
         if not is_meant_again and (repeat := self._repeated(proposal, record, fingerprint)):
-            if self.author is not Author.REVIEWER or repeat.state in APPROVED:
+            if repeat.record.is_erased:
+                raise Conflict(f"A person erased this text from {repeat.record.ref}.")
+            if not self._decides(proposal) or repeat.state in APPROVED:
                 return Written(repeat, is_repeat=True, scrubbed=prepared.scrubbed)
             record = record or repeat.record  # a reviewer's own words settle what was pending
         if record:
@@ -94,14 +96,17 @@ class Writer:
         self._apply(revision, proposal, acceptance)
         return Written(revision, scrubbed=prepared.scrubbed)
 
+    def _decides(self, proposal: Proposal) -> bool:
+        return self.author is Author.REVIEWER and not proposal.imported
+
     def _record_to_revise(self, proposal: Proposal) -> Record | None:
         records = self.project.records
         if proposal.revises:
             record: Record | None = records.get(pk=proposal.revises.pk)
         elif proposal.kind.only_one:
-            record = records.filter(kind=proposal.kind.name).first()
+            record = records.filter(kind=proposal.kind.name).exclude(ERASED).first()
         elif proposal.key:
-            record = records.filter(key=proposal.key).first()
+            record = records.filter(key=proposal.key, tied_to=proposal.tied_to).first()
         else:
             return None
         if record and record.kind != proposal.kind.name:
@@ -118,11 +123,13 @@ class Writer:
             record__applicability=Applicability.CURRENT,
         )
         live = in_force | Q(state=Acceptance.PROPOSED, is_draft=False)
-        if self.author is not Author.REVIEWER:
-            live |= Q(state=Acceptance.REJECTED)
+        if not self._decides(proposal):
+            live |= Q(state=Acceptance.REJECTED) | Q(record__applicability=Applicability.ERASED)
         revisions = self.project.revisions.filter(live, fingerprint=fingerprint)
         if record:
             revisions = revisions.filter(record=record)
+        elif self.project.is_personal:
+            revisions = revisions.filter(record__tied_to=proposal.tied_to)
         if proposal.kind.name == "handoff" and self.origin.names_its_session:
             revisions = revisions.filter(branch=self.origin.branch)
         repeats = list(revisions.order_by("-created_at", "-number"))
@@ -133,6 +140,8 @@ class Writer:
         return min(repeats, key=lambda each: each.state == Acceptance.REJECTED, default=None)
 
     def _check_base(self, proposal: Proposal, record: Record) -> None:
+        if record.is_erased:
+            raise Conflict(f"{record.ref} was erased. Write a new record instead.")
         if record.superseded_by:
             raise Conflict(f"{record.ref} was superseded by {record.superseded_by.ref}.")
         if proposal.retires and not record.is_in_force:
@@ -146,7 +155,7 @@ class Writer:
                 f"{record.ref} has changed since revision {seen}, which this builds on. "
                 "Read it again, and make the change on its current text."
             )
-        may_replace = self.author is Author.REVIEWER or record.spec.only_one
+        may_replace = self._decides(proposal) or record.spec.only_one
         if pending and pending.author_id != self.actor.user.pk and not may_replace:
             raise Conflict(
                 f"{pending.author} has proposed revision {pending.number} of {record.ref}. Wait "
@@ -160,6 +169,8 @@ class Writer:
             kind=proposal.kind.name,
             number=same_kind.aggregate(last=Max("number", default=0))["last"] + 1,
             key=proposal.key,
+            is_personal=self.project.is_personal,
+            tied_to_id=proposal.tied_to,
             created_position=self.gate.next_position,
         )
 
@@ -184,7 +195,8 @@ class Writer:
             retry_key=_retry_key(self.actor, self.project, self.origin),
         )
         if is_new or (record.revision.is_draft and revision.by_agent):
-            record.occurred_at = revision.created_at
+            dated = proposal.imported and proposal.imported.dated
+            record.occurred_at = min(dated or revision.created_at, revision.created_at)
         return revision
 
     def _judge(self, revision: Revision, proposal: Proposal, prepared: Prepared) -> Acceptance:
@@ -201,6 +213,8 @@ class Writer:
             declared_conflicts=tuple(each.ref for each in proposal.conflicts_with),
             changes_accepted=any(map(is_a_persons_call, touched)),
             is_draft=proposal.is_draft,
+            imported_as=proposal.imported.source_status if proposal.imported else "",
+            is_personal=self.project.is_personal,
         )
         acceptance, revision.review_reason = policy.judge(facts)
         revision.declared_conflicts = list(facts.declared_conflicts)
@@ -209,7 +223,8 @@ class Writer:
 
     def _apply(self, revision: Revision, proposal: Proposal, acceptance: Acceptance) -> None:
         if acceptance is Acceptance.PROPOSED:
-            transitions.queue(self.gate, revision)
+            original = proposal.imported.original if proposal.imported else None
+            transitions.queue(self.gate, revision, original)
         elif acceptance is Acceptance.ACCEPTED:
             # A reviewer who edits the text in force has not judged what is pending beside it.
             edits_in_force = revision.base and revision.base.number == proposal.base_revision

@@ -11,17 +11,18 @@ from django.db.models import Case, Prefetch, Q, QuerySet, When
 from hark import limits
 from hark.accounts.actor import Actor, Right
 from hark.errors import Invalid, NotFound
-from hark.projects.access import as_uuid, list_projects, require
+from hark.projects.access import as_uuid, find_memory, list_projects, require
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import KINDS, RULES, get_kind
-from hark.records.models import Citation, Record, Revision
+from hark.records.models import Applicability, Citation, Original, Record, Revision
 from hark.records.policy import APPROVED, Acceptance
 from hark.repos.activity import observed_commits, observed_publications
 from hark.repos.models import Observation
 
 T = TypeVar("T")
 
+ERASED = Q(applicability=Applicability.ERASED)
 STATUSES = {
     "candidate": Q(pending__isnull=False),
     "accepted": Q(acceptance__in=APPROVED),
@@ -29,7 +30,13 @@ STATUSES = {
     "all": Q(),
 }
 _KIND_BY_PREFIX = {kind.prefix: name for name, kind in KINDS.items()}
-_REF = re.compile(r"([A-Z]{1,3})-([0-9]{1,9})")
+_REF = re.compile(r"(MY-)?([A-Z]{1,3})-([0-9]{1,9})")
+
+
+class Ref(NamedTuple):
+    kind: str
+    number: int
+    is_personal: bool
 
 
 class Page(NamedTuple, Generic[T]):
@@ -40,18 +47,29 @@ class Page(NamedTuple, Generic[T]):
 def get_record(actor: Actor, project: Project, name: str) -> Record:
     """Find a record by id, ref or key, whatever its status."""
     require(actor, Right.READ, project)
-    limits.check_text("id", name, limits.TITLE)
-    for match in _matches(name.strip()):
-        if record := visibility.everything(project).filter(match).first():
-            return record
+    if record := find_record(visibility.everything(project).filter(within_reach(actor)), name):
+        return record
     raise NotFound(f"{project.code} has no such record. Send its id, its key or a ref like D-12.")
+
+
+def find_record(records: QuerySet[Record], name: str) -> Record | None:
+    limits.check_text("id", name, limits.TITLE)
+    found = (records.filter(match).first() for match in _matches(name.strip()))
+    return next(filter(None, found), None)
+
+
+def within_reach(actor: Actor) -> Q:
+    """Of personal memory, a token that is limited to one project reaches what is tied to it."""
+    return Q(is_personal=False) | Q(tied_to=actor.only_project) if actor.only_project else Q()
 
 
 def get_record_by_id(actor: Actor, record_id: UUID) -> Record:
     project = list_projects(actor).filter(records=record_id).first()
-    if project is None:
-        raise NotFound("There is no such record, or you cannot reach it.")
-    return visibility.everything(project).get(pk=record_id)
+    project = project or find_memory(actor)
+    records = visibility.everything(project) if project else Record.objects.none()
+    if record := records.filter(within_reach(actor), pk=record_id).first():
+        return record
+    raise NotFound("There is no such record, or you cannot reach it.")
 
 
 def list_records(
@@ -78,7 +96,7 @@ def list_records(
         records = records.filter(revision__scope_area__iexact=area.strip())
     if since:
         records = records.filter(occurred_at__gte=since)
-    return records.order_by("-created_position")
+    return records.filter(within_reach(actor)).order_by("-created_position")
 
 
 def page_of(records: QuerySet[Record], *, cursor: str, limit: int) -> Page[Record]:
@@ -127,17 +145,33 @@ def history(record: Record) -> list[Revision]:
     return list(revisions.prefetch_related(citations).order_by("-number"))
 
 
+def original_of(revision: Revision) -> Original | None:
+    """The document that the revision, or the nearest one before it, was imported from."""
+    if not revision.record.key:
+        return None
+    originals = Original.objects.filter(revision__record=revision.record_id).exclude(text="")
+    earlier = Q(revision__number__lt=revision.number) & ~Q(revision__state=Acceptance.REJECTED)
+    return originals.filter(Q(revision=revision) | earlier).order_by("-revision__number").first()
+
+
 def by_refs(records: QuerySet[Record], refs: list[str]) -> list[Record]:
     matches = [match for ref in refs for match in _matches(ref, keys=False)]
     return list(records.filter(Q(*matches, _connector=Q.OR))) if matches else []
+
+
+def parse_ref(name: str) -> Ref | None:
+    match = _REF.fullmatch(name.upper())
+    if match is None or match[2] not in _KIND_BY_PREFIX:
+        return None
+    return Ref(_KIND_BY_PREFIX[match[2]], int(match[3]), bool(match[1]))
 
 
 def _matches(name: str, *, keys: bool = True) -> list[Q]:
     matches = []
     if record_id := as_uuid(name):
         matches.append(Q(pk=record_id))
-    if (ref := _REF.fullmatch(name.upper())) and ref[1] in _KIND_BY_PREFIX:
-        matches.append(Q(kind=_KIND_BY_PREFIX[ref[1]], number=int(ref[2])))
+    if ref := parse_ref(name):
+        matches.append(Q(**ref._asdict()))
     if keys and name:
         matches.append(Q(key=name))
     return matches

@@ -25,11 +25,7 @@ def accept(
     """
     with changing(actor, Right.REVIEW, record.project) as gate:
         seen = _open_to_verdict(record, revision)
-        if seen == seen.record.pending and seen.record.pending_is_stale:
-            raise Conflict(
-                f"The text of {record.ref} has changed since revision {revision} was proposed. "
-                "Reject the proposal, and edit the record if some of it should stay."
-            )
+        check_not_stale(seen)
         transitions.approve(gate, seen, Acceptance.ACCEPTED, by=actor.user, keep_pending=True)
         for position, step in enumerate(items(seen.whats_next)):
             if position in next_steps:
@@ -56,6 +52,15 @@ def set_pinned(actor: Actor, record: Record, *, pinned: bool) -> None:
             raise Invalid("Only a rule in force can be pinned.")
         if record.pinned != pinned:
             transitions.pin(gate, record, pinned=pinned)
+
+
+def check_not_stale(revision: Revision) -> None:
+    record = revision.record
+    if revision.pk == record.pending_id and record.pending_is_stale:
+        raise Conflict(
+            f"The text of {record.ref} has changed since revision {revision.number} was proposed. "
+            "Reject the proposal, and edit the record if some of it should stay."
+        )
 
 
 def is_open_to_verdict(revision: Revision) -> bool:

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Max, Q
+from django.db.models import Max, Q, QuerySet
 
 from hark import limits
 from hark.accounts.actor import Actor, Right
@@ -58,7 +58,7 @@ def search(
     require(actor, Right.READ, project)
     limits.check_text("query", query)
     kinds = [get_kind(kind).name] if kind else list(KINDS)
-    return load(project, rank(project, text=query, kinds=kinds), limit)
+    return load(visibility.in_force(project), rank(project, text=query, kinds=kinds), limit)
 
 
 def check_change(actor: Actor, project: Project, *, paths: list[str], intent: str) -> list[Record]:
@@ -71,7 +71,7 @@ def check_change(actor: Actor, project: Project, *, paths: list[str], intent: st
     matches = rank(project, text=intent, paths=paths, kinds=[*RULES, "attempt"])
     # A rule that covers the paths is never dropped in favour of a short list.
     covering = sum(match.by_path for match in matches)
-    return load(project, matches, min(max(covering, 10), limits.LIST_ITEMS))
+    return load(visibility.in_force(project), matches, min(max(covering, 10), limits.LIST_ITEMS))
 
 
 def on_topic_of(project: Project, content: Content) -> Topic:
@@ -81,7 +81,7 @@ def on_topic_of(project: Project, content: Content) -> Topic:
     matches = rank(project, text=text, paths=content.scope_paths, kinds=CONSTRAINTS)
     related = [match for match in matches if match.on_topic or match.by_path]
     # Two more than are shown, since a text's own record and its predecessor may be among them.
-    return Topic(as_of, load(project, related, RELATED + 2))
+    return Topic(as_of, load(visibility.in_force(project), related, RELATED + 2))
 
 
 def constraints_position(project: Project) -> int:
@@ -119,12 +119,12 @@ def rank(
     ]
 
 
-def load(project: Project, matches: Sequence[Match], limit: int) -> list[Record]:
+def load(visible: QuerySet[Record], matches: Sequence[Match], limit: int) -> list[Record]:
     """Read the best matches that are visible, in their order."""
     records: list[Record] = []
     for start in range(0, len(matches), limit):
         ids = [match.record_id for match in matches[start : start + limit]]
-        found = visibility.in_force(project).in_bulk(ids)
+        found = visible.in_bulk(ids)
         records += [found[each] for each in ids if each in found]
         if len(records) >= limit:
             break

@@ -7,11 +7,12 @@ from django.db.models.functions import Coalesce
 
 from hark import clock
 from hark.celery import app
-from hark.jobs.outbox import enqueue
+from hark.database import drop_deleted_bytes
+from hark.jobs.outbox import NotYet, enqueue
 from hark.ledger.gate import HARK_ITSELF, open_gate
-from hark.projects.models import Project
+from hark.projects.models import Project, State
 from hark.projects.trust import TrustLevel
-from hark.records import policy, transitions
+from hark.records import fulltext, policy, transitions
 from hark.records.index import reindex
 from hark.records.kinds import REPORTS
 from hark.records.models import Citation, Record, Revision
@@ -100,16 +101,28 @@ def check_stale(project_id: str) -> None:
 
 @app.task(name="records.check_all_stale")
 def check_all_stale() -> None:
-    for project_id in Project.objects.values_list("pk", flat=True):
+    for project_id in Project.objects.filter(state=State.ACTIVE, person=None).values_list(
+        "pk", flat=True
+    ):
         enqueue("records.check_stale", project_id)
 
 
 @app.task(name="records.lapse")
 def lapse_unreviewed_reports() -> None:
     overdue = Record.objects.filter(
-        kind__in=REPORTS, pending__created_at__lt=clock.now() - LAPSE_AFTER
+        project__state=State.ACTIVE,
+        kind__in=REPORTS,
+        pending__created_at__lt=clock.now() - LAPSE_AFTER,
     )
     for record_id, chain_id in list(overdue.values_list("pk", "project__chain_id")):
         with open_gate(chain_id, actor=HARK_ITSELF) as gate:
             if record := overdue.filter(pk=record_id).first():  # unless it was judged meanwhile
                 transitions.lapse(gate, record)
+
+
+@app.task(name="records.clear_traces")
+def clear_traces() -> None:
+    """After an erasure, rid the database's files of the text that its tables no longer hold."""
+    fulltext.forget_deleted()
+    if not drop_deleted_bytes():
+        raise NotYet(30)

@@ -8,16 +8,17 @@ from hark.accounts.models import User
 from hark.errors import Conflict
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
+from hark.projects.models import Project
 from hark.records.index import reindex
 from hark.records.kinds import CONSTRAINTS
-from hark.records.models import Applicability, Record, Revision, Unjudged
+from hark.records.models import Applicability, Change, Original, Record, Revision, Unjudged
 from hark.records.policy import Acceptance
 from hark.repos.actions import queue_export
 
-Row = Record | Revision
+Row = Record | Revision | Original
 
 
-def queue(gate: Gate, revision: Revision) -> None:
+def queue(gate: Gate, revision: Revision, original: Original | None = None) -> None:
     """Make a new revision its record's pending one. Text in force stays in force."""
     record = revision.record
     replaced = _close_pending(record, Unjudged.REPLACED)
@@ -25,7 +26,9 @@ def queue(gate: Gate, revision: Revision) -> None:
     if not record.was_approved:
         _show(record, revision)
         record.applicability = Applicability.CURRENT
-    _log(gate, "revision.proposed", *replaced, revision, record)
+    if original:
+        original.revision = revision
+    _log(gate, "revision.proposed", *replaced, revision, *filter(None, [original]), record)
 
 
 def approve(
@@ -52,7 +55,26 @@ def approve(
         _show(record, revision)
         record.applicability = Applicability.CURRENT
     record.changed_position = gate.next_position
-    _log(gate, f"revision.{acceptance}", *rows, revision, record)
+    _log(
+        gate,
+        "record.retired" if revision.retires else f"revision.{acceptance}",
+        *rows,
+        revision,
+        record,
+    )
+
+
+def file_as_history(
+    gate: Gate, revision: Revision, *, by: User, successor: Record | None, superseded: bool
+) -> None:
+    """Accept that an imported rule once held, without putting it in force for an instant."""
+    record = revision.record
+    _decide(revision, Acceptance.ACCEPTED, by)
+    _show(record, revision)
+    record.pending, record.pinned, record.superseded_by = None, False, successor
+    record.applicability = Applicability.SUPERSEDED if superseded else Applicability.RETIRED
+    record.changed_position = gate.next_position
+    _log(gate, f"record.{record.applicability}", revision, record)
 
 
 def reject(gate: Gate, revision: Revision, *, by: User, reason: str) -> None:
@@ -89,8 +111,20 @@ def pin(gate: Gate, record: Record, *, pinned: bool) -> None:
     _log(gate, "record.pinned" if pinned else "record.unpinned", record)
 
 
+def tie(gate: Gate, record: Record, *, to: Project | None) -> None:
+    record.tied_to = to
+    _log(gate, "record.tied" if to else "record.untied", record)
+
+
+def erase(gate: Gate, record: Record, blanked: list[Row], *, reason: str) -> None:
+    record.pending, record.pinned, record.applicability = None, False, Applicability.ERASED
+    record.changed_position = gate.next_position
+    _log(gate, "record.erased", *blanked, record, note=reason)
+
+
 def _decide(revision: Revision, acceptance: Acceptance, by: User | None) -> None:
     revision.state, revision.decided_by, revision.decided_at = acceptance.value, by, clock.now()
+    revision.first_decided_by = ""
 
 
 def _show(record: Record, revision: Revision) -> None:
@@ -109,7 +143,7 @@ def _close_pending(record: Record, state: Unjudged) -> list[Row]:
 def _supersede(gate: Gate, old: Record, successor: Revision) -> list[Row]:
     by = successor.record
     if old.applicability != Applicability.CURRENT:
-        if by.spec.is_rule:
+        if by.spec.is_rule and old.superseded_by_id != by.pk:
             raise Conflict(f"{old.ref}, which this would supersede, is {old.applicability}.")
         return []
     changed_at = old.revision.decided_at
@@ -126,14 +160,15 @@ def _supersede(gate: Gate, old: Record, successor: Revision) -> list[Row]:
 
 
 def _restore_superseded(gate: Gate, record: Record) -> list[Row]:
-    restored = [old for old in record.superseded.all() if old.was_approved or old.pending_id]
+    superseded = record.superseded.filter(applicability=Applicability.SUPERSEDED)
+    restored = [old for old in superseded if old.was_approved or old.pending_id]
     for old in restored:
         old.applicability, old.superseded_by = Applicability.CURRENT, None
         old.changed_position = gate.next_position
     return [*restored]
 
 
-def _log(gate: Gate, action: str, *rows: Row) -> None:
+def _log(gate: Gate, action: str, *rows: Row, note: str = "") -> None:
     """Save the rows in the order given, then follow up on those whose force has changed."""
     for row in rows:
         row.save(force_insert=row._state.adding)
@@ -150,4 +185,29 @@ def _log(gate: Gate, action: str, *rows: Row) -> None:
         pending = project.revisions.filter(state=Acceptance.PROPOSED)
         if any(record.kind in CONSTRAINTS for record in changed) and pending.exists():
             enqueue("records.check_conflicts", project.pk)
-    gate.append(action, *rows)
+    gate.append(action, *rows, *_note_changes(gate, action, rows, note))
+
+
+def _note_changes(gate: Gate, action: str, rows: tuple[Row, ...], note: str) -> list[Change]:
+    """The last record is the one acted on. Any other was superseded by it, or is so no more."""
+    *others, acted_on = (row for row in rows if isinstance(row, Record))
+    numbers = [row.number for row in rows if isinstance(row, Revision)]
+    verbs = {other: "superseded" if other.superseded_by_id else "reinstated" for other in others}
+    return Change.objects.bulk_create(
+        Change(
+            project_id=record.project_id,
+            record=record,
+            position=gate.next_position,
+            verb=verb,
+            by=gate.actor_name,
+            note=note,
+            subject=numbers[-1] if numbers and record is acted_on else None,
+            shown=record.revision.number,
+            pending=record.pending.number if record.pending else None,
+            acceptance=record.acceptance,
+            applicability=record.applicability,
+            superseded_by=record.superseded_by.ref if record.superseded_by else "",
+            pinned=record.pinned,
+        )
+        for record, verb in {**verbs, acted_on: action.partition(".")[2]}.items()
+    )

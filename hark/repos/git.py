@@ -105,6 +105,12 @@ class Git:
     def files(self, commit: str) -> Iterator[str]:
         return self._output("ls-tree", "-r", "-z", "--name-only", commit, separator=b"\0")
 
+    def sizes(self, commit: str) -> dict[str, int]:
+        """The size of each plain file. Symbolic links and submodules are left out."""
+        entries = self._output("ls-tree", "-r", "-l", "-z", commit, separator=b"\0")
+        split = (entry.partition("\t") for entry in entries if entry.startswith("100"))
+        return {path: int(facts.split()[-1]) for facts, _, path in split}
+
     def mode_of(self, tree: str, path: str) -> str | None:
         return self.text("--literal-pathspecs", "ls-tree", tree, "--", path)[:6] or None
 

@@ -6,6 +6,7 @@ from django.conf import settings
 from hark import clock
 from hark.celery import app
 from hark.jobs.outbox import enqueue
+from hark.projects.models import State
 from hark.repos.models import Repository
 from hark.repos.sync import sync
 
@@ -19,7 +20,8 @@ def sync_one(project_id: str) -> None:
 @app.task(name="repos.sync_all")
 def sync_all() -> None:
     """A folder at every turn; a forge less often, and less still without a token."""
-    for repository in Repository.objects.exclude(location="").defer("refs"):
+    active = Repository.objects.filter(project__state=State.ACTIVE)
+    for repository in active.exclude(location="").defer("refs"):
         minutes = 5 if repository.forge and not repository.token else 2
         is_fresh = repository.tried_at and clock.now() - repository.tried_at < timedelta(
             minutes=minutes
@@ -30,7 +32,7 @@ def sync_all() -> None:
 
 @app.task(name="repos.drop_mirrors")
 def drop_unused_mirrors(project_id: str) -> None:
-    repository = Repository.objects.get(project__id=project_id)
+    repository = Repository.objects.filter(project__id=project_id).first()
     for folder in settings.HARK_DATA_DIR.glob(f"mirrors/{project_id}-*"):
-        if folder != repository.git.root:
+        if repository is None or folder != repository.git.root:
             shutil.rmtree(folder)

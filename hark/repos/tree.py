@@ -17,6 +17,18 @@ class DefaultBranch:
     def files(self) -> set[str]:
         return {path for tip in self.tips for path in self.git.files(tip)}
 
+    @cached_property
+    def newest_tip(self) -> str:
+        """A checkout has its own branch and its remote's, and either may be ahead."""
+        return self.git.text("rev-list", "-1", *self.tips) if self.tips else ""
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        return self.git.sizes(self.newest_tip) if self.tips else {}
+
+    def read(self, path: str) -> bytes:
+        return self.git.blob(self.newest_tip, path)
+
     def has_a_file_in(self, patterns: list[str]) -> bool:
         return any(globs.covers(pattern, path) for pattern in patterns for path in self.files)
 

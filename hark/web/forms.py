@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.forms.renderers import TemplatesSetting
@@ -70,12 +71,12 @@ class ProjectForm(Form):
     name = forms.CharField(label="Project name")
     workspace = forms.ChoiceField()
 
-    def __init__(self, data: Any, workspaces: dict[str, str]) -> None:
-        super().__init__(data)
+    def __init__(self, data: Any, workspaces: dict[str, str], files: Any = None) -> None:
+        super().__init__(data, files)
         if len(workspaces) > 1:
-            self.fields["workspace"] = forms.ChoiceField(choices=workspaces)
+            self.fields["workspace"] = forms.TypedChoiceField(choices=workspaces, coerce=UUID)
         else:
-            self.fields["workspace"] = forms.CharField(
+            self.fields["workspace"] = forms.UUIDField(
                 widget=forms.HiddenInput, initial=next(iter(workspaces), "")
             )
 
@@ -91,6 +92,25 @@ class ConfirmForm(NameForm):
         help_text="A checkout on the machine that runs Hark. Hark will read its commits, and write "
         ".hark/ and one block of AGENTS.md there. Leave it empty to link none.",
     )
+
+
+class RestoreForm(ProjectForm):
+    archive = forms.FileField(help_text="A file from “hark export” or the download button.")
+    name = forms.CharField(
+        label="Project name", required=False, help_text="Default: the archive’s."
+    )
+
+    field_order = ["archive"]
+
+
+class EraseForm(Form):
+    reason = forms.CharField(
+        required=False, help_text="It is kept, so do not repeat the text here."
+    )
+
+
+class DeleteForm(Form):
+    code = forms.CharField(label="Type the project’s code to confirm")
 
 
 class RoleForm(Form):

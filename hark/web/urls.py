@@ -3,7 +3,9 @@ from django.urls import URLPattern, URLResolver, include, path
 from hark.web.views import (
     account,
     connections,
+    imports,
     instance,
+    memory,
     projects,
     records,
     review,
@@ -17,6 +19,8 @@ record_patterns = [
     path("", records.record, name="record"),
     path("edit/", records.edit, name="edit"),
     path("supersede/", records.supersede, name="supersede"),
+    path("erase/", records.erase, name="erase"),
+    path("tie/", memory.tie, name="tie"),
     path("accept/", review.accept, name="accept"),
     path("reject/", review.reject, name="reject"),
     path("pin/", review.pin, name="pin"),
@@ -35,11 +39,15 @@ project_patterns: list[URLPattern | URLResolver] = [
     path("records/<str:ref>/", include(record_patterns)),
     path("sessions/", sessions.sessions, name="sessions"),
     path("sessions/<uuid:id>/", sessions.session, name="session"),
+    path("imports/", imports.imports, name="imports"),
+    path("imports/<uuid:id>/", imports.batch, name="batch"),
     path("settings/", settings.settings, name="settings"),
     path("settings/trust/", settings.trust, name="trust"),
     path("settings/link/", settings.link, name="link"),
     path("settings/unlink/", settings.unlink, name="unlink"),
     path("settings/sync/", settings.sync, name="sync"),
+    path("settings/archive/", settings.archive, name="archive"),
+    path("settings/delete/", settings.delete, name="delete"),
 ]
 
 workspace_patterns = [
@@ -54,6 +62,8 @@ urlpatterns = [
     path("", projects.projects, name="projects"),
     path("projects/<str:code>/", include(project_patterns)),
     path("ventures/<uuid:id>", projects.by_id, name="venture"),
+    path("memory/", memory.memory, name="memory"),
+    path("restore/", imports.restore, name="restore"),
     path("connections/", connections.connections, name="connections"),
     path("connections/<uuid:id>/revoke/", connections.revoke, name="revoke"),
     path("connections/grants/<uuid:id>/revoke/", connections.disconnect, name="disconnect"),

@@ -12,7 +12,7 @@ from django.shortcuts import render
 
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import User
-from hark.projects.access import get_project, require
+from hark.projects.access import find_memory, get_project, list_memberships, require
 from hark.projects.models import Project
 from hark.records.queries import awaiting_review
 from hark.records.staleness import doubts
@@ -23,6 +23,14 @@ M = TypeVar("M", bound=Model)
 def person(request: HttpRequest) -> Actor:
     assert isinstance(request.user, User)  # LoginRequiredMiddleware has seen to it
     return Actor.person(request.user)
+
+
+def workspaces_with(actor: Actor, right: Right) -> dict[str, str]:
+    return {
+        str(each.workspace_id): each.workspace.name
+        for each in list_memberships(actor)
+        if right in actor.rights_in(each.workspace_id)
+    }
 
 
 @dataclass(frozen=True)
@@ -47,14 +55,17 @@ class Visit:
 ProjectView = Callable[Concatenate[Visit, ...], HttpResponse]
 
 
-def project_view(right: Right = Right.READ) -> Callable[[ProjectView], Callable[..., HttpResponse]]:
+def project_view(
+    right: Right = Right.READ, *, or_memory: bool = False
+) -> Callable[[ProjectView], Callable[..., HttpResponse]]:
     """Turn the URL's project code into a `Visit`. The right only spares people a futile form."""
 
     def decorate(view: ProjectView) -> Callable[..., HttpResponse]:
         @wraps(view)
         def with_project(request: HttpRequest, code: str, **arguments: Any) -> HttpResponse:
             actor = person(request)
-            project = get_project(actor, code)
+            memory = find_memory(actor) if or_memory and code.startswith("M-") else None
+            project = memory if memory and memory.code == code else get_project(actor, code)
             return view(Visit(request, actor, project, require(actor, right, project)), **arguments)
 
         return with_project

@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from hark.accounts.actor import Actor, Right
-from hark.projects.access import require
+from hark.projects.access import require, rights_on
 from hark.projects.models import Project
 from hark.records.kinds import KINDS
 from hark.records.proposal import Origin, Proposal
@@ -41,7 +41,7 @@ def stop(session: Session, *, may_draft: bool = True) -> Session | None:
         if not unchanged.update(ending=Ending.STOPPED):
             return None
         session.ending = Ending.STOPPED
-        may_draft = may_draft and Right.PROPOSE in agent.rights_in(session.project.workspace_id)
+        may_draft = may_draft and Right.PROPOSE in rights_on(agent, session.project)
         if may_draft and (content := what_happened(session)):
             proposal = Proposal(
                 kind=KINDS["handoff"],

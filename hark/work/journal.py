@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from hark.accounts.actor import Actor
 from hark.projects.models import Project
-from hark.records import edits
+from hark.records import edits, memory
 from hark.records.content import Content
 from hark.records.models import Record
 from hark.records.propose import Written, propose
@@ -15,6 +15,8 @@ from hark.work.sessions import Hint
 
 
 def add_entry(actor: Actor, project: Project, entry: edits.Entry, hint: Hint) -> Written:
+    if memory.is_meant_for_memory(actor, project, entry):
+        return memory.remember(actor, project, entry, retry_key=hint.idempotency_key)
     session = None if actor.is_person else sessions.for_writing(actor, project, hint)
     if session and entry.revises and entry.base_revision is None:
         record = get_record(actor, project, entry.revises)

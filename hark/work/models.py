@@ -38,6 +38,7 @@ class Session(models.Model):
     last_seen_at = models.DateTimeField(default=clock.now)
     ending = models.CharField(max_length=10, choices=Ending, blank=True)
     closing_note = models.TextField(blank=True)
+    first_user = models.CharField(max_length=300, blank=True)  # whose it was before a restore
     handed_off_at = models.DateTimeField(null=True)  # what came before this has been told
     handoff = models.ForeignKey(Record, models.SET_NULL, null=True, related_name="+")
 
@@ -51,6 +52,10 @@ class Session(models.Model):
     @property
     def is_open(self) -> bool:
         return not self.ending
+
+    @property
+    def user_name(self) -> str:
+        return self.first_user or str(self.user)
 
     @property
     def agent_name(self) -> str:
@@ -91,3 +96,13 @@ class Receipt(models.Model):
 
     class Meta:
         ordering = ["id"]
+
+
+class PrivateReceipt(models.Model):
+    """What a call told an agent from its person's memory. Only that person sees it."""
+
+    memory = models.ForeignKey(Project, models.CASCADE, related_name="private_receipts")
+    session = models.ForeignKey(Session, models.CASCADE, related_name="+")
+    call = models.CharField(max_length=30)
+    at = models.DateTimeField(default=clock.now)
+    revisions = models.JSONField()

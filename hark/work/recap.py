@@ -8,7 +8,6 @@ from django.db.models import Max
 from hark.records.content import Content
 from hark.records.evidence import describe
 from hark.records.models import Revision
-from hark.records.policy import Acceptance
 from hark.repos.activity import Found, find_evidence, observed_commits
 from hark.repos.models import Commit
 from hark.work.models import Activity, Session
@@ -75,8 +74,7 @@ def _some(paths: list[str]) -> str:
 
 
 def _mention(revision: Revision) -> str:
-    """Quote only accepted text: briefs show drafts, and would carry a proposal past review."""
+    """By ref alone: a quotation would carry a proposal past review, and outlive an erasure."""
     record = revision.record
     verb = "Proposed to retire" if revision.retires else "Wrote"
-    title = f": “{revision.title}”" if revision.state == Acceptance.ACCEPTED else ""
-    return f"{verb} {record.ref} ({record.spec.noun}){title}"
+    return f"{verb} {record.ref} ({record.spec.noun})"

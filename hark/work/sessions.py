@@ -11,7 +11,7 @@ from hark import clock, limits
 from hark.accounts.actor import Actor, Right
 from hark.errors import Conflict
 from hark.ledger.models import digest
-from hark.projects.access import as_uuid, list_projects, require
+from hark.projects.access import as_uuid, find_memory, list_projects, require
 from hark.projects.models import Project
 from hark.records.models import Revision
 from hark.records.proposal import Origin
@@ -129,6 +129,11 @@ def leave_receipt(
         commits=list(commits),
     )
     Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
+
+
+def leave_private_receipt(actor: Actor, session: Session, call: str, revisions: list[UUID]) -> None:
+    if revisions and (memory := find_memory(actor)):
+        memory.private_receipts.create(session=session, call=call, revisions=[*map(str, revisions)])
 
 
 def seen_by(session: Session) -> set[UUID]:

@@ -18,8 +18,8 @@ CALLERS = [
     *("token", "read-only token", "other project's token", "revoked token"),
 ]
 
-# A letter for each caller: allowed, Forbidden (403), Hidden (404), or must Sign in (401, or the
-# sign-in page). The owner is also the administrator, and owns the four tokens.
+# A letter for each caller: allowed, Forbidden (403), Hidden (404), in Conflict (409), or must Sign
+# in (401, or the sign-in page). The owner is the administrator, and owns the tokens.
 PUBLIC = "aaaaaa aaaa"
 SIGNED_IN = "aaaaaS SSSS"
 OWNERS_ANYWHERE = "aFFFaS SSSS"
@@ -54,6 +54,8 @@ ROUTES = {
     "GET /status/": ADMINISTRATOR,
     "GET /account/": SIGNED_IN,
     "POST /account/": SIGNED_IN,
+    "GET /memory/": SIGNED_IN,
+    "GET /restore/": OWNERS_ANYWHERE,
     "GET /connections/": SIGNED_IN,
     "POST /connections/": SIGNED_IN,
     "POST /connections/<uuid:id>/revoke/": OWN_THING,
@@ -72,6 +74,7 @@ ROUTES = {
         for page in [
             *("", "activity/", "review/", "handoffs/", "records/", "settings/"),
             *("sessions/", "sessions/<uuid:id>/", "records/<str:ref>/"),
+            *("imports/", "imports/<uuid:id>/"),
         ]
     },
     **{
@@ -82,6 +85,13 @@ ROUTES = {
     f"GET {P}confirm/": REVIEW,
     f"POST {P}confirm/": REVIEW,
     f"POST {R}retire/": PROPOSE,
+    f"POST {P}imports/": PROPOSE,
+    f"POST {P}imports/<uuid:id>/": REVIEW,
+    f"GET {R}erase/": REVIEW,
+    f"POST {R}erase/": REVIEW,
+    f"POST {R}tie/": OWN_THING,
+    f"POST {P}settings/archive/": MANAGE,
+    f"POST {P}settings/delete/": MANAGE,
     f"POST {R}accept/": REVIEW,
     f"POST {R}reject/": REVIEW,
     f"POST {R}reaffirm/": REVIEW,
@@ -102,6 +112,13 @@ ROUTES = {
     f"GET {API}records/<uuid:id>/": API_READ,
     f"POST {API}records/<uuid:id>/accept/": API_REVIEW,
     f"POST {API}records/<uuid:id>/reject/": API_REVIEW,
+    f"POST {API}records/<uuid:id>/erase/": API_REVIEW,
+    f"POST {API_P}imports/": API_PROPOSE,
+    f"GET {API}imports/<uuid:batch>/": API_READ,
+    f"POST {API}imports/<uuid:batch>/files/": "CCCFHS aFHS",  # only whoever began it
+    f"POST {API}imports/<uuid:batch>/accept/": API_REVIEW,
+    f"GET {API_P}archive/": API_READ,
+    f"GET {API}memory/archive/": "aHHHHS aaaS",
     f"GET {API}caller/": API_ANY,
     f"POST {API_P}brief/": API_READ,
     f"GET {API_P}recall/": API_READ,
@@ -192,7 +209,11 @@ def world(team, owner, agent, repo):
     consent = app.consent_page().request["QUERY_STRING"]
     owner.write("decision", "A rule in force")
     candidate, workspace = agent.write("decision", "A proposal"), str(team.workspace.pk)
+    batch = agent.import_files({"AGENTS.md": "# Style\nUse tabs."})["batch"]
+    unfinished = ok(agent.api("post", f"projects/{team.code}/imports/", {"more": True}))["batch"]
+    preference = agent.write("preference", "Short answers")
     ids = {
+        f"{P}imports": batch,
         "/connections/grants": Grant.objects.get().pk,
         "/connections": Token.objects.filter(revoked_at=None).first().pk,
         "/workspaces": workspace,
@@ -212,6 +233,9 @@ def world(team, owner, agent, repo):
         def by_prefix(choices):
             return next((v for prefix, v in choices.items() if route.startswith(prefix)), "")
 
+        if route.endswith("/tie/"):
+            return preference["url"].removeprefix("http://testserver") + "tie/"
+        route = route.replace("<uuid:batch>", unfinished if route.endswith("files/") else batch)
         ref = "D-2" if route.endswith(("accept/", "reject/")) else "D-1"
         local = {"<uuid:id>": by_prefix(ids), "<str:key>": by_prefix(keys), "<str:ref>": ref}
         for placeholder, value in (values | local).items():
@@ -224,6 +248,7 @@ def world(team, owner, agent, repo):
         **dict.fromkeys(["name", "title", "rationale", "what_i_did", "query", "intent"], "Words"),
         **dict.fromkeys(["level", "trust_level"], "strict"),
         "kind": "note",
+        "code": team.code,
         "role": "member",
         "revision": 1,
         "base_revision": 1,
@@ -242,7 +267,7 @@ def world(team, owner, agent, repo):
 def letter(status, location=""):
     if status == 401 or location.startswith("/accounts/login/"):
         return "S"
-    return {403: "F", 404: "H"}.get(status, "a" if status < 400 else f"[{status}]")
+    return {403: "F", 404: "H", 409: "C"}.get(status, "a" if status < 400 else f"[{status}]")
 
 
 def visit(world, caller, row):

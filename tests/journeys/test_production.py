@@ -1,24 +1,10 @@
 """PostgreSQL, Redis, two web processes and a real `hark worker`."""
 
-import os
-import uuid
-from urllib.parse import urlsplit
-
-import psycopg
 import pytest
 
 from tests.journeys.harness import OWNER, Instance, eventually, free_port, redis
 
 pytestmark = pytest.mark.services
-
-
-@pytest.fixture
-def database_url():
-    server, name = os.environ["DATABASE_URL"], f"hark_{uuid.uuid4().hex}"
-    with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-        yield urlsplit(server)._replace(path=f"/{name}").geturl()
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 def test_a_decision_reaches_the_repository_through_the_worker(tmp_path, checkout, database_url):

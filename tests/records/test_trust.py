@@ -26,7 +26,7 @@ def test_the_table(owner, agent, repo, row, level):
     owner.trust(level)
     cited = {"real": [repo.commit("Add previews")], "invented": ["abc1234"], None: []}[evidence]
     for kind in kinds:
-        record = agent.write(kind, f"Something of the kind {kind}", evidence=cited)
+        record = agent.write(kind, f"Something of the kind {kind}", evidence=cited, personal=False)
         assert record["acceptance"] == outcomes[LEVELS.index(level)], kind
         assert record["review_reason"] in record.text
 

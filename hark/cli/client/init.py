@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import click
 
-from hark.cli.client import changes, survey, wiring
+from hark.cli.client import changes, importing, survey, wiring
 from hark.cli.client.changes import Change
 from hark.cli.client.common import Exit, Failure, connected, here
 from hark.cli.client.login import LOOPBACK, server_address
@@ -89,6 +89,8 @@ def init(
     config.save_settings(settings)
     click.echo(f"This repository is {code}, on {server.url}. Commit {exported.PROJECT}.")
     _say_what_is_left(chosen, wire)
+    with connected(Client(server)) as client:
+        importing.offer(client, code, root, yes=yes)
 
 
 @click.command()

@@ -82,6 +82,8 @@ def search(words: tuple[str, ...], **options: Any) -> None:
 @click.option("--path", "scope_paths", multiple=True, help="A glob of the files that it covers.")
 @click.option("--rejected", "rejected_alternatives", multiple=True, help="As 'option: why not'.")
 @click.option("--evidence", multiple=True, help="A commit's hash, or a tag.")
+@click.option("--key", help="A stable name; proposing it again revises the record.")
+@click.option("--personal", is_flag=True, default=None, help="For your personal memory.")
 @click.option("--revises", metavar="REF", help="The record that this edits.")
 @project_option
 @session_option

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 from hark.mcp.arguments import Arguments
 from hark.mcp.tool import Answer, Call, tool
 from hark.projects.access import get_project, list_memberships, list_projects
-from hark.projects.models import Project
+from hark.projects.models import Project, State
 from hark.projects.present import project_json
 from hark.text.markdown import inline
 from hark.work.onboarding import Outline, propose_project
@@ -39,7 +39,7 @@ class ListVentures(Arguments):
 def list_ventures(call: Call, arguments: ListVentures) -> Answer:
     """List the projects (ventures) you can reach. A repository's own code is in .hark/project or
     in AGENTS.md."""
-    projects = list_projects(call.actor)
+    projects = list_projects(call.actor).filter(state=State.ACTIVE)
     if arguments.workspace_id:
         projects = projects.filter(workspace_id=arguments.workspace_id)
     query = arguments.query.strip().casefold()

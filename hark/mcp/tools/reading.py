@@ -1,6 +1,5 @@
 """Looking things up."""
 
-from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import Field
@@ -9,7 +8,7 @@ from hark.briefs.entries import entries_text, whole_record_text
 from hark.mcp.arguments import Moment, OnProject
 from hark.mcp.tool import Answer, Call, tool
 from hark.projects.models import Project
-from hark.records import queries, search
+from hark.records import memory, queries, search
 from hark.records.lines import observed_line
 from hark.records.models import Record
 from hark.records.present import record_json, whole_record_json
@@ -21,6 +20,7 @@ from hark.work.plan import FIELD_OF_KIND
 
 CANDIDATES = 50
 INDEX_PAGE = 100
+_PERSONAL = Field(False, description="Look in the user's personal memory instead")
 _INDEX_FIELDS = ("id", "ref", "kind", "title", "acceptance", "label")
 
 
@@ -41,6 +41,7 @@ class Search(OnProject):
     query: str
     kind: str = ""
     limit: int = Field(10, ge=1, le=200)
+    personal: bool = _PERSONAL
 
 
 @tool(read_only=True)
@@ -48,9 +49,11 @@ def context_search(call: Call, arguments: Search) -> Answer:
     """Search what is in force, best first. Words or a whole sentence. Proposals are not
     searched."""
     project = call.project(arguments)
-    found = search.search(
-        call.actor, project, arguments.query, kind=arguments.kind, limit=arguments.limit
-    )
+    query, limit = arguments.query, arguments.limit
+    if arguments.personal:
+        found = memory.search_own(call.actor, project, query, limit=limit)
+    else:
+        found = search.search(call.actor, project, query, kind=arguments.kind, limit=limit)
     return _entries(call, project, "context_search", found, none="Nothing in force matches.")
 
 
@@ -58,6 +61,7 @@ class Index(OnProject):
     kind: str = ""
     area: str = ""
     cursor: str = ""
+    personal: bool = _PERSONAL
 
 
 @tool(read_only=True)
@@ -65,6 +69,8 @@ def context_list(call: Call, arguments: Index) -> Answer:
     """An index of what is in force: titles only, newest first."""
     project = call.project(arguments)
     records = queries.list_records(call.actor, project, kind=arguments.kind, area=arguments.area)
+    if arguments.personal:
+        records = memory.in_force(call.actor, project).order_by("-created_position")
     page = queries.page_of(records, cursor=arguments.cursor, limit=INDEX_PAGE)
     _leave_receipt(call, project, "context_list", page.items)
     whole: list[Any] = [record_json(record, cut=True) for record in page.items]
@@ -81,7 +87,7 @@ class Read(OnProject):
 def context_read(call: Call, arguments: Read) -> Answer:
     """Read one record whole, with its history. Check its label: it may be only a proposal."""
     project = call.project(arguments)
-    record = queries.get_record(call.actor, project, arguments.id)
+    record = memory.get_shared_or_own(call.actor, project, arguments.id)
     _leave_receipt(call, project, "context_read", [record], with_pending=True)
     whole = whole_record_json(record)
     return Answer(whole, whole_record_text(whole))
@@ -188,7 +194,7 @@ def _leave_receipt(
     call: Call,
     project: Project,
     name: str,
-    records: Iterable[Record],
+    records: list[Record],
     *,
     with_pending: bool = False,
 ) -> None:
@@ -199,7 +205,10 @@ def _leave_receipt(
             for revision in (record.revision_id, record.pending_id if with_pending else None)
             if revision
         ]
-        sessions.leave_receipt(session, name, served)
+        if any(record.is_personal for record in records):
+            sessions.leave_private_receipt(call.actor, session, name, served)
+        else:
+            sessions.leave_receipt(session, name, served)
 
 
 def _paged(answer: Answer, cursor: str | None) -> Answer:

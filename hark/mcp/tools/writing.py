@@ -32,6 +32,10 @@ class AddEntry(Write):
     revises: str = Field("", description="Ref of a record to edit; omitted fields are kept")
     base_revision: int | None = Field(None, description="The revision of it that you read")
     key: str = Field("", description="A stable name; writing it again revises the record")
+    personal: bool | None = Field(
+        None, description="For this user alone, in every project. Default: true for a preference"
+    )
+    only_here: bool = Field(False, description="Personal, and for this project only")
     owner: str = ""
     source: str = ""
     review_by: date | None = Field(None, description="ISO date")
@@ -42,7 +46,7 @@ def add_journal_entry(call: Call, arguments: AddEntry) -> Answer:
     """Record something as you work: a decision with its rationale, a ship with its commit hash as
     evidence, a failed attempt, a note. Rules (decision, non_goal, convention, skill) stay
     proposals until a person accepts them. Read `related` in the result: rules that yours may
-    conflict with."""
+    conflict with. Give a preference a key, so that a correction replaces it."""
     entry = Entry(
         kind=arguments.kind,
         content=Content(**arguments.model_dump(include=set(FIELDS))),
@@ -50,6 +54,8 @@ def add_journal_entry(call: Call, arguments: AddEntry) -> Answer:
         revises=arguments.revises,
         base_revision=arguments.base_revision,
         conflicts_with=arguments.conflicts_with,
+        personal=arguments.personal,
+        only_here=arguments.only_here,
     )
     project = call.project(arguments)
     record = written_json(journal.add_entry(call.actor, project, entry, call.hint))

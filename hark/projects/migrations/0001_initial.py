@@ -21,6 +21,19 @@ class Migration(migrations.Migration):
             name="Project",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("active", "Active"),
+                            ("archived", "Archived"),
+                            ("restoring", "Restoring"),
+                            ("deleted", "Deleted"),
+                        ],
+                        default="active",
+                        max_length=10,
+                    ),
+                ),
                 ("code", models.CharField(max_length=20, unique=True)),
                 ("name", models.CharField(max_length=100)),
                 (
@@ -49,6 +62,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "person",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
                     "proposed_by",
                     models.ForeignKey(
                         null=True,
@@ -60,6 +82,7 @@ class Migration(migrations.Migration):
                 (
                     "workspace",
                     models.ForeignKey(
+                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="projects",
                         to="accounts.workspace",
@@ -68,6 +91,16 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["chain_id"],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("person__isnull", False), ("workspace", None)),
+                            models.Q(("person", None), ("workspace__isnull", False)),
+                            _connector="OR",
+                        ),
+                        name="shared_or_personal",
+                    )
+                ],
             },
         ),
     ]

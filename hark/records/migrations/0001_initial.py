@@ -25,6 +25,7 @@ class Migration(migrations.Migration):
                 ("kind", models.CharField(max_length=20)),
                 ("number", models.PositiveIntegerField()),
                 ("key", models.TextField(blank=True)),
+                ("is_personal", models.BooleanField(default=False)),
                 ("acceptance", models.CharField(default="proposed", max_length=15)),
                 (
                     "applicability",
@@ -34,6 +35,7 @@ class Migration(migrations.Migration):
                             ("superseded", "Superseded"),
                             ("retired", "Retired"),
                             ("lapsed", "Lapsed"),
+                            ("erased", "Erased"),
                         ],
                         default="current",
                         max_length=10,
@@ -56,7 +58,7 @@ class Migration(migrations.Migration):
                     "project",
                     models.ForeignKey(
                         db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
+                        on_delete=django.db.models.deletion.CASCADE,
                         related_name="records",
                         to="projects.project",
                     ),
@@ -65,9 +67,19 @@ class Migration(migrations.Migration):
                     "superseded_by",
                     models.ForeignKey(
                         null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
+                        on_delete=django.db.models.deletion.SET_NULL,
                         related_name="superseded",
                         to="records.record",
+                    ),
+                ),
+                (
+                    "tied_to",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="projects.project",
                     ),
                 ),
             ],
@@ -122,6 +134,8 @@ class Migration(migrations.Migration):
                 ("is_draft", models.BooleanField(default=False)),
                 ("change_note", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=hark.clock.now)),
+                ("first_author", models.CharField(blank=True, max_length=300)),
+                ("first_decided_by", models.CharField(blank=True, max_length=300)),
                 ("state", models.CharField(default="proposed", max_length=15)),
                 ("review_reason", models.TextField()),
                 ("declared_conflicts", models.JSONField(default=list)),
@@ -143,7 +157,7 @@ class Migration(migrations.Migration):
                     "base",
                     models.ForeignKey(
                         null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
+                        on_delete=django.db.models.deletion.SET_NULL,
                         related_name="+",
                         to="records.revision",
                     ),
@@ -161,7 +175,7 @@ class Migration(migrations.Migration):
                     "project",
                     models.ForeignKey(
                         db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
+                        on_delete=django.db.models.deletion.CASCADE,
                         related_name="revisions",
                         to="projects.project",
                     ),
@@ -170,7 +184,7 @@ class Migration(migrations.Migration):
                     "record",
                     models.ForeignKey(
                         db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
+                        on_delete=django.db.models.deletion.CASCADE,
                         related_name="revisions",
                         to="records.record",
                     ),
@@ -179,11 +193,28 @@ class Migration(migrations.Migration):
                     "supersedes",
                     models.ForeignKey(
                         null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
+                        on_delete=django.db.models.deletion.SET_NULL,
                         related_name="+",
                         to="records.record",
                     ),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Original",
+            fields=[
+                (
+                    "revision",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="records.revision",
+                    ),
+                ),
+                ("form", models.CharField(max_length=15)),
+                ("text", models.TextField()),
+                ("fingerprint", models.CharField(db_index=True, max_length=64)),
             ],
         ),
         migrations.AddField(
@@ -191,7 +222,7 @@ class Migration(migrations.Migration):
             name="pending",
             field=models.ForeignKey(
                 null=True,
-                on_delete=django.db.models.deletion.PROTECT,
+                on_delete=django.db.models.deletion.SET_NULL,
                 related_name="+",
                 to="records.revision",
             ),
@@ -200,7 +231,7 @@ class Migration(migrations.Migration):
             model_name="record",
             name="revision",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="records.revision"
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="records.revision"
             ),
         ),
         migrations.CreateModel(
@@ -326,6 +357,101 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Statement",
+            fields=[
+                (
+                    "record",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="records.record",
+                    ),
+                ),
+                ("path", models.TextField()),
+                ("seen_at", models.DateTimeField(default=hark.clock.now)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="statements",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="records.revision",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Change",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveBigIntegerField()),
+                ("at", models.DateTimeField(default=hark.clock.now)),
+                ("verb", models.CharField(max_length=20)),
+                ("by", models.CharField(max_length=300)),
+                ("note", models.TextField(blank=True)),
+                ("subject", models.PositiveIntegerField(null=True)),
+                ("shown", models.PositiveIntegerField()),
+                ("pending", models.PositiveIntegerField(null=True)),
+                ("acceptance", models.CharField(max_length=15)),
+                (
+                    "applicability",
+                    models.CharField(
+                        choices=[
+                            ("current", "Current"),
+                            ("superseded", "Superseded"),
+                            ("retired", "Retired"),
+                            ("lapsed", "Lapsed"),
+                            ("erased", "Erased"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("superseded_by", models.CharField(blank=True, max_length=20)),
+                ("pinned", models.BooleanField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="changes",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "record",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="changes",
+                        to="records.record",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["project", "position"], name="change_by_position")
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("record", "position"), name="one_change_an_event"
+                    )
+                ],
+            },
+        ),
         migrations.AddIndex(
             model_name="revision",
             index=models.Index(fields=["project", "state", "created_at"], name="revision_queue"),
@@ -373,9 +499,17 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="record",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("key", ""), _negated=True),
+                condition=models.Q(models.Q(("key", ""), _negated=True), ("tied_to", None)),
                 fields=("project", "key"),
                 name="one_record_a_key",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="record",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("key", ""), _negated=True),
+                fields=("project", "key", "tied_to"),
+                name="one_key_a_tie",
             ),
         ),
         migrations.AddConstraint(

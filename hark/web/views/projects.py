@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from hark.accounts.actor import Right
-from hark.projects.access import as_uuid, get_project, list_memberships, list_projects
+from hark.projects.access import get_project, list_projects
 from hark.projects.actions import create_project
 from hark.records import queries, visibility
 from hark.records.kinds import PLAN_LISTS, STANDING_RULES
@@ -19,7 +19,7 @@ from hark.repos.actions import linked_repository
 from hark.repos.activity import observed_publications, observed_tags
 from hark.repos.models import Commit
 from hark.web.forms import ConfirmForm, ProjectForm
-from hark.web.visit import Visit, person, project_view
+from hark.web.visit import Visit, person, project_view, workspaces_with
 from hark.work.handoffs import list_handoffs
 from hark.work.onboarding import confirm_project
 
@@ -28,15 +28,11 @@ SHOWN = 6
 
 def projects(request: HttpRequest) -> HttpResponse:
     actor = person(request)
-    workspaces = {
-        str(each.workspace_id): each.workspace.name
-        for each in list_memberships(actor)
-        if Right.REVIEW in actor.rights_in(each.workspace_id)
-    }
+    workspaces = workspaces_with(actor, Right.REVIEW)
     form = ProjectForm(request.POST or None, workspaces)
     if form.is_valid():
         with form.showing_refusals():
-            name, workspace_id = form.cleaned_data["name"], as_uuid(form.cleaned_data["workspace"])
+            name, workspace_id = form.cleaned_data["name"], form.cleaned_data["workspace"]
             return redirect(create_project(actor, name=name, workspace_id=workspace_id))
     reachable = list_projects(actor).select_related("workspace")
     pending = Revision.objects.filter(project__in=reachable, state=Acceptance.PROPOSED)
@@ -45,6 +41,8 @@ def projects(request: HttpRequest) -> HttpResponse:
     context = {
         "projects": [(project, waiting.get(project.pk, 0)) for project in reachable],
         "form": form if workspaces else None,
+        "restoring": list(actor.user.restores.select_related("project")),
+        "may_restore": bool(workspaces_with(actor, Right.MANAGE)),
     }
     return render(request, "projects.html", context, status=form.status)
 

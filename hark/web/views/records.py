@@ -3,18 +3,20 @@
 from collections.abc import Callable
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from hark.accounts.actor import Right
-from hark.records import edits, queries, staleness
+from hark.projects.access import require
+from hark.records import edits, erasure, queries, staleness
 from hark.records.content import Content
-from hark.records.kinds import KINDS, get_kind
+from hark.records.kinds import KINDS, PERSONAL, get_kind
 from hark.records.policy import Acceptance
 from hark.records.proposal import Proposal
 from hark.records.propose import Written, propose
 from hark.records.search import search
-from hark.web.forms import RecordForm
+from hark.web.forms import EraseForm, RecordForm
 from hark.web.views.review import with_conflicts
 from hark.web.visit import Visit, project_view
 
@@ -34,7 +36,7 @@ def records(visit: Visit) -> HttpResponse:
     return visit.render("project/records.html", records=found, page=page, kinds=KINDS.values())
 
 
-@project_view()
+@project_view(or_memory=True)
 def record(visit: Visit, ref: str) -> HttpResponse:
     record = queries.get_record(visit.actor, visit.project, ref)
     history = queries.history(record)
@@ -51,16 +53,25 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         revision=shown,
         conflicts=conflicts,
         proposals=proposals,
+        original=queries.original_of(shown),
+        may_erase=erasure.right_to_erase(visit.project) in visit.rights,
+        erasure=record.changes.filter(verb="erased").first() if record.is_erased else None,
+        is_clearing=record.is_erased and erasure.is_clearing_traces(),
         doubt=staleness.doubts(visit.project).filter(record=record).first(),
         commits=staleness.commits_since_accepted(record, limit=20),
         history=list(zip(history, [*history[1:], None], strict=True)),
     )
 
 
-@project_view(Right.PROPOSE)
+@project_view(Right.PROPOSE, or_memory=True)
 def new(visit: Visit) -> HttpResponse:
     kind = get_kind(visit.request.GET.get("kind", "decision"))
-    if kind.only_one and (existing := visit.project.records.filter(kind=kind.name).first()):
+    offered = (
+        [KINDS[name] for name in PERSONAL] if visit.project.is_personal else _WRITTEN_BY_PEOPLE
+    )
+    if kind.only_one and (
+        existing := visit.project.records.filter(kind=kind.name).exclude(queries.ERASED).first()
+    ):
         return redirect("edit", visit.project.code, existing.ref)
     form = RecordForm(visit.request.POST or None, kind, Content(), None)
     return _write(
@@ -69,11 +80,11 @@ def new(visit: Visit) -> HttpResponse:
         lambda: Proposal(kind=kind, content=form.content),
         heading=f"New {kind.noun}",
         kind=kind,
-        kinds=_WRITTEN_BY_PEOPLE,
+        kinds=offered,
     )
 
 
-@project_view(Right.PROPOSE)
+@project_view(Right.PROPOSE, or_memory=True)
 def edit(visit: Visit, ref: str) -> HttpResponse:
     record = queries.get_record(visit.actor, visit.project, ref)
     wants_pending = "pending" in visit.request.GET
@@ -110,6 +121,25 @@ def supersede(visit: Visit, ref: str) -> HttpResponse:
     )
 
 
+@project_view(or_memory=True)
+def erase(visit: Visit, ref: str) -> HttpResponse:
+    actor, project = visit.actor, visit.project
+    require(actor, erasure.right_to_erase(project), project)
+    record = queries.get_record(actor, project, ref)
+    if record.is_erased:
+        return redirect(record)
+    derived = list(erasure.derived_from(record))
+    form = EraseForm(visit.request.POST if visit.request.method == "POST" else None)
+    if form.is_valid():
+        also = [each for each in derived if each.ref in visit.request.POST.getlist("also")]
+        with form.showing_refusals(), transaction.atomic():
+            for each in [record, *also]:
+                erasure.erase(actor, each, reason=form.cleaned_data["reason"])
+            return redirect(record)
+    context = {"form": form, "record": record, "derived": derived}
+    return visit.render("project/erase.html", status=form.status, **context)
+
+
 def _write(
     visit: Visit, form: RecordForm, proposal: Callable[[], Proposal], **context: object
 ) -> HttpResponse:
@@ -117,6 +147,8 @@ def _write(
         with form.showing_refusals():
             written = propose(visit.actor, visit.project, proposal())
             messages.success(visit.request, _outcome(written))
+            if visit.project.is_personal:
+                return redirect(visit.project)
             is_from_queue = context.get("accepting") and Right.REVIEW in visit.rights
             if is_from_queue and written.record.kind != "handoff":
                 return redirect("review", visit.project.code)

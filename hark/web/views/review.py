@@ -58,7 +58,7 @@ def with_conflicts(visit: Visit, revisions: list[Revision]) -> list[tuple[Revisi
 
 
 @require_POST
-@project_view(Right.REVIEW)
+@project_view(Right.REVIEW, or_memory=True)
 def accept(visit: Visit, ref: str) -> HttpResponse:
     def act(record: Record, data: dict[str, Any]) -> str:
         review.accept(visit.actor, record, revision=data["revision"], next_steps=data["next_steps"])
@@ -68,7 +68,7 @@ def accept(visit: Visit, ref: str) -> HttpResponse:
 
 
 @require_POST
-@project_view(Right.REVIEW)
+@project_view(Right.REVIEW, or_memory=True)
 def reject(visit: Visit, ref: str) -> HttpResponse:
     def act(record: Record, data: dict[str, Any]) -> str:
         review.reject(visit.actor, record, revision=data["revision"], reason=data["reason"])
@@ -100,7 +100,7 @@ def reaffirm(visit: Visit, ref: str) -> HttpResponse:
 
 
 @require_POST
-@project_view(Right.PROPOSE)
+@project_view(Right.PROPOSE, or_memory=True)
 def retire(visit: Visit, ref: str) -> HttpResponse:
     def act(record: Record, data: dict[str, Any]) -> str:
         proposal = edits.retirement(record, base_revision=data["revision"], reason=data["reason"])

@@ -28,7 +28,8 @@ def session(visit: Visit, id: UUID) -> HttpResponse:
         session=session,
         page=page,
         receipts=[
-            (receipt, [served[UUID(each)] for each in receipt.revisions]) for receipt in page
+            (receipt, [served[UUID(each)] for each in receipt.revisions if UUID(each) in served])
+            for receipt in page
         ],
         activity=session.activity.exclude(kind=Activity.Kind.TOLD).reverse()[:200],
         writes=revisions.filter(session_id=session.pk).order_by("created_at")[:100],

@@ -9,13 +9,13 @@ from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Right
 from hark.errors import Invalid
-from hark.projects.actions import set_trust_level
+from hark.projects.actions import delete_project, set_archived, set_trust_level
 from hark.projects.trust import TrustLevel
 from hark.repos import actions, linking
 from hark.repos.models import Repository
 from hark.repos.publications import webhook_secret
 from hark.web import trust_table
-from hark.web.forms import RepositoryForm, TrustForm
+from hark.web.forms import DeleteForm, RepositoryForm, TrustForm
 from hark.web.visit import Visit, project_view
 
 _SHOWN_IN_FORM = ("location", "export", "export_branch", "forge")
@@ -62,6 +62,27 @@ def sync(visit: Visit) -> HttpResponse:
     if repository.is_remote:
         return _done(visit, "Hark is asking the forge. Reload in a moment.")
     return _done(visit, "" if repository.sync_error else "The repository has been read.")
+
+
+@require_POST
+@project_view(Right.MANAGE)
+def archive(visit: Visit) -> HttpResponse:
+    archived = "reopen" not in visit.request.POST
+    set_archived(visit.actor, visit.project, archived=archived)
+    return _done(
+        visit, "Archived. It can be read, and takes no changes." if archived else "Reopened."
+    )
+
+
+@project_view(Right.MANAGE)
+def delete(visit: Visit) -> HttpResponse:
+    form = DeleteForm(visit.request.POST or None)
+    if form.is_valid():
+        with form.showing_refusals():
+            delete_project(visit.actor, visit.project, code=form.cleaned_data["code"])
+            messages.success(visit.request, f"{visit.project.code} has been deleted.")
+            return redirect("projects")
+    return visit.render("project/delete.html", status=form.status, form=form)
 
 
 def _done(visit: Visit, message: str) -> HttpResponse:

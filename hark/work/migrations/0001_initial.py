@@ -54,6 +54,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("closing_note", models.TextField(blank=True)),
+                ("first_user", models.CharField(blank=True, max_length=300)),
                 ("handed_off_at", models.DateTimeField(null=True)),
                 (
                     "handoff",
@@ -109,6 +110,36 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.CreateModel(
+            name="PrivateReceipt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("call", models.CharField(max_length=30)),
+                ("at", models.DateTimeField(default=hark.clock.now)),
+                ("revisions", models.JSONField()),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="private_receipts",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="work.session",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Activity",

@@ -1,0 +1,92 @@
+"""Files in, and archives out."""
+
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from hark import clock
+from hark.api import serializers
+from hark.api.auth import actor_of, person_of, project_of
+from hark.api.schema import returns
+from hark.downloads import download
+from hark.errors import NotFound
+from hark.exports.archive import write_archive
+from hark.imports import accepting, receiving
+from hark.imports.present import BatchJSON, batch_json
+from hark.projects.access import find_memory, get_project
+from hark.projects.models import Project
+
+JSON_LINES = "application/jsonl"
+
+
+class Imports(APIView):
+    @extend_schema(request=serializers.NewImport, responses={202: returns(BatchJSON)})
+    def post(self, request: Request, code: str) -> Response:
+        actor, project = actor_of(request), project_of(request, code)
+        data = serializers.NewImport.read(request.data)
+        if data["from_repository"]:
+            batch = receiving.import_repository(actor, project)
+        else:
+            batch = receiving.start_batch(actor, project, **_part(data))
+        return Response(batch_json(actor, batch), status=202)
+
+
+class OneImport(APIView):
+    @extend_schema(responses=returns(BatchJSON))
+    def get(self, request: Request, batch: UUID) -> Response:
+        actor = actor_of(request)
+        return Response(batch_json(actor, receiving.get_batch(actor, batch)))
+
+
+class ImportFiles(APIView):
+    @extend_schema(request=serializers.ImportPart, responses={202: returns(BatchJSON)})
+    def post(self, request: Request, batch: UUID) -> Response:
+        actor = actor_of(request)
+        begun, data = receiving.get_batch(actor, batch), serializers.ImportPart.read(request.data)
+        return Response(batch_json(actor, receiving.add_part(actor, begun, **_part(data))), 202)
+
+
+class AcceptImport(APIView):
+    @extend_schema(request=serializers.ImportVerdict, responses=returns(BatchJSON))
+    def post(self, request: Request, batch: UUID) -> Response:
+        """Needs a person. A job applies it, and `state` then reads `done`."""
+        actor = person_of(request)
+        read, data = receiving.get_batch(actor, batch), serializers.ImportVerdict.read(request.data)
+        accepting.accept_batch(actor, read, groups=accepting.default_groups(**data))
+        return Response(batch_json(actor, read))
+
+
+# No monthly cap counts these two: leaving must always be possible.
+class Archive(APIView):
+    @extend_schema(responses={(200, JSON_LINES): OpenApiTypes.BINARY})
+    def get(self, request: Request, code: str) -> StreamingHttpResponse:
+        return _archive(request, get_project(actor_of(request), code))
+
+
+class MemoryArchive(APIView):
+    @extend_schema(responses={(200, JSON_LINES): OpenApiTypes.BINARY})
+    def get(self, request: Request) -> StreamingHttpResponse:
+        memory = find_memory(actor_of(request))
+        if memory is None:
+            raise NotFound("Your personal memory is empty.")
+        return _archive(request, memory)
+
+
+def _archive(request: Request, project: Project) -> StreamingHttpResponse:
+    name = f"hark-{'memory' if project.is_personal else project.code}-{clock.now():%Y-%m-%d}.jsonl"
+    return download(name, JSON_LINES, partial(write_archive, actor_of(request), project))
+
+
+def _part(data: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "files": [(file["path"], file["content"]) for file in data["files"]],
+        "skipped": [(file["path"], file["reason"]) for file in data["skipped"]],
+        "more": data["more"],
+    }

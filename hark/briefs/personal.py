@@ -1,0 +1,37 @@
+"""The part of a brief that comes from its reader's personal memory."""
+
+from hark.briefs.budget import Item, Part, Put
+from hark.briefs.in_force import summary_json
+from hark.briefs.shelf import Shelf
+from hark.records import memory
+from hark.records.lines import record_line, whole_text
+from hark.text.plain import excerpt
+
+SECTION = "Personal: keep out of shared records"
+
+
+def personal_part(shelf: Shelf) -> Part:
+    """Preferences are told, and notes named: those that bear on the task, then the newest."""
+    actor, project, sizes = shelf.actor, shelf.project, shelf.sizes
+    records = memory.in_force(actor, project)
+    chosen = shelf.read(records.order_by("-kind", "-changed_position"), sizes.listed * 2)
+    total = len(chosen)
+    if total > sizes.listed:
+        relevant = memory.search_own(actor, project, shelf.request.task, limit=sizes.listed // 2)
+        chosen, total = list(dict.fromkeys([*relevant, *chosen])), records.count()
+    items = []
+    for record in chosen:
+        is_told = record.kind == "preference"
+        text = excerpt(
+            whole_text(record.revision) if is_told else record.revision.title, sizes.line
+        )
+        line = record_line(record, f"{record.spec.noun.capitalize()}: {text}")
+        put = Put("personal", summary_json(record, text))
+        items.append(Item(section=SECTION, line=line, puts=[put], revision=record.revision_id))
+    return Part(
+        name="personal items",
+        share=10,
+        items=items,
+        total=total,
+        read_with="context_list personal=true",
+    )

@@ -1,0 +1,55 @@
+"""Write an archive's decisions as a folder of Markdown decision records, in MADR's form."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from hark.text.markdown import glob, inline
+
+MARK = "exported-from: Hark"
+_STATUS = {"current": "accepted", "retired": "deprecated", "superseded": "superseded"}
+
+
+def madr_files(lines: Iterable[dict[str, Any]]) -> Iterator[tuple[str, str]]:
+    """Yield a name and a text for each decision that a person accepted, in force or not."""
+    decisions = {
+        line["ref"]: {name: value for name, value in line.items() if name != "changes"}
+        for line in lines
+        if line.get("ref", "").startswith("D-")
+        and line["acceptance"] == "accepted"
+        and line["applicability"] in _STATUS
+    }
+    for line in decisions.values():
+        yield _name(line), _document(line, decisions.get(line.get("superseded_by", "")))
+
+
+def _name(line: dict[str, Any]) -> str:
+    plain = unicodedata.normalize("NFKD", line["title"]).encode("ascii", "ignore").decode()
+    slug = "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[:60].strip("-")
+    return f"{int(line['ref'][2:]):04d}-{slug or 'decision'}.md"
+
+
+def _document(line: dict[str, Any], successor: dict[str, Any] | None) -> str:
+    revision = next(each for each in line["revisions"] if each["number"] == line["shown"])
+    text, status = revision["content"], _STATUS[line["applicability"]]
+    status += f" by {_name(successor)}" if successor else ""
+    blocks = [
+        f"---\nstatus: {status}\ndate: {line['occurred_at'][:10]}\n{MARK}\n---",
+        f"# {inline(text['title'])}",
+        f"{line['ref']}, decided by {inline(revision['decided_by'])}.",
+    ]
+    if rationale := text.get("rationale"):
+        blocks += ["## Context and Problem Statement", _paragraphs(rationale)]
+    if rejected := text.get("rejected_alternatives"):
+        options = "\n".join(f"* {inline(each)}" for each in [text["title"], *rejected])
+        blocks += ["## Considered Options", options]
+    blocks += ["## Decision Outcome", f'Chosen option: "{inline(text["title"])}".']
+    blocks += [_paragraphs(text["body"])] if "body" in text else []
+    if paths := text.get("scope_paths"):
+        blocks += ["## More Information", f"It covers {', '.join(map(glob, paths))}."]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _paragraphs(text: str) -> str:
+    return "\n".join(map(inline, text.splitlines()))

@@ -1,0 +1,109 @@
+"""Records as JSON or JSON Lines: Hark's archives, and other stores' with only the common fields."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+from hark import limits
+from hark.errors import Invalid
+from hark.formats.documents.found import Found, Skipped, SourceStatus
+from hark.text.plain import excerpt, items
+
+SCHEMA_VERSION = 1
+COMMON_FIELDS = (
+    *("schemaVersion", "id", "scope", "project", "owner"),
+    *("kind", "body", "source", "reviewedAt", "status"),
+)
+_STATUSES: dict[str, SourceStatus] = {
+    **dict.fromkeys(["active", "accepted", "approved", "current"], "accepted"),
+    **dict.fromkeys(["proposed", "candidate", "pending", "draft"], "proposed"),
+    **dict.fromkeys(["deprecated", "retired", "archived", "revoked", "lapsed"], "deprecated"),
+    **dict.fromkeys(["inactive", "expired", "stale", "deleted"], "deprecated"),
+    **dict.fromkeys(["superseded", "replaced"], "superseded"),
+    "rejected": "rejected",
+}
+_ONLY_FOR_A_RESTORE = ("revisions", "changes", "stated_in")
+
+
+def is_record_file(path: str) -> bool:
+    return path.lower().endswith((".json", ".jsonl", ".ndjson"))
+
+
+def source_status(word: object) -> SourceStatus:
+    return _STATUSES.get(str(word).strip().lower(), "unknown")
+
+
+def read_text(path: str, text: str) -> Iterator[Found | Skipped]:
+    """One object, a list of them, an object that holds them as `records`, or one on each line."""
+    try:
+        whole = json.loads(text)
+    except (ValueError, RecursionError):
+        yield from read_lines(path, text.split("\n"))
+        return
+    if isinstance(whole, dict):
+        whole = whole["records"] if isinstance(whole.get("records"), list) else [whole]
+    for number, value in enumerate(whole if isinstance(whole, list) else [whole], 1):
+        yield from _read(path, f"entry {number}", value)
+
+
+def read_lines(path: str, lines: Iterable[str]) -> Iterator[Found | Skipped]:
+    for number, line in enumerate(lines, 1):
+        try:
+            yield from _read(path, f"line {number}", json.loads(line)) if line.strip() else ()
+        except (ValueError, RecursionError):
+            yield Skipped(f"line {number} is not JSON")
+
+
+def _read(path: str, place: str, value: object) -> Iterator[Found | Skipped]:
+    if not isinstance(value, dict):
+        yield Skipped(f"{place} is not a record")
+    elif value.get("type") not in ("project", "session", "end") or "body" in value:
+        try:
+            yield _found(path, value)
+        except (Skipped, Invalid) as problem:
+            yield Skipped(f"{place}: {str(problem).rstrip('.')}")
+
+
+def _found(path: str, line: dict[str, Any]) -> Found:
+    line = {name: value for name, value in line.items() if name not in _ONLY_FOR_A_RESTORE}
+    key, body, title = (_text(line, name) for name in ("id", "body", "title"))
+    scope = _text(line, "scope").lower() or "workspace"
+    if str(line.get("schemaVersion", SCHEMA_VERSION)).partition(".")[0] != str(SCHEMA_VERSION):
+        raise Skipped(f"this Hark reads only schemaVersion {SCHEMA_VERSION}")
+    if line.get("status") == "erased":
+        raise Skipped("its text was erased")
+    if not key or not (items(body) or title):
+        raise Skipped("a record needs an id and a body")
+    if scope not in ("workspace", "personal"):
+        raise Skipped("scope must be workspace or personal")
+    original = json.dumps(line, sort_keys=True, ensure_ascii=False)
+    limits.check_text("the record", original, limits.DOCUMENT_BYTES)
+    title = title or excerpt(items(body)[0], limits.TITLE)
+    return Found(
+        path=path,
+        anchor=key,
+        form="record",
+        kind=_text(line, "kind").lower().replace("-", "_"),
+        original=original,
+        title=title,
+        body="" if body == title else body,
+        source_status=source_status(line.get("status")),
+        date=_date(line.get("occurred_at") or line.get("reviewedAt")),
+        superseded_by=_text(line, "superseded_by_id"),
+        personal="everywhere" if scope == "personal" else "",
+    )
+
+
+def _text(line: dict[str, Any], name: str) -> str:
+    value = line.get(name)
+    if isinstance(value, dict | list):
+        raise Skipped(f"{name} must be text")
+    return "" if value is None else str(value).strip()
+
+
+def _date(value: object) -> date | None:
+    with suppress(ValueError):
+        return date.fromisoformat(str(value)[:10])
+    return None

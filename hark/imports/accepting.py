@@ -1,0 +1,153 @@
+"""A person's one verdict on a batch: which items come into force, and which become history."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+
+from hark.accounts.actor import Actor, Right
+from hark.errors import Conflict, Refusal
+from hark.imports.models import Batch, Item
+from hark.jobs.outbox import enqueue
+from hark.ledger.gate import Gate
+from hark.projects.access import changing, require
+from hark.records import review, transitions
+from hark.records.policy import Acceptance
+
+AT_A_TIME = 100
+_OVER = Q(source_status__in=["rejected", "superseded", "deprecated"]) | (
+    ~Q(successor="") & ~Q(source_status="proposed")
+)
+
+
+class Group(NamedTuple):
+    name: str
+    heading: str
+    hint: str
+    match: Q
+    starts_ticked: bool = False
+    can_be_ticked: bool = True
+
+
+GROUPS = [
+    Group(
+        "accepted",
+        "Accepted at the source",
+        "Accepted decisions, instruction files and skills. They come into force under your name.",
+        Q(source_status="accepted", is_personal=False) & ~_OVER,
+        starts_ticked=True,
+    ),
+    Group(
+        "unknown",
+        "No status",
+        "Their source does not say whether they were agreed.",
+        Q(source_status="unknown", is_personal=False) & ~Q(form="memory") & ~_OVER,
+    ),
+    Group(
+        "notes",
+        "An agent’s own notes",
+        "An agent wrote these for itself, and nobody has checked them.",
+        Q(form="memory", is_personal=False),
+    ),
+    Group(
+        "personal",
+        "For your personal memory",
+        "Nobody else sees these.",
+        Q(is_personal=True) & ~Q(source_status="proposed") & ~_OVER,
+    ),
+    Group(
+        "history",
+        "History",
+        "Rejected, superseded or deprecated at the source. They are kept, and are not in force.",
+        _OVER,
+        starts_ticked=True,
+    ),
+    Group(
+        "proposed",
+        "Still proposed",
+        "These stay in the review queue.",
+        Q(source_status="proposed"),
+        can_be_ticked=False,
+    ),
+]
+
+
+def visible_items(actor: Actor, batch: Batch) -> QuerySet[Item]:
+    is_own = actor.user == batch.author and (batch.is_limited or not actor.only_project)
+    items = batch.items.all() if is_own else batch.items.filter(is_personal=False)
+    return items.defer("found")
+
+
+def undecided(actor: Actor, batch: Batch) -> QuerySet[Item]:
+    return visible_items(actor, batch).filter(revision__state=Acceptance.PROPOSED)
+
+
+def accept_batch(
+    actor: Actor,
+    batch: Batch,
+    *,
+    groups: Collection[str],
+    ticked: Collection[int] = (),
+    unticked: Collection[int] = (),
+) -> None:
+    """Accept whole groups, less the items in `unticked`, and the items in `ticked`."""
+    require(actor, Right.REVIEW, batch.project)
+    with transaction.atomic():
+        idle = Batch.objects.filter(pk=batch.pk, state__in=[Batch.State.READY, Batch.State.DONE])
+        if not idle.update(state=Batch.State.APPLYING, accepted_by=actor.user):
+            raise Conflict("Hark is still at work on this import. Look again in a moment.")
+        for group in GROUPS:
+            items = undecided(actor, batch).filter(group.match)
+            chosen = ~Q(pk__in=unticked) if group.name in groups else Q(pk__in=ticked)
+            if group.can_be_ticked:
+                items.filter(chosen).update(is_ticked=True)
+        enqueue("imports.apply", batch.pk)
+    batch.refresh_from_db()
+
+
+def default_groups(*, include_unknown: bool) -> list[str]:
+    return [group.name for group in GROUPS if group.starts_ticked or include_unknown]
+
+
+def apply_some(batch: Batch) -> bool:
+    """Apply the next few ticks, oldest decision first. False if none was left."""
+    assert batch.accepted_by is not None
+    actor = Actor.person(batch.accepted_by)
+    ticked = batch.items.filter(is_ticked=True).order_by(F("date").asc(nulls_first=True), "pk")
+    first = ticked.first()
+    if first is None or first.revision is None:
+        return False
+    items = list(ticked.filter(is_personal=first.is_personal)[:AT_A_TIME])
+    some = batch.items.filter(pk__in=[item.pk for item in items])
+    try:
+        with changing(actor, Right.REVIEW, first.revision.project) as gate:
+            history = set(some.filter(_OVER).values_list("pk", flat=True))
+            for item in items:
+                try:
+                    _apply(gate, actor, item, is_history=item.pk in history)
+                except Conflict as conflict:
+                    some.filter(pk=item.pk).update(notes=[*item.notes, str(conflict).rstrip(".")])
+            some.update(is_ticked=False)
+    except Refusal:  # the person has lost the right to decide; the rest stays in the queue
+        batch.items.update(is_ticked=False)
+    return True
+
+
+def _apply(gate: Gate, actor: Actor, item: Item, *, is_history: bool) -> None:
+    revision = item.revision  # read only now, with the gate held
+    if revision is None or revision.state != Acceptance.PROPOSED:
+        return
+    record = revision.record
+    review.check_not_stale(revision)
+    if not is_history:
+        transitions.approve(gate, revision, Acceptance.ACCEPTED, by=actor.user)
+    elif item.source_status == "rejected" and not record.was_approved:
+        transitions.reject(gate, revision, by=actor.user, reason="Its source rejected it.")
+    else:
+        others = record.project.records.exclude(pk=record.pk).exclude(key="")
+        successor = others.filter(key=item.successor).first()
+        superseded = bool(successor) or item.source_status == "superseded"
+        transitions.file_as_history(
+            gate, revision, by=actor.user, successor=successor, superseded=superseded
+        )

@@ -1,0 +1,36 @@
+"""Work out which imported decision supersedes which, within a batch and across earlier ones."""
+
+from typing import Any
+
+from django.db import transaction
+
+from hark.formats.documents.found import Found
+from hark.formats.documents.links import successors
+from hark.imports.models import Batch, Item
+
+_COLUMNS = ("path", "source_status", "superseded_by", "supersedes")
+
+
+def link(batch: Batch) -> None:
+    decisions = Item.objects.filter(batch__project=batch.project, form="decision").exclude(key="")
+    earlier = decisions.exclude(revision=None).defer("found")
+    own = {item.path: item for item in decisions.filter(batch=batch).defer("found")}
+    newest = {item.path: item for item in earlier.iterator()} | own
+    links = successors([_outline(item) for item in newest.values()])
+    with transaction.atomic():
+        for path, successor in links.items():
+            old, key = newest[path], newest[successor].key
+            if path in own:
+                Item.objects.filter(pk=old.pk).update(successor=key)
+            elif successor in own:  # listed again, since this batch would take it out of force
+                old.pk, old.batch, old.found, old.successor = None, batch, None, key
+                old.outcome, old.is_ticked = Item.Outcome.UNCHANGED, False
+                old.save(force_insert=True)
+        for item in batch.items.filter(form="record").exclude(superseded_by="").defer("found"):
+            Item.objects.filter(pk=item.pk).update(successor=item.superseded_by)
+        Batch.objects.filter(pk=batch.pk).update(is_linked=True)
+
+
+def _outline(item: Item) -> Found:
+    named: dict[str, Any] = {name: getattr(item, name) for name in _COLUMNS}
+    return Found(form="decision", kind="decision", original="", title="", **named)

@@ -1,0 +1,100 @@
+import uuid
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from hark import clock
+from hark.accounts.actor import Actor
+from hark.accounts.models import User
+from hark.projects.models import Project
+from hark.records.models import Revision
+
+
+class Batch(models.Model):
+    """One import: the files that were read, and the candidates that came of them."""
+
+    class State(models.TextChoices):
+        RECEIVING = "receiving"
+        READING = "reading"
+        READY = "ready"
+        APPLYING = "applying"
+        DONE = "done"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    by_agent = models.BooleanField()
+    client = models.CharField(max_length=100, blank=True)
+    is_limited = models.BooleanField()  # its token reaches this project only
+    created_at = models.DateTimeField(default=clock.now)
+    state = models.CharField(max_length=10, choices=State, default=State.RECEIVING)
+    files = models.PositiveIntegerField(default=0)
+    is_linked = models.BooleanField(default=False)  # its items know their successors
+    accepted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    def get_absolute_url(self) -> str:
+        return reverse("batch", args=[self.project.code, self.pk])
+
+    @property
+    def is_at_work(self) -> bool:
+        return self.state not in (self.State.READY, self.State.DONE)
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(
+            user=self.author,
+            is_person=not self.by_agent,
+            client=self.client,
+            can_write=True,
+            only_project=self.project_id if self.is_limited else None,
+        )
+
+
+class Item(models.Model):
+    """One record that a file held, or one reason why a file gave none."""
+
+    class Outcome(models.TextChoices):
+        WAITING = "waiting"
+        NEW = "new"
+        REVISED = "revised"
+        UNCHANGED = "unchanged"
+        SKIPPED = "skipped"
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="items", db_index=False)
+    path = models.TextField()
+    key = models.TextField(blank=True)
+    form = models.CharField(max_length=15, blank=True)
+    is_personal = models.BooleanField(default=False)  # only the batch's author may see it
+    source_status = models.CharField(max_length=10, blank=True)
+    date = models.DateField(null=True)
+    outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.WAITING)
+    notes = models.JSONField(default=list)  # warnings, or why it was skipped
+    found = models.JSONField(null=True)  # its scrubbed text, until a revision holds that
+    # How it names other decisions, and the key of the one that supersedes it
+    superseded_by = models.TextField(blank=True)
+    supersedes = models.JSONField(default=list)
+    successor = models.TextField(blank=True)
+    revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+")
+    is_ticked = models.BooleanField(default=False)  # and not yet applied
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [
+            models.Index(fields=["batch", "outcome", "id"], name="item_by_outcome"),
+            models.Index(fields=["batch", "successor"], name="item_by_successor"),
+        ]
+
+
+class Restore(models.Model):
+    """How far a job has come with an archive. The row goes when the project is whole."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="restores")
+    step = models.PositiveSmallIntegerField(default=0)
+    offset = models.PositiveBigIntegerField(default=0)
+
+    @property
+    def path(self) -> Path:
+        return Path(settings.HARK_DATA_DIR, "restores", f"{self.pk}.jsonl")

@@ -1,0 +1,160 @@
+"""Take in files for a batch. They are read and scrubbed here, and become candidates in a job."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F
+
+from hark import limits
+from hark.accounts.actor import Actor, Right
+from hark.errors import Conflict, Invalid, NotFound
+from hark.formats.documents.found import Found
+from hark.formats.importable import read_file
+from hark.imports.identity import is_erased, key_of
+from hark.imports.models import Batch, Item
+from hark.jobs.outbox import enqueue
+from hark.projects.access import find_memory, list_projects, require
+from hark.projects.models import Project
+from hark.repos.actions import refresh
+from hark.text.plain import excerpt, one_line
+from hark.text.secrets import scrub
+
+File = tuple[str, bytes]
+Skip = tuple[str, str]  # a path, and why the sender left it out
+ERASED = "a person erased its record"
+
+
+def get_batch(actor: Actor, batch_id: UUID) -> Batch:
+    batch = Batch.objects.filter(project__in=list_projects(actor), pk=batch_id).first()
+    if batch is None:
+        raise NotFound("There is no such import, or you cannot reach it.")
+    return batch
+
+
+def start_batch(
+    actor: Actor, project: Project, files: Sequence[File], skipped: Sequence[Skip], *, more: bool
+) -> Batch:
+    return add_part(actor, _new_batch(actor, project), files, skipped, more=more)
+
+
+def add_part(
+    actor: Actor, batch: Batch, files: Sequence[File], skipped: Sequence[Skip], *, more: bool
+) -> Batch:
+    """Add files to a batch. The part without `more` is the last."""
+    require(actor, Right.PROPOSE, batch.project)
+    if batch.author != actor.user or batch.by_agent == actor.is_person:
+        raise Conflict("Only whoever began an import can add to it.")
+    count = len({path for path, _ in [*files, *skipped]})
+    if batch.files + count > limits.IMPORTED_FILES:
+        raise Invalid(f"One import takes at most {limits.IMPORTED_FILES:,} files.", field="files")
+    for path, _ in [*files, *skipped]:
+        limits.clean_name("path", path, limits.PATH)
+    limits.check_text("reason", "".join(reason for _, reason in skipped))
+    items = read_items(batch, files, skipped)
+    with transaction.atomic():
+        if batch._state.adding:
+            batch.save()
+        receiving = Batch.objects.filter(pk=batch.pk, state=Batch.State.RECEIVING)
+        state = Batch.State.RECEIVING if more else Batch.State.READING
+        if not receiving.update(state=state, files=F("files") + count):
+            raise Conflict("This import has had its last part.")
+        Item.objects.bulk_create(items, batch_size=200)
+        if not more:
+            enqueue("imports.write", batch.pk)
+    batch.refresh_from_db()
+    return batch
+
+
+def import_repository(actor: Actor, project: Project) -> Batch:
+    """Import what the default branch holds in the usual places."""
+    batch = _new_batch(actor, project)
+    if refresh(project) is None:
+        raise Conflict("This project has no linked repository.")
+    with transaction.atomic():
+        batch.save()
+        enqueue("imports.read_repository", batch.pk)
+    return batch
+
+
+def read_items(batch: Batch, files: Iterable[File], skipped: Iterable[Skip]) -> list[Item]:
+    items = [_skipped(batch, path, reason) for path, reason in skipped]
+    for path, data in files:
+        path = scrub(one_line(path)).text.replace("\\", "/").removeprefix("./")
+        found, reasons = read_file(path, data)
+        items += [_skipped(batch, path, reason) for reason in reasons]
+        items += _staged(batch, found)
+    return items
+
+
+def _new_batch(actor: Actor, project: Project) -> Batch:
+    require(actor, Right.PROPOSE, project)
+    return Batch(
+        project=project,
+        author=actor.user,
+        by_agent=not actor.is_person,
+        client=actor.client,
+        is_limited=bool(actor.only_project),
+    )
+
+
+def _skipped(batch: Batch, path: str, reason: str, *, is_personal: bool = False) -> Item:
+    path = scrub(one_line(path)).text
+    return Item(
+        batch=batch,
+        path=path,
+        outcome=Item.Outcome.SKIPPED,
+        notes=[excerpt(scrub(reason).text, limits.TITLE)],
+        # Even the name of a file from someone's home folder is theirs.
+        is_personal=is_personal or path.startswith("~") or "memory/" in path,
+    )
+
+
+def _staged(batch: Batch, every: list[Found]) -> Iterator[Item]:
+    for found in map(without_secrets, every):
+        home = find_memory(batch.actor) if found.personal else batch.project
+        if home and is_erased(home, found):  # before staging, or its bytes would be back
+            yield _skipped(batch, found.path, ERASED, is_personal=bool(found.personal))
+            continue
+        yield Item(
+            batch=batch,
+            path=found.path,
+            key=key_of(found),
+            form=found.form,
+            is_personal=bool(found.personal),
+            source_status=found.source_status,
+            date=found.date,
+            notes=found.warnings,
+            superseded_by=found.superseded_by,
+            supersedes=found.supersedes,
+            found=asdict(replace(found, date=None)),
+        )
+
+
+def without_secrets(found: Found) -> Found:
+    """Nobody typed a file's text into Hark, so it is scrubbed whoever sends it."""
+    kinds: dict[str, None] = {}
+
+    def clean(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {clean(name): clean(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return [clean(each) for each in value]
+        if not isinstance(value, str):
+            return value
+        result = scrub(value.replace("\0", ""))
+        kinds.update(dict.fromkeys(result.found))
+        return result.text
+
+    fields = clean(asdict(replace(found, original="")))
+    if found.form == "record":  # value by value, so that it stays JSON
+        line = clean(json.loads(found.original))
+        fields["original"] = json.dumps(line, sort_keys=True, ensure_ascii=False)
+    else:
+        fields["original"] = clean(found.original)
+    if kinds:
+        fields["warnings"].append(f"secrets were scrubbed: {', '.join(kinds)}")
+    return Found(**fields)

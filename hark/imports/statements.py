@@ -1,0 +1,60 @@
+"""Keep track of which conventions the repository's instruction files still state."""
+
+from collections.abc import Collection
+from datetime import timedelta
+from uuid import UUID
+
+from hark import clock, limits
+from hark.formats.documents.found import Found
+from hark.formats.importable import read_file
+from hark.imports.identity import fingerprint_of, key_of
+from hark.imports.models import Batch, Item
+from hark.imports.receiving import without_secrets
+from hark.projects.models import Project
+from hark.records.models import Revision, Statement
+from hark.repos.actions import queue_export
+from hark.repos.tree import DefaultBranch
+
+SECOND = timedelta(seconds=1)  # git counts whole ones
+
+
+def note(found: Found, revision: Revision) -> None:
+    is_in_repository = not found.path.startswith(("/", "~"))
+    if found.form == "instructions" and is_in_repository and not found.personal:
+        facts = {"revision": revision, "path": found.path, "seen_at": clock.now()}
+        Statement.objects.update_or_create(
+            record=revision.record, defaults={"project": revision.project, **facts}
+        )
+
+
+def forget_removed_sections(batch: Batch) -> None:
+    """Of the files that a batch read, the sections that it did not find again."""
+    read = batch.items.filter(form="instructions").values("path")
+    emptied = batch.items.filter(form="", outcome=Item.Outcome.SKIPPED).values("path")
+    statements = batch.project.statements.filter(seen_at__lt=batch.created_at)
+    gone = statements.filter(path__in=read) | statements.filter(path__in=emptied)
+    _forget(batch.project, list(gone.values_list("pk", flat=True)))
+
+
+def check_against(project: Project, branch: DefaultBranch) -> None:
+    """Forget what a commit has since changed or removed. Briefs then tell the convention again."""
+    for path in set(project.statements.values_list("path", flat=True)):
+        touched = branch.last_touched([f"./{path}"])
+        older = (
+            project.statements.filter(path=path, seen_at__lte=touched + SECOND) if touched else None
+        )
+        if not older:
+            continue
+        is_readable = 0 < branch.sizes.get(path, 0) <= limits.DOCUMENT_BYTES
+        sections = map(
+            without_secrets, read_file(path, branch.read(path))[0] if is_readable else []
+        )
+        stated = {(key_of(each), fingerprint_of(each)) for each in sections}
+        rows = older.values_list("pk", "record__key", "revision__original__fingerprint")
+        _forget(project, [pk for pk, key, text in rows if (key, text) not in stated])
+
+
+def _forget(project: Project, ids: Collection[UUID]) -> None:
+    if ids:
+        Statement.objects.filter(pk__in=ids).delete()
+        queue_export(project)

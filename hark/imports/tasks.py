@@ -1,0 +1,108 @@
+"""Bulk work. Each run does a few seconds' worth in short transactions, and asks to run again."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db import transaction
+
+from hark import clock, limits
+from hark.celery import app
+from hark.formats.documents.reader import is_in_a_usual_place
+from hark.formats.importable import TOO_LARGE
+from hark.imports import accepting, linking, receiving, restoring, statements, writing
+from hark.imports.models import Batch, Item, Restore
+from hark.jobs.outbox import NotYet, enqueue
+from hark.projects.models import Project
+from hark.repos.actions import linked_repository
+from hark.repos.git import GitError
+from hark.repos.tree import DefaultBranch
+
+SECONDS_A_RUN = 5
+FILES_AT_A_TIME = 20
+ABANDONED_AFTER = timedelta(days=1)
+
+
+def _until_done(step: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + SECONDS_A_RUN
+    while step():
+        if time.monotonic() > deadline:
+            raise NotYet(0)
+
+
+@app.task(name="imports.read_repository")
+def read_repository(batch_id: str) -> None:
+    for batch in Batch.objects.filter(pk=batch_id, state=Batch.State.RECEIVING):
+        repository = linked_repository(batch.project)
+        if repository and repository.refs is None and not repository.sync_error:
+            raise NotYet
+        try:
+            if repository:
+                _read_branch(batch, DefaultBranch(repository))
+        except GitError:
+            skip = (".", "the repository cannot be read")
+            Item.objects.bulk_create(receiving.read_items(batch, [], [skip]))
+        with transaction.atomic():
+            Batch.objects.filter(pk=batch_id).update(state=Batch.State.READING)
+            enqueue("imports.write", batch_id)
+
+
+def _read_branch(batch: Batch, branch: DefaultBranch) -> None:
+    paths = sorted(filter(is_in_a_usual_place, branch.sizes))
+
+    def read_some() -> bool:
+        some = paths[batch.files : min(batch.files + FILES_AT_A_TIME, limits.IMPORTED_FILES)]
+        large = [path for path in some if branch.sizes[path] > limits.DOCUMENT_BYTES]
+        files = [(path, branch.read(path)) for path in some if path not in large]
+        skipped = [(path, TOO_LARGE) for path in large]
+        if not some and (more := len(paths) - batch.files) > 0:
+            skipped = [(f"{more:,} more files", f"one import takes {limits.IMPORTED_FILES:,}")]
+        items = receiving.read_items(batch, files, skipped)
+        with transaction.atomic():
+            Item.objects.bulk_create(items)
+            batch.files += len(some)
+            batch.save(update_fields=["files"])
+        return bool(some)
+
+    _until_done(read_some)
+
+
+@app.task(name="imports.write")
+def write(batch_id: str) -> None:
+    batches = Batch.objects.filter(pk=batch_id, state=Batch.State.READING)
+    if batch := batches.first():
+        if not batch.is_linked:
+            linking.link(batch)
+        _until_done(lambda: writing.write_some(batch))
+        statements.forget_removed_sections(batch)
+        batches.update(state=Batch.State.READY)
+
+
+@app.task(name="imports.apply")
+def apply(batch_id: str) -> None:
+    batches = Batch.objects.filter(pk=batch_id, state=Batch.State.APPLYING)
+    if batch := batches.first():
+        _until_done(lambda: accepting.apply_some(batch))
+        batches.update(state=Batch.State.DONE)
+
+
+@app.task(name="imports.restore")
+def restore(project_id: str) -> None:
+    if job := Restore.objects.filter(project__id=project_id).first():
+        _until_done(lambda: restoring.restore_some(job))
+
+
+@app.task(name="imports.check_statements")
+def check_statements(project_id: str) -> None:
+    project = Project.objects.get(pk=project_id)
+    if repository := linked_repository(project):
+        with suppress(GitError):  # the sync reports that
+            statements.check_against(project, DefaultBranch(repository))
+
+
+@app.task(name="imports.prune")
+def drop_abandoned_batches() -> None:
+    """A batch whose last part never came holds text that no record does."""
+    began_before = clock.now() - ABANDONED_AFTER
+    Batch.objects.filter(state=Batch.State.RECEIVING, created_at__lt=began_before).delete()

@@ -1,0 +1,161 @@
+"""Turn a batch's staged items into candidates."""
+
+import json
+from dataclasses import replace
+from datetime import UTC, datetime, time
+
+from django.db import transaction
+from pydantic import TypeAdapter, ValidationError
+
+from hark.accounts.actor import Right
+from hark.errors import Conflict, Invalid, Refusal
+from hark.formats.documents.found import Found
+from hark.imports import statements
+from hark.imports.identity import fingerprint_of, is_erased, same_documents
+from hark.imports.models import Batch, Item
+from hark.imports.receiving import ERASED
+from hark.projects.access import as_uuid, changing
+from hark.projects.actions import open_memory
+from hark.projects.models import Project
+from hark.records.content import FIELDS, Content
+from hark.records.kinds import KINDS, PERSONAL, Kind
+from hark.records.models import Original, Record, Revision
+from hark.records.proposal import Imported, Origin, Prepared, Proposal, prepare
+from hark.records.propose import Writer
+
+AT_A_TIME = 50
+_CONTENT = TypeAdapter(Content)
+_OTHER_STORES_KINDS = {
+    **dict.fromkeys(["rule", "constraint", "instruction", "policy", "standard"], "convention"),
+    **dict.fromkeys(["procedure", "runbook", "playbook", "workflow"], "skill"),
+    "adr": "decision",
+}
+
+
+def write_some(batch: Batch) -> bool:
+    """Write the next few items in one transaction. False if none was left."""
+    waiting = batch.items.filter(outcome=Item.Outcome.WAITING)
+    first = waiting.only("is_personal").first()
+    if first is None:
+        return False
+    items, actor = list(waiting.filter(is_personal=first.is_personal)[:AT_A_TIME]), batch.actor
+    project = open_memory(actor) if first.is_personal else batch.project
+    prepared = {}
+    try:
+        for item in items:
+            try:
+                prepared[item] = prepare(actor, project, _proposal(batch, item))
+            except Invalid as problem:
+                _skip(item, problem)
+        with changing(actor, Right.PROPOSE, project) as gate:
+            writer = Writer(gate, actor, project, Origin())
+            for item in waiting.filter(pk__in=[each.pk for each in prepared]):
+                try:
+                    with transaction.atomic():
+                        _write(writer, item, prepared[item])
+                except (Invalid, Conflict) as problem:
+                    _skip(item, problem)
+    except Refusal as problem:  # its author has lost the right to write, or the project is archived
+        for item in items:
+            _skip(item, problem)
+    return True
+
+
+def _write(writer: Writer, item: Item, prepared: Prepared) -> None:
+    project, found, proposal = writer.project, Found(**item.found), prepared.proposal
+    if is_erased(project, found):
+        raise Conflict(ERASED)
+    record = _known_record(project, proposal)
+    originals = (
+        Original.objects.filter(revision__record=record) if record else Original.objects.none()
+    )
+    last = originals.defer("text").order_by("-revision__number").first()
+    if record is None and not project.is_personal:  # the file may have moved
+        last = same_documents(project, found).defer("text").first()
+    if last and last.fingerprint == fingerprint_of(found):
+        item.revision, item.outcome = last.revision, Item.Outcome.UNCHANGED
+    else:
+        if record and last:
+            proposal = _as_revision(proposal, record, last.revision)
+        elif record:
+            proposal = replace(proposal, revises=record)
+        else:
+            proposal = replace(proposal, supersedes=_predecessor(item, project, proposal.kind))
+        written = writer.write(replace(prepared, proposal=proposal))
+        item.revision = written.revision
+        item.outcome = Item.Outcome.NEW if written.revision.number == 1 else Item.Outcome.REVISED
+        if written.is_repeat:
+            item.outcome = Item.Outcome.UNCHANGED
+    if item.outcome != Item.Outcome.UNCHANGED or item.revision.record.key == item.key:
+        statements.note(found, item.revision)
+    item.found = None
+    item.save()
+
+
+def _known_record(project: Project, proposal: Proposal) -> Record | None:
+    records = project.records.filter(tied_to=proposal.tied_to)
+    by_id = as_uuid(proposal.key)
+    by_key = records.filter(key=proposal.key).exclude(key="").first()
+    return by_key or (records.filter(pk=by_id).first() if by_id else None)
+
+
+def _as_revision(proposal: Proposal, record: Record, last_import: Revision) -> Proposal:
+    """What a person has added since, and the file cannot say, stays."""
+    names = ["scope_area", "keywords", "owner", "review_by"]
+    names += [] if proposal.kind.name == "convention" else ["scope_paths"]
+    kept = Content(**{name: getattr(record.revision, name) for name in names})
+    return replace(
+        proposal,
+        content=proposal.content.over(kept),
+        revises=record,
+        base_revision=last_import.number if record.pending_id == last_import.pk else None,
+        change_note="Its source has changed.",
+    )
+
+
+def _predecessor(item: Item, project: Project, kind: Kind) -> Record | None:
+    """The rule in force that this says it supersedes. Accepting this will replace it."""
+    keys = item.batch.items.filter(successor=item.key).values("key")
+    for record in project.records.filter(key__in=keys, kind=kind.name).exclude(key=""):
+        if record.is_in_force and kind.is_rule and item.source_status != "rejected":
+            return record
+    return None
+
+
+def _proposal(batch: Batch, item: Item) -> Proposal:
+    found = Found(**item.found)
+    kind = KINDS.get(_OTHER_STORES_KINDS.get(found.kind, found.kind), KINDS["note"])
+    if found.personal and kind.name not in PERSONAL:
+        kind = KINDS["preference" if kind.is_rule else "note"]
+    original = Original(form=found.form, text=found.original, fingerprint=fingerprint_of(found))
+    dated = datetime.combine(item.date, time(12), UTC) if item.date else None
+    is_tied = found.personal == "here" or (found.personal and batch.is_limited)
+    return Proposal(
+        kind=kind,
+        content=_content(found),
+        key=item.key,
+        tied_to=batch.project_id if is_tied else None,
+        imported=Imported(original=original, source_status=found.source_status, dated=dated),
+    )
+
+
+def _content(found: Found) -> Content:
+    if found.form != "record":
+        given = {name: getattr(found, name) for name in FIELDS if hasattr(found, name)}
+        return Content(**given, source=found.path)
+    line = json.loads(found.original)
+    fields = {name: line[name] for name in FIELDS if line.get(name) is not None}
+    for name in ("source", "owner"):  # some stores describe these with an object
+        if not isinstance(fields.get(name, ""), str):
+            fields[name] = json.dumps(fields[name], ensure_ascii=False)
+    try:
+        return _CONTENT.validate_python(fields | {"title": found.title, "body": found.body})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise Invalid(f"{found.anchor}: {fault['loc'][0]}: {fault['msg']}") from None
+
+
+def _skip(item: Item, problem: Refusal) -> None:
+    Item.objects.filter(pk=item.pk, outcome=Item.Outcome.WAITING).update(
+        outcome=Item.Outcome.SKIPPED, notes=[str(problem).rstrip(".")], found=None, key=""
+    )

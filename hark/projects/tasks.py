@@ -1,0 +1,32 @@
+from django.conf import settings
+from django.db import models
+
+from hark.celery import app
+from hark.jobs.outbox import NotYet, enqueue
+from hark.projects.models import Project, State
+
+ROWS_AT_A_TIME = 200
+
+
+@app.task(name="projects.purge")
+def purge(project_id: str) -> None:
+    """Remove every row that belongs to a deleted project. Its events hold no text, and stay."""
+    project = Project.objects.get(pk=project_id, state=State.DELETED)
+    for relation in _belongings():
+        rows = relation.field.model._default_manager.filter(**{relation.field.name: project})
+        if ids := list(rows.order_by().values_list("pk", flat=True)[:ROWS_AT_A_TIME]):
+            rows.filter(pk__in=ids).delete()
+            raise NotYet(0)
+    enqueue("repos.drop_mirrors", project_id)
+    enqueue("records.clear_traces")
+
+
+def _belongings() -> list[models.ForeignObjectRel]:
+    """The upper layers' first, since their rows refer to those of the lower."""
+    relations = [
+        field
+        for field in Project._meta.get_fields(include_hidden=True)
+        if isinstance(field, models.ForeignObjectRel) and field.on_delete is models.CASCADE
+    ]
+    layers = [name.removeprefix("hark.") for name in settings.INSTALLED_APPS]
+    return sorted(relations, key=lambda each: -layers.index(each.field.model._meta.app_label))

@@ -1,0 +1,113 @@
+"""Bringing files in: uploads, the batch that comes of them, and restoring an archive."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+
+from hark.accounts.actor import Right
+from hark.errors import Forbidden, NotFound
+from hark.imports import accepting, receiving
+from hark.imports.models import Item
+from hark.imports.restoring import start_restore
+from hark.projects.access import require
+from hark.repos.actions import linked_repository
+from hark.web.forms import RestoreForm
+from hark.web.visit import Visit, person, project_view, workspaces_with
+
+SHOWN = 100
+
+
+@project_view()
+def imports(visit: Visit) -> HttpResponse:
+    request, actor, project = visit.request, visit.actor, visit.project
+    if "repository" in request.POST:
+        return redirect(receiving.import_repository(actor, project))
+    if request.method == "POST":
+        require(actor, Right.PROPOSE, project)
+        if files := [(file.name or "", file.read()) for file in request.FILES.getlist("files")]:
+            return redirect(receiving.start_batch(actor, project, files, [], more=False))
+        messages.error(request, "Choose at least one file.")
+    batches = project.batches.select_related("author", "project").order_by("-created_at")
+    return visit.render(
+        "project/imports.html", page=visit.page(batches, 20), repository=linked_repository(project)
+    )
+
+
+@dataclass(frozen=True)
+class _Section:
+    group: accepting.Group
+    items: list[Item]
+    total: int
+
+    @property
+    def more(self) -> int:
+        return self.total - len(self.items)
+
+
+@project_view()
+def batch(visit: Visit, id: UUID) -> HttpResponse:
+    batch = receiving.get_batch(visit.actor, id)
+    if batch.project != visit.project:
+        raise NotFound("This project has no such import.")
+    if visit.request.method == "POST":
+        accepting.accept_batch(visit.actor, batch, **_ticks(visit.request.POST))
+        return redirect(batch)
+    items = accepting.visible_items(visit.actor, batch).select_related("revision__record__project")
+    undecided = accepting.undecided(visit.actor, batch).select_related(
+        "revision__record__project", "revision__supersedes"
+    )
+    limit = None if "all" in visit.request.GET else SHOWN
+    sections = [
+        _Section(group, list(undecided.filter(group.match)[:limit]), total)
+        for group in ([] if batch.is_at_work else accepting.GROUPS)
+        if (total := undecided.filter(group.match).count())
+    ]
+    settled = items.exclude(revision=None).exclude(revision__state="proposed")
+    return visit.render(
+        "project/batch.html",
+        batch=batch,
+        counts=dict(items.order_by().values_list("outcome").annotate(Count("pk"))),
+        sections=sections,
+        can_accept=Right.REVIEW in visit.rights and any(s.group.can_be_ticked for s in sections),
+        skipped=items.filter(outcome=Item.Outcome.SKIPPED)[:limit],
+        settled=settled[:limit],
+        settled_count=settled.count(),
+    )
+
+
+def _ticks(form: QueryDict) -> dict[str, Any]:
+    """Without a script, a group's box does not move those below it. Left alone, they follow it."""
+    groups, ticked, unticked = form.getlist("groups"), set[int](), set[int]()
+    for group in accepting.GROUPS:
+        shown = _numbers(form.get(f"shown-{group.name}", "").split())
+        chosen = _numbers(form.getlist(group.name))
+        if chosen != (shown if group.starts_ticked else set()):
+            ticked |= chosen
+            unticked |= shown - chosen
+    return {"groups": groups, "ticked": ticked, "unticked": unticked}
+
+
+def _numbers(values: list[str]) -> set[int]:
+    return {int(value) for value in values if value.isdecimal() and len(value) < 18}
+
+
+def restore(request: HttpRequest) -> HttpResponse:
+    actor = person(request)
+    workspaces = workspaces_with(actor, Right.MANAGE)
+    if not workspaces:
+        raise Forbidden("Only the owner of a workspace may restore an archive.")
+    form = RestoreForm(request.POST or None, workspaces, request.FILES or None)
+    if form.is_valid():
+        with form.showing_refusals():
+            data = form.cleaned_data
+            project = start_restore(
+                actor, data["archive"].file, workspace_id=data["workspace"], name=data["name"]
+            )
+            messages.success(request, f"The archive is sound, and will be {project.code}.")
+            return redirect("projects")
+    return render(request, "restore.html", {"form": form}, status=form.status)

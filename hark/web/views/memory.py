@@ -1,0 +1,51 @@
+"""A person's own memory, which follows them across projects."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from hark.accounts.actor import Right
+from hark.projects.access import get_project, list_projects, rights_on
+from hark.projects.actions import open_memory
+from hark.records import memory as actions
+from hark.records import queries, visibility
+from hark.web.visit import Visit, person, project_view
+
+
+def memory(request: HttpRequest) -> HttpResponse:
+    actor = person(request)
+    own = open_memory(actor)
+    visit = Visit(request, actor, own, rights_on(actor, own))
+    in_force = visibility.in_force(own).order_by("-kind", "-changed_position")
+    pending = queries.awaiting_review(own).select_related(
+        "author", "record__project", "record__revision", "record__pending", "record__tied_to"
+    )
+    receipts = own.private_receipts.select_related("session__project").order_by("-pk")[:5]
+    served = own.revisions.select_related("record").in_bulk(
+        {pk for receipt in receipts for pk in receipt.revisions}
+    )
+    return visit.render(
+        "memory.html",
+        pending=pending.prefetch_related("citations").order_by("created_at")[:20],
+        page=visit.page(in_force, 50),
+        past=visibility.everything(own)
+        .exclude(pk__in=in_force.values("pk"))
+        .filter(pending=None)
+        .order_by("-changed_position")[:20],
+        projects=list(list_projects(actor)),
+        receipts=[(each, [served[UUID(pk)].record for pk in each.revisions]) for each in receipts],
+    )
+
+
+@require_POST
+@project_view(Right.REVIEW, or_memory=True)
+def tie(visit: Visit, ref: str) -> HttpResponse:
+    record, code = queries.get_record(visit.actor, visit.project, ref), visit.request.POST.get("to")
+    project = get_project(visit.actor, code) if code else None
+    actions.tie(visit.actor, record, to=project)
+    where = f"only in {project.code}" if project else "in all your projects"
+    messages.success(visit.request, f"{record.ref} now holds {where}.")
+    return redirect("memory")

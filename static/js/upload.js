@@ -1,0 +1,66 @@
+// A plain form sends 4 MiB and no folder names. This sends any amount, in parts, with paths.
+
+const DOCUMENT_BYTES = 2 * 1024 * 1024;
+const FILES_A_PART = 100;
+const READABLE = /\.(md|markdown|mdx|mdc|rst|adoc|asciidoc|txt|jsonl?|ndjson|cursorrules)$/i;
+const NEVER_READ = /(^|\/)(\.git|node_modules|\.venv)\//;
+
+const form = document.querySelector("#upload");
+if (form) {
+  form.querySelector("#folder").closest(".field").hidden = false;
+  form.addEventListener("submit", async (event) => {
+    const files = chosen();
+    if (event.submitter?.name === "repository" || !files.length) return;
+    event.preventDefault();
+    const status = form.querySelector("[role=status]");
+    try {
+      location.assign(await upload(files, (sent) => (status.textContent = `Sent ${sent} of ${files.length}`)));
+    } catch (error) {
+      status.textContent = error.message;
+    }
+  });
+}
+
+function chosen() {
+  const inFolder = [...form.querySelector("#folder").files];
+  const isCheckout = inFolder.some((file) => /^[^/]+\/\.(git|hark)(\/|$)/.test(file.webkitRelativePath));
+  return [
+    ...[...form.querySelector("#files").files].map((file) => [file.name, file]),
+    ...inFolder
+      .map((file) => [file.webkitRelativePath.replace(isCheckout ? /^[^/]+\// : /^/, ""), file])
+      .filter(([path]) => READABLE.test(path) && !NEVER_READ.test(path)),
+  ];
+}
+
+async function upload(files, progress) {
+  let address = form.dataset.start;
+  for (let sent = 0; ; ) {
+    const part = { files: [], skipped: [] };
+    const last = Math.min(sent + FILES_A_PART, files.length);
+    for (let size = 0; sent < last; sent++) {
+      const [path, file] = files[sent];
+      if (file.size > DOCUMENT_BYTES) part.skipped.push({ path, reason: "it is over the limit of 2 MiB" });
+      else if ((size += file.size) > DOCUMENT_BYTES) break;
+      else part.files.push({ path, content: await base64(file) });
+    }
+    const response = await fetch(address, {
+      method: "POST",
+      headers: { "Content-Type": "application/json", "X-CSRFToken": form.csrfmiddlewaretoken.value },
+      body: JSON.stringify({ ...part, more: sent < files.length }),
+    });
+    const reply = await response.json();
+    if (!response.ok) throw new Error(reply.detail ?? JSON.stringify(reply));
+    if (sent === files.length) return new URL(reply.url).pathname;
+    address = `/api/v1/imports/${reply.batch}/files/`;
+    progress(sent);
+  }
+}
+
+function base64(file) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
+    reader.onerror = () => reject(new Error(`${file.name} cannot be read.`));
+    reader.readAsDataURL(file);
+  });
+}

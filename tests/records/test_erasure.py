@@ -1,0 +1,129 @@
+from pathlib import Path
+
+import pytest
+from django.db import connection
+
+from hark.ledger.models import Event
+from tests.cast import exported, later, ok, run_jobs, run_task
+from tests.imports.history import make_history
+from tests.imports.samples import adr
+
+MARKER = "zqxmarkerkj"
+
+
+def traces():
+    """The tables that hold the marker, and on SQLite the files that do."""
+    found = []
+    with connection.cursor() as cursor:
+        for table in connection.introspection.table_names():
+            cursor.execute(f'SELECT * FROM "{table}"')
+            found += [table] * (MARKER in repr(cursor.fetchall()).lower())
+    if connection.vendor == "sqlite":
+        database = Path(connection.settings_dict["NAME"])
+        files = database.parent.glob(f"{database.name}*")
+        found += [file.name for file in files if MARKER.encode() in file.read_bytes().lower()]
+    return found
+
+
+def test_erased_text_is_in_no_table_no_byte_and_no_exported_file(owner, agent, repo):
+    texts = ("body", "rationale", "key", "owner", "source", "scope_area")
+    fields = {name: f"{MARKER} {name} " + "filler " * 30 for name in texts}
+    fields |= {
+        name: [MARKER] for name in ("keywords", "rejected_alternatives", "scope_paths", "evidence")
+    }
+    session = agent.brief()["session_id"]
+    record = owner.accept(agent.write("decision", f"Call {MARKER}", session_id=session, **fields))
+    owner.submit("records/D-1/pin/", revision=1)
+    owner.reject(agent.write("decision", f"{MARKER} two", revises="D-1"), f"Not {MARKER}")
+    agent.write("decision", f"{MARKER} three", revises="D-1", body=f"{MARKER} " * 9000)
+    agent.search(MARKER, session_id=session)
+    agent.call("session_stopped", session_id=session)
+    for number in range(30):
+        owner.write("note", f"Another note {number}")
+    assert MARKER in exported(repo)
+    assert traces()
+
+    assert owner.erase(record)["applicability"] == "erased"
+    assert traces() == []
+    assert MARKER not in exported(repo) + agent.archive().decode()
+    assert not agent.brief().says("D-1 (erased)")
+    assert Event.objects.filter(action="record.erased").count() == 1
+    page = owner.page("records/D-1/")
+    assert all(words in page for words in ("Leaked", "Git history and backups keep their copies"))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {f"adr/0001-{MARKER}.md": adr("Use keys", more=f"## Notes\n\n{MARKER}")},
+        {"AGENTS.md": f"## About {MARKER}\n\nAsk {MARKER}.\n\n## Style\n\nUse tabs.\n"},
+        {"a.jsonl": f'{{"id": "{MARKER}", "body": "Ask {MARKER}", "status": "active"}}'},
+    ],
+)
+def test_an_import_does_not_bring_erased_text_back(owner, agent, files):
+    batch = agent.import_files(files)
+    owner.accept_batch(batch)
+    owner.erase(batch["items"][0])
+    assert traces() == []
+    changed = {
+        path: text.replace("Ask", "Do ask").replace("keys", "locks") for path, text in files.items()
+    }
+    for again in (files, changed, {f"moved/{path}": text for path, text in files.items()}):
+        batch = agent.import_files(again)
+        assert [each["reason"] for each in batch["skipped"]] == ["a person erased its record"]
+    assert MARKER not in agent.archive().decode()
+
+
+def test_an_erased_record_takes_no_change_and_no_repeat(owner, agent, repo):
+    ship = agent.write("ship", "Shipped it", evidence=[repo.commit("Add it")])
+    summary = owner.write("summary", "A private remark")
+    for record in (ship, summary):
+        owner.erase(record)
+        assert agent.read(record["ref"])["title"] == "(erased)"
+    assert owner.api("post", f"records/{ship['id']}/erase/", {}).status_code == 409
+    assert "erased" in agent.refused("add_journal_entry", kind="ship", title="X", revises="S-1")
+    assert "erased" in agent.refused("add_journal_entry", kind="summary", title="A private remark")
+    assert owner.write("summary", "A billing service")["ref"] == "SUM-2"
+
+
+def test_the_page_asks_first_and_offers_to_erase_what_derives_from_it(owner, agent):
+    agent.hand_off("Worked", whats_next=f"Ring {MARKER}")
+    owner.submit("records/H-1/accept/", revision=1, next_steps=[0])
+    page = owner.page("records/H-1/erase/")
+    assert all(words in page for words in ('value="NX-1"', "Git history and backups keep"))
+    assert agent.read("H-1")["applicability"] == "current"
+    owner.submit("records/H-1/erase/", also=["NX-1"])
+    run_jobs()
+    assert traces() == []
+
+
+def test_an_archived_project_is_read_only_until_it_is_reopened(team, owner, agent):
+    secret = owner.write("decision", "Use cents")
+    agent.write("note", "Half done", session_id=agent.brief()["session_id"])
+    owner.submit("settings/archive/")
+    assert agent.brief().says("Use cents")
+    assert agent.call("list_ventures")["ventures"] == []
+    assert "archived" in agent.refused("add_journal_entry", kind="note", title="More")
+    assert owner.verdict("accept", agent.read("N-1")).status_code == 409
+    with later(hours=1):
+        run_task("work.sweep")
+    owner.erase(secret)
+    owner.submit("settings/archive/", reopen="")
+    assert agent.write("note", "More")["ref"] == "N-2"
+
+
+def test_deleting_a_project_asks_for_its_code_and_leaves_none_of_its_text(team, owner, agent, repo):
+    make_history(owner, agent, repo.commit(f"Fix {MARKER}"))
+    owner.write("decision", f"About {MARKER}")
+    limited = owner.agent(project=team.code)
+    limited.write("preference", "Mine, and tied to it")
+    other = ok(owner.api("post", "projects/", {"name": "Other"}))["code"]
+    agent.write("note", "Still here", venture=other)
+    assert owner.submit("settings/delete/", code=other).status_code == 400
+    owner.submit("settings/delete/", code=team.code)
+    assert "no such project" in agent.refused("get_agent_brief")
+    run_jobs()
+    assert traces() == []
+    assert limited.rpc("tools/list").status_code == 401
+    assert agent.call("context_read", venture=other, id="N-1")["title"] == "Still here"
+    assert "tied to it" in owner.page("/memory/")
