@@ -16,6 +16,7 @@ _STRAY_BYTES = {
     0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)
 }
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_NO_TEXT = re.compile(r"\x00|\x1b\[[\d;]*+m")  # the latter colours a terminal
 # Normalising takes quadratic time on a run of combining marks, so long runs go in pieces.
 _RUN_OF_MARKS = re.compile(r"([^\w\x00-\x7f]{32})")
 
@@ -26,7 +27,7 @@ def decode(data: bytes) -> str:
     text = data.decode(encoding, "replace") if encoding else _utf8_or_windows(data)
     if len(_CONTROL.findall(text)) > len(text) / 50:
         raise Skipped("it is binary")
-    text = text.replace("\0", "").lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = _NO_TEXT.sub("", text).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip():
         raise Skipped("it is empty")
     return "".join(unicodedata.normalize("NFC", piece) for piece in _RUN_OF_MARKS.split(text))

@@ -98,7 +98,8 @@ class Header:
         relations = []
         for section in self._sections:
             lines = [line for line in self._outline.own_prose(section) if line]
-            notices += [line for line in lines if _OF_ITSELF.search(fold(line))]
+            sentences = (sentence for line in lines for sentence in line.split(". "))
+            notices += [sentence for sentence in sentences if _OF_ITSELF.search(fold(sentence))]
             relations += [section.title, *(lines if role(section.title) in _FRONT_ROLES else [])]
         standing.read_notice("\n".join(notices[:400]))
         standing.read_relations("\n".join(relations[:400]))

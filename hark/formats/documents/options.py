@@ -39,7 +39,7 @@ _OTHER_ASPECT = re.compile(
     r"|vorteile?|beschreibung)(?=$| ?[:,]| because| and cons)"
 )
 _CONNECTIVE = re.compile(r"[\s:,.\u2013—-]*+(?:(?:because|parce que|car|weil|da)\b[\s:]*+)?")
-_NAME_END = re.compile(r"::?\s|\s[-\u2013—]\s|(?<=[a-z)]{2})\.\s")
+_NAME_END = re.compile(r"::?\s|\s[-\u2013—]\s|(?<=[a-zA-Z)]{2})\.\s")
 _NOTHING = re.compile(r"\W*+(?:n/?a|none|tbd|aucune?|keine)?\W*+$|(?:no|none|aucune|keine) \w+ .")
 
 _Entry = tuple[str, list[str]]  # an option's name, and the lines about it

@@ -31,3 +31,7 @@ def test_a_stray_byte_does_not_spoil_the_rest():
 def test_what_is_no_text_is_skipped(data, reason):
     with pytest.raises(Skipped, match=reason):
         decode(data)
+
+
+def test_terminal_colours_are_dropped():
+    assert decode(b"\x1b[1;31m# Queue\x1b[0m") == "# Queue"
