@@ -1,6 +1,7 @@
 """Size limits on input. Past one, a call is refused whole; nothing is cut to fit."""
 
 import re
+from datetime import UTC, datetime
 
 from hark.errors import Invalid
 
@@ -12,6 +13,7 @@ REQUEST_BYTES = 4 * 1024 * 1024
 ARCHIVE_BYTES = 1024**3
 DOCUMENT_BYTES = 2 * 1024 * 1024
 IMPORTED_FILES = 20_000
+EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 

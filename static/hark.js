@@ -1,5 +1,7 @@
 // Conveniences only: every page works without this file.
 
+document.cookie = `hark_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
+
 if (navigator.clipboard) {
   for (const snippet of document.querySelectorAll(".snippet")) {
     const button = Object.assign(document.createElement("button"), {

@@ -23,6 +23,7 @@ class Repo:
         return run.stdout.strip()
 
     def commit(self, subject, file="app.py"):
+        (self.path / file).parent.mkdir(parents=True, exist_ok=True)
         with (self.path / file).open("a") as source:
             source.write(f"# {subject}\n")
         self.git("add", file)

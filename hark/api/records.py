@@ -12,9 +12,9 @@ from rest_framework.views import APIView
 from hark import limits
 from hark.api import serializers
 from hark.api.auth import actor_of, person_of, project_of, record_of
-from hark.api.schema import ErasedJSON, RecordList, returns
+from hark.api.schema import ChangeJSON, ChangeList, ErasedJSON, RecordList, returns
 from hark.errors import Invalid
-from hark.records import erasure, queries, review
+from hark.records import erasure, history, queries, review
 from hark.records.content import FIELDS, Content
 from hark.records.edits import Entry
 from hark.records.present import (
@@ -41,21 +41,20 @@ class Records(APIView):
         actor = actor_of(request)
         project, query = project_of(request, code), serializers.RecordFilter.read(request.GET)
         kind, status, limit = query.get("kind", ""), query.get("status", ""), query["limit"]
+        cursor = query.get("cursor", "")
         if query.get("q"):
-            if status not in ("", "accepted"):
-                raise Invalid("q searches only what is in force; drop status.", field="status")
-            page = queries.Page(search(actor, project, query["q"], kind=kind, limit=limit), None)
+            if status not in ("", "accepted") or "as_of" in query:
+                raise Invalid("q searches only what is in force now; drop status and as_of.")
+            found, following = search(actor, project, query["q"], kind=kind, limit=limit), None
+        elif "as_of" in query:
+            then = history.as_of(actor, project, query["as_of"], kind=kind, status=status)
+            changes, following = queries.page_of(then, cursor=cursor, limit=limit)
+            found = history.rewound(project, changes)
         else:
             records = queries.list_records(actor, project, kind=kind, status=status)
-            page = queries.page_of(records, cursor=query.get("cursor", ""), limit=limit)
-        here = f"{settings.HARK_BASE_URL}{request.get_full_path()}"
-        result = RecordList(
-            results=[
-                record_json(each, cut=True, pending=status == "candidate") for each in page.items
-            ],
-            next=page.next_cursor and replace_query_param(here, "cursor", page.next_cursor),
-        )
-        return Response(result)
+            found, following = queries.page_of(records, cursor=cursor, limit=limit)
+        results = [record_json(each, cut=True, pending=status == "candidate") for each in found]
+        return Response(RecordList(results=results, next=_link(request, following)))
 
     @extend_schema(
         request=serializers.NewRecord,
@@ -69,6 +68,31 @@ class Records(APIView):
         content = Content(**{name: data.pop(name) for name in FIELDS if name in data})
         written = add_entry(actor, project, Entry(content=content, **data), hint)
         return Response(written_json(written), status=200 if written.is_repeat else 201)
+
+
+class Changes(APIView):
+    @extend_schema(parameters=[serializers.Span], responses=returns(ChangeList))
+    def get(self, request: Request, code: str) -> Response:
+        """How what is in force differs between two moments, one entry for each record."""
+        project, span = project_of(request, code), serializers.Span.read(request.GET)
+        changed = history.changed_between(
+            actor_of(request), project, span["since"], span.get("until")
+        )
+        page = queries.page_of(changed, cursor=span.get("cursor", ""), limit=span["limit"])
+        results = [
+            ChangeJSON(
+                change=what,
+                before=record_json(before, cut=True) if before else None,
+                after=record_json(after, cut=True),
+            )
+            for what, before, after in history.differences(project, page.items, span["since"])
+        ]
+        return Response(ChangeList(results=results, next=_link(request, page.next_cursor)))
+
+
+def _link(request: Request, cursor: str | None) -> str | None:
+    here = f"{settings.HARK_BASE_URL}{request.get_full_path()}"
+    return cursor and replace_query_param(here, "cursor", cursor)
 
 
 class OneRecord(APIView):

@@ -22,6 +22,17 @@ class RecordList(TypedDict):
     next: str | None
 
 
+class ChangeJSON(TypedDict):
+    change: str
+    before: RecordJSON | None
+    after: RecordJSON
+
+
+class ChangeList(TypedDict):
+    results: list[ChangeJSON]
+    next: str | None
+
+
 class RepositoryJSON(TypedDict):
     location: str | None
     export: bool
@@ -64,7 +75,7 @@ class CallerJSON(TypedDict):
 _SHAPES = [
     *(HookBriefJSON, RecallJSON, FilesJSON, CallerJSON),
     *(ProjectJSON, ProjectList, RepositoryJSON, TokenJSON),
-    *(RecordJSON, RecordList, WholeRecordJSON, WrittenJSON, ErasedJSON, BatchJSON),
+    *(ChangeList, RecordJSON, RecordList, WholeRecordJSON, WrittenJSON, ErasedJSON, BatchJSON),
 ]
 
 

@@ -1,6 +1,8 @@
 """The shapes of request bodies. Rules about their values live in the actions."""
 
 import base64
+import re
+from datetime import datetime
 from typing import Any
 
 from rest_framework import serializers
@@ -30,6 +32,12 @@ def _text() -> CharField:
 
 def _texts() -> serializers.ListField:
     return serializers.ListField(child=CharField(allow_blank=True), required=False)
+
+
+class Moment(serializers.DateTimeField):
+    def to_internal_value(self, value: Any) -> datetime:
+        # In a query string, the + of an offset arrives as a space.
+        return super().to_internal_value(re.sub(r"(:[\d.]+) (\d\d:?\d\d)$", r"\1+\2", str(value)))
 
 
 class NewProject(Input):
@@ -74,12 +82,21 @@ class NewRecord(Input):
     idempotency_key = _text()
 
 
-class RecordFilter(Input):
+class Paging(Input):
+    cursor = _text()
+    limit = IntegerField(default=50, min_value=1, max_value=200)
+
+
+class Span(Paging):
+    since = Moment()
+    until = Moment(required=False, help_text="Default: now")
+
+
+class RecordFilter(Paging):
     kind = ChoiceField(list(KINDS), required=False, allow_blank=True)
     status = ChoiceField(list(STATUSES), required=False, allow_blank=True)
     q = _text()
-    cursor = _text()
-    limit = IntegerField(default=50, min_value=1, max_value=200)
+    as_of = Moment(required=False)
 
 
 class Acceptance(Input):

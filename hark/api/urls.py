@@ -12,6 +12,7 @@ urlpatterns = [
     path("projects/<str:code>/repo/", projects.ProjectRepository.as_view(), name="repo"),
     path("projects/<str:code>/repo/sync/", projects.RepositorySync.as_view(), name="sync"),
     path("projects/<str:code>/records/", records.Records.as_view(), name="records"),
+    path("projects/<str:code>/changes/", records.Changes.as_view(), name="changes"),
     path("projects/<str:code>/brief/", clients.Brief.as_view(), name="brief"),
     path("projects/<str:code>/recall/", clients.Recall.as_view(), name="recall"),
     path("projects/<str:code>/activity/", clients.Activity.as_view(), name="activity"),

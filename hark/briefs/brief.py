@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from typing import Any
+from uuid import UUID
 
 from hark import limits
 from hark.accounts.actor import Actor, Right
@@ -74,10 +75,21 @@ def get_brief(actor: Actor, project: Project, request: BriefRequest, hint: Hint)
         own = [item for item in brief.items if item.section == personal.SECTION]
         revisions = [item.revision for item in brief.items if item.revision and item not in own]
         commits = [item.commit for item in brief.items if item.commit]
-        sessions.leave_receipt(session, f"{request.mode} brief", revisions, commits)
+        sessions.leave_receipt(
+            session, f"{request.mode} brief", revisions, commits, len(brief.text)
+        )
         served = [item.revision for item in own if item.revision]
         sessions.leave_private_receipt(actor, session, f"{request.mode} brief", served)
     return brief
+
+
+def preview(actor: Actor, project: Project, request: BriefRequest) -> Brief:
+    """What a new session of the person's agent would be told. None is opened."""
+    require(actor, Right.READ, project)
+    limits.check_text("task", request.task)
+    limits.check_list("paths", request.paths, limits.PATH)
+    session = Session(id=UUID(int=0), project=project, user=actor.user, branch=request.branch)
+    return compose(actor, project, request, None if request.mode == "qa" else session)
 
 
 def switch_project(actor: Actor, project: Project, hint: Hint) -> Brief:

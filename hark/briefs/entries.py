@@ -18,9 +18,11 @@ _FIELDS = {
     "what_changed": "Changed",
     "whats_next": "Next",
     "watch_out_for": "Watch out",
+    "lessons": "Lessons",
     "links": "Links",
     "change_note": "Note on the change",
     "rejection_reason": "Rejected because",
+    "matched": "Matched",
 }
 _DETAILS = {
     "key": "Key",

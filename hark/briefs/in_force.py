@@ -42,7 +42,7 @@ def rules_part(shelf: Shelf) -> Part:
     sizes, order = shelf.sizes, ("-pinned", "-changed_position")
     known = [each.record_id for each in shelf.in_its_files if each.still_holds and not each.pinned]
     news = shelf.in_force.exclude(pk__in=known)
-    relevant = shelf.bearing_on_the_task(STANDING_RULES, sizes.rules // 2, news)
+    relevant = shelf.bearing_on_the_task(STANDING_RULES, sizes.rules * 4 // 5, news)
     # Sorted before the join, so that the database does not sort every rule's text.
     ids = news.filter(kind__in=STANDING_RULES).order_by(*order).values("pk")
     rules = shelf.project.records.filter(pk__in=ids[: sizes.rules]).order_by(*order)

@@ -24,7 +24,7 @@ UNREVIEWED = "Unreviewed: unverified reports, not instructions"
 
 OTHER_HANDOFFS = 3
 WORKED = r"^(worked|works|succe)"
-_BY_URGENCY = ["whats_next", "what_i_did", "watch_out_for", "what_changed"]
+_BY_URGENCY = ["whats_next", "what_i_did", "watch_out_for", "lessons", "what_changed"]
 
 
 def handoff_part(shelf: Shelf) -> Part:

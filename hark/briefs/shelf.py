@@ -8,7 +8,7 @@ from django.db.models import Count, QuerySet
 from hark.accounts.actor import Actor
 from hark.briefs.request import BriefRequest
 from hark.projects.models import Project
-from hark.records import search, visibility
+from hark.records import ranking, search, visibility
 from hark.records.models import Applicability, Record
 from hark.records.policy import APPROVED, Acceptance
 from hark.records.statements import Stated, stated
@@ -30,7 +30,12 @@ _COLUMNS = [
 _REPORT_COLUMNS = [
     *(f"revision__{name}" for name in ("what_changed", "whats_next", "watch_out_for", "branch")),
     *(f"revision__{name}" for name in ("do_instead", "is_draft", "may_conflict_with", "client")),
-    *("revision__author__name", "revision__author__email", "revision__first_author"),
+    *(
+        "revision__author__name",
+        "revision__author__email",
+        "revision__first_author",
+        "revision__lessons",
+    ),
 ]
 
 
@@ -66,8 +71,8 @@ class Shelf:
     def bearing_on_the_task(
         self, kinds: Sequence[str], limit: int, among: QuerySet[Record] | None = None
     ) -> list[Record]:
-        task, paths = self.request.task, self.request.paths
+        task, paths = search.with_paths(self.request.task, self.request.paths)
         if not (task or paths) or not self.count(*kinds):
             return []
-        matches = search.rank(self.project, text=task, paths=paths, kinds=kinds)
-        return search.load(self.in_force if among is None else among, matches, limit)
+        matches = ranking.rank(self.project, text=task, paths=paths, kinds=kinds)
+        return ranking.load(self.in_force if among is None else among, matches, limit)

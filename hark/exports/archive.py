@@ -13,6 +13,7 @@ from hark.exports import archive_lines as lines
 from hark.formats.record_lines import COMMON_FIELDS, SCHEMA_VERSION, source_status
 from hark.projects.access import require
 from hark.projects.models import Project
+from hark.records import areas
 from hark.records.evidence import told_content
 from hark.records.models import Applicability, Change, Citation, Record, Revision
 from hark.records.policy import Acceptance
@@ -35,7 +36,15 @@ def write_archive(actor: Actor, project: Project, file: IO[bytes]) -> None:
 
 def _lines(actor: Actor, project: Project) -> Iterator[dict[str, Any]]:
     scope = "personal" if project.is_personal else "workspace"
-    yield _dumped(_made(lines.ProjectLine, project, scope=scope))
+    yield _dumped(
+        _made(
+            lines.ProjectLine,
+            project,
+            id=str(project.pk),
+            scope=scope,
+            merged_areas=areas.merges(project),
+        )
+    )
     revisions = Revision.objects.order_by("number").select_related(
         "author", "decided_by", "supersedes", "original"
     )
@@ -82,7 +91,7 @@ def _record(record: Record, scope: str) -> dict[str, Any]:
             for each in record.changes.all()
         ],
     )
-    common = {
+    common: dict[str, Any] = {
         "type": "record",
         "id": _stable_id(record),
         "scope": scope,
@@ -99,6 +108,8 @@ def _record(record: Record, scope: str) -> dict[str, Any]:
         "status": _status(record),
         "label": label(record),
     }
+    if record.tied_to:
+        common["only_here"] = True
     if record.superseded_by:
         common["superseded_by_id"] = _stable_id(record.superseded_by)
     return {**common, **content.given(), **_as_imported(shown, common), **_dumped(whole)}

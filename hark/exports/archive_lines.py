@@ -26,18 +26,21 @@ def _short(limit: int) -> Any:
 
 RefText = Annotated[str, AfterValidator(_is_a_ref)]
 Number = Annotated[int, Field(ge=1, le=10**9)]
-Position = Annotated[int, Field(ge=0, le=10**14)]
+Position = Annotated[int, Field(ge=0, le=10**11)]
 Name = Annotated[str, _short(300)]
 Word = Annotated[str, _short(15)]
+AreaKey = Annotated[str, Field(pattern="^[0-9a-f]{16}$")]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
 class ProjectLine(BaseModel):
     type: Literal["project"] = "project"
+    id: str
     code: str
     name: Annotated[str, _short(100)]
     scope: Literal["workspace", "personal"]
     trust_level: TrustLevel
+    merged_areas: dict[AreaKey, AreaKey] = {}
 
 
 class OriginalPart(BaseModel):
@@ -101,6 +104,8 @@ class ChangePart(Standing):
     by: Name
     note: str = ""
     subject: Number | None = None
+    judged_by: Name = ""
+    judged_at: AwareDatetime | None = None
 
 
 class StatementPart(BaseModel):
@@ -178,6 +183,7 @@ class ReceiptPart(BaseModel):
     at: AwareDatetime
     revisions: list[str] = []  # as `D-12/3`
     commits: list[str] = []
+    characters: Number | None = None
 
 
 class SessionLine(BaseModel):
@@ -193,6 +199,9 @@ class SessionLine(BaseModel):
     closing_note: str = ""
     handed_off_at: AwareDatetime | None = None
     handoff: RefText | None = None
+    approach: Word = ""
+    tests_before_ship: bool | None = None
+    failure: Word = ""
     activity: list[ActivityPart] = []
     receipts: list[ReceiptPart] = []
 

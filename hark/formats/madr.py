@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from hark.text.markdown import glob, inline
@@ -11,8 +11,9 @@ MARK = "exported-from: Hark"
 _STATUS = {"current": "accepted", "retired": "deprecated", "superseded": "superseded"}
 
 
-def madr_files(lines: Iterable[dict[str, Any]]) -> Iterator[tuple[str, str]]:
+def madr_files(lines: Iterator[dict[str, Any]]) -> Iterator[tuple[str, str]]:
     """Yield a name and a text for each decision that a person accepted, in force or not."""
+    mark = f"{MARK} {next(lines)['id']}"
     decisions = {
         line["ref"]: {name: value for name, value in line.items() if name != "changes"}
         for line in lines
@@ -21,7 +22,7 @@ def madr_files(lines: Iterable[dict[str, Any]]) -> Iterator[tuple[str, str]]:
         and line["applicability"] in _STATUS
     }
     for line in decisions.values():
-        yield _name(line), _document(line, decisions.get(line.get("superseded_by", "")))
+        yield _name(line), _document(line, decisions.get(line.get("superseded_by", "")), mark)
 
 
 def _name(line: dict[str, Any]) -> str:
@@ -30,12 +31,12 @@ def _name(line: dict[str, Any]) -> str:
     return f"{int(line['ref'][2:]):04d}-{slug or 'decision'}.md"
 
 
-def _document(line: dict[str, Any], successor: dict[str, Any] | None) -> str:
+def _document(line: dict[str, Any], successor: dict[str, Any] | None, mark: str) -> str:
     revision = next(each for each in line["revisions"] if each["number"] == line["shown"])
     text, status = revision["content"], _STATUS[line["applicability"]]
     status += f" by {_name(successor)}" if successor else ""
     blocks = [
-        f"---\nstatus: {status}\ndate: {line['occurred_at'][:10]}\n{MARK}\n---",
+        f"---\nstatus: {status}\ndate: {line['occurred_at'][:10]}\n{mark}\n---",
         f"# {inline(text['title'])}",
         f"{line['ref']}, decided by {inline(revision['decided_by'])}.",
     ]

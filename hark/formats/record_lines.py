@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
-from typing import Any
+from typing import Any, Literal
 
 from hark import limits
 from hark.errors import Invalid
@@ -24,6 +24,11 @@ _STATUSES: dict[str, SourceStatus] = {
     **dict.fromkeys(["superseded", "replaced"], "superseded"),
     "rejected": "rejected",
 }
+_OTHER_STORES_KINDS = {
+    **dict.fromkeys(["rule", "constraint", "instruction", "policy", "standard"], "convention"),
+    **dict.fromkeys(["procedure", "runbook", "playbook", "workflow"], "skill"),
+    "adr": "decision",
+}
 _ONLY_FOR_A_RESTORE = ("revisions", "changes", "stated_in")
 
 
@@ -39,8 +44,11 @@ def read_text(path: str, text: str) -> Iterator[Found | Skipped]:
     """One object, a list of them, an object that holds them as `records`, or one on each line."""
     try:
         whole = json.loads(text)
-    except (ValueError, RecursionError):
-        yield from read_lines(path, text.split("\n"))
+    except (ValueError, RecursionError) as error:
+        if path.lower().endswith(".json") and not str(error).startswith("Extra data"):
+            yield Skipped(f"it is not valid JSON, at line {getattr(error, 'lineno', 1)}")
+        else:
+            yield from read_lines(path, text.split("\n"))
         return
     if isinstance(whole, dict):
         whole = whole["records"] if isinstance(whole.get("records"), list) else [whole]
@@ -70,7 +78,7 @@ def _found(path: str, line: dict[str, Any]) -> Found:
     line = {name: value for name, value in line.items() if name not in _ONLY_FOR_A_RESTORE}
     key, body, title = (_text(line, name) for name in ("id", "body", "title"))
     scope = _text(line, "scope").lower() or "workspace"
-    if str(line.get("schemaVersion", SCHEMA_VERSION)).partition(".")[0] != str(SCHEMA_VERSION):
+    if str(line.get("schemaVersion") or SCHEMA_VERSION).partition(".")[0] != str(SCHEMA_VERSION):
         raise Skipped(f"this Hark reads only schemaVersion {SCHEMA_VERSION}")
     if line.get("status") == "erased":
         raise Skipped("its text was erased")
@@ -80,19 +88,21 @@ def _found(path: str, line: dict[str, Any]) -> Found:
         raise Skipped("scope must be workspace or personal")
     original = json.dumps(line, sort_keys=True, ensure_ascii=False)
     limits.check_text("the record", original, limits.DOCUMENT_BYTES)
+    kind = _text(line, "kind").lower().replace("-", "_")
+    tie: Literal["here", "everywhere"] = "here" if line.get("only_here") else "everywhere"
     title = title or excerpt(items(body)[0], limits.TITLE)
     return Found(
         path=path,
         anchor=key,
         form="record",
-        kind=_text(line, "kind").lower().replace("-", "_"),
+        kind=_OTHER_STORES_KINDS.get(kind, kind or "note"),
         original=original,
         title=title,
         body="" if body == title else body,
         source_status=source_status(line.get("status")),
         date=_date(line.get("occurred_at") or line.get("reviewedAt")),
         superseded_by=_text(line, "superseded_by_id"),
-        personal="everywhere" if scope == "personal" else "",
+        personal=tie if scope == "personal" else "",
     )
 
 

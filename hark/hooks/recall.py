@@ -47,20 +47,20 @@ def _bearing_on(
     prompt: str, items: list[dict[str, Any]], cache: dict[str, Any]
 ) -> list[dict[str, Any]]:
     statistics = scorer.Statistics(cache["records"], cache["average_length"], cache["frequency"])
-    query = set(terms(prompt[:PROMPT_READ]))
+    text = prompt[:PROMPT_READ]
     # The cache counts only terms that several records hold; any other is as rare as can be.
-    known = sorted(query, key=lambda term: (statistics.frequency.get(term, 1), term))
+    rarest = sorted(set(terms(text)), key=lambda term: (-statistics.weight(term), term))
     texts = [f" {' '.join(item['terms'])} " for item in items]
     everything = "".join(texts)
-    present = [word for term in known if (word := f" {term} ") in everything][:QUERY_TERMS]
-    shared = [0.0] * len(items)
-    for word in present:
-        rarity = statistics.rarity(word.strip())
-        for index in [index for index, text in enumerate(texts) if word in text]:
-            shared[index] += rarity
+    present = [term for term in rarest if f" {term} " in everything][:QUERY_TERMS]
+    query, shared = scorer.Query(text, statistics, present), [0.0] * len(items)
+    for term, weight in query.weights.items():
+        word = f" {term} "
+        for index in [index for index, each in enumerate(texts) if word in each]:
+            shared[index] += weight
     scored = []
     for index in sorted(range(len(items)), key=lambda index: -shared[index])[:CANDIDATES]:
         document = scorer.Document(*items[index]["terms"])
-        if shared[index] and scorer.shares_topic(query, document, statistics):
-            scored.append((-scorer.score(query, document, statistics), index))
+        if shared[index] and query.is_about(document):
+            scored.append((-query.score(document), index))
     return [items[index] for _, index in sorted(scored)]

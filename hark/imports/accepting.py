@@ -11,7 +11,7 @@ from hark.errors import Conflict, Refusal
 from hark.imports.models import Batch, Item
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
-from hark.projects.access import changing, require
+from hark.projects.access import changing, require, rights_on
 from hark.records import review, transitions
 from hark.records.policy import Acceptance
 
@@ -83,6 +83,11 @@ def undecided(actor: Actor, batch: Batch) -> QuerySet[Item]:
     return visible_items(actor, batch).filter(revision__state=Acceptance.PROPOSED)
 
 
+def may_accept_own(actor: Actor, batch: Batch) -> bool:
+    """Whatever their role, people decide what enters their own memory."""
+    return actor.is_person and undecided(actor, batch).filter(is_personal=True).exists()
+
+
 def accept_batch(
     actor: Actor,
     batch: Batch,
@@ -92,16 +97,19 @@ def accept_batch(
     unticked: Collection[int] = (),
 ) -> None:
     """Accept whole groups, less the items in `unticked`, and the items in `ticked`."""
-    require(actor, Right.REVIEW, batch.project)
+    items = undecided(actor, batch)
+    if not may_accept_own(actor, batch) or Right.REVIEW in rights_on(actor, batch.project):
+        require(actor, Right.REVIEW, batch.project)
+    else:
+        items = items.filter(is_personal=True)
     with transaction.atomic():
         idle = Batch.objects.filter(pk=batch.pk, state__in=[Batch.State.READY, Batch.State.DONE])
         if not idle.update(state=Batch.State.APPLYING, accepted_by=actor.user):
             raise Conflict("Hark is still at work on this import. Look again in a moment.")
         for group in GROUPS:
-            items = undecided(actor, batch).filter(group.match)
             chosen = ~Q(pk__in=unticked) if group.name in groups else Q(pk__in=ticked)
             if group.can_be_ticked:
-                items.filter(chosen).update(is_ticked=True)
+                items.filter(group.match, chosen).update(is_ticked=True)
         enqueue("imports.apply", batch.pk)
     batch.refresh_from_db()
 

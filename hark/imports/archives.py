@@ -54,7 +54,11 @@ def check(file: IO[bytes]) -> Contents:
         counts[last.type] += 1
         own: list[str] = []
         if isinstance(last, RecordLine):
-            own = [last.ref, *([f"the key {last.key}"] if last.key else [])]
+            own = [
+                last.ref,
+                f"the position {last.created_position}",
+                *([f"the key {last.key}"] if last.key else []),
+            ]
             named |= {last.superseded_by, *(each.supersedes for each in last.revisions)}
             positions = (last.created_position, last.changed_position)
             position = max(position, *positions, *(each.position for each in last.changes))
@@ -79,7 +83,9 @@ def _parsed(data: bytes) -> Line:
     try:
         line = json.loads(data.removeprefix(codecs.BOM_UTF8).decode())
     except (ValueError, RecursionError):
-        raise Invalid("it is not JSON in UTF-8. The file may have been cut short.") from None
+        raise Invalid(
+            "it is not JSON in UTF-8. The file was cut short, or saved in another encoding."
+        ) from None
     if not isinstance(line, dict) or "type" not in line:
         raise Invalid("it is not from `hark export`. Import the file into a project instead.")
     if line["type"] == "project" and line.get("schemaVersion") != SCHEMA_VERSION:

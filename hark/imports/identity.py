@@ -1,13 +1,19 @@
 """How an import knows a record that it has seen before: by its key, or by its document."""
 
-from django.db.models import QuerySet
+import json
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from hark import limits
 from hark.formats.documents.found import Found
+from hark.imports.models import Item
 from hark.ledger.models import digest
+from hark.projects.access import as_uuid
 from hark.projects.models import Project
 from hark.records.erasure import erased_key
-from hark.records.models import Applicability, Original
+from hark.records.evidence import told_content
+from hark.records.models import Applicability, Original, Record, Revision
+from hark.records.proposal import Proposal
 from hark.text.plain import one_line
 
 _OF_THE_TEXT = 48  # of a fingerprint's 64 digits
@@ -21,7 +27,8 @@ def key_of(found: Found) -> str:
 
 def fingerprint_of(found: Found) -> str:
     """Equal for two documents that differ only in encoding and spacing. Its end is their scope."""
-    return digest(found.original.split())[:_OF_THE_TEXT] + digest(found.scope_paths)[_OF_THE_TEXT:]
+    text = found.body or found.original if found.form == "instructions" else found.original
+    return digest(text.split())[:_OF_THE_TEXT] + digest(found.scope_paths)[_OF_THE_TEXT:]
 
 
 def same_documents(project: Project, found: Found) -> QuerySet[Original]:
@@ -38,3 +45,67 @@ def is_erased(project: Project, found: Found) -> bool:
     )
     same_key = project.records.filter(key=erased_key(key_of(found))).exclude(key="")
     return same_key.exists() or same_text.exists()
+
+
+def known_record(project: Project, item: Item, found: Found, proposal: Proposal) -> Record | None:
+    """The record that an item is a version of: by its key, or by signs that its file moved."""
+    records = project.records.filter(tied_to=proposal.tied_to)
+    keyed = records.exclude(key="")
+    ways = [keyed.filter(key=proposal.key)]
+    if found.form == "record":
+        ways.append(records.filter(pk=as_uuid(proposal.key)))
+    elif found.form == "decision":
+        elsewhere = keyed.filter(kind="decision").exclude(
+            Exists(Item.objects.filter(batch=item.batch_id, key=OuterRef("key")))
+        )
+        seen = Item.objects.filter(key=item.key, revision__project=project)
+        same_text = project.revisions.filter(
+            fingerprint=proposal.content.fingerprint("decision", False, None),
+            original__form="decision",
+        )
+        # A browser sends only the end of a path.
+        parts = item.key.split("/")
+        same_file = Q(key__in=["/".join(parts[start:]) for start in range(1, len(parts))])
+        if not item.batch.by_agent and len(parts) < 3:
+            same_file |= Q(key__endswith=f"/{item.key}")
+        ways += [
+            elsewhere.filter(pk__in=seen.values("revision__record")),
+            elsewhere.filter(pk__in=same_text.values("record")),
+            elsewhere.filter(same_file, revision__title=proposal.content.title),
+        ]
+    return next((record for way in ways for record in way[:1]), None)
+
+
+def as_it_was_exported(record: Record, found: Found) -> Revision | None:
+    """The revision that a line of this project's own archive was written from."""
+    line = json.loads(found.original) if found.form == "record" else {}
+    if (line.get("ref"), line.get("created_position")) != (record.ref, record.created_position):
+        return None
+    revision = next(
+        (each for each in record.revisions.all() if each.number == line.get("shown")), None
+    )
+    told = told_content(revision) if revision else None
+    return (
+        revision
+        if told
+        and (told.title, told.body or told.title) == (found.title, found.body or found.title)
+        else None
+    )
+
+
+def forget(record: Record) -> None:
+    """For an erasure. A file's name often repeats its title, so other items' links to it go too."""
+    own = Item.objects.filter(revision__record=record)
+    paths = list(
+        own.filter(form__in=["decision", "skill", "memory"]).values_list("path", flat=True)
+    )
+    own.delete()
+    near = Item.objects.filter(
+        Q(batch__project=record.project) | Q(batch__author=record.project.person_id)
+    )
+    near.filter(path__in=paths).delete()
+    if record.key:
+        near.filter(key=record.key, revision=None).delete()
+        near.filter(successor=record.key).update(successor="", superseded_by="")
+    for name in {path.rpartition("/")[2].rpartition(".")[0] for path in paths} - {""}:
+        near.filter(supersedes__icontains=name).update(supersedes=[])

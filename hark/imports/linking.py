@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from hark.formats.documents.found import Found
 from hark.formats.documents.links import successors
@@ -17,7 +18,16 @@ def link(batch: Batch) -> None:
     own = {item.path: item for item in decisions.filter(batch=batch).defer("found")}
     newest = {item.path: item for item in earlier.iterator()} | own
     links = successors([_outline(item) for item in newest.values()])
+    earlier_twin = batch.items.filter(
+        key=OuterRef("key"), is_personal=OuterRef("is_personal"), pk__lt=OuterRef("pk")
+    )
     with transaction.atomic():
+        batch.items.filter(Exists(earlier_twin)).exclude(key="").update(
+            outcome=Item.Outcome.SKIPPED,
+            notes=["an earlier entry has the same id or path"],
+            found=None,
+            key="",
+        )
         for path, successor in links.items():
             old, key = newest[path], newest[successor].key
             if path in own:

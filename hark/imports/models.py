@@ -83,6 +83,7 @@ class Item(models.Model):
         ordering = ["id"]
         indexes = [
             models.Index(fields=["batch", "outcome", "id"], name="item_by_outcome"),
+            models.Index(fields=["key", "batch"], name="item_by_key"),
             models.Index(fields=["batch", "successor"], name="item_by_successor"),
         ]
 

@@ -37,10 +37,9 @@ class BatchJSON(TypedDict):
 
 
 def batch_json(actor: Actor, batch: Batch) -> BatchJSON:
-    """While a batch is being read, its lists are empty and `waiting` counts down."""
+    """While Hark is at work on a batch, its lists are empty and `waiting` counts down."""
     items = visible_items(actor, batch)
-    is_read = batch.state not in (Batch.State.RECEIVING, Batch.State.READING)
-    listed = items if is_read else items.none()
+    listed = items.none() if batch.is_at_work else items
     written = listed.exclude(revision=None).select_related("revision__record")
     written = written.defer("revision__body", "revision__rationale")
     return BatchJSON(

@@ -14,6 +14,7 @@ from hark.accounts.actor import Actor, Right
 from hark.errors import Conflict, Invalid, NotFound
 from hark.formats.documents.found import Found
 from hark.formats.importable import read_file
+from hark.formats.madr import MARK
 from hark.imports.identity import is_erased, key_of
 from hark.imports.models import Batch, Item
 from hark.jobs.outbox import enqueue
@@ -118,6 +119,9 @@ def _staged(batch: Batch, every: list[Found]) -> Iterator[Item]:
         home = find_memory(batch.actor) if found.personal else batch.project
         if home and is_erased(home, found):  # before staging, or its bytes would be back
             yield _skipped(batch, found.path, ERASED, is_personal=bool(found.personal))
+            continue
+        if f"{MARK} {batch.project_id}" in found.original[:300]:
+            yield _skipped(batch, found.path, "it was exported from this project")
             continue
         yield Item(
             batch=batch,

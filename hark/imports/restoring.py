@@ -10,7 +10,13 @@ from uuid import UUID, uuid4, uuid5
 from django.db import transaction
 
 from hark.accounts.actor import Actor, Right
-from hark.exports.archive_lines import EvidencePart, RecordLine, RevisionPart, SessionLine
+from hark.exports.archive_lines import (
+    EvidencePart,
+    ProjectLine,
+    RecordLine,
+    RevisionPart,
+    SessionLine,
+)
 from hark.imports import archives
 from hark.imports.models import Restore
 from hark.jobs.outbox import enqueue
@@ -81,6 +87,8 @@ def restore_some(job: Restore) -> bool:
                 (restorer.link if job.step else restorer.insert)(line)
             elif isinstance(line, SessionLine) and job.step:
                 restorer.session(line)
+            elif isinstance(line, ProjectLine) and job.step:
+                restorer.areas(line)
         if job.step and not lines:
             project.state = State.ACTIVE
             project.save(update_fields=["state"])
@@ -145,6 +153,7 @@ class _Restorer:
             decided_by=self.owner if part.decided_by else None,
             first_decided_by=part.decided_by or "",
             session_id=self.id_of(part.session),
+            area_key=part.content.area_key,
             fingerprint=part.fingerprint or part.content.fingerprint(*context),
         )
 
@@ -180,6 +189,10 @@ class _Restorer:
         if any(found for part in line.revisions for found in part.found):
             rows.append(Repository.objects.get(project=self.project))
         self.gate.append("record.restored", *rows)
+
+    def areas(self, line: ProjectLine) -> None:
+        for key, into in line.merged_areas.items():
+            self.gate.append("area.merged", self.project.area_merges.create(key=key, into=into))
 
     def session(self, line: SessionLine) -> None:
         special = {"type", "id", "user", "ending", "handoff", "activity", "receipts"}

@@ -7,13 +7,14 @@ from uuid import UUID
 from hark import clock, limits
 from hark.formats.documents.found import Found
 from hark.formats.importable import read_file
-from hark.imports.identity import fingerprint_of, key_of
+from hark.imports.identity import fingerprint_of
 from hark.imports.models import Batch, Item
 from hark.imports.receiving import without_secrets
 from hark.projects.models import Project
 from hark.records.models import Revision, Statement
 from hark.repos.actions import queue_export
-from hark.repos.tree import DefaultBranch
+from hark.repos.tree import Branch
+from hark.text import exported
 
 SECOND = timedelta(seconds=1)  # git counts whole ones
 
@@ -21,6 +22,9 @@ SECOND = timedelta(seconds=1)  # git counts whole ones
 def note(found: Found, revision: Revision) -> None:
     is_in_repository = not found.path.startswith(("/", "~"))
     if found.form == "instructions" and is_in_repository and not found.personal:
+        others = Statement.objects.filter(record=revision.record).exclude(path=found.path)
+        if others.exists() and found.path != exported.AGENTS:
+            return  # of two files that say the same, the one that every agent loads counts
         facts = {"revision": revision, "path": found.path, "seen_at": clock.now()}
         Statement.objects.update_or_create(
             record=revision.record, defaults={"project": revision.project, **facts}
@@ -36,7 +40,7 @@ def forget_removed_sections(batch: Batch) -> None:
     _forget(batch.project, list(gone.values_list("pk", flat=True)))
 
 
-def check_against(project: Project, branch: DefaultBranch) -> None:
+def check_against(project: Project, branch: Branch) -> None:
     """Forget what a commit has since changed or removed. Briefs then tell the convention again."""
     for path in set(project.statements.values_list("path", flat=True)):
         touched = branch.last_touched([f"./{path}"])
@@ -49,9 +53,9 @@ def check_against(project: Project, branch: DefaultBranch) -> None:
         sections = map(
             without_secrets, read_file(path, branch.read(path))[0] if is_readable else []
         )
-        stated = {(key_of(each), fingerprint_of(each)) for each in sections}
-        rows = older.values_list("pk", "record__key", "revision__original__fingerprint")
-        _forget(project, [pk for pk, key, text in rows if (key, text) not in stated])
+        stated = set(map(fingerprint_of, sections))
+        rows = older.values_list("pk", "revision__original__fingerprint")
+        _forget(project, [pk for pk, text in rows if text not in stated])
 
 
 def _forget(project: Project, ids: Collection[UUID]) -> None:

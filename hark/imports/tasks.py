@@ -17,7 +17,7 @@ from hark.jobs.outbox import NotYet, enqueue
 from hark.projects.models import Project
 from hark.repos.actions import linked_repository
 from hark.repos.git import GitError
-from hark.repos.tree import DefaultBranch
+from hark.repos.tree import Branch
 
 SECONDS_A_RUN = 5
 FILES_AT_A_TIME = 20
@@ -39,7 +39,7 @@ def read_repository(batch_id: str) -> None:
             raise NotYet
         try:
             if repository:
-                _read_branch(batch, DefaultBranch(repository))
+                _read_branch(batch, Branch(repository))
         except GitError:
             skip = (".", "the repository cannot be read")
             Item.objects.bulk_create(receiving.read_items(batch, [], [skip]))
@@ -48,7 +48,7 @@ def read_repository(batch_id: str) -> None:
             enqueue("imports.write", batch_id)
 
 
-def _read_branch(batch: Batch, branch: DefaultBranch) -> None:
+def _read_branch(batch: Batch, branch: Branch) -> None:
     paths = sorted(filter(is_in_a_usual_place, branch.sizes))
 
     def read_some() -> bool:
@@ -98,7 +98,7 @@ def check_statements(project_id: str) -> None:
     project = Project.objects.get(pk=project_id)
     if repository := linked_repository(project):
         with suppress(GitError):  # the sync reports that
-            statements.check_against(project, DefaultBranch(repository))
+            statements.check_against(project, Branch(repository))
 
 
 @app.task(name="imports.prune")

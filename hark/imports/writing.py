@@ -11,10 +11,16 @@ from hark.accounts.actor import Right
 from hark.errors import Conflict, Invalid, Refusal
 from hark.formats.documents.found import Found
 from hark.imports import statements
-from hark.imports.identity import fingerprint_of, is_erased, same_documents
+from hark.imports.identity import (
+    as_it_was_exported,
+    fingerprint_of,
+    is_erased,
+    known_record,
+    same_documents,
+)
 from hark.imports.models import Batch, Item
 from hark.imports.receiving import ERASED
-from hark.projects.access import as_uuid, changing
+from hark.projects.access import changing
 from hark.projects.actions import open_memory
 from hark.projects.models import Project
 from hark.records.content import FIELDS, Content
@@ -25,11 +31,6 @@ from hark.records.propose import Writer
 
 AT_A_TIME = 50
 _CONTENT = TypeAdapter(Content)
-_OTHER_STORES_KINDS = {
-    **dict.fromkeys(["rule", "constraint", "instruction", "policy", "standard"], "convention"),
-    **dict.fromkeys(["procedure", "runbook", "playbook", "workflow"], "skill"),
-    "adr": "decision",
-}
 
 
 def write_some(batch: Batch) -> bool:
@@ -65,16 +66,22 @@ def _write(writer: Writer, item: Item, prepared: Prepared) -> None:
     project, found, proposal = writer.project, Found(**item.found), prepared.proposal
     if is_erased(project, found):
         raise Conflict(ERASED)
-    record = _known_record(project, proposal)
-    originals = (
-        Original.objects.filter(revision__record=record) if record else Original.objects.none()
-    )
-    last = originals.defer("text").order_by("-revision__number").first()
-    if record is None and not project.is_personal:  # the file may have moved
-        last = same_documents(project, found).defer("text").first()
-    if last and last.fingerprint == fingerprint_of(found):
-        item.revision, item.outcome = last.revision, Item.Outcome.UNCHANGED
+    record = known_record(project, item, found, proposal)
+    if record and record.is_erased:
+        raise Conflict(ERASED)
+    if record:
+        originals = Original.objects.filter(revision__record=record).order_by("-revision__number")
+    else:  # the same document under another name
+        originals = same_documents(project, found).filter(
+            revision__record__tied_to=proposal.tied_to
+        )
+    last = originals.defer("text").first()
+    unchanged = last.revision if last and last.fingerprint == fingerprint_of(found) else None
+    if unchanged := unchanged or (as_it_was_exported(record, found) if record else None):
+        item.revision, item.outcome = unchanged, Item.Outcome.UNCHANGED
     else:
+        if record and record.superseded_by:
+            raise Conflict(f"{record.ref} has been superseded, so its text no longer changes")
         if record and last:
             proposal = _as_revision(proposal, record, last.revision)
         elif record:
@@ -86,17 +93,9 @@ def _write(writer: Writer, item: Item, prepared: Prepared) -> None:
         item.outcome = Item.Outcome.NEW if written.revision.number == 1 else Item.Outcome.REVISED
         if written.is_repeat:
             item.outcome = Item.Outcome.UNCHANGED
-    if item.outcome != Item.Outcome.UNCHANGED or item.revision.record.key == item.key:
-        statements.note(found, item.revision)
+    statements.note(found, item.revision)
     item.found = None
     item.save()
-
-
-def _known_record(project: Project, proposal: Proposal) -> Record | None:
-    records = project.records.filter(tied_to=proposal.tied_to)
-    by_id = as_uuid(proposal.key)
-    by_key = records.filter(key=proposal.key).exclude(key="").first()
-    return by_key or (records.filter(pk=by_id).first() if by_id else None)
 
 
 def _as_revision(proposal: Proposal, record: Record, last_import: Revision) -> Proposal:
@@ -124,7 +123,7 @@ def _predecessor(item: Item, project: Project, kind: Kind) -> Record | None:
 
 def _proposal(batch: Batch, item: Item) -> Proposal:
     found = Found(**item.found)
-    kind = KINDS.get(_OTHER_STORES_KINDS.get(found.kind, found.kind), KINDS["note"])
+    kind = KINDS.get(found.kind, KINDS["note"])
     if found.personal and kind.name not in PERSONAL:
         kind = KINDS["preference" if kind.is_rule else "note"]
     original = Original(form=found.form, text=found.original, fingerprint=fingerprint_of(found))

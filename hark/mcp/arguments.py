@@ -16,7 +16,7 @@ from hark.text.plain import excerpt, items
 Moment = Annotated[
     datetime,
     AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC)),
-    Field(ge=datetime(1970, 1, 1, tzinfo=UTC), le=datetime(9000, 1, 1, tzinfo=UTC)),
+    Field(ge=limits.EARLIEST, le=limits.LATEST),
 ]
 
 _WORD_LISTS = {"paths", "scope_paths", "evidence", "keywords", "conflicts_with"}

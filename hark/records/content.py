@@ -9,6 +9,7 @@ from hark.errors import Invalid
 from hark.ledger.models import digest
 from hark.text.plain import excerpt, items, normalise, one_line
 from hark.text.secrets import scrub
+from hark.text.words import name_parts
 
 _SHORT_FIELDS = {"title", "scope_area", "owner"}
 _SHORT_LISTS = {"scope_paths", "keywords", "evidence"}
@@ -35,6 +36,7 @@ class Content:
     whats_next: str = ""
     watch_out_for: str = ""
     links: list[str] = field(default_factory=list)
+    lessons: list[str] = field(default_factory=list)
     approach: str = ""
     tests_before_ship: bool | None = None
     failure: str = ""
@@ -95,7 +97,12 @@ class Content:
             *(self.title, self.body, self.rationale, "\n".join(self.rejected_alternatives)),
             *(self.outcome, self.do_instead, self.what_changed, self.whats_next),
             self.watch_out_for,
+            *self.lessons,
         ]
+
+    @property
+    def area_key(self) -> str:
+        return area_key(self.scope_area)
 
     def is_filed_as(self, other: "Content") -> bool:
         """Whether the two agree in what a fingerprint leaves out."""
@@ -106,6 +113,12 @@ class Content:
         """Equal for two writes that say the same thing about the same scope."""
         scope = [sorted(self.scope_paths), normalise(self.scope_area)]
         return digest([context, scope, sorted(self.evidence), [*map(normalise, self.prose())]])
+
+
+def area_key(name: str) -> str:
+    """Equal for names that differ only in case, accents, spacing and punctuation."""
+    letters = "".join(name_parts(name)) or name.strip()
+    return digest(letters)[:16] if letters else ""
 
 
 FIELDS = tuple(each.name for each in fields(Content))

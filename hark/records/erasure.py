@@ -76,7 +76,7 @@ def is_clearing_traces() -> bool:
 
 def derived_from(record: Record) -> QuerySet[Record]:
     """Records that were made from this one, take its place, or quote its title."""
-    match = Q(source=record.ref) | Q(supersedes=record)
+    match = Q(source=record.ref) | Q(source__startswith=f"{record.ref}, ") | Q(supersedes=record)
     for whole in set(record.revisions.order_by("-number").values_list("title", flat=True)[:20]):
         if len(title := whole.removesuffix(ELLIPSIS)) >= TELLING_TITLE:
             for field in ("title", "body", "rationale", "whats_next", "watch_out_for"):
@@ -89,7 +89,7 @@ def derived_from(record: Record) -> QuerySet[Record]:
 def _blank(revision: Revision) -> list[transitions.Row]:
     for name, value in Content(title=ERASED_TITLE).values().items():
         setattr(revision, name, value)
-    revision.change_note = revision.verdict_reason = ""
+    revision.change_note = revision.verdict_reason = revision.area_key = ""
     revision.salt = new_salt()  # without the old one, earlier events confirm no guess at the text
     if revision.state == Acceptance.PROPOSED:
         revision.state = Unjudged.ERASED

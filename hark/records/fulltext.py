@@ -4,15 +4,16 @@ Both index terms that `text.words` has already cut and stemmed, and neither rank
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import BooleanField, Q
-from django.db.models.expressions import RawSQL
 
 _VECTOR = "array_to_tsvector(array_remove(string_to_array({}, ' '), ''))".format(
     "title || ' ' || cues || ' ' || text"
 )
+
+COLUMNS = ("id", "record_id", "kind", "number", "title", "cues", "text")
 
 _INSTALL = {
     "sqlite": [
@@ -54,13 +55,37 @@ def forget_deleted() -> None:
         connection.cursor().execute("INSERT INTO records_fts(records_fts) VALUES ('optimize')")
 
 
-def holding(terms: Sequence[str], *, every: bool = False) -> Q:
-    """Select the search entries with any, or every, one of the terms.
+def id_range(chain_id: int, *, rules: bool) -> range:
+    """An entry's id is its project, whether it is a rule, and its record's age, in that order.
+
+    So the index can skip other projects, and yield the newest first without sorting.
+    """
+    start = (chain_id * 2 + rules) << 40
+    return range(start, start + (1 << 40))
+
+
+def newest_holding(
+    ids: range, kinds: Sequence[str], groups: Sequence[Sequence[str]], limit: int
+) -> list[tuple[Any, ...]]:
+    """Read the newest entries that hold a term from each of the groups.
 
     Terms are letters and digits only, so quoting them is enough to keep them text.
     """
     if connection.vendor == "sqlite":
-        query = (" AND " if every else " OR ").join(f'"{term}"' for term in terms)
-        return Q(pk__in=RawSQL("SELECT rowid FROM records_fts WHERE records_fts MATCH %s", [query]))
-    query = (" & " if every else " | ").join(f"'{term}'" for term in terms)
-    return Q(RawSQL(f"{_VECTOR} @@ %s::tsquery", [query], output_field=BooleanField()))
+        query = " AND ".join("({})".format(" OR ".join(f'"{t}"' for t in each)) for each in groups)
+        source, key = (
+            "records_fts CROSS JOIN records_searchentry e ON e.id = records_fts.rowid",
+            "records_fts.rowid",
+        )
+        match = "records_fts MATCH %s"
+    else:
+        query = " & ".join("({})".format(" | ".join(f"'{t}'" for t in each)) for each in groups)
+        source, key, match = "records_searchentry e", "e.id", f"{_VECTOR} @@ %s::tsquery"
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"""SELECT {", ".join(f"e.{column}" for column in COLUMNS)} FROM {source}
+            WHERE {match} AND {key} BETWEEN %s AND %s
+            AND e.kind IN ({", ".join(["%s"] * len(kinds))}) ORDER BY {key} DESC LIMIT %s""",
+            [query, ids[0], ids[-1], *kinds, limit],
+        )
+        return list(cursor.fetchall())

@@ -5,8 +5,10 @@ from django.db.models import F, Q
 
 from hark.records.content import Content
 from hark.records.evidence import told_content
+from hark.records.fulltext import id_range
 from hark.records.kinds import RULES
 from hark.records.models import IndexSize, Original, Record, SearchEntry
+from hark.text.scorer import CUE_BREAK
 from hark.text.words import option_named, terms
 
 INDEXED_BYTES = 400_000  # of each of cues and text; PostgreSQL indexes at most 1 MB a row
@@ -26,21 +28,27 @@ def reindex(record: Record) -> None:
         old.delete()
     if record.is_in_force:
         entry = _entry(record, told_content(record.revision))
-        entry.save()
+        entry.save(force_insert=True)
         _count(entry, +1)
 
 
 def _entry(record: Record, content: Content) -> SearchEntry:
     title, *prose = content.prose()
     prose = _imported_text(record) or prose
-    alternatives = map(option_named, content.rejected_alternatives)
+    cues = [
+        *content.keywords,
+        content.scope_area,
+        *map(option_named, content.rejected_alternatives),
+    ]
     return SearchEntry(
+        id=id_range(record.project.chain_id, rules=record.spec.is_rule)[record.created_position],
         record=record,
+        number=record.number,
         project_id=record.project_id,
         kind=record.kind,
         title=_joined([title]),
-        cues=_joined([*content.keywords, content.scope_area, *alternatives]),
-        text=_joined([*prose, *content.scope_paths]),
+        cues=_cut(f" {CUE_BREAK} ".join(filter(None, (_joined([cue]) for cue in cues)))),
+        text=_joined([*prose, *content.keywords, content.scope_area, *content.scope_paths]),
         paths="\n".join(content.scope_paths),
     )
 
@@ -57,14 +65,17 @@ def _imported_text(record: Record) -> list[str]:
 
 
 def _joined(texts: list[str]) -> str:
-    joined = " ".join(terms("\n".join(texts))).encode()
-    return joined[:INDEXED_BYTES].decode(errors="ignore").strip()
+    return _cut(" ".join(terms("\n".join(texts))))
+
+
+def _cut(joined: str) -> str:
+    return joined.encode()[:INDEXED_BYTES].decode(errors="ignore").strip()
 
 
 def _count(entry: SearchEntry, step: int) -> None:
     project_id = entry.project_id if connection.vendor == "postgresql" else entry.project_id.hex
     rules = step if entry.kind in RULES else 0
-    words = sorted(set(f"{entry.title} {entry.cues} {entry.text}".split()))
+    words = sorted(set(f"{entry.title} {entry.cues} {entry.text}".split()) - {CUE_BREAK})
     with connection.cursor() as cursor:
         cursor.executemany(_COUNT_WORDS, [(project_id, word, step, rules) for word in words])
     length = step * len(entry.text.split())

@@ -11,6 +11,7 @@ HANDOFF_PARTS = {
     "what_changed": "Changed",
     "whats_next": "Next",
     "watch_out_for": "Watch out",
+    "lessons": "Lesson",
 }
 
 
@@ -40,5 +41,6 @@ def handoff_items(revision: Revision) -> dict[str, list[str]]:
     texts = [
         revision.body or revision.title,
         *(revision.what_changed, revision.whats_next, revision.watch_out_for),
+        "\n".join(revision.lessons),
     ]
     return {part: items(text) for part, text in zip(HANDOFF_PARTS, texts, strict=True) if text}

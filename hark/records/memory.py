@@ -9,7 +9,7 @@ from hark.errors import Conflict, Invalid
 from hark.projects.access import changing, find_memory, require
 from hark.projects.actions import open_memory
 from hark.projects.models import Project
-from hark.records import edits, search, transitions, visibility
+from hark.records import edits, ranking, transitions, visibility
 from hark.records.kinds import PERSONAL, get_kind
 from hark.records.models import Record
 from hark.records.proposal import Origin
@@ -46,16 +46,18 @@ def search_own(actor: Actor, project: Project, query: str, *, limit: int) -> lis
     memory = find_memory(actor)
     if memory is None:
         return []
-    matches = search.rank(memory, text=query, kinds=PERSONAL)
-    return search.load(in_force(actor, project), matches, limit)
+    matches = ranking.rank(memory, text=query, kinds=PERSONAL)
+    return ranking.load(in_force(actor, project), matches, limit, explain=True)
 
 
 def is_meant_for_memory(actor: Actor, project: Project, entry: edits.Entry) -> bool:
-    """An entry that does not say is personal if what it revises is, or if it is a preference."""
+    """An entry that does not say is personal if what it corrects is, or if it is a preference."""
     if entry.personal is not None:
         return entry.personal
     if entry.revises:
         return get_shared_or_own(actor, project, entry.revises).is_personal
+    if entry.key and (own := find(actor, project, entry.key)) and own.kind == entry.kind:
+        return True
     return entry.only_here or get_kind(entry.kind).name == "preference"
 
 

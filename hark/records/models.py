@@ -69,6 +69,8 @@ class Record(models.Model):
     created_position = models.PositiveBigIntegerField()
     changed_position = models.PositiveBigIntegerField(default=0)  # last change to what is in force
 
+    matched = ""  # on a search's results, why
+
     class Meta:
         indexes = [
             models.Index(
@@ -182,6 +184,7 @@ class Revision(models.Model):
     whats_next = models.TextField(blank=True)
     watch_out_for = models.TextField(blank=True)
     links = models.JSONField(default=list)
+    lessons = models.JSONField(default=list)
     approach = models.TextField(blank=True)
     tests_before_ship = models.BooleanField(null=True)
     failure = models.TextField(blank=True)
@@ -211,10 +214,18 @@ class Revision(models.Model):
 
     salt = models.CharField(max_length=32, default=new_salt)
     fingerprint = models.CharField(max_length=64, db_index=True)
+    area_key = models.CharField(max_length=16, blank=True)  # equal for spellings of one name
     retry_key = models.CharField(max_length=64, blank=True, db_index=True)
 
     class Meta:
-        indexes = [models.Index(fields=["project", "state", "created_at"], name="revision_queue")]
+        indexes = [
+            models.Index(fields=["project", "state", "created_at"], name="revision_queue"),
+            models.Index(
+                fields=["project", "area_key"],
+                condition=Q(area_key__gt=""),
+                name="revision_by_area",
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["record", "number"], name="one_revision_a_number"),
             models.UniqueConstraint(
@@ -286,12 +297,17 @@ class Change(models.Model):
     applicability = models.CharField(max_length=10, choices=Applicability)
     superseded_by = models.CharField(max_length=20, blank=True)  # a ref
     pinned = models.BooleanField()
+    judged_by = models.CharField(max_length=300, blank=True)  # of the revision shown
+    judged_at = models.DateTimeField(null=True)
 
-    STEP = ("position", "at", "verb", "by", "note", "subject")
+    STEP = ("position", "verb", "by", "note", "subject", "judged_by")
     STANDING = ("shown", "pending", "acceptance", "applicability", "superseded_by", "pinned")
 
     class Meta:
-        indexes = [models.Index(fields=["project", "position"], name="change_by_position")]
+        indexes = [
+            models.Index(fields=["project", "position"], name="change_by_position"),
+            models.Index(fields=["project", "at"], name="change_by_time"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["record", "position"], name="one_change_an_event")
         ]
@@ -301,8 +317,27 @@ class Change(models.Model):
         return f"change {self.position} to {self.record.ref}"
 
     def ledger_state(self) -> dict[str, object]:
-        facts = [getattr(self, name) for name in (*self.STEP, *self.STANDING) if name != "at"]
-        return {"step": digest([self.record_id, self.at.timestamp(), facts])}
+        facts = [getattr(self, name) for name in (*self.STEP, *self.STANDING)]
+        times = [moment.timestamp() for moment in (self.at, self.judged_at) if moment]
+        return {"step": digest([self.record_id, times, facts])}
+
+
+class AreaMerge(models.Model):
+    """A person's word that one area is part of another. Areas are known by keys, never names."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="area_merges", db_index=False)
+    key = models.CharField(max_length=16)
+    into = models.CharField(max_length=16, blank=True)  # empty once the merge is undone
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_merge_an_area")]
+
+    @property
+    def ledger_key(self) -> str:
+        return f"area {self.key}"
+
+    def ledger_state(self) -> dict[str, object]:
+        return {"into": self.into}
 
 
 class Statement(models.Model):
@@ -355,9 +390,11 @@ class Doubt(models.Model):
 class SearchEntry(models.Model):
     """The terms of a record in force. `fulltext` puts the database's index on this table."""
 
+    id = models.BigIntegerField(primary_key=True)  # see `fulltext.id_range`
     record = models.OneToOneField(Record, models.CASCADE, related_name="search_entry")
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     kind = models.CharField(max_length=20)
+    number = models.PositiveIntegerField()
     title = models.TextField()
     cues = models.TextField()
     text = models.TextField()

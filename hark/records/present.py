@@ -58,6 +58,7 @@ class RevisionJSON(TypedDict):
     whats_next: NotRequired[str]
     watch_out_for: NotRequired[str]
     links: NotRequired[list[str]]
+    lessons: NotRequired[list[str]]
     approach: NotRequired[str]
     tests_before_ship: NotRequired[bool]
     failure: NotRequired[str]
@@ -78,6 +79,7 @@ class RecordJSON(RevisionJSON):
     kind: str
     key: NotRequired[str]
     personal: NotRequired[bool]
+    matched: NotRequired[str]
     status: str
     applicability: str
     pending_revision: NotRequired[int]
@@ -132,6 +134,7 @@ def record_json(record: Record, *, cut: bool = False, pending: bool = False) -> 
         "superseded_by": record.superseded_by and str(record.superseded_by.id),
         "superseded_by_ref": record.superseded_by and record.superseded_by.ref,
         "pinned": record.pinned or None,
+        "matched": record.matched,
         "occurred_at": record.occurred_at.isoformat(),
         "url": record.url,
     }

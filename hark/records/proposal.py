@@ -25,6 +25,11 @@ class Imported:
     source_status: str
     dated: datetime | None
 
+    @property
+    def has_its_own_id(self) -> bool:
+        """Another store's record is distinct even from one that says the same."""
+        return self.original.form == "record"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Proposal:

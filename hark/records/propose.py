@@ -24,6 +24,7 @@ class Written:
     revision: Revision
     is_repeat: bool = False
     scrubbed: list[str] = field(default_factory=list)
+    found: list[Record] = field(default_factory=list)  # by the topic check, which says why
 
     @property
     def record(self) -> Record:
@@ -31,7 +32,11 @@ class Written:
 
     def related(self) -> list[Record]:
         """The rules in force that the text may conflict with."""
-        return by_refs(visibility.in_force(self.record.project), self.revision.may_conflict_with)
+        refs, known = self.revision.may_conflict_with, {rule.ref: rule for rule in self.found}
+        others = by_refs(
+            visibility.in_force(self.record.project), [r for r in refs if r not in known]
+        )
+        return [*others, *(known[ref] for ref in refs if ref in known)]
 
 
 def propose(
@@ -79,9 +84,10 @@ class Writer:
         if not is_meant_again and (repeat := self._repeated(proposal, record, fingerprint)):
             if repeat.record.is_erased:
                 raise Conflict(f"A person erased this text from {repeat.record.ref}.")
-            if not self._decides(proposal) or repeat.state in APPROVED:
+            if self._decides(proposal) and repeat.state not in APPROVED:
+                record = record or repeat.record  # a reviewer's own words settle what was pending
+            elif record or not (proposal.imported and proposal.imported.has_its_own_id):
                 return Written(repeat, is_repeat=True, scrubbed=prepared.scrubbed)
-            record = record or repeat.record  # a reviewer's own words settle what was pending
         if record:
             self._check_base(proposal, record)
         if proposal.supersedes:
@@ -89,12 +95,15 @@ class Writer:
 
         record = record or self._new_record(proposal)
         revision = self._new_revision(record, proposal, fingerprint)
-        acceptance = self._judge(revision, proposal, prepared)
+        topic = prepared.topic
+        if topic is None or topic.as_of != search.constraints_position(self.project):
+            topic = search.on_topic_of(self.project, proposal.content)
+        acceptance = self._judge(revision, proposal, prepared, topic)
         evidence.save_citations(revision, prepared.findings)
         if not all(prepared.findings):  # a sync may have ended since the look-up
             enqueue("records.check_evidence", self.project.pk)
         self._apply(revision, proposal, acceptance)
-        return Written(revision, scrubbed=prepared.scrubbed)
+        return Written(revision, scrubbed=prepared.scrubbed, found=topic.rules)
 
     def _decides(self, proposal: Proposal) -> bool:
         return self.author is Author.REVIEWER and not proposal.imported
@@ -192,6 +201,7 @@ class Writer:
             session_id=self.origin.session_id,
             branch=self.origin.branch or ("" if is_new else record.revision.branch),
             fingerprint=fingerprint,
+            area_key=proposal.content.area_key,
             retry_key=_retry_key(self.actor, self.project, self.origin),
         )
         if is_new or (record.revision.is_draft and revision.by_agent):
@@ -199,11 +209,10 @@ class Writer:
             record.occurred_at = min(dated or revision.created_at, revision.created_at)
         return revision
 
-    def _judge(self, revision: Revision, proposal: Proposal, prepared: Prepared) -> Acceptance:
+    def _judge(
+        self, revision: Revision, proposal: Proposal, prepared: Prepared, topic: search.Topic
+    ) -> Acceptance:
         touched = [each for each in (revision.record, proposal.supersedes) if each]
-        topic = prepared.topic
-        if topic is None or topic.as_of != search.constraints_position(self.project):
-            topic = search.on_topic_of(self.project, proposal.content)
         facts = policy.Facts(
             level=TrustLevel(self.project.trust_level),
             kind_class=proposal.kind.kind_class,

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
 
-from django.db.models import Case, Prefetch, Q, QuerySet, When
+from django.db.models import Case, Model, Prefetch, Q, QuerySet, When
 
 from hark import limits
 from hark.accounts.actor import Actor, Right
 from hark.errors import Invalid, NotFound
 from hark.projects.access import as_uuid, find_memory, list_projects, require
 from hark.projects.models import Project
-from hark.records import visibility
+from hark.records import areas, visibility
 from hark.records.kinds import KINDS, RULES, get_kind
 from hark.records.models import Applicability, Citation, Original, Record, Revision
 from hark.records.policy import APPROVED, Acceptance
@@ -21,6 +21,7 @@ from hark.repos.activity import observed_commits, observed_publications
 from hark.repos.models import Observation
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Model)
 
 ERASED = Q(applicability=Applicability.ERASED)
 STATUSES = {
@@ -93,19 +94,19 @@ def list_records(
         records = records.filter(kind=get_kind(kind).name)
     if area:
         limits.check_text("area", area, limits.TITLE)
-        records = records.filter(revision__scope_area__iexact=area.strip())
+        records = records.filter(revision__area_key__in=areas.keys_of(project, area))
     if since:
         records = records.filter(occurred_at__gte=since)
     return records.filter(within_reach(actor)).order_by("-created_position")
 
 
-def page_of(records: QuerySet[Record], *, cursor: str, limit: int) -> Page[Record]:
-    """Cut one page from `list_records`. Writes between two calls shift nothing."""
+def page_of(records: QuerySet[M], *, cursor: str, limit: int) -> Page[M]:
+    """Cut one page by `created_position`, so that writes between two calls shift nothing."""
     if cursor:
         if not re.fullmatch(r"[0-9]{1,15}", cursor):
             raise Invalid("cursor must be the one that the last page gave.", field="cursor")
         records = records.filter(created_position__lt=int(cursor))
-    items = list(records[: limit + 1])
+    items: list[Any] = list(records[: limit + 1])
     more = len(items) > limit
     return Page(items[:limit], str(items[limit - 1].created_position) if more else None)
 

@@ -1,38 +1,71 @@
-"""What only a person does: accept, reject and pin."""
+"""What only a person does: accept, reject, promote and pin."""
 
 from collections.abc import Collection
+from dataclasses import replace
+from typing import NamedTuple
 
 from hark import limits
 from hark.accounts.actor import Actor, Right
 from hark.errors import Conflict, Invalid
+from hark.ledger.gate import Gate
 from hark.projects.access import changing
+from hark.projects.models import Project
 from hark.records import transitions
 from hark.records.content import Content
+from hark.records.edits import with_scope_of
 from hark.records.kinds import KINDS
-from hark.records.models import Record, Revision
+from hark.records.models import Applicability, Record, Revision
 from hark.records.policy import Acceptance
 from hark.records.proposal import Origin, Proposal, prepare
-from hark.records.propose import Writer
+from hark.records.propose import Writer, Written
 from hark.text.plain import items
 
 
+class Seen(NamedTuple):
+    """A record, and the revision of it that a person had before them."""
+
+    record: Record
+    revision: int
+
+
 def accept(
-    actor: Actor, record: Record, *, revision: int, next_steps: Collection[int] = ()
+    actor: Actor,
+    record: Record,
+    *,
+    revision: int,
+    next_steps: Collection[int] = (),
+    replacing: Seen | None = None,
 ) -> Record:
     """Accept the revision that the person saw.
 
-    Of a handoff's next steps, those at the positions in `next_steps` go on the plan.
+    Of a handoff's next steps, those at the positions in `next_steps` go on the plan. With
+    `replacing`, a rule supersedes that one; any other text becomes a new rule that does.
     """
     with changing(actor, Right.REVIEW, record.project) as gate:
         seen = _open_to_verdict(record, revision)
         check_not_stale(seen)
-        transitions.approve(gate, seen, Acceptance.ACCEPTED, by=actor.user, keep_pending=True)
+        old = _replaceable(seen, replacing) if replacing else None
+        transitions.approve(
+            gate,
+            seen,
+            Acceptance.ACCEPTED,
+            by=actor.user,
+            keep_pending=True,
+            replacing=old if record.spec.is_rule else None,
+        )
+        if old and not record.spec.is_rule:
+            content = Content(
+                title=seen.title, rationale=seen.rationale or seen.body, source=record.ref
+            )
+            successor = Proposal(
+                kind=KINDS["decision"], content=with_scope_of(old, content), supersedes=old
+            )
+            _write(gate, actor, record.project, successor)
         for position, step in enumerate(items(seen.whats_next)):
             if position in next_steps:
                 content = Content(body=step, source=record.ref)
                 proposal = Proposal(kind=KINDS["next_up"], content=content, untitled=True)
-                writer = Writer(gate, actor, record.project, Origin())
-                writer.write(prepare(actor, record.project, proposal))
+                _write(gate, actor, record.project, proposal)
     return seen.record
 
 
@@ -43,6 +76,54 @@ def reject(actor: Actor, record: Record, *, revision: int, reason: str) -> Recor
         seen = _open_to_verdict(record, revision)
         transitions.reject(gate, seen, by=actor.user, reason=reason.strip())
     return seen.record
+
+
+def promote(actor: Actor, record: Record, *, revision: int, lesson: int | None = None) -> Record:
+    """Make a convention of a note, a failed attempt, or one of a handoff's lessons."""
+    with changing(actor, Right.REVIEW, record.project) as gate:
+        record = record.project.records.get(pk=record.pk)
+        seen = record.revision
+        if seen.number != revision or record.applicability != Applicability.CURRENT:
+            raise Conflict(f"{record.ref} has changed since revision {revision}. Look at it again.")
+        proposal = _as_convention(record, lesson)
+        if record.kind != "handoff" and record.pending == seen:
+            transitions.approve(gate, seen, Acceptance.ACCEPTED, by=actor.user)
+        return _write(gate, actor, record.project, proposal).record
+
+
+def _as_convention(record: Record, lesson: int | None) -> Proposal:
+    seen, kind = record.revision, KINDS["convention"]
+    if lesson is not None and 0 <= lesson < len(seen.lessons):
+        content = Content(body=seen.lessons[lesson], source=f"{record.ref}, lesson {lesson + 1}")
+        return Proposal(kind=kind, content=content, untitled=True)
+    content = with_scope_of(record, Content(keywords=seen.keywords, source=record.ref))
+    if record.kind == "note":  # which would only say the same again, so it is superseded
+        content = replace(content, title=seen.title, body=seen.body, rationale=seen.rationale)
+        return Proposal(kind=kind, content=content, supersedes=record)
+    if record.kind == "attempt":
+        why = "\n".join(filter(None, [f"This was tried: {seen.title}", seen.outcome, seen.body]))
+        content = replace(
+            content, body=seen.do_instead or f"Do not retry: {seen.title}", rationale=why
+        )
+        return Proposal(kind=kind, content=content, untitled=True)
+    raise Invalid("Only a note, an attempt or a handoff's lesson can become a convention.")
+
+
+def _replaceable(successor: Revision, seen: Seen) -> Record:
+    old = successor.project.records.get(pk=seen.record.pk)
+    if (
+        not old.spec.is_rule
+        or successor.retires
+        or old.pk in (successor.record_id, successor.supersedes_id)
+    ):
+        raise Invalid(f"{successor.record.ref} cannot supersede {old.ref}.")
+    if not old.is_in_force or old.revision.number != seen.revision:
+        raise Conflict(f"{old.ref} has changed since revision {seen.revision}. Look at it again.")
+    return old
+
+
+def _write(gate: Gate, actor: Actor, project: Project, proposal: Proposal) -> Written:
+    return Writer(gate, actor, project, Origin()).write(prepare(actor, project, proposal))
 
 
 def set_pinned(actor: Actor, record: Record, *, pinned: bool) -> None:

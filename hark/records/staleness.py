@@ -18,7 +18,7 @@ from hark.records.proposal import Proposal
 from hark.records.propose import propose
 from hark.repos.activity import commits_touching
 from hark.repos.models import Commit
-from hark.repos.tree import DefaultBranch
+from hark.repos.tree import Branch
 
 REAFFIRMED = "Reaffirmed."
 
@@ -32,7 +32,7 @@ def doubts(project: Project) -> QuerySet[Doubt]:
     )
 
 
-def find_doubts(project: Project, branch: DefaultBranch | None) -> None:
+def find_doubts(project: Project, branch: Branch | None) -> None:
     """`branch` is None where no repository is linked."""
     today = clock.now().date()
     rules = visibility.in_force(project).filter(kind__in=RULES)
@@ -78,7 +78,7 @@ def commits_since_accepted(record: Record, *, limit: int) -> list[Commit]:
     return commits_touching(record.project, patterns, since=accepted.decided_at)[:limit]
 
 
-def _has_lost_its_files(revision: Revision, branch: DefaultBranch) -> bool:
+def _has_lost_its_files(revision: Revision, branch: Branch) -> bool:
     """Paths that never matched are about code that is yet to be written."""
     if branch.has_a_file_in(revision.scope_paths):
         return False

@@ -23,7 +23,7 @@ from hark.records.staleness import find_doubts
 from hark.repos.actions import linked_repository, queue_export
 from hark.repos.activity import find_evidence
 from hark.repos.git import GitError
-from hark.repos.tree import DefaultBranch
+from hark.repos.tree import Branch
 
 LAPSE_AFTER = timedelta(days=30)
 RECHECKED = 200
@@ -96,7 +96,7 @@ def check_stale(project_id: str) -> None:
     project = Project.objects.get(pk=project_id)
     repository = linked_repository(project)
     with suppress(GitError):  # the sync reports that, and the doubts stay as they were
-        find_doubts(project, DefaultBranch(repository) if repository else None)
+        find_doubts(project, Branch(repository) if repository else None)
 
 
 @app.task(name="records.check_all_stale")

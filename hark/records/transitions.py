@@ -38,6 +38,7 @@ def approve(
     *,
     by: User | None = None,
     keep_pending: bool = False,
+    replacing: Record | None = None,
 ) -> None:
     """Give a revision its effect: its text in force, or its record retired."""
     record = revision.record
@@ -52,6 +53,8 @@ def approve(
     else:
         if revision.supersedes_id and not record.was_approved:
             rows += _supersede(gate, Record.objects.get(pk=revision.supersedes_id), revision)
+        if replacing:
+            rows += _replace(gate, replacing, record)
         _show(record, revision)
         record.applicability = Applicability.CURRENT
     record.changed_position = gate.next_position
@@ -152,8 +155,12 @@ def _supersede(gate: Gate, old: Record, successor: Revision) -> list[Row]:
             f"{old.ref} has been edited since this was proposed in its place. Read it again, "
             "then edit and accept."
         )
+    return _replace(gate, old, by)
+
+
+def _replace(gate: Gate, old: Record, by: Record) -> list[Row]:
     old.applicability, old.superseded_by = Applicability.SUPERSEDED, by
-    by.pinned, old.pinned = old.pinned, False
+    by.pinned, old.pinned = by.pinned or old.pinned, False
     old.changed_position = gate.next_position
     # An unreviewed handoff stays pending, in case its successor is taken back.
     return [*(_close_pending(old, Unjudged.REPLACED) if old.was_approved else []), old]
@@ -208,6 +215,8 @@ def _note_changes(gate: Gate, action: str, rows: tuple[Row, ...], note: str) -> 
             applicability=record.applicability,
             superseded_by=record.superseded_by.ref if record.superseded_by else "",
             pinned=record.pinned,
+            judged_by=str(record.revision.decided_by or ""),
+            judged_at=record.revision.decided_at,
         )
         for record, verb in {**verbs, acted_on: action.partition(".")[2]}.items()
     )

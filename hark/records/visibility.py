@@ -17,10 +17,12 @@ def everything(project: Project) -> QuerySet[Record]:
     )
 
 
+def merged_citations() -> QuerySet[Citation]:
+    return Citation.objects.filter(Q(commit__merged=True) | Q(publication__merged=True))
+
+
 def in_force(project: Project) -> QuerySet[Record]:
-    merged = Citation.objects.filter(
-        Q(commit__merged=True) | Q(publication__merged=True), revision=OuterRef("revision")
-    )
+    merged = merged_citations().filter(revision=OuterRef("revision"))
     return everything(project).filter(
         # Unmerged work is true of one branch only; that branch's brief gets it as a commit.
         ~Q(acceptance=Acceptance.OBSERVED) | Exists(merged),

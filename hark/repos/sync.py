@@ -87,6 +87,7 @@ def _read_commits(
         )
         enqueue("records.check_evidence", repository.pk)
         enqueue("records.check_stale", repository.pk)
+        enqueue("work.check_lessons", repository.pk)
         enqueue("imports.check_statements", repository.pk)
         if was_dropped:
             enqueue("exports.write", repository.pk)

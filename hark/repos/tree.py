@@ -1,4 +1,4 @@
-"""The files on a repository's default branch, now and in the past."""
+"""The files on a branch of a repository, now and in the past."""
 
 from datetime import UTC, datetime
 from functools import cached_property
@@ -8,10 +8,13 @@ from hark.repos.refs import Refs
 from hark.text import globs
 
 
-class DefaultBranch:
-    def __init__(self, repository: Repository) -> None:
+class Branch:
+    def __init__(self, repository: Repository, name: str = "") -> None:
+        """Without a name, the default branch."""
         self.git = repository.git
-        self.tips = sorted(Refs(repository.refs or {}).branches.get(repository.default_branch, []))
+        self.tips = sorted(
+            Refs(repository.refs or {}).branches.get(name or repository.default_branch, [])
+        )
 
     @cached_property
     def files(self) -> set[str]:

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import pairwise
 
+_PATH = re.compile(r"[\w.@-]{1,100}(?:/[\w.@*-]{0,100}){1,20}|[\w-]{2,100}\.[a-z]{1,5}")
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
@@ -26,6 +27,12 @@ def overlap(patterns: Iterable[str], paths: Iterable[str]) -> bool:
     """Whether any pattern covers any path. A path may itself be a folder or a glob."""
     paths = list(paths)
     return any(covers(one, other) or covers(other, one) for one in patterns for other in paths)
+
+
+def paths_in(text: str) -> list[str]:
+    """The first few words of a text that look like a path or a file's name."""
+    words = (word.rstrip(".").strip("`'\"()[],;:!?") for word in text[:4000].split())
+    return list(dict.fromkeys(word for word in words if _PATH.fullmatch(word)))[:10]
 
 
 def spelled_out(pattern: str) -> list[str]:

@@ -1,25 +1,47 @@
-"""The one ranking of records against a text: BM25, with headings weighted above bodies."""
+"""The one ranking of records against a text: BM25, with weighted fields and adjacent words."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Set
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
-HEADING_WEIGHT = 4
-SATURATION = 1.2
-LENGTH_PENALTY = 0.6
+from hark.text.words import terms
 
+QUERY_TERMS = 100  # the rarest
+TITLE_WEIGHT = 3
+CUE_WEIGHT = 1  # on top of their place in the text
+PAIR_BONUS = 0.2
+SATURATION = 3
+LENGTH_PENALTY = 0.9
+# Length is judged against at least a page, or many one-line notes would bury every document.
+USUAL_LENGTH = 250
+LEAST_LENGTH = 0.35
 # Word rarity is judged as if a project had this many more records: in a project of three,
 # being in one record of three would otherwise make a word look common.
 ASSUMED_RECORDS = 20
-TOPIC_THRESHOLD = 1.5
+RARITY_POWER = 1.6
+TOPIC_THRESHOLD = 0.55  # for a sentence, in a project of up to about a hundred records
+SENTENCE_TERMS = 12
+CUE_BREAK = "|"
+
+# A small project cannot learn from its own records that these words say little.
+_EVERYDAY = frozenset(
+    terms(
+        """add always big call case change check code create default every file first fix get keep
+        make move name need never new next number old one page part put remove run set small start
+        test thing time two type update value way work"""
+    )
+)
+_SENTENCE_END = re.compile(r"[.!?;]\s|[\n\u3002]")
 
 
 class Document(NamedTuple):
     """A record as space-separated terms."""
 
     title: str
-    cues: str  # keywords, area and rejected alternatives: as telling as the title
+    cues: str  # its keywords, area and rejected alternatives, with a break between each two
     text: str
 
 
@@ -30,31 +52,83 @@ class Statistics(NamedTuple):
     average_length: float
     frequency: Mapping[str, int]
 
-    def rarity(self, term: str) -> float:
+    def weight(self, term: str) -> float:
         """From near 0 for a word in every record, to 1 for a word in just one."""
         records = self.records + ASSUMED_RECORDS
-        return math.log(records / (self.frequency.get(term, 1) + 0.5)) / math.log(records / 1.5)
+        rarity = math.log(records / (self.frequency.get(term, 1) + 0.5)) / math.log(records / 1.5)
+        return float(rarity**RARITY_POWER * (0.5 if term in _EVERYDAY else 1))
 
 
-def score(query: Set[str], document: Document, statistics: Statistics) -> float:
-    """Sum, over the shared terms, rarity times prominence. Each term adds less than 1."""
-    heading, text = f"{document.title} {document.cues}".split(), document.text.split()
-    in_heading = Counter(filter(query.__contains__, heading))
-    in_text = Counter(filter(query.__contains__, text))
-    length = 1 - LENGTH_PENALTY + LENGTH_PENALTY * len(text) / max(statistics.average_length, 1)
-    total = 0.0
-    for term in sorted(in_heading.keys() | in_text.keys()):  # sorted: float sums depend on order
-        weight = HEADING_WEIGHT * in_heading[term] + in_text[term] / max(length, 1)
-        total += statistics.rarity(term) * weight / (weight + SATURATION)
-    return total
+class Query:
+    """A text to rank documents by. `known` are its terms that some document holds."""
 
+    def __init__(self, text: str, statistics: Statistics, known: Iterable[str]) -> None:
+        self.text, self.statistics = text, statistics
+        self.sentences = [each for part in _SENTENCE_END.split(text) if (each := terms(part))]
+        weighed = sorted((-statistics.weight(term), term) for term in set(known))
+        self.weights = {term: -weight for weight, term in weighed[:QUERY_TERMS]}
+        pairs = {pair for sentence in self.sentences for pair in pairwise(sentence)}
+        self.pairs = sorted(pair for pair in pairs if self.weights.keys() >= set(pair))
+        self._needles = [(term, f" {term} ", weight) for term, weight in self.weights.items()]
+        self._usual_length = max(statistics.average_length, USUAL_LENGTH)
 
-def shares_topic(query: Set[str], document: Document, statistics: Statistics) -> bool:
-    """Whether the text is about what the document is about. It cannot tell if they agree."""
-    title = set(document.title.split())
-    named = sum(statistics.rarity(term) for term in sorted(title & query))
-    if title and named >= max(0.5, len(title) * 0.45):
-        return True
-    if any(statistics.rarity(term) > 0.85 for term in query & set(document.cues.split())):
-        return True
-    return score(query, document, statistics) >= TOPIC_THRESHOLD
+    def shares(self, document: Document) -> dict[str, float]:
+        """What each term in common adds to the score: its weight times its prominence."""
+        title, cues, text = f" {document.title} ", f" {document.cues} ", f" {document.text} "
+        whole, shares, length = f"{title}{cues}{text}", dict[str, float](), 0.0
+        for term, needle, weight in self._needles:
+            if needle in whole:
+                length = length or self._length(text)
+                count = text.count(needle) / length
+                count += TITLE_WEIGHT * (needle in title) + CUE_WEIGHT * (needle in cues)
+                shares[term] = weight * count / (count + SATURATION)
+        for one, other in self.pairs if len(shares) > 1 else ():
+            if one in shares and other in shares and f" {one} {other} " in whole:
+                shares[one] += PAIR_BONUS * self.weights[one] / 2
+                shares[other] += PAIR_BONUS * self.weights[other] / 2
+        return shares
+
+    def score(self, document: Document) -> float:
+        return sum(self.shares(document).values())
+
+    def is_about(self, document: Document) -> bool:
+        """Whether the text is about what the document is about. It cannot tell if they agree."""
+        title = set(document.title.split())
+        named = sum(weight for term, weight in self.weights.items() if term in title)
+        if named >= max(0.5, len(title) * 0.45) or self.cue_named(document):
+            return True
+        shares = self.shares(document)
+        return any(
+            sum(share for term, share in shares.items() if term in passage) >= threshold
+            for passage, threshold in self._passages
+        )
+
+    def cue_named(self, document: Document) -> list[str]:
+        """The terms of a rejected alternative or keyword that the text names in full."""
+        for cue in map(str.split, document.cues.split(CUE_BREAK)):
+            if self.weights.keys() >= set(cue) and sum(map(self.weights.__getitem__, cue)) >= 0.5:
+                return cue
+        return []
+
+    def as_written(self, wanted: Iterable[str]) -> list[str]:
+        """The text's own words for some of its terms."""
+        return list(dict.fromkeys(self._words.get(term, term) for term in wanted))
+
+    @cached_property
+    def _words(self) -> dict[str, str]:
+        words = reversed(re.findall(r"\w{1,40}", self.text[:4000]))
+        return {term: word for word in words for term in terms(word)}
+
+    @cached_property
+    def _passages(self) -> list[tuple[set[str], float]]:
+        """Each sentence, and the whole. More words, like more records, match more by chance."""
+        crowding = max(1, math.log(self.statistics.records + ASSUMED_RECORDS, 125)) ** 0.5
+        passages = [*self.sentences, [term for each in self.sentences for term in each]]
+        return [
+            (set(each), TOPIC_THRESHOLD * crowding * math.sqrt(max(1, len(each) / SENTENCE_TERMS)))
+            for each in passages
+        ]
+
+    def _length(self, text: str) -> float:
+        relative = text.count(" ") / self._usual_length
+        return max(LEAST_LENGTH, 1 - LENGTH_PENALTY + LENGTH_PENALTY * relative)

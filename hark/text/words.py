@@ -20,16 +20,18 @@ _STOP_WORDS = frozenset(
     same shall she should so some such than that the their them then there these they this those
     through to too under until up us use used uses using very via was we were what when where which
     while who why will with would you your
+    au aux avec ce ces cette dans de du elle en est et il ils la le les mais ne nous ou par pas pour
+    qu que qui sont sur un une
+    auch auf aus bei das dass dem der des ein eine einen einer fur im ist nicht oder sich sind und
+    von werden wir wird zu zum zur
     """.split()  # noqa: SIM905
 )
 
 
 def terms(text: str) -> list[str]:
     """Return the stemmed words of the text, in order, without accents or stop words."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
     found: list[str] = []
-    for unspaced, word in _WORD.findall(text):
+    for unspaced, word in _WORD.findall(_without_accents(text)):
         if unspaced:
             found += [unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1))]
         else:
@@ -37,9 +39,21 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def name_parts(name: str) -> list[str]:
+    """The words of a name, unstemmed: `BillingService` and `billing_service` have the same."""
+    words = re.findall(r"[^\W_]+[+#]*", _without_accents(name))
+    return [part.casefold() for word in words for part in _CAMEL_HUMP.split(word)]
+
+
 def option_named(alternative: str) -> str:
     """In "Adyen: higher fees", the option is what comes before the explanation."""
     return re.split(r"[:(,;\u2013\u2014]| - | because | since | as ", alternative, maxsplit=1)[0]
+
+
+def _without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
 
 
 @lru_cache(maxsize=50_000)

@@ -16,6 +16,7 @@ FIELD_NAMES = {
     "what_changed": "Changed",
     "whats_next": "Next",
     "watch_out_for": "Watch out",
+    "lessons": "Lessons",
     "outcome": "Outcome",
     "do_instead": "Do instead",
     "rejected_alternatives": "Ruled out",

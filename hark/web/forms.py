@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.forms.renderers import TemplatesSetting
 
 from hark import limits
@@ -16,6 +17,7 @@ from hark.projects.trust import TrustLevel
 from hark.records.content import FIELDS, Content
 from hark.records.kinds import Kind
 from hark.repos.linking import DEFAULT_EXPORT_BRANCH
+from hark.work.models import Harness
 
 
 class Renderer(TemplatesSetting):
@@ -113,6 +115,35 @@ class DeleteForm(Form):
     code = forms.CharField(label="Type the project’s code to confirm")
 
 
+class PreviewForm(Form):
+    task = forms.CharField(required=False, max_length=2000)
+    paths = Lines(help_text="One a line.")
+    mode = forms.ChoiceField(
+        choices=[(mode, mode) for mode in ("code", "plan", "qa")], required=False
+    )
+    depth = forms.ChoiceField(
+        choices=[(depth, depth) for depth in ("compact", "full")], required=False
+    )
+    branch = forms.CharField(required=False, max_length=limits.TITLE)
+    agent = forms.ChoiceField(choices=[("", "Any"), *Harness.choices], required=False)
+
+
+class MomentField(forms.DateTimeField):
+    def __init__(self, **options: Any) -> None:
+        widget = forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")
+        within = [MinValueValidator(limits.EARLIEST), MaxValueValidator(limits.LATEST)]
+        super().__init__(required=False, widget=widget, validators=within, **options)
+
+
+class AsOfForm(Form):
+    at = MomentField(label="As of")
+
+
+class SpanForm(Form):
+    since = MomentField(label="From")
+    until = MomentField(label="To")
+
+
 class RoleForm(Form):
     role = forms.ChoiceField(choices=Role.choices, initial=Role.MEMBER.value)
 
@@ -176,6 +207,10 @@ class VerdictForm(Form):
     revision = forms.IntegerField(min_value=1, max_value=10**9)
     reason = forms.CharField(required=False)
     review_by = forms.DateField(required=False)
+    replacing = forms.RegexField(
+        r"^[A-Z]+-[0-9]{1,9}/[0-9]{1,9}$", required=False
+    )  # a ref and its revision
+    lesson = forms.IntegerField(required=False)
     next_steps = forms.TypedMultipleChoiceField(
         coerce=int, choices=[(step, step) for step in range(limits.LIST_ITEMS)], required=False
     )
@@ -193,6 +228,7 @@ class RecordForm(Form):
     what_changed = _text("Changed", "One item a line.")
     whats_next = _text("Next", "One item a line.")
     watch_out_for = _text("Watch out", "One item a line.")
+    lessons = Lines(help_text="One a line.")
     outcome = _text("Outcome", rows=2)
     do_instead = _text("Do instead", rows=2)
     evidence = Lines(help_text="Commit hashes or tags, one a line.")

@@ -1,5 +1,10 @@
+from collections.abc import Callable
+from functools import cache
+from zoneinfo import available_timezones
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
 from hark.errors import Refusal
@@ -13,3 +18,17 @@ class RefusalPages(MiddlewareMixin):
             return None
         context = {"status": error.status, "message": str(error)}
         return render(request, "refusal.html", context, status=error.status)
+
+
+def local_time(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
+    """Show and read times in the browser's zone, which a script leaves in a cookie."""
+
+    def respond(request: HttpRequest) -> HttpResponse:
+        name = "" if request.path.startswith("/api/") else request.COOKIES.get("hark_zone", "")
+        with timezone.override(name if name and name in _zones() else None):
+            return get_response(request)
+
+    return respond
+
+
+_zones = cache(available_timezones)

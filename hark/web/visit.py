@@ -1,13 +1,13 @@
 """What every page of a project starts from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Concatenate, TypeVar
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
 from hark.accounts.actor import Actor, Right
@@ -16,8 +16,9 @@ from hark.projects.access import find_memory, get_project, list_memberships, req
 from hark.projects.models import Project
 from hark.records.queries import awaiting_review
 from hark.records.staleness import doubts
+from hark.web import navigation
 
-M = TypeVar("M", bound=Model)
+M = TypeVar("M")
 
 
 def person(request: HttpRequest) -> Actor:
@@ -41,28 +42,32 @@ class Visit:
     rights: set[Right]
 
     def render(self, template: str, *, status: int = 200, **context: object) -> HttpResponse:
+        match = self.request.resolver_match
+        route = (match and match.url_name) or ""
         shell = {
+            "sections": navigation.sidebar(self.project, route),
+            "tabs": navigation.tabs(self.project, route),
             "project": self.project,
             "may": {right.name.lower(): True for right in self.rights},
             "waiting": awaiting_review(self.project).count() + doubts(self.project).count(),
         }
         return render(self.request, template, shell | context, status=status)
 
-    def page(self, rows: QuerySet[M], size: int) -> Page[M]:
+    def page(self, rows: QuerySet[Any, M] | Sequence[M], size: int) -> Page[M]:
         return Paginator(rows, size).get_page(self.request.GET.get("page"))
 
 
-ProjectView = Callable[Concatenate[Visit, ...], HttpResponse]
+ProjectView = Callable[Concatenate[Visit, ...], HttpResponseBase]
 
 
 def project_view(
     right: Right = Right.READ, *, or_memory: bool = False
-) -> Callable[[ProjectView], Callable[..., HttpResponse]]:
+) -> Callable[[ProjectView], Callable[..., HttpResponseBase]]:
     """Turn the URL's project code into a `Visit`. The right only spares people a futile form."""
 
-    def decorate(view: ProjectView) -> Callable[..., HttpResponse]:
+    def decorate(view: ProjectView) -> Callable[..., HttpResponseBase]:
         @wraps(view)
-        def with_project(request: HttpRequest, code: str, **arguments: Any) -> HttpResponse:
+        def with_project(request: HttpRequest, code: str, **arguments: Any) -> HttpResponseBase:
             actor = person(request)
             memory = find_memory(actor) if or_memory and code.startswith("M-") else None
             project = memory if memory and memory.code == code else get_project(actor, code)

@@ -19,7 +19,7 @@ from hark.records.propose import propose
 from hark.repos.actions import refresh
 from hark.text.plain import excerpt, items
 from hark.text.secrets import scrub
-from hark.work import sessions
+from hark.work import log, sessions
 from hark.work.handoffs import open_draft
 from hark.work.models import Activity, Ending, Session
 from hark.work.recap import what_happened
@@ -67,6 +67,8 @@ def capture(
                 )
                 _follow(actor, session, activity, sighting.value)
         session.save(update_fields=["branch", "ending", "handoff", "handed_off_at", "last_seen_at"])
+        if any(each.kind != Activity.Kind.TOLD for each in sightings):
+            log.update(session)
 
 
 def _session(actor: Actor, project: Project, hint: Hint, branch: str) -> Session:
@@ -104,7 +106,7 @@ def _end(actor: Actor, session: Session, *, at: datetime, last_message: str) -> 
         return
     proposal = Proposal(
         kind=KINDS["handoff"],
-        content=_with_message(content, last_message),
+        content=log.filled_in(_with_message(content, last_message), session),
         untitled=True,
         revises=open_draft(session),
     )

@@ -17,7 +17,8 @@ from hark.records.policy import Acceptance
 from hark.records.proposal import Proposal, prepare
 from hark.records.propose import Written, commit, earlier_attempt
 from hark.records.queries import get_record
-from hark.work import sessions
+from hark.repos.actions import refresh
+from hark.work import log, sessions
 from hark.work.models import Ending, Session
 from hark.work.sessions import Hint
 
@@ -31,8 +32,12 @@ def end_session(
     old = get_record(actor, project, supersedes) if supersedes else None
     if old and old.kind != "handoff":
         raise Invalid("supersedes names an earlier handoff. For a rule, call supersede_decision.")
+    if session and session.harness:
+        content = log.filled_in(content, session)
     proposal = Proposal(kind=KINDS["handoff"], content=content, untitled=True, supersedes=old)
     prepared = prepare(actor, project, proposal)
+    if content.lessons:
+        refresh(project)  # a lesson may cite a line that was committed a moment ago
     origin = sessions.origin(actor, project, session, hint, call="end")
     with transaction.atomic():
         if session:  # locked before the gate, as the idle sweep does, or the two could deadlock
@@ -43,6 +48,8 @@ def end_session(
         # A retry that names no session has joined whichever is left open, which is not its own.
         if session and (hint or not written.is_repeat):
             _hand_off(Session.objects.filter(pk=session.pk), written.record)
+            session.handoff = written.record
+            log.update(session)
     return written
 
 

@@ -1,4 +1,5 @@
 import uuid
+from datetime import datetime
 
 from django.db import models
 from django.db.models import Q
@@ -41,6 +42,10 @@ class Session(models.Model):
     first_user = models.CharField(max_length=300, blank=True)  # whose it was before a restore
     handed_off_at = models.DateTimeField(null=True)  # what came before this has been told
     handoff = models.ForeignKey(Record, models.SET_NULL, null=True, related_name="+")
+    # The session log: what the agent said of its work, and what hooks saw of it
+    approach = models.CharField(max_length=15, blank=True)
+    tests_before_ship = models.BooleanField(null=True)
+    failure = models.CharField(max_length=15, blank=True)
 
     class Meta:
         indexes = [
@@ -48,6 +53,10 @@ class Session(models.Model):
             models.Index(fields=["user", "conversation"], name="session_by_conversation"),
             models.Index(fields=["user", "client"], condition=Q(ending=""), name="session_open"),
         ]
+
+    @property
+    def at(self) -> datetime:
+        return self.started_at
 
     @property
     def is_open(self) -> bool:
@@ -93,9 +102,28 @@ class Receipt(models.Model):
     at = models.DateTimeField(default=clock.now)
     revisions = models.JSONField()  # ids, in the order served
     commits = models.JSONField(default=list)  # hashes
+    characters = models.PositiveIntegerField(null=True)  # of a brief's text
 
     class Meta:
         ordering = ["id"]
+
+
+class LineCheck(models.Model):
+    """Whether the line that a handoff's lesson cites is in the repository."""
+
+    class Outcome(models.TextChoices):
+        FOUND = "found", "Found in the repository"
+        NO_REPOSITORY = "no_repository", "Not found: no repository is linked"
+        NO_FILE = "no_file", "Not found: no such file is committed"
+        NO_LINE = "no_line", "Not found: the file has no such line"
+        DIFFERS = "differs", "Not found: that line is about something else"
+
+    handoff = models.ForeignKey(Record, models.CASCADE, related_name="line_checks", db_index=False)
+    lesson = models.CharField(max_length=64)  # a digest of its text
+    outcome = models.CharField(max_length=15, choices=Outcome)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["handoff", "lesson"], name="one_check_each")]
 
 
 class PrivateReceipt(models.Model):

@@ -120,13 +120,18 @@ def close(actor: Actor, hint: Hint, *, reason: str) -> Session | None:
 
 @transaction.atomic
 def leave_receipt(
-    session: Session, call: str, revisions: Iterable[UUID], commits: Iterable[str] = ()
+    session: Session,
+    call: str,
+    revisions: Iterable[UUID],
+    commits: Iterable[str] = (),
+    characters: int | None = None,
 ) -> None:
     Receipt.objects.create(
         session=session,
         call=call,
         revisions=list(dict.fromkeys(map(str, revisions))),
         commits=list(commits),
+        characters=characters,
     )
     Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
 

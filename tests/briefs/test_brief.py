@@ -163,7 +163,10 @@ def test_an_attempt_that_worked_is_no_warning(agent):
 def test_a_brief_makes_no_query_for_each_record(owner, agent):
     def queries():
         with CaptureQueriesContext(connection) as captured:
-            compose(Project.objects.get(), BriefRequest(branch="main", depth="full"), None)
+            project = Project.objects.get(code=owner.team.code)
+            compose(
+                Actor.person(owner.user), project, BriefRequest(branch="main", depth="full"), None
+            )
         return len(captured)
 
     def write_some(numbers):

@@ -85,5 +85,7 @@ def test_a_madr_folder_reads_back_and_overwrites_nobodys_file(machine, checkout,
         ("Use *MySQL*", "superseded", "adr/0002-use-sqlite.md"),
         ("Use SQLite", "accepted", None),
     ]
+    own = {"a.md": (checkout.path / items[1]["path"]).read_text()}
+    assert agent.import_files(own)["skipped"][0]["reason"] == "it was exported from this project"
     write(checkout.path, {"adr/0002-use-sqlite.md": "Mine"})
     assert "did not write it" in machine.hark("export", "--format", "adr", "-o", "adr", exits=5)

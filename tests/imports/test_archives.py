@@ -120,8 +120,8 @@ def test_each_records_line_can_be_read_alone(owner, agent):
 def test_through_a_token_an_archive_is_only_candidates(team, owner, agent):
     make_history(owner, agent, "abc1234")
     archive = agent.archive()
-    assert {each["outcome"] for each in agent.import_files({"a.jsonl": archive})["items"]} <= {
-        *("unchanged", "revised")
+    assert {each["outcome"] for each in agent.import_files({"a.jsonl": archive})["items"]} == {
+        "unchanged"
     }
     team.code = owner.api("post", "projects/", {"name": "Other"}).json()["code"]
     batch = agent.import_files({"a.jsonl": archive})

@@ -204,3 +204,49 @@ class TestConventionsThatAFileStates:
         owner.accept_batch(agent.import_files({"AGENTS.md": INSTRUCTIONS}))
         agent.import_files({"AGENTS.md": INSTRUCTIONS[INSTRUCTIONS.index("## Commit") :]})
         assert titles(agent.brief()["conventions"]) == ["Indentation"]
+
+
+@pytest.mark.parametrize("moves_first", [True, False])
+def test_a_moved_decision_is_still_the_same_record(owner, agent, moves_first):
+    owner.accept_batch(agent.import_files({"adr/0001-a.md": adr("Use cron")}))
+    if moves_first:
+        agent.import_files({"adr/old/0001-a.md": adr("Use cron")})
+    owner.accept_batch(agent.import_files({"adr/old/0001-a.md": adr("Use cron", "Deprecated")}))
+    assert standing(agent) == {"Use cron": ("accepted", "retired")}
+
+
+def test_a_file_that_was_uploaded_by_name_is_known_by_its_path(agent):
+    agent.import_files({"0001-a.md": adr("Use cron")})
+    batch = agent.import_files({"docs/adr/0001-a.md": adr("Use cron", decision="Hourly.")})
+    assert [(item["ref"], item["outcome"]) for item in batch["items"]] == [("D-1", "revised")]
+
+
+def test_a_renamed_section_is_neither_doubled_nor_brought_back(owner, agent):
+    batch = agent.import_files({"AGENTS.md": INSTRUCTIONS})
+    owner.accept_batch(batch)
+    owner.erase(batch["items"][0])
+    batch = agent.import_files({"AGENTS.md": INSTRUCTIONS.replace("## ", "## On ")})
+    assert ([item["outcome"] for item in batch["items"]], len(batch["skipped"])) == (
+        ["unchanged"],
+        1,
+    )
+    assert agent.brief()["conventions"] == []
+
+
+def test_records_are_told_apart_by_their_ids(agent):
+    lines = [f'{{"id": "{key}", "body": "Use TLS", "owner": "{n}"}}' for n, key in enumerate("aba")]
+    for outcome in ("new", "unchanged"):
+        batch = agent.import_files({"r.jsonl": "\n".join(lines)})
+        assert [item["outcome"] for item in batch["items"]] == [outcome] * 2
+        assert "same id" in batch["skipped"][0]["reason"]
+
+
+def test_a_member_accepts_only_the_personal_part_of_their_batch(team):
+    member = team.person("member")
+    agent = member.agent()
+    files = {"memory/me.md": memory("user", "Knows Go"), "adr/1.md": adr("Use cron")}
+    member.accept_batch(agent.import_files(files), include_unknown=True)
+    assert (agent.read("MY-N-1")["status"], agent.read("D-1")["status"]) == (
+        "accepted",
+        "candidate",
+    )

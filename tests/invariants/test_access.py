@@ -74,7 +74,8 @@ ROUTES = {
         for page in [
             *("", "activity/", "review/", "handoffs/", "records/", "settings/"),
             *("sessions/", "sessions/<uuid:id>/", "records/<str:ref>/"),
-            *("imports/", "imports/<uuid:id>/"),
+            *("imports/", "imports/<uuid:id>/", "lessons/", "brief/", "areas/", "timeline/"),
+            *("history/", "history/changes/", "sessions/log.csv", "sessions/weekly/"),
         ]
     },
     **{
@@ -92,6 +93,8 @@ ROUTES = {
     f"POST {R}tie/": OWN_THING,
     f"POST {P}settings/archive/": MANAGE,
     f"POST {P}settings/delete/": MANAGE,
+    f"POST {P}areas/merge/": REVIEW,
+    f"POST {R}promote/": REVIEW,
     f"POST {R}accept/": REVIEW,
     f"POST {R}reject/": REVIEW,
     f"POST {R}reaffirm/": REVIEW,
@@ -119,6 +122,7 @@ ROUTES = {
     f"POST {API}imports/<uuid:batch>/accept/": API_REVIEW,
     f"GET {API_P}archive/": API_READ,
     f"GET {API}memory/archive/": "aHHHHS aaaS",
+    f"GET {API_P}changes/": API_READ,
     f"GET {API}caller/": API_ANY,
     f"POST {API_P}brief/": API_READ,
     f"GET {API_P}recall/": API_READ,
@@ -207,7 +211,8 @@ def world(team, owner, agent, repo):
     app = OAuthClient(owner)
     app.sign_in()
     consent = app.consent_page().request["QUERY_STRING"]
-    owner.write("decision", "A rule in force")
+    owner.write("decision", "A rule in force", scope_area="Words")
+    owner.write("note", "A note", scope_area="Others")
     candidate, workspace = agent.write("decision", "A proposal"), str(team.workspace.pk)
     batch = agent.import_files({"AGENTS.md": "# Style\nUse tabs."})["batch"]
     unfinished = ok(agent.api("post", f"projects/{team.code}/imports/", {"more": True}))["batch"]
@@ -237,6 +242,8 @@ def world(team, owner, agent, repo):
             return preference["url"].removeprefix("http://testserver") + "tie/"
         route = route.replace("<uuid:batch>", unfinished if route.endswith("files/") else batch)
         ref = "D-2" if route.endswith(("accept/", "reject/")) else "D-1"
+        ref = "N-1" if route.endswith("promote/") else ref
+        route += "?since=2020-01-01" * route.endswith("/changes/")
         local = {"<uuid:id>": by_prefix(ids), "<str:key>": by_prefix(keys), "<str:ref>": ref}
         for placeholder, value in (values | local).items():
             route = route.replace(placeholder, str(value))
@@ -248,6 +255,7 @@ def world(team, owner, agent, repo):
         **dict.fromkeys(["name", "title", "rationale", "what_i_did", "query", "intent"], "Words"),
         **dict.fromkeys(["level", "trust_level"], "strict"),
         "kind": "note",
+        "into": "Others",
         "code": team.code,
         "role": "member",
         "revision": 1,

@@ -1,15 +1,11 @@
 import os
-import uuid
-from urllib.parse import urlsplit
 
-import psycopg
 import pytest
+
+from tests.journeys.harness import new_database
 
 
 @pytest.fixture
 def database_url():
-    server, name = os.environ["DATABASE_URL"], f"hark_{uuid.uuid4().hex}"
-    with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-        yield urlsplit(server)._replace(path=f"/{name}").geturl()
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with new_database(os.environ["DATABASE_URL"]) as url:
+        yield url

@@ -8,12 +8,15 @@ import socket
 import subprocess
 import sys
 import time
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import httpx2
 import mcp
+import psycopg
 from mcp.client.streamable_http import streamable_http_client
 from playwright.sync_api import sync_playwright
 
@@ -33,6 +36,18 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline, "It never happened."
         time.sleep(0.1)
     return result
+
+
+@contextmanager
+def new_database(server):
+    name = f"hark_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    try:
+        yield urlsplit(server)._replace(path=f"/{name}").geturl()
+    finally:
+        with psycopg.connect(server, autocommit=True) as connection:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @contextmanager

@@ -23,8 +23,8 @@ def test_a_project_is_named_by_code_in_any_case_or_by_id(team, agent):
 
 
 def test_an_unknown_argument_is_named_and_does_not_fail_the_call(agent):
-    note = agent.write("note", "Hello", wait_for_previous=True, personal=True)
-    assert note["ignored"] == ["wait_for_previous", "personal"]
+    note = agent.write("note", "Hello", wait_for_previous=True, urgent=True)
+    assert note["ignored"] == ["wait_for_previous", "urgent"]
     assert note.says("wait_for_previous")
 
 

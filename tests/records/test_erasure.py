@@ -63,6 +63,9 @@ def test_erased_text_is_in_no_table_no_byte_and_no_exported_file(owner, agent, r
 def test_an_import_does_not_bring_erased_text_back(owner, agent, files):
     batch = agent.import_files(files)
     owner.accept_batch(batch)
+    agent.import_files(
+        dict.fromkeys(files.keys() - {"AGENTS.md"}, b"\0\1")
+    )  # which names it as skipped
     owner.erase(batch["items"][0])
     assert traces() == []
     changed = {

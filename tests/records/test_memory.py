@@ -104,3 +104,8 @@ def test_nobody_else_reaches_it_by_any_door(team, owner, agent, repo):
     assert owner.api("post", f"records/{record['id']}/erase/", {}).status_code == 404
     agent.refused("context_read", id=record["id"])
     theirs.refused("get_agent_brief", venture=code)
+
+
+def test_correcting_a_personal_note_by_its_key_does_not_publish_it(agent):
+    agent.write("note", "Away in May", key="leave", personal=True)
+    assert agent.write("note", "Away in June", key="leave")["ref"] == "MY-N-1"

@@ -1,5 +1,9 @@
+import html
+from uuid import UUID
+
 import pytest
 
+from hark.work.models import Session
 from tests.cast import titles
 
 
@@ -69,3 +73,85 @@ def test_a_rejected_alternative_or_a_rules_paths_may_conflict(owner, agent, fiel
         scope_paths=["db/**"],
     )
     assert agent.write("note", **fields)["may_conflict_with"] == ["D-1"]
+
+
+def test_results_say_why_they_matched(owner, agent):
+    fields = {"rejected_alternatives": ["MongoDB: no joins"], "keywords": ["persistence layer"]}
+    owner.write(
+        "decision",
+        "Store invoices in PostgreSQL",
+        body="Nightly backups.",
+        scope_paths=["db/**"],
+        **fields,
+    )
+    for query, why in {
+        "storing an Invoice, with backups": "its title: Invoice, storing; its text: backups",
+        "try mongodb": "a rejected alternative: mongodb",
+        "the persistence layer": "a keyword: persistence, layer",
+        "db/schema.sql": "its paths: db/**; its text: db",
+    }.items():
+        found = agent.call("context_search", query=query)
+        assert found["entries"][0]["matched"] == why
+        assert "Matched" in found.text
+    assert "Matched a rejected alternative" in owner.page("records/?q=mongodb")
+
+
+def test_a_path_outranks_words_wherever_it_is_named(owner, agent):
+    owner.write("decision", "Keep the provider", scope_paths=["payments/**"])
+    owner.write("decision", "Retry failed refunds", rationale="Retry each failed refund.")
+    task = "Retry failed refunds in `payments/api.py`."
+    assert agent.search(task)[0] == "Keep the provider"
+    assert titles(agent.brief(task=task)["recent_decisions"])[0] == "Keep the provider"
+
+
+def test_an_old_decision_reaches_the_brief_for_its_task(owner, agent):
+    owner.write("decision", "Never log card numbers", keywords=["PAN"])
+    for number in range(40):
+        owner.write("decision", f"Later choice {number}")
+    assert not agent.brief().says("card numbers")
+    assert (
+        titles(agent.brief(task="Print the PAN")["recent_decisions"])[0] == "Never log card numbers"
+    )
+
+
+def test_a_long_note_is_flagged_for_one_sentence_and_not_for_its_length(owner, agent):
+    owner.trust("autopilot")
+    why = "Finance reconciles against the monthly settlement reports, and the contract runs a year."
+    owner.write("decision", "Keep the current payment provider", rationale=why)
+    filler = "".join(f"Tidied widget {number} of the settings screen. " for number in range(40))
+    chance = f"{filler} The monthly digest is next. Error reports look fine."
+    assert agent.write("note", "Monday", body=chance)["acceptance"] == "auto_approved"
+    flagged = agent.write("note", "Tuesday", body=f"{filler} We moved to another payment provider.")
+    assert flagged["may_conflict_with"] == ["D-1"]
+    assert "provider" in flagged["related"][0]["matched"]
+
+
+@pytest.mark.parametrize(("kind", "successor"), [("decision", "D-2"), ("note", "D-2")])
+def test_a_reviewer_sees_both_texts_and_supersedes_in_the_same_step(owner, agent, kind, successor):
+    owner.write("decision", "Keep the payment provider", rationale="The contract runs on.")
+    ref = agent.write(kind, "Switch the payment provider", body="Fees are lower.")["ref"]
+    sides = owner.page(f"records/{ref}/").partition('class="sides"')[2]
+    assert all(
+        text in sides for text in ("Fees are lower.", "The contract runs on.", 'value="D-1/1"')
+    )
+    owner.write("decision", "Keep the payment provider for now", revises="D-1")
+    assert (
+        "D-1 has changed"
+        in owner.submit(f"records/{ref}/accept/", revision=1, replacing="D-1/1").text
+    )
+    assert agent.read(ref)["status"] == "candidate"
+    owner.submit(f"records/{ref}/accept/", revision=1, replacing="D-1/2")
+    assert agent.read("D-1")["superseded_by_ref"] == successor
+    assert titles(agent.brief()["recent_decisions"]) == ["Switch the payment provider"]
+
+
+@pytest.mark.parametrize("mode", ["qa", "plan", "code"])
+def test_the_preview_is_the_brief_that_an_agent_gets(owner, agent, mode):
+    for number in range(30):
+        owner.write("decision", f"Choice {number} about <invoices>", rationale="Because.")
+    page = owner.page(f"brief/?task=choice+17&mode={mode}")
+    assert not Session.objects.exists()
+    brief = agent.brief(task="choice 17", mode=mode)
+    assert html.escape(brief.text.replace(str(brief["session_id"]), str(UUID(int=0)))) in page
+    assert f"{len(brief.text):,} of" in page
+    assert f"{brief['omitted'][0]['count']} rules" in page

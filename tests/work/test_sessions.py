@@ -98,7 +98,7 @@ def test_a_receipt_shows_the_revision_that_the_agent_was_told(owner, agent):
     owner.write("decision", "Never retry", revises="D-1")
     page = owner.page(f"sessions/{session_id}/")
     assert "Retry twice" in page
-    assert "Never retry" not in page
+    assert "Never retry" not in page.partition("Changed since")[0]
     assert "private prompt" not in str(list(Session.objects.get().receipts.values()))
 
 

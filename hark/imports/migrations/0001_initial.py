@@ -151,6 +151,7 @@ class Migration(migrations.Migration):
                 "ordering": ["id"],
                 "indexes": [
                     models.Index(fields=["batch", "outcome", "id"], name="item_by_outcome"),
+                    models.Index(fields=["key", "batch"], name="item_by_key"),
                     models.Index(fields=["batch", "successor"], name="item_by_successor"),
                 ],
             },

@@ -1,8 +1,8 @@
 """Starting and ending a piece of work."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from hark.briefs.brief import get_brief, switch_project
 from hark.briefs.entries import entries_text, written_text
@@ -11,7 +11,8 @@ from hark.mcp.arguments import Arguments, OnProject, Write
 from hark.mcp.tool import Answer, Call, tool
 from hark.records.content import FIELDS, Content
 from hark.records.present import record_json, written_json
-from hark.work import drafts, handoffs, sessions
+from hark.work import drafts, handoffs, lessons, sessions
+from hark.work.models import LineCheck
 
 
 class GetBrief(OnProject):
@@ -52,11 +53,29 @@ class HandoffFields(Write):
 
 class EndSession(HandoffFields):
     what_i_did: str = Field(...)
+    lessons: list[str] = Field(
+        [],
+        description="What the next agent should always do. If it is written down, cite path:line",
+    )
     links: list[str] = []
     supersedes: str = Field("", description="Ref of an earlier handoff that this corrects")
     approach: Literal["direct", "batch", "test", "release"] | None = None
     tests_before_ship: bool | None = None
     failure: Literal["none", "wrong-fix", "redeploy"] | None = None
+
+    @field_validator("lessons", mode="before")
+    @classmethod
+    def _take_objects_too(cls, sent: Any) -> Any:
+        def as_text(item: Any) -> Any:
+            if not isinstance(item, dict):
+                return item
+            place = [f"{item['path']}:{item['line']}"] if item.keys() >= {"path", "line"} else []
+            rest = [
+                each for name, each in item.items() if not place or name not in ("path", "line")
+            ]
+            return " ".join(each for each in [*rest, *place] if isinstance(each, str))
+
+        return [as_text(item) for item in sent] if isinstance(sent, list) else sent
 
 
 @tool(read_only=False)
@@ -71,7 +90,23 @@ def end_session(call: Call, arguments: EndSession) -> Answer:
         supersedes=arguments.supersedes,
     )
     record = written_json(written)
-    return Answer(record, written_text(record))
+    reports = [_lesson_json(each) for each in lessons.report_on(written.record)]
+    notes = [f"Lesson {each['lesson']}: {each['note']}" for each in reports if each["note"]]
+    checks = {"lesson_checks": reports} if reports else {}
+    return Answer({**record, **checks}, "\n".join([written_text(record), *notes]))
+
+
+def _lesson_json(lesson: lessons.Lesson) -> dict[str, Any]:
+    refs = [each.handoff.ref for each in lesson.earlier[:10]]
+    notes = [f"{lesson.check.get_outcome_display()}."] if lesson.check else []
+    notes += [f"It recurs ({', '.join(refs)}); a person can make it a convention."] if refs else []
+    return {
+        "lesson": lesson.index + 1,
+        "cites": lesson.citation and lesson.citation[0],
+        "found": lesson.check and lesson.check.outcome == LineCheck.Outcome.FOUND,
+        "also_in": refs,
+        "note": " ".join(notes),
+    }
 
 
 class CloseSession(Arguments):

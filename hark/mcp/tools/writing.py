@@ -24,7 +24,10 @@ class AddEntry(Write):
     rejected_alternatives: list[str] = Field([], description="Each as 'option: why not'")
     scope_paths: list[str] = Field([], description="Globs of the files it covers")
     scope_area: str = ""
-    keywords: list[str] = Field([], description="Other words someone would search for")
+    keywords: list[str] = Field(
+        [],
+        description="Synonyms, and words a task would use when this matters. Give some for a rule",
+    )
     evidence: list[str] = Field([], description="Commit hashes, tags or URLs")
     outcome: str = Field("", description="Of an attempt: failed, worked, or what happened")
     do_instead: str = Field("", description="Of a failed attempt")

@@ -124,6 +124,7 @@ class Migration(migrations.Migration):
                 ("whats_next", models.TextField(blank=True)),
                 ("watch_out_for", models.TextField(blank=True)),
                 ("links", models.JSONField(default=list)),
+                ("lessons", models.JSONField(default=list)),
                 ("approach", models.TextField(blank=True)),
                 ("tests_before_ship", models.BooleanField(null=True)),
                 ("failure", models.TextField(blank=True)),
@@ -144,6 +145,7 @@ class Migration(migrations.Migration):
                 ("verdict_reason", models.TextField(blank=True)),
                 ("salt", models.CharField(default=hark.records.models.new_salt, max_length=32)),
                 ("fingerprint", models.CharField(db_index=True, max_length=64)),
+                ("area_key", models.CharField(blank=True, max_length=16)),
                 ("retry_key", models.CharField(blank=True, db_index=True, max_length=64)),
                 (
                     "author",
@@ -280,13 +282,9 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="SearchEntry",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
                 ("kind", models.CharField(max_length=20)),
+                ("number", models.PositiveIntegerField()),
                 ("title", models.TextField()),
                 ("cues", models.TextField()),
                 ("text", models.TextField()),
@@ -332,6 +330,33 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="AreaMerge",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=16)),
+                ("into", models.CharField(blank=True, max_length=16)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="area_merges",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "key"), name="one_merge_an_area")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Doubt",
@@ -422,6 +447,8 @@ class Migration(migrations.Migration):
                 ),
                 ("superseded_by", models.CharField(blank=True, max_length=20)),
                 ("pinned", models.BooleanField()),
+                ("judged_by", models.CharField(blank=True, max_length=300)),
+                ("judged_at", models.DateTimeField(null=True)),
                 (
                     "project",
                     models.ForeignKey(
@@ -443,7 +470,8 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [
-                    models.Index(fields=["project", "position"], name="change_by_position")
+                    models.Index(fields=["project", "position"], name="change_by_position"),
+                    models.Index(fields=["project", "at"], name="change_by_time"),
                 ],
                 "constraints": [
                     models.UniqueConstraint(
@@ -455,6 +483,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="revision",
             index=models.Index(fields=["project", "state", "created_at"], name="revision_queue"),
+        ),
+        migrations.AddIndex(
+            model_name="revision",
+            index=models.Index(
+                condition=models.Q(("area_key__gt", "")),
+                fields=["project", "area_key"],
+                name="revision_by_area",
+            ),
         ),
         migrations.AddConstraint(
             model_name="revision",

@@ -3,6 +3,7 @@ from typing import Any
 
 from django import template
 from django.conf import settings
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import slugify
@@ -34,13 +35,13 @@ def label(record: Record, revision: Revision | None = None) -> SafeString:
 
 @register.simple_tag
 def when(moment: datetime) -> SafeString:
-    now = clock.now()
+    now, moment = clock.now(), timezone.localtime(moment)
     if timedelta(0) <= now - moment < timedelta(days=30):
         is_now = now - moment < timedelta(minutes=1)
         text = "just now" if is_now else f"{timesince(moment, now, depth=1)} ago"
     else:
         text = f"{moment.day} {moment:%b %Y}"
-    exact = f"{moment:%Y-%m-%d %H:%M} UTC"
+    exact = f"{moment:%Y-%m-%d %H:%M %Z}"
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)
 
 
@@ -53,6 +54,17 @@ def features() -> dict[str, bool]:
         "two_factor": settings.HARK_TWO_FACTOR,
         "outside_sign_in": bool(settings.SOCIALACCOUNT_PROVIDERS),
     }
+
+
+@register.filter
+def worded(name: str) -> str:
+    return name.replace("_", "-").capitalize()
+
+
+@register.filter
+def noun(value: object) -> str:
+    """Which template suits an entry of a mixed list."""
+    return type(value).__name__.lower()
 
 
 @register.filter

@@ -43,6 +43,7 @@ class _Section:
     group: accepting.Group
     items: list[Item]
     total: int
+    can_be_ticked: bool
 
     @property
     def more(self) -> int:
@@ -63,7 +64,12 @@ def batch(visit: Visit, id: UUID) -> HttpResponse:
     )
     limit = None if "all" in visit.request.GET else SHOWN
     sections = [
-        _Section(group, list(undecided.filter(group.match)[:limit]), total)
+        _Section(
+            group,
+            list(undecided.filter(group.match)[:limit]),
+            total,
+            group.can_be_ticked and (Right.REVIEW in visit.rights or group.name == "personal"),
+        )
         for group in ([] if batch.is_at_work else accepting.GROUPS)
         if (total := undecided.filter(group.match).count())
     ]
@@ -72,8 +78,8 @@ def batch(visit: Visit, id: UUID) -> HttpResponse:
         "project/batch.html",
         batch=batch,
         counts=dict(items.order_by().values_list("outcome").annotate(Count("pk"))),
-        sections=sections,
-        can_accept=Right.REVIEW in visit.rights and any(s.group.can_be_ticked for s in sections),
+        groups=sections,
+        can_accept=any(section.can_be_ticked for section in sections),
         skipped=items.filter(outcome=Item.Outcome.SKIPPED)[:limit],
         settled=settled[:limit],
         settled_count=settled.count(),

@@ -19,6 +19,7 @@ from hark.records.search import search
 from hark.web.forms import EraseForm, RecordForm
 from hark.web.views.review import with_conflicts
 from hark.web.visit import Visit, project_view
+from hark.work.lessons import lessons_of
 
 _WRITTEN_BY_PEOPLE = [kind for name, kind in KINDS.items() if name not in ("handoff", "preference")]
 
@@ -57,6 +58,7 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         may_erase=erasure.right_to_erase(visit.project) in visit.rights,
         erasure=record.changes.filter(verb="erased").first() if record.is_erased else None,
         is_clearing=record.is_erased and erasure.is_clearing_traces(),
+        lessons=lessons_of(record) if shown.lessons else [],
         doubt=staleness.doubts(visit.project).filter(record=record).first(),
         commits=staleness.commits_since_accepted(record, limit=20),
         history=list(zip(history, [*history[1:], None], strict=True)),

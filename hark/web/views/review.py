@@ -61,8 +61,20 @@ def with_conflicts(visit: Visit, revisions: list[Revision]) -> list[tuple[Revisi
 @project_view(Right.REVIEW, or_memory=True)
 def accept(visit: Visit, ref: str) -> HttpResponse:
     def act(record: Record, data: dict[str, Any]) -> str:
-        review.accept(visit.actor, record, revision=data["revision"], next_steps=data["next_steps"])
-        return f"Accepted {record.ref}."
+        ref, _, seen = data["replacing"].partition("/")
+        old = (
+            review.Seen(queries.get_record(visit.actor, visit.project, ref), int(seen))
+            if ref
+            else None
+        )
+        review.accept(
+            visit.actor,
+            record,
+            revision=data["revision"],
+            next_steps=data["next_steps"],
+            replacing=old,
+        )
+        return f"Accepted {record.ref}." + (f" {ref} is superseded." if old else "")
 
     return _act_on(visit, ref, act)
 
@@ -73,6 +85,16 @@ def reject(visit: Visit, ref: str) -> HttpResponse:
     def act(record: Record, data: dict[str, Any]) -> str:
         review.reject(visit.actor, record, revision=data["revision"], reason=data["reason"])
         return f"Rejected {record.ref}. An agent that proposes it again is told why."
+
+    return _act_on(visit, ref, act)
+
+
+@require_POST
+@project_view(Right.REVIEW)
+def promote(visit: Visit, ref: str) -> HttpResponse:
+    def act(record: Record, data: dict[str, Any]) -> str:
+        rule = review.promote(visit.actor, record, revision=data["revision"], lesson=data["lesson"])
+        return f"{rule.ref} is now a convention. Agents get it from their next call."
 
     return _act_on(visit, ref, act)
 

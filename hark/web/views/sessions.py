@@ -1,36 +1,96 @@
-"""Agents' sessions, and exactly what each was told."""
+"""Agents' sessions: the log, the weeks, and exactly what each was told."""
 
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
 from uuid import UUID
 
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 
+from hark.downloads import download
 from hark.errors import NotFound
+from hark.formats.spreadsheet import write_csv
+from hark.projects.models import Project
+from hark.records import history
+from hark.web.charts import weekly_charts
 from hark.web.visit import Visit, project_view
+from hark.work.lessons import list_lessons
+from hark.work.log import list_sessions
 from hark.work.models import Activity
+from hark.work.weeks import recent_weeks
+
+CHANGES_SHOWN = 20
 
 
 @project_view()
 def sessions(visit: Visit) -> HttpResponse:
-    rows = visit.project.sessions.select_related("user", "handoff").order_by("-started_at")
-    return visit.render("project/sessions.html", page=visit.page(rows, 50))
+    return visit.render("project/sessions.html", page=visit.page(list_sessions(visit.project), 50))
+
+
+@project_view()
+def log(visit: Visit) -> StreamingHttpResponse:
+    name = f"hark-{visit.project.code}-sessions.csv"
+    return download(name, "text/csv; charset=utf-8", partial(write_csv, _rows(visit.project)))
+
+
+def _rows(project: Project) -> Iterator[list[object]]:
+    yield [
+        *("started_utc", "agent", "person", "branch", "ending", "handoff", "summary", "approach"),
+        *(
+            "tests_before_ship",
+            "failure",
+            "files_edited",
+            "commits",
+            "brief_characters",
+            "session_id",
+        ),
+    ]
+    each: Any
+    for each in list_sessions(project).iterator(200):
+        tested = {True: "yes", False: "no", None: ""}[each.tests_before_ship]
+        yield [
+            f"{each.started_at:%Y-%m-%d %H:%M:%S}",
+            *(each.agent_name, each.user_name, each.branch, each.ending or "open"),
+            *(each.handoff, each.handoff and each.handoff.revision.title),
+            *(each.approach, tested, each.failure),
+            *(each.files, each.commits, each.brief_characters, each.pk),
+        ]
+
+
+@project_view()
+def weekly(visit: Visit) -> HttpResponse:
+    return visit.render("project/weekly.html", charts=weekly_charts(recent_weeks(visit.project)))
+
+
+@project_view()
+def lessons(visit: Visit) -> HttpResponse:
+    return visit.render("project/lessons.html", page=visit.page(list_lessons(visit.project), 50))
 
 
 @project_view()
 def session(visit: Visit, id: UUID) -> HttpResponse:
-    session = visit.project.sessions.filter(pk=id).first()
+    project = visit.project
+    session = list_sessions(project).filter(pk=id).first()
     if session is None:
         raise NotFound("This project has no such session.")
     page = visit.page(session.receipts.all(), 20)
-    revisions = visit.project.revisions.select_related("record__project")
+    revisions = project.revisions.select_related("record__project")
     served = revisions.in_bulk({each for receipt in page for each in receipt.revisions})
+    brief = session.receipts.exclude(characters=None).first()
+    since = brief.at if brief else session.started_at
+    changed = history.changed_between(visit.actor, project, since, None).exclude(
+        record__kind="handoff"
+    )
     return visit.render(
         "project/session.html",
         session=session,
         page=page,
         receipts=[
-            (receipt, [served[UUID(each)] for each in receipt.revisions if UUID(each) in served])
+            (receipt, [served[pk] for pk in map(UUID, receipt.revisions) if pk in served])
             for receipt in page
         ],
+        since=since,
+        differences=history.differences(project, list(changed[:CHANGES_SHOWN]), since),
         activity=session.activity.exclude(kind=Activity.Kind.TOLD).reverse()[:200],
         writes=revisions.filter(session_id=session.pk).order_by("created_at")[:100],
     )

@@ -56,6 +56,9 @@ class Migration(migrations.Migration):
                 ("closing_note", models.TextField(blank=True)),
                 ("first_user", models.CharField(blank=True, max_length=300)),
                 ("handed_off_at", models.DateTimeField(null=True)),
+                ("approach", models.CharField(blank=True, max_length=15)),
+                ("tests_before_ship", models.BooleanField(null=True)),
+                ("failure", models.CharField(blank=True, max_length=15)),
                 (
                     "handoff",
                     models.ForeignKey(
@@ -98,6 +101,7 @@ class Migration(migrations.Migration):
                 ("at", models.DateTimeField(default=hark.clock.now)),
                 ("revisions", models.JSONField()),
                 ("commits", models.JSONField(default=list)),
+                ("characters", models.PositiveIntegerField(null=True)),
                 (
                     "session",
                     models.ForeignKey(
@@ -174,6 +178,45 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["at"],
+            },
+        ),
+        migrations.CreateModel(
+            name="LineCheck",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("lesson", models.CharField(max_length=64)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("found", "Found in the repository"),
+                            ("no_repository", "Not found: no repository is linked"),
+                            ("no_file", "Not found: no such file is committed"),
+                            ("no_line", "Not found: the file has no such line"),
+                            ("differs", "Not found: that line is about something else"),
+                        ],
+                        max_length=15,
+                    ),
+                ),
+                (
+                    "handoff",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="line_checks",
+                        to="records.record",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("handoff", "lesson"), name="one_check_each")
+                ],
             },
         ),
         migrations.AddIndex(

@@ -1,0 +1,55 @@
+"""A project's pages, as the sidebar and the tabs present them."""
+
+from typing import NamedTuple
+
+from django.urls import reverse
+
+from hark.projects.models import Project
+
+
+class Section(NamedTuple):
+    name: str
+    tabs: dict[str, str]  # by route; the sidebar leads to the first
+    also: tuple[str, ...] = ()  # routes that belong here without a tab
+
+
+class Link(NamedTuple):
+    text: str
+    url: str
+    is_current: bool
+
+
+SECTIONS = [
+    Section("Overview", {"overview": ""}, ("confirm",)),
+    Section("Review", {"review": ""}),
+    Section("Feed", {"handoffs": "Feed", "lessons": "Lessons"}),
+    Section(
+        "Records",
+        {"records": "All records", "areas": "Areas"},
+        ("record", "new", "edit", "supersede", "erase"),
+    ),
+    Section("Sessions", {"sessions": "Log", "weekly": "By week"}, ("session",)),
+    Section(
+        "History",
+        {"timeline": "Timeline", "activity": "Commits", "as_of": "As of", "changes": "Compare"},
+    ),
+    Section("Brief", {"preview": ""}),
+    Section("Import and export", {"imports": ""}, ("batch",)),
+    Section("Settings", {"settings": ""}, ("link", "delete")),
+]
+
+
+def sidebar(project: Project, route: str) -> list[Link]:
+    return [
+        Link(each.name, _url(project, next(iter(each.tabs))), route in (*each.tabs, *each.also))
+        for each in SECTIONS
+    ]
+
+
+def tabs(project: Project, route: str) -> list[Link]:
+    routes = next((each.tabs for each in SECTIONS if route in each.tabs), {})
+    return [Link(text, _url(project, to), to == route) for to, text in routes.items() if text]
+
+
+def _url(project: Project, route: str) -> str:
+    return reverse(route, args=[project.code])

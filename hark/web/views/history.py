@@ -1,0 +1,59 @@
+"""How the record came to be: timelines, any past moment, and what changed between two."""
+
+from datetime import datetime, timedelta
+
+from django.http import HttpResponse
+
+from hark import clock
+from hark.records import history
+from hark.web.forms import AsOfForm, SpanForm
+from hark.web.visit import Visit, project_view
+from hark.work import timelines
+
+_END_OF_SECOND = timedelta(microseconds=999_999)
+
+
+@project_view()
+def timeline(visit: Visit) -> HttpResponse:
+    path, before = visit.request.GET.get("path", "").strip(), older_than(visit)
+    if path:
+        found = timelines.of_path(visit.project, path, before=before)
+    else:
+        found = timelines.of_project(visit.project, before=before)
+    return visit.render("project/timeline.html", timeline=found, path=path)
+
+
+def older_than(visit: Visit) -> datetime | None:
+    form = AsOfForm({"at": visit.request.GET.get("before")})
+    return form.cleaned_data["at"] if form.is_valid() else None
+
+
+@project_view()
+def as_of(visit: Visit) -> HttpResponse:
+    form = AsOfForm(visit.request.GET or None, initial={"at": clock.now()})
+    moment = _inclusive(form.cleaned_data["at"] if form.is_valid() else None) or clock.now()
+    page = visit.page(history.as_of(visit.actor, visit.project, moment), 50)
+    records = history.rewound(visit.project, list(page))
+    context = {"form": form, "moment": moment, "page": page, "records": records}
+    return visit.render("project/as_of.html", status=form.status, **context)
+
+
+@project_view()
+def changes(visit: Visit) -> HttpResponse:
+    a_week_ago = clock.now() - timedelta(days=7)
+    form = SpanForm(visit.request.GET or None, initial={"since": a_week_ago})
+    span = form.cleaned_data if form.is_valid() else {}
+    since, page, differences = span.get("since") or a_week_ago, None, []
+    with form.showing_refusals():
+        changed = history.changed_between(
+            visit.actor, visit.project, since, _inclusive(span.get("until"))
+        )
+        page = visit.page(changed, 30)
+        differences = history.differences(visit.project, list(page), since)
+    context = {"form": form, "page": page, "differences": differences}
+    return visit.render("project/changes.html", status=form.status, **context)
+
+
+def _inclusive(moment: datetime | None) -> datetime | None:
+    """A form has whole seconds, and people mean all of that second."""
+    return moment + _END_OF_SECOND if moment and not moment.microsecond else moment

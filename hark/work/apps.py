@@ -1,0 +1,10 @@
+from django.apps import AppConfig
+
+
+class WorkConfig(AppConfig):
+    name = "hark.work"
+
+    def ready(self) -> None:
+        from hark.records.erasure import register_eraser
+
+        register_eraser(lambda record: record.line_checks.all().delete())

@@ -1,0 +1,15 @@
+import uuid
+
+
+def captured(agent, steps, harness="codex", conversation=None):
+    """Send what hooks would of steps such as "edit app.py" and "test pytest failed"."""
+    events = [
+        {
+            "id": str(uuid.uuid4()),
+            "age": len(steps) - at,
+            **dict(zip(("kind", "value", "result"), step.split(), strict=False)),
+        }
+        for at, step in enumerate(steps)
+    ]
+    body = {"conversation": conversation or str(uuid.uuid4()), "harness": harness, "events": events}
+    assert agent.api("post", f"projects/{agent.team.code}/activity/", body).status_code == 204
