@@ -26,8 +26,11 @@ demo: install
 test: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
-test-browser: .venv/installed-test
-	$(BIN)/pytest -m browser $(ARGS)
+test-browser: .venv/installed-test .venv/axe
+	$(BIN)/pytest --numprocesses 2 -m browser $(ARGS)
+
+.venv/axe: | .venv/installed
+	npm install --prefix $@ --no-audit --no-fund --ignore-scripts axe-core@4.14.1
 
 test-services: .venv/installed-test
 	$(BIN)/pytest -m services $(ARGS)

@@ -8,6 +8,7 @@ install_packages() {
   local missing=() sudo=
   command -v make >/dev/null || missing+=(make)
   command -v git >/dev/null || missing+=(git)
+  command -v npm >/dev/null || missing+=(npm)
   command -v chromium >/dev/null || missing+=(chromium)
   command -v redis-server >/dev/null || missing+=(redis-server)
   [ -x /usr/sbin/sshd ] || missing+=(openssh-server)

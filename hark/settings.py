@@ -26,6 +26,9 @@ HARK_SCHEDULE = {
     "repos.sync_all": timedelta(seconds=20),
     "records.lapse": timedelta(hours=1),
     "records.check_all_stale": timedelta(hours=1),
+    "notices.post_all": timedelta(seconds=30),
+    "notices.mail_all": timedelta(minutes=15),
+    "projects.verify_all": timedelta(hours=1),
     "imports.prune": timedelta(hours=6),
     "accounts.prune": timedelta(hours=6),
 }
@@ -79,6 +82,7 @@ INSTALLED_APPS = [
     "hark.work",
     "hark.exports",
     "hark.imports",
+    "hark.notices",
     "hark.web",
 ]
 

@@ -23,6 +23,10 @@ _ROLES_WITH = {
 }
 
 
+def roles_with(right: Right) -> set[Role]:
+    return _ROLES_WITH[right]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Actor:
     """A person in a browser, or an agent: any caller with a bearer token, whoever owns it."""

@@ -27,6 +27,7 @@ from hark.records.edits import Entry
 from hark.records.models import Record
 from hark.repos.linking import link_repository
 from hark.work import handoffs, journal
+from hark.work.capture import Sighting, capture
 from hark.work.sessions import Hint
 
 NAME = "Tallybird (fictional demo)"
@@ -78,8 +79,16 @@ class _Stage:
         entry = Entry(kind=kind, content=Content(title=title, **fields), revises=revises)
         return journal.add_entry(self.actor, self.project, entry, self.hint).record
 
-    def ship(self, subject: str, path: str, code: str) -> None:
-        self.write("ship", subject, evidence=[self.commit(subject, path, code)])
+    def ship(self, subject: str, path: str, code: str, *, tested: bool = True) -> None:
+        sha = self.commit(subject, path, code)
+        steps = [("edit", path, ""), ("test", "pytest", "passed"), ("commit", sha, "")]
+        sightings = [
+            Sighting(id=f"{sha}{kind}", kind=kind, age=3 - at, value=value, result=result)
+            for at, (kind, value, result) in enumerate(steps)
+            if tested or kind != "test"
+        ]
+        capture(self.actor, self.project, self.hint, sightings, branch="main")
+        self.write("ship", subject, evidence=[sha])
 
     def hand_off(self, done: str, **fields: Any) -> Record:
         content = Content(body=done, **fields)
@@ -126,6 +135,7 @@ def _ground_rules(owner: _Stage) -> None:
         "Render invoice PDFs during the request",
         rationale="Invoices are one page, and a queue is one more thing to run.",
         scope_paths=["invoices/pdf.py"],
+        scope_area="Invoices",
     )
     owner.write(
         "non_goal",
@@ -148,6 +158,7 @@ def _first_weeks(owner: _Stage) -> None:
             rationale="Floats drifted by a cent on invoices with more than forty lines.",
             rejected_alternatives=["Floats: rounding drift"],
             scope_paths=["invoices/models.py"],
+            scope_area="Invoices",
         )
         owner.accept(cents)
         owner.accept(agent.hand_off("Modelled invoices and their line items."))
@@ -159,6 +170,7 @@ def _first_weeks(owner: _Stage) -> None:
             "Retrying a charge without an idempotency key",
             outcome="failed",
             body="A timeout followed by a retry charged the test card twice.",
+            scope_area="payments-service",
             do_instead="Send the invoice number as the idempotency key.",
         )
         owner.accept(attempt)
@@ -169,6 +181,8 @@ def _first_weeks(owner: _Stage) -> None:
         done = agent.hand_off(
             "Failed charges now retry twice.",
             whats_next="Email the studio when the last retry fails\nAdd a retry dashboard",
+            lessons=["Reset the sandbox account before running the payment tests"],
+            failure="wrong-fix",
         )
         owner.accept(done, 0)
 
@@ -188,7 +202,9 @@ def _first_weeks(owner: _Stage) -> None:
 
 def _this_week(owner: _Stage) -> None:
     with owner.agent("Codex", days_ago=2, task="Look into payment fees") as agent:
-        agent.ship("Report fees for each charge", "payments/fees.py", "def fees(): ...\n")
+        agent.ship(
+            "Report fees for each charge", "payments/fees.py", "def fees(): ...\n", tested=False
+        )
         agent.write(
             "note",
             "Another payment provider would cut card fees by a third",
@@ -200,7 +216,11 @@ def _this_week(owner: _Stage) -> None:
             rationale="They take thirty seconds, and main deploys to staging by itself.",
             revises="C-1",
         )
-        agent.hand_off("Added a fee report.", what_changed="payments/fees.py")
+        agent.hand_off(
+            "Added a fee report.",
+            what_changed="payments/fees.py",
+            lessons=["Reset the sandbox account before the payment tests"],
+        )
 
     with owner.agent("Claude Code", days_ago=0.1, task="Preview an invoice") as agent:
         agent.ship(
@@ -213,6 +233,8 @@ def _this_week(owner: _Stage) -> None:
             rejected_alternatives=["Reserve and release: leaves a gap after a crash"],
             scope_paths=["invoices/preview.py"],
         )
+        agent.write("note", "Staging is rebuilt every night at two")
+        agent.write("open_question", "Should a draft show its watermark?")
         agent.write("ship", "Deployed previews to production", evidence=["4be1f07"])
         agent.hand_off(
             "Added GET /invoices/preview, with tests for discounts and tax.",

@@ -103,6 +103,7 @@ class ChangePart(Standing):
     verb: Annotated[str, _short(20)]
     by: Name
     note: str = ""
+    cause: Position | None = None
     subject: Number | None = None
     judged_by: Name = ""
     judged_at: AwareDatetime | None = None

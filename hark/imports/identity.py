@@ -53,7 +53,7 @@ def known_record(project: Project, item: Item, found: Found, proposal: Proposal)
     keyed = records.exclude(key="")
     ways = [keyed.filter(key=proposal.key)]
     if found.form == "record":
-        ways.append(records.filter(pk=as_uuid(proposal.key)))
+        ways += [records.filter(pk=pk) for pk in [as_uuid(proposal.key)] if pk]
     elif found.form == "decision":
         elsewhere = keyed.filter(kind="decision").exclude(
             Exists(Item.objects.filter(batch=item.batch_id, key=OuterRef("key")))

@@ -141,7 +141,7 @@ class _Restorer:
 
     def _revision(self, record: Record, part: RevisionPart) -> Revision:
         context = (record.kind, part.retires, self.id_of(part.supersedes))
-        return Revision.objects.create(
+        revision = Revision(
             **part.model_dump(include=_REVISION_FIELDS),
             **part.content.values(),
             id=self.new_id(f"{record.ref}/{part.number}"),
@@ -156,6 +156,9 @@ class _Restorer:
             area_key=part.content.area_key,
             fingerprint=part.fingerprint or part.content.fingerprint(*context),
         )
+        revision.set_urgency()
+        revision.save(force_insert=True)
+        return revision
 
     def _evidence(self, part: EvidencePart) -> Found:
         """It stays as it would after an unlinking, until a linked repository says otherwise."""

@@ -3,10 +3,12 @@
 import logging
 import threading
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import transaction
+from django.db import DatabaseError, connection, transaction
 from django.db.models import Q
 
 from hark import clock
@@ -33,6 +35,16 @@ def enqueue(task: str, subject: object = "", *, after_seconds: float = 0) -> Non
     due_at = clock.now() + timedelta(seconds=after_seconds)
     Job.objects.create(task=task, subject=str(subject), due_at=due_at)
     transaction.on_commit(job_queued.set)
+
+
+def enqueue_once(task: str, subject: object) -> None:
+    """For a schedule that will come round again. It leaves a failing job its back-off."""
+    if not is_owed(task, subject):
+        enqueue(task, subject)
+
+
+def is_owed(task: str, subject: object = "") -> bool:
+    return Job.objects.filter(task=task, subject=str(subject)).exists()
 
 
 def install_schedule() -> None:
@@ -71,7 +83,8 @@ def run_claimed(claim: uuid.UUID) -> None:
         return
     jobs.exclude(pk=job.pk).delete()  # one row is enough to owe the run
     try:
-        app.tasks[job.task](*([job.subject] if job.subject else []))
+        with _keeping(claim):
+            app.tasks[job.task](*([job.subject] if job.subject else []))
     except NotYet as wait:
         jobs.update(claim=None, due_at=clock.now() + wait.delay)
     except Exception as error:
@@ -86,6 +99,24 @@ def run_claimed(claim: uuid.UUID) -> None:
             jobs.update(claim=None, due_at=clock.now() + job.every, failures=0, error="")
         else:
             jobs.delete()
+
+
+@contextmanager
+def _keeping(claim: uuid.UUID) -> Iterator[None]:
+    """Renew a claim while its task runs, so that only a dead process's runs out."""
+    ended = threading.Event()
+
+    def renew() -> None:
+        while not ended.wait(CLAIM_TIME.total_seconds() / 3):
+            with suppress(DatabaseError):
+                Job.objects.filter(claim=claim).update(due_at=clock.now() + CLAIM_TIME)
+            connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 def release(claim: uuid.UUID) -> None:

@@ -29,6 +29,7 @@ class Gate:
     chain: Chain
     actor: str
     actor_name: str
+    cause: int | None = None  # the position of the verdict whose side effects are being written
 
     @property
     def next_position(self) -> int:

@@ -38,3 +38,12 @@ class Event(models.Model):
     def hash_after(self, previous_hash: str) -> str:
         at = self.at.astimezone(UTC).isoformat()
         return digest([previous_hash, self.position, self.action, self.actor, at, self.rows])
+
+
+class Verification(models.Model):
+    """What the last check of a chain found."""
+
+    chain = models.OneToOneField(Chain, models.CASCADE, primary_key=True)
+    at = models.DateTimeField()
+    events = models.PositiveBigIntegerField()
+    problems = models.JSONField()

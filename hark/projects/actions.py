@@ -6,10 +6,10 @@ from hark import limits
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import User
 from hark.errors import Conflict, Forbidden, Invalid
-from hark.jobs.outbox import enqueue
+from hark.jobs.outbox import enqueue, enqueue_once
 from hark.ledger.gate import open_gate
 from hark.ledger.models import Chain
-from hark.projects.access import changing, find_memory, list_memberships
+from hark.projects.access import changing, find_memory, list_memberships, require
 from hark.projects.models import Project, State
 from hark.projects.trust import TrustLevel
 
@@ -112,6 +112,12 @@ def delete_project(actor: Actor, project: Project, *, code: str) -> None:
         project.save()
         gate.append("project.deleted", project)
         enqueue("projects.purge", project.pk)
+
+
+def request_verification(actor: Actor, project: Project) -> None:
+    actor.require_person()
+    require(actor, Right.READ, project)
+    enqueue_once("projects.verify", project.pk)
 
 
 def _only_workspace(actor: Actor) -> UUID:

@@ -1,11 +1,17 @@
+from datetime import timedelta
+
 from django.conf import settings
 from django.db import models
 
+from hark import clock
 from hark.celery import app
-from hark.jobs.outbox import NotYet, enqueue
-from hark.projects.models import Project, State
+from hark.jobs.outbox import NotYet, enqueue, enqueue_once
+from hark.ledger.models import Verification
+from hark.ledger.verify import verify_chain
+from hark.projects.models import REACHABLE, Project, State
 
 ROWS_AT_A_TIME = 200
+VERIFIED_FOR = timedelta(days=1)
 
 
 @app.task(name="projects.purge")
@@ -30,3 +36,19 @@ def _belongings() -> list[models.ForeignObjectRel]:
     ]
     layers = [name.removeprefix("hark.") for name in settings.INSTALLED_APPS]
     return sorted(relations, key=lambda each: -layers.index(each.field.model._meta.app_label))
+
+
+@app.task(name="projects.verify")
+def verify(project_id: str) -> None:
+    for project in Project.objects.filter(pk=project_id, state__in=REACHABLE):
+        report = verify_chain(project.chain_id)
+        found = {"at": clock.now(), "events": report.events, "problems": report.problems[:100]}
+        Verification.objects.update_or_create(chain_id=project.chain_id, defaults=found)
+
+
+@app.task(name="projects.verify_all")
+def verify_those_due() -> None:
+    lately = Verification.objects.filter(at__gt=clock.now() - VERIFIED_FOR)
+    shared = Project.objects.filter(state__in=REACHABLE, person=None)
+    for project_id in shared.exclude(chain__in=lately.values("chain")).values_list("pk", flat=True):
+        enqueue_once("projects.verify", project_id)

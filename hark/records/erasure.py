@@ -7,8 +7,7 @@ from django.db.models import Q, QuerySet
 from hark import limits
 from hark.accounts.actor import Actor, Right
 from hark.errors import Conflict
-from hark.jobs.models import Job
-from hark.jobs.outbox import enqueue
+from hark.jobs.outbox import enqueue, is_owed
 from hark.ledger.models import digest
 from hark.projects.access import changing
 from hark.projects.models import Project
@@ -59,6 +58,9 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
         Statement.objects.filter(record=record).delete()
         Doubt.objects.filter(record=record).delete()
         blanked = [row for revision in record.revisions.all() for row in _blank(revision)]
+        for change in record.changes.exclude(note=""):  # a reviewer's reason for rejecting it
+            change.note = ""
+            blanked.append(change)
         record.key = record.key and erased_key(record.key)
         transitions.erase(gate, record, blanked, reason=scrub(reason.strip()).text)
         WordCount.objects.filter(project=project, records=0).delete()
@@ -71,7 +73,7 @@ def erased_key(key: str) -> str:
 
 
 def is_clearing_traces() -> bool:
-    return Job.objects.filter(task="records.clear_traces").exists()
+    return is_owed("records.clear_traces")
 
 
 def derived_from(record: Record) -> QuerySet[Record]:

@@ -89,6 +89,11 @@ def rewound(project: Project, changes: Sequence[Change]) -> list[Record]:
     }
     refs = sorted({change.superseded_by for change in changes} - {""})
     successors = {each.ref: each for each in by_refs(project.records.all(), refs)}
+    rejected = [change.record_id for change in changes if change.acceptance == Acceptance.REJECTED]
+    rejections = Change.objects.filter(record__in=rejected, verb="rejected")
+    reasons = {
+        (pk, at): note for pk, at, note in rejections.values_list("record", "judged_at", "note")
+    }
     for change in changes:
         record = records[change.record_id]
         record.revision = revisions[record.pk, change.shown]
@@ -99,6 +104,7 @@ def rewound(project: Project, changes: Sequence[Change]) -> list[Record]:
         if record.pending:
             _judge(record.pending, Acceptance.PROPOSED, "", None)
         _judge(record.revision, change.acceptance, change.judged_by, change.judged_at)
+        record.revision.verdict_reason = reasons.get((record.pk, change.judged_at), "")
     return [records[change.record_id] for change in changes]
 
 
@@ -111,8 +117,7 @@ def timeline(project: Project) -> QuerySet[Change]:
 def _judge(revision: Revision, state: str, by: str, at: datetime | None) -> None:
     revision.state, revision.decided_at = state, at
     revision.decided_by, revision.first_decided_by = User(name=by) if by else None, ""
-    if state != Acceptance.REJECTED:
-        revision.verdict_reason = ""
+    revision.verdict_reason = ""
 
 
 def _last_changes(project: Project, position: int) -> QuerySet[Change]:

@@ -1,13 +1,17 @@
 """Keep the search index, and each project's word counts, equal to the text in force."""
 
+from collections import Counter
+from collections.abc import Sequence
+from uuid import UUID
+
 from django.db import connection
-from django.db.models import F, Q
+from django.db.models import Q
 
 from hark.records.content import Content
 from hark.records.evidence import told_content
 from hark.records.fulltext import id_range
 from hark.records.kinds import RULES
-from hark.records.models import IndexSize, Original, Record, SearchEntry
+from hark.records.models import Original, Record, SearchEntry
 from hark.text.scorer import CUE_BREAK
 from hark.text.words import option_named, terms
 
@@ -19,20 +23,26 @@ _COUNT_WORDS = """
         records = records_wordcount.records + excluded.records,
         rules = records_wordcount.rules + excluded.rules
 """
+_COUNT_ENTRIES = """
+    INSERT INTO records_indexsize (project_id, records, terms) VALUES (%s, %s, %s)
+    ON CONFLICT (project_id) DO UPDATE SET
+        records = records_indexsize.records + excluded.records,
+        terms = records_indexsize.terms + excluded.terms
+"""
 
 
 def reindex(record: Record) -> None:
     """Call with the project's gate open, after any change to what is in force."""
     if old := SearchEntry.objects.filter(record=record).first():
-        _count(old, -1)
+        add_counts(record.project_id, [old], -1)
         old.delete()
     if record.is_in_force:
-        entry = _entry(record, told_content(record.revision))
+        entry = entry_for(record, told_content(record.revision))
         entry.save(force_insert=True)
-        _count(entry, +1)
+        add_counts(record.project_id, [entry], +1)
 
 
-def _entry(record: Record, content: Content) -> SearchEntry:
+def entry_for(record: Record, content: Content) -> SearchEntry:
     title, *prose = content.prose()
     prose = _imported_text(record) or prose
     cues = [
@@ -72,13 +82,16 @@ def _cut(joined: str) -> str:
     return joined.encode()[:INDEXED_BYTES].decode(errors="ignore").strip()
 
 
-def _count(entry: SearchEntry, step: int) -> None:
-    project_id = entry.project_id if connection.vendor == "postgresql" else entry.project_id.hex
-    rules = step if entry.kind in RULES else 0
-    words = sorted(set(f"{entry.title} {entry.cues} {entry.text}".split()) - {CUE_BREAK})
+def add_counts(project_id: UUID, entries: Sequence[SearchEntry], step: int) -> None:
+    records, rules = Counter[str](), Counter[str]()
+    for entry in entries:
+        words = set(f"{entry.title} {entry.cues} {entry.text}".split()) - {CUE_BREAK}
+        records.update(words)
+        rules.update(words if entry.kind in RULES else ())
+    rows = [
+        (project_id.hex, word, step * n, step * rules[word]) for word, n in sorted(records.items())
+    ]
+    length = sum(len(entry.text.split()) for entry in entries)
     with connection.cursor() as cursor:
-        cursor.executemany(_COUNT_WORDS, [(project_id, word, step, rules) for word in words])
-    length = step * len(entry.text.split())
-    size = IndexSize.objects.filter(pk=entry.project_id)
-    if not size.update(records=F("records") + step, terms=F("terms") + length):
-        IndexSize.objects.create(project_id=entry.project_id, records=step, terms=length)
+        cursor.executemany(_COUNT_WORDS, rows)
+        cursor.execute(_COUNT_ENTRIES, [project_id.hex, step * len(entries), step * length])

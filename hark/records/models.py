@@ -1,5 +1,6 @@
 import secrets
 import uuid
+from collections.abc import Sequence
 
 from django.conf import settings
 from django.db import models
@@ -25,6 +26,15 @@ class Applicability(models.TextChoices):
     RETIRED = "retired"
     LAPSED = "lapsed"
     ERASED = "erased"
+
+
+class Urgency(models.IntegerChoices):
+    """The order of the review queue."""
+
+    CONFLICT = 0
+    RULE = 1
+    OTHER = 2
+    FEED = 3  # a handoff, which needs nobody
 
 
 class Unjudged(models.TextChoices):
@@ -211,6 +221,8 @@ class Revision(models.Model):
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     decided_at = models.DateTimeField(null=True)
     verdict_reason = models.TextField(blank=True)
+    urgency = models.PositiveSmallIntegerField(choices=Urgency, default=Urgency.OTHER)
+    conflicts: Sequence[Record] = ()  # on a page, those of `may_conflict_with` that still hold
 
     salt = models.CharField(max_length=32, default=new_salt)
     fingerprint = models.CharField(max_length=64, db_index=True)
@@ -219,7 +231,9 @@ class Revision(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["project", "state", "created_at"], name="revision_queue"),
+            models.Index(
+                fields=["project", "state", "urgency", "created_at"], name="revision_queue"
+            ),
             models.Index(
                 fields=["project", "area_key"],
                 condition=Q(area_key__gt=""),
@@ -232,6 +246,14 @@ class Revision(models.Model):
                 fields=["record"], condition=Q(state="proposed"), name="one_pending_revision"
             ),
         ]
+
+    def set_urgency(self) -> None:
+        if self.record.kind == "handoff":
+            self.urgency = Urgency.FEED
+        elif self.may_conflict_with:
+            self.urgency = Urgency.CONFLICT
+        else:
+            self.urgency = Urgency.RULE if self.record.spec.is_rule else Urgency.OTHER
 
     @property
     def author_name(self) -> str:
@@ -289,6 +311,7 @@ class Change(models.Model):
     verb = models.CharField(max_length=20)
     by = models.CharField(max_length=300)
     note = models.TextField(blank=True)
+    cause = models.PositiveBigIntegerField(null=True)  # the position of the verdict that led to it
     # Revisions of the record, by number: the one acted on, the one shown, the one pending
     subject = models.PositiveIntegerField(null=True)
     shown = models.PositiveIntegerField()
@@ -300,7 +323,7 @@ class Change(models.Model):
     judged_by = models.CharField(max_length=300, blank=True)  # of the revision shown
     judged_at = models.DateTimeField(null=True)
 
-    STEP = ("position", "verb", "by", "note", "subject", "judged_by")
+    STEP = ("position", "verb", "by", "note", "cause", "subject", "judged_by")
     STANDING = ("shown", "pending", "acceptance", "applicability", "superseded_by", "pinned")
 
     class Meta:
@@ -383,8 +406,20 @@ class Doubt(models.Model):
     """Why a rule in force should be looked at again. It is worked out, so it is not ledgered."""
 
     record = models.OneToOneField(Record, models.CASCADE, primary_key=True, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
     reason = models.TextField()
+
+
+class Snooze(models.Model):
+    """One person's "not now". A newer revision is a new item, and is not snoozed."""
+
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="snoozes", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    until = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["revision", "user"], name="one_snooze_each")]
 
 
 class SearchEntry(models.Model):

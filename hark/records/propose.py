@@ -228,6 +228,7 @@ class Writer:
         acceptance, revision.review_reason = policy.judge(facts)
         revision.declared_conflicts = list(facts.declared_conflicts)
         revision.may_conflict_with = [*dict.fromkeys(facts.declared_conflicts + facts.on_topic_of)]
+        revision.set_urgency()
         return acceptance
 
     def _apply(self, revision: Revision, proposal: Proposal, acceptance: Acceptance) -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
 
-from django.db.models import Case, Model, Prefetch, Q, QuerySet, When
+from django.db.models import Model, Prefetch, Q, QuerySet
 
 from hark import limits
 from hark.accounts.actor import Actor, Right
@@ -14,8 +14,8 @@ from hark.errors import Invalid, NotFound
 from hark.projects.access import as_uuid, find_memory, list_projects, require
 from hark.projects.models import Project
 from hark.records import areas, visibility
-from hark.records.kinds import KINDS, RULES, get_kind
-from hark.records.models import Applicability, Citation, Original, Record, Revision
+from hark.records.kinds import KINDS, get_kind
+from hark.records.models import Applicability, Citation, Original, Record, Revision, Urgency
 from hark.records.policy import APPROVED, Acceptance
 from hark.repos.activity import observed_commits, observed_publications
 from hark.repos.models import Observation
@@ -23,6 +23,8 @@ from hark.repos.models import Observation
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
+MOST_COUNTED = 1000
+NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__lt=Urgency.FEED)
 ERASED = Q(applicability=Applicability.ERASED)
 STATUSES = {
     "candidate": Q(pending__isnull=False),
@@ -113,12 +115,12 @@ def page_of(records: QuerySet[M], *, cursor: str, limit: int) -> Page[M]:
 
 def awaiting_review(project: Project) -> QuerySet[Revision]:
     """What needs a person. Handoffs are candidates too, but have a feed of their own."""
-    return project.revisions.filter(state=Acceptance.PROPOSED).exclude(record__kind="handoff")
+    return project.revisions.filter(NEEDS_A_PERSON).order_by("urgency", "created_at")
 
 
-def in_review_order(pending: QuerySet[Revision]) -> QuerySet[Revision]:
-    """Rules first, since they bind; then the oldest."""
-    return pending.order_by(Case(When(record__kind__in=RULES, then=0), default=1), "created_at")
+def capped_count(rows: QuerySet[Any]) -> int:
+    """Counting takes as long as the count is large, and nobody needs more than "1,000 or more"."""
+    return rows.order_by().values("pk")[:MOST_COUNTED].count()
 
 
 def told_ships(in_force: QuerySet[Record]) -> QuerySet[Record]:

@@ -13,7 +13,7 @@ from hark.projects.models import Project
 from hark.records import transitions
 from hark.records.content import Content
 from hark.records.edits import with_scope_of
-from hark.records.kinds import KINDS
+from hark.records.kinds import KINDS, KindClass
 from hark.records.models import Applicability, Record, Revision
 from hark.records.policy import Acceptance
 from hark.records.proposal import Origin, Proposal, prepare
@@ -53,6 +53,7 @@ def accept(
             keep_pending=True,
             replacing=old if record.spec.is_rule else None,
         )
+        gate.cause = gate.chain.position
         if old and not record.spec.is_rule:
             content = Content(
                 title=seen.title, rationale=seen.rationale or seen.body, source=record.ref
@@ -67,6 +68,22 @@ def accept(
                 proposal = Proposal(kind=KINDS["next_up"], content=content, untitled=True)
                 _write(gate, actor, record.project, proposal)
     return seen.record
+
+
+def accept_report(actor: Actor, record: Record, *, revision: int) -> Record:
+    """For bulk acceptance, which no rule and no change to the plan may have."""
+    if record.spec.kind_class is not KindClass.REPORT:
+        raise Invalid(f"{record.ref} is not a report, so it needs a verdict of its own.")
+    return accept(actor, record, revision=revision)
+
+
+def amend(actor: Actor, record: Record, content: Content, *, revision: int) -> Written:
+    """Edit and accept. Like any verdict, it is refused if someone else's came first."""
+    proposal = Proposal(kind=record.spec, content=content, revises=record, base_revision=revision)
+    prepared = prepare(actor, record.project, proposal)
+    with changing(actor, Right.REVIEW, record.project) as gate:
+        check_not_stale(_open_to_verdict(record, revision))
+        return Writer(gate, actor, record.project, Origin()).write(prepared)
 
 
 def reject(actor: Actor, record: Record, *, revision: int, reason: str) -> Record:
@@ -88,6 +105,7 @@ def promote(actor: Actor, record: Record, *, revision: int, lesson: int | None =
         proposal = _as_convention(record, lesson)
         if record.kind != "handoff" and record.pending == seen:
             transitions.approve(gate, seen, Acceptance.ACCEPTED, by=actor.user)
+            gate.cause = gate.chain.position
         return _write(gate, actor, record.project, proposal).record
 
 

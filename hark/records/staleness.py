@@ -15,7 +15,7 @@ from hark.records import visibility
 from hark.records.kinds import RULES
 from hark.records.models import Applicability, Doubt, Record, Revision
 from hark.records.proposal import Proposal
-from hark.records.propose import propose
+from hark.records.propose import Written, propose
 from hark.repos.activity import commits_touching
 from hark.repos.models import Commit
 from hark.repos.tree import Branch
@@ -23,10 +23,10 @@ from hark.repos.tree import Branch
 REAFFIRMED = "Reaffirmed."
 
 
-def doubts(project: Project) -> QuerySet[Doubt]:
+def doubts(*projects: Project) -> QuerySet[Doubt]:
     """Any new revision answers a doubt, and so does leaving force."""
     return Doubt.objects.filter(
-        record__project=project,
+        project__in=projects,
         record__revision=F("revision"),
         record__applicability=Applicability.CURRENT,
     )
@@ -45,13 +45,13 @@ def find_doubts(project: Project, branch: Branch | None) -> None:
             reason = "Its paths match no file any more."
         else:
             continue
-        found.append(Doubt(record=rule, revision=revision, reason=reason))
+        found.append(Doubt(project=project, record=rule, revision=revision, reason=reason))
     with transaction.atomic():
-        Doubt.objects.filter(record__project=project).delete()
+        Doubt.objects.filter(project=project).delete()
         Doubt.objects.bulk_create(found, ignore_conflicts=True)
 
 
-def reaffirm(actor: Actor, record: Record, *, revision: int, review_by: date | None) -> None:
+def reaffirm(actor: Actor, record: Record, *, revision: int, review_by: date | None) -> Written:
     """Say that a rule still holds. A review date that has passed is replaced, or dropped."""
     require(actor, Right.REVIEW, record.project)
     today, content = clock.now().date(), record.revision.content
@@ -67,7 +67,7 @@ def reaffirm(actor: Actor, record: Record, *, revision: int, review_by: date | N
         base_revision=revision,
         change_note=REAFFIRMED,
     )
-    propose(actor, record.project, proposal)
+    return propose(actor, record.project, proposal)
 
 
 def commits_since_accepted(record: Record, *, limit: int) -> list[Commit]:

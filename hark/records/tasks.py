@@ -87,7 +87,11 @@ def check_conflicts(project_id: str) -> None:
         refs = list(dict.fromkeys([*revision.declared_conflicts, *found]))
         if refs != revision.may_conflict_with:
             with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
-                if pending.filter(pk=revision.pk).update(may_conflict_with=refs):
+                revision.may_conflict_with = refs
+                revision.set_urgency()
+                if pending.filter(pk=revision.pk).update(
+                    may_conflict_with=refs, urgency=revision.urgency
+                ):
                     gate.append("revision.conflicts_checked", pending.get(pk=revision.pk))
 
 

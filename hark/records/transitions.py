@@ -15,7 +15,7 @@ from hark.records.models import Applicability, Change, Original, Record, Revisio
 from hark.records.policy import Acceptance
 from hark.repos.actions import queue_export
 
-Row = Record | Revision | Original
+Row = Record | Revision | Original | Change
 
 
 def queue(gate: Gate, revision: Revision, original: Original | None = None) -> None:
@@ -98,7 +98,7 @@ def reject(gate: Gate, revision: Revision, *, by: User, reason: str) -> None:
             # A later proposal outlives the text that it was built on.
             if record.pending:
                 _show(record, record.pending)
-    _log(gate, "revision.rejected", *rows, revision, record)
+    _log(gate, "revision.rejected", *rows, revision, record, note=reason)
 
 
 def lapse(gate: Gate, record: Record) -> None:
@@ -123,6 +123,13 @@ def erase(gate: Gate, record: Record, blanked: list[Row], *, reason: str) -> Non
     record.pending, record.pinned, record.applicability = None, False, Applicability.ERASED
     record.changed_position = gate.next_position
     _log(gate, "record.erased", *blanked, record, note=reason)
+
+
+def undo(gate: Gate, revisions: list[Revision], records: list[Record]) -> None:
+    """Log rows that `records.undo` has put back. The last of each is the one that was judged."""
+    for record in records:
+        record.changed_position = gate.next_position
+    _log(gate, "verdict.undone", *revisions, *records)
 
 
 def _decide(revision: Revision, acceptance: Acceptance, by: User | None) -> None:
@@ -196,10 +203,10 @@ def _log(gate: Gate, action: str, *rows: Row, note: str = "") -> None:
 
 
 def _note_changes(gate: Gate, action: str, rows: tuple[Row, ...], note: str) -> list[Change]:
-    """The last record is the one acted on. Any other was superseded by it, or is so no more."""
+    """The last record is the one acted on. Any other has changed as a side effect."""
     *others, acted_on = (row for row in rows if isinstance(row, Record))
     numbers = [row.number for row in rows if isinstance(row, Revision)]
-    verbs = {other: "superseded" if other.superseded_by_id else "reinstated" for other in others}
+    verbs = {other: _side_effect_on(other) for other in others}
     return Change.objects.bulk_create(
         Change(
             project_id=record.project_id,
@@ -207,7 +214,8 @@ def _note_changes(gate: Gate, action: str, rows: tuple[Row, ...], note: str) -> 
             position=gate.next_position,
             verb=verb,
             by=gate.actor_name,
-            note=note,
+            note=note if record is acted_on else "",
+            cause=gate.cause,
             subject=numbers[-1] if numbers and record is acted_on else None,
             shown=record.revision.number,
             pending=record.pending.number if record.pending else None,
@@ -220,3 +228,7 @@ def _note_changes(gate: Gate, action: str, rows: tuple[Row, ...], note: str) -> 
         )
         for record, verb in {**verbs, acted_on: action.partition(".")[2]}.items()
     )
+
+
+def _side_effect_on(record: Record) -> str:
+    return "reinstated" if record.applicability == Applicability.CURRENT else record.applicability

@@ -214,6 +214,32 @@ class VerdictForm(Form):
     next_steps = forms.TypedMultipleChoiceField(
         coerce=int, choices=[(step, step) for step in range(limits.LIST_ITEMS)], required=False
     )
+    lift = forms.BooleanField(required=False)  # a pin or a snooze
+    title = forms.CharField(required=False)
+    rationale = forms.CharField(required=False, strip=False)
+    body = forms.CharField(required=False, strip=False)
+
+    def said(self) -> dict[str, Any]:
+        for name, errors in self.errors.items():
+            raise Invalid(f"{name}: {errors[0]}")
+        return self.cleaned_data
+
+
+class ConstraintForm(Form):
+    title = forms.CharField(
+        label="The constraint",
+        max_length=limits.TITLE,
+        widget=forms.TextInput({"placeholder": "Keep the current payment provider"}),
+    )
+    rationale = forms.CharField(
+        label="Why", widget=forms.TextInput({"placeholder": "The contract runs for another year"})
+    )
+
+
+class WebhookForm(Form):
+    url = forms.CharField(
+        label="Address", help_text="Such as a Slack incoming webhook’s. It is stored encrypted."
+    )
 
 
 class RecordForm(Form):

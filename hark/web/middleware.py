@@ -13,6 +13,14 @@ from hark.errors import Refusal
 class RefusalPages(MiddlewareMixin):
     """Show an action's refusal as a page, where no form has a better place for it."""
 
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code != 405 or request.method != "GET" or response.content:
+            return response
+        context = {"status": 405, "message": "This address takes a form, and has no page."}
+        page = render(request, "refusal.html", context, status=405)
+        page["Allow"] = response["Allow"]
+        return page
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, Refusal):
             return None

@@ -20,22 +20,28 @@ class Link(NamedTuple):
 
 
 SECTIONS = [
-    Section("Overview", {"overview": ""}, ("confirm",)),
+    Section("Overview", {"overview": ""}, ("confirm", "start")),
     Section("Review", {"review": ""}),
-    Section("Feed", {"handoffs": "Feed", "lessons": "Lessons"}),
+    Section("Feed", {"feed": "Feed", "lessons": "Lessons"}),
     Section(
         "Records",
-        {"records": "All records", "areas": "Areas"},
+        {"decisions": "Decision log", "records": "All records", "areas": "Areas"},
         ("record", "new", "edit", "supersede", "erase"),
     ),
     Section("Sessions", {"sessions": "Log", "weekly": "By week"}, ("session",)),
     Section(
         "History",
-        {"timeline": "Timeline", "activity": "Commits", "as_of": "As of", "changes": "Compare"},
+        {
+            "timeline": "Timeline",
+            "activity": "Commits",
+            "as_of": "As of",
+            "changes": "Compare",
+            "ledger": "Ledger",
+        },
     ),
     Section("Brief", {"preview": ""}),
     Section("Import and export", {"imports": ""}, ("batch",)),
-    Section("Settings", {"settings": ""}, ("link", "delete")),
+    Section("Settings", {"settings": ""}, ("link", "notify", "delete")),
 ]
 
 

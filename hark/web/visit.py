@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Concatenate, TypeVar
 
-from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
@@ -14,9 +13,9 @@ from hark.accounts.actor import Actor, Right
 from hark.accounts.models import User
 from hark.projects.access import find_memory, get_project, list_memberships, require
 from hark.projects.models import Project
-from hark.records.queries import awaiting_review
-from hark.records.staleness import doubts
+from hark.records.inbox import count_waiting
 from hark.web import navigation
+from hark.web.paging import Page, paged
 
 M = TypeVar("M")
 
@@ -49,12 +48,12 @@ class Visit:
             "tabs": navigation.tabs(self.project, route),
             "project": self.project,
             "may": {right.name.lower(): True for right in self.rights},
-            "waiting": awaiting_review(self.project).count() + doubts(self.project).count(),
+            "waiting": count_waiting(self.actor, [self.project]),
         }
         return render(self.request, template, shell | context, status=status)
 
     def page(self, rows: QuerySet[Any, M] | Sequence[M], size: int) -> Page[M]:
-        return Paginator(rows, size).get_page(self.request.GET.get("page"))
+        return paged(self.request, rows, size)
 
 
 ProjectView = Callable[Concatenate[Visit, ...], HttpResponseBase]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from hark import clock
 from hark.accounts.actor import Actor
@@ -21,6 +21,12 @@ from hark.repos.actions import refresh
 from hark.work import log, sessions
 from hark.work.models import Ending, Session
 from hark.work.sessions import Hint
+
+FEED = {
+    "handoffs": Q(kind="handoff") & ~Q(acceptance=Acceptance.REJECTED),
+    "auto-approved": Q(acceptance=Acceptance.AUTO_APPROVED),
+    "observed": Q(acceptance=Acceptance.OBSERVED),
+}
 
 
 def end_session(
@@ -94,11 +100,18 @@ def _draft_meant(
 
 
 def list_handoffs(project: Project) -> QuerySet[Record]:
-    """The feed that people read: drafts and unreviewed ones too, newest first."""
+    """Drafts and unreviewed ones too, newest first."""
     handoffs = visibility.everything(project).filter(
         kind="handoff", applicability=Applicability.CURRENT
     )
     return handoffs.exclude(acceptance=Acceptance.REJECTED).order_by("-occurred_at", "-number")
+
+
+def list_feed(project: Project, only: str = "") -> QuerySet[Record]:
+    """What needs nobody, and that a person may still accept or take back. Newest first."""
+    match = FEED.get(only) or Q(*FEED.values(), _connector=Q.OR)
+    current = visibility.everything(project).filter(applicability=Applicability.CURRENT)
+    return current.filter(match).order_by("-created_position")
 
 
 def _newest(handoffs: QuerySet[Record], branch: str) -> Record | None:

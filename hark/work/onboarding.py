@@ -10,12 +10,14 @@ from hark import limits
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import Workspace
 from hark.projects import actions
-from hark.projects.access import changing, list_projects
+from hark.projects.access import changing, list_projects, rights_on
 from hark.projects.models import Project
 from hark.records.content import Content
 from hark.records.kinds import KINDS
+from hark.records.models import Record
 from hark.records.proposal import Origin, Proposal, prepare
-from hark.records.propose import Writer
+from hark.records.propose import Writer, propose
+from hark.records.review import set_pinned
 from hark.repos.linking import link_repository
 from hark.text.remotes import remote_name
 from hark.text.secrets import scrub
@@ -77,6 +79,23 @@ def confirm_project(actor: Actor, project: Project, *, name: str, location: str 
     if location:
         link_repository(actor, project, location=location, export=True)
     actions.confirm_draft(actor, project, name=name)
+
+
+@transaction.atomic
+def record_constraint(actor: Actor, project: Project, *, title: str, rationale: str) -> Record:
+    """A project's first decision. It is pinned, so that no later one crowds it out."""
+    content = Content(title=title, rationale=rationale)
+    record = propose(actor, project, Proposal(kind=KINDS["decision"], content=content)).record
+    if record.is_in_force and Right.REVIEW in rights_on(actor, project):
+        set_pinned(actor, record, pinned=True)
+    return record
+
+
+def first_caller(project: Project) -> str:
+    """The name of the first agent that worked on the project, if any has."""
+    if session := project.sessions.order_by("started_at").first():
+        return session.agent_name
+    return "".join(project.revisions.filter(by_agent=True).values_list("client", flat=True)[:1])
 
 
 def _inferred(kind: str, text: str) -> Proposal:

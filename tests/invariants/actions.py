@@ -3,6 +3,8 @@
 import random
 
 from hark.projects.trust import TrustLevel
+from hark.records.models import Change
+from hark.records.undo import VERDICTS
 from tests.cast import ok
 from tests.imports.samples import adr
 
@@ -24,6 +26,7 @@ class Player:
         steps = [self.propose] * 3 + [self.accept] * 3 + [self.decide, self.revise, self.revise]
         steps += [self.reject, self.supersede, self.edit, self.retire, self.pin, self.promote]
         steps += [self.hand_off, self.trust, self.erase, self.bring_in, self.replace]
+        steps += [self.undo] * 3 + [self.amend]
         record = self.random.choice(self.everything() or [None])
         (self.random.choice(steps) if record else self.decide)(record)
 
@@ -79,6 +82,18 @@ class Player:
             "accept", record, revision=record.get("pending_revision", 1), replacing=replacing
         )
 
+    def amend(self, record):
+        record = self.pending(record)
+        self.press("amend", record, revision=record.get("pending_revision", 1), title=self.text())
+
+    def undo(self, record):
+        verdicts = (
+            Change.objects.filter(verb__in=VERDICTS).exclude(subject=None).order_by("-position")
+        )
+        for verdict in self.random.sample(list(verdicts[:3]), 1) if verdicts else []:
+            form = {"items": f"{verdict.record_id}:{verdict.subject}"}
+            assert self.owner.browser.post("/inbox/undo/", form).status_code in (302, 409)
+
     def supersede(self, record):
         self.tool("supersede_decision", id=record["ref"], title=self.text(), rationale="It changed")
 
@@ -86,7 +101,7 @@ class Player:
         self.press("retire", record)
 
     def pin(self, record):
-        self.press("pin", record, **({"unpin": ""} if record.get("pinned") else {}))
+        self.press("pin", record, **({"lift": "on"} if record.get("pinned") else {}))
 
     def promote(self, record):
         self.press("promote", record, lesson=0)

@@ -54,6 +54,11 @@ ROUTES = {
     "GET /status/": ADMINISTRATOR,
     "GET /account/": SIGNED_IN,
     "POST /account/": SIGNED_IN,
+    "GET /inbox/": SIGNED_IN,
+    "POST /inbox/accept/": REVIEW,
+    "POST /inbox/undo/": "CCFFHS SSSS",  # there is no verdict to undo
+    "GET /search/": SIGNED_IN,
+    "POST /account/digest/": SIGNED_IN,
     "GET /memory/": SIGNED_IN,
     "GET /restore/": OWNERS_ANYWHERE,
     "GET /connections/": SIGNED_IN,
@@ -72,7 +77,16 @@ ROUTES = {
     **{
         f"GET {P}{page}": READ
         for page in [
-            *("", "activity/", "review/", "handoffs/", "records/", "settings/"),
+            *(
+                "",
+                "activity/",
+                "review/",
+                "feed/",
+                "decisions/",
+                "ledger/",
+                "records/",
+                "settings/",
+            ),
             *("sessions/", "sessions/<uuid:id>/", "records/<str:ref>/"),
             *("imports/", "imports/<uuid:id>/", "lessons/", "brief/", "areas/", "timeline/"),
             *("history/", "history/changes/", "sessions/log.csv", "sessions/weekly/"),
@@ -95,6 +109,11 @@ ROUTES = {
     f"POST {P}settings/delete/": MANAGE,
     f"POST {P}areas/merge/": REVIEW,
     f"POST {R}promote/": REVIEW,
+    f"POST {P}start/": PROPOSE,
+    f"POST {P}ledger/": READ,
+    f"POST {P}settings/notify/": MANAGE,
+    f"POST {R}amend/": REVIEW,
+    f"POST {R}snooze/": REVIEW,
     f"POST {R}accept/": REVIEW,
     f"POST {R}reject/": REVIEW,
     f"POST {R}reaffirm/": REVIEW,
@@ -216,6 +235,7 @@ def world(team, owner, agent, repo):
     candidate, workspace = agent.write("decision", "A proposal"), str(team.workspace.pk)
     batch = agent.import_files({"AGENTS.md": "# Style\nUse tabs."})["batch"]
     unfinished = ok(agent.api("post", f"projects/{team.code}/imports/", {"more": True}))["batch"]
+    report = agent.write("open_question", "A report")
     preference = agent.write("preference", "Short answers")
     ids = {
         f"{P}imports": batch,
@@ -241,7 +261,7 @@ def world(team, owner, agent, repo):
         if route.endswith("/tie/"):
             return preference["url"].removeprefix("http://testserver") + "tie/"
         route = route.replace("<uuid:batch>", unfinished if route.endswith("files/") else batch)
-        ref = "D-2" if route.endswith(("accept/", "reject/")) else "D-1"
+        ref = "D-2" if route.endswith(("accept/", "reject/", "amend/", "snooze/")) else "D-1"
         ref = "N-1" if route.endswith("promote/") else ref
         route += "?since=2020-01-01" * route.endswith("/changes/")
         local = {"<uuid:id>": by_prefix(ids), "<str:key>": by_prefix(keys), "<str:ref>": ref}
@@ -255,6 +275,8 @@ def world(team, owner, agent, repo):
         **dict.fromkeys(["name", "title", "rationale", "what_i_did", "query", "intent"], "Words"),
         **dict.fromkeys(["level", "trust_level"], "strict"),
         "kind": "note",
+        "remove": "",
+        "items": f"{report['id']}:1",
         "into": "Others",
         "code": team.code,
         "role": "member",

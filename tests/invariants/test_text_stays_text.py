@@ -47,7 +47,7 @@ def test_in_markdown(agent, repo, forged):
 
 def test_in_pages(owner, forged):
     for path in [
-        *("", "review/", "handoffs/", "records/", "records/D-1/", "records/D-1/edit/"),
+        *("", "review/", "feed/", "records/", "records/D-1/", "records/D-1/edit/"),
         *("records/?q=<script>alert(1)</script>", "activity/", f"sessions/{forged}/"),
         "/connections/",
     ]:

@@ -161,8 +161,8 @@ def chromium(**options):
 
 
 def _is_a_fault(line):
-    # An OAuth client's own callback page has no icon.
-    return line.type == "error" and not line.location["url"].endswith("/favicon.ico")
+    # An OAuth client's own callback page has no icon, and one address is meant to be missing.
+    return line.type == "error" and not line.location["url"].endswith(("/favicon.ico", "/nowhere"))
 
 
 def sign_in(page, email=EMAIL):

@@ -81,9 +81,9 @@ def test_the_loop(tmp_path, checkout):
         expect(page.get_by_text("All clear.")).to_be_visible()
         assert f"[Decided] D-2 {PROPOSAL}" in hark.call(second, "get_agent_brief", **VENTURE)[1]
 
-        page.get_by_role("link", name="Handoffs").click()
+        page.get_by_role("link", name="Feed", exact=True).click()
         page.get_by_label("Validate on staging").check()
-        page.get_by_role("button", name="Accept").click()
+        page.get_by_role("article", name="H-1").get_by_role("button", name="Accept").click()
         eventually(lambda: "NX-1 Validate on staging" in checkout.read(".hark/HANDOFF.md"))
 
     decisions = checkout.read(".hark/DECISIONS.md")

@@ -79,7 +79,9 @@ def test_nobody_else_reaches_it_by_any_door(team, owner, agent, repo):
     pages = [
         "",
         "review/",
-        "handoffs/",
+        "feed/",
+        "/inbox/",
+        "/search/?q=zebra+fish",
         "records/?status=all",
         f"sessions/{session}/",
         "/",

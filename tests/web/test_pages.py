@@ -12,7 +12,7 @@ def test_the_queue_shows_the_reason_the_conflict_and_a_diff(owner, agent):
     assert "Only a person can put a rule in force." in page
     assert "Retry <del>twice</del><ins>often</ins>" in page
     assert "The contract runs on." in page.partition("May conflict with")[2]
-    assert page.index('id="C-1"') < page.index('id="N-1"')
+    assert page.index('id="N-1"') < page.index('id="C-1"')
 
 
 def test_edit_and_accept_keeps_the_proposal_in_history_and_its_other_fields(owner, agent):

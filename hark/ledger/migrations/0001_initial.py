@@ -28,6 +28,23 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Verification",
+            fields=[
+                (
+                    "chain",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="ledger.chain",
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                ("events", models.PositiveBigIntegerField()),
+                ("problems", models.JSONField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Event",
             fields=[
                 (

@@ -143,6 +143,12 @@ class Migration(migrations.Migration):
                 ("may_conflict_with", models.JSONField(default=list)),
                 ("decided_at", models.DateTimeField(null=True)),
                 ("verdict_reason", models.TextField(blank=True)),
+                (
+                    "urgency",
+                    models.PositiveSmallIntegerField(
+                        choices=[(0, "Conflict"), (1, "Rule"), (2, "Other"), (3, "Feed")], default=2
+                    ),
+                ),
                 ("salt", models.CharField(default=hark.records.models.new_salt, max_length=32)),
                 ("fingerprint", models.CharField(db_index=True, max_length=64)),
                 ("area_key", models.CharField(blank=True, max_length=16)),
@@ -309,6 +315,35 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Snooze",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("until", models.DateTimeField()),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="snoozes",
+                        to="records.revision",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="WordCount",
             fields=[
                 (
@@ -373,6 +408,14 @@ class Migration(migrations.Migration):
                 ),
                 ("reason", models.TextField()),
                 (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="projects.project",
+                    ),
+                ),
+                (
                     "revision",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
@@ -428,6 +471,7 @@ class Migration(migrations.Migration):
                 ("verb", models.CharField(max_length=20)),
                 ("by", models.CharField(max_length=300)),
                 ("note", models.TextField(blank=True)),
+                ("cause", models.PositiveBigIntegerField(null=True)),
                 ("subject", models.PositiveIntegerField(null=True)),
                 ("shown", models.PositiveIntegerField()),
                 ("pending", models.PositiveIntegerField(null=True)),
@@ -482,7 +526,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="revision",
-            index=models.Index(fields=["project", "state", "created_at"], name="revision_queue"),
+            index=models.Index(
+                fields=["project", "state", "urgency", "created_at"], name="revision_queue"
+            ),
         ),
         migrations.AddIndex(
             model_name="revision",
@@ -569,6 +615,10 @@ class Migration(migrations.Migration):
                 fields=["project", "kind"],
                 name="entry_scoped",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="snooze",
+            constraint=models.UniqueConstraint(fields=("revision", "user"), name="one_snooze_each"),
         ),
         migrations.AddConstraint(
             model_name="wordcount",

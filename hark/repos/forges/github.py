@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, urljoin
 
 from hark import clock
-from hark.repos.forges import http
+from hark.repos import outbound
 from hark.repos.forges.base import Forge, ForgeError, News, Published, Throttled
 
 PAGES_A_POLL = 30
@@ -97,7 +97,10 @@ class GitHub(Forge):
         for _ in range(4):
             if not url.startswith(self.api):
                 raise ForgeError("GitHub pointed to another host, where the token may not go.")
-            reply = http.get(url, headers, is_trusted=self.is_trusted)
+            try:
+                reply = outbound.request(url, headers, is_trusted=self.is_trusted)
+            except outbound.Unreachable as error:
+                raise ForgeError(str(error)) from None
             if reply.status not in (301, 302, 307, 308):
                 break
             url = urljoin(url, reply.headers["Location"])
@@ -112,7 +115,7 @@ class GitHub(Forge):
         return _Page(json.loads(reply.body), reply.headers.get("ETag", ""), next_url)
 
 
-def _throttle(reply: http.Reply) -> float | None:
+def _throttle(reply: outbound.Reply) -> float | None:
     if reply.status not in (403, 429):
         return None
     if seconds := reply.headers.get("Retry-After"):

@@ -10,15 +10,19 @@ from django.utils.text import slugify
 from django.utils.timesince import timesince
 
 from hark import clock, limits
-from hark.records import lines, present
+from hark.accounts.actor import Actor
+from hark.accounts.models import User
+from hark.records import inbox, lines, present
 from hark.records.evidence import told_content
 from hark.records.models import Record, Revision
+from hark.records.queries import MOST_COUNTED
 from hark.records.review import is_open_to_verdict
-from hark.web import diff
+from hark.web import diff, markdown
 
 register = template.Library()
 
 register.filter("open_to_verdict", is_open_to_verdict)
+register.filter("markdown", markdown.rendered)
 register.filter("whole_text", lines.whole_text)
 
 
@@ -54,6 +58,17 @@ def features() -> dict[str, bool]:
         "two_factor": settings.HARK_TWO_FACTOR,
         "outside_sign_in": bool(settings.SOCIALACCOUNT_PROVIDERS),
     }
+
+
+@register.simple_tag
+def inbox_count(user: User) -> int:
+    actor = Actor.person(user)
+    return inbox.count_waiting(actor, list(inbox.reviewed_by(actor)))
+
+
+@register.filter
+def counted(count: int) -> str:
+    return f"{MOST_COUNTED - 1}+" if count >= MOST_COUNTED else str(count)
 
 
 @register.filter

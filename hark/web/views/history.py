@@ -1,15 +1,22 @@
-"""How the record came to be: timelines, any past moment, and what changed between two."""
+"""How the record came to be: timelines, any past moment, what changed, and the ledger."""
 
 from datetime import datetime, timedelta
 
 from django.http import HttpResponse
+from django.shortcuts import redirect
 
 from hark import clock
+from hark.accounts.models import User
+from hark.jobs.outbox import is_owed
+from hark.ledger.models import Verification
+from hark.projects.access import as_uuid
+from hark.projects.actions import request_verification
 from hark.records import history
 from hark.web.forms import AsOfForm, SpanForm
 from hark.web.visit import Visit, project_view
 from hark.work import timelines
 
+_ACTORS = {"person": "{}", "agent": "An agent of {}"}
 _END_OF_SECOND = timedelta(microseconds=999_999)
 
 
@@ -57,3 +64,32 @@ def changes(visit: Visit) -> HttpResponse:
 def _inclusive(moment: datetime | None) -> datetime | None:
     """A form has whole seconds, and people mean all of that second."""
     return moment + _END_OF_SECOND if moment and not moment.microsecond else moment
+
+
+@project_view()
+def ledger(visit: Visit) -> HttpResponse:
+    project = visit.project
+    if visit.request.method == "POST":
+        request_verification(visit.actor, project)
+        return redirect("ledger", project.code)
+    page = visit.page(project.chain.events.order_by("-position"), 50)
+    ids = {pk for event in page if (pk := as_uuid(event.actor.partition(":")[2]))}
+    names = {
+        f"{how}:{user.pk}": text.format(user)
+        for user in User.objects.filter(pk__in=ids)
+        for how, text in _ACTORS.items()
+    }
+    return visit.render(
+        "project/ledger.html",
+        page=page,
+        events=[
+            (
+                event,
+                names.get(event.actor, "Hark"),
+                [key.split()[1] for key in event.rows if key.startswith("record ")],
+            )
+            for event in page
+        ],
+        verification=Verification.objects.filter(chain=project.chain_id).first(),
+        is_verifying=is_owed("projects.verify", project.pk),
+    )

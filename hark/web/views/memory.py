@@ -12,6 +12,7 @@ from hark.projects.access import get_project, list_projects, rights_on
 from hark.projects.actions import open_memory
 from hark.records import memory as actions
 from hark.records import queries, visibility
+from hark.web.views.inbox import for_review
 from hark.web.visit import Visit, person, project_view
 
 
@@ -20,16 +21,13 @@ def memory(request: HttpRequest) -> HttpResponse:
     own = open_memory(actor)
     visit = Visit(request, actor, own, rights_on(actor, own))
     in_force = visibility.in_force(own).order_by("-kind", "-changed_position")
-    pending = queries.awaiting_review(own).select_related(
-        "author", "record__project", "record__revision", "record__pending", "record__tied_to"
-    )
     receipts = own.private_receipts.select_related("session__project").order_by("-pk")[:5]
     served = own.revisions.select_related("record").in_bulk(
         {pk for receipt in receipts for pk in receipt.revisions}
     )
     return visit.render(
         "memory.html",
-        pending=pending.prefetch_related("citations").order_by("created_at")[:20],
+        pending=for_review(queries.awaiting_review(own))[:20],
         page=visit.page(in_force, 50),
         past=visibility.everything(own)
         .exclude(pk__in=in_force.values("pk"))

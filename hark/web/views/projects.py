@@ -10,10 +10,8 @@ from django.shortcuts import redirect, render
 from hark.accounts.actor import Right
 from hark.projects.access import get_project, list_projects
 from hark.projects.actions import create_project
-from hark.records import queries, visibility
+from hark.records import inbox, queries, visibility
 from hark.records.kinds import PLAN_LISTS, STANDING_RULES
-from hark.records.models import Revision
-from hark.records.policy import Acceptance
 from hark.records.staleness import doubts
 from hark.repos.actions import linked_repository
 from hark.repos.activity import observed_publications, observed_tags
@@ -21,7 +19,7 @@ from hark.repos.models import Commit
 from hark.web.forms import ConfirmForm, ProjectForm
 from hark.web.visit import Visit, person, project_view, workspaces_with
 from hark.work.handoffs import list_handoffs
-from hark.work.onboarding import confirm_project
+from hark.work.onboarding import confirm_project, first_caller
 
 SHOWN = 6
 
@@ -33,10 +31,12 @@ def projects(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             name, workspace_id = form.cleaned_data["name"], form.cleaned_data["workspace"]
-            return redirect(create_project(actor, name=name, workspace_id=workspace_id))
+            return redirect(
+                "start", create_project(actor, name=name, workspace_id=workspace_id).code
+            )
     reachable = list_projects(actor).select_related("workspace")
-    pending = Revision.objects.filter(project__in=reachable, state=Acceptance.PROPOSED)
-    counts = pending.exclude(record__kind="handoff").values_list("project").annotate(n=Count("pk"))
+    pending = inbox.waiting(actor, list(reachable))
+    counts = pending.order_by().values_list("project").annotate(n=Count("pk"))
     waiting = dict(counts)
     context = {
         "projects": [(project, waiting.get(project.pk, 0)) for project in reachable],
@@ -60,7 +60,7 @@ def overview(visit: Visit) -> HttpResponse:
         for kind, heading in PLAN_LISTS.items()
     }
     rules = in_force.filter(kind__in=STANDING_RULES).order_by("-pinned", "-changed_position")
-    queue = queries.awaiting_review(project).select_related("record__project")
+    queue = inbox.waiting(visit.actor, [project]).select_related("record__project")
     return visit.render(
         "project/overview.html",
         summary=in_force.filter(kind="summary").first(),
@@ -69,11 +69,11 @@ def overview(visit: Visit) -> HttpResponse:
         handoff=list_handoffs(project).first(),
         rules=rules[:SHOWN],
         work=queries.recent_work(project, queries.told_ships(in_force), limit=SHOWN),
-        needs_you=queries.in_review_order(queue)[:4],
+        needs_you=queue[:4],
         doubts=doubts(project).select_related("record__project", "revision")[:3],
         repository=linked_repository(project),
         export_problems=project.exported_files.exclude(problem=""),
-        has_agent=project.sessions.exists() or project.revisions.filter(by_agent=True).exists(),
+        has_agent=bool(first_caller(project)),
     )
 
 
@@ -90,7 +90,7 @@ def confirm(visit: Visit) -> HttpResponse:
         with form.showing_refusals():
             confirm_project(actor, project, **form.cleaned_data)
             messages.success(visit.request, "Confirmed. What the agent inferred is yours to judge.")
-            return redirect("review", project.code)
+            return redirect("start", project.code)
     return visit.render("project/confirm.html", status=form.status, form=form)
 
 

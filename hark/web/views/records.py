@@ -4,30 +4,47 @@ from collections.abc import Callable
 
 from django.contrib import messages
 from django.db import transaction
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from hark.accounts.actor import Right
 from hark.projects.access import require
-from hark.records import edits, erasure, queries, staleness
+from hark.records import areas, edits, erasure, queries, review, staleness, visibility
+from hark.records.chains import predecessors
 from hark.records.content import Content
-from hark.records.kinds import KINDS, PERSONAL, get_kind
+from hark.records.kinds import KINDS, PERSONAL, RULES, get_kind
+from hark.records.models import Applicability
 from hark.records.policy import Acceptance
 from hark.records.proposal import Proposal
 from hark.records.propose import Written, propose
 from hark.records.search import search
+from hark.records.undo import VERDICTS
 from hark.web.forms import EraseForm, RecordForm
-from hark.web.views.review import with_conflicts
+from hark.web.outcomes import Mark
+from hark.web.views.inbox import with_conflicts
 from hark.web.visit import Visit, project_view
 from hark.work.lessons import lessons_of
 
 _WRITTEN_BY_PEOPLE = [kind for name, kind in KINDS.items() if name not in ("handoff", "preference")]
+_STANDINGS = {
+    "": Q(acceptance=Acceptance.ACCEPTED, applicability=Applicability.CURRENT),
+    "superseded": Q(applicability=Applicability.SUPERSEDED),
+    "retired": Q(applicability=Applicability.RETIRED),
+    "proposed": queries.STATUSES["candidate"],
+    "rejected": queries.STATUSES["rejected"],
+    "everything": Q(),
+}
 
 
 @project_view()
 def records(visit: Visit) -> HttpResponse:
     query, kind, status = (visit.request.GET.get(name, "") for name in ("q", "kind", "status"))
     page = None
+    if queries.parse_ref(query.strip()) and (
+        named := queries.by_refs(visit.project.records.all(), [query.strip()])
+    ):
+        return redirect(named[0])
     if query.strip():
         found = search(visit.actor, visit.project, query, kind=kind, limit=50)
     else:
@@ -35,6 +52,27 @@ def records(visit: Visit) -> HttpResponse:
         page = visit.page(listed, 50)
         found = list(page)
     return visit.render("project/records.html", records=found, page=page, kinds=KINDS.values())
+
+
+@project_view()
+def decisions(visit: Visit) -> HttpResponse:
+    project, asked = visit.project, visit.request.GET
+    rules = visibility.everything(project).filter(
+        _STANDINGS.get(asked.get("standing", ""), _STANDINGS[""])
+    )
+    rules = rules.filter(kind=asked["kind"] if asked.get("kind") in RULES else "decision")
+    if area := asked.get("area"):
+        rules = rules.filter(revision__area_key__in=areas.keys_of(project, area))
+    page = visit.page(rules.order_by("-occurred_at", "-number"), 30)
+    chains = predecessors(page)
+    return visit.render(
+        "project/decisions.html",
+        page=page,
+        rows=[(record, chains[record.pk]) for record in page],
+        kinds=[KINDS[name] for name in RULES],
+        standings=[name for name in _STANDINGS if name],
+        areas=areas.list_areas(project)[: areas.COMPARED],
+    )
 
 
 @project_view(or_memory=True)
@@ -47,13 +85,17 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         for each in history
         if each.pk == pk
     )
-    (_, conflicts), *proposals = with_conflicts(visit, [shown, *pending])
+    with_conflicts([shown, *pending])
+    last = record.changes.latest("position")
     return visit.render(
         "project/record.html",
         record=record,
         revision=shown,
-        conflicts=conflicts,
-        proposals=proposals,
+        proposals=pending,
+        undoable=Mark(record.pk, last.subject)
+        if last.subject and last.verb in VERDICTS and not last.cause
+        else None,
+        predecessors=predecessors([record])[record.pk],
         original=queries.original_of(shown),
         may_erase=erasure.right_to_erase(visit.project) in visit.rights,
         erasure=record.changes.filter(verb="erased").first() if record.is_erased else None,
@@ -147,7 +189,7 @@ def _write(
 ) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
-            written = propose(visit.actor, visit.project, proposal())
+            written = _save(visit, proposal())
             messages.success(visit.request, _outcome(written))
             if visit.project.is_personal:
                 return redirect(visit.project)
@@ -156,6 +198,14 @@ def _write(
                 return redirect("review", visit.project.code)
             return redirect(written.record)
     return visit.render("project/write.html", status=form.status, form=form, **context)
+
+
+def _save(visit: Visit, proposal: Proposal) -> Written:
+    """A reviewer's edit of a proposal is a verdict on it, and may come second."""
+    record, seen = proposal.revises, proposal.base_revision
+    if record and seen and "pending" in visit.request.GET and Right.REVIEW in visit.rights:
+        return review.amend(visit.actor, record, proposal.content, revision=seen)
+    return propose(visit.actor, visit.project, proposal)
 
 
 def _outcome(written: Written) -> str:

@@ -1,4 +1,6 @@
-"""A project's trust level and repository."""
+"""A project's trust level, repository, webhook and end."""
+
+from contextlib import suppress
 
 from django.conf import settings as django_settings
 from django.contrib import messages
@@ -9,13 +11,16 @@ from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Right
 from hark.errors import Invalid
+from hark.notices import webhooks
+from hark.notices.models import Webhook
 from hark.projects.actions import delete_project, set_archived, set_trust_level
 from hark.projects.trust import TrustLevel
 from hark.repos import actions, linking
+from hark.repos.git import GitError
 from hark.repos.models import Repository
 from hark.repos.publications import webhook_secret
 from hark.web import trust_table
-from hark.web.forms import DeleteForm, RepositoryForm, TrustForm
+from hark.web.forms import DeleteForm, RepositoryForm, TrustForm, WebhookForm
 from hark.web.visit import Visit, project_view
 
 _SHOWN_IN_FORM = ("location", "export", "export_branch", "forge")
@@ -66,6 +71,20 @@ def sync(visit: Visit) -> HttpResponse:
 
 @require_POST
 @project_view(Right.MANAGE)
+def notify(visit: Visit) -> HttpResponse:
+    if "remove" in visit.request.POST:
+        webhooks.set_webhook(visit.actor, visit.project, url="")
+        return _done(visit, "Removed. Hark posts nothing more.")
+    form = WebhookForm(visit.request.POST)
+    if form.is_valid():
+        with form.showing_refusals():
+            webhooks.set_webhook(visit.actor, visit.project, url=form.cleaned_data["url"])
+            return _done(visit, "Saved. Hark posts there when something new needs review.")
+    return _page(visit, None, form)
+
+
+@require_POST
+@project_view(Right.MANAGE)
 def archive(visit: Visit) -> HttpResponse:
     archived = "reopen" not in visit.request.POST
     set_archived(visit.actor, visit.project, archived=archived)
@@ -90,13 +109,19 @@ def _done(visit: Visit, message: str) -> HttpResponse:
     return redirect("settings", visit.project.code)
 
 
-def _page(visit: Visit, form: RepositoryForm | None) -> HttpResponse:
+def _page(
+    visit: Visit, form: RepositoryForm | None, notice_form: WebhookForm | None = None
+) -> HttpResponse:
     repository = actions.linked_repository(visit.project)
     initial = {name: getattr(repository, name) for name in _SHOWN_IN_FORM} if repository else {}
     form = form or RepositoryForm(initial={"export": True, **initial})
+    notice, notice_form = webhooks.get_webhook(visit.project), notice_form or WebhookForm()
     return visit.render(
         "project/settings.html",
-        status=form.status,
+        status=max(form.status, notice_form.status),
+        notice=notice,
+        notice_form=notice_form,
+        notice_secret=_secret(visit, notice),
         levels=trust_table.LEVELS,
         rows=trust_table.ROWS,
         repository=repository,
@@ -104,6 +129,13 @@ def _page(visit: Visit, form: RepositoryForm | None) -> HttpResponse:
         webhook=_webhook(repository) if repository and repository.forge else None,
         files=visit.project.exported_files.all(),
     )
+
+
+def _secret(visit: Visit, notice: Webhook | None) -> str:
+    with suppress(GitError):  # the secret key has changed, which its last error says
+        if notice and Right.MANAGE in visit.rights:
+            return webhooks.signing_secret(visit.actor, notice)
+    return ""
 
 
 def _webhook(repository: Repository) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""GET from a forge's API, at an address that has been vetted."""
+"""One HTTP request to an address that a user configured, once it has been vetted."""
 
 import http.client
 import socket
@@ -7,11 +7,14 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from hark.errors import Invalid
-from hark.repos.forges.base import ForgeError
 from hark.repos.locations import vetted_host
 
 TIMEOUT_SECONDS = 20
 LARGEST_REPLY = 30 * 1024 * 1024
+
+
+class Unreachable(Exception):
+    """The message holds nothing of the address but its host."""
 
 
 class Reply(NamedTuple):
@@ -20,8 +23,10 @@ class Reply(NamedTuple):
     body: bytes
 
 
-def get(url: str, headers: dict[str, str], *, is_trusted: bool) -> Reply:
-    """One request. The caller decides whether a redirect may be followed."""
+def request(
+    url: str, headers: dict[str, str], body: bytes | None = None, *, is_trusted: bool
+) -> Reply:
+    """GET, or POST a body. The caller decides whether a redirect may be followed."""
     parts = urlsplit(url)
     host, port = parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
     connection = http.client.HTTPConnection(host, port)
@@ -31,13 +36,15 @@ def get(url: str, headers: dict[str, str], *, is_trusted: bool) -> Reply:
         if parts.scheme == "https":
             context = ssl.create_default_context()
             connection.sock = context.wrap_socket(connection.sock, server_hostname=host)
-        target = f"{parts.path}?{parts.query}"
-        connection.request("GET", target, headers={"Host": parts.netloc, **headers})
+        target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+        connection.request(
+            "POST" if body else "GET", target, body, {"Host": parts.netloc, **headers}
+        )
         response = connection.getresponse()
         return Reply(response.status, response.headers, response.read(LARGEST_REPLY))
     except Invalid as refusal:
-        raise ForgeError(str(refusal)) from None
+        raise Unreachable(str(refusal)) from None
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise ForgeError(f"The forge's API cannot be reached ({type(error).__name__}).") from None
+        raise Unreachable(f"{host} cannot be reached ({type(error).__name__}).") from None
     finally:
         connection.close()

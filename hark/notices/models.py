@@ -1,0 +1,32 @@
+from django.db import models
+
+from hark.accounts.models import User
+from hark.ledger.models import digest
+from hark.projects.models import Project
+
+
+class Webhook(models.Model):
+    """Where a project says that something needs review. Removing it empties `url`."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    url = models.TextField(blank=True)  # sealed, like the secret: Slack's is a credential
+    host = models.TextField(blank=True)
+    secret = models.TextField(blank=True)
+    is_trusted = models.BooleanField(default=False)  # the administrator set it: it may be private
+    told_position = models.PositiveBigIntegerField(default=0)
+    sent_at = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)
+
+    @property
+    def ledger_key(self) -> str:
+        return "webhook"
+
+    def ledger_state(self) -> dict[str, object]:
+        return {"url": digest(self.url), "is_trusted": self.is_trusted}
+
+
+class Digest(models.Model):
+    """A person's wish for a daily email."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="+")
+    due_at = models.DateTimeField()

@@ -1,0 +1,83 @@
+"""Answer a verdict: with JSON to the inbox's script, and with a page to a plain form."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from hark.errors import Conflict, Invalid, Refusal
+from hark.projects.access import as_uuid
+from hark.records.models import Record
+
+_TYPED = {"reason": "Reason", "title": "Title", "rationale": "Why", "body": "Details"}
+
+
+class Mark(NamedTuple):
+    """How a form names one revision of one record."""
+
+    record_id: UUID
+    revision: int
+    is_snooze: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.record_id}:{self.revision}{':snooze' * self.is_snooze}"
+
+
+class Outcome(NamedTuple):
+    message: str
+    undo: Sequence[Mark] = ()
+    refused: Sequence[Mark] = ()  # of several, those that were left as they were
+
+
+def read_marks(values: list[str]) -> list[Mark]:
+    marks = []
+    for text in " ".join(values).split():
+        record, _, rest = text.partition(":")
+        number, _, snooze = rest.partition(":")
+        record_id = as_uuid(record)
+        if not (record_id and number.isdecimal() and len(number) < 10):
+            raise Invalid("The form did not say which items you meant. Reload the page.")
+        marks.append(Mark(record_id, int(number), bool(snooze)))
+    return marks
+
+
+def respond(
+    request: HttpRequest, act: Callable[[], Outcome], record: Record | None = None
+) -> HttpResponse:
+    is_scripted = request.headers.get("Accept") == "application/json"
+    try:
+        outcome = act()
+    except Refusal as refusal:
+        if is_scripted:
+            return JsonResponse({"done": False, "message": str(refusal)})
+        if not isinstance(refusal, Conflict | Invalid):
+            raise
+        typed = {
+            name: request.POST[field] for field, name in _TYPED.items() if request.POST.get(field)
+        }
+        context = {
+            "message": str(refusal),
+            "typed": typed,
+            "record": record,
+            "back": _back(request),
+        }
+        return render(request, "not_done.html", context, status=refusal.status)
+    undo = " ".join(map(str, outcome.undo))
+    if is_scripted:
+        refused = [str(mark) for mark in outcome.refused]
+        return JsonResponse(
+            {"done": True, "message": outcome.message, "undo": undo, "refused": refused}
+        )
+    level = messages.WARNING if outcome.refused else messages.SUCCESS
+    messages.add_message(request, level, outcome.message, extra_tags=undo)
+    return redirect(_back(request) or record or "inbox")
+
+
+def _back(request: HttpRequest) -> str:
+    back = request.POST.get("back", "")
+    is_here = back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)
+    return back if is_here else ""

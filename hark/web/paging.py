@@ -1,0 +1,23 @@
+"""Pages of a long list. There is no total: counting would cost as much as the list is long."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+T = TypeVar("T")
+
+
+class Page(list[T]):
+    number: int
+    has_next: bool
+
+
+def paged(request: HttpRequest, rows: QuerySet[Any, T] | Sequence[T], size: int) -> Page[T]:
+    asked = request.GET.get("page", "")
+    number = max(int(asked), 1) if asked.isdecimal() and len(asked) < 8 else 1
+    read = list(rows[(number - 1) * size : number * size + 1])
+    page = Page(read[:size])
+    page.number, page.has_next = number, len(read) > size
+    return page

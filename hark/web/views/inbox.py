@@ -1,0 +1,110 @@
+"""The inbox, one project's part of it, and the feed of what needs nobody."""
+
+from collections.abc import Sequence
+
+from django.db.models import Prefetch, Q, QuerySet, Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from hark.accounts.actor import Actor
+from hark.ledger.models import Chain
+from hark.projects.models import Project
+from hark.records import inbox as actions
+from hark.records import queries, staleness
+from hark.records.models import Applicability, Citation, Record, Revision
+from hark.records.policy import APPROVED
+from hark.web.paging import paged
+from hark.web.visit import Visit, person, project_view
+from hark.work.handoffs import FEED, list_feed
+
+PAGE = 30
+DOUBTS = 10
+
+
+def inbox(request: HttpRequest) -> HttpResponse:
+    actor = person(request)
+    projects = list(actions.reviewed_by(actor))
+    state = _state(projects)
+    if request.GET.get("unless") == state:
+        return HttpResponse(status=204)
+    context = {"may": {"review": True}, "projects": projects, "state": state}
+    return render(request, "inbox.html", context | _waiting(request, actor, projects))
+
+
+@project_view()
+def queue(visit: Visit) -> HttpResponse:
+    state = _state([visit.project])
+    if visit.request.GET.get("unless") == state:
+        return HttpResponse(status=204)
+    waiting = _waiting(visit.request, visit.actor, [visit.project])
+    return visit.render("inbox.html", status=200, state=state, **waiting)
+
+
+def _state(projects: Sequence[Project]) -> str:
+    """It moves with every write to these projects, so a page that asks for news costs little."""
+    return str(Chain.objects.filter(project__in=projects).aggregate(sum=Sum("position"))["sum"])
+
+
+def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dict[str, object]:
+    is_snoozed = "snoozed" in request.GET
+    page = paged(
+        request,
+        actions.waiting(actor, projects, snoozed=is_snoozed).values_list("pk", flat=True),
+        PAGE,
+    )
+    read = for_review(Revision.objects.all()).in_bulk(page)
+    revisions = with_conflicts([read[pk] for pk in page if pk in read])
+    doubts = staleness.doubts(*projects).select_related("record__project", "revision")
+    shown = (
+        []
+        if is_snoozed or page.number > 1
+        else list(doubts.order_by("record__created_position")[:DOUBTS])
+    )
+    groups = actions.by_session(revisions)
+    ids = [str(each.pk) for group in groups for each in group] + [str(each.pk) for each in shown]
+    asked = request.GET.get("item")
+    return {
+        "page": page,
+        "groups": groups,
+        "doubts": shown,
+        "current": asked if asked in ids else next(iter(ids), None),
+        "is_snoozed": is_snoozed,
+        "snoozed": queries.capped_count(actions.waiting(actor, projects, snoozed=True)),
+    }
+
+
+@project_view()
+def feed(visit: Visit) -> HttpResponse:
+    page = visit.page(list_feed(visit.project, visit.request.GET.get("only", "")), 15)
+    for record in page:
+        record.revision.record = record
+    with_conflicts([record.revision for record in page])
+    return visit.render("project/feed.html", page=page, filters=FEED)
+
+
+def for_review(revisions: QuerySet[Revision]) -> QuerySet[Revision]:
+    """With all that a proposal's card shows."""
+    return revisions.select_related(
+        *("author", "record__project", "record__revision", "record__pending", "record__tied_to"),
+        *("supersedes__revision", "supersedes__project"),
+    ).prefetch_related(
+        Prefetch("citations", Citation.objects.select_related("commit", "publication"))
+    )
+
+
+def with_conflicts(revisions: list[Revision]) -> list[Revision]:
+    """Give each revision the rules still in force that it may conflict with."""
+    named = {(each.project_id, ref) for each in revisions for ref in each.may_conflict_with}
+    refs = [(project, ref) for project, text in sorted(named) if (ref := queries.parse_ref(text))]
+    matches = [Q(project=project, **ref._asdict()) for project, ref in refs[:400]]
+    in_force = Record.objects.filter(acceptance__in=APPROVED, applicability=Applicability.CURRENT)
+    found = (
+        in_force.filter(Q(*matches, _connector=Q.OR)).select_related("revision", "project")
+        if matches
+        else []
+    )
+    rules = {(rule.project_id, rule.ref): rule for rule in found}
+    for each in revisions:
+        keys = [(each.project_id, ref) for ref in each.may_conflict_with]
+        each.conflicts = [rules[key] for key in keys if key in rules]
+    return revisions

@@ -1,0 +1,39 @@
+"""A project's first five minutes."""
+
+from django.conf import settings
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from hark.accounts.actor import Right
+from hark.briefs.brief import preview
+from hark.briefs.request import BriefRequest
+from hark.records import visibility
+from hark.records.kinds import CONSTRAINTS
+from hark.repos.actions import linked_repository
+from hark.web.forms import ConstraintForm
+from hark.web.visit import Visit, project_view
+from hark.work.onboarding import first_caller, record_constraint
+
+
+@project_view(Right.PROPOSE)
+def start(visit: Visit) -> HttpResponse:
+    actor, project = visit.actor, visit.project
+    form = ConstraintForm(visit.request.POST or None)
+    if form.is_valid():
+        with form.showing_refusals():
+            record = record_constraint(actor, project, **form.cleaned_data)
+            return redirect(f"{visit.request.path}#brief" if record.is_in_force else record)
+    constraints = visibility.in_force(project).filter(kind__in=CONSTRAINTS)
+    constraint = constraints.order_by("-pinned", "created_position").first()
+    return visit.render(
+        "project/start.html",
+        status=form.status,
+        form=form,
+        caller=first_caller(project),
+        is_signed_in=actor.user.grants.exists()
+        or actor.user.tokens.exclude(last_used_at=None).exists(),
+        constraint=constraint,
+        brief=preview(actor, project, BriefRequest()) if constraint else None,
+        repository=linked_repository(project),
+        mcp_url=settings.HARK_MCP_URL,
+    )

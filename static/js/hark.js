@@ -1,0 +1,66 @@
+// Conveniences only: every page works without this file.
+
+import { fetchPage, onKeys } from "./keys.js";
+
+document.cookie = `hark_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
+
+if (navigator.clipboard) {
+  for (const snippet of document.querySelectorAll(".snippet")) {
+    const button = Object.assign(document.createElement("button"), {
+      className: "button small",
+      textContent: "Copy",
+      type: "button",
+    });
+    button.addEventListener("click", async () => {
+      await navigator.clipboard.writeText(snippet.querySelector("pre").textContent);
+      button.textContent = "Copied";
+      setTimeout(() => (button.textContent = "Copy"), 1500);
+    });
+    snippet.append(button);
+  }
+}
+
+document.addEventListener(
+  "toggle",
+  ({ target }) => {
+    if (target.matches("details.ask[open]") && !target.contains(document.activeElement.closest("form"))) {
+      target.querySelector("input[type=text]").focus();
+    }
+  },
+  true,
+);
+
+const [find, keys, keysOff] = ["find", "keys", "keys-off"].map((id) => document.getElementById(id));
+if (find) {
+  onKeys({ "/": () => find.focus(), "?": () => void keys.togglePopover() });
+  find.addEventListener("keydown", ({ key }) => key === "Escape" && find.blur());
+  keysOff.checked = localStorage.getItem("hark-keys") === "off";
+  keysOff.addEventListener("change", () => localStorage.setItem("hark-keys", keysOff.checked ? "off" : "on"));
+}
+
+const sections = document.querySelector("#sections");
+const here = sections?.querySelector("[aria-current]");
+if (here) sections.scrollLeft = here.offsetLeft - sections.clientWidth / 3;
+
+// A part of the page that waits for something to happen on the server
+for (const part of document.querySelectorAll("[data-watch]")) {
+  const timer = setInterval(async () => {
+    const page = document.hidden ? null : await fetchPage(location.href).catch(() => null);
+    const now = page?.getElementById(part.id);
+    if (now && now.innerHTML !== part.innerHTML) part.replaceChildren(...now.childNodes);
+    if (now && !now.hasAttribute("data-watch")) clearInterval(timer);
+  }, 2000);
+}
+
+if (document.querySelector("[data-reload]")) setTimeout(() => location.reload(), 1500);
+
+// One box that stands for all those below it
+for (const group of document.querySelectorAll("[data-ticks]")) {
+  const [all, ...each] = group.querySelectorAll("input[type=checkbox]");
+  group.addEventListener("change", ({ target }) => {
+    if (target === all) for (const box of each) box.checked = all.checked;
+    const ticked = each.filter((box) => box.checked).length;
+    if (ticked === 0) all.checked = false;
+    all.indeterminate = ticked > 0 && ticked < each.length;
+  });
+}

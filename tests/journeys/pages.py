@@ -1,0 +1,103 @@
+"""Every page of a running Hark that holds the demo project, and text that tries to break one."""
+
+import base64
+import re
+
+from tests.imports.samples import DECISIONS, INSTRUCTIONS, adr
+from tests.journeys.harness import eventually
+
+PROJECT = "/projects/V-001/"
+WITHIN = [
+    *("", "start/", "review/", "feed/", "lessons/", "decisions/", "records/", "records/?q=payment"),
+    *("records/new/", "records/D-1/", "records/D-1/edit/", "records/D-1/supersede/"),
+    *(
+        "records/D-1/erase/",
+        "records/N-1/",
+        "records/H-1/",
+        "areas/",
+        "sessions/",
+        "sessions/weekly/",
+    ),
+    *("timeline/", "activity/", "history/", "history/changes/", "ledger/", "brief/?task=payment"),
+    *("imports/", "settings/", "settings/delete/"),
+]
+BEYOND = [
+    *(
+        "/",
+        "/inbox/",
+        "/memory/",
+        "/search/?q=payment",
+        "/connections/",
+        "/workspaces/",
+        "/account/",
+    ),
+    *(
+        "/status/",
+        "/restore/",
+        "/accounts/password/change/",
+        "/accounts/logout/",
+        "/identity/o/device",
+    ),
+    "/nowhere",
+]
+SIGNED_OUT = ["/accounts/login/", "/accounts/password/reset/", "/accounts/signup/"]
+MARKUP = '<img src=x onerror=alert(1)><b id="forged">'
+NASTY = f"{MARKUP} {'W' * 300} \u202eשלום مرحبا payment"
+
+
+def new_token(http, name):
+    return http.post("/api/v1/tokens/", json={"name": name, "scopes": ["write"]}).json()["token"]
+
+
+def every_page(hark, http, code="V-001", files=DECISIONS | {"AGENTS.md": INSTRUCTIONS}):
+    """Name each page, adding what the demo lacks: an import, a draft, an invitation, a memory."""
+    project, token = f"/projects/{code}/", new_token(http, "Claude Code")
+    draft, _ = hark.call(token, "propose_venture_from_project", name="Ledgerbird (fictional)")
+    hark.call(
+        token, "add_journal_entry", venture=code, kind="preference", title="Keep answers short"
+    )
+    sent = [
+        {"path": path, "content": base64.b64encode(text.encode()).decode()}
+        for path, text in files.items()
+    ]
+    batch = http.post(f"/api/v1/projects/{draft['code']}/imports/", json={"files": sent}).json()
+    eventually(lambda: http.get(f"/api/v1/imports/{batch['batch']}/").json()["state"] == "ready")
+    members = f"/workspaces/{draft['workspace_id']}/"
+    http.post(f"{members}invite/", data={"role": "member"})
+    found = [
+        project + re.search(r"sessions/[\w-]{36}/", http.get(f"{project}sessions/").text)[0],
+        project
+        + "areas/"
+        + re.search(r'href="(\?name=[^"]*)', http.get(f"{project}areas/").text)[1],
+        re.search(r"/invitations/[\w.-]{30,}/", http.get(members).text)[0],
+        *(members, batch["url"].removeprefix(hark.url), f"/projects/{draft['code']}/confirm/"),
+    ]
+    return [*(project + page for page in WITHIN), *BEYOND, *found]
+
+
+def add_nasty_project(hark, http):
+    """Markup, a word of 300 letters and right-to-left text in every field. Returns its code."""
+    name, short = NASTY[:50] + "W" * 40 + NASTY[-18:-8], NASTY[:50] + NASTY[-240:]
+    code = http.post("/api/v1/projects/", json={"name": name}).json()["code"]
+    http.post("/account/", data={"name": name})
+    token = new_token(http, name)
+    fields = dict.fromkeys(["body", "rationale", "source", "outcome", "do_instead"], NASTY)
+    fields |= dict.fromkeys(["owner", "scope_area"], short)
+    fields |= {
+        name: [NASTY] for name in ("rejected_alternatives", "scope_paths", "keywords", "evidence")
+    }
+    for kind, title in [("decision", short), ("summary", "W" * 300), ("next_up", short)]:
+        record = {"kind": kind, "title": title, **fields}
+        http.post(f"/api/v1/projects/{code}/records/", json=record).raise_for_status()
+    brief, _ = hark.call(token, "get_agent_brief", venture=code, branch=short)
+    session = {"venture": code, "session_id": brief["session_id"]}
+    for kind, key in [("note", short), ("preference", short), ("attempt", "")]:
+        hark.call(token, "add_journal_entry", **session, kind=kind, title=short, key=key, **fields)
+    hark.call(
+        token, "add_journal_entry", **session, kind="decision", title="W" * 300, revises="D-1"
+    )
+    texts = dict.fromkeys(
+        ["what_i_did", "what_changed", "whats_next", "watch_out_for", "lessons"], NASTY
+    )
+    hark.call(token, "end_session", **session, **texts)
+    return code, {f"{'W' * 200}{MARKUP}.md": adr(short, decision=NASTY), f"{short}.png": "x"}

@@ -1,0 +1,109 @@
+"""A list page makes the same, known number of queries for 10 rows as for 1,000."""
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from hark import clock
+from hark.accounts.actor import Actor
+from hark.accounts.models import Membership, Token, User
+from hark.imports.models import Batch, Item
+from hark.projects.actions import open_memory
+from hark.projects.models import Project
+from hark.records.content import Content
+from hark.repos.models import Commit
+from tests.bulk import fill
+
+QUERIES = {
+    "/": 12,
+    "/inbox/": 13,
+    "/memory/": 14,
+    "/search/?q=invoice": 19,
+    "/connections/": 8,
+    "/workspaces/WORKSPACE/": 12,
+    "": 28,
+    "review/": 16,
+    "feed/": 11,
+    "lessons/": 12,
+    "decisions/": 14,
+    "records/": 12,
+    "records/?q=invoice": 16,
+    "records/?status=all": 12,
+    "areas/": 11,
+    "areas/?name=Billing": 24,
+    "sessions/": 10,
+    "sessions/weekly/": 12,
+    "timeline/": 13,
+    "timeline/?path=billing": 18,
+    "activity/": 14,
+    "history/": 15,
+    "history/changes/": 18,
+    "ledger/": 14,
+    "imports/": 11,
+    "imports/BATCH/": 22,
+}
+
+
+def add_rows(team, batch, numbers):
+    project, user = batch.project, team.owner.user
+    scope = {"scope_paths": ["billing/**"], "scope_area": "Billing"}
+    for kind, state, fields in [
+        ("decision", "accepted", scope),
+        ("note", "proposed", {}),
+        ("handoff", "auto_approved", {"lessons": ["Test first"]}),
+    ]:
+        fill(
+            project, user, [(kind, Content(title=f"Invoice {n}", **fields), state) for n in numbers]
+        )
+    memory = open_memory(Actor.person(user))
+    fill(memory, user, [("preference", Content(title=f"Invoice {n}"), "accepted") for n in numbers])
+    Commit.objects.bulk_create(
+        Commit(
+            repository_id=project.pk,
+            sha=f"{n:040x}",
+            at=clock.now(),
+            paths=["billing/a"],
+            is_work=True,
+            merged=True,
+        )
+        for n in numbers
+    )
+    people = User.objects.bulk_create(User(email=f"{n}@example.com") for n in numbers)
+    Membership.objects.bulk_create(
+        Membership(user=each, workspace=team.workspace, role="member") for each in people
+    )
+    Token.objects.bulk_create(
+        Token(user=user, name="A token", digest=n, project=project) for n in numbers
+    )
+    Batch.objects.bulk_create(
+        Batch(project=project, author=user, by_agent=False, is_limited=False) for _ in numbers
+    )
+    pending = project.revisions.filter(state="proposed").exclude(
+        pk__in=batch.items.values("revision")
+    )
+    Item.objects.bulk_create(
+        Item(batch=batch, revision=each, source_status="unknown", outcome="new") for each in pending
+    )
+
+
+def test_list_pages(team, owner, agent, repo):
+    project = Project.objects.get()
+    batch = Batch.objects.create(
+        project=project, author=owner.user, by_agent=False, is_limited=False, state="ready"
+    )
+    owner.write("decision", "Keep the payment provider")
+    agent.write("decision", "Switch the payment provider")
+    for numbers in (range(10), range(10, 1000)):
+        add_rows(team, batch, numbers)
+        owner.submit(
+            f"records/D-{numbers[-1]}/supersede/", title=f"After {numbers[-1]}", rationale="Time"
+        )
+        owner.write("note", "The newest")
+        found = {}
+        for page in QUERIES:
+            address = page.replace("BATCH", str(batch.pk)).replace(
+                "WORKSPACE", str(team.workspace.pk)
+            )
+            with CaptureQueriesContext(connection) as queries:
+                owner.page(address)
+            found[page] = len(queries)
+        assert found == QUERIES
