@@ -42,6 +42,9 @@ class Actor:
     def person(cls, user: User) -> "Actor":
         return cls(user=user, is_person=True, can_write=True)
 
+    def __str__(self) -> str:
+        return f"{self.client}, for {self.user}" if self.client else str(self.user)
+
     @property
     def signature(self) -> str:
         return f"{'person' if self.is_person else 'agent'}:{self.user.pk}"

@@ -74,7 +74,7 @@ def require(actor: Actor, right: Right, project: Project) -> set[Right]:
 def changing(actor: Actor, right: Right, project: Project) -> Iterator[Gate]:
     """Open the project's write gate for an actor who has the right, with its settings fresh."""
     require(actor, right, project)
-    with open_gate(project.chain_id, actor=actor.signature, name=str(actor.user)) as gate:
+    with open_gate(project.chain_id, actor=actor.signature, name=str(actor)) as gate:
         state = project.state
         project.refresh_from_db(fields=["name", "state", "trust_level", "is_draft", "remote"])
         if project.state != state:

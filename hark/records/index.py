@@ -47,7 +47,6 @@ def entry_for(record: Record, content: Content) -> SearchEntry:
     prose = _imported_text(record) or prose
     cues = [
         *content.keywords,
-        content.scope_area,
         *map(option_named, content.rejected_alternatives),
     ]
     return SearchEntry(

@@ -12,7 +12,7 @@ from hark.ledger.models import digest
 from hark.projects.models import Project
 from hark.records.content import FIELDS, Content
 from hark.records.kinds import KINDS, RULES, Kind
-from hark.records.policy import APPROVED, Acceptance
+from hark.records.policy import APPROVED, IMPORTED, Acceptance
 from hark.repos.activity import Found
 from hark.repos.models import Commit, Observation, Publication
 
@@ -254,6 +254,10 @@ class Revision(models.Model):
             self.urgency = Urgency.CONFLICT
         else:
             self.urgency = Urgency.RULE if self.record.spec.is_rule else Urgency.OTHER
+
+    @property
+    def is_imported(self) -> bool:
+        return self.review_reason.startswith(IMPORTED)
 
     @property
     def author_name(self) -> str:

@@ -23,15 +23,18 @@ LEAST_LENGTH = 0.35
 ASSUMED_RECORDS = 20
 RARITY_POWER = 1.6
 TOPIC_THRESHOLD = 0.55  # for a sentence, in a project of up to about a hundred records
+TOPIC_LEAST_LENGTH = 0.7  # or any two words of a short reason would make a topic
 SENTENCE_TERMS = 12
 CUE_BREAK = "|"
 
 # A small project cannot learn from its own records that these words say little.
 _EVERYDAY = frozenset(
     terms(
-        """add always big call case change check code create default every file first fix get keep
-        make move name need never new next number old one page part put remove run set small start
-        test thing time two type update value way work"""
+        """add already always another big call case change check code come create day default end
+        every few file find first fix get give good hour keep last let like long look main make many
+        minute month move much name need never new next number old one page part people put remove
+        run say second see set show small start still take team test thing three time today try two
+        type update value want way week work year"""
     )
 )
 _SENTENCE_END = re.compile(r"[.!?;]\s|[\n\u3002]")
@@ -41,7 +44,7 @@ class Document(NamedTuple):
     """A record as space-separated terms."""
 
     title: str
-    cues: str  # its keywords, area and rejected alternatives, with a break between each two
+    cues: str  # its keywords and rejected alternatives, with a break between each two
     text: str
 
 
@@ -72,13 +75,13 @@ class Query:
         self._needles = [(term, f" {term} ", weight) for term, weight in self.weights.items()]
         self._usual_length = max(statistics.average_length, USUAL_LENGTH)
 
-    def shares(self, document: Document) -> dict[str, float]:
+    def shares(self, document: Document, least_length: float = LEAST_LENGTH) -> dict[str, float]:
         """What each term in common adds to the score: its weight times its prominence."""
         title, cues, text = f" {document.title} ", f" {document.cues} ", f" {document.text} "
         whole, shares, length = f"{title}{cues}{text}", dict[str, float](), 0.0
         for term, needle, weight in self._needles:
             if needle in whole:
-                length = length or self._length(text)
+                length = length or max(least_length, self._length(text))
                 count = text.count(needle) / length
                 count += TITLE_WEIGHT * (needle in title) + CUE_WEIGHT * (needle in cues)
                 shares[term] = weight * count / (count + SATURATION)
@@ -97,7 +100,7 @@ class Query:
         named = sum(weight for term, weight in self.weights.items() if term in title)
         if named >= max(0.5, len(title) * 0.45) or self.cue_named(document):
             return True
-        shares = self.shares(document)
+        shares = self.shares(document, TOPIC_LEAST_LENGTH)
         return any(
             sum(share for term, share in shares.items() if term in passage) >= threshold
             for passage, threshold in self._passages
@@ -131,4 +134,4 @@ class Query:
 
     def _length(self, text: str) -> float:
         relative = text.count(" ") / self._usual_length
-        return max(LEAST_LENGTH, 1 - LENGTH_PENALTY + LENGTH_PENALTY * relative)
+        return 1 - LENGTH_PENALTY + LENGTH_PENALTY * relative

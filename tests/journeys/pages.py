@@ -69,7 +69,7 @@ def every_page(hark, http, code="V-001", files=DECISIONS | {"AGENTS.md": INSTRUC
         project
         + "areas/"
         + re.search(r'href="(\?name=[^"]*)', http.get(f"{project}areas/").text)[1],
-        re.search(r"/invitations/[\w.-]{30,}/", http.get(members).text)[0],
+        re.search(rf"{hark.url}(/invitations/[\w.-]+/)", http.get(members).text)[1],
         *(members, batch["url"].removeprefix(hark.url), f"/projects/{draft['code']}/confirm/"),
     ]
     return [*(project + page for page in WITHIN), *BEYOND, *found]

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.journeys.harness import OWNER, Instance, chromium, sign_in
+from tests.journeys.harness import OWNER, Instance, chromium, eventually, sign_in
 
 pytestmark = pytest.mark.browser
 RECORDS = "/api/v1/projects/V-001/records/"
@@ -81,17 +81,19 @@ def test_twenty_mixed_candidates_take_at_most_twenty_five_keys(hark):
         expect_current(page, "Rule1, reworded")
         press("a")
 
-        expect_current(page, "Rule2")
-        press("e", "!", "Enter", *"aaaaaa", "X", "a")
-        expect(page.get_by_text("All clear.")).to_be_visible()
+        expect_current(page, "Rule7")
+        press("e", "!", "Enter", "X", "a")
         expect(page.get_by_role("status")).to_have_text("Accepted 10 reports.")
+        press(*"aaaaaa")
+        expect(page.get_by_text("All clear.")).to_be_visible()
+        eventually(lambda: not hark.http.get(f"{RECORDS}?status=candidate").json()["results"])
         assert page.evaluate("window.isTheSamePage")
     assert len(pressed) <= 25
     records = hark.http.get(f"{RECORDS}?status=all").json()["results"]
     statuses = {each["title"]: each["status"] for each in records}
     assert statuses.pop("Switch the payment provider") == "rejected"
     assert (set(statuses.values()), len(statuses)) == ({"accepted"}, 20)
-    assert statuses.keys() >= {"Rule1, reworded", "Rule2!"}
+    assert statuses.keys() >= {"Rule1, reworded", "Rule7!"}
 
 
 def test_news_arrives_by_itself_and_the_second_judge_loses_nothing(hark):
