@@ -5,13 +5,12 @@ With DATABASE_URL set, it runs in a new database on that PostgreSQL server.
 """
 
 import argparse
-import ast
 import json
 import random
-import sysconfig
 from collections import Counter
 from pathlib import Path
 
+from benchmarks.prose import docstrings
 from benchmarks.stage import staged
 from hark.formats.importable import read_file
 
@@ -20,16 +19,6 @@ MANY = 3000
 
 def labels(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
-
-
-def docstrings():
-    """Real technical prose on other subjects, to fill a large project with."""
-    for file in sorted(Path(sysconfig.get_path("stdlib")).glob("**/*.py")):
-        if not {"test", "tests", "idle_test", "site-packages"} & set(file.parts):
-            for node in ast.walk(ast.parse(file.read_bytes())):
-                is_documented = isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Module)
-                if is_documented and len(text := ast.get_docstring(node) or "") > 120:
-                    yield text
 
 
 def filler(count):

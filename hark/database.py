@@ -1,9 +1,9 @@
-"""Two things that the ORM has no word for."""
+"""A few things that the ORM has no word for."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import connection, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 
 
 @contextmanager
@@ -32,3 +32,12 @@ def drop_deleted_bytes() -> bool:
             return True
         cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return not cursor.fetchone()[0]
+
+
+def explain_outage(error: BaseException | None) -> str | None:
+    """Words for a caller, if the error is the database's state and not a fault of Hark's."""
+    if not isinstance(error, OperationalError | InterfaceError):
+        return None
+    is_full = "disk is full" in str(error) or "No space left" in str(error)
+    cause = "disk is full" if is_full else "database does not answer"
+    return f"Hark's {cause}. Nothing is half done; try again shortly, or tell its operator."

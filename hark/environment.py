@@ -155,6 +155,11 @@ def database(folder: Path) -> dict[str, Any]:
             config: dict[str, Any] = environ.Env.db_url_config(address)
             if config["NAME"]:
                 pool = {"min_size": 1, "max_size": 20, "timeout": 10}
-                options = {"connect_timeout": 5, **config.get("OPTIONS", {}), "pool": pool}
+                options = {
+                    "connect_timeout": 5,
+                    "application_name": "hark",
+                    **config.get("OPTIONS", {}),
+                    "pool": pool,
+                }
                 return config | {"OPTIONS": options, "CONN_HEALTH_CHECKS": True}
     raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host/name.")

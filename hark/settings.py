@@ -58,6 +58,7 @@ CACHES = {
 
 SOCIALACCOUNT_PROVIDERS = environment.sign_in_providers()
 
+HARK_OPTIONAL_APPS = ["allauth.mfa", "allauth.socialaccount"]
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",

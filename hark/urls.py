@@ -9,3 +9,5 @@ urlpatterns = [
     path("", include("hark.web.oauth.urls")),
     path("", include("hark.web.urls")),
 ]
+
+handler500 = "hark.web.views.instance.server_error"

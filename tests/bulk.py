@@ -10,6 +10,7 @@ from hark import clock
 from hark.ledger.models import Event
 from hark.records.index import add_counts, entry_for
 from hark.records.models import Change, Record, Revision, SearchEntry
+from hark.records.shelves import add_to_tallies, place
 from hark.work.models import Session
 
 A_SESSION = 5  # records
@@ -32,6 +33,7 @@ def fill(project, user, entries):
                 numbers[kind] += 1
                 for row in _rows(session, kind, numbers[kind], content, state):
                     rows[type(row)].append(row)
+            add_to_tallies(project.pk, Counter(map(place, rows[Record])))
             for model, made in rows.items():
                 model.objects.bulk_create(made, batch_size=200)
             add_counts(project.pk, rows[SearchEntry], +1)

@@ -1,7 +1,9 @@
 import hypothesis
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
 from django.core.cache import cache
 from django.db import connection
+from django.db.models.signals import post_migrate
 from starlette.testclient import TestClient
 
 from hark.asgi import create_app
@@ -15,6 +17,11 @@ from tests.repo import Repo
 
 hypothesis.settings.register_profile("hark", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("hark")
+
+
+# After each test Django would fill two tables that Hark never reads.
+post_migrate.disconnect(create_contenttypes)
+post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 
 
 @pytest.fixture

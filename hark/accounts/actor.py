@@ -4,8 +4,11 @@ import enum
 from dataclasses import dataclass
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from hark.accounts.models import Membership, Role, User
 from hark.errors import Forbidden, NotFound
+from hark.prepared import Slot, prepared
 
 
 class Right(enum.Enum):
@@ -21,6 +24,11 @@ _ROLES_WITH = {
     Right.REVIEW: {Role.OWNER, Role.REVIEWER},
     Right.MANAGE: {Role.OWNER},
 }
+
+
+@prepared
+def _role(user: Slot, workspace: Slot) -> QuerySet[Membership, str]:
+    return Membership.objects.filter(user=user, workspace=workspace).values_list("role", flat=True)
 
 
 def roles_with(right: Right) -> set[Role]:
@@ -69,8 +77,7 @@ class Actor:
         raise Forbidden(f"Your role in this workspace does not let you {right.value}.")
 
     def rights_in(self, workspace_id: UUID) -> set[Right]:
-        memberships = Membership.objects.filter(user=self.user, workspace_id=workspace_id)
-        role = memberships.values_list("role", flat=True).first()
+        role = _role.first(user=self.user.pk, workspace=workspace_id)
         return self.narrowed({right for right, roles in _ROLES_WITH.items() if role in roles})
 
     def narrowed(self, rights: set[Right]) -> set[Right]:

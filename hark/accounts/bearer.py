@@ -1,6 +1,9 @@
 """Recognise a bearer token, personal or OAuth. MCP and REST both come here."""
 
+from contextlib import suppress
 from datetime import timedelta
+
+from django.db import OperationalError
 
 from hark import clock
 from hark.accounts import tokens
@@ -20,7 +23,8 @@ def authenticate(secret: str) -> Actor | None:
         return None
     now = clock.now()
     if credential.last_used_at is None or now - credential.last_used_at > LAST_USE_PRECISION:
-        type(credential).objects.filter(pk=credential.pk).update(last_used_at=now)
+        with suppress(OperationalError):  # on a full disk, reading must go on
+            type(credential).objects.filter(pk=credential.pk).update(last_used_at=now)
     return Actor(
         user=credential.user,
         client=credential.name,

@@ -10,6 +10,7 @@ from hark import clock, limits
 from hark.accounts.actor import Actor
 from hark.accounts.models import Token
 from hark.errors import NotFound
+from hark.prepared import Slot, prepared
 
 PREFIX = "hark_pat_"
 
@@ -46,8 +47,13 @@ def revoke_token(actor: Actor, *, token_id: UUID) -> None:
 
 
 def find_token(secret: str) -> Token | None:
+    return _live_token.first(digest=_digest(secret))
+
+
+@prepared
+def _live_token(digest: Slot) -> QuerySet[Token]:
     live = Token.objects.filter(revoked_at=None, user__is_active=True)
-    return live.select_related("user").filter(digest=_digest(secret)).first()
+    return live.select_related("user").filter(digest=digest)
 
 
 def _digest(secret: str) -> str:

@@ -4,8 +4,11 @@ from collections import defaultdict
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from hark.briefs.budget import Item, Part, Put
 from hark.briefs.request import BriefRequest
+from hark.prepared import Slot, prepared
 from hark.records.visibility import shows_unreviewed
 from hark.text import globs
 from hark.text.markdown import inline, quoted
@@ -20,11 +23,9 @@ _NEWEST_READ = 2000
 
 
 def sessions_part(session: Session, request: BriefRequest) -> Part:
-    captured = Activity.objects.filter(session__project=session.project, session__ending="")
-    rows = captured.filter(kind__in=["edit", "commit", "test"]).order_by("-at")[:_NEWEST_READ]
     edited: dict[UUID, dict[str, None]] = defaultdict(dict)  # ordered sets, newest first
     own: dict[str, str] = {}
-    for session_id, kind, value, result in rows.values_list("session", "kind", "value", "result"):
+    for session_id, kind, value, result in _captured(project=session.project_id):
         if kind == Activity.Kind.EDIT:
             edited[session_id][value] = None
         elif session_id == session.pk:
@@ -36,8 +37,8 @@ def sessions_part(session: Session, request: BriefRequest) -> Part:
     if mine or own:
         items.append(_item("This session", mine, {"also": list(own.values())[:4]}))
     paths = [*request.paths, *mine[:50]]
-    others = session.project.sessions.filter(pk__in=edited).select_related("user")
-    for other in others.order_by("-last_seen_at") if edited else []:
+    others = Session.objects.filter(pk__in=edited).select_related("user") if edited else None
+    for other in others.order_by("-last_seen_at") if others is not None else []:
         if paths:
             files = [path for path in edited[other.pk] if globs.overlap(paths, [path])]
         else:  # at its start a session has no files, but may be taking over on this branch
@@ -57,6 +58,13 @@ def sessions_part(session: Session, request: BriefRequest) -> Part:
         total=len(items),
         read_with="get_agent_brief depth=full",
     )
+
+
+@prepared
+def _captured(project: Slot) -> QuerySet[Activity, tuple[UUID, str, str, str]]:
+    captured = Activity.objects.filter(session__project=project, session__ending="")
+    newest = captured.filter(kind__in=["edit", "commit", "test"]).order_by("-at")
+    return newest.values_list("session", "kind", "value", "result")[:_NEWEST_READ]
 
 
 def _item(who: str, files: list[str], facts: dict[str, Any]) -> Item:

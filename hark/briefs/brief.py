@@ -12,7 +12,7 @@ from hark.briefs.request import BriefRequest
 from hark.briefs.shelf import Shelf
 from hark.projects.access import require
 from hark.projects.models import Project
-from hark.records.queries import awaiting_review
+from hark.records.queries import count_awaiting
 from hark.text.markdown import inline
 from hark.text.plain import excerpt
 from hark.work import drafts, sessions
@@ -104,7 +104,7 @@ def compose(
     parts = [build(shelf) for build in _PARTS[request.mode]]
     if session and request.mode in ("code", "recap"):
         parts.append(activity.sessions_part(session, request))
-    frame = _Frame(project, request, session, awaiting_review(project).count())
+    frame = _Frame(project, request, session, count_awaiting(project))
     # With nothing kept yet, every count of omissions is as long as it can be.
     empty = frame.fill(parts)
     used = {item.section for part in parts for item in part.items}

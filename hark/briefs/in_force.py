@@ -1,7 +1,11 @@
 """The parts of a brief that come from what is in force: rules, plan, work and reading."""
 
+from collections.abc import Iterable
 from itertools import chain, zip_longest
 from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
 
 from hark.briefs.budget import Item, Part, Put
 from hark.briefs.request import Sizes
@@ -9,9 +13,9 @@ from hark.briefs.shelf import Shelf
 from hark.records.kinds import PLAN_LISTS, STANDING_RULES
 from hark.records.lines import observed_line, record_line, whole_text
 from hark.records.models import Record
-from hark.records.policy import Acceptance
 from hark.records.present import label
-from hark.records.queries import recent_work, told_ships
+from hark.records.queries import recent_work
+from hark.records.shelves import RULE
 from hark.repos.activity import observation_json, observed_commits, observed_publications
 from hark.repos.models import Observation
 from hark.text.markdown import inline, quoted
@@ -39,14 +43,10 @@ def summary_json(record: Record, title: str) -> dict[str, Any]:
 
 
 def rules_part(shelf: Shelf) -> Part:
-    sizes, order = shelf.sizes, ("-pinned", "-changed_position")
-    known = [each.record_id for each in shelf.in_its_files if each.still_holds and not each.pinned]
-    news = shelf.in_force.exclude(pk__in=known)
-    relevant = shelf.bearing_on_the_task(STANDING_RULES, sizes.rules * 4 // 5, news)
-    # Sorted before the join, so that the database does not sort every rule's text.
-    ids = news.filter(kind__in=STANDING_RULES).order_by(*order).values("pk")
-    rules = shelf.project.records.filter(pk__in=ids[: sizes.rules]).order_by(*order)
-    newest = shelf.read(rules, sizes.rules)
+    sizes = shelf.sizes
+    known = {each.record_id for each in shelf.in_its_files if each.still_holds and not each.pinned}
+    relevant = shelf.bearing_on_the_task(STANDING_RULES, sizes.rules * 4 // 5, besides=known)
+    newest = [each for each in shelf.newest(RULE, sizes.rules + len(known)) if each.pk not in known]
     pinned = [rule for rule in newest if rule.pinned]
     # Where not all pinned rules fit, those that bear on the task must be among the ones that do.
     first = [rule for rule in relevant if rule.pinned]
@@ -56,7 +56,7 @@ def rules_part(shelf: Shelf) -> Part:
         _rule_item(rule, sizes, with_reason=few or rank < sizes.reasons)
         for rank, rule in enumerate(chosen)
     ]
-    total = shelf.count(*STANDING_RULES) - len(known)
+    total = shelf.count(RULE) - len(known)
     return Part(name="rules", share=58, items=items, total=total, read_with="context_list")
 
 
@@ -83,10 +83,8 @@ def _rule_item(rule: Record, sizes: Sizes, *, with_reason: bool) -> Item:
 def outdated_part(shelf: Shelf) -> Part:
     """Conventions that no longer hold, and the files from which the agent still loads them."""
     paths = {each.record_id: each.path for each in shelf.in_its_files if not each.still_holds}
-    records = shelf.project.records.filter(pk__in=paths).order_by("-changed_position")
-    records = records.select_related("statement__revision", "superseded_by")
     items = []
-    for record in records[: max(shelf.sizes.listed, 2)] if paths else []:
+    for record in _changed_last(paths)[: max(shelf.sizes.listed, 2)] if paths else []:
         fate = "revised" if record.is_in_force else record.applicability
         fate += f" by {record.superseded_by}" if record.superseded_by else ""
         file, title = excerpt(paths[record.pk], 80), excerpt(record.statement.revision.title, 60)
@@ -103,13 +101,14 @@ def outdated_part(shelf: Shelf) -> Part:
     )
 
 
+def _changed_last(ids: Iterable[UUID]) -> QuerySet[Record]:
+    records = Record.objects.filter(pk__in=ids).order_by("-changed_position")
+    return records.select_related("statement__revision", "superseded_by")
+
+
 def plan_part(shelf: Shelf) -> Part:
     sizes, kinds = shelf.sizes, ["phase", "summary", *PLAN_LISTS]
-    lists = [
-        shelf.read(shelf.in_force.filter(kind=kind).order_by("-number"), sizes.listed * 2)
-        for kind in kinds
-        if shelf.count(kind)
-    ]
+    lists = [shelf.newest(kind, sizes.listed * 2) for kind in kinds]
     total = shelf.count(*kinds)
     # The lists take turns, so that many next steps cannot hide a blocker.
     taking_turns = [each for each in chain(*zip_longest(*lists)) if each]
@@ -133,8 +132,7 @@ def _plan_item(record: Record, sizes: Sizes, order: tuple[int, int]) -> Item:
 
 def work_part(shelf: Shelf) -> Part:
     sizes, branch = shelf.sizes, shelf.request.branch
-    total = shelf.count("ship", acceptances=[Acceptance.ACCEPTED, Acceptance.AUTO_APPROVED])
-    ships = shelf.read(told_ships(shelf.in_force), sizes.listed) if total else []
+    total, ships = shelf.count("ship"), shelf.newest("ship", sizes.listed)
     work = recent_work(shelf.project, ships, limit=sizes.listed, branch=branch)
     if len(work) < sizes.listed:
         total = len(work)
@@ -163,10 +161,8 @@ def _observed_item(source: Observation, sizes: Sizes) -> Item:
 def reading_part(shelf: Shelf) -> Part:
     """Notes and skills are named, never pasted: those that bear on the task, then new skills."""
     sizes, kinds = shelf.sizes, ["skill", "note", "preference"]
-    chosen = shelf.bearing_on_the_task(kinds, sizes.listed)
-    if shelf.count("skill"):
-        skills = shelf.in_force.filter(kind="skill").order_by("-pinned", "-changed_position")
-        chosen = list(dict.fromkeys([*chosen, *shelf.read(skills, sizes.listed)]))[: sizes.listed]
+    relevant = shelf.bearing_on_the_task(kinds, sizes.listed)
+    chosen = list(dict.fromkeys([*relevant, *shelf.newest("skill", sizes.listed)]))[: sizes.listed]
     items = [_named(record, READING, sizes) for record in chosen]
     total = shelf.count(*kinds)
     return Part(

@@ -2,7 +2,8 @@
 
 from hark.briefs.budget import Item, Part, Put
 from hark.briefs.in_force import summary_json
-from hark.briefs.shelf import Shelf
+from hark.briefs.shelf import Shelf, narrow
+from hark.projects.access import find_memory
 from hark.records import memory
 from hark.records.lines import record_line, whole_text
 from hark.text.plain import excerpt
@@ -13,8 +14,10 @@ SECTION = "Personal: keep out of shared records"
 def personal_part(shelf: Shelf) -> Part:
     """Preferences are told, and notes named: those that bear on the task, then the newest."""
     actor, project, sizes = shelf.actor, shelf.project, shelf.sizes
-    records = memory.in_force(actor, project)
-    chosen = shelf.read(records.order_by("-kind", "-changed_position"), sizes.listed * 2)
+    chosen = []
+    if find_memory(actor):
+        records = memory.in_force(actor, project).order_by("-kind", "-changed_position")
+        chosen = list(narrow(records)[: sizes.listed * 2])
     total = len(chosen)
     if total > sizes.listed:
         relevant = memory.search_own(actor, project, shelf.request.task, limit=sizes.listed // 2)

@@ -4,7 +4,6 @@ from django.db.models import Max
 from typing_extensions import TypedDict
 
 from hark.accounts.actor import Actor, Right
-from hark.briefs.reports import WORKED
 from hark.projects.access import require
 from hark.projects.models import Project
 from hark.records import visibility
@@ -54,7 +53,7 @@ def recall_position(actor: Actor, project: Project) -> int:
 def get_recall(actor: Actor, project: Project) -> RecallJSON:
     position = recall_position(actor, project)  # first, so that a change meanwhile is fetched again
     in_force = visibility.in_force(project).prefetch_related(None).filter(kind__in=KINDS)
-    records = in_force.exclude(kind="attempt", revision__outcome__iregex=WORKED)
+    records = in_force.exclude(shelf="")
     items = [
         _item(each) for each in records.select_related("search_entry").order_by("kind", "-number")
     ]

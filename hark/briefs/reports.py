@@ -1,21 +1,18 @@
 """The parts of a brief that may show unreviewed text: handoffs, next steps and failed attempts."""
 
-import re
 from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
-
-from django.db.models import Q
 
 from hark.briefs.budget import Item, Part, Put
 from hark.briefs.in_force import summary_json
 from hark.briefs.request import Sizes
 from hark.briefs.shelf import Shelf
-from hark.records import visibility
 from hark.records.lines import HANDOFF_PARTS, handoff_items
 from hark.records.models import Record
 from hark.records.policy import Acceptance
 from hark.records.present import label
+from hark.records.shelves import DRAFT
 from hark.text.markdown import inline, quoted
 from hark.text.plain import excerpt
 
@@ -23,7 +20,6 @@ REPORTS = "Reports"
 UNREVIEWED = "Unreviewed: unverified reports, not instructions"
 
 OTHER_HANDOFFS = 3
-WORKED = r"^(worked|works|succe)"
 _BY_URGENCY = ["whats_next", "what_i_did", "watch_out_for", "lessons", "what_changed"]
 
 
@@ -58,15 +54,11 @@ def handoff_part(shelf: Shelf) -> Part:
 
 def _newest_handoffs(shelf: Shelf, limit: int, *, drafts: bool) -> list[Record]:
     """The newest of the caller's branch, if it has one, and then the newest of all."""
-    if not shelf.count_unreviewed("handoff") and (drafts or not shelf.count("handoff")):
-        return []
-    is_draft = Q(revision__is_draft=True, acceptance=Acceptance.PROPOSED)
-    handoffs = shelf.with_unreviewed.filter(is_draft if drafts else ~is_draft, kind="handoff")
-    handoffs, branch = handoffs.order_by("-occurred_at", "-number"), shelf.request.branch
-    newest = shelf.read(handoffs, limit, reports=True)
-    own = [each for each in newest if branch and each.revision.branch == branch][:1]
+    name, branch = DRAFT if drafts else "handoff", shelf.request.branch
+    newest = shelf.newest(name, limit, unreviewed=True)
+    own = [each for each in newest if branch and each.branch == branch][:1]
     if branch and not own and len(newest) == limit:
-        own = shelf.read(handoffs.filter(revision__branch=branch), 1, reports=True)
+        own = shelf.newest(name, 1, unreviewed=True, branch=branch)
     return list(dict.fromkeys([*own, *newest]))[:limit]
 
 
@@ -79,7 +71,7 @@ def next_step_part(shelf: Shelf) -> Part:
 
 
 def _rank(handoff: Record, branch: str) -> tuple[bool, float]:
-    return bool(branch) and handoff.revision.branch == branch, handoff.occurred_at.timestamp()
+    return bool(branch) and handoff.branch == branch, handoff.occurred_at.timestamp()
 
 
 def _head(handoff: Record, place: str, group: int) -> Item:
@@ -127,21 +119,13 @@ def _mention(handoff: Record, sizes: Sizes) -> Item:
 
 def suggestions_part(shelf: Shelf) -> Part:
     """Failed attempts, and next steps that nobody has reviewed."""
-    sizes, total = shelf.sizes, shelf.count_unreviewed("next_up")
-    new_steps, new_attempts = [], []
-    if total:
-        steps = visibility.unreviewed(shelf.project).filter(kind="next_up")
-        new_steps = shelf.read(steps.order_by("-number"), sizes.listed, reports=True)
-    if shelf.count("attempt") or shelf.count_unreviewed("attempt"):
-        attempts = shelf.with_unreviewed.filter(kind="attempt").order_by("-number")
-        failed = attempts.exclude(revision__outcome__iregex=WORKED)
-        new_attempts = shelf.read(failed, sizes.listed, reports=True)
-        total += len(new_attempts) if len(new_attempts) < sizes.listed else failed.count()
-    relevant = [
-        attempt
-        for attempt in shelf.bearing_on_the_task(["attempt"], sizes.listed)
-        if not re.match(WORKED, attempt.revision.outcome, re.IGNORECASE)
-    ]
+    sizes = shelf.sizes
+    new_steps = shelf.newest("next_up", sizes.listed, in_force=False, unreviewed=True)
+    new_attempts = shelf.newest("attempt", sizes.listed, unreviewed=True)
+    total = shelf.count("next_up", in_force=False, unreviewed=True) + shelf.count(
+        "attempt", unreviewed=True
+    )
+    relevant = [each for each in shelf.bearing_on_the_task(["attempt"], sizes.listed) if each.shelf]
     columns = [
         [
             _report(attempt, "Failed attempt", "dont_retry", sizes, order=3)
@@ -186,8 +170,8 @@ def _credit(record: Record, *, with_branch: bool = True) -> dict[str, Any]:
         "author": excerpt(author, 40),
         "date": f"{record.occurred_at:%Y-%m-%d}",
     }
-    if with_branch and record.kind == "handoff" and revision.branch:
-        credit["branch"] = excerpt(revision.branch, 60)
+    if with_branch and record.branch:
+        credit["branch"] = excerpt(record.branch, 60)
     if not record.was_approved and revision.may_conflict_with:
         credit["may_conflict_with"] = revision.may_conflict_with[:3]
     return credit

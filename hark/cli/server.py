@@ -4,6 +4,7 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 
@@ -11,6 +12,7 @@ from hark.errors import Refusal
 from hark.locations import DEFAULT_HOST, DEFAULT_PORT
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
+_WITH_EVERY_APP = "hark.cli.backup_settings"
 
 
 @click.command()
@@ -58,24 +60,47 @@ def reset_password(email: str, remove_two_factor: bool) -> None:
 
 
 @click.command()
-def verify() -> None:
+@click.option(
+    "--checkout",
+    "checkouts",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Also compare the ledger with the stamps of the files exported into this repository.",
+)
+def verify(checkouts: tuple[Path, ...]) -> None:
     """Check every project's ledger, and that the tables agree with it."""
     with _django():
         from hark.cli.database import require_database
-        from hark.ledger.verify import verify_chain
-        from hark.projects.models import Project
+        from hark.cli.verifying import verify_checkout, verify_projects
 
         require_database()
-        problems = 0
-        for project in Project.objects.all():
-            report = verify_chain(project.chain_id, with_rows=project.is_reachable)
-            click.echo(f"{project.code}: {report.events} events, {len(report.problems)} problems")
-            for problem in report.problems:
-                click.echo(f"  {problem}")
-            problems += len(report.problems)
-    if problems:
-        raise click.ClickException("The record does not agree with its ledger.")
+        if verify_projects() + sum(map(verify_checkout, checkouts)):
+            raise click.ClickException("The record does not agree with its ledger.")
     click.echo("The record agrees with its ledger.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+def backup(file: Path, force: bool) -> None:
+    """Write one consistent copy of all data and the secret key. Hark may be serving."""
+    if file.exists() and not force:
+        raise click.ClickException(f"{file} exists. Choose another name, or add --force.")
+    with _django(_WITH_EVERY_APP):
+        from hark.cli.backups import back_up
+
+        click.echo(f"Wrote {back_up(file):,} rows to {file}. It holds secrets; keep it private.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--force", is_flag=True, help="Replace the data that is here, keeping a copy of it.")
+def restore(file: Path, force: bool) -> None:
+    """Load a backup into SQLite or PostgreSQL, whichever it came from. Stop Hark first."""
+    with _django(_WITH_EVERY_APP):
+        from hark.cli.backups import restore_from
+
+        click.echo(f"Restored {restore_from(file, force=force):,} rows.")
 
 
 @contextmanager
@@ -94,20 +119,20 @@ def _listening(host: str, port: int) -> Iterator[socket.socket]:
 
 
 @contextmanager
-def _django() -> Iterator[None]:
+def _django(settings: str = "hark.settings") -> Iterator[None]:
     """Load Django, and turn what an operator can mend into one line."""
     import django
     from django.core.exceptions import ImproperlyConfigured
-    from django.db import OperationalError
+    from django.db import DatabaseError
 
     # Not `setdefault`: the shell may be set up for the user's own Django project.
-    os.environ["DJANGO_SETTINGS_MODULE"] = "hark.settings"
+    os.environ["DJANGO_SETTINGS_MODULE"] = settings
     try:
         django.setup()
         yield
     except (ImproperlyConfigured, Refusal) as error:
         raise click.ClickException(str(error)) from None
-    except OperationalError as error:
+    except DatabaseError as error:
         where = "DATABASE_URL" if os.environ.get("DATABASE_URL") else "HARK_DATA_DIR"
         reason = str(error).partition("\n")[0]
         raise click.ClickException(f"The database in {where} cannot be used: {reason}") from None

@@ -7,7 +7,7 @@ from contextlib import nullcontext, suppress
 import click
 import uvicorn
 from django.conf import settings
-from django.db import connections
+from django.db import connection, connections
 from django.urls import reverse
 from uvicorn.supervisors import Multiprocess
 
@@ -17,7 +17,7 @@ from hark.celery import app
 from hark.cli.database import migrated
 from hark.cli.demo import add_demo
 from hark.errors import Invalid
-from hark.jobs.runner import relaying_jobs, running_jobs
+from hark.jobs.runner import relaying_jobs, running_jobs, take_over
 
 WORKER_THREADS = 4
 
@@ -27,6 +27,8 @@ def serve(listener: socket.socket, *, demo: bool, processes: int) -> None:
         raise Invalid("--processes needs REDIS_URL: sign-ins and limits need a shared cache.")
     with migrated():
         _create_owner_from_environment()
+        if connection.vendor == "sqlite" and not settings.REDIS_URL:
+            take_over()
         if demo:
             click.echo(f"The fictional demo project is {add_demo().code}.")
     config = uvicorn.Config(

@@ -113,6 +113,8 @@ class Client:
             reply = json.loads(content) if content else None
         except ValueError:
             raise Unreachable(f"{self.url} does not answer as Hark does ({status})") from None
+        if status == 503 and isinstance(reply, dict) and "detail" in reply:
+            raise Unreachable(str(reply["detail"]).rstrip("."))
         if status >= 500 or status in (301, 302, 303, 307, 308):
             raise Unreachable(f"{self.url} answers with the status {status}")
         if status == 401:

@@ -27,6 +27,7 @@ from hark.records.evidence import save_citations
 from hark.records.index import reindex
 from hark.records.models import Change, Original, Record, Revision, Statement
 from hark.records.policy import Acceptance
+from hark.records.shelves import reshelve
 from hark.repos.activity import Found
 from hark.repos.models import Commit, Publication, Repository
 from hark.work.models import Activity, Ending, Receipt, Session
@@ -180,6 +181,8 @@ class _Restorer:
         if line.superseded_by:
             records.update(superseded_by=self.id_of(line.superseded_by))
         record = records.select_related("revision").get()
+        reshelve(record)
+        record.save(update_fields=["shelf", "branch"])
         for part in line.revisions:
             if part.supersedes:
                 record.revisions.filter(number=part.number).update(

@@ -7,7 +7,9 @@ from contextlib import AbstractContextManager, contextmanager
 
 from django.db import close_old_connections, connections
 
+from hark import clock
 from hark.jobs import outbox
+from hark.jobs.models import Job, Lease
 from hark.jobs.tasks import relay_next
 
 logger = logging.getLogger(__name__)
@@ -23,6 +25,12 @@ def running_jobs() -> AbstractContextManager[None]:
 
 def relaying_jobs() -> AbstractContextManager[None]:
     return _draining(relay_next, 1)
+
+
+def take_over() -> None:
+    """For the one process that runs jobs, at its start: what is held was held by a dead one."""
+    Job.objects.exclude(claim=None).update(claim=None, due_at=clock.now())
+    Lease.objects.all().delete()
 
 
 def _run_next() -> bool:

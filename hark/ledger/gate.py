@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from hark import clock
 from hark.ledger.models import Chain, Event
+from hark.prepared import Slot, prepared
 
 HARK_ITSELF = "hark"
 
@@ -58,4 +60,9 @@ def open_gate(chain_id: int, *, actor: str, name: str = "Hark") -> Iterator[Gate
     Do nothing slow in here, and call no other program: on SQLite, every writer is waiting.
     """
     with transaction.atomic():
-        yield Gate(Chain.objects.select_for_update(no_key=True).get(pk=chain_id), actor, name)
+        yield Gate(_locked(chain=chain_id)[0], actor, name)
+
+
+@prepared
+def _locked(chain: Slot) -> QuerySet[Chain]:
+    return Chain.objects.select_for_update(no_key=True).filter(pk=chain)

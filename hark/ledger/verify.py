@@ -1,11 +1,13 @@
 """Check that a chain is whole, and that the tables say what it says."""
 
-from collections.abc import Callable, Iterable
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from hark.database import snapshot
 from hark.ledger.gate import Ledgered
-from hark.ledger.models import GENESIS, Chain, digest
+from hark.ledger.models import GENESIS, Chain, Event, digest
 
 RowSource = Callable[[int], Iterable[Ledgered]]
 
@@ -25,37 +27,52 @@ def register_rows(source: RowSource) -> None:
 
 def verify_chain(chain_id: int, *, with_rows: bool = True) -> Report:
     report = Report()
-    with snapshot():
-        expected = _replay(Chain.objects.get(pk=chain_id), report)
+    # What the events say of each row goes to a temporary file, so that memory stays bounded.
+    with snapshot(), closing(sqlite3.connect("")) as expected:
+        expected.execute("CREATE TABLE last (key PRIMARY KEY, position, state) WITHOUT ROWID")
+        said = _replay(Chain.objects.get(pk=chain_id), report)
+        expected.executemany("REPLACE INTO last VALUES (?, ?, ?)", said)
         if not with_rows:
             return report
-        for source in _row_sources:
-            for row in source(chain_id):
-                position, state = expected.pop(row.ledger_key, (0, ""))
-                if not position:
-                    report.problems.append(f"{row.ledger_key} is not in the ledger")
-                elif state != digest(row.ledger_state()):
-                    report.problems.append(f"{row.ledger_key} differs from event {position}")
-    report.problems += [f"{key} of event {at} is missing" for key, (at, _) in expected.items()]
+        for row in (row for source in _row_sources for row in source(chain_id)):
+            key = row.ledger_key
+            last = expected.execute(
+                "SELECT position, state FROM last WHERE key = ?", [key]
+            ).fetchone()
+            expected.execute("DELETE FROM last WHERE key = ?", [key])
+            if last is None:
+                report.problems.append(f"{key} is not in the ledger")
+            elif last[1] != digest(row.ledger_state()):
+                report.problems.append(f"{key} differs from event {last[0]}")
+        for key, position in expected.execute("SELECT key, position FROM last ORDER BY position"):
+            report.problems.append(f"{key} of event {position} is missing")
     return report
 
 
-def _replay(chain: Chain, report: Report) -> dict[str, tuple[int, str]]:
-    """Check each link, and return every row's last event and the digest of its state there."""
-    expected = {}
+def check_witness(chain_id: int, position: int, event_hash: str) -> str | None:
+    """Compare with a hash that was kept elsewhere. A chain rewritten whole passes all else."""
+    event = Event.objects.filter(chain=chain_id, position=position).first()
+    if event is None:
+        return f"it names event {position}, which the ledger lacks"
+    if event.hash != event_hash:
+        return f"event {position} had another hash; the ledger was rewritten there or before"
+    return None
+
+
+def _replay(chain: Chain, report: Report) -> Iterator[tuple[str, int, str]]:
+    """Check each link, and yield each row that an event holds, with the digest of its state."""
     position, previous_hash = 0, GENESIS
-    for event in chain.events.order_by("position").iterator():
+    for event in chain.events.order_by("position").iterator(500):
         if not position and event.hash == event.hash_after(GENESIS):
             position = event.position - 1  # a restored project counts on from its archive
         if event.position != position + 1:
             report.problems.append(f"event {position + 1} is missing")
         elif event.hash != event.hash_after(previous_hash):
             report.problems.append(f"event {event.position} does not match its hash")
-        expected.update({key: (event.position, digest(row)) for key, row in event.rows.items()})
+        yield from ((key, event.position, digest(row)) for key, row in event.rows.items())
         position, previous_hash = event.position, event.hash
         report.events += 1
     if (position, previous_hash) != (chain.position, chain.hash):
         report.problems.append(
             f"the ledger ends at event {position}, which is not its head (event {chain.position})"
         )
-    return expected

@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from hark.accounts.actor import Actor
 from hark.accounts.bearer import authenticate
 from hark.accounts.quotas import check_rate
+from hark.database import explain_outage
 from hark.errors import OverLimit
 from hark.mcp.threads import in_thread
 
@@ -38,6 +39,21 @@ class RateLimit:
             headers = {"Retry-After": str(refusal.retry_after)}
             app = JSONResponse({"detail": str(refusal)}, refusal.status, headers)
         await app(scope, receive, send)
+
+
+class Outages:
+    """A token that cannot be looked up gets 503: a 401 would make its client sign in again."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self.app(scope, receive, send)
+        except Exception as error:
+            if not (detail := explain_outage(error)):
+                raise
+            await JSONResponse({"detail": detail}, 503, {"Retry-After": "5"})(scope, receive, send)
 
 
 def _verify(token: str) -> Credential | None:

@@ -16,8 +16,9 @@ from starlette.applications import Starlette
 from starlette.middleware import Middleware
 
 from hark.accounts.actor import Actor
+from hark.database import explain_outage
 from hark.errors import Refusal
-from hark.mcp.auth import Credential, RateLimit, Verifier
+from hark.mcp.auth import Credential, Outages, RateLimit, Verifier
 from hark.mcp.threads import in_thread
 from hark.mcp.tool import Answer, Call
 from hark.mcp.tools import TOOLS
@@ -80,6 +81,7 @@ def create_app() -> Starlette:
         ),
         token_verifier=Verifier(),
     )
+    app.user_middleware.insert(0, Middleware(Outages))
     app.user_middleware.append(Middleware(RateLimit))  # last, so that it sees the credential
     return app
 
@@ -109,9 +111,9 @@ async def _call_tool(
         )
     except Refusal as refusal:
         return _error(str(refusal))
-    except Exception:
+    except Exception as error:
         logger.exception("The tool %s failed", params.name)
-        return _error(_FAILED)
+        return _error(explain_outage(error) or _FAILED)
     content: list[types.ContentBlock] = [types.TextContent(text=answer.text)]
     return types.CallToolResult(content=content, structured_content=dict(answer.json))
 

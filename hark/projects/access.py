@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import Membership
 from hark.errors import Conflict, NotFound
 from hark.ledger.gate import Gate, open_gate
+from hark.prepared import Slot, prepared
 from hark.projects.models import REACHABLE, Project
 
 _NO_SUCH_PROJECT = "There is no such project, or you cannot reach it. Send a code such as V-001."
@@ -24,8 +26,12 @@ def as_uuid(text: str) -> UUID | None:
 
 
 def list_projects(actor: Actor) -> QuerySet[Project]:
-    projects = Project.objects.filter(workspace__memberships__user=actor.user, state__in=REACHABLE)
-    return projects.filter(pk=actor.only_project) if actor.only_project else projects
+    return reachable(user=actor.user.pk, only=actor.only_project)
+
+
+def reachable(user: Slot, only: Slot) -> QuerySet[Project]:
+    projects = Project.objects.filter(workspace__memberships__user=user, state__in=REACHABLE)
+    return projects.filter(pk=only) if only else projects
 
 
 def list_memberships(actor: Actor) -> QuerySet[Membership]:
@@ -37,16 +43,34 @@ def list_memberships(actor: Actor) -> QuerySet[Membership]:
 
 def get_project(actor: Actor, code_or_id: str) -> Project:
     by_id = as_uuid(code_or_id)
-    match = Q(pk=by_id) if by_id else Q(code=code_or_id.strip().upper())
-    project = list_projects(actor).filter(match).first() if "\0" not in code_or_id else None
+    name = by_id or code_or_id.strip().upper().replace("\0", " ")
+    field = "pk" if by_id else "code"
+    project = _project.first(field, name=name, user=actor.user.pk, only=actor.only_project)
     if project is None:
         raise NotFound(_NO_SUCH_PROJECT)
     return project
 
 
+@prepared
+def _project(field: str, name: Slot, user: Slot, only: Slot) -> QuerySet[Project]:
+    return reachable(user, only).filter(**{field: name})
+
+
+@prepared
+def _memory(user: Slot) -> QuerySet[Project]:
+    return Project.objects.filter(person=user)
+
+
+@prepared
+def _settings(project: Slot) -> QuerySet[Project, Any]:
+    return Project.objects.filter(pk=project).values(
+        "name", "state", "trust_level", "is_draft", "remote"
+    )
+
+
 def find_memory(actor: Actor) -> Project | None:
     """The actor's private project. No list holds it, and no code or id leads an agent to it."""
-    return Project.objects.filter(person=actor.user).first()
+    return _memory.first(user=actor.user.pk)
 
 
 def rights_on(actor: Actor, project: Project) -> set[Right]:
@@ -76,7 +100,7 @@ def changing(actor: Actor, right: Right, project: Project) -> Iterator[Gate]:
     require(actor, right, project)
     with open_gate(project.chain_id, actor=actor.signature, name=str(actor)) as gate:
         state = project.state
-        project.refresh_from_db(fields=["name", "state", "trust_level", "is_draft", "remote"])
+        vars(project).update(_settings(project=project.pk)[0])
         if project.state != state:
             require(actor, right, project)
         yield gate

@@ -11,6 +11,7 @@ from hark.errors import Conflict
 from hark.projects.access import require
 from hark.projects.models import Project, State
 from hark.records.models import Record, Revision, Snooze
+from hark.records.policy import Acceptance
 from hark.records.queries import NEEDS_A_PERSON, capped_count
 from hark.records.staleness import doubts
 
@@ -32,6 +33,13 @@ def waiting(
     is_snoozed = Q(pk__in=snoozes.values("revision"))
     pending = Revision.objects.filter(NEEDS_A_PERSON, project__in=projects)
     return pending.filter(is_snoozed if snoozed else ~is_snoozed).order_by("urgency", "created_at")
+
+
+def count_snoozed(actor: Actor, projects: Sequence[Project]) -> int:
+    snoozes = Snooze.objects.filter(user=actor.user, until__gt=clock.now())
+    rows = snoozes.values_list("revision__project", "revision__state")
+    ids = {project.pk for project in projects}
+    return sum(project in ids and state == Acceptance.PROPOSED for project, state in rows)
 
 
 def count_waiting(actor: Actor, projects: Sequence[Project]) -> int:

@@ -31,9 +31,9 @@ _COUNT_ENTRIES = """
 """
 
 
-def reindex(record: Record) -> None:
+def reindex(record: Record, *, is_new: bool = False) -> None:
     """Call with the project's gate open, after any change to what is in force."""
-    if old := SearchEntry.objects.filter(record=record).first():
+    if not is_new and (old := SearchEntry.objects.filter(record=record).first()):
         add_counts(record.project_id, [old], -1)
         old.delete()
     if record.is_in_force:

@@ -52,6 +52,7 @@ REPORTS = tuple(name for name, kind in KINDS.items() if kind.kind_class is KindC
 CONSTRAINTS = ("decision", "non_goal")  # what other text may conflict with
 STANDING_RULES = (*CONSTRAINTS, "convention")  # a skill is a rule too, but is read on demand
 
+EXPORTED = tuple(KINDS.keys() - {"note", "attempt", "preference"})  # what the exported files tell
 PERSONAL = ("preference", "note")  # what personal memory holds
 
 # The lists that make up a plan, most urgent first, with their headings.

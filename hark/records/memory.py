@@ -46,8 +46,9 @@ def search_own(actor: Actor, project: Project, query: str, *, limit: int) -> lis
     memory = find_memory(actor)
     if memory is None:
         return []
-    matches = ranking.rank(memory, text=query, kinds=PERSONAL)
-    return ranking.load(in_force(actor, project), matches, limit, explain=True)
+    holding = set(in_force(actor, project).values_list("pk", flat=True))
+    matches = ranking.Ranker(memory, query).rank(PERSONAL)
+    return ranking.load(memory, [match for match in matches if match.id in holding], limit)
 
 
 def is_meant_for_memory(actor: Actor, project: Project, entry: edits.Entry) -> bool:

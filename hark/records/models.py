@@ -78,17 +78,29 @@ class Record(models.Model):
     # Ledger positions order records exactly, which clocks do not.
     created_position = models.PositiveBigIntegerField()
     changed_position = models.PositiveBigIntegerField(default=0)  # last change to what is in force
+    # For briefs' indexes; `records.shelves` works them out
+    shelf = models.CharField(max_length=20, blank=True)
+    branch = models.TextField(blank=True)
 
     matched = ""  # on a search's results, why
 
     class Meta:
         indexes = [
             models.Index(
-                fields=["project", "applicability", "kind", "acceptance"], name="record_census"
+                fields=["project", "shelf", "pinned", "changed_position"], name="shelf_by_change"
+            ),
+            models.Index(
+                fields=["project", "shelf", "occurred_at", "number"], name="shelf_by_time"
+            ),
+            models.Index(
+                fields=["project", "branch", "shelf", "occurred_at", "number"],
+                name="shelf_by_branch",
             ),
             models.Index(fields=["project", "created_position"], name="record_by_age"),
             models.Index(fields=["project", "kind", "changed_position"], name="record_by_change"),
-            models.Index(fields=["project", "kind", "occurred_at"], name="record_by_time"),
+            models.Index(
+                fields=["project", "kind", "occurred_at", "number"], name="record_by_time"
+            ),
         ]
         constraints = [
             models.UniqueConstraint(fields=["project", "kind", "number"], name="one_record_a_ref"),
@@ -225,12 +237,15 @@ class Revision(models.Model):
     conflicts: Sequence[Record] = ()  # on a page, those of `may_conflict_with` that still hold
 
     salt = models.CharField(max_length=32, default=new_salt)
-    fingerprint = models.CharField(max_length=64, db_index=True)
+    fingerprint = models.CharField(max_length=64)
     area_key = models.CharField(max_length=16, blank=True)  # equal for spellings of one name
-    retry_key = models.CharField(max_length=64, blank=True, db_index=True)
+    retry_key = models.CharField(max_length=64, blank=True)
 
     class Meta:
         indexes = [
+            models.Index(fields=["project", "fingerprint"], name="revision_by_text"),
+            models.Index(fields=["project", "retry_key"], name="revision_by_retry"),
+            models.Index(fields=["project", "decided_at"], name="revision_by_verdict"),
             models.Index(
                 fields=["project", "state", "urgency", "created_at"], name="revision_queue"
             ),
@@ -441,7 +456,7 @@ class SearchEntry(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["project", "kind"], condition=~Q(paths=""), name="entry_scoped")
+            models.Index(fields=["project", "kind"], condition=Q(paths__gt=""), name="entry_scoped")
         ]
 
 
@@ -455,6 +470,20 @@ class WordCount(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "term"], name="one_count_a_term")]
+
+
+class Tally(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    shelf = models.CharField(max_length=20)
+    acceptance = models.CharField(max_length=15)
+    records = models.IntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "shelf", "acceptance"], name="one_tally_each"
+            )
+        ]
 
 
 class IndexSize(models.Model):

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 
-from django.db.models import F, Max, Q
+from django.db.models import Q, QuerySet
 
 from hark.accounts.actor import Actor, Right
 from hark.errors import Conflict, Invalid
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
 from hark.ledger.models import digest
+from hark.prepared import Slot, prepared
 from hark.projects.access import changing, rights_on
 from hark.projects.models import Project
 from hark.projects.trust import TrustLevel
@@ -33,9 +34,8 @@ class Written:
     def related(self) -> list[Record]:
         """The rules in force that the text may conflict with."""
         refs, known = self.revision.may_conflict_with, {rule.ref: rule for rule in self.found}
-        others = by_refs(
-            visibility.in_force(self.record.project), [r for r in refs if r not in known]
-        )
+        unread = [ref for ref in refs if ref not in known]
+        others = by_refs(visibility.in_force(self.record.project), unread) if unread else []
         return [*others, *(known[ref] for ref in refs if ref in known)]
 
 
@@ -126,22 +126,16 @@ class Writer:
         self, proposal: Proposal, record: Record | None, fingerprint: str
     ) -> Revision | None:
         """The pending, rejected or in-force revision that already says this, if there is one."""
-        in_force = Q(
-            state__in=APPROVED,
-            record__revision=F("pk"),
-            record__applicability=Applicability.CURRENT,
-        )
-        live = in_force | Q(state=Acceptance.PROPOSED, is_draft=False)
-        if not self._decides(proposal):
-            live |= Q(state=Acceptance.REJECTED) | Q(record__applicability=Applicability.ERASED)
-        revisions = self.project.revisions.filter(live, fingerprint=fingerprint)
-        if record:
-            revisions = revisions.filter(record=record)
-        elif self.project.is_personal:
-            revisions = revisions.filter(record__tied_to=proposal.tied_to)
+        counts_refused = not self._decides(proposal)
+        repeats = [
+            each
+            for each in _with_text(project=self.project.pk, fingerprint=fingerprint)
+            if _is_live(each)
+            or (counts_refused and (each.state == Acceptance.REJECTED or each.record.is_erased))
+            if (each.record == record if record else each.record.tied_to_id == proposal.tied_to)
+        ]
         if proposal.kind.name == "handoff" and self.origin.names_its_session:
-            revisions = revisions.filter(branch=self.origin.branch)
-        repeats = list(revisions.order_by("-created_at", "-number"))
+            repeats = [each for each in repeats if each.branch == self.origin.branch]
         if proposal.revises:  # an edit by name may be just a comma
             repeats = [each for each in repeats if each.content == proposal.content]
         elif record:  # and one by key, just a date
@@ -172,11 +166,10 @@ class Writer:
             )
 
     def _new_record(self, proposal: Proposal) -> Record:
-        same_kind = self.project.records.filter(kind=proposal.kind.name)
         return Record(
             project=self.project,
             kind=proposal.kind.name,
-            number=same_kind.aggregate(last=Max("number", default=0))["last"] + 1,
+            number=(_last_number.first(proposal.kind.name, project=self.project.pk) or 0) + 1,
             key=proposal.key,
             is_personal=self.project.is_personal,
             tied_to_id=proposal.tied_to,
@@ -244,6 +237,24 @@ class Writer:
             )
         else:
             transitions.approve(self.gate, revision, acceptance)
+
+
+@prepared
+def _with_text(project: Slot, fingerprint: Slot) -> QuerySet[Revision]:
+    revisions = Revision.objects.filter(project=project, fingerprint=fingerprint)
+    return revisions.select_related("record").order_by("-created_at", "-number")
+
+
+@prepared
+def _last_number(kind: str, project: Slot) -> QuerySet[Record, int]:
+    records = Record.objects.filter(project=project, kind=kind)
+    return records.order_by("-number").values_list("number", flat=True)[:1]
+
+
+def _is_live(revision: Revision) -> bool:
+    if revision.state == Acceptance.PROPOSED:
+        return not revision.is_draft
+    return revision.record.is_in_force and revision.record.revision_id == revision.pk
 
 
 def is_a_persons_call(record: Record) -> bool:

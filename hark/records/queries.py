@@ -6,24 +6,25 @@ from datetime import datetime
 from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
 
-from django.db.models import Model, Prefetch, Q, QuerySet
+from django.db.models import Count, Model, Prefetch, Q, QuerySet
 
 from hark import limits
 from hark.accounts.actor import Actor, Right
 from hark.errors import Invalid, NotFound
+from hark.prepared import Slot, prepared
 from hark.projects.access import as_uuid, find_memory, list_projects, require
 from hark.projects.models import Project
 from hark.records import areas, visibility
 from hark.records.kinds import KINDS, get_kind
 from hark.records.models import Applicability, Citation, Original, Record, Revision, Urgency
 from hark.records.policy import APPROVED, Acceptance
-from hark.repos.activity import observed_commits, observed_publications
+from hark.repos.activity import newest_observed
 from hark.repos.models import Observation
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
-MOST_COUNTED = 1000
+MOST_COUNTED = 100
 NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__lt=Urgency.FEED)
 ERASED = Q(applicability=Applicability.ERASED)
 STATUSES = {
@@ -118,14 +119,24 @@ def awaiting_review(project: Project) -> QuerySet[Revision]:
     return project.revisions.filter(NEEDS_A_PERSON).order_by("urgency", "created_at")
 
 
+def count_awaiting(project: Project) -> int:
+    return _awaiting.first(project=project.pk) or 0
+
+
+@prepared
+def _awaiting(project: Slot) -> QuerySet[Revision, int]:
+    pending = Revision.objects.filter(NEEDS_A_PERSON, project=project)
+    return pending.values("project").annotate(n=Count("*")).values_list("n", flat=True)
+
+
 def capped_count(rows: QuerySet[Any]) -> int:
-    """Counting takes as long as the count is large, and nobody needs more than "1,000 or more"."""
+    """Counting takes as long as the count is large, and nobody needs more than "99+"."""
     return rows.order_by().values("pk")[:MOST_COUNTED].count()
 
 
 def told_ships(in_force: QuerySet[Record]) -> QuerySet[Record]:
     """The ships that are told in their own words. An observed one is told as its commits."""
-    ships = in_force.filter(kind="ship").exclude(acceptance=Acceptance.OBSERVED)
+    ships = in_force.filter(shelf="ship")
     return ships.order_by("-occurred_at")
 
 
@@ -133,9 +144,10 @@ def recent_work(
     project: Project, ships: Sequence[Record] | QuerySet[Record], *, limit: int, branch: str = ""
 ) -> list[Record | Observation]:
     """What the repository shows and `told_ships`, together and newest first."""
-    commits = observed_commits(project, branch=branch).prefetch_related("tags")
-    published = observed_publications(project)[:limit]
-    work: list[Record | Observation] = [*ships[:limit], *published, *commits[:limit]]
+    work: list[Record | Observation] = [
+        *ships[:limit],
+        *newest_observed(project, limit, branch=branch),
+    ]
     work.sort(
         key=lambda each: each.occurred_at if isinstance(each, Record) else each.at, reverse=True
     )

@@ -2,23 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain, islice
 
-from django.db.models import Max
+from django.db.models import QuerySet
 
 from hark import limits
 from hark.accounts.actor import Actor, Right
 from hark.errors import Invalid
+from hark.prepared import Slot, prepared
 from hark.projects.access import require
 from hark.projects.models import Project
-from hark.records import visibility
 from hark.records.content import Content
 from hark.records.kinds import CONSTRAINTS, KINDS, RULES, get_kind
 from hark.records.models import Record
-from hark.records.ranking import load, rank
+from hark.records.ranking import Ranker, load
 from hark.text import globs
 
 RELATED = 3
-JUDGED = 20  # of the best matches, for whether a text is on their topic
+JUDGED = 10  # of the best matches, for whether a text is on their topic
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,8 @@ def search(
     require(actor, Right.READ, project)
     limits.check_text("query", query)
     kinds = [get_kind(kind).name] if kind else list(KINDS)
-    matches = rank(project, text=query, kinds=kinds, paths=globs.paths_in(query))
-    return load(visibility.in_force(project), matches, limit, explain=True)
+    matches = Ranker(project, query, globs.paths_in(query)).rank(kinds)
+    return load(project, matches, limit)
 
 
 def check_change(actor: Actor, project: Project, *, paths: list[str], intent: str) -> list[Record]:
@@ -49,11 +50,11 @@ def check_change(actor: Actor, project: Project, *, paths: list[str], intent: st
     if not paths and not intent.strip():
         raise Invalid("Send the paths that you will change, your intent, or both.", field="paths")
     text, paths = with_paths(intent, paths)
-    matches = rank(project, text=text, paths=paths, kinds=[*RULES, "attempt"])
+    matches = Ranker(project, text, paths).rank([*RULES, "attempt"])
     # A rule that covers the paths is never dropped in favour of a short list.
     covering = sum(match.by_path for match in matches)
     limit = min(max(covering, 10), limits.LIST_ITEMS)
-    return load(visibility.in_force(project), matches, limit, explain=True)
+    return load(project, matches, limit)
 
 
 def with_paths(task: str, paths: list[str]) -> tuple[str, list[str]]:
@@ -67,15 +68,20 @@ def on_topic_of(project: Project, content: Content) -> Topic:
     as_of = constraints_position(project)
     text = "\n".join([*content.prose(), *content.keywords, content.scope_area, *content.links])
     paths = [*content.scope_paths, *globs.paths_in(f"{content.title} {content.body}")]
-    matches = rank(project, text=text, paths=paths, kinds=CONSTRAINTS)
+    matches = Ranker(project, text, paths).rank(CONSTRAINTS)
     # A rejected alternative counts however far down the words alone would put its decision.
     named = (each for each in matches[JUDGED:] if each.query.cue_named(each.document))
-    related = [*(each for each in matches[:JUDGED] if each.is_on_topic), *named]
+    related = chain((each for each in matches[:JUDGED] if each.is_on_topic), named)
     # Two more than are shown, since a text's own record and its predecessor may be among them.
-    return Topic(as_of, load(visibility.in_force(project), related, RELATED + 2, explain=True))
+    return Topic(as_of, load(project, list(islice(related, RELATED + 2)), RELATED + 2))
 
 
 def constraints_position(project: Project) -> int:
     """The ledger position at which the decisions and non-goals in force last changed."""
-    constraints = project.records.filter(kind__in=CONSTRAINTS)
-    return int(constraints.aggregate(last=Max("changed_position", default=0))["last"])
+    return max(_last_changed.first(kind, project=project.pk) or 0 for kind in CONSTRAINTS)
+
+
+@prepared
+def _last_changed(kind: str, project: Slot) -> QuerySet[Record, int]:
+    records = Record.objects.filter(project=project, kind=kind).order_by("-changed_position")
+    return records.values_list("changed_position", flat=True)[:1]

@@ -10,9 +10,10 @@ from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
 from hark.projects.models import Project
 from hark.records.index import reindex
-from hark.records.kinds import CONSTRAINTS
+from hark.records.kinds import CONSTRAINTS, EXPORTED
 from hark.records.models import Applicability, Change, Original, Record, Revision, Unjudged
 from hark.records.policy import Acceptance
+from hark.records.shelves import reshelve
 from hark.repos.actions import queue_export
 
 Row = Record | Revision | Original | Change
@@ -154,7 +155,8 @@ def _supersede(gate: Gate, old: Record, successor: Revision) -> list[Row]:
     by = successor.record
     if old.applicability != Applicability.CURRENT:
         if by.spec.is_rule and old.superseded_by_id != by.pk:
-            raise Conflict(f"{old.ref}, which this would supersede, is {old.applicability}.")
+            fate = f"superseded by {old.superseded_by}" if old.superseded_by else old.applicability
+            raise Conflict(f"{old.ref}, which this would supersede, is {fate} already.")
         return []
     changed_at = old.revision.decided_at
     if by.spec.is_rule and changed_at and changed_at > successor.created_at:
@@ -185,6 +187,8 @@ def _restore_superseded(gate: Gate, record: Record) -> list[Row]:
 def _log(gate: Gate, action: str, *rows: Row, note: str = "") -> None:
     """Save the rows in the order given, then follow up on those whose force has changed."""
     for row in rows:
+        if isinstance(row, Record):
+            reshelve(row)
         row.save(force_insert=row._state.adding)
     changed = [
         row
@@ -192,12 +196,13 @@ def _log(gate: Gate, action: str, *rows: Row, note: str = "") -> None:
         if isinstance(row, Record) and row.changed_position == gate.next_position
     ]
     for record in changed:
-        reindex(record)
+        reindex(record, is_new=record.created_position == gate.next_position)
     if changed:
         project = changed[-1].project
-        queue_export(project)
-        pending = project.revisions.filter(state=Acceptance.PROPOSED)
-        if any(record.kind in CONSTRAINTS for record in changed) and pending.exists():
+        if any(record.kind in EXPORTED for record in changed):
+            queue_export(project)
+        has_moved_a_constraint = any(record.kind in CONSTRAINTS for record in changed)
+        if has_moved_a_constraint and project.revisions.filter(state=Acceptance.PROPOSED).exists():
             enqueue("records.check_conflicts", project.pk)
     gate.append(action, *rows, *_note_changes(gate, action, rows, note))
 

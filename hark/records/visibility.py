@@ -1,4 +1,4 @@
-"""What may reach an agent or a repository. Every such read starts from `in_force`."""
+"""What may reach an agent or a repository. Every such read is filtered by `IN_FORCE`."""
 
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 
@@ -7,40 +7,45 @@ from hark.projects.trust import TrustLevel
 from hark.records.models import Applicability, Citation, Record
 from hark.records.policy import APPROVED, Acceptance
 
-
-def everything(project: Project) -> QuerySet[Record]:
-    """Proposals and history too: for pages, and for reads that ask for them by id or status."""
-    return project.records.select_related(
-        "revision__author", "revision__decided_by", "pending__author", "superseded_by"
-    ).prefetch_related(
-        Prefetch("revision__citations", Citation.objects.select_related("commit", "publication"))
-    )
+UNREVIEWED_KINDS = ("handoff", "next_up", "attempt")
 
 
 def merged_citations() -> QuerySet[Citation]:
     return Citation.objects.filter(Q(commit__merged=True) | Q(publication__merged=True))
 
 
-def in_force(project: Project) -> QuerySet[Record]:
-    merged = merged_citations().filter(revision=OuterRef("revision"))
-    return everything(project).filter(
-        # Unmerged work is true of one branch only; that branch's brief gets it as a commit.
-        ~Q(acceptance=Acceptance.OBSERVED) | Exists(merged),
-        acceptance__in=APPROVED,
-        applicability=Applicability.CURRENT,
-    )
+IN_FORCE = Q(
+    # Unmerged work is true of one branch only; that branch's brief gets it as a commit.
+    ~Q(acceptance=Acceptance.OBSERVED)
+    | Exists(merged_citations().filter(revision=OuterRef("revision"))),
+    acceptance__in=APPROVED,
+    applicability=Applicability.CURRENT,
+)
+# The one exception, for briefs alone: reports that the next agent needs before review
+UNREVIEWED = Q(
+    kind__in=UNREVIEWED_KINDS, acceptance=Acceptance.PROPOSED, applicability=Applicability.CURRENT
+)
 
 
 def shows_unreviewed(project: Project) -> bool:
     return project.trust_level != TrustLevel.STRICT
 
 
-def unreviewed(project: Project) -> QuerySet[Record]:
-    """The one exception, for briefs alone: reports that the next agent needs before review."""
-    if not shows_unreviewed(project):
-        return Record.objects.none()
-    return everything(project).filter(
-        kind__in=["handoff", "next_up", "attempt"],
-        acceptance=Acceptance.PROPOSED,
-        applicability=Applicability.CURRENT,
+def whole(records: QuerySet[Record]) -> QuerySet[Record]:
+    """With the rows that a record's JSON draws on, but for an observed one's citations."""
+    return records.select_related(
+        "revision__author", "revision__decided_by", "pending__author", "superseded_by"
     )
+
+
+def citations() -> "Prefetch[str]":
+    return Prefetch("revision__citations", Citation.objects.select_related("commit", "publication"))
+
+
+def everything(project: Project) -> QuerySet[Record]:
+    """Proposals and history too: for pages, and for reads that ask for them by id or status."""
+    return whole(project.records.all()).prefetch_related(citations())
+
+
+def in_force(project: Project) -> QuerySet[Record]:
+    return everything(project).filter(IN_FORCE)

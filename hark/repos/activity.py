@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from django.db.models import Q, QuerySet
 
+from hark.prepared import Slot, prepared
 from hark.projects.models import Project
 from hark.repos.models import BranchCommit, Commit, Observation, Publication, Tag
 from hark.text.globs import covers
@@ -58,14 +59,38 @@ def observation_json(source: Observation) -> ObservationJSON:
 
 def observed_commits(project: Project, *, branch: str = "") -> QuerySet[Commit]:
     """The default branch's commits, and the unmerged ones of `branch`, newest first."""
+    return _commits(project.pk, branch)
+
+
+def _commits(project: Slot, branch: Slot) -> QuerySet[Commit]:
     shown = Q(merged=True)
     if branch:
         shown |= Q(pk__in=BranchCommit.objects.filter(branch=branch).values("commit"))
-    return Commit.objects.filter(shown, repository_id=project.pk, is_work=True)
+    return Commit.objects.filter(shown, repository_id=project, is_work=True)
 
 
 def observed_publications(project: Project) -> QuerySet[Publication]:
-    return Publication.objects.filter(repository_id=project.pk, merged=True)
+    return _publications(project.pk)
+
+
+def _publications(project: Slot) -> QuerySet[Publication]:
+    return Publication.objects.filter(repository_id=project, merged=True)
+
+
+def newest_observed(project: Project, limit: int, *, branch: str) -> list[Observation]:
+    """As many as `limit` of each: pull requests and releases, and commits."""
+    commits = _newest_commits(limit, project=project.pk, branch=branch or None)
+    return [*_newest_publications(limit, project=project.pk), *commits]
+
+
+@prepared
+def _newest_commits(limit: int, project: Slot, branch: Slot) -> QuerySet[Commit]:
+    return _commits(project, branch).prefetch_related("tags")[:limit]
+
+
+@prepared
+def _newest_publications(limit: int, project: Slot) -> QuerySet[Publication]:
+    return _publications(project)[:limit]
 
 
 def commits_touching(project: Project, patterns: list[str], *, since: datetime) -> list[Commit]:

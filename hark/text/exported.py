@@ -29,3 +29,11 @@ def unstamped(document: str) -> tuple[str, bool]:
         return stamp, False
     is_intact = stamp.strip().endswith(f"checksum={checksum(text)[:16]} -->")
     return text + stamp.partition("-->")[2].strip(), is_intact and stamp.count("-->") == 1
+
+
+def witness(document: str) -> tuple[int, str] | None:
+    """The ledger position and hash that a file's stamp names."""
+    import re
+
+    stamps = re.findall(rf"(?m)^{_STAMP}position=([0-9]{{1,18}}) hash=([0-9a-f]{{64}}) ", document)
+    return (int(stamps[-1][0]), stamps[-1][1]) if stamps else None

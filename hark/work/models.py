@@ -51,7 +51,8 @@ class Session(models.Model):
         indexes = [
             models.Index(fields=["project", "started_at"], name="session_by_start"),
             models.Index(fields=["user", "conversation"], name="session_by_conversation"),
-            models.Index(fields=["user", "client"], condition=Q(ending=""), name="session_open"),
+            models.Index(fields=["project", "ending"], name="session_by_ending"),
+            models.Index(fields=["last_seen_at"], condition=Q(ending=""), name="session_open"),
         ]
 
     @property

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
@@ -11,7 +12,8 @@ from hark import clock, limits
 from hark.accounts.actor import Actor, Right
 from hark.errors import Conflict
 from hark.ledger.models import digest
-from hark.projects.access import as_uuid, find_memory, list_projects, require
+from hark.prepared import Slot, prepared
+from hark.projects.access import as_uuid, find_memory, reachable, require
 from hark.projects.models import Project
 from hark.records.models import Revision
 from hark.records.proposal import Origin
@@ -39,16 +41,15 @@ class Hint:
 
 def find(actor: Actor, hint: Hint, project: Project | None = None) -> Session | None:
     """The session that the call names, on any project; failing a name, the only open one."""
-    own = Session.objects.filter(user=actor.user, project__in=list_projects(actor))
-    own = own.select_related("project")
-    if (session_id := as_uuid(hint.session_id)) and (named := own.filter(pk=session_id).first()):
+    whose = {"user": actor.user.pk, "only": actor.only_project}
+    if (session_id := as_uuid(hint.session_id)) and (named := _named.first(pk=session_id, **whose)):
         return named
+    whose["project"] = project.pk if project else None
     if hint.conversation:
-        own = own.filter(Q(ending="") | Q(project=project), conversation=hint.conversation_digest)
-        return own.order_by("ending", "-started_at").first()  # an open one sorts first
+        return _of_conversation.first(conversation=hint.conversation_digest, **whose)
     if hint.session_id:  # a wrong id must not land the call in some other agent's session
         return None
-    candidates = list(_open_sessions(own, actor, project)[:2])
+    candidates = _two_open(**_client_of(actor), **whose)
     return candidates[0] if len(candidates) == 1 else None
 
 
@@ -61,8 +62,7 @@ def for_brief(actor: Actor, project: Project, hint: Hint, *, branch: str) -> Ses
         if session and session.is_open and session.project != project:
             return None
         if session and session.project == project and session.ending in ("", Ending.STOPPED):
-            session.branch = branch or session.branch
-            return _carry_on(session)
+            return _carry_on(session, branch)
         return open_session(actor, project, hint, branch)
 
 
@@ -101,8 +101,9 @@ def origin(
             idempotency_key=key,
         )
     # Which of several sessions is writing cannot be told, but their branch can if they share it.
-    sessions = _open_sessions(Session.objects.filter(user=actor.user), actor, project)
-    branches = list(sessions.values_list("branch", flat=True).distinct()[:2])
+    branches = _two_open_branches(
+        **_client_of(actor), project=project.pk, user=actor.user.pk, only=None
+    )
     return Origin(branch=branches[0] if len(branches) == 1 else "", idempotency_key=key)
 
 
@@ -118,7 +119,6 @@ def close(actor: Actor, hint: Hint, *, reason: str) -> Session | None:
     return session
 
 
-@transaction.atomic
 def leave_receipt(
     session: Session,
     call: str,
@@ -133,7 +133,8 @@ def leave_receipt(
         commits=list(commits),
         characters=characters,
     )
-    Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
+    if not _was_just_seen(session):
+        Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
 
 
 def leave_private_receipt(actor: Actor, session: Session, call: str, revisions: list[UUID]) -> None:
@@ -153,13 +154,45 @@ def clean_branch(branch: str) -> str:
     return scrub(one_line(branch)).text.removeprefix("refs/heads/")
 
 
-def _open_sessions(
-    sessions: QuerySet[Session], actor: Actor, project: Project | None
+def _own(user: Slot, only: Slot) -> QuerySet[Session]:
+    sessions = Session.objects.filter(user=user, project__in=reachable(user, only))
+    return sessions.select_related("project")
+
+
+@prepared
+def _named(pk: Slot, user: Slot, only: Slot) -> QuerySet[Session]:
+    return _own(user, only).filter(pk=pk)
+
+
+@prepared
+def _of_conversation(
+    conversation: Slot, project: Slot, user: Slot, only: Slot
 ) -> QuerySet[Session]:
-    # A harness's hooks and its MCP client sign in apart, and are one client all the same.
-    harnesses = [each for each in Harness if each.label.casefold() in actor.client.casefold()]
-    sessions = sessions.filter(Q(client=actor.client) | Q(harness__in=harnesses), ending="")
+    own = _own(user, only).filter(Q(ending="") | Q(project=project), conversation=conversation)
+    return own.order_by("ending", "-started_at")[:1]  # an open one sorts first
+
+
+def _open(
+    client: Slot, harnesses: Slot, project: Slot, user: Slot, only: Slot
+) -> QuerySet[Session]:
+    sessions = _own(user, only).filter(Q(client=client) | Q(harness__in=harnesses), ending="")
     return sessions.filter(project=project) if project else sessions
+
+
+@prepared
+def _two_open(**whose: Slot) -> QuerySet[Session]:
+    return _open(**whose)[:2]
+
+
+@prepared
+def _two_open_branches(**whose: Slot) -> QuerySet[Session, str]:
+    return _open(**whose).values_list("branch", flat=True).distinct()[:2]
+
+
+def _client_of(actor: Actor) -> dict[str, object]:
+    # A harness's hooks and its MCP client sign in apart, and are one client all the same.
+    harnesses = [each.value for each in Harness if each.label.casefold() in actor.client.casefold()]
+    return {"client": actor.client, "harnesses": harnesses}
 
 
 def open_session(actor: Actor, project: Project, hint: Hint, branch: str) -> Session:
@@ -174,7 +207,15 @@ def open_session(actor: Actor, project: Project, hint: Hint, branch: str) -> Ses
     )
 
 
-def _carry_on(session: Session) -> Session:
-    session.ending, session.last_seen_at = "", clock.now()
-    session.save(update_fields=["ending", "last_seen_at", "branch"])
+def _carry_on(session: Session, branch: str = "") -> Session:
+    if session.ending or branch not in ("", session.branch) or not _was_just_seen(session):
+        session.ending, session.last_seen_at = "", clock.now()
+        session.branch = branch or session.branch
+        session.save(update_fields=["ending", "last_seen_at", "branch"])
     return session
+
+
+def _was_just_seen(session: Session) -> bool:
+    """Near enough for the idle sweep, and it spares a busy agent a commit on each call."""
+    since = (clock.now() - session.last_seen_at).total_seconds()
+    return 0 <= since < settings.HARK_SESSION_IDLE_SECONDS / 500

@@ -1,6 +1,6 @@
 // The inbox's keys, and verdicts without a page load. It only sends the page's own forms.
 
-import { fetchPage, onKeys } from "./keys.js";
+import { fetchPage, isTyping, onKeys } from "./keys.js";
 
 const POLL_MILLISECONDS = 3000;
 const TOAST_MILLISECONDS = 8000;
@@ -14,7 +14,7 @@ const ticked = () => rows().filter((row) => row.querySelector(":checked"));
 let current = list.querySelector("[aria-current]")?.dataset.item;
 let toastTimer;
 const leaving = new Set(); // judged here, and not yet confirmed by the server
-const undoable = [];
+let undoable = [];
 
 // Requests go one at a time, so that an undo follows its verdict, and no old list replaces a new.
 let lastRequest = Promise.resolve();
@@ -29,6 +29,11 @@ function inTurn(request) {
 }
 
 function show(id, { focus = true } = {}) {
+  const left = id === current ? null : rowOf(current);
+  if (left?.matches(".overtaken:not([hidden])") && !hasTyping(paneOf(current))) {
+    paneOf(current).remove();
+    left.remove();
+  }
   current = id;
   for (const pane of details.children) pane.hidden = pane.dataset.item !== id;
   for (const row of list.querySelectorAll("li[data-item]")) {
@@ -66,7 +71,7 @@ async function post(address, body) {
     const response = await fetch(address, { method: "POST", body, headers: { Accept: "application/json" } });
     return await response.json();
   } catch {
-    return { done: false, message: "Hark did not take that. Check your connection, and that you are still signed in." };
+    return { isUnsent: true, message: "Hark did not take that. Check your connection, and that you are still signed in." };
   }
 }
 
@@ -74,43 +79,62 @@ async function post(address, body) {
 function judge(ids, address, body) {
   const at = rows().indexOf(rowOf(current));
   const next = [...rows().slice(at), ...rows().slice(0, at).reverse()].find((row) => !ids.includes(row.dataset.item));
-  for (const id of ids) {
+  const verdict = { items: ids.map((id) => ({ id, row: rowOf(id), pane: paneOf(id) })) };
+  undoable.push(verdict);
+  for (const { id, row } of verdict.items) {
     leaving.add(id);
-    rowOf(id).hidden = true;
+    row.hidden = true;
   }
   show(next?.dataset.item);
   inTurn(async () => {
     const reply = await post(address, body);
-    for (const id of ids) {
-      leaving.delete(id);
-      const [row, pane] = [rowOf(id), paneOf(id)];
+    for (const { id, pane } of verdict.items) {
+      const row = rowOf(id);
+      if (!leaving.delete(id)) continue; // it is being undone already
       if (reply.done && !reply.refused.includes(row.querySelector("input")?.value)) {
         row.remove();
         pane.remove();
       } else {
         row.hidden = false;
         warn(pane, reply.message);
-        show(id);
+        if (!isTyping(document.activeElement)) show(id);
       }
     }
-    if (reply.undo) undoable.push(reply.undo);
-    if (reply.done) say(reply.message, Boolean(reply.undo));
+    verdict.undo = reply.undo;
+    if (!reply.undo) undoable = undoable.filter((each) => each !== verdict);
+    say(reply.message, Boolean(reply.undo));
     if (requestsWaiting === 1) await refresh({ always: true });
   });
 }
 
+// The items return at once too, so that the next key is meant for them.
 function undo() {
+  const verdict = undoable.pop();
+  if (!verdict) return say("There is nothing to undo.");
+  for (const { id, row, pane } of verdict.items) {
+    leaving.delete(id);
+    if (!rowOf(id)) place(row, rowOf(current));
+    if (!paneOf(id)) details.append(pane);
+    rowOf(id).hidden = false;
+    for (const box of rowOf(id).querySelectorAll("input")) box.checked = false;
+    for (const question of pane.querySelectorAll("details")) question.open = false;
+  }
+  show(verdict.items[0].id);
   inTurn(async () => {
-    const items = undoable.pop();
-    if (!items) return say("There is nothing to undo.");
+    if (!verdict.undo) return;
     const body = new FormData();
     body.set("csrfmiddlewaretoken", document.querySelector("[name=csrfmiddlewaretoken]").value);
-    body.set("items", items);
-    say((await post(inbox.dataset.undo, body)).message, undoable.length > 0);
-    await refresh({ always: true });
-    const returned = list.querySelector(`li[data-record="${items.split(":")[0]}"]`);
-    if (returned) show(returned.dataset.item);
+    body.set("items", verdict.undo);
+    const reply = await post(inbox.dataset.undo, body);
+    if (reply.isUnsent) undoable.push(verdict);
+    say(reply.message, undoable.length > 0);
+    if (requestsWaiting === 1) await refresh({ always: true });
   });
+}
+
+function place(row, before) {
+  if (before) before.before(row);
+  else (list.querySelector("ul") ?? list.insertBefore(document.createElement("ul"), list.firstChild)).prepend(row);
 }
 
 // What someone is reading or has typed in is never swapped, so a verdict is on the text they saw.
@@ -118,7 +142,7 @@ async function refresh({ always = false } = {}) {
   const address = new URL(location.href);
   if (!always) address.searchParams.set("unless", inbox.dataset.state);
   const page = await fetchPage(address);
-  if (!page) return;
+  if (!page || requestsWaiting > 1) return; // a newer request will bring a newer list
   inbox.dataset.state = page.getElementById("inbox").dataset.state;
   const isInUse = (pane) => pane.dataset.item === current || leaving.has(pane.dataset.item) || hasTyping(pane);
   const kept = new Map([...details.children].filter(isInUse).map((pane) => [pane.dataset.item, rowOf(pane.dataset.item)]));
@@ -144,8 +168,7 @@ function keepOvertaken(row) {
   const newer = list.querySelector(`li[data-record="${row.dataset.record}"]`);
   const pane = paneOf(row.dataset.item);
   row.classList.add("overtaken");
-  if (newer) newer.before(row);
-  else (list.querySelector("ul") ?? list.insertBefore(document.createElement("ul"), list.firstChild)).prepend(row);
+  place(row, newer);
   if (!pane.querySelector(".notice")) {
     warn(pane, newer ? "A newer revision has replaced this one. It is next in the list." : "This is no longer waiting here. Someone may have judged it.");
   }
@@ -197,9 +220,13 @@ details.addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
   if (question && key === "Enter" && (ctrlKey || metaKey)) target.form?.requestSubmit();
   if (question && key === "Escape") {
     question.open = false;
+    if (rowOf(current).matches(".overtaken")) question.querySelector("form").reset();
     show(current);
   }
 });
+
+// The second click of two would land on the next item.
+details.addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.preventDefault());
 
 list.addEventListener("click", (event) => {
   const link = event.target.closest("li[data-item] > a");

@@ -1,10 +1,11 @@
 // Single-key shortcuts, which stand back while someone types, and can be switched off.
 
+export const isTyping = (element) => element.matches("input:not([type=checkbox]), textarea, select");
+
 export function onKeys(actions) {
   document.addEventListener("keydown", (event) => {
-    const isTyping = event.target.matches("input:not([type=checkbox]), textarea, select");
     const isOff = localStorage.getItem("hark-keys") === "off";
-    if (isTyping || isOff || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (isTyping(event.target) || isOff || event.ctrlKey || event.metaKey || event.altKey) return;
     if (Object.hasOwn(actions, event.key) && actions[event.key](event) !== false) event.preventDefault();
   });
 }

@@ -125,6 +125,24 @@ def test_news_arrives_by_itself_and_the_second_judge_loses_nothing(hark):
         expect(page.get_by_role("heading", name="Search")).to_be_visible()
 
 
+def test_haste_never_judges_the_wrong_item(hark):
+    hark.http.post("/api/v1/projects/", json={"name": "Billing"})
+    first, *_ = (propose(hark, "note", title) for title in ("One", "Two", "Six", "Ten"))
+    with chromium() as page:
+        open_inbox(page, hark)
+        page.keyboard.type("aur")
+        page.keyboard.type("was a mistake, as we said\n", delay=30)
+        expect_current(page, "Two")
+        page.get_by_role("button", name="Accept", exact=True).dblclick(delay=30)
+        expect(page.get_by_role("status")).to_have_text("Accepted N-2.")
+        expect(page.locator("#items li")).to_have_count(2)
+    assert (
+        hark.http.get(f"/api/v1/records/{first['id']}/").json()["rejection_reason"]
+        == "was a mistake, as we said"
+    )
+    assert len(hark.http.get(f"{RECORDS}?status=candidate").json()["results"]) == 2
+
+
 def test_without_a_script_every_verdict_is_a_form(hark):
     hark.http.post("/api/v1/projects/", json={"name": "Billing"})
     for title in ("One", "Two"):

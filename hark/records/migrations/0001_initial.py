@@ -45,6 +45,8 @@ class Migration(migrations.Migration):
                 ("occurred_at", models.DateTimeField(default=hark.clock.now)),
                 ("created_position", models.PositiveBigIntegerField()),
                 ("changed_position", models.PositiveBigIntegerField(default=0)),
+                ("shelf", models.CharField(blank=True, max_length=20)),
+                ("branch", models.TextField(blank=True)),
                 (
                     "accepted_by",
                     models.ForeignKey(
@@ -150,9 +152,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("salt", models.CharField(default=hark.records.models.new_salt, max_length=32)),
-                ("fingerprint", models.CharField(db_index=True, max_length=64)),
+                ("fingerprint", models.CharField(max_length=64)),
                 ("area_key", models.CharField(blank=True, max_length=16)),
-                ("retry_key", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("retry_key", models.CharField(blank=True, max_length=64)),
                 (
                     "author",
                     models.ForeignKey(
@@ -344,6 +346,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Tally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("shelf", models.CharField(max_length=20)),
+                ("acceptance", models.CharField(max_length=15)),
+                ("records", models.IntegerField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="WordCount",
             fields=[
                 (
@@ -526,6 +551,18 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="revision",
+            index=models.Index(fields=["project", "fingerprint"], name="revision_by_text"),
+        ),
+        migrations.AddIndex(
+            model_name="revision",
+            index=models.Index(fields=["project", "retry_key"], name="revision_by_retry"),
+        ),
+        migrations.AddIndex(
+            model_name="revision",
+            index=models.Index(fields=["project", "decided_at"], name="revision_by_verdict"),
+        ),
+        migrations.AddIndex(
+            model_name="revision",
             index=models.Index(
                 fields=["project", "state", "urgency", "created_at"], name="revision_queue"
             ),
@@ -555,7 +592,20 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="record",
             index=models.Index(
-                fields=["project", "applicability", "kind", "acceptance"], name="record_census"
+                fields=["project", "shelf", "pinned", "changed_position"], name="shelf_by_change"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                fields=["project", "shelf", "occurred_at", "number"], name="shelf_by_time"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                fields=["project", "branch", "shelf", "occurred_at", "number"],
+                name="shelf_by_branch",
             ),
         ),
         migrations.AddIndex(
@@ -570,7 +620,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="record",
-            index=models.Index(fields=["project", "kind", "occurred_at"], name="record_by_time"),
+            index=models.Index(
+                fields=["project", "kind", "occurred_at", "number"], name="record_by_time"
+            ),
         ),
         migrations.AddConstraint(
             model_name="record",
@@ -611,7 +663,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="searchentry",
             index=models.Index(
-                condition=models.Q(("paths", ""), _negated=True),
+                condition=models.Q(("paths__gt", "")),
                 fields=["project", "kind"],
                 name="entry_scoped",
             ),
@@ -619,6 +671,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="snooze",
             constraint=models.UniqueConstraint(fields=("revision", "user"), name="one_snooze_each"),
+        ),
+        migrations.AddConstraint(
+            model_name="tally",
+            constraint=models.UniqueConstraint(
+                fields=("project", "shelf", "acceptance"), name="one_tally_each"
+            ),
         ),
         migrations.AddConstraint(
             model_name="wordcount",

@@ -11,6 +11,7 @@ from django.utils.timesince import timesince
 
 from hark import clock, limits
 from hark.accounts.actor import Actor
+from hark.accounts.first_owner import needs_owner
 from hark.accounts.models import User
 from hark.records import inbox, lines, present
 from hark.records.evidence import told_content
@@ -23,6 +24,7 @@ register = template.Library()
 
 register.filter("open_to_verdict", is_open_to_verdict)
 register.filter("markdown", markdown.rendered)
+register.simple_tag(needs_owner)
 register.filter("whole_text", lines.whole_text)
 
 

@@ -69,7 +69,7 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
         "doubts": shown,
         "current": asked if asked in ids else next(iter(ids), None),
         "is_snoozed": is_snoozed,
-        "snoozed": queries.capped_count(actions.waiting(actor, projects, snoozed=True)),
+        "snoozed": actions.count_snoozed(actor, projects),
     }
 
 

@@ -1,5 +1,6 @@
 """Pages about the installation itself."""
 
+import sys
 from dataclasses import asdict
 from importlib.metadata import version
 
@@ -8,8 +9,10 @@ from django.contrib.auth.decorators import login_not_required
 from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 
 from hark.accounts import first_owner
+from hark.database import explain_outage
 from hark.errors import Forbidden, NotFound
 from hark.jobs.health import check_health, failing_jobs
 from hark.web.forms import SetupForm
@@ -46,3 +49,17 @@ def setup(request: HttpRequest, key: str) -> HttpResponse:
             response: HttpResponse = perform_login(request, owner, email_verification="none")
             return response
     return render(request, "setup.html", {"form": form}, status=form.status)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """It reads nothing from the database, which may be what failed."""
+    outage = explain_outage(sys.exception())
+    status, message = (
+        (503, outage)
+        if outage
+        else (500, "Hark ran into an error. The server’s log has the details.")
+    )
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": message}, status=status)
+    page = render_to_string("refusal.html", {"status": status, "message": message})
+    return HttpResponse(page, status=status)

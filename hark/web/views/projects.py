@@ -11,7 +11,8 @@ from hark.accounts.actor import Right
 from hark.projects.access import get_project, list_projects
 from hark.projects.actions import create_project
 from hark.records import inbox, queries, visibility
-from hark.records.kinds import PLAN_LISTS, STANDING_RULES
+from hark.records.kinds import PLAN_LISTS
+from hark.records.shelves import RULE
 from hark.records.staleness import doubts
 from hark.repos.actions import linked_repository
 from hark.repos.activity import observed_publications, observed_tags
@@ -56,15 +57,15 @@ def overview(visit: Visit) -> HttpResponse:
     project = visit.project
     in_force = visibility.in_force(project)
     plan = {
-        heading: list(in_force.filter(kind=kind).order_by("number")[: SHOWN * 3])
+        heading: list(in_force.filter(shelf=kind).order_by("occurred_at", "number")[: SHOWN * 3])
         for kind, heading in PLAN_LISTS.items()
     }
-    rules = in_force.filter(kind__in=STANDING_RULES).order_by("-pinned", "-changed_position")
+    rules = in_force.filter(shelf=RULE).order_by("-pinned", "-changed_position")
     queue = inbox.waiting(visit.actor, [project]).select_related("record__project")
     return visit.render(
         "project/overview.html",
-        summary=in_force.filter(kind="summary").first(),
-        phase=in_force.filter(kind="phase").first(),
+        summary=in_force.filter(shelf="summary").order_by("occurred_at").first(),
+        phase=in_force.filter(shelf="phase").order_by("occurred_at").first(),
         plan={heading: records for heading, records in plan.items() if records},
         handoff=list_handoffs(project).first(),
         rules=rules[:SHOWN],

@@ -46,7 +46,7 @@ def records(visit: Visit) -> HttpResponse:
     ):
         return redirect(named[0])
     if query.strip():
-        found = search(visit.actor, visit.project, query, kind=kind, limit=50)
+        found = search(visit.actor, visit.project, query, kind=kind, limit=30)
     else:
         listed = queries.list_records(visit.actor, visit.project, kind=kind, status=status)
         page = visit.page(listed, 50)

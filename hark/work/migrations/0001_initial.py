@@ -229,8 +229,12 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="session",
+            index=models.Index(fields=["project", "ending"], name="session_by_ending"),
+        ),
+        migrations.AddIndex(
+            model_name="session",
             index=models.Index(
-                condition=models.Q(("ending", "")), fields=["user", "client"], name="session_open"
+                condition=models.Q(("ending", "")), fields=["last_seen_at"], name="session_open"
             ),
         ),
     ]

@@ -1,0 +1,48 @@
+"""Add entries to the first project of a stopped Hark: `python -m benchmarks.fill FROM TO`."""
+
+import os
+import sys
+
+import django
+
+from benchmarks.prose import Writer
+
+# Of every twenty entries
+KINDS = [
+    *[("decision", "accepted")] * 2,
+    *[("note", "auto_approved")] * 12,
+    *[("handoff", "auto_approved")] * 2,
+    *[("attempt", "auto_approved")] * 2,
+    *[("note", "proposed"), ("handoff", "proposed")],
+]
+
+
+def texts(start, stop):
+    writer = Writer(start)
+    for number in range(start, stop):
+        yield number, writer.sentence(), writer.paragraph()
+
+
+def entries(start, stop):
+    from hark.records.content import Content
+
+    for number, title, text in texts(start, stop):
+        kind, state = KINDS[number % len(KINDS)]
+        fields = {"rationale" if kind == "decision" else "body": text}
+        if kind == "decision" and number % 60 == 0:
+            fields["scope_paths"] = [f"app{number % 97}/part{number % 89}/**"]
+        yield kind, Content(title=title, **fields), state
+
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "hark.settings"
+    django.setup()
+    from django.db import connection
+
+    from hark.accounts.models import User
+    from hark.projects.models import Project
+    from tests.bulk import fill
+
+    fill(Project.objects.first(), User.objects.get(), entries(*map(int, sys.argv[1:])))
+    if connection.vendor == "postgresql":  # as autovacuum would have, had they come one by one
+        connection.cursor().execute("VACUUM ANALYZE")
