@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Checks load Django's settings, which must not touch a real data folder.
 SCRATCH := HARK_DATA_DIR=.venv/scratch
 
-.PHONY: install run demo test test-browser test-services test-packaging test-agents conformance bench-hooks bench-repository lint docs screenshots constraints
+.PHONY: install run demo test test-browser test-services test-packaging test-agents test-full-disk conformance fuzz bench bench-hooks bench-repository lint docs screenshots constraints
 
 install: .venv/installed
 
@@ -33,7 +33,7 @@ test-browser: .venv/installed-test .venv/axe
 	npm install --prefix $@ --no-audit --no-fund --ignore-scripts axe-core@4.14.1
 
 test-services: .venv/installed-test
-	$(BIN)/pytest -m services $(ARGS)
+	$(BIN)/pytest --numprocesses 3 -m services $(ARGS)
 
 test-packaging: .venv/installed-test
 	$(BIN)/pytest -m packaging $(ARGS)
@@ -45,6 +45,22 @@ test-agents: .venv/installed-test .venv/agents
 .venv/agents: | .venv/installed
 	npm install --prefix $@ --no-audit --no-fund --ignore-scripts @anthropic-ai/claude-code@2.1.358 \
 		@openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+
+test-full-disk: .venv/installed-test
+	unshare --mount --map-root-user $(BIN)/pytest -m disk $(ARGS)
+
+# In a namespace that has only loopback, since the API can be told to fetch a repository.
+fuzz: .venv/installed-test
+	$(BIN)/python -m pip install --quiet schemathesis==4.32.5
+	unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/python -m tests.journeys.fuzz'
+
+bench: .venv/installed-test .venv/peer
+	$(BIN)/python -m benchmarks.scale .venv/peer
+	$(BIN)/python -m benchmarks.crowd
+
+.venv/peer: | .venv/installed
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet agent-memory-bridge==0.36.0
 
 bench-hooks: .venv/installed-test
 	$(BIN)/python -m benchmarks.hooks

@@ -38,6 +38,9 @@ class Writer:
         one, other = (each.split() for each in self.random.sample(_sentences(), 2))
         return " ".join([*one[: (len(one) + 1) // 2], *other[len(other) // 2 :]])
 
+    def query(self):
+        return " ".join([word for word in self.sentence().split() if len(word) > 3][:4] or ["file"])
+
     def paragraph(self):
         sentences = [self.sentence() for _ in range(self.random.randint(1, 4))]
         return " ".join([*sentences, f"See ticket {self.random.randrange(10**5)}."])

@@ -8,27 +8,30 @@ from pathlib import Path
 
 import httpx2
 
-from tests.journeys.harness import OWNER, Instance, eventually, new_database
+from tests.journeys.harness import OWNER, Instance, eventually, new_database, new_token
 
 
 @contextmanager
-def staged():
+def installed(**variables):
     server = os.environ.get("DATABASE_URL")
     with (
         tempfile.TemporaryDirectory() as folder,
         new_database(server) if server else nullcontext("") as url,
     ):
-        hark = Instance(Path(folder), **OWNER, DATABASE_URL=url, HARK_RATE_LIMIT="0")
-        with hark.serving(), hark.signed_in() as owner:
-            yield Stage(hark, owner)
+        yield Instance(Path(folder), **OWNER, DATABASE_URL=url, HARK_RATE_LIMIT="0", **variables)
+
+
+@contextmanager
+def staged():
+    with installed() as hark, hark.serving(), hark.signed_in() as owner:
+        yield Stage(hark, owner)
 
 
 class Stage:
     def __init__(self, hark, owner):
         self.hark, self.owner = hark, owner
-        token = self.post("tokens/", name="Bench", scopes=["write"])["token"]
         headers = {
-            "Authorization": f"Bearer {token}",
+            "Authorization": f"Bearer {new_token(owner)}",
             "Accept": "application/json, text/event-stream",
         }
         self.agent = httpx2.Client(base_url=hark.url, headers=headers, trust_env=False, timeout=60)

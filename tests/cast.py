@@ -37,9 +37,15 @@ def run_task(name):
     run_jobs()
 
 
+def run_due() -> None:
+    """Run every due job here and now, and those that they queue in turn."""
+    while claim := outbox.claim_next():
+        outbox.run_claimed(claim)
+
+
 def run_jobs():
     """Drain the outbox, and fail if a job did."""
-    outbox.run_due()
+    run_due()
     assert not outbox.Job.objects.filter(failures__gt=0).exists()
 
 

@@ -1,3 +1,5 @@
+import os
+
 import hypothesis
 import pytest
 from django.contrib.contenttypes.management import create_contenttypes
@@ -12,6 +14,7 @@ from hark.ledger.verify import verify_chain
 from hark.projects.models import Project
 from tests.cast import Team
 from tests.forge import running_forge
+from tests.journeys.harness import new_database
 from tests.machine import Machine, live_server
 from tests.repo import Repo
 
@@ -31,6 +34,13 @@ def database(transactional_db):
     cache.clear()
     yield
     triggers.remove(connection)
+
+
+@pytest.fixture
+def database_url():
+    """An empty PostgreSQL database, for a real `hark serve`."""
+    with new_database(os.environ["DATABASE_URL"]) as url:
+        yield url
 
 
 @pytest.fixture(scope="session")

@@ -60,9 +60,7 @@ class Brief:
 
 def get_brief(actor: Actor, project: Project, request: BriefRequest, hint: Hint) -> Brief:
     """Brief an agent: open or carry on its session, and leave a receipt there."""
-    require(actor, Right.READ, project)
-    limits.check_text("task", request.task)
-    limits.check_list("paths", request.paths, limits.PATH)
+    _check(actor, project, request)
     branch = sessions.clean_branch(request.branch)
     if request.mode == "qa":
         session = sessions.for_reading(actor, project, hint) if hint else None
@@ -85,9 +83,7 @@ def get_brief(actor: Actor, project: Project, request: BriefRequest, hint: Hint)
 
 def preview(actor: Actor, project: Project, request: BriefRequest) -> Brief:
     """What a new session of the person's agent would be told. None is opened."""
-    require(actor, Right.READ, project)
-    limits.check_text("task", request.task)
-    limits.check_list("paths", request.paths, limits.PATH)
+    _check(actor, project, request)
     session = Session(id=UUID(int=0), project=project, user=actor.user, branch=request.branch)
     return compose(actor, project, request, None if request.mode == "qa" else session)
 
@@ -95,6 +91,12 @@ def preview(actor: Actor, project: Project, request: BriefRequest) -> Brief:
 def switch_project(actor: Actor, project: Project, hint: Hint) -> Brief:
     drafts.leave_for(actor, project, hint)
     return get_brief(actor, project, BriefRequest(), hint)
+
+
+def _check(actor: Actor, project: Project, request: BriefRequest) -> None:
+    require(actor, Right.READ, project)
+    limits.check_text("task", request.task)
+    limits.check_list("paths", request.paths, limits.PATH)
 
 
 def compose(

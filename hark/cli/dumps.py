@@ -58,7 +58,9 @@ def read_manifest(source: ZipFile) -> dict[str, Any]:
 def load(source: ZipFile) -> int:
     """Fill a database that has no tables."""
     manifest, executor = read_manifest(source), MigrationExecutor(connection)
-    executor.migrate(manifest["migrations"])
+    plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    then = [step for step in plan if (step[0].app_label, step[0].name) in manifest["migrations"]]
+    executor.migrate(manifest["migrations"], then)
     models, total = _models(manifest["migrations"]), 0
     with transaction.atomic(), connection.cursor() as cursor:
         for model in models:

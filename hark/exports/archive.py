@@ -13,7 +13,7 @@ from hark.exports import archive_lines as lines
 from hark.formats.record_lines import COMMON_FIELDS, SCHEMA_VERSION, source_status
 from hark.projects.access import require
 from hark.projects.models import Project
-from hark.records import areas
+from hark.records import areas, visibility
 from hark.records.evidence import told_content
 from hark.records.models import Applicability, Change, Citation, Record, Revision
 from hark.records.policy import Acceptance
@@ -53,9 +53,7 @@ def _lines(actor: Actor, project: Project) -> Iterator[dict[str, Any]]:
         .select_related("superseded_by", "statement", "tied_to")
         .prefetch_related(
             Prefetch("revisions", revisions),
-            Prefetch(
-                "revisions__citations", Citation.objects.select_related("commit", "publication")
-            ),
+            visibility.citations("revisions__citations"),
             Prefetch("changes", Change.objects.order_by("position")),
         )
         .order_by("created_position")

@@ -9,7 +9,7 @@ from django.db import transaction
 
 from hark import clock, limits
 from hark.celery import app
-from hark.formats.documents.reader import is_in_a_usual_place
+from hark.formats.documents.places import is_in_a_usual_place
 from hark.formats.importable import TOO_LARGE
 from hark.imports import accepting, linking, receiving, restoring, statements, writing
 from hark.imports.models import Batch, Item, Restore

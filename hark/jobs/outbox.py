@@ -122,9 +122,3 @@ def _keeping(claim: uuid.UUID) -> Iterator[None]:
 def release(claim: uuid.UUID) -> None:
     """Give back a claim that could not be passed on."""
     Job.objects.filter(claim=claim).update(claim=None, due_at=clock.now())
-
-
-def run_due() -> None:
-    """Run every due job here and now, and those that they queue in turn."""
-    while claim := claim_next():
-        run_claimed(claim)

@@ -59,7 +59,7 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
         Doubt.objects.filter(record=record).delete()
         blanked = [row for revision in record.revisions.all() for row in _blank(revision)]
         for change in record.changes.exclude(note=""):  # a reviewer's reason for rejecting it
-            change.note = ""
+            change.note, change.salt = "", new_salt()
             blanked.append(change)
         record.key = record.key and erased_key(record.key)
         transitions.erase(gate, record, blanked, reason=scrub(reason.strip()).text)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Exists, F, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import User
@@ -13,11 +13,11 @@ from hark.projects.access import require
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import get_kind
-from hark.records.models import Applicability, Change, Citation, Record, Revision
+from hark.records.models import Applicability, Change, Record, Revision
 from hark.records.policy import APPROVED, Acceptance
 from hark.records.queries import STATUSES, by_refs
 
-_IN_FORCE = Q(acceptance__in=APPROVED, applicability=Applicability.CURRENT)
+IN_FORCE = Q(acceptance__in=APPROVED, applicability=Applicability.CURRENT)
 
 
 class Difference(NamedTuple):
@@ -43,7 +43,7 @@ def as_of(
     changes = _last_changes(project, position_at(project, moment))
     if kind:
         changes = changes.filter(record__kind=get_kind(kind).name)
-    match = STATUSES[status] if status in STATUSES else _IN_FORCE & _is_told()
+    match = STATUSES[status] if status in STATUSES else IN_FORCE & _is_told()
     changes = changes.filter(match).annotate(created_position=F("record__created_position"))
     return changes.order_by("-created_position")
 
@@ -56,12 +56,12 @@ def changed_between(
     if until and until < since:
         raise Invalid("until must not be before since.", field="until")
     start = position_at(project, since)
-    held = _last_changes(project, start).filter(_IN_FORCE, record=OuterRef("record"))
+    held = _last_changes(project, start).filter(IN_FORCE, record=OuterRef("record"))
     held_the_same = held.filter(
         shown=OuterRef("shown"), pinned=OuterRef("pinned"), acceptance=OuterRef("acceptance")
     )
     changes = _last_changes(project, position_at(project, until)).filter(position__gt=start)
-    changes = changes.filter((_IN_FORCE & ~Exists(held_the_same)) | (~_IN_FORCE & Exists(held)))
+    changes = changes.filter((IN_FORCE & ~Exists(held_the_same)) | (~IN_FORCE & Exists(held)))
     return changes.annotate(created_position=F("record__created_position")).order_by(
         "-created_position"
     )
@@ -69,7 +69,7 @@ def changed_between(
 
 def differences(project: Project, changes: Sequence[Change], since: datetime) -> list[Difference]:
     earlier = _last_changes(project, position_at(project, since))
-    earlier = earlier.filter(_IN_FORCE, record__in=[change.record_id for change in changes])
+    earlier = earlier.filter(IN_FORCE, record__in=[change.record_id for change in changes])
     before = {record.pk: record for record in rewound(project, list(earlier))}
     return [
         Difference(_what(before.get(after.pk), after), before.get(after.pk), after)
@@ -81,7 +81,7 @@ def rewound(project: Project, changes: Sequence[Change]) -> list[Record]:
     """The records as those changes left them. They are for showing, and must not be saved."""
     records = project.records.in_bulk([change.record_id for change in changes])
     wanted = {number for change in changes for number in (change.shown, change.pending or 0)}
-    citations = Prefetch("citations", Citation.objects.select_related("commit", "publication"))
+    citations = visibility.citations("citations")
     candidates = Revision.objects.filter(record__in=records, number__in=wanted)
     revisions = {
         (each.record_id, each.number): each

@@ -10,10 +10,12 @@ from hark.accounts.actor import Actor, Right, roles_with
 from hark.errors import Conflict
 from hark.projects.access import require
 from hark.projects.models import Project, State
+from hark.records.history import IN_FORCE
 from hark.records.models import Record, Revision, Snooze
 from hark.records.policy import Acceptance
-from hark.records.queries import NEEDS_A_PERSON, capped_count
+from hark.records.queries import NEEDS_A_PERSON, capped_count, parse_ref
 from hark.records.staleness import doubts
+from hark.records.visibility import citations
 
 SNOOZE = timedelta(days=1)
 
@@ -61,3 +63,29 @@ def snooze(actor: Actor, record: Record, *, revision: int, wake: bool = False) -
         raise Conflict(f"Revision {revision} of {record.ref} no longer awaits review.")
     until = clock.now() + (timedelta(0) if wake else SNOOZE)
     record.pending.snoozes.update_or_create(user=actor.user, defaults={"until": until})
+
+
+def for_review(revisions: QuerySet[Revision]) -> QuerySet[Revision]:
+    """With all that a proposal's card shows."""
+    return revisions.select_related(
+        *("author", "record__project", "record__revision", "record__pending", "record__tied_to"),
+        *("supersedes__revision", "supersedes__project"),
+    ).prefetch_related(citations("citations"))
+
+
+def with_conflicts(revisions: list[Revision]) -> list[Revision]:
+    """Give each revision the rules still in force that it may conflict with."""
+    named = {(each.project_id, ref) for each in revisions for ref in each.may_conflict_with}
+    refs = [(project, ref) for project, text in sorted(named) if (ref := parse_ref(text))]
+    matches = [Q(project=project, **ref._asdict()) for project, ref in refs[:400]]
+    in_force = Record.objects.filter(IN_FORCE)
+    found = (
+        in_force.filter(Q(*matches, _connector=Q.OR)).select_related("revision", "project")
+        if matches
+        else []
+    )
+    rules = {(rule.project_id, rule.ref): rule for rule in found}
+    for each in revisions:
+        keys = [(each.project_id, ref) for ref in each.may_conflict_with]
+        each.conflicts = [rules[key] for key in keys if key in rules]
+    return revisions

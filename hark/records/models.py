@@ -330,6 +330,7 @@ class Change(models.Model):
     verb = models.CharField(max_length=20)
     by = models.CharField(max_length=300)
     note = models.TextField(blank=True)
+    salt = models.CharField(max_length=32, default=new_salt)
     cause = models.PositiveBigIntegerField(null=True)  # the position of the verdict that led to it
     # Revisions of the record, by number: the one acted on, the one shown, the one pending
     subject = models.PositiveIntegerField(null=True)
@@ -361,7 +362,7 @@ class Change(models.Model):
     def ledger_state(self) -> dict[str, object]:
         facts = [getattr(self, name) for name in (*self.STEP, *self.STANDING)]
         times = [moment.timestamp() for moment in (self.at, self.judged_at) if moment]
-        return {"step": digest([self.record_id, times, facts])}
+        return {"step": digest([self.salt, self.record_id, times, facts])}
 
 
 class AreaMerge(models.Model):

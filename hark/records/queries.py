@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
 
-from django.db.models import Count, Model, Prefetch, Q, QuerySet
+from django.db.models import Count, Model, Q, QuerySet
 
 from hark import limits
 from hark.accounts.actor import Actor, Right
@@ -16,7 +16,7 @@ from hark.projects.access import as_uuid, find_memory, list_projects, require
 from hark.projects.models import Project
 from hark.records import areas, visibility
 from hark.records.kinds import KINDS, get_kind
-from hark.records.models import Applicability, Citation, Original, Record, Revision, Urgency
+from hark.records.models import Applicability, Original, Record, Revision, Urgency
 from hark.records.policy import APPROVED, Acceptance
 from hark.repos.activity import newest_observed
 from hark.repos.models import Observation
@@ -156,7 +156,7 @@ def recent_work(
 
 def history(record: Record) -> list[Revision]:
     revisions = record.revisions.select_related("author", "decided_by", "base", "supersedes")
-    citations = Prefetch("citations", Citation.objects.select_related("commit", "publication"))
+    citations = visibility.citations("citations")
     return list(revisions.prefetch_related(citations).order_by("-number"))
 
 

@@ -139,9 +139,8 @@ def _statistics(project: Project, query: set[str]) -> tuple[scorer.Statistics, d
     ordered, counts = sorted(query), []
     for start in range(0, len(ordered), _TERMS_A_LOOKUP):
         some = ordered[start : start + _TERMS_A_LOOKUP]
-        padding = [""] * (
-            (1 << (len(some) - 1).bit_length()) - len(some)
-        )  # for few distinct queries
+        # Up to a power of two, so that there are few distinct queries to prepare
+        padding = [""] * ((1 << (len(some) - 1).bit_length()) - len(some))
         counts += _word_counts(project=project.pk, terms=some + padding)
     records, length = (counts and _index_size.first(project=project.pk)) or (0, 0)
     frequency = {term: count for term, count, _ in counts}

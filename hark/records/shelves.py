@@ -14,7 +14,7 @@ from hark.records.policy import Acceptance
 from hark.records.visibility import UNREVIEWED_KINDS
 
 RULE, DRAFT = "rule", "draft"  # any other shelf has the name of its kind
-_WORKED = re.compile("worked|works|succe", re.IGNORECASE)
+_WORKED = re.compile(r"(?is)(?:worked|works|succe)(?!.*\b(?:but|fail|until|broke))")
 _ADD = """
     INSERT INTO records_tally (project_id, shelf, acceptance, records) VALUES (%s, %s, %s, %s)
     ON CONFLICT (project_id, shelf, acceptance)

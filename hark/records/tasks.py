@@ -8,7 +8,7 @@ from django.db.models.functions import Coalesce
 from hark import clock
 from hark.celery import app
 from hark.database import drop_deleted_bytes
-from hark.jobs.outbox import NotYet, enqueue
+from hark.jobs.outbox import NotYet, enqueue_once
 from hark.ledger.gate import HARK_ITSELF, open_gate
 from hark.projects.models import Project, State
 from hark.projects.trust import TrustLevel
@@ -108,7 +108,7 @@ def check_all_stale() -> None:
     for project_id in Project.objects.filter(state=State.ACTIVE, person=None).values_list(
         "pk", flat=True
     ):
-        enqueue("records.check_stale", project_id)
+        enqueue_once("records.check_stale", project_id)
 
 
 @app.task(name="records.lapse")

@@ -38,8 +38,8 @@ def whole(records: QuerySet[Record]) -> QuerySet[Record]:
     )
 
 
-def citations() -> "Prefetch[str]":
-    return Prefetch("revision__citations", Citation.objects.select_related("commit", "publication"))
+def citations(lookup: str = "revision__citations") -> "Prefetch[str]":
+    return Prefetch(lookup, Citation.objects.select_related("commit", "publication"))
 
 
 def everything(project: Project) -> QuerySet[Record]:

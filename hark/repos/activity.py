@@ -108,7 +108,7 @@ def observed_tags(project: Project) -> QuerySet[Tag]:
 
 
 def find_evidence(project: Project, cited: str) -> Found | None:
-    """Resolve a hash, an unambiguous prefix of one, a commit's URL a tag's name, or a
+    """Resolve a hash, an unambiguous prefix of one, a commit's URL, a tag's name, or a
     pull request or release. Those two have numbers and names everywhere, so the whole URL counts.
     """
     if match := _PUBLICATION.fullmatch(cited):

@@ -1,4 +1,4 @@
-"""Keep a repository's credentials encrypted, under a key that is not in the database."""
+"""Keep credentials for repositories and webhooks encrypted, under a key outside the database."""
 
 import base64
 
@@ -18,7 +18,7 @@ def unseal(sealed: str) -> str:
     try:
         return _cipher().decrypt(sealed).decode() if sealed else ""
     except InvalidToken:
-        raise GitError("Hark's secret key has changed, so link the repository again.") from None
+        raise GitError("Hark's secret key has changed, so set this up again.") from None
 
 
 def new_deploy_key() -> tuple[str, str]:

@@ -65,10 +65,7 @@ def parse(location: str) -> tuple[Remote, str]:
     address = parts.netloc.rpartition("@")[2]
     if parts.scheme == "ssh":
         address, token = f"{user}@{address}" if user else address, ""
-    elif token in (
-        "",
-        "x-oauth-basic",
-    ):  # `https://TOKEN@host/` is as common as `https://user:TOKEN@host/`
+    elif token in ("", "x-oauth-basic"):  # as in `https://TOKEN@host/`
         user, token = "", user
     port = port or _DEFAULT_PORTS[parts.scheme]
     url = f"{parts.scheme}://{address}{parts.path}"

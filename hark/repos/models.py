@@ -22,9 +22,8 @@ class Repository(models.Model):
 
     # Where `location` is a URL
     export_branch = models.TextField(blank=True)
-    is_trusted = models.BooleanField(
-        default=False
-    )  # the administrator linked it: it may be private
+    # The administrator linked it, so its address may be private.
+    is_trusted = models.BooleanField(default=False)
     token = models.TextField(blank=True)  # sealed, like its user and the deploy key
     token_user = models.TextField(blank=True)
     deploy_key = models.TextField(blank=True)

@@ -5,7 +5,7 @@ from django.conf import settings
 
 from hark import clock
 from hark.celery import app
-from hark.jobs.outbox import enqueue
+from hark.jobs.outbox import enqueue_once
 from hark.projects.models import State
 from hark.repos.models import Repository
 from hark.repos.sync import sync
@@ -27,7 +27,7 @@ def sync_all() -> None:
             minutes=minutes
         )
         if not (repository.is_remote and is_fresh):
-            enqueue("repos.sync", repository.pk)
+            enqueue_once("repos.sync", repository.pk)
 
 
 @app.task(name="repos.drop_mirrors")

@@ -7,7 +7,7 @@ PROJECT = ".hark/project"
 
 BEGIN = "<!-- hark:begin -->"
 END = "<!-- hark:end -->"
-_STAMP = "<!-- hark:ledger "
+STAMP = "<!-- hark:ledger "
 
 
 def checksum(text: str) -> str:
@@ -19,12 +19,12 @@ def checksum(text: str) -> str:
 def stamped(text: str, *, position: int, event_hash: str) -> str:
     """Append the line that ties the text to the ledger and shows if it was edited."""
     stamp = f"position={position} hash={event_hash} checksum={checksum(text)[:16]}"
-    return f"{text}{_STAMP}{stamp} -->\n"
+    return f"{text}{STAMP}{stamp} -->\n"
 
 
 def unstamped(document: str) -> tuple[str, bool]:
     """Return a file's text without its stamp, and whether it is as Hark wrote it."""
-    text, found, stamp = document.replace("\r\n", "\n").rpartition(_STAMP)
+    text, found, stamp = document.replace("\r\n", "\n").rpartition(STAMP)
     if not found:
         return stamp, False
     is_intact = stamp.strip().endswith(f"checksum={checksum(text)[:16]} -->")
@@ -35,5 +35,5 @@ def witness(document: str) -> tuple[int, str] | None:
     """The ledger position and hash that a file's stamp names."""
     import re
 
-    stamps = re.findall(rf"(?m)^{_STAMP}position=([0-9]{{1,18}}) hash=([0-9a-f]{{64}}) ", document)
+    stamps = re.findall(rf"(?m)^{STAMP}position=([0-9]{{1,18}}) hash=([0-9a-f]{{64}}) ", document)
     return (int(stamps[-1][0]), stamps[-1][1]) if stamps else None

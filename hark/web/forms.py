@@ -207,9 +207,8 @@ class VerdictForm(Form):
     revision = forms.IntegerField(min_value=1, max_value=10**9)
     reason = forms.CharField(required=False)
     review_by = forms.DateField(required=False)
-    replacing = forms.RegexField(
-        r"^[A-Z]+-[0-9]{1,9}/[0-9]{1,9}$", required=False
-    )  # a ref and its revision
+    # A ref and its revision
+    replacing = forms.RegexField(r"^[A-Z]+-[0-9]{1,9}/[0-9]{1,9}$", required=False)
     lesson = forms.IntegerField(required=False)
     next_steps = forms.TypedMultipleChoiceField(
         coerce=int, choices=[(step, step) for step in range(limits.LIST_ITEMS)], required=False

@@ -10,6 +10,7 @@ from django.db import transaction
 from hark import clock, limits
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import User
+from hark.errors import Conflict
 from hark.projects.access import as_uuid, require
 from hark.projects.models import Project
 from hark.records.content import Content
@@ -112,8 +113,12 @@ def _end(actor: Actor, session: Session, *, at: datetime, last_message: str) -> 
     )
     origin = Origin(session_id=session.pk, names_its_session=True, branch=session.branch)
     agent = replace(actor, client=session.agent_name)
-    session.handoff = propose(agent, session.project, proposal, origin).record
-    session.ending, session.handed_off_at = Ending.HANDED_OFF, at
+    try:
+        session.handoff = propose(agent, session.project, proposal, origin).record
+    except Conflict:  # as for erased text: the hook would resend it ahead of all later events
+        session.ending = Ending.CLOSED
+    else:
+        session.ending, session.handed_off_at = Ending.HANDED_OFF, at
 
 
 def _with_message(content: Content, message: str) -> Content:

@@ -21,13 +21,12 @@ def stop_session(actor: Actor, project: Project, hint: Hint) -> Session | None:
     return stop(session) if session else None
 
 
-def leave_for(actor: Actor, project: Project, hint: Hint) -> Session | None:
+def leave_for(actor: Actor, project: Project, hint: Hint) -> None:
     """Stop the caller's session on another project, so that it can start one on this."""
     require(actor, Right.READ, project)
     session = sessions.find(actor, hint)
-    if session is None or session.project == project:
-        return None
-    return stop(session, may_draft=actor.can_write)
+    if session and session.project != project:
+        stop(session, may_draft=actor.can_write)
 
 
 def stop(session: Session, *, may_draft: bool = True) -> Session | None:

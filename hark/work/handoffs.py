@@ -1,9 +1,9 @@
-"""End a session with a handoff, and find the handoff that the next one should get."""
+"""End a session with a handoff, or adopt the draft of one."""
 
 from dataclasses import replace
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from hark import clock
 from hark.accounts.actor import Actor
@@ -21,12 +21,6 @@ from hark.repos.actions import refresh
 from hark.work import log, sessions
 from hark.work.models import Ending, Session
 from hark.work.sessions import Hint
-
-FEED = {
-    "handoffs": Q(kind="handoff") & ~Q(acceptance=Acceptance.REJECTED),
-    "auto-approved": Q(acceptance=Acceptance.AUTO_APPROVED),
-    "observed": Q(acceptance=Acceptance.OBSERVED),
-}
 
 
 def end_session(
@@ -107,13 +101,6 @@ def list_handoffs(project: Project) -> QuerySet[Record]:
     return handoffs.exclude(acceptance=Acceptance.REJECTED).order_by("-occurred_at", "-number")
 
 
-def list_feed(project: Project, only: str = "") -> QuerySet[Record]:
-    """What needs nobody, and that a person may still accept or take back. Newest first."""
-    match = FEED.get(only) or Q(*FEED.values(), _connector=Q.OR)
-    current = visibility.everything(project).filter(applicability=Applicability.CURRENT)
-    return current.filter(match).order_by("-created_position")
-
-
 def _newest(handoffs: QuerySet[Record], branch: str) -> Record | None:
     """The newest handoff of the branch, else the newest of all."""
     handoffs = handoffs.order_by("-occurred_at", "-number")
@@ -122,7 +109,9 @@ def _newest(handoffs: QuerySet[Record], branch: str) -> Record | None:
 
 def open_draft(session: Session) -> Record | None:
     handoff = session.handoff
-    return handoff if handoff and handoff.pending and handoff.pending.is_draft else None
+    if handoff is None or handoff.superseded_by_id:
+        return None
+    return handoff if handoff.pending and handoff.pending.is_draft else None
 
 
 def _hand_off(ended: QuerySet[Session], handoff: Record) -> None:

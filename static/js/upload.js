@@ -2,7 +2,7 @@
 
 const DOCUMENT_BYTES = 2 * 1024 * 1024;
 const FILES_A_PART = 100;
-const READABLE = /\.(md|markdown|mdx|mdc|rst|adoc|asciidoc|txt|jsonl?|ndjson|cursorrules)$/i;
+const READABLE = /\.(md|markdown|mdx|mdc|rst|adoc|asciidoc|txt|jsonl?|ndjson|cursorrules|windsurfrules|clinerules)$/i;
 const NEVER_READ = /(^|\/)(\.git|node_modules|\.venv)\//;
 
 const form = document.querySelector("#upload");

@@ -179,3 +179,9 @@ def test_a_brief_makes_no_query_for_each_record(owner, agent):
     few = queries()
     write_some(range(3, 6))
     assert queries() == few
+
+
+def test_an_attempt_that_only_half_worked_is_warned_of(agent):
+    agent.write("attempt", "Pin the compiler", outcome="worked")
+    agent.write("attempt", "Cache the build", outcome="Worked locally, failed in CI")
+    assert [each["title"] for each in agent.brief()["dont_retry"]] == ["Cache the build"]

@@ -1,8 +1,7 @@
 import pytest
 
-from hark.jobs import outbox
 from hark.jobs.models import Job
-from tests.cast import later, run_jobs
+from tests.cast import later, run_due, run_jobs
 
 BRANCH = "hark/record"
 
@@ -80,7 +79,7 @@ def test_a_refused_push_is_shown_and_retried_with_back_off(owner, exporting):
     owner.write("decision", "Use cents")
     for seconds in (10, 11, 13):
         with later(seconds=seconds):
-            outbox.run_due()
+            run_due()
     assert Job.objects.get(task="exports.write").failures == 2
     assert "This branch is protected" in owner.page()
     hook.unlink()

@@ -9,7 +9,7 @@ from hark.jobs import outbox
 from hark.jobs.leases import lease
 from hark.jobs.models import Job
 from hark.jobs.runner import running_jobs
-from tests.cast import later
+from tests.cast import later, run_due
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -36,7 +36,7 @@ def test_a_job_exists_only_if_its_transaction_commits():
         outbox.enqueue("tests.note", "lost")
         raise ZeroDivisionError
     outbox.enqueue("tests.note", "kept")
-    outbox.run_due()
+    run_due()
     assert runs == ["kept"]
     assert not Job.objects.exists()
 
@@ -44,7 +44,7 @@ def test_a_job_exists_only_if_its_transaction_commits():
 def test_a_burst_makes_one_run():
     for subject in "aaba":
         outbox.enqueue("tests.note", subject)
-    outbox.run_due()
+    run_due()
     assert runs == ["a", "b"]
 
 
@@ -53,26 +53,26 @@ def test_a_job_queued_during_a_run_gets_a_run_of_its_own():
     claim = outbox.claim_next()
     outbox.enqueue("tests.note", "a")
     outbox.run_claimed(claim)
-    outbox.run_due()
+    run_due()
     assert runs == ["a", "a"]
 
 
 def test_the_job_of_a_process_that_died_runs_when_its_claim_is_over():
     outbox.enqueue("tests.note", "a")
     abandoned = outbox.claim_next()
-    outbox.run_due()
+    run_due()
     assert runs == []
     with later(minutes=2):
-        outbox.run_due()
+        run_due()
     outbox.run_claimed(abandoned)
     assert runs == ["a"]
 
 
 def test_a_failed_job_is_kept_and_tried_again_later():
     outbox.enqueue("tests.note", "broken")
-    outbox.run_due()
+    run_due()
     with later(seconds=3):
-        outbox.run_due()
+        run_due()
     assert runs == ["broken", "broken"]
     assert Job.objects.values_list("failures", "error").get() == (2, "ValueError")
 
@@ -83,7 +83,7 @@ def test_a_scheduled_job_recurs(settings):
     outbox.install_schedule()
     for minutes in (0, 1, 6):
         with later(minutes=minutes):
-            outbox.run_due()
+            run_due()
     assert runs == ["tick", "tick"]
 
 

@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -58,6 +59,31 @@ def redis(port, folder):
             yield
         finally:
             process.kill()
+
+
+@contextmanager
+def postgres(port):
+    """A cluster of one's own. Yields a function that passes a verb to `pg_ctl`."""
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
+    user = "postgres" if os.getuid() == 0 else None  # it refuses to run as root
+
+    def run(program, *arguments):
+        command = [programs / program, "--pgdata", f"{folder}/data", *arguments]
+        subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+    def control(verb):
+        options = f"-p {port} -h 127.0.0.1 -k {folder}"
+        run("pg_ctl", verb, "--mode=immediate", f"--log={folder}/log", "--options", options)
+
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+        run("initdb", "--username=hark", "--auth=trust", "--encoding=UTF8", "--no-sync")
+        control("start")
+        try:
+            yield control
+        finally:
+            control("stop")
 
 
 class Instance:
@@ -134,6 +160,11 @@ class Instance:
         result = in_own_loop(call())
         assert not result.is_error, result.content[0].text
         return result.structured_content, result.content[0].text
+
+
+def new_token(owner):
+    fields = {"name": "Agent", "scopes": ["write"]}
+    return owner.post("/api/v1/tokens/", json=fields).json()["token"]
 
 
 def _csrf(http):

@@ -5,14 +5,10 @@ from playwright.sync_api import expect
 
 from tests.imports.history import comparable
 from tests.imports.samples import DECISIONS, INSTRUCTIONS
-from tests.journeys.harness import OWNER, Instance, chromium, eventually, sign_in
+from tests.journeys.harness import OWNER, Instance, chromium, eventually, new_token, sign_in
 
 pytestmark = pytest.mark.services
 PROJECT = "/api/v1/projects/V-001/"
-
-
-def token_for(http):
-    return http.post("/api/v1/tokens/", json={"name": "Agent", "scopes": ["write"]}).json()["token"]
 
 
 def what_it_holds(hark, http, token):
@@ -44,7 +40,7 @@ def test_a_project_moves_from_sqlite_to_postgresql_and_back(tmp_path, database_u
         (folder := tmp_path / str(number)).mkdir()
         hark = Instance(folder, **OWNER, **database)
         with hark.serving(), hark.signed_in() as http:
-            token = token_for(http)
+            token = new_token(http)
             if not held:
                 http.post("/api/v1/projects/", json={"name": "Billing"})
                 import_a_folder(hark, folder / "checkout")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.journeys.harness import OWNER, Instance, eventually, free_port, redis
+from tests.journeys.harness import OWNER, Instance, eventually, free_port, new_token, redis
 
 pytestmark = pytest.mark.services
 
@@ -25,8 +25,7 @@ def test_a_decision_reaches_the_repository_through_the_worker(tmp_path, checkout
     with hark.running("worker"), hark.serving("--processes=2"), hark.signed_in() as owner:
         owner.post("/api/v1/projects/", json={"name": "Billing"})
         owner.put("/api/v1/projects/V-001/repo/", json={"location": str(checkout.path)})
-        new_token = {"name": "Agent", "scopes": ["write"]}
-        token = owner.post("/api/v1/tokens/", json=new_token).json()["token"]
+        token = new_token(owner)
 
         with redis(port, tmp_path):
             decide("Keep the payment provider")

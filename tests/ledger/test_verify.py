@@ -1,11 +1,14 @@
 import pytest
+from click.testing import CliRunner
 from django.db import IntegrityError, connection
 
+from hark.cli.main import main
 from hark.ledger import triggers
-from hark.ledger.models import Event
+from hark.ledger.models import GENESIS, Chain, Event
 from hark.ledger.verify import verify_chain
 from hark.projects.models import Project
 from hark.records.models import Record, Revision
+from tests.cast import run_jobs
 
 
 @pytest.fixture
@@ -54,3 +57,24 @@ def test_a_dropped_event_is_named(problems, position, problem):
     triggers.remove(connection)
     Event.objects.filter(position=position).delete()
     assert problems()[0].startswith(problem)
+
+
+def test_a_checkout_catches_a_chain_that_was_rewritten_whole(owner, repo):
+    def verify(*arguments):
+        return CliRunner().invoke(main, ["verify", *arguments])
+
+    owner.write("decision", "Keep the payment provider")
+    run_jobs()
+    assert verify("--checkout", str(repo.path)).exit_code == 0
+
+    triggers.remove(connection)
+    previous = GENESIS
+    for event in Event.objects.order_by("position"):
+        event.actor = "someone else"
+        previous = event.hash = event.hash_after(previous)
+        event.save()
+    Chain.objects.update(hash=previous)
+    assert verify().exit_code == 0
+    caught = verify("--checkout", str(repo.path))
+    assert caught.exit_code == 1
+    assert "DECISIONS.md: event 3 had another hash" in caught.output

@@ -9,7 +9,7 @@ import pytest
 
 from hark.jobs import outbox
 from hark.notices.models import Webhook
-from tests.cast import later, run_task
+from tests.cast import later, run_due, run_task
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def test_a_failed_post_is_shown_and_tried_again(owner, agent, receiver, status):
     receiver.status = status
     for _ in range(2):
         outbox.enqueue("notices.post_all")
-        outbox.run_due()
+        run_due()
     assert (len(receiver.posts), f"status {status}" in owner.page("settings/")) == (1, True)
     receiver.status = 200
     with later(minutes=1):
@@ -87,7 +87,7 @@ def test_its_address_obeys_a_repositorys_rules(team, owner, agent, receiver, set
     settings.HARK_PRIVATE_HOSTS = []
     agent.write("note", "A note")
     outbox.enqueue("notices.post_all")
-    outbox.run_due()
+    run_due()
     assert (receiver.posts, "private network" in other.page("settings/")) == ([], True)
     other.submit("settings/notify/", remove="")
     assert "Posts to" not in other.page("settings/")

@@ -111,3 +111,7 @@ def test_nobody_else_reaches_it_by_any_door(team, owner, agent, repo):
 def test_correcting_a_personal_note_by_its_key_does_not_publish_it(agent):
     agent.write("note", "Away in May", key="leave", personal=True)
     assert agent.write("note", "Away in June", key="leave")["ref"] == "MY-N-1"
+
+
+def test_a_filter_is_refused_and_not_ignored(agent):
+    assert "no filters" in agent.refused("context_list", personal=True, kind="note")

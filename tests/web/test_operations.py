@@ -6,6 +6,7 @@ from django.db import IntegrityError
 
 from hark.jobs import outbox
 from hark.logs import DiscreetFormatter
+from tests.cast import run_due
 from tests.journeys.harness import free_port
 
 
@@ -18,7 +19,7 @@ def test_pages_allow_no_inline_or_foreign_script(owner):
 
 def test_health_and_status_show_the_backlog_and_failed_jobs(owner, client):
     outbox.enqueue("exports.write", "not an id")
-    outbox.run_due()
+    run_due()
     outbox.enqueue("work.sweep")
     health = client.get("/healthz").json()
     assert (health["database"], health["broker"]) == ("ok", "none")

@@ -82,3 +82,13 @@ def test_a_retried_confirmation_leaves_other_drafts_alone(agent):
     assert (first["ref"], first["provenance"]["branch"]) == ("H-2", "b")
     assert (again["ref"], again["repeat"]) == ("H-2", True)
     assert agent.call("context_read", id="H-1")["draft"]
+
+
+def test_a_session_goes_on_after_its_draft_was_superseded(owner, agent):
+    owner.trust("relaxed")
+    session_id = agent.brief()["session_id"]
+    agent.write("note", "Builds are slow")
+    sweep(46)
+    agent.hand_off("Took over", supersedes="H-1", session_id=agent.brief()["session_id"])
+    agent.write("note", "The cache was cold", session_id=session_id)
+    assert agent.hand_off("Sped up the build", session_id=session_id)["ref"] == "H-3"

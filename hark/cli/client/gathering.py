@@ -12,7 +12,7 @@ from hark.cli.client import survey
 from hark.formats import record_lines
 from hark.formats.documents.encoding import decode
 from hark.formats.documents.found import Found, Skipped
-from hark.formats.documents.reader import is_document, is_in_a_usual_place
+from hark.formats.documents.places import is_document, is_in_a_usual_place
 from hark.formats.importable import read_file, summed_up
 
 _NEVER_ENTERED = {".git", ".hg", ".venv", "node_modules", "__pycache__"}

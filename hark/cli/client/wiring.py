@@ -53,7 +53,7 @@ class Harness:
     title: str
     executable: str
     folder: Path
-    settings: list[Setting]  # the first holds the hooks
+    settings: list[Setting]
     sign_in: str
     import_line: tuple[str, str] | None = None  # for a harness that ignores AGENTS.md
 

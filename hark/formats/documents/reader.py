@@ -8,24 +8,21 @@ from hark.formats.documents.decision import read_decision
 from hark.formats.documents.encoding import decode
 from hark.formats.documents.found import Found, Skipped
 from hark.formats.documents.outline import Outline
-from hark.formats.documents.places import Place, is_document, is_in_a_usual_place
+from hark.formats.documents.places import Place
+from hark.text.exported import STAMP
 from hark.text.plain import clip, excerpt
-
-__all__ = ["DOCUMENT_BYTES", "is_document", "is_in_a_usual_place", "read_document"]
-
-DOCUMENT_BYTES = 2 * 1024 * 1024
 
 
 def read_document(path: str, data: bytes) -> list[Found]:
     """Return at least one record, or raise `Skipped`."""
-    if len(data) > DOCUMENT_BYTES:
+    if len(data) > limits.DOCUMENT_BYTES:
         raise Skipped("it is over the limit of 2 MiB")
     return [_within_limits(found) for found in _read(Place(path), decode(data))]
 
 
 def _read(place: Place, text: str) -> list[Found]:
     last_line = text.rstrip().rpartition("\n")[2]
-    if ".hark" in place.folders or last_line.startswith("<!-- hark:ledger "):
+    if ".hark" in place.folders or last_line.startswith(STAMP):
         raise Skipped("Hark wrote it")
     if place.is_instructions and not place.is_memory:
         return guidance.read_instructions(place, text)

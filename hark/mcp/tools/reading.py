@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from hark.briefs.entries import entries_text, whole_record_text
+from hark.errors import Invalid
 from hark.mcp.arguments import Moment, OnProject
 from hark.mcp.tool import Answer, Call, tool
 from hark.projects.models import Project
@@ -51,6 +52,7 @@ def context_search(call: Call, arguments: Search) -> Answer:
     project = call.project(arguments)
     query, limit = arguments.query, arguments.limit
     if arguments.personal:
+        _refuse_filters(arguments.kind)
         found = memory.search_own(call.actor, project, query, limit=limit)
     else:
         found = search.search(call.actor, project, query, kind=arguments.kind, limit=limit)
@@ -70,6 +72,7 @@ def context_list(call: Call, arguments: Index) -> Answer:
     project = call.project(arguments)
     records = queries.list_records(call.actor, project, kind=arguments.kind, area=arguments.area)
     if arguments.personal:
+        _refuse_filters(arguments.kind, arguments.area)
         records = memory.in_force(call.actor, project).order_by("-created_position")
     page = queries.page_of(records, cursor=arguments.cursor, limit=INDEX_PAGE)
     _leave_receipt(call, project, "context_list", page.items)
@@ -215,3 +218,8 @@ def _paged(answer: Answer, cursor: str | None) -> Answer:
     if cursor is None:
         return answer
     return Answer({**answer.json, "next_cursor": cursor}, f"{answer.text}\n\nMore: cursor {cursor}")
+
+
+def _refuse_filters(*filters: str) -> None:
+    if any(filters):
+        raise Invalid("Personal memory has no filters. Leave out kind and area.")

@@ -496,6 +496,7 @@ class Migration(migrations.Migration):
                 ("verb", models.CharField(max_length=20)),
                 ("by", models.CharField(max_length=300)),
                 ("note", models.TextField(blank=True)),
+                ("salt", models.CharField(default=hark.records.models.new_salt, max_length=32)),
                 ("cause", models.PositiveBigIntegerField(null=True)),
                 ("subject", models.PositiveIntegerField(null=True)),
                 ("shown", models.PositiveIntegerField()),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Prefetch, Q, QuerySet, Sum
+from django.db.models import Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -10,12 +10,12 @@ from hark.accounts.actor import Actor
 from hark.ledger.models import Chain
 from hark.projects.models import Project
 from hark.records import inbox as actions
-from hark.records import queries, staleness
-from hark.records.models import Applicability, Citation, Record, Revision
-from hark.records.policy import APPROVED
+from hark.records import staleness
+from hark.records.feed import FEED, list_feed
+from hark.records.inbox import for_review, with_conflicts
+from hark.records.models import Revision
 from hark.web.paging import paged
 from hark.web.visit import Visit, person, project_view
-from hark.work.handoffs import FEED, list_feed
 
 PAGE = 30
 DOUBTS = 10
@@ -80,31 +80,3 @@ def feed(visit: Visit) -> HttpResponse:
         record.revision.record = record
     with_conflicts([record.revision for record in page])
     return visit.render("project/feed.html", page=page, filters=FEED)
-
-
-def for_review(revisions: QuerySet[Revision]) -> QuerySet[Revision]:
-    """With all that a proposal's card shows."""
-    return revisions.select_related(
-        *("author", "record__project", "record__revision", "record__pending", "record__tied_to"),
-        *("supersedes__revision", "supersedes__project"),
-    ).prefetch_related(
-        Prefetch("citations", Citation.objects.select_related("commit", "publication"))
-    )
-
-
-def with_conflicts(revisions: list[Revision]) -> list[Revision]:
-    """Give each revision the rules still in force that it may conflict with."""
-    named = {(each.project_id, ref) for each in revisions for ref in each.may_conflict_with}
-    refs = [(project, ref) for project, text in sorted(named) if (ref := queries.parse_ref(text))]
-    matches = [Q(project=project, **ref._asdict()) for project, ref in refs[:400]]
-    in_force = Record.objects.filter(acceptance__in=APPROVED, applicability=Applicability.CURRENT)
-    found = (
-        in_force.filter(Q(*matches, _connector=Q.OR)).select_related("revision", "project")
-        if matches
-        else []
-    )
-    rules = {(rule.project_id, rule.ref): rule for rule in found}
-    for each in revisions:
-        keys = [(each.project_id, ref) for ref in each.may_conflict_with]
-        each.conflicts = [rules[key] for key in keys if key in rules]
-    return revisions

@@ -12,7 +12,7 @@ from hark.projects.access import get_project, list_projects, rights_on
 from hark.projects.actions import open_memory
 from hark.records import memory as actions
 from hark.records import queries, visibility
-from hark.web.views.inbox import for_review
+from hark.records.inbox import for_review
 from hark.web.visit import Visit, person, project_view
 
 

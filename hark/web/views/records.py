@@ -13,6 +13,7 @@ from hark.projects.access import require
 from hark.records import areas, edits, erasure, queries, review, staleness, visibility
 from hark.records.chains import predecessors
 from hark.records.content import Content
+from hark.records.inbox import with_conflicts
 from hark.records.kinds import KINDS, PERSONAL, RULES, get_kind
 from hark.records.models import Applicability
 from hark.records.policy import Acceptance
@@ -22,7 +23,6 @@ from hark.records.search import search
 from hark.records.undo import VERDICTS
 from hark.web.forms import EraseForm, RecordForm
 from hark.web.outcomes import Mark
-from hark.web.views.inbox import with_conflicts
 from hark.web.visit import Visit, project_view
 from hark.work.lessons import lessons_of
 

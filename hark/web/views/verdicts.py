@@ -63,7 +63,8 @@ def amend(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
 @_pressed()
 def reject(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
     review.reject(actor, record, revision=said["revision"], reason=said["reason"])
-    verb = "Rejected" if record.pending else "Took back"
+    was_pending = record.pending and record.pending.number == said["revision"]
+    verb = "Rejected" if was_pending else "Took back"
     return Outcome(f"{verb} {record.ref}.", [Mark(record.pk, said["revision"])])
 
 

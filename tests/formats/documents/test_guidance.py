@@ -2,7 +2,8 @@ import pytest
 
 from hark.formats.agents_md import with_block
 from hark.formats.documents.found import Skipped
-from hark.formats.documents.reader import is_document, is_in_a_usual_place, read_document
+from hark.formats.documents.places import is_document, is_in_a_usual_place
+from hark.formats.documents.reader import read_document
 
 GUIDE = """Be brief.
 
