@@ -11,6 +11,7 @@ from benchmarks.stage import Stage, installed
 from hark import limits
 from hark.text.globs import covers
 from hark.text.secrets import scrub
+from tests.journeys.harness import eventually
 from tests.journeys.load import PROJECT
 
 CAP = 512 * 2**20
@@ -32,7 +33,15 @@ def oversized(stage):
         return lambda: stage.agent.post("/mcp", json=message)
 
     def imported(**body):
-        return lambda: stage.agent.post(f"{PROJECT}imports/", json=body)
+        def send():
+            answer = stage.agent.post(f"{PROJECT}imports/", json=body)
+            if answer.is_success:  # one large document is skipped, and the rest goes on
+                state = partial(stage.agent.get, f"/api/v1/imports/{answer.json()['batch']}/")
+                eventually(lambda: state().json()["skipped"])
+                return state()
+            return answer
+
+        return send
 
     def streamed(client, path, mebibytes, **headers):
         content = (bytes(2**20) for _ in range(mebibytes))

@@ -154,7 +154,8 @@ def database(folder: Path) -> dict[str, Any]:
         if urlsplit(address).scheme in ("postgres", "postgresql"):
             config: dict[str, Any] = environ.Env.db_url_config(address)
             if config["NAME"]:
-                pool = {"min_size": 1, "max_size": 20, "timeout": 10}
+                # Without the last, the pool's back-off would outlast a long outage by minutes.
+                pool = {"min_size": 1, "max_size": 20, "timeout": 10, "reconnect_timeout": 10}
                 options = {
                     "connect_timeout": 5,
                     "application_name": "hark",

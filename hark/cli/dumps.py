@@ -63,6 +63,8 @@ def load(source: ZipFile) -> int:
     executor.migrate(manifest["migrations"], then)
     models, total = _models(manifest["migrations"]), 0
     with transaction.atomic(), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":  # migrating made some of them immediate
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
         for model in models:
             table = model._meta.db_table
             if model._base_manager.exists():  # a migration put a row there

@@ -38,7 +38,7 @@ class Arguments(BaseModel):
                 continue
             value = meant[name] = _coerce(name, meant[name], field.annotation)
             if isinstance(value, str):
-                limits.check_text(name, value)
+                limits.check_text(name, value, limits.TITLE if name == "title" else limits.TEXT)
                 if not value and not field.is_required():
                     del meant[name]
             elif isinstance(value, list):

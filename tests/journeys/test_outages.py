@@ -14,11 +14,11 @@ def writes_go_on(load):
     eventually(lambda: len(load.acknowledged) > before + 20)
 
 
-def decision_is_exported(owner, checkout):
+def decision_is_exported(owner, checkout, title="Store cents"):
     owner.put(f"{PROJECT}repo/", json={"location": str(checkout.path)})
-    owner.post(f"{PROJECT}records/", json={"kind": "decision", "title": "Store cents"})
+    owner.post(f"{PROJECT}records/", json={"kind": "decision", "title": title})
     file = checkout.path / ".hark/DECISIONS.md"
-    return eventually(lambda: file.exists() and "Store cents" in file.read_text(), 120)
+    return eventually(lambda: file.exists() and title in file.read_text(), 120)
 
 
 @pytest.mark.services
@@ -40,6 +40,7 @@ def test_postgresql_and_redis_restart(tmp_path, checkout):
         owner.post("/api/v1/projects/", json={"name": "Billing"})
         with Load(hark, owner, agents=3).running() as load:
             with redis(redis_port, tmp_path):
+                assert decision_is_exported(owner, checkout, "Round half up")
                 writes_go_on(load)
             writes_go_on(load)
             assert load.errors == []
