@@ -10,8 +10,7 @@ from hark.briefs.request import BriefRequest
 from hark.projects.models import Project
 from hark.records.content import Content
 from hark.records.kinds import KINDS
-from hark.records.proposal import Proposal
-from hark.records.propose import propose
+from tests.bulk import fill
 from tests.cast import run_jobs, titles
 
 BUDGETS = [({}, 6000), ({"mode": "plan"}, 6000), ({"mode": "qa"}, 2000), ({"depth": "full"}, 40000)]
@@ -19,9 +18,7 @@ BUDGETS = [({}, 6000), ({"mode": "plan"}, 6000), ({"mode": "qa"}, 2000), ({"dept
 
 @transaction.atomic
 def accept_many(person, kind, contents):
-    actor, project = Actor.person(person.user), Project.objects.get()
-    for content in contents:
-        propose(actor, project, Proposal(kind=KINDS[kind], content=content))
+    fill(Project.objects.get(), person.user, ((kind, each, "accepted") for each in contents))
 
 
 def omitted(brief):
