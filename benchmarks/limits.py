@@ -48,7 +48,10 @@ def oversized(stage):
         return lambda: client.post(path, content=content, headers=headers)
 
     document = base64.b64encode(b"a" * (limits.DOCUMENT_BYTES + 1)).decode()
-    files = [{"path": f"{number}.md", "content": ""} for number in range(limits.IMPORTED_FILES + 1)]
+    parts = f"imports/{stage.post('projects/V-001/imports/', more=True)['batch']}/files/"
+    for start in range(0, limits.IMPORTED_FILES, 200):
+        files = [{"path": f"{start + at}.md", "content": ""} for at in range(200)]
+        stage.post(parts, files=files, more=True)
     archive = {
         "Content-Length": str(1100 * 2**20),
         "Content-Type": "multipart/form-data; boundary=x",
@@ -59,7 +62,7 @@ def oversized(stage):
         "list": note(keywords=["a"] * 900_000),
         "request": streamed(stage.agent, "/mcp", 64),
         "document": imported(files=[{"path": "adr/1.md", "content": document}]),
-        "import": imported(files=files),
+        "import": lambda: stage.owner.post(f"/api/v1/{parts}", json={"files": files}),
         "archive": streamed(stage.owner, "/restore/", 1100, **archive),
     }
 
@@ -73,7 +76,7 @@ def refusals():
             start = time.perf_counter()
             answer = send()
             print(f"{name}: {time.perf_counter() - start:.2f} s, {answer.text[:300]}")
-            assert "limit" in answer.text
+            assert "limit" in answer.text or "at most" in answer.text
         assert owner.get(f"{PROJECT}records/?status=all").json()["results"] == []
         print(f"Server's peak: {peak(server)}")
 
