@@ -4,6 +4,9 @@ import os
 from typing import cast
 
 from django.core.asgi import get_asgi_application
+from django.core.handlers.asgi import ASGIHandler
+from django.core.signals import request_finished
+from django.db import connections
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -17,6 +20,7 @@ def create_app() -> ASGIApp:
     """A factory, since the SDK's lifespan can run only once for each app."""
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hark.settings")
     django_app = cast(ASGIApp, get_asgi_application())
+    request_finished.connect(_close_connections, sender=ASGIHandler)
     # These need Django's models.
     from hark.mcp import server
     from hark.mcp.threads import in_thread
@@ -44,6 +48,11 @@ def create_app() -> ASGIApp:
         return await django_app(scope, receive, send)
 
     return dispatch
+
+
+def _close_connections(**signal: object) -> None:
+    """Django gives each request a thread of its own, whose connection nothing would use again."""
+    connections.close_all()
 
 
 async def _read_body(scope: Scope, receive: Receive) -> list[Message] | None:
