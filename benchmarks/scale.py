@@ -61,7 +61,7 @@ def time_pages(owner, size):
 
 def time_export(owner, server, size):
     start = time.perf_counter()
-    with owner.stream("GET", f"{PROJECT}archive/") as archive:
+    with owner.stream("GET", f"{PROJECT}archive/", timeout=None) as archive:
         length = sum(map(len, archive.raise_for_status().iter_bytes()))
     seconds = time.perf_counter() - start
     print(f"{size:,} export: {seconds:.1f} s, {length >> 20} MiB; server's peak {peak(server)}")

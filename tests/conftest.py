@@ -5,6 +5,7 @@ import pytest
 from django.contrib.contenttypes.management import create_contenttypes
 from django.core.cache import cache
 from django.db import connection
+from django.db.backends.postgresql.operations import DatabaseOperations
 from django.db.models.signals import post_migrate
 from starlette.testclient import TestClient
 
@@ -25,6 +26,10 @@ hypothesis.settings.load_profile("hark")
 # After each test Django would fill two tables that Hark never reads.
 post_migrate.disconnect(create_contenttypes)
 post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+# And it would truncate every table, which takes PostgreSQL longer than most tests do.
+DatabaseOperations.sql_flush = lambda self, style, tables, **options: [
+    f"DELETE FROM {self.quote_name(table)}" for table in tables
+]
 
 
 @pytest.fixture
