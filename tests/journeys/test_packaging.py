@@ -35,7 +35,7 @@ def test_serve_init_and_a_hook(programs, tmp_path, checkout):
     machine.environment["HARK_DATA_DIR"] = str(hark.data)
     with hark.serving("--demo"), hark.signed_in() as owner:
         assert "Tallybird" in owner.get("/projects/V-001/").text
-        assert owner.get("/static/hark.js").status_code == 200
+        assert owner.get("/static/js/inbox.js").status_code == 200
         token = owner.post("/api/v1/tokens/", json={"name": "CLI", "scopes": ["write"]}).json()
         machine.hark("login", hark.url, "--with-token", stdin=token["token"])
         machine.hark("init", "--project=V-001", "--harness=opencode", "--launch", "--yes")
