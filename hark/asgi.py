@@ -1,5 +1,6 @@
 """One ASGI application: `/mcp` goes to the MCP SDK, and everything else to Django."""
 
+import gc
 import os
 from typing import cast
 
@@ -27,6 +28,7 @@ def create_app() -> ASGIApp:
     from hark.web.uploads import is_an_archive_upload
 
     mcp_app = server.create_app()
+    gc.freeze()  # what is loaded by now stays, and a full collection would walk all of it
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":

@@ -4,15 +4,17 @@ Django takes about ten times longer to build and compile a query than SQLite tak
 few queries that every agent call makes are therefore declared with `@prepared`.
 """
 
-import copy
 from collections.abc import Callable, Hashable
 from datetime import datetime
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, QuerySet
+
+from hark import rows
 
 Row = TypeVar("Row")
 Slot = Any  # where a queryset is declared, it stands for a value or for a list of them
@@ -38,42 +40,59 @@ class _Placeholder(Expression):
         return field.get_db_prep_value(value, connection) if field else value
 
 
+class _Statement:
+    def __init__(self, queryset: QuerySet[Any, Any]) -> None:
+        compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._sql, self._template = compiler.as_sql()
+        columns = [column[0] for column in compiler.select]
+        self._converters = [
+            (position, convert, column)
+            for position, (converters, column) in compiler.get_converters(columns).items()
+            for convert in converters
+        ]
+        self._build: Callable[[list[Any]], Any] = itemgetter(*range(len(columns)))
+        if queryset.query.default_cols:
+            self._build = rows.builder(compiler.klass_info, compiler.select)
+
+    def run(self, values: dict[str, Any]) -> list[Any]:
+        connection = connections[DEFAULT_DB_ALIAS]
+        params = [
+            each.filled(values, connection) if isinstance(each, _Placeholder) else each
+            for each in self._template
+        ]
+        with connection.cursor() as cursor:
+            cursor.execute(self._sql, params)
+            found = [list(row) for row in cursor.fetchall()]
+        for row in found:
+            for position, convert, column in self._converters:
+                row[position] = convert(row[position], column, connection)
+        return [self._build(row) for row in found]
+
+
 class prepared(Generic[Row]):  # noqa: N801 (a decorator)
     """Positional arguments shape the query, and must be few and constant. Keyword arguments are
     its values. One that is None, or an empty list, reaches the function as it is.
+
+    Rows come as instances, with what `select_related` names, or as `values_list` gives them:
+    flat if there is one column.
     """
 
     def __init__(self, declare: Callable[..., QuerySet[Any, Row]]) -> None:
         self._declare = declare
-        self._compiled = lru_cache(maxsize=128)(self._compile)
+        self._statement = lru_cache(maxsize=128)(self._compile)
 
     def __call__(self, *shape: Hashable, **values: Any) -> list[Row]:
         sizes = tuple((name, _size(value)) for name, value in values.items())
-        queryset, compiled, sql, template = self._compiled(shape, sizes)
-        compiler = copy.copy(compiled)
-        connection = compiler.connection = connections[DEFAULT_DB_ALIAS]  # this thread's
-        params = [
-            p.filled(values, connection) if isinstance(p, _Placeholder) else p for p in template
-        ]
-        compiler.as_sql = lambda: (sql, params)
-        rows = queryset.all()
-        rows.query.get_compiler = lambda *args, **kwargs: compiler
-        return list(rows)
+        return self._statement(shape, sizes).run(values)
 
     def first(self, *shape: Hashable, **values: Any) -> Row | None:
         return next(iter(self(*shape, **values)), None)
 
     def _compile(
         self, shape: tuple[Hashable, ...], sizes: tuple[tuple[str, int | None], ...]
-    ) -> Any:
-        queryset = self._declare(*shape, **{name: _slot(name, size) for name, size in sizes})
-        compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        sql, template = compiler.as_sql()
-        converters = compiler.get_converters(
-            [column[0] for column in compiler.select[: compiler.col_count]]
-        )
-        compiler.get_converters = lambda expressions: converters
-        return queryset, compiler, sql, template
+    ) -> _Statement:
+        slots = {name: _slot(name, size) for name, size in sizes}
+        return _Statement(self._declare(*shape, **slots))
 
 
 def _size(value: object) -> int | None:

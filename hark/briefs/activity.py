@@ -63,7 +63,7 @@ def sessions_part(session: Session, request: BriefRequest) -> Part:
 @prepared
 def _captured(project: Slot) -> QuerySet[Activity, tuple[UUID, str, str, str]]:
     captured = Activity.objects.filter(session__project=project, session__ending="")
-    newest = captured.filter(kind__in=["edit", "commit", "test"]).order_by("-at")
+    newest = captured.filter(kind__in=Activity.WORK).order_by("-at")
     return newest.values_list("session", "kind", "value", "result")[:_NEWEST_READ]
 
 

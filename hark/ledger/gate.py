@@ -5,14 +5,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from hark import clock
 from hark.ledger.models import Chain, Event
 from hark.prepared import Slot, prepared
+from hark.rows import insert
 
 HARK_ITSELF = "hark"
+_MOVE_HEAD = "UPDATE ledger_chain SET position = %s, hash = %s WHERE id = %s"
 
 
 class Ledgered(Protocol):
@@ -48,9 +50,10 @@ class Gate:
             rows={row.ledger_key: row.ledger_state() for row in rows},
         )
         event.hash = event.hash_after(self.chain.hash)
-        event.save()
+        insert(event)
         self.chain.position, self.chain.hash = event.position, event.hash
-        self.chain.save()
+        with connection.cursor() as cursor:
+            cursor.execute(_MOVE_HEAD, [event.position, event.hash, self.chain.pk])
 
 
 @contextmanager

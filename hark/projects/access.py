@@ -15,6 +15,7 @@ from hark.prepared import Slot, prepared
 from hark.projects.models import REACHABLE, Project
 
 _NO_SUCH_PROJECT = "There is no such project, or you cannot reach it. Send a code such as V-001."
+_SETTINGS = ("name", "state", "trust_level", "is_draft", "remote")
 _WRITING = {Right.PROPOSE, Right.REVIEW}
 
 
@@ -62,10 +63,8 @@ def _memory(user: Slot) -> QuerySet[Project]:
 
 
 @prepared
-def _settings(project: Slot) -> QuerySet[Project, Any]:
-    return Project.objects.filter(pk=project).values(
-        "name", "state", "trust_level", "is_draft", "remote"
-    )
+def _settings(project: Slot) -> QuerySet[Project, tuple[Any, ...]]:
+    return Project.objects.filter(pk=project).values_list(*_SETTINGS)
 
 
 def find_memory(actor: Actor) -> Project | None:
@@ -100,7 +99,7 @@ def changing(actor: Actor, right: Right, project: Project) -> Iterator[Gate]:
     require(actor, right, project)
     with open_gate(project.chain_id, actor=actor.signature, name=str(actor)) as gate:
         state = project.state
-        vars(project).update(_settings(project=project.pk)[0])
+        vars(project).update(zip(_SETTINGS, _settings(project=project.pk)[0], strict=True))
         if project.state != state:
             require(actor, right, project)
         yield gate

@@ -12,6 +12,7 @@ from hark.records.evidence import told_content
 from hark.records.fulltext import id_range
 from hark.records.kinds import RULES
 from hark.records.models import Original, Record, SearchEntry
+from hark.rows import insert
 from hark.text.scorer import CUE_BREAK
 from hark.text.words import option_named, terms
 
@@ -38,7 +39,7 @@ def reindex(record: Record, *, is_new: bool = False) -> None:
         old.delete()
     if record.is_in_force:
         entry = entry_for(record, told_content(record.revision))
-        entry.save(force_insert=True)
+        insert(entry)
         add_counts(record.project_id, [entry], +1)
 
 

@@ -15,6 +15,7 @@ from hark.records.models import Applicability, Change, Original, Record, Revisio
 from hark.records.policy import Acceptance
 from hark.records.shelves import reshelve
 from hark.repos.actions import queue_export
+from hark.rows import insert
 
 Row = Record | Revision | Original | Change
 
@@ -189,7 +190,10 @@ def _log(gate: Gate, action: str, *rows: Row, note: str = "") -> None:
     for row in rows:
         if isinstance(row, Record):
             reshelve(row)
-        row.save(force_insert=row._state.adding)
+        if row._state.adding:
+            insert(row)
+        else:
+            row.save()
     changed = [
         row
         for row in rows
@@ -212,7 +216,7 @@ def _note_changes(gate: Gate, action: str, rows: tuple[Row, ...], note: str) -> 
     *others, acted_on = (row for row in rows if isinstance(row, Record))
     numbers = [row.number for row in rows if isinstance(row, Revision)]
     verbs = {other: _side_effect_on(other) for other in others}
-    return Change.objects.bulk_create(
+    changes = [
         Change(
             project_id=record.project_id,
             record=record,
@@ -232,7 +236,10 @@ def _note_changes(gate: Gate, action: str, rows: tuple[Row, ...], note: str) -> 
             judged_at=record.revision.decided_at,
         )
         for record, verb in {**verbs, acted_on: action.partition(".")[2]}.items()
-    )
+    ]
+    for change in changes:
+        insert(change)
+    return changes
 
 
 def _side_effect_on(record: Record) -> str:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple, NotRequired, TypedDict
 from urllib.parse import unquote
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from hark.prepared import Slot, prepared
 from hark.projects.models import Project
@@ -80,12 +80,13 @@ def _publications(project: Slot) -> QuerySet[Publication]:
 def newest_observed(project: Project, limit: int, *, branch: str) -> list[Observation]:
     """As many as `limit` of each: pull requests and releases, and commits."""
     commits = _newest_commits(limit, project=project.pk, branch=branch or None)
+    prefetch_related_objects(commits, "tags")
     return [*_newest_publications(limit, project=project.pk), *commits]
 
 
 @prepared
 def _newest_commits(limit: int, project: Slot, branch: Slot) -> QuerySet[Commit]:
-    return _commits(project, branch).prefetch_related("tags")[:limit]
+    return _commits(project, branch)[:limit]
 
 
 @prepared

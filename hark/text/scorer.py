@@ -26,6 +26,7 @@ TOPIC_THRESHOLD = 0.55  # for a sentence, in a project of up to about a hundred 
 TOPIC_LEAST_LENGTH = 0.7  # or any two words of a short reason would make a topic
 SENTENCE_TERMS = 12
 CUE_BREAK = "|"
+_FEW_TERMS = 12
 
 # A small project cannot learn from its own records that these words say little.
 _EVERYDAY = frozenset(
@@ -71,24 +72,27 @@ class Query:
         weighed = sorted((-statistics.weight(term), term) for term in set(known))
         self.weights = {term: -weight for weight, term in weighed[:QUERY_TERMS]}
         pairs = {pair for sentence in self.sentences for pair in pairwise(sentence)}
-        self.pairs = sorted(pair for pair in pairs if self.weights.keys() >= set(pair))
-        self._needles = [(term, f" {term} ", weight) for term, weight in self.weights.items()]
+        self._followers: dict[str, list[str]] = {}
+        for one, other in sorted(pairs):
+            self._followers.setdefault(one, []).append(other)
+        self._needles = {term: f" {term} " for term in self.weights}
         self._usual_length = max(statistics.average_length, USUAL_LENGTH)
 
     def shares(self, document: Document, least_length: float = LEAST_LENGTH) -> dict[str, float]:
         """What each term in common adds to the score: its weight times its prominence."""
         title, cues, text = f" {document.title} ", f" {document.cues} ", f" {document.text} "
-        whole, shares, length = f"{title}{cues}{text}", dict[str, float](), 0.0
-        for term, needle, weight in self._needles:
-            if needle in whole:
-                length = length or max(least_length, self._length(text))
-                count = text.count(needle) / length
-                count += TITLE_WEIGHT * (needle in title) + CUE_WEIGHT * (needle in cues)
-                shares[term] = weight * count / (count + SATURATION)
-        for one, other in self.pairs if len(shares) > 1 else ():
-            if one in shares and other in shares and f" {one} {other} " in whole:
-                shares[one] += PAIR_BONUS * self.weights[one] / 2
-                shares[other] += PAIR_BONUS * self.weights[other] / 2
+        whole, shares = f"{title}{cues}{text}", dict[str, float]()
+        length = max(least_length, self._length(text))
+        for term in self._held_in(whole):
+            needle = self._needles[term]
+            count = text.count(needle) / length
+            count += TITLE_WEIGHT * (needle in title) + CUE_WEIGHT * (needle in cues)
+            shares[term] = self.weights[term] * count / (count + SATURATION)
+        for one in shares if len(shares) > 1 else ():
+            for other in self._followers.get(one, ()):
+                if other in shares and f" {one} {other} " in whole:
+                    shares[one] += PAIR_BONUS * self.weights[one] / 2
+                    shares[other] += PAIR_BONUS * self.weights[other] / 2
         return shares
 
     def score(self, document: Document) -> float:
@@ -131,6 +135,12 @@ class Query:
             (set(each), TOPIC_THRESHOLD * crowding * math.sqrt(max(1, len(each) / SENTENCE_TERMS)))
             for each in passages
         ]
+
+    def _held_in(self, spaced: str) -> list[str]:
+        """Rarest first. A few terms are quicker sought in the text, and many in a set of it."""
+        if len(self.weights) <= _FEW_TERMS:
+            return [term for term, needle in self._needles.items() if needle in spaced]
+        return list(filter(set(spaced.split()).__contains__, self.weights))
 
     def _length(self, text: str) -> float:
         relative = text.count(" ") / self._usual_length

@@ -5,11 +5,8 @@ import uuid
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from django.db import transaction
-
 from hark import clock, limits
 from hark.accounts.actor import Actor, Right
-from hark.accounts.models import User
 from hark.errors import Conflict
 from hark.projects.access import as_uuid, require
 from hark.projects.models import Project
@@ -27,7 +24,6 @@ from hark.work.recap import what_happened
 from hark.work.sessions import Hint
 
 _NEXT = re.compile(r"^[#*\s]{0,8}next(?: steps?| up)?[*\s]{0,4}(?::[*\s]{0,4}|$)", re.I | re.M)
-_NAMED = (Activity.Kind.EDIT, Activity.Kind.COMMIT, Activity.Kind.TEST)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,9 +44,7 @@ def capture(
         limits.check_text("value", sighting.value)
     if any(sighting.kind == Activity.Kind.END for sighting in sightings):
         refresh(project)  # so that the handoff has its commits' own words
-    with transaction.atomic():
-        # Two deliveries for a conversation that has no session yet must not each open one.
-        User.objects.select_for_update(no_key=True).get(pk=actor.user.pk)
+    with sessions.taking_turns(actor):
         by_id = {uuid.uuid5(actor.user.pk, sighting.id): sighting for sighting in sightings}
         known = set(Activity.objects.filter(pk__in=by_id).values_list("pk", flat=True))
         if known == set(by_id):
@@ -58,7 +52,7 @@ def capture(
         session = _session(actor, project, hint, branch)
         for pk, sighting in by_id.items():
             if pk not in known:
-                is_named = sighting.kind in _NAMED
+                is_named = sighting.kind in Activity.WORK
                 activity = session.activity.create(
                     pk=pk,
                     kind=sighting.kind,
@@ -92,7 +86,7 @@ def _follow(actor: Actor, session: Session, activity: Activity, value: str) -> N
         session.ending, session.handed_off_at = Ending.HANDED_OFF, activity.at
     elif activity.kind == Activity.Kind.END:
         _end(actor, session, at=activity.at, last_message=value)
-    elif session.ending == Ending.STOPPED and activity.kind in _NAMED:
+    elif session.ending == Ending.STOPPED and activity.kind in Activity.WORK:
         session.ending = ""  # the sweep will come back, and add this to its draft
     elif activity.kind == Activity.Kind.EDIT and activity.at > told_until:
         session.ending = ""  # new work

@@ -11,8 +11,6 @@ from hark.repos.models import Tag
 from hark.text.words import name_parts
 from hark.work.models import Activity, Receipt, Session
 
-_WORK = (Activity.Kind.EDIT, Activity.Kind.TEST, Activity.Kind.COMMIT)
-
 
 class Conduct(NamedTuple):
     approach: str = ""
@@ -22,7 +20,7 @@ class Conduct(NamedTuple):
 
 def observe(session: Session) -> Conduct:
     """What the captured activity shows. A redeploy happens out of its sight."""
-    steps = list(session.activity.filter(kind__in=_WORK))
+    steps = list(session.activity.filter(kind__in=Activity.WORK))
     return Conduct(_approach(session, steps), _was_tested(steps), _failure(steps))
 
 

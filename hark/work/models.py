@@ -84,6 +84,8 @@ class Activity(models.Model):
         HANDOFF = "handoff", "Handed off"
         END = "end", "Conversation ended"
 
+    WORK = (Kind.EDIT, Kind.COMMIT, Kind.TEST)  # the kinds that have a value
+
     id = models.UUIDField(primary_key=True)  # from the hook's own id, so a redelivery is known
     session = models.ForeignKey(Session, models.CASCADE, related_name="activity")
     kind = models.CharField(max_length=10, choices=Kind)

@@ -1,6 +1,7 @@
 """Decide which session a call belongs to. One person often runs several agents at once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -10,6 +11,7 @@ from django.db.models import Q, QuerySet
 
 from hark import clock, limits
 from hark.accounts.actor import Actor, Right
+from hark.accounts.models import User
 from hark.errors import Conflict
 from hark.ledger.models import digest
 from hark.prepared import Slot, prepared
@@ -17,6 +19,7 @@ from hark.projects.access import as_uuid, find_memory, reachable, require
 from hark.projects.models import Project
 from hark.records.models import Revision
 from hark.records.proposal import Origin
+from hark.rows import insert
 from hark.text.plain import one_line
 from hark.text.secrets import scrub
 from hark.work.models import Ending, Harness, Receipt, Session
@@ -54,16 +57,17 @@ def find(actor: Actor, hint: Hint, project: Project | None = None) -> Session | 
 
 
 def for_brief(actor: Actor, project: Project, hint: Hint, *, branch: str) -> Session | None:
-    """Open a session, or carry on the named one. None if that one is open on another project."""
+    """Begin a session, or carry on the named one. None if that one is open on another project.
+
+    A new one that no other call can name is stored with its first receipt, which saves a commit.
+    """
     require(actor, Right.READ, project)
-    branch = clean_branch(branch)
-    with transaction.atomic():
-        session = find(actor, hint, project) if hint else None
-        if session and session.is_open and session.project != project:
-            return None
-        if session and session.project == project and session.ending in ("", Ending.STOPPED):
-            return _carry_on(session, branch)
-        return open_session(actor, project, hint, branch)
+    session = find(actor, hint, project) if hint else None
+    if session and session.is_open and session.project != project:
+        return None
+    if session and session.project == project and session.ending in ("", Ending.STOPPED):
+        return _carry_on(session, branch)
+    return (open_session if hint.conversation else _new_session)(actor, project, hint, branch)
 
 
 def for_reading(actor: Actor, project: Project, hint: Hint) -> Session | None:
@@ -126,15 +130,19 @@ def leave_receipt(
     commits: Iterable[str] = (),
     characters: int | None = None,
 ) -> None:
-    Receipt.objects.create(
+    receipt = Receipt(
         session=session,
         call=call,
         revisions=list(dict.fromkeys(map(str, revisions))),
         commits=list(commits),
         characters=characters,
     )
-    if not _was_just_seen(session):
-        Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
+    with transaction.atomic():
+        if session._state.adding:
+            insert(session)
+        elif not _was_just_seen(session):
+            Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
+        insert(receipt)
 
 
 def leave_private_receipt(actor: Actor, session: Session, call: str, revisions: list[UUID]) -> None:
@@ -196,7 +204,26 @@ def _client_of(actor: Actor) -> dict[str, object]:
 
 
 def open_session(actor: Actor, project: Project, hint: Hint, branch: str) -> Session:
-    return Session.objects.create(
+    """Store a new session, unless another call of the conversation has just opened one."""
+    with taking_turns(actor):
+        named = Hint(conversation=hint.conversation)
+        session = find(actor, named, project) if named else None
+        if not (session and session.is_open and session.project == project):
+            session = _new_session(actor, project, hint, branch)
+            insert(session)
+        return session
+
+
+@contextmanager
+def taking_turns(actor: Actor) -> Iterator[None]:
+    """A transaction in which no other call of this user's opens a session."""
+    with transaction.atomic():
+        User.objects.select_for_update(no_key=True).get(pk=actor.user.pk)
+        yield
+
+
+def _new_session(actor: Actor, project: Project, hint: Hint, branch: str) -> Session:
+    return Session(
         project=project,
         user=actor.user,
         client=actor.client,

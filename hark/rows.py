@@ -1,0 +1,59 @@
+"""Model instances from rows and back, without the set-up that the ORM repeats on each call.
+
+Neither way sends a signal or calls a model's `__init__` or `save`. Hark's models rely on none.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from operator import itemgetter
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models.base import ModelState
+
+Builder = Callable[[Sequence[Any]], models.Model | None]
+
+
+def builder(klass_info: dict[str, Any], select: Sequence[Any]) -> Builder:
+    """Take a compiler's account of its columns, and return what makes an instance of a row."""
+    model, positions = klass_info["model"], klass_info["select_fields"]
+    names = [select[at][0].target.attname for at in positions]
+    key, own = positions[names.index(model._meta.pk.attname)], itemgetter(*positions, 0)
+    related = {
+        each["field"].cache_name: builder(each, select)
+        for each in klass_info.get("related_klass_infos", ())
+    }
+
+    def build(row: Sequence[Any]) -> models.Model | None:
+        if row[key] is None:  # an outer join found nothing
+            return None
+        instance: models.Model = model.__new__(model)
+        vars(instance).update(zip(names, own(row), strict=False), _state=ModelState())
+        _mark_stored(instance)
+        instance._state.fields_cache = {name: make(row) for name, make in related.items()}
+        return instance
+
+    return build
+
+
+def insert(instance: models.Model) -> None:
+    """Store a new instance. An id that the database chooses is not read back."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    sql, fields = _insertion(type(instance))
+    values = [each.get_db_prep_save(getattr(instance, each.attname), connection) for each in fields]
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+    _mark_stored(instance)
+
+
+@cache
+def _insertion(model: Any) -> tuple[str, list[Any]]:
+    meta = model._meta
+    fields = [each for each in meta.concrete_fields if each is not meta.auto_field]
+    columns = ", ".join(f'"{each.column}"' for each in fields)
+    slots = ", ".join(["%s"] * len(fields))
+    return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({slots})', fields
+
+
+def _mark_stored(instance: models.Model) -> None:
+    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
