@@ -8,6 +8,7 @@ from django.core.asgi import get_asgi_application
 from django.core.handlers.asgi import ASGIHandler
 from django.core.signals import request_finished
 from django.db import connections
+from django.urls import reverse
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -28,12 +29,13 @@ def create_app() -> ASGIApp:
     from hark.web.uploads import is_an_archive_upload
 
     mcp_app = server.create_app()
+    restore_path = reverse("restore")
     gc.freeze()  # what is loaded by now stays, and a full collection would walk all of it
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await mcp_app(scope, receive, send)
-        is_restore = scope["path"] == "/restore/"
+        is_restore = scope["path"] == restore_path
         if is_restore and await in_thread(is_an_archive_upload, Headers(scope=scope)):
             return await django_app(scope, receive, send)
         body = await _read_body(scope, receive)

@@ -1,9 +1,13 @@
 """A few things that the ORM has no word for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
+from typing import TypeVar
 
 from django.db import InterfaceError, OperationalError, connection, transaction
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -26,12 +30,22 @@ def snapshot() -> Iterator[None]:
 
 def drop_deleted_bytes() -> bool:
     """Clear the files of what deleted rows left behind. False if a reader is in the way."""
+    is_sqlite = connection.vendor == "sqlite"
+    if is_sqlite and not _empty_log():  # first, since a vacuum is too dear to do in vain
+        return False
+    connection.cursor().execute("VACUUM")
+    return not is_sqlite or _empty_log()
+
+
+def _empty_log() -> bool:
+    """Writers wait for as long as this waits for readers, so it gives up early."""
     with connection.cursor() as cursor:
-        cursor.execute("VACUUM")
-        if connection.vendor != "sqlite":
-            return True
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        return not cursor.fetchone()[0]
+        [patience] = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute("PRAGMA busy_timeout=1000")
+        try:
+            return not cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout={patience}")
 
 
 def explain_outage(error: BaseException | None) -> str | None:
@@ -41,3 +55,9 @@ def explain_outage(error: BaseException | None) -> str | None:
     is_full = "disk is full" in str(error) or "No space left" in str(error)
     cause = "disk is full" if is_full else "database does not answer"
     return f"Hark's {cause}. Nothing is half done; try again shortly, or tell its operator."
+
+
+def batched(rows: Iterable[T], size: int) -> Iterator[list[T]]:
+    rows = iter(rows)
+    while some := list(islice(rows, size)):
+        yield some

@@ -19,6 +19,8 @@ _SWITCH = {
     **dict.fromkeys(["off", "false", "no", "0"], False),
 }
 
+KEY_FILE = "secret_key"
+
 
 def text(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
@@ -120,7 +122,7 @@ def secret_key(folder: Path) -> str:
         if len(given) < 50:
             raise ImproperlyConfigured("HARK_SECRET_KEY must have at least 50 characters.")
         return given
-    path = folder / "secret_key"
+    path = folder / KEY_FILE
     try:
         if not path.exists():
             with tempfile.NamedTemporaryFile("w", dir=folder) as new:

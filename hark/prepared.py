@@ -56,7 +56,7 @@ class _Statement:
 
     def run(self, values: dict[str, Any]) -> list[Any]:
         connection = connections[DEFAULT_DB_ALIAS]
-        params = [
+        params: list[Any] = [
             each.filled(values, connection) if isinstance(each, _Placeholder) else each
             for each in self._template
         ]

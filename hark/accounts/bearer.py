@@ -10,6 +10,7 @@ from hark.accounts import tokens
 from hark.accounts.actor import Actor
 from hark.accounts.models import Grant, Token
 from hark.accounts.oauth.grants import find_grant
+from hark.names import TOKEN_PREFIX
 
 LAST_USE_PRECISION = timedelta(minutes=1)  # spares most reads a write
 
@@ -17,7 +18,7 @@ LAST_USE_PRECISION = timedelta(minutes=1)  # spares most reads a write
 def authenticate(secret: str) -> Actor | None:
     """Return the agent that the token stands for. Nothing is cached: revoking works at once."""
     credential: Token | Grant | None
-    is_personal = secret.startswith(tokens.PREFIX)
+    is_personal = secret.startswith(TOKEN_PREFIX)
     credential = tokens.find_token(secret) if is_personal else find_grant(secret)
     if credential is None:
         return None

@@ -71,6 +71,16 @@ def accept(actor: Actor, key: str) -> Membership:
     return invitation.workspace.memberships.create(user=actor.user, role=invitation.role)
 
 
+def admit(newcomer: Actor, key: str) -> None:
+    """Take up the link that led to a sign-up. Of two who race for one, only one gets an account."""
+    try:
+        accept(newcomer, key)
+    except NotFound:
+        if not settings.HARK_OPEN_SIGNUP:
+            newcomer.user.delete()
+            raise
+
+
 def open_invitations() -> QuerySet[Invitation]:
     return Invitation.objects.filter(expires_at__gt=clock.now())
 

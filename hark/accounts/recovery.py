@@ -6,7 +6,7 @@ from allauth.account.utils import user_pk_to_url_str
 from django.conf import settings
 
 from hark.accounts.models import User
-from hark.errors import NotFound
+from hark.errors import Invalid, NotFound
 
 
 def reset_link(email: str, *, remove_two_factor: bool = False) -> str:
@@ -14,7 +14,9 @@ def reset_link(email: str, *, remove_two_factor: bool = False) -> str:
     user = User.objects.exclude(email="").filter(email__iexact=email.strip()).first()
     if user is None:
         raise NotFound(f"Nobody here has the address {email}.")
-    if remove_two_factor and settings.HARK_TWO_FACTOR:
+    if remove_two_factor:
+        if not settings.HARK_TWO_FACTOR:
+            raise Invalid("HARK_TWO_FACTOR is off in this shell. Set it as the server has it.")
         from allauth.mfa.models import Authenticator  # installed only where it is switched on
 
         Authenticator.objects.filter(user=user).delete()

@@ -10,9 +10,9 @@ from django.db.models import Exists, OuterRef
 from hark import clock
 from hark.accounts import invitations
 from hark.accounts.models import Grant, Invitation, Rotation
-from hark.accounts.oauth.clients import CLI_CLIENT
 from hark.accounts.oauth.grants import grant_id_of
 from hark.celery import app
+from hark.names import CLI_CLIENT
 
 
 @app.task(name="accounts.mail_invitation")

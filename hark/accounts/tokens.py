@@ -10,9 +10,8 @@ from hark import clock, limits
 from hark.accounts.actor import Actor
 from hark.accounts.models import Token
 from hark.errors import NotFound
+from hark.names import TOKEN_PREFIX
 from hark.prepared import Slot, prepared
-
-PREFIX = "hark_pat_"
 
 
 def create_token(
@@ -23,7 +22,7 @@ def create_token(
     A project only narrows a token: what it reaches is decided by membership, at each use.
     """
     actor.require_person()
-    secret = PREFIX + secrets.token_hex(24)
+    secret = TOKEN_PREFIX + secrets.token_hex(24)
     token = Token.objects.create(
         user=actor.user,
         name=limits.clean_name("name", name),

@@ -15,7 +15,7 @@ from hark.projects.models import Project
 from hark.records.queries import count_awaiting
 from hark.text.markdown import inline
 from hark.text.plain import excerpt
-from hark.work import drafts, sessions
+from hark.work import drafts, receipts, sessions
 from hark.work.models import Session
 from hark.work.sessions import Hint
 
@@ -73,11 +73,11 @@ def get_brief(actor: Actor, project: Project, request: BriefRequest, hint: Hint)
         own = [item for item in brief.items if item.section == personal.SECTION]
         revisions = [item.revision for item in brief.items if item.revision and item not in own]
         commits = [item.commit for item in brief.items if item.commit]
-        sessions.leave_receipt(
+        receipts.leave_receipt(
             session, f"{request.mode} brief", revisions, commits, len(brief.text)
         )
         served = [item.revision for item in own if item.revision]
-        sessions.leave_private_receipt(actor, session, f"{request.mode} brief", served)
+        receipts.leave_private_receipt(actor, session, f"{request.mode} brief", served)
     return brief
 
 

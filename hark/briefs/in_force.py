@@ -85,8 +85,7 @@ def outdated_part(shelf: Shelf) -> Part:
     paths = {each.record_id: each.path for each in shelf.in_its_files if not each.still_holds}
     items = []
     for record in _changed_last(paths)[: max(shelf.sizes.listed, 2)] if paths else []:
-        fate = "revised" if record.is_in_force else record.applicability
-        fate += f" by {record.superseded_by}" if record.superseded_by else ""
+        fate = "revised" if record.is_in_force else record.fate
         file, title = excerpt(paths[record.pk], 80), excerpt(record.statement.revision.title, 60)
         value = {"ref": record.ref, "file": file, "still_states": title, "since": fate}
         line = f"- {inline(file)} still states {record.ref} {quoted(title)}, which was {fate}."

@@ -92,6 +92,5 @@ def _item(record: Record) -> RecalledJSON:
 
 
 def _withdrawal(record: Record) -> WithdrawnJSON:
-    fate = f"superseded by {record.superseded_by}" if record.superseded_by else record.applicability
-    line = f"- {record.ref} no longer holds ({fate}): {quoted(record.revision.title)}"
+    line = f"- {record.ref} no longer holds ({record.fate}): {quoted(record.revision.title)}"
     return WithdrawnJSON(position=record.changed_position, line=line)

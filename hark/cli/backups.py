@@ -18,9 +18,10 @@ from hark import environment
 from hark.accounts.models import User
 from hark.cli import dumps
 from hark.cli.database import kept_copy, require_database
+from hark.environment import KEY_FILE
 from hark.errors import Conflict, Invalid
+from hark.formats.working_tree import replace_file
 
-SECRET_KEY = "secret_key"  # which seals repositories' credentials
 _IN_USE = "The database is in use. Stop `hark serve` and `hark worker` first."
 
 
@@ -34,7 +35,7 @@ def back_up(file: Path) -> int:
             with draft.open("wb") as stream:
                 with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as backup:
                     rows = dumps.dump(backup)
-                    backup.writestr(SECRET_KEY, settings.SECRET_KEY)
+                    backup.writestr(KEY_FILE, settings.SECRET_KEY)
                 stream.flush()
                 os.fsync(stream.fileno())
             draft.replace(file)
@@ -48,7 +49,7 @@ def restore_from(file: Path, *, force: bool) -> int:
     try:
         with ZipFile(file) as backup:
             dumps.read_manifest(backup)
-            key = backup.read(SECRET_KEY).decode()
+            key = backup.read(KEY_FILE).decode()
             if (has_data := _has_data()) and not force:
                 raise Conflict("There is data here already. To replace it, add --force.")
             if environment.text("HARK_SECRET_KEY") not in ("", key):
@@ -58,12 +59,12 @@ def restore_from(file: Path, *, force: bool) -> int:
             )
             with replacing(keep=has_data):
                 rows = dumps.load(backup)
+            if not environment.text("HARK_SECRET_KEY"):
+                replace_file(settings.HARK_DATA_DIR / KEY_FILE, key.encode(), private=True)
     except (BadZipFile, KeyError, ValueError, ValidationError, zlib.error):
         raise Invalid(f"{file} is not a backup from `hark backup`, or is damaged.") from None
     except OSError as error:
         raise Invalid(f"{file} cannot be restored: {error.strerror}.") from None
-    if not environment.text("HARK_SECRET_KEY"):
-        (settings.HARK_DATA_DIR / SECRET_KEY).write_text(key)
     return rows
 
 
@@ -91,7 +92,7 @@ def _replacing_sqlite(*, keep: bool) -> Iterator[None]:
             connection.settings_dict["NAME"] = live
         old = kept_copy("before-restore", "") if keep else Path(folder, "empty")
         old.mkdir()
-        (old / SECRET_KEY).write_text(settings.SECRET_KEY)
+        (old / KEY_FILE).write_text(settings.SECRET_KEY)
         for file in list(live.parent.glob(f"{live.name}*")):
             file.rename(old / file.name)
         new.rename(live)

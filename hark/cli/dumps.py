@@ -7,7 +7,6 @@ a later release loads it as it was, and then migrates it like any other database
 import json
 from collections.abc import Iterable
 from datetime import timedelta
-from itertools import islice
 from typing import Any
 from zipfile import ZipFile
 
@@ -18,7 +17,7 @@ from django.db.models import Model
 from django.utils.duration import duration_iso_string
 
 from hark.cli.database import applied_migrations, check_known
-from hark.database import snapshot
+from hark.database import batched, snapshot
 from hark.errors import Invalid
 
 FORMAT = 1
@@ -100,7 +99,7 @@ def _insert(model: type[Model], columns: list[str], lines: Iterable[bytes]) -> i
     )
     count = 0
     with connection.cursor() as cursor:
-        while some := list(islice(rows, _ROWS_AT_A_TIME)):
+        for some in batched(rows, _ROWS_AT_A_TIME):
             cursor.executemany(statement, some)
             count += len(some)
     return count

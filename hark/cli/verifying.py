@@ -1,6 +1,5 @@
 """What `hark verify` does once Django is loaded."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,8 +9,6 @@ from hark.errors import Invalid
 from hark.ledger.verify import check_witness, verify_chain
 from hark.projects.models import Project
 from hark.text import exported
-
-_HEADING = re.compile(r"(?m)^(?:# Decisions|# Handoff|## Project record): .* \((V-\d+)\)\r?$")
 
 
 def verify_projects() -> int:
@@ -38,12 +35,10 @@ def verify_checkout(root: Path) -> int:
 def _findings(root: Path) -> Iterator[tuple[Path, str | None]]:
     for path in (root / name for name in (exported.DECISIONS, exported.HANDOFF, exported.AGENTS)):
         text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
-        heading, stamp = _HEADING.search(text), exported.witness(text)
-        if heading and stamp:
-            project = Project.objects.filter(code=heading[1]).first()
-            yield (
-                path,
-                check_witness(project.chain_id, *stamp)
-                if project
-                else f"there is no {heading[1]} here",
+        code, stamp = exported.project_code(text), exported.witness(text)
+        if code and stamp:
+            project = Project.objects.filter(code=code).first()
+            problem = (
+                check_witness(project.chain_id, *stamp) if project else f"there is no {code} here"
             )
+            yield path, problem

@@ -1,29 +1,32 @@
 """Write a whole project as JSON Lines: every record, revision, verdict and session."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import IO, Any, TypeVar
+from uuid import UUID
 
-from django.db.models import Prefetch
+from django.db.models import Model, QuerySet
 from pydantic import BaseModel
 
 from hark.accounts.actor import Actor, Right
-from hark.database import snapshot
+from hark.database import batched, snapshot
 from hark.exports import archive_lines as lines
 from hark.formats.record_lines import COMMON_FIELDS, SCHEMA_VERSION, source_status
 from hark.projects.access import require
 from hark.projects.models import Project
-from hark.records import areas, visibility
+from hark.records import areas
 from hark.records.evidence import told_content
 from hark.records.models import Applicability, Change, Citation, Record, Revision
 from hark.records.policy import Acceptance
 from hark.records.present import label
 from hark.records.queries import within_reach
 from hark.repos.models import Commit
-from hark.work.models import Ending, Session
+from hark.work.models import Activity, Ending, Receipt, Session
 
 _AT_A_TIME = 100
 Part = TypeVar("Part", bound=BaseModel)
+Row = TypeVar("Row", bound=Model)
 
 
 def write_archive(actor: Actor, project: Project, file: IO[bytes]) -> None:
@@ -45,33 +48,47 @@ def _lines(actor: Actor, project: Project) -> Iterator[dict[str, Any]]:
             merged_areas=areas.merges(project),
         )
     )
-    revisions = Revision.objects.order_by("number").select_related(
-        "author", "decided_by", "supersedes", "original"
-    )
-    records = (
-        project.records.filter(within_reach(actor))
-        .select_related("superseded_by", "statement", "tied_to")
-        .prefetch_related(
-            Prefetch("revisions", revisions),
-            visibility.citations("revisions__citations"),
-            Prefetch("changes", Change.objects.order_by("position")),
-        )
-        .order_by("created_position")
-    )
     end = lines.EndLine(records=0, sessions=0)
-    for record in records.iterator(_AT_A_TIME):
-        end.records += 1
-        yield _record(record, scope)
+    records = project.records.filter(within_reach(actor)).order_by("created_position")
+    records = records.select_related("superseded_by", "statement", "tied_to")
+    for some in batched(records.iterator(_AT_A_TIME), _AT_A_TIME):
+        end.records += len(some)
+        yield from _records(some, scope)
     sessions = project.sessions.select_related("user", "handoff").order_by("started_at", "pk")
-    for session in sessions.prefetch_related("activity", "receipts").iterator(_AT_A_TIME):
-        end.sessions += 1
-        yield _dumped(_session(session))
+    for batch in batched(sessions.iterator(_AT_A_TIME), _AT_A_TIME):
+        end.sessions += len(batch)
+        yield from map(_dumped, _sessions(batch))
     yield _dumped(end)
 
 
-def _record(record: Record, scope: str) -> dict[str, Any]:
+def _grouped(rows: QuerySet[Row], key: str) -> dict[UUID, list[Row]]:
+    """`prefetch_related` would do, but takes longer than all the rest of an export."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[getattr(row, key)].append(row)
+    return groups
+
+
+def _records(records: list[Record], scope: str) -> Iterator[dict[str, Any]]:
+    own = Revision.objects.filter(record__in=records).order_by("number")
+    own = own.select_related("author", "decided_by", "supersedes", "original")
+    cited = Citation.objects.filter(revision__record__in=records)
+    revisions = _grouped(own, "record_id")
+    citations = _grouped(cited.select_related("commit", "publication"), "revision_id")
+    changes = _grouped(Change.objects.filter(record__in=records).order_by("position"), "record_id")
+    for record in records:
+        by_id = {revision.pk: revision for revision in revisions[record.pk]}
+        yield _record(record, scope, by_id, citations, changes[record.pk])
+
+
+def _record(
+    record: Record,
+    scope: str,
+    revisions: dict[UUID, Revision],
+    citations: dict[UUID, list[Citation]],
+    changes: list[Change],
+) -> dict[str, Any]:
     """The common fields and the text come first, so that the line can be read alone."""
-    revisions = {revision.pk: revision for revision in record.revisions.all()}
     numbers = {pk: revision.number for pk, revision in revisions.items()}
     shown, statement = revisions[record.revision_id], getattr(record, "statement", None)
     content = told_content(shown)
@@ -83,10 +100,12 @@ def _record(record: Record, scope: str) -> dict[str, Any]:
         superseded_by=record.superseded_by and record.superseded_by.ref,
         stated_in=statement
         and {"path": statement.path, "revision": numbers[statement.revision_id]},
-        revisions=[_revision(each, numbers) for each in revisions.values()],
+        revisions=[
+            _revision(record, each, numbers, citations[pk]) for pk, each in revisions.items()
+        ],
         changes=[
             _made(lines.ChangePart, each, superseded_by=each.superseded_by or None)
-            for each in record.changes.all()
+            for each in changes
         ],
     )
     common: dict[str, Any] = {
@@ -135,7 +154,9 @@ def _as_imported(revision: Revision, ours: dict[str, Any]) -> dict[str, Any]:
     return kept
 
 
-def _revision(revision: Revision, numbers: dict[Any, int]) -> lines.RevisionPart:
+def _revision(
+    record: Record, revision: Revision, numbers: dict[Any, int], citations: list[Citation]
+) -> lines.RevisionPart:
     original = getattr(revision, "original", None)
     is_judged = revision.state in (Acceptance.ACCEPTED, Acceptance.REJECTED)
     return _made(
@@ -144,11 +165,11 @@ def _revision(revision: Revision, numbers: dict[Any, int]) -> lines.RevisionPart
         base=numbers.get(revision.base_id),
         supersedes=revision.supersedes and revision.supersedes.ref,
         original=original and _made(lines.OriginalPart, original),
-        found=[_evidence(citation) for citation in revision.citations.all()],
+        found=[_evidence(citation) for citation in citations],
         author=revision.author_name,
         session=revision.session_id and str(revision.session_id),
         decided_by=revision.first_decided_by or str(revision.decided_by) if is_judged else None,
-        fingerprint=revision.fingerprint if revision.record.is_erased else None,
+        fingerprint=revision.fingerprint if record.is_erased else None,
     )
 
 
@@ -159,15 +180,17 @@ def _evidence(citation: Citation) -> lines.EvidencePart | None:
     return _made(lines.EvidencePart, source, tag=tag) if source else None
 
 
-def _session(session: Session) -> lines.SessionLine:
-    receipts = list(session.receipts.all())
-    ids = sorted({pk for receipt in receipts for pk in receipt.revisions})
-    served = Revision.objects.select_related("record").only(
-        "number", "record__kind", "record__number", "record__is_personal"
-    )
-    names = {
-        str(pk): f"{each.record.ref}/{each.number}" for pk, each in served.in_bulk(ids).items()
-    }
+def _sessions(sessions: list[Session]) -> Iterator[lines.SessionLine]:
+    activity = _grouped(Activity.objects.filter(session__in=sessions), "session_id")
+    receipts = _grouped(Receipt.objects.filter(session__in=sessions), "session_id")
+    for session in sessions:
+        yield _session(session, activity[session.pk], receipts[session.pk])
+
+
+def _session(
+    session: Session, activity: list[Activity], receipts: list[Receipt]
+) -> lines.SessionLine:
+    names = _names({pk for receipt in receipts for pk in receipt.revisions})
     return _made(
         lines.SessionLine,
         session,
@@ -175,7 +198,7 @@ def _session(session: Session) -> lines.SessionLine:
         user=session.user_name,
         ending=None if session.ending in ("", Ending.STOPPED) else session.ending,
         handoff=session.handoff and session.handoff.ref,
-        activity=[_made(lines.ActivityPart, each) for each in session.activity.all()],
+        activity=[_made(lines.ActivityPart, each) for each in activity],
         receipts=[
             _made(
                 lines.ReceiptPart,
@@ -185,6 +208,16 @@ def _session(session: Session) -> lines.SessionLine:
             for each in receipts
         ],
     )
+
+
+def _names(revisions: set[str]) -> dict[str, str]:
+    if not revisions:
+        return {}
+    served = Revision.objects.select_related("record").only(
+        "number", "record__kind", "record__number", "record__is_personal"
+    )
+    found = served.in_bulk(sorted(revisions))
+    return {str(pk): f"{each.record.ref}/{each.number}" for pk, each in found.items()}
 
 
 def _made(shape: type[Part], row: object, **given: object) -> Part:

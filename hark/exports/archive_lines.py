@@ -10,7 +10,7 @@ from hark.records.content import Content
 from hark.records.kinds import KINDS
 from hark.records.models import Applicability, Unjudged
 from hark.records.policy import APPROVED, Acceptance
-from hark.records.queries import Ref, parse_ref
+from hark.records.refs import Ref, parse_ref
 
 
 def _is_a_ref(text: str) -> str:

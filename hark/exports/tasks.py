@@ -8,11 +8,11 @@ from hark.exports.remote import push_export
 from hark.exports.render import FILES
 from hark.formats.agents_md import Unwritable
 from hark.formats.working_tree import write_exported
-from hark.jobs.leases import lease
 from hark.jobs.outbox import NotYet, enqueue
+from hark.projects.models import REACHABLE
 from hark.repos.git import GitError
 from hark.repos.models import Repository
-from hark.repos.sync import sync
+from hark.repos.sync import exclusively, sync
 
 RETRY_PROBLEM_SECONDS = 30
 RETRY_REMOTE_PROBLEM_SECONDS = 120
@@ -20,12 +20,12 @@ RETRY_REMOTE_PROBLEM_SECONDS = 120
 
 @app.task(name="exports.write")
 def export_project(project_id: str) -> None:
-    repository = Repository.objects.filter(project__id=project_id, export=True).first()
+    exporting = Repository.objects.filter(export=True, project__state__in=REACHABLE)
+    repository = exporting.filter(project__id=project_id).first()
     if repository is None:
         return
     sync(repository)
-    # The same lease as a sync's: both move a mirror's refs.
-    with lease(f"repository:{project_id}", wait_seconds=3) as renew:
+    with exclusively(project_id) as renew:
         pause = RETRY_REMOTE_PROBLEM_SECONDS if repository.is_remote else RETRY_PROBLEM_SECONDS
         if repository.sync_error:
             _hold_all(repository, f"the repository cannot be read: {repository.sync_error}")

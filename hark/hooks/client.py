@@ -7,8 +7,7 @@ from typing import IO, Any
 from urllib.parse import urlencode, urlsplit
 
 from hark.hooks.config import Server, load_login, save_login
-
-CLIENT_ID = "hark-cli"
+from hark.names import CLI_CLIENT
 
 
 class Unreachable(Exception):
@@ -46,7 +45,7 @@ class Client:
         self._signed("GET", f"/api/v1/{path}", None, {}, file)
 
     def oauth(self, endpoint: str, **fields: str) -> Any:
-        form = urlencode({"client_id": CLIENT_ID, **fields}).encode()
+        form = urlencode({"client_id": CLI_CLIENT, **fields}).encode()
         headers = {"Content-Type": "application/x-www-form-urlencoded"}
         return self._send("POST", f"/identity/o/api/{endpoint}", form, headers)
 

@@ -82,7 +82,8 @@ def run(store: Store) -> None:
             failures = 0
         except (Unreachable, Refused):
             failures += 1
-        if failures >= GIVE_UP_AFTER or (idle > IDLE_SECONDS and not store.spooled()):
+        is_done = idle > IDLE_SECONDS and not any(map(files.read_json, store.spooled()))
+        if is_done or failures >= GIVE_UP_AFTER:
             files.remove(store.path("courier.json"))
             return
         time.sleep(TICK_SECONDS)

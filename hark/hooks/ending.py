@@ -14,7 +14,8 @@ def keep_last_message(context: Context) -> None:
     message = scrub(without_code(context.event.text[:100_000])).text
     if len(message) > MESSAGE_KEPT:  # the next steps come last, so it is the middle that goes
         half = MESSAGE_KEPT // 2
-        message = f"{clip(message, half - 1)}\n{message[-half:].partition(chr(10))[2]}"
+        tail = message[-half:].split("\n", 1)[-1]  # from the start of a line, if it has one
+        message = f"{clip(message, half - 1)}\n{tail}"
     if message:
         context.conversation.write("last-message", {"text": message})
 

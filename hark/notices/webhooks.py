@@ -8,7 +8,7 @@ import secrets
 from html import escape
 from urllib.parse import urlsplit
 
-from hark import clock, limits
+from hark import clock, limits, outbound
 from hark.accounts.actor import Actor, Right
 from hark.errors import Invalid
 from hark.notices.models import Webhook
@@ -16,9 +16,7 @@ from hark.projects.access import changing, require
 from hark.projects.models import Project
 from hark.records.models import Revision
 from hark.records.queries import awaiting_review
-from hark.repos import locations, outbound
-from hark.repos.credentials import seal, unseal
-from hark.repos.git import GitError
+from hark.sealing import Unsealable, seal, unseal
 from hark.text.plain import excerpt
 
 LISTED = 10
@@ -58,7 +56,7 @@ def announce(webhook: Webhook) -> None:
     if listed := list(news.select_related("record__project")[:LISTED]):
         try:
             _post(webhook, f"{project.pk}-{position}", _message(project, listed, news.count()))
-        except (outbound.Unreachable, GitError) as error:
+        except (outbound.Unreachable, Unsealable) as error:
             same.update(error=str(error))
             raise
         same.update(sent_at=clock.now(), error="")
@@ -111,10 +109,12 @@ def _vetted_host(url: str, *, is_trusted: bool) -> str:
         port = parts.port or (443 if parts.scheme == "https" else 80)
         if not (re.fullmatch(r"https?://[!-~]+", url) and parts.hostname) or "@" in parts.netloc:
             raise ValueError
-        remote = locations.Remote(parts.scheme, parts.hostname, port, "", parts.path, url)
-        locations.vetted_address(remote, is_trusted=is_trusted)
+        may_be_plain = outbound.may_be_private(parts.hostname, is_trusted=is_trusted)
+        if parts.scheme == "http" and not may_be_plain:
+            raise Invalid("Only this Hark's administrator may give an http address.", field="url")
+        outbound.vetted_host(parts.hostname, port, is_trusted=is_trusted)
     except ValueError:
         raise Invalid("Give an https address, with no user or password.", field="url") from None
-    except Invalid as refusal:
-        raise Invalid(str(refusal), field="url") from None
+    except outbound.Unreachable as error:
+        raise Invalid(str(error), field="url") from None
     return parts.hostname

@@ -61,7 +61,9 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
         for change in record.changes.exclude(note=""):  # a reviewer's reason for rejecting it
             change.note, change.salt = "", new_salt()
             blanked.append(change)
-        record.key = record.key and erased_key(record.key)
+        trace = record.key and erased_key(record.key)
+        # An earlier record of this key may have been erased, and one trace is enough.
+        record.key = "" if trace and project.records.filter(key=trace).exists() else trace
         transitions.erase(gate, record, blanked, reason=scrub(reason.strip()).text)
         WordCount.objects.filter(project=project, records=0).delete()
         enqueue("records.clear_traces")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import User
@@ -14,10 +14,10 @@ from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import get_kind
 from hark.records.models import Applicability, Change, Record, Revision
-from hark.records.policy import APPROVED, Acceptance
-from hark.records.queries import STATUSES, by_refs
-
-IN_FORCE = Q(acceptance__in=APPROVED, applicability=Applicability.CURRENT)
+from hark.records.policy import Acceptance
+from hark.records.queries import STATUSES
+from hark.records.refs import by_refs
+from hark.records.visibility import LEFT_IN_FORCE
 
 
 class Difference(NamedTuple):
@@ -43,7 +43,7 @@ def as_of(
     changes = _last_changes(project, position_at(project, moment))
     if kind:
         changes = changes.filter(record__kind=get_kind(kind).name)
-    match = STATUSES[status] if status in STATUSES else IN_FORCE & _is_told()
+    match = STATUSES.get(status, LEFT_IN_FORCE)
     changes = changes.filter(match).annotate(created_position=F("record__created_position"))
     return changes.order_by("-created_position")
 
@@ -56,12 +56,14 @@ def changed_between(
     if until and until < since:
         raise Invalid("until must not be before since.", field="until")
     start = position_at(project, since)
-    held = _last_changes(project, start).filter(IN_FORCE, record=OuterRef("record"))
+    held = _last_changes(project, start).filter(LEFT_IN_FORCE, record=OuterRef("record"))
     held_the_same = held.filter(
         shown=OuterRef("shown"), pinned=OuterRef("pinned"), acceptance=OuterRef("acceptance")
     )
     changes = _last_changes(project, position_at(project, until)).filter(position__gt=start)
-    changes = changes.filter((IN_FORCE & ~Exists(held_the_same)) | (~IN_FORCE & Exists(held)))
+    changes = changes.filter(
+        (LEFT_IN_FORCE & ~Exists(held_the_same)) | (~LEFT_IN_FORCE & Exists(held))
+    )
     return changes.annotate(created_position=F("record__created_position")).order_by(
         "-created_position"
     )
@@ -69,7 +71,7 @@ def changed_between(
 
 def differences(project: Project, changes: Sequence[Change], since: datetime) -> list[Difference]:
     earlier = _last_changes(project, position_at(project, since))
-    earlier = earlier.filter(IN_FORCE, record__in=[change.record_id for change in changes])
+    earlier = earlier.filter(LEFT_IN_FORCE, record__in=[change.record_id for change in changes])
     before = {record.pk: record for record in rewound(project, list(earlier))}
     return [
         Difference(_what(before.get(after.pk), after), before.get(after.pk), after)
@@ -124,14 +126,6 @@ def _last_changes(project: Project, position: int) -> QuerySet[Change]:
     by_then = Change.objects.filter(position__lte=position)
     later = by_then.filter(record=OuterRef("record"), position__gt=OuterRef("position"))
     return by_then.filter(~Exists(later), project=project)
-
-
-def _is_told() -> Q:
-    """Merges are the repository's history, not the record's, so they count as they are today."""
-    cited = Q(revision__record=OuterRef("record"), revision__number=OuterRef("shown"))
-    return ~Q(acceptance=Acceptance.OBSERVED) | Q(
-        Exists(visibility.merged_citations().filter(cited))
-    )
 
 
 def _what(before: Record | None, after: Record) -> str:

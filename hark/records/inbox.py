@@ -10,12 +10,12 @@ from hark.accounts.actor import Actor, Right, roles_with
 from hark.errors import Conflict
 from hark.projects.access import require
 from hark.projects.models import Project, State
-from hark.records.history import IN_FORCE
 from hark.records.models import Record, Revision, Snooze
 from hark.records.policy import Acceptance
-from hark.records.queries import NEEDS_A_PERSON, capped_count, parse_ref
+from hark.records.queries import NEEDS_A_PERSON, capped_count
+from hark.records.refs import parse_ref
 from hark.records.staleness import doubts
-from hark.records.visibility import citations
+from hark.records.visibility import IN_FORCE, citations
 
 SNOOZE = timedelta(days=1)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from django.db.models import Q, QuerySet
 
 from hark.accounts.actor import Actor, Right
-from hark.errors import Conflict, Invalid
+from hark.errors import Conflict, Invalid, NotFound
 from hark.projects.access import changing, find_memory, require
 from hark.projects.actions import open_memory
 from hark.projects.models import Project
@@ -14,7 +14,8 @@ from hark.records.kinds import PERSONAL, get_kind
 from hark.records.models import Record
 from hark.records.proposal import Origin
 from hark.records.propose import Written, propose
-from hark.records.queries import find_record, get_record, within_reach
+from hark.records.queries import get_record, within_reach
+from hark.records.refs import find_record
 
 
 def holding_in(actor: Actor, project: Project) -> Q:
@@ -57,9 +58,10 @@ def is_meant_for_memory(actor: Actor, project: Project, entry: edits.Entry) -> b
         return entry.personal
     if entry.revises:
         return get_shared_or_own(actor, project, entry.revises).is_personal
-    if entry.key and (own := find(actor, project, entry.key)) and own.kind == entry.kind:
+    kind = get_kind(entry.kind).name
+    if entry.key and (own := find(actor, project, entry.key)) and own.kind == kind:
         return True
-    return entry.only_here or get_kind(entry.kind).name == "preference"
+    return entry.only_here or kind == "preference"
 
 
 def remember(actor: Actor, project: Project, entry: edits.Entry, *, retry_key: str) -> Written:
@@ -70,6 +72,10 @@ def remember(actor: Actor, project: Project, entry: edits.Entry, *, retry_key: s
     tied_to = project.pk if entry.only_here or actor.only_project else None
     if entry.key and not tied_to and (known := find(actor, project, entry.key)):
         tied_to = known.tied_to_id
+    if entry.revises:  # one key may name a record in each project, and one for all
+        if (own := find(actor, project, entry.revises)) is None:
+            raise NotFound("Your personal memory has no such record for this project.")
+        entry = replace(entry, revises=own.ref)
     proposal = edits.entry_proposal(actor, memory, replace(entry, conflicts_with=[]))
     origin = Origin(idempotency_key=retry_key and f"{project.pk}:{actor.only_project}:{retry_key}")
     return propose(actor, memory, replace(proposal, tied_to=tied_to), origin)

@@ -17,7 +17,8 @@ from hark.records import evidence, policy, search, transitions, visibility
 from hark.records.models import Applicability, Record, Revision
 from hark.records.policy import APPROVED, Acceptance, Author
 from hark.records.proposal import Origin, Prepared, Proposal, prepare
-from hark.records.queries import ERASED, by_refs
+from hark.records.queries import ERASED
+from hark.records.refs import by_refs
 
 
 @dataclass(frozen=True)

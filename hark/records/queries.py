@@ -12,12 +12,13 @@ from hark import limits
 from hark.accounts.actor import Actor, Right
 from hark.errors import Invalid, NotFound
 from hark.prepared import Slot, prepared
-from hark.projects.access import as_uuid, find_memory, list_projects, require
+from hark.projects.access import find_memory, list_projects, require
 from hark.projects.models import Project
 from hark.records import areas, visibility
-from hark.records.kinds import KINDS, get_kind
+from hark.records.kinds import get_kind
 from hark.records.models import Applicability, Original, Record, Revision, Urgency
 from hark.records.policy import APPROVED, Acceptance
+from hark.records.refs import find_record
 from hark.repos.activity import newest_observed
 from hark.repos.models import Observation
 
@@ -33,14 +34,6 @@ STATUSES = {
     "rejected": Q(acceptance=Acceptance.REJECTED),
     "all": Q(),
 }
-_KIND_BY_PREFIX = {kind.prefix: name for name, kind in KINDS.items()}
-_REF = re.compile(r"(MY-)?([A-Z]{1,3})-([0-9]{1,9})")
-
-
-class Ref(NamedTuple):
-    kind: str
-    number: int
-    is_personal: bool
 
 
 class Page(NamedTuple, Generic[T]):
@@ -54,12 +47,6 @@ def get_record(actor: Actor, project: Project, name: str) -> Record:
     if record := find_record(visibility.everything(project).filter(within_reach(actor)), name):
         return record
     raise NotFound(f"{project.code} has no such record. Send its id, its key or a ref like D-12.")
-
-
-def find_record(records: QuerySet[Record], name: str) -> Record | None:
-    limits.check_text("id", name, limits.TITLE)
-    found = (records.filter(match).first() for match in _matches(name.strip()))
-    return next(filter(None, found), None)
 
 
 def within_reach(actor: Actor) -> Q:
@@ -167,26 +154,3 @@ def original_of(revision: Revision) -> Original | None:
     originals = Original.objects.filter(revision__record=revision.record_id).exclude(text="")
     earlier = Q(revision__number__lt=revision.number) & ~Q(revision__state=Acceptance.REJECTED)
     return originals.filter(Q(revision=revision) | earlier).order_by("-revision__number").first()
-
-
-def by_refs(records: QuerySet[Record], refs: list[str]) -> list[Record]:
-    matches = [match for ref in refs for match in _matches(ref, keys=False)]
-    return list(records.filter(Q(*matches, _connector=Q.OR))) if matches else []
-
-
-def parse_ref(name: str) -> Ref | None:
-    match = _REF.fullmatch(name.upper())
-    if match is None or match[2] not in _KIND_BY_PREFIX:
-        return None
-    return Ref(_KIND_BY_PREFIX[match[2]], int(match[3]), bool(match[1]))
-
-
-def _matches(name: str, *, keys: bool = True) -> list[Q]:
-    matches = []
-    if record_id := as_uuid(name):
-        matches.append(Q(pk=record_id))
-    if ref := parse_ref(name):
-        matches.append(Q(**ref._asdict()))
-    if keys and name:
-        matches.append(Q(key=name))
-    return matches

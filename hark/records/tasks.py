@@ -39,6 +39,8 @@ def check_evidence(project_id: str) -> None:
     ):
         if found := find_evidence(project, citation.cited):
             with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
+                if not citations.filter(pk=citation.pk).exists():  # erased meanwhile
+                    continue
                 citation.point_to(found)
                 citation.save()
                 revision = Revision.objects.get(pk=citation.revision_id)
@@ -62,7 +64,7 @@ def _outcome_once_found(revision: Revision) -> policy.Outcome | None:
     """Judge an agent's pending ship again, if all of its evidence has now turned up."""
     record = revision.record
     is_waiting = record.pending_id == revision.pk and not record.pending_is_stale
-    if not (is_waiting and revision.by_agent and record.kind == "ship"):
+    if not (is_waiting and revision.by_agent and record.kind == "ship") or revision.is_imported:
         return None
     if revision.citations.filter(commit=None, publication=None).exists():
         return None

@@ -97,8 +97,9 @@ def reject(gate: Gate, revision: Revision, *, by: User, reason: str) -> None:
         record.changed_position = gate.next_position
         if not record.was_approved:
             rows += _restore_superseded(gate, record)
-            # A later proposal outlives the text that it was built on.
-            if record.pending:
+            if record.pending and record.pending.retires:  # nothing is left to retire
+                rows += _close_pending(record, Unjudged.REPLACED)
+            elif record.pending:  # a later proposal outlives the text that it was built on
                 _show(record, record.pending)
     _log(gate, "revision.rejected", *rows, revision, record, note=reason)
 
@@ -156,8 +157,7 @@ def _supersede(gate: Gate, old: Record, successor: Revision) -> list[Row]:
     by = successor.record
     if old.applicability != Applicability.CURRENT:
         if by.spec.is_rule and old.superseded_by_id != by.pk:
-            fate = f"superseded by {old.superseded_by}" if old.superseded_by else old.applicability
-            raise Conflict(f"{old.ref}, which this would supersede, is {fate} already.")
+            raise Conflict(f"{old.ref}, which this would supersede, is {old.fate} already.")
         return []
     changed_at = old.revision.decided_at
     if by.spec.is_rule and changed_at and changed_at > successor.created_at:

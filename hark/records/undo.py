@@ -13,7 +13,7 @@ from hark.projects.access import changing
 from hark.records import transitions
 from hark.records.models import Applicability, Change, Record, Revision, Unjudged
 from hark.records.policy import Acceptance
-from hark.records.queries import by_refs
+from hark.records.refs import by_refs
 
 MOST_EFFECTS = limits.LIST_ITEMS + 2  # events: a handoff's next steps, and a successor
 VERDICTS = ("accepted", "rejected", "retired", "superseded")

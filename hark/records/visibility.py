@@ -21,6 +21,17 @@ IN_FORCE = Q(
     acceptance__in=APPROVED,
     applicability=Applicability.CURRENT,
 )
+# The same, of a `Change`. Merges are the repository's history, so they count as they are today.
+LEFT_IN_FORCE = Q(
+    ~Q(acceptance=Acceptance.OBSERVED)
+    | Exists(
+        merged_citations().filter(
+            revision__record=OuterRef("record"), revision__number=OuterRef("shown")
+        )
+    ),
+    acceptance__in=APPROVED,
+    applicability=Applicability.CURRENT,
+)
 # The one exception, for briefs alone: reports that the next agent needs before review
 UNREVIEWED = Q(
     kind__in=UNREVIEWED_KINDS, acceptance=Acceptance.PROPOSED, applicability=Applicability.CURRENT

@@ -10,11 +10,13 @@ from hark.errors import Forbidden, Invalid
 from hark.jobs.outbox import enqueue
 from hark.projects.access import changing, require
 from hark.projects.models import Project
-from hark.repos import credentials, locations
+from hark.repos import locations
 from hark.repos.actions import linked_repository, queue_export
+from hark.repos.deploy_keys import new_deploy_key
 from hark.repos.forges import FORGES
 from hark.repos.git import Git, GitError
 from hark.repos.models import Repository
+from hark.sealing import seal
 from hark.text.remotes import remote_name
 
 DEFAULT_EXPORT_BRANCH = "hark/record"
@@ -112,16 +114,17 @@ def _remote(
         raise Invalid(f"forge is one of {', '.join(FORGES)}, and needs a host.", field="forge")
     deploy_key, public_key = kept.deploy_key, kept.public_key
     if remote.scheme == "ssh" and not deploy_key:
-        deploy_key, public_key = credentials.new_deploy_key()
+        deploy_key, public_key = new_deploy_key()
     return {
         "location": remote.url,
         "export_branch": branch,
         "is_trusted": is_trusted,
-        "token": credentials.seal(token) or kept.token,
-        "token_user": credentials.seal(remote.user) if token_in_url else kept.token_user,
+        "token": seal(token) or kept.token,
+        "token_user": seal(remote.user) if token_in_url else kept.token_user,
         "deploy_key": deploy_key,
         "public_key": public_key,
         "forge": forge or ("github" if remote.host == "github.com" else ""),
+        **({"throttled_until": None, "forge_error": ""} if token else {}),  # it has its own quota
     }
 
 

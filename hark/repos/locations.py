@@ -1,13 +1,10 @@
 """Read a git URL, and decide whether Hark may connect to it."""
 
-import ipaddress
 import re
-import socket
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
-from django.conf import settings
-
+from hark import outbound
 from hark.errors import Invalid
 
 _SCP_LIKE = re.compile(r"([\w.-]+)@([\w.-]+):(?!/)(.*)|([\w.-]+)@([\w.-]+):(/.*)")
@@ -74,33 +71,13 @@ def parse(location: str) -> tuple[Remote, str]:
 
 def vetted_address(remote: Remote, *, is_trusted: bool) -> str:
     """Resolve the host once. Connect to what this returns, or the name could move meanwhile."""
-    is_allowed = is_trusted or (remote.host or "file") in settings.HARK_PRIVATE_HOSTS
-    if remote.scheme in ("file", "http") and not is_allowed:
+    may_be_plain = outbound.may_be_private(remote.host or "file", is_trusted=is_trusted)
+    if remote.scheme in ("file", "http") and not may_be_plain:
         raise _refusal(f"Only this Hark's administrator may link a {remote.scheme}:// address.")
-    return vetted_host(remote.host, remote.port, is_trusted=is_allowed) if remote.host else ""
-
-
-def vetted_host(host: str, port: int, *, is_trusted: bool) -> str:
     try:
-        answers = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
-        raise _refusal(f"The host {host} cannot be found.") from None
-    # IPv4 first: a machine may resolve IPv6 and have no route there.
-    addresses = sorted((str(answer[4][0]) for answer in answers), key=lambda each: ":" in each)
-    if not (is_trusted or host in settings.HARK_PRIVATE_HOSTS or all(map(is_public, addresses))):
-        raise _refusal(
-            f"{host} is on a private network. Only this Hark's administrator may link or allow it."
-        )
-    return addresses[0]
-
-
-def is_public(address: str) -> bool:
-    ip = ipaddress.ip_address(address)
-    if isinstance(ip, ipaddress.IPv6Address):  # some ranges are an IPv4 address in disguise
-        is_translated = ip in ipaddress.ip_network("64:ff9b::/96")
-        inner = ipaddress.IPv4Address(ip.packed[-4:]) if is_translated else None
-        ip = ip.ipv4_mapped or ip.sixtofour or inner or ip
-    return ip.is_global and not ip.is_multicast
+        return remote.host and outbound.vetted_host(remote.host, remote.port, is_trusted=is_trusted)
+    except outbound.Unreachable as error:
+        raise _refusal(str(error)) from None
 
 
 def _checked(remote: Remote) -> Remote:

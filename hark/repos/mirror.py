@@ -13,10 +13,10 @@ from django.conf import settings
 
 from hark.errors import Invalid
 from hark.repos import locations
-from hark.repos.credentials import unseal
 from hark.repos.git import MEMORY_LIMITS, GitError
 from hark.repos.models import Repository
 from hark.repos.refs import ORIGIN
+from hark.sealing import unseal
 from hark.text.plain import excerpt
 from hark.text.secrets import scrub
 
@@ -54,6 +54,8 @@ class Mirror:
         theirs = {}
         listing = self._connect("ls-remote", "--symref", "--", url, *patterns)
         for line in filter(None, listing.split("\n")):  # a name may hold other line breaks
+            if "\trefs/remotes/" in line:  # a clone's own origin/HEAD matches the pattern too
+                continue
             target, name = line.removeprefix("ref: ").replace("refs/heads/", ORIGIN).split("\t")
             if name != "HEAD":
                 theirs[name.removesuffix("^{}")] = target

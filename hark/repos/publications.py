@@ -1,23 +1,19 @@
 """Keep a repository's merged pull requests and published releases current."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import timedelta
-from uuid import UUID
 
 from django.db import transaction
-from django.utils.crypto import salted_hmac
 
 from hark import clock
-from hark.errors import Forbidden
 from hark.jobs.outbox import enqueue
-from hark.repos.credentials import unseal
 from hark.repos.forges import FORGES
 from hark.repos.forges.base import Forge, ForgeError, News, Throttled
-from hark.repos.models import Delivery, Publication, Repository
+from hark.repos.models import Publication, Repository
+from hark.sealing import unseal
 from hark.text.plain import excerpt
 from hark.text.secrets import scrub
 
-DELIVERIES_KEPT = timedelta(days=8)  # a forge redelivers for a week at most
 LONGEST_PAUSE = timedelta(hours=1)
 
 
@@ -41,32 +37,6 @@ def poll(repository: Repository, renew: Callable[[], None]) -> None:
         row.update(forge_error=str(error))
     else:
         row.update(forge_error="")
-
-
-def webhook_secret(repository: Repository) -> str:
-    """Derived, not stored. All that it can do is ask for a sync."""
-    subject = f"{repository.pk} {repository.location}"
-    return salted_hmac("hark.webhook", subject, algorithm="sha256").hexdigest()
-
-
-def receive_webhook(project_id: UUID, headers: Mapping[str, str], body: bytes) -> bool:
-    """Queue a sync, unless this delivery has been seen.
-
-    The payload is never read. It may be late, out of order or cut short, and git and the API
-    have the truth.
-    """
-    repository = Repository.objects.filter(pk=project_id).exclude(forge="").first()
-    delivery_id = repository and FORGES[repository.forge].delivery_id(
-        headers, body, webhook_secret(repository)
-    )
-    if not repository or not delivery_id:
-        raise Forbidden("The signature is wrong.")
-    with transaction.atomic():
-        repository.deliveries.filter(at__lt=clock.now() - DELIVERIES_KEPT).delete()
-        _, is_new = Delivery.objects.get_or_create(repository=repository, key=delivery_id[:100])
-        if is_new:
-            enqueue("repos.sync", project_id)
-    return is_new
 
 
 def _store(repository: Repository, forge: Forge, news: News) -> None:

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
+from uuid import UUID
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from hark import clock
+from hark.database import batched
 from hark.jobs.leases import lease
 from hark.jobs.outbox import enqueue
 from hark.projects.models import Project
@@ -18,6 +21,7 @@ from hark.repos.git import Git, GitError, LoggedCommit
 from hark.repos.mirror import Mirror
 from hark.repos.models import BranchCommit, Repository, Tag
 from hark.repos.refs import Refs
+from hark.sealing import Unsealable
 from hark.text import exported
 from hark.text.plain import excerpt
 from hark.text.secrets import scrub
@@ -51,16 +55,23 @@ def sync(repository: Repository) -> None:
     row = Repository.objects.filter(pk=repository.pk, location=repository.location)
     try:
         if repository.is_remote or repository.git.refs() != repository.refs:
-            with lease(f"repository:{repository.pk}", wait_seconds=WAIT_SECONDS) as renew:
-                repository.refresh_from_db(fields=["refs", "default_branch", "forge_state"])
+            with exclusively(repository.pk) as renew:
+                repository.refresh_from_db()  # it may have been linked elsewhere in the wait
+                if not row.exists():
+                    return
                 if repository.is_remote:
                     Mirror(repository, renew).fetch()
                 _read_commits(repository, row, renew)
                 publications.poll(repository, renew)
         row.update(tried_at=clock.now(), synced_at=clock.now(), sync_error="")
-    except GitError as error:
+    except (GitError, Unsealable) as error:
         row.update(tried_at=clock.now(), sync_error=str(error))
     repository.refresh_from_db()
+
+
+def exclusively(project_id: UUID | str) -> AbstractContextManager[Callable[[], None]]:
+    """The lease for whatever moves a mirror's refs, or writes what they show."""
+    return lease(f"repository:{project_id}", wait_seconds=WAIT_SECONDS)
 
 
 def _read_commits(
@@ -194,8 +205,7 @@ class _Sync:
         }
 
     def _batches(self, values: Iterable[T]) -> Iterator[list[T]]:
-        values = iter(values)
-        while batch := list(islice(values, BATCH)):
+        for batch in batched(values, BATCH):
             self.renew()
             yield batch
 

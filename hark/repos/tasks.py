@@ -8,7 +8,7 @@ from hark.celery import app
 from hark.jobs.outbox import enqueue_once
 from hark.projects.models import State
 from hark.repos.models import Repository
-from hark.repos.sync import sync
+from hark.repos.sync import exclusively, sync
 
 
 @app.task(name="repos.sync")
@@ -32,7 +32,8 @@ def sync_all() -> None:
 
 @app.task(name="repos.drop_mirrors")
 def drop_unused_mirrors(project_id: str) -> None:
-    repository = Repository.objects.filter(project__id=project_id).first()
-    for folder in settings.HARK_DATA_DIR.glob(f"mirrors/{project_id}-*"):
-        if repository is None or folder != repository.git.root:
-            shutil.rmtree(folder)
+    with exclusively(project_id):
+        repository = Repository.objects.filter(project__id=project_id).first()
+        for folder in settings.HARK_DATA_DIR.glob(f"mirrors/{project_id}-*"):
+            if repository is None or folder != repository.git.root:
+                shutil.rmtree(folder)

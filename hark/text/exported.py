@@ -37,3 +37,11 @@ def witness(document: str) -> tuple[int, str] | None:
 
     stamps = re.findall(rf"(?m)^{STAMP}position=([0-9]{{1,18}}) hash=([0-9a-f]{{64}}) ", document)
     return (int(stamps[-1][0]), stamps[-1][1]) if stamps else None
+
+
+def project_code(document: str) -> str | None:
+    """The project that an exported file's heading names."""
+    import re
+
+    heading = r"(?m)^(?:# Decisions|# Handoff|## Project record): .* \((V-\d+)\)\r?$"
+    return next(iter(re.findall(heading, document)), None)

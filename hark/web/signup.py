@@ -18,6 +18,4 @@ class SignupForm(forms.Form):
     def signup(self, request: HttpRequest, user: User) -> None:
         newcomer = Actor.person(user)
         members.rename_self(newcomer, name=self.cleaned_data["name"])
-        key = request.session.pop(invitations.SESSION_KEY, "")
-        if invitations.find(key):
-            invitations.accept(newcomer, key)
+        invitations.admit(newcomer, request.session.pop(invitations.SESSION_KEY, ""))

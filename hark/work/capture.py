@@ -17,7 +17,7 @@ from hark.records.propose import propose
 from hark.repos.actions import refresh
 from hark.text.plain import excerpt, items
 from hark.text.secrets import scrub
-from hark.work import log, sessions
+from hark.work import log, receipts, sessions
 from hark.work.handoffs import open_draft
 from hark.work.models import Activity, Ending, Session
 from hark.work.recap import what_happened
@@ -81,7 +81,7 @@ def _follow(actor: Actor, session: Session, activity: Activity, value: str) -> N
     if activity.kind == Activity.Kind.TOLD:
         ids = [pk for pk in map(as_uuid, value.split()[: limits.LIST_ITEMS]) if pk]
         told = session.project.revisions.filter(pk__in=ids).values_list("pk", flat=True)
-        sessions.leave_receipt(session, "a hook", told)
+        receipts.leave_receipt(session, "a hook", told)
     elif activity.kind == Activity.Kind.HANDOFF:
         session.ending, session.handed_off_at = Ending.HANDED_OFF, activity.at
     elif activity.kind == Activity.Kind.END:

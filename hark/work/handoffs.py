@@ -18,7 +18,7 @@ from hark.records.proposal import Proposal, prepare
 from hark.records.propose import Written, commit, earlier_attempt
 from hark.records.queries import get_record
 from hark.repos.actions import refresh
-from hark.work import log, sessions
+from hark.work import log, receipts, sessions
 from hark.work.models import Ending, Session
 from hark.work.sessions import Hint
 
@@ -42,7 +42,10 @@ def end_session(
     with transaction.atomic():
         if session:  # locked before the gate, as the idle sweep does, or the two could deadlock
             session.refresh_from_db(from_queryset=Session.objects.select_for_update())
-            over_draft = replace(prepared.proposal, revises=open_draft(session))
+            draft = open_draft(session)
+            over_draft = replace(
+                prepared.proposal, revises=draft, supersedes=None if old == draft else old
+            )
             prepared = replace(prepared, proposal=over_draft)
         written = commit(actor, project, prepared, origin)
         # A retry that names no session has joined whichever is left open, which is not its own.
@@ -87,7 +90,7 @@ def _draft_meant(
     """
     drafted = project.revisions.filter(is_draft=True, author=actor.user)
     handoffs = visibility.everything(project)
-    seen = drafted.filter(pk__in=sessions.seen_by(session) if session else [])
+    seen = drafted.filter(pk__in=receipts.seen_by(session) if session else [])
     return _newest(handoffs.filter(pk__in=seen.values("record")), branch) or _newest(
         handoffs.filter(pk__in=drafted.values("record")), branch
     )

@@ -9,7 +9,7 @@ from hark.records.content import Content
 from hark.records.models import Record
 from hark.records.propose import Written, propose
 from hark.records.queries import get_record
-from hark.work import sessions
+from hark.work import receipts, sessions
 from hark.work.models import Session
 from hark.work.sessions import Hint
 
@@ -34,7 +34,7 @@ def supersede(actor: Actor, project: Project, name: str, content: Content, hint:
 
 def _newest_seen(session: Session, record: Record) -> int | None:
     """The revision that an agent builds on when it does not say: the last that it was shown."""
-    seen = sessions.seen_by(session)
+    seen = receipts.seen_by(session)
     if record.pending and record.pending_id in seen and not record.pending_is_stale:
         return record.pending.number
     if record.revision_id in seen:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from django.db.models import QuerySet
 
@@ -100,9 +100,10 @@ def report_on(handoff: Record) -> list[Lesson]:
 def check_citations(project: Project, handoffs: list[Record] | None = None) -> None:
     """What is not found is looked for again after each sync: it may not be committed yet."""
     repository = linked_repository(project)
+    branch = cache(partial(Branch, repository)) if repository else None
     for handoff in _handoffs(project) if handoffs is None else handoffs:
         names = dict.fromkeys([handoff.revision.branch, ""])
-        branches = [Branch(repository, name) for name in names] if repository else []
+        branches = [branch(name) for name in names] if branch else []
         for lesson in lessons_of(handoff):
             is_found = lesson.check and lesson.check.outcome == LineCheck.Outcome.FOUND
             if lesson.citation and not is_found:

@@ -1,6 +1,7 @@
 import uuid
 from datetime import datetime
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
@@ -62,6 +63,12 @@ class Session(models.Model):
     @property
     def is_open(self) -> bool:
         return not self.ending
+
+    @property
+    def was_just_seen(self) -> bool:
+        """Near enough for the idle sweep, and it spares a busy agent a commit on each call."""
+        since = (clock.now() - self.last_seen_at).total_seconds()
+        return 0 <= since < settings.HARK_SESSION_IDLE_SECONDS / 500
 
     @property
     def user_name(self) -> str:

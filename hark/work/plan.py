@@ -13,7 +13,7 @@ from hark.records.policy import Acceptance
 from hark.records.proposal import Prepared, Proposal, prepare
 from hark.records.propose import Writer, Written, earlier_attempt
 from hark.text.plain import ELLIPSIS, normalise
-from hark.work import sessions
+from hark.work import receipts, sessions
 from hark.work.sessions import Hint
 
 # The name that each kind goes by in a build state.
@@ -42,7 +42,7 @@ def update_plan(
         for text in given
         if text.strip()
     ]
-    seen = sessions.seen_by(session) if session else set()
+    seen = receipts.seen_by(session) if session else set()
     origin = sessions.origin(actor, project, session, hint, call="plan")
 
     with changing(actor, Right.PROPOSE, project) as gate:

@@ -1,11 +1,9 @@
 """Decide which session a call belongs to. One person often runs several agents at once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from uuid import UUID
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
@@ -15,14 +13,13 @@ from hark.accounts.models import User
 from hark.errors import Conflict
 from hark.ledger.models import digest
 from hark.prepared import Slot, prepared
-from hark.projects.access import as_uuid, find_memory, reachable, require
+from hark.projects.access import as_uuid, reachable, require
 from hark.projects.models import Project
-from hark.records.models import Revision
 from hark.records.proposal import Origin
 from hark.rows import insert
 from hark.text.plain import one_line
 from hark.text.secrets import scrub
-from hark.work.models import Ending, Harness, Receipt, Session
+from hark.work.models import Ending, Harness, Session
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,40 +120,6 @@ def close(actor: Actor, hint: Hint, *, reason: str) -> Session | None:
     return session
 
 
-def leave_receipt(
-    session: Session,
-    call: str,
-    revisions: Iterable[UUID],
-    commits: Iterable[str] = (),
-    characters: int | None = None,
-) -> None:
-    receipt = Receipt(
-        session=session,
-        call=call,
-        revisions=list(dict.fromkeys(map(str, revisions))),
-        commits=list(commits),
-        characters=characters,
-    )
-    with transaction.atomic():
-        if session._state.adding:
-            insert(session)
-        elif not _was_just_seen(session):
-            Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
-        insert(receipt)
-
-
-def leave_private_receipt(actor: Actor, session: Session, call: str, revisions: list[UUID]) -> None:
-    if revisions and (memory := find_memory(actor)):
-        memory.private_receipts.create(session=session, call=call, revisions=[*map(str, revisions)])
-
-
-def seen_by(session: Session) -> set[UUID]:
-    """The revisions that the session was served, or wrote itself."""
-    receipts = session.receipts.values_list("revisions", flat=True)
-    written = Revision.objects.filter(session_id=session.pk).values_list("pk", flat=True)
-    return {UUID(each) for served in receipts for each in served} | set(written)
-
-
 def clean_branch(branch: str) -> str:
     limits.check_text("branch", branch, limits.TITLE)
     return scrub(one_line(branch)).text.removeprefix("refs/heads/")
@@ -235,14 +198,8 @@ def _new_session(actor: Actor, project: Project, hint: Hint, branch: str) -> Ses
 
 
 def _carry_on(session: Session, branch: str = "") -> Session:
-    if session.ending or branch not in ("", session.branch) or not _was_just_seen(session):
+    if session.ending or branch not in ("", session.branch) or not session.was_just_seen:
         session.ending, session.last_seen_at = "", clock.now()
         session.branch = branch or session.branch
         session.save(update_fields=["ending", "last_seen_at", "branch"])
     return session
-
-
-def _was_just_seen(session: Session) -> bool:
-    """Near enough for the idle sweep, and it spares a busy agent a commit on each call."""
-    since = (clock.now() - session.last_seen_at).total_seconds()
-    return 0 <= since < settings.HARK_SESSION_IDLE_SECONDS / 500

@@ -7,9 +7,11 @@ import time
 import pytest
 from django.test import Client
 
+from hark.accounts.actor import Actor
+from hark.accounts.models import User
 from hark.jobs.models import Job
+from hark.repos.deliveries import webhook_secret
 from hark.repos.models import Commit, Repository
-from hark.repos.publications import webhook_secret
 from tests.cast import later, run_jobs
 from tests.forge import running_forge
 
@@ -27,7 +29,8 @@ def names(agent, kind):
 
 def deliver(delivery, payload=None, secret=None):
     repository, body = Repository.objects.get(), json.dumps(payload or {}).encode()
-    digest = hmac.new((secret or webhook_secret(repository)).encode(), body, "sha256").hexdigest()
+    secret = secret or webhook_secret(Actor.person(User.objects.get()), repository)
+    digest = hmac.new(secret.encode(), body, "sha256").hexdigest()
     headers = {"X-Hub-Signature-256": f"sha256={digest}", "X-GitHub-Delivery": delivery}
     return Client().post(f"/webhooks/{repository.pk}/", body, "application/json", headers=headers)
 

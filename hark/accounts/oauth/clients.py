@@ -12,11 +12,10 @@ from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
 
 from hark.accounts.hashers import ClientSecretHasher
+from hark.names import CLI_CLIENT, LOOPBACK
 from hark.text.plain import one_line
 
-CLI_CLIENT = "hark-cli"
 GRANT_TYPES = ["authorization_code", "refresh_token", Client.GrantType.DEVICE_CODE]
-LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 _UNSAFE_SCHEMES = {"javascript", "data", "vbscript", "file", "blob", "about", "ftp", "ws", "wss"}
 

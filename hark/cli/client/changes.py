@@ -12,6 +12,7 @@ from hark.cli.client.common import Exit, Failure
 from hark.cli.client.wiring import Setting, Wire
 from hark.formats.jsonc import Malformed
 from hark.formats.working_tree import replace_file
+from hark.names import TOKEN_PREFIX
 from hark.text.secrets import scrub
 
 
@@ -20,6 +21,7 @@ class Change:
     path: Path
     old: str
     new: str  # empty: the file goes
+    edit: Callable[[str], str]
 
     def diff(self) -> str:
         lines = difflib.unified_diff(self.old.splitlines(), self.new.splitlines(), n=0, lineterm="")
@@ -31,20 +33,26 @@ class Change:
         holder = next(
             (each for each in self.path.resolve().parents if (each / ".git").exists()), ""
         )
-        if holder and "hark_pat_" in self.new:
+        if holder and TOKEN_PREFIX in self.new:
             shown += f"\nThis puts your token inside the git repository {holder}. Do not commit it."
         return f"{verb} {self.path}\n{shown}\n"
 
     def apply(self) -> None:
-        path = self.path.resolve()  # settings are often links into a dotfiles repository
-        if self.new:
-            content = self.new.encode(errors="surrogateescape")
-            replace_file(path, content, private="hark_pat_" in self.new)
+        """Edit the file as it is now: a running agent may have written it since it was shown."""
+        for change in plan(self.path, self.edit):
+            change._write()
+
+    def _write(self) -> None:
+        # Settings are often links into a dotfiles repository, whose files must stay.
+        if self.new or self.path.is_symlink():
+            text = self.new or ("{}\n" if self.path.suffix.startswith(".json") else "")
+            content = text.encode(errors="surrogateescape")
+            replace_file(self.path.resolve(), content, private=TOKEN_PREFIX in text)
         else:
-            path.unlink(missing_ok=True)
+            self.path.unlink(missing_ok=True)
             with suppress(OSError):
-                if path.parent.name == ".hark":
-                    path.parent.rmdir()
+                if self.path.parent.name == ".hark":
+                    self.path.parent.rmdir()
 
 
 def read(path: Path) -> str:
@@ -63,7 +71,7 @@ def plan(path: Path, edit: Callable[[str], str]) -> list[Change]:
         new = edit(old)
     except Malformed as error:
         raise _untouchable(path, error) from None
-    return [Change(path, old, new)] if new != old else []
+    return [Change(path, old, new, edit)] if new != old else []
 
 
 def wiring_change(setting: Setting, wire: Wire) -> list[Change]:

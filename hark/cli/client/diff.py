@@ -38,7 +38,7 @@ class Diff:
         self.paths = sorted({*changed, *self.untracked})
 
     def at_base(self, name: str) -> str:
-        return self._output("show", f"{self.base_commit}:./{name}")
+        return self._output("show", f"{self.base_commit}:./{name}", may_fail=True)
 
     def added_lines(self, path: str) -> Iterator[tuple[int, str]]:
         if path in self.untracked:
@@ -60,8 +60,11 @@ class Diff:
     def _names(self, *arguments: str) -> list[str]:
         return [name for name in self._output(*arguments).split("\0") if name]
 
-    def _output(self, *arguments: str) -> str:
+    def _output(self, *arguments: str, may_fail: bool = False) -> str:
         result = subprocess.run(
             ["git", "-C", self.root, *arguments], capture_output=True, check=False
         )
+        if result.returncode and not may_fail:  # silence would read as "nothing has changed"
+            reason = result.stderr.decode(errors="replace").strip()
+            raise Failure(f"git cannot tell what has changed. It says: {reason}", Exit.USAGE)
         return result.stdout.decode(errors="replace")

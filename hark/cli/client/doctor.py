@@ -83,13 +83,12 @@ def _check_project(client: Client, checkout: Checkout) -> Iterator[Finding]:
         yield Finding(finding, f"Ask an owner for an invitation. Or: {choose_again}")
         return
     name, remote = f"{project['code']} {project['name']}", survey.remote_of(Path(checkout.root))
-    heading = read_text(f"{checkout.root}/{exported.DECISIONS}").partition("\n")[0]
-    exported_code = re.search(r"\((V-\d+)\)\s*$", heading)
+    exported_code = exported.project_code(read_text(f"{checkout.root}/{exported.DECISIONS}"))
     if remote and project["remote"] not in (None, remote):
         yield Finding(f"{name} is for {project['remote']}, but this is {remote}.", choose_again)
-    elif exported_code and exported_code[1] != checkout.code:
+    elif exported_code and exported_code != checkout.code:
         yield Finding(
-            f"This is {name}, but the exported files are {exported_code[1]}'s.", choose_again
+            f"This is {name}, but the exported files are {exported_code}'s.", choose_again
         )
     elif project["draft"]:
         yield Finding(f"{name} is still a draft.", f"Confirm it at {project['url']}confirm/")

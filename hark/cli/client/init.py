@@ -14,12 +14,13 @@ import click
 from hark.cli.client import changes, importing, survey, wiring
 from hark.cli.client.changes import Change
 from hark.cli.client.common import Exit, Failure, connected, here
-from hark.cli.client.login import LOOPBACK, server_address
+from hark.cli.client.login import server_address
 from hark.hooks import config
 from hark.hooks.checkout import Checkout
 from hark.hooks.client import Client
 from hark.hooks.main import HARNESSES
 from hark.locations import data_folder
+from hark.names import LOOPBACK
 from hark.text import exported
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Ask nothing.")

@@ -11,9 +11,9 @@ import click
 from hark.cli.client.common import Exit, Failure, connected, here
 from hark.hooks import config
 from hark.hooks.client import Client, Refused, Unreachable
+from hark.names import LOOPBACK
 
 DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 @click.command()

@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hark.formats import jsonc, toml_entry
+from hark.names import TOKEN_PREFIX
 
 PROGRAM = "hark-hook"
 SERVER_NAME = "hark"
 TIMEOUT_SECONDS = 5
 
 _CODEX_ENTRY = ("mcp_servers", SERVER_NAME)
-_CREDENTIAL = re.compile("hark_pat_|HARK_TOKEN")
+_CREDENTIAL = re.compile(f"{TOKEN_PREFIX}|HARK_TOKEN")
 
 
 class Wire(NamedTuple):

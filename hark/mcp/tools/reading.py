@@ -18,6 +18,7 @@ from hark.repos.activity import observation_json
 from hark.text.markdown import inline
 from hark.work import sessions
 from hark.work.plan import FIELD_OF_KIND
+from hark.work.receipts import leave_receipt_for
 
 CANDIDATES = 50
 INDEX_PAGE = 100
@@ -75,7 +76,7 @@ def context_list(call: Call, arguments: Index) -> Answer:
         _refuse_filters(arguments.kind, arguments.area)
         records = memory.in_force(call.actor, project).order_by("-created_position")
     page = queries.page_of(records, cursor=arguments.cursor, limit=INDEX_PAGE)
-    _leave_receipt(call, project, "context_list", page.items)
+    leave_receipt_for(call.actor, project, call.hint, "context_list", page.items)
     whole: list[Any] = [record_json(record, cut=True) for record in page.items]
     entries = [{field: entry[field] for field in _INDEX_FIELDS} for entry in whole]
     text = entries_text(entries, none="Nothing is in force.")
@@ -91,7 +92,7 @@ def context_read(call: Call, arguments: Read) -> Answer:
     """Read one record whole, with its history. Check its label: it may be only a proposal."""
     project = call.project(arguments)
     record = memory.get_shared_or_own(call.actor, project, arguments.id)
-    _leave_receipt(call, project, "context_read", [record], with_pending=True)
+    leave_receipt_for(call.actor, project, call.hint, "context_read", [record], with_pending=True)
     whole = whole_record_json(record)
     return Answer(whole, whole_record_text(whole))
 
@@ -188,30 +189,9 @@ def _entries(
     none: str,
     pending: bool = False,
 ) -> Answer:
-    _leave_receipt(call, project, name, records, with_pending=pending)
+    leave_receipt_for(call.actor, project, call.hint, name, records, with_pending=pending)
     entries = [record_json(record, cut=True, pending=pending) for record in records]
     return Answer({"entries": entries}, entries_text(entries, none=none))
-
-
-def _leave_receipt(
-    call: Call,
-    project: Project,
-    name: str,
-    records: list[Record],
-    *,
-    with_pending: bool = False,
-) -> None:
-    if session := sessions.for_reading(call.actor, project, call.hint):
-        served = [
-            revision
-            for record in records
-            for revision in (record.revision_id, record.pending_id if with_pending else None)
-            if revision
-        ]
-        if any(record.is_personal for record in records):
-            sessions.leave_private_receipt(call.actor, session, name, served)
-        else:
-            sessions.leave_receipt(session, name, served)
 
 
 def _paged(answer: Answer, cursor: str | None) -> Answer:

@@ -8,8 +8,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from urllib.parse import quote, urljoin
 
-from hark import clock
-from hark.repos import outbound
+from hark import clock, outbound
 from hark.repos.forges.base import Forge, ForgeError, News, Published, Throttled
 
 PAGES_A_POLL = 30

@@ -16,6 +16,7 @@ from django.utils.decorators import method_decorator
 
 from hark.accounts.oauth import clients
 from hark.errors import Invalid
+from hark.names import LOOPBACK
 from hark.web.oauth.parameters import edited, known_scopes
 
 
@@ -48,7 +49,7 @@ class Consent(views.AuthorizationView):
         return super().get_context_data(**kwargs) | {
             "asks_to_write": "write" in self._scopes,
             "redirect_host": target.hostname if is_web else f"{target.scheme}://{target.netloc}",
-            "is_local": not is_web or target.hostname in clients.LOOPBACK,
+            "is_local": not is_web or target.hostname in LOOPBACK,
         }
 
 

@@ -17,6 +17,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET
 
 from hark.accounts.oauth import clients, grants, rotation
+from hark.names import CLI_CLIENT
 from hark.web.oauth.parameters import edited, known_scopes
 
 _ENDPOINTS = {
@@ -82,7 +83,7 @@ class DeviceCode(_Guarded, views.DeviceCodeView):
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if not consume(request, action="device_code"):
             return _error("slow_down", "Too many requests.", status=429)
-        if request.POST.get("client_id") == clients.CLI_CLIENT:
+        if request.POST.get("client_id") == CLI_CLIENT:
             clients.ensure_cli_client()
         request.POST = edited(request.POST, scope=known_scopes(request.POST.get("scope", "")))  # type: ignore[assignment]
         return super().post(request)

@@ -19,6 +19,7 @@ from hark.records.models import Applicability
 from hark.records.policy import Acceptance
 from hark.records.proposal import Proposal
 from hark.records.propose import Written, propose
+from hark.records.refs import by_refs, parse_ref
 from hark.records.search import search
 from hark.records.undo import VERDICTS
 from hark.web.forms import EraseForm, RecordForm
@@ -41,8 +42,8 @@ _STANDINGS = {
 def records(visit: Visit) -> HttpResponse:
     query, kind, status = (visit.request.GET.get(name, "") for name in ("q", "kind", "status"))
     page = None
-    if queries.parse_ref(query.strip()) and (
-        named := queries.by_refs(visit.project.records.all(), [query.strip()])
+    if parse_ref(query.strip()) and (
+        named := by_refs(visit.project.records.all(), [query.strip()])
     ):
         return redirect(named[0])
     if query.strip():

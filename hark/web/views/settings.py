@@ -16,9 +16,9 @@ from hark.notices.models import Webhook
 from hark.projects.actions import delete_project, set_archived, set_trust_level
 from hark.projects.trust import TrustLevel
 from hark.repos import actions, linking
-from hark.repos.git import GitError
+from hark.repos.deliveries import webhook_secret
 from hark.repos.models import Repository
-from hark.repos.publications import webhook_secret
+from hark.sealing import Unsealable
 from hark.web import trust_table
 from hark.web.forms import DeleteForm, RepositoryForm, TrustForm, WebhookForm
 from hark.web.visit import Visit, project_view
@@ -126,18 +126,20 @@ def _page(
         rows=trust_table.ROWS,
         repository=repository,
         form=form,
-        webhook=_webhook(repository) if repository and repository.forge else None,
+        webhook=_webhook(visit, repository),
         files=visit.project.exported_files.all(),
     )
 
 
 def _secret(visit: Visit, notice: Webhook | None) -> str:
-    with suppress(GitError):  # the secret key has changed, which its last error says
+    with suppress(Unsealable):  # the secret key has changed, which its last error says
         if notice and Right.MANAGE in visit.rights:
             return webhooks.signing_secret(visit.actor, notice)
     return ""
 
 
-def _webhook(repository: Repository) -> dict[str, str]:
+def _webhook(visit: Visit, repository: Repository | None) -> dict[str, str] | None:
+    if not (repository and repository.forge and Right.MANAGE in visit.rights):
+        return None
     url = django_settings.HARK_BASE_URL + reverse("webhook", args=[repository.pk])
-    return {"url": url, "secret": webhook_secret(repository)}
+    return {"url": url, "secret": webhook_secret(visit.actor, repository)}

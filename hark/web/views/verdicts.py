@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from hark import limits
 from hark.accounts.actor import Actor, Right
-from hark.errors import Conflict, Invalid
+from hark.errors import Conflict, Invalid, Refusal
 from hark.records import edits, inbox, queries, review, staleness
 from hark.records.models import Record
 from hark.records.propose import propose
@@ -143,9 +143,10 @@ def _each(request: HttpRequest, verb: str, act: Callable[[Actor, Record, Mark], 
             record = queries.get_record_by_id(actor, mark.record_id)
             act(actor, record, mark)
             done[mark] = record.ref
-        except (Conflict, Invalid) as refusal:
-            refused[mark] = str(refusal)
+        except Refusal as refusal:
+            refused[mark] = refusal
+    reasons = list(dict.fromkeys(map(str, refused.values())))
     if not done:
-        raise Conflict(" ".join(refused.values()))
+        raise refused[marks[0]] if len(reasons) == 1 else Conflict(" ".join(reasons))
     what = ", ".join(done.values()) if len(done) <= 3 else f"{len(done)} reports"
-    return Outcome(" ".join([f"{verb} {what}.", *refused.values()]), list(done), list(refused))
+    return Outcome(" ".join([f"{verb} {what}.", *reasons]), list(done), list(refused))

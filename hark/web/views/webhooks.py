@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from hark.repos.publications import receive_webhook
+from hark.repos.deliveries import receive_webhook
 
 
 @csrf_exempt

@@ -1,3 +1,5 @@
+"""A record, and the revisions that hold its text."""
+
 import secrets
 import uuid
 from collections.abc import Sequence
@@ -13,8 +15,6 @@ from hark.projects.models import Project
 from hark.records.content import FIELDS, Content
 from hark.records.kinds import KINDS, RULES, Kind
 from hark.records.policy import APPROVED, IMPORTED, Acceptance
-from hark.repos.activity import Found
-from hark.repos.models import Commit, Observation, Publication
 
 PERSONAL_PREFIX = "MY-"  # of refs, so that an agent cannot mistake MY-N-1 for the team's N-1
 ERASED_TITLE = "(erased)"
@@ -149,6 +149,10 @@ class Record(models.Model):
     @property
     def is_erased(self) -> bool:
         return self.applicability == Applicability.ERASED
+
+    @property
+    def fate(self) -> str:
+        return f"superseded by {self.superseded_by}" if self.superseded_by else self.applicability
 
     @property
     def pending_is_stale(self) -> bool:
@@ -302,195 +306,6 @@ class Revision(models.Model):
             "decided_by": _text_or_none(self.decided_by_id),
             "decided_at": self.decided_at and self.decided_at.isoformat(),
         }
-
-
-class Original(models.Model):
-    """The document that a revision was imported from, whole."""
-
-    revision = models.OneToOneField(Revision, models.CASCADE, primary_key=True)
-    form = models.CharField(max_length=15)
-    text = models.TextField()
-    fingerprint = models.CharField(max_length=64, db_index=True)  # outlives an erasure
-
-    @property
-    def ledger_key(self) -> str:
-        return f"original of {self.revision.ledger_key}"
-
-    def ledger_state(self) -> dict[str, object]:
-        return {"text": digest([self.revision.salt, self.form, self.text])}
-
-
-class Change(models.Model):
-    """One step in a record's life, and how the record stood after it."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="changes", db_index=False)
-    record = models.ForeignKey(Record, models.CASCADE, related_name="changes", db_index=False)
-    position = models.PositiveBigIntegerField()
-    at = models.DateTimeField(default=clock.now)
-    verb = models.CharField(max_length=20)
-    by = models.CharField(max_length=300)
-    note = models.TextField(blank=True)
-    salt = models.CharField(max_length=32, default=new_salt)
-    cause = models.PositiveBigIntegerField(null=True)  # the position of the verdict that led to it
-    # Revisions of the record, by number: the one acted on, the one shown, the one pending
-    subject = models.PositiveIntegerField(null=True)
-    shown = models.PositiveIntegerField()
-    pending = models.PositiveIntegerField(null=True)
-    acceptance = models.CharField(max_length=15)
-    applicability = models.CharField(max_length=10, choices=Applicability)
-    superseded_by = models.CharField(max_length=20, blank=True)  # a ref
-    pinned = models.BooleanField()
-    judged_by = models.CharField(max_length=300, blank=True)  # of the revision shown
-    judged_at = models.DateTimeField(null=True)
-
-    STEP = ("position", "verb", "by", "note", "cause", "subject", "judged_by")
-    STANDING = ("shown", "pending", "acceptance", "applicability", "superseded_by", "pinned")
-
-    class Meta:
-        indexes = [
-            models.Index(fields=["project", "position"], name="change_by_position"),
-            models.Index(fields=["project", "at"], name="change_by_time"),
-        ]
-        constraints = [
-            models.UniqueConstraint(fields=["record", "position"], name="one_change_an_event")
-        ]
-
-    @property
-    def ledger_key(self) -> str:
-        return f"change {self.position} to {self.record.ref}"
-
-    def ledger_state(self) -> dict[str, object]:
-        facts = [getattr(self, name) for name in (*self.STEP, *self.STANDING)]
-        times = [moment.timestamp() for moment in (self.at, self.judged_at) if moment]
-        return {"step": digest([self.salt, self.record_id, times, facts])}
-
-
-class AreaMerge(models.Model):
-    """A person's word that one area is part of another. Areas are known by keys, never names."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="area_merges", db_index=False)
-    key = models.CharField(max_length=16)
-    into = models.CharField(max_length=16, blank=True)  # empty once the merge is undone
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_merge_an_area")]
-
-    @property
-    def ledger_key(self) -> str:
-        return f"area {self.key}"
-
-    def ledger_state(self) -> dict[str, object]:
-        return {"into": self.into}
-
-
-class Statement(models.Model):
-    """An instruction file in the repository states this convention, so agents load it there."""
-
-    record = models.OneToOneField(Record, models.CASCADE, primary_key=True)
-    project = models.ForeignKey(Project, models.CASCADE, related_name="statements")
-    revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
-    path = models.TextField()
-    seen_at = models.DateTimeField(default=clock.now)
-
-
-class Citation(models.Model):
-    """One piece of a revision's evidence, and what Hark found for it."""
-
-    revision = models.ForeignKey(Revision, models.CASCADE, related_name="citations")
-    index = models.PositiveSmallIntegerField()  # into the revision's evidence
-    commit = models.ForeignKey(Commit, models.PROTECT, null=True, related_name="+")
-    publication = models.ForeignKey(Publication, models.PROTECT, null=True, related_name="+")
-    tag = models.TextField(blank=True)
-    # The source's own flag as last exported; a difference tells a sync to export again.
-    merged = models.BooleanField(default=False)
-
-    class Meta:
-        ordering = ["index"]
-
-    @property
-    def source(self) -> Observation | None:
-        return self.commit or self.publication
-
-    def point_to(self, found: Found) -> None:
-        source, self.tag = found
-        self.commit = source if isinstance(source, Commit) else None
-        self.publication = source if isinstance(source, Publication) else None
-        self.merged = source.merged
-
-    @property
-    def cited(self) -> str:
-        return str(self.revision.evidence[self.index])
-
-
-class Doubt(models.Model):
-    """Why a rule in force should be looked at again. It is worked out, so it is not ledgered."""
-
-    record = models.OneToOneField(Record, models.CASCADE, primary_key=True, related_name="+")
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
-    reason = models.TextField()
-
-
-class Snooze(models.Model):
-    """One person's "not now". A newer revision is a new item, and is not snoozed."""
-
-    revision = models.ForeignKey(Revision, models.CASCADE, related_name="snoozes", db_index=False)
-    user = models.ForeignKey(User, models.CASCADE, related_name="+")
-    until = models.DateTimeField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["revision", "user"], name="one_snooze_each")]
-
-
-class SearchEntry(models.Model):
-    """The terms of a record in force. `fulltext` puts the database's index on this table."""
-
-    id = models.BigIntegerField(primary_key=True)  # see `fulltext.id_range`
-    record = models.OneToOneField(Record, models.CASCADE, related_name="search_entry")
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    kind = models.CharField(max_length=20)
-    number = models.PositiveIntegerField()
-    title = models.TextField()
-    cues = models.TextField()
-    text = models.TextField()
-    paths = models.TextField()  # scope globs, one a line
-
-    class Meta:
-        indexes = [
-            models.Index(fields=["project", "kind"], condition=Q(paths__gt=""), name="entry_scoped")
-        ]
-
-
-class WordCount(models.Model):
-    """In how many of a project's records in force, and of its rules, a term occurs."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    term = models.TextField()
-    records = models.IntegerField()
-    rules = models.IntegerField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "term"], name="one_count_a_term")]
-
-
-class Tally(models.Model):
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    shelf = models.CharField(max_length=20)
-    acceptance = models.CharField(max_length=15)
-    records = models.IntegerField()
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["project", "shelf", "acceptance"], name="one_tally_each"
-            )
-        ]
-
-
-class IndexSize(models.Model):
-    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
-    records = models.IntegerField(default=0)
-    terms = models.BigIntegerField(default=0)
 
 
 def _text_or_none(value: object) -> str | None:

@@ -1,0 +1,5 @@
+"""Names that the server and its clients must agree on."""
+
+CLI_CLIENT = "hark-cli"  # in OAuth
+TOKEN_PREFIX = "hark_pat_"
+LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -1,0 +1,49 @@
+"""A forge's webhook, which asks for a sync."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.utils.crypto import salted_hmac
+
+from hark import clock
+from hark.accounts.actor import Actor, Right
+from hark.errors import Forbidden
+from hark.jobs.outbox import enqueue
+from hark.projects.access import require
+from hark.repos.forges import FORGES
+from hark.repos.models import Delivery, Repository
+
+DELIVERIES_KEPT = timedelta(days=8)  # a forge redelivers for a week at most
+
+
+def webhook_secret(actor: Actor, repository: Repository) -> str:
+    require(actor, Right.MANAGE, repository.project)
+    return _secret(repository)
+
+
+def _secret(repository: Repository) -> str:
+    """Derived, not stored. All that it can do is ask for a sync."""
+    subject = f"{repository.pk} {repository.location}"
+    return salted_hmac("hark.webhook", subject, algorithm="sha256").hexdigest()
+
+
+def receive_webhook(project_id: UUID, headers: Mapping[str, str], body: bytes) -> bool:
+    """Queue a sync, unless this delivery has been seen.
+
+    The payload is never read. It may be late, out of order or cut short, and git and the API
+    have the truth.
+    """
+    repository = Repository.objects.filter(pk=project_id).exclude(forge="").first()
+    delivery_id = repository and FORGES[repository.forge].delivery_id(
+        headers, body, _secret(repository)
+    )
+    if not repository or not delivery_id:
+        raise Forbidden("The signature is wrong.")
+    with transaction.atomic():
+        repository.deliveries.filter(at__lt=clock.now() - DELIVERIES_KEPT).delete()
+        _, is_new = Delivery.objects.get_or_create(repository=repository, key=delivery_id[:100])
+        if is_new:
+            enqueue("repos.sync", project_id)
+    return is_new
