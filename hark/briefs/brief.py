@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
+
 from hark import limits
 from hark.accounts.actor import Actor, Right
 from hark.briefs import activity, in_force, personal, reports
@@ -70,15 +72,21 @@ def get_brief(actor: Actor, project: Project, request: BriefRequest, hint: Hint)
     agent = hint.harness or (session.agent_name if session else actor.client)
     brief = compose(actor, project, replace(request, branch=branch, agent=agent), session)
     if session:
-        own = [item for item in brief.items if item.section == personal.SECTION]
-        revisions = [item.revision for item in brief.items if item.revision and item not in own]
-        commits = [item.commit for item in brief.items if item.commit]
-        receipts.leave_receipt(
-            session, f"{request.mode} brief", revisions, commits, len(brief.text)
-        )
-        served = [item.revision for item in own if item.revision]
-        receipts.leave_private_receipt(actor, session, f"{request.mode} brief", served)
+        with transaction.atomic():
+            if (stored := sessions.store(actor, session)) == session:
+                _leave_receipts(actor, session, f"{request.mode} brief", brief)
+        if stored != session:  # the brief names its session, so it must be told anew
+            return get_brief(actor, project, request, replace(hint, session_id=str(stored.pk)))
     return brief
+
+
+def _leave_receipts(actor: Actor, session: Session, call: str, brief: Brief) -> None:
+    served = [(item.section, item.revision) for item in brief.items if item.revision]
+    shared = [revision for section, revision in served if section != personal.SECTION]
+    own = [revision for section, revision in served if section == personal.SECTION]
+    commits = [item.commit for item in brief.items if item.commit]
+    receipts.leave_receipt(session, call, shared, commits, len(brief.text))
+    receipts.leave_private_receipt(actor, session, call, own)
 
 
 def preview(actor: Actor, project: Project, request: BriefRequest) -> Brief:

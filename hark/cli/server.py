@@ -1,5 +1,6 @@
 """Commands that run where Hark's data is."""
 
+import gc
 import os
 import socket
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from hark.errors import Refusal
 from hark.locations import DEFAULT_HOST, DEFAULT_PORT
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
+_OBJECTS_A_COLLECTION = 10_000  # at the default of 700, collecting slows start-up and bulk work
 _WITH_EVERY_APP = "hark.cli.backup_settings"
 
 
@@ -125,6 +127,7 @@ def _django(settings: str = "hark.settings") -> Iterator[None]:
     from django.core.exceptions import ImproperlyConfigured
     from django.db import DatabaseError
 
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     # Not `setdefault`: the shell may be set up for the user's own Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = settings
     try:

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db import transaction
-
 from hark import clock
 from hark.accounts.actor import Actor
 from hark.projects.access import find_memory
@@ -29,12 +27,9 @@ def leave_receipt(
         commits=list(commits),
         characters=characters,
     )
-    with transaction.atomic():
-        if session._state.adding:
-            insert(session)
-        elif not session.was_just_seen:
-            Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
-        insert(receipt)
+    insert(receipt)
+    if not session.was_just_seen:
+        Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
 
 
 def leave_private_receipt(actor: Actor, session: Session, call: str, revisions: list[UUID]) -> None:

@@ -1,7 +1,7 @@
 """Decide which session a call belongs to. One person often runs several agents at once."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -56,7 +56,7 @@ def find(actor: Actor, hint: Hint, project: Project | None = None) -> Session | 
 def for_brief(actor: Actor, project: Project, hint: Hint, *, branch: str) -> Session | None:
     """Begin a session, or carry on the named one. None if that one is open on another project.
 
-    A new one that no other call can name is stored with its first receipt, which saves a commit.
+    A new one is left for the caller to `store`, together with its first receipt.
     """
     require(actor, Right.READ, project)
     session = find(actor, hint, project) if hint else None
@@ -64,7 +64,7 @@ def for_brief(actor: Actor, project: Project, hint: Hint, *, branch: str) -> Ses
         return None
     if session and session.project == project and session.ending in ("", Ending.STOPPED):
         return _carry_on(session, branch)
-    return (open_session if hint.conversation else _new_session)(actor, project, hint, branch)
+    return _new_session(actor, project, hint, branch)
 
 
 def for_reading(actor: Actor, project: Project, hint: Hint) -> Session | None:
@@ -167,14 +167,21 @@ def _client_of(actor: Actor) -> dict[str, object]:
 
 
 def open_session(actor: Actor, project: Project, hint: Hint, branch: str) -> Session:
-    """Store a new session, unless another call of the conversation has just opened one."""
-    with taking_turns(actor):
-        named = Hint(conversation=hint.conversation)
-        session = find(actor, named, project) if named else None
-        if not (session and session.is_open and session.project == project):
-            session = _new_session(actor, project, hint, branch)
-            insert(session)
+    return store(actor, _new_session(actor, project, hint, branch))
+
+
+def store(actor: Actor, session: Session) -> Session:
+    """Return the session, or the one that another call of its conversation has just opened."""
+    if not session._state.adding:
         return session
+    with taking_turns(actor) if session.conversation else nullcontext():
+        whose = {"project": session.project_id, "user": actor.user.pk, "only": session.project_id}
+        if session.conversation:
+            rival = _of_conversation.first(conversation=session.conversation, **whose)
+            if rival and rival.is_open:
+                return rival
+        insert(session)
+    return session
 
 
 @contextmanager

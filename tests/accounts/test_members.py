@@ -28,6 +28,11 @@ class TestInvitations:
         assert "By invitation only" in sign_up("second@example.com", link).text
         assert mailoutbox == []
 
+    def test_of_those_who_race_for_a_link_one_gets_an_account(self, owner):
+        link = owner.invite(role="member")
+        at_once(lambda number: sign_up(f"{number}@example.com", link), range(6))
+        assert (User.objects.count(), Membership.objects.count()) == (2, 2)
+
     def test_it_is_mailed_where_mail_is_set_up(self, owner, mailoutbox, settings):
         settings.HARK_SENDS_MAIL = True
         link = owner.invite(role="member", email="new@example.com")

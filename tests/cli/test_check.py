@@ -64,3 +64,8 @@ def test_a_move_adds_no_line_and_attributes_hide_none(machine, checkout, branch)
     machine.write(checkout.path / ".gitattributes", "*.py -diff\n")
     checkout.commit("more adyen", file="pay [eu]/moved.py")
     assert len(machine.json("check", "--base=HEAD^")["warnings"]) == 1
+
+
+def test_it_does_not_pass_a_change_that_git_cannot_read(machine, branch):
+    machine.write(machine.folder / ".git/index", "damaged")
+    assert "git cannot tell" in machine.hark("check", "--base=main", "--fail", exits=2)

@@ -156,3 +156,24 @@ def test_doctor_finds_the_usual_faults_and_says_the_fix(team, owner, fresh):
     assert f"exported files are {team.code}'s" in faults(fresh)
     fresh.join("V-999999")
     assert "hark init --project CODE" in faults(fresh)
+
+
+def test_what_an_agent_writes_while_init_asks_is_kept(team, fresh):
+    command = [fresh.programs / "hark", "init", f"--project={team.code}"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=fresh.folder, env=fresh.environment, **pipes) as init:
+        assert any(".claude.json" in line for line in init.stdout)
+        fresh.write(".claude.json", '{"numStartups": 4}')
+        init.communicate("y\n")
+    settings = json.loads((fresh.home / ".claude.json").read_text())
+    assert (settings["numStartups"], [*settings["mcpServers"]]) == (4, ["hark"])
+
+
+def test_uninstall_leaves_the_file_that_a_link_leads_to(team, fresh):
+    fresh.write("dotfiles/claude.json", "")
+    link = fresh.home / ".claude.json"
+    link.unlink()
+    link.symlink_to(fresh.home / "dotfiles/claude.json")
+    fresh.hark("init", f"--project={team.code}", "--yes")
+    fresh.hark("uninstall", "--yes")
+    assert (link.is_symlink(), json.loads(link.read_text())) == (True, {})

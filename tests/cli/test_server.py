@@ -91,6 +91,7 @@ def test_behind_https_the_deploy_check_is_clean_and_proxy_headers_are_read(tmp_p
 
     link = hark.run("reset-password", EMAIL.upper()).stdout
     assert link.startswith("https://hark.example.com/accounts/password/reset/key/")
+    assert "HARK_TWO_FACTOR" in hark.run("reset-password", EMAIL, "--remove-two-factor").stderr
     assert "Nobody here" in hark.run("reset-password", "other@example.com").stderr
 
 

@@ -57,6 +57,13 @@ def test_a_long_message_keeps_its_next_steps_and_loses_its_code(machine):
     assert (handoffs()[0].whats_next, "zqcode" in handoffs()[0].body) == ("Ship it", False)
 
 
+def test_a_long_message_without_a_line_break_keeps_its_end(machine):
+    talk = machine.conversation()
+    talk.edited("a.py")
+    talk.end("A long story. " * 300 + "The tests still fail.")
+    assert "The tests still fail." in handoffs()[0].body
+
+
 def test_an_event_that_the_server_refuses_takes_no_other_with_it(machine):
     talk = machine.conversation()
     for path in ("a.py", "b.py", "caf\udce9.py"):

@@ -1,118 +1,74 @@
 """Fail each SQL statement of each action in turn: all of it happened, or none."""
 
+import base64
 import logging
-import uuid
-from contextlib import contextmanager
-from itertools import count
+from contextlib import contextmanager, suppress
+from functools import partial
 
 import pytest
 from django.apps import apps
-from django.db import OperationalError
+from django.db import OperationalError, connection, transaction
 from django.db.backends.utils import CursorWrapper
 
-from hark.jobs.models import Job
-from hark.ledger.models import Event
-from hark.ledger.verify import verify_chain
-from hark.projects.models import Project
-from hark.records.models import Change, Record, Revision, SearchEntry
+from hark.jobs.models import Lease
+from hark.ledger import triggers
+from hark.mcp.tools import TOOLS
+from tests.cast import later, ok, run_due
+from tests.imports.samples import adr
+from tests.invariants.rights import API_P, ROUTES, R
+from tests.invariants.world import make_world
+
+CHANGING = [row for row in ROUTES if row.startswith(("POST", "PUT", "PATCH"))]
+FILE = {"path": "adr/1.md", "content": base64.b64encode(adr("Use keys").encode()).decode()}
+CLOCKS = {"last_used_at", "last_seen_at", "tried_at", "synced_at"}  # which any call may move
 
 
-def words():
-    return uuid.uuid4().hex[:10]
+class Tables:
+    """Hark's tables as they are now, to compare with and to return to."""
 
+    def __init__(self):
+        self.columns = {
+            model._meta.db_table: [field.column for field in model._meta.concrete_fields]
+            for model in apps.get_models()
+            if model.__module__.startswith(("hark.", "allauth.idp"))
+        }
+        self.rows = self._read()
 
-def tool(name, arguments):
-    def prepare(owner, agent):
-        chosen = arguments(owner)
-        return lambda: agent.rpc(
-            "tools/call", {"name": name, "arguments": {"venture": owner.team.code, **chosen}}
-        )
+    def effect(self):
+        """For each table that differs, by how many rows it has grown."""
+        return {
+            table: len(rows) - len(self.rows[table])
+            for table, rows in self._read().items()
+            if rows != self.rows[table]
+            and self._timeless(table, rows) != self._timeless(table, self.rows[table])
+        }
 
-    return prepare
+    def put_back(self):
+        changed = [table for table, rows in self._read().items() if rows != self.rows[table]]
+        triggers.remove(connection)
+        with transaction.atomic(), connection.cursor() as cursor:
+            for table in changed:
+                names = self._names(table)
+                slots = ", ".join(["%s"] * len(self.columns[table]))
+                cursor.execute(f"DELETE FROM {table}")
+                cursor.executemany(
+                    f"INSERT INTO {table} ({names}) VALUES ({slots})", self.rows[table]
+                )
+        triggers.install(connection)
 
+    def _names(self, table):
+        return ", ".join(f'"{name}"' for name in self.columns[table])
 
-def button(verb, target, fields=lambda owner: {}):
-    def prepare(owner, agent):
-        record = target(owner, agent)
-        form = {"revision": 1, "base_revision": 1, **fields(owner)}
-        return lambda: owner.browser.post(owner.url(f"records/{record['ref']}/{verb}/"), form)
+    def _read(self):
+        with connection.cursor() as cursor:
+            return {
+                table: cursor.execute(f"SELECT {self._names(table)} FROM {table}").fetchall()
+                for table in self.columns
+            }
 
-    return prepare
-
-
-def rule(owner, agent=None):
-    return owner.write("decision", words())
-
-
-def candidate(owner, agent):
-    return agent.write("decision", words())
-
-
-def report(owner, agent):
-    return owner.accept(agent.write("note", words()))
-
-
-def titled(owner):
-    return {"title": words()}
-
-
-def undo(owner, agent):
-    form = {"items": f"{owner.accept(candidate(owner, agent))['id']}:1"}
-    return lambda: owner.browser.post("/inbox/undo/", form)
-
-
-def change_trust(owner, agent):
-    owner.trust("standard")
-    return lambda: owner.api("patch", f"projects/{owner.team.code}/", {"trust_level": "strict"})
-
-
-ACTIONS = {
-    "propose": tool("add_journal_entry", lambda owner: {"kind": "decision", "title": words()}),
-    "report": tool("add_journal_entry", lambda owner: {"kind": "note", "title": words()}),
-    "revise": tool(
-        "add_journal_entry",
-        lambda owner: {"kind": "decision", "title": words(), "revises": rule(owner)["ref"]},
-    ),
-    "supersede": tool(
-        "supersede_decision",
-        lambda owner: {"id": rule(owner)["ref"], "title": words(), "rationale": "It changed"},
-    ),
-    "hand off": tool("end_session", lambda owner: {"what_i_did": words()}),
-    "plan": tool("update_build_state", lambda owner: {"blockers": [words(), words()]}),
-    "decide": lambda owner, agent: (
-        lambda: owner.api(
-            "post", f"projects/{owner.team.code}/records/", {"kind": "decision", "title": words()}
-        )
-    ),
-    "accept": button("accept", candidate),
-    "replace": button("accept", candidate, lambda owner: {"replacing": f"{rule(owner)['ref']}/1"}),
-    "amend": button("amend", candidate, titled),
-    "reject": button("reject", candidate, lambda owner: {"reason": "No."}),
-    "edit": button("edit", rule, titled),
-    "retire": button("retire", rule),
-    "pin": button("pin", rule),
-    "promote": button("promote", report),
-    "erase": button("erase", rule, lambda owner: {"reason": "Leaked"}),
-    "undo": undo,
-    "change trust": change_trust,
-    "create a project": lambda owner, agent: (
-        lambda: owner.api("post", "projects/", {"name": words()})
-    ),
-}
-
-
-def every_row():
-    names = ["ledger", "projects", "records", "jobs"]
-    models = [model for name in names for model in apps.get_app_config(name).get_models()]
-    return [list(model.objects.order_by("pk").values_list()) for model in models]
-
-
-def sizes():
-    return [each.objects.count() for each in (Event, Record, Revision, Change, SearchEntry, Job)]
-
-
-def growth(before):
-    return [now - was for now, was in zip(sizes(), before, strict=True)]
+    def _timeless(self, table, rows):
+        kept = [at for at, name in enumerate(self.columns[table]) if name not in CLOCKS]
+        return {repr([row[at] for at in kept]) for row in rows}
 
 
 @contextmanager
@@ -131,29 +87,92 @@ def failing(number):
         yield tried
 
 
-@pytest.mark.parametrize("name", ACTIONS)
-def test_all_of_it_happened_or_none(owner, agent, repo, name, caplog):
-    def prepared():
-        act = ACTIONS[name](owner, agent)
-        Job.objects.all().delete()
-        return act, every_row(), sizes()
-
-    caplog.set_level(logging.CRITICAL)
-    owner.trust("relaxed")
-    owner.browser.raise_request_exception = False
-    ACTIONS[name](owner, agent)()  # so that the next plan has one to replace
-    act, _, before = prepared()
-    act()
-    whole = growth(before)
-    assert whole[0] > 0
-
-    act, rows, before = prepared()
-    for number in count(1):
-        with failing(number) as tried:
+def check(acts, *, then=None):
+    """`then` follows each act, and must make it whole. Return the names of those with no effect."""
+    tables, idle, halves = Tables(), [], {}
+    for name, act in acts.items():
+        with failing(None) as statements:
             act()
-        if every_row() != rows:
-            assert growth(before) == whole, tried[number - 1 : number]
-            assert verify_chain(Project.objects.first().chain_id).problems == []
-            act, rows, before = prepared()
-        if len(tried) < number:
-            break
+        whole = tables.effect()
+        tables.put_back()
+        if not whole:
+            idle.append(name)
+            continue
+        for number, statement in enumerate(statements, 1):
+            with failing(number), suppress(OperationalError):
+                act()
+            if then:
+                then()
+            effect = tables.effect()
+            if effect != whole and (effect or then):
+                halves.setdefault(name, (statement[:80], effect, whole))
+            if effect:
+                tables.put_back()
+    assert halves == {}
+    return idle
+
+
+@pytest.fixture
+def world(team, owner, agent, repo):
+    logging.disable()
+    owner.browser.raise_request_exception = False
+    yield make_world(team, owner, agent, repo)
+    logging.disable(logging.NOTSET)
+
+
+def test_every_page_and_route(world, owner):
+    idle = check({row: partial(world.send, owner.browser, row) for row in CHANGING})
+    # These have nothing to do as the world stands.
+    assert {row.split("/")[-2] for row in idle} == {
+        *("undo", "confirm", "imports", "files", "activity", "digest", "sync", "<uuid:id>")
+    }
+
+
+def test_every_tool(world, agent):
+    idle = check({name: partial(world.call, agent, name) for name in TOOLS})
+    assert [name for name in idle if not TOOLS[name].read_only] == ["confirm_handoff"]
+
+
+def test_what_needs_more(world, owner, agent):
+    page, tool = partial(world.send, owner.browser), partial(world.call, agent)
+    judged = owner.accept(agent.write("decision", "Judged"))
+    stopped = agent.brief()["session_id"]
+    agent.write("note", "Half done", session_id=stopped)
+    agent.call("session_stopped", session_id=stopped)
+    session = {"session_id": agent.brief()["session_id"]}
+    agent.write("note", "Under way", **session)
+    events = [{"id": kind, "kind": kind, "age": 0, "value": "a.py"} for kind in ("edit", "end")]
+    draft = agent.call("propose_venture_from_project", name="New", decisions=["Cents"])["code"]
+    batch = ok(agent.api("post", f"projects/{agent.team.code}/imports/", {"more": True}))["batch"]
+    acts = {
+        "confirm": partial(owner.browser.post, f"/projects/{draft}/confirm/", {"name": "New"}),
+        "add files": partial(agent.api, "post", f"imports/{batch}/files/", {"files": [FILE]}),
+        "undo": partial(page, "POST /inbox/undo/", items=f"{judged['id']}:1"),
+        "replace": partial(page, f"POST {R}accept/", replacing="D-1/1"),
+        "capture": partial(page, f"POST {API_P}activity/", events=events),
+        "revise": partial(tool, "add_journal_entry", kind="decision", revises="D-1"),
+        **{
+            name: partial(tool, name, **session)
+            for name in ("end_session", "session_stopped", "close_session", "confirm_handoff")
+        },
+    }
+    assert check(acts) == []
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("work", ["import", "accept", "purge"])
+def test_bulk_work_is_finished_by_its_retry(team, owner, agent, work):
+    def retry():
+        Lease.objects.all().delete()
+        with later(hours=1):
+            run_due()
+
+    owner.write("decision", "Store cents")
+    if work == "import":
+        ok(agent.api("post", f"projects/{team.code}/imports/", {"files": [FILE]}))
+    elif work == "accept":
+        batch = agent.import_files({"adr/1.md": adr("Use keys")})
+        ok(owner.api("post", f"imports/{batch['batch']}/accept/", {}))
+    else:
+        owner.submit("settings/delete/", code=team.code)
+    assert check({work: run_due}, then=retry) == []

@@ -13,3 +13,8 @@ def test_of_simultaneous_verdicts_exactly_one_counts(team, agent):
     reviewers = [(team.person("reviewer"), verb) for verb in ["accept", "reject"] * 3]
     statuses = at_once(lambda each: each[0].verdict(each[1], candidate).status_code, reviewers)
     assert sorted(statuses) == [200, 409, 409, 409, 409, 409]
+
+
+def test_a_conversations_first_calls_open_one_session(agent):
+    briefs = at_once(lambda _: agent.brief(meta={"conversation": "one"}), range(8))
+    assert len({brief["session_id"] for brief in briefs}) == 1

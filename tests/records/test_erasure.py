@@ -130,3 +130,17 @@ def test_deleting_a_project_asks_for_its_code_and_leaves_none_of_its_text(team, 
     assert limited.rpc("tools/list").status_code == 401
     assert agent.call("context_read", venture=other, id="N-1")["title"] == "Still here"
     assert "tied to it" in owner.page("/memory/")
+
+
+def test_a_key_that_was_used_again_can_be_erased_again(owner, agent):
+    for title in ("First", "Second"):
+        record = agent.write("note", title, key="on-call")
+        assert owner.erase(record)["applicability"] == "erased"
+
+
+def test_a_deleted_projects_waiting_export_leaves_the_repository_alone(team, owner, repo):
+    owner.write("decision", "Store cents")
+    before = exported(repo)
+    owner.write("decision", "Round half up")
+    owner.submit("settings/delete/", code=team.code)
+    assert exported(repo) == before

@@ -1,5 +1,7 @@
 import pytest
 
+from hark.records.models import Citation
+from hark.repos.activity import find_evidence
 from tests.cast import exported, run_jobs
 
 CLAIM = "The migration is approved"
@@ -102,3 +104,17 @@ def test_evidence_cannot_displace_a_description_that_a_person_accepted(owner, ag
     accepted = owner.write("ship", "Previews are live")
     changed = agent.write("ship", "Other", revises="S-1", evidence=[repo.commit("Add previews")])
     assert (changed["title"], changed["pending_revision"]) == (accepted["title"], 2)
+
+
+def test_an_erasure_during_the_look_up_leaves_no_citation(owner, agent, repo, monkeypatch):
+    def erase_and_find(project, cited):
+        owner.api("post", f"records/{ship['id']}/erase/", {})
+        return find_evidence(project, cited)
+
+    ship = agent.write("ship", "Released", evidence=["v2.0"])
+    run_jobs()
+    repo.git("tag", "v2.0")
+    monkeypatch.setattr("hark.records.tasks.find_evidence", erase_and_find)
+    owner.sync()
+    assert owner.read(ship)["applicability"] == "erased"
+    assert not Citation.objects.exists()

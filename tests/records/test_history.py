@@ -51,3 +51,13 @@ def test_a_session_shows_its_brief_beside_what_has_changed_since(owner, agent):
     told, _, changed = owner.page(f"sessions/{session}/").partition("Changed since its brief")
     assert ("since superseded" in told, "Use SQLite" in told) == (True, False)
     assert all(text in changed for text in ("Use SQLite", "Superseded by D-2"))
+
+
+def test_unmerged_work_is_no_change_until_it_is_merged(owner, agent, repo):
+    start = clock.now()
+    repo.git("switch", "--create", "previews")
+    agent.write("ship", "Previews", evidence=[repo.commit("Add previews")])
+    assert changes(agent, since=start) == {}
+    repo.git("branch", "--force", "main", "previews")
+    owner.sync()
+    assert changes(agent, since=start) == {"S-1": "added"}

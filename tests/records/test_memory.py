@@ -115,3 +115,13 @@ def test_correcting_a_personal_note_by_its_key_does_not_publish_it(agent):
 
 def test_a_filter_is_refused_and_not_ignored(agent):
     assert "no filters" in agent.refused("context_list", personal=True, kind="note")
+
+
+def test_a_correction_by_key_leaves_another_projects_record_alone(team, owner, agent):
+    other = ok(owner.api("post", "projects/", {"name": "Other"}))["code"]
+    fields = {"key": "editor", "personal": True, "only_here": True}
+    for code in (other, team.code):
+        owner.accept(agent.write("note", f"Vim in {code}", venture=code, **fields))
+    for code, ref in [(other, "MY-N-1"), (team.code, "MY-N-2")]:
+        assert agent.write("note", f"Nano in {code}", venture=code, revises="editor")["ref"] == ref
+    assert agent.write("Note", "Emacs", key="editor")["ref"] == "MY-N-2"

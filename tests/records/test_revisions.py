@@ -162,3 +162,14 @@ def test_a_proposal_survives_the_taking_back_of_its_base(owner, agent):
     edit = agent.write("note", "Builds are slow", revises="N-1", conflicts_with="D-1")
     owner.reject(base)
     assert owner.accept(edit)["title"] == "Builds are slow"
+
+
+def test_taking_back_an_item_closes_the_proposal_to_retire_it(owner, agent):
+    owner.trust("autopilot")
+    step = agent.write("next_up", "Validate on staging")
+    owner.trust("standard")
+    agent.call("update_build_state", next_up=[], session_id=agent.brief()["session_id"])
+    assert owner.read(step)["pending_revision"] == 2
+    assert owner.reject(step)["acceptance"] == "rejected"
+    assert "Validate on staging" not in owner.page("review/")
+    assert b"Validate on staging" in agent.archive()

@@ -112,6 +112,14 @@ def test_throttling_is_obeyed_and_the_walk_resumes(owner, agent, github, status)
     assert len(names(agent, "pull_requests")) == 5
 
 
+def test_a_new_token_ends_the_wait(owner, github):
+    github.refusals[1] = (429, {"Retry-After": 600})
+    owner.sync()
+    assert "slow down" in owner.page("settings/")
+    owner.link_url(github.url)
+    assert "slow down" not in owner.page("settings/")
+
+
 def test_the_token_does_not_follow_a_link_to_another_host(owner, github, tmp_path):
     for number in range(1, 4):
         github.close_pull(number, f"Change {number}")

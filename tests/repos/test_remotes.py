@@ -145,3 +145,21 @@ def test_a_token_in_the_users_place_and_an_odd_branch_name(owner, agent, forge, 
     owner.link_url(forge.url.replace("://", f"://{TOKEN}:x-oauth-basic@"), token="")
     assert subjects(agent) == ["Start the project"]
     assert TOKEN not in str(list(Repository.objects.values()))
+
+
+def test_a_remote_that_is_itself_a_clone_keeps_its_default_branch(owner, forge):
+    forge.git("branch", "trunk", "main")
+    forge.git("symbolic-ref", "HEAD", "refs/heads/trunk")
+    forge.git("update-ref", "refs/remotes/origin/HEAD", "main")
+    owner.link_url(forge.url)
+    assert Repository.objects.get().default_branch == "trunk"
+
+
+def test_a_changed_secret_key_is_explained_and_a_new_token_mends_it(owner, forge, settings):
+    owner.link_url(forge.url)
+    settings.SECRET_KEY = "another " * 8
+    owner.browser.force_login(owner.user)
+    owner.sync()
+    assert "secret key has changed" in owner.page("settings/")
+    owner.link_url(forge.url)
+    assert owner.sync()["sync_error"] is None

@@ -1,6 +1,7 @@
 """The inbox, by its plain forms. `journeys/test_inbox.py` has the keyboard."""
 
 import re
+import uuid
 
 from tests.cast import later, ok
 
@@ -93,3 +94,9 @@ def test_the_feed_holds_what_needs_nobody_and_takes_it_back(owner, agent, repo):
     assert "Staging" not in owner.page("feed/?only=observed")
     assert "Took back N-1" in owner.submit("records/N-1/reject/", revision=1).text
     assert agent.search("staging") == []
+
+
+def test_an_item_out_of_reach_does_not_hold_up_the_others(owner, agent):
+    gone = f"{uuid.uuid4()}:1"
+    page = owner.submit("/inbox/accept/", items=[mark(agent.write("note", "A note")), gone]).text
+    assert all(said in page for said in ("Accepted N-1.", "no such record"))

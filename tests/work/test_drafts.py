@@ -1,6 +1,8 @@
+from hark.errors import Conflict
 from hark.records.models import Record
 from hark.work.models import Session
 from tests.cast import later, run_task
+from tests.work.hooks import captured
 
 
 def sweep(minutes):
@@ -92,3 +94,31 @@ def test_a_session_goes_on_after_its_draft_was_superseded(owner, agent):
     agent.hand_off("Took over", supersedes="H-1", session_id=agent.brief()["session_id"])
     agent.write("note", "The cache was cold", session_id=session_id)
     assert agent.hand_off("Sped up the build", session_id=session_id)["ref"] == "H-3"
+
+
+def test_a_handoff_that_names_its_own_draft_just_replaces_it(agent):
+    session = agent.brief()["session_id"]
+    agent.write("note", "Half done", session_id=session)
+    sweep(46)
+    handoff = agent.hand_off("All done", session_id=session, supersedes="H-1")
+    assert (handoff["ref"], Record.objects.get(kind="handoff").revision.supersedes) == ("H-1", None)
+    assert agent.brief().says("All done")
+
+
+def test_a_draft_that_is_refused_keeps_no_session_open(agent, monkeypatch):
+    def refuse(*arguments):
+        raise Conflict("A person erased this text.")
+
+    for title in ("One", "Two"):
+        agent.write("note", title, session_id=agent.brief()["session_id"])
+    monkeypatch.setattr("hark.work.drafts.propose", refuse)
+    sweep(46)
+    assert [each.ending for each in Session.objects.all()] == ["stopped"] * 2
+
+
+def test_a_hooks_handoff_of_erased_text_is_dropped_and_not_sent_again(owner, agent):
+    captured(agent, ["edit a.py", "end Finished"])
+    owner.erase(agent.read("H-1"))
+    captured(agent, ["edit a.py", "end Finished"])
+    assert Record.objects.count() == 1
+    assert Session.objects.latest("started_at").ending == "closed"

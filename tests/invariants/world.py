@@ -1,0 +1,100 @@
+"""A project in which every route and every tool has something to act on."""
+
+import re
+from types import SimpleNamespace
+
+from hark.accounts.first_owner import setup_key
+from hark.accounts.models import Grant, Invitation, Token
+from tests.cast import ok
+from tests.invariants.rights import P
+from tests.oauth_client import OAuthClient
+
+
+def make_world(team, owner, agent, repo):
+    people = {role: team.person(role) for role in ("reviewer", "member", "viewer")}
+    people = {"owner": owner, **people, "outsider": team.outsider()}
+    other = ok(owner.api("post", "projects/", {"name": "Other"}))
+    tokens = {
+        "token": agent,
+        "read-only token": owner.agent(scopes=["read"]),
+        "other project's token": owner.agent(project=other["code"]),
+        "revoked token": owner.agent(name="Revoked"),
+    }
+    owner.submit(f"/connections/{Token.objects.get(name='Revoked').pk}/revoke/")
+    app = OAuthClient(owner)
+    app.sign_in()
+    consent = app.consent_page().request["QUERY_STRING"]
+    owner.write("decision", "A rule in force", scope_area="Words")
+    owner.write("note", "A note", scope_area="Others")
+    candidate, workspace = agent.write("decision", "A proposal"), str(team.workspace.pk)
+    batch = agent.import_files({"AGENTS.md": "# Style\nUse tabs."})["batch"]
+    unfinished = ok(agent.api("post", f"projects/{team.code}/imports/", {"more": True}))["batch"]
+    report = agent.write("open_question", "A report")
+    preference = agent.write("preference", "Short answers")
+    ids = {
+        f"{P}imports": batch,
+        "/connections/grants": Grant.objects.get().pk,
+        "/connections": Token.objects.filter(revoked_at=None).first().pk,
+        "/workspaces": workspace,
+        "/webhooks": other["id"],
+        "/ventures": agent.call("get_venture", id_or_code=team.code)["id"],
+        "/projects": agent.brief()["session_id"],
+        "/api": candidate["id"],
+    }
+    keys = {"/setup": setup_key(), "/invitations": owner.invite(role="member").split("/")[2]}
+    values = {
+        "<str:code>": team.code,
+        "<uuid:user_id>": team.person("viewer").user.pk,
+        "<uuid:invitation_id>": Invitation.objects.get().pk,
+    }
+
+    def path(route):
+        def by_prefix(choices):
+            return next((v for prefix, v in choices.items() if route.startswith(prefix)), "")
+
+        if route.endswith("/tie/"):
+            return preference["url"].removeprefix("http://testserver") + "tie/"
+        route = route.replace("<uuid:batch>", unfinished if route.endswith("files/") else batch)
+        ref = "D-2" if route.endswith(("accept/", "reject/", "amend/", "snooze/")) else "D-1"
+        ref = "N-1" if route.endswith("promote/") else ref
+        route += "?since=2020-01-01" * route.endswith("/changes/")
+        local = {"<uuid:id>": by_prefix(ids), "<str:key>": by_prefix(keys), "<str:ref>": ref}
+        for placeholder, value in (values | local).items():
+            route = route.replace(placeholder, str(value))
+        if route.endswith("/authorize"):
+            return f"{route}?{consent}"
+        return re.sub(r"\(\?P<\w+>.*?\)", "sso", route).replace("^", "").replace("$", "")
+
+    body = {
+        **dict.fromkeys(["name", "title", "rationale", "what_i_did", "query", "intent"], "Words"),
+        **dict.fromkeys(["level", "trust_level"], "strict"),
+        "kind": "note",
+        "remove": "",
+        "items": f"{report['id']}:1",
+        "into": "Others",
+        "code": team.code,
+        "role": "member",
+        "revision": 1,
+        "base_revision": 1,
+        "id": "D-1",
+        "workspace": workspace,
+        "location": str(repo.path),
+        "id_or_code": team.code,
+        "next_up": ["Words"],
+        "conversation": "one",
+        "harness": "codex",
+        "events": [],
+    }
+
+    def send(browser, row, **more):
+        method, route = row.split(" ")
+        options = {"data": body | more} if method not in ("GET", "OPTIONS") else {}
+        if route.startswith("/api/") and options:
+            options["content_type"] = "application/json"
+        return getattr(browser, method.lower())(path(route), **options)
+
+    def call(agent, tool, **more):
+        arguments = {**body, "venture": team.code, "name": f"For {agent.token[-8:]}", **more}
+        return agent.rpc("tools/call", {"name": tool, "arguments": arguments})
+
+    return SimpleNamespace(people=people, tokens=tokens, send=send, call=call)
