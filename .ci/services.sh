@@ -4,19 +4,30 @@
 scratch=$(mktemp -d)
 trap stop_services EXIT
 
-install_packages() {
-  local missing=() sudo=
+install_tools() {
+  local missing=()
   command -v make >/dev/null || missing+=(make)
   command -v git >/dev/null || missing+=(git)
   command -v npm >/dev/null || missing+=(npm)
+  "$PYTHON" -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
+  install_packages "${missing[@]}"
+}
+
+install_servers() {
+  local missing=()
   command -v chromium >/dev/null || missing+=(chromium)
   command -v redis-server >/dev/null || missing+=(redis-server)
   [ -x /usr/sbin/sshd ] || missing+=(openssh-server)
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
-  [ ${#missing[@]} -gt 0 ] || return 0
+  install_packages "${missing[@]}"
+}
+
+install_packages() {
+  local sudo=
+  [ $# -gt 0 ] || return 0
   [ "$(id -u)" = 0 ] || sudo=sudo
   $sudo apt-get update -qq
-  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >/dev/null
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >/dev/null
 }
 
 free_port() {
@@ -42,7 +53,7 @@ start_postgres() {
     --encoding UTF8 --locale C.UTF-8 >/dev/null
   postgres_program pg_ctl start --silent --wait --pgdata "$scratch/postgres" \
     --log "$scratch/postgres.log" \
-    --options "-p $port -h 127.0.0.1 -k $scratch -c fsync=off -c max_connections=200"
+    --options "-p $port -h 127.0.0.1 -k $scratch -c fsync=off -c jit=off -c max_connections=200"
   postgres_url="postgresql://hark@127.0.0.1:$port/postgres"
 }
 

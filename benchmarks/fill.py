@@ -37,12 +37,10 @@ def entries(start, stop):
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "hark.settings"
     django.setup()
-    from django.db import connection
 
     from hark.accounts.models import User
     from hark.projects.models import Project
-    from tests.bulk import fill
+    from tests.bulk import analyse, fill
 
     fill(Project.objects.first(), User.objects.get(), entries(*map(int, sys.argv[1:])))
-    if connection.vendor == "postgresql":  # as autovacuum would have, had they come one by one
-        connection.cursor().execute("VACUUM ANALYZE")
+    analyse()

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import islice
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Max
 
 from hark import clock
@@ -38,6 +38,12 @@ def fill(project, user, entries):
                 model.objects.bulk_create(made, batch_size=200)
             add_counts(project.pk, rows[SearchEntry], +1)
             project.chain.save()
+
+
+def analyse():
+    """Tell PostgreSQL's planner of the new rows, as autovacuum would have within a minute."""
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("VACUUM ANALYZE")
 
 
 def _rows(session, kind, number, content, state):

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import hypothesis
@@ -21,6 +22,7 @@ from tests.repo import Repo
 
 hypothesis.settings.register_profile("hark", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("hark")
+gc.set_threshold(50_000)  # at the default, collecting is a large part of the suite's time
 
 
 # After each test Django would fill two tables that Hark never reads.

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import KINDS, PLAN_LISTS, STANDING_RULES
@@ -28,18 +30,23 @@ class File(NamedTuple):
     render: Callable[[Project], str]
 
 
+def _in_force(project: Project) -> QuerySet[Record]:
+    return project.records.filter(visibility.IN_FORCE).select_related("revision")
+
+
 def decisions_file(project: Project) -> str:
     blocks = [
         f"# Decisions: {inline(project.name)} ({project.code})",
         f"{_NOTICE}\nA named person accepted every entry.",
     ]
+    rules = _in_force(project).select_related("revision__decided_by").order_by("number")
     for kind in STANDING_RULES:
-        records = visibility.in_force(project).filter(kind=kind).order_by("number")
+        records = rules.filter(kind=kind)
         if entries := [block for record in records.iterator(500) for block in _rule(record)]:
             blocks += [f"## {KINDS[kind].noun.capitalize()}s", *entries]
     if len(blocks) == 2:
         blocks.append("Nothing has been decided yet.")
-    superseded = visibility.everything(project).filter(
+    superseded = project.records.select_related("revision", "superseded_by").filter(
         kind__in=STANDING_RULES, applicability=Applicability.SUPERSEDED
     )
     if lines := [
@@ -74,11 +81,12 @@ def _rule(record: Record) -> Iterator[str]:
 
 
 def handoff_file(project: Project) -> str:
-    in_force = visibility.in_force(project)
+    in_force = _in_force(project)
     blocks = [f"# Handoff: {inline(project.name)} ({project.code})", _NOTICE]
-    plan = []
-    for kind, heading in {"summary": "Summary", "phase": "Phase", **PLAN_LISTS}.items():
-        records = in_force.filter(kind=kind).order_by("number")
+    plan, headings = [], {"summary": "Summary", "phase": "Phase", **PLAN_LISTS}
+    planned = list(in_force.filter(kind__in=headings).order_by("number"))
+    for kind, heading in headings.items():
+        records = [record for record in planned if record.kind == kind]
         if lines := [record_line(record, whole_text(record.revision)) for record in records]:
             plan += [f"### {heading}", "\n".join(lines)]
     blocks += ["## Plan", *(plan or ["No plan has been accepted yet."])]
@@ -107,7 +115,7 @@ def handoff_file(project: Project) -> str:
 
 
 def agents_block(project: Project) -> str:
-    in_force = visibility.in_force(project)
+    in_force = _in_force(project)
     head = [f"## Project record: {inline(excerpt(project.name, 60))} ({project.code})"]
     if summary := in_force.filter(kind="summary").first():
         head.append(f"[{label(summary)}] {inline(excerpt(whole_text(summary.revision), 240))}")

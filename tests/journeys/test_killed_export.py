@@ -8,8 +8,10 @@ import pytest
 from tests.forge import TOKEN
 from tests.journeys.harness import OWNER, Instance, eventually, free_port, redis
 
+pytestmark = pytest.mark.services
 
-@pytest.fixture(params=["server", pytest.param("worker", marks=pytest.mark.services)])
+
+@pytest.fixture(params=["server", "worker"])
 def hark(request, tmp_path):
     if request.param == "server":
         yield Instance(tmp_path, **OWNER)

@@ -11,7 +11,7 @@ from hark.projects.actions import open_memory
 from hark.projects.models import Project
 from hark.records.content import Content
 from hark.repos.models import Commit
-from tests.bulk import fill
+from tests.bulk import analyse, fill
 
 QUERIES = {
     "/": 12,
@@ -77,6 +77,7 @@ def add_rows(team, batch, numbers):
     Batch.objects.bulk_create(
         Batch(project=project, author=user, by_agent=False, is_limited=False) for _ in numbers
     )
+    analyse()
     pending = project.revisions.filter(state="proposed").exclude(
         pk__in=batch.items.values("revision")
     )
@@ -94,6 +95,7 @@ def test_list_pages(team, owner, agent, repo):
     agent.write("decision", "Switch the payment provider")
     for numbers in (range(10), range(10, 1000)):
         add_rows(team, batch, numbers)
+        analyse()
         owner.submit(
             f"records/D-{numbers[-1]}/supersede/", title=f"After {numbers[-1]}", rationale="Time"
         )
