@@ -21,7 +21,7 @@ _SEPARATOR = re.compile(
     r"<br ?/?>|[|·•] (?=[*_]{0,2}\w[\w ]{2,20}+[*_]{0,2} ?:)"
     r"| (?=\*\*\w[\w ]{2,20}+(?::\*\*|\*\* ?:))"
 )
-_BADGE = re.compile(r"/badge/(\w{1,20}+)-((?:[^-\s)\]?]|--){1,100}+)")
+_BADGE = re.compile(r"/badge/(\w{1,20}+)-((?>(?:[^-\s)\]?]|--){1,100}))")
 _IMAGE_TEXT = re.compile(r"!\[(status|statut)\W++([^\[\]]{1,100}+)\]", re.IGNORECASE)
 _HTML_CELL = re.compile(r"(?:^\s*+)?(?:<tr>\s*+)?<t[dh]\b[^<>]*+>", re.IGNORECASE)
 

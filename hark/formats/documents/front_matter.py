@@ -4,15 +4,15 @@ import re
 
 _BLOCK = re.compile(
     r"""
-    (?: \s*+ <!-- .{0,5000}? --> ){0,3}+ \s*+   # a licence header may sit above it
+    (?>(?: \s*+ <!-- .{0,5000}? --> ){0,3}) \s*+   # a licence header may sit above it
     (?P<fence> --- | \+\+\+ ) [ \t]*+ \n
-    (?= \s*+ (?: \# [^\n]*+ \s*+ ){0,50}+ (?: ["']? \w [\w -]{0,60}+ ["']? [:=] | --- ) )
+    (?= \s*+ (?>(?: \# [^\n]*+ \s*+ ){0,50}) (?: ["']? \w [\w -]{0,60}+ ["']? [:=] | --- ) )
     (?P<entries> .{0,50000}? ) ^ (?: (?P=fence) | \.\.\. ) [ \t]*+ $
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _ENTRY = re.compile(r"""(\s*+)["']?(\w[\w -]{0,60}+)["']?(?::(?!//)|=)(.*)""")
-_ITEM = re.compile(r"(?:\{[^{}]*+\}|[^,\n])++")
+_ITEM = re.compile(r"(?>(?:\{[^{}]*+\}|[^,\n])+)")
 
 
 def split(text: str) -> tuple[dict[str, str], str]:
@@ -54,8 +54,8 @@ def _value(lines: list[str]) -> str:
 
 
 def _scalar(text: str) -> str:
-    if quoted := re.fullmatch(r""""((?:[^"\\]|\\.)*+)"(?:\s++#.*)?""", text):
+    if quoted := re.fullmatch(r""""((?>(?:[^"\\]|\\.)*))"(?:\s++#.*)?""", text):
         return quoted[1].replace('\\"', '"')
-    if quoted := re.fullmatch(r"'((?:[^']|'')*+)'(?:\s++#.*)?", text):
+    if quoted := re.fullmatch(r"'((?>(?:[^']|'')*))'(?:\s++#.*)?", text):
         return quoted[1].replace("''", "'")
     return "" if text in ("null", "~") else f" {text}".partition(" # ")[0].strip()

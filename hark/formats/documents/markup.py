@@ -10,7 +10,7 @@ LINE = 2_000  # no title, label or status is longer, and the patterns here need 
 
 BULLET = re.compile(r"\s*+(?:[-+•]|\*{1,3}|\d{1,3}[.)]|\.)\s++")
 STRUCK = re.compile(
-    r"~~++[^~]{1,500}+~~++|<(del|s|strike)>(?:[^<]++|<(?!/?\1>)){0,20}+</\1>"
+    r"~~++[^~]{1,500}+~~++|<(del|s|strike)>(?>(?:[^<]++|<(?!/?\1>)){0,20})</\1>"
     r"|\[\.?line-through\]#++[^#]*+#++|:(?:strike|del):`[^`]*+`",
     re.IGNORECASE,
 )
@@ -19,7 +19,7 @@ _IMAGE = re.compile(
 )
 _LINK = re.compile(
     r"""
-      \[(?P<markdown>[^\[\]]*+)\] (?: \((?:[^()]++|\([^()]*+\))*+\) | \[[^\[\]]*+\] )
+      \[(?P<markdown>[^\[\]]*+)\] (?: \((?>(?:[^()]++|\([^()]*+\))*)\) | \[[^\[\]]*+\] )
     | \b(?:xref:|link:|https?://) [^\s\[:]*+ (?::[^\s\[:]*+)? \[(?P<asciidoc>[^\[\]]++)\]
     | <<[^<>,]*+,(?P<cross_reference>[^<>]++)>>
     | :[a-z]{2,12}:`(?P<role>[^`<]*+)[^`]*+`
@@ -34,7 +34,7 @@ _TAG = re.compile(
     re.IGNORECASE,
 )
 _EMPHASIS = re.compile(
-    r"\*\*++|~~|(?<![\w*])\*([^*\s][^*]*+)(?<!\s)\*|(?<!\w)__?((?:[^_]++|\B_(?=[^\W_])){1,20}+)__?(?!\w)"
+    r"\*\*++|~~|(?<![\w*])\*([^*\s][^*]*+)(?<!\s)\*|(?<!\w)__?((?>(?:[^_]++|\B_(?=[^\W_])){1,20}))__?(?!\w)"
 )
 _FOLDED = {
     code: unicodedata.normalize("NFD", chr(code).lower())[0] for code in range(0x41, 0x180)

@@ -12,7 +12,7 @@ _SET_APART = ("rationale", "consequences", *OPTION_ROLES)
 _ROLES = ("decision", "proposal", "summary", "context", *_SET_APART)
 _BECAUSE = re.compile(
     r"""(?:chosen\ option|option\ (?:choisie|retenue)|solution\ retenue|gewahlte\ \w+) [*_\ :]*+
-    (?: "[^\n]{1,300}?"(?=,|\ because) | '[^\n]{1,300}?'(?=,\ because\ ) )?+   # may say "because"
+    (?>(?: "[^\n]{1,300}?"(?=,|\ because) | '[^\n]{1,300}?'(?=,\ because\ ) )?)  # may say "because"
     .{0,500}? (?:\bbecause\b(?!\ of)|parce\ que|,\scar\b|\bweil\b|,\ da\b) [:,]?""",
     re.VERBOSE | re.DOTALL,
 )

@@ -36,11 +36,11 @@ PARTLY = r"(?:partly|partially|in parts?|partiellement|en partie|teilweise)"
 
 _WORD = re.compile(rf"\b(?:{'|'.join(f'({words})' for words in _WORDS.values())})\b", re.VERBOSE)
 _LEAD = re.compile(
-    r"""(?:[\W\d_]++|(?:this|the|it|adr|decision|record|document|status|is|was|has|have|been|now
+    r"""(?>(?:[\W\d_]++|(?:this|the|it|adr|decision|record|document|status|is|was|has|have|been|now
     |later|since|on|as|of|currently|fully|formally|finally|x|note|warning|important|caution|update
     |in(?=\ \d)|cette|cet?|la|le|elle|il|a(?=\ ete)|ete|est|desormais|statut|diese[rs]?|die
     |entscheidung|ist|wurde|am|hinweis|not|never|no|longer|yet|non|pas|n|plus|jamais|encore|nicht
-    |nie|noch|mehr)\b)*+""",
+    |nie|noch|mehr)\b)*)""",
     re.VERBOSE,
 )
 _CLAUSE_END = re.compile(
@@ -53,7 +53,7 @@ _NEGATION = re.compile(r"\b(?:not|never|no|non|pas|plus|jamais|nicht|nie)\b|n't"
 _NOT_YET = re.compile(r"\b(?:yet|encore|noch|be|once|if|when|until|unless|si|wenn|sobald)\b")
 _NO_LONGER = re.compile(r"\b(?:longer|any ?more|plus|mehr)\b")
 _PROGRESS = re.compile("implement|done|complete|umgesetzt|final")
-_UNSAID = re.compile(r"\b(?:not|never|non|pas|nicht|be|if|until|unless)(?: yet| been)*+\W*+$")
+_UNSAID = re.compile(r"\b(?:not|never|non|pas|nicht|be|if|until|unless)(?>(?: yet| been)*)\W*+$")
 _PARTLY_BEFORE = re.compile(rf"\b{PARTLY}\W*+$")
 _PARTLY_AFTER = re.compile(rf"\W*+{PARTLY}(?:\W*+$|\)| (?:by|par|durch)\b)")
 

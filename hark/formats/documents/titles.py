@@ -9,7 +9,8 @@ _IDENTIFIER = re.compile(
     r"""
     (?: [\[(]? (?:
           (?:[a-z]{1,10}[-_])? (?:m?adr|(?:architectur\w+\ )?d[eé]cision(?:\ record)?|entscheidung)
-          (?:[-_][a-z]{1,12})? [-_:\#\ ]{0,3} (?:n[o°]\.?\ ?)? \d++ (?:[-.]\d++)*+ [a-z]?(?![^\W_])
+          (?:[-_][a-z]{1,12})? [-_:\#\ ]{0,3} (?:n[o°]\.?\ ?)? \d++ (?>(?:[-.]\d++)*)
+          [a-z]?(?![^\W_])
         | \d{4}-\d\d-\d\d\b | 0\d++(?!\.\d) | \d{8}
         ) [\])]? [-\u2013—:.)|_\ ]*+
       | [\[\#]? \d{1,4}+ (?: [.):\]]\ ++ | \ [-\u2013—:|]\ | \.(?=[a-z]{2}) )
@@ -25,7 +26,7 @@ _TAG = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"(?:adr\W.{0,8})?\[[^\]]*+\]$|\{.*\}$|<[^>]*+>$|.{0,10}\b(?:x{3,}|n{3,})\b"
-    r"|(?:(?:short|decision|record|adr) )*+(?:title|titre|titel)(?: (?:of|de|der|here|goes)\b|$)"
+    r"|(?>(?:(?:short|decision|record|adr) )*)(?:title|titre|titel)(?: (?:of|de|der|here|goes)\b|$)"
 )
 _GENERIC = re.compile(r"adr|\d+|(?:architectur\w+ )?decision record(?: \(adr\))?")
 
