@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 # Checks load Django's settings, which must not touch a real data folder.
 SCRATCH := HARK_DATA_DIR=.venv/scratch
 
@@ -7,15 +8,17 @@ SCRATCH := HARK_DATA_DIR=.venv/scratch
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Hark needs Python 3.11 or newer: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+.venv/installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(INSTALL) .
 	@touch $@
 
-.venv/installed-%: .venv/installed
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[$*]'
-	@touch $@
+.venv/installed-dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(INSTALL) '.[test,lint]'
+	@touch $@ .venv/installed
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Hark needs Python 3.11 or newer: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
 
 run: install
 	@$(BIN)/hark serve $(ARGS)
@@ -23,38 +26,38 @@ run: install
 demo: install
 	@$(BIN)/hark serve --demo $(ARGS)
 
-test: .venv/installed-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
-test-browser: .venv/installed-test .venv/axe
+test-browser: .venv/installed-dev .venv/axe
 	$(BIN)/pytest --numprocesses 2 -m browser $(ARGS)
 
 .venv/axe: | .venv/installed
 	npm install --prefix $@ --no-audit --no-fund --ignore-scripts axe-core@4.14.1
 
-test-services: .venv/installed-test
+test-services: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 3 -m services $(ARGS)
 
-test-packaging: .venv/installed-test
+test-packaging: .venv/installed-dev
 	$(BIN)/pytest -m packaging $(ARGS)
 
 # The agents run with an empty environment, in a network namespace that has only loopback.
-test-agents: .venv/installed-test .venv/agents
+test-agents: .venv/installed-dev .venv/agents
 	unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/pytest -m agents $(ARGS)'
 
 .venv/agents: | .venv/installed
 	npm install --prefix $@ --no-audit --no-fund --ignore-scripts @anthropic-ai/claude-code@2.1.358 \
 		@openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
 
-test-full-disk: .venv/installed-test
+test-full-disk: .venv/installed-dev
 	unshare --mount --map-root-user $(BIN)/pytest -m disk $(ARGS)
 
 # In a namespace that has only loopback, since the API can be told to fetch a repository.
-fuzz: .venv/installed-test
+fuzz: .venv/installed-dev
 	$(BIN)/python -m pip install --quiet schemathesis==4.32.5
 	unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/python -m tests.journeys.fuzz'
 
-bench: .venv/installed-test .venv/peer
+bench: .venv/installed-dev .venv/peer
 	$(BIN)/python -m benchmarks.scale .venv/peer
 	$(BIN)/python -m benchmarks.crowd
 
@@ -62,16 +65,16 @@ bench: .venv/installed-test .venv/peer
 	$(PYTHON) -m venv $@
 	$@/bin/python -m pip install --quiet agent-memory-bridge==0.36.0
 
-bench-hooks: .venv/installed-test
+bench-hooks: .venv/installed-dev
 	$(BIN)/python -m benchmarks.hooks
 
-bench-repository: .venv/installed-test
+bench-repository: .venv/installed-dev
 	$(BIN)/python -m benchmarks.repository
 
-conformance: .venv/installed-test
+conformance: .venv/installed-dev
 	$(BIN)/pytest -m conformance $(ARGS)
 
-lint: .venv/installed-lint
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(SCRATCH) $(BIN)/mypy
@@ -82,7 +85,7 @@ docs: install
 	$(SCRATCH) $(BIN)/python manage.py shell --verbosity 0 --command \
 		'from hark.mcp.reference import reference; print(reference())' > docs/mcp.md
 
-screenshots: .venv/installed-test
+screenshots: .venv/installed-dev
 	$(BIN)/python -m tests.journeys.screenshots docs/images
 
 constraints:

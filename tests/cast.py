@@ -6,6 +6,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
@@ -22,6 +23,10 @@ PASSWORD = "correct horse battery"
 
 def later(**delta):
     return clock.at(clock.now() + timedelta(**delta))
+
+
+def exhaustive(cases):
+    return [pytest.param(case, marks=pytest.mark.exhaustive) for case in cases]
 
 
 def routes(patterns=None, prefix="/"):

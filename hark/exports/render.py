@@ -40,9 +40,11 @@ def decisions_file(project: Project) -> str:
         f"{_NOTICE}\nA named person accepted every entry.",
     ]
     rules = _in_force(project).select_related("revision__decided_by").order_by("number")
-    for kind in STANDING_RULES:
-        records = rules.filter(kind=kind)
-        if entries := [block for record in records.iterator(500) for block in _rule(record)]:
+    by_kind: dict[str, list[str]] = {kind: [] for kind in STANDING_RULES}
+    for record in rules.filter(kind__in=STANDING_RULES).iterator(500):
+        by_kind[record.kind] += _rule(record)
+    for kind, entries in by_kind.items():
+        if entries:
             blocks += [f"## {KINDS[kind].noun.capitalize()}s", *entries]
     if len(blocks) == 2:
         blocks.append("Nothing has been decided yet.")

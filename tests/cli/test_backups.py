@@ -53,6 +53,7 @@ def test_a_backup_taken_under_load_moves_to_postgresql_and_back(tmp_path, databa
     assert list(first.data.glob("backups/before-restore-*/hark.sqlite3"))
 
 
+@pytest.mark.services
 def test_an_older_database_is_copied_first_and_a_newer_one_refused(tmp_path):
     hark = Instance(tmp_path)
     with hark.serving():

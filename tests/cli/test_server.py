@@ -72,6 +72,7 @@ def test_a_wrong_setting_stops_start_up_with_one_line_that_names_it(tmp_path, na
     assert (result.returncode, name in line, "hunter2" in line) == (1, True, False)
 
 
+@pytest.mark.services
 def test_behind_https_the_deploy_check_is_clean_and_proxy_headers_are_read(tmp_path):
     hark = Instance(tmp_path, HARK_BASE_URL="https://hark.example.com", **OWNER)
     manage = Path(__file__).parents[2] / "manage.py"

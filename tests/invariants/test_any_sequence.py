@@ -8,7 +8,7 @@ import pytest
 
 from hark.records.models import Record, Revision, SearchEntry, Tally
 from hark.records.shelves import place
-from tests.cast import exported
+from tests.cast import exhaustive, exported
 from tests.invariants.actions import Player
 
 RULES = ("decision", "non_goal", "convention", "skill")
@@ -28,7 +28,7 @@ def marks(thing):
     return set(re.findall(r"mark\d+x", str(thing)))
 
 
-@pytest.mark.parametrize("seed", range(10, 13))
+@pytest.mark.parametrize("seed", [10, 11, *exhaustive(range(12, 40))])
 def test_the_invariants_hold(owner, agent, repo, seed):
     player, texts = Marking(owner, agent, seed), {}
     for number in range(60):

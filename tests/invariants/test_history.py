@@ -7,6 +7,7 @@ import pytest
 
 from hark import clock
 from hark.projects.models import Project
+from tests.cast import exhaustive
 from tests.invariants.actions import Player
 
 STEPS = 45
@@ -23,7 +24,7 @@ def without(names, record):
     return {name: value for name, value in record.items() if name not in names}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 1, *exhaustive(range(2, 12))])
 def test_every_past_moment_reads_as_it_was_live_and_a_restore_briefs_alike(
     team, owner, agent, seed
 ):
