@@ -40,6 +40,7 @@ def hark_calls(writer):
         "search": ("context_search", project | {"query": writer.query()}),
         "write": ("add_journal_entry", project | note | {"body": writer.paragraph()}),
         "brief": ("get_agent_brief", project | {"task": writer.sentence()}),
+        "empty call": ("close_session", {"session_id": "none"}),
     }
 
 

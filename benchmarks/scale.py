@@ -110,6 +110,7 @@ def main(peer_venv=None):
             with hark.serving() as server, hark.signed_in() as owner:
                 asyncio.run(time_calls(hark, token, size, peer_venv))
                 time_pages(owner, size)
+                print(f"{size:,} server's peak so far: {peak(server)}")
                 time_export(owner, server, size)
             time_verify(hark, size)
     time_imports()
