@@ -31,17 +31,17 @@ def snapshot() -> Iterator[None]:
 def drop_deleted_bytes() -> bool:
     """Clear the files of what deleted rows left behind. False if a reader is in the way."""
     is_sqlite = connection.vendor == "sqlite"
-    if is_sqlite and not _empty_log():  # first, since a vacuum is too dear to do in vain
+    if is_sqlite and not _empty_log(seconds=1):  # first, since a vacuum is too dear to do in vain
         return False
     connection.cursor().execute("VACUUM")
-    return not is_sqlite or _empty_log()
+    return not is_sqlite or _empty_log(seconds=10)
 
 
-def _empty_log() -> bool:
+def _empty_log(*, seconds: int) -> bool:
     """Writers wait for as long as this waits for readers, so it gives up early."""
     with connection.cursor() as cursor:
         [patience] = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute("PRAGMA busy_timeout=1000")
+        cursor.execute(f"PRAGMA busy_timeout={seconds * 1000}")
         try:
             return not cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
         finally:

@@ -59,13 +59,23 @@ def restore_from(file: Path, *, force: bool) -> int:
             )
             with replacing(keep=has_data):
                 rows = dumps.load(backup)
-            if not environment.text("HARK_SECRET_KEY"):
-                replace_file(settings.HARK_DATA_DIR / KEY_FILE, key.encode(), private=True)
     except (BadZipFile, KeyError, ValueError, ValidationError, zlib.error):
         raise Invalid(f"{file} is not a backup from `hark backup`, or is damaged.") from None
     except OSError as error:
         raise Invalid(f"{file} cannot be restored: {error.strerror}.") from None
+    if not environment.text("HARK_SECRET_KEY"):
+        _write_key(key)
     return rows
+
+
+def _write_key(key: str) -> None:
+    try:
+        replace_file(settings.HARK_DATA_DIR / KEY_FILE, key.encode(), private=True)
+    except OSError as error:
+        raise Invalid(
+            f"The data is restored, but not its secret key: {error.strerror}. "
+            "Mend that, and restore again with --force."
+        ) from None
 
 
 def _has_data() -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import IO, Any, TypeVar
 from uuid import UUID
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model, QuerySet, prefetch_related_objects
 from pydantic import BaseModel
 
 from hark.accounts.actor import Actor, Right
@@ -15,7 +15,7 @@ from hark.exports import archive_lines as lines
 from hark.formats.record_lines import COMMON_FIELDS, SCHEMA_VERSION, source_status
 from hark.projects.access import require
 from hark.projects.models import Project
-from hark.records import areas
+from hark.records import areas, visibility
 from hark.records.evidence import told_content
 from hark.records.models import Applicability, Change, Citation, Record, Revision
 from hark.records.policy import Acceptance
@@ -76,6 +76,8 @@ def _records(records: list[Record], scope: str) -> Iterator[dict[str, Any]]:
     revisions = _grouped(own, "record_id")
     citations = _grouped(cited.select_related("commit", "publication"), "revision_id")
     changes = _grouped(Change.objects.filter(record__in=records).order_by("position"), "record_id")
+    observed = [revision for revision in own if revision.state == Acceptance.OBSERVED]
+    prefetch_related_objects(observed, visibility.citations("citations"))  # for `told_content`
     for record in records:
         by_id = {revision.pk: revision for revision in revisions[record.pk]}
         yield _record(record, scope, by_id, citations, changes[record.pk])

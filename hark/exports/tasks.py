@@ -26,6 +26,8 @@ def export_project(project_id: str) -> None:
         return
     sync(repository)
     with exclusively(project_id) as renew:
+        if not exporting.filter(pk=repository.pk, location=repository.location).exists():
+            return  # it was unlinked, or linked elsewhere, during the sync
         pause = RETRY_REMOTE_PROBLEM_SECONDS if repository.is_remote else RETRY_PROBLEM_SECONDS
         if repository.sync_error:
             _hold_all(repository, f"the repository cannot be read: {repository.sync_error}")

@@ -69,7 +69,7 @@ def capture(
 def _session(actor: Actor, project: Project, hint: Hint, branch: str) -> Session:
     session = sessions.find(actor, hint, project)
     if session is None or session.project != project:
-        return sessions.open_session(actor, project, hint, branch)
+        session = sessions.open_session(actor, project, hint, branch)
     session.refresh_from_db(from_queryset=Session.objects.select_for_update())
     session.branch = branch or session.branch
     return session

@@ -43,9 +43,10 @@ def end_session(
         if session:  # locked before the gate, as the idle sweep does, or the two could deadlock
             session.refresh_from_db(from_queryset=Session.objects.select_for_update())
             draft = open_draft(session)
-            over_draft = replace(
-                prepared.proposal, revises=draft, supersedes=None if old == draft else old
-            )
+            is_a_retry = old and old.revision.content == prepared.proposal.content
+            if old == session.handoff and (draft or is_a_retry):
+                old = None  # a handoff cannot supersede the draft that it is written over
+            over_draft = replace(prepared.proposal, revises=draft, supersedes=old)
             prepared = replace(prepared, proposal=over_draft)
         written = commit(actor, project, prepared, origin)
         # A retry that names no session has joined whichever is left open, which is not its own.

@@ -128,6 +128,8 @@ def test_a_project_is_proposed_from_what_is_there_and_found_again(agent, fresh, 
     }
     assert b"hunter2" not in b"".join(server.sent)
 
+    assert checkout.read(".hark/project") == f"{draft.code}\n"
+
     shutil.rmtree(fresh.folder / ".hark")
     fresh.hark("init", "--yes")
     assert checkout.read(".hark/project") == f"{draft.code}\n"

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from hark.ledger.models import Event
+from hark.repos.sync import sync
 from tests.cast import exported, later, run_jobs
 
 FILES = [".hark/DECISIONS.md", ".hark/HANDOFF.md", "AGENTS.md"]
@@ -181,3 +182,14 @@ def test_the_link_between_agents_md_and_claude_md_works(owner, agent, checkout, 
 
     checkout.git("commit", "--all", "--message=Commit the export")
     assert not agent.call("get_repo_activity").says("Commit the export")
+
+
+def test_an_unlink_during_the_sync_stops_the_export(owner, repo, monkeypatch):
+    def unlink_and_sync(repository):
+        owner.submit("settings/unlink/")
+        sync(repository)
+
+    monkeypatch.chdir(repo.path)  # where an empty location would lead
+    monkeypatch.setattr("hark.exports.tasks.sync", unlink_and_sync)
+    owner.write("decision", "Store cents")
+    assert "Store cents" not in exported(repo)

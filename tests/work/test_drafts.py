@@ -100,7 +100,8 @@ def test_a_handoff_that_names_its_own_draft_just_replaces_it(agent):
     session = agent.brief()["session_id"]
     agent.write("note", "Half done", session_id=session)
     sweep(46)
-    handoff = agent.hand_off("All done", session_id=session, supersedes="H-1")
+    for _ in range(2):
+        handoff = agent.hand_off("All done", session_id=session, supersedes="H-1")
     assert (handoff["ref"], Record.objects.get(kind="handoff").revision.supersedes) == ("H-1", None)
     assert agent.brief().says("All done")
 

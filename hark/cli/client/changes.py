@@ -86,4 +86,4 @@ def agree_to(changes: list[Change], *, yes: bool) -> None:
 
 
 def _untouchable(path: Path, reason: object) -> Failure:
-    return Failure(f"{path} cannot be edited: {reason}. Nothing was changed.", Exit.REFUSED)
+    return Failure(f"{path} cannot be edited: {reason}. It is left as it was.", Exit.REFUSED)

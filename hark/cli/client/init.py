@@ -3,7 +3,6 @@
 import re
 import shutil
 import sysconfig
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -78,7 +77,7 @@ def init(
         changes.agree_to([*marker, *imports, *in_home], yes=yes)
         if code is None:
             code = _propose_project(client, root, workspace, yes=yes)
-            marker = [replace(change, new=f"{code}\n") for change in marker]
+            marker = _project_file(root, code)
 
     for change in [*marker, *imports, *in_home]:
         change.apply()
