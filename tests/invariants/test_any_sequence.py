@@ -41,7 +41,8 @@ def test_the_invariants_hold(owner, agent, repo, seed):
         ]
         for record in records:
             assert record.kind not in RULES or record not in in_force or record.accepted_by_id
-            assert record.applicability != "superseded" or record.acceptance != "proposed"
+            if record.kind != "handoff":  # which may be corrected before anyone has read it
+                assert (record.applicability, record.acceptance) != ("superseded", "proposed")
             assert record.revisions.filter(state="proposed").count() <= 1
         assert set(SearchEntry.objects.values_list("record", flat=True)) == {
             each.pk for each in in_force

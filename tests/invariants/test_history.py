@@ -7,7 +7,7 @@ import pytest
 
 from hark import clock
 from hark.projects.models import Project
-from tests.cast import exhaustive
+from tests.cast import exhaustive, run_jobs
 from tests.invariants.actions import Player
 
 STEPS = 45
@@ -44,6 +44,7 @@ def test_every_past_moment_reads_as_it_was_live_and_a_restore_briefs_alike(
             assert without(ignored, now) == without(ignored, was)
             assert now["ref"] not in erased or now["title"] == "(erased)"
 
+    run_jobs()  # or a waiting conflict check would change the original alone
     owner.restore(agent.archive())
     twin = Project.objects.last().code
     for request in (
