@@ -1,5 +1,7 @@
 import json
 import re
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 
 from hark.formats.importable import read_file
 from hark.projects.models import Project
+from hark.records.models import Record
 from tests.cast import titles
 from tests.imports.history import comparable, lines_of, make_history
 
@@ -178,3 +181,13 @@ def test_any_json_gives_a_record_or_a_reason(changes):
     found, reasons = read_file("a.json", json.dumps(COMMON | changes).encode())
     assert len(found) + len(reasons) == 1
     assert all(each.title and each.anchor for each in found)
+
+
+def test_times_in_another_zone_are_the_same_times(owner, agent):
+    def in_india(match):
+        return datetime.fromisoformat(match[0]).astimezone(ZoneInfo("Asia/Kolkata")).isoformat()
+
+    owner.write("decision", "Store cents")
+    owner.restore(re.sub(r"\d{4}-\d\d-\d\dT[\d:.]+Z", in_india, agent.archive().decode()).encode())
+    assert len(set(Record.objects.values_list("occurred_at", "revision__created_at"))) == 1
+    assert Record.objects.count() == 2
