@@ -7,6 +7,7 @@ from functools import partial
 
 import pytest
 from django.apps import apps
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection, transaction
 from django.db.backends.utils import CursorWrapper
 
@@ -15,7 +16,7 @@ from hark.ledger import triggers
 from hark.mcp.tools import TOOLS
 from tests.cast import later, ok, run_due
 from tests.imports.samples import adr
-from tests.invariants.rights import API_P, ROUTES, R
+from tests.invariants.rights import API_P, ROUTES, P, R
 from tests.invariants.world import make_world
 
 CHANGING = [row for row in ROUTES if row.startswith(("POST", "PUT", "PATCH"))]
@@ -155,6 +156,28 @@ def test_what_needs_more(world, owner, agent):
             name: partial(tool, name, **session)
             for name in ("end_session", "session_stopped", "close_session", "confirm_handoff")
         },
+    }
+    assert check(acts) == []
+
+
+@pytest.mark.exhaustive
+def test_uploads_and_joining(world, team, owner, agent, settings):
+    def upload(path, field, content, **more):
+        file = SimpleUploadedFile("AGENTS.md", content)
+        return owner.browser.post(owner.url(path), {field: file, **more})
+
+    settings.HARK_SENDS_MAIL = True
+    newcomer = world.people["outsider"].browser
+    newcomer.raise_request_exception = False
+    archive, workspace = agent.archive(), team.workspace.pk
+    acts = {
+        "upload": partial(upload, "imports/", "files", b"# Style\nUse spaces."),
+        "restore": partial(upload, "/restore/", "archive", archive, workspace=workspace),
+        "read the repository": partial(
+            world.send, owner.browser, f"POST {P}imports/", repository=1
+        ),
+        "join": partial(newcomer.post, owner.invite(role="member")),
+        "digest": partial(owner.browser.post, "/account/digest/", {"wanted": "on"}),
     }
     assert check(acts) == []
 
