@@ -5,7 +5,6 @@ Neither way sends a signal or calls a model's `__init__` or `save`. Hark's model
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from operator import itemgetter
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
@@ -18,7 +17,8 @@ def builder(klass_info: dict[str, Any], select: Sequence[Any]) -> Builder:
     """Take a compiler's account of its columns, and return what makes an instance of a row."""
     model, positions = klass_info["model"], klass_info["select_fields"]
     names = [select[at][0].target.attname for at in positions]
-    key, own = positions[names.index(model._meta.pk.attname)], itemgetter(*positions, 0)
+    key = positions[names.index(model._meta.pk.attname)]
+    own = slice(positions[0], positions[-1] + 1)
     related = {
         each["field"].cache_name: builder(each, select)
         for each in klass_info.get("related_klass_infos", ())
@@ -28,7 +28,7 @@ def builder(klass_info: dict[str, Any], select: Sequence[Any]) -> Builder:
         if row[key] is None:  # an outer join found nothing
             return None
         instance: models.Model = model.__new__(model)
-        vars(instance).update(zip(names, own(row), strict=False), _state=ModelState())
+        vars(instance).update(zip(names, row[own], strict=True), _state=ModelState())
         _mark_stored(instance)
         instance._state.fields_cache = {name: make(row) for name, make in related.items()}
         return instance

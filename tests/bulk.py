@@ -1,12 +1,12 @@
 """Fill a project with many records at once. The rows and the ledger are as actions leave them."""
 
 from collections import Counter
-from itertools import islice
 
 from django.db import connection, transaction
 from django.db.models import Max
 
 from hark import clock
+from hark.database import batched
 from hark.ledger.models import Event
 from hark.records.index import add_counts, entry_for
 from hark.records.models import Change, Record, Revision, SearchEntry
@@ -18,9 +18,8 @@ A_SESSION = 5  # records
 
 def fill(project, user, entries):
     """Each entry is a kind, its `Content`, and `accepted`, `auto_approved` or `proposed`."""
-    entries = iter(entries)
     numbers = Counter(dict(project.records.values_list("kind").annotate(Max("number"))))
-    while some := list(islice(entries, 1000)):
+    for some in batched(entries, 1000):
         with transaction.atomic():
             project.chain.refresh_from_db()
             rows = {model: [] for model in (Session, Record, Revision, Change, SearchEntry, Event)}

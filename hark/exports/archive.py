@@ -72,22 +72,19 @@ def _grouped(rows: QuerySet[Row], key: str) -> dict[UUID, list[Row]]:
 def _records(records: list[Record], scope: str) -> Iterator[dict[str, Any]]:
     own = Revision.objects.filter(record__in=records).order_by("number")
     own = own.select_related("author", "decided_by", "supersedes", "original")
-    cited = Citation.objects.filter(revision__record__in=records)
     revisions = _grouped(own, "record_id")
-    citations = _grouped(cited.select_related("commit", "publication"), "revision_id")
     changes = _grouped(Change.objects.filter(record__in=records).order_by("position"), "record_id")
-    observed = [revision for revision in own if revision.state == Acceptance.OBSERVED]
-    prefetch_related_objects(observed, visibility.citations("citations"))  # for `told_content`
+    citing = [revision for revision in own if revision.evidence]
+    prefetch_related_objects(citing, visibility.citations("citations"))
     for record in records:
         by_id = {revision.pk: revision for revision in revisions[record.pk]}
-        yield _record(record, scope, by_id, citations, changes[record.pk])
+        yield _record(record, scope, by_id, changes[record.pk])
 
 
 def _record(
     record: Record,
     scope: str,
     revisions: dict[UUID, Revision],
-    citations: dict[UUID, list[Citation]],
     changes: list[Change],
 ) -> dict[str, Any]:
     """The common fields and the text come first, so that the line can be read alone."""
@@ -102,9 +99,7 @@ def _record(
         superseded_by=record.superseded_by and record.superseded_by.ref,
         stated_in=statement
         and {"path": statement.path, "revision": numbers[statement.revision_id]},
-        revisions=[
-            _revision(record, each, numbers, citations[pk]) for pk, each in revisions.items()
-        ],
+        revisions=[_revision(record, each, numbers) for each in revisions.values()],
         changes=[
             _made(lines.ChangePart, each, superseded_by=each.superseded_by or None)
             for each in changes
@@ -156,10 +151,9 @@ def _as_imported(revision: Revision, ours: dict[str, Any]) -> dict[str, Any]:
     return kept
 
 
-def _revision(
-    record: Record, revision: Revision, numbers: dict[Any, int], citations: list[Citation]
-) -> lines.RevisionPart:
+def _revision(record: Record, revision: Revision, numbers: dict[Any, int]) -> lines.RevisionPart:
     original = getattr(revision, "original", None)
+    citations = revision.citations.all() if revision.evidence else ()
     is_judged = revision.state in (Acceptance.ACCEPTED, Acceptance.REJECTED)
     return _made(
         lines.RevisionPart,

@@ -88,7 +88,7 @@ class Query:
             count = text.count(needle) / length
             count += TITLE_WEIGHT * (needle in title) + CUE_WEIGHT * (needle in cues)
             shares[term] = self.weights[term] * count / (count + SATURATION)
-        for one in shares if len(shares) > 1 else ():
+        for one in shares:
             for other in self._followers.get(one, ()):
                 if other in shares and f" {one} {other} " in whole:
                     shares[one] += PAIR_BONUS * self.weights[one] / 2

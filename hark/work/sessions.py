@@ -1,7 +1,7 @@
 """Decide which session a call belongs to. One person often runs several agents at once."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -174,12 +174,14 @@ def store(actor: Actor, session: Session) -> Session:
     """Return the session, or the one that another call of its conversation has just opened."""
     if not session._state.adding:
         return session
-    with taking_turns(actor) if session.conversation else nullcontext():
+    if not session.conversation:  # no other call can name it
+        insert(session)
+        return session
+    with taking_turns(actor):
         whose = {"project": session.project_id, "user": actor.user.pk, "only": session.project_id}
-        if session.conversation:
-            rival = _of_conversation.first(conversation=session.conversation, **whose)
-            if rival and rival.is_open:
-                return rival
+        rival = _of_conversation.first(conversation=session.conversation, **whose)
+        if rival and rival.is_open:
+            return rival
         insert(session)
     return session
 
