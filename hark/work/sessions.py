@@ -209,7 +209,7 @@ def _new_session(actor: Actor, project: Project, hint: Hint, branch: str) -> Ses
 def _carry_on(session: Session, branch: str = "") -> Session:
     if session.ending or branch not in ("", session.branch) or not session.was_just_seen:
         fields = {"ending": "", "last_seen_at": clock.now(), "branch": branch or session.branch}
-        # Unless another call has ended it since it was read
-        Session.objects.filter(pk=session.pk, ending__in=["", session.ending]).update(**fields)
+        endings = ["", Ending.STOPPED, session.ending]  # not a handoff made since it was read
+        Session.objects.filter(pk=session.pk, ending__in=endings).update(**fields)
         vars(session).update(fields)
     return session
