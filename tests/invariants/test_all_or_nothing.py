@@ -11,9 +11,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection, transaction
 from django.db.backends.utils import CursorWrapper
 
+from hark.imports.models import Restore
 from hark.jobs.models import Lease
+from hark.jobs.outbox import enqueue
 from hark.ledger import triggers
+from hark.ledger.verify import verify_chain
 from hark.mcp.tools import TOOLS
+from hark.projects.models import Project
 from tests.cast import later, ok, run_due
 from tests.imports.samples import adr
 from tests.invariants.rights import API_P, ROUTES, P, R
@@ -108,6 +112,9 @@ def check(acts, *, then=None):
             if effect != whole and (effect or then):
                 halves.setdefault(name, (statement[:80], effect, whole))
             if effect:
+                for project in Project.objects.all():
+                    report = verify_chain(project.chain_id, with_rows=project.is_reachable)
+                    assert report.problems == [], (name, statement)
                 tables.put_back()
     assert halves == {}
     return idle
@@ -136,6 +143,8 @@ def test_every_tool(world, agent):
 
 def test_what_needs_more(world, owner, agent):
     page, tool = partial(world.send, owner.browser), partial(world.call, agent)
+    owner.trust("relaxed")
+    owner.write("next_up", "Left out of the next plan")
     judged = owner.accept(agent.write("decision", "Judged"))
     stopped = agent.brief()["session_id"]
     agent.write("note", "Half done", session_id=stopped)
@@ -151,10 +160,14 @@ def test_what_needs_more(world, owner, agent):
         "undo": partial(page, "POST /inbox/undo/", items=f"{judged['id']}:1"),
         "replace": partial(page, f"POST {R}accept/", replacing="D-1/1"),
         "capture": partial(page, f"POST {API_P}activity/", events=events),
+        "auto-approve": partial(tool, "add_journal_entry", title="Quite unrelated"),
         "revise": partial(tool, "add_journal_entry", kind="decision", revises="D-1"),
         **{
             name: partial(tool, name, **session)
-            for name in ("end_session", "session_stopped", "close_session", "confirm_handoff")
+            for name in (
+                *("end_session", "session_stopped", "close_session", "confirm_handoff"),
+                "update_build_state",
+            )
         },
     }
     assert check(acts) == []
@@ -183,12 +196,17 @@ def test_uploads_and_joining(world, team, owner, agent, settings):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("work", ["import", "accept", "purge"])
-def test_bulk_work_is_finished_by_its_retry(team, owner, agent, work):
+@pytest.mark.parametrize("work", ["import", "accept", "restore", "sync", "purge"])
+def test_bulk_work_is_finished_by_its_retry(team, owner, agent, checkout, work):
     def retry():
         Lease.objects.all().delete()
         with later(hours=1):
             run_due()
+
+    def act():
+        for path, content in spooled.items():  # a restore removes its file at the end
+            path.write_bytes(content)
+        run_due()
 
     owner.write("decision", "Store cents")
     if work == "import":
@@ -196,6 +214,14 @@ def test_bulk_work_is_finished_by_its_retry(team, owner, agent, work):
     elif work == "accept":
         batch = agent.import_files({"adr/1.md": adr("Use keys")})
         ok(owner.api("post", f"imports/{batch['batch']}/accept/", {}))
+    elif work == "restore":
+        file = SimpleUploadedFile("archive.jsonl", agent.archive())
+        owner.browser.post("/restore/", {"archive": file, "workspace": team.workspace.pk})
+    elif work == "sync":
+        owner.link(checkout, export=False)
+        checkout.commit("Add previews")
+        enqueue("repos.sync", Project.objects.get().pk)
     else:
         owner.submit("settings/delete/", code=team.code)
-    assert check({work: run_due}, then=retry) == []
+    spooled = {each.path: each.path.read_bytes() for each in Restore.objects.all()}
+    assert check({work: act}, then=retry) == []
