@@ -24,7 +24,7 @@ def texts(start, stop):
 
 
 def entries(start, stop):
-    from hark.records.content import Content
+    from hark.records.fields import Content
 
     for number, title, text in texts(start, stop):
         kind, state = KINDS[number % len(KINDS)]

@@ -8,7 +8,7 @@ from functools import partial
 
 from benchmarks.scale import peak
 from benchmarks.stage import Stage, installed
-from hark import limits
+from hark.base import limits
 from hark.text.globs import covers
 from hark.text.secrets import scrub
 from tests.journeys.harness import eventually

@@ -13,7 +13,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from hark import limits
+from hark.base import limits
 
 _MCP_METADATA = "/.well-known/oauth-protected-resource"
 

@@ -5,7 +5,8 @@ from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from hark import environment, limits
+from hark.base import limits
+from hark.lib import environment
 
 # A wheel holds templates and static files inside the package; a checkout holds them beside it.
 _PACKAGE = Path(__file__).resolve().parent
@@ -49,7 +50,7 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CACHES = {
     "default": {
-        "BACKEND": "hark.cache.RedisOrLocalCache",
+        "BACKEND": "hark.lib.cache.RedisOrLocalCache",
         "LOCATION": REDIS_URL,
         "KEY_PREFIX": "hark",
         "OPTIONS": {"socket_connect_timeout": 0.5, "socket_timeout": 0.5},
@@ -83,6 +84,7 @@ INSTALLED_APPS = [
     "hark.work",
     "hark.exports",
     "hark.imports",
+    "hark.archives",
     "hark.notices",
     "hark.web",
 ]
@@ -215,7 +217,7 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"discreet": {"()": "hark.logs.DiscreetFormatter"}},
+    "formatters": {"discreet": {"()": "hark.lib.logs.DiscreetFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},

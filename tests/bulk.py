@@ -5,12 +5,12 @@ from collections import Counter
 from django.db import connection, transaction
 from django.db.models import Max
 
-from hark import clock
-from hark.database import batched
 from hark.ledger.models import Event
-from hark.records.index import add_counts, entry_for
+from hark.lib import clock
+from hark.lib.database import batched
+from hark.records.brief_groups import add_to_tallies, place
 from hark.records.models import Change, Record, Revision, SearchEntry
-from hark.records.shelves import add_to_tallies, place
+from hark.records.search.index import add_counts, entry_for
 from hark.work.models import Session
 
 A_SESSION = 5  # records

@@ -7,8 +7,8 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from hark.accounts.models import Membership, Role, User
-from hark.errors import Forbidden, NotFound
-from hark.prepared import Slot, prepared
+from hark.base.errors import Forbidden, NotFound
+from hark.lib.compiled_queries import Slot, prepared
 
 
 class Right(enum.Enum):

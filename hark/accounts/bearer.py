@@ -5,12 +5,12 @@ from datetime import timedelta
 
 from django.db import OperationalError
 
-from hark import clock
 from hark.accounts import tokens
 from hark.accounts.actor import Actor
 from hark.accounts.models import Grant, Token
 from hark.accounts.oauth.grants import find_grant
-from hark.names import TOKEN_PREFIX
+from hark.base.names import TOKEN_PREFIX
+from hark.lib import clock
 
 LAST_USE_PRECISION = timedelta(minutes=1)  # spares most reads a write
 

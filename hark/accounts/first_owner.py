@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from hark.accounts.models import Membership, Role, User, Workspace
-from hark.errors import Conflict, Invalid
+from hark.base.errors import Conflict, Invalid
 
 DEFAULT_WORKSPACE = "My workspace"
 

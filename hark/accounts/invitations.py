@@ -8,11 +8,11 @@ from django.core.signing import BadSignature, Signer
 from django.db import transaction
 from django.db.models import QuerySet
 
-from hark import clock
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import Invitation, Membership, Role, Workspace
-from hark.errors import Conflict, NotFound
+from hark.base.errors import Conflict, NotFound
 from hark.jobs.outbox import enqueue
+from hark.lib import clock
 
 LIFETIME = timedelta(days=7)
 SESSION_KEY = "invitation"  # where a visitor's link waits while they create an account

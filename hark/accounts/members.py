@@ -7,11 +7,12 @@ from uuid import UUID
 from django.conf import settings
 from django.db import transaction
 
-from hark import clock, limits
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import Membership, Role, Workspace
 from hark.accounts.oauth import grants
-from hark.errors import Conflict, Forbidden, NotFound
+from hark.base import limits
+from hark.base.errors import Conflict, Forbidden, NotFound
+from hark.lib import clock
 
 
 def get_workspace(actor: Actor, workspace_id: UUID) -> Workspace:

@@ -3,7 +3,7 @@ import uuid
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 
-from hark import clock
+from hark.lib import clock
 
 
 class UserManager(BaseUserManager["User"]):

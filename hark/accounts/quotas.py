@@ -7,10 +7,10 @@ from django.conf import settings
 from django.core.cache import cache
 from django.db.models import F
 
-from hark import clock
 from hark.accounts.actor import Actor
 from hark.accounts.models import Usage
-from hark.errors import OverLimit
+from hark.base.errors import OverLimit
+from hark.lib import clock
 
 
 def check_rate(actor: Actor) -> None:

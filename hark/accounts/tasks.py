@@ -7,12 +7,12 @@ from django.core.mail import send_mail
 from django.core.management import call_command
 from django.db.models import Exists, OuterRef
 
-from hark import clock
 from hark.accounts import invitations
 from hark.accounts.models import Grant, Invitation, Rotation
 from hark.accounts.oauth.grants import grant_id_of
+from hark.base.names import CLI_CLIENT
 from hark.celery import app
-from hark.names import CLI_CLIENT
+from hark.lib import clock
 
 
 @app.task(name="accounts.mail_invitation")

@@ -6,12 +6,13 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from hark import clock, limits
 from hark.accounts.actor import Actor
 from hark.accounts.models import Token
-from hark.errors import NotFound
-from hark.names import TOKEN_PREFIX
-from hark.prepared import Slot, prepared
+from hark.base import limits
+from hark.base.errors import NotFound
+from hark.base.names import TOKEN_PREFIX
+from hark.lib import clock
+from hark.lib.compiled_queries import Slot, prepared
 
 
 def create_token(

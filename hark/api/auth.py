@@ -16,7 +16,7 @@ from hark.accounts.quotas import check_monthly_cap, check_rate
 from hark.projects.access import get_project
 from hark.projects.models import Project
 from hark.records.models import Record
-from hark.records.queries import get_record_by_id
+from hark.records.reading.queries import get_record_by_id
 
 
 class ActorAuthentication(BaseAuthentication):

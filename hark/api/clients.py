@@ -15,8 +15,8 @@ from hark.briefs.recall import RecallJSON, get_recall, recall_position
 from hark.briefs.request import BriefRequest
 from hark.exports.files import get_files
 from hark.projects.access import get_project
-from hark.work.capture import Sighting, capture
-from hark.work.sessions import Hint
+from hark.work.sessions.capture import Sighting, capture
+from hark.work.sessions.lifecycle import Hint
 
 
 class Caller(APIView):

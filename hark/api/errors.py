@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from hark.errors import Invalid, OverLimit, Refusal
+from hark.base.errors import Invalid, OverLimit, Refusal
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:

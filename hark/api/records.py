@@ -9,25 +9,21 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
-from hark import limits
 from hark.api import serializers
 from hark.api.auth import actor_of, person_of, project_of, record_of
 from hark.api.schema import ChangeJSON, ChangeList, ErasedJSON, RecordList, returns
-from hark.errors import Invalid
-from hark.records import erasure, history, queries, review
-from hark.records.content import FIELDS, Content
-from hark.records.edits import Entry
-from hark.records.present import (
-    RecordJSON,
-    WholeRecordJSON,
-    WrittenJSON,
-    record_json,
-    whole_record_json,
-    written_json,
-)
-from hark.records.search import search
-from hark.work.journal import add_entry
-from hark.work.sessions import Hint
+from hark.base import limits
+from hark.base.errors import Invalid
+from hark.records.fields import FIELDS, Content
+from hark.records.history import past
+from hark.records.reading import queries
+from hark.records.reading.present import RecordJSON, WholeRecordJSON, record_json, whole_record_json
+from hark.records.review import erasure, verdicts
+from hark.records.search.finding import search
+from hark.records.writing.edits import Entry
+from hark.records.writing.result import WrittenJSON, written_json
+from hark.work.reports.journal import add_entry
+from hark.work.sessions.lifecycle import Hint
 
 
 class Records(APIView):
@@ -47,9 +43,9 @@ class Records(APIView):
                 raise Invalid("q searches only what is in force now; drop status and as_of.")
             found, following = search(actor, project, query["q"], kind=kind, limit=limit), None
         elif "as_of" in query:
-            then = history.as_of(actor, project, query["as_of"], kind=kind, status=status)
+            then = past.as_of(actor, project, query["as_of"], kind=kind, status=status)
             changes, following = queries.page_of(then, cursor=cursor, limit=limit)
-            found = history.rewound(project, changes)
+            found = past.rewound(project, changes)
         else:
             records = queries.list_records(actor, project, kind=kind, status=status)
             found, following = queries.page_of(records, cursor=cursor, limit=limit)
@@ -75,9 +71,7 @@ class Changes(APIView):
     def get(self, request: Request, code: str) -> Response:
         """How what is in force differs between two moments, one entry for each record."""
         project, span = project_of(request, code), serializers.Span.read(request.GET)
-        changed = history.changed_between(
-            actor_of(request), project, span["since"], span.get("until")
-        )
+        changed = past.changed_between(actor_of(request), project, span["since"], span.get("until"))
         page = queries.page_of(changed, cursor=span.get("cursor", ""), limit=span["limit"])
         results = [
             ChangeJSON(
@@ -85,7 +79,7 @@ class Changes(APIView):
                 before=record_json(before, cut=True) if before else None,
                 after=record_json(after, cut=True),
             )
-            for what, before, after in history.differences(project, page.items, span["since"])
+            for what, before, after in past.differences(project, page.items, span["since"])
         ]
         return Response(ChangeList(results=results, next=_link(request, page.next_cursor)))
 
@@ -112,7 +106,7 @@ class Accept(APIView):
             record_of(request, id),
             serializers.Acceptance.read(request.data),
         )
-        return Response(record_json(review.accept(actor, record, revision=data["revision"])))
+        return Response(record_json(verdicts.accept(actor, record, revision=data["revision"])))
 
 
 class Reject(APIView):
@@ -123,7 +117,7 @@ class Reject(APIView):
         record, data = record_of(request, id), serializers.Rejection.read(request.data)
         reason = data.get("reason", "")
         return Response(
-            record_json(review.reject(actor, record, revision=data["revision"], reason=reason))
+            record_json(verdicts.reject(actor, record, revision=data["revision"], reason=reason))
         )
 
 

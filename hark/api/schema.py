@@ -9,7 +9,8 @@ from typing_extensions import TypedDict
 from hark.briefs.recall import RecallJSON
 from hark.imports.present import BatchJSON
 from hark.projects.present import ProjectJSON
-from hark.records.present import RecordJSON, WholeRecordJSON, WrittenJSON
+from hark.records.reading.present import RecordJSON, WholeRecordJSON
+from hark.records.writing.result import WrittenJSON
 
 
 class ProjectList(TypedDict):

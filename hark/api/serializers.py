@@ -8,10 +8,10 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, ChoiceField, IntegerField
 
-from hark import limits
+from hark.base import limits
 from hark.projects.trust import TrustLevel
 from hark.records.kinds import KINDS
-from hark.records.queries import STATUSES
+from hark.records.reading.queries import STATUSES
 from hark.work.models import Activity, Harness
 
 

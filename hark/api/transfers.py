@@ -11,15 +11,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from hark import clock
 from hark.api import serializers
 from hark.api.auth import actor_of, person_of, project_of
 from hark.api.schema import returns
-from hark.downloads import download
-from hark.errors import NotFound
-from hark.exports.archive import write_archive
+from hark.archives.writing import write_archive
+from hark.base.errors import NotFound
 from hark.imports import accepting, receiving
 from hark.imports.present import BatchJSON, batch_json
+from hark.lib import clock
+from hark.lib.downloads import download
 from hark.projects.access import find_memory, get_project
 from hark.projects.models import Project
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from hark.briefs.budget import Item, Part, Put
 from hark.briefs.request import BriefRequest
-from hark.prepared import Slot, prepared
+from hark.lib.compiled_queries import Slot, prepared
 from hark.records.visibility import shows_unreviewed
 from hark.text import globs
 from hark.text.markdown import inline, quoted

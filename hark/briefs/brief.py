@@ -6,20 +6,21 @@ from uuid import UUID
 
 from django.db import transaction
 
-from hark import limits
 from hark.accounts.actor import Actor, Right
+from hark.base import limits
 from hark.briefs import activity, in_force, personal, reports
 from hark.briefs.budget import Item, Part, fit, json_size
+from hark.briefs.loader import Shelf
 from hark.briefs.request import BriefRequest
-from hark.briefs.shelf import Shelf
 from hark.projects.access import require
 from hark.projects.models import Project
-from hark.records.queries import count_awaiting
+from hark.records.reading.queries import count_awaiting
 from hark.text.markdown import inline
 from hark.text.plain import excerpt
-from hark.work import drafts, receipts, sessions
 from hark.work.models import Session
-from hark.work.sessions import Hint
+from hark.work.reports import drafts
+from hark.work.sessions import lifecycle, receipts
+from hark.work.sessions.lifecycle import Hint
 
 ROOM_FOR_DOORS = 160  # a door may add a note, such as the arguments that it ignored
 
@@ -63,17 +64,17 @@ class Brief:
 def get_brief(actor: Actor, project: Project, request: BriefRequest, hint: Hint) -> Brief:
     """Brief an agent: open or carry on its session, and leave a receipt there."""
     _check(actor, project, request)
-    branch = sessions.clean_branch(request.branch)
+    branch = lifecycle.clean_branch(request.branch)
     if request.mode == "qa":
-        session = sessions.for_reading(actor, project, hint) if hint else None
+        session = lifecycle.for_reading(actor, project, hint) if hint else None
     else:
-        session = sessions.for_brief(actor, project, hint, branch=branch)
+        session = lifecycle.for_brief(actor, project, hint, branch=branch)
     branch = branch or (session.branch if session else "")
     agent = hint.harness or (session.agent_name if session else actor.client)
     brief = compose(actor, project, replace(request, branch=branch, agent=agent), session)
     if session:
         with transaction.atomic():
-            if (stored := sessions.store(actor, session)) == session:
+            if (stored := lifecycle.store(actor, session)) == session:
                 _leave_receipts(actor, session, f"{request.mode} brief", brief)
         if stored != session:  # the brief names its session, so it must be told anew
             return get_brief(actor, project, request, replace(hint, session_id=str(stored.pk)))

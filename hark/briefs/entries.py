@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hark.records.present import RecordJSON, WholeRecordJSON, WrittenJSON
+from hark.records.reading.present import RecordJSON, WholeRecordJSON
+from hark.records.writing.result import WrittenJSON
 from hark.text.markdown import inline, quoted, verbatim
 
 _FIELDS = {

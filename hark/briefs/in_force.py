@@ -8,19 +8,19 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from hark.briefs.budget import Item, Part, Put
+from hark.briefs.loader import Shelf
 from hark.briefs.request import Sizes
-from hark.briefs.shelf import Shelf
+from hark.records.brief_groups import RULE
 from hark.records.kinds import PLAN_LISTS, STANDING_RULES
-from hark.records.lines import observed_line, record_line, whole_text
 from hark.records.models import Record
-from hark.records.present import label
-from hark.records.queries import recent_work
-from hark.records.shelves import RULE
+from hark.records.reading.lines import observed_line, record_line, whole_text
+from hark.records.reading.present import label
+from hark.records.reading.queries import recent_work
 from hark.repos.activity import observation_json, observed_commits, observed_publications
 from hark.repos.models import Observation
 from hark.text.markdown import inline, quoted
 from hark.text.plain import excerpt
-from hark.work.plan import FIELD_OF_KIND
+from hark.work.reports.plan import FIELD_OF_KIND
 
 RULES, PLAN, WORK, READING = "Rules", "Plan", "Recent work", "Read on demand with context_read"
 

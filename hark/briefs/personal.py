@@ -2,10 +2,10 @@
 
 from hark.briefs.budget import Item, Part, Put
 from hark.briefs.in_force import summary_json
-from hark.briefs.shelf import Shelf, narrow
+from hark.briefs.loader import Shelf, narrow
 from hark.projects.access import find_memory
-from hark.records import memory
-from hark.records.lines import record_line, whole_text
+from hark.records.reading.lines import record_line, whole_text
+from hark.records.writing import personal
 from hark.text.plain import excerpt
 
 SECTION = "Personal: keep out of shared records"
@@ -16,11 +16,11 @@ def personal_part(shelf: Shelf) -> Part:
     actor, project, sizes = shelf.actor, shelf.project, shelf.sizes
     chosen = []
     if find_memory(actor):
-        records = memory.in_force(actor, project).order_by("-kind", "-changed_position")
+        records = personal.in_force(actor, project).order_by("-kind", "-changed_position")
         chosen = list(narrow(records)[: sizes.listed * 2])
     total = len(chosen)
     if total > sizes.listed:
-        relevant = memory.search_own(actor, project, shelf.request.task, limit=sizes.listed // 2)
+        relevant = personal.search_own(actor, project, shelf.request.task, limit=sizes.listed // 2)
         chosen, total = list(dict.fromkeys([*relevant, *chosen])), records.count()
     items = []
     for record in chosen:

@@ -8,9 +8,9 @@ from hark.projects.access import require
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import CONSTRAINTS, RULES
-from hark.records.lines import record_line
 from hark.records.models import Applicability, IndexSize, Record, WordCount
 from hark.records.policy import APPROVED
+from hark.records.reading.lines import record_line
 from hark.text.markdown import inline, quoted
 from hark.text.plain import excerpt
 

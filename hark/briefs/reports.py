@@ -6,13 +6,13 @@ from typing import Any
 
 from hark.briefs.budget import Item, Part, Put
 from hark.briefs.in_force import summary_json
+from hark.briefs.loader import Shelf
 from hark.briefs.request import Sizes
-from hark.briefs.shelf import Shelf
-from hark.records.lines import HANDOFF_PARTS, handoff_items
+from hark.records.brief_groups import DRAFT
 from hark.records.models import Record
 from hark.records.policy import Acceptance
-from hark.records.present import label
-from hark.records.shelves import DRAFT
+from hark.records.reading.lines import HANDOFF_PARTS, handoff_items
+from hark.records.reading.present import label
 from hark.text.markdown import inline, quoted
 from hark.text.plain import excerpt
 

@@ -2,8 +2,8 @@
 
 import click
 
-from hark.cli import server
-from hark.cli.client import check, doctor, exporting, importing, init, login, record
+from hark.cli import check, exporting, importing, login, record, server
+from hark.cli.setup import doctor, init
 
 
 @click.group()

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import click
 
-from hark.errors import Refusal
-from hark.locations import DEFAULT_HOST, DEFAULT_PORT
+from hark.base.errors import Refusal
+from hark.base.locations import DEFAULT_HOST, DEFAULT_PORT
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 _OBJECTS_A_COLLECTION = 10_000  # at the default of 700, collecting slows start-up and bulk work
-_WITH_EVERY_APP = "hark.cli.backup_settings"
+_WITH_EVERY_APP = "hark.ops.backup_settings"
 
 
 @click.command()
@@ -34,7 +34,7 @@ def serve(host: str, port: int, demo: bool, processes: int) -> None:
         reachable = "127.0.0.1" if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
         os.environ["HARK_BASE_URL"] = f"http://{reachable}:{port}"
     with _listening(host, port) as listener, _django():
-        from hark.cli import serving
+        from hark.ops import serving
 
         serving.serve(listener, demo=demo, processes=processes)
 
@@ -43,7 +43,7 @@ def serve(host: str, port: int, demo: bool, processes: int) -> None:
 def worker() -> None:
     """Run the Celery worker and the schedule, where REDIS_URL is set."""
     with _django():
-        from hark.cli import serving
+        from hark.ops import serving
 
         serving.work()
 
@@ -54,8 +54,8 @@ def worker() -> None:
 def reset_password(email: str, remove_two_factor: bool) -> None:
     """Print a one-time link at which a person chooses a new password."""
     with _django():
-        from hark.accounts.recovery import reset_link
-        from hark.cli.database import require_database
+        from hark.ops.migrating import require_database
+        from hark.ops.recovery import reset_link
 
         require_database()
         click.echo(reset_link(email, remove_two_factor=remove_two_factor))
@@ -72,8 +72,8 @@ def reset_password(email: str, remove_two_factor: bool) -> None:
 def verify(checkouts: tuple[Path, ...]) -> None:
     """Check every project's ledger, and that the tables agree with it."""
     with _django():
-        from hark.cli.database import require_database
-        from hark.cli.verifying import verify_checkout, verify_projects
+        from hark.ops.migrating import require_database
+        from hark.ops.verifying import verify_checkout, verify_projects
 
         require_database()
         if verify_projects() + sum(map(verify_checkout, checkouts)):
@@ -89,7 +89,7 @@ def backup(file: Path, force: bool) -> None:
     if file.exists() and not force:
         raise click.ClickException(f"{file} exists. Choose another name, or add --force.")
     with _django(_WITH_EVERY_APP):
-        from hark.cli.backups import back_up
+        from hark.ops.backups import back_up
 
         click.echo(f"Wrote {back_up(file):,} rows to {file}. It holds secrets; keep it private.")
 
@@ -100,7 +100,7 @@ def backup(file: Path, force: bool) -> None:
 def restore(file: Path, force: bool) -> None:
     """Load a backup into SQLite or PostgreSQL, whichever it came from. Stop Hark first."""
     with _django(_WITH_EVERY_APP):
-        from hark.cli.backups import restore_from
+        from hark.ops.backups import restore_from
 
         click.echo(f"Restored {restore_from(file, force=force):,} rows.")
 

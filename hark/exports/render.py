@@ -8,11 +8,17 @@ from django.db.models import QuerySet
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import KINDS, PLAN_LISTS, STANDING_RULES
-from hark.records.lines import HANDOFF_PARTS, handoff_items, observed_line, record_line, whole_text
 from hark.records.models import Applicability, Record
-from hark.records.present import label
-from hark.records.queries import recent_work, told_ships
-from hark.records.statements import stated
+from hark.records.reading.instruction_files import stated
+from hark.records.reading.lines import (
+    HANDOFF_PARTS,
+    handoff_items,
+    observed_line,
+    record_line,
+    whole_text,
+)
+from hark.records.reading.present import label
+from hark.records.reading.queries import recent_work, told_ships
 from hark.text import exported
 from hark.text.markdown import blockquote, glob, inline, quoted
 from hark.text.plain import excerpt

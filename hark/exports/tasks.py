@@ -1,6 +1,5 @@
 """Export a project into its linked repository."""
 
-from hark import clock
 from hark.celery import app
 from hark.exports.files import current_text
 from hark.exports.models import ExportedFile
@@ -9,6 +8,7 @@ from hark.exports.render import FILES
 from hark.formats.agents_md import Unwritable
 from hark.formats.working_tree import write_exported
 from hark.jobs.outbox import NotYet, enqueue
+from hark.lib import clock
 from hark.projects.models import REACHABLE
 from hark.repos.git import GitError
 from hark.repos.models import Repository

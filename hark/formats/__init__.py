@@ -1,0 +1,4 @@
+"""Read and edit files that belong to others: decision records, instructions, settings.
+
+It may use `text` and `base`, and no Django.
+"""

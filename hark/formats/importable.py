@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from hark import limits
+from hark.base import limits
 from hark.formats import record_lines
 from hark.formats.documents.encoding import decode
 from hark.formats.documents.found import Found, Skipped

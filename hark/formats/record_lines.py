@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import date
 from typing import Any, Literal
 
-from hark import limits
-from hark.errors import Invalid
+from hark.base import limits
+from hark.base.errors import Invalid
 from hark.formats.documents.found import Found, Skipped, SourceStatus
 from hark.text.plain import excerpt, items
 

@@ -1,1 +1,5 @@
-"""`hark-hook`. It runs around every edit, so each import is paid for: slow ones are local."""
+"""`hark-hook`: an adapter for each harness, and what each event does.
+
+It may use `client`, `text` and `base`, and no Django. It runs around every edit, so each import
+is paid for: slow ones are local.
+"""

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from hark.hooks import files
-from hark.hooks.state import Conversation
+from hark.client import files
+from hark.client.state import Conversation
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ def keep_courier(conversation: Conversation, *, is_open: bool = True) -> None:
     if time.time() - files.modified(store.path("courier.json")) > COURIER_SILENCE_SECONDS:
         store.write("courier", {})
         variables = {"HARK_TOKEN": store.server.token}
-        detach("hark.hooks.courier", [store.server.url, store.code], variables)
+        detach("hark.client.sync", [store.server.url, store.code], variables)
 
 
 def detach(

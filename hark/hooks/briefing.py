@@ -5,10 +5,11 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from hark.hooks import background, courier, files
-from hark.hooks.client import Client, Refused, Unreachable
+from hark.client import files, sync
+from hark.client.http import Client, Refused, Unreachable
+from hark.client.state import state_folder
+from hark.hooks import background
 from hark.hooks.context import Context
-from hark.hooks.state import state_folder
 
 LAUNCH_PAUSE_SECONDS = 30
 
@@ -40,11 +41,11 @@ def _fetch(context: Context, mode: str) -> str:
     def work() -> None:
         with suppress(Refused):  # a read-only token cannot deliver, and is briefed all the same
             # First, so that the brief knows of the last session. A backlog is the courier's.
-            courier.deliver(store, client, seconds=0.4)
+            sync.deliver(store, client, seconds=0.4)
         request = {**conversation.identity(context.checkout.branch), "mode": mode}
         fetched.update(client.api("POST", f"projects/{store.code}/brief/", request))
         if store.read("guards").get("position") != fetched["position"]:
-            courier.refresh(store, client)
+            sync.refresh(store, client)
 
     try:
         background.within_deadline(work)

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from hark.hooks.checkout import Checkout
+from hark.client.checkout import Checkout
+from hark.client.state import Conversation, Store
 from hark.hooks.event import Event
-from hark.hooks.state import Conversation, Store
 
 OUTPUT_LIMIT = 8_500  # harnesses cut at 10,000 characters, and JSON adds some
 

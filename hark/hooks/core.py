@@ -2,12 +2,12 @@
 
 import os
 
+from hark.client.checkout import find_checkout
+from hark.client.config import choose_server, load_settings
+from hark.client.state import Conversation, Store
 from hark.hooks import background
-from hark.hooks.checkout import find_checkout
-from hark.hooks.config import choose_server, load_settings
 from hark.hooks.context import Context
 from hark.hooks.event import Event, Reply
-from hark.hooks.state import Conversation, Store
 
 
 def handle(harness: str, event: Event) -> Reply:

@@ -27,8 +27,8 @@ def end(context: Context) -> None:
     # The courier first: some harnesses kill this hook after a second.
     background.keep_courier(conversation, is_open=False)
 
-    from hark.hooks.client import Client, Refused, Unreachable
-    from hark.hooks.courier import deliver
+    from hark.client.http import Client, Refused, Unreachable
+    from hark.client.sync import deliver
 
     try:
         background.within_deadline(lambda: deliver(store, Client(store.server, timeout=5)))

@@ -2,9 +2,9 @@
 
 import os
 
+from hark.client.files import read_text
 from hark.hooks.context import OUTPUT_LIMIT, Context, fitting
 from hark.hooks.event import Reply
-from hark.hooks.files import read_text
 from hark.text import exported
 from hark.text.globs import covers
 

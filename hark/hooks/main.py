@@ -30,7 +30,7 @@ def respond(harness: str, content: bytes) -> dict[str, Any]:
         payload = {}
     if harness == "claude-code" and "cursor_version" in payload:
         # Cursor runs Claude Code's hooks too. With hooks of its own, those answer.
-        from hark.hooks.files import read_text
+        from hark.client.files import read_text
 
         has_its_own = "hark-hook" in read_text(os.path.expanduser("~/.cursor/hooks.json"))
         harness, payload = "cursor", {} if has_its_own else payload

@@ -4,8 +4,8 @@ import os
 import time
 from typing import Any
 
+from hark.client.files import read_text
 from hark.hooks.context import OUTPUT_LIMIT
-from hark.hooks.files import read_text
 from hark.text import exported
 
 

@@ -1,0 +1,4 @@
+"""Other people's files in: batches of candidates, and one verdict on a batch.
+
+It may use `records` and the layers below it.
+"""

@@ -7,13 +7,14 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
 from hark.accounts.actor import Actor, Right
-from hark.errors import Conflict, Refusal
+from hark.base.errors import Conflict, Refusal
 from hark.imports.models import Batch, Item
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
 from hark.projects.access import changing, require, rights_on
-from hark.records import review, transitions
 from hark.records.policy import Acceptance
+from hark.records.review import verdicts
+from hark.records.writing import transitions
 
 AT_A_TIME = 100
 _OVER = Q(source_status__in=["rejected", "superseded", "deprecated"]) | (
@@ -147,7 +148,7 @@ def _apply(gate: Gate, actor: Actor, item: Item, *, is_history: bool) -> None:
     if revision is None or revision.state != Acceptance.PROPOSED:
         return
     record = revision.record
-    review.check_not_stale(revision)
+    verdicts.check_not_stale(revision)
     if not is_history:
         transitions.approve(gate, revision, Acceptance.ACCEPTED, by=actor.user)
     elif item.source_status == "rejected" and not record.was_approved:

@@ -6,6 +6,6 @@ class ImportsConfig(AppConfig):
 
     def ready(self) -> None:
         from hark.imports.identity import forget
-        from hark.records.erasure import register_eraser
+        from hark.records.review.erasure import register_eraser
 
         register_eraser(forget)

@@ -4,16 +4,16 @@ import json
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from hark import limits
+from hark.base import limits
 from hark.formats.documents.found import Found
 from hark.imports.models import Item
 from hark.ledger.models import digest
 from hark.projects.access import as_uuid
 from hark.projects.models import Project
-from hark.records.erasure import erased_key
-from hark.records.evidence import told_content
 from hark.records.models import Applicability, Original, Record, Revision
-from hark.records.proposal import Proposal
+from hark.records.reading.evidence import told_content
+from hark.records.review.erasure import erased_key
+from hark.records.writing.request import Proposal
 from hark.text.plain import one_line
 
 _OF_THE_TEXT = 48  # of a fingerprint's 64 digits

@@ -1,13 +1,11 @@
 import uuid
-from pathlib import Path
 
-from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from hark import clock
 from hark.accounts.actor import Actor
 from hark.accounts.models import User
+from hark.lib import clock
 from hark.projects.models import Project
 from hark.records.models import Revision
 
@@ -86,16 +84,3 @@ class Item(models.Model):
             models.Index(fields=["key", "batch"], name="item_by_key"),
             models.Index(fields=["batch", "successor"], name="item_by_successor"),
         ]
-
-
-class Restore(models.Model):
-    """How far a job has come with an archive. The row goes when the project is whole."""
-
-    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
-    owner = models.ForeignKey(User, models.PROTECT, related_name="restores")
-    step = models.PositiveSmallIntegerField(default=0)
-    offset = models.PositiveBigIntegerField(default=0)
-
-    @property
-    def path(self) -> Path:
-        return Path(settings.HARK_DATA_DIR, "restores", f"{self.pk}.jsonl")

@@ -9,9 +9,9 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import F
 
-from hark import limits
 from hark.accounts.actor import Actor, Right
-from hark.errors import Conflict, Invalid, NotFound
+from hark.base import limits
+from hark.base.errors import Conflict, Invalid, NotFound
 from hark.formats.documents.found import Found
 from hark.formats.importable import read_file
 from hark.formats.madr import MARK

@@ -4,12 +4,13 @@ from collections.abc import Collection
 from datetime import timedelta
 from uuid import UUID
 
-from hark import clock, limits
+from hark.base import limits
 from hark.formats.documents.found import Found
 from hark.formats.importable import read_file
 from hark.imports.identity import fingerprint_of
 from hark.imports.models import Batch, Item
 from hark.imports.receiving import without_secrets
+from hark.lib import clock
 from hark.projects.models import Project
 from hark.records.models import Revision, Statement
 from hark.repos.actions import queue_export

@@ -1,34 +1,26 @@
-"""Bulk work. Each run does a few seconds' worth in short transactions, and asks to run again."""
+"""The jobs that read a batch, write its candidates and apply its verdict."""
 
-import time
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 
 from django.db import transaction
 
-from hark import clock, limits
+from hark.base import limits
 from hark.celery import app
 from hark.formats.documents.places import is_in_a_usual_place
 from hark.formats.importable import TOO_LARGE
-from hark.imports import accepting, linking, receiving, restoring, statements, writing
-from hark.imports.models import Batch, Item, Restore
+from hark.imports import accepting, linking, receiving, statements, writing
+from hark.imports.models import Batch, Item
 from hark.jobs.outbox import NotYet, enqueue
+from hark.jobs.steps import run_in_steps
+from hark.lib import clock
 from hark.projects.models import Project
 from hark.repos.actions import linked_repository
 from hark.repos.git import GitError
 from hark.repos.tree import Branch
 
-SECONDS_A_RUN = 5
 FILES_AT_A_TIME = 20
 ABANDONED_AFTER = timedelta(days=1)
-
-
-def _until_done(step: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + SECONDS_A_RUN
-    while step():
-        if time.monotonic() > deadline:
-            raise NotYet(0)
 
 
 @app.task(name="imports.read_repository")
@@ -65,7 +57,7 @@ def _read_branch(batch: Batch, branch: Branch) -> None:
             batch.save(update_fields=["files"])
         return bool(some)
 
-    _until_done(read_some)
+    run_in_steps(read_some)
 
 
 @app.task(name="imports.write")
@@ -74,7 +66,7 @@ def write(batch_id: str) -> None:
     if batch := batches.first():
         if not batch.is_linked:
             linking.link(batch)
-        _until_done(lambda: writing.write_some(batch))
+        run_in_steps(lambda: writing.write_some(batch))
         statements.forget_removed_sections(batch)
         batches.update(state=Batch.State.READY)
 
@@ -83,14 +75,8 @@ def write(batch_id: str) -> None:
 def apply(batch_id: str) -> None:
     batches = Batch.objects.filter(pk=batch_id, state=Batch.State.APPLYING)
     if batch := batches.first():
-        _until_done(lambda: accepting.apply_some(batch))
+        run_in_steps(lambda: accepting.apply_some(batch))
         batches.update(state=Batch.State.DONE)
-
-
-@app.task(name="imports.restore")
-def restore(project_id: str) -> None:
-    if job := Restore.objects.filter(project__id=project_id).first():
-        _until_done(lambda: restoring.restore_some(job))
 
 
 @app.task(name="imports.check_statements")

@@ -8,7 +8,7 @@ from django.db import transaction
 from pydantic import TypeAdapter, ValidationError
 
 from hark.accounts.actor import Right
-from hark.errors import Conflict, Invalid, Refusal
+from hark.base.errors import Conflict, Invalid, Refusal
 from hark.formats.documents.found import Found
 from hark.imports import statements
 from hark.imports.identity import (
@@ -23,11 +23,11 @@ from hark.imports.receiving import ERASED
 from hark.projects.access import changing
 from hark.projects.actions import open_memory
 from hark.projects.models import Project
-from hark.records.content import FIELDS, Content
+from hark.records.fields import FIELDS, Content
 from hark.records.kinds import KINDS, PERSONAL, Kind
 from hark.records.models import Original, Record, Revision
-from hark.records.proposal import Imported, Origin, Prepared, Proposal, prepare
-from hark.records.propose import Writer
+from hark.records.writing.request import Imported, Origin, Prepared, Proposal, prepare
+from hark.records.writing.writer import Writer
 
 AT_A_TIME = 50
 _CONTENT = TypeAdapter(Content)

@@ -8,8 +8,8 @@ from django.db import DatabaseError
 from django.db.models import Count, Min, QuerySet
 from redis import Redis, RedisError
 
-from hark import clock
 from hark.jobs.models import Job
+from hark.lib import clock
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 from django.db import models
 
-from hark import clock
+from hark.lib import clock
 
 
 class Job(models.Model):

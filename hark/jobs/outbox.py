@@ -11,9 +11,9 @@ from django.conf import settings
 from django.db import DatabaseError, connection, transaction
 from django.db.models import Q
 
-from hark import clock
 from hark.celery import app
 from hark.jobs.models import Job
+from hark.lib import clock
 
 logger = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager, contextmanager
 
 from django.db import close_old_connections, connections
 
-from hark import clock
 from hark.jobs import outbox
 from hark.jobs.models import Job, Lease
 from hark.jobs.tasks import relay_next
+from hark.lib import clock
 
 logger = logging.getLogger(__name__)
 

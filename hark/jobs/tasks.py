@@ -6,11 +6,11 @@ from uuid import UUID
 from django.db import close_old_connections
 from kombu.exceptions import OperationalError
 
-from hark import clock
 from hark.celery import app
 from hark.jobs import outbox
 from hark.jobs.health import broker_state
 from hark.jobs.models import Job
+from hark.lib import clock
 
 logger = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ from typing import Protocol
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from hark import clock
 from hark.ledger.models import Chain, Event
-from hark.prepared import Slot, prepared
-from hark.rows import insert
+from hark.lib import clock
+from hark.lib.compiled_queries import Slot, prepared
+from hark.lib.rows import insert
 
 HARK_ITSELF = "hark"
 _MOVE_HEAD = "UPDATE ledger_chain SET position = %s, hash = %s WHERE id = %s"

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from hark.database import snapshot
 from hark.ledger.gate import Ledgered
 from hark.ledger.models import GENESIS, Chain, Event, digest
+from hark.lib.database import snapshot
 
 RowSource = Callable[[int], Iterable[Ledgered]]
 

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from hark import limits
-from hark.errors import Invalid
+from hark.base import limits
+from hark.base.errors import Invalid
 from hark.text.plain import excerpt, items
 
 Moment = Annotated[

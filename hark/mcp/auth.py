@@ -10,8 +10,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from hark.accounts.actor import Actor
 from hark.accounts.bearer import authenticate
 from hark.accounts.quotas import check_rate
-from hark.database import explain_outage
-from hark.errors import OverLimit
+from hark.base.errors import OverLimit
+from hark.lib.database import explain_outage
 from hark.mcp.threads import in_thread
 
 

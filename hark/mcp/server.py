@@ -16,15 +16,15 @@ from starlette.applications import Starlette
 from starlette.middleware import Middleware
 
 from hark.accounts.actor import Actor
-from hark.database import explain_outage
-from hark.errors import Refusal
+from hark.base.errors import Refusal
+from hark.lib.database import explain_outage
 from hark.mcp.auth import Credential, Outages, RateLimit, Verifier
 from hark.mcp.threads import in_thread
 from hark.mcp.tool import Answer, Call
 from hark.mcp.tools import TOOLS
 from hark.text.markdown import inline
 from hark.text.plain import clip
-from hark.work.sessions import Hint
+from hark.work.sessions.lifecycle import Hint
 
 logger = logging.getLogger(__name__)
 

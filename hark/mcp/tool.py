@@ -12,7 +12,7 @@ from hark.accounts.quotas import check_monthly_cap
 from hark.mcp.arguments import Arguments, OnProject
 from hark.projects.access import get_project
 from hark.projects.models import Project
-from hark.work.sessions import Hint
+from hark.work.sessions.lifecycle import Hint
 
 A = TypeVar("A", bound=Arguments)
 

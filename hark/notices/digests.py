@@ -6,12 +6,12 @@ from django.conf import settings
 from django.core.mail import send_mail
 from django.urls import reverse
 
-from hark import clock
 from hark.accounts.actor import Actor
-from hark.errors import Invalid
+from hark.base.errors import Invalid
+from hark.lib import clock
 from hark.notices.models import Digest
-from hark.records import inbox
-from hark.records.staleness import doubts
+from hark.records.review import inbox
+from hark.records.review.staleness import doubts
 from hark.text.plain import excerpt
 
 EVERY = timedelta(days=1)

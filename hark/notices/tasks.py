@@ -3,9 +3,9 @@
 from django.conf import settings
 from django.db.models import F, QuerySet
 
-from hark import clock
 from hark.celery import app
 from hark.jobs.outbox import enqueue_once
+from hark.lib import clock
 from hark.notices import digests, webhooks
 from hark.notices.models import Digest, Webhook
 from hark.projects.models import State

@@ -8,15 +8,16 @@ import secrets
 from html import escape
 from urllib.parse import urlsplit
 
-from hark import clock, limits, outbound
 from hark.accounts.actor import Actor, Right
-from hark.errors import Invalid
+from hark.base import limits
+from hark.base.errors import Invalid
+from hark.lib import clock, outbound
+from hark.lib.sealing import Unsealable, seal, unseal
 from hark.notices.models import Webhook
 from hark.projects.access import changing, require
 from hark.projects.models import Project
 from hark.records.models import Revision
-from hark.records.queries import awaiting_review
-from hark.sealing import Unsealable, seal, unseal
+from hark.records.reading.queries import awaiting_review
 from hark.text.plain import excerpt
 
 LISTED = 10

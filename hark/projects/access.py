@@ -9,9 +9,9 @@ from django.db.models import QuerySet
 
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import Membership
-from hark.errors import Conflict, NotFound
+from hark.base.errors import Conflict, NotFound
 from hark.ledger.gate import Gate, open_gate
-from hark.prepared import Slot, prepared
+from hark.lib.compiled_queries import Slot, prepared
 from hark.projects.models import REACHABLE, Project
 
 _NO_SUCH_PROJECT = "There is no such project, or you cannot reach it. Send a code such as V-001."

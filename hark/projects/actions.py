@@ -2,10 +2,10 @@ from uuid import UUID
 
 from django.db import transaction
 
-from hark import limits
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import User
-from hark.errors import Conflict, Forbidden, Invalid
+from hark.base import limits
+from hark.base.errors import Conflict, Forbidden, Invalid
 from hark.jobs.outbox import enqueue, enqueue_once
 from hark.ledger.gate import open_gate
 from hark.ledger.models import Chain

@@ -3,9 +3,9 @@ import uuid
 from django.conf import settings
 from django.db import models
 
-from hark import clock
 from hark.accounts.models import User, Workspace
 from hark.ledger.models import Chain, digest
+from hark.lib import clock
 from hark.projects.trust import TrustLevel
 
 

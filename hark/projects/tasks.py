@@ -3,11 +3,11 @@ from datetime import timedelta
 from django.conf import settings
 from django.db import models
 
-from hark import clock
 from hark.celery import app
 from hark.jobs.outbox import NotYet, enqueue, enqueue_once
 from hark.ledger.models import Verification
 from hark.ledger.verify import verify_chain
+from hark.lib import clock
 from hark.projects.models import REACHABLE, Project, State
 
 ROWS_AT_A_TIME = 200

@@ -3,7 +3,7 @@
 import enum
 from dataclasses import dataclass
 
-from hark.errors import Invalid
+from hark.base.errors import Invalid
 
 
 class KindClass(enum.StrEnum):

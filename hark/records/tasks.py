@@ -5,21 +5,22 @@ from datetime import timedelta
 
 from django.db.models.functions import Coalesce
 
-from hark import clock
 from hark.celery import app
-from hark.database import drop_deleted_bytes
 from hark.jobs.outbox import NotYet, enqueue_once
 from hark.ledger.gate import HARK_ITSELF, open_gate
+from hark.lib import clock
+from hark.lib.database import drop_deleted_bytes
 from hark.projects.models import Project, State
 from hark.projects.trust import TrustLevel
-from hark.records import fulltext, policy, transitions
-from hark.records.index import reindex
+from hark.records import fulltext, policy
 from hark.records.kinds import REPORTS
 from hark.records.models import Citation, Record, Revision
 from hark.records.policy import Acceptance, Evidence
-from hark.records.propose import is_a_persons_call
-from hark.records.search import on_topic_of
-from hark.records.staleness import find_doubts
+from hark.records.review.staleness import find_doubts
+from hark.records.search.finding import on_topic_of
+from hark.records.search.index import reindex
+from hark.records.writing import transitions
+from hark.records.writing.writer import is_a_persons_call
 from hark.repos.actions import linked_repository, queue_export
 from hark.repos.activity import find_evidence
 from hark.repos.git import GitError

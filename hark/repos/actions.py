@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from hark.accounts.actor import Actor, Right
-from hark.errors import Conflict
+from hark.base.errors import Conflict
 from hark.jobs.outbox import NotYet, enqueue
 from hark.projects.access import require
 from hark.projects.models import Project

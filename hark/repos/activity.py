@@ -7,14 +7,15 @@ from urllib.parse import unquote
 
 from django.db.models import Q, QuerySet, prefetch_related_objects
 
-from hark.prepared import Slot, prepared
+from hark.lib.compiled_queries import Slot, prepared
 from hark.projects.models import Project
+from hark.repos.forges import publication_in
 from hark.repos.models import BranchCommit, Commit, Observation, Publication, Tag
 from hark.text.globs import covers
 
 COMMITS_SEARCHED = 2000
 
-_PUBLICATION = re.compile(r"#(\d{1,12})|(https?://.+/(?:pull/\d{1,12}|releases/tag/[^?#]+))\S*")
+_PULL_REQUEST_NUMBER = re.compile(r"#(\d{1,12})")
 _HASH = re.compile(r"(?:https?://\S+/commits?/)?([0-9a-f]{7,64})(?:[/?#]\S*)?", re.IGNORECASE)
 _EVIDENCE_URL = re.compile(
     r"https?://[^\s<>()\[\]\"']{1,200}?"
@@ -112,15 +113,14 @@ def find_evidence(project: Project, cited: str) -> Found | None:
     """Resolve a hash, an unambiguous prefix of one, a commit's URL, a tag's name, or a
     pull request or release. Those two have numbers and names everywhere, so the whole URL counts.
     """
-    if match := _PUBLICATION.fullmatch(cited):
-        live = Publication.objects.filter(repository_id=project.pk, removed=False)
-        url = (match[2] or "").rstrip("/")
-        key = match[1] or unquote(url.partition("/releases/tag/")[2] or url.rpartition("/")[2])
-        for each in live.filter(key=key.replace("\0", "")):
-            is_named = unquote(each.url).lower() == unquote(url).lower()
-            if is_named or (match[1] and each.kind == Publication.Kind.PULL_REQUEST):
-                return Found(each)
-        return None
+    live = Publication.objects.filter(repository_id=project.pk, removed=False)
+    if match := _PULL_REQUEST_NUMBER.fullmatch(cited):
+        pull_request = live.filter(kind=Publication.Kind.PULL_REQUEST, key=match[1]).first()
+        return Found(pull_request) if pull_request else None
+    if named := publication_in(cited):
+        url, key = named
+        same = (each for each in live.filter(key=key) if unquote(each.url).lower() == url.lower())
+        return next(map(Found, same), None)
     if match := _HASH.fullmatch(cited):
         prefix = match[1].lower()
         # A range, unlike LIKE, uses the index on both databases.

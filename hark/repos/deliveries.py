@@ -7,10 +7,10 @@ from uuid import UUID
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 
-from hark import clock
 from hark.accounts.actor import Actor, Right
-from hark.errors import Forbidden
+from hark.base.errors import Forbidden
 from hark.jobs.outbox import enqueue
+from hark.lib import clock
 from hark.projects.access import require
 from hark.repos.forges import FORGES
 from hark.repos.models import Delivery, Repository

@@ -3,7 +3,7 @@
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from hark.sealing import seal
+from hark.lib.sealing import seal
 
 
 def new_deploy_key() -> tuple[str, str]:

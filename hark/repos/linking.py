@@ -4,19 +4,19 @@ import re
 from pathlib import Path
 from typing import Any
 
-from hark import limits
 from hark.accounts.actor import Actor, Right
-from hark.errors import Forbidden, Invalid
+from hark.base import limits
+from hark.base.errors import Forbidden, Invalid
 from hark.jobs.outbox import enqueue
+from hark.lib.sealing import seal
 from hark.projects.access import changing, require
 from hark.projects.models import Project
 from hark.repos import locations
 from hark.repos.actions import linked_repository, queue_export
 from hark.repos.deploy_keys import new_deploy_key
-from hark.repos.forges import FORGES
+from hark.repos.forges import FORGES, forge_at
 from hark.repos.git import Git, GitError
 from hark.repos.models import Repository
-from hark.sealing import seal
 from hark.text.remotes import remote_name
 
 DEFAULT_EXPORT_BRANCH = "hark/record"
@@ -123,7 +123,7 @@ def _remote(
         "token_user": seal(remote.user) if token_in_url else kept.token_user,
         "deploy_key": deploy_key,
         "public_key": public_key,
-        "forge": forge or ("github" if remote.host == "github.com" else ""),
+        "forge": forge or forge_at(remote.host),
         **({"throttled_until": None, "forge_error": ""} if token else {}),  # it has its own quota
     }
 

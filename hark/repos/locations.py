@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
-from hark import outbound
-from hark.errors import Invalid
+from hark.base.errors import Invalid
+from hark.lib import outbound
+from hark.repos.forges import FORGES
 
 _SCP_LIKE = re.compile(r"([\w.-]+)@([\w.-]+):(?!/)(.*)|([\w.-]+)@([\w.-]+):(/.*)")
 _HOST = re.compile(r"[a-z0-9][a-z0-9.-]*|[0-9a-f:]+")
@@ -62,7 +63,8 @@ def parse(location: str) -> tuple[Remote, str]:
     address = parts.netloc.rpartition("@")[2]
     if parts.scheme == "ssh":
         address, token = f"{user}@{address}" if user else address, ""
-    elif token in ("", "x-oauth-basic"):  # as in `https://TOKEN@host/`
+    elif token in ("", *(forge.url_token_password for forge in FORGES.values())):
+        # As in `https://TOKEN@host/`
         user, token = "", user
     port = port or _DEFAULT_PORTS[parts.scheme]
     url = f"{parts.scheme}://{address}{parts.path}"

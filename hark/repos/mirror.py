@@ -11,12 +11,13 @@ from contextlib import contextmanager
 
 from django.conf import settings
 
-from hark.errors import Invalid
+from hark.base.errors import Invalid
+from hark.lib.sealing import unseal
 from hark.repos import locations
+from hark.repos.forges import TOKEN_USER
 from hark.repos.git import MEMORY_LIMITS, GitError
 from hark.repos.models import Repository
 from hark.repos.refs import ORIGIN
-from hark.sealing import unseal
 from hark.text.plain import excerpt
 from hark.text.secrets import scrub
 
@@ -146,7 +147,7 @@ class Mirror:
             yield environment | {"GIT_SSH_COMMAND": shlex.join(ssh)}
 
     def _basic(self) -> str:
-        user = unseal(self.repository.token_user) or "x-access-token"
+        user = unseal(self.repository.token_user) or TOKEN_USER
         return base64.b64encode(f"{user}:{unseal(self.repository.token)}".encode()).decode()
 
     def _error(self, complaint: str) -> GitError:

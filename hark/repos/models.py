@@ -4,8 +4,8 @@ from urllib.parse import quote
 from django.conf import settings
 from django.db import models
 
-from hark import clock
 from hark.ledger.models import digest
+from hark.lib import clock
 from hark.projects.models import Project
 from hark.repos import locations
 from hark.repos.git import Git

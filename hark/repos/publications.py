@@ -5,12 +5,12 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from hark import clock
 from hark.jobs.outbox import enqueue
+from hark.lib import clock
+from hark.lib.sealing import unseal
 from hark.repos.forges import FORGES
 from hark.repos.forges.base import Forge, ForgeError, News, Throttled
 from hark.repos.models import Publication, Repository
-from hark.sealing import unseal
 from hark.text.plain import excerpt
 from hark.text.secrets import scrub
 

@@ -11,17 +11,17 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from hark import clock
-from hark.database import batched
 from hark.jobs.leases import lease
 from hark.jobs.outbox import enqueue
+from hark.lib import clock
+from hark.lib.database import batched
+from hark.lib.sealing import Unsealable
 from hark.projects.models import Project
 from hark.repos import publications
 from hark.repos.git import Git, GitError, LoggedCommit
 from hark.repos.mirror import Mirror
 from hark.repos.models import BranchCommit, Repository, Tag
 from hark.repos.refs import Refs
-from hark.sealing import Unsealable
 from hark.text import exported
 from hark.text.plain import excerpt
 from hark.text.secrets import scrub

@@ -3,12 +3,15 @@ from datetime import timedelta
 
 from django.conf import settings
 
-from hark import clock
 from hark.celery import app
 from hark.jobs.outbox import enqueue_once
+from hark.lib import clock
 from hark.projects.models import State
+from hark.repos.forges import FORGES
 from hark.repos.models import Repository
 from hark.repos.sync import exclusively, sync
+
+MINUTES_BETWEEN_POLLS = 2
 
 
 @app.task(name="repos.sync")
@@ -22,7 +25,9 @@ def sync_all() -> None:
     """A folder at every turn; a forge less often, and less still without a token."""
     active = Repository.objects.filter(project__state=State.ACTIVE)
     for repository in active.exclude(location="").defer("refs"):
-        minutes = 5 if repository.forge and not repository.token else 2
+        minutes = MINUTES_BETWEEN_POLLS
+        if repository.forge and not repository.token:
+            minutes = FORGES[repository.forge].minutes_between_anonymous_polls
         is_fresh = repository.tried_at and clock.now() - repository.tried_at < timedelta(
             minutes=minutes
         )

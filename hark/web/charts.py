@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hark.work.weeks import Week
+from hark.work.sessions.weeks import Week
 
 WIDTH, TOP, BASE, BAR = 320, 18, 110, 24
 MOST_SERIES = 5

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from hark.records.content import Content
+from hark.records.fields import Content
 
 MOST_WORDS = 4000  # difflib is quadratic; past this, old and new are shown whole
 

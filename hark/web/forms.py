@@ -10,12 +10,13 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.forms.renderers import TemplatesSetting
 
-from hark import limits
 from hark.accounts.models import Role
-from hark.errors import Conflict, Invalid
+from hark.base import limits
+from hark.base.errors import Conflict, Invalid
 from hark.projects.trust import TrustLevel
-from hark.records.content import FIELDS, Content
+from hark.records.fields import FIELDS, Content
 from hark.records.kinds import Kind
+from hark.repos.forges import FORGES
 from hark.repos.linking import DEFAULT_EXPORT_BRANCH
 from hark.work.models import Harness
 
@@ -172,8 +173,8 @@ class RepositoryForm(Form):
     forge = forms.ChoiceField(
         label="Pull requests and releases",
         choices=[
-            ("", "Only if it is on github.com"),
-            ("github", "From GitHub or Enterprise Server"),
+            ("", f"Only if it is on {' or '.join(each.public_host for each in FORGES.values())}"),
+            *((name, f"From {forge.label}") for name, forge in FORGES.items()),
         ],
         required=False,
     )

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
-from hark.errors import Refusal
+from hark.base.errors import Refusal
 
 
 class RefusalPages(MiddlewareMixin):

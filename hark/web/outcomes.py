@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from hark.errors import Conflict, Invalid, Refusal
+from hark.base.errors import Conflict, Invalid, Refusal
 from hark.projects.access import as_uuid
 from hark.records.models import Record
 

@@ -7,8 +7,8 @@ from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.backends.db import SessionStore
 from django.http import parse_cookie
 
-from hark import limits
 from hark.accounts.models import Membership, Role
+from hark.base import limits
 
 
 def is_an_archive_upload(headers: Mapping[str, str]) -> bool:

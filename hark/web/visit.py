@@ -13,7 +13,7 @@ from hark.accounts.actor import Actor, Right
 from hark.accounts.models import User
 from hark.projects.access import find_memory, get_project, list_memberships, require
 from hark.projects.models import Project
-from hark.records.inbox import count_waiting
+from hark.records.review.inbox import count_waiting
 from hark.web import navigation
 from hark.web.paging import Page, paged
 

@@ -5,6 +5,6 @@ class WorkConfig(AppConfig):
     name = "hark.work"
 
     def ready(self) -> None:
-        from hark.records.erasure import register_eraser
+        from hark.records.review.erasure import register_eraser
 
         register_eraser(lambda record: record.line_checks.all().delete())

@@ -5,8 +5,8 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from hark import clock
 from hark.accounts.models import User
+from hark.lib import clock
 from hark.projects.models import Project
 from hark.records.models import Record
 
@@ -69,6 +69,14 @@ class Session(models.Model):
         """Near enough for the idle sweep, and it spares a busy agent a commit on each call."""
         since = (clock.now() - self.last_seen_at).total_seconds()
         return 0 <= since < settings.HARK_SESSION_IDLE_SECONDS / 500
+
+    @property
+    def open_draft(self) -> Record | None:
+        """The handoff that Hark drafted for this session, while nobody has confirmed it."""
+        handoff = self.handoff
+        if handoff is None or handoff.superseded_by_id:
+            return None
+        return handoff if handoff.pending and handoff.pending.is_draft else None
 
     @property
     def user_name(self) -> str:

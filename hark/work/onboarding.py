@@ -6,18 +6,18 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Q
 
-from hark import limits
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import Workspace
+from hark.base import limits
 from hark.projects import actions
 from hark.projects.access import changing, list_projects, rights_on
 from hark.projects.models import Project
-from hark.records.content import Content
+from hark.records.fields import Content
 from hark.records.kinds import KINDS
 from hark.records.models import Record
-from hark.records.proposal import Origin, Proposal, prepare
-from hark.records.propose import Writer, propose
-from hark.records.review import set_pinned
+from hark.records.review.verdicts import set_pinned
+from hark.records.writing.request import Origin, Proposal, prepare
+from hark.records.writing.writer import Writer, propose
 from hark.repos.linking import link_repository
 from hark.text.remotes import remote_name
 from hark.text.secrets import scrub

@@ -2,13 +2,13 @@ from datetime import timedelta
 
 from django.conf import settings
 
-from hark import clock
+from hark.base.errors import Refusal
 from hark.celery import app
-from hark.errors import Refusal
+from hark.lib import clock
 from hark.projects.models import Project
-from hark.work.drafts import stop
-from hark.work.lessons import check_citations
 from hark.work.models import Session
+from hark.work.reports.drafts import stop
+from hark.work.reports.lessons import check_citations
 
 
 @app.task(name="work.sweep")

@@ -6,10 +6,12 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from hark import limits
+from hark.base import limits
 from hark.projects.models import Project
-from hark.records import areas, history, visibility
+from hark.records import visibility
+from hark.records.history import past
 from hark.records.models import Change, Record
+from hark.records.reading import areas
 from hark.repos.activity import COMMITS_SEARCHED, observed_commits
 from hark.repos.models import Commit
 from hark.text import globs
@@ -56,7 +58,7 @@ def _timeline(
     paths: list[str] | None,
     before: datetime | None,
 ) -> Timeline:
-    changes, commits = history.timeline(project), observed_commits(project).prefetch_related("tags")
+    changes, commits = past.timeline(project), observed_commits(project).prefetch_related("tags")
     sessions = project.sessions.select_related("user", "handoff").order_by("-started_at")
     if before:
         changes, commits = changes.filter(at__lt=before), commits.filter(at__lt=before)

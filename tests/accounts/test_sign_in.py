@@ -12,7 +12,7 @@ import pytest
 from django.test import Client
 
 from hark.accounts.models import User
-from hark.accounts.recovery import reset_link
+from hark.ops.recovery import reset_link
 from tests.cast import PASSWORD
 
 

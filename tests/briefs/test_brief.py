@@ -8,7 +8,7 @@ from hark.accounts.actor import Actor
 from hark.briefs.brief import compose
 from hark.briefs.request import BriefRequest
 from hark.projects.models import Project
-from hark.records.content import Content
+from hark.records.fields import Content
 from hark.records.kinds import KINDS
 from tests.bulk import fill
 from tests.cast import run_jobs, titles

@@ -151,7 +151,7 @@ def test_a_batch_cannot_be_accepted_unread_and_an_abandoned_one_is_dropped(team,
 
 
 def test_an_import_has_a_limit(team, agent, monkeypatch):
-    monkeypatch.setattr("hark.limits.IMPORTED_FILES", 1)
+    monkeypatch.setattr("hark.base.limits.IMPORTED_FILES", 1)
     files = [{"path": name, "content": ""} for name in "ab"]
     response = agent.api("post", f"projects/{team.code}/imports/", {"files": files})
     assert "at most 1 files" in response.json()["detail"]

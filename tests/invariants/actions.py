@@ -4,7 +4,7 @@ import random
 
 from hark.projects.trust import TrustLevel
 from hark.records.models import Change
-from hark.records.undo import VERDICTS
+from hark.records.review.undo import VERDICTS
 from tests.cast import ok
 from tests.imports.samples import adr
 

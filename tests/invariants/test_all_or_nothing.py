@@ -11,7 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection, transaction
 from django.db.backends.utils import CursorWrapper
 
-from hark.imports.models import Restore
+from hark.archives.models import Restore
 from hark.jobs.models import Lease
 from hark.jobs.outbox import enqueue
 from hark.ledger import triggers

@@ -6,8 +6,8 @@ from itertools import count
 
 import pytest
 
+from hark.records.brief_groups import place
 from hark.records.models import Record, Revision, SearchEntry, Tally
-from hark.records.shelves import place
 from tests.cast import exhaustive, exported
 from tests.invariants.actions import Player
 

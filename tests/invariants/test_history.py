@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from hark import clock
+from hark.lib import clock
 from hark.projects.models import Project
 from tests.cast import exhaustive, run_jobs
 from tests.invariants.actions import Player

@@ -1,6 +1,6 @@
 from urllib.parse import urlencode
 
-from hark import clock
+from hark.lib import clock
 from tests.cast import ok
 
 

@@ -11,7 +11,7 @@ import pytest
 from django.conf import settings
 
 from hark.ledger.models import Event
-from hark.outbound import is_public
+from hark.lib.outbound import is_public
 from hark.repos.models import Repository
 from tests.cast import ok
 from tests.forge import TOKEN

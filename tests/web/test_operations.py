@@ -5,7 +5,7 @@ import logging
 from django.db import IntegrityError
 
 from hark.jobs import outbox
-from hark.logs import DiscreetFormatter
+from hark.lib.logs import DiscreetFormatter
 from tests.cast import run_due
 from tests.journeys.harness import free_port
 
@@ -46,7 +46,7 @@ def test_logs_say_where_it_failed_and_hold_no_token_or_text(owner, agent, caplog
     link = owner.invite(role="member")
     caplog.handler.setFormatter(DiscreetFormatter())
     caplog.set_level(logging.WARNING)
-    monkeypatch.setattr("hark.records.transitions.queue", fail)
+    monkeypatch.setattr("hark.records.writing.transitions.queue", fail)
     monkeypatch.setattr("hark.accounts.invitations.find", fail)
     assert "safe to send it again" in agent.refused("add_journal_entry", kind="note", title=words)
     agent.rpc("tools/call", {"name": [words], "arguments": words})

@@ -3,13 +3,13 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from hark import clock
 from hark.accounts.actor import Actor
 from hark.accounts.models import Membership, Token, User
 from hark.imports.models import Batch, Item
+from hark.lib import clock
 from hark.projects.actions import open_memory
 from hark.projects.models import Project
-from hark.records.content import Content
+from hark.records.fields import Content
 from hark.repos.models import Commit
 from tests.bulk import analyse, fill
 

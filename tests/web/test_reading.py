@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hark import clock
+from hark.lib import clock
 from hark.records.models import Revision
 from hark.web.markdown import rendered
 from tests.cast import ok, run_jobs, run_task

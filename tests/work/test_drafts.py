@@ -1,4 +1,4 @@
-from hark.errors import Conflict
+from hark.base.errors import Conflict
 from hark.records.models import Record
 from hark.work.models import Session
 from tests.cast import later, run_task
@@ -112,7 +112,7 @@ def test_a_draft_that_is_refused_keeps_no_session_open(agent, monkeypatch):
 
     for title in ("One", "Two"):
         agent.write("note", title, session_id=agent.brief()["session_id"])
-    monkeypatch.setattr("hark.work.drafts.propose", refuse)
+    monkeypatch.setattr("hark.work.reports.drafts.propose", refuse)
     sweep(46)
     assert [each.ending for each in Session.objects.all()] == ["stopped"] * 2
 

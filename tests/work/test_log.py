@@ -7,7 +7,7 @@ from django.db.models import F
 
 from hark.projects.models import Project
 from hark.records.models import Revision
-from hark.work.weeks import recent_weeks
+from hark.work.sessions.weeks import recent_weeks
 from tests.cast import later
 from tests.work.hooks import captured
 

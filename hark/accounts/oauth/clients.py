@@ -12,7 +12,7 @@ from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
 
 from hark.accounts.hashers import ClientSecretHasher
-from hark.names import CLI_CLIENT, LOOPBACK
+from hark.base.names import CLI_CLIENT, LOOPBACK
 from hark.text.plain import one_line
 
 GRANT_TYPES = ["authorization_code", "refresh_token", Client.GrantType.DEVICE_CODE]

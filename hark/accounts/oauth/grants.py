@@ -8,7 +8,7 @@ from django.db import transaction
 from hark.accounts.actor import Actor
 from hark.accounts.models import Grant
 from hark.accounts.oauth.clients import is_this_server
-from hark.errors import NotFound
+from hark.base.errors import NotFound
 
 
 def grant_id_of(token: OAuthToken) -> UUID:

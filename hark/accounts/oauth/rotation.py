@@ -10,9 +10,9 @@ from cryptography.fernet import Fernet, InvalidToken
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 
-from hark import clock
 from hark.accounts.models import Grant, Rotation
 from hark.accounts.oauth import grants
+from hark.lib import clock
 
 GRACE = timedelta(seconds=30)
 

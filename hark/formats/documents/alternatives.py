@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from hark import limits
+from hark.base import limits
 from hark.formats.documents.markup import fold, plain, words
 from hark.formats.documents.options import NUMBER, Option, options_in, options_under
 from hark.formats.documents.outline import Outline

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from hark import limits
+from hark.base import limits
 from hark.formats.documents.markup import BULLET, cells, fold, plain, unbulleted
 from hark.formats.documents.outline import Outline, Section
 from hark.formats.documents.vocabulary import role

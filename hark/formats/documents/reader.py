@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from hark import limits
+from hark.base import limits
 from hark.formats.documents import guidance
 from hark.formats.documents.decision import read_decision
 from hark.formats.documents.encoding import decode

@@ -4,7 +4,7 @@ import json
 import os
 from typing import Any
 
-from hark.hooks.checkout import find_checkout
+from hark.client.checkout import find_checkout
 from hark.hooks.event import Event, Kind, Reply
 from hark.hooks.harnesses.common import Payload, file_edit, is_handoff
 

@@ -4,21 +4,23 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from hark.base.errors import Invalid
 from hark.briefs.entries import entries_text, whole_record_text
-from hark.errors import Invalid
 from hark.mcp.arguments import Moment, OnProject
 from hark.mcp.tool import Answer, Call, tool
 from hark.projects.models import Project
-from hark.records import memory, queries, search
-from hark.records.lines import observed_line
 from hark.records.models import Record
-from hark.records.present import record_json, whole_record_json
+from hark.records.reading import queries
+from hark.records.reading.lines import observed_line
+from hark.records.reading.present import record_json, whole_record_json
+from hark.records.search import finding
+from hark.records.writing import personal
 from hark.repos.actions import repository_activity
 from hark.repos.activity import observation_json
 from hark.text.markdown import inline
-from hark.work import sessions
-from hark.work.plan import FIELD_OF_KIND
-from hark.work.receipts import leave_receipt_for
+from hark.work.reports.plan import FIELD_OF_KIND
+from hark.work.sessions import lifecycle
+from hark.work.sessions.receipts import leave_receipt_for
 
 CANDIDATES = 50
 INDEX_PAGE = 100
@@ -35,7 +37,9 @@ class CheckChange(OnProject):
 def check_change(call: Call, arguments: CheckChange) -> Answer:
     """Before you edit: the rules and failed attempts that bear on a change."""
     project = call.project(arguments)
-    found = search.check_change(call.actor, project, paths=arguments.paths, intent=arguments.intent)
+    found = finding.check_change(
+        call.actor, project, paths=arguments.paths, intent=arguments.intent
+    )
     return _entries(call, project, "check_change", found, none="Nothing in force bears on it.")
 
 
@@ -54,9 +58,9 @@ def context_search(call: Call, arguments: Search) -> Answer:
     query, limit = arguments.query, arguments.limit
     if arguments.personal:
         _refuse_filters(arguments.kind)
-        found = memory.search_own(call.actor, project, query, limit=limit)
+        found = personal.search_own(call.actor, project, query, limit=limit)
     else:
-        found = search.search(call.actor, project, query, kind=arguments.kind, limit=limit)
+        found = finding.search(call.actor, project, query, kind=arguments.kind, limit=limit)
     return _entries(call, project, "context_search", found, none="Nothing in force matches.")
 
 
@@ -74,7 +78,7 @@ def context_list(call: Call, arguments: Index) -> Answer:
     records = queries.list_records(call.actor, project, kind=arguments.kind, area=arguments.area)
     if arguments.personal:
         _refuse_filters(arguments.kind, arguments.area)
-        records = memory.in_force(call.actor, project).order_by("-created_position")
+        records = personal.in_force(call.actor, project).order_by("-created_position")
     page = queries.page_of(records, cursor=arguments.cursor, limit=INDEX_PAGE)
     leave_receipt_for(call.actor, project, call.hint, "context_list", page.items)
     whole: list[Any] = [record_json(record, cut=True) for record in page.items]
@@ -91,7 +95,7 @@ class Read(OnProject):
 def context_read(call: Call, arguments: Read) -> Answer:
     """Read one record whole, with its history. Check its label: it may be only a proposal."""
     project = call.project(arguments)
-    record = memory.get_shared_or_own(call.actor, project, arguments.id)
+    record = personal.get_shared_or_own(call.actor, project, arguments.id)
     leave_receipt_for(call.actor, project, call.hint, "context_read", [record], with_pending=True)
     whole = whole_record_json(record)
     return Answer(whole, whole_record_text(whole))
@@ -154,7 +158,7 @@ def get_repo_activity(call: Call, arguments: Activity) -> Answer:
     """Recent commits, tags, merged pull requests and releases of the linked repository, in their
     authors' words."""
     project = call.project(arguments)
-    session = sessions.for_reading(call.actor, project, call.hint)
+    session = lifecycle.for_reading(call.actor, project, call.hint)
     activity = repository_activity(
         call.actor,
         project,

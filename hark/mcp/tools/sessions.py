@@ -9,10 +9,12 @@ from hark.briefs.entries import entries_text, written_text
 from hark.briefs.request import BriefRequest, Depth, Mode
 from hark.mcp.arguments import Arguments, OnProject, Write
 from hark.mcp.tool import Answer, Call, tool
-from hark.records.content import FIELDS, Content
-from hark.records.present import record_json, written_json
-from hark.work import drafts, handoffs, lessons, sessions
+from hark.records.fields import FIELDS, Content
+from hark.records.reading.present import record_json
+from hark.records.writing.result import written_json
 from hark.work.models import LineCheck
+from hark.work.reports import drafts, handoffs, lessons
+from hark.work.sessions import lifecycle
 
 
 class GetBrief(OnProject):
@@ -117,7 +119,7 @@ class CloseSession(Arguments):
 @tool(read_only=False)
 def close_session(call: Call, arguments: CloseSession) -> Answer:
     """End your session without a handoff, when nothing is worth passing on."""
-    session = sessions.close(call.actor, call.hint, reason=arguments.reason)
+    session = lifecycle.close(call.actor, call.hint, reason=arguments.reason)
     if session is None:
         return _nothing_closed()
     return Answer({"closed": True, "session_id": str(session.pk)}, "The session is closed.")
@@ -131,7 +133,7 @@ def session_stopped(call: Call, arguments: Write) -> Answer:
     if session is None:
         return _nothing_closed()
     result = {"closed": True, "session_id": str(session.pk)}
-    if draft := handoffs.open_draft(session):
+    if draft := session.open_draft:
         record = record_json(draft)
         text = f"The session is closed, with a draft.\n{entries_text([record], none='')}"
         return Answer({**result, "draft": record}, text)

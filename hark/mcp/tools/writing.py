@@ -8,12 +8,12 @@ from pydantic import Field
 from hark.briefs.entries import written_text
 from hark.mcp.arguments import Write
 from hark.mcp.tool import Answer, Call, tool
-from hark.records.content import FIELDS, Content
-from hark.records.edits import Entry
+from hark.records.fields import FIELDS, Content
 from hark.records.kinds import KINDS
-from hark.records.present import written_json
-from hark.work import journal
-from hark.work.plan import FIELD_OF_KIND, update_plan
+from hark.records.writing.edits import Entry
+from hark.records.writing.result import written_json
+from hark.work.reports import journal
+from hark.work.reports.plan import FIELD_OF_KIND, update_plan
 
 
 class AddEntry(Write):

@@ -2,9 +2,9 @@
 
 from django.db import models
 
-from hark import clock
 from hark.accounts.models import User
 from hark.ledger.models import digest
+from hark.lib import clock
 from hark.projects.models import Project
 from hark.records.models.record import Applicability, Record, Revision, new_salt
 

@@ -3,7 +3,7 @@
 from django.db import models
 from django.db.models import Q
 
-from hark import clock
+from hark.lib import clock
 from hark.projects.models import Project
 from hark.records.models.record import Record, Revision
 
@@ -30,7 +30,7 @@ class Doubt(models.Model):
 class SearchEntry(models.Model):
     """The terms of a record in force. `fulltext` puts the database's index on this table."""
 
-    id = models.BigIntegerField(primary_key=True)  # see `fulltext.id_range`
+    id = models.BigIntegerField(primary_key=True)  # see `search.candidates.id_range`
     record = models.OneToOneField(Record, models.CASCADE, related_name="search_entry")
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     kind = models.CharField(max_length=20)

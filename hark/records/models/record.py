@@ -8,11 +8,11 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from hark import clock
 from hark.accounts.models import User
 from hark.ledger.models import digest
+from hark.lib import clock
 from hark.projects.models import Project
-from hark.records.content import FIELDS, Content
+from hark.records.fields import FIELDS, Content
 from hark.records.kinds import KINDS, RULES, Kind
 from hark.records.policy import APPROVED, IMPORTED, Acceptance
 

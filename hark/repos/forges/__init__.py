@@ -1,6 +1,25 @@
-"""Pull requests and releases, from forges' APIs. A second forge is one module, named here."""
+"""All that is particular to a forge. A second one is one module, named in `FORGES`."""
+
+import re
+from urllib.parse import unquote
 
 from hark.repos.forges.base import Forge
-from hark.repos.forges.github import GitHub
+from hark.repos.forges.github import TOKEN_USER, GitHub
+
+__all__ = ["FORGES", "TOKEN_USER", "forge_at", "publication_in"]
 
 FORGES: dict[str, type[Forge]] = {"github": GitHub}
+
+
+def forge_at(host: str) -> str:
+    """The name of the forge whose public site this is, if any."""
+    return next((name for name, forge in FORGES.items() if forge.public_host == host), "")
+
+
+def publication_in(link: str) -> tuple[str, str] | None:
+    """The plain URL and the key of the pull request or release that a link leads to."""
+    for forge in FORGES.values():
+        if match := re.fullmatch(rf"(https?://.+{forge.publication_path})\S*", link):
+            key = match[2] or match[3]
+            return unquote(match[1].rstrip("/")), unquote(key.rstrip("/")).replace("\0", "")
+    return None

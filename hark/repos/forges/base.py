@@ -4,9 +4,10 @@ import abc
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from hark.repos.locations import Remote
+if TYPE_CHECKING:
+    from hark.repos.locations import Remote
 
 
 class ForgeError(Exception):
@@ -38,7 +39,15 @@ class News:
 
 
 class Forge(abc.ABC):
-    def __init__(self, remote: Remote, token: str, *, is_trusted: bool) -> None:
+    label: ClassVar[str]  # on the settings page
+    public_host: ClassVar[str]  # a repository there is known to be on this forge
+    minutes_between_anonymous_polls: ClassVar[int]
+    url_token_password: ClassVar[str]  # marks the user's name in a clone URL as a token
+    publication_path: ClassVar[
+        str
+    ]  # a pattern that captures a pull request's number, or else a tag
+
+    def __init__(self, remote: "Remote", token: str, *, is_trusted: bool) -> None:
         self.remote, self.token, self.is_trusted = remote, token, is_trusted
 
     @abc.abstractmethod

@@ -8,9 +8,10 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from urllib.parse import quote, urljoin
 
-from hark import clock, outbound
+from hark.lib import clock, outbound
 from hark.repos.forges.base import Forge, ForgeError, News, Published, Throttled
 
+TOKEN_USER = "x-access-token"  # its apps' tokens need this name; other forges take any
 PAGES_A_POLL = 30
 _DELETED_USER = "ghost"  # as GitHub shows one
 _COMPLAINTS = {
@@ -27,9 +28,15 @@ class _Page(NamedTuple):
 
 
 class GitHub(Forge):
+    label = "GitHub or Enterprise Server"
+    public_host = "github.com"
+    minutes_between_anonymous_polls = 5  # it allows 60 requests an hour without a token
+    url_token_password = "x-oauth-basic"
+    publication_path = r"/(?:pull/(\d{1,12})|releases/tag/([^?#]+))"
+
     @property
     def api(self) -> str:
-        is_hosted = self.remote.host == "github.com"
+        is_hosted = self.remote.host == self.public_host
         return "https://api.github.com/" if is_hosted else f"{self.remote.site}/api/v3/"
 
     def url_of(self, kind: str, key: str) -> str:

@@ -1,0 +1,1 @@
+"""allauth's OAuth views, behind Hark's guards and with its consent pages."""

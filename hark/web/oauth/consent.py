@@ -15,8 +15,8 @@ from django.shortcuts import render
 from django.utils.decorators import method_decorator
 
 from hark.accounts.oauth import clients
-from hark.errors import Invalid
-from hark.names import LOOPBACK
+from hark.base.errors import Invalid
+from hark.base.names import LOOPBACK
 from hark.web.oauth.parameters import edited, known_scopes
 
 

@@ -17,7 +17,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET
 
 from hark.accounts.oauth import clients, grants, rotation
-from hark.names import CLI_CLIENT
+from hark.base.names import CLI_CLIENT
 from hark.web.oauth.parameters import edited, known_scopes
 
 _ENDPOINTS = {

@@ -9,15 +9,17 @@ from django.utils.safestring import SafeString
 from django.utils.text import slugify
 from django.utils.timesince import timesince
 
-from hark import clock, limits
 from hark.accounts.actor import Actor
 from hark.accounts.first_owner import needs_owner
 from hark.accounts.models import User
-from hark.records import inbox, lines, present
-from hark.records.evidence import told_content
+from hark.base import limits
+from hark.lib import clock
 from hark.records.models import Record, Revision
-from hark.records.queries import MOST_COUNTED
-from hark.records.review import is_open_to_verdict
+from hark.records.reading import lines, present
+from hark.records.reading.evidence import told_content
+from hark.records.reading.queries import MOST_COUNTED
+from hark.records.review import inbox
+from hark.records.review.verdicts import is_open_to_verdict
 from hark.web import diff, markdown
 
 register = template.Library()

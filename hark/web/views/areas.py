@@ -6,7 +6,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Right
-from hark.records import areas as actions
+from hark.records.reading import areas as actions
 from hark.web.views.history import older_than
 from hark.web.visit import Visit, project_view
 from hark.work import timelines

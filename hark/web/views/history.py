@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from hark import clock
 from hark.accounts.models import User
 from hark.jobs.outbox import is_owed
 from hark.ledger.models import Verification
+from hark.lib import clock
 from hark.projects.access import as_uuid
 from hark.projects.actions import request_verification
-from hark.records import history
+from hark.records.history import past
 from hark.web.forms import AsOfForm, SpanForm
 from hark.web.visit import Visit, project_view
 from hark.work import timelines
@@ -39,8 +39,8 @@ def older_than(visit: Visit) -> datetime | None:
 def as_of(visit: Visit) -> HttpResponse:
     form = AsOfForm(visit.request.GET or None, initial={"at": clock.now()})
     moment = _inclusive(form.cleaned_data["at"] if form.is_valid() else None) or clock.now()
-    page = visit.page(history.as_of(visit.actor, visit.project, moment), 50)
-    records = history.rewound(visit.project, list(page))
+    page = visit.page(past.as_of(visit.actor, visit.project, moment), 50)
+    records = past.rewound(visit.project, list(page))
     context = {"form": form, "moment": moment, "page": page, "records": records}
     return visit.render("project/as_of.html", status=form.status, **context)
 
@@ -52,11 +52,11 @@ def changes(visit: Visit) -> HttpResponse:
     span = form.cleaned_data if form.is_valid() else {}
     since, page, differences = span.get("since") or a_week_ago, None, []
     with form.showing_refusals():
-        changed = history.changed_between(
+        changed = past.changed_between(
             visit.actor, visit.project, since, _inclusive(span.get("until"))
         )
         page = visit.page(changed, 30)
-        differences = history.differences(visit.project, list(page), since)
+        differences = past.differences(visit.project, list(page), since)
     context = {"form": form, "page": page, "differences": differences}
     return visit.render("project/changes.html", status=form.status, **context)
 

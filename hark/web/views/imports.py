@@ -10,10 +10,10 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from hark.accounts.actor import Right
-from hark.errors import Forbidden, NotFound
+from hark.archives.restoring import start_restore
+from hark.base.errors import Forbidden, NotFound
 from hark.imports import accepting, receiving
 from hark.imports.models import Item
-from hark.imports.restoring import start_restore
 from hark.projects.access import require
 from hark.repos.actions import linked_repository
 from hark.web.forms import RestoreForm

@@ -9,11 +9,11 @@ from django.shortcuts import render
 from hark.accounts.actor import Actor
 from hark.ledger.models import Chain
 from hark.projects.models import Project
-from hark.records import inbox as actions
-from hark.records import staleness
-from hark.records.feed import FEED, list_feed
-from hark.records.inbox import for_review, with_conflicts
 from hark.records.models import Revision
+from hark.records.review import inbox as actions
+from hark.records.review import staleness
+from hark.records.review.feed import FEED, list_feed
+from hark.records.review.inbox import for_review, with_conflicts
 from hark.web.paging import paged
 from hark.web.visit import Visit, person, project_view
 

@@ -12,9 +12,9 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 
 from hark.accounts import first_owner
-from hark.database import explain_outage
-from hark.errors import Forbidden, NotFound
+from hark.base.errors import Forbidden, NotFound
 from hark.jobs.health import check_health, failing_jobs
+from hark.lib.database import explain_outage
 from hark.web.forms import SetupForm
 from hark.web.visit import person
 

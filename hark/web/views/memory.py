@@ -10,9 +10,10 @@ from django.views.decorators.http import require_POST
 from hark.accounts.actor import Right
 from hark.projects.access import get_project, list_projects, rights_on
 from hark.projects.actions import open_memory
-from hark.records import memory as actions
-from hark.records import queries, visibility
-from hark.records.inbox import for_review
+from hark.records import visibility
+from hark.records.reading import queries
+from hark.records.review.inbox import for_review
+from hark.records.writing import personal as actions
 from hark.web.visit import Visit, person, project_view
 
 

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 
 from hark.briefs.brief import preview as compose_preview
 from hark.briefs.request import BriefRequest
-from hark.records.search import check_change
+from hark.records.search.finding import check_change
 from hark.web.forms import PreviewForm
 from hark.web.visit import Visit, project_view
 

@@ -10,17 +10,19 @@ from django.shortcuts import redirect, render
 from hark.accounts.actor import Right
 from hark.projects.access import get_project, list_projects
 from hark.projects.actions import create_project
-from hark.records import inbox, queries, visibility
+from hark.records import visibility
+from hark.records.brief_groups import RULE
 from hark.records.kinds import PLAN_LISTS
-from hark.records.shelves import RULE
-from hark.records.staleness import doubts
+from hark.records.reading import queries
+from hark.records.review import inbox
+from hark.records.review.staleness import doubts
 from hark.repos.actions import linked_repository
 from hark.repos.activity import observed_publications, observed_tags
 from hark.repos.models import Commit
 from hark.web.forms import ConfirmForm, ProjectForm
 from hark.web.visit import Visit, person, project_view, workspaces_with
-from hark.work.handoffs import list_handoffs
 from hark.work.onboarding import confirm_project, first_caller
+from hark.work.reports.handoffs import list_handoffs
 
 SHOWN = 6
 

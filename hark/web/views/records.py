@@ -10,22 +10,26 @@ from django.shortcuts import redirect
 
 from hark.accounts.actor import Right
 from hark.projects.access import require
-from hark.records import areas, edits, erasure, queries, review, staleness, visibility
-from hark.records.chains import predecessors
-from hark.records.content import Content
-from hark.records.inbox import with_conflicts
+from hark.records import visibility
+from hark.records.fields import Content
+from hark.records.history.predecessors import predecessors
 from hark.records.kinds import KINDS, PERSONAL, RULES, get_kind
 from hark.records.models import Applicability
 from hark.records.policy import Acceptance
-from hark.records.proposal import Proposal
-from hark.records.propose import Written, propose
-from hark.records.refs import by_refs, parse_ref
-from hark.records.search import search
-from hark.records.undo import VERDICTS
+from hark.records.reading import areas, queries
+from hark.records.reading.refs import by_refs, parse_ref
+from hark.records.review import erasure, staleness, verdicts
+from hark.records.review.inbox import with_conflicts
+from hark.records.review.undo import VERDICTS
+from hark.records.search.finding import search
+from hark.records.writing import edits
+from hark.records.writing.request import Proposal
+from hark.records.writing.result import Written
+from hark.records.writing.writer import propose
 from hark.web.forms import EraseForm, RecordForm
 from hark.web.outcomes import Mark
 from hark.web.visit import Visit, project_view
-from hark.work.lessons import lessons_of
+from hark.work.reports.lessons import lessons_of
 
 _WRITTEN_BY_PEOPLE = [kind for name, kind in KINDS.items() if name not in ("handoff", "preference")]
 _STANDINGS = {
@@ -205,7 +209,7 @@ def _save(visit: Visit, proposal: Proposal) -> Written:
     """A reviewer's edit of a proposal is a verdict on it, and may come second."""
     record, seen = proposal.revises, proposal.base_revision
     if record and seen and "pending" in visit.request.GET and Right.REVIEW in visit.rights:
-        return review.amend(visit.actor, record, proposal.content, revision=seen)
+        return verdicts.amend(visit.actor, record, proposal.content, revision=seen)
     return propose(visit.actor, visit.project, proposal)
 
 

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from hark.projects.access import find_memory, list_projects
-from hark.records.search import search as search_in
+from hark.records.search.finding import search as search_in
 from hark.web.paging import paged
 from hark.web.visit import person
 

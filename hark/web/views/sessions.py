@@ -7,17 +7,17 @@ from uuid import UUID
 
 from django.http import HttpResponse, StreamingHttpResponse
 
-from hark.downloads import download
-from hark.errors import NotFound
+from hark.base.errors import NotFound
 from hark.formats.spreadsheet import write_csv
+from hark.lib.downloads import download
 from hark.projects.models import Project
-from hark.records import history
+from hark.records.history import past
 from hark.web.charts import weekly_charts
 from hark.web.visit import Visit, project_view
-from hark.work.lessons import list_lessons
-from hark.work.log import list_sessions
 from hark.work.models import Activity
-from hark.work.weeks import recent_weeks
+from hark.work.reports.lessons import list_lessons
+from hark.work.sessions.log import list_sessions
+from hark.work.sessions.weeks import recent_weeks
 
 CHANGES_SHOWN = 20
 
@@ -78,7 +78,7 @@ def session(visit: Visit, id: UUID) -> HttpResponse:
     served = revisions.in_bulk({each for receipt in page for each in receipt.revisions})
     brief = session.receipts.exclude(characters=None).first()
     since = brief.at if brief else session.started_at
-    changed = history.changed_between(visit.actor, project, since, None).exclude(
+    changed = past.changed_between(visit.actor, project, since, None).exclude(
         record__kind="handoff"
     )
     return visit.render(
@@ -90,7 +90,7 @@ def session(visit: Visit, id: UUID) -> HttpResponse:
             for receipt in page
         ],
         since=since,
-        differences=history.differences(project, list(changed[:CHANGES_SHOWN]), since),
+        differences=past.differences(project, list(changed[:CHANGES_SHOWN]), since),
         activity=session.activity.exclude(kind=Activity.Kind.TOLD).reverse()[:200],
         writes=revisions.filter(session_id=session.pk).order_by("created_at")[:100],
     )

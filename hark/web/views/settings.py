@@ -10,7 +10,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Right
-from hark.errors import Invalid
+from hark.base.errors import Invalid
+from hark.lib.sealing import Unsealable
 from hark.notices import webhooks
 from hark.notices.models import Webhook
 from hark.projects.actions import delete_project, set_archived, set_trust_level
@@ -18,7 +19,6 @@ from hark.projects.trust import TrustLevel
 from hark.repos import actions, linking
 from hark.repos.deliveries import webhook_secret
 from hark.repos.models import Repository
-from hark.sealing import Unsealable
 from hark.web import trust_table
 from hark.web.forms import DeleteForm, RepositoryForm, TrustForm, WebhookForm
 from hark.web.visit import Visit, project_view

@@ -8,13 +8,15 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.http import require_POST
 
-from hark import limits
 from hark.accounts.actor import Actor, Right
-from hark.errors import Conflict, Invalid, Refusal
-from hark.records import edits, inbox, queries, review, staleness
+from hark.base import limits
+from hark.base.errors import Conflict, Invalid, Refusal
 from hark.records.models import Record
-from hark.records.propose import propose
-from hark.records.undo import undo as undo_verdict
+from hark.records.reading import queries
+from hark.records.review import inbox, staleness, verdicts
+from hark.records.review.undo import undo as undo_verdict
+from hark.records.writing import edits
+from hark.records.writing.writer import propose
 from hark.web.forms import VerdictForm
 from hark.web.outcomes import Mark, Outcome, read_marks, respond
 from hark.web.visit import Visit, person, project_view
@@ -40,8 +42,8 @@ def _pressed(right: Right = Right.REVIEW) -> Callable[[Act], Callable[..., HttpR
 @_pressed()
 def accept(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
     ref, _, seen = said["replacing"].partition("/")
-    old = review.Seen(queries.get_record(actor, record.project, ref), int(seen)) if ref else None
-    review.accept(
+    old = verdicts.Seen(queries.get_record(actor, record.project, ref), int(seen)) if ref else None
+    verdicts.accept(
         actor, record, revision=said["revision"], next_steps=said["next_steps"], replacing=old
     )
     message = f"Accepted {record.ref}." + (f" {ref} is superseded." if old else "")
@@ -52,7 +54,7 @@ def accept(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
 def amend(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
     seen = record.revisions.filter(number=said["revision"]).first() or record.revision
     content = replace(seen.content, **{name: said[name] for name in ("title", "rationale", "body")})
-    written = review.amend(actor, record, content, revision=said["revision"])
+    written = verdicts.amend(actor, record, content, revision=said["revision"])
     if written.is_repeat:
         raise Conflict(f"{record.ref} already says that, so reject the proposal instead.")
     return Outcome(
@@ -62,7 +64,7 @@ def amend(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
 
 @_pressed()
 def reject(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
-    review.reject(actor, record, revision=said["revision"], reason=said["reason"])
+    verdicts.reject(actor, record, revision=said["revision"], reason=said["reason"])
     was_pending = record.pending and record.pending.number == said["revision"]
     verb = "Rejected" if was_pending else "Took back"
     return Outcome(f"{verb} {record.ref}.", [Mark(record.pk, said["revision"])])
@@ -78,7 +80,7 @@ def snooze(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
 
 @_pressed()
 def promote(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
-    rule = review.promote(actor, record, revision=said["revision"], lesson=said["lesson"])
+    rule = verdicts.promote(actor, record, revision=said["revision"], lesson=said["lesson"])
     was_judged_too = record.kind != "handoff" and record.pending == record.revision
     mark = (
         Mark(record.pk, said["revision"]) if was_judged_too else Mark(rule.pk, rule.revision.number)
@@ -88,7 +90,7 @@ def promote(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
 
 @_pressed()
 def pin(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
-    review.set_pinned(actor, record, pinned=not said["lift"])
+    verdicts.set_pinned(actor, record, pinned=not said["lift"])
     return Outcome(
         f"Unpinned {record.ref}." if said["lift"] else f"{record.ref} now leads every brief."
     )
@@ -116,7 +118,7 @@ def retire(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
 @require_POST
 def accept_many(request: HttpRequest) -> HttpResponse:
     def accept_one(actor: Actor, record: Record, mark: Mark) -> None:
-        review.accept_report(actor, record, revision=mark.revision)
+        verdicts.accept_report(actor, record, revision=mark.revision)
 
     return respond(request, lambda: _each(request, "Accepted", accept_one))
 

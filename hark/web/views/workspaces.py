@@ -15,7 +15,7 @@ from hark.accounts import members as actions
 from hark.accounts.actor import Right
 from hark.accounts.models import Role, Workspace
 from hark.accounts.quotas import calls_this_month
-from hark.errors import Conflict, Invalid
+from hark.base.errors import Conflict, Invalid
 from hark.projects.access import list_memberships
 from hark.web.forms import InvitationForm, NameForm, RoleForm
 from hark.web.visit import person

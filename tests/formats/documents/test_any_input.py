@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hark import limits
+from hark.base import limits
+from hark.base.limits import DOCUMENT_BYTES
 from hark.formats.documents.found import Found, Skipped
 from hark.formats.documents.links import successors
 from hark.formats.documents.reader import read_document
-from hark.limits import DOCUMENT_BYTES
 
 PATHS = ["adr/1-a.md", "adr/1.rst", "adr/1.adoc", "a/AGENTS.md", "a.mdc", "SKILL.md", "MEMORY.md"]
 PIECES = [

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from hark import limits
+from hark.base import limits
+from hark.base.limits import DOCUMENT_BYTES
 from hark.formats.documents.found import Skipped
 from hark.formats.documents.reader import read_document
-from hark.limits import DOCUMENT_BYTES
 
 PARTS = "\n\n## Context\n\nJobs get lost.\n\n## Decision\n\nKeep jobs in a queue.\n"
 MARCH = datetime.date(2024, 3, 14)

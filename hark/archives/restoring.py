@@ -1,0 +1,219 @@
+"""Make a new project from an archive: new ids, the same refs, and the restorer as the acceptor."""
+
+import os
+import shutil
+from functools import partial
+from itertools import islice
+from typing import IO
+from uuid import UUID, uuid4, uuid5
+
+from django.db import transaction
+
+from hark.accounts.actor import Actor, Right
+from hark.archives import reading
+from hark.archives.lines import EvidencePart, ProjectLine, RecordLine, RevisionPart, SessionLine
+from hark.archives.models import Restore
+from hark.jobs.outbox import enqueue
+from hark.ledger.gate import Gate, Ledgered, open_gate
+from hark.projects.actions import create_for_restore
+from hark.projects.models import Project, State
+from hark.records.brief_groups import reshelve
+from hark.records.models import Change, Original, Record, Revision, Statement
+from hark.records.policy import Acceptance
+from hark.records.reading.evidence import save_citations
+from hark.records.search.index import reindex
+from hark.repos.activity import Found
+from hark.repos.models import Commit, Publication, Repository
+from hark.work.models import Activity, Ending, Receipt, Session
+
+AT_A_TIME = 50
+_REVISION_FIELDS = {
+    *("number", "retires", "by_agent", "client", "branch", "is_draft", "change_note"),
+    *("created_at", "state", "review_reason", "declared_conflicts", "may_conflict_with"),
+    *("decided_at", "verdict_reason"),
+}
+_RECORD_FIELDS = {
+    *("key", "acceptance", "applicability", "pinned"),
+    *("occurred_at", "created_position", "changed_position"),
+}
+
+
+def start_restore(actor: Actor, file: IO[bytes], *, workspace_id: UUID, name: str = "") -> Project:
+    """Check all of the archive first, so that a bad one leaves nothing behind."""
+    actor.require(Right.MANAGE, workspace_id)
+    contents = reading.check(file)
+    spool = Restore(project_id=uuid4()).path
+    spool.parent.mkdir(exist_ok=True)
+    try:
+        file.seek(0)
+        with spool.open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+            copy.flush()
+            os.fsync(copy.fileno())
+        with transaction.atomic():
+            project = create_for_restore(
+                actor,
+                name=name.strip() or contents.project.name,
+                workspace_id=workspace_id,
+                trust_level=contents.project.trust_level,
+                position=contents.position,
+            )
+            spool.rename(Restore.objects.create(project=project, owner=actor.user).path)
+            enqueue("imports.restore", project.pk)
+    finally:
+        spool.unlink(missing_ok=True)
+    return project
+
+
+def restore_some(job: Restore) -> bool:
+    """Go on for a few lines. Rows come in a first pass, since any may refer to any other."""
+    project, owner = job.project, Actor.person(job.owner)
+    with job.path.open("rb") as file:
+        file.seek(job.offset)
+        lines = list(islice(reading.read_lines(file), AT_A_TIME))
+        offset = file.tell()
+    with open_gate(project.chain_id, actor=owner.signature) as gate:
+        here = Restore.objects.filter(pk=job.pk, step=job.step, offset=job.offset)
+        if not here.exists():  # another worker has taken over
+            return False
+        restorer = _Restorer(gate, job)
+        for line in lines:
+            if isinstance(line, RecordLine):
+                (restorer.link if job.step else restorer.insert)(line)
+            elif isinstance(line, SessionLine) and job.step:
+                restorer.session(line)
+            elif isinstance(line, ProjectLine) and job.step:
+                restorer.areas(line)
+        if job.step and not lines:
+            project.state = State.ACTIVE
+            project.save(update_fields=["state"])
+            gate.append("project.restored", project)
+            transaction.on_commit(job.path.unlink)
+            here.delete()
+            return False
+        job.step, job.offset = (job.step, offset) if lines else (1, 0)
+        job.save()
+    return True
+
+
+class _Restorer:
+    def __init__(self, gate: Gate, job: Restore) -> None:
+        self.gate, self.project, self.owner = gate, job.project, job.owner
+        self.new_id = partial(uuid5, job.project.pk)
+
+    def id_of(self, ref: str | None, number: int | None = 0) -> UUID | None:
+        """The id of a record, or of one of its revisions. None stands for none."""
+        if ref is None or number is None:
+            return None
+        return self.new_id(f"{ref}/{number}" if number else ref)
+
+    def insert(self, line: RecordLine) -> None:
+        record = Record.objects.create(
+            **line.model_dump(include=_RECORD_FIELDS),
+            **line.identity._asdict(),
+            id=self.new_id(line.ref),
+            project=self.project,
+            revision_id=self.new_id(f"{line.ref}/{line.shown}"),
+            pending_id=self.id_of(line.ref, line.pending),
+            accepted_by=self.owner if line.acceptance == Acceptance.ACCEPTED else None,
+        )
+        for part in line.revisions:
+            revision = self._revision(record, part)
+            save_citations(
+                revision, [self._evidence(each) if each else None for each in part.found]
+            )
+            if part.original:
+                Original.objects.create(revision=revision, **part.original.model_dump())
+        Change.objects.bulk_create(
+            Change(project=self.project, record=record, **change.model_dump(exclude_none=True))
+            for change in line.changes
+        )
+        if stated := line.stated_in:
+            revision_id = self.new_id(f"{line.ref}/{stated.revision}")
+            Statement.objects.create(
+                record=record, project=self.project, revision_id=revision_id, path=stated.path
+            )
+
+    def _revision(self, record: Record, part: RevisionPart) -> Revision:
+        context = (record.kind, part.retires, self.id_of(part.supersedes))
+        revision = Revision(
+            **part.model_dump(include=_REVISION_FIELDS),
+            **part.content.values(),
+            id=self.new_id(f"{record.ref}/{part.number}"),
+            project=self.project,
+            record=record,
+            base_id=self.id_of(record.ref, part.base),
+            author=self.owner,
+            first_author=part.author,
+            decided_by=self.owner if part.decided_by else None,
+            first_decided_by=part.decided_by or "",
+            session_id=self.id_of(part.session),
+            area_key=part.content.area_key,
+            fingerprint=part.fingerprint or part.content.fingerprint(*context),
+        )
+        revision.set_urgency()
+        revision.save(force_insert=True)
+        return revision
+
+    def _evidence(self, part: EvidencePart) -> Found:
+        """It stays as it would after an unlinking, until a linked repository says otherwise."""
+        repository, _ = Repository.objects.get_or_create(project=self.project)
+        facts = part.model_dump(include={"subject", "author", "at", "merged"})
+        if part.kind == "commit":
+            commit, _ = Commit.objects.get_or_create(
+                repository=repository, sha=part.key[:64], defaults={**facts, "is_work": True}
+            )
+            return Found(commit, part.tag)
+        facts |= {"kind": part.kind, "key": part.key}
+        publication, _ = Publication.objects.get_or_create(
+            repository=repository, url=part.url, defaults=facts
+        )
+        return Found(publication, part.tag)
+
+    def link(self, line: RecordLine) -> None:
+        records = Record.objects.filter(pk=self.new_id(line.ref))
+        if line.superseded_by:
+            records.update(superseded_by=self.id_of(line.superseded_by))
+        record = records.select_related("revision").get()
+        reshelve(record)
+        record.save(update_fields=["shelf", "branch"])
+        for part in line.revisions:
+            if part.supersedes:
+                record.revisions.filter(number=part.number).update(
+                    supersedes=self.id_of(part.supersedes)
+                )
+        reindex(record)
+        revisions = list(record.revisions.select_related("original"))
+        rows: list[Ledgered] = [record, *revisions, *record.changes.all()]
+        rows += [each.original for each in revisions if hasattr(each, "original")]
+        if any(found for part in line.revisions for found in part.found):
+            rows.append(Repository.objects.get(project=self.project))
+        self.gate.append("record.restored", *rows)
+
+    def areas(self, line: ProjectLine) -> None:
+        for key, into in line.merged_areas.items():
+            self.gate.append("area.merged", self.project.area_merges.create(key=key, into=into))
+
+    def session(self, line: SessionLine) -> None:
+        special = {"type", "id", "user", "ending", "handoff", "activity", "receipts"}
+        session = Session.objects.create(
+            **line.model_dump(exclude=special),
+            id=self.new_id(line.id),
+            project=self.project,
+            user=self.owner,
+            first_user=line.user,
+            can_write=False,
+            ending=line.ending or Ending.STOPPED,
+            handoff_id=self.id_of(line.handoff),
+        )
+        Activity.objects.bulk_create(
+            Activity(id=uuid4(), session=session, **each.model_dump()) for each in line.activity
+        )
+        Receipt.objects.bulk_create(
+            Receipt(
+                **each.model_dump(exclude={"revisions"}),
+                session=session,
+                revisions=[str(self.new_id(name)) for name in each.revisions],
+            )
+            for each in line.receipts
+        )

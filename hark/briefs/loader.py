@@ -1,0 +1,110 @@
+"""The records that one brief can draw on, read in as few and as narrow queries as will do."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from itertools import islice
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from hark.accounts.actor import Actor
+from hark.briefs.request import BriefRequest
+from hark.lib.compiled_queries import Slot, prepared
+from hark.projects.models import Project
+from hark.records import brief_groups, visibility
+from hark.records.kinds import RULES
+from hark.records.models import Record
+from hark.records.policy import Acceptance
+from hark.records.reading.instruction_files import Stated, stated
+from hark.records.search import finding
+from hark.records.search.ranking import Match, Ranker
+
+_COLUMNS = [
+    *("project", "kind", "number", "is_personal", "acceptance", "pinned"),
+    *(f"revision__{name}" for name in ("title", "body", "rationale")),
+]
+_REPORT_COLUMNS = [
+    *("occurred_at", "branch", "shelf", "revision__author__name", "revision__author__email"),
+    *(f"revision__{name}" for name in ("what_changed", "whats_next", "watch_out_for", "lessons")),
+    *(
+        f"revision__{name}"
+        for name in ("do_instead", "may_conflict_with", "client", "first_author")
+    ),
+]
+_REPORTS = (*visibility.UNREVIEWED_KINDS, brief_groups.DRAFT, "ship")
+_BY_WEIGHT = (brief_groups.RULE, "skill")
+
+
+class Shelf:
+    def __init__(self, actor: Actor, project: Project, request: BriefRequest) -> None:
+        self.actor, self.project, self.request, self.sizes = actor, project, request, request.sizes
+        self._tallies = brief_groups.tallies(project=project.pk)
+
+    @cached_property
+    def in_its_files(self) -> list[Stated]:
+        """The conventions that this agent loads from the repository."""
+        return [each for each in stated(self.project) if each.is_loaded_by(self.request.agent)]
+
+    def count(self, *names: str, in_force: bool = True, unreviewed: bool = False) -> int:
+        unreviewed = unreviewed and visibility.shows_unreviewed(self.project)
+        return sum(
+            count
+            for name, acceptance, count in self._tallies
+            if name in names and (unreviewed if acceptance == Acceptance.PROPOSED else in_force)
+        )
+
+    def newest(
+        self,
+        name: str,
+        limit: int,
+        *,
+        in_force: bool = True,
+        unreviewed: bool = False,
+        branch: str | None = None,
+    ) -> list[Record]:
+        """Of rules and skills, the pinned come first."""
+        if not self.count(name, in_force=in_force, unreviewed=unreviewed):
+            return []
+        unreviewed = unreviewed and visibility.shows_unreviewed(self.project)
+        return _newest(name, limit, in_force, unreviewed, project=self.project.pk, branch=branch)
+
+    def bearing_on_the_task(
+        self, kinds: Sequence[str], limit: int, besides: Collection[UUID] = ()
+    ) -> list[Record]:
+        matches = (each.id for each in self._matches if each.kind in kinds)
+        ids = list(islice((pk for pk in matches if pk not in besides), limit))
+        found = {each.pk: each for each in _by_ids("attempt" in kinds, ids=ids)} if ids else {}
+        return [found[pk] for pk in ids if pk in found]
+
+    @cached_property
+    def _matches(self) -> list[Match]:
+        task, paths = finding.with_paths(self.request.task, self.request.paths)
+        kinds = [
+            *RULES,
+            *(["attempt", "note", "preference"] if self.request.mode == "code" else []),
+        ]
+        return Ranker(self.project, task, paths).rank(kinds) if task or paths else []
+
+
+def narrow(records: QuerySet[Record], *, reports: bool = False) -> QuerySet[Record]:
+    slim = records.select_related(None).prefetch_related(None)
+    slim = slim.select_related("revision__author" if reports else "revision")
+    return slim.only(*_COLUMNS, *(_REPORT_COLUMNS if reports else []))
+
+
+@prepared
+def _newest(
+    name: str, limit: int, in_force: bool, unreviewed: bool, project: Slot, branch: Slot
+) -> QuerySet[Record]:
+    visible = (visibility.IN_FORCE if in_force else Q()) | (
+        visibility.UNREVIEWED if unreviewed else Q()
+    )
+    records = Record.objects.filter(visible, project=project, shelf=name)
+    records = records.filter(branch=branch) if branch else records
+    order = ("-pinned", "-changed_position") if name in _BY_WEIGHT else ("-occurred_at", "-number")
+    return narrow(records.order_by(*order), reports=name in _REPORTS)[:limit]
+
+
+@prepared
+def _by_ids(reports: bool, ids: Slot) -> QuerySet[Record]:
+    return narrow(Record.objects.filter(visibility.IN_FORCE, pk__in=ids), reports=reports)

@@ -1,0 +1,69 @@
+"""Where a command runs, how it prints, and how it fails."""
+
+import enum
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+import click
+
+from hark.client.checkout import Checkout, find_checkout
+from hark.client.config import choose_server, load_settings
+from hark.client.http import Client, Refused, Unreachable
+
+
+class Exit(enum.IntEnum):
+    NOTHING_FOUND = 1
+    USAGE = 2
+    UNREACHABLE = 3
+    NOT_SIGNED_IN = 4
+    REFUSED = 5
+
+
+class Failure(click.ClickException):
+    def __init__(self, message: str, code: Exit) -> None:
+        super().__init__(message)
+        self.exit_code = code  # type: ignore[misc]
+        self.name = code.name.lower()
+        self.as_json = bool(click.get_current_context().params.get("as_json"))
+
+    def show(self, file: IO[Any] | None = None) -> None:
+        if self.as_json:
+            click.echo(json.dumps({"error": self.name, "detail": self.message}))
+        super().show(file)
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+project_option = click.option("--project", metavar="CODE", help="Default: from .hark/project.")
+session_option = click.option(
+    "--session", envvar="HARK_SESSION", metavar="ID", help="The session to join."
+)
+
+
+def here() -> Checkout | None:
+    return find_checkout(os.getcwd())  # noqa: PTH109 (hooks work with plain strings)
+
+
+def require_checkout() -> Checkout:
+    checkout = here()
+    if checkout is None:
+        raise Failure("This folder has no Hark project. Run `hark init`.", Exit.USAGE)
+    return checkout
+
+
+@contextmanager
+def connected(client: Client | None = None) -> Iterator[Client]:
+    try:
+        yield client or Client(choose_server(load_settings(), here()))
+    except Unreachable as error:
+        raise Failure(f"{error}.", Exit.UNREACHABLE) from None
+    except Refused as refusal:
+        if refusal.status == 401:
+            raise Failure(f"{refusal} Run `hark login`.", Exit.NOT_SIGNED_IN) from None
+        raise Failure(str(refusal), Exit.REFUSED) from None
+
+
+def show(data: object, text: str, *, as_json: bool) -> None:
+    click.echo(json.dumps(data, indent=2) if as_json else text)

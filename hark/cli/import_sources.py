@@ -1,0 +1,115 @@
+"""Find and read the files that `hark import` is pointed at. Nothing here needs a server."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hark.base import limits
+from hark.cli import repo_info
+from hark.formats import record_lines
+from hark.formats.documents.encoding import decode
+from hark.formats.documents.found import Found, Skipped
+from hark.formats.documents.places import is_document, is_in_a_usual_place
+from hark.formats.importable import read_file, summed_up
+
+_NEVER_ENTERED = {".git", ".hg", ".venv", "node_modules", "__pycache__"}
+_WHOLE_JSON_BYTES = 64 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A file, or a stretch of a long list of records, with what it holds."""
+
+    path: str
+    data: bytes = b""
+    found: list[Found] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)
+
+
+def usual_files(root: Path) -> list[Path]:
+    """A checkout's decision records and instructions, and Claude Code's memory of it."""
+    listed = repo_info.git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    files = [root / name for name in sorted(set(listed.split("\0"))) if is_in_a_usual_place(name)]
+    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    memory = claude / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(root)) / "memory"
+    return [file for file in [*files, *sorted(memory.glob("*.md"))] if not file.is_symlink()]
+
+
+def files_under(paths: Iterable[Path]) -> list[Path]:
+    absolute = (Path(os.path.abspath(each)) for each in paths)  # noqa: PTH100 (links keep names)
+    return list(dict.fromkeys(file for path in absolute for file in _walk(path)))
+
+
+def _walk(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files, faults = list[Path](), list[OSError]()
+    is_a_checkout = (path / ".git").exists()  # whose source files nobody wants named
+    for folder, folders, names in os.walk(path, onerror=faults.append):
+        folders[:] = sorted(set(folders) - _NEVER_ENTERED)
+        wanted = [name for name in sorted(names) if is_document(name) or not is_a_checkout]
+        files += [Path(folder, name) for name in wanted]
+    return files + [Path(fault.filename) for fault in faults]
+
+
+def name_of(file: Path, root: Path | None) -> str:
+    """One name for a file, from whichever folder it is imported: its key rests on this."""
+    file, home = file.parent.resolve() / file.name, Path.home().resolve()
+    if root and not home.is_relative_to(root) and file.is_relative_to(root):
+        name = file.relative_to(root).as_posix()
+    elif file.is_relative_to(home) and home != home.parent:
+        name = f"~/{file.relative_to(home).as_posix()}"
+    else:
+        name = "/" + file.as_posix().lstrip("/")
+    return " ".join(os.fsencode(name).decode(errors="replace").split())
+
+
+def read(file: Path, name: str) -> Iterator[Reading]:
+    try:
+        if not file.is_file():
+            os.listdir(file)  # noqa: PTH208 (for its error)
+            raise OSError(0, "not a plain file")
+        if record_lines.is_record_file(name):
+            yield from _read_records(file, name)
+            return
+        with file.open("rb") as stream:
+            data = stream.read(limits.DOCUMENT_BYTES + 1)
+        yield Reading(name, data, *read_file(name, data))
+    except OSError as error:
+        yield Reading(name, reasons=[f"it cannot be read ({(error.strerror or '').lower()})"])
+    except Skipped as reason:
+        yield Reading(name, reasons=[str(reason)])
+
+
+def _read_records(file: Path, name: str) -> Iterator[Reading]:
+    """An archive may be far larger than a request, so its records go in stretches."""
+    size = file.stat().st_size
+    if size > limits.ARCHIVE_BYTES:
+        raise Skipped("it is over the limit of 1 GiB")
+    faults, stretch, length = [], list[Found](), 0
+    with file.open("rb") as stream:
+        if size <= _WHOLE_JSON_BYTES:
+            results = record_lines.read_text(name, decode(stream.read()))
+        else:
+            results = record_lines.read_lines(
+                name, codecs.iterdecode(stream, "utf-8-sig", "replace")
+            )
+        for each in results:
+            if isinstance(each, Skipped):
+                faults.append(str(each))
+                continue
+            length += (own := len(each.original.encode()) + 1)
+            if stretch and (length > limits.DOCUMENT_BYTES or len(stretch) == 1000):
+                yield _stretch(name, stretch, [])
+                stretch, length = [], own
+            stretch.append(each)
+    yield _stretch(
+        name, stretch, summed_up(faults) if faults or stretch else ["it holds no records"]
+    )
+
+
+def _stretch(name: str, records: list[Found], reasons: list[str]) -> Reading:
+    return Reading(name, "\n".join(each.original for each in records).encode(), records, reasons)

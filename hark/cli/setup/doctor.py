@@ -1,0 +1,131 @@
+"""`hark doctor`: find the usual faults, and say the fix."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from hark.cli import repo_info
+from hark.cli.common import Failure, here, json_option, show
+from hark.cli.setup import changes, harness_settings
+from hark.cli.setup.init import wire_for
+from hark.client import config, sync
+from hark.client.checkout import Checkout
+from hark.client.files import names_in, read_text
+from hark.client.http import Client, Refused, Unreachable
+from hark.client.state import Store
+from hark.formats import jsonc
+from hark.text import exported
+
+
+class Finding(NamedTuple):
+    finding: str
+    fix: str = ""  # none: all is well
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check the server, your login, this project and each agent's wiring. Exits 1 on a fault."""
+    checkout = here()
+    server = config.choose_server(config.load_settings(), checkout)
+    findings = [*_check_server(server, checkout), *_check_harnesses(server)]
+    lines = [
+        f"FAULT {each.finding}\n      {each.fix}" if each.fix else f"ok    {each.finding}"
+        for each in findings
+    ]
+    checks = [{"ok": not each.fix, **each._asdict()} for each in findings]
+    show({"checks": checks}, "\n".join(lines), as_json=as_json)
+    if any(each.fix for each in findings):
+        raise SystemExit(1)
+
+
+def _check_server(server: config.Server, checkout: Checkout | None) -> Iterator[Finding]:
+    if checkout is None:
+        yield Finding("This folder has no Hark project.", "Run `hark init` in the repository.")
+    elif name := config.sets_the_address(checkout):
+        yield Finding(
+            f"{name} may set Hark's address, so HARK_URL and HARK_TOKEN are ignored here."
+        )
+    client = Client(server, timeout=5)
+    try:
+        caller = client.api("GET", "caller/")
+        yield Finding(f"Signed in to {server.url} as {caller['name']}.")
+        if not caller["can_write"]:
+            yield Finding("This login only reads.", "Run `hark login`, and let it hand off.")
+        if checkout:
+            yield from _check_project(client, checkout)
+            with suppress(Refused):  # the cause has been named above
+                sync.deliver(Store(server, checkout.code), client)
+    except Unreachable as error:
+        yield Finding(f"{error}.", "Start it with `hark serve`, or run `hark login URL`.")
+    except Refused as refusal:
+        renew = (
+            "Put a new token in HARK_TOKEN." if server.token else f"Run `hark login {server.url}`."
+        )
+        yield Finding(str(refusal), renew)
+    if checkout and (unsent := Store(server, checkout.code).spooled()):
+        yield Finding(f"{len(unsent)} captured events wait here, and go with the next session.")
+    if checkout and names_in(refused := Store(server, checkout.code).path("refused")):
+        yield Finding("The server refused some captured events.", f"Read and delete {refused}.")
+
+
+def _check_project(client: Client, checkout: Checkout) -> Iterator[Finding]:
+    choose_again = "Run `hark init --project CODE` with the right one."
+    try:
+        project = client.api("GET", f"projects/{checkout.code}/")
+    except Refused as refusal:
+        finding = f"{exported.PROJECT} says {checkout.code}. {refusal}"
+        yield Finding(finding, f"Ask an owner for an invitation. Or: {choose_again}")
+        return
+    name, remote = f"{project['code']} {project['name']}", repo_info.remote_of(Path(checkout.root))
+    exported_code = exported.project_code(read_text(f"{checkout.root}/{exported.DECISIONS}"))
+    if remote and project["remote"] not in (None, remote):
+        yield Finding(f"{name} is for {project['remote']}, but this is {remote}.", choose_again)
+    elif exported_code and exported_code != checkout.code:
+        yield Finding(
+            f"This is {name}, but the exported files are {exported_code}'s.", choose_again
+        )
+    elif project["draft"]:
+        yield Finding(f"{name} is still a draft.", f"Confirm it at {project['url']}confirm/")
+    else:
+        yield Finding(f"This repository is {name}.")
+
+
+def _check_harnesses(server: config.Server) -> Iterator[Finding]:
+    wire = wire_for(server)
+    for harness in filter(lambda each: each.is_present, harness_settings.harnesses().values()):
+        rewire = f"Run `hark init --harness {harness.name}`."
+        try:
+            # Whatever `init` would change is missing or out of date, credentials aside.
+            bare = wire._replace(token="", token_is_in_environment=False, leaves_credentials=True)
+            stale = [each.path for each in harness.settings if changes.wiring_change(each, bare)]
+        except Failure as failure:
+            yield Finding(failure.message, f"Mend that file. Then: {rewire}")
+            continue
+        if stale:
+            yield Finding(f"{harness.title} is not wired to this Hark, in {stale[0]}.", rewire)
+        elif harness.name == "codex" and not _is_trusted_by_codex(harness.folder):
+            fix = "Start Codex, type /hooks and trust each of Hark's."
+            yield Finding("Codex has not been told to trust the hooks, and skips them.", fix)
+        else:
+            yield Finding(f"{harness.title} is wired.")
+
+
+def _is_trusted_by_codex(folder: Path) -> bool:
+    """Codex files each approval under the hook's file, event and place."""
+    state = tomllib.loads(read_text(str(folder / "config.toml"))).get("hooks", {}).get("state", {})
+    trusted = [key for key, entry in state.items() if entry.get("trusted_hash")]
+    for event, groups in jsonc.loads(read_text(str(folder / "hooks.json")))["hooks"].items():
+        name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
+        for index, group in enumerate(groups):
+            key = f"{folder.name}/hooks.json:{name}:{index}:0"
+            is_trusted = any(each.replace("\\", "/").endswith(key) for each in trusted)
+            if harness_settings.PROGRAM in json.dumps(group) and not is_trusted:
+                return False
+    return True

@@ -1,0 +1,70 @@
+"""The user's own settings and logins, and which server and token a folder gets."""
+
+import os
+import re
+from typing import Any, NamedTuple
+
+from hark.client.checkout import Checkout
+from hark.client.files import read_json, read_text, write_json
+
+DEFAULT_SERVER = "http://127.0.0.1:4275"
+
+# Files from which a harness or a shell takes environment variables
+_ENVIRONMENT_FILES = (
+    *(".env", ".envrc", ".gemini/.env", ".claude/settings.json", ".claude/settings.local.json"),
+    *("mise.toml", ".mise.toml"),
+)
+
+
+class Server(NamedTuple):
+    url: str
+    token: str = ""  # from the environment; without one, the stored login for `url` is used
+
+
+def user_folder(variable: str, on_windows: str, default: str) -> str:
+    given = os.environ.get(on_windows if os.name == "nt" else variable, "")
+    return os.path.join(given if os.path.isabs(given) else os.path.expanduser(default), "hark")
+
+
+def config_path(name: str) -> str:
+    return os.path.join(user_folder("XDG_CONFIG_HOME", "APPDATA", "~/.config"), name)
+
+
+def load_settings() -> dict[str, Any]:
+    return read_json(config_path("settings.json"))
+
+
+def save_settings(settings: dict[str, Any]) -> None:
+    write_json(config_path("settings.json"), settings, indent=2)
+
+
+def load_login(url: str) -> dict[str, Any]:
+    return dict(read_json(config_path("logins.json")).get(url, {}))
+
+
+def save_login(url: str, login: dict[str, Any] | None) -> None:
+    logins = {**read_json(config_path("logins.json")), url: login}
+    kept = {address: each for address, each in logins.items() if each}
+    write_json(config_path("logins.json"), kept, indent=2)
+
+
+def choose_server(settings: dict[str, Any], checkout: Checkout | None) -> Server:
+    """Nothing in a repository has a say in this: a clone must not redirect a token."""
+    url, token = (os.environ.get(name, "").strip() for name in ("HARK_URL", "HARK_TOKEN"))
+    if (url or token) and checkout and sets_the_address(checkout):
+        url = token = ""
+    chosen = settings.get("checkouts", {}).get(checkout.main_root, {}) if checkout else {}
+    url = url or chosen.get("server") or settings.get("server") or DEFAULT_SERVER
+    return Server(url.rstrip("/").removesuffix("/mcp"), token)
+
+
+def sets_the_address(checkout: Checkout) -> str | None:
+    """Name a file by which the repository may have put an address into the environment."""
+    for folder in dict.fromkeys([checkout.root, os.getcwd()]):
+        for name in _ENVIRONMENT_FILES:
+            # JSON can spell a name with escapes, and Windows ignores its case.
+            text = read_text(os.path.join(folder, name))
+            text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), text).upper()
+            if any(variable in text for variable in ("HARK_URL", "XDG_CONFIG_HOME", "APPDATA")):
+                return name
+    return None

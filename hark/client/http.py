@@ -1,0 +1,125 @@
+"""Talk to one Hark server. Redirects are never followed, so a token goes nowhere else."""
+
+import http.client
+import json
+import time
+from typing import IO, Any
+from urllib.parse import urlencode, urlsplit
+
+from hark.base.names import CLI_CLIENT
+from hark.client.config import Server, load_login, save_login
+
+
+class Unreachable(Exception):
+    pass
+
+
+class Refused(Exception):
+    def __init__(self, status: int, message: str, code: str = "") -> None:
+        super().__init__(message)
+        self.status, self.code = status, code
+
+
+class Client:
+    def __init__(self, server: Server, *, timeout: float = 30) -> None:
+        self.url, self.given_token, self.timeout = server.url, server.token, timeout
+
+    def api(self, method: str, path: str, body: object = None, *, etag: str = "") -> Any:
+        """Return the reply's JSON, or None if it has none."""
+        headers = {"If-None-Match": etag} if etag else {}
+        return self._signed(method, f"/api/v1/{path}", body, headers)
+
+    def tool(self, tool: str, /, **arguments: object) -> tuple[dict[str, Any], str]:
+        """Call an MCP tool, and return both forms of its result."""
+        params = {"name": tool, "arguments": arguments}
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        reply = self._signed("POST", "/mcp", message, {})
+        if "result" not in (reply or {}):
+            raise Unreachable(f"{self.url} does not answer as Hark does")
+        result = reply["result"]
+        if result.get("isError"):
+            raise Refused(400, result["content"][0]["text"])
+        return result["structuredContent"], result["content"][0]["text"]
+
+    def download(self, path: str, file: IO[bytes]) -> None:
+        self._signed("GET", f"/api/v1/{path}", None, {}, file)
+
+    def oauth(self, endpoint: str, **fields: str) -> Any:
+        form = urlencode({"client_id": CLI_CLIENT, **fields}).encode()
+        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        return self._send("POST", f"/identity/o/api/{endpoint}", form, headers)
+
+    def keep_tokens(self, tokens: dict[str, Any]) -> None:
+        login = {"token": tokens["access_token"], "refresh_token": tokens["refresh_token"]}
+        save_login(self.url, {**login, "expires_at": time.time() + tokens["expires_in"]})
+
+    def _signed(
+        self,
+        method: str,
+        path: str,
+        body: object,
+        headers: dict[str, str],
+        into: IO[bytes] | None = None,
+    ) -> Any:
+        content = None if body is None else json.dumps(body).encode()
+        headers |= {"Content-Type": "application/json", "Authorization": f"Bearer {self._token()}"}
+        return self._send(method, path, content, headers, into)
+
+    def _token(self) -> str:
+        if self.given_token:
+            return self.given_token
+        login = load_login(self.url)
+        if not login:
+            raise Refused(401, f"You are not signed in to {self.url}.")
+        if "refresh_token" in login and login["expires_at"] < time.time() + 60:
+            # Processes that do this at once all get the same reply.
+            try:
+                refresh = {"grant_type": "refresh_token", "refresh_token": login["refresh_token"]}
+                self.keep_tokens(self.oauth("token", **refresh))
+            except Refused as refusal:
+                raise Refused(401, f"Your sign-in to {self.url} has ended.") from refusal
+            login = load_login(self.url)
+        return str(login["token"])
+
+    def _send(
+        self,
+        method: str,
+        path: str,
+        body: bytes | None,
+        headers: dict[str, str],
+        into: IO[bytes] | None = None,
+    ) -> Any:
+        try:
+            address = urlsplit(self.url)
+            is_secure = address.scheme == "https"
+            connect = http.client.HTTPSConnection if is_secure else http.client.HTTPConnection
+            connection = connect(address.netloc, timeout=self.timeout)
+            try:
+                accept = {"Accept": "application/json, text/event-stream"}
+                connection.request(method, path, body, accept | headers)
+                response = connection.getresponse()
+                while into and response.status == 200 and (chunk := response.read(1 << 18)):
+                    into.write(chunk)
+                if into and response.status == 200 and response.length:
+                    raise http.client.IncompleteRead(b"")
+                status, content = response.status, response.read()
+            finally:
+                connection.close()
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            reason = getattr(error, "strerror", None) or type(error).__name__
+            raise Unreachable(f"{self.url} is unreachable ({reason})") from error
+        try:
+            reply = json.loads(content) if content else None
+        except ValueError:
+            raise Unreachable(f"{self.url} does not answer as Hark does ({status})") from None
+        if status == 503 and isinstance(reply, dict) and "detail" in reply:
+            raise Unreachable(str(reply["detail"]).rstrip("."))
+        if status >= 500 or status in (301, 302, 303, 307, 308):
+            raise Unreachable(f"{self.url} answers with the status {status}")
+        if status == 401:
+            raise Refused(401, f"Your token for {self.url} has expired or was revoked.")
+        if status >= 400:
+            facts = reply if isinstance(reply, dict) else {}
+            message = facts.get("detail") or facts.get("error_description") or json.dumps(reply)
+            raise Refused(status, message, facts.get("error", ""))
+        return reply

@@ -1,0 +1,75 @@
+"""What hooks keep on this machine: a cache and a spool for each project, and each conversation."""
+
+import os
+import re
+import time
+from typing import Any
+
+from hark.client import files
+from hark.client.config import Server, user_folder
+
+
+def state_folder() -> str:
+    return user_folder("XDG_STATE_HOME", "LOCALAPPDATA", "~/.local/state")
+
+
+def _file_name(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9-]", lambda match: f"_{ord(match[0]):x}", text)[-150:]
+
+
+class Store:
+    """One project of one server. Worktrees share it."""
+
+    def __init__(self, server: Server, code: str) -> None:
+        self.server, self.code = server, code
+        self.folder = os.path.join(state_folder(), "projects", _file_name(server.url), code)
+
+    def path(self, *names: str) -> str:
+        return os.path.join(self.folder, *names)
+
+    def read(self, name: str) -> dict[str, Any]:
+        return files.read_json(self.path(f"{name}.json"))
+
+    def write(self, name: str, value: object) -> None:
+        files.write_json(self.path(f"{name}.json"), value)
+
+    def spooled(self) -> list[str]:
+        names = files.names_in(self.path("spool"))
+        return [self.path("spool", name) for name in names if name.endswith(".json")]
+
+
+class Conversation:
+    def __init__(self, store: Store, harness: str, conversation_id: str) -> None:
+        self.store, self.harness, self.id = store, harness, conversation_id[:300]
+        self.name = f"conversations/{_file_name(conversation_id)}"
+
+    def read(self, name: str) -> dict[str, Any]:
+        return self.store.read(f"{self.name}/{name}")
+
+    def write(self, name: str, value: object) -> None:
+        self.store.write(f"{self.name}/{name}", value)
+
+    def take(self, name: str) -> dict[str, Any]:
+        """Read something and remove it. Of several hooks at once, one gets it."""
+        value = self.read(name)
+        return value if value and files.remove(self.store.path(self.name, f"{name}.json")) else {}
+
+    def is_first(self, name: str) -> bool:
+        return files.claim(self.store.path(self.name, _file_name(name)))
+
+    def has_had(self, name: str) -> bool:
+        return os.path.exists(self.store.path(self.name, _file_name(name)))
+
+    def identity(self, branch: str) -> dict[str, str]:
+        """How this conversation names itself to the server."""
+        session_id = self.read("session").get("id") or os.environ.get("HARK_SESSION", "")
+        names = {"conversation": self.id, "harness": self.harness, "session_id": session_id}
+        return {**names, "branch": branch[:300]}
+
+    def spool(self, branch: str, kind: str, **facts: str) -> None:
+        """One file an event: hooks run in parallel, and appends are not atomic everywhere."""
+        event_id = f"{time.time_ns()}-{os.urandom(6).hex()}"
+        sendable = {name: text.encode(errors="replace").decode() for name, text in facts.items()}
+        event = {"id": event_id, "kind": kind, **sendable}
+        entry = {"from": self.identity(branch), "at": time.time(), "event": event}
+        self.store.write(f"spool/{event_id}", entry)

@@ -1,0 +1,109 @@
+"""Deliver the spool and refresh the cache, for as long as a conversation on the project is open.
+
+Delivery is idempotent, so a second courier, or a hook that delivers too, does no harm.
+"""
+
+import os
+import sys
+import time
+from itertools import groupby
+from typing import Any
+
+from hark.client import files
+from hark.client.config import Server
+from hark.client.http import Client, Refused, Unreachable
+from hark.client.state import Store
+
+BATCH = 50
+TICK_SECONDS = 1
+IDLE_SECONDS = 30 * 60
+GIVE_UP_AFTER = 8  # failures in a row; the next hook starts another courier
+FORGET_SECONDS = 30 * 24 * 3600
+
+
+def deliver(store: Store, client: Client, *, seconds: float = 60) -> None:
+    """Send the spool in order, for about so long. A file goes once the server has answered."""
+    deadline = time.monotonic() + seconds
+    paths = store.spooled()
+    for start in range(0, len(paths), BATCH):
+        entries = [
+            (path, each) for path in paths[start : start + BATCH] if (each := files.read_json(path))
+        ]
+        for _, batch in groupby(entries, lambda entry: entry[1]["from"]):
+            if time.monotonic() > deadline:
+                return
+            _send(store, client, list(batch))
+
+
+def _send(store: Store, client: Client, batch: list[tuple[str, dict[str, Any]]]) -> None:
+    events = [each["event"] | {"age": max(time.time() - each["at"], 0)} for _, each in batch]
+    try:
+        client.api(
+            "POST", f"projects/{store.code}/activity/", batch[0][1]["from"] | {"events": events}
+        )
+    except Refused as refusal:
+        if refusal.status != 400:
+            raise
+        if len(batch) > 1:
+            for entry in batch:  # so that one bad event does not take the others with it
+                _send(store, client, [entry])
+        else:  # it would be refused for ever, and hold up all that follow
+            store.write(f"refused/{events[0]['id']}", {"reason": str(refusal), **batch[0][1]})
+    for path, _ in batch:
+        files.remove(path)
+
+
+def refresh(store: Store, client: Client) -> None:
+    known = store.read("guards").get("position")
+    etag = "" if known is None else f'"{known}"'
+    if recall := client.api("GET", f"projects/{store.code}/recall/", etag=etag):
+        store.write("recall", recall)
+        # The hook before each edit reads only this small part.
+        fields = ("ref", "revision", "line", "guards")
+        guards = [
+            {name: item[name] for name in fields} for item in recall["items"] if item["guards"]
+        ]
+        store.write("guards", {"position": recall["position"], "items": guards})
+
+
+def run(store: Store) -> None:
+    client, badge = Client(store.server, timeout=5), {"id": os.urandom(8).hex()}
+    _forget_the_old(store)
+    failures, refreshed_at = 0, 0.0
+    store.write("courier", badge)
+    while store.read("courier") == badge:  # else replaced by another, or the folder is gone
+        os.utime(store.path("courier.json"))
+        idle = time.time() - _last_activity(store)
+        try:
+            if time.time() - refreshed_at > (1 if idle < 60 else 5):
+                refresh(store, client)
+                refreshed_at = time.time()
+            deliver(store, client, seconds=3)
+            failures = 0
+        except (Unreachable, Refused):
+            failures += 1
+        is_done = idle > IDLE_SECONDS and not any(map(files.read_json, store.spooled()))
+        if is_done or failures >= GIVE_UP_AFTER:
+            files.remove(store.path("courier.json"))
+            return
+        time.sleep(TICK_SECONDS)
+
+
+def _last_activity(store: Store) -> float:
+    names = files.names_in(store.path("conversations"))
+    times = (files.modified(store.path("conversations", name, "open.json")) for name in names)
+    return max(times, default=0)
+
+
+def _forget_the_old(store: Store) -> None:
+    import shutil
+
+    for kind in ("conversations", "spool", "refused"):
+        for name in files.names_in(store.path(kind)):
+            path = store.path(kind, name)
+            if time.time() - files.modified(path) > FORGET_SECONDS and not files.remove(path):
+                shutil.rmtree(path, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    run(Store(Server(sys.argv[1], os.environ.get("HARK_TOKEN", "")), sys.argv[2]))

@@ -1,0 +1,107 @@
+"""Querysets that are compiled once.
+
+Django takes about ten times longer to build and compile a query than SQLite takes to run it. The
+few queries that every agent call makes are therefore declared with `@prepared`.
+"""
+
+from collections.abc import Callable, Hashable
+from datetime import datetime
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any, Generic, TypeVar
+from uuid import UUID
+
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models import Expression, QuerySet
+
+from hark.lib import rows
+
+Row = TypeVar("Row")
+Slot = Any  # where a queryset is declared, it stands for a value or for a list of them
+
+_ONE = -1  # the size of a value that is no list
+_FIELDS: dict[type, "models.Field[Any, Any]"] = {
+    UUID: models.UUIDField(),
+    datetime: models.DateTimeField(),
+}
+
+
+class _Placeholder(Expression):
+    def __init__(self, name: str, index: int | None) -> None:
+        super().__init__(output_field=models.Field())
+        self.name, self.index = name, index
+
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        return "%s", [self]
+
+    def filled(self, values: dict[str, Any], connection: Any) -> object:
+        value = values[self.name] if self.index is None else values[self.name][self.index]
+        field = _FIELDS.get(type(value))
+        return field.get_db_prep_value(value, connection) if field else value
+
+
+class _Statement:
+    def __init__(self, queryset: QuerySet[Any, Any]) -> None:
+        compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._sql, self._template = compiler.as_sql()
+        columns = [column[0] for column in compiler.select]
+        self._converters = [
+            (position, convert, column)
+            for position, (converters, column) in compiler.get_converters(columns).items()
+            for convert in converters
+        ]
+        self._build: Callable[[list[Any]], Any] = itemgetter(*range(len(columns)))
+        if queryset.query.default_cols:
+            self._build = rows.builder(compiler.klass_info, compiler.select)
+
+    def run(self, values: dict[str, Any]) -> list[Any]:
+        connection = connections[DEFAULT_DB_ALIAS]
+        params: list[Any] = [
+            each.filled(values, connection) if isinstance(each, _Placeholder) else each
+            for each in self._template
+        ]
+        with connection.cursor() as cursor:
+            cursor.execute(self._sql, params)
+            found = [list(row) for row in cursor.fetchall()]
+        for row in found:
+            for position, convert, column in self._converters:
+                row[position] = convert(row[position], column, connection)
+        return [self._build(row) for row in found]
+
+
+class prepared(Generic[Row]):  # noqa: N801 (a decorator)
+    """Positional arguments shape the query, and must be few and constant. Keyword arguments are
+    its values. One that is None, or an empty list, reaches the function as it is.
+
+    Rows come as instances, with what `select_related` names, or as `values_list` gives them:
+    flat if there is one column.
+    """
+
+    def __init__(self, declare: Callable[..., QuerySet[Any, Row]]) -> None:
+        self._declare = declare
+        self._statement = lru_cache(maxsize=128)(self._compile)
+
+    def __call__(self, *shape: Hashable, **values: Any) -> list[Row]:
+        sizes = tuple((name, _size(value)) for name, value in values.items())
+        return self._statement(shape, sizes).run(values)
+
+    def first(self, *shape: Hashable, **values: Any) -> Row | None:
+        return next(iter(self(*shape, **values)), None)
+
+    def _compile(
+        self, shape: tuple[Hashable, ...], sizes: tuple[tuple[str, int | None], ...]
+    ) -> _Statement:
+        slots = {name: _slot(name, size) for name, size in sizes}
+        return _Statement(self._declare(*shape, **slots))
+
+
+def _size(value: object) -> int | None:
+    return None if value is None else len(value) if isinstance(value, list) else _ONE
+
+
+def _slot(name: str, size: int | None) -> Slot:
+    if size is None:
+        return None
+    return (
+        _Placeholder(name, None) if size == _ONE else [_Placeholder(name, at) for at in range(size)]
+    )

@@ -1,0 +1,4 @@
+"""The past: the record at any moment, and the rules that a rule replaced.
+
+It may use `records.reading`.
+"""

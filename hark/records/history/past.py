@@ -1,0 +1,140 @@
+"""The record as it stood at any moment, and what changed between two."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+
+from hark.accounts.actor import Actor, Right
+from hark.accounts.models import User
+from hark.base.errors import Invalid
+from hark.projects.access import require
+from hark.projects.models import Project
+from hark.records import visibility
+from hark.records.kinds import get_kind
+from hark.records.models import Applicability, Change, Record, Revision
+from hark.records.policy import Acceptance
+from hark.records.reading.queries import STATUSES
+from hark.records.reading.refs import by_refs
+from hark.records.visibility import LEFT_IN_FORCE
+
+
+class Difference(NamedTuple):
+    """How one record's force differs between two moments."""
+
+    what: str
+    before: Record | None
+    after: Record
+
+
+def position_at(project: Project, moment: datetime | None) -> int:
+    """The ledger position of the last change by that moment; without one, of the last of all."""
+    changes = project.changes.filter(at__lte=moment) if moment else project.changes.all()
+    order = ("-at", "-position") if moment else ("-position",)
+    return changes.order_by(*order).values_list("position", flat=True).first() or 0
+
+
+def as_of(
+    actor: Actor, project: Project, moment: datetime, *, kind: str = "", status: str = ""
+) -> QuerySet[Change]:
+    """Each record's last change by then, filtered and ordered as `list_records` would have."""
+    require(actor, Right.READ, project)
+    changes = _last_changes(project, position_at(project, moment))
+    if kind:
+        changes = changes.filter(record__kind=get_kind(kind).name)
+    match = STATUSES.get(status, LEFT_IN_FORCE)
+    changes = changes.filter(match).annotate(created_position=F("record__created_position"))
+    return changes.order_by("-created_position")
+
+
+def changed_between(
+    actor: Actor, project: Project, since: datetime, until: datetime | None
+) -> QuerySet[Change]:
+    """The last change of each record whose force, or text in force, differs. Newest first."""
+    require(actor, Right.READ, project)
+    if until and until < since:
+        raise Invalid("until must not be before since.", field="until")
+    start = position_at(project, since)
+    held = _last_changes(project, start).filter(LEFT_IN_FORCE, record=OuterRef("record"))
+    held_the_same = held.filter(
+        shown=OuterRef("shown"), pinned=OuterRef("pinned"), acceptance=OuterRef("acceptance")
+    )
+    changes = _last_changes(project, position_at(project, until)).filter(position__gt=start)
+    changes = changes.filter(
+        (LEFT_IN_FORCE & ~Exists(held_the_same)) | (~LEFT_IN_FORCE & Exists(held))
+    )
+    return changes.annotate(created_position=F("record__created_position")).order_by(
+        "-created_position"
+    )
+
+
+def differences(project: Project, changes: Sequence[Change], since: datetime) -> list[Difference]:
+    earlier = _last_changes(project, position_at(project, since))
+    earlier = earlier.filter(LEFT_IN_FORCE, record__in=[change.record_id for change in changes])
+    before = {record.pk: record for record in rewound(project, list(earlier))}
+    return [
+        Difference(_what(before.get(after.pk), after), before.get(after.pk), after)
+        for after in rewound(project, changes)
+    ]
+
+
+def rewound(project: Project, changes: Sequence[Change]) -> list[Record]:
+    """The records as those changes left them. They are for showing, and must not be saved."""
+    records = project.records.in_bulk([change.record_id for change in changes])
+    wanted = {number for change in changes for number in (change.shown, change.pending or 0)}
+    citations = visibility.citations("citations")
+    candidates = Revision.objects.filter(record__in=records, number__in=wanted)
+    revisions = {
+        (each.record_id, each.number): each
+        for each in candidates.select_related("author").prefetch_related(citations)
+    }
+    refs = sorted({change.superseded_by for change in changes} - {""})
+    successors = {each.ref: each for each in by_refs(project.records.all(), refs)}
+    rejected = [change.record_id for change in changes if change.acceptance == Acceptance.REJECTED]
+    rejections = Change.objects.filter(record__in=rejected, verb="rejected")
+    reasons = {
+        (pk, at): note for pk, at, note in rejections.values_list("record", "judged_at", "note")
+    }
+    for change in changes:
+        record = records[change.record_id]
+        record.revision = revisions[record.pk, change.shown]
+        record.pending = revisions[record.pk, change.pending] if change.pending else None
+        record.acceptance, record.pinned = change.acceptance, change.pinned
+        record.applicability = change.applicability
+        record.superseded_by = successors.get(change.superseded_by)
+        if record.pending:
+            _judge(record.pending, Acceptance.PROPOSED, "", None)
+        _judge(record.revision, change.acceptance, change.judged_by, change.judged_at)
+        record.revision.verdict_reason = reasons.get((record.pk, change.judged_at), "")
+    return [records[change.record_id] for change in changes]
+
+
+def timeline(project: Project) -> QuerySet[Change]:
+    return project.changes.select_related("record__revision", "record__project").order_by(
+        "-position", "-pk"
+    )
+
+
+def _judge(revision: Revision, state: str, by: str, at: datetime | None) -> None:
+    revision.state, revision.decided_at = state, at
+    revision.decided_by, revision.first_decided_by = User(name=by) if by else None, ""
+    revision.verdict_reason = ""
+
+
+def _last_changes(project: Project, position: int) -> QuerySet[Change]:
+    by_then = Change.objects.filter(position__lte=position)
+    later = by_then.filter(record=OuterRef("record"), position__gt=OuterRef("position"))
+    return by_then.filter(~Exists(later), project=project)
+
+
+def _what(before: Record | None, after: Record) -> str:
+    if before is None:
+        return "added"
+    if not after.is_in_force:
+        return after.applicability if after.applicability != Applicability.CURRENT else "withdrawn"
+    if before.revision.number != after.revision.number:
+        return "revised"
+    if before.pinned != after.pinned:
+        return "pinned" if after.pinned else "unpinned"
+    return after.acceptance

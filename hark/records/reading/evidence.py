@@ -1,0 +1,65 @@
+"""Check what a revision cites, and tell observed work in the repository's own words."""
+
+from collections.abc import Sequence
+
+from hark.projects.models import Project
+from hark.records.fields import Content
+from hark.records.models import ERASED_TITLE, Citation, Revision
+from hark.records.policy import Acceptance, Evidence
+from hark.repos.actions import refresh
+from hark.repos.activity import Found, find_evidence
+
+
+def look_up(project: Project, evidence: list[str]) -> list[Found | None]:
+    """Run git, so call this before opening the gate."""
+    if evidence:
+        refresh(project)
+    return [find_evidence(project, cited) for cited in evidence]
+
+
+def weigh(findings: Sequence[Found | None]) -> Evidence:
+    if not findings:
+        return Evidence.NONE
+    return Evidence.FOUND if all(findings) else Evidence.MISSING
+
+
+def save_citations(revision: Revision, findings: Sequence[Found | None]) -> None:
+    citations = [Citation(revision=revision, index=index) for index in range(len(findings))]
+    for citation, found in zip(citations, findings, strict=True):
+        if found:
+            citation.point_to(found)
+    Citation.objects.bulk_create(citations)
+
+
+def found_in(revision: Revision) -> list[Found]:
+    """What the revision's citations led to, merged commits first."""
+    found = [Found(each.source, each.tag) for each in revision.citations.all() if each.source]
+    return sorted(dict.fromkeys(found), key=lambda each: not each.source.merged)
+
+
+def told_content(revision: Revision) -> Content:
+    """The content that agents and exports get.
+
+    Evidence lends nothing to prose: of an observed revision, not one of the agent's words is told.
+    """
+    if revision.state != Acceptance.OBSERVED:
+        return revision.content
+    found = found_in(revision)
+    if not found:
+        return Content(title=ERASED_TITLE)
+    shown = [each for each in found if each.source.merged] or found
+    return Content(
+        title=shown[0].source.subject,
+        body="\n".join(describe(each) for each in shown),
+        evidence=[each.tag or each.source.reference for each in shown],
+    )
+
+
+def describe(found: Found) -> str:
+    source = found.source
+    tag = f", tagged {found.tag}" if found.tag else ""
+    merged = "" if source.merged else ", unmerged"
+    return (
+        f"{source.name} ({source.at:%Y-%m-%d}{tag}{merged}), "
+        f"{source.author} wrote: “{source.subject}”"
+    )

@@ -1,0 +1,46 @@
+"""Records and commits as labelled Markdown lines, alike in briefs and in exported files."""
+
+from hark.records.models import Record, Revision
+from hark.records.reading.present import label
+from hark.repos.models import Observation
+from hark.text.markdown import inline, quoted
+from hark.text.plain import ELLIPSIS, clip, excerpt, items
+
+HANDOFF_PARTS = {
+    "what_i_did": "Done",
+    "what_changed": "Changed",
+    "whats_next": "Next",
+    "watch_out_for": "Watch out",
+    "lessons": "Lesson",
+}
+
+
+def record_line(record: Record, text: str) -> str:
+    return f"- [{label(record)}] {record.ref} {inline(text)}"
+
+
+def observed_line(source: Observation, *, limit: int = 300) -> str:
+    facts = [f"{source.at:%Y-%m-%d}"]
+    facts += [f"tag {inline(excerpt(name, 40))}" for name in source.tag_names[:2]]
+    facts += [] if source.merged else ["unmerged"]
+    return (
+        f"- [Observed] {inline(source.name)} ({', '.join(facts)}), "
+        f"{inline(clip(source.author, 40))} wrote: {quoted(clip(source.subject, limit))}"
+    )
+
+
+def whole_text(revision: Revision) -> str:
+    """Title and body as one text, without saying twice a title that was taken from the body."""
+    if revision.title.removesuffix(ELLIPSIS) in " ".join(revision.body[:1000].split()):
+        return revision.body
+    return f"{revision.title}: {revision.body}" if revision.body else revision.title
+
+
+def handoff_items(revision: Revision) -> dict[str, list[str]]:
+    """The items of each part of a handoff that has any."""
+    texts = [
+        revision.body or revision.title,
+        *(revision.what_changed, revision.whats_next, revision.watch_out_for),
+        "\n".join(revision.lessons),
+    ]
+    return {part: items(text) for part, text in zip(HANDOFF_PARTS, texts, strict=True) if text}

@@ -1,0 +1,205 @@
+"""A record's one JSON form, shared by REST and MCP, and the labels that go with it."""
+
+from datetime import date
+from typing import Any, NotRequired, cast
+
+from typing_extensions import TypedDict
+
+from hark.base import limits
+from hark.records.kinds import KindClass
+from hark.records.models import Record, Revision, Unjudged
+from hark.records.policy import APPROVED, Acceptance
+from hark.records.reading.evidence import told_content
+from hark.records.reading.queries import history, original_of
+from hark.text.plain import clip
+
+LISTED_TEXT = 300
+
+_LABELS: dict[str, str] = {
+    Acceptance.OBSERVED: "Observed",
+    Acceptance.AUTO_APPROVED: "Auto-approved",
+    Acceptance.REJECTED: "Rejected",
+}
+
+
+class ProvenanceJSON(TypedDict):
+    author: str
+    by_agent: bool
+    written_at: str
+    client: NotRequired[str]
+    session_id: NotRequired[str]
+    branch: NotRequired[str]
+    first_decided_by: NotRequired[str]
+    accepted_by: NotRequired[str]
+    accepted_at: NotRequired[str]
+    rejected_by: NotRequired[str]
+    rejected_at: NotRequired[str]
+
+
+class RevisionJSON(TypedDict):
+    revision: int
+    acceptance: str
+    label: str
+    title: str
+    body: NotRequired[str]
+    rationale: NotRequired[str]
+    rejected_alternatives: NotRequired[list[str]]
+    scope_paths: NotRequired[list[str]]
+    scope_area: NotRequired[str]
+    keywords: NotRequired[list[str]]
+    evidence: NotRequired[list[str]]
+    owner: NotRequired[str]
+    source: NotRequired[str]
+    review_by: NotRequired[str]
+    outcome: NotRequired[str]
+    do_instead: NotRequired[str]
+    what_changed: NotRequired[str]
+    whats_next: NotRequired[str]
+    watch_out_for: NotRequired[str]
+    links: NotRequired[list[str]]
+    lessons: NotRequired[list[str]]
+    approach: NotRequired[str]
+    tests_before_ship: NotRequired[bool]
+    failure: NotRequired[str]
+    truncated: NotRequired[bool]
+    draft: NotRequired[bool]
+    retires: NotRequired[bool]
+    change_note: NotRequired[str]
+    left_queue: NotRequired[str]
+    review_reason: str
+    may_conflict_with: NotRequired[list[str]]
+    rejection_reason: NotRequired[str]
+    provenance: ProvenanceJSON
+
+
+class RecordJSON(RevisionJSON):
+    id: str
+    ref: str
+    kind: str
+    key: NotRequired[str]
+    personal: NotRequired[bool]
+    matched: NotRequired[str]
+    status: str
+    applicability: str
+    pending_revision: NotRequired[int]
+    superseded_by: NotRequired[str]
+    superseded_by_ref: NotRequired[str]
+    pinned: NotRequired[bool]
+    occurred_at: str
+    url: str
+
+
+class WholeRecordJSON(RecordJSON):
+    pending: NotRequired[RevisionJSON]
+    original: NotRequired[str]
+    history: list[RevisionJSON]
+
+
+def acceptance_of(revision: Revision) -> str:
+    return Acceptance.PROPOSED.value if revision.state in Unjudged.values else revision.state
+
+
+def label(record: Record, revision: Revision | None = None) -> str:
+    acceptance = acceptance_of(revision) if revision else record.acceptance
+    if acceptance == Acceptance.ACCEPTED:
+        is_a_choice = record.spec.kind_class in (KindClass.RULE, KindClass.PLAN)
+        return "Decided" if is_a_choice else "Reviewed"
+    return _LABELS.get(acceptance, "Proposed")
+
+
+def record_json(record: Record, *, cut: bool = False, pending: bool = False) -> RecordJSON:
+    """The record with its text in force, or, if `pending`, with the text that awaits review."""
+    revision = record.pending if pending and record.pending else record.revision
+    acceptance = acceptance_of(revision)
+    identity = {
+        "id": str(record.id),
+        "ref": record.ref,
+        "kind": record.kind,
+        "key": "" if acceptance == Acceptance.OBSERVED or record.is_erased else record.key,
+        "personal": record.is_personal or None,
+        "status": _status(acceptance),
+        "applicability": record.applicability,
+    }
+    links = {
+        "revision": record.revision.number,
+        "pending_revision": record.pending and record.pending.number,
+        "superseded_by": record.superseded_by and str(record.superseded_by.id),
+        "superseded_by_ref": record.superseded_by and record.superseded_by.ref,
+        "pinned": record.pinned or None,
+        "matched": record.matched,
+        "occurred_at": record.occurred_at.isoformat(),
+        "url": record.url,
+    }
+    return cast(
+        RecordJSON, without_empty({**identity, **revision_json(record, revision, cut), **links})
+    )
+
+
+def whole_record_json(record: Record, *, original_limit: int = limits.TEXT) -> WholeRecordJSON:
+    original = original_of(record.revision)
+    revisions = [revision_json(record, revision, cut=True) for revision in history(record)]
+    pending = record.pending if record.was_approved else None
+    extra = {
+        "pending": pending and revision_json(record, pending, cut=False),
+        "history": revisions,
+        "original": original and clip(original.text, original_limit),
+    }
+    return cast(WholeRecordJSON, without_empty({**record_json(record), **extra}))
+
+
+def revision_json(record: Record, revision: Revision, cut: bool) -> RevisionJSON:
+    content = told_content(revision).given()
+    shown = {name: _value(value, cut) for name, value in content.items()}
+    state = {
+        "truncated": (cut and shown != {k: _value(v, False) for k, v in content.items()}) or None,
+        "draft": revision.is_draft or None,
+        "retires": revision.retires or None,
+        "change_note": _value(revision.change_note, cut),
+        "left_queue": revision.state if revision.state in Unjudged.values else None,
+        "review_reason": revision.review_reason,
+        "may_conflict_with": revision.may_conflict_with,
+        "rejection_reason": _value(revision.verdict_reason, cut),
+        "provenance": _provenance(revision),
+    }
+    head = {
+        "revision": revision.number,
+        "acceptance": acceptance_of(revision),
+        "label": label(record, revision),
+    }
+    return cast(RevisionJSON, {**head, "title": "", **shown, **without_empty(state)})
+
+
+def _provenance(revision: Revision) -> dict[str, Any]:
+    provenance = {
+        "author": revision.author_name,
+        "first_decided_by": revision.first_decided_by,
+        "by_agent": revision.by_agent,
+        "written_at": revision.created_at.isoformat(),
+        "client": revision.client,
+        "session_id": revision.session_id and str(revision.session_id),
+        "branch": "" if revision.state == Acceptance.OBSERVED else revision.branch,
+    }
+    if revision.decided_by and revision.decided_at:
+        provenance[f"{revision.state}_by"] = str(revision.decided_by)
+        provenance[f"{revision.state}_at"] = revision.decided_at.isoformat()
+    return without_empty(provenance)
+
+
+def _status(acceptance: str) -> str:
+    if acceptance in APPROVED:
+        return "accepted"
+    return "rejected" if acceptance == Acceptance.REJECTED else "candidate"
+
+
+def _value(value: object, cut: bool) -> object:
+    if isinstance(value, date):
+        return value.isoformat()
+    if cut and isinstance(value, str):
+        return clip(value, LISTED_TEXT)
+    if cut and isinstance(value, list):
+        return [clip(item, LISTED_TEXT) for item in value[:10]]
+    return value
+
+
+def without_empty(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value not in ("", [], None)}

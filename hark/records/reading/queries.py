@@ -1,0 +1,157 @@
+"""Reading records on behalf of an actor."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Generic, NamedTuple, TypeVar
+from uuid import UUID
+
+from django.db.models import Count, Model, Q, QuerySet
+
+from hark.accounts.actor import Actor, Right
+from hark.base import limits
+from hark.base.errors import Invalid, NotFound
+from hark.lib.compiled_queries import Slot, prepared
+from hark.projects.access import find_memory, list_projects, require
+from hark.projects.models import Project
+from hark.records import visibility
+from hark.records.kinds import get_kind
+from hark.records.models import Applicability, Original, Record, Revision, Urgency
+from hark.records.policy import APPROVED, Acceptance
+from hark.records.reading import areas
+from hark.records.reading.refs import find_record
+from hark.repos.activity import newest_observed
+from hark.repos.models import Observation
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+
+MOST_COUNTED = 100
+NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__lt=Urgency.FEED)
+ERASED = Q(applicability=Applicability.ERASED)
+STATUSES = {
+    "candidate": Q(pending__isnull=False),
+    "accepted": Q(acceptance__in=APPROVED),
+    "rejected": Q(acceptance=Acceptance.REJECTED),
+    "all": Q(),
+}
+
+
+class Page(NamedTuple, Generic[T]):
+    items: list[T]
+    next_cursor: str | None
+
+
+def get_record(actor: Actor, project: Project, name: str) -> Record:
+    """Find a record by id, ref or key, whatever its status."""
+    require(actor, Right.READ, project)
+    if record := find_record(visibility.everything(project).filter(within_reach(actor)), name):
+        return record
+    raise NotFound(f"{project.code} has no such record. Send its id, its key or a ref like D-12.")
+
+
+def within_reach(actor: Actor) -> Q:
+    """Of personal memory, a token that is limited to one project reaches what is tied to it."""
+    return Q(is_personal=False) | Q(tied_to=actor.only_project) if actor.only_project else Q()
+
+
+def get_record_by_id(actor: Actor, record_id: UUID) -> Record:
+    project = list_projects(actor).filter(records=record_id).first()
+    project = project or find_memory(actor)
+    records = visibility.everything(project) if project else Record.objects.none()
+    if record := records.filter(within_reach(actor), pk=record_id).first():
+        return record
+    raise NotFound("There is no such record, or you cannot reach it.")
+
+
+def list_records(
+    actor: Actor,
+    project: Project,
+    *,
+    kind: str = "",
+    status: str = "",
+    area: str = "",
+    since: datetime | None = None,
+) -> QuerySet[Record]:
+    """Newest first. Without a status, only what is in force."""
+    require(actor, Right.READ, project)
+    if not status:
+        records = visibility.in_force(project)
+    elif status in STATUSES:
+        records = visibility.everything(project).filter(STATUSES[status])
+    else:
+        raise Invalid(f"status must be one of: {', '.join(STATUSES)}.", field="status")
+    if kind:
+        records = records.filter(kind=get_kind(kind).name)
+    if area:
+        limits.check_text("area", area, limits.TITLE)
+        records = records.filter(revision__area_key__in=areas.keys_of(project, area))
+    if since:
+        records = records.filter(occurred_at__gte=since)
+    return records.filter(within_reach(actor)).order_by("-created_position")
+
+
+def page_of(records: QuerySet[M], *, cursor: str, limit: int) -> Page[M]:
+    """Cut one page by `created_position`, so that writes between two calls shift nothing."""
+    if cursor:
+        if not re.fullmatch(r"[0-9]{1,15}", cursor):
+            raise Invalid("cursor must be the one that the last page gave.", field="cursor")
+        records = records.filter(created_position__lt=int(cursor))
+    items: list[Any] = list(records[: limit + 1])
+    more = len(items) > limit
+    return Page(items[:limit], str(items[limit - 1].created_position) if more else None)
+
+
+def awaiting_review(project: Project) -> QuerySet[Revision]:
+    """What needs a person. Handoffs are candidates too, but have a feed of their own."""
+    return project.revisions.filter(NEEDS_A_PERSON).order_by("urgency", "created_at")
+
+
+def count_awaiting(project: Project) -> int:
+    return _awaiting.first(project=project.pk) or 0
+
+
+@prepared
+def _awaiting(project: Slot) -> QuerySet[Revision, int]:
+    pending = Revision.objects.filter(NEEDS_A_PERSON, project=project)
+    return pending.values("project").annotate(n=Count("*")).values_list("n", flat=True)
+
+
+def capped_count(rows: QuerySet[Any]) -> int:
+    """Counting takes as long as the count is large, and nobody needs more than "99+"."""
+    return rows.order_by().values("pk")[:MOST_COUNTED].count()
+
+
+def told_ships(in_force: QuerySet[Record]) -> QuerySet[Record]:
+    """The ships that are told in their own words. An observed one is told as its commits."""
+    ships = in_force.filter(shelf="ship")
+    return ships.order_by("-occurred_at")
+
+
+def recent_work(
+    project: Project, ships: Sequence[Record] | QuerySet[Record], *, limit: int, branch: str = ""
+) -> list[Record | Observation]:
+    """What the repository shows and `told_ships`, together and newest first."""
+    work: list[Record | Observation] = [
+        *ships[:limit],
+        *newest_observed(project, limit, branch=branch),
+    ]
+    work.sort(
+        key=lambda each: each.occurred_at if isinstance(each, Record) else each.at, reverse=True
+    )
+    return work[:limit]
+
+
+def history(record: Record) -> list[Revision]:
+    revisions = record.revisions.select_related("author", "decided_by", "base", "supersedes")
+    citations = visibility.citations("citations")
+    return list(revisions.prefetch_related(citations).order_by("-number"))
+
+
+def original_of(revision: Revision) -> Original | None:
+    """The document that the revision, or the nearest one before it, was imported from."""
+    if not revision.record.key:
+        return None
+    originals = Original.objects.filter(revision__record=revision.record_id).exclude(text="")
+    earlier = Q(revision__number__lt=revision.number) & ~Q(revision__state=Acceptance.REJECTED)
+    return originals.filter(Q(revision=revision) | earlier).order_by("-revision__number").first()

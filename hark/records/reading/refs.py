@@ -1,0 +1,49 @@
+"""Find a record by what it is called: its id, its ref, or its key."""
+
+import re
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from hark.base import limits
+from hark.projects.access import as_uuid
+from hark.records.kinds import KINDS
+from hark.records.models import Record
+
+_KIND_BY_PREFIX = {kind.prefix: name for name, kind in KINDS.items()}
+_REF = re.compile(r"(MY-)?([A-Z]{1,3})-([0-9]{1,9})")
+
+
+class Ref(NamedTuple):
+    kind: str
+    number: int
+    is_personal: bool
+
+
+def find_record(records: QuerySet[Record], name: str) -> Record | None:
+    limits.check_text("id", name, limits.TITLE)
+    found = (records.filter(match).first() for match in _matches(name.strip()))
+    return next(filter(None, found), None)
+
+
+def by_refs(records: QuerySet[Record], refs: list[str]) -> list[Record]:
+    matches = [match for ref in refs for match in _matches(ref, keys=False)]
+    return list(records.filter(Q(*matches, _connector=Q.OR))) if matches else []
+
+
+def parse_ref(name: str) -> Ref | None:
+    match = _REF.fullmatch(name.upper())
+    if match is None or match[2] not in _KIND_BY_PREFIX:
+        return None
+    return Ref(_KIND_BY_PREFIX[match[2]], int(match[3]), bool(match[1]))
+
+
+def _matches(name: str, *, keys: bool = True) -> list[Q]:
+    matches = []
+    if record_id := as_uuid(name):
+        matches.append(Q(pk=record_id))
+    if ref := parse_ref(name):
+        matches.append(Q(**ref._asdict()))
+    if keys and name:
+        matches.append(Q(key=name))
+    return matches

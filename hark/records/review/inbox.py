@@ -1,0 +1,91 @@
+"""What awaits one person across their projects, and what they have put off."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db.models import Q, QuerySet
+
+from hark.accounts.actor import Actor, Right, roles_with
+from hark.base.errors import Conflict
+from hark.lib import clock
+from hark.projects.access import require
+from hark.projects.models import Project, State
+from hark.records.models import Record, Revision, Snooze
+from hark.records.policy import Acceptance
+from hark.records.reading.queries import NEEDS_A_PERSON, capped_count
+from hark.records.reading.refs import parse_ref
+from hark.records.review.staleness import doubts
+from hark.records.visibility import IN_FORCE, citations
+
+SNOOZE = timedelta(days=1)
+
+
+def reviewed_by(actor: Actor) -> QuerySet[Project]:
+    """The projects in which the person decides, their memory among them."""
+    memberships = actor.user.memberships.filter(role__in=roles_with(Right.REVIEW))
+    own = Q(workspace__in=memberships.values("workspace")) | Q(person=actor.user)
+    return Project.objects.filter(own, state=State.ACTIVE)
+
+
+def waiting(
+    actor: Actor, projects: Sequence[Project], *, snoozed: bool = False
+) -> QuerySet[Revision]:
+    """Conflicts first, then rules, then the rest; within each, the oldest."""
+    snoozes = Snooze.objects.filter(user=actor.user, until__gt=clock.now())
+    is_snoozed = Q(pk__in=snoozes.values("revision"))
+    pending = Revision.objects.filter(NEEDS_A_PERSON, project__in=projects)
+    return pending.filter(is_snoozed if snoozed else ~is_snoozed).order_by("urgency", "created_at")
+
+
+def count_snoozed(actor: Actor, projects: Sequence[Project]) -> int:
+    snoozes = Snooze.objects.filter(user=actor.user, until__gt=clock.now())
+    rows = snoozes.values_list("revision__project", "revision__state")
+    ids = {project.pk for project in projects}
+    return sum(project in ids and state == Acceptance.PROPOSED for project, state in rows)
+
+
+def count_waiting(actor: Actor, projects: Sequence[Project]) -> int:
+    return capped_count(waiting(actor, projects)) + capped_count(doubts(*projects))
+
+
+def by_session(revisions: Sequence[Revision]) -> list[list[Revision]]:
+    """Group them by where they came from. A group stands where its most urgent item did."""
+    groups: dict[object, list[Revision]] = {}
+    for each in revisions:
+        source = each.session_id or (each.project_id, each.author_id, each.client)
+        groups.setdefault(source, []).append(each)
+    return list(groups.values())
+
+
+def snooze(actor: Actor, record: Record, *, revision: int, wake: bool = False) -> None:
+    require(actor, Right.REVIEW, record.project)
+    if record.pending is None or record.pending.number != revision:
+        raise Conflict(f"Revision {revision} of {record.ref} no longer awaits review.")
+    until = clock.now() + (timedelta(0) if wake else SNOOZE)
+    record.pending.snoozes.update_or_create(user=actor.user, defaults={"until": until})
+
+
+def for_review(revisions: QuerySet[Revision]) -> QuerySet[Revision]:
+    """With all that a proposal's card shows."""
+    return revisions.select_related(
+        *("author", "record__project", "record__revision", "record__pending", "record__tied_to"),
+        *("supersedes__revision", "supersedes__project"),
+    ).prefetch_related(citations("citations"))
+
+
+def with_conflicts(revisions: list[Revision]) -> list[Revision]:
+    """Give each revision the rules still in force that it may conflict with."""
+    named = {(each.project_id, ref) for each in revisions for ref in each.may_conflict_with}
+    refs = [(project, ref) for project, text in sorted(named) if (ref := parse_ref(text))]
+    matches = [Q(project=project, **ref._asdict()) for project, ref in refs[:400]]
+    in_force = Record.objects.filter(IN_FORCE)
+    found = (
+        in_force.filter(Q(*matches, _connector=Q.OR)).select_related("revision", "project")
+        if matches
+        else []
+    )
+    rules = {(rule.project_id, rule.ref): rule for rule in found}
+    for each in revisions:
+        keys = [(each.project_id, ref) for ref in each.may_conflict_with]
+        each.conflicts = [rules[key] for key in keys if key in rules]
+    return revisions

@@ -1,0 +1,184 @@
+"""What only a person does: accept, reject, promote and pin."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import NamedTuple
+
+from hark.accounts.actor import Actor, Right
+from hark.base import limits
+from hark.base.errors import Conflict, Invalid
+from hark.ledger.gate import Gate
+from hark.projects.access import changing
+from hark.projects.models import Project
+from hark.records.fields import Content
+from hark.records.kinds import KINDS, KindClass
+from hark.records.models import Applicability, Record, Revision
+from hark.records.policy import Acceptance
+from hark.records.writing import transitions
+from hark.records.writing.edits import with_scope_of
+from hark.records.writing.request import Origin, Proposal, prepare
+from hark.records.writing.result import Written
+from hark.records.writing.writer import Writer
+from hark.text.plain import items
+
+
+class Seen(NamedTuple):
+    """A record, and the revision of it that a person had before them."""
+
+    record: Record
+    revision: int
+
+
+def accept(
+    actor: Actor,
+    record: Record,
+    *,
+    revision: int,
+    next_steps: Collection[int] = (),
+    replacing: Seen | None = None,
+) -> Record:
+    """Accept the revision that the person saw.
+
+    Of a handoff's next steps, those at the positions in `next_steps` go on the plan. With
+    `replacing`, a rule supersedes that one; any other text becomes a new rule that does.
+    """
+    with changing(actor, Right.REVIEW, record.project) as gate:
+        seen = _open_to_verdict(record, revision)
+        check_not_stale(seen)
+        old = _replaceable(seen, replacing) if replacing else None
+        transitions.approve(
+            gate,
+            seen,
+            Acceptance.ACCEPTED,
+            by=actor.user,
+            keep_pending=True,
+            replacing=old if record.spec.is_rule else None,
+        )
+        gate.cause = gate.chain.position
+        if old and not record.spec.is_rule:
+            content = Content(
+                title=seen.title, rationale=seen.rationale or seen.body, source=record.ref
+            )
+            successor = Proposal(
+                kind=KINDS["decision"], content=with_scope_of(old, content), supersedes=old
+            )
+            _write(gate, actor, record.project, successor)
+        for position, step in enumerate(items(seen.whats_next)):
+            if position in next_steps:
+                content = Content(body=step, source=record.ref)
+                proposal = Proposal(kind=KINDS["next_up"], content=content, untitled=True)
+                _write(gate, actor, record.project, proposal)
+    return seen.record
+
+
+def accept_report(actor: Actor, record: Record, *, revision: int) -> Record:
+    """For bulk acceptance, which no rule and no change to the plan may have."""
+    if record.spec.kind_class is not KindClass.REPORT:
+        raise Invalid(f"{record.ref} is not a report, so it needs a verdict of its own.")
+    return accept(actor, record, revision=revision)
+
+
+def amend(actor: Actor, record: Record, content: Content, *, revision: int) -> Written:
+    """Edit and accept. Like any verdict, it is refused if someone else's came first."""
+    proposal = Proposal(kind=record.spec, content=content, revises=record, base_revision=revision)
+    prepared = prepare(actor, record.project, proposal)
+    with changing(actor, Right.REVIEW, record.project) as gate:
+        check_not_stale(_open_to_verdict(record, revision))
+        return Writer(gate, actor, record.project, Origin()).write(prepared)
+
+
+def reject(actor: Actor, record: Record, *, revision: int, reason: str) -> Record:
+    """Reject a proposal, or take back what took effect unreviewed. Agents are told the reason."""
+    limits.check_text("reason", reason)
+    with changing(actor, Right.REVIEW, record.project) as gate:
+        seen = _open_to_verdict(record, revision)
+        transitions.reject(gate, seen, by=actor.user, reason=reason.strip())
+    return seen.record
+
+
+def promote(actor: Actor, record: Record, *, revision: int, lesson: int | None = None) -> Record:
+    """Make a convention of a note, a failed attempt, or one of a handoff's lessons."""
+    with changing(actor, Right.REVIEW, record.project) as gate:
+        record = record.project.records.get(pk=record.pk)
+        seen = record.revision
+        if seen.number != revision or record.applicability != Applicability.CURRENT:
+            raise Conflict(f"{record.ref} has changed since revision {revision}. Look at it again.")
+        proposal = _as_convention(record, lesson)
+        if record.kind != "handoff" and record.pending == seen:
+            transitions.approve(gate, seen, Acceptance.ACCEPTED, by=actor.user)
+            gate.cause = gate.chain.position
+        return _write(gate, actor, record.project, proposal).record
+
+
+def _as_convention(record: Record, lesson: int | None) -> Proposal:
+    seen, kind = record.revision, KINDS["convention"]
+    if lesson is not None and 0 <= lesson < len(seen.lessons):
+        content = Content(body=seen.lessons[lesson], source=f"{record.ref}, lesson {lesson + 1}")
+        return Proposal(kind=kind, content=content, untitled=True)
+    content = with_scope_of(record, Content(keywords=seen.keywords, source=record.ref))
+    if record.kind == "note":  # which would only say the same again, so it is superseded
+        content = replace(content, title=seen.title, body=seen.body, rationale=seen.rationale)
+        return Proposal(kind=kind, content=content, supersedes=record)
+    if record.kind == "attempt":
+        why = "\n".join(filter(None, [f"This was tried: {seen.title}", seen.outcome, seen.body]))
+        content = replace(
+            content, body=seen.do_instead or f"Do not retry: {seen.title}", rationale=why
+        )
+        return Proposal(kind=kind, content=content, untitled=True)
+    raise Invalid("Only a note, an attempt or a handoff's lesson can become a convention.")
+
+
+def _replaceable(successor: Revision, seen: Seen) -> Record:
+    old = successor.project.records.get(pk=seen.record.pk)
+    if (
+        not old.spec.is_rule
+        or successor.retires
+        or old.pk in (successor.record_id, successor.supersedes_id)
+    ):
+        raise Invalid(f"{successor.record.ref} cannot supersede {old.ref}.")
+    if not old.is_in_force or old.revision.number != seen.revision:
+        raise Conflict(f"{old.ref} has changed since revision {seen.revision}. Look at it again.")
+    return old
+
+
+def _write(gate: Gate, actor: Actor, project: Project, proposal: Proposal) -> Written:
+    return Writer(gate, actor, project, Origin()).write(prepare(actor, project, proposal))
+
+
+def set_pinned(actor: Actor, record: Record, *, pinned: bool) -> None:
+    with changing(actor, Right.REVIEW, record.project) as gate:
+        record = record.project.records.get(pk=record.pk)
+        if not (record.spec.is_rule and record.is_in_force):
+            raise Invalid("Only a rule in force can be pinned.")
+        if record.pinned != pinned:
+            transitions.pin(gate, record, pinned=pinned)
+
+
+def check_not_stale(revision: Revision) -> None:
+    record = revision.record
+    if revision.pk == record.pending_id and record.pending_is_stale:
+        raise Conflict(
+            f"The text of {record.ref} has changed since revision {revision.number} was proposed. "
+            "Reject the proposal, and edit the record if some of it should stay."
+        )
+
+
+def is_open_to_verdict(revision: Revision) -> bool:
+    record = revision.record
+    took_effect_unreviewed = revision.pk == record.revision_id and not revision.decided_by_id
+    is_pending = revision.pk == record.pending_id and not record.superseded_by_id
+    return is_pending or (record.is_in_force and took_effect_unreviewed)
+
+
+def _open_to_verdict(record: Record, number: int) -> Revision:
+    record = record.project.records.get(pk=record.pk)  # as it is now that the gate is held
+    revision = record.revisions.filter(number=number).first()
+    if revision is None:
+        raise Conflict(f"{record.ref} has no revision {number}.")
+    if revision.decided_by:
+        raise Conflict(
+            f"{revision.decided_by} has already {revision.state} revision {number} of {record.ref}."
+        )
+    if not is_open_to_verdict(revision):
+        raise Conflict(f"{record.ref} has changed since revision {number}. Look at it again.")
+    return revision

@@ -1,0 +1,4 @@
+"""The search index, and the ranking behind search, briefs and the conflict check.
+
+It may use `records.reading`.
+"""

@@ -1,0 +1,87 @@
+"""The questions that one ranking answers: a search, a change to check, and a text's topic."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from django.db.models import QuerySet
+
+from hark.accounts.actor import Actor, Right
+from hark.base import limits
+from hark.base.errors import Invalid
+from hark.lib.compiled_queries import Slot, prepared
+from hark.projects.access import require
+from hark.projects.models import Project
+from hark.records.fields import Content
+from hark.records.kinds import CONSTRAINTS, KINDS, RULES, get_kind
+from hark.records.models import Record
+from hark.records.search.ranking import Ranker, load
+from hark.text import globs
+
+RELATED = 3
+JUDGED = 10  # of the best matches, for whether a text is on their topic
+
+
+@dataclass(frozen=True)
+class Topic:
+    as_of: int
+    rules: list[Record]
+
+    def refs(self, *, besides: Iterable[Record | None]) -> tuple[str, ...]:
+        skipped = set(besides)
+        return tuple(rule.ref for rule in self.rules if rule not in skipped)[:RELATED]
+
+
+def search(
+    actor: Actor, project: Project, query: str, *, kind: str = "", limit: int = 10
+) -> list[Record]:
+    require(actor, Right.READ, project)
+    limits.check_text("query", query)
+    kinds = [get_kind(kind).name] if kind else list(KINDS)
+    matches = Ranker(project, query, globs.paths_in(query)).rank(kinds)
+    return load(project, matches, limit)
+
+
+def check_change(actor: Actor, project: Project, *, paths: list[str], intent: str) -> list[Record]:
+    """The rules and failed attempts that bear on a change."""
+    require(actor, Right.READ, project)
+    limits.check_list("paths", paths, limits.PATH)
+    limits.check_text("intent", intent)
+    if not paths and not intent.strip():
+        raise Invalid("Send the paths that you will change, your intent, or both.", field="paths")
+    text, paths = with_paths(intent, paths)
+    matches = Ranker(project, text, paths).rank([*RULES, "attempt"])
+    # A rule that covers the paths is never dropped in favour of a short list.
+    covering = sum(match.by_path for match in matches)
+    limit = min(max(covering, 10), limits.LIST_ITEMS)
+    return load(project, matches, limit)
+
+
+def with_paths(task: str, paths: list[str]) -> tuple[str, list[str]]:
+    """A task may name files, and a file's name has words that a rule without a scope may share."""
+    names = [path.rpartition("/")[2].partition(".")[0] for path in paths[:10]]
+    return "\n".join([task, *names]), [*paths, *globs.paths_in(task)]
+
+
+def on_topic_of(project: Project, content: Content) -> Topic:
+    """The decisions and non-goals that a text is about, and so may conflict with."""
+    as_of = constraints_position(project)
+    text = "\n".join([*content.prose(), *content.keywords, content.scope_area, *content.links])
+    paths = [*content.scope_paths, *globs.paths_in(f"{content.title} {content.body}")]
+    matches = Ranker(project, text, paths).rank(CONSTRAINTS)
+    # A rejected alternative counts however far down the words alone would put its decision.
+    named = (each for each in matches[JUDGED:] if each.query.cue_named(each.document))
+    related = chain((each for each in matches[:JUDGED] if each.is_on_topic), named)
+    # Two more than are shown, since a text's own record and its predecessor may be among them.
+    return Topic(as_of, load(project, list(islice(related, RELATED + 2)), RELATED + 2))
+
+
+def constraints_position(project: Project) -> int:
+    """The ledger position at which the decisions and non-goals in force last changed."""
+    return max(_last_changed.first(kind, project=project.pk) or 0 for kind in CONSTRAINTS)
+
+
+@prepared
+def _last_changed(kind: str, project: Slot) -> QuerySet[Record, int]:
+    records = Record.objects.filter(project=project, kind=kind).order_by("-changed_position")
+    return records.values_list("changed_position", flat=True)[:1]

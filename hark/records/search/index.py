@@ -1,0 +1,97 @@
+"""Keep the search index, and each project's word counts, equal to the text in force."""
+
+from collections import Counter
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import Q
+
+from hark.lib.rows import insert
+from hark.records.fields import Content
+from hark.records.kinds import RULES
+from hark.records.models import Original, Record, SearchEntry
+from hark.records.reading.evidence import told_content
+from hark.records.search.candidates import id_range
+from hark.text.scorer import CUE_BREAK
+from hark.text.words import option_named, terms
+
+INDEXED_BYTES = 400_000  # of each of cues and text; PostgreSQL indexes at most 1 MB a row
+
+_COUNT_WORDS = """
+    INSERT INTO records_wordcount (project_id, term, records, rules) VALUES (%s, %s, %s, %s)
+    ON CONFLICT (project_id, term) DO UPDATE SET
+        records = records_wordcount.records + excluded.records,
+        rules = records_wordcount.rules + excluded.rules
+"""
+_COUNT_ENTRIES = """
+    INSERT INTO records_indexsize (project_id, records, terms) VALUES (%s, %s, %s)
+    ON CONFLICT (project_id) DO UPDATE SET
+        records = records_indexsize.records + excluded.records,
+        terms = records_indexsize.terms + excluded.terms
+"""
+
+
+def reindex(record: Record, *, is_new: bool = False) -> None:
+    """Call with the project's gate open, after any change to what is in force."""
+    if not is_new and (old := SearchEntry.objects.filter(record=record).first()):
+        add_counts(record.project_id, [old], -1)
+        old.delete()
+    if record.is_in_force:
+        entry = entry_for(record, told_content(record.revision))
+        insert(entry)
+        add_counts(record.project_id, [entry], +1)
+
+
+def entry_for(record: Record, content: Content) -> SearchEntry:
+    title, *prose = content.prose()
+    prose = _imported_text(record) or prose
+    cues = [
+        *content.keywords,
+        *map(option_named, content.rejected_alternatives),
+    ]
+    return SearchEntry(
+        id=id_range(record.project.chain_id, rules=record.spec.is_rule)[record.created_position],
+        record=record,
+        number=record.number,
+        project_id=record.project_id,
+        kind=record.kind,
+        title=_joined([title]),
+        cues=_cut(f" {CUE_BREAK} ".join(filter(None, (_joined([cue]) for cue in cues)))),
+        text=_joined([*prose, *content.keywords, content.scope_area, *content.scope_paths]),
+        paths="\n".join(content.scope_paths),
+    )
+
+
+def _imported_text(record: Record) -> list[str]:
+    """An imported decision is found by its whole document, until someone rewrites it."""
+    if not (record.key and record.kind == "decision"):
+        return []
+    same = Q(revision__body=record.revision.body, revision__rationale=record.revision.rationale)
+    originals = Original.objects.filter(
+        same, form="decision", revision__record=record, revision__number__lte=record.revision.number
+    )
+    return list(originals.order_by("-revision__number").values_list("text", flat=True)[:1])
+
+
+def _joined(texts: list[str]) -> str:
+    return _cut(" ".join(terms("\n".join(texts))))
+
+
+def _cut(joined: str) -> str:
+    return joined.encode()[:INDEXED_BYTES].decode(errors="ignore").strip()
+
+
+def add_counts(project_id: UUID, entries: Sequence[SearchEntry], step: int) -> None:
+    records, rules = Counter[str](), Counter[str]()
+    for entry in entries:
+        words = set(f"{entry.title} {entry.cues} {entry.text}".split()) - {CUE_BREAK}
+        records.update(words)
+        rules.update(words if entry.kind in RULES else ())
+    rows = [
+        (project_id.hex, word, step * n, step * rules[word]) for word, n in sorted(records.items())
+    ]
+    length = sum(len(entry.text.split()) for entry in entries)
+    with connection.cursor() as cursor:
+        cursor.executemany(_COUNT_WORDS, rows)
+        cursor.execute(_COUNT_ENTRIES, [project_id.hex, step * len(entries), step * length])

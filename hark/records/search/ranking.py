@@ -1,0 +1,173 @@
+"""Rank a project's records in force. The database finds candidates; `text.scorer` orders them."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import QuerySet, prefetch_related_objects
+
+from hark.lib.compiled_queries import Slot, prepared
+from hark.projects.models import Project
+from hark.records import visibility
+from hark.records.kinds import RULES
+from hark.records.models import IndexSize, Record, SearchEntry, WordCount
+from hark.records.policy import Acceptance
+from hark.records.search import candidates
+from hark.text import globs, scorer
+from hark.text.plain import excerpt
+from hark.text.words import terms
+
+LOOKED_UP = 48  # of a query's terms, the rarest
+FEW_RECORDS = 300  # in a project of no more, every record with one of them is read
+RARE_CANDIDATES = 120  # in a larger, those with the rarest terms are,
+COMMON_CANDIDATES = 30  # and the newest that hold several of the next rarest
+COMMON_TERMS = 6
+_TERMS_A_LOOKUP = 512
+
+
+class Match(NamedTuple):
+    record_id: UUID | str
+    kind: str
+    number: int
+    document: scorer.Document
+    by_path: bool
+    query: scorer.Query
+
+    @property
+    def id(self) -> UUID:
+        return UUID(str(self.record_id))
+
+    @property
+    def is_on_topic(self) -> bool:
+        return self.by_path or self.query.is_about(self.document)
+
+    def explained(self, record: Record) -> str:
+        shares, query = self.query.shares(self.document), self.query
+        strongest = sorted(shares, key=lambda term: -shares[term])[:6]
+        in_title = [term for term in strongest if term in self.document.title.split()]
+        cue = query.cue_named(self.document)
+        is_rejected = (
+            cue
+            and f" {' '.join(cue)} "
+            in f" {' '.join(terms(str(record.revision.rejected_alternatives)))} "
+        )
+        reasons = {
+            "its paths": record.revision.scope_paths[:3] if self.by_path else [],
+            "a rejected alternative" if is_rejected else "a keyword": query.as_written(cue),
+            "its title": query.as_written(in_title),
+            "its text": query.as_written(t for t in strongest if t not in [*in_title, *cue]),
+        }
+        return excerpt(
+            "; ".join(f"{where}: {', '.join(what)}" for where, what in reasons.items() if what), 200
+        )
+
+
+class Ranker:
+    """Ranks one project's records against one text, and the paths that go with it."""
+
+    def __init__(self, project: Project, text: str, paths: Sequence[str] = ()) -> None:
+        self.project, self.paths = project, paths
+        statistics, self._in_rules = _statistics(project, set(terms(text)))
+        self._in_others = {t: n - self._in_rules[t] for t, n in statistics.frequency.items()}
+        self.query = scorer.Query(text, statistics, statistics.frequency)
+
+    def rank(self, kinds: Sequence[str]) -> list[Match]:
+        """Best first: records whose scope covers a path, then by score, then by ref."""
+        covering = self._by_paths(kinds)
+        rows = {row[0]: row for is_rule in (True, False) for row in self._by_words(kinds, is_rule)}
+        query, by_path = self.query, {row[0] for row in covering}
+        matches = [
+            Match(record_id, kind, number, scorer.Document(*texts), pk in by_path, query)
+            for pk, record_id, kind, number, *texts in (
+                rows | {row[0]: row for row in covering}
+            ).values()
+        ]
+        matches.sort(key=lambda m: (not m.by_path, -query.score(m.document), m.kind, -m.number))
+        return matches
+
+    def _by_words(self, every_kind: Sequence[str], is_rule: bool) -> list[Any]:
+        """A bounded number of candidates, however many records hold the terms."""
+        kinds = [kind for kind in every_kind if (kind in RULES) == is_rule]
+        frequency = self._in_rules if is_rule else self._in_others
+        held = sorted((count, term) for term, count in frequency.items() if count and kinds)
+        if not held:
+            return []
+        ids = candidates.id_range(self.project.chain_id, rules=is_rule)
+        rarest = [term for _, term in held[:LOOKED_UP]]
+        if self.query.statistics.records <= FEW_RECORDS:
+            return candidates.newest_holding(ids, kinds, [rarest], FEW_RECORDS)
+        split = sum(
+            total <= RARE_CANDIDATES for total in accumulate(n for n, _ in held[:LOOKED_UP])
+        )
+        rare, common = rarest[:split], rarest[split : split + COMMON_TERMS]
+        rows = candidates.newest_holding(ids, kinds, [rare], RARE_CANDIDATES) if rare else []
+        if len(common) > 2:
+            rows += candidates.newest_holding(
+                ids, kinds, [common[:1], common[1:2], common[2:]], COMMON_CANDIDATES
+            )
+        if len(common) > 1:
+            rows += candidates.newest_holding(
+                ids, kinds, [common[:1], common[1:]], COMMON_CANDIDATES
+            )
+        if common and (room := RARE_CANDIDATES - len(rows)) > COMMON_CANDIDATES:
+            rows += candidates.newest_holding(ids, kinds, [common[:2]], room)
+        return rows
+
+    def _by_paths(self, kinds: Sequence[str]) -> list[Any]:
+        scopes = _scopes(tuple(kinds), project=self.project.pk) if self.paths else []
+        covering = [pk for pk, scope in scopes if globs.overlap(scope.split("\n"), self.paths)]
+        entries = SearchEntry.objects.filter(pk__in=covering[:FEW_RECORDS]) if covering else None
+        return list(entries.values_list(*candidates.COLUMNS)) if entries is not None else []
+
+
+def load(project: Project, matches: Sequence[Match], limit: int) -> list[Record]:
+    """Read the best matches that are visible, in their order, and say why each matched."""
+    records: list[Record] = []
+    for start in range(0, len(matches), limit):
+        some = {match.id: match for match in matches[start : start + limit]}
+        found = {record.pk: record for record in _in_force(ids=list(some))}
+        for record in (found[pk] for pk in some if pk in found):
+            record.project, record.matched = project, some[record.pk].explained(record)
+            records.append(record)
+        if len(records) >= limit:
+            break
+    if observed := [record for record in records if record.acceptance == Acceptance.OBSERVED]:
+        prefetch_related_objects(observed, visibility.citations())
+    return records[:limit]
+
+
+def _statistics(project: Project, query: set[str]) -> tuple[scorer.Statistics, dict[str, int]]:
+    """Also return how many rules hold each term."""
+    ordered, counts = sorted(query), []
+    for start in range(0, len(ordered), _TERMS_A_LOOKUP):
+        some = ordered[start : start + _TERMS_A_LOOKUP]
+        # Up to a power of two, so that there are few distinct queries to prepare
+        padding = [""] * ((1 << (len(some) - 1).bit_length()) - len(some))
+        counts += _word_counts(project=project.pk, terms=some + padding)
+    records, length = (counts and _index_size.first(project=project.pk)) or (0, 0)
+    frequency = {term: count for term, count, _ in counts}
+    statistics = scorer.Statistics(records, length / max(records, 1), frequency)
+    return statistics, {term: rules for term, _, rules in counts}
+
+
+@prepared
+def _word_counts(project: Slot, terms: Slot) -> QuerySet[WordCount, tuple[str, int, int]]:
+    counts = WordCount.objects.filter(project=project, term__in=terms, records__gt=0)
+    return counts.values_list("term", "records", "rules")
+
+
+@prepared
+def _index_size(project: Slot) -> QuerySet[IndexSize, tuple[int, int]]:
+    return IndexSize.objects.filter(project=project).values_list("records", "terms")
+
+
+@prepared
+def _scopes(kinds: tuple[str, ...], project: Slot) -> QuerySet[SearchEntry, tuple[int, str]]:
+    scoped = SearchEntry.objects.filter(project=project, kind__in=kinds, paths__gt="")
+    return scoped.order_by("-pk").values_list("pk", "paths")
+
+
+@prepared
+def _in_force(ids: Slot) -> QuerySet[Record]:
+    return visibility.whole(Record.objects.filter(visibility.IN_FORCE, pk__in=ids))

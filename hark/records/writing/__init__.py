@@ -1,0 +1,4 @@
+"""New revisions: validate a request, apply the trust policy, and change the rows.
+
+It may use `records.search` and `records.reading`.
+"""

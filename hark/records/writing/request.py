@@ -1,0 +1,91 @@
+"""A write before it meets the record: what is asked for, checked and made safe to store."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from uuid import UUID
+
+from hark.accounts.actor import Actor, Right
+from hark.base import limits
+from hark.base.errors import Invalid
+from hark.projects.access import require
+from hark.projects.models import Project
+from hark.records.fields import Content
+from hark.records.kinds import PERSONAL, Kind
+from hark.records.models import Original, Record
+from hark.records.reading import evidence
+from hark.records.search.finding import Topic, on_topic_of
+from hark.repos.activity import Found, evidence_urls
+from hark.text.plain import one_line
+from hark.text.secrets import scrub
+
+
+@dataclass(frozen=True, kw_only=True)
+class Imported:
+    original: Original  # not yet saved
+    source_status: str
+    dated: datetime | None
+
+    @property
+    def has_its_own_id(self) -> bool:
+        """Another store's record is distinct even from one that says the same."""
+        return self.original.form == "record"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    kind: Kind
+    content: Content
+    untitled: bool = False  # the body's first line is to be the title
+    key: str = ""
+    revises: Record | None = None
+    base_revision: int | None = None  # the revision of `revises` that its author saw
+    supersedes: Record | None = None
+    retires: bool = False
+    change_note: str = ""
+    conflicts_with: list[Record] = field(default_factory=list)
+    is_draft: bool = False
+    imported: Imported | None = None
+    tied_to: UUID | None = None  # of a new personal record
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """The circumstances of a call, which become its revisions' provenance."""
+
+    session_id: UUID | None = None
+    names_its_session: bool = False  # as against joining the only open one
+    branch: str = ""
+    idempotency_key: str = ""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    proposal: Proposal
+    findings: list[Found | None]
+    scrubbed: list[str]
+    topic: Topic | None = None
+
+
+def prepare(actor: Actor, project: Project, proposal: Proposal) -> Prepared:
+    """Do the slow part of a write, which must not happen while the gate is open."""
+    require(actor, Right.PROPOSE, project)
+    limits.check_text("key", proposal.key, limits.TITLE)
+    limits.check_text("reason", proposal.change_note)
+    if project.is_personal and proposal.kind.name not in PERSONAL:
+        raise Invalid(f"Personal memory holds only: {', '.join(PERSONAL)}.", field="kind")
+    content, key, scrubbed = proposal.content.checked(), one_line(proposal.key), list[str]()
+    if not actor.is_person:
+        content, scrubbed = content.scrubbed()
+        if scrub(key).found:
+            raise Invalid("key looks like a secret; send a name such as billing/retries.")
+    if proposal.kind.name == "ship":
+        cited = list(dict.fromkeys([*content.evidence, *evidence_urls(content.body)]))
+        limits.check_list("evidence", cited)
+        content = replace(content, evidence=cited)
+    if proposal.untitled:  # after scrubbing: a title cut in mid-secret would hide it
+        content = content.titled_by_body(keep_body=proposal.kind.name == "handoff")
+    if not content.title:
+        raise Invalid("title must not be empty.", field="title")
+    findings = evidence.look_up(project, content.evidence)
+    topic = on_topic_of(project, content)
+    return Prepared(replace(proposal, content=content, key=key), findings, scrubbed, topic)

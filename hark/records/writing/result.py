@@ -1,0 +1,54 @@
+"""What a write led to, and its JSON form."""
+
+from dataclasses import dataclass, field
+from typing import NotRequired, cast
+
+from hark.records import visibility
+from hark.records.models import Record, Revision
+from hark.records.reading.present import (
+    RecordJSON,
+    RevisionJSON,
+    record_json,
+    revision_json,
+    without_empty,
+)
+from hark.records.reading.refs import by_refs
+
+
+@dataclass(frozen=True)
+class Written:
+    revision: Revision
+    is_repeat: bool = False
+    scrubbed: list[str] = field(default_factory=list)
+    found: list[Record] = field(default_factory=list)  # by the topic check, which says why
+
+    @property
+    def record(self) -> Record:
+        return self.revision.record
+
+    def related(self) -> list[Record]:
+        """The rules in force that the text may conflict with."""
+        refs, known = self.revision.may_conflict_with, {rule.ref: rule for rule in self.found}
+        unread = [ref for ref in refs if ref not in known]
+        others = by_refs(visibility.in_force(self.record.project), unread) if unread else []
+        return [*others, *(known[ref] for ref in refs if ref in known)]
+
+
+class WrittenJSON(RecordJSON):
+    proposal: NotRequired[RevisionJSON]
+    related: list[RecordJSON]
+    repeat: NotRequired[bool]
+    scrubbed: NotRequired[list[str]]
+
+
+def written_json(written: Written) -> WrittenJSON:
+    """The record after a write. If the write is not its shown text, that is under `proposal`."""
+    record, revision = written.record, written.revision
+    is_shown = revision.pk == record.revision_id
+    extra = {
+        "proposal": None if is_shown else revision_json(record, revision, cut=True),
+        "repeat": written.is_repeat or None,
+        "scrubbed": written.scrubbed,
+    }
+    related = [record_json(each, cut=True) for each in written.related()]
+    return cast(WrittenJSON, {**record_json(record), **without_empty(extra), "related": related})

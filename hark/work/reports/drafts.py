@@ -1,0 +1,54 @@
+"""Stop a session whose agent left without a word, and draft the handoff that it did not write."""
+
+from django.db import transaction
+
+from hark.accounts.actor import Actor, Right
+from hark.projects.access import require, rights_on
+from hark.projects.models import Project
+from hark.records.kinds import KINDS
+from hark.records.writing.request import Origin, Proposal
+from hark.records.writing.writer import propose
+from hark.repos.actions import refresh
+from hark.work.models import Ending, Session
+from hark.work.sessions import lifecycle
+from hark.work.sessions.lifecycle import Hint
+from hark.work.sessions.recap import what_happened
+
+
+def stop_session(actor: Actor, project: Project, hint: Hint) -> Session | None:
+    session = lifecycle.bound_to(actor, project, hint)
+    return stop(session) if session else None
+
+
+def leave_for(actor: Actor, project: Project, hint: Hint) -> None:
+    """Stop the caller's session on another project, so that it can start one on this."""
+    require(actor, Right.READ, project)
+    session = lifecycle.find(actor, hint)
+    if session and session.project != project:
+        stop(session, may_draft=actor.can_write)
+
+
+def stop(session: Session, *, may_draft: bool = True) -> Session | None:
+    """Return the stopped session, or None if it had ended or has been active since it was read."""
+    refresh(session.project)
+    agent = Actor(user=session.user, client=session.agent_name, can_write=session.can_write)
+    with transaction.atomic():
+        unchanged = Session.objects.filter(
+            pk=session.pk, ending="", last_seen_at=session.last_seen_at
+        )
+        if not unchanged.update(ending=Ending.STOPPED):
+            return None
+        session.ending = Ending.STOPPED
+        may_draft = may_draft and Right.PROPOSE in rights_on(agent, session.project)
+        if may_draft and (content := what_happened(session)):
+            proposal = Proposal(
+                kind=KINDS["handoff"],
+                content=content,
+                untitled=True,
+                revises=session.open_draft,
+                is_draft=True,
+            )
+            origin = Origin(session_id=session.pk, branch=session.branch)
+            session.handoff = propose(agent, session.project, proposal, origin).record
+            session.save(update_fields=["handoff"])
+    return session

@@ -1,0 +1,117 @@
+"""End a session with a handoff, or adopt the draft of one."""
+
+from dataclasses import replace
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from hark.accounts.actor import Actor
+from hark.base.errors import Conflict, Invalid, NotFound
+from hark.lib import clock
+from hark.projects.models import Project
+from hark.records import visibility
+from hark.records.fields import Content
+from hark.records.kinds import KINDS
+from hark.records.models import Applicability, Record
+from hark.records.policy import Acceptance
+from hark.records.reading.queries import get_record
+from hark.records.writing.request import Proposal, prepare
+from hark.records.writing.result import Written
+from hark.records.writing.writer import commit, earlier_attempt
+from hark.repos.actions import refresh
+from hark.work.models import Ending, Session
+from hark.work.sessions import lifecycle, log, receipts
+from hark.work.sessions.lifecycle import Hint
+
+
+def end_session(
+    actor: Actor, project: Project, content: Content, hint: Hint, *, supersedes: str = ""
+) -> Written:
+    session = lifecycle.bound_to(actor, project, hint)
+    if not content.body.strip():
+        raise Invalid("what_i_did must not be empty. To end without a handoff, call close_session.")
+    old = get_record(actor, project, supersedes) if supersedes else None
+    if old and old.kind != "handoff":
+        raise Invalid("supersedes names an earlier handoff. For a rule, call supersede_decision.")
+    if session and session.harness:
+        content = log.filled_in(content, session)
+    proposal = Proposal(kind=KINDS["handoff"], content=content, untitled=True, supersedes=old)
+    prepared = prepare(actor, project, proposal)
+    if content.lessons:
+        refresh(project)  # a lesson may cite a line that was committed a moment ago
+    origin = lifecycle.origin(actor, project, session, hint, call="end")
+    with transaction.atomic():
+        if session:  # locked before the gate, as the idle sweep does, or the two could deadlock
+            session.refresh_from_db(from_queryset=Session.objects.select_for_update())
+            draft = session.open_draft
+            is_a_retry = old and old.revision.content == prepared.proposal.content
+            if old == session.handoff and (draft or is_a_retry):
+                old = None  # a handoff cannot supersede the draft that it is written over
+            over_draft = replace(prepared.proposal, revises=draft, supersedes=old)
+            prepared = replace(prepared, proposal=over_draft)
+        written = commit(actor, project, prepared, origin)
+        # A retry that names no session has joined whichever is left open, which is not its own.
+        if session and (hint or not written.is_repeat):
+            _hand_off(Session.objects.filter(pk=session.pk), written.record)
+            session.handoff = written.record
+            log.update(session)
+    return written
+
+
+def confirm_draft(actor: Actor, project: Project, corrections: Content, hint: Hint) -> Written:
+    """Adopt a draft as an ordinary handoff."""
+    session = lifecycle.bound_to(actor, project, hint)
+    origin = lifecycle.origin(actor, project, session, hint, call="confirm")
+    draft = _draft_meant(actor, project, session, origin.branch)
+    if draft is None:
+        raise NotFound("You have no draft handoff here. To write a handoff, call end_session.")
+    proposal = Proposal(
+        kind=draft.spec,
+        content=corrections.over(draft.revision.content),
+        untitled=True,
+        revises=draft,
+        base_revision=draft.revision.number,
+    )
+    prepared = prepare(actor, project, proposal)
+    if not (draft.pending and draft.pending.is_draft):
+        is_retry = prepared.proposal.content == draft.revision.content
+        if is_retry or earlier_attempt(actor, project, origin):
+            return Written(draft.revision, is_repeat=True)
+        raise Conflict(f"{draft.ref} is no longer a draft. To write a handoff, call end_session.")
+    with transaction.atomic():
+        _hand_off(Session.objects.filter(handoff=draft, ending=Ending.STOPPED), draft)
+        return commit(actor, project, prepared, replace(origin, branch=draft.revision.branch))
+
+
+def _draft_meant(
+    actor: Actor, project: Project, session: Session | None, branch: str
+) -> Record | None:
+    """The person's draft that the session wrote or was shown, else their newest.
+
+    Confirmed ones count, so that a retry does not go on to the next draft.
+    """
+    drafted = project.revisions.filter(is_draft=True, author=actor.user)
+    handoffs = visibility.everything(project)
+    seen = drafted.filter(pk__in=receipts.seen_by(session) if session else [])
+    return _newest(handoffs.filter(pk__in=seen.values("record")), branch) or _newest(
+        handoffs.filter(pk__in=drafted.values("record")), branch
+    )
+
+
+def list_handoffs(project: Project) -> QuerySet[Record]:
+    """Drafts and unreviewed ones too, newest first."""
+    handoffs = visibility.everything(project).filter(
+        kind="handoff", applicability=Applicability.CURRENT
+    )
+    return handoffs.exclude(acceptance=Acceptance.REJECTED).order_by("-occurred_at", "-number")
+
+
+def _newest(handoffs: QuerySet[Record], branch: str) -> Record | None:
+    """The newest handoff of the branch, else the newest of all."""
+    handoffs = handoffs.order_by("-occurred_at", "-number")
+    return (branch and handoffs.filter(revision__branch=branch).first()) or handoffs.first()
+
+
+def _hand_off(ended: QuerySet[Session], handoff: Record) -> None:
+    now = clock.now()
+    ended.update(ending=Ending.HANDED_OFF, handoff=handoff, handed_off_at=now, last_seen_at=now)

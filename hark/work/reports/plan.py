@@ -1,0 +1,90 @@
+"""Turn an agent's picture of the plan into additions, and proposals to retire."""
+
+from hark.accounts.actor import Actor, Right
+from hark.base import limits
+from hark.projects.access import changing
+from hark.projects.models import Project
+from hark.records import visibility
+from hark.records.fields import Content
+from hark.records.kinds import KINDS, PLAN_LISTS
+from hark.records.models import Applicability, Record
+from hark.records.policy import Acceptance
+from hark.records.reading.lines import whole_text
+from hark.records.writing import edits
+from hark.records.writing.request import Prepared, Proposal, prepare
+from hark.records.writing.result import Written
+from hark.records.writing.writer import Writer, earlier_attempt
+from hark.text.plain import ELLIPSIS, normalise
+from hark.work.sessions import lifecycle, receipts
+from hark.work.sessions.lifecycle import Hint
+
+# The name that each kind goes by in a build state.
+FIELD_OF_KIND = {
+    "phase": "current_phase",
+    "summary": "summary",
+    "blocker": "blockers",
+    "next_up": "next_up",
+    "in_progress": "in_progress",
+    "open_question": "open_questions",
+}
+
+
+def update_plan(
+    actor: Actor, project: Project, texts: dict[str, list[str]], hint: Hint
+) -> list[Written]:
+    """`texts` maps a kind to its whole list as the agent sees it. A kind left out is untouched."""
+    session = lifecycle.for_writing(actor, project, hint)
+    for kind, given in texts.items():
+        limits.check_list(FIELD_OF_KIND.get(kind, "just_shipped"), given)
+    additions = [
+        prepare(
+            actor, project, Proposal(kind=KINDS[kind], content=Content(body=text), untitled=True)
+        )
+        for kind, given in texts.items()
+        for text in given
+        if text.strip()
+    ]
+    seen = receipts.seen_by(session) if session else set()
+    origin = lifecycle.origin(actor, project, session, hint, call="plan")
+
+    with changing(actor, Right.PROPOSE, project) as gate:
+        if earlier := earlier_attempt(actor, project, origin):
+            return earlier
+        writer = Writer(gate, actor, project, origin)
+        written, wanted = [], set()
+        listed = list(visibility.in_force(project).filter(kind__in=FIELD_OF_KIND.keys() & texts))
+        # The agent's list is older than a person's tick, and must not undo it.
+        ticks = project.revisions.filter(retires=True, state=Acceptance.ACCEPTED, base__in=seen)
+        done = visibility.everything(project).filter(
+            pk__in=ticks.values("record"), applicability=Applicability.RETIRED
+        )
+        for addition in additions:
+            if kept := next((each for each in listed if _names(addition, each)), None):
+                wanted.add(kept)
+            elif ticked := next((each for each in done if _names(addition, each)), None):
+                written.append(Written(ticked.revision, is_repeat=True))
+            else:
+                written.append(writer.write(addition))
+                wanted.add(written[-1].record)
+        for record in listed:
+            is_left_out = record.kind in PLAN_LISTS and record not in wanted
+            if is_left_out and record.revision_id in seen and not record.pending:
+                reason = "An agent left it out of its list."
+                retire = edits.retirement(
+                    record, base_revision=record.revision.number, reason=reason
+                )
+                written.append(writer.write(Prepared(retire, [], [])))
+    return written
+
+
+def _names(addition: Prepared, record: Record) -> bool:
+    """Whether an item repeats a record's title, perhaps as a brief escaped or shortened it."""
+    content = addition.proposal.content
+    if addition.proposal.kind.name != record.kind or content.body:
+        return False
+    shown = whole_text(record.revision) if record.spec.only_one else record.revision.title
+    sent, title = (
+        normalise(text.replace("\\", "").replace("&lt;", "<").replace(ELLIPSIS, ""))
+        for text in (content.title, shown)
+    )
+    return sent == title or (content.title.endswith(ELLIPSIS) and title.startswith(sent))

@@ -1,0 +1,123 @@
+"""Take in what hooks saw. It may arrive late, and twice."""
+
+import re
+import uuid
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from hark.accounts.actor import Actor, Right
+from hark.base import limits
+from hark.base.errors import Conflict
+from hark.lib import clock
+from hark.projects.access import as_uuid, require
+from hark.projects.models import Project
+from hark.records.fields import Content
+from hark.records.kinds import KINDS
+from hark.records.writing.request import Origin, Proposal
+from hark.records.writing.writer import propose
+from hark.repos.actions import refresh
+from hark.text.plain import excerpt, items
+from hark.text.secrets import scrub
+from hark.work.models import Activity, Ending, Session
+from hark.work.sessions import lifecycle, log, receipts
+from hark.work.sessions.lifecycle import Hint
+from hark.work.sessions.recap import what_happened
+
+_NEXT = re.compile(r"^[#*\s]{0,8}next(?: steps?| up)?[*\s]{0,4}(?::[*\s]{0,4}|$)", re.I | re.M)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sighting:
+    id: str
+    kind: str
+    age: float  # in seconds, so that the client's clock need not be right
+    value: str = ""
+    result: str = ""
+
+
+def capture(
+    actor: Actor, project: Project, hint: Hint, sightings: list[Sighting], *, branch: str
+) -> None:
+    require(actor, Right.PROPOSE, project)
+    branch, now = lifecycle.clean_branch(branch), clock.now()
+    for sighting in sightings:
+        limits.check_text("value", sighting.value)
+    if any(sighting.kind == Activity.Kind.END for sighting in sightings):
+        refresh(project)  # so that the handoff has its commits' own words
+    with lifecycle.taking_turns(actor):
+        by_id = {uuid.uuid5(actor.user.pk, sighting.id): sighting for sighting in sightings}
+        known = set(Activity.objects.filter(pk__in=by_id).values_list("pk", flat=True))
+        if known == set(by_id):
+            return
+        session = _session(actor, project, hint, branch)
+        for pk, sighting in by_id.items():
+            if pk not in known:
+                is_named = sighting.kind in Activity.WORK
+                activity = session.activity.create(
+                    pk=pk,
+                    kind=sighting.kind,
+                    value=excerpt(scrub(sighting.value).text, limits.PATH) if is_named else "",
+                    result=sighting.result,
+                    at=now - timedelta(seconds=sighting.age),
+                )
+                _follow(actor, session, activity, sighting.value)
+        session.save(update_fields=["branch", "ending", "handoff", "handed_off_at", "last_seen_at"])
+        if any(each.kind != Activity.Kind.TOLD for each in sightings):
+            log.update(session)
+
+
+def _session(actor: Actor, project: Project, hint: Hint, branch: str) -> Session:
+    session = lifecycle.find(actor, hint, project)
+    if session is None or session.project != project:
+        session = lifecycle.open_session(actor, project, hint, branch)
+    session.refresh_from_db(from_queryset=Session.objects.select_for_update())
+    session.branch = branch or session.branch
+    return session
+
+
+def _follow(actor: Actor, session: Session, activity: Activity, value: str) -> None:
+    told_until = session.handed_off_at or session.last_seen_at
+    session.last_seen_at = max(session.last_seen_at, activity.at)
+    if activity.kind == Activity.Kind.TOLD:
+        ids = [pk for pk in map(as_uuid, value.split()[: limits.LIST_ITEMS]) if pk]
+        told = session.project.revisions.filter(pk__in=ids).values_list("pk", flat=True)
+        receipts.leave_receipt(session, "a hook", told)
+    elif activity.kind == Activity.Kind.HANDOFF:
+        session.ending, session.handed_off_at = Ending.HANDED_OFF, activity.at
+    elif activity.kind == Activity.Kind.END:
+        _end(actor, session, at=activity.at, last_message=value)
+    elif session.ending == Ending.STOPPED and activity.kind in Activity.WORK:
+        session.ending = ""  # the sweep will come back, and add this to its draft
+    elif activity.kind == Activity.Kind.EDIT and activity.at > told_until:
+        session.ending = ""  # new work
+
+
+def _end(actor: Actor, session: Session, *, at: datetime, last_message: str) -> None:
+    if session.ending == Ending.CLOSED:  # the agent said that there is nothing to pass on
+        return
+    content = what_happened(session)
+    if content is None:
+        session.ending = Ending.HANDED_OFF if session.handed_off_at else Ending.CLOSED
+        return
+    proposal = Proposal(
+        kind=KINDS["handoff"],
+        content=log.filled_in(_with_message(content, last_message), session),
+        untitled=True,
+        revises=session.open_draft,
+    )
+    origin = Origin(session_id=session.pk, names_its_session=True, branch=session.branch)
+    agent = replace(actor, client=session.agent_name)
+    try:
+        session.handoff = propose(agent, session.project, proposal, origin).record
+    except Conflict:  # as for erased text: the hook would resend it ahead of all later events
+        session.ending = Ending.CLOSED
+    else:
+        session.ending, session.handed_off_at = Ending.HANDED_OFF, at
+
+
+def _with_message(content: Content, message: str) -> Content:
+    """The agent's words lead. Whatever follows a "Next:" in them is what comes next."""
+    done, *rest = _NEXT.split(message, maxsplit=1)
+    steps = items("".join(rest).strip().partition("\n\n")[0])
+    body = "\n".join([*items(done), content.body])
+    return replace(content, body=body, whats_next="\n".join(steps))

@@ -1,0 +1,103 @@
+"""The session log: how each session went, by the agent's word and by what hooks saw."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
+
+from hark.projects.models import Project
+from hark.records.fields import Content
+from hark.repos.models import Tag
+from hark.text.words import name_parts
+from hark.work.models import Activity, Receipt, Session
+
+
+class Conduct(NamedTuple):
+    approach: str = ""
+    tests_before_ship: bool | None = None
+    failure: str = ""
+
+
+def observe(session: Session) -> Conduct:
+    """What the captured activity shows. A redeploy happens out of its sight."""
+    steps = list(session.activity.filter(kind__in=Activity.WORK))
+    return Conduct(_approach(session, steps), _was_tested(steps), _failure(steps))
+
+
+def filled_in(content: Content, session: Session) -> Content:
+    seen = observe(session)._asdict()
+    return content.over(Content(**seen))
+
+
+def update(session: Session) -> None:
+    """The agent names its approach and its failures. Whether it ran tests, hooks know better."""
+    seen, said = observe(session), session.handoff.revision if session.handoff else Conduct()
+    tested = said.tests_before_ship if seen.tests_before_ship is None else seen.tests_before_ship
+    Session.objects.filter(pk=session.pk).update(
+        approach=said.approach[:15] or seen.approach,
+        tests_before_ship=tested,
+        failure=said.failure[:15] or seen.failure,
+    )
+
+
+def list_sessions(project: Project) -> QuerySet[Session]:
+    """Newest first, with the counts that a session's one line gives."""
+
+    def counted(kind: str) -> Subquery:
+        own = (
+            Activity.objects.filter(session=OuterRef("pk"), kind=kind).order_by().values("session")
+        )
+        return Subquery(own.annotate(n=Count("value", distinct=True)).values("n"))
+
+    briefs = Receipt.objects.filter(session=OuterRef("pk"), characters__isnull=False)
+    sessions = project.sessions.select_related("user", "handoff__revision").order_by("-started_at")
+    return sessions.annotate(
+        files=counted(Activity.Kind.EDIT),
+        commits=counted(Activity.Kind.COMMIT),
+        brief_characters=Subquery(briefs.values("characters")[:1]),
+    )
+
+
+def _approach(session: Session, steps: Sequence[Activity]) -> str:
+    kinds = [step.kind for step in steps]
+    commits = {step.value for step in steps if step.kind == Activity.Kind.COMMIT}
+    if commits:
+        named = Q(
+            *(Q(commit__sha__startswith=sha) for sha in sorted(commits)[:50]), _connector=Q.OR
+        )
+        if Tag.objects.filter(named, commit__repository_id=session.project_id).exists():
+            return "release"
+    if Activity.Kind.EDIT not in kinds:
+        return ""
+    first_run = next((at for at, kind in enumerate(kinds) if kind == Activity.Kind.TEST), None)
+    if first_run is not None and all(_is_a_test(step) for step in steps[:first_run]):
+        return "test"
+    return "batch" if len(commits) > 1 else "direct"
+
+
+def _is_a_test(step: Activity) -> bool:
+    return step.kind == Activity.Kind.EDIT and bool(
+        {"test", "tests", "spec"} & set(name_parts(step.value))
+    )
+
+
+def _was_tested(steps: Sequence[Activity]) -> bool | None:
+    """Whether each commit came after a test run that did not fail, with no edit between them."""
+    is_tested, commits = False, []
+    for step in steps:
+        if step.kind == Activity.Kind.COMMIT:
+            commits.append(is_tested)
+        else:
+            is_tested = step.kind == Activity.Kind.TEST and step.result != "failed"
+    return all(commits) if commits else None
+
+
+def _failure(steps: Sequence[Activity]) -> str:
+    """A fix was wrong if the tests failed on it once it was committed."""
+    is_committed, last = False, ""
+    for step in steps:
+        if step.kind != Activity.Kind.TEST:
+            is_committed = step.kind == Activity.Kind.COMMIT
+        elif (last := step.result) == "failed" and is_committed:
+            return "wrong-fix"
+    return "none" if last == "passed" else ""

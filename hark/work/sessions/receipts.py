@@ -1,0 +1,67 @@
+"""Note what each session was told."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from hark.accounts.actor import Actor
+from hark.lib import clock
+from hark.lib.rows import insert
+from hark.projects.access import find_memory
+from hark.projects.models import Project
+from hark.records.models import Record, Revision
+from hark.work.models import Receipt, Session
+from hark.work.sessions.lifecycle import Hint, for_reading
+
+
+def leave_receipt(
+    session: Session,
+    call: str,
+    revisions: Iterable[UUID],
+    commits: Iterable[str] = (),
+    characters: int | None = None,
+) -> None:
+    receipt = Receipt(
+        session=session,
+        call=call,
+        revisions=list(dict.fromkeys(map(str, revisions))),
+        commits=list(commits),
+        characters=characters,
+    )
+    insert(receipt)
+    if not session.was_just_seen:
+        Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
+
+
+def leave_private_receipt(actor: Actor, session: Session, call: str, revisions: list[UUID]) -> None:
+    if revisions and (memory := find_memory(actor)):
+        memory.private_receipts.create(session=session, call=call, revisions=[*map(str, revisions)])
+
+
+def leave_receipt_for(
+    actor: Actor,
+    project: Project,
+    hint: Hint,
+    call: str,
+    records: list[Record],
+    *,
+    with_pending: bool = False,
+) -> None:
+    """For a call that read these records, if it belongs to a session."""
+    if session := for_reading(actor, project, hint):
+        served = [
+            revision
+            for record in records
+            for revision in (record.revision_id, record.pending_id if with_pending else None)
+            if revision
+        ]
+        if any(record.is_personal for record in records):
+            leave_private_receipt(actor, session, call, served)
+        else:
+            leave_receipt(session, call, served)
+
+
+def seen_by(session: Session) -> set[UUID]:
+    """The revisions that the session was served, or wrote itself."""
+    receipts = session.receipts.values_list("revisions", flat=True)
+    written = Revision.objects.filter(session_id=session.pk).values_list("pk", flat=True)
+    return {UUID(each) for served in receipts for each in served} | set(written)
