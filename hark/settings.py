@@ -1,7 +1,6 @@
 """Django's settings, derived from the few variables in docs/configuration.md."""
 
 import warnings
-from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -22,17 +21,6 @@ HARK_TWO_FACTOR = environment.switch("HARK_TWO_FACTOR")
 HARK_PRIVATE_HOSTS = environment.text("HARK_PRIVATE_HOSTS").lower().replace(",", " ").split()
 HARK_SENDS_MAIL = bool(environment.text("EMAIL_URL"))
 HARK_SESSION_IDLE_SECONDS = environment.number("HARK_SESSION_IDLE_SECONDS", 2700, least=1)
-HARK_SCHEDULE = {
-    "work.sweep": timedelta(seconds=min(60, HARK_SESSION_IDLE_SECONDS)),
-    "repos.sync_all": timedelta(seconds=20),
-    "records.lapse": timedelta(hours=1),
-    "records.check_all_stale": timedelta(hours=1),
-    "notices.post_all": timedelta(seconds=30),
-    "notices.mail_all": timedelta(minutes=15),
-    "projects.verify_all": timedelta(hours=1),
-    "imports.prune": timedelta(hours=6),
-    "accounts.prune": timedelta(hours=6),
-}
 
 DEBUG = False
 SECRET_KEY = environment.secret_key(HARK_DATA_DIR)
@@ -87,6 +75,7 @@ INSTALLED_APPS = [
     "hark.archives",
     "hark.notices",
     "hark.web",
+    "hark",
 ]
 
 MIDDLEWARE = [

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import Invitation, Membership, Role, Workspace
 from hark.base.errors import Conflict, NotFound
+from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.lib import clock
 
@@ -27,7 +28,7 @@ def invite(actor: Actor, workspace: Workspace, *, role: Role, email: str = "") -
         role=role, email=email, invited_by=actor.user, expires_at=clock.now() + LIFETIME
     )
     if email and settings.HARK_SENDS_MAIL:
-        enqueue("accounts.mail_invitation", invitation.pk)
+        enqueue(Task.MAIL_INVITATION, invitation.pk)
     return invitation
 
 

@@ -11,11 +11,9 @@ from hark.accounts import invitations
 from hark.accounts.models import Grant, Invitation, Rotation
 from hark.accounts.oauth.grants import grant_id_of
 from hark.base.names import CLI_CLIENT
-from hark.celery import app
 from hark.lib import clock
 
 
-@app.task(name="accounts.mail_invitation")
 def mail_invitation(invitation_id: str) -> None:
     for invitation in invitations.open_invitations().filter(pk=invitation_id):
         send_mail(
@@ -28,7 +26,6 @@ def mail_invitation(invitation_id: str) -> None:
         )
 
 
-@app.task(name="accounts.prune")
 def prune() -> None:
     """Delete what has expired, and the clients that nobody uses: some register at each sign-in."""
     now = clock.now()

@@ -13,6 +13,7 @@ from hark.accounts.actor import Actor, Right
 from hark.archives import reading
 from hark.archives.lines import EvidencePart, ProjectLine, RecordLine, RevisionPart, SessionLine
 from hark.archives.models import Restore
+from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate, Ledgered, open_gate
 from hark.projects.actions import create_for_restore
@@ -59,7 +60,7 @@ def start_restore(actor: Actor, file: IO[bytes], *, workspace_id: UUID, name: st
                 position=contents.position,
             )
             spool.rename(Restore.objects.create(project=project, owner=actor.user).path)
-            enqueue("imports.restore", project.pk)
+            enqueue(Task.RESTORE_ARCHIVE, project.pk)
     finally:
         spool.unlink(missing_ok=True)
     return project

@@ -1,12 +1,12 @@
 """Export a project into its linked repository."""
 
-from hark.celery import app
 from hark.exports.files import current_text
 from hark.exports.models import ExportedFile
 from hark.exports.remote import push_export
 from hark.exports.render import FILES
 from hark.formats.agents_md import Unwritable
 from hark.formats.working_tree import write_exported
+from hark.jobs.names import Task
 from hark.jobs.outbox import NotYet, enqueue
 from hark.lib import clock
 from hark.projects.models import REACHABLE
@@ -18,7 +18,6 @@ RETRY_PROBLEM_SECONDS = 30
 RETRY_REMOTE_PROBLEM_SECONDS = 120
 
 
-@app.task(name="exports.write")
 def export_project(project_id: str) -> None:
     exporting = Repository.objects.filter(export=True, project__state__in=REACHABLE)
     repository = exporting.filter(project__id=project_id).first()
@@ -46,7 +45,7 @@ def export_project(project_id: str) -> None:
             except GitError as error:
                 _hold_all(repository, str(error))
                 raise  # the outbox tries again, and backs off
-            enqueue("repos.sync", project_id)
+            enqueue(Task.SYNC_REPOSITORY, project_id)
         else:
             problems = _write_all(repository, texts)
         for row in ExportedFile.objects.filter(project__id=project_id):

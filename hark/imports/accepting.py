@@ -9,6 +9,7 @@ from django.db.models import F, Q, QuerySet
 from hark.accounts.actor import Actor, Right
 from hark.base.errors import Conflict, Refusal
 from hark.imports.models import Batch, Item
+from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
 from hark.projects.access import changing, require, rights_on
@@ -111,7 +112,7 @@ def accept_batch(
             chosen = ~Q(pk__in=unticked) if group.name in groups else Q(pk__in=ticked)
             if group.can_be_ticked:
                 items.filter(group.match, chosen).update(is_ticked=True)
-        enqueue("imports.apply", batch.pk)
+        enqueue(Task.APPLY_BATCH, batch.pk)
     batch.refresh_from_db()
 
 

@@ -93,7 +93,7 @@ def as_it_was_exported(record: Record, found: Found) -> Revision | None:
     )
 
 
-def forget(record: Record) -> None:
+def erase_import_items(record: Record) -> None:
     """For an erasure. A file's name often repeats its title, so other items' links to it go too."""
     own = Item.objects.filter(revision__record=record)
     paths = list(

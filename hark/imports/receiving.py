@@ -17,6 +17,7 @@ from hark.formats.importable import read_file
 from hark.formats.madr import MARK
 from hark.imports.identity import is_erased, key_of
 from hark.imports.models import Batch, Item
+from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.projects.access import find_memory, list_projects, require
 from hark.projects.models import Project
@@ -65,7 +66,7 @@ def add_part(
             raise Conflict("This import has had its last part.")
         Item.objects.bulk_create(items, batch_size=200)
         if not more:
-            enqueue("imports.write", batch.pk)
+            enqueue(Task.WRITE_BATCH, batch.pk)
     batch.refresh_from_db()
     return batch
 
@@ -77,7 +78,7 @@ def import_repository(actor: Actor, project: Project) -> Batch:
         raise Conflict("This project has no linked repository.")
     with transaction.atomic():
         batch.save()
-        enqueue("imports.read_repository", batch.pk)
+        enqueue(Task.IMPORT_REPOSITORY, batch.pk)
     return batch
 
 

@@ -6,11 +6,11 @@ from datetime import timedelta
 from django.db import transaction
 
 from hark.base import limits
-from hark.celery import app
 from hark.formats.documents.places import is_in_a_usual_place
 from hark.formats.importable import TOO_LARGE
 from hark.imports import accepting, linking, receiving, statements, writing
 from hark.imports.models import Batch, Item
+from hark.jobs.names import Task
 from hark.jobs.outbox import NotYet, enqueue
 from hark.jobs.steps import run_in_steps
 from hark.lib import clock
@@ -23,7 +23,6 @@ FILES_AT_A_TIME = 20
 ABANDONED_AFTER = timedelta(days=1)
 
 
-@app.task(name="imports.read_repository")
 def read_repository(batch_id: str) -> None:
     for batch in Batch.objects.filter(pk=batch_id, state=Batch.State.RECEIVING):
         repository = linked_repository(batch.project)
@@ -37,7 +36,7 @@ def read_repository(batch_id: str) -> None:
             Item.objects.bulk_create(receiving.read_items(batch, [], [skip]))
         with transaction.atomic():
             Batch.objects.filter(pk=batch_id).update(state=Batch.State.READING)
-            enqueue("imports.write", batch_id)
+            enqueue(Task.WRITE_BATCH, batch_id)
 
 
 def _read_branch(batch: Batch, branch: Branch) -> None:
@@ -60,7 +59,6 @@ def _read_branch(batch: Batch, branch: Branch) -> None:
     run_in_steps(read_some)
 
 
-@app.task(name="imports.write")
 def write(batch_id: str) -> None:
     batches = Batch.objects.filter(pk=batch_id, state=Batch.State.READING)
     if batch := batches.first():
@@ -71,7 +69,6 @@ def write(batch_id: str) -> None:
         batches.update(state=Batch.State.READY)
 
 
-@app.task(name="imports.apply")
 def apply(batch_id: str) -> None:
     batches = Batch.objects.filter(pk=batch_id, state=Batch.State.APPLYING)
     if batch := batches.first():
@@ -79,7 +76,6 @@ def apply(batch_id: str) -> None:
         batches.update(state=Batch.State.DONE)
 
 
-@app.task(name="imports.check_statements")
 def check_statements(project_id: str) -> None:
     project = Project.objects.get(pk=project_id)
     if repository := linked_repository(project):
@@ -87,7 +83,6 @@ def check_statements(project_id: str) -> None:
             statements.check_against(project, Branch(repository))
 
 
-@app.task(name="imports.prune")
 def drop_abandoned_batches() -> None:
     """A batch whose last part never came holds text that no record does."""
     began_before = clock.now() - ABANDONED_AFTER

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, connection, transaction
 from django.db.models import Q
 
 from hark.celery import app
 from hark.jobs.models import Job
+from hark.jobs.names import Task
 from hark.lib import clock
 
 logger = logging.getLogger(__name__)
@@ -21,6 +22,7 @@ CLAIM_TIME = timedelta(seconds=60)
 LONGEST_BACKOFF_SECONDS = 900
 
 job_queued = threading.Event()
+schedule: dict[Task, timedelta] = {}  # filled by `hark.wiring`
 
 
 class NotYet(Exception):
@@ -30,26 +32,28 @@ class NotYet(Exception):
         self.delay = timedelta(seconds=seconds)
 
 
-def enqueue(task: str, subject: object = "", *, after_seconds: float = 0) -> None:
+def enqueue(task: Task, subject: object = "", *, after_seconds: float = 0) -> None:
     """Owe one run of the named task, if and when the current transaction commits."""
+    if task not in app.tasks:  # or the job would fail, and be retried, for ever
+        raise ImproperlyConfigured(f"hark.wiring names no function for the job {task}.")
     due_at = clock.now() + timedelta(seconds=after_seconds)
     Job.objects.create(task=task, subject=str(subject), due_at=due_at)
     transaction.on_commit(job_queued.set)
 
 
-def enqueue_once(task: str, subject: object) -> None:
+def enqueue_once(task: Task, subject: object) -> None:
     """For a schedule that will come round again. It leaves a failing job its back-off."""
-    if not is_owed(task, subject):
+    if not is_queued(task, subject):
         enqueue(task, subject)
 
 
-def is_owed(task: str, subject: object = "") -> bool:
+def is_queued(task: Task, subject: object = "") -> bool:
     return Job.objects.filter(task=task, subject=str(subject)).exists()
 
 
 def install_schedule() -> None:
-    Job.objects.filter(every__isnull=False).exclude(task__in=settings.HARK_SCHEDULE).delete()
-    for task, every in settings.HARK_SCHEDULE.items():
+    Job.objects.filter(every__isnull=False).exclude(task__in=schedule).delete()
+    for task, every in schedule.items():
         Job.objects.update_or_create(
             task=task, every__isnull=False, defaults={"every": every, "due_at": clock.now()}
         )

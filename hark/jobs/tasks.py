@@ -10,6 +10,7 @@ from hark.celery import app
 from hark.jobs import outbox
 from hark.jobs.health import broker_state
 from hark.jobs.models import Job
+from hark.jobs.names import Task
 from hark.lib import clock
 
 logger = logging.getLogger(__name__)
@@ -18,7 +19,6 @@ logger = logging.getLogger(__name__)
 MOST_IN_FLIGHT = 20
 
 
-@app.task(name="jobs.run")
 def run(claim: str) -> None:
     close_old_connections()
     try:
@@ -36,7 +36,7 @@ def relay_next() -> bool:
     if claim is None:
         return False
     try:
-        run.delay(str(claim))
+        app.tasks[Task.RUN_CLAIMED].delay(str(claim))
     except OperationalError:
         logger.warning("The broker does not answer; jobs wait in the outbox")
         outbox.release(claim)

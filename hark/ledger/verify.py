@@ -11,18 +11,13 @@ from hark.lib.database import snapshot
 
 RowSource = Callable[[int], Iterable[Ledgered]]
 
-_row_sources: list[RowSource] = []
+row_sources: list[RowSource] = []  # filled by `hark.wiring`; each takes a chain's id
 
 
 @dataclass
 class Report:
     events: int = 0
     problems: list[str] = field(default_factory=list)
-
-
-def register_rows(source: RowSource) -> None:
-    """Name a function that yields an app's ledgered rows for a chain id."""
-    _row_sources.append(source)
 
 
 def verify_chain(chain_id: int, *, with_rows: bool = True) -> Report:
@@ -34,7 +29,7 @@ def verify_chain(chain_id: int, *, with_rows: bool = True) -> Report:
         expected.executemany("REPLACE INTO last VALUES (?, ?, ?)", said)
         if not with_rows:
             return report
-        for row in (row for source in _row_sources for row in source(chain_id)):
+        for row in (row for source in row_sources for row in source(chain_id)):
             key = row.ledger_key
             last = expected.execute(
                 "SELECT position, state FROM last WHERE key = ?", [key]

@@ -3,7 +3,7 @@
 from django.conf import settings
 from django.db.models import F, QuerySet
 
-from hark.celery import app
+from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue_once
 from hark.lib import clock
 from hark.notices import digests, webhooks
@@ -21,25 +21,21 @@ def _due() -> QuerySet[Digest]:
     return due if settings.HARK_SENDS_MAIL else due.none()
 
 
-@app.task(name="notices.post_all")
 def post_all() -> None:
     for project_id in _behind().values_list("pk", flat=True):
-        enqueue_once("notices.post", project_id)
+        enqueue_once(Task.POST_WEBHOOK, project_id)
 
 
-@app.task(name="notices.post")
 def post(project_id: str) -> None:
     for webhook in _behind().filter(project__id=project_id):
         webhooks.announce(webhook)
 
 
-@app.task(name="notices.mail_all")
 def mail_all() -> None:
     for user_id in _due().values_list("pk", flat=True):
-        enqueue_once("notices.mail", user_id)
+        enqueue_once(Task.MAIL_DIGEST, user_id)
 
 
-@app.task(name="notices.mail")
 def mail(user_id: str) -> None:
     for digest in _due().filter(user__id=user_id):
         digests.send(digest)

@@ -6,6 +6,7 @@ from hark.accounts.actor import Actor, Right
 from hark.accounts.models import User
 from hark.base import limits
 from hark.base.errors import Conflict, Forbidden, Invalid
+from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue, enqueue_once
 from hark.ledger.gate import open_gate
 from hark.ledger.models import Chain
@@ -111,13 +112,13 @@ def delete_project(actor: Actor, project: Project, *, code: str) -> None:
         project.remote = project.proposed_path = ""
         project.save()
         gate.append("project.deleted", project)
-        enqueue("projects.purge", project.pk)
+        enqueue(Task.PURGE_PROJECT, project.pk)
 
 
 def request_verification(actor: Actor, project: Project) -> None:
     actor.require_person()
     require(actor, Right.READ, project)
-    enqueue_once("projects.verify", project.pk)
+    enqueue_once(Task.VERIFY_PROJECT, project.pk)
 
 
 def _only_workspace(actor: Actor) -> UUID:

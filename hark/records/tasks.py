@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.db.models.functions import Coalesce
 
-from hark.celery import app
+from hark.jobs.names import Task
 from hark.jobs.outbox import NotYet, enqueue_once
 from hark.ledger.gate import HARK_ITSELF, open_gate
 from hark.lib import clock
@@ -30,7 +30,6 @@ LAPSE_AFTER = timedelta(days=30)
 RECHECKED = 200
 
 
-@app.task(name="records.check_evidence")
 def check_evidence(project_id: str) -> None:
     """Look again for evidence that was missing, and follow commits that have been merged."""
     project = Project.objects.get(pk=project_id)
@@ -79,7 +78,6 @@ def _outcome_once_found(revision: Revision) -> policy.Outcome | None:
     )
 
 
-@app.task(name="records.check_conflicts")
 def check_conflicts(project_id: str) -> None:
     """The rules have changed, so say anew which of them each proposal may conflict with."""
     project = Project.objects.get(pk=project_id)
@@ -98,7 +96,6 @@ def check_conflicts(project_id: str) -> None:
                     gate.append("revision.conflicts_checked", pending.get(pk=revision.pk))
 
 
-@app.task(name="records.check_stale")
 def check_stale(project_id: str) -> None:
     project = Project.objects.get(pk=project_id)
     repository = linked_repository(project)
@@ -106,15 +103,13 @@ def check_stale(project_id: str) -> None:
         find_doubts(project, Branch(repository) if repository else None)
 
 
-@app.task(name="records.check_all_stale")
 def check_all_stale() -> None:
     for project_id in Project.objects.filter(state=State.ACTIVE, person=None).values_list(
         "pk", flat=True
     ):
-        enqueue_once("records.check_stale", project_id)
+        enqueue_once(Task.CHECK_STALE, project_id)
 
 
-@app.task(name="records.lapse")
 def lapse_unreviewed_reports() -> None:
     overdue = Record.objects.filter(
         project__state=State.ACTIVE,
@@ -127,7 +122,6 @@ def lapse_unreviewed_reports() -> None:
                 transitions.lapse(gate, record)
 
 
-@app.task(name="records.clear_traces")
 def clear_traces() -> None:
     """After an erasure, rid the database's files of the text that its tables no longer hold."""
     fulltext.forget_deleted()

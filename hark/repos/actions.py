@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hark.accounts.actor import Actor, Right
 from hark.base.errors import Conflict
+from hark.jobs.names import Task
 from hark.jobs.outbox import NotYet, enqueue
 from hark.projects.access import require
 from hark.projects.models import Project
@@ -63,7 +64,7 @@ def refresh(project: Project) -> Repository | None:
     """Look at a linked folder now, unless a long sync is doing so. A forge is left to a job."""
     repository = linked_repository(project)
     if repository and repository.is_remote:
-        enqueue("repos.sync", project.pk)
+        enqueue(Task.SYNC_REPOSITORY, project.pk)
     elif repository:
         with suppress(NotYet):
             sync(repository)
@@ -73,4 +74,4 @@ def refresh(project: Project) -> Repository | None:
 def queue_export(project: Project) -> None:
     for repository in Repository.objects.filter(project=project, export=True).only("location"):
         delay = EXPORT_DELAY_SECONDS if repository.is_remote else 0
-        enqueue("exports.write", project.pk, after_seconds=delay)
+        enqueue(Task.EXPORT_FILES, project.pk, after_seconds=delay)

@@ -9,6 +9,7 @@ from django.utils.crypto import salted_hmac
 
 from hark.accounts.actor import Actor, Right
 from hark.base.errors import Forbidden
+from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.lib import clock
 from hark.projects.access import require
@@ -45,5 +46,5 @@ def receive_webhook(project_id: UUID, headers: Mapping[str, str], body: bytes) -
         repository.deliveries.filter(at__lt=clock.now() - DELIVERIES_KEPT).delete()
         _, is_new = Delivery.objects.get_or_create(repository=repository, key=delivery_id[:100])
         if is_new:
-            enqueue("repos.sync", project_id)
+            enqueue(Task.SYNC_REPOSITORY, project_id)
     return is_new

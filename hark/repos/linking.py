@@ -7,6 +7,7 @@ from typing import Any
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Forbidden, Invalid
+from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.lib.sealing import seal
 from hark.projects.access import changing, require
@@ -70,12 +71,12 @@ def link_repository(
         )
         if has_moved:
             repository.publications.update(merged=False, removed=True)
-            enqueue("repos.drop_mirrors", project.pk)
+            enqueue(Task.DROP_MIRRORS, project.pk)
         if repository.is_remote:  # by which `hark init` finds the project from a clone
             project.remote = remote_name(repository.location)
             project.save(update_fields=["remote"])
         gate.append("repository.linked", repository, project)
-        enqueue("repos.sync", project.pk)
+        enqueue(Task.SYNC_REPOSITORY, project.pk)
         queue_export(project)
     return repository
 
@@ -87,7 +88,7 @@ def unlink_repository(actor: Actor, project: Project) -> None:
             Repository.objects.filter(pk=project.pk).update(**_NO_REMOTE, location="", export=False)
             repository.refresh_from_db()
             gate.append("repository.unlinked", repository)
-            enqueue("repos.drop_mirrors", project.pk)
+            enqueue(Task.DROP_MIRRORS, project.pk)
 
 
 def _remote(

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.db import transaction
 
+from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.lib import clock
 from hark.lib.sealing import unseal
@@ -63,4 +64,4 @@ def _store(repository: Repository, forge: Forge, news: News) -> None:
         update_fields=["subject", "merged", "removed"],
     )
     if rows or news.is_every:
-        enqueue("records.check_evidence", repository.pk)
+        enqueue(Task.CHECK_EVIDENCE, repository.pk)

@@ -12,6 +12,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from hark.jobs.leases import lease
+from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.lib import clock
 from hark.lib.database import batched
@@ -43,6 +44,9 @@ _ADD_COMMIT = """
     VALUES (%s, %s, %s, %s, %s, %s, %s, %s, FALSE)
     ON CONFLICT (repository_id, sha) DO UPDATE SET merged = excluded.merged, removed = FALSE
 """
+
+
+after_new_commits: list[Task] = []  # filled by `hark.wiring`
 
 
 def sync(repository: Repository) -> None:
@@ -96,12 +100,10 @@ def _read_commits(
             forge_state=repository.forge_state,
             export_awaits_merge=awaits_merge,
         )
-        enqueue("records.check_evidence", repository.pk)
-        enqueue("records.check_stale", repository.pk)
-        enqueue("work.check_lessons", repository.pk)
-        enqueue("imports.check_statements", repository.pk)
+        for task in after_new_commits:
+            enqueue(task, repository.pk)
         if was_dropped:
-            enqueue("exports.write", repository.pk)
+            enqueue(Task.EXPORT_FILES, repository.pk)
 
 
 def export_holds_removed_commits(repository: Repository, refs: Refs) -> bool:

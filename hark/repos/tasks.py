@@ -3,7 +3,7 @@ from datetime import timedelta
 
 from django.conf import settings
 
-from hark.celery import app
+from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue_once
 from hark.lib import clock
 from hark.projects.models import State
@@ -14,13 +14,11 @@ from hark.repos.sync import exclusively, sync
 MINUTES_BETWEEN_POLLS = 2
 
 
-@app.task(name="repos.sync")
 def sync_one(project_id: str) -> None:
     for repository in Repository.objects.filter(project__id=project_id).exclude(location=""):
         sync(repository)
 
 
-@app.task(name="repos.sync_all")
 def sync_all() -> None:
     """A folder at every turn; a forge less often, and less still without a token."""
     active = Repository.objects.filter(project__state=State.ACTIVE)
@@ -32,10 +30,9 @@ def sync_all() -> None:
             minutes=minutes
         )
         if not (repository.is_remote and is_fresh):
-            enqueue_once("repos.sync", repository.pk)
+            enqueue_once(Task.SYNC_REPOSITORY, repository.pk)
 
 
-@app.task(name="repos.drop_mirrors")
 def drop_unused_mirrors(project_id: str) -> None:
     with exclusively(project_id):
         repository = Repository.objects.filter(project__id=project_id).first()

@@ -3,7 +3,6 @@ from datetime import timedelta
 from django.conf import settings
 
 from hark.base.errors import Refusal
-from hark.celery import app
 from hark.lib import clock
 from hark.projects.models import Project
 from hark.work.models import Session
@@ -11,7 +10,6 @@ from hark.work.reports.drafts import stop
 from hark.work.reports.lessons import check_citations
 
 
-@app.task(name="work.sweep")
 def stop_idle_sessions() -> None:
     idle_since = clock.now() - timedelta(seconds=settings.HARK_SESSION_IDLE_SECONDS)
     for session in Session.objects.filter(ending="", last_seen_at__lt=idle_since):
@@ -21,6 +19,5 @@ def stop_idle_sessions() -> None:
             stop(session, may_draft=False)
 
 
-@app.task(name="work.check_lessons")
 def check_lessons(project_id: str) -> None:
     check_citations(Project.objects.get(pk=project_id))

@@ -15,8 +15,8 @@ def write(folder, files):
 
 
 @pytest.fixture
-def jobs(server, settings):
-    settings.HARK_SCHEDULE = {}
+def jobs(server, monkeypatch):
+    monkeypatch.setattr("hark.jobs.outbox.schedule", {})
     with running_jobs():
         yield
 

@@ -77,8 +77,8 @@ def test_a_failed_job_is_kept_and_tried_again_later():
     assert Job.objects.values_list("failures", "error").get() == (2, "ValueError")
 
 
-def test_a_scheduled_job_recurs(settings):
-    settings.HARK_SCHEDULE = {"tests.note": outbox.timedelta(minutes=5)}
+def test_a_scheduled_job_recurs(monkeypatch):
+    monkeypatch.setattr(outbox, "schedule", {"tests.note": outbox.timedelta(minutes=5)})
     outbox.install_schedule()
     outbox.install_schedule()
     for minutes in (0, 1, 6):

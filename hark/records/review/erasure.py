@@ -7,7 +7,8 @@ from django.db.models import Q, QuerySet
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Conflict
-from hark.jobs.outbox import enqueue, is_owed
+from hark.jobs.names import Task
+from hark.jobs.outbox import enqueue, is_queued
 from hark.ledger.models import digest
 from hark.projects.access import changing
 from hark.projects.models import Project
@@ -33,12 +34,7 @@ from hark.text.secrets import scrub
 
 TELLING_TITLE = 12  # characters; a shorter title turns up in other records by chance
 
-_erasers: list[Callable[[Record], object]] = []
-
-
-def register_eraser(eraser: Callable[[Record], object]) -> None:
-    """Name a function that removes an upper layer's copies of a record's text."""
-    _erasers.append(eraser)
+erasers: list[Callable[[Record], object]] = []  # filled by `hark.wiring`
 
 
 def right_to_erase(project: Project) -> Right:
@@ -53,7 +49,7 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
         record = project.records.get(pk=record.pk)
         if record.is_erased:
             raise Conflict(f"{record.ref} has already been erased.")
-        for eraser in _erasers:
+        for eraser in erasers:
             eraser(record)
         Citation.objects.filter(revision__record=record).delete()
         Statement.objects.filter(record=record).delete()
@@ -67,7 +63,7 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
         record.key = "" if trace and project.records.filter(key=trace).exists() else trace
         transitions.erase(gate, record, blanked, reason=scrub(reason.strip()).text)
         WordCount.objects.filter(project=project, records=0).delete()
-        enqueue("records.clear_traces")
+        enqueue(Task.CLEAR_TRACES)
     return project.records.get(pk=record.pk)
 
 
@@ -76,7 +72,7 @@ def erased_key(key: str) -> str:
 
 
 def is_clearing_traces() -> bool:
-    return is_owed("records.clear_traces")
+    return is_queued(Task.CLEAR_TRACES)
 
 
 def derived_from(record: Record) -> QuerySet[Record]:

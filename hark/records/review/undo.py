@@ -8,6 +8,7 @@ from django.db.models import Q
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Conflict
+from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.projects.access import changing
 from hark.records.models import Applicability, Change, Record, Revision, Unjudged
@@ -43,7 +44,7 @@ def undo(actor: Actor, record: Record, *, revision: int) -> Record:
             records.append(each)
         transitions.undo(gate, revisions, records)
         if record.spec.is_rule:
-            enqueue("records.check_stale", project.pk)
+            enqueue(Task.CHECK_STALE, project.pk)
     return records[-1]
 
 

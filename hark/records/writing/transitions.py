@@ -5,6 +5,7 @@ Callers hold the gate and have checked the actor's rights. Each function appends
 
 from hark.accounts.models import User
 from hark.base.errors import Conflict
+from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
 from hark.lib import clock
@@ -207,7 +208,7 @@ def _log(gate: Gate, action: str, *rows: Row, note: str = "") -> None:
             queue_export(project)
         has_moved_a_constraint = any(record.kind in CONSTRAINTS for record in changed)
         if has_moved_a_constraint and project.revisions.filter(state=Acceptance.PROPOSED).exists():
-            enqueue("records.check_conflicts", project.pk)
+            enqueue(Task.CHECK_CONFLICTS, project.pk)
     gate.append(action, *rows, *_note_changes(gate, action, rows, note))
 
 

@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet
 
 from hark.accounts.actor import Actor, Right
 from hark.base.errors import Conflict, Invalid
+from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
 from hark.ledger.models import digest
@@ -86,7 +87,7 @@ class Writer:
         acceptance = self._judge(revision, proposal, prepared, topic)
         evidence.save_citations(revision, prepared.findings)
         if not all(prepared.findings):  # a sync may have ended since the look-up
-            enqueue("records.check_evidence", self.project.pk)
+            enqueue(Task.CHECK_EVIDENCE, self.project.pk)
         self._apply(revision, proposal, acceptance)
         return Written(revision, scrubbed=prepared.scrubbed, found=topic.rules)
 

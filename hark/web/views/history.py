@@ -6,7 +6,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from hark.accounts.models import User
-from hark.jobs.outbox import is_owed
+from hark.jobs.names import Task
+from hark.jobs.outbox import is_queued
 from hark.ledger.models import Verification
 from hark.lib import clock
 from hark.projects.access import as_uuid
@@ -91,5 +92,5 @@ def ledger(visit: Visit) -> HttpResponse:
             for event in page
         ],
         verification=Verification.objects.filter(chain=project.chain_id).first(),
-        is_verifying=is_owed("projects.verify", project.pk),
+        is_verifying=is_queued(Task.VERIFY_PROJECT, project.pk),
     )

@@ -1,0 +1,167 @@
+"""Everything that calls upward, in one place. `connect` runs once, as Django starts.
+
+A lower layer queues a job by its name, or walks a list that is filled from here.
+"""
+
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.db import models
+
+from hark.accounts import tasks as accounts
+from hark.accounts.models import Token
+from hark.archives import tasks as archives
+from hark.archives.models import Restore
+from hark.celery import app
+from hark.exports import tasks as exports
+from hark.exports.models import ExportedFile
+from hark.imports import tasks as imports
+from hark.imports.identity import erase_import_items
+from hark.imports.models import Batch
+from hark.jobs import outbox
+from hark.jobs import tasks as jobs
+from hark.jobs.names import Task
+from hark.ledger import verify
+from hark.ledger.gate import Ledgered
+from hark.notices import tasks as notices
+from hark.notices.models import Webhook
+from hark.projects import tasks as projects
+from hark.projects.models import Project
+from hark.records import tasks as records
+from hark.records.models import (
+    AreaMerge,
+    Change,
+    Doubt,
+    IndexSize,
+    Original,
+    Record,
+    Revision,
+    SearchEntry,
+    Statement,
+    Tally,
+    WordCount,
+)
+from hark.records.review import erasure
+from hark.repos import sync
+from hark.repos import tasks as repos
+from hark.repos.models import Repository
+from hark.work import tasks as work
+from hark.work.models import PrivateReceipt, Session
+from hark.work.reports.lessons import erase_line_checks
+
+JOBS: dict[Task, Callable[..., None]] = {
+    Task.RUN_CLAIMED: jobs.run,
+    Task.MAIL_INVITATION: accounts.mail_invitation,
+    Task.PRUNE_ACCOUNTS: accounts.prune,
+    Task.PURGE_PROJECT: projects.purge,
+    Task.VERIFY_PROJECT: projects.verify,
+    Task.VERIFY_ALL: projects.verify_those_due,
+    Task.SYNC_REPOSITORY: repos.sync_one,
+    Task.SYNC_ALL: repos.sync_all,
+    Task.DROP_MIRRORS: repos.drop_unused_mirrors,
+    Task.CHECK_EVIDENCE: records.check_evidence,
+    Task.CHECK_CONFLICTS: records.check_conflicts,
+    Task.CHECK_STALE: records.check_stale,
+    Task.CHECK_ALL_STALE: records.check_all_stale,
+    Task.LAPSE_REPORTS: records.lapse_unreviewed_reports,
+    Task.CLEAR_TRACES: records.clear_traces,
+    Task.STOP_IDLE_SESSIONS: work.stop_idle_sessions,
+    Task.CHECK_LESSONS: work.check_lessons,
+    Task.EXPORT_FILES: exports.export_project,
+    Task.IMPORT_REPOSITORY: imports.read_repository,
+    Task.WRITE_BATCH: imports.write,
+    Task.APPLY_BATCH: imports.apply,
+    Task.CHECK_INSTRUCTION_FILES: imports.check_statements,
+    Task.PRUNE_BATCHES: imports.drop_abandoned_batches,
+    Task.RESTORE_ARCHIVE: archives.restore,
+    Task.POST_WEBHOOK: notices.post,
+    Task.POST_ALL_WEBHOOKS: notices.post_all,
+    Task.MAIL_DIGEST: notices.mail,
+    Task.MAIL_ALL_DIGESTS: notices.mail_all,
+}
+
+SCHEDULE = {
+    Task.STOP_IDLE_SESSIONS: timedelta(seconds=min(60, settings.HARK_SESSION_IDLE_SECONDS)),
+    Task.SYNC_ALL: timedelta(seconds=20),
+    Task.LAPSE_REPORTS: timedelta(hours=1),
+    Task.CHECK_ALL_STALE: timedelta(hours=1),
+    Task.POST_ALL_WEBHOOKS: timedelta(seconds=30),
+    Task.MAIL_ALL_DIGESTS: timedelta(minutes=15),
+    Task.VERIFY_ALL: timedelta(hours=1),
+    Task.PRUNE_BATCHES: timedelta(hours=6),
+    Task.PRUNE_ACCOUNTS: timedelta(hours=6),
+}
+
+AFTER_NEW_COMMITS = [
+    Task.CHECK_EVIDENCE,
+    Task.CHECK_STALE,
+    Task.CHECK_LESSONS,
+    Task.CHECK_INSTRUCTION_FILES,
+]
+
+# Each removes the copies of an erased record's text that a layer above `records` keeps.
+ERASERS: list[Callable[[Record], None]] = [erase_line_checks, erase_import_items]
+
+# A deleted project's rows, each before those that it refers to, with the field that ties it there.
+PURGE_ORDER: list[tuple[type[models.Model], str]] = [
+    (Webhook, "project"),
+    (Restore, "project"),
+    (Batch, "project"),
+    (ExportedFile, "project"),
+    (Session, "project"),
+    (PrivateReceipt, "memory"),
+    (Record, "project"),
+    (Revision, "project"),
+    (Change, "project"),
+    (AreaMerge, "project"),
+    (Statement, "project"),
+    (Doubt, "project"),
+    (SearchEntry, "project"),
+    (WordCount, "project"),
+    (Tally, "project"),
+    (IndexSize, "project"),
+    (Repository, "project"),
+    (Token, "project"),
+]
+
+
+def ledgered_rows(chain_id: int) -> Iterator[Ledgered]:
+    """Every row that `hark verify` compares with a project's ledger."""
+    own = models.Q(project__chain_id=chain_id)
+    yield from Project.objects.filter(chain_id=chain_id)
+    yield from Repository.objects.filter(own)
+    yield from Record.objects.filter(own).iterator()
+    yield from Revision.objects.filter(own).select_related("record").iterator(chunk_size=200)
+    originals = Original.objects.filter(revision__project__chain_id=chain_id)
+    yield from originals.select_related("revision__record").iterator(chunk_size=50)
+    yield from AreaMerge.objects.filter(own)
+    yield from Change.objects.filter(own).select_related("record").iterator()
+    yield from Webhook.objects.filter(own)
+
+
+def connect() -> None:
+    check()
+    for task, function in JOBS.items():
+        app.task(name=task.value)(function)
+    outbox.schedule.update(SCHEDULE)
+    sync.after_new_commits[:] = AFTER_NEW_COMMITS
+    erasure.erasers[:] = ERASERS
+    projects.purge_order[:] = PURGE_ORDER
+    verify.row_sources[:] = [ledgered_rows]
+
+
+def check() -> None:
+    """Stop start-up if a job has no function, or a purge would leave a table behind."""
+    if unwired := sorted({*Task, *SCHEDULE, *AFTER_NEW_COMMITS} - JOBS.keys()):
+        raise ImproperlyConfigured(f"hark.wiring.JOBS has no function for {', '.join(unwired)}.")
+    belongings = {
+        (each.field.model, each.field.name)
+        for each in Project._meta.get_fields(include_hidden=True)
+        if isinstance(each, models.ForeignObjectRel) and each.on_delete is models.CASCADE
+    }
+    if odd := sorted(f"{model.__name__}.{field}" for model, field in belongings ^ {*PURGE_ORDER}):
+        raise ImproperlyConfigured(
+            f"hark.wiring.PURGE_ORDER and the models disagree on {', '.join(odd)}."
+        )
