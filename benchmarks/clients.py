@@ -35,7 +35,8 @@ async def milliseconds(client, tool, arguments):
 
 
 def hark_calls(writer):
-    project, note = {"venture": "V-001"}, {"kind": "note", "title": writer.sentence()}
+    project = {"venture": "V-001"}
+    note = {"kind": "note", "title": writer.sentence()}
     return {
         "search": ("context_search", project | {"query": writer.query()}),
         "write": ("add_journal_entry", project | note | {"body": writer.paragraph()}),
@@ -57,13 +58,15 @@ def peer_calls(writer):
 async def peer(venv, home, texts):
     """Fill the peer, and yield a client for each of its transports."""
     home.mkdir()
-    program, arguments = str(venv.absolute() / "bin/python"), ["-m", "agent_mem_bridge"]
+    program = str(venv.absolute() / "bin/python")
+    arguments = ["-m", "agent_mem_bridge"]
     environment = {
         "HOME": str(home),
         "AGENT_MEMORY_BRIDGE_HOME": str(home),
         "AGENT_MEMORY_BRIDGE_TELEMETRY_MODE": "off",
     }
-    token, port = os.urandom(24).hex(), free_port()
+    token = os.urandom(24).hex()
+    port = free_port()
     (home / "token").touch(0o600)
     (home / "token").write_text(token)
     options = ["serve", "--transport=streamable-http", "--host=127.0.0.1", f"--port={port}"]

@@ -13,11 +13,14 @@ from tests.journeys.load import PROJECT, Load
 
 def main():
     with ExitStack() as stack:
-        hark, options = stack.enter_context(installed()), []
+        hark = stack.enter_context(installed())
+        options = []
         if hark.environment["DATABASE_URL"]:
-            folder, port = stack.enter_context(tempfile.TemporaryDirectory()), free_port()
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            port = free_port()
             stack.enter_context(redis(port, folder))
-            hark.environment["REDIS_URL"], options = f"redis://127.0.0.1:{port}", ["--processes=2"]
+            hark.environment["REDIS_URL"] = f"redis://127.0.0.1:{port}"
+            options = ["--processes=2"]
             stack.enter_context(hark.running("worker"))
         stack.enter_context(hark.serving(*options))
         owner = stack.enter_context(hark.signed_in())
@@ -27,7 +30,8 @@ def main():
             start = time.perf_counter()
             time.sleep(60)
         rate = len(load.seconds) / (time.perf_counter() - start)
-        wrong, centiles = load.lost_or_doubled(), statistics.quantiles(load.seconds, n=100)
+        wrong = load.lost_or_doubled()
+        centiles = statistics.quantiles(load.seconds, n=100)
         print(
             f"50 agents: {rate:.0f} calls a second, median {centiles[49]:.2f} s, "
             f"99th percentile {centiles[98]:.2f} s; {len(load.errors)} errors; "

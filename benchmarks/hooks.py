@@ -74,7 +74,7 @@ def main():
             machine.sign_in(hark.url, token.json()["token"])
             machine.join("V-001")
             medians = measure(machine, words)
-            machine.stop_couriers()
+            machine.stop_sync_processes()
     baseline = medians.pop("python")
     print(f"python -c pass: {baseline * 1000:.1f} ms; medians of {ROUNDS} runs")
     for name, median in medians.items():

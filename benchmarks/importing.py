@@ -9,8 +9,8 @@ import json
 import sys
 from pathlib import Path
 
-from hark.formats.documents.found import Skipped
 from hark.formats.documents.links import successors
+from hark.formats.documents.parsed import Skipped
 from hark.formats.documents.reader import read_document
 from hark.text.plain import normalise
 

@@ -42,7 +42,9 @@ def recall(stage, code, refs, tasks):
 
 
 def conflicts(stage, notes, project_for):
-    sent, flagged, named = Counter(), Counter(), 0
+    sent = Counter()
+    flagged = Counter()
+    named = 0
     for note in notes:
         code, refs = project_for(note)
         record = stage.call("add_journal_entry", venture=code, kind="note", title=note["proposal"])
@@ -60,7 +62,8 @@ def measure(stage, folder, labelled, sizes):
         for path in sorted((folder / "adr").rglob("*"))
         if path.is_file()
     }
-    tasks, notes = labels(labelled / "recall.jsonl"), labels(labelled / "conflicts.jsonl")
+    tasks = labels(labelled / "recall.jsonl")
+    notes = labels(labelled / "conflicts.jsonl")
     in_force = [
         path
         for path, data in files.items()

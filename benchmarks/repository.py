@@ -71,7 +71,9 @@ def measure(folder, commits):
         while synced_at() == before:
             time.sleep(0.005)
 
-    bare, hark, writes = folder / "repository.git", Instance(folder, **OWNER), []
+    bare = folder / "repository.git"
+    hark = Instance(folder, **OWNER)
+    writes = []
     memory = []
     make_repository(bare, commits)
     log = ["git", "-C", bare, "log", "--name-only"]

@@ -19,8 +19,12 @@ from benchmarks.stage import Stage, installed
 from tests.journeys.harness import new_token
 from tests.journeys.load import PROJECT
 
-SIZES, PEER_AT, IMPORTS = [1_000, 10_000, 100_000], 10_000, [200, 2_000]
-WARM_UP, CALLS, PAGE_LOADS = 10, 100, 30
+SIZES = [1_000, 10_000, 100_000]
+PEER_AT = 10_000
+IMPORTS = [200, 2_000]
+WARM_UP = 10
+CALLS = 100
+PAGE_LOADS = 30
 
 
 def report(label, times):
@@ -49,7 +53,8 @@ async def time_calls(hark, token, size, peer_venv):
 
 
 def time_pages(owner, size):
-    writer, times = Writer("pages"), defaultdict(list)
+    writer = Writer("pages")
+    times = defaultdict(list)
     for _ in range(WARM_UP + PAGE_LOADS):
         pages = {"overview": "/projects/V-001/", "queue": "/inbox/", "search": "/search/"}
         for name, path in pages.items():

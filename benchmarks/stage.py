@@ -29,7 +29,8 @@ def staged():
 
 class Stage:
     def __init__(self, hark, owner):
-        self.hark, self.owner = hark, owner
+        self.hark = hark
+        self.owner = owner
         headers = {
             "Authorization": f"Bearer {new_token(owner)}",
             "Accept": "application/json, text/event-stream",

@@ -64,7 +64,8 @@ async def _read_body(scope: Scope, receive: Receive) -> list[Message] | None:
     declared = Headers(scope=scope).get("content-length", "")
     if declared.isdecimal() and int(declared) > limits.REQUEST_BYTES:
         return None
-    messages, size = [await receive()], 0
+    messages = [await receive()]
+    size = 0
     while (size := size + len(messages[-1].get("body", b""))) <= limits.REQUEST_BYTES:
         if not messages[-1].get("more_body"):
             return messages

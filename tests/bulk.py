@@ -8,7 +8,7 @@ from django.db.models import Max
 from hark.ledger.models import Event
 from hark.lib import clock
 from hark.lib.database import batched
-from hark.records.brief_groups import add_to_tallies, place
+from hark.records.brief_groups import add_to_tallies, set_brief_group
 from hark.records.models import Change, Record, Revision, SearchEntry
 from hark.records.search.index import add_counts, entry_for
 from hark.work.models import Session
@@ -32,7 +32,7 @@ def fill(project, user, entries):
                 numbers[kind] += 1
                 for row in _rows(session, kind, numbers[kind], content, state):
                     rows[type(row)].append(row)
-            add_to_tallies(project.pk, Counter(map(place, rows[Record])))
+            add_to_tallies(project.pk, Counter(map(set_brief_group, rows[Record])))
             for model, made in rows.items():
                 model.objects.bulk_create(made, batch_size=200)
             add_counts(project.pk, rows[SearchEntry], +1)
@@ -46,8 +46,11 @@ def analyse():
 
 
 def _rows(session, kind, number, content, state):
-    project, chain, now = session.project, session.project.chain, clock.now()
-    position, is_pending = chain.position + 1, state == "proposed"
+    project = session.project
+    chain = session.project.chain
+    now = clock.now()
+    position = chain.position + 1
+    is_pending = state == "proposed"
     judge = session.user if state == "accepted" else None
     record = Record(
         project=project,
@@ -57,7 +60,8 @@ def _rows(session, kind, number, content, state):
         accepted_by=judge,
         is_personal=project.is_personal,
     )
-    record.created_position, record.changed_position = position, 0 if is_pending else position
+    record.created_position = position
+    record.changed_position = 0 if is_pending else position
     revision = Revision(
         **content.values(),
         project=project,
@@ -75,7 +79,8 @@ def _rows(session, kind, number, content, state):
         fingerprint=content.fingerprint(kind, False, None),
     )
     revision.set_urgency()
-    record.revision, record.pending = revision, revision if is_pending else None
+    record.revision = revision
+    record.pending = revision if is_pending else None
     change = Change(
         project=project,
         record=record,
@@ -101,5 +106,6 @@ def _rows(session, kind, number, content, state):
         rows=states,
     )
     event.hash = event.hash_after(chain.hash)
-    chain.position, chain.hash = position, event.hash
+    chain.position = position
+    chain.hash = event.hash
     return [record, revision, change, event, *([] if is_pending else [entry_for(record, content)])]

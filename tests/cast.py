@@ -78,7 +78,8 @@ class Person:
     """Someone signed in to the browser."""
 
     def __init__(self, team, user):
-        self.team, self.user = team, user
+        self.team = team
+        self.user = user
         self.browser = Client()
         self.browser.force_login(user)
 
@@ -162,7 +163,8 @@ class Agent:
     """A bearer token, sending bare `tools/call` requests."""
 
     def __init__(self, team, token):
-        self.team, self.token = team, token
+        self.team = team
+        self.token = token
         self.headers = {"Authorization": f"Bearer {token}"}
 
     def rpc(self, method, params=None):

@@ -100,7 +100,7 @@ def machine(team, server, checkout, tmp_path):
     machine.sign_in(server.url, team.owner.agent(name="Laptop").token)
     machine.join(team.code)
     yield machine
-    machine.stop_couriers()
+    machine.stop_sync_processes()
 
 
 @pytest.fixture

@@ -19,7 +19,8 @@ PAGE = 2
 
 class Handler(BaseHTTPRequestHandler):
     def answer(self):
-        forge, url = self.server, urlsplit(self.path)
+        forge = self.server
+        url = urlsplit(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         basic = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
         if self.headers["Authorization"] not in (f"Basic {basic}", f"Bearer {TOKEN}"):
@@ -89,12 +90,17 @@ class Handler(BaseHTTPRequestHandler):
 class Forge(ThreadingHTTPServer):
     def __init__(self, root):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.root, self.bare = root, root / "acme/shop.git"
+        self.root = root
+        self.bare = root / "acme/shop.git"
         self.site = self.links_to = f"http://127.0.0.1:{self.server_port}"
         self.url = f"{self.site}/acme/shop.git"
-        self.pulls, self.releases, self.api_calls, self.refusals = [], [], [], {}
+        self.pulls = []
+        self.releases = []
+        self.api_calls = []
+        self.refusals = {}
         self.not_modified = 0
-        self.before_git, self.after_push = lambda query: None, lambda: None
+        self.before_git = lambda query: None
+        self.after_push = lambda: None
         subprocess.run(["git", "init", "-q", "--bare", "-b", "main", self.bare], check=True)
 
     def git(self, *arguments):

@@ -41,7 +41,8 @@ RECORDINGS = {
 @contextmanager
 def live_server():
     """Serve the test database, and keep every byte that clients send."""
-    app, received = create_app(), []
+    app = create_app()
+    received = []
 
     async def recording(scope, receive, send):
         async def receive_and_keep():
@@ -70,7 +71,9 @@ def live_server():
 
 class Machine:
     def __init__(self, home, folder, programs=BIN):
-        self.home, self.folder, self.programs = home, folder, programs
+        self.home = home
+        self.folder = folder
+        self.programs = programs
         home.mkdir(exist_ok=True)
         self.environment = {"HOME": str(home), "PATH": str(Path(shutil.which("git")).parent)}
         self.state = home / ".local/state/hark"
@@ -115,8 +118,8 @@ class Machine:
     def conversation(self, harness="claude-code", name="one", **variables):
         return Conversation(self, harness, name, variables)
 
-    def stop_couriers(self):
-        """A courier that finds another's badge leaves, and hooks start none while it is fresh."""
+    def stop_sync_processes(self):
+        """One exits when its file names another, and hooks start none while that file is fresh."""
         for project in self.state.glob("projects/*/*"):
             (project / "courier.json").write_text("{}")
             os.utime(project / "courier.json", (2**32, 2**32))
@@ -126,8 +129,11 @@ class Conversation:
     """Replays one harness's recorded payloads, with a test's own words put in."""
 
     def __init__(self, machine, harness, name, variables):
-        self.machine, self.harness, self.name, self.variables = machine, harness, name, variables
-        self.has_courier = False
+        self.machine = machine
+        self.harness = harness
+        self.name = name
+        self.variables = variables
+        self.has_sync_process = False
 
     def payload(self, recording, swaps=()):
         file = PAYLOADS / self.harness / f"{recording}.json"
@@ -148,8 +154,8 @@ class Conversation:
         stdin = payload if isinstance(payload, str) else json.dumps(payload)
         result = self.machine.run("hark-hook", self.harness, stdin=stdin, **self.variables)
         assert result.returncode == 0
-        if not self.has_courier:  # so that tests decide when the spool is delivered
-            self.machine.stop_couriers()
+        if not self.has_sync_process:  # so that tests decide when the spool is delivered
+            self.machine.stop_sync_processes()
         return Reply(result)
 
     def step(self, step, *swaps, **fields):
@@ -187,7 +193,8 @@ class Reply:
     """A hook's output, read as its harness would."""
 
     def __init__(self, result):
-        self.errors, self.json = result.stderr, json.loads(result.stdout or "{}")
+        self.errors = result.stderr
+        self.json = json.loads(result.stdout or "{}")
         assert len(result.stdout) <= 9000 or len(json.dumps(self.json, ensure_ascii=False)) <= 9000
         fields = self.json | self.json.get("hookSpecificOutput", {})
 

@@ -32,7 +32,8 @@ def post(path, **fields):
 
 class OAuthClient:
     def __init__(self, person, **metadata):
-        self.person, registration = person, ok(register(**metadata))
+        self.person = person
+        registration = ok(register(**metadata))
         self.identity = {name: registration.get(name) for name in ("client_id", "client_secret")}
 
     def consent_page(self, **changes):

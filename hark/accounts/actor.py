@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from hark.accounts.models import Membership, Role, User
 from hark.base.errors import Forbidden, NotFound
-from hark.lib.compiled_queries import Slot, prepared
+from hark.lib.compiled_queries import Param, compiled_query
 
 
 class Right(enum.Enum):
@@ -26,8 +26,8 @@ _ROLES_WITH = {
 }
 
 
-@prepared
-def _role(user: Slot, workspace: Slot) -> QuerySet[Membership, str]:
+@compiled_query
+def _role(user: Param, workspace: Param) -> QuerySet[Membership, str]:
     return Membership.objects.filter(user=user, workspace=workspace).values_list("role", flat=True)
 
 

@@ -42,7 +42,7 @@ def withdraw(actor: Actor, workspace: Workspace, *, invitation_id: UUID) -> None
 
 
 def link(invitation: Invitation) -> str:
-    """Signed, not stored: a copy of the database alone opens no door."""
+    """Signed, not stored: a copy of the database is not enough to make the link."""
     return f"{settings.HARK_BASE_URL}/invitations/{_signer().sign(invitation.pk.hex)}/"
 
 

@@ -18,7 +18,8 @@ def check_rate(actor: Actor) -> None:
     limit = settings.HARK_RATE_LIMIT
     if not limit:
         return
-    key, now = f"rate:{actor.credential}", clock.now().timestamp()
+    key = f"rate:{actor.credential}"
+    now = clock.now().timestamp()
     try:
         calls = cache.incr(key)
     except ValueError:

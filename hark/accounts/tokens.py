@@ -12,7 +12,7 @@ from hark.base import limits
 from hark.base.errors import NotFound
 from hark.base.names import TOKEN_PREFIX
 from hark.lib import clock
-from hark.lib.compiled_queries import Slot, prepared
+from hark.lib.compiled_queries import Param, compiled_query
 
 
 def create_token(
@@ -50,8 +50,8 @@ def find_token(secret: str) -> Token | None:
     return _live_token.first(digest=_digest(secret))
 
 
-@prepared
-def _live_token(digest: Slot) -> QuerySet[Token]:
+@compiled_query
+def _live_token(digest: Param) -> QuerySet[Token]:
     live = Token.objects.filter(revoked_at=None, user__is_active=True)
     return live.select_related("user").filter(digest=digest)
 

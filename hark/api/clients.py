@@ -15,8 +15,8 @@ from hark.briefs.recall import RecallJSON, get_recall, recall_position
 from hark.briefs.request import BriefRequest
 from hark.exports.files import get_files
 from hark.projects.access import get_project
-from hark.work.sessions.capture import Sighting, capture
-from hark.work.sessions.lifecycle import Hint
+from hark.work.sessions.capture import HookEvent, capture
+from hark.work.sessions.lifecycle import CallInfo
 
 
 class Caller(APIView):
@@ -37,11 +37,12 @@ class Files(APIView):
 class Brief(APIView):
     @extend_schema(request=serializers.BriefWanted, responses=returns(HookBriefJSON))
     def post(self, request: Request, code: str) -> Response:
-        actor, project = actor_of(request), project_of(request, code)
+        actor = actor_of(request)
+        project = project_of(request, code)
         data = serializers.BriefWanted.read(request.data)
         position = recall_position(actor, project)  # first, so that no change falls between
         wanted = BriefRequest(mode=data["mode"], branch=data.get("branch", ""))
-        brief = get_brief(actor, project, wanted, _hint(data))
+        brief = get_brief(actor, project, wanted, _call_info(data))
         result = HookBriefJSON(
             session_id=brief.json["session_id"],
             text=brief.text,
@@ -67,16 +68,17 @@ class Recall(APIView):
 
 
 class Activity(APIView):
-    @extend_schema(request=serializers.Sightings, responses={204: None})
+    @extend_schema(request=serializers.HookEvents, responses={204: None})
     def post(self, request: Request, code: str) -> Response:
         """An event whose id has been seen before is skipped."""
         actor = actor_of(request)
-        project, data = get_project(actor, code), serializers.Sightings.read(request.data)
-        sightings = [Sighting(**event) for event in data["events"]]
-        capture(actor, project, _hint(data), sightings, branch=data.get("branch", ""))
+        project = get_project(actor, code)
+        data = serializers.HookEvents.read(request.data)
+        events = [HookEvent(**event) for event in data["events"]]
+        capture(actor, project, _call_info(data), events, branch=data.get("branch", ""))
         return Response(status=204)
 
 
-def _hint(data: dict[str, Any]) -> Hint:
+def _call_info(data: dict[str, Any]) -> CallInfo:
     names = ("conversation", "harness", "session_id")
-    return Hint(**{name: data.get(name, "") for name in names})
+    return CallInfo(**{name: data.get(name, "") for name in names})

@@ -28,7 +28,8 @@ class Projects(APIView):
     @extend_schema(request=serializers.NewProject, responses={201: returns(ProjectJSON)})
     def post(self, request: Request) -> Response:
         """Needs a person."""
-        actor, data = person_of(request), serializers.NewProject.read(request.data)
+        actor = person_of(request)
+        data = serializers.NewProject.read(request.data)
         project = create_project(actor, name=data["name"], workspace_id=data.get("workspace"))
         return Response(project_json(project), status=201)
 
@@ -42,7 +43,8 @@ class OneProject(APIView):
     def patch(self, request: Request, code: str) -> Response:
         """Needs a person."""
         actor = person_of(request)
-        project, data = project_of(request, code), serializers.ProjectChange.read(request.data)
+        project = project_of(request, code)
+        data = serializers.ProjectChange.read(request.data)
         set_trust_level(actor, project, level=TrustLevel(data["trust_level"]))
         return Response(project_json(project))
 
@@ -52,7 +54,8 @@ class ProjectRepository(APIView):
     def put(self, request: Request, code: str) -> Response:
         """Needs a person."""
         actor = person_of(request)
-        project, data = project_of(request, code), serializers.RepositoryLink.read(request.data)
+        project = project_of(request, code)
+        data = serializers.RepositoryLink.read(request.data)
         return Response(_repository_json(actor, link_repository(actor, project, **data)))
 
 
@@ -67,7 +70,8 @@ class Tokens(APIView):
     @extend_schema(request=serializers.NewToken, responses={201: returns(TokenJSON)})
     def post(self, request: Request) -> Response:
         """Needs a person. The token is returned this once."""
-        actor, data = person_of(request), serializers.NewToken.read(request.data)
+        actor = person_of(request)
+        data = serializers.NewToken.read(request.data)
         project = get_project(actor, data["project"]) if data.get("project") else None
         token, secret = create_token(
             actor,

@@ -23,7 +23,7 @@ from hark.records.search.finding import search
 from hark.records.writing.edits import Entry
 from hark.records.writing.result import WrittenJSON, written_json
 from hark.work.reports.journal import add_entry
-from hark.work.sessions.lifecycle import Hint
+from hark.work.sessions.lifecycle import CallInfo
 
 
 class Records(APIView):
@@ -35,13 +35,17 @@ class Records(APIView):
     def get(self, request: Request, code: str) -> Response:
         """Newest first, or best first with `q`. Without `status`, only what is in force."""
         actor = actor_of(request)
-        project, query = project_of(request, code), serializers.RecordFilter.read(request.GET)
-        kind, status, limit = query.get("kind", ""), query.get("status", ""), query["limit"]
+        project = project_of(request, code)
+        query = serializers.RecordFilter.read(request.GET)
+        kind = query.get("kind", "")
+        status = query.get("status", "")
+        limit = query["limit"]
         cursor = query.get("cursor", "")
         if query.get("q"):
             if status not in ("", "accepted") or "as_of" in query:
                 raise Invalid("q searches only what is in force now; drop status and as_of.")
-            found, following = search(actor, project, query["q"], kind=kind, limit=limit), None
+            found = search(actor, project, query["q"], kind=kind, limit=limit)
+            following = None
         elif "as_of" in query:
             then = past.as_of(actor, project, query["as_of"], kind=kind, status=status)
             changes, following = queries.page_of(then, cursor=cursor, limit=limit)
@@ -59,10 +63,13 @@ class Records(APIView):
     def post(self, request: Request, code: str) -> Response:
         """Answers 200 instead of 201 when the write repeats an earlier one."""
         actor = actor_of(request)
-        project, data = project_of(request, code), serializers.NewRecord.read(request.data)
-        hint = Hint(**{name: data.pop(name, "") for name in ("session_id", "idempotency_key")})
+        project = project_of(request, code)
+        data = serializers.NewRecord.read(request.data)
+        call_info = CallInfo(
+            **{name: data.pop(name, "") for name in ("session_id", "idempotency_key")}
+        )
         content = Content(**{name: data.pop(name) for name in FIELDS if name in data})
-        written = add_entry(actor, project, Entry(content=content, **data), hint)
+        written = add_entry(actor, project, Entry(content=content, **data), call_info)
         return Response(written_json(written), status=200 if written.is_repeat else 201)
 
 
@@ -70,7 +77,8 @@ class Changes(APIView):
     @extend_schema(parameters=[serializers.Span], responses=returns(ChangeList))
     def get(self, request: Request, code: str) -> Response:
         """How what is in force differs between two moments, one entry for each record."""
-        project, span = project_of(request, code), serializers.Span.read(request.GET)
+        project = project_of(request, code)
+        span = serializers.Span.read(request.GET)
         changed = past.changed_between(actor_of(request), project, span["since"], span.get("until"))
         page = queries.page_of(changed, cursor=span.get("cursor", ""), limit=span["limit"])
         results = [
@@ -102,10 +110,8 @@ class Accept(APIView):
     def post(self, request: Request, id: UUID) -> Response:
         """Needs a person. A stale revision or a second verdict gets 409."""
         actor = person_of(request)
-        record, data = (
-            record_of(request, id),
-            serializers.Acceptance.read(request.data),
-        )
+        record = record_of(request, id)
+        data = serializers.Acceptance.read(request.data)
         return Response(record_json(verdicts.accept(actor, record, revision=data["revision"])))
 
 
@@ -114,7 +120,8 @@ class Reject(APIView):
     def post(self, request: Request, id: UUID) -> Response:
         """Needs a person. A stale revision or a second verdict gets 409."""
         actor = person_of(request)
-        record, data = record_of(request, id), serializers.Rejection.read(request.data)
+        record = record_of(request, id)
+        data = serializers.Rejection.read(request.data)
         reason = data.get("reason", "")
         return Response(
             record_json(verdicts.reject(actor, record, revision=data["revision"], reason=reason))
@@ -126,7 +133,8 @@ class Erase(APIView):
     def post(self, request: Request, id: UUID) -> Response:
         """Needs a person. `derived` lists the records that may hold some of the same text."""
         actor = person_of(request)
-        record, data = record_of(request, id), serializers.Erasure.read(request.data)
+        record = record_of(request, id)
+        data = serializers.Erasure.read(request.data)
         derived = [record_json(each, cut=True) for each in erasure.derived_from(record)]
         erased = erasure.erase(actor, record, reason=data.get("reason", ""))
         return Response({**record_json(erased), "derived": derived})

@@ -74,9 +74,21 @@ class CallerJSON(TypedDict):
 
 
 _SHAPES = [
-    *(HookBriefJSON, RecallJSON, FilesJSON, CallerJSON),
-    *(ProjectJSON, ProjectList, RepositoryJSON, TokenJSON),
-    *(ChangeList, RecordJSON, RecordList, WholeRecordJSON, WrittenJSON, ErasedJSON, BatchJSON),
+    HookBriefJSON,
+    RecallJSON,
+    FilesJSON,
+    CallerJSON,
+    ProjectJSON,
+    ProjectList,
+    RepositoryJSON,
+    TokenJSON,
+    ChangeList,
+    RecordJSON,
+    RecordList,
+    WholeRecordJSON,
+    WrittenJSON,
+    ErasedJSON,
+    BatchJSON,
 ]
 
 

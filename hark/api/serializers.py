@@ -5,6 +5,7 @@ import re
 from datetime import datetime
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_serializer
 from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, ChoiceField, IntegerField
 
@@ -152,7 +153,8 @@ class BriefWanted(FromHook):
     mode = ChoiceField(["qa", "code", "recap"], default="code")
 
 
-class Sighting(Input):
+@extend_schema_serializer(component_name="Sighting")  # as released
+class HookEvent(Input):
     id = CharField(max_length=100)
     kind = ChoiceField(Activity.Kind.values)
     age = serializers.FloatField(min_value=0, max_value=10**8, help_text="Seconds ago")
@@ -160,8 +162,9 @@ class Sighting(Input):
     result = ChoiceField(["passed", "failed", "unknown"], required=False)
 
 
-class Sightings(FromHook):
-    events = serializers.ListField(child=Sighting(), max_length=limits.LIST_ITEMS)
+@extend_schema_serializer(component_name="Sightings")
+class HookEvents(FromHook):
+    events = serializers.ListField(child=HookEvent(), max_length=limits.LIST_ITEMS)
 
 
 class NewToken(Input):

@@ -29,7 +29,8 @@ JSON_LINES = "application/jsonl"
 class Imports(APIView):
     @extend_schema(request=serializers.NewImport, responses={202: returns(BatchJSON)})
     def post(self, request: Request, code: str) -> Response:
-        actor, project = actor_of(request), project_of(request, code)
+        actor = actor_of(request)
+        project = project_of(request, code)
         data = serializers.NewImport.read(request.data)
         if data["from_repository"]:
             batch = receiving.import_repository(actor, project)
@@ -49,7 +50,8 @@ class ImportFiles(APIView):
     @extend_schema(request=serializers.ImportPart, responses={202: returns(BatchJSON)})
     def post(self, request: Request, batch: UUID) -> Response:
         actor = actor_of(request)
-        begun, data = receiving.get_batch(actor, batch), serializers.ImportPart.read(request.data)
+        begun = receiving.get_batch(actor, batch)
+        data = serializers.ImportPart.read(request.data)
         return Response(batch_json(actor, receiving.add_part(actor, begun, **_part(data))), 202)
 
 
@@ -58,7 +60,8 @@ class AcceptImport(APIView):
     def post(self, request: Request, batch: UUID) -> Response:
         """Needs a person. A job applies it, and `state` then reads `done`."""
         actor = person_of(request)
-        read, data = receiving.get_batch(actor, batch), serializers.ImportVerdict.read(request.data)
+        read = receiving.get_batch(actor, batch)
+        data = serializers.ImportVerdict.read(request.data)
         accepting.accept_batch(actor, read, groups=accepting.default_groups(**data))
         return Response(batch_json(actor, read))
 

@@ -88,7 +88,7 @@ class RevisionPart(BaseModel):
     fingerprint: Digest | None = None  # of erased text; any other is worked out again
 
 
-class Standing(BaseModel):
+class RecordState(BaseModel):
     shown: Number
     pending: Number | None = None
     acceptance: Acceptance
@@ -97,7 +97,7 @@ class Standing(BaseModel):
     pinned: bool = False
 
 
-class ChangePart(Standing):
+class ChangePart(RecordState):
     position: Position
     at: AwareDatetime
     verb: Annotated[str, _short(20)]
@@ -114,7 +114,7 @@ class StatementPart(BaseModel):
     revision: Number
 
 
-class RecordLine(Standing):
+class RecordLine(RecordState):
     type: Literal["record"] = "record"
     ref: RefText
     key: Name = ""
@@ -133,10 +133,11 @@ class RecordLine(Standing):
 
     @model_validator(mode="after")
     def _is_a_state_that_hark_can_reach(self) -> Self:
-        count, is_rule = len(self.revisions), KINDS[self.identity.kind].is_rule
+        count = len(self.revisions)
+        is_rule = KINDS[self.identity.kind].is_rule
         named = [self.stated_in.revision if self.stated_in else 1]
-        standings: list[Standing] = [self, *self.changes]
-        for each in standings:
+        states: list[RecordState] = [self, *self.changes]
+        for each in states:
             named += [each.shown, each.pending or 1]
         if [each.number for each in self.revisions] != [*range(1, count + 1)] or max(named) > count:
             raise ValueError("a revision is missing")

@@ -49,7 +49,8 @@ def check(file: IO[bytes]) -> Contents:
     names: set[str] = set()
     named: set[str | None] = {None}
     counts: Counter[str] = Counter()
-    position, last = 0, None
+    position = 0
+    last = None
     for last in lines:
         counts[last.type] += 1
         own: list[str] = []

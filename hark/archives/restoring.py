@@ -18,24 +18,40 @@ from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate, Ledgered, open_gate
 from hark.projects.actions import create_for_restore
 from hark.projects.models import Project, State
-from hark.records.brief_groups import reshelve
+from hark.records.brief_groups import update_brief_group
 from hark.records.models import Change, Original, Record, Revision, Statement
 from hark.records.policy import Acceptance
 from hark.records.reading.evidence import save_citations
 from hark.records.search.index import reindex
-from hark.repos.activity import Found
+from hark.repos.activity import FoundEvidence
 from hark.repos.models import Commit, Publication, Repository
 from hark.work.models import Activity, Ending, Receipt, Session
 
 AT_A_TIME = 50
 _REVISION_FIELDS = {
-    *("number", "retires", "by_agent", "client", "branch", "is_draft", "change_note"),
-    *("created_at", "state", "review_reason", "declared_conflicts", "may_conflict_with"),
-    *("decided_at", "verdict_reason"),
+    "number",
+    "retires",
+    "by_agent",
+    "client",
+    "branch",
+    "is_draft",
+    "change_note",
+    "created_at",
+    "state",
+    "review_reason",
+    "declared_conflicts",
+    "may_conflict_with",
+    "decided_at",
+    "verdict_reason",
 }
 _RECORD_FIELDS = {
-    *("key", "acceptance", "applicability", "pinned"),
-    *("occurred_at", "created_position", "changed_position"),
+    "key",
+    "acceptance",
+    "applicability",
+    "pinned",
+    "occurred_at",
+    "created_position",
+    "changed_position",
 }
 
 
@@ -68,7 +84,8 @@ def start_restore(actor: Actor, file: IO[bytes], *, workspace_id: UUID, name: st
 
 def restore_some(job: Restore) -> bool:
     """Go on for a few lines. Rows come in a first pass, since any may refer to any other."""
-    project, owner = job.project, Actor.person(job.owner)
+    project = job.project
+    owner = Actor.person(job.owner)
     with job.path.open("rb") as file:
         file.seek(job.offset)
         lines = list(islice(reading.read_lines(file), AT_A_TIME))
@@ -99,7 +116,9 @@ def restore_some(job: Restore) -> bool:
 
 class _Restorer:
     def __init__(self, gate: Gate, job: Restore) -> None:
-        self.gate, self.project, self.owner = gate, job.project, job.owner
+        self.gate = gate
+        self.project = job.project
+        self.owner = job.owner
         self.new_id = partial(uuid5, job.project.pk)
 
     def id_of(self, ref: str | None, number: int | None = 0) -> UUID | None:
@@ -156,7 +175,7 @@ class _Restorer:
         revision.save(force_insert=True)
         return revision
 
-    def _evidence(self, part: EvidencePart) -> Found:
+    def _evidence(self, part: EvidencePart) -> FoundEvidence:
         """It stays as it would after an unlinking, until a linked repository says otherwise."""
         repository, _ = Repository.objects.get_or_create(project=self.project)
         facts = part.model_dump(include={"subject", "author", "at", "merged"})
@@ -164,20 +183,20 @@ class _Restorer:
             commit, _ = Commit.objects.get_or_create(
                 repository=repository, sha=part.key[:64], defaults={**facts, "is_work": True}
             )
-            return Found(commit, part.tag)
+            return FoundEvidence(commit, part.tag)
         facts |= {"kind": part.kind, "key": part.key}
         publication, _ = Publication.objects.get_or_create(
             repository=repository, url=part.url, defaults=facts
         )
-        return Found(publication, part.tag)
+        return FoundEvidence(publication, part.tag)
 
     def link(self, line: RecordLine) -> None:
         records = Record.objects.filter(pk=self.new_id(line.ref))
         if line.superseded_by:
             records.update(superseded_by=self.id_of(line.superseded_by))
         record = records.select_related("revision").get()
-        reshelve(record)
-        record.save(update_fields=["shelf", "branch"])
+        update_brief_group(record)
+        record.save(update_fields=["brief_group", "branch"])
         for part in line.revisions:
             if part.supersedes:
                 record.revisions.filter(number=part.number).update(

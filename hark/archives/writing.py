@@ -19,9 +19,9 @@ from hark.records import visibility
 from hark.records.models import Applicability, Change, Citation, Record, Revision
 from hark.records.policy import Acceptance
 from hark.records.reading import areas
-from hark.records.reading.evidence import told_content
+from hark.records.reading.evidence import visible_content
 from hark.records.reading.present import label
-from hark.records.reading.queries import within_reach
+from hark.records.reading.queries import reachable_by
 from hark.repos.models import Commit
 from hark.work.models import Activity, Ending, Receipt, Session
 
@@ -50,7 +50,7 @@ def _lines(actor: Actor, project: Project) -> Iterator[dict[str, Any]]:
         )
     )
     end = lines.EndLine(records=0, sessions=0)
-    records = project.records.filter(within_reach(actor)).order_by("created_position")
+    records = project.records.filter(reachable_by(actor)).order_by("created_position")
     records = records.select_related("superseded_by", "statement", "tied_to")
     for some in batched(records.iterator(_AT_A_TIME), _AT_A_TIME):
         end.records += len(some)
@@ -90,8 +90,9 @@ def _record(
 ) -> dict[str, Any]:
     """The common fields and the text come first, so that the line can be read alone."""
     numbers = {pk: revision.number for pk, revision in revisions.items()}
-    shown, statement = revisions[record.revision_id], getattr(record, "statement", None)
-    content = told_content(shown)
+    shown = revisions[record.revision_id]
+    statement = getattr(record, "statement", None)
+    content = visible_content(shown)
     whole = _made(
         lines.RecordLine,
         record,
@@ -171,7 +172,8 @@ def _revision(record: Record, revision: Revision, numbers: dict[Any, int]) -> li
 
 
 def _evidence(citation: Citation) -> lines.EvidencePart | None:
-    source, tag = citation.source, citation.tag
+    source = citation.source
+    tag = citation.tag
     if isinstance(source, Commit):
         return _made(lines.EvidencePart, source, kind="commit", key=source.sha, url="", tag=tag)
     return _made(lines.EvidencePart, source, tag=tag) if source else None

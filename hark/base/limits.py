@@ -13,7 +13,8 @@ REQUEST_BYTES = 4 * 1024 * 1024
 ARCHIVE_BYTES = 1024**3
 DOCUMENT_BYTES = 2 * 1024 * 1024
 IMPORTED_FILES = 20_000
-EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
+EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
+LATEST = datetime(9000, 1, 1, tzinfo=UTC)
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 

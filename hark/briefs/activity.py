@@ -6,9 +6,9 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from hark.briefs.budget import Item, Part, Put
+from hark.briefs.budget import Item, JsonValue, Part
 from hark.briefs.request import BriefRequest
-from hark.lib.compiled_queries import Slot, prepared
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.records.visibility import shows_unreviewed
 from hark.text import globs
 from hark.text.markdown import inline, quoted
@@ -60,8 +60,8 @@ def sessions_part(session: Session, request: BriefRequest) -> Part:
     )
 
 
-@prepared
-def _captured(project: Slot) -> QuerySet[Activity, tuple[UUID, str, str, str]]:
+@compiled_query
+def _captured(project: Param) -> QuerySet[Activity, tuple[UUID, str, str, str]]:
     captured = Activity.objects.filter(session__project=project, session__ending="")
     newest = captured.filter(kind__in=Activity.WORK).order_by("-at")
     return newest.values_list("session", "kind", "value", "result")[:_NEWEST_READ]
@@ -76,4 +76,4 @@ def _item(who: str, files: list[str], facts: dict[str, Any]) -> Item:
     parts += map(inline, facts.get("also", []))
     parts += [f"to take over, use its id {facts['session_id']}"] if "session_id" in facts else []
     line = f"- [Proposed] {inline(who)}: {'; '.join(parts)}"
-    return Item(section=SECTION, line=line, puts=[Put("sessions", value)])
+    return Item(section=SECTION, line=line, json_values=[JsonValue("sessions", value)])

@@ -10,7 +10,7 @@ from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.briefs import activity, in_force, personal, reports
 from hark.briefs.budget import Item, Part, fit, json_size
-from hark.briefs.loader import Shelf
+from hark.briefs.loader import RecordLoader
 from hark.briefs.request import BriefRequest
 from hark.projects.access import require
 from hark.projects.models import Project
@@ -20,7 +20,7 @@ from hark.text.plain import excerpt
 from hark.work.models import Session
 from hark.work.reports import drafts
 from hark.work.sessions import lifecycle, receipts
-from hark.work.sessions.lifecycle import Hint
+from hark.work.sessions.lifecycle import CallInfo
 
 ROOM_FOR_DOORS = 160  # a door may add a note, such as the arguments that it ignored
 
@@ -40,8 +40,15 @@ _PARTS = {
     ],
 }
 _SECTIONS = [
-    *(in_force.RULES, in_force.OUTDATED, personal.SECTION, in_force.PLAN, in_force.WORK),
-    *(in_force.READING, activity.SECTION, reports.REPORTS, reports.UNREVIEWED),
+    in_force.RULES,
+    in_force.OUTDATED,
+    personal.SECTION,
+    in_force.PLAN,
+    in_force.WORK,
+    in_force.READING,
+    activity.SECTION,
+    reports.REPORTS,
+    reports.UNREVIEWED,
 ]
 
 _RULES_BIND = "Decided items are the team's rules: follow them, or ask the user."
@@ -61,23 +68,25 @@ class Brief:
     items: list[Item]
 
 
-def get_brief(actor: Actor, project: Project, request: BriefRequest, hint: Hint) -> Brief:
+def get_brief(actor: Actor, project: Project, request: BriefRequest, call_info: CallInfo) -> Brief:
     """Brief an agent: open or carry on its session, and leave a receipt there."""
     _check(actor, project, request)
     branch = lifecycle.clean_branch(request.branch)
     if request.mode == "qa":
-        session = lifecycle.for_reading(actor, project, hint) if hint else None
+        session = (
+            lifecycle.for_reading(actor, project, call_info) if call_info.names_a_session else None
+        )
     else:
-        session = lifecycle.for_brief(actor, project, hint, branch=branch)
+        session = lifecycle.for_brief(actor, project, call_info, branch=branch)
     branch = branch or (session.branch if session else "")
-    agent = hint.harness or (session.agent_name if session else actor.client)
+    agent = call_info.harness or (session.agent_name if session else actor.client)
     brief = compose(actor, project, replace(request, branch=branch, agent=agent), session)
     if session:
         with transaction.atomic():
             if (stored := lifecycle.store(actor, session)) == session:
                 _leave_receipts(actor, session, f"{request.mode} brief", brief)
         if stored != session:  # the brief names its session, so it must be told anew
-            return get_brief(actor, project, request, replace(hint, session_id=str(stored.pk)))
+            return get_brief(actor, project, request, replace(call_info, session_id=str(stored.pk)))
     return brief
 
 
@@ -97,9 +106,9 @@ def preview(actor: Actor, project: Project, request: BriefRequest) -> Brief:
     return compose(actor, project, request, None if request.mode == "qa" else session)
 
 
-def switch_project(actor: Actor, project: Project, hint: Hint) -> Brief:
-    drafts.leave_for(actor, project, hint)
-    return get_brief(actor, project, BriefRequest(), hint)
+def switch_project(actor: Actor, project: Project, call_info: CallInfo) -> Brief:
+    drafts.leave_for(actor, project, call_info)
+    return get_brief(actor, project, BriefRequest(), call_info)
 
 
 def _check(actor: Actor, project: Project, request: BriefRequest) -> None:
@@ -111,8 +120,8 @@ def _check(actor: Actor, project: Project, request: BriefRequest) -> None:
 def compose(
     actor: Actor, project: Project, request: BriefRequest, session: Session | None
 ) -> Brief:
-    shelf = Shelf(actor, project, request)
-    parts = [build(shelf) for build in _PARTS[request.mode]]
+    loader = RecordLoader(actor, project, request)
+    parts = [build(loader) for build in _PARTS[request.mode]]
     if session and request.mode in ("code", "recap"):
         parts.append(activity.sessions_part(session, request))
     frame = _Frame(project, request, session, count_awaiting(project))
@@ -141,8 +150,8 @@ class _Frame:
         )
         document = self._empty_json()
         for item in items:
-            for put in item.puts:
-                put.into(document)
+            for json_value in item.json_values:
+                json_value.into(document)
         handoff = document["handoff"]
         if handoff["draft"] or handoff["latest"]:
             handoff["status"] = "draft" if handoff["draft"] else handoff["latest"]["acceptance"]

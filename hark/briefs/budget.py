@@ -11,7 +11,7 @@ def json_size(value: object) -> int:
     return len(json.dumps(value, ensure_ascii=False))
 
 
-class Put(NamedTuple):
+class JsonValue(NamedTuple):
     """A value and its place in the JSON. A list there is added to; a text gains a line."""
 
     place: str  # keys, joined by dots
@@ -41,7 +41,7 @@ class Item:
 
     section: str
     line: str
-    puts: list[Put]
+    json_values: list[JsonValue]
     order: tuple[int, ...] = ()  # within its section; without one, items keep their priority
     revision: UUID | None = None
     commit: str = ""
@@ -49,7 +49,7 @@ class Item:
 
     @cached_property
     def size(self) -> int:
-        return max(len(self.line) + 1, sum(put.size for put in self.puts))
+        return max(len(self.line) + 1, sum(json_value.size for json_value in self.json_values))
 
 
 @dataclass(kw_only=True)
@@ -77,11 +77,13 @@ class Part:
 
 def fit(parts: list[Part], room: int) -> None:
     """Fill each part's share, then let the parts take turns at what is left."""
-    weights, left = sum(part.share for part in parts if part.items) or 1, room
+    weights = sum(part.share for part in parts if part.items) or 1
+    left = room
     for part in parts:
         share = room * part.share // weights
         while size := part.keep_next(share):
-            share, left = share - size, left - size
+            share = share - size
+            left = left - size
     while True:
         before = left
         for part in parts:

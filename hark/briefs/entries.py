@@ -122,6 +122,7 @@ def _provenance(revision: Mapping[str, Any]) -> str:
     text = f"By {inline(facts['author'])}{client} on {facts['written_at'][:10]}."
     for verdict in ("accepted", "rejected"):
         if f"{verdict}_by" in facts:
-            who, when = inline(facts[f"{verdict}_by"]), facts[f"{verdict}_at"][:10]
+            who = inline(facts[f"{verdict}_by"])
+            when = facts[f"{verdict}_at"][:10]
             text += f" {verdict.capitalize()} by {who} on {when}."
     return text

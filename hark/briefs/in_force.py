@@ -7,8 +7,8 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from hark.briefs.budget import Item, Part, Put
-from hark.briefs.loader import Shelf
+from hark.briefs.budget import Item, JsonValue, Part
+from hark.briefs.loader import RecordLoader
 from hark.briefs.request import Sizes
 from hark.records.brief_groups import RULE
 from hark.records.kinds import PLAN_LISTS, STANDING_RULES
@@ -22,7 +22,10 @@ from hark.text.markdown import inline, quoted
 from hark.text.plain import excerpt
 from hark.work.reports.plan import FIELD_OF_KIND
 
-RULES, PLAN, WORK, READING = "Rules", "Plan", "Recent work", "Read on demand with context_read"
+RULES = "Rules"
+PLAN = "Plan"
+WORK = "Recent work"
+READING = "Read on demand with context_read"
 
 OUTDATED = "No longer true"
 _RULE_PLACES = {
@@ -42,21 +45,27 @@ def summary_json(record: Record, title: str) -> dict[str, Any]:
     }
 
 
-def rules_part(shelf: Shelf) -> Part:
-    sizes = shelf.sizes
-    known = {each.record_id for each in shelf.in_its_files if each.still_holds and not each.pinned}
-    relevant = shelf.bearing_on_the_task(STANDING_RULES, sizes.rules * 4 // 5, besides=known)
-    newest = [each for each in shelf.newest(RULE, sizes.rules + len(known)) if each.pk not in known]
+def rules_part(loader: RecordLoader) -> Part:
+    sizes = loader.sizes
+    known = {
+        each.record_id
+        for each in loader.in_instruction_files
+        if each.still_holds and not each.pinned
+    }
+    relevant = loader.relevant_to_task(STANDING_RULES, sizes.rules * 4 // 5, besides=known)
+    newest = [
+        each for each in loader.newest(RULE, sizes.rules + len(known)) if each.pk not in known
+    ]
     pinned = [rule for rule in newest if rule.pinned]
     # Where not all pinned rules fit, those that bear on the task must be among the ones that do.
     first = [rule for rule in relevant if rule.pinned]
     chosen = list(dict.fromkeys([*first, *pinned, *relevant, *newest]))[: sizes.rules]
-    few = len(chosen) <= _FEW_RULES and shelf.request.mode != "qa"
+    few = len(chosen) <= _FEW_RULES and loader.request.mode != "qa"
     items = [
         _rule_item(rule, sizes, with_reason=few or rank < sizes.reasons)
         for rank, rule in enumerate(chosen)
     ]
-    total = shelf.count(RULE) - len(known)
+    total = loader.count(RULE) - len(known)
     return Part(name="rules", share=58, items=items, total=total, read_with="context_list")
 
 
@@ -76,21 +85,27 @@ def _rule_item(rule: Record, sizes: Sizes, *, with_reason: bool) -> Item:
         value[field] = excerpt(revision.rationale or revision.body, sizes.reason)
         line += f"\n  {lead}: {inline(value[field])}"
     return Item(
-        section=RULES, line=line, puts=[Put(_RULE_PLACES[rule.kind], value)], revision=revision.pk
+        section=RULES,
+        line=line,
+        json_values=[JsonValue(_RULE_PLACES[rule.kind], value)],
+        revision=revision.pk,
     )
 
 
-def outdated_part(shelf: Shelf) -> Part:
+def outdated_part(loader: RecordLoader) -> Part:
     """Conventions that no longer hold, and the files from which the agent still loads them."""
-    paths = {each.record_id: each.path for each in shelf.in_its_files if not each.still_holds}
+    paths = {
+        each.record_id: each.path for each in loader.in_instruction_files if not each.still_holds
+    }
     items = []
-    for record in _changed_last(paths)[: max(shelf.sizes.listed, 2)] if paths else []:
+    for record in _changed_last(paths)[: max(loader.sizes.listed, 2)] if paths else []:
         fate = "revised" if record.is_in_force else record.fate
-        file, title = excerpt(paths[record.pk], 80), excerpt(record.statement.revision.title, 60)
+        file = excerpt(paths[record.pk], 80)
+        title = excerpt(record.statement.revision.title, 60)
         value = {"ref": record.ref, "file": file, "still_states": title, "since": fate}
         line = f"- {inline(file)} still states {record.ref} {quoted(title)}, which was {fate}."
-        put = Put("outdated", {**value, "acceptance": record.acceptance})
-        items.append(Item(section=OUTDATED, line=line, puts=[put]))
+        json_value = JsonValue("outdated", {**value, "acceptance": record.acceptance})
+        items.append(Item(section=OUTDATED, line=line, json_values=[json_value]))
     return Part(
         name="outdated instructions",
         share=12,
@@ -105,15 +120,14 @@ def _changed_last(ids: Iterable[UUID]) -> QuerySet[Record]:
     return records.select_related("statement__revision", "superseded_by")
 
 
-def plan_part(shelf: Shelf) -> Part:
-    sizes, kinds = shelf.sizes, ["phase", "summary", *PLAN_LISTS]
-    lists = [shelf.newest(kind, sizes.listed * 2) for kind in kinds]
-    total = shelf.count(*kinds)
+def plan_part(loader: RecordLoader) -> Part:
+    sizes = loader.sizes
+    kinds = ["phase", "summary", *PLAN_LISTS]
+    lists = [loader.newest(kind, sizes.listed * 2) for kind in kinds]
+    total = loader.count(*kinds)
     # The lists take turns, so that many next steps cannot hide a blocker.
-    taking_turns = [each for each in chain(*zip_longest(*lists)) if each]
-    items = [
-        _plan_item(each, sizes, (kinds.index(each.kind), each.number)) for each in taking_turns
-    ]
+    interleaved = [each for each in chain(*zip_longest(*lists)) if each]
+    items = [_plan_item(each, sizes, (kinds.index(each.kind), each.number)) for each in interleaved]
     return Part(name="plan items", share=12, items=items, total=total, read_with="context_list")
 
 
@@ -121,23 +135,30 @@ def _plan_item(record: Record, sizes: Sizes, order: tuple[int, int]) -> Item:
     place = f"build_state.{FIELD_OF_KIND[record.kind]}"
     if record.spec.only_one:
         text = excerpt(whole_text(record.revision), sizes.line * 3 // 2)
-        puts = [Put(place, text, False), Put(f"{place}_acceptance", record.acceptance, False)]
+        json_values = [
+            JsonValue(place, text, False),
+            JsonValue(f"{place}_acceptance", record.acceptance, False),
+        ]
     else:
         text = excerpt(record.revision.title, sizes.line)
-        puts = [Put(place, {"title": text, "acceptance": record.acceptance})]
+        json_values = [JsonValue(place, {"title": text, "acceptance": record.acceptance})]
     line = record_line(record, f"{record.spec.noun.capitalize()}: {text}")
-    return Item(section=PLAN, line=line, puts=puts, order=order, revision=record.revision_id)
+    return Item(
+        section=PLAN, line=line, json_values=json_values, order=order, revision=record.revision_id
+    )
 
 
-def work_part(shelf: Shelf) -> Part:
-    sizes, branch = shelf.sizes, shelf.request.branch
-    total, ships = shelf.count("ship"), shelf.newest("ship", sizes.listed)
-    work = recent_work(shelf.project, ships, limit=sizes.listed, branch=branch)
+def work_part(loader: RecordLoader) -> Part:
+    sizes = loader.sizes
+    branch = loader.request.branch
+    total = loader.count("ship")
+    ships = loader.newest("ship", sizes.listed)
+    work = recent_work(loader.project, ships, limit=sizes.listed, branch=branch)
     if len(work) < sizes.listed:
         total = len(work)
     else:
-        total += observed_publications(shelf.project).count()
-        total += observed_commits(shelf.project, branch=branch).count()
+        total += observed_publications(loader.project).count()
+        total += observed_commits(loader.project, branch=branch).count()
     items = [
         _named(each, WORK, sizes) if isinstance(each, Record) else _observed_item(each, sizes)
         for each in work
@@ -153,17 +174,21 @@ def _observed_item(source: Observation, sizes: Sizes) -> Item:
     }
     line = observed_line(source, limit=sizes.title)
     return Item(
-        section=WORK, line=line, puts=[Put("observed", value)], commit=getattr(source, "sha", "")
+        section=WORK,
+        line=line,
+        json_values=[JsonValue("observed", value)],
+        commit=getattr(source, "sha", ""),
     )
 
 
-def reading_part(shelf: Shelf) -> Part:
+def reading_part(loader: RecordLoader) -> Part:
     """Notes and skills are named, never pasted: those that bear on the task, then new skills."""
-    sizes, kinds = shelf.sizes, ["skill", "note", "preference"]
-    relevant = shelf.bearing_on_the_task(kinds, sizes.listed)
-    chosen = list(dict.fromkeys([*relevant, *shelf.newest("skill", sizes.listed)]))[: sizes.listed]
+    sizes = loader.sizes
+    kinds = ["skill", "note", "preference"]
+    relevant = loader.relevant_to_task(kinds, sizes.listed)
+    chosen = list(dict.fromkeys([*relevant, *loader.newest("skill", sizes.listed)]))[: sizes.listed]
     items = [_named(record, READING, sizes) for record in chosen]
-    total = shelf.count(*kinds)
+    total = loader.count(*kinds)
     return Part(
         name="notes and skills", share=2, items=items, total=total, read_with="context_search"
     )
@@ -171,6 +196,8 @@ def reading_part(shelf: Shelf) -> Part:
 
 def _named(record: Record, section: str, sizes: Sizes) -> Item:
     title = excerpt(record.revision.title, sizes.title)
-    put = Put("observed" if section == WORK else "reading", summary_json(record, title))
+    json_value = JsonValue(
+        "observed" if section == WORK else "reading", summary_json(record, title)
+    )
     line = record_line(record, title)
-    return Item(section=section, line=line, puts=[put], revision=record.revision_id)
+    return Item(section=section, line=line, json_values=[json_value], revision=record.revision_id)

@@ -1,4 +1,4 @@
-"""The records that one brief can draw on, read in as few and as narrow queries as will do."""
+"""Load the records for one brief, in few queries and with only the columns that it needs."""
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -9,22 +9,31 @@ from django.db.models import Q, QuerySet
 
 from hark.accounts.actor import Actor
 from hark.briefs.request import BriefRequest
-from hark.lib.compiled_queries import Slot, prepared
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.models import Project
 from hark.records import brief_groups, visibility
 from hark.records.kinds import RULES
 from hark.records.models import Record
 from hark.records.policy import Acceptance
-from hark.records.reading.instruction_files import Stated, stated
+from hark.records.reading.instruction_files import LoadedConvention, stated
 from hark.records.search import finding
 from hark.records.search.ranking import Match, Ranker
 
 _COLUMNS = [
-    *("project", "kind", "number", "is_personal", "acceptance", "pinned"),
+    "project",
+    "kind",
+    "number",
+    "is_personal",
+    "acceptance",
+    "pinned",
     *(f"revision__{name}" for name in ("title", "body", "rationale")),
 ]
 _REPORT_COLUMNS = [
-    *("occurred_at", "branch", "shelf", "revision__author__name", "revision__author__email"),
+    "occurred_at",
+    "branch",
+    "brief_group",
+    "revision__author__name",
+    "revision__author__email",
     *(f"revision__{name}" for name in ("what_changed", "whats_next", "watch_out_for", "lessons")),
     *(
         f"revision__{name}"
@@ -35,13 +44,16 @@ _REPORTS = (*visibility.UNREVIEWED_KINDS, brief_groups.DRAFT, "ship")
 _BY_WEIGHT = (brief_groups.RULE, "skill")
 
 
-class Shelf:
+class RecordLoader:
     def __init__(self, actor: Actor, project: Project, request: BriefRequest) -> None:
-        self.actor, self.project, self.request, self.sizes = actor, project, request, request.sizes
+        self.actor = actor
+        self.project = project
+        self.request = request
+        self.sizes = request.sizes
         self._tallies = brief_groups.tallies(project=project.pk)
 
     @cached_property
-    def in_its_files(self) -> list[Stated]:
+    def in_instruction_files(self) -> list[LoadedConvention]:
         """The conventions that this agent loads from the repository."""
         return [each for each in stated(self.project) if each.is_loaded_by(self.request.agent)]
 
@@ -68,7 +80,7 @@ class Shelf:
         unreviewed = unreviewed and visibility.shows_unreviewed(self.project)
         return _newest(name, limit, in_force, unreviewed, project=self.project.pk, branch=branch)
 
-    def bearing_on_the_task(
+    def relevant_to_task(
         self, kinds: Sequence[str], limit: int, besides: Collection[UUID] = ()
     ) -> list[Record]:
         matches = (each.id for each in self._matches if each.kind in kinds)
@@ -92,19 +104,19 @@ def narrow(records: QuerySet[Record], *, reports: bool = False) -> QuerySet[Reco
     return slim.only(*_COLUMNS, *(_REPORT_COLUMNS if reports else []))
 
 
-@prepared
+@compiled_query
 def _newest(
-    name: str, limit: int, in_force: bool, unreviewed: bool, project: Slot, branch: Slot
+    name: str, limit: int, in_force: bool, unreviewed: bool, project: Param, branch: Param
 ) -> QuerySet[Record]:
     visible = (visibility.IN_FORCE if in_force else Q()) | (
         visibility.UNREVIEWED if unreviewed else Q()
     )
-    records = Record.objects.filter(visible, project=project, shelf=name)
+    records = Record.objects.filter(visible, project=project, brief_group=name)
     records = records.filter(branch=branch) if branch else records
     order = ("-pinned", "-changed_position") if name in _BY_WEIGHT else ("-occurred_at", "-number")
     return narrow(records.order_by(*order), reports=name in _REPORTS)[:limit]
 
 
-@prepared
-def _by_ids(reports: bool, ids: Slot) -> QuerySet[Record]:
+@compiled_query
+def _by_ids(reports: bool, ids: Param) -> QuerySet[Record]:
     return narrow(Record.objects.filter(visibility.IN_FORCE, pk__in=ids), reports=reports)

@@ -1,8 +1,8 @@
 """The part of a brief that comes from its reader's personal memory."""
 
-from hark.briefs.budget import Item, Part, Put
+from hark.briefs.budget import Item, JsonValue, Part
 from hark.briefs.in_force import summary_json
-from hark.briefs.loader import Shelf, narrow
+from hark.briefs.loader import RecordLoader, narrow
 from hark.projects.access import find_memory
 from hark.records.reading.lines import record_line, whole_text
 from hark.records.writing import personal
@@ -11,17 +11,20 @@ from hark.text.plain import excerpt
 SECTION = "Personal: keep out of shared records"
 
 
-def personal_part(shelf: Shelf) -> Part:
+def personal_part(loader: RecordLoader) -> Part:
     """Preferences are told, and notes named: those that bear on the task, then the newest."""
-    actor, project, sizes = shelf.actor, shelf.project, shelf.sizes
+    actor = loader.actor
+    project = loader.project
+    sizes = loader.sizes
     chosen = []
     if find_memory(actor):
         records = personal.in_force(actor, project).order_by("-kind", "-changed_position")
         chosen = list(narrow(records)[: sizes.listed * 2])
     total = len(chosen)
     if total > sizes.listed:
-        relevant = personal.search_own(actor, project, shelf.request.task, limit=sizes.listed // 2)
-        chosen, total = list(dict.fromkeys([*relevant, *chosen])), records.count()
+        relevant = personal.search_own(actor, project, loader.request.task, limit=sizes.listed // 2)
+        chosen = list(dict.fromkeys([*relevant, *chosen]))
+        total = records.count()
     items = []
     for record in chosen:
         is_told = record.kind == "preference"
@@ -29,8 +32,10 @@ def personal_part(shelf: Shelf) -> Part:
             whole_text(record.revision) if is_told else record.revision.title, sizes.line
         )
         line = record_line(record, f"{record.spec.noun.capitalize()}: {text}")
-        put = Put("personal", summary_json(record, text))
-        items.append(Item(section=SECTION, line=line, puts=[put], revision=record.revision_id))
+        json_value = JsonValue("personal", summary_json(record, text))
+        items.append(
+            Item(section=SECTION, line=line, json_values=[json_value], revision=record.revision_id)
+        )
     return Part(
         name="personal items",
         share=10,

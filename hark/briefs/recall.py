@@ -53,7 +53,7 @@ def recall_position(actor: Actor, project: Project) -> int:
 def get_recall(actor: Actor, project: Project) -> RecallJSON:
     position = recall_position(actor, project)  # first, so that a change meanwhile is fetched again
     in_force = visibility.in_force(project).prefetch_related(None).filter(kind__in=KINDS)
-    records = in_force.exclude(shelf="")
+    records = in_force.exclude(brief_group="")
     items = [
         _item(each) for each in records.select_related("search_entry").order_by("kind", "-number")
     ]
@@ -73,7 +73,8 @@ def get_recall(actor: Actor, project: Project) -> RecallJSON:
 
 
 def _item(record: Record) -> RecalledJSON:
-    revision, entry = record.revision, record.search_entry
+    revision = record.revision
+    entry = record.search_entry
     what = "Failed attempt" if record.kind == "attempt" else record.spec.noun.capitalize()
     line = record_line(record, f"{what}: {revision.title}")
     if revision.do_instead:

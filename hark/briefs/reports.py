@@ -4,9 +4,9 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
 
-from hark.briefs.budget import Item, Part, Put
+from hark.briefs.budget import Item, JsonValue, Part
 from hark.briefs.in_force import summary_json
-from hark.briefs.loader import Shelf
+from hark.briefs.loader import RecordLoader
 from hark.briefs.request import Sizes
 from hark.records.brief_groups import DRAFT
 from hark.records.models import Record
@@ -23,16 +23,18 @@ OTHER_HANDOFFS = 3
 _BY_URGENCY = ["whats_next", "what_i_did", "watch_out_for", "lessons", "what_changed"]
 
 
-def handoff_part(shelf: Shelf) -> Part:
-    request = shelf.request
-    written = _newest_handoffs(shelf, 1 + OTHER_HANDOFFS, drafts=False)
+def handoff_part(loader: RecordLoader) -> Part:
+    request = loader.request
+    written = _newest_handoffs(loader, 1 + OTHER_HANDOFFS, drafts=False)
     latest = next(iter(written), None)
-    draft = next(iter(_newest_handoffs(shelf, 1, drafts=True)), None)
+    draft = next(iter(_newest_handoffs(loader, 1, drafts=True)), None)
     if latest and draft and _rank(draft, request.branch) < _rank(latest, request.branch):
         draft = None
     shown = {"latest": latest, "draft": draft}
 
-    heads, lines, total = [], [], 0
+    heads = []
+    lines = []
+    total = 0
     for group, (place, handoff) in enumerate(shown.items()):
         if handoff:
             entries = handoff_items(handoff.revision)
@@ -52,21 +54,22 @@ def handoff_part(shelf: Shelf) -> Part:
     )
 
 
-def _newest_handoffs(shelf: Shelf, limit: int, *, drafts: bool) -> list[Record]:
+def _newest_handoffs(loader: RecordLoader, limit: int, *, drafts: bool) -> list[Record]:
     """The newest of the caller's branch, if it has one, and then the newest of all."""
-    name, branch = DRAFT if drafts else "handoff", shelf.request.branch
-    newest = shelf.newest(name, limit, unreviewed=True)
+    name = DRAFT if drafts else "handoff"
+    branch = loader.request.branch
+    newest = loader.newest(name, limit, unreviewed=True)
     own = [each for each in newest if branch and each.branch == branch][:1]
     if branch and not own and len(newest) == limit:
-        own = shelf.newest(name, 1, unreviewed=True, branch=branch)
+        own = loader.newest(name, 1, unreviewed=True, branch=branch)
     return list(dict.fromkeys([*own, *newest]))[:limit]
 
 
-def next_step_part(shelf: Shelf) -> Part:
+def next_step_part(loader: RecordLoader) -> Part:
     """Of the handoff, only what it says comes next."""
-    part = handoff_part(shelf)
+    part = handoff_part(loader)
     ends = (".latest", ".latest.whats_next")
-    items = [item for item in part.items if item.puts[0].place.endswith(ends)]
+    items = [item for item in part.items if item.json_values[0].place.endswith(ends)]
     return replace(part, items=items if items[1:] else [], total=len(items) if items[1:] else 0)
 
 
@@ -80,7 +83,7 @@ def _head(handoff: Record, place: str, group: int) -> Item:
     return Item(
         section=_section(handoff),
         line=f"- [{label(handoff)}] {handoff.ref} {what}{_credit_text(handoff)}",
-        puts=[Put(place, value | _credit(handoff), False)],
+        json_values=[JsonValue(place, value | _credit(handoff), False)],
         order=(0, group),
         revision=handoff.revision_id,
     )
@@ -95,16 +98,17 @@ def _lines(
         column = []
         for entry in entries.get(part, [])[: sizes.listed * 2]:
             text = excerpt(entry, sizes.line * 2 if part == "what_i_did" else sizes.line)
-            puts, heading = [Put(f"{place}.{part}", text, False)], HANDOFF_PARTS[part]
+            json_values = [JsonValue(f"{place}.{part}", text, False)]
+            heading = HANDOFF_PARTS[part]
             if part == "whats_next" and handoff.acceptance != Acceptance.ACCEPTED:
                 heading = "Suggested next"
                 suggestion = summary_json(handoff, text) | _credit(handoff, with_branch=False)
-                puts.append(Put("suggested_next", suggestion))
+                json_values.append(JsonValue("suggested_next", suggestion))
             column.append(
                 Item(
                     section=_section(handoff),
                     line=f"  - {heading}: {quoted(text)}",
-                    puts=puts,
+                    json_values=json_values,
                     order=(0, group, list(HANDOFF_PARTS).index(part)),
                     is_cut=len(text) < len(" ".join(entry.split())),
                 )
@@ -117,15 +121,17 @@ def _mention(handoff: Record, sizes: Sizes) -> Item:
     return _report(handoff, "Earlier handoff", "handoff.others", sizes, order=1)
 
 
-def suggestions_part(shelf: Shelf) -> Part:
+def suggestions_part(loader: RecordLoader) -> Part:
     """Failed attempts, and next steps that nobody has reviewed."""
-    sizes = shelf.sizes
-    new_steps = shelf.newest("next_up", sizes.listed, in_force=False, unreviewed=True)
-    new_attempts = shelf.newest("attempt", sizes.listed, unreviewed=True)
-    total = shelf.count("next_up", in_force=False, unreviewed=True) + shelf.count(
+    sizes = loader.sizes
+    new_steps = loader.newest("next_up", sizes.listed, in_force=False, unreviewed=True)
+    new_attempts = loader.newest("attempt", sizes.listed, unreviewed=True)
+    total = loader.count("next_up", in_force=False, unreviewed=True) + loader.count(
         "attempt", unreviewed=True
     )
-    relevant = [each for each in shelf.bearing_on_the_task(["attempt"], sizes.listed) if each.shelf]
+    relevant = [
+        each for each in loader.relevant_to_task(["attempt"], sizes.listed) if each.brief_group
+    ]
     columns = [
         [
             _report(attempt, "Failed attempt", "dont_retry", sizes, order=3)
@@ -153,7 +159,7 @@ def _report(record: Record, what: str, place: str, sizes: Sizes, *, order: int) 
     return Item(
         section=_section(record),
         line=line,
-        puts=[Put(place, value)],
+        json_values=[JsonValue(place, value)],
         order=(order,),
         revision=record.revision_id,
     )

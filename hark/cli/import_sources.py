@@ -11,7 +11,7 @@ from hark.base import limits
 from hark.cli import repo_info
 from hark.formats import record_lines
 from hark.formats.documents.encoding import decode
-from hark.formats.documents.found import Found, Skipped
+from hark.formats.documents.parsed import ParsedRecord, Skipped
 from hark.formats.documents.places import is_document, is_in_a_usual_place
 from hark.formats.importable import read_file, summed_up
 
@@ -25,7 +25,7 @@ class Reading:
 
     path: str
     data: bytes = b""
-    found: list[Found] = field(default_factory=list)
+    found: list[ParsedRecord] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)
 
 
@@ -46,7 +46,8 @@ def files_under(paths: Iterable[Path]) -> list[Path]:
 def _walk(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files, faults = list[Path](), list[OSError]()
+    files = list[Path]()
+    faults = list[OSError]()
     is_a_checkout = (path / ".git").exists()  # whose source files nobody wants named
     for folder, folders, names in os.walk(path, onerror=faults.append):
         folders[:] = sorted(set(folders) - _NEVER_ENTERED)
@@ -57,7 +58,8 @@ def _walk(path: Path) -> list[Path]:
 
 def name_of(file: Path, root: Path | None) -> str:
     """One name for a file, from whichever folder it is imported: its key rests on this."""
-    file, home = file.parent.resolve() / file.name, Path.home().resolve()
+    file = file.parent.resolve() / file.name
+    home = Path.home().resolve()
     if root and not home.is_relative_to(root) and file.is_relative_to(root):
         name = file.relative_to(root).as_posix()
     elif file.is_relative_to(home) and home != home.parent:
@@ -89,7 +91,9 @@ def _read_records(file: Path, name: str) -> Iterator[Reading]:
     size = file.stat().st_size
     if size > limits.ARCHIVE_BYTES:
         raise Skipped("it is over the limit of 1 GiB")
-    faults, stretch, length = [], list[Found](), 0
+    faults = []
+    stretch = list[ParsedRecord]()
+    length = 0
     with file.open("rb") as stream:
         if size <= _WHOLE_JSON_BYTES:
             results = record_lines.read_text(name, decode(stream.read()))
@@ -104,12 +108,13 @@ def _read_records(file: Path, name: str) -> Iterator[Reading]:
             length += (own := len(each.original.encode()) + 1)
             if stretch and (length > limits.DOCUMENT_BYTES or len(stretch) == 1000):
                 yield _stretch(name, stretch, [])
-                stretch, length = [], own
+                stretch = []
+                length = own
             stretch.append(each)
     yield _stretch(
         name, stretch, summed_up(faults) if faults or stretch else ["it holds no records"]
     )
 
 
-def _stretch(name: str, records: list[Found], reasons: list[str]) -> Reading:
+def _stretch(name: str, records: list[ParsedRecord], reasons: list[str]) -> Reading:
     return Reading(name, "\n".join(each.original for each in records).encode(), records, reasons)

@@ -74,7 +74,8 @@ def offer(client: Client, code: str, root: Path, *, yes: bool) -> None:
 
 
 def preview(files: list[Path], root: Path) -> dict[str, Any]:
-    found, skipped = [], []
+    found = []
+    skipped = []
     for reading in _readings(files, root, "Reading"):
         found += [replace(each, original="", body="", rationale="") for each in reading.found]
         skipped += [{"path": reading.path, "reason": reason} for reason in reading.reasons]
@@ -106,7 +107,8 @@ def send(client: Client, code: str, files: list[Path], root: Path) -> dict[str, 
                 )
                 raise Failure(problem, Exit.UNREACHABLE)
             time.sleep(0.25)
-            waiting, batch = batch["waiting"], client.api("GET", f"imports/{batch['batch']}/")
+            waiting = batch["waiting"]
+            batch = client.api("GET", f"imports/{batch['batch']}/")
             if done := waiting - batch["waiting"]:
                 moved_at = time.monotonic()
                 bar.update(done)
@@ -136,7 +138,9 @@ def _parts(readings: Iterator[Reading]) -> Iterator[dict[str, Any]]:
         own = len(reading.data) if reading.found else 0
         if size + own > limits.DOCUMENT_BYTES or len(files) + len(skipped) >= FILES_A_PART:
             yield {"files": files, "skipped": skipped, "more": True}
-            files, skipped, size = [], [], 0
+            files = []
+            skipped = []
+            size = 0
         size += own
         if reading.found:
             files.append({"path": reading.path, "content": base64.b64encode(reading.data).decode()})
@@ -157,7 +161,8 @@ def _described(result: dict[str, Any]) -> str:
 
 
 def _summary(result: dict[str, Any]) -> str:
-    items, skipped = result["items"], f"{len(result['skipped'])} skipped"
+    items = result["items"]
+    skipped = f"{len(result['skipped'])} skipped"
     if result["batch"] is None:
         return f"Would import {_tally(items)}; {skipped}."
     counts = Counter(item["outcome"] for item in items)

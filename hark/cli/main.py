@@ -13,10 +13,25 @@ def main() -> None:
 
 
 for command in (
-    *(server.serve, server.worker, server.verify, server.reset_password),
-    *(server.backup, server.restore),
-    *(login.login, login.logout, init.init, init.uninstall, doctor.doctor, check.check),
-    *(record.status, record.brief, record.search, record.propose, record.handoff, record.pull),
-    *(importing.import_files, exporting.export),
+    server.serve,
+    server.worker,
+    server.verify,
+    server.reset_password,
+    server.backup,
+    server.restore,
+    login.login,
+    login.logout,
+    init.init,
+    init.uninstall,
+    doctor.doctor,
+    check.check,
+    record.status,
+    record.brief,
+    record.search,
+    record.propose,
+    record.handoff,
+    record.pull,
+    importing.import_files,
+    exporting.export,
 ):
     main.add_command(command)

@@ -113,13 +113,15 @@ def pull(as_json: bool) -> None:
     checkout = require_checkout()
     with connected() as client:
         texts = client.api("GET", f"projects/{checkout.code}/files/")["files"]
-    outcomes, has_failed = {}, False
+    outcomes = {}
+    has_failed = False
     for name in (exported.DECISIONS, exported.HANDOFF, exported.AGENTS):
         try:
             has_changed = write_exported(Path(checkout.root), name, texts[name])
             outcomes[name] = "written" if has_changed else "unchanged"
         except Unwritable as problem:
-            outcomes[name], has_failed = f"not written: {problem}", True
+            outcomes[name] = f"not written: {problem}"
+            has_failed = True
     lines = [f"{name}: {outcome}" for name, outcome in outcomes.items()]
     show({"files": outcomes}, "\n".join(lines), as_json=as_json)
     if has_failed:

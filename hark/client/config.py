@@ -11,8 +11,13 @@ DEFAULT_SERVER = "http://127.0.0.1:4275"
 
 # Files from which a harness or a shell takes environment variables
 _ENVIRONMENT_FILES = (
-    *(".env", ".envrc", ".gemini/.env", ".claude/settings.json", ".claude/settings.local.json"),
-    *("mise.toml", ".mise.toml"),
+    ".env",
+    ".envrc",
+    ".gemini/.env",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    "mise.toml",
+    ".mise.toml",
 )
 
 

@@ -17,12 +17,15 @@ class Unreachable(Exception):
 class Refused(Exception):
     def __init__(self, status: int, message: str, code: str = "") -> None:
         super().__init__(message)
-        self.status, self.code = status, code
+        self.status = status
+        self.code = code
 
 
 class Client:
     def __init__(self, server: Server, *, timeout: float = 30) -> None:
-        self.url, self.given_token, self.timeout = server.url, server.token, timeout
+        self.url = server.url
+        self.given_token = server.token
+        self.timeout = timeout
 
     def api(self, method: str, path: str, body: object = None, *, etag: str = "") -> Any:
         """Return the reply's JSON, or None if it has none."""
@@ -102,7 +105,8 @@ class Client:
                     into.write(chunk)
                 if into and response.status == 200 and response.length:
                     raise http.client.IncompleteRead(b"")
-                status, content = response.status, response.read()
+                status = response.status
+                content = response.read()
             finally:
                 connection.close()
         except (OSError, ValueError, http.client.HTTPException) as error:

@@ -8,6 +8,9 @@ from typing import Any
 from hark.client import files
 from hark.client.config import Server, user_folder
 
+# Names the running sync process, whose heartbeat is its modification time. 0.1's hooks share it.
+SYNC_PROCESS = "courier"
+
 
 def state_folder() -> str:
     return user_folder("XDG_STATE_HOME", "LOCALAPPDATA", "~/.local/state")
@@ -21,7 +24,8 @@ class Store:
     """One project of one server. Worktrees share it."""
 
     def __init__(self, server: Server, code: str) -> None:
-        self.server, self.code = server, code
+        self.server = server
+        self.code = code
         self.folder = os.path.join(state_folder(), "projects", _file_name(server.url), code)
 
     def path(self, *names: str) -> str:
@@ -40,7 +44,9 @@ class Store:
 
 class Conversation:
     def __init__(self, store: Store, harness: str, conversation_id: str) -> None:
-        self.store, self.harness, self.id = store, harness, conversation_id[:300]
+        self.store = store
+        self.harness = harness
+        self.id = conversation_id[:300]
         self.name = f"conversations/{_file_name(conversation_id)}"
 
     def read(self, name: str) -> dict[str, Any]:

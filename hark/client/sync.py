@@ -1,6 +1,6 @@
-"""Deliver the spool and refresh the cache, for as long as a conversation on the project is open.
+"""The sync process: it delivers the spool and refreshes the cache while a conversation is open.
 
-Delivery is idempotent, so a second courier, or a hook that delivers too, does no harm.
+Delivery is idempotent, so a second one, or a hook that delivers too, does no harm.
 """
 
 import os
@@ -12,12 +12,12 @@ from typing import Any
 from hark.client import files
 from hark.client.config import Server
 from hark.client.http import Client, Refused, Unreachable
-from hark.client.state import Store
+from hark.client.state import SYNC_PROCESS, Store
 
 BATCH = 50
 TICK_SECONDS = 1
 IDLE_SECONDS = 30 * 60
-GIVE_UP_AFTER = 8  # failures in a row; the next hook starts another courier
+GIVE_UP_AFTER = 8  # failures in a row; the next hook starts another
 FORGET_SECONDS = 30 * 24 * 3600
 
 
@@ -67,12 +67,14 @@ def refresh(store: Store, client: Client) -> None:
 
 
 def run(store: Store) -> None:
-    client, badge = Client(store.server, timeout=5), {"id": os.urandom(8).hex()}
+    client = Client(store.server, timeout=5)
+    identity = {"id": os.urandom(8).hex()}
     _forget_the_old(store)
-    failures, refreshed_at = 0, 0.0
-    store.write("courier", badge)
-    while store.read("courier") == badge:  # else replaced by another, or the folder is gone
-        os.utime(store.path("courier.json"))
+    failures = 0
+    refreshed_at = 0.0
+    store.write(SYNC_PROCESS, identity)
+    while store.read(SYNC_PROCESS) == identity:  # else replaced by another, or the folder is gone
+        os.utime(store.path(f"{SYNC_PROCESS}.json"))
         idle = time.time() - _last_activity(store)
         try:
             if time.time() - refreshed_at > (1 if idle < 60 else 5):
@@ -84,7 +86,7 @@ def run(store: Store) -> None:
             failures += 1
         is_done = idle > IDLE_SECONDS and not any(map(files.read_json, store.spooled()))
         if is_done or failures >= GIVE_UP_AFTER:
-            files.remove(store.path("courier.json"))
+            files.remove(store.path(f"{SYNC_PROCESS}.json"))
             return
         time.sleep(TICK_SECONDS)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hark.formats.agents_md import Unwritable
 from hark.formats.working_tree import check_link, with_text
 from hark.repos.git import Git
-from hark.repos.mirror import Mirror, Outpaced
+from hark.repos.mirror import Mirror, PushRejected
 from hark.repos.models import Repository
 from hark.repos.refs import Refs
 from hark.repos.sync import EXPORT_AUTHOR, EXPORT_SUBJECT, export_holds_removed_commits
@@ -36,14 +36,15 @@ def push_export(
 
     What is compared is what the remote holds, so a retry after a crash pushes nothing twice.
     """
-    mirror, tries = Mirror(repository, renew), TRIES
+    mirror = Mirror(repository, renew)
+    tries = TRIES
     while True:
         commit, problems = _build(repository, texts)
         try:
             if commit:
                 mirror.push(commit, repository.export_branch)
             return problems
-        except Outpaced:
+        except PushRejected:
             if not (tries := tries - 1):
                 raise
             mirror.fetch()
@@ -66,14 +67,16 @@ def _build(repository: Repository, texts: dict[str, str]) -> tuple[str | None, d
     if not files:
         return None, problems
 
-    tree, parents = base, [base]
+    tree = base
+    parents = [base]
     if not git.is_ancestor(main, base):
         # Both have moved on. Merging the default branch in keeps this one clean to merge back.
         merged, conflicts = git.merge(main, branch)
         agents = _agents_md_of_main(git, main, branch) if merged else None
         ours = {exported.DECISIONS, exported.HANDOFF, *([agents.path] if agents else [])}
         if merged and conflicts <= ours:
-            tree, parents = merged, [main, branch]
+            tree = merged
+            parents = [main, branch]
             kept = [agents] if agents and agents.path in conflicts else []
             tree = _tree_with(git, tree, kept)
             files, problems = _changed_files(git, tree, texts)
@@ -97,7 +100,8 @@ def _agents_md_of_main(git: Git, main: str, branch: str) -> _File | None:
 def _changed_files(
     git: Git, tree: str, texts: dict[str, str]
 ) -> tuple[list[_File], dict[str, str]]:
-    files, problems = [], {}
+    files = []
+    problems = {}
     for name, text in texts.items():
         try:
             old = _read(git, tree, name)
@@ -113,7 +117,8 @@ def _read(git: Git, tree: str, name: str) -> _File:
     folder = posixpath.dirname(name)
     if folder and git.mode_of(tree, folder) not in (None, "040000"):
         raise Unwritable(f"{folder} is not a folder")
-    path, mode = name, git.mode_of(tree, name)
+    path = name
+    mode = git.mode_of(tree, name)
     if mode == _LINK:
         path = posixpath.normpath(
             posixpath.join(folder, git.blob(tree, name).decode(errors="replace"))

@@ -18,7 +18,7 @@ from hark.records.reading.lines import (
     whole_text,
 )
 from hark.records.reading.present import label
-from hark.records.reading.queries import recent_work, told_ships
+from hark.records.reading.queries import described_ships, recent_work
 from hark.text import exported
 from hark.text.markdown import blockquote, glob, inline, quoted
 from hark.text.plain import excerpt
@@ -91,7 +91,8 @@ def _rule(record: Record) -> Iterator[str]:
 def handoff_file(project: Project) -> str:
     in_force = _in_force(project)
     blocks = [f"# Handoff: {inline(project.name)} ({project.code})", _NOTICE]
-    plan, headings = [], {"summary": "Summary", "phase": "Phase", **PLAN_LISTS}
+    plan = []
+    headings = {"summary": "Summary", "phase": "Phase", **PLAN_LISTS}
     planned = list(in_force.filter(kind__in=headings).order_by("number"))
     for kind, heading in headings.items():
         records = [record for record in planned if record.kind == kind]
@@ -111,7 +112,7 @@ def handoff_file(project: Project) -> str:
             lines = [f"- {quoted(entry)}" for entry in entries]
             blocks += [f"### {HANDOFF_PARTS[part]}", "\n".join(lines)]
 
-    if work := recent_work(project, told_ships(in_force), limit=RECENT_WORK):
+    if work := recent_work(project, described_ships(in_force), limit=RECENT_WORK):
         lines = [
             record_line(each, each.revision.title)
             if isinstance(each, Record)

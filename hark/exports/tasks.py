@@ -12,7 +12,7 @@ from hark.lib import clock
 from hark.projects.models import REACHABLE
 from hark.repos.git import GitError
 from hark.repos.models import Repository
-from hark.repos.sync import exclusively, sync
+from hark.repos.sync import repository_lease, sync
 
 RETRY_PROBLEM_SECONDS = 30
 RETRY_REMOTE_PROBLEM_SECONDS = 120
@@ -24,7 +24,7 @@ def export_project(project_id: str) -> None:
     if repository is None:
         return
     sync(repository)
-    with exclusively(project_id) as renew:
+    with repository_lease(project_id) as renew:
         if not exporting.filter(pk=repository.pk, location=repository.location).exists():
             return  # it was unlinked, or linked elsewhere, during the sync
         pause = RETRY_REMOTE_PROBLEM_SECONDS if repository.is_remote else RETRY_PROBLEM_SECONDS

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 
 from hark.text import exported
 
-BEGIN, END = exported.BEGIN.encode(), exported.END.encode()
+BEGIN = exported.BEGIN.encode()
+END = exported.END.encode()
 READ_LIMIT = 32 * 1024  # Codex reads no further
 
 _FENCE = re.compile(rb" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
@@ -32,7 +33,8 @@ def with_block(document: bytes, text: str) -> bytes:
     mark = codecs.BOM_UTF8 if document.startswith(codecs.BOM_UTF8) else b""
     document = document.removeprefix(mark)
     if span := _find_block(document):
-        before, after = document[: span[0]], document[span[1] :]
+        before = document[: span[0]]
+        after = document[span[1] :]
         block = _block(text, like=document[span[0] :])
         if len(mark + before + block) <= READ_LIMIT:
             return mark + before + block + after
@@ -63,7 +65,8 @@ def _find_block(document: bytes) -> tuple[int, int] | None:
 
 def _markers(document: bytes) -> Iterator[tuple[bytes, int, int]]:
     """Yield each marker line with its span. One in a code fence is an example, not a marker."""
-    offset, open_fence = 0, b""
+    offset = 0
+    open_fence = b""
     for line in document.splitlines(keepends=True):
         if fence := _FENCE.match(line.rstrip()):
             if not open_fence:

@@ -18,10 +18,12 @@ class Rule:
 
 def read_rules(document: str) -> list[Rule]:
     rules: list[Rule] = []
-    rule, is_reason = None, False
+    rule = None
+    is_reason = False
     for line in document.splitlines():
         if line.startswith("#"):
-            heading, is_reason = _HEADING.match(line), False
+            heading = _HEADING.match(line)
+            is_reason = False
             rule = Rule(heading[1], _plain(heading[2])) if heading else None
             rules += [rule] if rule else []
         elif rule is None:

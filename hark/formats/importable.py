@@ -5,14 +5,14 @@ from itertools import islice
 from hark.base import limits
 from hark.formats import record_lines
 from hark.formats.documents.encoding import decode
-from hark.formats.documents.found import Found, Skipped
+from hark.formats.documents.parsed import ParsedRecord, Skipped
 from hark.formats.documents.reader import read_document
 
 FAULTS_NAMED = 20
 TOO_LARGE = f"it is over the limit of {limits.DOCUMENT_BYTES >> 20} MiB"
 
 
-def read_file(path: str, data: bytes) -> tuple[list[Found], list[str]]:
+def read_file(path: str, data: bytes) -> tuple[list[ParsedRecord], list[str]]:
     """Return what the file holds, and the reason for each part of it that was skipped."""
     try:
         if len(data) > limits.DOCUMENT_BYTES:
@@ -23,7 +23,7 @@ def read_file(path: str, data: bytes) -> tuple[list[Found], list[str]]:
     except Skipped as reason:
         return [], [str(reason)]
     faults = [str(each) for each in results if isinstance(each, Skipped)]
-    found = [each for each in results if isinstance(each, Found)]
+    found = [each for each in results if isinstance(each, ParsedRecord)]
     return found, summed_up(faults) if results else ["it holds no records"]
 
 

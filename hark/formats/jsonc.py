@@ -53,7 +53,8 @@ def put(text: str, path: Path, value: object) -> str:
     for name in reversed(below):
         value = [value] if isinstance(name, int) else {name: value}
 
-    newline, outer = _newline(text), _indent_at(text, node.start)
+    newline = _newline(text)
+    outer = _indent_at(text, node.start)
     last = node.children[-1] if node.children else None
     is_spread = last and "\n" in text[node.value_start : last.start]
     indent = _indent_at(text, last.start) if last and is_spread else outer + _unit(text)
@@ -79,7 +80,8 @@ def remove(text: str, path: Path) -> str:
     *_, token_before = _TOKEN.finditer(text[:start])
     if token_before[0].startswith("//") and not re.match(r",?[ \t]*\r?\n", text[node.end :]):
         start = node.start  # or what follows would join a comment
-    before, after = text[:start], text[node.end :]
+    before = text[:start]
+    after = text[node.end :]
     if node.comma is not None:
         after = text[node.end : node.comma] + text[node.comma + 1 :]
     elif len(parent.children) > 1 and (comma := parent.children[-2].comma) is not None:
@@ -127,16 +129,19 @@ def _value(token: re.Match[str], tokens: Iterator[re.Match[str]]) -> _Node:
             child.key = len(node.children)
         elif token[1].startswith('"') and next(tokens)[1] == ":":
             child = _value(next(tokens), tokens)
-            child.key, child.start = _scalar(token), token.start()
+            child.key = _scalar(token)
+            child.start = token.start()
         else:
             raise _unexpected(token)
         node.children.append(child)
         if (token := next(tokens))[1] == ",":
-            child.comma, token = token.start(), next(tokens)
+            child.comma = token.start()
+            token = next(tokens)
         elif token[1] != closer:
             raise _unexpected(token)
     values = {child.key: child.value for child in node.children}
-    node.end, node.value = token.end(), values if closer == "}" else list(values.values())
+    node.end = token.end()
+    node.value = values if closer == "}" else list(values.values())
     return node
 
 

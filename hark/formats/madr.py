@@ -33,7 +33,8 @@ def _name(line: dict[str, Any]) -> str:
 
 def _document(line: dict[str, Any], successor: dict[str, Any] | None, mark: str) -> str:
     revision = next(each for each in line["revisions"] if each["number"] == line["shown"])
-    text, status = revision["content"], _STATUS[line["applicability"]]
+    text = revision["content"]
+    status = _STATUS[line["applicability"]]
     status += f" by {_name(successor)}" if successor else ""
     blocks = [
         f"---\nstatus: {status}\ndate: {line['occurred_at'][:10]}\n{mark}\n---",

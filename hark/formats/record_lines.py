@@ -8,13 +8,21 @@ from typing import Any, Literal
 
 from hark.base import limits
 from hark.base.errors import Invalid
-from hark.formats.documents.found import Found, Skipped, SourceStatus
+from hark.formats.documents.parsed import ParsedRecord, Skipped, SourceStatus
 from hark.text.plain import excerpt, items
 
 SCHEMA_VERSION = 1
 COMMON_FIELDS = (
-    *("schemaVersion", "id", "scope", "project", "owner"),
-    *("kind", "body", "source", "reviewedAt", "status"),
+    "schemaVersion",
+    "id",
+    "scope",
+    "project",
+    "owner",
+    "kind",
+    "body",
+    "source",
+    "reviewedAt",
+    "status",
 )
 _STATUSES: dict[str, SourceStatus] = {
     **dict.fromkeys(["active", "accepted", "approved", "current"], "accepted"),
@@ -40,7 +48,7 @@ def source_status(word: object) -> SourceStatus:
     return _STATUSES.get(str(word).strip().lower(), "unknown")
 
 
-def read_text(path: str, text: str) -> Iterator[Found | Skipped]:
+def read_text(path: str, text: str) -> Iterator[ParsedRecord | Skipped]:
     """One object, a list of them, an object that holds them as `records`, or one on each line."""
     try:
         whole = json.loads(text)
@@ -56,7 +64,7 @@ def read_text(path: str, text: str) -> Iterator[Found | Skipped]:
         yield from _read(path, f"entry {number}", value)
 
 
-def read_lines(path: str, lines: Iterable[str]) -> Iterator[Found | Skipped]:
+def read_lines(path: str, lines: Iterable[str]) -> Iterator[ParsedRecord | Skipped]:
     for number, line in enumerate(lines, 1):
         try:
             yield from _read(path, f"line {number}", json.loads(line)) if line.strip() else ()
@@ -64,7 +72,7 @@ def read_lines(path: str, lines: Iterable[str]) -> Iterator[Found | Skipped]:
             yield Skipped(f"line {number} is not JSON")
 
 
-def _read(path: str, place: str, value: object) -> Iterator[Found | Skipped]:
+def _read(path: str, place: str, value: object) -> Iterator[ParsedRecord | Skipped]:
     if not isinstance(value, dict):
         yield Skipped(f"{place} is not a record")
     elif value.get("type") not in ("project", "session", "end") or "body" in value:
@@ -74,7 +82,7 @@ def _read(path: str, place: str, value: object) -> Iterator[Found | Skipped]:
             yield Skipped(f"{place}: {str(problem).rstrip('.')}")
 
 
-def _found(path: str, line: dict[str, Any]) -> Found:
+def _found(path: str, line: dict[str, Any]) -> ParsedRecord:
     line = {name: value for name, value in line.items() if name not in _ONLY_FOR_A_RESTORE}
     key, body, title = (_text(line, name) for name in ("id", "body", "title"))
     scope = _text(line, "scope").lower() or "workspace"
@@ -91,7 +99,7 @@ def _found(path: str, line: dict[str, Any]) -> Found:
     kind = _text(line, "kind").lower().replace("-", "_")
     tie: Literal["here", "everywhere"] = "here" if line.get("only_here") else "everywhere"
     title = title or excerpt(items(body)[0], limits.TITLE)
-    return Found(
+    return ParsedRecord(
         path=path,
         anchor=key,
         form="record",

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from hark.client import files
-from hark.client.state import Conversation
+from hark.client.state import SYNC_PROCESS, Conversation
 
 T = TypeVar("T")
 
 DEADLINE_SECONDS = 1.3  # leaves time to start, to fall back and to answer within two
-COURIER_SILENCE_SECONDS = 15
+SYNC_SILENCE_SECONDS = 15
 
 
 def within_deadline(work: Callable[[], T]) -> T:
@@ -36,13 +36,13 @@ def within_deadline(work: Callable[[], T]) -> T:
     return result
 
 
-def keep_courier(conversation: Conversation, *, is_open: bool = True) -> None:
-    """See that a courier is running for the project, and say if this conversation needs it."""
+def ensure_sync_process(conversation: Conversation, *, is_open: bool = True) -> None:
+    """Start the project's sync process if none runs, and note if this conversation needs it."""
     store = conversation.store
     if is_open:
         conversation.write("open", {"at": time.time()})
-    if time.time() - files.modified(store.path("courier.json")) > COURIER_SILENCE_SECONDS:
-        store.write("courier", {})
+    if time.time() - files.modified(store.path(f"{SYNC_PROCESS}.json")) > SYNC_SILENCE_SECONDS:
+        store.write(SYNC_PROCESS, {})
         variables = {"HARK_TOKEN": store.server.token}
         detach("hark.client.sync", [store.server.url, store.code], variables)
 

@@ -26,7 +26,7 @@ def brief(context: Context) -> str:
     if context.conversation.read("brief-owed"):
         mode = "qa"
     text = _fetch(context, mode)
-    background.keep_courier(context.conversation)
+    background.ensure_sync_process(context.conversation)
     return text
 
 
@@ -35,12 +35,14 @@ def rest_of_brief(context: Context) -> str:
 
 
 def _fetch(context: Context, mode: str) -> str:
-    store, conversation = context.store, context.conversation
-    client, fetched = Client(store.server, timeout=5), dict[str, Any]()
+    store = context.store
+    conversation = context.conversation
+    client = Client(store.server, timeout=5)
+    fetched = dict[str, Any]()
 
     def work() -> None:
         with suppress(Refused):  # a read-only token cannot deliver, and is briefed all the same
-            # First, so that the brief knows of the last session. A backlog is the courier's.
+            # First, so that the brief knows of the last session. The sync process sends the rest.
             sync.deliver(store, client, seconds=0.4)
         request = {**conversation.identity(context.checkout.branch), "mode": mode}
         fetched.update(client.api("POST", f"projects/{store.code}/brief/", request))

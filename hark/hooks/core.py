@@ -29,7 +29,7 @@ def handle(harness: str, event: Event) -> Reply:
         case "prompt":
             from hark.hooks.recall import recall
 
-            background.keep_courier(conversation)
+            background.ensure_sync_process(conversation)
             return Reply(recall(context))
         case "before_edit":
             return _before_edit(context)
@@ -41,7 +41,7 @@ def handle(harness: str, event: Event) -> Reply:
             from hark.hooks.ending import keep_last_message
 
             keep_last_message(context)
-            background.keep_courier(conversation)
+            background.ensure_sync_process(conversation)
         case _:
             from hark.hooks.capture import capture
 
@@ -57,12 +57,12 @@ def _before_edit(context: Context) -> Reply:
         from hark.hooks.briefing import rest_of_brief
 
         context.conversation.write("brief-waiting", {"text": rest_of_brief(context)})
-    background.keep_courier(context.conversation)
+    background.ensure_sync_process(context.conversation)
     return guard(context) or Reply(_waiting_brief(context))
 
 
 def _waiting_brief(context: Context) -> str:
-    """The brief that the first edit earned, at the first event that can carry it."""
+    """The rest of a `qa` brief, fetched at the first edit, once an event can carry it."""
     if not context.event.can_inject:
         return ""
     return str(context.conversation.take("brief-waiting").get("text", ""))

@@ -21,11 +21,12 @@ def keep_last_message(context: Context) -> None:
 
 
 def end(context: Context) -> None:
-    conversation, store = context.conversation, context.store
+    conversation = context.conversation
+    store = context.store
     context.spool("end", value=conversation.take("last-message").get("text", ""))
     conversation.take("open")
-    # The courier first: some harnesses kill this hook after a second.
-    background.keep_courier(conversation, is_open=False)
+    # The sync process first: some harnesses kill this hook after a second.
+    background.ensure_sync_process(conversation, is_open=False)
 
     from hark.client.http import Client, Refused, Unreachable
     from hark.client.sync import deliver

@@ -27,7 +27,8 @@ def guard(context: Context) -> Reply | None:
         if path.lower().endswith(".md") and _touches_the_block(context, path):
             return Reply(refusal=_EXPORTED.format(f"the marked block of {path}"))
 
-    mode, conversation = context.settings.get("guard", "refuse"), context.conversation
+    mode = context.settings.get("guard", "refuse")
+    conversation = context.conversation
     if mode == "off":
         return None
     # A subagent has not read what its parent was told.
@@ -56,7 +57,8 @@ def _touches_the_block(context: Context, path: str) -> bool:
         return False
     before, begin, rest = read_text(agents).replace("\r\n", "\n").partition(exported.BEGIN)
     inside, end, after = rest.partition(exported.END)
-    block, edit = begin + inside + end, context.event.edit
+    block = begin + inside + end
+    edit = context.event.edit
     if not end:
         return False
     if edit.writes_whole is not None:

@@ -33,7 +33,8 @@ def respond(harness: str, content: bytes) -> dict[str, Any]:
         from hark.client.files import read_text
 
         has_its_own = "hark-hook" in read_text(os.path.expanduser("~/.cursor/hooks.json"))
-        harness, payload = "cursor", {} if has_its_own else payload
+        harness = "cursor"
+        payload = {} if has_its_own else payload
     adapter = import_module(f"hark.hooks.harnesses.{harness.replace('-', '_')}")
     reply = Reply()
     try:

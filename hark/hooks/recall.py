@@ -20,14 +20,15 @@ def recall(context: Context) -> str:
     if not cache:
         return ""
     given = context.conversation.read("given")
-    since, told = given.get("position", cache["position"]), set(given.get("revisions", []))
+    since = given.get("position", cache["position"])
+    told = set(given.get("revisions", []))
     unseen = [item for item in cache["items"] if item["revision"] not in told]
 
     changes = [item for item in unseen if item["is_rule"] and item["position"] > since]
     changes += [item for item in cache["withdrawn"] if item["position"] > since]
     changes.sort(key=lambda item: -item["position"])
     news = fitting(changes, OUTPUT_LIMIT // 2)
-    matches = [item for item in _bearing_on(context.event.text, unseen, cache) if item not in news]
+    matches = [item for item in _relevant_to(context.event.text, unseen, cache) if item not in news]
     relevant = fitting(matches[:RELEVANT], OUTPUT_LIMIT // 2 - 400)
 
     if news or relevant or not given:
@@ -43,7 +44,7 @@ def recall(context: Context) -> str:
     return "\n".join([*lines, *(item["line"] for item in relevant)])
 
 
-def _bearing_on(
+def _relevant_to(
     prompt: str, items: list[dict[str, Any]], cache: dict[str, Any]
 ) -> list[dict[str, Any]]:
     statistics = scorer.Statistics(cache["records"], cache["average_length"], cache["frequency"])
@@ -53,7 +54,8 @@ def _bearing_on(
     texts = [f" {' '.join(item['terms'])} " for item in items]
     everything = "".join(texts)
     present = [term for term in rarest if f" {term} " in everything][:QUERY_TERMS]
-    query, shared = scorer.Query(text, statistics, present), [0.0] * len(items)
+    query = scorer.Query(text, statistics, present)
+    shared = [0.0] * len(items)
     for term, weight in query.weights.items():
         word = f" {term} "
         for index in [index for index, each in enumerate(texts) if word in each]:

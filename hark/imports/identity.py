@@ -5,37 +5,37 @@ import json
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from hark.base import limits
-from hark.formats.documents.found import Found
+from hark.formats.documents.parsed import ParsedRecord
 from hark.imports.models import Item
 from hark.ledger.models import digest
 from hark.projects.access import as_uuid
 from hark.projects.models import Project
 from hark.records.models import Applicability, Original, Record, Revision
-from hark.records.reading.evidence import told_content
+from hark.records.reading.evidence import visible_content
 from hark.records.review.erasure import erased_key
-from hark.records.writing.request import Proposal
+from hark.records.writing.request import WriteRequest
 from hark.text.plain import one_line
 
 _OF_THE_TEXT = 48  # of a fingerprint's 64 digits
 
 
-def key_of(found: Found) -> str:
+def key_of(found: ParsedRecord) -> str:
     key = found.anchor if found.form == "record" else f"{found.path}#{found.anchor}".rstrip("#")
     key = one_line(key)
     return key if len(key) <= limits.TITLE else f"{key[:280]}~{digest(key)[:16]}"
 
 
-def fingerprint_of(found: Found) -> str:
+def fingerprint_of(found: ParsedRecord) -> str:
     """Equal for two documents that differ only in encoding and spacing. Its end is their scope."""
     text = found.body or found.original if found.form == "instructions" else found.original
     return digest(text.split())[:_OF_THE_TEXT] + digest(found.scope_paths)[_OF_THE_TEXT:]
 
 
-def same_documents(project: Project, found: Found) -> QuerySet[Original]:
+def same_documents(project: Project, found: ParsedRecord) -> QuerySet[Original]:
     return Original.objects.filter(fingerprint=fingerprint_of(found), revision__project=project)
 
 
-def is_erased(project: Project, found: Found) -> bool:
+def is_erased(project: Project, found: ParsedRecord) -> bool:
     """Whether it has an erased record's key, or its text in whatever scope."""
     text = fingerprint_of(found)[:_OF_THE_TEXT]
     same_text = Original.objects.filter(
@@ -47,20 +47,22 @@ def is_erased(project: Project, found: Found) -> bool:
     return same_key.exists() or same_text.exists()
 
 
-def known_record(project: Project, item: Item, found: Found, proposal: Proposal) -> Record | None:
+def known_record(
+    project: Project, item: Item, found: ParsedRecord, request: WriteRequest
+) -> Record | None:
     """The record that an item is a version of: by its key, or by signs that its file moved."""
-    records = project.records.filter(tied_to=proposal.tied_to)
+    records = project.records.filter(tied_to=request.tied_to)
     keyed = records.exclude(key="")
-    ways = [keyed.filter(key=proposal.key)]
+    ways = [keyed.filter(key=request.key)]
     if found.form == "record":
-        ways += [records.filter(pk=pk) for pk in [as_uuid(proposal.key)] if pk]
+        ways += [records.filter(pk=pk) for pk in [as_uuid(request.key)] if pk]
     elif found.form == "decision":
         elsewhere = keyed.filter(kind="decision").exclude(
             Exists(Item.objects.filter(batch=item.batch_id, key=OuterRef("key")))
         )
         seen = Item.objects.filter(key=item.key, revision__project=project)
         same_text = project.revisions.filter(
-            fingerprint=proposal.content.fingerprint("decision", False, None),
+            fingerprint=request.content.fingerprint("decision", False, None),
             original__form="decision",
         )
         # A browser sends only the end of a path.
@@ -71,12 +73,12 @@ def known_record(project: Project, item: Item, found: Found, proposal: Proposal)
         ways += [
             elsewhere.filter(pk__in=seen.values("revision__record")),
             elsewhere.filter(pk__in=same_text.values("record")),
-            elsewhere.filter(same_file, revision__title=proposal.content.title),
+            elsewhere.filter(same_file, revision__title=request.content.title),
         ]
     return next((record for way in ways for record in way[:1]), None)
 
 
-def as_it_was_exported(record: Record, found: Found) -> Revision | None:
+def as_it_was_exported(record: Record, found: ParsedRecord) -> Revision | None:
     """The revision that a line of this project's own archive was written from."""
     line = json.loads(found.original) if found.form == "record" else {}
     if (line.get("ref"), line.get("created_position")) != (record.ref, record.created_position):
@@ -84,7 +86,7 @@ def as_it_was_exported(record: Record, found: Found) -> Revision | None:
     revision = next(
         (each for each in record.revisions.all() if each.number == line.get("shown")), None
     )
-    told = told_content(revision) if revision else None
+    told = visible_content(revision) if revision else None
     return (
         revision
         if told

@@ -12,7 +12,7 @@ from django.db.models import F
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Conflict, Invalid, NotFound
-from hark.formats.documents.found import Found
+from hark.formats.documents.parsed import ParsedRecord
 from hark.formats.importable import read_file
 from hark.formats.madr import MARK
 from hark.imports.identity import is_erased, key_of
@@ -115,7 +115,7 @@ def _skipped(batch: Batch, path: str, reason: str, *, is_personal: bool = False)
     )
 
 
-def _staged(batch: Batch, every: list[Found]) -> Iterator[Item]:
+def _staged(batch: Batch, every: list[ParsedRecord]) -> Iterator[Item]:
     for found in map(without_secrets, every):
         home = find_memory(batch.actor) if found.personal else batch.project
         if home and is_erased(home, found):  # before staging, or its bytes would be back
@@ -139,7 +139,7 @@ def _staged(batch: Batch, every: list[Found]) -> Iterator[Item]:
         )
 
 
-def without_secrets(found: Found) -> Found:
+def without_secrets(found: ParsedRecord) -> ParsedRecord:
     """Nobody typed a file's text into Hark, so it is scrubbed whoever sends it."""
     kinds: dict[str, None] = {}
 
@@ -162,4 +162,4 @@ def without_secrets(found: Found) -> Found:
         fields["original"] = clean(found.original)
     if kinds:
         fields["warnings"].append(f"secrets were scrubbed: {', '.join(kinds)}")
-    return Found(**fields)
+    return ParsedRecord(**fields)

@@ -8,7 +8,7 @@ from django.db import transaction
 from hark.base import limits
 from hark.formats.documents.places import is_in_a_usual_place
 from hark.formats.importable import TOO_LARGE
-from hark.imports import accepting, linking, receiving, statements, writing
+from hark.imports import accepting, instruction_files, linking, receiving, writing
 from hark.imports.models import Batch, Item
 from hark.jobs.names import Task
 from hark.jobs.outbox import NotYet, enqueue
@@ -65,7 +65,7 @@ def write(batch_id: str) -> None:
         if not batch.is_linked:
             linking.link(batch)
         run_in_steps(lambda: writing.write_some(batch))
-        statements.forget_removed_sections(batch)
+        instruction_files.forget_removed_sections(batch)
         batches.update(state=Batch.State.READY)
 
 
@@ -80,7 +80,7 @@ def check_statements(project_id: str) -> None:
     project = Project.objects.get(pk=project_id)
     if repository := linked_repository(project):
         with suppress(GitError):  # the sync reports that
-            statements.check_against(project, Branch(repository))
+            instruction_files.check_against(project, Branch(repository))
 
 
 def drop_abandoned_batches() -> None:

@@ -9,8 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from hark.accounts.actor import Right
 from hark.base.errors import Conflict, Invalid, Refusal
-from hark.formats.documents.found import Found
-from hark.imports import statements
+from hark.formats.documents.parsed import ParsedRecord
+from hark.imports import instruction_files
 from hark.imports.identity import (
     as_it_was_exported,
     fingerprint_of,
@@ -26,7 +26,13 @@ from hark.projects.models import Project
 from hark.records.fields import FIELDS, Content
 from hark.records.kinds import KINDS, PERSONAL, Kind
 from hark.records.models import Original, Record, Revision
-from hark.records.writing.request import Imported, Origin, Prepared, Proposal, prepare
+from hark.records.writing.request import (
+    Imported,
+    Origin,
+    ValidatedWrite,
+    WriteRequest,
+    validate_write,
+)
 from hark.records.writing.writer import Writer
 
 AT_A_TIME = 50
@@ -39,21 +45,22 @@ def write_some(batch: Batch) -> bool:
     first = waiting.only("is_personal").first()
     if first is None:
         return False
-    items, actor = list(waiting.filter(is_personal=first.is_personal)[:AT_A_TIME]), batch.actor
+    items = list(waiting.filter(is_personal=first.is_personal)[:AT_A_TIME])
+    actor = batch.actor
     project = open_memory(actor) if first.is_personal else batch.project
-    prepared = {}
+    validated = {}
     try:
         for item in items:
             try:
-                prepared[item] = prepare(actor, project, _proposal(batch, item))
+                validated[item] = validate_write(actor, project, _write_request(batch, item))
             except Invalid as problem:
                 _skip(item, problem)
         with changing(actor, Right.PROPOSE, project) as gate:
             writer = Writer(gate, actor, project, Origin())
-            for item in waiting.filter(pk__in=[each.pk for each in prepared]):
+            for item in waiting.filter(pk__in=[each.pk for each in validated]):
                 try:
                     with transaction.atomic():
-                        _write(writer, item, prepared[item])
+                        _write(writer, item, validated[item])
                 except (Invalid, Conflict) as problem:
                     _skip(item, problem)
     except Refusal as problem:  # its author has lost the right to write, or the project is archived
@@ -62,50 +69,51 @@ def write_some(batch: Batch) -> bool:
     return True
 
 
-def _write(writer: Writer, item: Item, prepared: Prepared) -> None:
-    project, found, proposal = writer.project, Found(**item.found), prepared.proposal
+def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
+    project = writer.project
+    found = ParsedRecord(**item.found)
+    request = validated.request
     if is_erased(project, found):
         raise Conflict(ERASED)
-    record = known_record(project, item, found, proposal)
+    record = known_record(project, item, found, request)
     if record and record.is_erased:
         raise Conflict(ERASED)
     if record:
         originals = Original.objects.filter(revision__record=record).order_by("-revision__number")
     else:  # the same document under another name
-        originals = same_documents(project, found).filter(
-            revision__record__tied_to=proposal.tied_to
-        )
+        originals = same_documents(project, found).filter(revision__record__tied_to=request.tied_to)
     last = originals.defer("text").first()
     unchanged = last.revision if last and last.fingerprint == fingerprint_of(found) else None
     if unchanged := unchanged or (as_it_was_exported(record, found) if record else None):
-        item.revision, item.outcome = unchanged, Item.Outcome.UNCHANGED
+        item.revision = unchanged
+        item.outcome = Item.Outcome.UNCHANGED
     else:
         if record and record.superseded_by:
             raise Conflict(f"{record.ref} has been superseded, so its text no longer changes")
         if record and last:
-            proposal = _as_revision(proposal, record, last.revision)
+            request = _as_revision(request, record, last.revision)
         elif record:
-            proposal = replace(proposal, revises=record)
+            request = replace(request, revises=record)
         else:
-            proposal = replace(proposal, supersedes=_predecessor(item, project, proposal.kind))
-        written = writer.write(replace(prepared, proposal=proposal))
+            request = replace(request, supersedes=_predecessor(item, project, request.kind))
+        written = writer.write(replace(validated, request=request))
         item.revision = written.revision
         item.outcome = Item.Outcome.NEW if written.revision.number == 1 else Item.Outcome.REVISED
         if written.is_repeat:
             item.outcome = Item.Outcome.UNCHANGED
-    statements.note(found, item.revision)
+    instruction_files.note(found, item.revision)
     item.found = None
     item.save()
 
 
-def _as_revision(proposal: Proposal, record: Record, last_import: Revision) -> Proposal:
+def _as_revision(request: WriteRequest, record: Record, last_import: Revision) -> WriteRequest:
     """What a person has added since, and the file cannot say, stays."""
     names = ["scope_area", "keywords", "owner", "review_by"]
-    names += [] if proposal.kind.name == "convention" else ["scope_paths"]
+    names += [] if request.kind.name == "convention" else ["scope_paths"]
     kept = Content(**{name: getattr(record.revision, name) for name in names})
     return replace(
-        proposal,
-        content=proposal.content.over(kept),
+        request,
+        content=request.content.over(kept),
         revises=record,
         base_revision=last_import.number if record.pending_id == last_import.pk else None,
         change_note="Its source has changed.",
@@ -121,15 +129,15 @@ def _predecessor(item: Item, project: Project, kind: Kind) -> Record | None:
     return None
 
 
-def _proposal(batch: Batch, item: Item) -> Proposal:
-    found = Found(**item.found)
+def _write_request(batch: Batch, item: Item) -> WriteRequest:
+    found = ParsedRecord(**item.found)
     kind = KINDS.get(found.kind, KINDS["note"])
     if found.personal and kind.name not in PERSONAL:
         kind = KINDS["preference" if kind.is_rule else "note"]
     original = Original(form=found.form, text=found.original, fingerprint=fingerprint_of(found))
     dated = datetime.combine(item.date, time(12), UTC) if item.date else None
     is_tied = found.personal == "here" or (found.personal and batch.is_limited)
-    return Proposal(
+    return WriteRequest(
         kind=kind,
         content=_content(found),
         key=item.key,
@@ -138,7 +146,7 @@ def _proposal(batch: Batch, item: Item) -> Proposal:
     )
 
 
-def _content(found: Found) -> Content:
+def _content(found: ParsedRecord) -> Content:
     if found.form != "record":
         given = {name: getattr(found, name) for name in FIELDS if hasattr(found, name)}
         return Content(**given, source=found.path)

@@ -4,7 +4,7 @@ from hark.lib import clock
 
 
 class Job(models.Model):
-    """A Celery task that is owed a run. The row is removed only after the task has succeeded."""
+    """A queued run of a Celery task. The row is removed only after the task has succeeded."""
 
     task = models.CharField(max_length=100)
     subject = models.CharField(max_length=100, blank=True)  # an id, never anyone's text

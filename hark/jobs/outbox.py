@@ -33,7 +33,7 @@ class NotYet(Exception):
 
 
 def enqueue(task: Task, subject: object = "", *, after_seconds: float = 0) -> None:
-    """Owe one run of the named task, if and when the current transaction commits."""
+    """Queue one run of the task, if and when the current transaction commits."""
     if task not in app.tasks:  # or the job would fail, and be retried, for ever
         raise ImproperlyConfigured(f"hark.wiring names no function for the job {task}.")
     due_at = clock.now() + timedelta(seconds=after_seconds)
@@ -60,9 +60,9 @@ def install_schedule() -> None:
 
 
 def claim_next() -> uuid.UUID | None:
-    """Claim the oldest due job together with its twins, so that a burst makes one run.
+    """Claim the oldest due job together with its duplicates, so that a burst makes one run.
 
-    Twins merge here and not in `enqueue`: a job that is already queued might start before the
+    Duplicates merge here and not in `enqueue`: a job that is already queued might start before the
     enqueuing transaction commits, and miss its changes. A claim moves `due_at` on, so the jobs
     of a process that died become due again by themselves.
     """
@@ -70,12 +70,12 @@ def claim_next() -> uuid.UUID | None:
     due = Job.objects.filter(due_at__lte=now)
     while job := due.order_by("due_at", "id").first():
         claim = uuid.uuid4()
-        # A twin that is waiting for a retry comes along, or retries would pile up.
+        # A duplicate that is waiting for a retry comes along, or retries would pile up.
         is_free = Q(due_at__lte=now) | Q(claim=None)
-        twins = Job.objects.filter(is_free, task=job.task, subject=job.subject)
+        duplicates = Job.objects.filter(is_free, task=job.task, subject=job.subject)
         with transaction.atomic():
             if due.filter(pk=job.pk).update(claim=claim, due_at=now + CLAIM_TIME):
-                twins.update(claim=claim, due_at=now + CLAIM_TIME)
+                duplicates.update(claim=claim, due_at=now + CLAIM_TIME)
                 return claim
     return None
 
@@ -85,7 +85,7 @@ def run_claimed(claim: uuid.UUID) -> None:
     job = jobs.first()
     if job is None:  # the claim ran out, and someone else has taken over
         return
-    jobs.exclude(pk=job.pk).delete()  # one row is enough to owe the run
+    jobs.exclude(pk=job.pk).delete()  # one row is enough for the run
     try:
         with _keeping(claim):
             app.tasks[job.task](*([job.subject] if job.subject else []))

@@ -28,7 +28,7 @@ def relaying_jobs() -> AbstractContextManager[None]:
 
 
 def take_over() -> None:
-    """For the one process that runs jobs, at its start: what is held was held by a dead one."""
+    """Release all claims and leases. Only for the one process that runs jobs, at its start."""
     Job.objects.exclude(claim=None).update(claim=None, due_at=clock.now())
     Lease.objects.all().delete()
 

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from hark.ledger.models import Chain, Event
 from hark.lib import clock
-from hark.lib.compiled_queries import Slot, prepared
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.lib.rows import insert
 
 HARK_ITSELF = "hark"
@@ -18,7 +18,7 @@ _MOVE_HEAD = "UPDATE ledger_chain SET position = %s, hash = %s WHERE id = %s"
 
 
 class Ledgered(Protocol):
-    """A row whose state the ledger vouches for."""
+    """A row whose state is recorded in the ledger."""
 
     @property
     def ledger_key(self) -> str: ...
@@ -51,7 +51,8 @@ class Gate:
         )
         event.hash = event.hash_after(self.chain.hash)
         insert(event)
-        self.chain.position, self.chain.hash = event.position, event.hash
+        self.chain.position = event.position
+        self.chain.hash = event.hash
         with connection.cursor() as cursor:
             cursor.execute(_MOVE_HEAD, [event.position, event.hash, self.chain.pk])
 
@@ -66,6 +67,6 @@ def open_gate(chain_id: int, *, actor: str, name: str = "Hark") -> Iterator[Gate
         yield Gate(_locked(chain=chain_id)[0], actor, name)
 
 
-@prepared
-def _locked(chain: Slot) -> QuerySet[Chain]:
+@compiled_query
+def _locked(chain: Param) -> QuerySet[Chain]:
     return Chain.objects.select_for_update(no_key=True).filter(pk=chain)

@@ -44,7 +44,7 @@ def verify_chain(chain_id: int, *, with_rows: bool = True) -> Report:
     return report
 
 
-def check_witness(chain_id: int, position: int, event_hash: str) -> str | None:
+def check_stamp(chain_id: int, position: int, event_hash: str) -> str | None:
     """Compare with a hash that was kept elsewhere. A chain rewritten whole passes all else."""
     event = Event.objects.filter(chain=chain_id, position=position).first()
     if event is None:
@@ -56,7 +56,8 @@ def check_witness(chain_id: int, position: int, event_hash: str) -> str | None:
 
 def _replay(chain: Chain, report: Report) -> Iterator[tuple[str, int, str]]:
     """Check each link, and yield each row that an event holds, with the digest of its state."""
-    position, previous_hash = 0, GENESIS
+    position = 0
+    previous_hash = GENESIS
     for event in chain.events.order_by("position").iterator(500):
         if not position and event.hash == event.hash_after(GENESIS):
             position = event.position - 1  # a restored project counts on from its archive
@@ -65,7 +66,8 @@ def _replay(chain: Chain, report: Report) -> Iterator[tuple[str, int, str]]:
         elif event.hash != event.hash_after(previous_hash):
             report.problems.append(f"event {event.position} does not match its hash")
         yield from ((key, event.position, digest(row)) for key, row in event.rows.items())
-        position, previous_hash = event.position, event.hash
+        position = event.position
+        previous_hash = event.hash
         report.events += 1
     if (position, previous_hash) != (chain.position, chain.hash):
         report.problems.append(

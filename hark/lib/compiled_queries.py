@@ -1,7 +1,7 @@
 """Querysets that are compiled once.
 
 Django takes about ten times longer to build and compile a query than SQLite takes to run it. The
-few queries that every agent call makes are therefore declared with `@prepared`.
+few queries that every agent call makes are therefore declared with `@compiled_query`.
 """
 
 from collections.abc import Callable, Hashable
@@ -17,7 +17,7 @@ from django.db.models import Expression, QuerySet
 from hark.lib import rows
 
 Row = TypeVar("Row")
-Slot = Any  # where a queryset is declared, it stands for a value or for a list of them
+Param = Any  # where a queryset is declared, it stands for a value or for a list of them
 
 _ONE = -1  # the size of a value that is no list
 _FIELDS: dict[type, "models.Field[Any, Any]"] = {
@@ -29,7 +29,8 @@ _FIELDS: dict[type, "models.Field[Any, Any]"] = {
 class _Placeholder(Expression):
     def __init__(self, name: str, index: int | None) -> None:
         super().__init__(output_field=models.Field())
-        self.name, self.index = name, index
+        self.name = name
+        self.index = index
 
     def as_sql(self, compiler: Any, connection: Any) -> Any:
         return "%s", [self]
@@ -69,7 +70,7 @@ class _Statement:
         return [self._build(row) for row in found]
 
 
-class prepared(Generic[Row]):  # noqa: N801 (a decorator)
+class compiled_query(Generic[Row]):  # noqa: N801 (a decorator)
     """Positional arguments shape the query, and must be few and constant. Keyword arguments are
     its values. One that is None, or an empty list, reaches the function as it is.
 
@@ -91,15 +92,15 @@ class prepared(Generic[Row]):  # noqa: N801 (a decorator)
     def _compile(
         self, shape: tuple[Hashable, ...], sizes: tuple[tuple[str, int | None], ...]
     ) -> _Statement:
-        slots = {name: _slot(name, size) for name, size in sizes}
-        return _Statement(self._declare(*shape, **slots))
+        params = {name: _param(name, size) for name, size in sizes}
+        return _Statement(self._declare(*shape, **params))
 
 
 def _size(value: object) -> int | None:
     return None if value is None else len(value) if isinstance(value, list) else _ONE
 
 
-def _slot(name: str, size: int | None) -> Slot:
+def _param(name: str, size: int | None) -> Param:
     if size is None:
         return None
     return (

@@ -1,4 +1,4 @@
-"""A few things that the ORM has no word for."""
+"""Database helpers that the ORM lacks: snapshots, vacuuming, outages and batches."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -31,7 +31,9 @@ def snapshot() -> Iterator[None]:
 def drop_deleted_bytes() -> bool:
     """Clear the files of what deleted rows left behind. False if a reader is in the way."""
     is_sqlite = connection.vendor == "sqlite"
-    if is_sqlite and not _empty_log(seconds=1):  # first, since a vacuum is too dear to do in vain
+    if is_sqlite and not _empty_log(
+        seconds=1
+    ):  # first, since a vacuum is too slow to run for nothing
         return False
     connection.cursor().execute("VACUUM")
     return not is_sqlite or _empty_log(seconds=10)
@@ -40,12 +42,12 @@ def drop_deleted_bytes() -> bool:
 def _empty_log(*, seconds: int) -> bool:
     """Writers wait for as long as this waits for readers, so it gives up early."""
     with connection.cursor() as cursor:
-        [patience] = cursor.execute("PRAGMA busy_timeout").fetchone()
+        [busy_timeout] = cursor.execute("PRAGMA busy_timeout").fetchone()
         cursor.execute(f"PRAGMA busy_timeout={seconds * 1000}")
         try:
             return not cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
         finally:
-            cursor.execute(f"PRAGMA busy_timeout={patience}")
+            cursor.execute(f"PRAGMA busy_timeout={busy_timeout}")
 
 
 def explain_outage(error: BaseException | None) -> str | None:

@@ -28,7 +28,8 @@ def request(
 ) -> Reply:
     """GET, or POST a body. The caller decides whether a redirect may be followed."""
     parts = urlsplit(url)
-    host, port = parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
+    host = parts.hostname or ""
+    port = parts.port or (443 if parts.scheme == "https" else 80)
     connection = http.client.HTTPConnection(host, port)
     try:
         address = vetted_host(host, port, is_trusted=is_trusted)

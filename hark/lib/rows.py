@@ -15,7 +15,8 @@ Builder = Callable[[Sequence[Any]], models.Model | None]
 
 def builder(klass_info: dict[str, Any], select: Sequence[Any]) -> Builder:
     """Take a compiler's account of its columns, and return what makes an instance of a row."""
-    model, positions = klass_info["model"], klass_info["select_fields"]
+    model = klass_info["model"]
+    positions = klass_info["select_fields"]
     names = [select[at][0].target.attname for at in positions]
     key = positions[names.index(model._meta.pk.attname)]
     own = slice(positions[0], positions[-1] + 1)
@@ -56,4 +57,5 @@ def _insertion(model: Any) -> tuple[str, list[Any]]:
 
 
 def _mark_stored(instance: models.Model) -> None:
-    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+    instance._state.adding = False
+    instance._state.db = DEFAULT_DB_ALIAS

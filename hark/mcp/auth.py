@@ -34,7 +34,8 @@ class RateLimit:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        credential, app = get_access_token(), self.app
+        credential = get_access_token()
+        app = self.app
         if isinstance(credential, Credential) and (refusal := credential.over_limit):
             headers = {"Retry-After": str(refusal.retry_after)}
             app = JSONResponse({"detail": str(refusal)}, refusal.status, headers)

@@ -24,7 +24,7 @@ from hark.mcp.tool import Answer, Call
 from hark.mcp.tools import TOOLS
 from hark.text.markdown import inline
 from hark.text.plain import clip
-from hark.work.sessions.lifecycle import Hint
+from hark.work.sessions.lifecycle import CallInfo
 
 logger = logging.getLogger(__name__)
 
@@ -123,10 +123,10 @@ def _answer(actor: Actor, name: str, sent: dict[str, Any], conversation: str) ->
     if tool is None:
         raise Refusal(f"There is no such tool. The tools are: {', '.join(TOOLS)}.")
     arguments = tool.arguments.parse(sent)
-    hint = Hint(
+    call_info = CallInfo(
         conversation=conversation, **arguments.model_dump(include={"session_id", "idempotency_key"})
     )
-    answer = tool.run(Call(actor, hint), arguments)
+    answer = tool.run(Call(actor, call_info), arguments)
     if ignored := _few(tool.arguments.unknown(sent)):
         note = f"Ignored arguments: {clip(inline(', '.join(ignored)), 130)}"
         return Answer({**answer.json, "ignored": ignored}, f"{answer.text}\n\n{note}")

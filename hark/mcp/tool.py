@@ -12,7 +12,7 @@ from hark.accounts.quotas import check_monthly_cap
 from hark.mcp.arguments import Arguments, OnProject
 from hark.projects.access import get_project
 from hark.projects.models import Project
-from hark.work.sessions.lifecycle import Hint
+from hark.work.sessions.lifecycle import CallInfo
 
 A = TypeVar("A", bound=Arguments)
 
@@ -27,7 +27,7 @@ class Answer(NamedTuple):
 @dataclass(frozen=True)
 class Call:
     actor: Actor
-    hint: Hint
+    info: CallInfo
 
     def project(self, arguments: OnProject, *, is_ending: bool = False) -> Project:
         """Find the project. A call that ends a session is never capped: its work would be lost."""

@@ -11,7 +11,7 @@ from hark.base.errors import Invalid
 from hark.lib import clock
 from hark.notices.models import Digest
 from hark.records.review import inbox
-from hark.records.review.staleness import doubts
+from hark.records.review.staleness import stale_rules
 from hark.text.plain import excerpt
 
 EVERY = timedelta(days=1)
@@ -34,12 +34,14 @@ def set_digest(actor: Actor, *, wanted: bool) -> None:
 
 def send(digest: Digest) -> None:
     """With nothing to review, there is no mail."""
-    actor, blocks, total = Actor.person(digest.user), [], 0
+    actor = Actor.person(digest.user)
+    blocks = []
+    total = 0
     for project in inbox.reviewed_by(actor):
         waiting = inbox.waiting(actor, [project]).select_related("record")
         lines = [f"  {each.record.ref} “{excerpt(each.title, 100)}”" for each in waiting[:LISTED]]
-        lines += [f"  {each.record.ref}: {each.reason}" for each in doubts(project)[:LISTED]]
-        count = waiting.count() + doubts(project).count()
+        lines += [f"  {each.record.ref}: {each.reason}" for each in stale_rules(project)[:LISTED]]
+        count = waiting.count() + stale_rules(project).count()
         lines += [f"  and {count - len(lines)} more"] if count > len(lines) else []
         blocks += ["\n".join([str(project), *lines])] if count else []
         total += count

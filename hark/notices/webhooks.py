@@ -36,7 +36,8 @@ def signing_secret(actor: Actor, webhook: Webhook) -> str:
 def set_webhook(actor: Actor, project: Project, *, url: str) -> None:
     """An empty address removes it. What is already in the queue is not announced."""
     require(actor, Right.MANAGE, project)
-    url, is_trusted = url.strip(), actor.user.is_administrator
+    url = url.strip()
+    is_trusted = actor.user.is_administrator
     host = _vetted_host(url, is_trusted=is_trusted) if url else ""
     secret = base64.b64encode(secrets.token_bytes(32)).decode() if url else ""
     with changing(actor, Right.MANAGE, project) as gate:
@@ -48,7 +49,8 @@ def set_webhook(actor: Actor, project: Project, *, url: str) -> None:
 
 def announce(webhook: Webhook) -> None:
     """Post what has entered the queue since the last time, as one message."""
-    project, position = webhook.project, webhook.project.chain.position
+    project = webhook.project
+    position = webhook.project.chain.position
     entered = project.changes.filter(
         position__range=(webhook.told_position + 1, position), verb="proposed"
     )
@@ -89,7 +91,8 @@ def _message(project: Project, listed: list[Revision], count: int) -> dict[str, 
 
 def _post(webhook: Webhook, message_id: str, message: dict[str, object]) -> None:
     """Signed as Standard Webhooks says."""
-    body, timestamp = json.dumps(message).encode(), str(int(clock.now().timestamp()))
+    body = json.dumps(message).encode()
+    timestamp = str(int(clock.now().timestamp()))
     key = base64.b64decode(unseal(webhook.secret))
     signature = hmac.digest(key, f"{message_id}.{timestamp}.".encode() + body, "sha256")
     headers = {

@@ -27,8 +27,8 @@ from hark.records.review import verdicts
 from hark.records.writing.edits import Entry
 from hark.repos.linking import link_repository
 from hark.work.reports import handoffs, journal
-from hark.work.sessions.capture import Sighting, capture
-from hark.work.sessions.lifecycle import Hint
+from hark.work.sessions.capture import HookEvent, capture
+from hark.work.sessions.lifecycle import CallInfo
 
 NAME = "Tallybird (fictional demo)"
 
@@ -66,33 +66,37 @@ class _Stage:
     project: Project
     folder: Path
     today: datetime
-    hint: Hint = field(default_factory=Hint)
+    call_info: CallInfo = field(default_factory=CallInfo)
 
     @contextmanager
     def agent(self, client: str, *, days_ago: float, task: str) -> Iterator["_Stage"]:
         agent = Actor(user=self.actor.user, client=client, can_write=True)
         with clock.at(self.today - timedelta(days=days_ago)):
-            brief = get_brief(agent, self.project, BriefRequest(task=task, branch="main"), Hint())
-            yield replace(self, actor=agent, hint=Hint(session_id=brief.json["session_id"]))
+            brief = get_brief(
+                agent, self.project, BriefRequest(task=task, branch="main"), CallInfo()
+            )
+            yield replace(
+                self, actor=agent, call_info=CallInfo(session_id=brief.json["session_id"])
+            )
 
     def write(self, kind: str, title: str, *, revises: str = "", **fields: Any) -> Record:
         entry = Entry(kind=kind, content=Content(title=title, **fields), revises=revises)
-        return journal.add_entry(self.actor, self.project, entry, self.hint).record
+        return journal.add_entry(self.actor, self.project, entry, self.call_info).record
 
     def ship(self, subject: str, path: str, code: str, *, tested: bool = True) -> None:
         sha = self.commit(subject, path, code)
         steps = [("edit", path, ""), ("test", "pytest", "passed"), ("commit", sha, "")]
-        sightings = [
-            Sighting(id=f"{sha}{kind}", kind=kind, age=3 - at, value=value, result=result)
+        events = [
+            HookEvent(id=f"{sha}{kind}", kind=kind, age=3 - at, value=value, result=result)
             for at, (kind, value, result) in enumerate(steps)
             if tested or kind != "test"
         ]
-        capture(self.actor, self.project, self.hint, sightings, branch="main")
+        capture(self.actor, self.project, self.call_info, events, branch="main")
         self.write("ship", subject, evidence=[sha])
 
     def hand_off(self, done: str, **fields: Any) -> Record:
         content = Content(body=done, **fields)
-        return handoffs.end_session(self.actor, self.project, content, self.hint).record
+        return handoffs.end_session(self.actor, self.project, content, self.call_info).record
 
     def accept(self, record: Record, *next_steps: int) -> None:
         verdicts.accept(self.actor, record, revision=1, next_steps=next_steps)
@@ -193,7 +197,7 @@ def _first_weeks(owner: _Stage) -> None:
             title="Render invoice PDFs in the background",
             rationale="Invoices with logos take four seconds, and the request timed out.",
         )
-        written = journal.supersede(agent.actor, agent.project, "D-2", successor, agent.hint)
+        written = journal.supersede(agent.actor, agent.project, "D-2", successor, agent.call_info)
         owner.accept(written.record)
         owner.accept(agent.hand_off("PDFs render in the worker; the page polls for them."))
         owner.write("blocker", "Staging has no sandbox account for card payments")

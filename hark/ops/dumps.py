@@ -27,10 +27,12 @@ _ROWS_AT_A_TIME = 500
 
 def dump(into: ZipFile) -> int:
     with snapshot():
-        migrations, tables = applied_migrations(), dict[str, Any]()
+        migrations = applied_migrations()
+        tables = dict[str, Any]()
         check_known(migrations, "The database")
         for model in _models(migrations):
-            fields, table = model._meta.concrete_fields, model._meta.db_table
+            fields = model._meta.concrete_fields
+            table = model._meta.db_table
             rows = model._base_manager.order_by("pk").values_list(
                 *(each.attname for each in fields)
             )
@@ -56,11 +58,13 @@ def read_manifest(source: ZipFile) -> dict[str, Any]:
 
 def load(source: ZipFile) -> int:
     """Fill a database that has no tables."""
-    manifest, executor = read_manifest(source), MigrationExecutor(connection)
+    manifest = read_manifest(source)
+    executor = MigrationExecutor(connection)
     plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
     then = [step for step in plan if (step[0].app_label, step[0].name) in manifest["migrations"]]
     executor.migrate(manifest["migrations"], then)
-    models, total = _models(manifest["migrations"]), 0
+    models = _models(manifest["migrations"])
+    total = 0
     with transaction.atomic(), connection.cursor() as cursor:
         if connection.vendor == "postgresql":  # migrating made some of them immediate
             cursor.execute("SET CONSTRAINTS ALL DEFERRED")
@@ -80,11 +84,10 @@ def load(source: ZipFile) -> int:
 
 def _insert(model: type[Model], columns: list[str], lines: Iterable[bytes]) -> int:
     """Not through the ORM, which would stamp some rows with the present time."""
-    by_column, quote = (
-        {each.column: each for each in model._meta.concrete_fields},
-        connection.ops.quote_name,
-    )
-    fields, database = [by_column[column] for column in columns], transaction.get_connection()
+    by_column = {each.column: each for each in model._meta.concrete_fields}
+    quote = connection.ops.quote_name
+    fields = [by_column[column] for column in columns]
+    database = transaction.get_connection()
     statement = "INSERT INTO {} ({}) VALUES ({})".format(
         quote(model._meta.db_table),
         ", ".join(map(quote, columns)),

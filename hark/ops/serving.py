@@ -67,7 +67,8 @@ def work() -> None:
 
 
 def _create_owner_from_environment() -> None:
-    email, password = environment.text("HARK_ADMIN_EMAIL"), environment.text("HARK_ADMIN_PASSWORD")
+    email = environment.text("HARK_ADMIN_EMAIL")
+    password = environment.text("HARK_ADMIN_PASSWORD")
     if (email or password) and first_owner.needs_owner():
         try:
             first_owner.create_first_owner(email=email, password=password)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from hark.base.errors import Invalid
-from hark.ledger.verify import check_witness, verify_chain
+from hark.ledger.verify import check_stamp, verify_chain
 from hark.projects.models import Project
 from hark.text import exported
 
@@ -35,10 +35,11 @@ def verify_checkout(root: Path) -> int:
 def _findings(root: Path) -> Iterator[tuple[Path, str | None]]:
     for path in (root / name for name in (exported.DECISIONS, exported.HANDOFF, exported.AGENTS)):
         text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
-        code, stamp = exported.project_code(text), exported.witness(text)
+        code = exported.project_code(text)
+        stamp = exported.read_stamp(text)
         if code and stamp:
             project = Project.objects.filter(code=code).first()
             problem = (
-                check_witness(project.chain_id, *stamp) if project else f"there is no {code} here"
+                check_stamp(project.chain_id, *stamp) if project else f"there is no {code} here"
             )
             yield path, problem

@@ -11,7 +11,7 @@ from hark.accounts.actor import Actor, Right
 from hark.accounts.models import Membership
 from hark.base.errors import Conflict, NotFound
 from hark.ledger.gate import Gate, open_gate
-from hark.lib.compiled_queries import Slot, prepared
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.models import REACHABLE, Project
 
 _NO_SUCH_PROJECT = "There is no such project, or you cannot reach it. Send a code such as V-001."
@@ -30,7 +30,7 @@ def list_projects(actor: Actor) -> QuerySet[Project]:
     return reachable(user=actor.user.pk, only=actor.only_project)
 
 
-def reachable(user: Slot, only: Slot) -> QuerySet[Project]:
+def reachable(user: Param, only: Param) -> QuerySet[Project]:
     projects = Project.objects.filter(workspace__memberships__user=user, state__in=REACHABLE)
     return projects.filter(pk=only) if only else projects
 
@@ -52,18 +52,18 @@ def get_project(actor: Actor, code_or_id: str) -> Project:
     return project
 
 
-@prepared
-def _project(field: str, name: Slot, user: Slot, only: Slot) -> QuerySet[Project]:
+@compiled_query
+def _project(field: str, name: Param, user: Param, only: Param) -> QuerySet[Project]:
     return reachable(user, only).filter(**{field: name})
 
 
-@prepared
-def _memory(user: Slot) -> QuerySet[Project]:
+@compiled_query
+def _memory(user: Param) -> QuerySet[Project]:
     return Project.objects.filter(person=user)
 
 
-@prepared
-def _settings(project: Slot) -> QuerySet[Project, tuple[Any, ...]]:
+@compiled_query
+def _settings(project: Param) -> QuerySet[Project, tuple[Any, ...]]:
     return Project.objects.filter(pk=project).values_list(*_SETTINGS)
 
 

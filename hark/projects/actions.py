@@ -36,7 +36,8 @@ def confirm_draft(actor: Actor, project: Project, *, name: str) -> None:
     with changing(actor, Right.REVIEW, project) as gate:
         if not project.is_draft:
             raise Conflict("Someone has already confirmed this project.")
-        project.is_draft, project.name = False, limits.clean_name("name", name)
+        project.is_draft = False
+        project.name = limits.clean_name("name", name)
         project.save(update_fields=["is_draft", "name"])
         gate.append("project.confirmed", project)
 
@@ -108,7 +109,8 @@ def delete_project(actor: Actor, project: Project, *, code: str) -> None:
     with changing(actor, Right.MANAGE, project) as gate:
         if code.strip().upper() != project.code:
             raise Invalid(f"Type {project.code} to delete this project.", field="code")
-        project.state, project.name = State.DELETED, ""
+        project.state = State.DELETED
+        project.name = ""
         project.remote = project.proposed_path = ""
         project.save()
         gate.append("project.deleted", project)

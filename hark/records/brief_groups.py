@@ -1,4 +1,7 @@
-"""Where a brief looks for a record, and how many stand there. Both keep a brief's cost flat."""
+"""Sort records into the groups that a brief reads, and keep a count of each group.
+
+A brief then reads a few rows by an index, however large the project is.
+"""
 
 import re
 from collections import Counter
@@ -7,13 +10,14 @@ from uuid import UUID
 from django.db import connection
 from django.db.models import QuerySet
 
-from hark.lib.compiled_queries import Slot, prepared
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.records.kinds import STANDING_RULES
 from hark.records.models import Applicability, Record, Tally
 from hark.records.policy import Acceptance
 from hark.records.visibility import UNREVIEWED_KINDS
 
-RULE, DRAFT = "rule", "draft"  # any other shelf has the name of its kind
+RULE = "rule"
+DRAFT = "draft"  # any other group has the name of its kind
 _WORKED = re.compile(r"(?is)(?:worked|works|succe)(?!.*\b(?:but|fail|until|broke))")
 _ADD = """
     INSERT INTO records_tally (project_id, shelf, acceptance, records) VALUES (%s, %s, %s, %s)
@@ -21,36 +25,37 @@ _ADD = """
     DO UPDATE SET records = records_tally.records + excluded.records
 """
 
-Place = tuple[str, str]  # a shelf and an acceptance
+GroupKey = tuple[str, str]  # a group and an acceptance
 
 
-def place(record: Record) -> Place:
-    """Set the record's shelf from how it stands. No brief tells of one without."""
-    revision, is_pending = record.revision, record.acceptance == Acceptance.PROPOSED
+def set_brief_group(record: Record) -> GroupKey:
+    """Set the record's group from its state. Briefs skip one that has none."""
+    revision = record.revision
+    is_pending = record.acceptance == Acceptance.PROPOSED
     is_shown = record.was_approved or (is_pending and record.kind in UNREVIEWED_KINDS)
     if not is_shown or record.applicability != Applicability.CURRENT:
-        record.shelf = ""
+        record.brief_group = ""
     elif record.acceptance == Acceptance.OBSERVED or (
         record.kind == "attempt" and _WORKED.match(revision.outcome)
     ):
-        record.shelf = ""  # the one is told as its commit, and the other warns of nothing
+        record.brief_group = ""  # a brief lists the commit instead, and only failed attempts
     elif is_pending and revision.is_draft:
-        record.shelf = DRAFT
+        record.brief_group = DRAFT
     else:
-        record.shelf = RULE if record.kind in STANDING_RULES else record.kind
+        record.brief_group = RULE if record.kind in STANDING_RULES else record.kind
     record.branch = revision.branch if record.kind == "handoff" else ""
-    return record.shelf, str(record.acceptance)
+    return record.brief_group, str(record.acceptance)
 
 
-def reshelve(record: Record) -> None:
+def update_brief_group(record: Record) -> None:
     """Call with the gate open, just before the record is saved."""
-    moves = Counter([place(record)])
+    moves = Counter([set_brief_group(record)])
     if not record._state.adding:
-        moves.subtract(_stored_place(record=record.pk))
+        moves.subtract(_stored_group(record=record.pk))
     add_to_tallies(record.project_id, moves)
 
 
-def add_to_tallies(project_id: UUID, moves: Counter[Place]) -> None:
+def add_to_tallies(project_id: UUID, moves: Counter[GroupKey]) -> None:
     rows = [
         (project_id.hex, *where, step) for where, step in sorted(moves.items()) if where[0] and step
     ]
@@ -59,11 +64,11 @@ def add_to_tallies(project_id: UUID, moves: Counter[Place]) -> None:
             cursor.executemany(_ADD, rows)
 
 
-@prepared
-def tallies(project: Slot) -> QuerySet[Tally, tuple[str, str, int]]:
-    return Tally.objects.filter(project=project).values_list("shelf", "acceptance", "records")
+@compiled_query
+def tallies(project: Param) -> QuerySet[Tally, tuple[str, str, int]]:
+    return Tally.objects.filter(project=project).values_list("brief_group", "acceptance", "records")
 
 
-@prepared
-def _stored_place(record: Slot) -> QuerySet[Record, Place]:
-    return Record.objects.filter(pk=record).values_list("shelf", "acceptance")
+@compiled_query
+def _stored_group(record: Param) -> QuerySet[Record, GroupKey]:
+    return Record.objects.filter(pk=record).values_list("brief_group", "acceptance")

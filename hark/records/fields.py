@@ -94,8 +94,14 @@ class Content:
     def prose(self) -> list[str]:
         """The text that makes this record what it is, title first."""
         return [
-            *(self.title, self.body, self.rationale, "\n".join(self.rejected_alternatives)),
-            *(self.outcome, self.do_instead, self.what_changed, self.whats_next),
+            self.title,
+            self.body,
+            self.rationale,
+            "\n".join(self.rejected_alternatives),
+            self.outcome,
+            self.do_instead,
+            self.what_changed,
+            self.whats_next,
             self.watch_out_for,
             *self.lessons,
         ]

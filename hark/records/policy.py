@@ -70,8 +70,8 @@ def judge(facts: Facts) -> Outcome:
     outcome = _by_table(facts)
     if outcome.acceptance is Acceptance.OBSERVED and facts.changes_accepted:
         return _review(_CHANGES_ACCEPTED)
-    if outcome.acceptance is Acceptance.AUTO_APPROVED and (doubt := _doubt(facts)):
-        return _review(doubt)
+    if outcome.acceptance is Acceptance.AUTO_APPROVED and (reason := _reason_for_review(facts)):
+        return _review(reason)
     return outcome
 
 
@@ -87,17 +87,20 @@ def _by_table(facts: Facts) -> Outcome:
         case KindClass.WORK, Evidence.FOUND:
             return Outcome(Acceptance.OBSERVED, "Hark found its evidence in the repository.")
         case KindClass.WORK, _:
-            what, approved = "work that cites no evidence", level is TrustLevel.AUTOPILOT
+            what = "work that cites no evidence"
+            approved = level is TrustLevel.AUTOPILOT
         case KindClass.PLAN, _:
-            what, approved = "changes to the plan", level is TrustLevel.AUTOPILOT
+            what = "changes to the plan"
+            approved = level is TrustLevel.AUTOPILOT
         case _:
-            what, approved = "agents' reports", level in (TrustLevel.RELAXED, TrustLevel.AUTOPILOT)
+            what = "agents' reports"
+            approved = level in (TrustLevel.RELAXED, TrustLevel.AUTOPILOT)
     if approved:
         return Outcome(Acceptance.AUTO_APPROVED, f"At {level} trust, nobody reviews {what}.")
     return _review(f"At {level} trust, a person reviews {what}.")
 
 
-def _doubt(facts: Facts) -> str | None:
+def _reason_for_review(facts: Facts) -> str | None:
     if facts.declared_conflicts:
         return f"The agent says that it conflicts with {', '.join(facts.declared_conflicts)}."
     if facts.on_topic_of:

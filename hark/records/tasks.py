@@ -16,11 +16,11 @@ from hark.records import fulltext, policy
 from hark.records.kinds import REPORTS
 from hark.records.models import Citation, Record, Revision
 from hark.records.policy import Acceptance, Evidence
-from hark.records.review.staleness import find_doubts
+from hark.records.review.staleness import find_stale_rules
 from hark.records.search.finding import on_topic_of
 from hark.records.search.index import reindex
 from hark.records.writing import transitions
-from hark.records.writing.writer import is_a_persons_call
+from hark.records.writing.writer import was_decided_by_a_person
 from hark.repos.actions import linked_repository, queue_export
 from hark.repos.activity import find_evidence
 from hark.repos.git import GitError
@@ -73,7 +73,7 @@ def _outcome_once_found(revision: Revision) -> policy.Outcome | None:
             level=TrustLevel(record.project.trust_level),
             kind_class=record.spec.kind_class,
             evidence=Evidence.FOUND,
-            changes_accepted=is_a_persons_call(record),
+            changes_accepted=was_decided_by_a_person(record),
         )
     )
 
@@ -99,8 +99,8 @@ def check_conflicts(project_id: str) -> None:
 def check_stale(project_id: str) -> None:
     project = Project.objects.get(pk=project_id)
     repository = linked_repository(project)
-    with suppress(GitError):  # the sync reports that, and the doubts stay as they were
-        find_doubts(project, Branch(repository) if repository else None)
+    with suppress(GitError):  # the sync reports that, and the findings stay as they were
+        find_stale_rules(project, Branch(repository) if repository else None)
 
 
 def check_all_stale() -> None:

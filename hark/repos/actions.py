@@ -41,7 +41,8 @@ def repository_activity(
 ) -> Activity:
     require(actor, Right.READ, project)
     repository = refresh(project)
-    commits, tags = observed_commits(project, branch=branch), observed_tags(project)
+    commits = observed_commits(project, branch=branch)
+    tags = observed_tags(project)
     published = observed_publications(project)
     if since:
         published = published.filter(at__gte=since)

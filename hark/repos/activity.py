@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from django.db.models import Q, QuerySet, prefetch_related_objects
 
-from hark.lib.compiled_queries import Slot, prepared
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.models import Project
 from hark.repos.forges import publication_in
 from hark.repos.models import BranchCommit, Commit, Observation, Publication, Tag
@@ -23,7 +23,7 @@ _EVIDENCE_URL = re.compile(
 )
 
 
-class Found(NamedTuple):
+class FoundEvidence(NamedTuple):
     source: Observation
     tag: str = ""
 
@@ -63,7 +63,7 @@ def observed_commits(project: Project, *, branch: str = "") -> QuerySet[Commit]:
     return _commits(project.pk, branch)
 
 
-def _commits(project: Slot, branch: Slot) -> QuerySet[Commit]:
+def _commits(project: Param, branch: Param) -> QuerySet[Commit]:
     shown = Q(merged=True)
     if branch:
         shown |= Q(pk__in=BranchCommit.objects.filter(branch=branch).values("commit"))
@@ -74,7 +74,7 @@ def observed_publications(project: Project) -> QuerySet[Publication]:
     return _publications(project.pk)
 
 
-def _publications(project: Slot) -> QuerySet[Publication]:
+def _publications(project: Param) -> QuerySet[Publication]:
     return Publication.objects.filter(repository_id=project, merged=True)
 
 
@@ -85,13 +85,13 @@ def newest_observed(project: Project, limit: int, *, branch: str) -> list[Observ
     return [*_newest_publications(limit, project=project.pk), *commits]
 
 
-@prepared
-def _newest_commits(limit: int, project: Slot, branch: Slot) -> QuerySet[Commit]:
+@compiled_query
+def _newest_commits(limit: int, project: Param, branch: Param) -> QuerySet[Commit]:
     return _commits(project, branch)[:limit]
 
 
-@prepared
-def _newest_publications(limit: int, project: Slot) -> QuerySet[Publication]:
+@compiled_query
+def _newest_publications(limit: int, project: Param) -> QuerySet[Publication]:
     return _publications(project)[:limit]
 
 
@@ -109,18 +109,18 @@ def observed_tags(project: Project) -> QuerySet[Tag]:
     return tags.select_related("commit").order_by("-commit__at", "-name")
 
 
-def find_evidence(project: Project, cited: str) -> Found | None:
+def find_evidence(project: Project, cited: str) -> FoundEvidence | None:
     """Resolve a hash, an unambiguous prefix of one, a commit's URL, a tag's name, or a
     pull request or release. Those two have numbers and names everywhere, so the whole URL counts.
     """
     live = Publication.objects.filter(repository_id=project.pk, removed=False)
     if match := _PULL_REQUEST_NUMBER.fullmatch(cited):
         pull_request = live.filter(kind=Publication.Kind.PULL_REQUEST, key=match[1]).first()
-        return Found(pull_request) if pull_request else None
+        return FoundEvidence(pull_request) if pull_request else None
     if named := publication_in(cited):
         url, key = named
         same = (each for each in live.filter(key=key) if unquote(each.url).lower() == url.lower())
-        return next(map(Found, same), None)
+        return next(map(FoundEvidence, same), None)
     if match := _HASH.fullmatch(cited):
         prefix = match[1].lower()
         # A range, unlike LIKE, uses the index on both databases.
@@ -129,10 +129,10 @@ def find_evidence(project: Project, cited: str) -> Found | None:
         )
         matches = list(commits.filter(is_work=True, removed=False).order_by()[:2])
         if len(matches) == 1:
-            return Found(matches[0])
+            return FoundEvidence(matches[0])
     tags = Tag.objects.filter(commit__repository_id=project.pk, name=cited)
     tag = tags.select_related("commit").first()
-    return Found(tag.commit, tag.name) if tag else None
+    return FoundEvidence(tag.commit, tag.name) if tag else None
 
 
 def evidence_urls(text: str) -> list[str]:

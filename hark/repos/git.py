@@ -11,7 +11,10 @@ from pathlib import Path
 # Left alone, git caches 96 MB of deltas for each thread while it reads a long history.
 MEMORY_LIMITS = {"core.deltaBaseCacheLimit": "16m", "pack.threads": "1"}
 _COMMAND = [
-    *("git", "--no-replace-objects", "-c", "protocol.allow=never"),
+    "git",
+    "--no-replace-objects",
+    "-c",
+    "protocol.allow=never",
     *(part for key, value in MEMORY_LIMITS.items() for part in ("-c", f"{key}={value}")),
 ]
 _OPERATIONS = {
@@ -78,9 +81,19 @@ class Git:
         if not (tips := list(tips)):
             return  # given nothing, git would log HEAD
         fields = self._output(
-            *("log", "--stdin", "-z", "--reverse", "--date-order", "--encoding=UTF-8"),
-            *("--name-only", "--root", "--no-renames", "--diff-merges=first-parent"),
-            *("--no-show-signature", "--no-ext-diff", "--no-color"),
+            "log",
+            "--stdin",
+            "-z",
+            "--reverse",
+            "--date-order",
+            "--encoding=UTF-8",
+            "--name-only",
+            "--root",
+            "--no-renames",
+            "--diff-merges=first-parent",
+            "--no-show-signature",
+            "--no-ext-diff",
+            "--no-color",
             # A path never starts with a slash, so nothing in a commit can pose as a header.
             "--format=/%H%x00%ct%x00%an%x00%s",
             lines=_range(tips, without),
@@ -132,7 +145,8 @@ class Git:
         may_fail: bool = False,
     ) -> bytes:
         """For small outputs that must keep their bytes."""
-        command, environment = self._command(arguments), self._environment() | (variables or {})
+        command = self._command(arguments)
+        environment = self._environment() | (variables or {})
         result = subprocess.run(
             command, input=stdin, env=environment, capture_output=True, check=False
         )

@@ -49,19 +49,20 @@ def link_repository(
     """A token, branch or forge that is left out is kept, while the location is the same."""
     require(actor, Right.MANAGE, project)
     limits.check_text("location", location, limits.PATH)
-    current, location = linked_repository(project), location.strip()
+    current = linked_repository(project)
+    location = location.strip()
     if locations.is_url(location):
         fields = _remote(actor, current, location, export_branch, token, forge)
     elif current and location == current.location:
         fields = {"location": location}
     elif actor.user.is_administrator:
         fields = _NO_REMOTE | {"location": str(_working_tree(location))}
-    else:  # a path lets Hark read and write the server's disk, which is not a workspace's to give
+    else:  # a path lets Hark read and write the server's disk
         raise Forbidden("Only this Hark's administrator may link a path on the server.")
 
     with changing(actor, Right.MANAGE, project) as gate:
         rivals = Repository.objects.filter(location=fields["location"]).exclude(project=project)
-        if locations.is_url(location):  # what other workspaces link is not this one's to learn
+        if locations.is_url(location):  # an error must not reveal what other workspaces link
             rivals = rivals.filter(project__workspace=project.workspace_id)
         if rivals.exists():
             raise Invalid("Another project is linked to this repository.", field="location")
@@ -113,7 +114,8 @@ def _remote(
     forge = kept.forge if forge is None else forge
     if forge and (forge not in FORGES or not remote.host):
         raise Invalid(f"forge is one of {', '.join(FORGES)}, and needs a host.", field="forge")
-    deploy_key, public_key = kept.deploy_key, kept.public_key
+    deploy_key = kept.deploy_key
+    public_key = kept.public_key
     if remote.scheme == "ssh" and not deploy_key:
         deploy_key, public_key = new_deploy_key()
     return {

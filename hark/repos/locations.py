@@ -59,13 +59,16 @@ def parse(location: str) -> tuple[Remote, str]:
         raise _refusal("Hark speaks https and ssh to a repository, and no other transport.")
     if parts.query or parts.fragment:
         raise _refusal("Give the clone URL, with nothing after its path.")
-    user, token = unquote(parts.username or ""), unquote(parts.password or "")
+    user = unquote(parts.username or "")
+    token = unquote(parts.password or "")
     address = parts.netloc.rpartition("@")[2]
     if parts.scheme == "ssh":
-        address, token = f"{user}@{address}" if user else address, ""
+        address = f"{user}@{address}" if user else address
+        token = ""
     elif token in ("", *(forge.url_token_password for forge in FORGES.values())):
         # As in `https://TOKEN@host/`
-        user, token = "", user
+        token = user
+        user = ""
     port = port or _DEFAULT_PORTS[parts.scheme]
     url = f"{parts.scheme}://{address}{parts.path}"
     return _checked(Remote(parts.scheme, parts.hostname or "", port, user, parts.path, url)), token

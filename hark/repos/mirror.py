@@ -37,21 +37,24 @@ _PLAIN_WORDS = {
 }
 
 
-class Outpaced(GitError):
+class PushRejected(GitError):
     """Someone else pushed first."""
 
 
 class Mirror:
     def __init__(self, repository: Repository, renew: Callable[[], None]) -> None:
         """`renew` keeps the caller's lease while git takes its time."""
-        self.repository, self.renew, self.git = repository, renew, repository.git
+        self.repository = repository
+        self.renew = renew
+        self.git = repository.git
 
     def fetch(self) -> None:
         """Ask for the refs first: with nothing new, that is all there is to do."""
         if not (self.git.root / "HEAD").exists():
             self.git.root.mkdir(parents=True, exist_ok=True)
             self.git.text("init", "--quiet", "--bare", "--template=")
-        url, patterns = self.repository.location, ["HEAD", "refs/heads/*", "refs/tags/*"]
+        url = self.repository.location
+        patterns = ["HEAD", "refs/heads/*", "refs/tags/*"]
         theirs = {}
         listing = self._connect("ls-remote", "--symref", "--", url, *patterns)
         for line in filter(None, listing.split("\n")):  # a name may hold other line breaks
@@ -106,8 +109,9 @@ class Mirror:
 
     @contextmanager
     def _environment(self) -> Iterator[dict[str, str]]:
-        """Credentials go here and not into arguments, and none of the server user's are lent."""
-        repository, remote = self.repository, self.repository.remote
+        """Credentials go here and not into arguments, and git gets none of the server user's."""
+        repository = self.repository
+        remote = self.repository.remote
         try:
             address = locations.vetted_address(remote, is_trusted=repository.is_trusted)
         except Invalid as refusal:
@@ -138,10 +142,15 @@ class Mirror:
             key_file.write(unseal(repository.deploy_key))
             key_file.flush()
             options = [
-                *("BatchMode=yes", "IdentitiesOnly=yes", "IdentityAgent=none", "ConnectTimeout=20"),
-                *("ServerAliveInterval=20", "StrictHostKeyChecking=accept-new"),
+                "BatchMode=yes",
+                "IdentitiesOnly=yes",
+                "IdentityAgent=none",
+                "ConnectTimeout=20",
+                "ServerAliveInterval=20",
+                "StrictHostKeyChecking=accept-new",
                 f'UserKnownHostsFile="{self.git.root / "known_hosts"}"',
-                *(f"HostName={address}", f"HostKeyAlias={remote.host}"),
+                f"HostName={address}",
+                f"HostKeyAlias={remote.host}",
             ]
             ssh = ["ssh", "-F", os.devnull, "-i", key_file.name, *(f"-o{o}" for o in options)]
             yield environment | {"GIT_SSH_COMMAND": shlex.join(ssh)}
@@ -159,7 +168,7 @@ class Mirror:
         if any(
             sign in complaint for sign in ("fetch first", "non-fast-forward", "cannot lock ref")
         ):
-            return Outpaced("Someone else keeps pushing to the export branch first.")
+            return PushRejected("Someone else keeps pushing to the export branch first.")
         lines = [line for line in complaint.splitlines() if not line.startswith(("To ", "hint:"))]
         said = excerpt(scrub(" ".join(lines)).text, 300)
         if "[remote rejected]" in complaint:

@@ -66,7 +66,8 @@ class Repository(models.Model):
     @property
     def compare_url(self) -> str:
         """Where the export is merged. GitHub, GitLab and Gitea all answer at this path."""
-        remote, branches = self.remote, quote(f"{self.default_branch}...{self.export_branch}")
+        remote = self.remote
+        branches = quote(f"{self.default_branch}...{self.export_branch}")
         return f"{remote.site}/{remote.name}/compare/{branches}" if remote.host else ""
 
     @property

@@ -19,7 +19,8 @@ LONGEST_PAUSE = timedelta(hours=1)
 
 
 def poll(repository: Repository, renew: Callable[[], None]) -> None:
-    now, state = clock.now(), repository.forge_state
+    now = clock.now()
+    state = repository.forge_state
     if not repository.forge or (repository.throttled_until or now) > now:
         return
     row = Repository.objects.filter(pk=repository.pk, location=repository.location)

@@ -35,7 +35,8 @@ COMMITS_KEPT_A_BRANCH = 200
 WAIT_SECONDS = 3
 
 
-EXPORT_AUTHOR, EXPORT_SUBJECT = "Hark", "Update the project record"
+EXPORT_AUTHOR = "Hark"
+EXPORT_SUBJECT = "Update the project record"
 
 # Plain SQL, because the ORM takes longer to build these rows than git takes to log them.
 _ADD_COMMIT = """
@@ -59,7 +60,7 @@ def sync(repository: Repository) -> None:
     row = Repository.objects.filter(pk=repository.pk, location=repository.location)
     try:
         if repository.is_remote or repository.git.refs() != repository.refs:
-            with exclusively(repository.pk) as renew:
+            with repository_lease(repository.pk) as renew:
                 repository.refresh_from_db()  # it may have been linked elsewhere in the wait
                 if not row.exists():
                     return
@@ -73,7 +74,7 @@ def sync(repository: Repository) -> None:
     repository.refresh_from_db()
 
 
-def exclusively(project_id: UUID | str) -> AbstractContextManager[Callable[[], None]]:
+def repository_lease(project_id: UUID | str) -> AbstractContextManager[Callable[[], None]]:
     """The lease for whatever moves a mirror's refs, or writes what they show."""
     return lease(f"repository:{project_id}", wait_seconds=WAIT_SECONDS)
 
@@ -84,7 +85,8 @@ def _read_commits(
     refs = Refs(repository.git.refs())
     if refs.targets == repository.refs:
         return
-    old, old_default = Refs(repository.refs or {}), repository.default_branch
+    old = Refs(repository.refs or {})
+    old_default = repository.default_branch
     repository.default_branch = _Sync(repository, repository.git, renew).run(refs)
     if repository.default_branch != old_default:
         repository.forge_state = {}  # which pull requests have shipped depends on it
@@ -119,7 +121,8 @@ def export_holds_removed_commits(repository: Repository, refs: Refs) -> bool:
 
 def _main_lacks(repository: Repository, refs: Refs, exports: set[str] | None) -> bool:
     """By content as well as by ancestry, since a squash merges the one and not the other."""
-    git, main = repository.git, refs.branches.get(repository.default_branch)
+    git = repository.git
+    main = refs.branches.get(repository.default_branch)
     if not (exports and main and git.has_commits(exports)):
         return False
     files = (exported.DECISIONS, exported.HANDOFF)
@@ -138,11 +141,12 @@ class _Sync:
         known_default = self.repository.default_branch
         old = Refs(self.repository.refs or {})
         if self.repository.refs is None or not self.git.has_commits(old.tips):
-            # There is no earlier state to compare with, so doubt every row.
+            # There is no earlier state to compare with, so check every row again.
             old = Refs({})
             self.commits.update(merged=False, removed=True)
         default = new.default_branch(known_default, self.git.current_branch())
-        old_main, main = old.branches.get(known_default, set()), new.branches.get(default, set())
+        old_main = old.branches.get(known_default, set())
+        main = new.branches.get(default, set())
 
         self._add_commits(self.git.log(main, without=old.tips), merged=True)
         self._add_commits(self.git.log(new.tips, without=old.tips | main), merged=False)
@@ -164,9 +168,14 @@ class _Sync:
         for batch in self._batches(log):
             rows = [
                 (
-                    *(key, commit.sha, excerpt(scrub(commit.subject).text, 300)),
-                    *(excerpt(commit.author, 100), as_stored(commit.at)),
-                    *(json.dumps(commit.paths[:PATHS_KEPT]), _is_work(commit, own_files), merged),
+                    key,
+                    commit.sha,
+                    excerpt(scrub(commit.subject).text, 300),
+                    excerpt(commit.author, 100),
+                    as_stored(commit.at),
+                    json.dumps(commit.paths[:PATHS_KEPT]),
+                    _is_work(commit, own_files),
+                    merged,
                 )
                 for commit in batch
             ]
@@ -219,7 +228,8 @@ def _is_work(commit: LoggedCommit, own_files: set[str]) -> bool:
 
 def _ancestors(tips: set[str], parents: dict[str, list[str]]) -> Iterator[str]:
     """Yield the tips and their ancestors within `parents`, nearest first."""
-    queue, seen = sorted(tips), set(tips)
+    queue = sorted(tips)
+    seen = set(tips)
     for sha in queue:
         if sha in parents:
             yield sha

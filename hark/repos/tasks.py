@@ -9,7 +9,7 @@ from hark.lib import clock
 from hark.projects.models import State
 from hark.repos.forges import FORGES
 from hark.repos.models import Repository
-from hark.repos.sync import exclusively, sync
+from hark.repos.sync import repository_lease, sync
 
 MINUTES_BETWEEN_POLLS = 2
 
@@ -34,7 +34,7 @@ def sync_all() -> None:
 
 
 def drop_unused_mirrors(project_id: str) -> None:
-    with exclusively(project_id):
+    with repository_lease(project_id):
         repository = Repository.objects.filter(project__id=project_id).first()
         for folder in settings.HARK_DATA_DIR.glob(f"mirrors/{project_id}-*"):
             if repository is None or folder != repository.git.root:

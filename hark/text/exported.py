@@ -31,7 +31,7 @@ def unstamped(document: str) -> tuple[str, bool]:
     return text + stamp.partition("-->")[2].strip(), is_intact and stamp.count("-->") == 1
 
 
-def witness(document: str) -> tuple[int, str] | None:
+def read_stamp(document: str) -> tuple[int, str] | None:
     """The ledger position and hash that a file's stamp names."""
     import re
 

@@ -50,7 +50,8 @@ def _segments(path: str) -> list[str]:
 def _parse(pattern: str) -> list[list[str]]:
     choices = [pattern]
     if braces := _ALTERNATIVES.search(pattern):
-        before, after = pattern[: braces.start()], pattern[braces.end() :]
+        before = pattern[: braces.start()]
+        after = pattern[braces.end() :]
         choices = [before + choice + after for choice in braces[1].split(",")]
     return [
         ([] if "/" in choice.replace("\\", "/") else ["**"]) + parts

@@ -40,7 +40,9 @@ def normalise(text: str) -> str:
 
 def without_code(markdown: str) -> str:
     """Drop fenced and indented code blocks. A fence that is never closed runs to the end."""
-    kept, fence, may_be_code = [], "", True
+    kept = []
+    fence = ""
+    may_be_code = True
     for line in printable(markdown).splitlines():
         marks = re.match(r"[\s>]*(?:(?:[-*]|\d+\.) +)?(`{3,}|~{3,})(.*)", line)
         if fence:

@@ -67,7 +67,8 @@ class Query:
     """A text to rank documents by. `known` are its terms that some document holds."""
 
     def __init__(self, text: str, statistics: Statistics, known: Iterable[str]) -> None:
-        self.text, self.statistics = text, statistics
+        self.text = text
+        self.statistics = statistics
         self.sentences = [each for part in _SENTENCE_END.split(text) if (each := terms(part))]
         weighed = sorted((-statistics.weight(term), term) for term in set(known))
         self.weights = {term: -weight for weight, term in weighed[:QUERY_TERMS]}
@@ -80,8 +81,11 @@ class Query:
 
     def shares(self, document: Document, least_length: float = LEAST_LENGTH) -> dict[str, float]:
         """What each term in common adds to the score: its weight times its prominence."""
-        title, cues, text = f" {document.title} ", f" {document.cues} ", f" {document.text} "
-        whole, shares = f"{title}{cues}{text}", dict[str, float]()
+        title = f" {document.title} "
+        cues = f" {document.cues} "
+        text = f" {document.text} "
+        whole = f"{title}{cues}{text}"
+        shares = dict[str, float]()
         length = max(least_length, self._length(text))
         for term in self._held_in(whole):
             needle = self._needles[term]

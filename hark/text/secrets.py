@@ -76,7 +76,8 @@ def scrub(text: str) -> Scrubbed:
     """Return the text without its secrets, and the kinds of secret that were found."""
     found = []
     for kind, pattern, is_secret in _RULES:
-        pieces, end = [], 0
+        pieces = []
+        end = 0
         for match in filter(is_secret, pattern.finditer(text)):
             start, stop = match.span("secret" if "secret" in pattern.groupindex else 0)
             pieces += [text[end:start], REDACTED]

@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 from hark.work.sessions.weeks import Week
 
-WIDTH, TOP, BASE, BAR = 320, 18, 110, 24
+WIDTH = 320
+TOP = 18
+BASE = 110
+BAR = 24
 MOST_SERIES = 5
 
 
@@ -92,7 +95,9 @@ def _chart(
     scale = (BASE - TOP) / (most or max(sum(week.values()) for week in values) or 1)
     columns = []
     for index, (week, parts) in enumerate(zip(weeks, values, strict=True)):
-        middle, top, segments = WIDTH * (index + 0.5) / len(weeks), float(BASE), []
+        middle = WIDTH * (index + 0.5) / len(weeks)
+        top = float(BASE)
+        segments = []
         for number, name in enumerate(series):
             if name in parts:
                 top -= (height := round(parts[name] * scale, 1))

@@ -47,7 +47,8 @@ def as_text(value: object) -> str:
 
 def changes(old: Content, new: Content) -> dict[str, list[Piece]]:
     """The pieces of each field that differs, by the field's name for people."""
-    before, after = old.values(), new.values()
+    before = old.values()
+    after = new.values()
     return {
         name: list(_pieces(as_text(before[field]), as_text(after[field])))
         for field, name in FIELD_NAMES.items()
@@ -58,10 +59,12 @@ def changes(old: Content, new: Content) -> dict[str, list[Piece]]:
 def _pieces(old: str, new: str) -> Iterator[Piece]:
     before, after = (re.findall(r"\s+|\w+|[^\w\s]", text) for text in (old, new))
     if len(before) + len(after) > MOST_WORDS:
-        before, after = [old], [new]
+        before = [old]
+        after = [new]
     matcher = SequenceMatcher(str.isspace, before, after, autojunk=False)
     for change, old_from, old_to, new_from, new_to in matcher.get_opcodes():
-        removed, added = "".join(before[old_from:old_to]), "".join(after[new_from:new_to])
+        removed = "".join(before[old_from:old_to])
+        added = "".join(after[new_from:new_to])
         if change == "equal":
             yield Piece("same", added)
         else:

@@ -54,9 +54,11 @@ class Lines(forms.Field):
         return [line.strip() for line in (value or "").splitlines() if line.strip()]
 
 
-def _text(label: str, hint: str = "", rows: int = 3) -> forms.CharField:
+def _text(label: str, help_text: str = "", rows: int = 3) -> forms.CharField:
     widget = forms.Textarea({"rows": rows})
-    return forms.CharField(label=label, help_text=hint, required=False, widget=widget, strip=False)
+    return forms.CharField(
+        label=label, help_text=help_text, required=False, widget=widget, strip=False
+    )
 
 
 class SetupForm(Form):
@@ -219,7 +221,7 @@ class VerdictForm(Form):
     rationale = forms.CharField(required=False, strip=False)
     body = forms.CharField(required=False, strip=False)
 
-    def said(self) -> dict[str, Any]:
+    def cleaned_or_refused(self) -> dict[str, Any]:
         for name, errors in self.errors.items():
             raise Invalid(f"{name}: {errors[0]}")
         return self.cleaned_data
@@ -266,8 +268,13 @@ class RecordForm(Form):
     review_by = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
 
     _RULE = (
-        *("rationale", "rejected_alternatives", "scope_paths", "scope_area"),
-        *("keywords", "owner", "review_by"),
+        "rationale",
+        "rejected_alternatives",
+        "scope_paths",
+        "scope_area",
+        "keywords",
+        "owner",
+        "review_by",
     )
     _BY_KIND = {
         "handoff": ("what_changed", "whats_next", "watch_out_for"),

@@ -16,7 +16,7 @@ from hark.records.models import Record
 _TYPED = {"reason": "Reason", "title": "Title", "rationale": "Why", "body": "Details"}
 
 
-class Mark(NamedTuple):
+class RevisionKey(NamedTuple):
     """How a form names one revision of one record."""
 
     record_id: UUID
@@ -29,20 +29,20 @@ class Mark(NamedTuple):
 
 class Outcome(NamedTuple):
     message: str
-    undo: Sequence[Mark] = ()
-    refused: Sequence[Mark] = ()  # of several, those that were left as they were
+    undo: Sequence[RevisionKey] = ()
+    refused: Sequence[RevisionKey] = ()  # of several, those that were left as they were
 
 
-def read_marks(values: list[str]) -> list[Mark]:
-    marks = []
+def read_revision_keys(values: list[str]) -> list[RevisionKey]:
+    keys = []
     for text in " ".join(values).split():
         record, _, rest = text.partition(":")
         number, _, snooze = rest.partition(":")
         record_id = as_uuid(record)
         if not (record_id and number.isdecimal() and len(number) < 10):
             raise Invalid("The form did not say which items you meant. Reload the page.")
-        marks.append(Mark(record_id, int(number), bool(snooze)))
-    return marks
+        keys.append(RevisionKey(record_id, int(number), bool(snooze)))
+    return keys
 
 
 def respond(
@@ -68,7 +68,7 @@ def respond(
         return render(request, "not_done.html", context, status=refusal.status)
     undo = " ".join(map(str, outcome.undo))
     if is_scripted:
-        refused = [str(mark) for mark in outcome.refused]
+        refused = [str(key) for key in outcome.refused]
         return JsonResponse(
             {"done": True, "message": outcome.message, "undo": undo, "refused": refused}
         )

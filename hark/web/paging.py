@@ -19,5 +19,6 @@ def paged(request: HttpRequest, rows: QuerySet[Any, T] | Sequence[T], size: int)
     number = max(int(asked), 1) if asked.isdecimal() and len(asked) < 8 else 1
     read = list(rows[(number - 1) * size : number * size + 1])
     page = Page(read[:size])
-    page.number, page.has_next = number, len(read) > size
+    page.number = number
+    page.has_next = len(read) > size
     return page

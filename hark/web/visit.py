@@ -1,4 +1,4 @@
-"""What every page of a project starts from."""
+"""The request, actor and project that every page of a project needs."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -62,7 +62,7 @@ ProjectView = Callable[Concatenate[Visit, ...], HttpResponseBase]
 def project_view(
     right: Right = Right.READ, *, or_memory: bool = False
 ) -> Callable[[ProjectView], Callable[..., HttpResponseBase]]:
-    """Turn the URL's project code into a `Visit`. The right only spares people a futile form."""
+    """Turn the URL's project code into a `Visit`. Actions check rights themselves too."""
 
     def decorate(view: ProjectView) -> Callable[..., HttpResponseBase]:
         @wraps(view)

@@ -66,7 +66,7 @@ class Session(models.Model):
 
     @property
     def was_just_seen(self) -> bool:
-        """Near enough for the idle sweep, and it spares a busy agent a commit on each call."""
+        """Whether `last_seen_at` is recent enough to skip an update, and so a commit."""
         since = (clock.now() - self.last_seen_at).total_seconds()
         return 0 <= since < settings.HARK_SESSION_IDLE_SECONDS / 500
 

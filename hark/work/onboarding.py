@@ -16,8 +16,8 @@ from hark.records.fields import Content
 from hark.records.kinds import KINDS
 from hark.records.models import Record
 from hark.records.review.verdicts import set_pinned
-from hark.records.writing.request import Origin, Proposal, prepare
-from hark.records.writing.writer import Writer, propose
+from hark.records.writing.request import Origin, WriteRequest, validate_write
+from hark.records.writing.writer import Writer, write_record
 from hark.repos.linking import link_repository
 from hark.text.remotes import remote_name
 from hark.text.secrets import scrub
@@ -41,7 +41,8 @@ def propose_project(actor: Actor, outline: Outline) -> Project:
     """Return the repository's project, making a draft with candidates if it has none."""
     limits.check_text("repo", outline.repo, limits.PATH)
     limits.check_text("local_path", outline.local_path, limits.PATH)
-    name, remote = scrub(outline.name).text, remote_name(outline.repo)
+    name = scrub(outline.name).text
+    remote = remote_name(outline.repo)
     path = outline.local_path or ("" if remote else outline.repo)
     # Two agents that propose one repository at once take turns.
     workspaces = Workspace.objects.filter(pk__in=actor.user.memberships.values("workspace"))
@@ -70,7 +71,7 @@ def propose_project(actor: Actor, outline: Outline) -> Project:
         writer = Writer(gate, actor, project, Origin())
         for kind, given in texts.items():
             for text in filter(str.strip, given):
-                writer.write(prepare(actor, project, _inferred(kind, text)))
+                writer.write(validate_write(actor, project, _inferred(kind, text)))
     return project
 
 
@@ -85,7 +86,9 @@ def confirm_project(actor: Actor, project: Project, *, name: str, location: str 
 def record_constraint(actor: Actor, project: Project, *, title: str, rationale: str) -> Record:
     """A project's first decision. It is pinned, so that no later one crowds it out."""
     content = Content(title=title, rationale=rationale)
-    record = propose(actor, project, Proposal(kind=KINDS["decision"], content=content)).record
+    record = write_record(
+        actor, project, WriteRequest(kind=KINDS["decision"], content=content)
+    ).record
     if record.is_in_force and Right.REVIEW in rights_on(actor, project):
         set_pinned(actor, record, pinned=True)
     return record
@@ -98,7 +101,7 @@ def first_caller(project: Project) -> str:
     return "".join(project.revisions.filter(by_agent=True).values_list("client", flat=True)[:1])
 
 
-def _inferred(kind: str, text: str) -> Proposal:
+def _inferred(kind: str, text: str) -> WriteRequest:
     what, _, why = text.partition(" because ") if KINDS[kind].is_rule else (text, "", "")
     content = Content(body=what.rstrip(", "), rationale=why, source="Inferred from the repository")
-    return Proposal(kind=KINDS[kind], content=content, untitled=True)
+    return WriteRequest(kind=KINDS[kind], content=content, untitled=True)

@@ -58,10 +58,12 @@ def _timeline(
     paths: list[str] | None,
     before: datetime | None,
 ) -> Timeline:
-    changes, commits = past.timeline(project), observed_commits(project).prefetch_related("tags")
+    changes = past.timeline(project)
+    commits = observed_commits(project).prefetch_related("tags")
     sessions = project.sessions.select_related("user", "handoff").order_by("-started_at")
     if before:
-        changes, commits = changes.filter(at__lt=before), commits.filter(at__lt=before)
+        changes = changes.filter(at__lt=before)
+        commits = commits.filter(at__lt=before)
         sessions = sessions.filter(started_at__lt=before)
     in_force = []
     if records is not None and paths is not None:

@@ -41,18 +41,21 @@ class TestInvitations:
         assert (message.to, link in message.body) == (["new@example.com"], True)
 
     def test_someone_with_an_account_joins_by_choice(self, team, owner):
-        link, outsider = owner.invite(role="viewer"), team.outsider()
+        link = owner.invite(role="viewer")
+        outsider = team.outsider()
         assert "Join as" in outsider.page(link)
         assert "Billing" not in outsider.page("/")
         assert "Billing" in outsider.submit(link).text
 
     def test_it_does_not_change_a_members_role(self, team, owner):
-        link, viewer = owner.invite(role="owner"), team.person("viewer")
+        link = owner.invite(role="owner")
+        viewer = team.person("viewer")
         assert viewer.submit(link).status_code == 409
         assert viewer.user.memberships.get().role == "viewer"
 
     def test_it_expires_and_cannot_be_forged_or_used_once_withdrawn(self, team, owner, client):
-        link, invitation_id = owner.invite(role="member"), Invitation.objects.get().pk
+        link = owner.invite(role="member")
+        invitation_id = Invitation.objects.get().pk
         assert client.get(link).status_code == 200
         assert client.get(f"/invitations/{invitation_id.hex}.forged/").status_code == 404
         with later(days=8):
@@ -84,7 +87,8 @@ def test_a_change_of_role_reaches_the_persons_agents(team, owner):
 
 def test_removal_ends_every_credential_at_once_and_for_good(team, owner):
     member = team.person("member")
-    agent, app = member.agent(), OAuthClient(member)
+    agent = member.agent()
+    app = OAuthClient(member)
     tokens = app.sign_in()
     note = agent.write("note", "Hello")
     manage(owner, member, "remove")
@@ -96,7 +100,8 @@ def test_removal_ends_every_credential_at_once_and_for_good(team, owner):
 def test_removal_from_one_workspace_leaves_the_others(team, owner):
     outsider = team.outsider()
     outsider.submit(owner.invite(role="member"))
-    broad, narrow = outsider.agent(), outsider.agent(project=team.code)
+    broad = outsider.agent()
+    narrow = outsider.agent(project=team.code)
     manage(owner, outsider, "remove")
     assert "no such project" in broad.refused("get_agent_brief")
     assert len(broad.call("list_workspaces")["workspaces"]) == 1

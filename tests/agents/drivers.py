@@ -11,9 +11,10 @@ PACKAGES = Path(sys.prefix) / "agents/node_modules"
 
 
 class ClaudeCode:
-    name, title = "claude-code", "Claude Code"
+    name = "claude-code"
+    title = "Claude Code"
 
-    def prepare(self, machine, url):
+    def validate_write(self, machine, url):
         machine.environment |= {
             "ANTHROPIC_BASE_URL": url,
             "ANTHROPIC_API_KEY": "made-up",
@@ -36,9 +37,10 @@ class ClaudeCode:
 
 
 class Codex:
-    name, title = "codex", "Codex"
+    name = "codex"
+    title = "Codex"
 
-    def prepare(self, machine, url):
+    def validate_write(self, machine, url):
         machine.environment["MADE_UP_KEY"] = "made-up"
         machine.write(
             ".codex/config.toml",
@@ -66,9 +68,10 @@ class Codex:
 
 
 class Gemini:
-    name, title = "gemini", "Gemini CLI"
+    name = "gemini"
+    title = "Gemini CLI"
 
-    def prepare(self, machine, url):
+    def validate_write(self, machine, url):
         machine.environment |= {
             "GEMINI_API_KEY": "made-up",
             "GOOGLE_GEMINI_BASE_URL": url,
@@ -97,9 +100,10 @@ class Gemini:
 
 
 class OpenCode:
-    name, title = "opencode", "OpenCode"
+    name = "opencode"
+    title = "OpenCode"
 
-    def prepare(self, machine, url):
+    def validate_write(self, machine, url):
         switches = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]
         machine.environment |= {f"OPENCODE_DISABLE_{name}": "1" for name in switches}
         machine.environment["npm_config_offline"] = "true"

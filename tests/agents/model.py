@@ -22,7 +22,8 @@ def anthropic(step):
         block["input"] = {}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}
     else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}
+        block = {"type": "text", "text": ""}
+        delta = {"type": "text_delta", "text": step}
     usage = {"input_tokens": 1, "output_tokens": 1}
     opening = {"id": uuid.uuid4().hex, "role": "assistant", "content": [], "usage": usage}
     reason = "tool_use" if isinstance(step, Use) else "end_turn"
@@ -51,11 +52,13 @@ def openai_responses(step):
 
 
 def openai_chat(step):
-    delta, reason = {"content": step}, "stop"
+    delta = {"content": step}
+    reason = "stop"
     if isinstance(step, Use):
         function = {"name": step.tool, "arguments": json.dumps(step.arguments)}
         call = {"index": 0, "id": uuid.uuid4().hex, "type": "function", "function": function}
-        delta, reason = {"tool_calls": [call]}, "tool_calls"
+        delta = {"tool_calls": [call]}
+        reason = "tool_calls"
     yield {"choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]}
     yield {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}
 
@@ -103,7 +106,9 @@ class Handler(BaseHTTPRequestHandler):
 @contextmanager
 def scripted_model():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as model:
-        model.script, model.heard, model.url = [], [], f"http://127.0.0.1:{model.server_port}"
+        model.script = []
+        model.heard = []
+        model.url = f"http://127.0.0.1:{model.server_port}"
         threading.Thread(target=model.serve_forever, daemon=True).start()
         yield model
         model.shutdown()

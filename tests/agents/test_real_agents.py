@@ -20,7 +20,8 @@ PAIRS = list(zip(DRIVERS, [*DRIVERS[1:], DRIVERS[0]], strict=True))
 @pytest.fixture
 def world(tmp_path, checkout):
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "Run `make test-agents`."
-    hark, machine = Instance(tmp_path, **OWNER), Machine(tmp_path / "home", checkout.path)
+    hark = Instance(tmp_path, **OWNER)
+    machine = Machine(tmp_path / "home", checkout.path)
     with hark.serving(), hark.signed_in() as owner, scripted_model() as model:
         owner.post("/api/v1/projects/", json={"name": "Billing"})
         rule = {"title": "Retry a charge twice", "rationale": "Banks throttle"}
@@ -28,12 +29,13 @@ def world(tmp_path, checkout):
         token = owner.post("/api/v1/tokens/", json={"name": "Laptop", "scopes": ["write"]}).json()
         machine.write(checkout.path / "Makefile", "test:\n\tfalse\n")
         for driver in DRIVERS:
-            driver.prepare(machine, model.url)
+            driver.validate_write(machine, model.url)
         machine.hark("login", hark.url, "--with-token", stdin=token["token"])
         machine.hark("init", "--project=V-001", "--yes", *(f"--harness={d.name}" for d in DRIVERS))
 
         def run(driver, *script, prompt="Carry on"):
-            model.script[:], model.heard[:] = script, []
+            model.script[:] = script
+            model.heard[:] = []
             result = subprocess.run(
                 driver.command(prompt),
                 cwd=checkout.path,
@@ -52,7 +54,7 @@ def world(tmp_path, checkout):
             return listed.json()["results"]
 
         yield SimpleNamespace(run=run, handoffs=handoffs, owner=owner)
-        machine.stop_couriers()
+        machine.stop_sync_processes()
 
 
 @pytest.mark.parametrize(("first", "second"), PAIRS, ids=[first.name for first, _ in PAIRS])

@@ -53,7 +53,8 @@ def test_a_restore_has_the_same_records_history_and_briefs(team, owner, agent, r
 
 def test_a_restored_project_goes_on_working_under_its_restorers_name(team, owner, agent, repo):
     make_history(owner, agent, repo.commit("Charge once"))
-    archive, team.owner = agent.archive(), team.person("owner")
+    archive = agent.archive()
+    team.owner = team.person("owner")
     team.owner.submit("/account/", name="Test Restorer")
     restored(team, archive)
     provenance = agent.read("D-2")["provenance"]

@@ -31,7 +31,8 @@ def test_each_kind_of_failure_has_its_own_exit_code(machine):
 
 
 def test_a_pasted_token_is_checked_and_kept_private(owner, machine, server):
-    logins, token = machine.home / ".config/hark/logins.json", owner.agent().token
+    logins = machine.home / ".config/hark/logins.json"
+    token = owner.agent().token
     machine.hark("logout")
     machine.hark("login", server.url, "--with-token", stdin="hark_pat_wrong", exits=4)
     assert "as Test Owner" in machine.hark(

@@ -40,7 +40,8 @@ def test_an_import_goes_in_parts_and_makes_one_batch(machine, checkout, owner, a
     padding = "## Notes\n\n" + "Words and more words.\n" * 70_000
     large = {f"adr/001{n}-big.md": adr(f"Large one {n}", more=padding) for n in (1, 2, 3)}
     write(checkout.path, DECISIONS | large)
-    preview, batch = machine.json("import", "adr", "--dry-run"), machine.json("import", "adr")
+    preview = machine.json("import", "adr", "--dry-run")
+    batch = machine.json("import", "adr")
     assert len(batch["items"]) == 9
     assert all(
         sent.items() >= seen.items()

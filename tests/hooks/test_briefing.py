@@ -20,7 +20,7 @@ def test_rules_that_change_in_mid_conversation_arrive_by_themselves(owner, agent
     owner.write("decision", "Retry twice")
     owner.write("convention", "Squash commits")
     talk = machine.conversation()
-    talk.has_courier = True
+    talk.has_sync_process = True
     talk.start()
     agent.write("decision", "Only proposed")
     owner.write("decision", "Never retry", revises="D-1")
@@ -51,7 +51,8 @@ def test_a_qa_start_gives_the_rest_at_the_first_edit(owner, machine):
     owner.write("decision", "Keep the provider")
     owner.write("blocker", "No sandbox")
     machine.configure(start="qa")
-    claude, gemini = machine.conversation(), machine.conversation("gemini", "two")
+    claude = machine.conversation()
+    gemini = machine.conversation("gemini", "two")
     for talk in (claude, gemini):
         assert [each in talk.start() for each in ("Keep the provider", "No sandbox")] == [1, 0]
     assert "No sandbox" in claude.before_edit("a.py").context

@@ -87,7 +87,7 @@ def test_edits_after_a_handoff_are_a_new_piece_of_work(agent, machine):
 
 def test_a_killed_agent_leaves_a_draft_that_names_its_files(agent, machine):
     talk = machine.conversation()
-    talk.has_courier = True
+    talk.has_sync_process = True
     talk.start()
     talk.edited("pay/api.py")
     eventually(Activity.objects.exists)

@@ -94,7 +94,8 @@ def test_codex_has_its_exit_codes_in_the_transcript(machine):
 
 @pytest.mark.parametrize("has_its_own_hooks", [True, False])
 def test_cursor_running_claude_codes_hooks_too_makes_one_handoff(machine, has_its_own_hooks):
-    cursor, claude = machine.conversation("cursor"), machine.conversation("claude-code")
+    cursor = machine.conversation("cursor")
+    claude = machine.conversation("claude-code")
     if has_its_own_hooks:
         machine.write(".cursor/hooks.json", "hark-hook cursor")
     for recording in ["sessionStart", "postToolUse", "afterAgentResponse", "sessionEnd"]:

@@ -116,7 +116,8 @@ def test_a_revoked_token_is_named_and_gets_no_cached_brief(team, owner, machine,
 
 @pytest.mark.parametrize("token_is_stored", [True, False])
 def test_a_repository_cannot_send_the_token_elsewhere(owner, machine, token_is_stored):
-    heard, port = [], free_port()
+    heard = []
+    port = free_port()
     variables = {"HARK_URL": f"http://127.0.0.1:{port}"}
     if not token_is_stored:  # the user's own token, and an address that the harness read from here
         machine.write(machine.folder / ".claude/settings.json", r'{"env": {"HARK\u005fURL": "…"}}')

@@ -16,7 +16,9 @@ class Player:
     """Any step may be refused. None may fail."""
 
     def __init__(self, owner, agent, seed):
-        self.owner, self.agent, self.random = owner, agent, random.Random(seed)
+        self.owner = owner
+        self.agent = agent
+        self.random = random.Random(seed)
 
     def everything(self, query="status=all"):
         address = f"projects/{self.owner.team.code}/records/?limit=200&{query}"

@@ -25,12 +25,11 @@ API_PROPOSE = "aaaFHS aFHS"
 API_REVIEW = "aaFFHS FFFS"
 API_MANAGE = "aFFFHS FFFS"
 
-P, R, W = (
-    "/projects/<str:code>/",
-    "/projects/<str:code>/records/<str:ref>/",
-    "/workspaces/<uuid:id>/",
-)
-API, API_P = "/api/v1/", "/api/v1/projects/<str:code>/"
+P = "/projects/<str:code>/"
+R = "/projects/<str:code>/records/<str:ref>/"
+W = "/workspaces/<uuid:id>/"
+API = "/api/v1/"
+API_P = "/api/v1/projects/<str:code>/"
 
 ROUTES = {
     "GET /": SIGNED_IN,

@@ -21,7 +21,8 @@ def letter(status, location=""):
 
 
 def visit(world, caller, row):
-    person, token = world.people.get(caller), world.tokens.get(caller)
+    person = world.people.get(caller)
+    token = world.tokens.get(caller)
     browser = person.browser if person else Client(headers=token and token.headers)
     with transaction.atomic():  # every visit meets the same world
         response = world.send(browser, row)

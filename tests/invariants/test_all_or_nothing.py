@@ -79,7 +79,8 @@ class Tables:
 @contextmanager
 def failing(number):
     """Yields the statements that were tried. On any thread, that of this number fails."""
-    tried, execute = [], CursorWrapper._execute_with_wrappers
+    tried = []
+    execute = CursorWrapper._execute_with_wrappers
 
     def execute_or_fail(self, sql, *arguments, **options):
         tried.append(sql)
@@ -94,7 +95,9 @@ def failing(number):
 
 def check(acts, *, then=None):
     """`then` follows each act, and must make it whole. Return the names of those with no effect."""
-    tables, idle, halves = Tables(), [], {}
+    tables = Tables()
+    idle = []
+    halves = {}
     for name, act in acts.items():
         with failing(None) as statements:
             act()
@@ -142,7 +145,8 @@ def test_every_tool(world, agent):
 
 
 def test_what_needs_more(world, owner, agent):
-    page, tool = partial(world.send, owner.browser), partial(world.call, agent)
+    page = partial(world.send, owner.browser)
+    tool = partial(world.call, agent)
     owner.trust("relaxed")
     owner.write("next_up", "Left out of the next plan")
     judged = owner.accept(agent.write("decision", "Judged"))
@@ -182,7 +186,8 @@ def test_uploads_and_joining(world, team, owner, agent, settings):
     settings.HARK_SENDS_MAIL = True
     newcomer = world.people["outsider"].browser
     newcomer.raise_request_exception = False
-    archive, workspace = agent.archive(), team.workspace.pk
+    archive = agent.archive()
+    workspace = team.workspace.pk
     acts = {
         "upload": partial(upload, "imports/", "files", b"# Style\nUse spaces."),
         "restore": partial(upload, "/restore/", "archive", archive, workspace=workspace),

@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from hark.records.brief_groups import place
+from hark.records.brief_groups import set_brief_group
 from hark.records.models import Record, Revision, SearchEntry, Tally
 from tests.cast import exhaustive, exported
 from tests.invariants.actions import Player
@@ -30,7 +30,8 @@ def marks(thing):
 
 @pytest.mark.parametrize("seed", [10, 11, *exhaustive(range(12, 40))])
 def test_the_invariants_hold(owner, agent, repo, seed):
-    player, texts = Marking(owner, agent, seed), {}
+    player = Marking(owner, agent, seed)
+    texts = {}
     for number in range(60):
         player.step()
         records = list(Record.objects.select_related("revision"))
@@ -48,8 +49,8 @@ def test_the_invariants_hold(owner, agent, repo, seed):
             each.pk for each in in_force
         }
         tallies = Tally.objects.exclude(records=0)
-        assert {(each.shelf, each.acceptance): each.records for each in tallies} == Counter(
-            where for where in map(place, records) if where[0]
+        assert {(each.brief_group, each.acceptance): each.records for each in tallies} == Counter(
+            where for where in map(set_brief_group, records) if where[0]
         )
 
         # Text never changes, unless it is erased.

@@ -28,7 +28,8 @@ def without(names, record):
 def test_every_past_moment_reads_as_it_was_live_and_a_restore_briefs_alike(
     team, owner, agent, seed
 ):
-    player, past = Player(owner, agent, seed), []
+    player = Player(owner, agent, seed)
+    past = []
     for number in range(STEPS):
         player.step()
         view = VIEWS[number % len(VIEWS)]

@@ -26,7 +26,8 @@ def make_world(team, owner, agent, repo):
     consent = app.consent_page().request["QUERY_STRING"]
     owner.write("decision", "A rule in force", scope_area="Words")
     owner.write("note", "A note", scope_area="Others")
-    candidate, workspace = agent.write("decision", "A proposal"), str(team.workspace.pk)
+    candidate = agent.write("decision", "A proposal")
+    workspace = str(team.workspace.pk)
     batch = agent.import_files({"AGENTS.md": "# Style\nUse tabs."})["batch"]
     unfinished = ok(agent.api("post", f"projects/{team.code}/imports/", {"more": True}))["batch"]
     report = agent.write("open_question", "A report")

@@ -22,7 +22,8 @@ from mcp.client.streamable_http import streamable_http_client
 from playwright.sync_api import sync_playwright
 
 HARK = Path(sys.executable).with_name("hark")
-EMAIL, PASSWORD = "owner@example.com", "correct horse battery"
+EMAIL = "owner@example.com"
+PASSWORD = "correct horse battery"
 OWNER = {"HARK_ADMIN_EMAIL": EMAIL, "HARK_ADMIN_PASSWORD": PASSWORD}
 
 
@@ -91,7 +92,8 @@ class Instance:
 
     def __init__(self, folder, program=HARK, **variables):
         self.program = program
-        self.data, self.log = folder / "data", folder / "hark.log"
+        self.data = folder / "data"
+        self.log = folder / "hark.log"
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.environment = {

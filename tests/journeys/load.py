@@ -18,9 +18,12 @@ class Load:
     """Each agent loops: a brief, a note, a failed attempt, a handoff. A failed call is resent."""
 
     def __init__(self, hark, owner, agents):
-        self.url, self.owner = f"{hark.url}/mcp", owner
+        self.url = f"{hark.url}/mcp"
+        self.owner = owner
         self.tokens = [new_token(owner) for _ in range(agents)]
-        self.acknowledged, self.errors, self.seconds = [], [], []
+        self.acknowledged = []
+        self.errors = []
+        self.seconds = []
         self.ending = Event()
 
     @contextmanager
@@ -35,7 +38,8 @@ class Load:
             agent.result()
 
     def lost_or_doubled(self):
-        stored, query = Counter(), {"status": "all", "limit": 200}
+        stored = Counter()
+        query = {"status": "all", "limit": 200}
         while True:
             page = self.owner.get(f"{PROJECT}records/", params=query).json()
             stored.update(each["title"] for each in page["results"])

@@ -51,7 +51,8 @@ def new_token(http, name):
 
 def every_page(hark, http, code="V-001", files=DECISIONS | {"AGENTS.md": INSTRUCTIONS}):
     """Name each page, adding what the demo lacks: an import, a draft, an invitation, a memory."""
-    project, token = f"/projects/{code}/", new_token(http, "Claude Code")
+    project = f"/projects/{code}/"
+    token = new_token(http, "Claude Code")
     draft, _ = hark.call(token, "propose_venture_from_project", name="Ledgerbird (fictional)")
     hark.call(
         token, "add_journal_entry", venture=code, kind="preference", title="Keep answers short"
@@ -77,7 +78,8 @@ def every_page(hark, http, code="V-001", files=DECISIONS | {"AGENTS.md": INSTRUC
 
 def add_nasty_project(hark, http):
     """Markup, a word of 300 letters and right-to-left text in every field. Returns its code."""
-    name, short = NASTY[:50] + "W" * 40 + NASTY[-18:-8], NASTY[:50] + NASTY[-240:]
+    name = NASTY[:50] + "W" * 40 + NASTY[-18:-8]
+    short = NASTY[:50] + NASTY[-240:]
     code = http.post("/api/v1/projects/", json={"name": name}).json()["code"]
     http.post("/account/", data={"name": name})
     token = new_token(http, name)

@@ -50,7 +50,8 @@ def endpoint(tmp_path_factory):
         ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy,
     ):
         token = owner.post("/api/v1/tokens/", json={"name": "Conformance"}).json()["token"]
-        proxy.upstream_port, proxy.authorization = hark.port, f"Bearer {token}"
+        proxy.upstream_port = hark.port
+        proxy.authorization = f"Bearer {token}"
         threading.Thread(target=proxy.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{proxy.server_port}/mcp"
         proxy.shutdown()

@@ -27,7 +27,8 @@ def faults_of(page, *, with_axe):
 
 @pytest.mark.parametrize("text", ["demo", "nasty"])
 def test_every_page(tmp_path, text):
-    hark, faults = Instance(tmp_path, **OWNER), {}
+    hark = Instance(tmp_path, **OWNER)
+    faults = {}
     with hark.serving("--demo"), hark.signed_in() as http, chromium() as page:
         addresses = every_page(
             hark, http, *(add_nasty_project(hark, http) if text == "nasty" else ())

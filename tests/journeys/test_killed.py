@@ -42,7 +42,8 @@ def test_no_acknowledged_write_is_lost_and_the_exports_catch_up(hark, checkout):
         eventually(lambda: hark.log.read_text().count("worker is running") > begun)
         return worker
 
-    chance, decided = random.Random(KILLS), []
+    chance = random.Random(KILLS)
+    decided = []
     with ExitStack() as processes:
         starters = [lambda: processes.enter_context(hark.serving())]
         starters += [start_worker] * ("REDIS_URL" in hark.environment)

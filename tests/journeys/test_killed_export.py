@@ -47,7 +47,8 @@ def test_the_remote_stays_whole_and_the_retry_makes_one_commit(hark, forge, mome
         owner.post("/api/v1/projects/V-001/records/", json={"kind": "decision", "title": "Cents"})
         owner.put("/api/v1/projects/V-001/repo/", json={"location": forge.url, "token": TOKEN})
         assert runner.wait(60) == -9
-    forge.before_git, forge.after_push = lambda query: None, lambda: None
+    forge.before_git = lambda query: None
+    forge.after_push = lambda: None
     assert sql("SELECT 1 FROM jobs_job WHERE task = 'exports.write'")
 
     # What a minute's wait would do

@@ -27,7 +27,8 @@ def expire_access_tokens(hark):
 
 
 def test_the_sdk_signs_in_and_refreshes(tmp_path):
-    hark, opened = Instance(tmp_path, **OWNER), queue.Queue()
+    hark = Instance(tmp_path, **OWNER)
+    opened = queue.Queue()
 
     async def open_url(url):
         opened.put(url)
@@ -59,7 +60,8 @@ def test_the_sdk_signs_in_and_refreshes(tmp_path):
 
 
 def test_the_device_flow(tmp_path):
-    hark, cli = Instance(tmp_path, **OWNER), {"client_id": "hark-cli"}
+    hark = Instance(tmp_path, **OWNER)
+    cli = {"client_id": "hark-cli"}
     with hark.serving(), chromium() as page, httpx2.Client(trust_env=False) as http:
         server = http.get(f"{hark.url}/.well-known/oauth-authorization-server").json()
         device = http.post(server["device_authorization_endpoint"], data=cli).json()

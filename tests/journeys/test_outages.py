@@ -23,7 +23,8 @@ def decision_is_exported(owner, checkout, title="Store cents"):
 
 @pytest.mark.services
 def test_postgresql_and_redis_restart(tmp_path, checkout):
-    database_port, redis_port = free_port(), free_port()
+    database_port = free_port()
+    redis_port = free_port()
     hark = Instance(
         tmp_path,
         **OWNER,

@@ -5,8 +5,10 @@ from playwright.sync_api import expect
 
 from tests.journeys.harness import EMAIL, PASSWORD, Instance, chromium, eventually
 
-CONSTRAINT, REASON = "Keep the payment provider", "The contract runs for another year."
-COMMIT, PROPOSAL = "Add the invoice-preview endpoint", "Previews never reserve an invoice number"
+CONSTRAINT = "Keep the payment provider"
+REASON = "The contract runs for another year."
+COMMIT = "Add the invoice-preview endpoint"
+PROPOSAL = "Previews never reserve an invoice number"
 VENTURE = {"venture": "V-001"}
 
 
@@ -59,7 +61,8 @@ def test_the_loop(tmp_path, checkout):
     with hark.serving(), chromium() as page:
         set_up(page, hark, checkout)
         record_the_constraint(page)
-        first, second = new_token(page, "First agent"), new_token(page, "Second agent")
+        first = new_token(page, "First agent")
+        second = new_token(page, "Second agent")
         sha = first_agent_works(hark, first, checkout)
 
         brief, text = hark.call(second, "get_agent_brief", **VENTURE)

@@ -27,7 +27,8 @@ def receiver():
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.posts, server.status = [], 200
+        server.posts = []
+        server.status = 200
         server.url = f"http://127.0.0.1:{server.server_port}/services/sesame"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server

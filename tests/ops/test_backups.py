@@ -27,7 +27,8 @@ def refusal(hark, *arguments):
 
 @pytest.mark.services
 def test_a_backup_taken_under_load_moves_to_postgresql_and_back(tmp_path, database_url):
-    first, file = instance(tmp_path / "first", **OWNER), tmp_path / "backup.zip"
+    first = instance(tmp_path / "first", **OWNER)
+    file = tmp_path / "backup.zip"
     with first.serving(), first.signed_in() as owner:
         owner.post("/api/v1/projects/", json={"name": "Billing"})
         owner.post(f"{PROJECT}records/", json={"kind": "decision", "title": "Store cents"})
@@ -39,7 +40,8 @@ def test_a_backup_taken_under_load_moves_to_postgresql_and_back(tmp_path, databa
     assert "--force" in refusal(first, "backup", file)
     assert "--force" in refusal(first, "restore", file)
 
-    load.acknowledged, load.owner = before, None
+    load.acknowledged = before
+    load.owner = None
     for hark in (instance(tmp_path / "second", DATABASE_URL=database_url), first):
         restored = hark.run("restore", file, *["--force"] * (hark is first))
         assert restored.returncode == 0, restored.stderr

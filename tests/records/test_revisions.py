@@ -98,7 +98,8 @@ class TestSuperseding:
         assert (was["applicability"], was["superseded_by"]) == ("superseded", new["id"])
 
     def test_only_one_of_two_successors_can_be_accepted(self, owner, agent, old):
-        first, second = self.propose(agent, "Use a queue"), self.propose(agent, "Use a cron job")
+        first = self.propose(agent, "Use a queue")
+        second = self.propose(agent, "Use a cron job")
         owner.accept(first)
         assert owner.verdict("accept", second).status_code == 409
         assert "superseded by D-2" in agent.refused(

@@ -64,7 +64,8 @@ def test_accepting_a_handoff_puts_only_the_ticked_steps_on_the_plan(owner, agent
 
 
 def test_unreviewed_reports_lapse_after_thirty_days_and_rules_never(owner, agent):
-    step, rule = agent.write("next_up", "Try caching"), agent.write("decision", "Retry twice")
+    step = agent.write("next_up", "Try caching")
+    rule = agent.write("decision", "Retry twice")
     with later(days=29):
         run_task("records.lapse")
     assert agent.brief().says("Try caching")

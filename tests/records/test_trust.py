@@ -3,7 +3,9 @@
 import pytest
 
 LEVELS = ["strict", "standard", "relaxed", "autopilot"]
-REVIEW, OBSERVED, AUTO = "proposed", "observed", "auto_approved"
+REVIEW = "proposed"
+OBSERVED = "observed"
+AUTO = "auto_approved"
 
 RULES = ["decision", "non_goal", "convention", "skill"]
 REPORTS = ["handoff", "note", "attempt", "next_up", "in_progress", "open_question", "preference"]

@@ -32,7 +32,8 @@ def test_undo_leaves_everything_as_it_was(
     else:
         record = agent.write("decision", "Use SQLite", **naming)
     exported(repo)
-    before, seen = everything(agent), record["pending_revision"]
+    before = everything(agent)
+    seen = record["pending_revision"]
     owner.submit(f"records/{record['ref']}/{verb}/", revision=seen, **fields)
     assert everything(agent) != before
     assert "Undone" in undo(owner, record, revision=seen + revisions_added).text

@@ -48,7 +48,8 @@ def _by_name(items):
 
 
 def test_a_removal_and_a_new_requirement_are_noticed():
-    old, new = kept(RELEASES[0], "mcp.json"), kept(RELEASES[0], "mcp.json")
+    old = kept(RELEASES[0], "mcp.json")
+    new = kept(RELEASES[0], "mcp.json")
     gone = new["tools"].pop()["name"]
     schema = _by_name(new["tools"])["add_journal_entry"]["inputSchema"]
     schema["properties"]["added"] = schema["properties"].pop("title")

@@ -28,7 +28,8 @@ def names(agent, kind):
 
 
 def deliver(delivery, payload=None, secret=None):
-    repository, body = Repository.objects.get(), json.dumps(payload or {}).encode()
+    repository = Repository.objects.get()
+    body = json.dumps(payload or {}).encode()
     secret = secret or webhook_secret(Actor.person(User.objects.get()), repository)
     digest = hmac.new(secret.encode(), body, "sha256").hexdigest()
     headers = {"X-Hub-Signature-256": f"sha256={digest}", "X-GitHub-Delivery": delivery}
@@ -82,7 +83,8 @@ def test_pages_are_followed_once_and_then_etags_answer(owner, agent, github):
         github.release(f"v{number}")
     owner.sync()
     assert len(set(github.api_calls)) == 8
-    github.api_calls, github.not_modified = [], 0
+    github.api_calls = []
+    github.not_modified = 0
     owner.sync()
     assert len(github.api_calls) == github.not_modified == 5
     github.api_calls.clear()

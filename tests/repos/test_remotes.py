@@ -23,7 +23,8 @@ def subjects(agent):
 
 
 def test_a_token_opens_the_repository_and_shows_nowhere(owner, agent, forge, checkout, monkeypatch):
-    commands, start = [], subprocess.Popen.__init__
+    commands = []
+    start = subprocess.Popen.__init__
 
     def recording(process, command, **options):
         commands.append(str(command))
@@ -120,7 +121,9 @@ def test_ssh_works_once_the_generated_deploy_key_is_added(owner, agent, forge, t
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
             return True
 
-    port, host_key, keys = free_port(), tmp_path / "host", tmp_path / "authorized"
+    port = free_port()
+    host_key = tmp_path / "host"
+    keys = tmp_path / "authorized"
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", host_key], check=True)
     if os.geteuid() == 0:
         Path("/run/sshd").mkdir(exist_ok=True)

@@ -44,7 +44,8 @@ QUERIES = {
 
 
 def add_rows(team, batch, numbers):
-    project, user = batch.project, team.owner.user
+    project = batch.project
+    user = team.owner.user
     scope = {"scope_paths": ["billing/**"], "scope_area": "Billing"}
     for kind, state, fields in [
         ("decision", "accepted", scope),

@@ -38,7 +38,8 @@ def test_the_ledger_page_says_whether_it_verifies(owner):
 
 def test_search_reaches_every_project_and_a_ref_leads_to_its_record(team, owner, agent):
     owner.write("decision", "Cache rates")
-    first, team.code = team.code, ok(owner.api("post", "projects/", {"name": "Other"}))["code"]
+    first = team.code
+    team.code = ok(owner.api("post", "projects/", {"name": "Other"}))["code"]
     owner.write("note", "Cache pages")
     assert all(title in owner.page("/search/?q=cache") for title in ("Cache rates", "Cache pages"))
     assert owner.browser.get(f"/projects/{first}/records/?q=d-1").url.endswith("/D-1/")

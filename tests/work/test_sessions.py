@@ -27,7 +27,8 @@ def test_a_conversation_keeps_its_session(agent, name):
 
 def test_two_agents_on_one_token_and_branch_both_keep_their_handoffs(agent):
     sessions = {agent.brief(branch="main")["session_id"] for _ in range(2)}
-    first, second = agent.hand_off("Added previews"), agent.hand_off("Fixed refunds")
+    first = agent.hand_off("Added previews")
+    second = agent.hand_off("Fixed refunds")
     assert first["id"] != second["id"]
     assert open_sessions() == sessions  # neither may close the other's
 

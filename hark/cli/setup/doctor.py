@@ -83,7 +83,8 @@ def _check_project(client: Client, checkout: Checkout) -> Iterator[Finding]:
         finding = f"{exported.PROJECT} says {checkout.code}. {refusal}"
         yield Finding(finding, f"Ask an owner for an invitation. Or: {choose_again}")
         return
-    name, remote = f"{project['code']} {project['name']}", repo_info.remote_of(Path(checkout.root))
+    name = f"{project['code']} {project['name']}"
+    remote = repo_info.remote_of(Path(checkout.root))
     exported_code = exported.project_code(read_text(f"{checkout.root}/{exported.DECISIONS}"))
     if remote and project["remote"] not in (None, remote):
         yield Finding(f"{name} is for {project['remote']}, but this is {remote}.", choose_again)

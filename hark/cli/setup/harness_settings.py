@@ -84,7 +84,8 @@ def _claude() -> Harness:
     folder = _folder("CLAUDE_CONFIG_DIR", ".claude")
     servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     settings = [_json(folder / "settings.json", hooks=hooks), _json(servers, server=server)]
-    sign_in, import_line = "run `claude mcp login hark`", ("CLAUDE.md", "@AGENTS.md")
+    sign_in = "run `claude mcp login hark`"
+    import_line = ("CLAUDE.md", "@AGENTS.md")
     return Harness("claude-code", "Claude Code", "claude", folder, settings, sign_in, import_line)
 
 
@@ -122,8 +123,14 @@ def _cursor() -> Harness:
     def hooks(wire: Wire) -> dict[str, Any]:
         entry = {"command": wire.command("cursor"), "timeout": TIMEOUT_SECONDS}
         events = [
-            *("sessionStart", "beforeSubmitPrompt", "postToolUse", "postToolUseFailure"),
-            *("afterFileEdit", "preCompact", "afterAgentResponse", "sessionEnd"),
+            "sessionStart",
+            "beforeSubmitPrompt",
+            "postToolUse",
+            "postToolUseFailure",
+            "afterFileEdit",
+            "preCompact",
+            "afterAgentResponse",
+            "sessionEnd",
         ]
         return {**dict.fromkeys(events, entry), "preToolUse": entry | {"matcher": "Write|Delete"}}
 
@@ -155,7 +162,8 @@ def _gemini() -> Harness:
 
     folder = Path.home() / ".gemini"
     settings = [_json(folder / "settings.json", hooks=hooks, server=server)]
-    sign_in, import_line = "type `/mcp auth hark`", ("GEMINI.md", "@./AGENTS.md")
+    sign_in = "type `/mcp auth hark`"
+    import_line = ("GEMINI.md", "@./AGENTS.md")
     return Harness("gemini", "Gemini CLI", "gemini", folder, settings, sign_in, import_line)
 
 

@@ -56,7 +56,9 @@ def init(
     top = repo_info.git(Path.cwd(), "rev-parse", "--show-toplevel")
     if not top:
         raise Failure("Run this in a git repository.", Exit.USAGE)
-    root, settings, known = Path(top).resolve(), config.load_settings(), here()
+    root = Path(top).resolve()
+    settings = config.load_settings()
+    known = here()
     checkout = Checkout(str(root), "")
     server = config.choose_server(settings, checkout)
     server = config.Server(server_address(address)) if address else server
@@ -98,7 +100,8 @@ def init(
 @yes_option
 def uninstall(yes: bool) -> None:
     """Take Hark out of your agents' settings, and what `init` added out of this repository."""
-    settings, checkout = config.load_settings(), here()
+    settings = config.load_settings()
+    checkout = here()
     planned = [
         change
         for harness in harness_settings.harnesses().values()
@@ -138,7 +141,8 @@ def wire_for(server: config.Server) -> harness_settings.Wire:
 def _pick_project(client: Client, root: Path, code: str | None, *, yes: bool) -> str | None:
     """None means that one is to be proposed."""
     if code is None:
-        projects, remote = client.tool("list_ventures")[0]["ventures"], repo_info.remote_of(root)
+        projects = client.tool("list_ventures")[0]["ventures"]
+        remote = repo_info.remote_of(root)
         code = next(
             (each["code"] for each in projects if remote and each["remote"] == remote), None
         )
@@ -200,7 +204,8 @@ def _without(line: str | None, text: str) -> str:
 
 
 def _offer_launch(settings: dict[str, Any], url: str, launch: bool | None, *, yes: bool) -> None:
-    address, data = urlsplit(url), data_folder()
+    address = urlsplit(url)
+    data = data_folder()
     is_own = address.hostname in LOOPBACK and address.port and (data / "hark.sqlite3").exists()
     if launch is None and is_own and not yes and "launch" not in settings:
         launch = click.confirm("Start this server when an agent finds it stopped?", default=True)

@@ -43,7 +43,8 @@ def _markdown(lines: list[str]) -> Iterator[Line]:
         elif is_indented and not (in_list or in_paragraph or comment_end or "<!--" in line):
             yield Line(line, "")
         elif marks:
-            fence, in_paragraph = "" if "</pre>" in line else marks[1], False
+            fence = "" if "</pre>" in line else marks[1]
+            in_paragraph = False
             yield Line(line, "")
         else:
             line, comment_end = _without_comments(line, comment_end)
@@ -55,12 +56,14 @@ def _markdown(lines: list[str]) -> Iterator[Line]:
 
 def _without_comments(line: str, comment_end: str) -> tuple[str, str]:
     """Return what shows of the line, and the mark that would end a comment left open."""
-    kept, at = [], 0
+    kept = []
+    at = 0
     while True:
         if comment_end:
             if (end := line.find(comment_end, at)) < 0:
                 break
-            at, comment_end = end + len(comment_end), ""
+            at = end + len(comment_end)
+            comment_end = ""
         if not (mark := _CODE_OR_COMMENT.search(line, at)):
             kept.append(line[at:])
             break
@@ -71,7 +74,8 @@ def _without_comments(line: str, comment_end: str) -> tuple[str, str]:
 
 
 def _rst(lines: list[str]) -> Iterator[Line]:
-    block_indent, is_comment = None, False
+    block_indent = None
+    is_comment = False
     for line in lines:
         text = line.lstrip()
         indent = len(line) - len(text)

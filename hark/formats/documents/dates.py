@@ -46,7 +46,8 @@ def readings(text: str) -> list[datetime.date]:
     """What the first date in the text may mean: 01/02/2024 has two readings."""
     if not (match := _first(text)):
         return []
-    year, day = int(match["year"]), int(match["day"])
+    year = int(match["year"])
+    day = int(match["day"])
     month = _MONTH_NUMBERS.get(match["month"]) or int(match["month"])
     orders = {(month, day), (day, month)} if "either_order" in match.groupdict() else {(month, day)}
     dates = (_date(year if year > 99 else 2000 + year, *order) for order in sorted(orders))

@@ -6,10 +6,10 @@ from itertools import islice
 from hark.formats.documents import titles
 from hark.formats.documents.alternatives import rejected_alternatives
 from hark.formats.documents.fields import labelled
-from hark.formats.documents.found import Found, Skipped
 from hark.formats.documents.header import Header
 from hark.formats.documents.markup import is_link, plain, words
 from hark.formats.documents.outline import Outline
+from hark.formats.documents.parsed import ParsedRecord, Skipped
 from hark.formats.documents.passages import Passages
 from hark.formats.documents.places import Place
 from hark.formats.documents.vocabulary import role
@@ -23,7 +23,7 @@ _INDEX_NAMES = ("toc", "summary", "contents", "_sidebar")
 _ADR_HEADING = re.compile(r"adr\W{0,2}\d", re.IGNORECASE)
 
 
-def read_decision(place: Place, text: str, outline: Outline) -> Found:
+def read_decision(place: Place, text: str, outline: Outline) -> ParsedRecord:
     header = Header(outline, place)
     passages = Passages(outline, header.heading)
     if _is_template(place, header, passages):
@@ -34,7 +34,7 @@ def read_decision(place: Place, text: str, outline: Outline) -> Found:
         raise Skipped("it does not read as a decision record")
     title = header.title or titles.from_file_name(place.own_name)
     if _holds_several(outline):
-        return Found(
+        return ParsedRecord(
             path=place.path,
             form="decision",
             kind="decision",
@@ -43,7 +43,7 @@ def read_decision(place: Place, text: str, outline: Outline) -> Found:
             body=outline.text(0, len(outline.lines)),
             warnings=["it seems to hold several decisions, and is read as one"],
         )
-    return Found(
+    return ParsedRecord(
         path=place.path,
         form="decision",
         kind="decision",
@@ -53,11 +53,11 @@ def read_decision(place: Place, text: str, outline: Outline) -> Found:
         rationale=passages.rationale,
         rejected_alternatives=rejected_alternatives(outline, title, passages),
         keywords=header.tags,
-        source_status=header.standing.status,
+        source_status=header.status_reader.status,
         date=header.date,
-        superseded_by=header.standing.superseded_by,
-        supersedes=list(dict.fromkeys(header.standing.supersedes)),
-        warnings=header.standing.warnings + header.warnings,
+        superseded_by=header.status_reader.superseded_by,
+        supersedes=list(dict.fromkeys(header.status_reader.supersedes)),
+        warnings=header.status_reader.warnings + header.warnings,
     )
 
 
@@ -67,15 +67,15 @@ def _is_template(place: Place, header: Header, passages: Passages) -> bool:
     name = words(re.sub(r"^\D*+\d++", "", place.own_name)) or words(place.own_name)
     subject = {word for word in name if not _SAYS_NO_SUBJECT.fullmatch(word)}
     if subject & _TEMPLATE_WORDS:
-        is_decided = header.standing.is_given and place.is_numbered
-        is_blank = has_no_title or header.standing.is_unfilled
+        is_decided = header.status_reader.is_given and place.is_numbered
+        is_blank = has_no_title or header.status_reader.is_unfilled
         return is_blank or (subject <= _TEMPLATE_WORDS and not is_decided)
     has_no_decision = titles.is_placeholder(plain(passages.decision))
     return has_no_title and bool(passages.by_role) and (has_no_decision or not place.is_numbered)
 
 
 def _is_index(place: Place, outline: Outline, header: Header, passages: Passages) -> bool:
-    has_status = header.standing.is_given
+    has_status = header.status_reader.is_given
     if has_status and any(role(section.title) == "decision" for section in outline.sections):
         return False
     is_front_page = place.is_front_page or place.stem in _INDEX_NAMES
@@ -95,9 +95,9 @@ def _is_decision(place: Place, header: Header, passages: Passages) -> bool:
     )
     signs = [
         is_named,
-        header.standing.is_given,
+        header.status_reader.is_given,
         "decision" in parts,
-        "context" in parts and (header.standing.is_given or "consequences" in parts),
+        "context" in parts and (header.status_reader.is_given or "consequences" in parts),
         "decision" in parts and len(parts) > 1,
         place.is_numbered and bool(passages.whole) and (is_named or "decision" in parts),
     ]

@@ -4,7 +4,7 @@ import codecs
 import re
 import unicodedata
 
-from hark.formats.documents.found import Skipped
+from hark.formats.documents.parsed import Skipped
 
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",  # begins like the mark of UTF-16, so it comes first
@@ -38,7 +38,8 @@ def _wide_encoding(data: bytes) -> str:
         if data.startswith(mark):
             return encoding
     # Without a mark, UTF-16 shows in the zero byte on one side of each ASCII character.
-    even, odd = data[::2].count(0), data[1::2].count(0)
+    even = data[::2].count(0)
+    odd = data[1::2].count(0)
     if max(even, odd) > max(4 * min(even, odd), len(data) / 20) and len(data) % 2 == 0:
         return "utf-16-be" if even > odd else "utf-16-le"
     return ""

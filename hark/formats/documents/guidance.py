@@ -8,9 +8,9 @@ from typing import Literal
 
 from hark.formats import agents_md
 from hark.formats.documents import front_matter, titles
-from hark.formats.documents.found import Found, Skipped
 from hark.formats.documents.markup import BULLET, fold, is_link, plain, unbulleted, words
 from hark.formats.documents.outline import Outline, Section, tidy
+from hark.formats.documents.parsed import ParsedRecord, Skipped
 from hark.formats.documents.places import Place
 from hark.text import exported
 from hark.text.plain import clip
@@ -28,12 +28,12 @@ _ABOUT_THE_USER = re.compile(
 _EVERYTHING = ("*", "**", "**/*")
 
 
-def read_instructions(place: Place, text: str) -> list[Found]:
+def read_instructions(place: Place, text: str) -> list[ParsedRecord]:
     outline = Outline(_without_harks_block(text), "md")
     personal: Personal = "everywhere" if place.is_user_level else ""
     if place.stem == "claude.local":
         personal = "here"
-    model = Found(
+    model = ParsedRecord(
         path=place.path,
         form="instructions",
         kind="preference" if personal else "convention",
@@ -48,14 +48,14 @@ def read_instructions(place: Place, text: str) -> list[Found]:
     raise Skipped("it has no instructions of its own")
 
 
-def read_skill(place: Place, text: str, outline: Outline) -> Found:
+def read_skill(place: Place, text: str, outline: Outline) -> ParsedRecord:
     heading = outline.sections[0].title if outline.sections else ""
     folder = place.path.split("/")[-2] if place.folders else "Skill"
     name = outline.front_matter.get("name") or heading or folder
     description = outline.front_matter.get("description", "")
     if not (body := outline.text(0, len(outline.lines)) or description):
         raise Skipped("it is empty")
-    return Found(
+    return ParsedRecord(
         path=place.path,
         form="skill",
         kind="skill",
@@ -72,8 +72,8 @@ def has_memory_type(outline: Outline) -> bool:
     return _memory_type(outline) in _MEMORY_TYPES and ("name" in entries or "title" not in entries)
 
 
-def read_memory(place: Place, text: str, outline: Outline) -> list[Found]:
-    model = Found(path=place.path, form="memory", kind="note", original=text, title="")
+def read_memory(place: Place, text: str, outline: Outline) -> list[ParsedRecord]:
+    model = ParsedRecord(path=place.path, form="memory", kind="note", original=text, title="")
     if place.stem == "memory" and not has_memory_type(outline):
         if notes := list(_notes(model, outline)):
             return notes
@@ -97,7 +97,7 @@ def _memory_type(outline: Outline) -> str:
     )
 
 
-def _notes(model: Found, outline: Outline) -> Iterator[Found]:
+def _notes(model: ParsedRecord, outline: Outline) -> Iterator[ParsedRecord]:
     has_entries = any(map(_is_index_entry, outline.prose))
     for section, note in _by_section(model, outline):
         body = tidy(line for line in note.body.split("\n") if not _is_index_entry(line))
@@ -122,7 +122,7 @@ def _whose(section: Section | None) -> Personal:
     return ""
 
 
-def _by_section(model: Found, outline: Outline) -> Iterator[tuple[Section, Found]]:
+def _by_section(model: ParsedRecord, outline: Outline) -> Iterator[tuple[Section, ParsedRecord]]:
     uses: Counter[str] = Counter()
     for section in (outline.preamble, *outline.sections):
         anchor = _anchor(section, uses)

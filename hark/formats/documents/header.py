@@ -11,11 +11,12 @@ from hark.formats.documents.fields import Field, fields, labelled_lines
 from hark.formats.documents.markup import STRUCK, fold, plain, unbulleted, without_links
 from hark.formats.documents.outline import Outline, Section
 from hark.formats.documents.places import Place
-from hark.formats.documents.standing import Standing
+from hark.formats.documents.status import StatusReader
 from hark.formats.documents.status_words import ENDED, is_status
 from hark.formats.documents.vocabulary import role
 
-_MAX_VALUES, _MAX_VALUE_LENGTH = 50, 4_000
+_MAX_VALUES = 50
+_MAX_VALUE_LENGTH = 4_000
 _DATE_ROLES = ("date", "other date", "bare date", "status", "update date", "history")
 _VALUE_ROLES = ("title", "superseded by", "supersedes", *_DATE_ROLES)
 _FRONT_ROLES = ("metadata", "history", "links", "title")
@@ -36,7 +37,7 @@ class Header:
             if value and len(self._values[name]) < _MAX_VALUES:
                 self._values[name].append(value[:_MAX_VALUE_LENGTH])
         self.title, status_in_title = self._title()
-        self.standing = self._standing(place, status_in_title)
+        self.status_reader = self._read_status(place, status_in_title)
         self.date, self.warnings = self._date()
         self.tags = [
             plain(tag) for tags in self._values["tags"] for tag in front_matter.items(tags)
@@ -62,7 +63,8 @@ class Header:
                 yield Field("bare date", line)
         for section in self._sections:
             label, _, value = section.title.partition(":")
-            name, lines = role(label), [value, *self._outline.own_prose(section)]
+            name = role(label)
+            lines = [value, *self._outline.own_prose(section)]
             if name == "metadata":
                 yield from fields(lines)
             elif name in _VALUE_ROLES and section is not self.heading:
@@ -86,14 +88,14 @@ class Header:
                 return title, status
         return "", ""
 
-    def _standing(self, place: Place, status_in_title: str) -> Standing:
-        standing = Standing()
+    def _read_status(self, place: Place, status_in_title: str) -> StatusReader:
+        status_reader = StatusReader()
         for value in [status_in_title, *(self._values["status"] or self._other_statuses())]:
-            standing.read_status(value)
+            status_reader.read_status(value)
         for value in self._values["superseded by"]:
-            standing.read_successor(value)
+            status_reader.read_successor(value)
         for value in self._values["supersedes"]:
-            standing.read_predecessors(value)
+            status_reader.read_predecessors(value)
         notices = list(islice(filter(None, self._opening), 200))
         relations = []
         for section in self._sections:
@@ -101,12 +103,12 @@ class Header:
             sentences = (sentence for line in lines for sentence in line.split(". "))
             notices += [sentence for sentence in sentences if _OF_ITSELF.search(fold(sentence))]
             relations += [section.title, *(lines if role(section.title) in _FRONT_ROLES else [])]
-        standing.read_notice("\n".join(notices[:400]))
-        standing.read_relations("\n".join(relations[:400]))
+        status_reader.read_notice("\n".join(notices[:400]))
+        status_reader.read_relations("\n".join(relations[:400]))
         if place.folders and place.folders[-1] in ENDED:
-            standing.read_status(place.folders[-1])
-        standing.is_in_doubt |= bool(self.heading and STRUCK.fullmatch(self.heading.heading))
-        return standing
+            status_reader.read_status(place.folders[-1])
+        status_reader.is_in_doubt |= bool(self.heading and STRUCK.fullmatch(self.heading.heading))
+        return status_reader
 
     def _other_statuses(self) -> list[str]:
         """A status word on its own by the title, else a field by the decision or at the end."""

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
-from hark.formats.documents.found import Found
 from hark.formats.documents.markup import fold, plain, words
+from hark.formats.documents.parsed import ParsedRecord
 from hark.formats.documents.places import Place
 
 _ONCE_IN_FORCE = ("accepted", "superseded", "deprecated")
@@ -25,7 +25,7 @@ _NUMBER = re.compile(
 )
 
 
-def successors(found: Sequence[Found]) -> dict[str, str]:
+def successors(found: Sequence[ParsedRecord]) -> dict[str, str]:
     """Map the path of each superseded decision to that of the one that supersedes it."""
     decisions = [one for one in found if one.form == "decision"]
     index = _Index([decision.path for decision in decisions])

@@ -138,7 +138,8 @@ def _remarks(lines: list[str]) -> list[str]:
 def _why_not(remarks: list[str]) -> str:
     """A stated verdict, else the drawbacks, else the first remarks if none has a label."""
     for label in (_VERDICT, _DRAWBACK):
-        reasons, is_under_label = [], False
+        reasons = []
+        is_under_label = False
         for remark in remarks:
             if match := label.match(fold(remark)):
                 reasons.append(

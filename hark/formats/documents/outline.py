@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from hark.formats.documents import blocks, front_matter
-from hark.formats.documents.found import Skipped
 from hark.formats.documents.markup import LINE, plain
+from hark.formats.documents.parsed import Skipped
 
 MAX_LINES = 100_000
 MAX_SECTIONS = 5_000

@@ -10,7 +10,12 @@ from hark.formats.documents.markup import fold
 _SUFFIXES = {"md", "markdown", "mdx", "mdc", "rst", "adoc", "asciidoc", "txt"}
 _RULE_FILES = {".cursorrules", ".windsurfrules", ".clinerules"}
 _INSTRUCTION_STEMS = {
-    *("agents", "agents.override", "claude", "claude.local", "gemini", "copilot-instructions"),
+    "agents",
+    "agents.override",
+    "claude",
+    "claude.local",
+    "gemini",
+    "copilot-instructions",
     *_RULE_FILES,
 }
 _AGENT_FOLDERS = {".claude", ".codex", ".cursor", ".gemini", ".github"}

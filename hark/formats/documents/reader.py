@@ -1,4 +1,4 @@
-"""Turn one file of someone else's into records-to-be."""
+"""Parse one document into records."""
 
 from dataclasses import replace
 
@@ -6,21 +6,21 @@ from hark.base import limits
 from hark.formats.documents import guidance
 from hark.formats.documents.decision import read_decision
 from hark.formats.documents.encoding import decode
-from hark.formats.documents.found import Found, Skipped
 from hark.formats.documents.outline import Outline
+from hark.formats.documents.parsed import ParsedRecord, Skipped
 from hark.formats.documents.places import Place
 from hark.text.exported import STAMP
 from hark.text.plain import clip, excerpt
 
 
-def read_document(path: str, data: bytes) -> list[Found]:
+def read_document(path: str, data: bytes) -> list[ParsedRecord]:
     """Return at least one record, or raise `Skipped`."""
     if len(data) > limits.DOCUMENT_BYTES:
         raise Skipped("it is over the limit of 2 MiB")
     return [_within_limits(found) for found in _read(Place(path), decode(data))]
 
 
-def _read(place: Place, text: str) -> list[Found]:
+def _read(place: Place, text: str) -> list[ParsedRecord]:
     last_line = text.rstrip().rpartition("\n")[2]
     if ".hark" in place.folders or last_line.startswith(STAMP):
         raise Skipped("Hark wrote it")
@@ -34,7 +34,7 @@ def _read(place: Place, text: str) -> list[Found]:
     return [read_decision(place, text, outline)]
 
 
-def _within_limits(found: Found) -> Found:
+def _within_limits(found: ParsedRecord) -> ParsedRecord:
     warnings = [
         f"its {name} was cut to {limits.TEXT:,} characters"
         for name, text in (("text", found.body), ("rationale", found.rationale))

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from hark.formats.documents.found import SourceStatus
 from hark.formats.documents.markup import fold, plain, without_links
+from hark.formats.documents.parsed import SourceStatus
 
 # "stated" is said of the record; "implied" yields to any stated status; "mentioned" may be
 # said of something else.
@@ -64,7 +64,8 @@ def statuses(line: str) -> Iterator[tuple[SourceStatus, Certainty]]:
     for clause in _CLAUSE_END.split(_OF_ANOTHER_RECORD.sub("", text)):
         for word in _WORD.finditer(clause):
             status = PRECEDENCE[(word.lastindex or 1) - 1]
-            before, after = clause[: word.start()][-80:], clause[word.end() :][:80]
+            before = clause[: word.start()][-80:]
+            after = clause[word.end() :][:80]
             is_leading = lead(before) == len(before) or (len(before) < 16 and clause == text)
             if status != "accepted":
                 if not is_unsaid(before) and not (status in ENDED and is_partial(before, after)):

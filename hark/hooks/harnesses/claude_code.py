@@ -5,7 +5,8 @@ EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 
 
 def parse(payload: Payload) -> Event | None:
-    tool, arguments = payload.get("tool_name", ""), payload.get("tool_input", {})
+    tool = payload.get("tool_name", "")
+    arguments = payload.get("tool_input", {})
     result = payload.get("tool_response")
     match payload.get("hook_event_name"):
         case "SessionStart":

@@ -19,7 +19,8 @@ def parse(payload: Payload) -> Event | None:
         folder = payload.get("cwd") or next(filter(find_checkout, roots), roots[0])
         return Event(kind, str(conversation), folder, **facts)
 
-    tool, arguments = payload.get("tool_name", ""), payload.get("tool_input", {})
+    tool = payload.get("tool_name", "")
+    arguments = payload.get("tool_input", {})
     match payload.get("hook_event_name"):
         case "sessionStart":
             return event("start")

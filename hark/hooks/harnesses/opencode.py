@@ -9,7 +9,8 @@ EDITORS = ("write", "edit", "apply_patch")
 
 
 def parse(payload: Payload) -> Event | None:
-    given, output = payload.get("input", {}), payload.get("output", {})
+    given = payload.get("input", {})
+    output = payload.get("output", {})
 
     def event(kind: Kind, **facts: Any) -> Event:
         return Event(kind, given["sessionID"], payload["cwd"], **facts)

@@ -55,7 +55,8 @@ def context_search(call: Call, arguments: Search) -> Answer:
     """Search what is in force, best first. Words or a whole sentence. Proposals are not
     searched."""
     project = call.project(arguments)
-    query, limit = arguments.query, arguments.limit
+    query = arguments.query
+    limit = arguments.limit
     if arguments.personal:
         _refuse_filters(arguments.kind)
         found = personal.search_own(call.actor, project, query, limit=limit)
@@ -80,7 +81,7 @@ def context_list(call: Call, arguments: Index) -> Answer:
         _refuse_filters(arguments.kind, arguments.area)
         records = personal.in_force(call.actor, project).order_by("-created_position")
     page = queries.page_of(records, cursor=arguments.cursor, limit=INDEX_PAGE)
-    leave_receipt_for(call.actor, project, call.hint, "context_list", page.items)
+    leave_receipt_for(call.actor, project, call.info, "context_list", page.items)
     whole: list[Any] = [record_json(record, cut=True) for record in page.items]
     entries = [{field: entry[field] for field in _INDEX_FIELDS} for entry in whole]
     text = entries_text(entries, none="Nothing is in force.")
@@ -96,7 +97,7 @@ def context_read(call: Call, arguments: Read) -> Answer:
     """Read one record whole, with its history. Check its label: it may be only a proposal."""
     project = call.project(arguments)
     record = personal.get_shared_or_own(call.actor, project, arguments.id)
-    leave_receipt_for(call.actor, project, call.hint, "context_read", [record], with_pending=True)
+    leave_receipt_for(call.actor, project, call.info, "context_read", [record], with_pending=True)
     whole = whole_record_json(record)
     return Answer(whole, whole_record_text(whole))
 
@@ -158,7 +159,7 @@ def get_repo_activity(call: Call, arguments: Activity) -> Answer:
     """Recent commits, tags, merged pull requests and releases of the linked repository, in their
     authors' words."""
     project = call.project(arguments)
-    session = lifecycle.for_reading(call.actor, project, call.hint)
+    session = lifecycle.for_reading(call.actor, project, call.info)
     activity = repository_activity(
         call.actor,
         project,
@@ -193,7 +194,7 @@ def _entries(
     none: str,
     pending: bool = False,
 ) -> Answer:
-    leave_receipt_for(call.actor, project, call.hint, name, records, with_pending=pending)
+    leave_receipt_for(call.actor, project, call.info, name, records, with_pending=pending)
     entries = [record_json(record, cut=True, pending=pending) for record in records]
     return Answer({"entries": entries}, entries_text(entries, none=none))
 

@@ -30,7 +30,7 @@ def get_agent_brief(call: Call, arguments: GetBrief) -> Answer:
     """Call this first. Returns the team's rules, the plan, recent work and the last handoff, each
     labelled, and a session_id to send with every later call."""
     request = BriefRequest(**arguments.model_dump(exclude={"venture", "session_id"}))
-    brief = get_brief(call.actor, call.project(arguments), request, call.hint)
+    brief = get_brief(call.actor, call.project(arguments), request, call.info)
     return Answer(brief.json, brief.text)
 
 
@@ -38,7 +38,7 @@ def get_agent_brief(call: Call, arguments: GetBrief) -> Answer:
 def switch_venture(call: Call, arguments: Write) -> Answer:
     """Move to another project: stops your session, drafting its handoff, and returns the new
     project's brief and session_id."""
-    brief = switch_project(call.actor, call.project(arguments), call.hint)
+    brief = switch_project(call.actor, call.project(arguments), call.info)
     return Answer(brief.json, brief.text)
 
 
@@ -88,7 +88,7 @@ def end_session(call: Call, arguments: EndSession) -> Answer:
         call.actor,
         call.project(arguments, is_ending=True),
         arguments.content(),
-        call.hint,
+        call.info,
         supersedes=arguments.supersedes,
     )
     record = written_json(written)
@@ -119,7 +119,7 @@ class CloseSession(Arguments):
 @tool(read_only=False)
 def close_session(call: Call, arguments: CloseSession) -> Answer:
     """End your session without a handoff, when nothing is worth passing on."""
-    session = lifecycle.close(call.actor, call.hint, reason=arguments.reason)
+    session = lifecycle.close(call.actor, call.info, reason=arguments.reason)
     if session is None:
         return _nothing_closed()
     return Answer({"closed": True, "session_id": str(session.pk)}, "The session is closed.")
@@ -129,7 +129,7 @@ def close_session(call: Call, arguments: CloseSession) -> Answer:
 def session_stopped(call: Call, arguments: Write) -> Answer:
     """Report that a session stopped without end_session. Hark drafts a handoff from what it wrote
     and committed."""
-    session = drafts.stop_session(call.actor, call.project(arguments, is_ending=True), call.hint)
+    session = drafts.stop_session(call.actor, call.project(arguments, is_ending=True), call.info)
     if session is None:
         return _nothing_closed()
     result = {"closed": True, "session_id": str(session.pk)}
@@ -145,7 +145,7 @@ def confirm_handoff(call: Call, arguments: HandoffFields) -> Answer:
     """Turn the draft handoff in your brief into an ordinary one. Send only the fields to correct.
     This is not a person's acceptance."""
     written = handoffs.confirm_draft(
-        call.actor, call.project(arguments, is_ending=True), arguments.content(), call.hint
+        call.actor, call.project(arguments, is_ending=True), arguments.content(), call.info
     )
     record = written_json(written)
     return Answer(record, written_text(record))

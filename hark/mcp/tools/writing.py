@@ -61,7 +61,7 @@ def add_journal_entry(call: Call, arguments: AddEntry) -> Answer:
         only_here=arguments.only_here,
     )
     project = call.project(arguments)
-    record = written_json(journal.add_entry(call.actor, project, entry, call.hint))
+    record = written_json(journal.add_entry(call.actor, project, entry, call.info))
     return Answer(record, written_text(record))
 
 
@@ -81,7 +81,7 @@ def supersede_decision(call: Call, arguments: Supersede) -> Answer:
         call.project(arguments),
         arguments.id,
         Content(**arguments.model_dump(include=set(FIELDS))),
-        call.hint,
+        call.info,
     )
     record = written_json(written)
     return Answer(record, written_text(record))
@@ -108,7 +108,7 @@ def update_build_state(call: Call, arguments: UpdateBuildState) -> Answer:
         if field in sent
     }
     project = call.project(arguments)
-    written = update_plan(call.actor, project, texts, call.hint)
+    written = update_plan(call.actor, project, texts, call.info)
     entries = [written_json(each) for each in written]
     text = "\n\n".join(map(written_text, entries)) or "The plan already says this."
     return Answer({"entries": entries}, text)

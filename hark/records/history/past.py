@@ -100,7 +100,8 @@ def rewound(project: Project, changes: Sequence[Change]) -> list[Record]:
         record = records[change.record_id]
         record.revision = revisions[record.pk, change.shown]
         record.pending = revisions[record.pk, change.pending] if change.pending else None
-        record.acceptance, record.pinned = change.acceptance, change.pinned
+        record.acceptance = change.acceptance
+        record.pinned = change.pinned
         record.applicability = change.applicability
         record.superseded_by = successors.get(change.superseded_by)
         if record.pending:
@@ -117,8 +118,10 @@ def timeline(project: Project) -> QuerySet[Change]:
 
 
 def _judge(revision: Revision, state: str, by: str, at: datetime | None) -> None:
-    revision.state, revision.decided_at = state, at
-    revision.decided_by, revision.first_decided_by = User(name=by) if by else None, ""
+    revision.state = state
+    revision.decided_at = at
+    revision.decided_by = User(name=by) if by else None
+    revision.first_decided_by = ""
     revision.verdict_reason = ""
 
 

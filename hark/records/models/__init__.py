@@ -1,5 +1,12 @@
 from hark.records.models.changes import AreaMerge, Change, Snooze
-from hark.records.models.derived import Doubt, IndexSize, SearchEntry, Statement, Tally, WordCount
+from hark.records.models.derived import (
+    IndexSize,
+    SearchEntry,
+    StaleRule,
+    Statement,
+    Tally,
+    WordCount,
+)
 from hark.records.models.record import (
     ERASED_TITLE,
     Applicability,
@@ -17,13 +24,13 @@ __all__ = [
     "AreaMerge",
     "Change",
     "Citation",
-    "Doubt",
     "IndexSize",
     "Original",
     "Record",
     "Revision",
     "SearchEntry",
     "Snooze",
+    "StaleRule",
     "Statement",
     "Tally",
     "Unjudged",

@@ -10,7 +10,7 @@ from hark.records.models.record import Applicability, Record, Revision, new_salt
 
 
 class Change(models.Model):
-    """One step in a record's life, and how the record stood after it."""
+    """One change to a record, and the record's state after it."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="changes", db_index=False)
     record = models.ForeignKey(Record, models.CASCADE, related_name="changes", db_index=False)
@@ -33,7 +33,7 @@ class Change(models.Model):
     judged_at = models.DateTimeField(null=True)
 
     STEP = ("position", "verb", "by", "note", "cause", "subject", "judged_by")
-    STANDING = ("shown", "pending", "acceptance", "applicability", "superseded_by", "pinned")
+    STATE = ("shown", "pending", "acceptance", "applicability", "superseded_by", "pinned")
 
     class Meta:
         indexes = [
@@ -49,13 +49,13 @@ class Change(models.Model):
         return f"change {self.position} to {self.record.ref}"
 
     def ledger_state(self) -> dict[str, object]:
-        facts = [getattr(self, name) for name in (*self.STEP, *self.STANDING)]
+        facts = [getattr(self, name) for name in (*self.STEP, *self.STATE)]
         times = [moment.timestamp() for moment in (self.at, self.judged_at) if moment]
         return {"step": digest([self.salt, self.record_id, times, facts])}
 
 
 class AreaMerge(models.Model):
-    """A person's word that one area is part of another. Areas are known by keys, never names."""
+    """A reviewer merged one area into another. Areas are stored by key, never by name."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="area_merges", db_index=False)
     key = models.CharField(max_length=16)

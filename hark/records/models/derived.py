@@ -18,13 +18,16 @@ class Statement(models.Model):
     seen_at = models.DateTimeField(default=clock.now)
 
 
-class Doubt(models.Model):
+class StaleRule(models.Model):
     """Why a rule in force should be looked at again."""
 
     record = models.OneToOneField(Record, models.CASCADE, primary_key=True, related_name="+")
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
     reason = models.TextField()
+
+    class Meta:
+        db_table = "records_doubt"  # as released
 
 
 class SearchEntry(models.Model):
@@ -59,15 +62,17 @@ class WordCount(models.Model):
 
 
 class Tally(models.Model):
+    """How many records each of a project's brief groups holds."""
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    shelf = models.CharField(max_length=20)
+    brief_group = models.CharField(max_length=20, db_column="shelf")
     acceptance = models.CharField(max_length=15)
     records = models.IntegerField()
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["project", "shelf", "acceptance"], name="one_tally_each"
+                fields=["project", "brief_group", "acceptance"], name="one_tally_each"
             )
         ]
 

@@ -34,7 +34,7 @@ class Urgency(models.IntegerChoices):
     CONFLICT = 0
     RULE = 1
     OTHER = 2
-    FEED = 3  # a handoff, which needs nobody
+    FEED = 3  # a handoff, which needs no review
 
 
 class Unjudged(models.TextChoices):
@@ -78,8 +78,8 @@ class Record(models.Model):
     # Ledger positions order records exactly, which clocks do not.
     created_position = models.PositiveBigIntegerField()
     changed_position = models.PositiveBigIntegerField(default=0)  # last change to what is in force
-    # For briefs' indexes; `records.shelves` works them out
-    shelf = models.CharField(max_length=20, blank=True)
+    # For briefs' indexes; `records.brief_groups` works them out
+    brief_group = models.CharField(max_length=20, blank=True, db_column="shelf")
     branch = models.TextField(blank=True)
 
     matched = ""  # on a search's results, why
@@ -87,13 +87,14 @@ class Record(models.Model):
     class Meta:
         indexes = [
             models.Index(
-                fields=["project", "shelf", "pinned", "changed_position"], name="shelf_by_change"
+                fields=["project", "brief_group", "pinned", "changed_position"],
+                name="shelf_by_change",
             ),
             models.Index(
-                fields=["project", "shelf", "occurred_at", "number"], name="shelf_by_time"
+                fields=["project", "brief_group", "occurred_at", "number"], name="shelf_by_time"
             ),
             models.Index(
-                fields=["project", "branch", "shelf", "occurred_at", "number"],
+                fields=["project", "branch", "brief_group", "occurred_at", "number"],
                 name="shelf_by_branch",
             ),
             models.Index(fields=["project", "created_position"], name="record_by_age"),

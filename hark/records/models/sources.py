@@ -4,7 +4,7 @@ from django.db import models
 
 from hark.ledger.models import digest
 from hark.records.models.record import Revision
-from hark.repos.activity import Found
+from hark.repos.activity import FoundEvidence
 from hark.repos.models import Commit, Observation, Publication
 
 
@@ -42,7 +42,7 @@ class Citation(models.Model):
     def source(self) -> Observation | None:
         return self.commit or self.publication
 
-    def point_to(self, found: Found) -> None:
+    def point_to(self, found: FoundEvidence) -> None:
         source, self.tag = found
         self.commit = source if isinstance(source, Commit) else None
         self.publication = source if isinstance(source, Publication) else None

@@ -82,7 +82,8 @@ def likely_the_same(areas: list[Area]) -> Iterator[tuple[Area, Area]]:
 def merge(actor: Actor, project: Project, name: str, *, into: str) -> None:
     """No record changes, so that `unmerge` restores all as it was."""
     with changing(actor, Right.REVIEW, project) as gate:
-        part, whole = get_area(project, name), get_area(project, into)
+        part = get_area(project, name)
+        whole = get_area(project, into)
         if part.key == whole.key:
             raise Conflict("Those two are one area already.")
         row, _ = project.area_merges.update_or_create(key=part.key, defaults={"into": whole.key})

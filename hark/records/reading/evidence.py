@@ -1,4 +1,4 @@
-"""Check what a revision cites, and tell observed work in the repository's own words."""
+"""Look up the evidence that a revision cites, and describe observed work from the repository."""
 
 from collections.abc import Sequence
 
@@ -7,23 +7,23 @@ from hark.records.fields import Content
 from hark.records.models import ERASED_TITLE, Citation, Revision
 from hark.records.policy import Acceptance, Evidence
 from hark.repos.actions import refresh
-from hark.repos.activity import Found, find_evidence
+from hark.repos.activity import FoundEvidence, find_evidence
 
 
-def look_up(project: Project, evidence: list[str]) -> list[Found | None]:
+def look_up(project: Project, evidence: list[str]) -> list[FoundEvidence | None]:
     """Run git, so call this before opening the gate."""
     if evidence:
         refresh(project)
     return [find_evidence(project, cited) for cited in evidence]
 
 
-def weigh(findings: Sequence[Found | None]) -> Evidence:
+def weigh(findings: Sequence[FoundEvidence | None]) -> Evidence:
     if not findings:
         return Evidence.NONE
     return Evidence.FOUND if all(findings) else Evidence.MISSING
 
 
-def save_citations(revision: Revision, findings: Sequence[Found | None]) -> None:
+def save_citations(revision: Revision, findings: Sequence[FoundEvidence | None]) -> None:
     citations = [Citation(revision=revision, index=index) for index in range(len(findings))]
     for citation, found in zip(citations, findings, strict=True):
         if found:
@@ -31,16 +31,19 @@ def save_citations(revision: Revision, findings: Sequence[Found | None]) -> None
     Citation.objects.bulk_create(citations)
 
 
-def found_in(revision: Revision) -> list[Found]:
+def found_in(revision: Revision) -> list[FoundEvidence]:
     """What the revision's citations led to, merged commits first."""
-    found = [Found(each.source, each.tag) for each in revision.citations.all() if each.source]
+    found = [
+        FoundEvidence(each.source, each.tag) for each in revision.citations.all() if each.source
+    ]
     return sorted(dict.fromkeys(found), key=lambda each: not each.source.merged)
 
 
-def told_content(revision: Revision) -> Content:
+def visible_content(revision: Revision) -> Content:
     """The content that agents and exports get.
 
-    Evidence lends nothing to prose: of an observed revision, not one of the agent's words is told.
+    A commit that exists does not make the agent's description of it true. So an observed revision
+    is shown with the repository's text, and none of the agent's.
     """
     if revision.state != Acceptance.OBSERVED:
         return revision.content
@@ -55,7 +58,7 @@ def told_content(revision: Revision) -> Content:
     )
 
 
-def describe(found: Found) -> str:
+def describe(found: FoundEvidence) -> str:
     source = found.source
     tag = f", tagged {found.tag}" if found.tag else ""
     merged = "" if source.merged else ", unmerged"

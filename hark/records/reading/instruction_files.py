@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db.models import F, Q, QuerySet
 
-from hark.lib.compiled_queries import Slot, prepared
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.models import Project
 from hark.records.models import Applicability, Statement
 from hark.records.policy import Acceptance
@@ -19,7 +19,7 @@ _READ_ONLY_BY = {
 }
 
 
-class Stated(NamedTuple):
+class LoadedConvention(NamedTuple):
     record_id: UUID
     path: str
     still_holds: bool
@@ -31,13 +31,13 @@ class Stated(NamedTuple):
         return not readers or any(name in agent.casefold() for name in readers)
 
 
-def stated(project: Project) -> list[Stated]:
-    """Of what files state, that which a person has accepted, whether or not it still holds."""
-    return [Stated(*row) for row in _stated(project=project.pk)]
+def stated(project: Project) -> list[LoadedConvention]:
+    """The accepted conventions that instruction files contain, in force or not."""
+    return [LoadedConvention(*row) for row in _stated(project=project.pk)]
 
 
-@prepared
-def _stated(project: Slot) -> QuerySet[Statement, tuple[Any, ...]]:
+@compiled_query
+def _stated(project: Param) -> QuerySet[Statement, tuple[Any, ...]]:
     still_holds = Q(
         record__applicability=Applicability.CURRENT,
         record__revision__title=F("revision__title"),

@@ -40,7 +40,9 @@ def handoff_items(revision: Revision) -> dict[str, list[str]]:
     """The items of each part of a handoff that has any."""
     texts = [
         revision.body or revision.title,
-        *(revision.what_changed, revision.whats_next, revision.watch_out_for),
+        revision.what_changed,
+        revision.whats_next,
+        revision.watch_out_for,
         "\n".join(revision.lessons),
     ]
     return {part: items(text) for part, text in zip(HANDOFF_PARTS, texts, strict=True) if text}

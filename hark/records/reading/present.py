@@ -9,7 +9,7 @@ from hark.base import limits
 from hark.records.kinds import KindClass
 from hark.records.models import Record, Revision, Unjudged
 from hark.records.policy import APPROVED, Acceptance
-from hark.records.reading.evidence import told_content
+from hark.records.reading.evidence import visible_content
 from hark.records.reading.queries import history, original_of
 from hark.text.plain import clip
 
@@ -148,7 +148,7 @@ def whole_record_json(record: Record, *, original_limit: int = limits.TEXT) -> W
 
 
 def revision_json(record: Record, revision: Revision, cut: bool) -> RevisionJSON:
-    content = told_content(revision).given()
+    content = visible_content(revision).given()
     shown = {name: _value(value, cut) for name, value in content.items()}
     state = {
         "truncated": (cut and shown != {k: _value(v, False) for k, v in content.items()}) or None,

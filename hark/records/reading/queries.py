@@ -11,7 +11,7 @@ from django.db.models import Count, Model, Q, QuerySet
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Invalid, NotFound
-from hark.lib.compiled_queries import Slot, prepared
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import find_memory, list_projects, require
 from hark.projects.models import Project
 from hark.records import visibility
@@ -45,12 +45,12 @@ class Page(NamedTuple, Generic[T]):
 def get_record(actor: Actor, project: Project, name: str) -> Record:
     """Find a record by id, ref or key, whatever its status."""
     require(actor, Right.READ, project)
-    if record := find_record(visibility.everything(project).filter(within_reach(actor)), name):
+    if record := find_record(visibility.everything(project).filter(reachable_by(actor)), name):
         return record
     raise NotFound(f"{project.code} has no such record. Send its id, its key or a ref like D-12.")
 
 
-def within_reach(actor: Actor) -> Q:
+def reachable_by(actor: Actor) -> Q:
     """Of personal memory, a token that is limited to one project reaches what is tied to it."""
     return Q(is_personal=False) | Q(tied_to=actor.only_project) if actor.only_project else Q()
 
@@ -59,7 +59,7 @@ def get_record_by_id(actor: Actor, record_id: UUID) -> Record:
     project = list_projects(actor).filter(records=record_id).first()
     project = project or find_memory(actor)
     records = visibility.everything(project) if project else Record.objects.none()
-    if record := records.filter(within_reach(actor), pk=record_id).first():
+    if record := records.filter(reachable_by(actor), pk=record_id).first():
         return record
     raise NotFound("There is no such record, or you cannot reach it.")
 
@@ -88,7 +88,7 @@ def list_records(
         records = records.filter(revision__area_key__in=areas.keys_of(project, area))
     if since:
         records = records.filter(occurred_at__gte=since)
-    return records.filter(within_reach(actor)).order_by("-created_position")
+    return records.filter(reachable_by(actor)).order_by("-created_position")
 
 
 def page_of(records: QuerySet[M], *, cursor: str, limit: int) -> Page[M]:
@@ -111,8 +111,8 @@ def count_awaiting(project: Project) -> int:
     return _awaiting.first(project=project.pk) or 0
 
 
-@prepared
-def _awaiting(project: Slot) -> QuerySet[Revision, int]:
+@compiled_query
+def _awaiting(project: Param) -> QuerySet[Revision, int]:
     pending = Revision.objects.filter(NEEDS_A_PERSON, project=project)
     return pending.values("project").annotate(n=Count("*")).values_list("n", flat=True)
 
@@ -122,16 +122,16 @@ def capped_count(rows: QuerySet[Any]) -> int:
     return rows.order_by().values("pk")[:MOST_COUNTED].count()
 
 
-def told_ships(in_force: QuerySet[Record]) -> QuerySet[Record]:
-    """The ships that are told in their own words. An observed one is told as its commits."""
-    ships = in_force.filter(shelf="ship")
+def described_ships(in_force: QuerySet[Record]) -> QuerySet[Record]:
+    """The ships whose own text is shown. For an observed one, its commits are listed."""
+    ships = in_force.filter(brief_group="ship")
     return ships.order_by("-occurred_at")
 
 
 def recent_work(
     project: Project, ships: Sequence[Record] | QuerySet[Record], *, limit: int, branch: str = ""
 ) -> list[Record | Observation]:
-    """What the repository shows and `told_ships`, together and newest first."""
+    """What the repository shows and `described_ships`, together and newest first."""
     work: list[Record | Observation] = [
         *ships[:limit],
         *newest_observed(project, limit, branch=branch),

@@ -17,10 +17,10 @@ from hark.records.fields import Content
 from hark.records.models import (
     ERASED_TITLE,
     Citation,
-    Doubt,
     Original,
     Record,
     Revision,
+    StaleRule,
     Statement,
     Unjudged,
     WordCount,
@@ -53,10 +53,11 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
             eraser(record)
         Citation.objects.filter(revision__record=record).delete()
         Statement.objects.filter(record=record).delete()
-        Doubt.objects.filter(record=record).delete()
+        StaleRule.objects.filter(record=record).delete()
         blanked = [row for revision in record.revisions.all() for row in _blank(revision)]
         for change in record.changes.exclude(note=""):  # a reviewer's reason for rejecting it
-            change.note, change.salt = "", new_salt()
+            change.note = ""
+            change.salt = new_salt()
             blanked.append(change)
         trace = record.key and erased_key(record.key)
         # An earlier record of this key may have been erased, and one trace is enough.
@@ -97,5 +98,6 @@ def _blank(revision: Revision) -> list[transitions.Row]:
     original = Original.objects.filter(revision=revision).defer("text").first()
     if original is None:
         return [revision]
-    original.revision, original.text = revision, ""
+    original.revision = revision
+    original.text = ""
     return [revision, original]

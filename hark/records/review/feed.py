@@ -1,4 +1,4 @@
-"""What needs nobody, and that a person may still accept or take back."""
+"""The feed: records that need no review, which a person may still accept or take back."""
 
 from django.db.models import Q, QuerySet
 

@@ -1,4 +1,4 @@
-"""What awaits one person across their projects, and what they have put off."""
+"""What awaits one person across their projects, and what they have snoozed."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -14,7 +14,7 @@ from hark.records.models import Record, Revision, Snooze
 from hark.records.policy import Acceptance
 from hark.records.reading.queries import NEEDS_A_PERSON, capped_count
 from hark.records.reading.refs import parse_ref
-from hark.records.review.staleness import doubts
+from hark.records.review.staleness import stale_rules
 from hark.records.visibility import IN_FORCE, citations
 
 SNOOZE = timedelta(days=1)
@@ -45,7 +45,7 @@ def count_snoozed(actor: Actor, projects: Sequence[Project]) -> int:
 
 
 def count_waiting(actor: Actor, projects: Sequence[Project]) -> int:
-    return capped_count(waiting(actor, projects)) + capped_count(doubts(*projects))
+    return capped_count(waiting(actor, projects)) + capped_count(stale_rules(*projects))
 
 
 def by_session(revisions: Sequence[Revision]) -> list[list[Revision]]:
@@ -68,8 +68,13 @@ def snooze(actor: Actor, record: Record, *, revision: int, wake: bool = False) -
 def for_review(revisions: QuerySet[Revision]) -> QuerySet[Revision]:
     """With all that a proposal's card shows."""
     return revisions.select_related(
-        *("author", "record__project", "record__revision", "record__pending", "record__tied_to"),
-        *("supersedes__revision", "supersedes__project"),
+        "author",
+        "record__project",
+        "record__revision",
+        "record__pending",
+        "record__tied_to",
+        "supersedes__revision",
+        "supersedes__project",
     ).prefetch_related(citations("citations"))
 
 

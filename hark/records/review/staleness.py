@@ -1,4 +1,4 @@
-"""Notice rules that time or the code has left behind. They stay in force until a person acts."""
+"""Find rules that are past review, or whose files are gone. They stay in force."""
 
 from dataclasses import replace
 from datetime import date
@@ -13,10 +13,10 @@ from hark.projects.access import require
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import RULES
-from hark.records.models import Applicability, Doubt, Record, Revision
-from hark.records.writing.request import Proposal
-from hark.records.writing.result import Written
-from hark.records.writing.writer import propose
+from hark.records.models import Applicability, Record, Revision, StaleRule
+from hark.records.writing.request import WriteRequest
+from hark.records.writing.result import WriteResult
+from hark.records.writing.writer import write_record
 from hark.repos.activity import commits_touching
 from hark.repos.models import Commit
 from hark.repos.tree import Branch
@@ -24,16 +24,16 @@ from hark.repos.tree import Branch
 REAFFIRMED = "Reaffirmed."
 
 
-def doubts(*projects: Project) -> QuerySet[Doubt]:
-    """Any new revision answers a doubt, and so does leaving force."""
-    return Doubt.objects.filter(
+def stale_rules(*projects: Project) -> QuerySet[StaleRule]:
+    """A rule is no longer stale once it has a new revision, or is out of force."""
+    return StaleRule.objects.filter(
         project__in=projects,
         record__revision=F("revision"),
         record__applicability=Applicability.CURRENT,
     )
 
 
-def find_doubts(project: Project, branch: Branch | None) -> None:
+def find_stale_rules(project: Project, branch: Branch | None) -> None:
     """`branch` is None where no repository is linked."""
     today = clock.now().date()
     rules = visibility.in_force(project).filter(kind__in=RULES)
@@ -46,29 +46,30 @@ def find_doubts(project: Project, branch: Branch | None) -> None:
             reason = "Its paths match no file any more."
         else:
             continue
-        found.append(Doubt(project=project, record=rule, revision=revision, reason=reason))
+        found.append(StaleRule(project=project, record=rule, revision=revision, reason=reason))
     with transaction.atomic():
-        Doubt.objects.filter(project=project).delete()
-        Doubt.objects.bulk_create(found, ignore_conflicts=True)
+        StaleRule.objects.filter(project=project).delete()
+        StaleRule.objects.bulk_create(found, ignore_conflicts=True)
 
 
-def reaffirm(actor: Actor, record: Record, *, revision: int, review_by: date | None) -> Written:
+def reaffirm(actor: Actor, record: Record, *, revision: int, review_by: date | None) -> WriteResult:
     """Say that a rule still holds. A review date that has passed is replaced, or dropped."""
     require(actor, Right.REVIEW, record.project)
-    today, content = clock.now().date(), record.revision.content
+    today = clock.now().date()
+    content = record.revision.content
     if not (record.spec.is_rule and record.is_in_force):
         raise Invalid("Only a rule in force can be reaffirmed.")
     if review_by and review_by < today:
         raise Invalid("The next review date must not be in the past.")
     upcoming = content.review_by if content.review_by and content.review_by >= today else None
-    proposal = Proposal(
+    request = WriteRequest(
         kind=record.spec,
         content=replace(content, review_by=review_by or upcoming),
         revises=record,
         base_revision=revision,
         change_note=REAFFIRMED,
     )
-    return propose(actor, record.project, proposal)
+    return write_record(actor, record.project, request)
 
 
 def commits_since_accepted(record: Record, *, limit: int) -> list[Commit]:

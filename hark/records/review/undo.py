@@ -36,7 +36,8 @@ def undo(actor: Actor, record: Record, *, revision: int) -> Record:
         )
         for change in effects.order_by("position"):
             steps[change.record_id].append(change)
-        records, revisions = [], []
+        records = []
+        revisions = []
         for pk in sorted(steps, key=lambda pk: pk == record.pk):  # the judged one last
             each = project.records.get(pk=pk)
             _check_nothing_builds_on(each, steps[pk][-1])
@@ -50,7 +51,7 @@ def undo(actor: Actor, record: Record, *, revision: int) -> Record:
 
 def _check_nothing_builds_on(record: Record, left_by: Change) -> None:
     now = record.changes.latest("position")
-    if any(getattr(now, name) != getattr(left_by, name) for name in Change.STANDING):
+    if any(getattr(now, name) != getattr(left_by, name) for name in Change.STATE):
         raise Conflict(f"It is too late to undo: {record.ref} has changed since.")
     successors = record.project.revisions.filter(
         supersedes=record, state=Acceptance.PROPOSED, created_at__gt=left_by.at
@@ -63,7 +64,8 @@ def _put_back(record: Record, steps: list[Change], *, was_judged: bool) -> list[
     """Return the revisions that this changes, with any that becomes pending last."""
     before = record.changes.filter(position__lt=steps[0].position).order_by("position").last()
     if before is None and not was_judged:  # the verdict made it, and nothing is ever deleted
-        record.applicability, record.pinned = Applicability.RETIRED, False
+        record.applicability = Applicability.RETIRED
+        record.pinned = False
         return []
     before = before or Change(
         shown=1,
@@ -76,15 +78,20 @@ def _put_back(record: Record, steps: list[Change], *, was_judged: bool) -> list[
     touched = {step.subject for step in steps if step.subject} - {before.pending}
     revisions = [by_number[number] for number in [*sorted(touched), before.pending] if number]
     for revision in revisions:
-        revision.state, revision.decided_at = Unjudged.REPLACED, None
-        revision.decided_by, revision.first_decided_by, revision.verdict_reason = None, "", ""
+        revision.state = Unjudged.REPLACED
+        revision.decided_at = None
+        revision.decided_by = None
+        revision.first_decided_by = ""
+        revision.verdict_reason = ""
         if revision.number == before.pending:
             revision.state = Acceptance.PROPOSED
         elif revision.number == before.shown:  # it had taken effect without a person
-            revision.state, revision.decided_at = before.acceptance, before.judged_at
+            revision.state = before.acceptance
+            revision.decided_at = before.judged_at
     record.revision = by_number[before.shown]
     record.pending = by_number[before.pending] if before.pending else None
-    record.acceptance, record.applicability = before.acceptance, before.applicability
+    record.acceptance = before.acceptance
+    record.applicability = before.applicability
     is_accepted = before.acceptance == Acceptance.ACCEPTED
     record.accepted_by = record.revision.decided_by if is_accepted else None
     record.pinned = before.pinned

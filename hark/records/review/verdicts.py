@@ -16,14 +16,14 @@ from hark.records.models import Applicability, Record, Revision
 from hark.records.policy import Acceptance
 from hark.records.writing import transitions
 from hark.records.writing.edits import with_scope_of
-from hark.records.writing.request import Origin, Proposal, prepare
-from hark.records.writing.result import Written
+from hark.records.writing.request import Origin, WriteRequest, validate_write
+from hark.records.writing.result import WriteResult
 from hark.records.writing.writer import Writer
 from hark.text.plain import items
 
 
-class Seen(NamedTuple):
-    """A record, and the revision of it that a person had before them."""
+class SeenRevision(NamedTuple):
+    """A record, and the revision of it that a person was shown."""
 
     record: Record
     revision: int
@@ -35,7 +35,7 @@ def accept(
     *,
     revision: int,
     next_steps: Collection[int] = (),
-    replacing: Seen | None = None,
+    replacing: SeenRevision | None = None,
 ) -> Record:
     """Accept the revision that the person saw.
 
@@ -59,15 +59,15 @@ def accept(
             content = Content(
                 title=seen.title, rationale=seen.rationale or seen.body, source=record.ref
             )
-            successor = Proposal(
+            successor = WriteRequest(
                 kind=KINDS["decision"], content=with_scope_of(old, content), supersedes=old
             )
             _write(gate, actor, record.project, successor)
         for position, step in enumerate(items(seen.whats_next)):
             if position in next_steps:
                 content = Content(body=step, source=record.ref)
-                proposal = Proposal(kind=KINDS["next_up"], content=content, untitled=True)
-                _write(gate, actor, record.project, proposal)
+                request = WriteRequest(kind=KINDS["next_up"], content=content, untitled=True)
+                _write(gate, actor, record.project, request)
     return seen.record
 
 
@@ -78,13 +78,15 @@ def accept_report(actor: Actor, record: Record, *, revision: int) -> Record:
     return accept(actor, record, revision=revision)
 
 
-def amend(actor: Actor, record: Record, content: Content, *, revision: int) -> Written:
+def amend(actor: Actor, record: Record, content: Content, *, revision: int) -> WriteResult:
     """Edit and accept. Like any verdict, it is refused if someone else's came first."""
-    proposal = Proposal(kind=record.spec, content=content, revises=record, base_revision=revision)
-    prepared = prepare(actor, record.project, proposal)
+    request = WriteRequest(
+        kind=record.spec, content=content, revises=record, base_revision=revision
+    )
+    validated = validate_write(actor, record.project, request)
     with changing(actor, Right.REVIEW, record.project) as gate:
         check_not_stale(_open_to_verdict(record, revision))
-        return Writer(gate, actor, record.project, Origin()).write(prepared)
+        return Writer(gate, actor, record.project, Origin()).write(validated)
 
 
 def reject(actor: Actor, record: Record, *, revision: int, reason: str) -> Record:
@@ -103,32 +105,33 @@ def promote(actor: Actor, record: Record, *, revision: int, lesson: int | None =
         seen = record.revision
         if seen.number != revision or record.applicability != Applicability.CURRENT:
             raise Conflict(f"{record.ref} has changed since revision {revision}. Look at it again.")
-        proposal = _as_convention(record, lesson)
+        request = _as_convention(record, lesson)
         if record.kind != "handoff" and record.pending == seen:
             transitions.approve(gate, seen, Acceptance.ACCEPTED, by=actor.user)
             gate.cause = gate.chain.position
-        return _write(gate, actor, record.project, proposal).record
+        return _write(gate, actor, record.project, request).record
 
 
-def _as_convention(record: Record, lesson: int | None) -> Proposal:
-    seen, kind = record.revision, KINDS["convention"]
+def _as_convention(record: Record, lesson: int | None) -> WriteRequest:
+    seen = record.revision
+    kind = KINDS["convention"]
     if lesson is not None and 0 <= lesson < len(seen.lessons):
         content = Content(body=seen.lessons[lesson], source=f"{record.ref}, lesson {lesson + 1}")
-        return Proposal(kind=kind, content=content, untitled=True)
+        return WriteRequest(kind=kind, content=content, untitled=True)
     content = with_scope_of(record, Content(keywords=seen.keywords, source=record.ref))
     if record.kind == "note":  # which would only say the same again, so it is superseded
         content = replace(content, title=seen.title, body=seen.body, rationale=seen.rationale)
-        return Proposal(kind=kind, content=content, supersedes=record)
+        return WriteRequest(kind=kind, content=content, supersedes=record)
     if record.kind == "attempt":
         why = "\n".join(filter(None, [f"This was tried: {seen.title}", seen.outcome, seen.body]))
         content = replace(
             content, body=seen.do_instead or f"Do not retry: {seen.title}", rationale=why
         )
-        return Proposal(kind=kind, content=content, untitled=True)
+        return WriteRequest(kind=kind, content=content, untitled=True)
     raise Invalid("Only a note, an attempt or a handoff's lesson can become a convention.")
 
 
-def _replaceable(successor: Revision, seen: Seen) -> Record:
+def _replaceable(successor: Revision, seen: SeenRevision) -> Record:
     old = successor.project.records.get(pk=seen.record.pk)
     if (
         not old.spec.is_rule
@@ -141,8 +144,8 @@ def _replaceable(successor: Revision, seen: Seen) -> Record:
     return old
 
 
-def _write(gate: Gate, actor: Actor, project: Project, proposal: Proposal) -> Written:
-    return Writer(gate, actor, project, Origin()).write(prepare(actor, project, proposal))
+def _write(gate: Gate, actor: Actor, project: Project, request: WriteRequest) -> WriteResult:
+    return Writer(gate, actor, project, Origin()).write(validate_write(actor, project, request))
 
 
 def set_pinned(actor: Actor, record: Record, *, pinned: bool) -> None:

@@ -28,14 +28,14 @@ def newest_holding(
     """
     if connection.vendor == "sqlite":
         query = " AND ".join("({})".format(" OR ".join(f'"{t}"' for t in each)) for each in groups)
-        source, key = (
-            "records_fts CROSS JOIN records_searchentry e ON e.id = records_fts.rowid",
-            "records_fts.rowid",
-        )
+        source = "records_fts CROSS JOIN records_searchentry e ON e.id = records_fts.rowid"
+        key = "records_fts.rowid"
         match = "records_fts MATCH %s"
     else:
         query = " & ".join("({})".format(" | ".join(f"'{t}'" for t in each)) for each in groups)
-        source, key, match = "records_searchentry e", "e.id", f"{VECTOR} @@ %s::tsquery"
+        source = "records_searchentry e"
+        key = "e.id"
+        match = f"{VECTOR} @@ %s::tsquery"
     with connection.cursor() as cursor:
         cursor.execute(
             f"""SELECT {", ".join(f"e.{column}" for column in COLUMNS)} FROM {source}

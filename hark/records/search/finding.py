@@ -1,4 +1,4 @@
-"""The questions that one ranking answers: a search, a change to check, and a text's topic."""
+"""Search, `check_change` and the conflict check, which share one ranking."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Invalid
-from hark.lib.compiled_queries import Slot, prepared
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import require
 from hark.projects.models import Project
 from hark.records.fields import Content
@@ -81,7 +81,7 @@ def constraints_position(project: Project) -> int:
     return max(_last_changed.first(kind, project=project.pk) or 0 for kind in CONSTRAINTS)
 
 
-@prepared
-def _last_changed(kind: str, project: Slot) -> QuerySet[Record, int]:
+@compiled_query
+def _last_changed(kind: str, project: Param) -> QuerySet[Record, int]:
     records = Record.objects.filter(project=project, kind=kind).order_by("-changed_position")
     return records.values_list("changed_position", flat=True)[:1]

@@ -11,7 +11,7 @@ from hark.lib.rows import insert
 from hark.records.fields import Content
 from hark.records.kinds import RULES
 from hark.records.models import Original, Record, SearchEntry
-from hark.records.reading.evidence import told_content
+from hark.records.reading.evidence import visible_content
 from hark.records.search.candidates import id_range
 from hark.text.scorer import CUE_BREAK
 from hark.text.words import option_named, terms
@@ -38,7 +38,7 @@ def reindex(record: Record, *, is_new: bool = False) -> None:
         add_counts(record.project_id, [old], -1)
         old.delete()
     if record.is_in_force:
-        entry = entry_for(record, told_content(record.revision))
+        entry = entry_for(record, visible_content(record.revision))
         insert(entry)
         add_counts(record.project_id, [entry], +1)
 
@@ -83,7 +83,8 @@ def _cut(joined: str) -> str:
 
 
 def add_counts(project_id: UUID, entries: Sequence[SearchEntry], step: int) -> None:
-    records, rules = Counter[str](), Counter[str]()
+    records = Counter[str]()
+    rules = Counter[str]()
     for entry in entries:
         words = set(f"{entry.title} {entry.cues} {entry.text}".split()) - {CUE_BREAK}
         records.update(words)

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet, prefetch_related_objects
 
-from hark.lib.compiled_queries import Slot, prepared
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import RULES
@@ -43,7 +43,8 @@ class Match(NamedTuple):
         return self.by_path or self.query.is_about(self.document)
 
     def explained(self, record: Record) -> str:
-        shares, query = self.query.shares(self.document), self.query
+        shares = self.query.shares(self.document)
+        query = self.query
         strongest = sorted(shares, key=lambda term: -shares[term])[:6]
         in_title = [term for term in strongest if term in self.document.title.split()]
         cue = query.cue_named(self.document)
@@ -67,7 +68,8 @@ class Ranker:
     """Ranks one project's records against one text, and the paths that go with it."""
 
     def __init__(self, project: Project, text: str, paths: Sequence[str] = ()) -> None:
-        self.project, self.paths = project, paths
+        self.project = project
+        self.paths = paths
         statistics, self._in_rules = _statistics(project, set(terms(text)))
         self._in_others = {t: n - self._in_rules[t] for t, n in statistics.frequency.items()}
         self.query = scorer.Query(text, statistics, statistics.frequency)
@@ -76,7 +78,8 @@ class Ranker:
         """Best first: records whose scope covers a path, then by score, then by ref."""
         covering = self._by_paths(kinds)
         rows = {row[0]: row for is_rule in (True, False) for row in self._by_words(kinds, is_rule)}
-        query, by_path = self.query, {row[0] for row in covering}
+        query = self.query
+        by_path = {row[0] for row in covering}
         matches = [
             Match(record_id, kind, number, scorer.Document(*texts), pk in by_path, query)
             for pk, record_id, kind, number, *texts in (
@@ -100,7 +103,8 @@ class Ranker:
         split = sum(
             total <= RARE_CANDIDATES for total in accumulate(n for n, _ in held[:LOOKED_UP])
         )
-        rare, common = rarest[:split], rarest[split : split + COMMON_TERMS]
+        rare = rarest[:split]
+        common = rarest[split : split + COMMON_TERMS]
         rows = candidates.newest_holding(ids, kinds, [rare], RARE_CANDIDATES) if rare else []
         if len(common) > 2:
             rows += candidates.newest_holding(
@@ -128,7 +132,8 @@ def load(project: Project, matches: Sequence[Match], limit: int) -> list[Record]
         some = {match.id: match for match in matches[start : start + limit]}
         found = {record.pk: record for record in _in_force(ids=list(some))}
         for record in (found[pk] for pk in some if pk in found):
-            record.project, record.matched = project, some[record.pk].explained(record)
+            record.project = project
+            record.matched = some[record.pk].explained(record)
             records.append(record)
         if len(records) >= limit:
             break
@@ -139,7 +144,8 @@ def load(project: Project, matches: Sequence[Match], limit: int) -> list[Record]
 
 def _statistics(project: Project, query: set[str]) -> tuple[scorer.Statistics, dict[str, int]]:
     """Also return how many rules hold each term."""
-    ordered, counts = sorted(query), []
+    ordered = sorted(query)
+    counts = []
     for start in range(0, len(ordered), _TERMS_A_LOOKUP):
         some = ordered[start : start + _TERMS_A_LOOKUP]
         # Up to a power of two, so that there are few distinct queries to prepare
@@ -151,23 +157,23 @@ def _statistics(project: Project, query: set[str]) -> tuple[scorer.Statistics, d
     return statistics, {term: rules for term, _, rules in counts}
 
 
-@prepared
-def _word_counts(project: Slot, terms: Slot) -> QuerySet[WordCount, tuple[str, int, int]]:
+@compiled_query
+def _word_counts(project: Param, terms: Param) -> QuerySet[WordCount, tuple[str, int, int]]:
     counts = WordCount.objects.filter(project=project, term__in=terms, records__gt=0)
     return counts.values_list("term", "records", "rules")
 
 
-@prepared
-def _index_size(project: Slot) -> QuerySet[IndexSize, tuple[int, int]]:
+@compiled_query
+def _index_size(project: Param) -> QuerySet[IndexSize, tuple[int, int]]:
     return IndexSize.objects.filter(project=project).values_list("records", "terms")
 
 
-@prepared
-def _scopes(kinds: tuple[str, ...], project: Slot) -> QuerySet[SearchEntry, tuple[int, str]]:
+@compiled_query
+def _scopes(kinds: tuple[str, ...], project: Param) -> QuerySet[SearchEntry, tuple[int, str]]:
     scoped = SearchEntry.objects.filter(project=project, kind__in=kinds, paths__gt="")
     return scoped.order_by("-pk").values_list("pk", "paths")
 
 
-@prepared
-def _in_force(ids: Slot) -> QuerySet[Record]:
+@compiled_query
+def _in_force(ids: Param) -> QuerySet[Record]:
     return visibility.whole(Record.objects.filter(visibility.IN_FORCE, pk__in=ids))

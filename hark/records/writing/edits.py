@@ -1,4 +1,4 @@
-"""Proposals that start from what a caller names: an entry, a successor, a retirement."""
+"""Build a `WriteRequest` for an entry, a successor or a retirement."""
 
 from dataclasses import dataclass, field, replace
 
@@ -10,9 +10,9 @@ from hark.records.fields import Content
 from hark.records.kinds import get_kind
 from hark.records.models import Record
 from hark.records.policy import Acceptance
-from hark.records.reading.evidence import told_content
+from hark.records.reading.evidence import visible_content
 from hark.records.reading.queries import get_record
-from hark.records.writing.request import Proposal
+from hark.records.writing.request import WriteRequest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,20 +29,22 @@ class Entry:
     only_here: bool = False
 
 
-def entry_proposal(actor: Actor, project: Project, entry: Entry) -> Proposal:
+def entry_request(actor: Actor, project: Project, entry: Entry) -> WriteRequest:
     """In a revision, the fields that the entry leaves out keep their text."""
     limits.check_list("conflicts_with", entry.conflicts_with)
     record = get_record(actor, project, entry.revises) if entry.revises else None
-    content, conflicts = entry.content, entry.conflicts_with
+    content = entry.content
+    conflicts = entry.conflicts_with
     if record:
         builds_on_pending = record.pending and record.pending.number == entry.base_revision
         base = record.pending if record.pending and builds_on_pending else record.revision
-        # Rejected words and an observed ship's description must not return by the back door.
+        # Rejected words and an observed ship's description must not be copied into it.
         if base.state not in (Acceptance.REJECTED, Acceptance.OBSERVED):
-            content, conflicts = content.over(base.content), conflicts or base.declared_conflicts
+            content = content.over(base.content)
+            conflicts = conflicts or base.declared_conflicts
         else:
             content = content.over(Content(evidence=base.evidence))
-    return Proposal(
+    return WriteRequest(
         kind=get_kind(entry.kind),
         content=content,
         key=entry.key,
@@ -52,13 +54,13 @@ def entry_proposal(actor: Actor, project: Project, entry: Entry) -> Proposal:
     )
 
 
-def successor(old: Record, content: Content) -> Proposal:
+def successor(old: Record, content: Content) -> WriteRequest:
     """Propose a rule in the place of another."""
     if not old.spec.is_rule:
         raise Invalid(f"{old.ref} is not a rule, so it cannot be superseded; revise it instead.")
     if not content.rationale.strip():
         raise Invalid("Say why the old rule no longer holds.", field="rationale")
-    return Proposal(kind=old.spec, content=content, supersedes=old)
+    return WriteRequest(kind=old.spec, content=content, supersedes=old)
 
 
 def with_scope_of(old: Record, content: Content) -> Content:
@@ -68,10 +70,10 @@ def with_scope_of(old: Record, content: Content) -> Content:
     )
 
 
-def retirement(record: Record, *, base_revision: int, reason: str) -> Proposal:
-    return Proposal(
+def retirement(record: Record, *, base_revision: int, reason: str) -> WriteRequest:
+    return WriteRequest(
         kind=record.spec,
-        content=told_content(record.revision),
+        content=visible_content(record.revision),
         revises=record,
         base_revision=base_revision,
         retires=True,

@@ -12,31 +12,31 @@ from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import PERSONAL, get_kind
 from hark.records.models import Record
-from hark.records.reading.queries import get_record, within_reach
+from hark.records.reading.queries import get_record, reachable_by
 from hark.records.reading.refs import find_record
 from hark.records.search import ranking
 from hark.records.writing import edits, transitions
 from hark.records.writing.request import Origin
-from hark.records.writing.result import Written
-from hark.records.writing.writer import propose
+from hark.records.writing.result import WriteResult
+from hark.records.writing.writer import write_record
 
 
-def holding_in(actor: Actor, project: Project) -> Q:
+def applies_in(actor: Actor, project: Project) -> Q:
     """The personal records that bear on work in a project."""
-    return (Q(tied_to=None) | Q(tied_to=project)) & within_reach(actor)
+    return (Q(tied_to=None) | Q(tied_to=project)) & reachable_by(actor)
 
 
 def in_force(actor: Actor, project: Project) -> QuerySet[Record]:
     memory = find_memory(actor)
     records = visibility.in_force(memory) if memory else Record.objects.none()
-    return records.filter(holding_in(actor, project))
+    return records.filter(applies_in(actor, project))
 
 
 def find(actor: Actor, project: Project, name: str) -> Record | None:
     memory = find_memory(actor)
     if memory is None:
         return None
-    records = visibility.everything(memory).filter(holding_in(actor, project))
+    records = visibility.everything(memory).filter(applies_in(actor, project))
     return find_record(records.filter(tied_to=project), name) or find_record(records, name)
 
 
@@ -67,7 +67,7 @@ def is_meant_for_memory(actor: Actor, project: Project, entry: edits.Entry) -> b
     return entry.only_here or kind == "preference"
 
 
-def remember(actor: Actor, project: Project, entry: edits.Entry, *, retry_key: str) -> Written:
+def remember(actor: Actor, project: Project, entry: edits.Entry, *, retry_key: str) -> WriteResult:
     """Write while at work in `project`. The write names no session, since a team reads those."""
     require(actor, Right.READ, project)
     actor.require_among(Right.PROPOSE, actor.narrowed(set(Right)))
@@ -79,9 +79,9 @@ def remember(actor: Actor, project: Project, entry: edits.Entry, *, retry_key: s
         if (own := find(actor, project, entry.revises)) is None:
             raise NotFound("Your personal memory has no such record for this project.")
         entry = replace(entry, revises=own.ref)
-    proposal = edits.entry_proposal(actor, memory, replace(entry, conflicts_with=[]))
+    request = edits.entry_request(actor, memory, replace(entry, conflicts_with=[]))
     origin = Origin(idempotency_key=retry_key and f"{project.pk}:{actor.only_project}:{retry_key}")
-    return propose(actor, memory, replace(proposal, tied_to=tied_to), origin)
+    return write_record(actor, memory, replace(request, tied_to=tied_to), origin)
 
 
 def tie(actor: Actor, record: Record, *, to: Project | None) -> None:

@@ -1,4 +1,4 @@
-"""A write before it meets the record: what is asked for, checked and made safe to store."""
+"""A request to write, and its validation: limits, secrets, evidence and related rules."""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -14,7 +14,7 @@ from hark.records.kinds import PERSONAL, Kind
 from hark.records.models import Original, Record
 from hark.records.reading import evidence
 from hark.records.search.finding import Topic, on_topic_of
-from hark.repos.activity import Found, evidence_urls
+from hark.repos.activity import FoundEvidence, evidence_urls
 from hark.text.plain import one_line
 from hark.text.secrets import scrub
 
@@ -27,12 +27,12 @@ class Imported:
 
     @property
     def has_its_own_id(self) -> bool:
-        """Another store's record is distinct even from one that says the same."""
+        """A record from another store has its own id, so equal text is no duplicate."""
         return self.original.form == "record"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Proposal:
+class WriteRequest:
     kind: Kind
     content: Content
     untitled: bool = False  # the body's first line is to be the title
@@ -59,33 +59,35 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Prepared:
-    proposal: Proposal
-    findings: list[Found | None]
+class ValidatedWrite:
+    request: WriteRequest
+    findings: list[FoundEvidence | None]
     scrubbed: list[str]
     topic: Topic | None = None
 
 
-def prepare(actor: Actor, project: Project, proposal: Proposal) -> Prepared:
+def validate_write(actor: Actor, project: Project, request: WriteRequest) -> ValidatedWrite:
     """Do the slow part of a write, which must not happen while the gate is open."""
     require(actor, Right.PROPOSE, project)
-    limits.check_text("key", proposal.key, limits.TITLE)
-    limits.check_text("reason", proposal.change_note)
-    if project.is_personal and proposal.kind.name not in PERSONAL:
+    limits.check_text("key", request.key, limits.TITLE)
+    limits.check_text("reason", request.change_note)
+    if project.is_personal and request.kind.name not in PERSONAL:
         raise Invalid(f"Personal memory holds only: {', '.join(PERSONAL)}.", field="kind")
-    content, key, scrubbed = proposal.content.checked(), one_line(proposal.key), list[str]()
+    content = request.content.checked()
+    key = one_line(request.key)
+    scrubbed = list[str]()
     if not actor.is_person:
         content, scrubbed = content.scrubbed()
         if scrub(key).found:
             raise Invalid("key looks like a secret; send a name such as billing/retries.")
-    if proposal.kind.name == "ship":
+    if request.kind.name == "ship":
         cited = list(dict.fromkeys([*content.evidence, *evidence_urls(content.body)]))
         limits.check_list("evidence", cited)
         content = replace(content, evidence=cited)
-    if proposal.untitled:  # after scrubbing: a title cut in mid-secret would hide it
-        content = content.titled_by_body(keep_body=proposal.kind.name == "handoff")
+    if request.untitled:  # after scrubbing: a title cut in mid-secret would hide it
+        content = content.titled_by_body(keep_body=request.kind.name == "handoff")
     if not content.title:
         raise Invalid("title must not be empty.", field="title")
     findings = evidence.look_up(project, content.evidence)
     topic = on_topic_of(project, content)
-    return Prepared(replace(proposal, content=content, key=key), findings, scrubbed, topic)
+    return ValidatedWrite(replace(request, content=content, key=key), findings, scrubbed, topic)

@@ -16,7 +16,7 @@ from hark.records.reading.refs import by_refs
 
 
 @dataclass(frozen=True)
-class Written:
+class WriteResult:
     revision: Revision
     is_repeat: bool = False
     scrubbed: list[str] = field(default_factory=list)
@@ -28,7 +28,8 @@ class Written:
 
     def related(self) -> list[Record]:
         """The rules in force that the text may conflict with."""
-        refs, known = self.revision.may_conflict_with, {rule.ref: rule for rule in self.found}
+        refs = self.revision.may_conflict_with
+        known = {rule.ref: rule for rule in self.found}
         unread = [ref for ref in refs if ref not in known]
         others = by_refs(visibility.in_force(self.record.project), unread) if unread else []
         return [*others, *(known[ref] for ref in refs if ref in known)]
@@ -41,9 +42,10 @@ class WrittenJSON(RecordJSON):
     scrubbed: NotRequired[list[str]]
 
 
-def written_json(written: Written) -> WrittenJSON:
+def written_json(written: WriteResult) -> WrittenJSON:
     """The record after a write. If the write is not its shown text, that is under `proposal`."""
-    record, revision = written.record, written.revision
+    record = written.record
+    revision = written.revision
     is_shown = revision.pk == record.revision_id
     extra = {
         "proposal": None if is_shown else revision_json(record, revision, cut=True),

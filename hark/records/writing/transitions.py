@@ -11,7 +11,7 @@ from hark.ledger.gate import Gate
 from hark.lib import clock
 from hark.lib.rows import insert
 from hark.projects.models import Project
-from hark.records.brief_groups import reshelve
+from hark.records.brief_groups import update_brief_group
 from hark.records.kinds import CONSTRAINTS, EXPORTED
 from hark.records.models import Applicability, Change, Original, Record, Revision, Unjudged
 from hark.records.policy import Acceptance
@@ -52,7 +52,8 @@ def approve(
         rows += _close_pending(record, Unjudged.REPLACED)
     _decide(revision, acceptance, by)
     if revision.retires:
-        record.applicability, record.pinned = Applicability.RETIRED, False
+        record.applicability = Applicability.RETIRED
+        record.pinned = False
     else:
         if revision.supersedes_id and not record.was_approved:
             rows += _supersede(gate, Record.objects.get(pk=revision.supersedes_id), revision)
@@ -77,7 +78,9 @@ def file_as_history(
     record = revision.record
     _decide(revision, Acceptance.ACCEPTED, by)
     _show(record, revision)
-    record.pending, record.pinned, record.superseded_by = None, False, successor
+    record.pending = None
+    record.pinned = False
+    record.superseded_by = successor
     record.applicability = Applicability.SUPERSEDED if superseded else Applicability.RETIRED
     record.changed_position = gate.next_position
     _log(gate, f"record.{record.applicability}", revision, record)
@@ -124,7 +127,9 @@ def tie(gate: Gate, record: Record, *, to: Project | None) -> None:
 
 
 def erase(gate: Gate, record: Record, blanked: list[Row], *, reason: str) -> None:
-    record.pending, record.pinned, record.applicability = None, False, Applicability.ERASED
+    record.pending = None
+    record.pinned = False
+    record.applicability = Applicability.ERASED
     record.changed_position = gate.next_position
     _log(gate, "record.erased", *blanked, record, note=reason)
 
@@ -137,20 +142,25 @@ def undo(gate: Gate, revisions: list[Revision], records: list[Record]) -> None:
 
 
 def _decide(revision: Revision, acceptance: Acceptance, by: User | None) -> None:
-    revision.state, revision.decided_by, revision.decided_at = acceptance.value, by, clock.now()
+    revision.state = acceptance.value
+    revision.decided_by = by
+    revision.decided_at = clock.now()
     revision.first_decided_by = ""
 
 
 def _show(record: Record, revision: Revision) -> None:
-    record.revision, record.acceptance = revision, revision.state
+    record.revision = revision
+    record.acceptance = revision.state
     record.accepted_by = revision.decided_by if revision.state == Acceptance.ACCEPTED else None
 
 
 def _close_pending(record: Record, state: Unjudged) -> list[Row]:
-    pending, record.pending = record.pending, None
+    pending = record.pending
+    record.pending = None
     if pending is None:
         return []
-    pending.record, pending.state = record, state.value
+    pending.record = record
+    pending.state = state.value
     return [pending]
 
 
@@ -170,8 +180,10 @@ def _supersede(gate: Gate, old: Record, successor: Revision) -> list[Row]:
 
 
 def _replace(gate: Gate, old: Record, by: Record) -> list[Row]:
-    old.applicability, old.superseded_by = Applicability.SUPERSEDED, by
-    by.pinned, old.pinned = by.pinned or old.pinned, False
+    old.applicability = Applicability.SUPERSEDED
+    old.superseded_by = by
+    by.pinned = by.pinned or old.pinned
+    old.pinned = False
     old.changed_position = gate.next_position
     # An unreviewed handoff stays pending, in case its successor is taken back.
     return [*(_close_pending(old, Unjudged.REPLACED) if old.was_approved else []), old]
@@ -181,7 +193,8 @@ def _restore_superseded(gate: Gate, record: Record) -> list[Row]:
     superseded = record.superseded.filter(applicability=Applicability.SUPERSEDED)
     restored = [old for old in superseded if old.was_approved or old.pending_id]
     for old in restored:
-        old.applicability, old.superseded_by = Applicability.CURRENT, None
+        old.applicability = Applicability.CURRENT
+        old.superseded_by = None
         old.changed_position = gate.next_position
     return [*restored]
 
@@ -190,7 +203,7 @@ def _log(gate: Gate, action: str, *rows: Row, note: str = "") -> None:
     """Save the rows in the order given, then follow up on those whose force has changed."""
     for row in rows:
         if isinstance(row, Record):
-            reshelve(row)
+            update_brief_group(row)
         if row._state.adding:
             insert(row)
         else:

@@ -48,7 +48,9 @@ class Forge(abc.ABC):
     ]  # a pattern that captures a pull request's number, or else a tag
 
     def __init__(self, remote: "Remote", token: str, *, is_trusted: bool) -> None:
-        self.remote, self.token, self.is_trusted = remote, token, is_trusted
+        self.remote = remote
+        self.token = token
+        self.is_trusted = is_trusted
 
     @abc.abstractmethod
     def poll(self, state: dict[str, Any]) -> Iterator[News]:

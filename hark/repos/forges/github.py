@@ -83,10 +83,12 @@ class GitHub(Forge):
         if known and not any(self._get(url, etag) for url, etag in known):
             return
         rows: list[dict[str, Any]] = []
-        etags, url = dict[str, str](), self._url("releases?per_page=100")
+        etags = dict[str, str]()
+        url = self._url("releases?per_page=100")
         while url and len(etags) < PAGES_A_POLL and url not in etags and (page := self._get(url)):
             rows += page.rows
-            etags[url], url = page.etag, page.next_url
+            etags[url] = page.etag
+            url = page.next_url
         state["etags"] = etags
         # A token that may push sees drafts too.
         items = [_release(row) for row in rows if row["published_at"] and not row["draft"]]
@@ -132,17 +134,14 @@ def _throttle(reply: outbound.Reply) -> float | None:
 
 
 def _pull_request(row: dict[str, Any]) -> Published:
-    author, at = (
-        (row["user"] or {}).get("login", _DELETED_USER),
-        datetime.fromisoformat(row["merged_at"]),
-    )
-    number, into = str(row["number"]), row["base"]["ref"]
+    author = (row["user"] or {}).get("login", _DELETED_USER)
+    at = datetime.fromisoformat(row["merged_at"])
+    number = str(row["number"])
+    into = row["base"]["ref"]
     return Published("pull_request", number, row["title"], author, at, into)
 
 
 def _release(row: dict[str, Any]) -> Published:
-    author, at = (
-        (row["author"] or {}).get("login", _DELETED_USER),
-        datetime.fromisoformat(row["published_at"]),
-    )
+    author = (row["author"] or {}).get("login", _DELETED_USER)
+    at = datetime.fromisoformat(row["published_at"])
     return Published("release", row["tag_name"], row["name"] or row["tag_name"], author, at)

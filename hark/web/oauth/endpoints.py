@@ -101,7 +101,8 @@ class Token(_Guarded, views.TokenView):
         return response
 
     def _refresh(self, request: HttpRequest) -> HttpResponse:
-        sent, post = request.POST, super().post
+        sent = request.POST
+        post = super().post
         # Clients repeat the scope that they asked for, which may be more than they were given.
         is_narrower = known_scopes(sent.get("scope", "")) == "read"
         request.POST = edited(sent, scope="read" if is_narrower else None)  # type: ignore[assignment]

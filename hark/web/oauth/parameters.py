@@ -1,4 +1,4 @@
-"""Mend what clients send, before allauth's stricter views read it."""
+"""Normalise what clients send, before allauth's stricter views read it."""
 
 from django.http import QueryDict
 

@@ -16,7 +16,7 @@ from hark.base import limits
 from hark.lib import clock
 from hark.records.models import Record, Revision
 from hark.records.reading import lines, present
-from hark.records.reading.evidence import told_content
+from hark.records.reading.evidence import visible_content
 from hark.records.reading.queries import MOST_COUNTED
 from hark.records.review import inbox
 from hark.records.review.verdicts import is_open_to_verdict
@@ -43,7 +43,8 @@ def label(record: Record, revision: Revision | None = None) -> SafeString:
 
 @register.simple_tag
 def when(moment: datetime) -> SafeString:
-    now, moment = clock.now(), timezone.localtime(moment)
+    now = clock.now()
+    moment = timezone.localtime(moment)
     if timedelta(0) <= now - moment < timedelta(days=30):
         is_now = now - moment < timedelta(minutes=1)
         text = "just now" if is_now else f"{timesince(moment, now, depth=1)} ago"
@@ -87,8 +88,8 @@ def noun(value: object) -> str:
 
 
 @register.filter
-def told_title(record: Record) -> str:
-    return told_content(record.revision).title
+def visible_title(record: Record) -> str:
+    return visible_content(record.revision).title
 
 
 @register.filter

@@ -18,7 +18,8 @@ from hark.web.visit import person
 
 @never_cache
 def connections(request: HttpRequest) -> HttpResponse:
-    actor, secret = person(request), ""
+    actor = person(request)
+    secret = ""
     projects = {project.code: str(project) for project in list_projects(actor)}
     form = TokenForm(request.POST or None, projects)
     if form.is_valid():

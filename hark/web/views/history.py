@@ -23,7 +23,8 @@ _END_OF_SECOND = timedelta(microseconds=999_999)
 
 @project_view()
 def timeline(visit: Visit) -> HttpResponse:
-    path, before = visit.request.GET.get("path", "").strip(), older_than(visit)
+    path = visit.request.GET.get("path", "").strip()
+    before = older_than(visit)
     if path:
         found = timelines.of_path(visit.project, path, before=before)
     else:
@@ -51,7 +52,9 @@ def changes(visit: Visit) -> HttpResponse:
     a_week_ago = clock.now() - timedelta(days=7)
     form = SpanForm(visit.request.GET or None, initial={"since": a_week_ago})
     span = form.cleaned_data if form.is_valid() else {}
-    since, page, differences = span.get("since") or a_week_ago, None, []
+    since = span.get("since") or a_week_ago
+    page = None
+    differences = []
     with form.showing_refusals():
         changed = past.changed_between(
             visit.actor, visit.project, since, _inclusive(span.get("until"))

@@ -24,7 +24,9 @@ SHOWN = 100
 
 @project_view()
 def imports(visit: Visit) -> HttpResponse:
-    request, actor, project = visit.request, visit.actor, visit.project
+    request = visit.request
+    actor = visit.actor
+    project = visit.project
     if "repository" in request.POST:
         return redirect(receiving.import_repository(actor, project))
     if request.method == "POST":
@@ -88,7 +90,9 @@ def batch(visit: Visit, id: UUID) -> HttpResponse:
 
 def _ticks(form: QueryDict) -> dict[str, Any]:
     """Without a script, a group's box does not move those below it. Left alone, they follow it."""
-    groups, ticked, unticked = form.getlist("groups"), set[int](), set[int]()
+    groups = form.getlist("groups")
+    ticked = set[int]()
+    unticked = set[int]()
     for group in accepting.GROUPS:
         shown = _numbers(form.get(f"shown-{group.name}", "").split())
         chosen = _numbers(form.getlist(group.name))

@@ -1,4 +1,4 @@
-"""The inbox, one project's part of it, and the feed of what needs nobody."""
+"""The inbox, one project's part of it, and the feed."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ from hark.web.paging import paged
 from hark.web.visit import Visit, person, project_view
 
 PAGE = 30
-DOUBTS = 10
+STALE_RULES_SHOWN = 10
 
 
 def inbox(request: HttpRequest) -> HttpResponse:
@@ -54,11 +54,11 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
     )
     read = for_review(Revision.objects.all()).in_bulk(page)
     revisions = with_conflicts([read[pk] for pk in page if pk in read])
-    doubts = staleness.doubts(*projects).select_related("record__project", "revision")
+    stale_rules = staleness.stale_rules(*projects).select_related("record__project", "revision")
     shown = (
         []
         if is_snoozed or page.number > 1
-        else list(doubts.order_by("record__created_position")[:DOUBTS])
+        else list(stale_rules.order_by("record__created_position")[:STALE_RULES_SHOWN])
     )
     groups = actions.by_session(revisions)
     ids = [str(each.pk) for group in groups for each in group] + [str(each.pk) for each in shown]
@@ -66,7 +66,7 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
     return {
         "page": page,
         "groups": groups,
-        "doubts": shown,
+        "stale_rules": shown,
         "current": asked if asked in ids else next(iter(ids), None),
         "is_snoozed": is_snoozed,
         "snoozed": actions.count_snoozed(actor, projects),

@@ -42,7 +42,8 @@ def memory(request: HttpRequest) -> HttpResponse:
 @require_POST
 @project_view(Right.REVIEW, or_memory=True)
 def tie(visit: Visit, ref: str) -> HttpResponse:
-    record, code = queries.get_record(visit.actor, visit.project, ref), visit.request.POST.get("to")
+    record = queries.get_record(visit.actor, visit.project, ref)
+    code = visit.request.POST.get("to")
     project = get_project(visit.actor, code) if code else None
     actions.tie(visit.actor, record, to=project)
     where = f"only in {project.code}" if project else "in all your projects"

@@ -11,7 +11,8 @@ from hark.web.visit import Visit, project_view
 
 @project_view()
 def preview(visit: Visit) -> HttpResponse:
-    form, context = PreviewForm(visit.request.GET), {}
+    form = PreviewForm(visit.request.GET)
+    context = {}
     if form.is_valid():
         with form.showing_refusals():
             wanted = BriefRequest(

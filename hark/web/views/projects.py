@@ -15,7 +15,7 @@ from hark.records.brief_groups import RULE
 from hark.records.kinds import PLAN_LISTS
 from hark.records.reading import queries
 from hark.records.review import inbox
-from hark.records.review.staleness import doubts
+from hark.records.review.staleness import stale_rules
 from hark.repos.actions import linked_repository
 from hark.repos.activity import observed_publications, observed_tags
 from hark.repos.models import Commit
@@ -33,7 +33,8 @@ def projects(request: HttpRequest) -> HttpResponse:
     form = ProjectForm(request.POST or None, workspaces)
     if form.is_valid():
         with form.showing_refusals():
-            name, workspace_id = form.cleaned_data["name"], form.cleaned_data["workspace"]
+            name = form.cleaned_data["name"]
+            workspace_id = form.cleaned_data["workspace"]
             return redirect(
                 "start", create_project(actor, name=name, workspace_id=workspace_id).code
             )
@@ -59,21 +60,23 @@ def overview(visit: Visit) -> HttpResponse:
     project = visit.project
     in_force = visibility.in_force(project)
     plan = {
-        heading: list(in_force.filter(shelf=kind).order_by("occurred_at", "number")[: SHOWN * 3])
+        heading: list(
+            in_force.filter(brief_group=kind).order_by("occurred_at", "number")[: SHOWN * 3]
+        )
         for kind, heading in PLAN_LISTS.items()
     }
-    rules = in_force.filter(shelf=RULE).order_by("-pinned", "-changed_position")
+    rules = in_force.filter(brief_group=RULE).order_by("-pinned", "-changed_position")
     queue = inbox.waiting(visit.actor, [project]).select_related("record__project")
     return visit.render(
         "project/overview.html",
-        summary=in_force.filter(shelf="summary").order_by("occurred_at").first(),
-        phase=in_force.filter(shelf="phase").order_by("occurred_at").first(),
+        summary=in_force.filter(brief_group="summary").order_by("occurred_at").first(),
+        phase=in_force.filter(brief_group="phase").order_by("occurred_at").first(),
         plan={heading: records for heading, records in plan.items() if records},
         handoff=list_handoffs(project).first(),
         rules=rules[:SHOWN],
-        work=queries.recent_work(project, queries.told_ships(in_force), limit=SHOWN),
+        work=queries.recent_work(project, queries.described_ships(in_force), limit=SHOWN),
         needs_you=queue[:4],
-        doubts=doubts(project).select_related("record__project", "revision")[:3],
+        stale_rules=stale_rules(project).select_related("record__project", "revision")[:3],
         repository=linked_repository(project),
         export_problems=project.exported_files.exclude(problem=""),
         has_agent=bool(first_caller(project)),
@@ -82,7 +85,8 @@ def overview(visit: Visit) -> HttpResponse:
 
 @project_view(Right.REVIEW)
 def confirm(visit: Visit) -> HttpResponse:
-    actor, project = visit.actor, visit.project
+    actor = visit.actor
+    project = visit.project
     if not project.is_draft:
         return redirect("review", project.code)
     initial = {"name": project.name, "location": project.proposed_path}

@@ -23,11 +23,11 @@ from hark.records.review.inbox import with_conflicts
 from hark.records.review.undo import VERDICTS
 from hark.records.search.finding import search
 from hark.records.writing import edits
-from hark.records.writing.request import Proposal
-from hark.records.writing.result import Written
-from hark.records.writing.writer import propose
+from hark.records.writing.request import WriteRequest
+from hark.records.writing.result import WriteResult
+from hark.records.writing.writer import write_record
 from hark.web.forms import EraseForm, RecordForm
-from hark.web.outcomes import Mark
+from hark.web.outcomes import RevisionKey
 from hark.web.visit import Visit, project_view
 from hark.work.reports.lessons import lessons_of
 
@@ -61,7 +61,8 @@ def records(visit: Visit) -> HttpResponse:
 
 @project_view()
 def decisions(visit: Visit) -> HttpResponse:
-    project, asked = visit.project, visit.request.GET
+    project = visit.project
+    asked = visit.request.GET
     rules = visibility.everything(project).filter(
         _STANDINGS.get(asked.get("standing", ""), _STANDINGS[""])
     )
@@ -97,7 +98,7 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         record=record,
         revision=shown,
         proposals=pending,
-        undoable=Mark(record.pk, last.subject)
+        undoable=RevisionKey(record.pk, last.subject)
         if last.subject and last.verb in VERDICTS and not last.cause
         else None,
         predecessors=predecessors([record])[record.pk],
@@ -106,7 +107,7 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         erasure=record.changes.filter(verb="erased").first() if record.is_erased else None,
         is_clearing=record.is_erased and erasure.is_clearing_traces(),
         lessons=lessons_of(record) if shown.lessons else [],
-        doubt=staleness.doubts(visit.project).filter(record=record).first(),
+        stale_rule=staleness.stale_rules(visit.project).filter(record=record).first(),
         commits=staleness.commits_since_accepted(record, limit=20),
         history=list(zip(history, [*history[1:], None], strict=True)),
     )
@@ -126,7 +127,7 @@ def new(visit: Visit) -> HttpResponse:
     return _write(
         visit,
         form,
-        lambda: Proposal(kind=kind, content=form.content),
+        lambda: WriteRequest(kind=kind, content=form.content),
         heading=f"New {kind.noun}",
         kind=kind,
         kinds=offered,
@@ -142,7 +143,7 @@ def edit(visit: Visit, ref: str) -> HttpResponse:
     return _write(
         visit,
         form,
-        lambda: Proposal(
+        lambda: WriteRequest(
             kind=record.spec,
             content=form.content,
             revises=record,
@@ -172,7 +173,8 @@ def supersede(visit: Visit, ref: str) -> HttpResponse:
 
 @project_view(or_memory=True)
 def erase(visit: Visit, ref: str) -> HttpResponse:
-    actor, project = visit.actor, visit.project
+    actor = visit.actor
+    project = visit.project
     require(actor, erasure.right_to_erase(project), project)
     record = queries.get_record(actor, project, ref)
     if record.is_erased:
@@ -190,11 +192,11 @@ def erase(visit: Visit, ref: str) -> HttpResponse:
 
 
 def _write(
-    visit: Visit, form: RecordForm, proposal: Callable[[], Proposal], **context: object
+    visit: Visit, form: RecordForm, write: Callable[[], WriteRequest], **context: object
 ) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
-            written = _save(visit, proposal())
+            written = _save(visit, write())
             messages.success(visit.request, _outcome(written))
             if visit.project.is_personal:
                 return redirect(visit.project)
@@ -205,15 +207,16 @@ def _write(
     return visit.render("project/write.html", status=form.status, form=form, **context)
 
 
-def _save(visit: Visit, proposal: Proposal) -> Written:
+def _save(visit: Visit, write: WriteRequest) -> WriteResult:
     """A reviewer's edit of a proposal is a verdict on it, and may come second."""
-    record, seen = proposal.revises, proposal.base_revision
+    record = write.revises
+    seen = write.base_revision
     if record and seen and "pending" in visit.request.GET and Right.REVIEW in visit.rights:
-        return verdicts.amend(visit.actor, record, proposal.content, revision=seen)
-    return propose(visit.actor, visit.project, proposal)
+        return verdicts.amend(visit.actor, record, write.content, revision=seen)
+    return write_record(visit.actor, visit.project, write)
 
 
-def _outcome(written: Written) -> str:
+def _outcome(written: WriteResult) -> str:
     ref = written.record.ref
     if written.is_repeat:
         return f"{ref} already has this text, so nothing new was stored."

@@ -11,7 +11,8 @@ from hark.web.visit import person
 
 def search(request: HttpRequest) -> HttpResponse:
     """Each project is ranked by its own words, so the results stay apart."""
-    actor, query = person(request), request.GET.get("q", "").strip()
+    actor = person(request)
+    query = request.GET.get("q", "").strip()
     projects = [*list_projects(actor), *filter(None, [find_memory(actor)])] if query else []
     page = paged(request, projects, 20)
     found = [(each, search_in(actor, each, query, limit=5)) for each in page]

@@ -35,25 +35,39 @@ def log(visit: Visit) -> StreamingHttpResponse:
 
 def _rows(project: Project) -> Iterator[list[object]]:
     yield [
-        *("started_utc", "agent", "person", "branch", "ending", "handoff", "summary", "approach"),
-        *(
-            "tests_before_ship",
-            "failure",
-            "files_edited",
-            "commits",
-            "brief_characters",
-            "session_id",
-        ),
+        "started_utc",
+        "agent",
+        "person",
+        "branch",
+        "ending",
+        "handoff",
+        "summary",
+        "approach",
+        "tests_before_ship",
+        "failure",
+        "files_edited",
+        "commits",
+        "brief_characters",
+        "session_id",
     ]
     each: Any
     for each in list_sessions(project).iterator(200):
         tested = {True: "yes", False: "no", None: ""}[each.tests_before_ship]
         yield [
             f"{each.started_at:%Y-%m-%d %H:%M:%S}",
-            *(each.agent_name, each.user_name, each.branch, each.ending or "open"),
-            *(each.handoff, each.handoff and each.handoff.revision.title),
-            *(each.approach, tested, each.failure),
-            *(each.files, each.commits, each.brief_characters, each.pk),
+            each.agent_name,
+            each.user_name,
+            each.branch,
+            each.ending or "open",
+            each.handoff,
+            each.handoff and each.handoff.revision.title,
+            each.approach,
+            tested,
+            each.failure,
+            each.files,
+            each.commits,
+            each.brief_characters,
+            each.pk,
         ]
 
 

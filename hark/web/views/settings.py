@@ -115,7 +115,8 @@ def _page(
     repository = actions.linked_repository(visit.project)
     initial = {name: getattr(repository, name) for name in _SHOWN_IN_FORM} if repository else {}
     form = form or RepositoryForm(initial={"export": True, **initial})
-    notice, notice_form = webhooks.get_webhook(visit.project), notice_form or WebhookForm()
+    notice = webhooks.get_webhook(visit.project)
+    notice_form = notice_form or WebhookForm()
     return visit.render(
         "project/settings.html",
         status=max(form.status, notice_form.status),

@@ -17,7 +17,8 @@ from hark.work.onboarding import first_caller, record_constraint
 
 @project_view(Right.PROPOSE)
 def start(visit: Visit) -> HttpResponse:
-    actor, project = visit.actor, visit.project
+    actor = visit.actor
+    project = visit.project
     form = ConstraintForm(visit.request.POST or None)
     if form.is_valid():
         with form.showing_refusals():

@@ -1,4 +1,4 @@
-"""What a person does to a record with one press."""
+"""Verdicts and the other one-click actions on a record."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,139 +16,154 @@ from hark.records.reading import queries
 from hark.records.review import inbox, staleness, verdicts
 from hark.records.review.undo import undo as undo_verdict
 from hark.records.writing import edits
-from hark.records.writing.writer import propose
+from hark.records.writing.writer import write_record
 from hark.web.forms import VerdictForm
-from hark.web.outcomes import Mark, Outcome, read_marks, respond
+from hark.web.outcomes import Outcome, RevisionKey, read_revision_keys, respond
 from hark.web.visit import Visit, person, project_view
 
 Act = Callable[[Actor, Record, dict[str, Any]], Outcome]
 
 
-def _pressed(right: Right = Right.REVIEW) -> Callable[[Act], Callable[..., HttpResponseBase]]:
-    """Make a view of a function that takes the record, and what its form said."""
+def verdict_view(right: Right = Right.REVIEW) -> Callable[[Act], Callable[..., HttpResponseBase]]:
+    """Make a view of a function that takes the record, and its form's data."""
 
     def decorate(act: Act) -> Callable[..., HttpResponseBase]:
         @wraps(act)
         def view(visit: Visit, ref: str) -> HttpResponse:
             record = queries.get_record(visit.actor, visit.project, ref)
             form = VerdictForm(visit.request.POST)
-            return respond(visit.request, lambda: act(visit.actor, record, form.said()), record)
+            return respond(
+                visit.request, lambda: act(visit.actor, record, form.cleaned_or_refused()), record
+            )
 
         return require_POST(project_view(right, or_memory=True)(view))
 
     return decorate
 
 
-@_pressed()
-def accept(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
-    ref, _, seen = said["replacing"].partition("/")
-    old = verdicts.Seen(queries.get_record(actor, record.project, ref), int(seen)) if ref else None
+@verdict_view()
+def accept(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    ref, _, seen = data["replacing"].partition("/")
+    old = (
+        verdicts.SeenRevision(queries.get_record(actor, record.project, ref), int(seen))
+        if ref
+        else None
+    )
     verdicts.accept(
-        actor, record, revision=said["revision"], next_steps=said["next_steps"], replacing=old
+        actor, record, revision=data["revision"], next_steps=data["next_steps"], replacing=old
     )
     message = f"Accepted {record.ref}." + (f" {ref} is superseded." if old else "")
-    return Outcome(message, [Mark(record.pk, said["revision"])])
+    return Outcome(message, [RevisionKey(record.pk, data["revision"])])
 
 
-@_pressed()
-def amend(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
-    seen = record.revisions.filter(number=said["revision"]).first() or record.revision
-    content = replace(seen.content, **{name: said[name] for name in ("title", "rationale", "body")})
-    written = verdicts.amend(actor, record, content, revision=said["revision"])
+@verdict_view()
+def amend(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    seen = record.revisions.filter(number=data["revision"]).first() or record.revision
+    content = replace(seen.content, **{name: data[name] for name in ("title", "rationale", "body")})
+    written = verdicts.amend(actor, record, content, revision=data["revision"])
     if written.is_repeat:
         raise Conflict(f"{record.ref} already says that, so reject the proposal instead.")
     return Outcome(
-        f"Accepted {record.ref}, with your changes.", [Mark(record.pk, written.revision.number)]
+        f"Accepted {record.ref}, with your changes.",
+        [RevisionKey(record.pk, written.revision.number)],
     )
 
 
-@_pressed()
-def reject(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
-    verdicts.reject(actor, record, revision=said["revision"], reason=said["reason"])
-    was_pending = record.pending and record.pending.number == said["revision"]
+@verdict_view()
+def reject(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    verdicts.reject(actor, record, revision=data["revision"], reason=data["reason"])
+    was_pending = record.pending and record.pending.number == data["revision"]
     verb = "Rejected" if was_pending else "Took back"
-    return Outcome(f"{verb} {record.ref}.", [Mark(record.pk, said["revision"])])
+    return Outcome(f"{verb} {record.ref}.", [RevisionKey(record.pk, data["revision"])])
 
 
-@_pressed()
-def snooze(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
-    inbox.snooze(actor, record, revision=said["revision"], wake=said["lift"])
-    if said["lift"]:
+@verdict_view()
+def snooze(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    inbox.snooze(actor, record, revision=data["revision"], wake=data["lift"])
+    if data["lift"]:
         return Outcome(f"{record.ref} is back in your inbox.")
-    return Outcome(f"Snoozed {record.ref} for a day.", [Mark(record.pk, said["revision"], True)])
-
-
-@_pressed()
-def promote(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
-    rule = verdicts.promote(actor, record, revision=said["revision"], lesson=said["lesson"])
-    was_judged_too = record.kind != "handoff" and record.pending == record.revision
-    mark = (
-        Mark(record.pk, said["revision"]) if was_judged_too else Mark(rule.pk, rule.revision.number)
-    )
-    return Outcome(f"{rule.ref} is now a convention.", [mark])
-
-
-@_pressed()
-def pin(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
-    verdicts.set_pinned(actor, record, pinned=not said["lift"])
     return Outcome(
-        f"Unpinned {record.ref}." if said["lift"] else f"{record.ref} now leads every brief."
+        f"Snoozed {record.ref} for a day.", [RevisionKey(record.pk, data["revision"], True)]
     )
 
 
-@_pressed()
-def reaffirm(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
+@verdict_view()
+def promote(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    rule = verdicts.promote(actor, record, revision=data["revision"], lesson=data["lesson"])
+    was_judged_too = record.kind != "handoff" and record.pending == record.revision
+    key = (
+        RevisionKey(record.pk, data["revision"])
+        if was_judged_too
+        else RevisionKey(rule.pk, rule.revision.number)
+    )
+    return Outcome(f"{rule.ref} is now a convention.", [key])
+
+
+@verdict_view()
+def pin(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    verdicts.set_pinned(actor, record, pinned=not data["lift"])
+    return Outcome(
+        f"Unpinned {record.ref}." if data["lift"] else f"{record.ref} now leads every brief."
+    )
+
+
+@verdict_view()
+def reaffirm(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     written = staleness.reaffirm(
-        actor, record, revision=said["revision"], review_by=said["review_by"]
+        actor, record, revision=data["revision"], review_by=data["review_by"]
     )
-    return Outcome(f"Reaffirmed {record.ref}.", [Mark(record.pk, written.revision.number)])
+    return Outcome(f"Reaffirmed {record.ref}.", [RevisionKey(record.pk, written.revision.number)])
 
 
-@_pressed(Right.PROPOSE)
-def retire(actor: Actor, record: Record, said: dict[str, Any]) -> Outcome:
-    proposal = edits.retirement(record, base_revision=said["revision"], reason=said["reason"])
-    written = propose(actor, record.project, proposal)
+@verdict_view(Right.PROPOSE)
+def retire(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    write = edits.retirement(record, base_revision=data["revision"], reason=data["reason"])
+    written = write_record(actor, record.project, write)
     if written.record.is_in_force:
         return Outcome(f"Proposed to retire {record.ref}. A reviewer decides.")
     return Outcome(
-        f"{record.ref} is no longer in force.", [Mark(record.pk, written.revision.number)]
+        f"{record.ref} is no longer in force.", [RevisionKey(record.pk, written.revision.number)]
     )
 
 
 @require_POST
 def accept_many(request: HttpRequest) -> HttpResponse:
-    def accept_one(actor: Actor, record: Record, mark: Mark) -> None:
-        verdicts.accept_report(actor, record, revision=mark.revision)
+    def accept_one(actor: Actor, record: Record, key: RevisionKey) -> None:
+        verdicts.accept_report(actor, record, revision=key.revision)
 
     return respond(request, lambda: _each(request, "Accepted", accept_one))
 
 
 @require_POST
 def undo(request: HttpRequest) -> HttpResponse:
-    def take_back(actor: Actor, record: Record, mark: Mark) -> None:
-        if mark.is_snooze:
-            inbox.snooze(actor, record, revision=mark.revision, wake=True)
+    def take_back(actor: Actor, record: Record, key: RevisionKey) -> None:
+        if key.is_snooze:
+            inbox.snooze(actor, record, revision=key.revision, wake=True)
         else:
-            undo_verdict(actor, record, revision=mark.revision)
+            undo_verdict(actor, record, revision=key.revision)
 
     return respond(request, lambda: _each(request, "Undone:", take_back)._replace(undo=()))
 
 
-def _each(request: HttpRequest, verb: str, act: Callable[[Actor, Record, Mark], object]) -> Outcome:
+def _each(
+    request: HttpRequest, verb: str, act: Callable[[Actor, Record, RevisionKey], object]
+) -> Outcome:
     """One item's refusal does not hold up the others, and is reported."""
-    actor, marks = person(request), read_marks(request.POST.getlist("items"))
-    if not 0 < len(marks) <= limits.LIST_ITEMS:
+    actor = person(request)
+    keys = read_revision_keys(request.POST.getlist("items"))
+    if not 0 < len(keys) <= limits.LIST_ITEMS:
         raise Invalid("Tick the reports to accept first.")
-    done, refused = {}, {}
-    for mark in marks:
+    done = {}
+    refused = {}
+    for key in keys:
         try:
-            record = queries.get_record_by_id(actor, mark.record_id)
-            act(actor, record, mark)
-            done[mark] = record.ref
+            record = queries.get_record_by_id(actor, key.record_id)
+            act(actor, record, key)
+            done[key] = record.ref
         except Refusal as refusal:
-            refused[mark] = refusal
+            refused[key] = refusal
     reasons = list(dict.fromkeys(map(str, refused.values())))
     if not done:
-        raise refused[marks[0]] if len(reasons) == 1 else Conflict(" ".join(reasons))
+        raise refused[keys[0]] if len(reasons) == 1 else Conflict(" ".join(reasons))
     what = ", ".join(done.values()) if len(done) <= 3 else f"{len(done)} reports"
     return Outcome(" ".join([f"{verb} {what}.", *reasons]), list(done), list(refused))

@@ -22,7 +22,8 @@ from hark.web.visit import person
 
 
 def workspaces(request: HttpRequest) -> HttpResponse:
-    actor, form = person(request), NameForm(request.POST or None)
+    actor = person(request)
+    form = NameForm(request.POST or None)
     if form.is_valid():
         with form.showing_refusals():
             workspace = actions.create_workspace(actor, name=form.cleaned_data["name"])
@@ -41,7 +42,8 @@ def members(request: HttpRequest, id: UUID) -> HttpResponse:
 
 @require_POST
 def invite(request: HttpRequest, id: UUID) -> HttpResponse:
-    actor, form = person(request), InvitationForm(request.POST)
+    actor = person(request)
+    form = InvitationForm(request.POST)
     workspace = actions.get_workspace(actor, id)
     if not form.is_valid():
         return _members_page(request, workspace, form)
@@ -64,7 +66,8 @@ def withdraw(request: HttpRequest, id: UUID, invitation_id: UUID) -> HttpRespons
 
 @require_POST
 def role(request: HttpRequest, id: UUID, user_id: UUID) -> HttpResponse:
-    actor, form = person(request), RoleForm(request.POST)
+    actor = person(request)
+    form = RoleForm(request.POST)
     workspace = actions.get_workspace(actor, id)
     if not form.is_valid():
         raise Invalid("Choose one of the four roles.")

@@ -1,4 +1,4 @@
-"""Stop a session whose agent left without a word, and draft the handoff that it did not write."""
+"""Stop a session whose agent did not end it, and draft a handoff for it."""
 
 from django.db import transaction
 
@@ -6,24 +6,24 @@ from hark.accounts.actor import Actor, Right
 from hark.projects.access import require, rights_on
 from hark.projects.models import Project
 from hark.records.kinds import KINDS
-from hark.records.writing.request import Origin, Proposal
-from hark.records.writing.writer import propose
+from hark.records.writing.request import Origin, WriteRequest
+from hark.records.writing.writer import write_record
 from hark.repos.actions import refresh
 from hark.work.models import Ending, Session
 from hark.work.sessions import lifecycle
-from hark.work.sessions.lifecycle import Hint
+from hark.work.sessions.lifecycle import CallInfo
 from hark.work.sessions.recap import what_happened
 
 
-def stop_session(actor: Actor, project: Project, hint: Hint) -> Session | None:
-    session = lifecycle.bound_to(actor, project, hint)
+def stop_session(actor: Actor, project: Project, call_info: CallInfo) -> Session | None:
+    session = lifecycle.bound_to(actor, project, call_info)
     return stop(session) if session else None
 
 
-def leave_for(actor: Actor, project: Project, hint: Hint) -> None:
+def leave_for(actor: Actor, project: Project, call_info: CallInfo) -> None:
     """Stop the caller's session on another project, so that it can start one on this."""
     require(actor, Right.READ, project)
-    session = lifecycle.find(actor, hint)
+    session = lifecycle.find(actor, call_info)
     if session and session.project != project:
         stop(session, may_draft=actor.can_write)
 
@@ -41,7 +41,7 @@ def stop(session: Session, *, may_draft: bool = True) -> Session | None:
         session.ending = Ending.STOPPED
         may_draft = may_draft and Right.PROPOSE in rights_on(agent, session.project)
         if may_draft and (content := what_happened(session)):
-            proposal = Proposal(
+            request = WriteRequest(
                 kind=KINDS["handoff"],
                 content=content,
                 untitled=True,
@@ -49,6 +49,6 @@ def stop(session: Session, *, may_draft: bool = True) -> Session | None:
                 is_draft=True,
             )
             origin = Origin(session_id=session.pk, branch=session.branch)
-            session.handoff = propose(agent, session.project, proposal, origin).record
+            session.handoff = write_record(agent, session.project, request, origin).record
             session.save(update_fields=["handoff"])
     return session

@@ -15,19 +15,19 @@ from hark.records.kinds import KINDS
 from hark.records.models import Applicability, Record
 from hark.records.policy import Acceptance
 from hark.records.reading.queries import get_record
-from hark.records.writing.request import Proposal, prepare
-from hark.records.writing.result import Written
-from hark.records.writing.writer import commit, earlier_attempt
+from hark.records.writing.request import WriteRequest, validate_write
+from hark.records.writing.result import WriteResult
+from hark.records.writing.writer import find_retried, save_write
 from hark.repos.actions import refresh
 from hark.work.models import Ending, Session
 from hark.work.sessions import lifecycle, log, receipts
-from hark.work.sessions.lifecycle import Hint
+from hark.work.sessions.lifecycle import CallInfo
 
 
 def end_session(
-    actor: Actor, project: Project, content: Content, hint: Hint, *, supersedes: str = ""
-) -> Written:
-    session = lifecycle.bound_to(actor, project, hint)
+    actor: Actor, project: Project, content: Content, call_info: CallInfo, *, supersedes: str = ""
+) -> WriteResult:
+    session = lifecycle.bound_to(actor, project, call_info)
     if not content.body.strip():
         raise Invalid("what_i_did must not be empty. To end without a handoff, call close_session.")
     old = get_record(actor, project, supersedes) if supersedes else None
@@ -35,52 +35,54 @@ def end_session(
         raise Invalid("supersedes names an earlier handoff. For a rule, call supersede_decision.")
     if session and session.harness:
         content = log.filled_in(content, session)
-    proposal = Proposal(kind=KINDS["handoff"], content=content, untitled=True, supersedes=old)
-    prepared = prepare(actor, project, proposal)
+    request = WriteRequest(kind=KINDS["handoff"], content=content, untitled=True, supersedes=old)
+    validated = validate_write(actor, project, request)
     if content.lessons:
         refresh(project)  # a lesson may cite a line that was committed a moment ago
-    origin = lifecycle.origin(actor, project, session, hint, call="end")
+    origin = lifecycle.origin(actor, project, session, call_info, call="end")
     with transaction.atomic():
         if session:  # locked before the gate, as the idle sweep does, or the two could deadlock
             session.refresh_from_db(from_queryset=Session.objects.select_for_update())
             draft = session.open_draft
-            is_a_retry = old and old.revision.content == prepared.proposal.content
+            is_a_retry = old and old.revision.content == validated.request.content
             if old == session.handoff and (draft or is_a_retry):
                 old = None  # a handoff cannot supersede the draft that it is written over
-            over_draft = replace(prepared.proposal, revises=draft, supersedes=old)
-            prepared = replace(prepared, proposal=over_draft)
-        written = commit(actor, project, prepared, origin)
+            over_draft = replace(validated.request, revises=draft, supersedes=old)
+            validated = replace(validated, request=over_draft)
+        written = save_write(actor, project, validated, origin)
         # A retry that names no session has joined whichever is left open, which is not its own.
-        if session and (hint or not written.is_repeat):
+        if session and (call_info.names_a_session or not written.is_repeat):
             _hand_off(Session.objects.filter(pk=session.pk), written.record)
             session.handoff = written.record
             log.update(session)
     return written
 
 
-def confirm_draft(actor: Actor, project: Project, corrections: Content, hint: Hint) -> Written:
+def confirm_draft(
+    actor: Actor, project: Project, corrections: Content, call_info: CallInfo
+) -> WriteResult:
     """Adopt a draft as an ordinary handoff."""
-    session = lifecycle.bound_to(actor, project, hint)
-    origin = lifecycle.origin(actor, project, session, hint, call="confirm")
+    session = lifecycle.bound_to(actor, project, call_info)
+    origin = lifecycle.origin(actor, project, session, call_info, call="confirm")
     draft = _draft_meant(actor, project, session, origin.branch)
     if draft is None:
         raise NotFound("You have no draft handoff here. To write a handoff, call end_session.")
-    proposal = Proposal(
+    request = WriteRequest(
         kind=draft.spec,
         content=corrections.over(draft.revision.content),
         untitled=True,
         revises=draft,
         base_revision=draft.revision.number,
     )
-    prepared = prepare(actor, project, proposal)
+    validated = validate_write(actor, project, request)
     if not (draft.pending and draft.pending.is_draft):
-        is_retry = prepared.proposal.content == draft.revision.content
-        if is_retry or earlier_attempt(actor, project, origin):
-            return Written(draft.revision, is_repeat=True)
+        is_retry = validated.request.content == draft.revision.content
+        if is_retry or find_retried(actor, project, origin):
+            return WriteResult(draft.revision, is_repeat=True)
         raise Conflict(f"{draft.ref} is no longer a draft. To write a handoff, call end_session.")
     with transaction.atomic():
         _hand_off(Session.objects.filter(handoff=draft, ending=Ending.STOPPED), draft)
-        return commit(actor, project, prepared, replace(origin, branch=draft.revision.branch))
+        return save_write(actor, project, validated, replace(origin, branch=draft.revision.branch))
 
 
 def _draft_meant(

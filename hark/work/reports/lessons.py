@@ -115,7 +115,8 @@ def check_citations(project: Project, handoffs: list[Record] | None = None) -> N
 
 def _look_up(lesson: Lesson, branches: list[Branch]) -> LineCheck.Outcome:
     assert lesson.citation is not None
-    path, first = lesson.citation[1].removeprefix("./"), int(lesson.citation[2])
+    path = lesson.citation[1].removeprefix("./")
+    first = int(lesson.citation[2])
     last = min(int(lesson.citation[3] or first), first + 20)
     outcome = LineCheck.Outcome.NO_FILE if branches else LineCheck.Outcome.NO_REPOSITORY
     for branch in branches:

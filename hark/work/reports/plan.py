@@ -11,12 +11,12 @@ from hark.records.models import Applicability, Record
 from hark.records.policy import Acceptance
 from hark.records.reading.lines import whole_text
 from hark.records.writing import edits
-from hark.records.writing.request import Prepared, Proposal, prepare
-from hark.records.writing.result import Written
-from hark.records.writing.writer import Writer, earlier_attempt
+from hark.records.writing.request import ValidatedWrite, WriteRequest, validate_write
+from hark.records.writing.result import WriteResult
+from hark.records.writing.writer import Writer, find_retried
 from hark.text.plain import ELLIPSIS, normalise
 from hark.work.sessions import lifecycle, receipts
-from hark.work.sessions.lifecycle import Hint
+from hark.work.sessions.lifecycle import CallInfo
 
 # The name that each kind goes by in a build state.
 FIELD_OF_KIND = {
@@ -30,28 +30,31 @@ FIELD_OF_KIND = {
 
 
 def update_plan(
-    actor: Actor, project: Project, texts: dict[str, list[str]], hint: Hint
-) -> list[Written]:
+    actor: Actor, project: Project, texts: dict[str, list[str]], call_info: CallInfo
+) -> list[WriteResult]:
     """`texts` maps a kind to its whole list as the agent sees it. A kind left out is untouched."""
-    session = lifecycle.for_writing(actor, project, hint)
+    session = lifecycle.for_writing(actor, project, call_info)
     for kind, given in texts.items():
         limits.check_list(FIELD_OF_KIND.get(kind, "just_shipped"), given)
     additions = [
-        prepare(
-            actor, project, Proposal(kind=KINDS[kind], content=Content(body=text), untitled=True)
+        validate_write(
+            actor,
+            project,
+            WriteRequest(kind=KINDS[kind], content=Content(body=text), untitled=True),
         )
         for kind, given in texts.items()
         for text in given
         if text.strip()
     ]
     seen = receipts.seen_by(session) if session else set()
-    origin = lifecycle.origin(actor, project, session, hint, call="plan")
+    origin = lifecycle.origin(actor, project, session, call_info, call="plan")
 
     with changing(actor, Right.PROPOSE, project) as gate:
-        if earlier := earlier_attempt(actor, project, origin):
+        if earlier := find_retried(actor, project, origin):
             return earlier
         writer = Writer(gate, actor, project, origin)
-        written, wanted = [], set()
+        written = []
+        wanted = set()
         listed = list(visibility.in_force(project).filter(kind__in=FIELD_OF_KIND.keys() & texts))
         # The agent's list is older than a person's tick, and must not undo it.
         ticks = project.revisions.filter(retires=True, state=Acceptance.ACCEPTED, base__in=seen)
@@ -62,7 +65,7 @@ def update_plan(
             if kept := next((each for each in listed if _names(addition, each)), None):
                 wanted.add(kept)
             elif ticked := next((each for each in done if _names(addition, each)), None):
-                written.append(Written(ticked.revision, is_repeat=True))
+                written.append(WriteResult(ticked.revision, is_repeat=True))
             else:
                 written.append(writer.write(addition))
                 wanted.add(written[-1].record)
@@ -73,14 +76,14 @@ def update_plan(
                 retire = edits.retirement(
                     record, base_revision=record.revision.number, reason=reason
                 )
-                written.append(writer.write(Prepared(retire, [], [])))
+                written.append(writer.write(ValidatedWrite(retire, [], [])))
     return written
 
 
-def _names(addition: Prepared, record: Record) -> bool:
+def _names(addition: ValidatedWrite, record: Record) -> bool:
     """Whether an item repeats a record's title, perhaps as a brief escaped or shortened it."""
-    content = addition.proposal.content
-    if addition.proposal.kind.name != record.kind or content.body:
+    content = addition.request.content
+    if addition.request.kind.name != record.kind or content.body:
         return False
     shown = whole_text(record.revision) if record.spec.only_one else record.revision.title
     sent, title = (

@@ -1,4 +1,4 @@
-"""Take in what hooks saw. It may arrive late, and twice."""
+"""Store the events that hooks send. They may arrive late, or twice."""
 
 import re
 import uuid
@@ -13,21 +13,21 @@ from hark.projects.access import as_uuid, require
 from hark.projects.models import Project
 from hark.records.fields import Content
 from hark.records.kinds import KINDS
-from hark.records.writing.request import Origin, Proposal
-from hark.records.writing.writer import propose
+from hark.records.writing.request import Origin, WriteRequest
+from hark.records.writing.writer import write_record
 from hark.repos.actions import refresh
 from hark.text.plain import excerpt, items
 from hark.text.secrets import scrub
 from hark.work.models import Activity, Ending, Session
 from hark.work.sessions import lifecycle, log, receipts
-from hark.work.sessions.lifecycle import Hint
+from hark.work.sessions.lifecycle import CallInfo
 from hark.work.sessions.recap import what_happened
 
 _NEXT = re.compile(r"^[#*\s]{0,8}next(?: steps?| up)?[*\s]{0,4}(?::[*\s]{0,4}|$)", re.I | re.M)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sighting:
+class HookEvent:
     id: str
     kind: str
     age: float  # in seconds, so that the client's clock need not be right
@@ -36,40 +36,41 @@ class Sighting:
 
 
 def capture(
-    actor: Actor, project: Project, hint: Hint, sightings: list[Sighting], *, branch: str
+    actor: Actor, project: Project, call_info: CallInfo, events: list[HookEvent], *, branch: str
 ) -> None:
     require(actor, Right.PROPOSE, project)
-    branch, now = lifecycle.clean_branch(branch), clock.now()
-    for sighting in sightings:
-        limits.check_text("value", sighting.value)
-    if any(sighting.kind == Activity.Kind.END for sighting in sightings):
+    branch = lifecycle.clean_branch(branch)
+    now = clock.now()
+    for event in events:
+        limits.check_text("value", event.value)
+    if any(event.kind == Activity.Kind.END for event in events):
         refresh(project)  # so that the handoff has its commits' own words
-    with lifecycle.taking_turns(actor):
-        by_id = {uuid.uuid5(actor.user.pk, sighting.id): sighting for sighting in sightings}
+    with lifecycle.locking_user(actor):
+        by_id = {uuid.uuid5(actor.user.pk, event.id): event for event in events}
         known = set(Activity.objects.filter(pk__in=by_id).values_list("pk", flat=True))
         if known == set(by_id):
             return
-        session = _session(actor, project, hint, branch)
-        for pk, sighting in by_id.items():
+        session = _session(actor, project, call_info, branch)
+        for pk, event in by_id.items():
             if pk not in known:
-                is_named = sighting.kind in Activity.WORK
+                is_named = event.kind in Activity.WORK
                 activity = session.activity.create(
                     pk=pk,
-                    kind=sighting.kind,
-                    value=excerpt(scrub(sighting.value).text, limits.PATH) if is_named else "",
-                    result=sighting.result,
-                    at=now - timedelta(seconds=sighting.age),
+                    kind=event.kind,
+                    value=excerpt(scrub(event.value).text, limits.PATH) if is_named else "",
+                    result=event.result,
+                    at=now - timedelta(seconds=event.age),
                 )
-                _follow(actor, session, activity, sighting.value)
+                _follow(actor, session, activity, event.value)
         session.save(update_fields=["branch", "ending", "handoff", "handed_off_at", "last_seen_at"])
-        if any(each.kind != Activity.Kind.TOLD for each in sightings):
+        if any(each.kind != Activity.Kind.TOLD for each in events):
             log.update(session)
 
 
-def _session(actor: Actor, project: Project, hint: Hint, branch: str) -> Session:
-    session = lifecycle.find(actor, hint, project)
+def _session(actor: Actor, project: Project, call_info: CallInfo, branch: str) -> Session:
+    session = lifecycle.find(actor, call_info, project)
     if session is None or session.project != project:
-        session = lifecycle.open_session(actor, project, hint, branch)
+        session = lifecycle.open_session(actor, project, call_info, branch)
     session.refresh_from_db(from_queryset=Session.objects.select_for_update())
     session.branch = branch or session.branch
     return session
@@ -83,7 +84,8 @@ def _follow(actor: Actor, session: Session, activity: Activity, value: str) -> N
         told = session.project.revisions.filter(pk__in=ids).values_list("pk", flat=True)
         receipts.leave_receipt(session, "a hook", told)
     elif activity.kind == Activity.Kind.HANDOFF:
-        session.ending, session.handed_off_at = Ending.HANDED_OFF, activity.at
+        session.ending = Ending.HANDED_OFF
+        session.handed_off_at = activity.at
     elif activity.kind == Activity.Kind.END:
         _end(actor, session, at=activity.at, last_message=value)
     elif session.ending == Ending.STOPPED and activity.kind in Activity.WORK:
@@ -99,7 +101,7 @@ def _end(actor: Actor, session: Session, *, at: datetime, last_message: str) -> 
     if content is None:
         session.ending = Ending.HANDED_OFF if session.handed_off_at else Ending.CLOSED
         return
-    proposal = Proposal(
+    request = WriteRequest(
         kind=KINDS["handoff"],
         content=log.filled_in(_with_message(content, last_message), session),
         untitled=True,
@@ -108,11 +110,12 @@ def _end(actor: Actor, session: Session, *, at: datetime, last_message: str) -> 
     origin = Origin(session_id=session.pk, names_its_session=True, branch=session.branch)
     agent = replace(actor, client=session.agent_name)
     try:
-        session.handoff = propose(agent, session.project, proposal, origin).record
+        session.handoff = write_record(agent, session.project, request, origin).record
     except Conflict:  # as for erased text: the hook would resend it ahead of all later events
         session.ending = Ending.CLOSED
     else:
-        session.ending, session.handed_off_at = Ending.HANDED_OFF, at
+        session.ending = Ending.HANDED_OFF
+        session.handed_off_at = at
 
 
 def _with_message(content: Content, message: str) -> Content:

@@ -13,7 +13,7 @@ from hark.base import limits
 from hark.base.errors import Conflict
 from hark.ledger.models import digest
 from hark.lib import clock
-from hark.lib.compiled_queries import Slot, prepared
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.lib.rows import insert
 from hark.projects.access import as_uuid, reachable, require
 from hark.projects.models import Project
@@ -24,15 +24,16 @@ from hark.work.models import Ending, Harness, Session
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hint:
-    """What a call says about itself. It is true if it names a session."""
+class CallInfo:
+    """What a call says about itself, apart from its arguments."""
 
     session_id: str = ""
     conversation: str = ""
     idempotency_key: str = ""
     harness: str = ""
 
-    def __bool__(self) -> bool:
+    @property
+    def names_a_session(self) -> bool:
         return bool(self.session_id or self.conversation)
 
     @property
@@ -40,43 +41,47 @@ class Hint:
         return digest(self.conversation) if self.conversation else ""
 
 
-def find(actor: Actor, hint: Hint, project: Project | None = None) -> Session | None:
+def find(actor: Actor, call_info: CallInfo, project: Project | None = None) -> Session | None:
     """The session that the call names, on any project; failing a name, the only open one."""
     whose = {"user": actor.user.pk, "only": actor.only_project}
-    if (session_id := as_uuid(hint.session_id)) and (named := _named.first(pk=session_id, **whose)):
+    if (session_id := as_uuid(call_info.session_id)) and (
+        named := _named.first(pk=session_id, **whose)
+    ):
         return named
     whose["project"] = project.pk if project else None
-    if hint.conversation:
-        return _of_conversation.first(conversation=hint.conversation_digest, **whose)
-    if hint.session_id:  # a wrong id must not land the call in some other agent's session
+    if call_info.conversation:
+        return _of_conversation.first(conversation=call_info.conversation_digest, **whose)
+    if call_info.session_id:  # a wrong id must not land the call in some other agent's session
         return None
     candidates = _two_open(**_client_of(actor), **whose)
     return candidates[0] if len(candidates) == 1 else None
 
 
-def for_brief(actor: Actor, project: Project, hint: Hint, *, branch: str) -> Session | None:
+def for_brief(
+    actor: Actor, project: Project, call_info: CallInfo, *, branch: str
+) -> Session | None:
     """Begin a session, or carry on the named one. None if that one is open on another project.
 
     A new one is left for the caller to `store`, together with its first receipt.
     """
     require(actor, Right.READ, project)
-    session = find(actor, hint, project) if hint else None
+    session = find(actor, call_info, project) if call_info.names_a_session else None
     if session and session.is_open and session.project != project:
         return None
     if session and session.project == project and session.ending in ("", Ending.STOPPED):
-        return _carry_on(session, branch)
-    return _new_session(actor, project, hint, branch)
+        return _resume(session, branch)
+    return _new_session(actor, project, call_info, branch)
 
 
-def for_reading(actor: Actor, project: Project, hint: Hint) -> Session | None:
-    session = find(actor, hint, project)
+def for_reading(actor: Actor, project: Project, call_info: CallInfo) -> Session | None:
+    session = find(actor, call_info, project)
     return session if session and session.project == project else None
 
 
-def bound_to(actor: Actor, project: Project, hint: Hint) -> Session | None:
+def bound_to(actor: Actor, project: Project, call_info: CallInfo) -> Session | None:
     """The session of a write, which is refused if that session is on another project."""
     require(actor, Right.PROPOSE, project)
-    session = find(actor, hint, project)
+    session = find(actor, call_info, project)
     if session and session.project != project:
         raise Conflict(
             f"This session is on {session.project.code}. Call switch_venture with {project.code} "
@@ -85,20 +90,20 @@ def bound_to(actor: Actor, project: Project, hint: Hint) -> Session | None:
     return session
 
 
-def for_writing(actor: Actor, project: Project, hint: Hint) -> Session | None:
-    if session := bound_to(actor, project, hint):
-        return _carry_on(session)
-    return open_session(actor, project, hint, branch="") if hint.conversation else None
+def for_writing(actor: Actor, project: Project, call_info: CallInfo) -> Session | None:
+    if session := bound_to(actor, project, call_info):
+        return _resume(session)
+    return open_session(actor, project, call_info, branch="") if call_info.conversation else None
 
 
 def origin(
-    actor: Actor, project: Project, session: Session | None, hint: Hint, *, call: str
+    actor: Actor, project: Project, session: Session | None, call_info: CallInfo, *, call: str
 ) -> Origin:
-    key = f"{call}:{hint.idempotency_key}" if hint.idempotency_key else ""
+    key = f"{call}:{call_info.idempotency_key}" if call_info.idempotency_key else ""
     if session:
         return Origin(
             session_id=session.pk,
-            names_its_session=bool(hint),
+            names_its_session=call_info.names_a_session,
             branch=session.branch,
             idempotency_key=key,
         )
@@ -109,13 +114,14 @@ def origin(
     return Origin(branch=branches[0] if len(branches) == 1 else "", idempotency_key=key)
 
 
-def close(actor: Actor, hint: Hint, *, reason: str) -> Session | None:
+def close(actor: Actor, call_info: CallInfo, *, reason: str) -> Session | None:
     """End a session without a handoff. Having none open is no error."""
     limits.check_text("reason", reason)
-    session = find(actor, hint)
+    session = find(actor, call_info)
     if session is None or not session.is_open:
         return None
-    session.ending, session.closing_note = Ending.CLOSED, scrub(reason).text
+    session.ending = Ending.CLOSED
+    session.closing_note = scrub(reason).text
     session.last_seen_at = clock.now()
     session.save(update_fields=["ending", "closing_note", "last_seen_at"])
     return session
@@ -126,38 +132,38 @@ def clean_branch(branch: str) -> str:
     return scrub(one_line(branch)).text.removeprefix("refs/heads/")
 
 
-def _own(user: Slot, only: Slot) -> QuerySet[Session]:
+def _own(user: Param, only: Param) -> QuerySet[Session]:
     sessions = Session.objects.filter(user=user, project__in=reachable(user, only))
     return sessions.select_related("project")
 
 
-@prepared
-def _named(pk: Slot, user: Slot, only: Slot) -> QuerySet[Session]:
+@compiled_query
+def _named(pk: Param, user: Param, only: Param) -> QuerySet[Session]:
     return _own(user, only).filter(pk=pk)
 
 
-@prepared
+@compiled_query
 def _of_conversation(
-    conversation: Slot, project: Slot, user: Slot, only: Slot
+    conversation: Param, project: Param, user: Param, only: Param
 ) -> QuerySet[Session]:
     own = _own(user, only).filter(Q(ending="") | Q(project=project), conversation=conversation)
     return own.order_by("ending", "-started_at")[:1]  # an open one sorts first
 
 
 def _open(
-    client: Slot, harnesses: Slot, project: Slot, user: Slot, only: Slot
+    client: Param, harnesses: Param, project: Param, user: Param, only: Param
 ) -> QuerySet[Session]:
     sessions = _own(user, only).filter(Q(client=client) | Q(harness__in=harnesses), ending="")
     return sessions.filter(project=project) if project else sessions
 
 
-@prepared
-def _two_open(**whose: Slot) -> QuerySet[Session]:
+@compiled_query
+def _two_open(**whose: Param) -> QuerySet[Session]:
     return _open(**whose)[:2]
 
 
-@prepared
-def _two_open_branches(**whose: Slot) -> QuerySet[Session, str]:
+@compiled_query
+def _two_open_branches(**whose: Param) -> QuerySet[Session, str]:
     return _open(**whose).values_list("branch", flat=True).distinct()[:2]
 
 
@@ -167,8 +173,8 @@ def _client_of(actor: Actor) -> dict[str, object]:
     return {"client": actor.client, "harnesses": harnesses}
 
 
-def open_session(actor: Actor, project: Project, hint: Hint, branch: str) -> Session:
-    return store(actor, _new_session(actor, project, hint, branch))
+def open_session(actor: Actor, project: Project, call_info: CallInfo, branch: str) -> Session:
+    return store(actor, _new_session(actor, project, call_info, branch))
 
 
 def store(actor: Actor, session: Session) -> Session:
@@ -178,7 +184,7 @@ def store(actor: Actor, session: Session) -> Session:
     if not session.conversation:  # no other call can name it
         insert(session)
         return session
-    with taking_turns(actor):
+    with locking_user(actor):
         whose = {"project": session.project_id, "user": actor.user.pk, "only": session.project_id}
         rival = _of_conversation.first(conversation=session.conversation, **whose)
         if rival and rival.is_open:
@@ -188,26 +194,26 @@ def store(actor: Actor, session: Session) -> Session:
 
 
 @contextmanager
-def taking_turns(actor: Actor) -> Iterator[None]:
+def locking_user(actor: Actor) -> Iterator[None]:
     """A transaction in which no other call of this user's opens a session."""
     with transaction.atomic():
         User.objects.select_for_update(no_key=True).get(pk=actor.user.pk)
         yield
 
 
-def _new_session(actor: Actor, project: Project, hint: Hint, branch: str) -> Session:
+def _new_session(actor: Actor, project: Project, call_info: CallInfo, branch: str) -> Session:
     return Session(
         project=project,
         user=actor.user,
         client=actor.client,
-        harness=hint.harness,
+        harness=call_info.harness,
         can_write=actor.can_write,
-        conversation=hint.conversation_digest,
+        conversation=call_info.conversation_digest,
         branch=branch,
     )
 
 
-def _carry_on(session: Session, branch: str = "") -> Session:
+def _resume(session: Session, branch: str = "") -> Session:
     if session.ending or branch not in ("", session.branch) or not session.was_just_seen:
         fields = {"ending": "", "last_seen_at": clock.now(), "branch": branch or session.branch}
         endings = ["", Ending.STOPPED, session.ending]  # not a handoff made since it was read

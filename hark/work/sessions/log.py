@@ -1,4 +1,4 @@
-"""The session log: how each session went, by the agent's word and by what hooks saw."""
+"""The session log: how each session went, as the agent reported it and as hooks saw it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,16 +12,16 @@ from hark.text.words import name_parts
 from hark.work.models import Activity, Receipt, Session
 
 
-class Conduct(NamedTuple):
+class SessionFacts(NamedTuple):
     approach: str = ""
     tests_before_ship: bool | None = None
     failure: str = ""
 
 
-def observe(session: Session) -> Conduct:
-    """What the captured activity shows. A redeploy happens out of its sight."""
+def observe(session: Session) -> SessionFacts:
+    """What the captured activity shows. Hooks cannot see a redeploy."""
     steps = list(session.activity.filter(kind__in=Activity.WORK))
-    return Conduct(_approach(session, steps), _was_tested(steps), _failure(steps))
+    return SessionFacts(_approach(session, steps), _was_tested(steps), _failure(steps))
 
 
 def filled_in(content: Content, session: Session) -> Content:
@@ -31,7 +31,8 @@ def filled_in(content: Content, session: Session) -> Content:
 
 def update(session: Session) -> None:
     """The agent names its approach and its failures. Whether it ran tests, hooks know better."""
-    seen, said = observe(session), session.handoff.revision if session.handoff else Conduct()
+    seen = observe(session)
+    said = session.handoff.revision if session.handoff else SessionFacts()
     tested = said.tests_before_ship if seen.tests_before_ship is None else seen.tests_before_ship
     Session.objects.filter(pk=session.pk).update(
         approach=said.approach[:15] or seen.approach,
@@ -83,7 +84,8 @@ def _is_a_test(step: Activity) -> bool:
 
 def _was_tested(steps: Sequence[Activity]) -> bool | None:
     """Whether each commit came after a test run that did not fail, with no edit between them."""
-    is_tested, commits = False, []
+    is_tested = False
+    commits = []
     for step in steps:
         if step.kind == Activity.Kind.COMMIT:
             commits.append(is_tested)
@@ -94,7 +96,8 @@ def _was_tested(steps: Sequence[Activity]) -> bool | None:
 
 def _failure(steps: Sequence[Activity]) -> str:
     """A fix was wrong if the tests failed on it once it was committed."""
-    is_committed, last = False, ""
+    is_committed = False
+    last = ""
     for step in steps:
         if step.kind != Activity.Kind.TEST:
             is_committed = step.kind == Activity.Kind.COMMIT

@@ -8,7 +8,7 @@ from django.db.models import Max
 from hark.records.fields import Content
 from hark.records.models import Revision
 from hark.records.reading.evidence import describe
-from hark.repos.activity import Found, find_evidence, observed_commits
+from hark.repos.activity import FoundEvidence, find_evidence, observed_commits
 from hark.repos.models import Commit
 from hark.work.models import Activity, Session
 
@@ -63,7 +63,7 @@ def _commits(session: Session, captured: list[str]) -> tuple[list[str], list[str
         end = session.last_seen_at + timedelta(seconds=settings.HARK_SESSION_IDLE_SECONDS)
         recent = observed_commits(project, branch=session.branch)
         commits = list(recent.filter(at__range=(start, end))[:LINES])
-        found = {commit.sha: Found(commit) for commit in reversed(commits)}
+        found = {commit.sha: FoundEvidence(commit) for commit in reversed(commits)}
     lines = [f"Commit {describe(each) if each else sha[:8]}" for sha, each in found.items()]
     sources = [each.source for each in found.values() if each]
     return lines, [path for each in sources if isinstance(each, Commit) for path in each.paths]

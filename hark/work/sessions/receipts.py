@@ -10,7 +10,7 @@ from hark.projects.access import find_memory
 from hark.projects.models import Project
 from hark.records.models import Record, Revision
 from hark.work.models import Receipt, Session
-from hark.work.sessions.lifecycle import Hint, for_reading
+from hark.work.sessions.lifecycle import CallInfo, for_reading
 
 
 def leave_receipt(
@@ -40,14 +40,14 @@ def leave_private_receipt(actor: Actor, session: Session, call: str, revisions: 
 def leave_receipt_for(
     actor: Actor,
     project: Project,
-    hint: Hint,
+    call_info: CallInfo,
     call: str,
     records: list[Record],
     *,
     with_pending: bool = False,
 ) -> None:
     """For a call that read these records, if it belongs to a session."""
-    if session := for_reading(actor, project, hint):
+    if session := for_reading(actor, project, call_info):
         served = [
             revision
             for record in records

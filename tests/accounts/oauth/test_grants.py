@@ -108,7 +108,8 @@ class TestRotation:
 
 class TestRevoking:
     def test_from_the_connections_page(self, owner, app):
-        tokens, other = app.sign_in(), app.sign_in()
+        tokens = app.sign_in()
+        other = app.sign_in()
         assert "never used" in owner.page("/connections/")
         assert app.works(tokens)
         assert owner.page("/connections/").count("never used") == 1

@@ -68,7 +68,8 @@ def test_localhost_may_come_back_on_another_port(owner):
 
 
 def test_clients_that_nobody_uses_are_pruned(owner):
-    used, _unused = OAuthClient(owner), OAuthClient(owner)
+    used = OAuthClient(owner)
+    _unused = OAuthClient(owner)
     tokens = used.sign_in()
     Client.objects.update(created_at=timezone.now() - timedelta(days=8))
     fresh = OAuthClient(owner)

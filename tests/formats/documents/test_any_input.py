@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from hark.base import limits
 from hark.base.limits import DOCUMENT_BYTES
-from hark.formats.documents.found import Found, Skipped
 from hark.formats.documents.links import successors
+from hark.formats.documents.parsed import ParsedRecord, Skipped
 from hark.formats.documents.reader import read_document
 
 PATHS = ["adr/1-a.md", "adr/1.rst", "adr/1.adoc", "a/AGENTS.md", "a.mdc", "SKILL.md", "MEMORY.md"]
@@ -65,7 +65,9 @@ def test_any_bytes_are_read_or_skipped(path, data):
 @given(st.lists(st.tuples(st.sampled_from(PATHS) | documents, documents), max_size=4))
 def test_any_reference_resolves_or_is_left_out(records):
     fields = {"form": "decision", "kind": "decision", "original": "", "title": ""}
-    links = successors([Found(path=path, superseded_by=to, **fields) for path, to in records])
+    links = successors(
+        [ParsedRecord(path=path, superseded_by=to, **fields) for path, to in records]
+    )
     assert all(old != new for old, new in links.items())
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from hark.base import limits
 from hark.base.limits import DOCUMENT_BYTES
-from hark.formats.documents.found import Skipped
+from hark.formats.documents.parsed import Skipped
 from hark.formats.documents.reader import read_document
 
 PARTS = "\n\n## Context\n\nJobs get lost.\n\n## Decision\n\nKeep jobs in a queue.\n"

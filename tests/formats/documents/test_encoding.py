@@ -3,7 +3,7 @@ import unicodedata
 import pytest
 
 from hark.formats.documents.encoding import decode
-from hark.formats.documents.found import Skipped
+from hark.formats.documents.parsed import Skipped
 
 TEXT = "# Décision\n\n«\xa0accepté\xa0» – größer, 5 €\n"
 

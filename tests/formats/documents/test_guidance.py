@@ -1,7 +1,7 @@
 import pytest
 
 from hark.formats.agents_md import with_block
-from hark.formats.documents.found import Skipped
+from hark.formats.documents.parsed import Skipped
 from hark.formats.documents.places import is_document, is_in_a_usual_place
 from hark.formats.documents.reader import read_document
 

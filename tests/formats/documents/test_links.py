@@ -1,14 +1,15 @@
 import pytest
 
-from hark.formats.documents.found import Found
 from hark.formats.documents.links import successors
+from hark.formats.documents.parsed import ParsedRecord
 
-OLD, NEW = "adr/0001-cron.md", "adr/0005-job-queue.md"
+OLD = "adr/0001-cron.md"
+NEW = "adr/0005-job-queue.md"
 
 
 def decision(path, source_status="accepted", **links):
     fields = {"form": "decision", "kind": "decision", "original": "", "title": ""}
-    return Found(path=path, source_status=source_status, **fields, **links)
+    return ParsedRecord(path=path, source_status=source_status, **fields, **links)
 
 
 @pytest.mark.parametrize(

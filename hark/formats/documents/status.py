@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from hark.formats.documents import status_words
-from hark.formats.documents.found import SourceStatus
 from hark.formats.documents.markup import STRUCK, fold, plain, unbulleted, without_links
+from hark.formats.documents.parsed import SourceStatus
 from hark.formats.documents.status_words import ENDED, PARTLY, PRECEDENCE, Certainty
 
 _SUPERSEDED_BY = re.compile(
@@ -32,7 +32,7 @@ _EMPTY = re.compile(
 )
 
 
-class Standing:
+class StatusReader:
     def __init__(self) -> None:
         self._said: dict[Certainty, set[SourceStatus]] = defaultdict(set)
         self._is_partly_superseded = False
@@ -118,7 +118,8 @@ class Standing:
         for pattern in (_SUPERSEDED_BY, _SUPERSEDES):
             if not (match := pattern.search(fold(line))):
                 continue
-            line, names = line[: match.start()], line[match.end() :]
+            names = line[match.end() :]
+            line = line[: match.start()]
             if status_words.is_partial(fold(line), match[0].partition(" ")[2]):
                 self._is_partly_superseded |= pattern is _SUPERSEDED_BY
             elif status_words.is_unsaid(fold(line)):

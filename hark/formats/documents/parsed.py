@@ -1,4 +1,4 @@
-"""What a reader makes of someone else's file."""
+"""The result of parsing a file for import."""
 
 import datetime
 from dataclasses import dataclass, field
@@ -12,8 +12,8 @@ class Skipped(Exception):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Found:
-    """One record-to-be."""
+class ParsedRecord:
+    """One record as a file gives it, before it is stored."""
 
     path: str
     anchor: str = ""  # tells the records of one file apart, and survives edits to their text

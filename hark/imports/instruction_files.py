@@ -5,7 +5,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from hark.base import limits
-from hark.formats.documents.found import Found
+from hark.formats.documents.parsed import ParsedRecord
 from hark.formats.importable import read_file
 from hark.imports.identity import fingerprint_of
 from hark.imports.models import Batch, Item
@@ -20,7 +20,7 @@ from hark.text import exported
 SECOND = timedelta(seconds=1)  # git counts whole ones
 
 
-def note(found: Found, revision: Revision) -> None:
+def note(found: ParsedRecord, revision: Revision) -> None:
     is_in_repository = not found.path.startswith(("/", "~"))
     if found.form == "instructions" and is_in_repository and not found.personal:
         others = Statement.objects.filter(record=revision.record).exclude(path=found.path)
