@@ -13,8 +13,7 @@ from hark.accounts.actor import Actor
 from hark.accounts.bearer import authenticate
 from hark.accounts.models import User
 from hark.accounts.quotas import check_monthly_cap, check_rate
-from hark.projects.access import get_project
-from hark.projects.models import Project
+from hark.projects.access import Access, get_access
 from hark.records.models import Record
 from hark.records.reading.queries import get_record_by_id
 
@@ -57,10 +56,10 @@ def actor_of(request: Request) -> Actor:
     return actor
 
 
-def project_of(request: Request, code: str) -> Project:
-    project = get_project(actor_of(request), code)
-    check_monthly_cap(actor_of(request), project.workspace_id)
-    return project
+def access_of(request: Request, code: str) -> Access:
+    access = get_access(actor_of(request), code)
+    check_monthly_cap(access.actor, access.project.workspace_id)
+    return access
 
 
 def record_of(request: Request, record_id: UUID) -> Record:

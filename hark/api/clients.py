@@ -8,13 +8,13 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from hark.api import serializers
-from hark.api.auth import actor_of, project_of
+from hark.api.auth import access_of, actor_of
 from hark.api.schema import CallerJSON, FilesJSON, HookBriefJSON, returns
 from hark.briefs.brief import get_brief
 from hark.briefs.recall import RecallJSON, get_recall, recall_position
 from hark.briefs.request import BriefRequest
 from hark.exports.files import get_files
-from hark.projects.access import get_project
+from hark.projects.access import get_access
 from hark.work.sessions.capture import HookEvent, capture
 from hark.work.sessions.lifecycle import CallInfo
 
@@ -31,18 +31,17 @@ class Files(APIView):
     @extend_schema(responses=returns(FilesJSON))
     def get(self, request: Request, code: str) -> Response:
         """The exported files' text. Of AGENTS.md, only what goes between the markers."""
-        return Response(FilesJSON(files=get_files(actor_of(request), project_of(request, code))))
+        return Response(FilesJSON(files=get_files(access_of(request, code))))
 
 
 class Brief(APIView):
     @extend_schema(request=serializers.BriefWanted, responses=returns(HookBriefJSON))
     def post(self, request: Request, code: str) -> Response:
-        actor = actor_of(request)
-        project = project_of(request, code)
+        access = access_of(request, code)
         data = serializers.BriefWanted.read(request.data)
-        position = recall_position(actor, project)  # first, so that no change falls between
+        position = recall_position(access)  # first, so that no change falls between
         wanted = BriefRequest(mode=data["mode"], branch=data.get("branch", ""))
-        brief = get_brief(actor, project, wanted, _call_info(data))
+        brief = get_brief(access, wanted, _call_info(data))
         result = HookBriefJSON(
             session_id=brief.json["session_id"],
             text=brief.text,
@@ -59,23 +58,21 @@ class Recall(APIView):
     @extend_schema(responses={200: returns(RecallJSON), 304: None})
     def get(self, request: Request, code: str) -> Response:
         """Rules and failed attempts in force. Send the ETag back as If-None-Match."""
-        actor = actor_of(request)
-        project = get_project(actor, code)
-        tag = f'"{recall_position(actor, project)}"'
+        access = get_access(actor_of(request), code)
+        tag = f'"{recall_position(access)}"'
         if request.headers.get("If-None-Match") == tag:
             return Response(status=304)
-        return Response(get_recall(actor, project), headers={"ETag": tag})
+        return Response(get_recall(access), headers={"ETag": tag})
 
 
 class Activity(APIView):
     @extend_schema(request=serializers.HookEvents, responses={204: None})
     def post(self, request: Request, code: str) -> Response:
         """An event whose id has been seen before is skipped."""
-        actor = actor_of(request)
-        project = get_project(actor, code)
+        access = get_access(actor_of(request), code)
         data = serializers.HookEvents.read(request.data)
         events = [HookEvent(**event) for event in data["events"]]
-        capture(actor, project, _call_info(data), events, branch=data.get("branch", ""))
+        capture(access, _call_info(data), events, branch=data.get("branch", ""))
         return Response(status=204)
 
 

@@ -8,7 +8,7 @@ from rest_framework.views import APIView
 from hark.accounts.actor import Actor
 from hark.accounts.tokens import create_token
 from hark.api import serializers
-from hark.api.auth import actor_of, person_of, project_of
+from hark.api.auth import access_of, actor_of, person_of
 from hark.api.schema import ProjectList, RepositoryJSON, TokenJSON, returns
 from hark.projects.access import get_project, list_projects
 from hark.projects.actions import create_project, set_trust_level
@@ -37,16 +37,16 @@ class Projects(APIView):
 class OneProject(APIView):
     @extend_schema(responses=returns(ProjectJSON))
     def get(self, request: Request, code: str) -> Response:
-        return Response(project_json(project_of(request, code)))
+        return Response(project_json(access_of(request, code).project))
 
     @extend_schema(request=serializers.ProjectChange, responses=returns(ProjectJSON))
     def patch(self, request: Request, code: str) -> Response:
         """Needs a person."""
-        actor = person_of(request)
-        project = project_of(request, code)
+        person_of(request)
+        access = access_of(request, code)
         data = serializers.ProjectChange.read(request.data)
-        set_trust_level(actor, project, level=TrustLevel(data["trust_level"]))
-        return Response(project_json(project))
+        set_trust_level(access, level=TrustLevel(data["trust_level"]))
+        return Response(project_json(access.project))
 
 
 class ProjectRepository(APIView):
@@ -54,16 +54,16 @@ class ProjectRepository(APIView):
     def put(self, request: Request, code: str) -> Response:
         """Needs a person."""
         actor = person_of(request)
-        project = project_of(request, code)
+        access = access_of(request, code)
         data = serializers.RepositoryLink.read(request.data)
-        return Response(_repository_json(actor, link_repository(actor, project, **data)))
+        return Response(_repository_json(actor, link_repository(access, **data)))
 
 
 class RepositorySync(APIView):
     @extend_schema(request=None, responses=returns(RepositoryJSON))
     def post(self, request: Request, code: str) -> Response:
         actor = actor_of(request)
-        return Response(_repository_json(actor, sync_repository(actor, project_of(request, code))))
+        return Response(_repository_json(actor, sync_repository(access_of(request, code))))
 
 
 class Tokens(APIView):

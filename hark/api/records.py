@@ -10,7 +10,7 @@ from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from hark.api import serializers
-from hark.api.auth import actor_of, person_of, project_of, record_of
+from hark.api.auth import access_of, person_of, record_of
 from hark.api.schema import ChangeJSON, ChangeList, ErasedJSON, RecordList, returns
 from hark.base import limits
 from hark.base.errors import Invalid
@@ -34,8 +34,7 @@ class Records(APIView):
     )
     def get(self, request: Request, code: str) -> Response:
         """Newest first, or best first with `q`. Without `status`, only what is in force."""
-        actor = actor_of(request)
-        project = project_of(request, code)
+        access = access_of(request, code)
         query = serializers.RecordFilter.read(request.GET)
         kind = query.get("kind", "")
         status = query.get("status", "")
@@ -44,14 +43,14 @@ class Records(APIView):
         if query.get("q"):
             if status not in ("", "accepted") or "as_of" in query:
                 raise Invalid("q searches only what is in force now; drop status and as_of.")
-            found = search(actor, project, query["q"], kind=kind, limit=limit)
+            found = search(access, query["q"], kind=kind, limit=limit)
             following = None
         elif "as_of" in query:
-            then = past.as_of(actor, project, query["as_of"], kind=kind, status=status)
+            then = past.as_of(access, query["as_of"], kind=kind, status=status)
             changes, following = queries.page_of(then, cursor=cursor, limit=limit)
-            found = past.rewound(project, changes)
+            found = past.rewound(access.project, changes)
         else:
-            records = queries.list_records(actor, project, kind=kind, status=status)
+            records = queries.list_records(access, kind=kind, status=status)
             found, following = queries.page_of(records, cursor=cursor, limit=limit)
         results = [record_json(each, cut=True, pending=status == "candidate") for each in found]
         return Response(RecordList(results=results, next=_link(request, following)))
@@ -62,14 +61,13 @@ class Records(APIView):
     )
     def post(self, request: Request, code: str) -> Response:
         """Answers 200 instead of 201 when the write repeats an earlier one."""
-        actor = actor_of(request)
-        project = project_of(request, code)
+        access = access_of(request, code)
         data = serializers.NewRecord.read(request.data)
         call_info = CallInfo(
             **{name: data.pop(name, "") for name in ("session_id", "idempotency_key")}
         )
         content = Content(**{name: data.pop(name) for name in FIELDS if name in data})
-        written = add_entry(actor, project, Entry(content=content, **data), call_info)
+        written = add_entry(access, Entry(content=content, **data), call_info)
         return Response(written_json(written), status=200 if written.is_repeat else 201)
 
 
@@ -77,9 +75,9 @@ class Changes(APIView):
     @extend_schema(parameters=[serializers.Span], responses=returns(ChangeList))
     def get(self, request: Request, code: str) -> Response:
         """How what is in force differs between two moments, one entry for each record."""
-        project = project_of(request, code)
+        access = access_of(request, code)
         span = serializers.Span.read(request.GET)
-        changed = past.changed_between(actor_of(request), project, span["since"], span.get("until"))
+        changed = past.changed_between(access, span["since"], span.get("until"))
         page = queries.page_of(changed, cursor=span.get("cursor", ""), limit=span["limit"])
         results = [
             ChangeJSON(
@@ -87,7 +85,7 @@ class Changes(APIView):
                 before=record_json(before, cut=True) if before else None,
                 after=record_json(after, cut=True),
             )
-            for what, before, after in past.differences(project, page.items, span["since"])
+            for what, before, after in past.differences(access.project, page.items, span["since"])
         ]
         return Response(ChangeList(results=results, next=_link(request, page.next_cursor)))
 

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from hark.api import serializers
-from hark.api.auth import actor_of, person_of, project_of
+from hark.api.auth import access_of, actor_of, person_of
 from hark.api.schema import returns
 from hark.archives.writing import write_archive
 from hark.base.errors import NotFound
@@ -20,8 +20,7 @@ from hark.imports import accepting, receiving
 from hark.imports.present import BatchJSON, batch_json
 from hark.lib import clock
 from hark.lib.downloads import download
-from hark.projects.access import find_memory, get_project
-from hark.projects.models import Project
+from hark.projects.access import Access, access_to, find_memory, get_access
 
 JSON_LINES = "application/jsonl"
 
@@ -29,14 +28,13 @@ JSON_LINES = "application/jsonl"
 class Imports(APIView):
     @extend_schema(request=serializers.NewImport, responses={202: returns(BatchJSON)})
     def post(self, request: Request, code: str) -> Response:
-        actor = actor_of(request)
-        project = project_of(request, code)
+        access = access_of(request, code)
         data = serializers.NewImport.read(request.data)
         if data["from_repository"]:
-            batch = receiving.import_repository(actor, project)
+            batch = receiving.import_repository(access)
         else:
-            batch = receiving.start_batch(actor, project, **_part(data))
-        return Response(batch_json(actor, batch), status=202)
+            batch = receiving.start_batch(access, **_part(data))
+        return Response(batch_json(access.actor, batch), status=202)
 
 
 class OneImport(APIView):
@@ -70,7 +68,7 @@ class AcceptImport(APIView):
 class Archive(APIView):
     @extend_schema(responses={(200, JSON_LINES): OpenApiTypes.BINARY})
     def get(self, request: Request, code: str) -> StreamingHttpResponse:
-        return _archive(request, get_project(actor_of(request), code))
+        return _archive(get_access(actor_of(request), code))
 
 
 class MemoryArchive(APIView):
@@ -79,12 +77,13 @@ class MemoryArchive(APIView):
         memory = find_memory(actor_of(request))
         if memory is None:
             raise NotFound("Your personal memory is empty.")
-        return _archive(request, memory)
+        return _archive(access_to(actor_of(request), memory))
 
 
-def _archive(request: Request, project: Project) -> StreamingHttpResponse:
+def _archive(access: Access) -> StreamingHttpResponse:
+    project = access.project
     name = f"hark-{'memory' if project.is_personal else project.code}-{clock.now():%Y-%m-%d}.jsonl"
-    return download(name, JSON_LINES, partial(write_archive, actor_of(request), project))
+    return download(name, JSON_LINES, partial(write_archive, access))
 
 
 def _part(data: dict[str, Any]) -> dict[str, Any]:

@@ -9,12 +9,11 @@ from uuid import UUID
 from django.db.models import Model, QuerySet, prefetch_related_objects
 from pydantic import BaseModel
 
-from hark.accounts.actor import Actor, Right
+from hark.accounts.actor import Right
 from hark.archives import lines as lines
 from hark.formats.record_lines import COMMON_FIELDS, SCHEMA_VERSION, source_status
 from hark.lib.database import batched, snapshot
-from hark.projects.access import require
-from hark.projects.models import Project
+from hark.projects.access import Access
 from hark.records import visibility
 from hark.records.models import Applicability, Change, Citation, Record, Revision
 from hark.records.policy import Acceptance
@@ -30,15 +29,16 @@ Part = TypeVar("Part", bound=BaseModel)
 Row = TypeVar("Row", bound=Model)
 
 
-def write_archive(actor: Actor, project: Project, file: IO[bytes]) -> None:
-    require(actor, Right.READ, project)
+def write_archive(access: Access, file: IO[bytes]) -> None:
+    access.require(Right.READ)
     with snapshot():
-        for line in _lines(actor, project):
+        for line in _lines(access):
             versioned = {"schemaVersion": SCHEMA_VERSION, **line}
             file.write(json.dumps(versioned, default=str).encode() + b"\n")
 
 
-def _lines(actor: Actor, project: Project) -> Iterator[dict[str, Any]]:
+def _lines(access: Access) -> Iterator[dict[str, Any]]:
+    project = access.project
     scope = "personal" if project.is_personal else "workspace"
     yield _dumped(
         _made(
@@ -50,7 +50,7 @@ def _lines(actor: Actor, project: Project) -> Iterator[dict[str, Any]]:
         )
     )
     end = lines.EndLine(records=0, sessions=0)
-    records = project.records.filter(reachable_by(actor)).order_by("created_position")
+    records = project.records.filter(reachable_by(access.actor)).order_by("created_position")
     records = records.select_related("superseded_by", "statement", "tied_to")
     for some in batched(records.iterator(_AT_A_TIME), _AT_A_TIME):
         end.records += len(some)

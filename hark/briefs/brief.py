@@ -6,13 +6,13 @@ from uuid import UUID
 
 from django.db import transaction
 
-from hark.accounts.actor import Actor, Right
+from hark.accounts.actor import Right
 from hark.base import limits
 from hark.briefs import activity, in_force, personal, reports
 from hark.briefs.budget import Item, Part, fit, json_size
 from hark.briefs.loader import RecordLoader
 from hark.briefs.request import BriefRequest
-from hark.projects.access import require
+from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.records.reading.queries import count_awaiting
 from hark.text.markdown import inline
@@ -68,63 +68,62 @@ class Brief:
     items: list[Item]
 
 
-def get_brief(actor: Actor, project: Project, request: BriefRequest, call_info: CallInfo) -> Brief:
+def get_brief(access: Access, request: BriefRequest, call_info: CallInfo) -> Brief:
     """Brief an agent: open or carry on its session, and leave a receipt there."""
-    _check(actor, project, request)
+    actor = access.actor
+    _check(access, request)
     branch = lifecycle.clean_branch(request.branch)
     if request.mode == "qa":
-        session = (
-            lifecycle.for_reading(actor, project, call_info) if call_info.names_a_session else None
-        )
+        session = lifecycle.for_reading(access, call_info) if call_info.names_a_session else None
     else:
-        session = lifecycle.for_brief(actor, project, call_info, branch=branch)
+        session = lifecycle.for_brief(access, call_info, branch=branch)
     branch = branch or (session.branch if session else "")
     agent = call_info.harness or (session.agent_name if session else actor.client)
-    brief = compose(actor, project, replace(request, branch=branch, agent=agent), session)
+    brief = compose(access, replace(request, branch=branch, agent=agent), session)
     if session:
         with transaction.atomic():
             if (stored := lifecycle.store(actor, session)) == session:
-                _leave_receipts(actor, session, f"{request.mode} brief", brief)
+                _leave_receipts(access, session, f"{request.mode} brief", brief)
         if stored != session:  # the brief names its session, so it must be told anew
-            return get_brief(actor, project, request, replace(call_info, session_id=str(stored.pk)))
+            return get_brief(access, request, replace(call_info, session_id=str(stored.pk)))
     return brief
 
 
-def _leave_receipts(actor: Actor, session: Session, call: str, brief: Brief) -> None:
+def _leave_receipts(access: Access, session: Session, call: str, brief: Brief) -> None:
     served = [(item.section, item.revision) for item in brief.items if item.revision]
     shared = [revision for section, revision in served if section != personal.SECTION]
     own = [revision for section, revision in served if section == personal.SECTION]
     commits = [item.commit for item in brief.items if item.commit]
     receipts.leave_receipt(session, call, shared, commits, len(brief.text))
-    receipts.leave_private_receipt(actor, session, call, own)
+    receipts.leave_private_receipt(access, session, call, own)
 
 
-def preview(actor: Actor, project: Project, request: BriefRequest) -> Brief:
+def preview(access: Access, request: BriefRequest) -> Brief:
     """What a new session of the person's agent would be told. None is opened."""
-    _check(actor, project, request)
-    session = Session(id=UUID(int=0), project=project, user=actor.user, branch=request.branch)
-    return compose(actor, project, request, None if request.mode == "qa" else session)
+    _check(access, request)
+    session = Session(
+        id=UUID(int=0), project=access.project, user=access.actor.user, branch=request.branch
+    )
+    return compose(access, request, None if request.mode == "qa" else session)
 
 
-def switch_project(actor: Actor, project: Project, call_info: CallInfo) -> Brief:
-    drafts.leave_for(actor, project, call_info)
-    return get_brief(actor, project, BriefRequest(), call_info)
+def switch_project(access: Access, call_info: CallInfo) -> Brief:
+    drafts.leave_for(access, call_info)
+    return get_brief(access, BriefRequest(), call_info)
 
 
-def _check(actor: Actor, project: Project, request: BriefRequest) -> None:
-    require(actor, Right.READ, project)
+def _check(access: Access, request: BriefRequest) -> None:
+    access.require(Right.READ)
     limits.check_text("task", request.task)
     limits.check_list("paths", request.paths, limits.PATH)
 
 
-def compose(
-    actor: Actor, project: Project, request: BriefRequest, session: Session | None
-) -> Brief:
-    loader = RecordLoader(actor, project, request)
+def compose(access: Access, request: BriefRequest, session: Session | None) -> Brief:
+    loader = RecordLoader(access, request)
     parts = [build(loader) for build in _PARTS[request.mode]]
     if session and request.mode in ("code", "recap"):
         parts.append(activity.sessions_part(session, request))
-    frame = _Frame(project, request, session, count_awaiting(project))
+    frame = _Frame(access.project, request, session, count_awaiting(access.project))
     # With nothing kept yet, every count of omissions is as long as it can be.
     empty = frame.fill(parts)
     used = {item.section for part in parts for item in part.items}

@@ -7,10 +7,9 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from hark.accounts.actor import Actor
 from hark.briefs.request import BriefRequest
 from hark.lib.compiled_queries import Param, compiled_query
-from hark.projects.models import Project
+from hark.projects.access import Access
 from hark.records import brief_groups, visibility
 from hark.records.kinds import RULES
 from hark.records.models import Record
@@ -45,12 +44,12 @@ _BY_WEIGHT = (brief_groups.RULE, "skill")
 
 
 class RecordLoader:
-    def __init__(self, actor: Actor, project: Project, request: BriefRequest) -> None:
-        self.actor = actor
-        self.project = project
+    def __init__(self, access: Access, request: BriefRequest) -> None:
+        self.access = access
+        self.project = access.project
         self.request = request
         self.sizes = request.sizes
-        self._tallies = brief_groups.tallies(project=project.pk)
+        self._tallies = brief_groups.tallies(project=access.project.pk)
 
     @cached_property
     def in_instruction_files(self) -> list[LoadedConvention]:

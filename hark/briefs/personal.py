@@ -3,9 +3,9 @@
 from hark.briefs.budget import Item, JsonValue, Part
 from hark.briefs.in_force import summary_json
 from hark.briefs.loader import RecordLoader, narrow
-from hark.projects.access import find_memory
+from hark.records.reading import personal
 from hark.records.reading.lines import record_line, whole_text
-from hark.records.writing import personal
+from hark.records.search.finding import search_own
 from hark.text.plain import excerpt
 
 SECTION = "Personal: keep out of shared records"
@@ -13,16 +13,15 @@ SECTION = "Personal: keep out of shared records"
 
 def personal_part(loader: RecordLoader) -> Part:
     """Preferences are told, and notes named: those that bear on the task, then the newest."""
-    actor = loader.actor
-    project = loader.project
+    access = loader.access
     sizes = loader.sizes
     chosen = []
-    if find_memory(actor):
-        records = personal.in_force(actor, project).order_by("-kind", "-changed_position")
+    if access.memory:
+        records = personal.in_force(access).order_by("-kind", "-changed_position")
         chosen = list(narrow(records)[: sizes.listed * 2])
     total = len(chosen)
     if total > sizes.listed:
-        relevant = personal.search_own(actor, project, loader.request.task, limit=sizes.listed // 2)
+        relevant = search_own(access, loader.request.task, limit=sizes.listed // 2)
         chosen = list(dict.fromkeys([*relevant, *chosen]))
         total = records.count()
     items = []

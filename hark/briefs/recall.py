@@ -3,9 +3,8 @@
 from django.db.models import Max
 from typing_extensions import TypedDict
 
-from hark.accounts.actor import Actor, Right
-from hark.projects.access import require
-from hark.projects.models import Project
+from hark.accounts.actor import Right
+from hark.projects.access import Access
 from hark.records import visibility
 from hark.records.kinds import CONSTRAINTS, RULES
 from hark.records.models import Applicability, IndexSize, Record, WordCount
@@ -43,15 +42,16 @@ class RecallJSON(TypedDict):
     frequency: dict[str, int]
 
 
-def recall_position(actor: Actor, project: Project) -> int:
+def recall_position(access: Access) -> int:
     """The ledger position at which anything that hooks recall last changed."""
-    require(actor, Right.READ, project)
-    records = project.records.filter(kind__in=KINDS)
+    access.require(Right.READ)
+    records = access.project.records.filter(kind__in=KINDS)
     return int(records.aggregate(last=Max("changed_position", default=0))["last"])
 
 
-def get_recall(actor: Actor, project: Project) -> RecallJSON:
-    position = recall_position(actor, project)  # first, so that a change meanwhile is fetched again
+def get_recall(access: Access) -> RecallJSON:
+    project = access.project
+    position = recall_position(access)  # first, so that a change meanwhile is fetched again
     in_force = visibility.in_force(project).prefetch_related(None).filter(kind__in=KINDS)
     records = in_force.exclude(brief_group="")
     items = [

@@ -2,17 +2,17 @@
 
 from django.db.models import Max
 
-from hark.accounts.actor import Actor, Right
+from hark.accounts.actor import Right
 from hark.exports.models import ExportedFile
 from hark.exports.render import FILES, File
-from hark.projects.access import require
+from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.text import exported
 
 
-def get_files(actor: Actor, project: Project) -> dict[str, str]:
-    require(actor, Right.READ, project)
-    return {file.name: current_text(project, file) for file in FILES}
+def get_files(access: Access) -> dict[str, str]:
+    access.require(Right.READ)
+    return {file.name: current_text(access.project, file) for file in FILES}
 
 
 def current_text(project: Project, file: File) -> str:

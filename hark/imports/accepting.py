@@ -12,7 +12,7 @@ from hark.imports.models import Batch, Item
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
-from hark.projects.access import changing, require, rights_on
+from hark.projects.access import access_to
 from hark.records.policy import Acceptance
 from hark.records.review import verdicts
 from hark.records.writing import transitions
@@ -100,8 +100,9 @@ def accept_batch(
 ) -> None:
     """Accept whole groups, less the items in `unticked`, and the items in `ticked`."""
     items = undecided(actor, batch)
-    if not may_accept_own(actor, batch) or Right.REVIEW in rights_on(actor, batch.project):
-        require(actor, Right.REVIEW, batch.project)
+    access = access_to(actor, batch.project)
+    if not may_accept_own(actor, batch) or Right.REVIEW in access.rights:
+        access.require(Right.REVIEW)
     else:
         items = items.filter(is_personal=True)
     with transaction.atomic():
@@ -131,7 +132,7 @@ def apply_some(batch: Batch) -> bool:
     items = list(ticked.filter(is_personal=first.is_personal)[:AT_A_TIME])
     some = batch.items.filter(pk__in=[item.pk for item in items])
     try:
-        with changing(actor, Right.REVIEW, first.revision.project) as gate:
+        with access_to(actor, first.revision.project).gate(Right.REVIEW) as gate:
             history = set(some.filter(_OVER).values_list("pk", flat=True))
             for item in items:
                 try:

@@ -19,8 +19,7 @@ from hark.imports.identity import is_erased, key_of
 from hark.imports.models import Batch, Item
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
-from hark.projects.access import find_memory, list_projects, require
-from hark.projects.models import Project
+from hark.projects.access import Access, access_to, find_memory, list_projects
 from hark.repos.actions import refresh
 from hark.text.plain import excerpt, one_line
 from hark.text.secrets import scrub
@@ -38,16 +37,16 @@ def get_batch(actor: Actor, batch_id: UUID) -> Batch:
 
 
 def start_batch(
-    actor: Actor, project: Project, files: Sequence[File], skipped: Sequence[Skip], *, more: bool
+    access: Access, files: Sequence[File], skipped: Sequence[Skip], *, more: bool
 ) -> Batch:
-    return add_part(actor, _new_batch(actor, project), files, skipped, more=more)
+    return add_part(access.actor, _new_batch(access), files, skipped, more=more)
 
 
 def add_part(
     actor: Actor, batch: Batch, files: Sequence[File], skipped: Sequence[Skip], *, more: bool
 ) -> Batch:
     """Add files to a batch. The part without `more` is the last."""
-    require(actor, Right.PROPOSE, batch.project)
+    access_to(actor, batch.project).require(Right.PROPOSE)
     if batch.author != actor.user or batch.by_agent == actor.is_person:
         raise Conflict("Only whoever began an import can add to it.")
     count = len({path for path, _ in [*files, *skipped]})
@@ -71,10 +70,10 @@ def add_part(
     return batch
 
 
-def import_repository(actor: Actor, project: Project) -> Batch:
+def import_repository(access: Access) -> Batch:
     """Import what the default branch holds in the usual places."""
-    batch = _new_batch(actor, project)
-    if refresh(project) is None:
+    batch = _new_batch(access)
+    if refresh(access.project) is None:
         raise Conflict("This project has no linked repository.")
     with transaction.atomic():
         batch.save()
@@ -92,10 +91,11 @@ def read_items(batch: Batch, files: Iterable[File], skipped: Iterable[Skip]) -> 
     return items
 
 
-def _new_batch(actor: Actor, project: Project) -> Batch:
-    require(actor, Right.PROPOSE, project)
+def _new_batch(access: Access) -> Batch:
+    actor = access.actor
+    access.require(Right.PROPOSE)
     return Batch(
-        project=project,
+        project=access.project,
         author=actor.user,
         by_agent=not actor.is_person,
         client=actor.client,

@@ -20,7 +20,7 @@ from hark.imports.identity import (
 )
 from hark.imports.models import Batch, Item
 from hark.imports.receiving import ERASED
-from hark.projects.access import changing
+from hark.projects.access import access_to
 from hark.projects.actions import open_memory
 from hark.projects.models import Project
 from hark.records.fields import FIELDS, Content
@@ -47,16 +47,16 @@ def write_some(batch: Batch) -> bool:
         return False
     items = list(waiting.filter(is_personal=first.is_personal)[:AT_A_TIME])
     actor = batch.actor
-    project = open_memory(actor) if first.is_personal else batch.project
+    access = access_to(actor, open_memory(actor) if first.is_personal else batch.project)
     validated = {}
     try:
         for item in items:
             try:
-                validated[item] = validate_write(actor, project, _write_request(batch, item))
+                validated[item] = validate_write(access, _write_request(batch, item))
             except Invalid as problem:
                 _skip(item, problem)
-        with changing(actor, Right.PROPOSE, project) as gate:
-            writer = Writer(gate, actor, project, Origin())
+        with access.gate(Right.PROPOSE) as gate:
+            writer = Writer(gate, access, Origin())
             for item in waiting.filter(pk__in=[each.pk for each in validated]):
                 try:
                     with transaction.atomic():

@@ -10,8 +10,7 @@ from mcp import types
 from hark.accounts.actor import Actor
 from hark.accounts.quotas import check_monthly_cap
 from hark.mcp.arguments import Arguments, OnProject
-from hark.projects.access import get_project
-from hark.projects.models import Project
+from hark.projects.access import Access, get_access
 from hark.work.sessions.lifecycle import CallInfo
 
 A = TypeVar("A", bound=Arguments)
@@ -29,12 +28,12 @@ class Call:
     actor: Actor
     info: CallInfo
 
-    def project(self, arguments: OnProject, *, is_ending: bool = False) -> Project:
+    def access(self, arguments: OnProject, *, is_ending: bool = False) -> Access:
         """Find the project. A call that ends a session is never capped: its work would be lost."""
-        project = get_project(self.actor, arguments.venture)
+        access = get_access(self.actor, arguments.venture)
         if not is_ending:
-            check_monthly_cap(self.actor, project.workspace_id)
-        return project
+            check_monthly_cap(self.actor, access.project.workspace_id)
+        return access
 
 
 @dataclass(frozen=True)

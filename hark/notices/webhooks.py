@@ -14,7 +14,7 @@ from hark.base.errors import Invalid
 from hark.lib import clock, outbound
 from hark.lib.sealing import Unsealable, seal, unseal
 from hark.notices.models import Webhook
-from hark.projects.access import changing, require
+from hark.projects.access import Access, access_to
 from hark.projects.models import Project
 from hark.records.models import Revision
 from hark.records.reading.queries import awaiting_review
@@ -29,21 +29,23 @@ def get_webhook(project: Project) -> Webhook | None:
 
 
 def signing_secret(actor: Actor, webhook: Webhook) -> str:
-    require(actor, Right.MANAGE, webhook.project)
+    access_to(actor, webhook.project).require(Right.MANAGE)
     return _SECRET_PREFIX + unseal(webhook.secret)
 
 
-def set_webhook(actor: Actor, project: Project, *, url: str) -> None:
+def set_webhook(access: Access, *, url: str) -> None:
     """An empty address removes it. What is already in the queue is not announced."""
-    require(actor, Right.MANAGE, project)
+    access.require(Right.MANAGE)
     url = url.strip()
-    is_trusted = actor.user.is_administrator
+    is_trusted = access.actor.user.is_administrator
     host = _vetted_host(url, is_trusted=is_trusted) if url else ""
     secret = base64.b64encode(secrets.token_bytes(32)).decode() if url else ""
-    with changing(actor, Right.MANAGE, project) as gate:
+    with access.gate(Right.MANAGE) as gate:
         where = {"url": seal(url), "host": host, "secret": seal(secret), "is_trusted": is_trusted}
         fresh = {"told_position": gate.next_position, "sent_at": None, "error": ""}
-        webhook, _ = Webhook.objects.update_or_create(project=project, defaults=where | fresh)
+        webhook, _ = Webhook.objects.update_or_create(
+            project=access.project, defaults=where | fresh
+        )
         gate.append("webhook.set" if url else "webhook.removed", webhook)
 
 

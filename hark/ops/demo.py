@@ -19,6 +19,7 @@ from hark.accounts.models import Role
 from hark.briefs.brief import get_brief
 from hark.briefs.request import BriefRequest
 from hark.lib import clock
+from hark.projects.access import Access, access_to
 from hark.projects.actions import create_project
 from hark.projects.models import Project
 from hark.records.fields import Content
@@ -51,7 +52,7 @@ def add_demo() -> Project:
             stage.git("init", "--quiet")
             stage.git("symbolic-ref", "HEAD", "refs/heads/main")
             stage.commit("Start Tallybird", "README.md", "# Tallybird\n\nA fictional product.\n")
-            link_repository(owner, stage.project, location=str(folder), export=True)
+            link_repository(stage.access, location=str(folder), export=True)
             _ground_rules(stage)
         _first_weeks(stage)
         _this_week(stage)
@@ -68,12 +69,16 @@ class _Stage:
     today: datetime
     call_info: CallInfo = field(default_factory=CallInfo)
 
+    @property
+    def access(self) -> Access:
+        return access_to(self.actor, self.project)
+
     @contextmanager
     def agent(self, client: str, *, days_ago: float, task: str) -> Iterator["_Stage"]:
         agent = Actor(user=self.actor.user, client=client, can_write=True)
         with clock.at(self.today - timedelta(days=days_ago)):
             brief = get_brief(
-                agent, self.project, BriefRequest(task=task, branch="main"), CallInfo()
+                access_to(agent, self.project), BriefRequest(task=task, branch="main"), CallInfo()
             )
             yield replace(
                 self, actor=agent, call_info=CallInfo(session_id=brief.json["session_id"])
@@ -81,7 +86,7 @@ class _Stage:
 
     def write(self, kind: str, title: str, *, revises: str = "", **fields: Any) -> Record:
         entry = Entry(kind=kind, content=Content(title=title, **fields), revises=revises)
-        return journal.add_entry(self.actor, self.project, entry, self.call_info).record
+        return journal.add_entry(self.access, entry, self.call_info).record
 
     def ship(self, subject: str, path: str, code: str, *, tested: bool = True) -> None:
         sha = self.commit(subject, path, code)
@@ -91,12 +96,12 @@ class _Stage:
             for at, (kind, value, result) in enumerate(steps)
             if tested or kind != "test"
         ]
-        capture(self.actor, self.project, self.call_info, events, branch="main")
+        capture(self.access, self.call_info, events, branch="main")
         self.write("ship", subject, evidence=[sha])
 
     def hand_off(self, done: str, **fields: Any) -> Record:
         content = Content(body=done, **fields)
-        return handoffs.end_session(self.actor, self.project, content, self.call_info).record
+        return handoffs.end_session(self.access, content, self.call_info).record
 
     def accept(self, record: Record, *next_steps: int) -> None:
         verdicts.accept(self.actor, record, revision=1, next_steps=next_steps)
@@ -197,7 +202,7 @@ def _first_weeks(owner: _Stage) -> None:
             title="Render invoice PDFs in the background",
             rationale="Invoices with logos take four seconds, and the request timed out.",
         )
-        written = journal.supersede(agent.actor, agent.project, "D-2", successor, agent.call_info)
+        written = journal.supersede(agent.access, "D-2", successor, agent.call_info)
         owner.accept(written.record)
         owner.accept(agent.hand_off("PDFs render in the worker; the page polls for them."))
         owner.write("blocker", "Staging has no sandbox account for card payments")

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -72,34 +74,60 @@ def find_memory(actor: Actor) -> Project | None:
     return _memory.first(user=actor.user.pk)
 
 
-def rights_on(actor: Actor, project: Project) -> set[Right]:
-    if not project.is_reachable:
-        return set()
+@dataclass(frozen=True)
+class Access:
+    """The projects that one call reads and writes, and the actor's rights there.
+
+    A door works this out once, and hands it to the action or query that it calls.
+    """
+
+    actor: Actor
+    project: Project
+    granted: frozenset[Right]  # by role and credential, whatever the project's state
+
+    @cached_property
+    def memory(self) -> Project | None:
+        """The actor's personal memory, which the call may read beside the project."""
+        return find_memory(self.actor)
+
+    @property
+    def rights(self) -> set[Right]:
+        if not self.project.is_reachable:
+            return set()
+        return set(self.granted - _WRITING if self.project.is_archived else self.granted)
+
+    def require(self, right: Right) -> None:
+        rights = self.rights
+        if not rights:
+            raise NotFound(_NO_SUCH_PROJECT)
+        if self.project.is_archived and right in _WRITING:
+            raise Conflict(
+                f"{self.project.code} is archived, and takes no changes. An owner can reopen it."
+            )
+        self.actor.require_among(right, rights)
+
+    @contextmanager
+    def gate(self, right: Right) -> Iterator[Gate]:
+        """Open the project's write gate, and read its settings again under the lock."""
+        self.require(right)
+        project = self.project
+        with open_gate(project.chain_id, actor=self.actor.signature, name=str(self.actor)) as gate:
+            vars(project).update(zip(_SETTINGS, _settings(project=project.pk)[0], strict=True))
+            self.require(right)
+            yield gate
+
+
+def get_access(actor: Actor, code_or_id: str) -> Access:
+    """For a door, which has the project's name from its caller."""
+    return access_to(actor, get_project(actor, code_or_id))
+
+
+def access_to(actor: Actor, project: Project) -> Access:
+    """For a project that is already loaded, such as a record's or a job's."""
+    granted = set[Right]()
     if project.workspace_id is None:
-        is_own = project.person_id == actor.user.pk
-        return actor.narrowed(set(Right) - {Right.MANAGE}) if is_own else set()
-    if actor.only_project not in (None, project.pk):
-        return set()
-    return actor.rights_in(project.workspace_id) - (_WRITING if project.is_archived else set())
-
-
-def require(actor: Actor, right: Right, project: Project) -> set[Right]:
-    """Refuse unless the actor has the right on the project. Return all that they have."""
-    rights = rights_on(actor, project)
-    if not rights:
-        raise NotFound(_NO_SUCH_PROJECT)
-    if project.is_archived and right in _WRITING:
-        raise Conflict(f"{project.code} is archived, and takes no changes. An owner can reopen it.")
-    return actor.require_among(right, rights)
-
-
-@contextmanager
-def changing(actor: Actor, right: Right, project: Project) -> Iterator[Gate]:
-    """Open the project's write gate for an actor who has the right, with its settings fresh."""
-    require(actor, right, project)
-    with open_gate(project.chain_id, actor=actor.signature, name=str(actor)) as gate:
-        state = project.state
-        vars(project).update(zip(_SETTINGS, _settings(project=project.pk)[0], strict=True))
-        if project.state != state:
-            require(actor, right, project)
-        yield gate
+        if project.person_id == actor.user.pk:
+            granted = actor.narrowed(set(Right) - {Right.MANAGE})
+    elif actor.only_project in (None, project.pk):
+        granted = actor.rights_in(project.workspace_id)
+    return Access(actor, project, frozenset(granted))

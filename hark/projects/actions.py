@@ -10,7 +10,7 @@ from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue, enqueue_once
 from hark.ledger.gate import open_gate
 from hark.ledger.models import Chain
-from hark.projects.access import changing, find_memory, list_memberships, require
+from hark.projects.access import Access, find_memory, list_memberships
 from hark.projects.models import Project, State
 from hark.projects.trust import TrustLevel
 
@@ -32,8 +32,9 @@ def create_draft(
     return _create(actor, Right.PROPOSE, name, workspace_id, 0, **draft)
 
 
-def confirm_draft(actor: Actor, project: Project, *, name: str) -> None:
-    with changing(actor, Right.REVIEW, project) as gate:
+def confirm_draft(access: Access, *, name: str) -> None:
+    project = access.project
+    with access.gate(Right.REVIEW) as gate:
         if not project.is_draft:
             raise Conflict("Someone has already confirmed this project.")
         project.is_draft = False
@@ -86,27 +87,30 @@ def _start(actor: Actor, letter: str, position: int, **fields: object) -> Projec
     return project
 
 
-def set_trust_level(actor: Actor, project: Project, *, level: TrustLevel) -> None:
+def set_trust_level(access: Access, *, level: TrustLevel) -> None:
     """Change how later writes are judged. What is already in the queue stays there."""
-    with changing(actor, Right.MANAGE, project) as gate:
+    project = access.project
+    with access.gate(Right.MANAGE) as gate:
         if project.trust_level != level:
             project.trust_level = level.value
             project.save(update_fields=["trust_level"])
             gate.append("project.trust_changed", project)
 
 
-def set_archived(actor: Actor, project: Project, *, archived: bool) -> None:
+def set_archived(access: Access, *, archived: bool) -> None:
     """An archived project can be read and exported, and takes no writes."""
-    with changing(actor, Right.MANAGE, project) as gate:
+    project = access.project
+    with access.gate(Right.MANAGE) as gate:
         if project.is_archived != archived:
             project.state = State.ARCHIVED if archived else State.ACTIVE
             project.save(update_fields=["state"])
             gate.append("project.archived" if archived else "project.reopened", project)
 
 
-def delete_project(actor: Actor, project: Project, *, code: str) -> None:
+def delete_project(access: Access, *, code: str) -> None:
     """It is out of reach at once, and a job removes its rows."""
-    with changing(actor, Right.MANAGE, project) as gate:
+    project = access.project
+    with access.gate(Right.MANAGE) as gate:
         if code.strip().upper() != project.code:
             raise Invalid(f"Type {project.code} to delete this project.", field="code")
         project.state = State.DELETED
@@ -117,10 +121,10 @@ def delete_project(actor: Actor, project: Project, *, code: str) -> None:
         enqueue(Task.PURGE_PROJECT, project.pk)
 
 
-def request_verification(actor: Actor, project: Project) -> None:
-    actor.require_person()
-    require(actor, Right.READ, project)
-    enqueue_once(Task.VERIFY_PROJECT, project.pk)
+def request_verification(access: Access) -> None:
+    access.actor.require_person()
+    access.require(Right.READ)
+    enqueue_once(Task.VERIFY_PROJECT, access.project.pk)
 
 
 def _only_workspace(actor: Actor) -> UUID:

@@ -4,11 +4,11 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-from hark.accounts.actor import Actor, Right
+from hark.accounts.actor import Right
 from hark.base.errors import Conflict
 from hark.jobs.names import Task
 from hark.jobs.outbox import NotYet, enqueue
-from hark.projects.access import require
+from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.repos.activity import observed_commits, observed_publications, observed_tags
 from hark.repos.models import Commit, Publication, Repository, Tag
@@ -28,18 +28,19 @@ def linked_repository(project: Project) -> Repository | None:
     return Repository.objects.filter(project=project).exclude(location="").first()
 
 
-def sync_repository(actor: Actor, project: Project) -> Repository:
-    require(actor, Right.PROPOSE, project)
-    repository = refresh(project)
+def sync_repository(access: Access) -> Repository:
+    access.require(Right.PROPOSE)
+    repository = refresh(access.project)
     if repository is None:
         raise Conflict("This project has no linked repository.")
     return repository
 
 
 def repository_activity(
-    actor: Actor, project: Project, *, branch: str, since: datetime | None, limit: int
+    access: Access, *, branch: str, since: datetime | None, limit: int
 ) -> Activity:
-    require(actor, Right.READ, project)
+    project = access.project
+    access.require(Right.READ)
     repository = refresh(project)
     commits = observed_commits(project, branch=branch)
     tags = observed_tags(project)

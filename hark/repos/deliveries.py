@@ -12,7 +12,7 @@ from hark.base.errors import Forbidden
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.lib import clock
-from hark.projects.access import require
+from hark.projects.access import access_to
 from hark.repos.forges import FORGES
 from hark.repos.models import Delivery, Repository
 
@@ -20,7 +20,7 @@ DELIVERIES_KEPT = timedelta(days=8)  # a forge redelivers for a week at most
 
 
 def webhook_secret(actor: Actor, repository: Repository) -> str:
-    require(actor, Right.MANAGE, repository.project)
+    access_to(actor, repository.project).require(Right.MANAGE)
     return _secret(repository)
 
 

@@ -10,8 +10,7 @@ from hark.base.errors import Forbidden, Invalid
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.lib.sealing import seal
-from hark.projects.access import changing, require
-from hark.projects.models import Project
+from hark.projects.access import Access
 from hark.repos import locations
 from hark.repos.actions import linked_repository, queue_export
 from hark.repos.deploy_keys import new_deploy_key
@@ -37,8 +36,7 @@ _UNREAD: dict[str, Any] = {
 
 
 def link_repository(
-    actor: Actor,
-    project: Project,
+    access: Access,
     *,
     location: str,
     export: bool,
@@ -47,20 +45,21 @@ def link_repository(
     forge: str | None = None,
 ) -> Repository:
     """A token, branch or forge that is left out is kept, while the location is the same."""
-    require(actor, Right.MANAGE, project)
+    project = access.project
+    access.require(Right.MANAGE)
     limits.check_text("location", location, limits.PATH)
     current = linked_repository(project)
     location = location.strip()
     if locations.is_url(location):
-        fields = _remote(actor, current, location, export_branch, token, forge)
+        fields = _remote(access.actor, current, location, export_branch, token, forge)
     elif current and location == current.location:
         fields = {"location": location}
-    elif actor.user.is_administrator:
+    elif access.actor.user.is_administrator:
         fields = _NO_REMOTE | {"location": str(_working_tree(location))}
     else:  # a path lets Hark read and write the server's disk
         raise Forbidden("Only this Hark's administrator may link a path on the server.")
 
-    with changing(actor, Right.MANAGE, project) as gate:
+    with access.gate(Right.MANAGE) as gate:
         rivals = Repository.objects.filter(location=fields["location"]).exclude(project=project)
         if locations.is_url(location):  # an error must not reveal what other workspaces link
             rivals = rivals.filter(project__workspace=project.workspace_id)
@@ -82,9 +81,10 @@ def link_repository(
     return repository
 
 
-def unlink_repository(actor: Actor, project: Project) -> None:
+def unlink_repository(access: Access) -> None:
     """Stop reading and exporting, and forget the credentials. What was observed stays."""
-    with changing(actor, Right.MANAGE, project) as gate:
+    project = access.project
+    with access.gate(Right.MANAGE) as gate:
         if repository := linked_repository(project):
             Repository.objects.filter(pk=project.pk).update(**_NO_REMOTE, location="", export=False)
             repository.refresh_from_db()

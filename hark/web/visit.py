@@ -11,7 +11,7 @@ from django.shortcuts import render
 
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import User
-from hark.projects.access import find_memory, get_project, list_memberships, require
+from hark.projects.access import Access, access_to, find_memory, get_project, list_memberships
 from hark.projects.models import Project
 from hark.records.review.inbox import count_waiting
 from hark.web import navigation
@@ -36,9 +36,15 @@ def workspaces_with(actor: Actor, right: Right) -> dict[str, str]:
 @dataclass(frozen=True)
 class Visit:
     request: HttpRequest
-    actor: Actor
-    project: Project
-    rights: set[Right]
+    access: Access
+
+    @property
+    def actor(self) -> Actor:
+        return self.access.actor
+
+    @property
+    def project(self) -> Project:
+        return self.access.project
 
     def render(self, template: str, *, status: int = 200, **context: object) -> HttpResponse:
         match = self.request.resolver_match
@@ -47,7 +53,7 @@ class Visit:
             "sections": navigation.sidebar(self.project, route),
             "tabs": navigation.tabs(self.project, route),
             "project": self.project,
-            "may": {right.name.lower(): True for right in self.rights},
+            "may": {right.name.lower(): True for right in self.access.rights},
             "waiting": count_waiting(self.actor, [self.project]),
         }
         return render(self.request, template, shell | context, status=status)
@@ -70,7 +76,9 @@ def project_view(
             actor = person(request)
             memory = find_memory(actor) if or_memory and code.startswith("M-") else None
             project = memory if memory and memory.code == code else get_project(actor, code)
-            return view(Visit(request, actor, project, require(actor, right, project)), **arguments)
+            access = access_to(actor, project)
+            access.require(right)
+            return view(Visit(request, access), **arguments)
 
         return with_project
 

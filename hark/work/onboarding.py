@@ -10,7 +10,7 @@ from hark.accounts.actor import Actor, Right
 from hark.accounts.models import Workspace
 from hark.base import limits
 from hark.projects import actions
-from hark.projects.access import changing, list_projects, rights_on
+from hark.projects.access import Access, access_to, list_projects
 from hark.projects.models import Project
 from hark.records.fields import Content
 from hark.records.kinds import KINDS
@@ -67,30 +67,29 @@ def propose_project(actor: Actor, outline: Outline) -> Project:
         "convention": outline.conventions,
         "decision": outline.decisions,
     }
-    with changing(actor, Right.PROPOSE, project) as gate:
-        writer = Writer(gate, actor, project, Origin())
+    access = access_to(actor, project)
+    with access.gate(Right.PROPOSE) as gate:
+        writer = Writer(gate, access, Origin())
         for kind, given in texts.items():
             for text in filter(str.strip, given):
-                writer.write(validate_write(actor, project, _inferred(kind, text)))
+                writer.write(validate_write(access, _inferred(kind, text)))
     return project
 
 
 @transaction.atomic
-def confirm_project(actor: Actor, project: Project, *, name: str, location: str = "") -> None:
+def confirm_project(access: Access, *, name: str, location: str = "") -> None:
     if location:
-        link_repository(actor, project, location=location, export=True)
-    actions.confirm_draft(actor, project, name=name)
+        link_repository(access, location=location, export=True)
+    actions.confirm_draft(access, name=name)
 
 
 @transaction.atomic
-def record_constraint(actor: Actor, project: Project, *, title: str, rationale: str) -> Record:
+def record_constraint(access: Access, *, title: str, rationale: str) -> Record:
     """A project's first decision. It is pinned, so that no later one crowds it out."""
     content = Content(title=title, rationale=rationale)
-    record = write_record(
-        actor, project, WriteRequest(kind=KINDS["decision"], content=content)
-    ).record
-    if record.is_in_force and Right.REVIEW in rights_on(actor, project):
-        set_pinned(actor, record, pinned=True)
+    record = write_record(access, WriteRequest(kind=KINDS["decision"], content=content)).record
+    if record.is_in_force and Right.REVIEW in access.rights:
+        set_pinned(access.actor, record, pinned=True)
     return record
 
 

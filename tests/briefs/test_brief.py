@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from hark.accounts.actor import Actor
 from hark.briefs.brief import compose
 from hark.briefs.request import BriefRequest
+from hark.projects.access import access_to
 from hark.projects.models import Project
 from hark.records.fields import Content
 from hark.records.kinds import KINDS
@@ -162,7 +163,9 @@ def test_a_brief_makes_no_query_for_each_record(owner, agent):
         with CaptureQueriesContext(connection) as captured:
             project = Project.objects.get(code=owner.team.code)
             compose(
-                Actor.person(owner.user), project, BriefRequest(branch="main", depth="full"), None
+                access_to(Actor.person(owner.user), project),
+                BriefRequest(branch="main", depth="full"),
+                None,
             )
         return len(captured)
 

@@ -8,13 +8,12 @@ from hark.base.errors import Invalid
 from hark.briefs.entries import entries_text, whole_record_text
 from hark.mcp.arguments import Moment, OnProject
 from hark.mcp.tool import Answer, Call, tool
-from hark.projects.models import Project
+from hark.projects.access import Access
 from hark.records.models import Record
-from hark.records.reading import queries
+from hark.records.reading import personal, queries
 from hark.records.reading.lines import observed_line
 from hark.records.reading.present import record_json, whole_record_json
 from hark.records.search import finding
-from hark.records.writing import personal
 from hark.repos.actions import repository_activity
 from hark.repos.activity import observation_json
 from hark.text.markdown import inline
@@ -36,11 +35,9 @@ class CheckChange(OnProject):
 @tool(read_only=True)
 def check_change(call: Call, arguments: CheckChange) -> Answer:
     """Before you edit: the rules and failed attempts that bear on a change."""
-    project = call.project(arguments)
-    found = finding.check_change(
-        call.actor, project, paths=arguments.paths, intent=arguments.intent
-    )
-    return _entries(call, project, "check_change", found, none="Nothing in force bears on it.")
+    access = call.access(arguments)
+    found = finding.check_change(access, paths=arguments.paths, intent=arguments.intent)
+    return _entries(call, access, "check_change", found, none="Nothing in force bears on it.")
 
 
 class Search(OnProject):
@@ -54,15 +51,15 @@ class Search(OnProject):
 def context_search(call: Call, arguments: Search) -> Answer:
     """Search what is in force, best first. Words or a whole sentence. Proposals are not
     searched."""
-    project = call.project(arguments)
+    access = call.access(arguments)
     query = arguments.query
     limit = arguments.limit
     if arguments.personal:
         _refuse_filters(arguments.kind)
-        found = personal.search_own(call.actor, project, query, limit=limit)
+        found = finding.search_own(access, query, limit=limit)
     else:
-        found = finding.search(call.actor, project, query, kind=arguments.kind, limit=limit)
-    return _entries(call, project, "context_search", found, none="Nothing in force matches.")
+        found = finding.search(access, query, kind=arguments.kind, limit=limit)
+    return _entries(call, access, "context_search", found, none="Nothing in force matches.")
 
 
 class Index(OnProject):
@@ -75,13 +72,13 @@ class Index(OnProject):
 @tool(read_only=True)
 def context_list(call: Call, arguments: Index) -> Answer:
     """An index of what is in force: titles only, newest first."""
-    project = call.project(arguments)
-    records = queries.list_records(call.actor, project, kind=arguments.kind, area=arguments.area)
+    access = call.access(arguments)
+    records = queries.list_records(access, kind=arguments.kind, area=arguments.area)
     if arguments.personal:
         _refuse_filters(arguments.kind, arguments.area)
-        records = personal.in_force(call.actor, project).order_by("-created_position")
+        records = personal.in_force(access).order_by("-created_position")
     page = queries.page_of(records, cursor=arguments.cursor, limit=INDEX_PAGE)
-    leave_receipt_for(call.actor, project, call.info, "context_list", page.items)
+    leave_receipt_for(access, call.info, "context_list", page.items)
     whole: list[Any] = [record_json(record, cut=True) for record in page.items]
     entries = [{field: entry[field] for field in _INDEX_FIELDS} for entry in whole]
     text = entries_text(entries, none="Nothing is in force.")
@@ -95,9 +92,9 @@ class Read(OnProject):
 @tool(read_only=True)
 def context_read(call: Call, arguments: Read) -> Answer:
     """Read one record whole, with its history. Check its label: it may be only a proposal."""
-    project = call.project(arguments)
-    record = personal.get_shared_or_own(call.actor, project, arguments.id)
-    leave_receipt_for(call.actor, project, call.info, "context_read", [record], with_pending=True)
+    access = call.access(arguments)
+    record = personal.get_shared_or_own(access, arguments.id)
+    leave_receipt_for(access, call.info, "context_read", [record], with_pending=True)
     whole = whole_record_json(record)
     return Answer(whole, whole_record_text(whole))
 
@@ -113,10 +110,9 @@ class ListEntries(OnProject):
 @tool(read_only=True)
 def list_journal_entries(call: Call, arguments: ListEntries) -> Answer:
     """List records, newest first, with shortened text. Without status, only what is in force."""
-    project = call.project(arguments)
+    access = call.access(arguments)
     records = queries.list_records(
-        call.actor,
-        project,
+        access,
         kind=arguments.kind,
         status=arguments.status or "",
         since=arguments.since,
@@ -124,7 +120,7 @@ def list_journal_entries(call: Call, arguments: ListEntries) -> Answer:
     page = queries.page_of(records, cursor=arguments.cursor, limit=arguments.limit)
     pending = arguments.status == "candidate"
     answer = _entries(
-        call, project, "list_journal_entries", page.items, none="No entries.", pending=pending
+        call, access, "list_journal_entries", page.items, none="No entries.", pending=pending
     )
     return _paged(answer, page.next_cursor)
 
@@ -133,16 +129,16 @@ def list_journal_entries(call: Call, arguments: ListEntries) -> Answer:
 def list_candidates(call: Call, arguments: OnProject) -> Answer:
     """List the proposals that await a person, and the page where they decide. None is in force,
     and no tool can accept one: give the user review_url."""
-    project = call.project(arguments)
-    pending = queries.list_records(call.actor, project, status="candidate")
+    access = call.access(arguments)
+    pending = queries.list_records(access, status="candidate")
     page = queries.page_of(pending, cursor="", limit=CANDIDATES)
     kinds = set(pending.filter(kind__in=FIELD_OF_KIND).values_list("kind", flat=True))
     fields = [{"field": field} for kind, field in FIELD_OF_KIND.items() if kind in kinds]
     listed = _entries(
-        call, project, "list_candidates", page.items, none="Nothing awaits review.", pending=True
+        call, access, "list_candidates", page.items, none="Nothing awaits review.", pending=True
     )
-    result = {**listed.json, "build_state_fields": fields, "review_url": project.review_url}
-    text = f"{listed.text}\n\nA person reviews these at {project.review_url}"
+    result = {**listed.json, "build_state_fields": fields, "review_url": access.project.review_url}
+    text = f"{listed.text}\n\nA person reviews these at {access.project.review_url}"
     if page.next_cursor:
         result["more"] = f"list_journal_entries with status candidate, cursor {page.next_cursor}"
         text += f"\nFor more, call {result['more']}."
@@ -158,11 +154,10 @@ class Activity(OnProject):
 def get_repo_activity(call: Call, arguments: Activity) -> Answer:
     """Recent commits, tags, merged pull requests and releases of the linked repository, in their
     authors' words."""
-    project = call.project(arguments)
-    session = lifecycle.for_reading(call.actor, project, call.info)
+    access = call.access(arguments)
+    session = lifecycle.for_reading(access, call.info)
     activity = repository_activity(
-        call.actor,
-        project,
+        access,
         branch=session.branch if session else "",
         since=arguments.since,
         limit=arguments.limit,
@@ -187,14 +182,14 @@ def get_repo_activity(call: Call, arguments: Activity) -> Answer:
 
 def _entries(
     call: Call,
-    project: Project,
+    access: Access,
     name: str,
     records: list[Record],
     *,
     none: str,
     pending: bool = False,
 ) -> Answer:
-    leave_receipt_for(call.actor, project, call.info, name, records, with_pending=pending)
+    leave_receipt_for(access, call.info, name, records, with_pending=pending)
     entries = [record_json(record, cut=True, pending=pending) for record in records]
     return Answer({"entries": entries}, entries_text(entries, none=none))
 

@@ -30,7 +30,7 @@ def get_agent_brief(call: Call, arguments: GetBrief) -> Answer:
     """Call this first. Returns the team's rules, the plan, recent work and the last handoff, each
     labelled, and a session_id to send with every later call."""
     request = BriefRequest(**arguments.model_dump(exclude={"venture", "session_id"}))
-    brief = get_brief(call.actor, call.project(arguments), request, call.info)
+    brief = get_brief(call.access(arguments), request, call.info)
     return Answer(brief.json, brief.text)
 
 
@@ -38,7 +38,7 @@ def get_agent_brief(call: Call, arguments: GetBrief) -> Answer:
 def switch_venture(call: Call, arguments: Write) -> Answer:
     """Move to another project: stops your session, drafting its handoff, and returns the new
     project's brief and session_id."""
-    brief = switch_project(call.actor, call.project(arguments), call.info)
+    brief = switch_project(call.access(arguments), call.info)
     return Answer(brief.json, brief.text)
 
 
@@ -85,8 +85,7 @@ def end_session(call: Call, arguments: EndSession) -> Answer:
     """Call this before you stop. Writes the handoff that the next agent reads and ends your
     session. One item a line. Summarise: no code, prompts or command output."""
     written = handoffs.end_session(
-        call.actor,
-        call.project(arguments, is_ending=True),
+        call.access(arguments, is_ending=True),
         arguments.content(),
         call.info,
         supersedes=arguments.supersedes,
@@ -129,7 +128,7 @@ def close_session(call: Call, arguments: CloseSession) -> Answer:
 def session_stopped(call: Call, arguments: Write) -> Answer:
     """Report that a session stopped without end_session. Hark drafts a handoff from what it wrote
     and committed."""
-    session = drafts.stop_session(call.actor, call.project(arguments, is_ending=True), call.info)
+    session = drafts.stop_session(call.access(arguments, is_ending=True), call.info)
     if session is None:
         return _nothing_closed()
     result = {"closed": True, "session_id": str(session.pk)}
@@ -145,7 +144,7 @@ def confirm_handoff(call: Call, arguments: HandoffFields) -> Answer:
     """Turn the draft handoff in your brief into an ordinary one. Send only the fields to correct.
     This is not a person's acceptance."""
     written = handoffs.confirm_draft(
-        call.actor, call.project(arguments, is_ending=True), arguments.content(), call.info
+        call.access(arguments, is_ending=True), arguments.content(), call.info
     )
     record = written_json(written)
     return Answer(record, written_text(record))

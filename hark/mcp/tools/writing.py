@@ -60,8 +60,8 @@ def add_journal_entry(call: Call, arguments: AddEntry) -> Answer:
         personal=arguments.personal,
         only_here=arguments.only_here,
     )
-    project = call.project(arguments)
-    record = written_json(journal.add_entry(call.actor, project, entry, call.info))
+    access = call.access(arguments)
+    record = written_json(journal.add_entry(access, entry, call.info))
     return Answer(record, written_text(record))
 
 
@@ -77,8 +77,7 @@ def supersede_decision(call: Call, arguments: Supersede) -> Answer:
     """Propose a replacement for a decision or other rule. The old one stays in force until a
     person accepts the new."""
     written = journal.supersede(
-        call.actor,
-        call.project(arguments),
+        call.access(arguments),
         arguments.id,
         Content(**arguments.model_dump(include=set(FIELDS))),
         call.info,
@@ -107,8 +106,8 @@ def update_build_state(call: Call, arguments: UpdateBuildState) -> Answer:
         for kind, field in {**FIELD_OF_KIND, "ship": "just_shipped"}.items()
         if field in sent
     }
-    project = call.project(arguments)
-    written = update_plan(call.actor, project, texts, call.info)
+    access = call.access(arguments)
+    written = update_plan(access, texts, call.info)
     entries = [written_json(each) for each in written]
     text = "\n\n".join(map(written_text, entries)) or "The plan already says this."
     return Answer({"entries": entries}, text)

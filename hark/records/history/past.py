@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
-from hark.accounts.actor import Actor, Right
+from hark.accounts.actor import Right
 from hark.accounts.models import User
 from hark.base.errors import Invalid
-from hark.projects.access import require
+from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import get_kind
@@ -36,11 +36,11 @@ def position_at(project: Project, moment: datetime | None) -> int:
 
 
 def as_of(
-    actor: Actor, project: Project, moment: datetime, *, kind: str = "", status: str = ""
+    access: Access, moment: datetime, *, kind: str = "", status: str = ""
 ) -> QuerySet[Change]:
     """Each record's last change by then, filtered and ordered as `list_records` would have."""
-    require(actor, Right.READ, project)
-    changes = _last_changes(project, position_at(project, moment))
+    access.require(Right.READ)
+    changes = _last_changes(access.project, position_at(access.project, moment))
     if kind:
         changes = changes.filter(record__kind=get_kind(kind).name)
     match = STATUSES.get(status, LEFT_IN_FORCE)
@@ -48,11 +48,10 @@ def as_of(
     return changes.order_by("-created_position")
 
 
-def changed_between(
-    actor: Actor, project: Project, since: datetime, until: datetime | None
-) -> QuerySet[Change]:
+def changed_between(access: Access, since: datetime, until: datetime | None) -> QuerySet[Change]:
     """The last change of each record whose force, or text in force, differs. Newest first."""
-    require(actor, Right.READ, project)
+    project = access.project
+    access.require(Right.READ)
     if until and until < since:
         raise Invalid("until must not be before since.", field="until")
     start = position_at(project, since)

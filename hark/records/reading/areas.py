@@ -7,9 +7,9 @@ from difflib import get_close_matches
 
 from django.db.models import Count, Min
 
-from hark.accounts.actor import Actor, Right
+from hark.accounts.actor import Right
 from hark.base.errors import Conflict, NotFound
-from hark.projects.access import changing
+from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.records.fields import area_key
 from hark.text.words import name_parts, terms
@@ -79,9 +79,10 @@ def likely_the_same(areas: list[Area]) -> Iterator[tuple[Area, Area]]:
             seen[gist] = area
 
 
-def merge(actor: Actor, project: Project, name: str, *, into: str) -> None:
+def merge(access: Access, name: str, *, into: str) -> None:
     """No record changes, so that `unmerge` restores all as it was."""
-    with changing(actor, Right.REVIEW, project) as gate:
+    project = access.project
+    with access.gate(Right.REVIEW) as gate:
         part = get_area(project, name)
         whole = get_area(project, into)
         if part.key == whole.key:
@@ -90,9 +91,9 @@ def merge(actor: Actor, project: Project, name: str, *, into: str) -> None:
         gate.append("area.merged", row)
 
 
-def unmerge(actor: Actor, project: Project, name: str) -> None:
-    with changing(actor, Right.REVIEW, project) as gate:
-        row = project.area_merges.exclude(into="").filter(key=area_key(name)).first()
+def unmerge(access: Access, name: str) -> None:
+    with access.gate(Right.REVIEW) as gate:
+        row = access.project.area_merges.exclude(into="").filter(key=area_key(name)).first()
         if row is None:
             raise Conflict("That area is not merged into another.")
         row.into = ""

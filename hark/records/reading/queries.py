@@ -12,7 +12,7 @@ from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Invalid, NotFound
 from hark.lib.compiled_queries import Param, compiled_query
-from hark.projects.access import find_memory, list_projects, require
+from hark.projects.access import Access, find_memory, list_projects
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import get_kind
@@ -42,12 +42,16 @@ class Page(NamedTuple, Generic[T]):
     next_cursor: str | None
 
 
-def get_record(actor: Actor, project: Project, name: str) -> Record:
+def get_record(access: Access, name: str) -> Record:
     """Find a record by id, ref or key, whatever its status."""
-    require(actor, Right.READ, project)
-    if record := find_record(visibility.everything(project).filter(reachable_by(actor)), name):
+    access.require(Right.READ)
+    if record := find_record(
+        visibility.everything(access.project).filter(reachable_by(access.actor)), name
+    ):
         return record
-    raise NotFound(f"{project.code} has no such record. Send its id, its key or a ref like D-12.")
+    raise NotFound(
+        f"{access.project.code} has no such record. Send its id, its key or a ref like D-12."
+    )
 
 
 def reachable_by(actor: Actor) -> Q:
@@ -65,8 +69,7 @@ def get_record_by_id(actor: Actor, record_id: UUID) -> Record:
 
 
 def list_records(
-    actor: Actor,
-    project: Project,
+    access: Access,
     *,
     kind: str = "",
     status: str = "",
@@ -74,7 +77,8 @@ def list_records(
     since: datetime | None = None,
 ) -> QuerySet[Record]:
     """Newest first. Without a status, only what is in force."""
-    require(actor, Right.READ, project)
+    project = access.project
+    access.require(Right.READ)
     if not status:
         records = visibility.in_force(project)
     elif status in STATUSES:
@@ -88,7 +92,7 @@ def list_records(
         records = records.filter(revision__area_key__in=areas.keys_of(project, area))
     if since:
         records = records.filter(occurred_at__gte=since)
-    return records.filter(reachable_by(actor)).order_by("-created_position")
+    return records.filter(reachable_by(access.actor)).order_by("-created_position")
 
 
 def page_of(records: QuerySet[M], *, cursor: str, limit: int) -> Page[M]:

@@ -10,7 +10,7 @@ from hark.base.errors import Conflict
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue, is_queued
 from hark.ledger.models import digest
-from hark.projects.access import changing
+from hark.projects.access import access_to
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.fields import Content
@@ -45,7 +45,7 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
     """Only fingerprints stay, by which an import or an agent is kept from bringing it back."""
     project = record.project
     limits.check_text("reason", reason, limits.PATH)
-    with changing(actor, right_to_erase(project), project) as gate:
+    with access_to(actor, project).gate(right_to_erase(project)) as gate:
         record = project.records.get(pk=record.pk)
         if record.is_erased:
             raise Conflict(f"{record.ref} has already been erased.")

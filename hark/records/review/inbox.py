@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from hark.accounts.actor import Actor, Right, roles_with
 from hark.base.errors import Conflict
 from hark.lib import clock
-from hark.projects.access import require
+from hark.projects.access import access_to
 from hark.projects.models import Project, State
 from hark.records.models import Record, Revision, Snooze
 from hark.records.policy import Acceptance
@@ -58,7 +58,7 @@ def by_session(revisions: Sequence[Revision]) -> list[list[Revision]]:
 
 
 def snooze(actor: Actor, record: Record, *, revision: int, wake: bool = False) -> None:
-    require(actor, Right.REVIEW, record.project)
+    access_to(actor, record.project).require(Right.REVIEW)
     if record.pending is None or record.pending.number != revision:
         raise Conflict(f"Revision {revision} of {record.ref} no longer awaits review.")
     until = clock.now() + (timedelta(0) if wake else SNOOZE)

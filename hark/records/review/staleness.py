@@ -9,7 +9,7 @@ from django.db.models import F, Q, QuerySet
 from hark.accounts.actor import Actor, Right
 from hark.base.errors import Invalid
 from hark.lib import clock
-from hark.projects.access import require
+from hark.projects.access import access_to
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import RULES
@@ -54,7 +54,8 @@ def find_stale_rules(project: Project, branch: Branch | None) -> None:
 
 def reaffirm(actor: Actor, record: Record, *, revision: int, review_by: date | None) -> WriteResult:
     """Say that a rule still holds. A review date that has passed is replaced, or dropped."""
-    require(actor, Right.REVIEW, record.project)
+    access = access_to(actor, record.project)
+    access.require(Right.REVIEW)
     today = clock.now().date()
     content = record.revision.content
     if not (record.spec.is_rule and record.is_in_force):
@@ -69,7 +70,7 @@ def reaffirm(actor: Actor, record: Record, *, revision: int, review_by: date | N
         base_revision=revision,
         change_note=REAFFIRMED,
     )
-    return write_record(actor, record.project, request)
+    return write_record(access, request)
 
 
 def commits_since_accepted(record: Record, *, limit: int) -> list[Commit]:

@@ -10,7 +10,7 @@ from hark.base import limits
 from hark.base.errors import Conflict
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
-from hark.projects.access import changing
+from hark.projects.access import access_to
 from hark.records.models import Applicability, Change, Record, Revision, Unjudged
 from hark.records.policy import Acceptance
 from hark.records.reading.refs import by_refs
@@ -22,7 +22,7 @@ VERDICTS = ("accepted", "rejected", "retired", "superseded")
 
 def undo(actor: Actor, record: Record, *, revision: int) -> Record:
     project = record.project
-    with changing(actor, Right.REVIEW, project) as gate:
+    with access_to(actor, project).gate(Right.REVIEW) as gate:
         judged = record.revisions.filter(number=revision).exclude(decided_by=None)
         verdict = (
             record.changes.filter(subject=revision, verb__in=VERDICTS).order_by("position").last()

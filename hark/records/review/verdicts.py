@@ -8,7 +8,7 @@ from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Conflict, Invalid
 from hark.ledger.gate import Gate
-from hark.projects.access import changing
+from hark.projects.access import Access, access_to
 from hark.projects.models import Project
 from hark.records.fields import Content
 from hark.records.kinds import KINDS, KindClass
@@ -42,7 +42,8 @@ def accept(
     Of a handoff's next steps, those at the positions in `next_steps` go on the plan. With
     `replacing`, a rule supersedes that one; any other text becomes a new rule that does.
     """
-    with changing(actor, Right.REVIEW, record.project) as gate:
+    access = access_to(actor, record.project)
+    with access.gate(Right.REVIEW) as gate:
         seen = _open_to_verdict(record, revision)
         check_not_stale(seen)
         old = _replaceable(seen, replacing) if replacing else None
@@ -62,12 +63,12 @@ def accept(
             successor = WriteRequest(
                 kind=KINDS["decision"], content=with_scope_of(old, content), supersedes=old
             )
-            _write(gate, actor, record.project, successor)
+            _write(gate, access, successor)
         for position, step in enumerate(items(seen.whats_next)):
             if position in next_steps:
                 content = Content(body=step, source=record.ref)
                 request = WriteRequest(kind=KINDS["next_up"], content=content, untitled=True)
-                _write(gate, actor, record.project, request)
+                _write(gate, access, request)
     return seen.record
 
 
@@ -80,19 +81,20 @@ def accept_report(actor: Actor, record: Record, *, revision: int) -> Record:
 
 def amend(actor: Actor, record: Record, content: Content, *, revision: int) -> WriteResult:
     """Edit and accept. Like any verdict, it is refused if someone else's came first."""
+    access = access_to(actor, record.project)
     request = WriteRequest(
         kind=record.spec, content=content, revises=record, base_revision=revision
     )
-    validated = validate_write(actor, record.project, request)
-    with changing(actor, Right.REVIEW, record.project) as gate:
+    validated = validate_write(access, request)
+    with access.gate(Right.REVIEW) as gate:
         check_not_stale(_open_to_verdict(record, revision))
-        return Writer(gate, actor, record.project, Origin()).write(validated)
+        return Writer(gate, access, Origin()).write(validated)
 
 
 def reject(actor: Actor, record: Record, *, revision: int, reason: str) -> Record:
     """Reject a proposal, or take back what took effect unreviewed. Agents are told the reason."""
     limits.check_text("reason", reason)
-    with changing(actor, Right.REVIEW, record.project) as gate:
+    with access_to(actor, record.project).gate(Right.REVIEW) as gate:
         seen = _open_to_verdict(record, revision)
         transitions.reject(gate, seen, by=actor.user, reason=reason.strip())
     return seen.record
@@ -100,7 +102,8 @@ def reject(actor: Actor, record: Record, *, revision: int, reason: str) -> Recor
 
 def promote(actor: Actor, record: Record, *, revision: int, lesson: int | None = None) -> Record:
     """Make a convention of a note, a failed attempt, or one of a handoff's lessons."""
-    with changing(actor, Right.REVIEW, record.project) as gate:
+    access = access_to(actor, record.project)
+    with access.gate(Right.REVIEW) as gate:
         record = record.project.records.get(pk=record.pk)
         seen = record.revision
         if seen.number != revision or record.applicability != Applicability.CURRENT:
@@ -109,7 +112,7 @@ def promote(actor: Actor, record: Record, *, revision: int, lesson: int | None =
         if record.kind != "handoff" and record.pending == seen:
             transitions.approve(gate, seen, Acceptance.ACCEPTED, by=actor.user)
             gate.cause = gate.chain.position
-        return _write(gate, actor, record.project, request).record
+        return _write(gate, access, request).record
 
 
 def _as_convention(record: Record, lesson: int | None) -> WriteRequest:
@@ -144,12 +147,12 @@ def _replaceable(successor: Revision, seen: SeenRevision) -> Record:
     return old
 
 
-def _write(gate: Gate, actor: Actor, project: Project, request: WriteRequest) -> WriteResult:
-    return Writer(gate, actor, project, Origin()).write(validate_write(actor, project, request))
+def _write(gate: Gate, access: Access, request: WriteRequest) -> WriteResult:
+    return Writer(gate, access, Origin()).write(validate_write(access, request))
 
 
 def set_pinned(actor: Actor, record: Record, *, pinned: bool) -> None:
-    with changing(actor, Right.REVIEW, record.project) as gate:
+    with access_to(actor, record.project).gate(Right.REVIEW) as gate:
         record = record.project.records.get(pk=record.pk)
         if not (record.spec.is_rule and record.is_in_force):
             raise Invalid("Only a rule in force can be pinned.")
@@ -185,3 +188,14 @@ def _open_to_verdict(record: Record, number: int) -> Revision:
     if not is_open_to_verdict(revision):
         raise Conflict(f"{record.ref} has changed since revision {number}. Look at it again.")
     return revision
+
+
+def tie(actor: Actor, record: Record, *, to: Project | None) -> None:
+    if not record.is_personal:
+        raise Invalid("Only a personal record can be tied to a project.")
+    with access_to(actor, record.project).gate(Right.REVIEW) as gate:
+        record = record.project.records.get(pk=record.pk)
+        rivals = record.project.records.filter(key=record.key, tied_to=to).exclude(key="")
+        if rival := rivals.exclude(pk=record.pk).first():
+            raise Conflict(f"{rival.ref} has the same key there.")
+        transitions.tie(gate, record, to=to)

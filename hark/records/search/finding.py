@@ -6,15 +6,16 @@ from itertools import chain, islice
 
 from django.db.models import QuerySet
 
-from hark.accounts.actor import Actor, Right
+from hark.accounts.actor import Right
 from hark.base import limits
 from hark.base.errors import Invalid
 from hark.lib.compiled_queries import Param, compiled_query
-from hark.projects.access import require
+from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.records.fields import Content
-from hark.records.kinds import CONSTRAINTS, KINDS, RULES, get_kind
+from hark.records.kinds import CONSTRAINTS, KINDS, PERSONAL, RULES, get_kind
 from hark.records.models import Record
+from hark.records.reading import personal
 from hark.records.search.ranking import Ranker, load
 from hark.text import globs
 
@@ -32,29 +33,27 @@ class Topic:
         return tuple(rule.ref for rule in self.rules if rule not in skipped)[:RELATED]
 
 
-def search(
-    actor: Actor, project: Project, query: str, *, kind: str = "", limit: int = 10
-) -> list[Record]:
-    require(actor, Right.READ, project)
+def search(access: Access, query: str, *, kind: str = "", limit: int = 10) -> list[Record]:
+    access.require(Right.READ)
     limits.check_text("query", query)
     kinds = [get_kind(kind).name] if kind else list(KINDS)
-    matches = Ranker(project, query, globs.paths_in(query)).rank(kinds)
-    return load(project, matches, limit)
+    matches = Ranker(access.project, query, globs.paths_in(query)).rank(kinds)
+    return load(access.project, matches, limit)
 
 
-def check_change(actor: Actor, project: Project, *, paths: list[str], intent: str) -> list[Record]:
+def check_change(access: Access, *, paths: list[str], intent: str) -> list[Record]:
     """The rules and failed attempts that bear on a change."""
-    require(actor, Right.READ, project)
+    access.require(Right.READ)
     limits.check_list("paths", paths, limits.PATH)
     limits.check_text("intent", intent)
     if not paths and not intent.strip():
         raise Invalid("Send the paths that you will change, your intent, or both.", field="paths")
     text, paths = with_paths(intent, paths)
-    matches = Ranker(project, text, paths).rank([*RULES, "attempt"])
+    matches = Ranker(access.project, text, paths).rank([*RULES, "attempt"])
     # A rule that covers the paths is never dropped in favour of a short list.
     covering = sum(match.by_path for match in matches)
     limit = min(max(covering, 10), limits.LIST_ITEMS)
-    return load(project, matches, limit)
+    return load(access.project, matches, limit)
 
 
 def with_paths(task: str, paths: list[str]) -> tuple[str, list[str]]:
@@ -85,3 +84,12 @@ def constraints_position(project: Project) -> int:
 def _last_changed(kind: str, project: Param) -> QuerySet[Record, int]:
     records = Record.objects.filter(project=project, kind=kind).order_by("-changed_position")
     return records.values_list("changed_position", flat=True)[:1]
+
+
+def search_own(access: Access, query: str, *, limit: int) -> list[Record]:
+    memory = access.memory
+    if memory is None:
+        return []
+    holding = set(personal.in_force(access).values_list("pk", flat=True))
+    matches = Ranker(memory, query).rank(PERSONAL)
+    return load(memory, [match for match in matches if match.id in holding], limit)

@@ -1,11 +1,11 @@
 """Build a `WriteRequest` for an entry, a successor or a retirement."""
 
 from dataclasses import dataclass, field, replace
+from uuid import UUID
 
-from hark.accounts.actor import Actor
 from hark.base import limits
 from hark.base.errors import Invalid
-from hark.projects.models import Project
+from hark.projects.access import Access
 from hark.records.fields import Content
 from hark.records.kinds import get_kind
 from hark.records.models import Record
@@ -29,12 +29,13 @@ class Entry:
     only_here: bool = False
 
 
-def entry_request(actor: Actor, project: Project, entry: Entry) -> WriteRequest:
-    """In a revision, the fields that the entry leaves out keep their text."""
+def entry_request(
+    access: Access, entry: Entry, record: Record | None, tied_to: UUID | None
+) -> WriteRequest:
+    """In a revision of `record`, the fields that the entry leaves out keep their text."""
     limits.check_list("conflicts_with", entry.conflicts_with)
-    record = get_record(actor, project, entry.revises) if entry.revises else None
     content = entry.content
-    conflicts = entry.conflicts_with
+    conflicts = [] if access.project.is_personal else entry.conflicts_with
     if record:
         builds_on_pending = record.pending and record.pending.number == entry.base_revision
         base = record.pending if record.pending and builds_on_pending else record.revision
@@ -50,7 +51,8 @@ def entry_request(actor: Actor, project: Project, entry: Entry) -> WriteRequest:
         key=entry.key,
         revises=record,
         base_revision=entry.base_revision,
-        conflicts_with=[get_record(actor, project, name) for name in conflicts],
+        conflicts_with=[get_record(access, name) for name in conflicts],
+        tied_to=tied_to,
     )
 
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from uuid import UUID
 
-from hark.accounts.actor import Actor, Right
+from hark.accounts.actor import Right
 from hark.base import limits
 from hark.base.errors import Invalid
-from hark.projects.access import require
-from hark.projects.models import Project
+from hark.projects.access import Access
 from hark.records.fields import Content
 from hark.records.kinds import PERSONAL, Kind
 from hark.records.models import Original, Record
@@ -66,9 +65,10 @@ class ValidatedWrite:
     topic: Topic | None = None
 
 
-def validate_write(actor: Actor, project: Project, request: WriteRequest) -> ValidatedWrite:
+def validate_write(access: Access, request: WriteRequest) -> ValidatedWrite:
     """Do the slow part of a write, which must not happen while the gate is open."""
-    require(actor, Right.PROPOSE, project)
+    project = access.project
+    access.require(Right.PROPOSE)
     limits.check_text("key", request.key, limits.TITLE)
     limits.check_text("reason", request.change_note)
     if project.is_personal and request.kind.name not in PERSONAL:
@@ -76,7 +76,7 @@ def validate_write(actor: Actor, project: Project, request: WriteRequest) -> Val
     content = request.content.checked()
     key = one_line(request.key)
     scrubbed = list[str]()
-    if not actor.is_person:
+    if not access.actor.is_person:
         content, scrubbed = content.scrubbed()
         if scrub(key).found:
             raise Invalid("key looks like a secret; send a name such as billing/retries.")

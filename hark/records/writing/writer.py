@@ -4,15 +4,14 @@ from dataclasses import replace
 
 from django.db.models import Q, QuerySet
 
-from hark.accounts.actor import Actor, Right
+from hark.accounts.actor import Right
 from hark.base.errors import Conflict, Invalid
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
 from hark.ledger.models import digest
 from hark.lib.compiled_queries import Param, compiled_query
-from hark.projects.access import changing, rights_on
-from hark.projects.models import Project
+from hark.projects.access import Access
 from hark.projects.trust import TrustLevel
 from hark.records import policy
 from hark.records.models import Applicability, Record, Revision
@@ -26,25 +25,23 @@ from hark.records.writing.result import WriteResult
 
 
 def write_record(
-    actor: Actor, project: Project, request: WriteRequest, origin: Origin | None = None
+    access: Access, request: WriteRequest, origin: Origin | None = None
 ) -> WriteResult:
-    return save_write(actor, project, validate_write(actor, project, request), origin or Origin())
+    return save_write(access, validate_write(access, request), origin or Origin())
 
 
-def save_write(
-    actor: Actor, project: Project, validated: ValidatedWrite, origin: Origin
-) -> WriteResult:
-    with changing(actor, Right.PROPOSE, project) as gate:
-        if earlier := find_retried(actor, project, origin):
+def save_write(access: Access, validated: ValidatedWrite, origin: Origin) -> WriteResult:
+    with access.gate(Right.PROPOSE) as gate:
+        if earlier := find_retried(access, origin):
             return earlier[0]
-        return Writer(gate, actor, project, origin).write(validated)
+        return Writer(gate, access, origin).write(validated)
 
 
-def find_retried(actor: Actor, project: Project, origin: Origin) -> list[WriteResult]:
+def find_retried(access: Access, origin: Origin) -> list[WriteResult]:
     """What a call with the same idempotency key has already written."""
     if not origin.idempotency_key:
         return []
-    revisions = project.revisions.filter(retry_key=_retry_key(actor, project, origin))
+    revisions = access.project.revisions.filter(retry_key=_retry_key(access, origin))
     if origin.names_its_session:  # two agents on one token may well choose the same key
         revisions = revisions.filter(Q(session_id=origin.session_id) | Q(session_id=None))
     return [WriteResult(revision, is_repeat=True) for revision in revisions.order_by("created_at")]
@@ -53,14 +50,15 @@ def find_retried(actor: Actor, project: Project, origin: Origin) -> list[WriteRe
 class Writer:
     """Writes one call's revisions while the gate is open."""
 
-    def __init__(self, gate: Gate, actor: Actor, project: Project, origin: Origin) -> None:
+    def __init__(self, gate: Gate, access: Access, origin: Origin) -> None:
         self.gate = gate
-        self.actor = actor
-        self.project = project
+        self.access = access
+        self.actor = access.actor
+        self.project = access.project
         self.origin = origin
         self.author = Author.AGENT
-        if actor.is_person:
-            may_decide = Right.REVIEW in rights_on(actor, project)
+        if access.actor.is_person:
+            may_decide = Right.REVIEW in access.rights
             self.author = Author.REVIEWER if may_decide else Author.MEMBER
 
     def write(self, validated: ValidatedWrite) -> WriteResult:
@@ -186,7 +184,7 @@ class Writer:
             branch=self.origin.branch or ("" if is_new else record.revision.branch),
             fingerprint=fingerprint,
             area_key=request.content.area_key,
-            retry_key=_retry_key(self.actor, self.project, self.origin),
+            retry_key=_retry_key(self.access, self.origin),
         )
         if is_new or (record.revision.is_draft and revision.by_agent):
             dated = request.imported and request.imported.dated
@@ -267,6 +265,6 @@ def _check_supersedable(old: Record) -> None:
         raise Conflict(f"{old.ref} is not in force, so there is nothing to supersede.")
 
 
-def _retry_key(actor: Actor, project: Project, origin: Origin) -> str:
+def _retry_key(access: Access, origin: Origin) -> str:
     key = origin.idempotency_key
-    return digest([project.pk, actor.user.pk, key]) if key else ""
+    return digest([access.project.pk, access.actor.user.pk, key]) if key else ""

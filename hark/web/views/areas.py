@@ -32,9 +32,9 @@ def areas(visit: Visit) -> HttpResponse:
 def merge(visit: Visit) -> HttpResponse:
     name, into = (visit.request.POST.get(field, "") for field in ("name", "into"))
     if into:
-        actions.merge(visit.actor, visit.project, name, into=into)
+        actions.merge(visit.access, name, into=into)
         messages.success(visit.request, f"Merged into {into}. Its page can split them again.")
     else:
-        actions.unmerge(visit.actor, visit.project, name)
+        actions.unmerge(visit.access, name)
         messages.success(visit.request, f"{name} is an area of its own again.")
     return redirect("areas", visit.project.code)

@@ -41,7 +41,7 @@ def older_than(visit: Visit) -> datetime | None:
 def as_of(visit: Visit) -> HttpResponse:
     form = AsOfForm(visit.request.GET or None, initial={"at": clock.now()})
     moment = _inclusive(form.cleaned_data["at"] if form.is_valid() else None) or clock.now()
-    page = visit.page(past.as_of(visit.actor, visit.project, moment), 50)
+    page = visit.page(past.as_of(visit.access, moment), 50)
     records = past.rewound(visit.project, list(page))
     context = {"form": form, "moment": moment, "page": page, "records": records}
     return visit.render("project/as_of.html", status=form.status, **context)
@@ -56,9 +56,7 @@ def changes(visit: Visit) -> HttpResponse:
     page = None
     differences = []
     with form.showing_refusals():
-        changed = past.changed_between(
-            visit.actor, visit.project, since, _inclusive(span.get("until"))
-        )
+        changed = past.changed_between(visit.access, since, _inclusive(span.get("until")))
         page = visit.page(changed, 30)
         differences = past.differences(visit.project, list(page), since)
     context = {"form": form, "page": page, "differences": differences}
@@ -74,7 +72,7 @@ def _inclusive(moment: datetime | None) -> datetime | None:
 def ledger(visit: Visit) -> HttpResponse:
     project = visit.project
     if visit.request.method == "POST":
-        request_verification(visit.actor, project)
+        request_verification(visit.access)
         return redirect("ledger", project.code)
     page = visit.page(project.chain.events.order_by("-position"), 50)
     ids = {pk for event in page if (pk := as_uuid(event.actor.partition(":")[2]))}

@@ -14,7 +14,6 @@ from hark.archives.restoring import start_restore
 from hark.base.errors import Forbidden, NotFound
 from hark.imports import accepting, receiving
 from hark.imports.models import Item
-from hark.projects.access import require
 from hark.repos.actions import linked_repository
 from hark.web.forms import RestoreForm
 from hark.web.visit import Visit, person, project_view, workspaces_with
@@ -28,11 +27,11 @@ def imports(visit: Visit) -> HttpResponse:
     actor = visit.actor
     project = visit.project
     if "repository" in request.POST:
-        return redirect(receiving.import_repository(actor, project))
+        return redirect(receiving.import_repository(visit.access))
     if request.method == "POST":
-        require(actor, Right.PROPOSE, project)
+        visit.access.require(Right.PROPOSE)
         if files := [(file.name or "", file.read()) for file in request.FILES.getlist("files")]:
-            return redirect(receiving.start_batch(actor, project, files, [], more=False))
+            return redirect(receiving.start_batch(visit.access, files, [], more=False))
         messages.error(request, "Choose at least one file.")
     batches = project.batches.select_related("author", "project").order_by("-created_at")
     return visit.render(
@@ -70,7 +69,8 @@ def batch(visit: Visit, id: UUID) -> HttpResponse:
             group,
             list(undecided.filter(group.match)[:limit]),
             total,
-            group.can_be_ticked and (Right.REVIEW in visit.rights or group.name == "personal"),
+            group.can_be_ticked
+            and (Right.REVIEW in visit.access.rights or group.name == "personal"),
         )
         for group in ([] if batch.is_at_work else accepting.GROUPS)
         if (total := undecided.filter(group.match).count())

@@ -8,19 +8,19 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Right
-from hark.projects.access import get_project, list_projects, rights_on
+from hark.projects.access import access_to, get_project, list_projects
 from hark.projects.actions import open_memory
 from hark.records import visibility
 from hark.records.reading import queries
+from hark.records.review import verdicts
 from hark.records.review.inbox import for_review
-from hark.records.writing import personal as actions
 from hark.web.visit import Visit, person, project_view
 
 
 def memory(request: HttpRequest) -> HttpResponse:
     actor = person(request)
     own = open_memory(actor)
-    visit = Visit(request, actor, own, rights_on(actor, own))
+    visit = Visit(request, access_to(actor, own))
     in_force = visibility.in_force(own).order_by("-kind", "-changed_position")
     receipts = own.private_receipts.select_related("session__project").order_by("-pk")[:5]
     served = own.revisions.select_related("record").in_bulk(
@@ -42,10 +42,10 @@ def memory(request: HttpRequest) -> HttpResponse:
 @require_POST
 @project_view(Right.REVIEW, or_memory=True)
 def tie(visit: Visit, ref: str) -> HttpResponse:
-    record = queries.get_record(visit.actor, visit.project, ref)
+    record = queries.get_record(visit.access, ref)
     code = visit.request.POST.get("to")
     project = get_project(visit.actor, code) if code else None
-    actions.tie(visit.actor, record, to=project)
+    verdicts.tie(visit.actor, record, to=project)
     where = f"only in {project.code}" if project else "in all your projects"
     messages.success(visit.request, f"{record.ref} now holds {where}.")
     return redirect("memory")

@@ -18,13 +18,11 @@ def preview(visit: Visit) -> HttpResponse:
             wanted = BriefRequest(
                 **{name: value for name, value in form.cleaned_data.items() if value}
             )
-            brief = compose_preview(visit.actor, visit.project, wanted)
+            brief = compose_preview(visit.access, wanted)
             served = {item.revision for item in brief.items}
             bearing = []
             if wanted.task or wanted.paths:
-                bearing = check_change(
-                    visit.actor, visit.project, paths=wanted.paths, intent=wanted.task
-                )
+                bearing = check_change(visit.access, paths=wanted.paths, intent=wanted.task)
             context = {
                 "brief": brief,
                 "limit": wanted.sizes.characters,

@@ -91,11 +91,11 @@ def confirm(visit: Visit) -> HttpResponse:
         return redirect("review", project.code)
     initial = {"name": project.name, "location": project.proposed_path}
     form = ConfirmForm(visit.request.POST or None, initial=initial)
-    if not (actor.user.is_administrator and Right.MANAGE in visit.rights):
+    if not (actor.user.is_administrator and Right.MANAGE in visit.access.rights):
         del form.fields["location"]
     if form.is_valid():
         with form.showing_refusals():
-            confirm_project(actor, project, **form.cleaned_data)
+            confirm_project(visit.access, **form.cleaned_data)
             messages.success(visit.request, "Confirmed. What the agent inferred is yours to judge.")
             return redirect("start", project.code)
     return visit.render("project/confirm.html", status=form.status, form=form)

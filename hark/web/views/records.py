@@ -9,7 +9,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from hark.accounts.actor import Right
-from hark.projects.access import require
 from hark.records import visibility
 from hark.records.fields import Content
 from hark.records.history.predecessors import predecessors
@@ -51,9 +50,9 @@ def records(visit: Visit) -> HttpResponse:
     ):
         return redirect(named[0])
     if query.strip():
-        found = search(visit.actor, visit.project, query, kind=kind, limit=30)
+        found = search(visit.access, query, kind=kind, limit=30)
     else:
-        listed = queries.list_records(visit.actor, visit.project, kind=kind, status=status)
+        listed = queries.list_records(visit.access, kind=kind, status=status)
         page = visit.page(listed, 50)
         found = list(page)
     return visit.render("project/records.html", records=found, page=page, kinds=KINDS.values())
@@ -83,7 +82,7 @@ def decisions(visit: Visit) -> HttpResponse:
 
 @project_view(or_memory=True)
 def record(visit: Visit, ref: str) -> HttpResponse:
-    record = queries.get_record(visit.actor, visit.project, ref)
+    record = queries.get_record(visit.access, ref)
     history = queries.history(record)
     shown, *pending = (
         each
@@ -103,7 +102,7 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         else None,
         predecessors=predecessors([record])[record.pk],
         original=queries.original_of(shown),
-        may_erase=erasure.right_to_erase(visit.project) in visit.rights,
+        may_erase=erasure.right_to_erase(visit.project) in visit.access.rights,
         erasure=record.changes.filter(verb="erased").first() if record.is_erased else None,
         is_clearing=record.is_erased and erasure.is_clearing_traces(),
         lessons=lessons_of(record) if shown.lessons else [],
@@ -136,7 +135,7 @@ def new(visit: Visit) -> HttpResponse:
 
 @project_view(Right.PROPOSE, or_memory=True)
 def edit(visit: Visit, ref: str) -> HttpResponse:
-    record = queries.get_record(visit.actor, visit.project, ref)
+    record = queries.get_record(visit.access, ref)
     wants_pending = "pending" in visit.request.GET
     base = record.pending if wants_pending and record.pending else record.revision
     form = RecordForm(visit.request.POST or None, record.spec, base.content, base.number)
@@ -157,7 +156,7 @@ def edit(visit: Visit, ref: str) -> HttpResponse:
 
 @project_view(Right.PROPOSE)
 def supersede(visit: Visit, ref: str) -> HttpResponse:
-    old = queries.get_record(visit.actor, visit.project, ref)
+    old = queries.get_record(visit.access, ref)
     form = RecordForm(
         visit.request.POST or None, old.spec, edits.with_scope_of(old, Content()), None
     )
@@ -175,8 +174,8 @@ def supersede(visit: Visit, ref: str) -> HttpResponse:
 def erase(visit: Visit, ref: str) -> HttpResponse:
     actor = visit.actor
     project = visit.project
-    require(actor, erasure.right_to_erase(project), project)
-    record = queries.get_record(actor, project, ref)
+    visit.access.require(erasure.right_to_erase(project))
+    record = queries.get_record(visit.access, ref)
     if record.is_erased:
         return redirect(record)
     derived = list(erasure.derived_from(record))
@@ -200,7 +199,7 @@ def _write(
             messages.success(visit.request, _outcome(written))
             if visit.project.is_personal:
                 return redirect(visit.project)
-            is_from_queue = context.get("accepting") and Right.REVIEW in visit.rights
+            is_from_queue = context.get("accepting") and Right.REVIEW in visit.access.rights
             if is_from_queue and written.record.kind != "handoff":
                 return redirect("review", visit.project.code)
             return redirect(written.record)
@@ -211,9 +210,9 @@ def _save(visit: Visit, write: WriteRequest) -> WriteResult:
     """A reviewer's edit of a proposal is a verdict on it, and may come second."""
     record = write.revises
     seen = write.base_revision
-    if record and seen and "pending" in visit.request.GET and Right.REVIEW in visit.rights:
+    if record and seen and "pending" in visit.request.GET and Right.REVIEW in visit.access.rights:
         return verdicts.amend(visit.actor, record, write.content, revision=seen)
-    return write_record(visit.actor, visit.project, write)
+    return write_record(visit.access, write)
 
 
 def _outcome(written: WriteResult) -> str:

@@ -92,9 +92,7 @@ def session(visit: Visit, id: UUID) -> HttpResponse:
     served = revisions.in_bulk({each for receipt in page for each in receipt.revisions})
     brief = session.receipts.exclude(characters=None).first()
     since = brief.at if brief else session.started_at
-    changed = past.changed_between(visit.actor, project, since, None).exclude(
-        record__kind="handoff"
-    )
+    changed = past.changed_between(visit.access, since, None).exclude(record__kind="handoff")
     return visit.render(
         "project/session.html",
         session=session,

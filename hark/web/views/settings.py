@@ -38,7 +38,7 @@ def trust(visit: Visit) -> HttpResponse:
     if not form.is_valid():
         raise Invalid("Choose one of the four trust levels.")
     level = TrustLevel(form.cleaned_data["level"])
-    set_trust_level(visit.actor, visit.project, level=level)
+    set_trust_level(visit.access, level=level)
     return _done(visit, f"Trust is now {level}. What is already in the queue stays there.")
 
 
@@ -48,7 +48,7 @@ def link(visit: Visit) -> HttpResponse:
     form = RepositoryForm(visit.request.POST)
     if form.is_valid():
         with form.showing_refusals():
-            linking.link_repository(visit.actor, visit.project, **form.cleaned_data)
+            linking.link_repository(visit.access, **form.cleaned_data)
             return _done(visit, "Linked. Hark is reading the repository.")
     return _page(visit, form)
 
@@ -56,14 +56,14 @@ def link(visit: Visit) -> HttpResponse:
 @require_POST
 @project_view(Right.MANAGE)
 def unlink(visit: Visit) -> HttpResponse:
-    linking.unlink_repository(visit.actor, visit.project)
+    linking.unlink_repository(visit.access)
     return _done(visit, "Unlinked. The exported files stay where they are.")
 
 
 @require_POST
 @project_view(Right.PROPOSE)
 def sync(visit: Visit) -> HttpResponse:
-    repository = actions.sync_repository(visit.actor, visit.project)
+    repository = actions.sync_repository(visit.access)
     if repository.is_remote:
         return _done(visit, "Hark is asking the forge. Reload in a moment.")
     return _done(visit, "" if repository.sync_error else "The repository has been read.")
@@ -73,12 +73,12 @@ def sync(visit: Visit) -> HttpResponse:
 @project_view(Right.MANAGE)
 def notify(visit: Visit) -> HttpResponse:
     if "remove" in visit.request.POST:
-        webhooks.set_webhook(visit.actor, visit.project, url="")
+        webhooks.set_webhook(visit.access, url="")
         return _done(visit, "Removed. Hark posts nothing more.")
     form = WebhookForm(visit.request.POST)
     if form.is_valid():
         with form.showing_refusals():
-            webhooks.set_webhook(visit.actor, visit.project, url=form.cleaned_data["url"])
+            webhooks.set_webhook(visit.access, url=form.cleaned_data["url"])
             return _done(visit, "Saved. Hark posts there when something new needs review.")
     return _page(visit, None, form)
 
@@ -87,7 +87,7 @@ def notify(visit: Visit) -> HttpResponse:
 @project_view(Right.MANAGE)
 def archive(visit: Visit) -> HttpResponse:
     archived = "reopen" not in visit.request.POST
-    set_archived(visit.actor, visit.project, archived=archived)
+    set_archived(visit.access, archived=archived)
     return _done(
         visit, "Archived. It can be read, and takes no changes." if archived else "Reopened."
     )
@@ -98,7 +98,7 @@ def delete(visit: Visit) -> HttpResponse:
     form = DeleteForm(visit.request.POST or None)
     if form.is_valid():
         with form.showing_refusals():
-            delete_project(visit.actor, visit.project, code=form.cleaned_data["code"])
+            delete_project(visit.access, code=form.cleaned_data["code"])
             messages.success(visit.request, f"{visit.project.code} has been deleted.")
             return redirect("projects")
     return visit.render("project/delete.html", status=form.status, form=form)
@@ -134,13 +134,13 @@ def _page(
 
 def _secret(visit: Visit, notice: Webhook | None) -> str:
     with suppress(Unsealable):  # the secret key has changed, which its last error says
-        if notice and Right.MANAGE in visit.rights:
+        if notice and Right.MANAGE in visit.access.rights:
             return webhooks.signing_secret(visit.actor, notice)
     return ""
 
 
 def _webhook(visit: Visit, repository: Repository | None) -> dict[str, str] | None:
-    if not (repository and repository.forge and Right.MANAGE in visit.rights):
+    if not (repository and repository.forge and Right.MANAGE in visit.access.rights):
         return None
     url = django_settings.HARK_BASE_URL + reverse("webhook", args=[repository.pk])
     return {"url": url, "secret": webhook_secret(visit.actor, repository)}

@@ -22,7 +22,7 @@ def start(visit: Visit) -> HttpResponse:
     form = ConstraintForm(visit.request.POST or None)
     if form.is_valid():
         with form.showing_refusals():
-            record = record_constraint(actor, project, **form.cleaned_data)
+            record = record_constraint(visit.access, **form.cleaned_data)
             return redirect(f"{visit.request.path}#brief" if record.is_in_force else record)
     constraints = visibility.in_force(project).filter(kind__in=CONSTRAINTS)
     constraint = constraints.order_by("-pinned", "created_position").first()
@@ -34,7 +34,7 @@ def start(visit: Visit) -> HttpResponse:
         is_signed_in=actor.user.grants.exists()
         or actor.user.tokens.exclude(last_used_at=None).exists(),
         constraint=constraint,
-        brief=preview(actor, project, BriefRequest()) if constraint else None,
+        brief=preview(visit.access, BriefRequest()) if constraint else None,
         repository=linked_repository(project),
         mcp_url=settings.HARK_MCP_URL,
     )

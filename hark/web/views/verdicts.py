@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Conflict, Invalid, Refusal
+from hark.projects.access import access_to
 from hark.records.models import Record
 from hark.records.reading import queries
 from hark.records.review import inbox, staleness, verdicts
@@ -30,7 +31,7 @@ def verdict_view(right: Right = Right.REVIEW) -> Callable[[Act], Callable[..., H
     def decorate(act: Act) -> Callable[..., HttpResponseBase]:
         @wraps(act)
         def view(visit: Visit, ref: str) -> HttpResponse:
-            record = queries.get_record(visit.actor, visit.project, ref)
+            record = queries.get_record(visit.access, ref)
             form = VerdictForm(visit.request.POST)
             return respond(
                 visit.request, lambda: act(visit.actor, record, form.cleaned_or_refused()), record
@@ -45,7 +46,7 @@ def verdict_view(right: Right = Right.REVIEW) -> Callable[[Act], Callable[..., H
 def accept(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     ref, _, seen = data["replacing"].partition("/")
     old = (
-        verdicts.SeenRevision(queries.get_record(actor, record.project, ref), int(seen))
+        verdicts.SeenRevision(queries.get_record(access_to(actor, record.project), ref), int(seen))
         if ref
         else None
     )
@@ -118,7 +119,7 @@ def reaffirm(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 @verdict_view(Right.PROPOSE)
 def retire(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     write = edits.retirement(record, base_revision=data["revision"], reason=data["reason"])
-    written = write_record(actor, record.project, write)
+    written = write_record(access_to(actor, record.project), write)
     if written.record.is_in_force:
         return Outcome(f"Proposed to retire {record.ref}. A reviewer decides.")
     return Outcome(

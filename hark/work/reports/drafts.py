@@ -3,8 +3,7 @@
 from django.db import transaction
 
 from hark.accounts.actor import Actor, Right
-from hark.projects.access import require, rights_on
-from hark.projects.models import Project
+from hark.projects.access import Access, access_to
 from hark.records.kinds import KINDS
 from hark.records.writing.request import Origin, WriteRequest
 from hark.records.writing.writer import write_record
@@ -15,23 +14,24 @@ from hark.work.sessions.lifecycle import CallInfo
 from hark.work.sessions.recap import what_happened
 
 
-def stop_session(actor: Actor, project: Project, call_info: CallInfo) -> Session | None:
-    session = lifecycle.bound_to(actor, project, call_info)
+def stop_session(access: Access, call_info: CallInfo) -> Session | None:
+    session = lifecycle.bound_to(access, call_info)
     return stop(session) if session else None
 
 
-def leave_for(actor: Actor, project: Project, call_info: CallInfo) -> None:
+def leave_for(access: Access, call_info: CallInfo) -> None:
     """Stop the caller's session on another project, so that it can start one on this."""
-    require(actor, Right.READ, project)
-    session = lifecycle.find(actor, call_info)
-    if session and session.project != project:
-        stop(session, may_draft=actor.can_write)
+    access.require(Right.READ)
+    session = lifecycle.find(access.actor, call_info)
+    if session and session.project != access.project:
+        stop(session, may_draft=access.actor.can_write)
 
 
 def stop(session: Session, *, may_draft: bool = True) -> Session | None:
     """Return the stopped session, or None if it had ended or has been active since it was read."""
     refresh(session.project)
     agent = Actor(user=session.user, client=session.agent_name, can_write=session.can_write)
+    access = access_to(agent, session.project)
     with transaction.atomic():
         unchanged = Session.objects.filter(
             pk=session.pk, ending="", last_seen_at=session.last_seen_at
@@ -39,7 +39,7 @@ def stop(session: Session, *, may_draft: bool = True) -> Session | None:
         if not unchanged.update(ending=Ending.STOPPED):
             return None
         session.ending = Ending.STOPPED
-        may_draft = may_draft and Right.PROPOSE in rights_on(agent, session.project)
+        may_draft = may_draft and Right.PROPOSE in access.rights
         if may_draft and (content := what_happened(session)):
             request = WriteRequest(
                 kind=KINDS["handoff"],
@@ -49,6 +49,6 @@ def stop(session: Session, *, may_draft: bool = True) -> Session | None:
                 is_draft=True,
             )
             origin = Origin(session_id=session.pk, branch=session.branch)
-            session.handoff = write_record(agent, session.project, request, origin).record
+            session.handoff = write_record(access, request, origin).record
             session.save(update_fields=["handoff"])
     return session

@@ -5,9 +5,9 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import QuerySet
 
-from hark.accounts.actor import Actor
 from hark.base.errors import Conflict, Invalid, NotFound
 from hark.lib import clock
+from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.fields import Content
@@ -25,21 +25,21 @@ from hark.work.sessions.lifecycle import CallInfo
 
 
 def end_session(
-    actor: Actor, project: Project, content: Content, call_info: CallInfo, *, supersedes: str = ""
+    access: Access, content: Content, call_info: CallInfo, *, supersedes: str = ""
 ) -> WriteResult:
-    session = lifecycle.bound_to(actor, project, call_info)
+    session = lifecycle.bound_to(access, call_info)
     if not content.body.strip():
         raise Invalid("what_i_did must not be empty. To end without a handoff, call close_session.")
-    old = get_record(actor, project, supersedes) if supersedes else None
+    old = get_record(access, supersedes) if supersedes else None
     if old and old.kind != "handoff":
         raise Invalid("supersedes names an earlier handoff. For a rule, call supersede_decision.")
     if session and session.harness:
         content = log.filled_in(content, session)
     request = WriteRequest(kind=KINDS["handoff"], content=content, untitled=True, supersedes=old)
-    validated = validate_write(actor, project, request)
+    validated = validate_write(access, request)
     if content.lessons:
-        refresh(project)  # a lesson may cite a line that was committed a moment ago
-    origin = lifecycle.origin(actor, project, session, call_info, call="end")
+        refresh(access.project)  # a lesson may cite a line that was committed a moment ago
+    origin = lifecycle.origin(access, session, call_info, call="end")
     with transaction.atomic():
         if session:  # locked before the gate, as the idle sweep does, or the two could deadlock
             session.refresh_from_db(from_queryset=Session.objects.select_for_update())
@@ -49,7 +49,7 @@ def end_session(
                 old = None  # a handoff cannot supersede the draft that it is written over
             over_draft = replace(validated.request, revises=draft, supersedes=old)
             validated = replace(validated, request=over_draft)
-        written = save_write(actor, project, validated, origin)
+        written = save_write(access, validated, origin)
         # A retry that names no session has joined whichever is left open, which is not its own.
         if session and (call_info.names_a_session or not written.is_repeat):
             _hand_off(Session.objects.filter(pk=session.pk), written.record)
@@ -58,13 +58,11 @@ def end_session(
     return written
 
 
-def confirm_draft(
-    actor: Actor, project: Project, corrections: Content, call_info: CallInfo
-) -> WriteResult:
+def confirm_draft(access: Access, corrections: Content, call_info: CallInfo) -> WriteResult:
     """Adopt a draft as an ordinary handoff."""
-    session = lifecycle.bound_to(actor, project, call_info)
-    origin = lifecycle.origin(actor, project, session, call_info, call="confirm")
-    draft = _draft_meant(actor, project, session, origin.branch)
+    session = lifecycle.bound_to(access, call_info)
+    origin = lifecycle.origin(access, session, call_info, call="confirm")
+    draft = _draft_meant(access, session, origin.branch)
     if draft is None:
         raise NotFound("You have no draft handoff here. To write a handoff, call end_session.")
     request = WriteRequest(
@@ -74,26 +72,24 @@ def confirm_draft(
         revises=draft,
         base_revision=draft.revision.number,
     )
-    validated = validate_write(actor, project, request)
+    validated = validate_write(access, request)
     if not (draft.pending and draft.pending.is_draft):
         is_retry = validated.request.content == draft.revision.content
-        if is_retry or find_retried(actor, project, origin):
+        if is_retry or find_retried(access, origin):
             return WriteResult(draft.revision, is_repeat=True)
         raise Conflict(f"{draft.ref} is no longer a draft. To write a handoff, call end_session.")
     with transaction.atomic():
         _hand_off(Session.objects.filter(handoff=draft, ending=Ending.STOPPED), draft)
-        return save_write(actor, project, validated, replace(origin, branch=draft.revision.branch))
+        return save_write(access, validated, replace(origin, branch=draft.revision.branch))
 
 
-def _draft_meant(
-    actor: Actor, project: Project, session: Session | None, branch: str
-) -> Record | None:
+def _draft_meant(access: Access, session: Session | None, branch: str) -> Record | None:
     """The person's draft that the session wrote or was shown, else their newest.
 
     Confirmed ones count, so that a retry does not go on to the next draft.
     """
-    drafted = project.revisions.filter(is_draft=True, author=actor.user)
-    handoffs = visibility.everything(project)
+    drafted = access.project.revisions.filter(is_draft=True, author=access.actor.user)
+    handoffs = visibility.everything(access.project)
     seen = drafted.filter(pk__in=receipts.seen_by(session) if session else [])
     return _newest(handoffs.filter(pk__in=seen.values("record")), branch) or _newest(
         handoffs.filter(pk__in=drafted.values("record")), branch

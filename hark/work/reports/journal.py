@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from hark.accounts.actor import Actor
-from hark.projects.models import Project
+from hark.projects.access import Access
 from hark.records.fields import Content
 from hark.records.models import Record
 from hark.records.reading.queries import get_record
-from hark.records.writing import edits, personal
+from hark.records.writing import edits
+from hark.records.writing.destination import find_destination
 from hark.records.writing.result import WriteResult
 from hark.records.writing.writer import write_record
 from hark.work.models import Session
@@ -15,28 +15,24 @@ from hark.work.sessions import lifecycle, receipts
 from hark.work.sessions.lifecycle import CallInfo
 
 
-def add_entry(
-    actor: Actor, project: Project, entry: edits.Entry, call_info: CallInfo
-) -> WriteResult:
-    if personal.is_meant_for_memory(actor, project, entry):
-        return personal.remember(actor, project, entry, retry_key=call_info.idempotency_key)
-    session = None if actor.is_person else lifecycle.for_writing(actor, project, call_info)
-    if session and entry.revises and entry.base_revision is None:
-        record = get_record(actor, project, entry.revises)
-        entry = replace(entry, base_revision=_newest_seen(session, record))
-    origin = lifecycle.origin(actor, project, session, call_info, call="entry")
-    return write_record(actor, project, edits.entry_request(actor, project, entry), origin)
+def add_entry(access: Access, entry: edits.Entry, call_info: CallInfo) -> WriteResult:
+    to = find_destination(access, entry)
+    if to.is_personal:
+        origin = lifecycle.private_origin(access, call_info)
+    else:
+        session = None if access.actor.is_person else lifecycle.for_writing(access, call_info)
+        if session and to.revises and entry.base_revision is None:
+            entry = replace(entry, base_revision=_newest_seen(session, to.revises))
+        origin = lifecycle.origin(access, session, call_info, call="entry")
+    request = edits.entry_request(to.access, entry, to.revises, to.tied_to)
+    return write_record(to.access, request, origin)
 
 
-def supersede(
-    actor: Actor, project: Project, name: str, content: Content, call_info: CallInfo
-) -> WriteResult:
-    session = lifecycle.for_writing(actor, project, call_info)
-    old = get_record(actor, project, name)
-    origin = lifecycle.origin(actor, project, session, call_info, call="supersede")
-    return write_record(
-        actor, project, edits.successor(old, edits.with_scope_of(old, content)), origin
-    )
+def supersede(access: Access, name: str, content: Content, call_info: CallInfo) -> WriteResult:
+    session = lifecycle.for_writing(access, call_info)
+    old = get_record(access, name)
+    origin = lifecycle.origin(access, session, call_info, call="supersede")
+    return write_record(access, edits.successor(old, edits.with_scope_of(old, content)), origin)
 
 
 def _newest_seen(session: Session, record: Record) -> int | None:

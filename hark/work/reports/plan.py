@@ -1,9 +1,8 @@
 """Turn an agent's picture of the plan into additions, and proposals to retire."""
 
-from hark.accounts.actor import Actor, Right
+from hark.accounts.actor import Right
 from hark.base import limits
-from hark.projects.access import changing
-from hark.projects.models import Project
+from hark.projects.access import Access
 from hark.records import visibility
 from hark.records.fields import Content
 from hark.records.kinds import KINDS, PLAN_LISTS
@@ -30,16 +29,16 @@ FIELD_OF_KIND = {
 
 
 def update_plan(
-    actor: Actor, project: Project, texts: dict[str, list[str]], call_info: CallInfo
+    access: Access, texts: dict[str, list[str]], call_info: CallInfo
 ) -> list[WriteResult]:
     """`texts` maps a kind to its whole list as the agent sees it. A kind left out is untouched."""
-    session = lifecycle.for_writing(actor, project, call_info)
+    project = access.project
+    session = lifecycle.for_writing(access, call_info)
     for kind, given in texts.items():
         limits.check_list(FIELD_OF_KIND.get(kind, "just_shipped"), given)
     additions = [
         validate_write(
-            actor,
-            project,
+            access,
             WriteRequest(kind=KINDS[kind], content=Content(body=text), untitled=True),
         )
         for kind, given in texts.items()
@@ -47,12 +46,12 @@ def update_plan(
         if text.strip()
     ]
     seen = receipts.seen_by(session) if session else set()
-    origin = lifecycle.origin(actor, project, session, call_info, call="plan")
+    origin = lifecycle.origin(access, session, call_info, call="plan")
 
-    with changing(actor, Right.PROPOSE, project) as gate:
-        if earlier := find_retried(actor, project, origin):
+    with access.gate(Right.PROPOSE) as gate:
+        if earlier := find_retried(access, origin):
             return earlier
-        writer = Writer(gate, actor, project, origin)
+        writer = Writer(gate, access, origin)
         written = []
         wanted = set()
         listed = list(visibility.in_force(project).filter(kind__in=FIELD_OF_KIND.keys() & texts))

@@ -5,12 +5,11 @@ import uuid
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from hark.accounts.actor import Actor, Right
+from hark.accounts.actor import Right
 from hark.base import limits
 from hark.base.errors import Conflict
 from hark.lib import clock
-from hark.projects.access import as_uuid, require
-from hark.projects.models import Project
+from hark.projects.access import Access, as_uuid
 from hark.records.fields import Content
 from hark.records.kinds import KINDS
 from hark.records.writing.request import Origin, WriteRequest
@@ -35,22 +34,21 @@ class HookEvent:
     result: str = ""
 
 
-def capture(
-    actor: Actor, project: Project, call_info: CallInfo, events: list[HookEvent], *, branch: str
-) -> None:
-    require(actor, Right.PROPOSE, project)
+def capture(access: Access, call_info: CallInfo, events: list[HookEvent], *, branch: str) -> None:
+    actor = access.actor
+    access.require(Right.PROPOSE)
     branch = lifecycle.clean_branch(branch)
     now = clock.now()
     for event in events:
         limits.check_text("value", event.value)
     if any(event.kind == Activity.Kind.END for event in events):
-        refresh(project)  # so that the handoff has its commits' own words
+        refresh(access.project)  # so that the handoff has its commits' own words
     with lifecycle.locking_user(actor):
         by_id = {uuid.uuid5(actor.user.pk, event.id): event for event in events}
         known = set(Activity.objects.filter(pk__in=by_id).values_list("pk", flat=True))
         if known == set(by_id):
             return
-        session = _session(actor, project, call_info, branch)
+        session = _session(access, call_info, branch)
         for pk, event in by_id.items():
             if pk not in known:
                 is_named = event.kind in Activity.WORK
@@ -61,22 +59,22 @@ def capture(
                     result=event.result,
                     at=now - timedelta(seconds=event.age),
                 )
-                _follow(actor, session, activity, event.value)
+                _follow(access, session, activity, event.value)
         session.save(update_fields=["branch", "ending", "handoff", "handed_off_at", "last_seen_at"])
         if any(each.kind != Activity.Kind.TOLD for each in events):
             log.update(session)
 
 
-def _session(actor: Actor, project: Project, call_info: CallInfo, branch: str) -> Session:
-    session = lifecycle.find(actor, call_info, project)
-    if session is None or session.project != project:
-        session = lifecycle.open_session(actor, project, call_info, branch)
+def _session(access: Access, call_info: CallInfo, branch: str) -> Session:
+    session = lifecycle.find(access.actor, call_info, access.project)
+    if session is None or session.project != access.project:
+        session = lifecycle.open_session(access, call_info, branch)
     session.refresh_from_db(from_queryset=Session.objects.select_for_update())
     session.branch = branch or session.branch
     return session
 
 
-def _follow(actor: Actor, session: Session, activity: Activity, value: str) -> None:
+def _follow(access: Access, session: Session, activity: Activity, value: str) -> None:
     told_until = session.handed_off_at or session.last_seen_at
     session.last_seen_at = max(session.last_seen_at, activity.at)
     if activity.kind == Activity.Kind.TOLD:
@@ -87,14 +85,14 @@ def _follow(actor: Actor, session: Session, activity: Activity, value: str) -> N
         session.ending = Ending.HANDED_OFF
         session.handed_off_at = activity.at
     elif activity.kind == Activity.Kind.END:
-        _end(actor, session, at=activity.at, last_message=value)
+        _end(access, session, at=activity.at, last_message=value)
     elif session.ending == Ending.STOPPED and activity.kind in Activity.WORK:
         session.ending = ""  # the sweep will come back, and add this to its draft
     elif activity.kind == Activity.Kind.EDIT and activity.at > told_until:
         session.ending = ""  # new work
 
 
-def _end(actor: Actor, session: Session, *, at: datetime, last_message: str) -> None:
+def _end(access: Access, session: Session, *, at: datetime, last_message: str) -> None:
     if session.ending == Ending.CLOSED:  # the agent said that there is nothing to pass on
         return
     content = what_happened(session)
@@ -108,9 +106,9 @@ def _end(actor: Actor, session: Session, *, at: datetime, last_message: str) -> 
         revises=session.open_draft,
     )
     origin = Origin(session_id=session.pk, names_its_session=True, branch=session.branch)
-    agent = replace(actor, client=session.agent_name)
+    as_agent = replace(access, actor=replace(access.actor, client=session.agent_name))
     try:
-        session.handoff = write_record(agent, session.project, request, origin).record
+        session.handoff = write_record(as_agent, request, origin).record
     except Conflict:  # as for erased text: the hook would resend it ahead of all later events
         session.ending = Ending.CLOSED
     else:

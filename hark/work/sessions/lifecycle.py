@@ -15,7 +15,7 @@ from hark.ledger.models import digest
 from hark.lib import clock
 from hark.lib.compiled_queries import Param, compiled_query
 from hark.lib.rows import insert
-from hark.projects.access import as_uuid, reachable, require
+from hark.projects.access import Access, as_uuid, reachable
 from hark.projects.models import Project
 from hark.records.writing.request import Origin
 from hark.text.plain import one_line
@@ -57,31 +57,31 @@ def find(actor: Actor, call_info: CallInfo, project: Project | None = None) -> S
     return candidates[0] if len(candidates) == 1 else None
 
 
-def for_brief(
-    actor: Actor, project: Project, call_info: CallInfo, *, branch: str
-) -> Session | None:
+def for_brief(access: Access, call_info: CallInfo, *, branch: str) -> Session | None:
     """Begin a session, or carry on the named one. None if that one is open on another project.
 
     A new one is left for the caller to `store`, together with its first receipt.
     """
-    require(actor, Right.READ, project)
-    session = find(actor, call_info, project) if call_info.names_a_session else None
+    project = access.project
+    access.require(Right.READ)
+    session = find(access.actor, call_info, project) if call_info.names_a_session else None
     if session and session.is_open and session.project != project:
         return None
     if session and session.project == project and session.ending in ("", Ending.STOPPED):
         return _resume(session, branch)
-    return _new_session(actor, project, call_info, branch)
+    return _new_session(access, call_info, branch)
 
 
-def for_reading(actor: Actor, project: Project, call_info: CallInfo) -> Session | None:
-    session = find(actor, call_info, project)
-    return session if session and session.project == project else None
+def for_reading(access: Access, call_info: CallInfo) -> Session | None:
+    session = find(access.actor, call_info, access.project)
+    return session if session and session.project == access.project else None
 
 
-def bound_to(actor: Actor, project: Project, call_info: CallInfo) -> Session | None:
+def bound_to(access: Access, call_info: CallInfo) -> Session | None:
     """The session of a write, which is refused if that session is on another project."""
-    require(actor, Right.PROPOSE, project)
-    session = find(actor, call_info, project)
+    project = access.project
+    access.require(Right.PROPOSE)
+    session = find(access.actor, call_info, project)
     if session and session.project != project:
         raise Conflict(
             f"This session is on {session.project.code}. Call switch_venture with {project.code} "
@@ -90,15 +90,13 @@ def bound_to(actor: Actor, project: Project, call_info: CallInfo) -> Session | N
     return session
 
 
-def for_writing(actor: Actor, project: Project, call_info: CallInfo) -> Session | None:
-    if session := bound_to(actor, project, call_info):
+def for_writing(access: Access, call_info: CallInfo) -> Session | None:
+    if session := bound_to(access, call_info):
         return _resume(session)
-    return open_session(actor, project, call_info, branch="") if call_info.conversation else None
+    return open_session(access, call_info, branch="") if call_info.conversation else None
 
 
-def origin(
-    actor: Actor, project: Project, session: Session | None, call_info: CallInfo, *, call: str
-) -> Origin:
+def origin(access: Access, session: Session | None, call_info: CallInfo, *, call: str) -> Origin:
     key = f"{call}:{call_info.idempotency_key}" if call_info.idempotency_key else ""
     if session:
         return Origin(
@@ -109,9 +107,15 @@ def origin(
         )
     # Which of several sessions is writing cannot be told, but their branch can if they share it.
     branches = _two_open_branches(
-        **_client_of(actor), project=project.pk, user=actor.user.pk, only=None
+        **_client_of(access.actor), project=access.project.pk, user=access.actor.user.pk, only=None
     )
     return Origin(branch=branches[0] if len(branches) == 1 else "", idempotency_key=key)
+
+
+def private_origin(access: Access, call_info: CallInfo) -> Origin:
+    """For a write to personal memory. It names no session, since the team reads those."""
+    key = call_info.idempotency_key
+    return Origin(idempotency_key=key and f"{access.project.pk}:{access.actor.only_project}:{key}")
 
 
 def close(actor: Actor, call_info: CallInfo, *, reason: str) -> Session | None:
@@ -173,8 +177,8 @@ def _client_of(actor: Actor) -> dict[str, object]:
     return {"client": actor.client, "harnesses": harnesses}
 
 
-def open_session(actor: Actor, project: Project, call_info: CallInfo, branch: str) -> Session:
-    return store(actor, _new_session(actor, project, call_info, branch))
+def open_session(access: Access, call_info: CallInfo, branch: str) -> Session:
+    return store(access.actor, _new_session(access, call_info, branch))
 
 
 def store(actor: Actor, session: Session) -> Session:
@@ -201,9 +205,10 @@ def locking_user(actor: Actor) -> Iterator[None]:
         yield
 
 
-def _new_session(actor: Actor, project: Project, call_info: CallInfo, branch: str) -> Session:
+def _new_session(access: Access, call_info: CallInfo, branch: str) -> Session:
+    actor = access.actor
     return Session(
-        project=project,
+        project=access.project,
         user=actor.user,
         client=actor.client,
         harness=call_info.harness,

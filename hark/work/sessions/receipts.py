@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from hark.accounts.actor import Actor
 from hark.lib import clock
 from hark.lib.rows import insert
-from hark.projects.access import find_memory
-from hark.projects.models import Project
+from hark.projects.access import Access
 from hark.records.models import Record, Revision
 from hark.work.models import Receipt, Session
 from hark.work.sessions.lifecycle import CallInfo, for_reading
@@ -32,14 +30,15 @@ def leave_receipt(
         Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
 
 
-def leave_private_receipt(actor: Actor, session: Session, call: str, revisions: list[UUID]) -> None:
-    if revisions and (memory := find_memory(actor)):
+def leave_private_receipt(
+    access: Access, session: Session, call: str, revisions: list[UUID]
+) -> None:
+    if revisions and (memory := access.memory):
         memory.private_receipts.create(session=session, call=call, revisions=[*map(str, revisions)])
 
 
 def leave_receipt_for(
-    actor: Actor,
-    project: Project,
+    access: Access,
     call_info: CallInfo,
     call: str,
     records: list[Record],
@@ -47,7 +46,7 @@ def leave_receipt_for(
     with_pending: bool = False,
 ) -> None:
     """For a call that read these records, if it belongs to a session."""
-    if session := for_reading(actor, project, call_info):
+    if session := for_reading(access, call_info):
         served = [
             revision
             for record in records
@@ -55,7 +54,7 @@ def leave_receipt_for(
             if revision
         ]
         if any(record.is_personal for record in records):
-            leave_private_receipt(actor, session, call, served)
+            leave_private_receipt(access, session, call, served)
         else:
             leave_receipt(session, call, served)
 

@@ -1,0 +1,35 @@
+"""Personal memory: what one person's agents know about them, and nobody else's do."""
+
+from django.db.models import Q, QuerySet
+
+from hark.accounts.actor import Right
+from hark.projects.access import Access
+from hark.records import visibility
+from hark.records.models import Record
+from hark.records.reading.queries import get_record, reachable_by
+from hark.records.reading.refs import find_record
+
+
+def applies_in(access: Access) -> Q:
+    """The personal records that bear on work in a project."""
+    return (Q(tied_to=None) | Q(tied_to=access.project)) & reachable_by(access.actor)
+
+
+def in_force(access: Access) -> QuerySet[Record]:
+    memory = access.memory
+    records = visibility.in_force(memory) if memory else Record.objects.none()
+    return records.filter(applies_in(access))
+
+
+def find(access: Access, name: str) -> Record | None:
+    memory = access.memory
+    if memory is None:
+        return None
+    records = visibility.everything(memory).filter(applies_in(access))
+    return find_record(records.filter(tied_to=access.project), name) or find_record(records, name)
+
+
+def get_shared_or_own(access: Access, name: str) -> Record:
+    access.require(Right.READ)
+    shared = find_record(visibility.everything(access.project), name)
+    return shared or find(access, name) or get_record(access, name)

@@ -1,0 +1,60 @@
+"""Decide where an entry is written: to the project, or to its author's personal memory."""
+
+from typing import NamedTuple
+from uuid import UUID
+
+from hark.accounts.actor import Right
+from hark.base.errors import NotFound
+from hark.projects.access import Access, access_to
+from hark.projects.actions import open_memory
+from hark.records.kinds import get_kind
+from hark.records.models import Record
+from hark.records.reading import personal
+from hark.records.reading.queries import get_record
+from hark.records.writing.edits import Entry
+
+
+class Destination(NamedTuple):
+    access: Access
+    revises: Record | None
+    tied_to: UUID | None = None  # the one project in which a personal record holds
+
+    @property
+    def is_personal(self) -> bool:
+        return self.access.project.is_personal
+
+
+def find_destination(access: Access, entry: Entry) -> Destination:
+    """An entry that does not say is personal if what it corrects is, or if it is a preference."""
+    access.require(Right.READ)
+    revises = _revised(access, entry) if entry.revises else None
+    may_be_personal = entry.personal is not False
+    same_key = personal.find(access, entry.key) if entry.key and may_be_personal else None
+    if entry.personal is not None:
+        is_personal = entry.personal
+    elif revises:
+        is_personal = revises.is_personal
+    else:
+        kind = get_kind(entry.kind).name
+        corrects_own = same_key is not None and same_key.kind == kind
+        is_personal = corrects_own or entry.only_here or kind == "preference"
+    if not is_personal:
+        return Destination(access, revises)
+
+    # Any role may write to its own memory, but a read-only token must not create one.
+    actor = access.actor
+    actor.require_among(Right.PROPOSE, actor.narrowed(set(Right)))
+    memory = access_to(actor, access.memory or open_memory(actor))
+    if entry.only_here or actor.only_project:
+        return Destination(memory, revises, access.project.pk)
+    return Destination(memory, revises, same_key.tied_to_id if same_key else None)
+
+
+def _revised(access: Access, entry: Entry) -> Record:
+    if entry.personal is None:
+        return personal.get_shared_or_own(access, entry.revises)
+    if not entry.personal:
+        return get_record(access, entry.revises)
+    if own := personal.find(access, entry.revises):
+        return own
+    raise NotFound("Your personal memory has no such record for this project.")
