@@ -2,8 +2,8 @@
 
 import base64
 import re
-from datetime import datetime
-from typing import Any
+from datetime import date, datetime
+from typing import Any, TypeAlias
 
 from drf_spectacular.utils import extend_schema_serializer
 from rest_framework import serializers
@@ -11,9 +11,13 @@ from rest_framework.serializers import BooleanField, CharField, ChoiceField, Int
 
 from hark.base import limits
 from hark.projects.trust import TrustLevel
+from hark.records.fields import ENTRY_FIELDS
+from hark.records.fields import Field as ContentField
 from hark.records.kinds import KINDS
 from hark.records.reading.queries import STATUSES
 from hark.work.models import Activity, Harness
+
+AnyField: TypeAlias = "serializers.Field[Any, Any, Any, Any]"
 
 
 class Input(serializers.Serializer[None]):
@@ -58,29 +62,27 @@ class RepositoryLink(Input):
     forge = _text()
 
 
+def _serializer_field(field: ContentField) -> AnyField:
+    if field.name == "title":
+        return CharField()
+    if field.type == date | None:
+        return serializers.DateField(required=False)
+    return _texts() if field.is_list else _text()
+
+
 class NewRecord(Input):
     kind = ChoiceField(list(KINDS))
-    title = CharField()
-    body = _text()
-    rationale = _text()
-    rejected_alternatives = _texts()
-    scope_paths = _texts()
-    scope_area = _text()
-    keywords = _texts()
-    evidence = _texts()
-    outcome = _text()
-    do_instead = _text()
     conflicts_with = _texts()
     revises = _text()
     base_revision = IntegerField(required=False)
     key = _text()
     personal = BooleanField(required=False)
     only_here = BooleanField(required=False)
-    owner = _text()
-    source = _text()  # type: ignore[assignment]
-    review_by = serializers.DateField(required=False)
     session_id = _text()
     idempotency_key = _text()
+
+    def get_fields(self) -> dict[str, AnyField]:
+        return super().get_fields() | {each.name: _serializer_field(each) for each in ENTRY_FIELDS}
 
 
 class Paging(Input):

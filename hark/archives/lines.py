@@ -67,6 +67,7 @@ class RevisionPart(BaseModel):
     base: Number | None = None
     supersedes: RefText | None = None
     retires: bool = False
+    reaffirms: bool = False
     content: Content
     original: OriginalPart | None = None
     found: list[EvidencePart | None] = []
@@ -86,6 +87,12 @@ class RevisionPart(BaseModel):
     decided_at: AwareDatetime | None = None
     verdict_reason: str = ""
     fingerprint: Digest | None = None  # of erased text; any other is worked out again
+
+    @model_validator(mode="after")
+    def _read_release_0_1(self) -> Self:
+        """Its archives mark a reaffirmation only by the note."""
+        self.reaffirms |= self.change_note == "Reaffirmed." and not self.retires
+        return self
 
 
 class RecordState(BaseModel):

@@ -31,6 +31,7 @@ AT_A_TIME = 50
 _REVISION_FIELDS = {
     "number",
     "retires",
+    "reaffirms",
     "by_agent",
     "client",
     "branch",

@@ -3,39 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from hark.records.fields import FIELDS
 from hark.records.reading.present import RecordJSON, WholeRecordJSON
 from hark.records.writing.result import WrittenJSON
 from hark.text.markdown import inline, quoted, verbatim
 
-_FIELDS = {
-    "body": "Text",
-    "rationale": "Why",
-    "rejected_alternatives": "Rejected alternatives",
-    "scope_paths": "Paths",
-    "scope_area": "Area",
-    "evidence": "Evidence",
-    "outcome": "Outcome",
-    "do_instead": "Instead",
-    "what_changed": "Changed",
-    "whats_next": "Next",
-    "watch_out_for": "Watch out",
-    "lessons": "Lessons",
-    "links": "Links",
+_LABELS = {name: each.agent_label or each.label for name, each in FIELDS.items() if name != "title"}
+_REMARKS = {
     "change_note": "Note on the change",
     "rejection_reason": "Rejected because",
     "matched": "Matched",
 }
-_DETAILS = {
-    "key": "Key",
-    "keywords": "Keywords",
-    "owner": "Owner",
-    "source": "Source",
-    "review_by": "Review by",
-    "approach": "Approach",
-    "tests_before_ship": "Tested before shipping",
-    "failure": "Failure",
-    "original": "Imported from this document",
-}
+_IN_A_LIST = {name: label for name, label in _LABELS.items() if FIELDS[name].is_listed} | _REMARKS
+_WHOLE = _LABELS | _REMARKS | {"key": "Key", "original": "Imported from this document"}
 
 
 def headline(record: Mapping[str, Any]) -> str:
@@ -57,7 +37,7 @@ def entries_text(entries: Sequence[Mapping[str, Any]], *, none: str) -> str:
     lines = []
     for entry in entries:
         lines.append(f"- {headline(entry)}")
-        lines += [f"  {name}: {quoted(text)}" for name, text in _texts(entry, _FIELDS, "; ")]
+        lines += [f"  {name}: {quoted(text)}" for name, text in _texts(entry, _IN_A_LIST, "; ")]
         if entry.get("status") == "candidate":
             lines.append(f"  In review because: {entry['review_reason']}")
     return "\n".join(lines) or none
@@ -104,7 +84,7 @@ def written_text(record: WrittenJSON) -> str:
 
 
 def _whole(revision: Mapping[str, Any]) -> list[str]:
-    texts = _texts(revision, _FIELDS | _DETAILS, "\n")
+    texts = _texts(revision, _WHOLE, "\n")
     return [f"{name}:\n\n{verbatim(text)}" for name, text in texts]
 
 

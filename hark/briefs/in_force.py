@@ -11,7 +11,7 @@ from hark.briefs.budget import Item, JsonValue, Part
 from hark.briefs.loader import RecordLoader
 from hark.briefs.request import Sizes
 from hark.records.brief_groups import RULE
-from hark.records.kinds import PLAN_LISTS, STANDING_RULES
+from hark.records.kinds import BRIEFED_RULES, PLAN_LISTS
 from hark.records.models import Record
 from hark.records.reading.lines import observed_line, record_line, whole_text
 from hark.records.reading.present import label
@@ -20,7 +20,6 @@ from hark.repos.activity import observation_json, observed_commits, observed_pub
 from hark.repos.models import Observation
 from hark.text.markdown import inline, quoted
 from hark.text.plain import excerpt
-from hark.work.reports.plan import FIELD_OF_KIND
 
 RULES = "Rules"
 PLAN = "Plan"
@@ -28,11 +27,6 @@ WORK = "Recent work"
 READING = "Read on demand with context_read"
 
 OUTDATED = "No longer true"
-_RULE_PLACES = {
-    "decision": "recent_decisions",
-    "convention": "conventions",
-    "non_goal": "build_state.non_goals",
-}
 _FEW_RULES = 8  # with no more than this, each comes with its reason
 
 
@@ -52,7 +46,7 @@ def rules_part(loader: RecordLoader) -> Part:
         for each in loader.in_instruction_files
         if each.still_holds and not each.pinned
     }
-    relevant = loader.relevant_to_task(STANDING_RULES, sizes.rules * 4 // 5, besides=known)
+    relevant = loader.relevant_to_task(BRIEFED_RULES, sizes.rules * 4 // 5, besides=known)
     newest = [
         each for each in loader.newest(RULE, sizes.rules + len(known)) if each.pk not in known
     ]
@@ -87,7 +81,7 @@ def _rule_item(rule: Record, sizes: Sizes, *, with_reason: bool) -> Item:
     return Item(
         section=RULES,
         line=line,
-        json_values=[JsonValue(_RULE_PLACES[rule.kind], value)],
+        json_values=[JsonValue(rule.spec.brief_field, value)],
         revision=revision.pk,
     )
 
@@ -132,7 +126,7 @@ def plan_part(loader: RecordLoader) -> Part:
 
 
 def _plan_item(record: Record, sizes: Sizes, order: tuple[int, int]) -> Item:
-    place = f"build_state.{FIELD_OF_KIND[record.kind]}"
+    place = f"build_state.{record.spec.plan_field}"
     if record.spec.only_one:
         text = excerpt(whole_text(record.revision), sizes.line * 3 // 2)
         json_values = [

@@ -11,7 +11,7 @@ from hark.briefs.request import BriefRequest
 from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access
 from hark.records import brief_groups, visibility
-from hark.records.kinds import RULES
+from hark.records.kinds import RULES, UNREVIEWED_KINDS
 from hark.records.models import Record
 from hark.records.policy import Acceptance
 from hark.records.reading.instruction_files import LoadedConvention, stated
@@ -39,7 +39,7 @@ _REPORT_COLUMNS = [
         for name in ("do_instead", "may_conflict_with", "client", "first_author")
     ),
 ]
-_REPORTS = (*visibility.UNREVIEWED_KINDS, brief_groups.DRAFT, "ship")
+_REPORTS = (*UNREVIEWED_KINDS, brief_groups.DRAFT, "ship")
 _BY_WEIGHT = (brief_groups.RULE, "skill")
 
 

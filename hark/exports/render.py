@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from hark.projects.models import Project
 from hark.records import visibility
-from hark.records.kinds import KINDS, PLAN_LISTS, STANDING_RULES
+from hark.records.kinds import BRIEFED_RULES, KINDS, PLAN_LISTS
 from hark.records.models import Applicability, Record
 from hark.records.reading.instruction_files import stated
 from hark.records.reading.lines import (
@@ -46,8 +46,8 @@ def decisions_file(project: Project) -> str:
         f"{_NOTICE}\nA named person accepted every entry.",
     ]
     rules = _in_force(project).select_related("revision__decided_by").order_by("number")
-    by_kind: dict[str, list[str]] = {kind: [] for kind in STANDING_RULES}
-    for record in rules.filter(kind__in=STANDING_RULES).iterator(500):
+    by_kind: dict[str, list[str]] = {kind: [] for kind in BRIEFED_RULES}
+    for record in rules.filter(kind__in=BRIEFED_RULES).iterator(500):
         by_kind[record.kind] += _rule(record)
     for kind, entries in by_kind.items():
         if entries:
@@ -55,7 +55,7 @@ def decisions_file(project: Project) -> str:
     if len(blocks) == 2:
         blocks.append("Nothing has been decided yet.")
     superseded = project.records.select_related("revision", "superseded_by").filter(
-        kind__in=STANDING_RULES, applicability=Applicability.SUPERSEDED
+        kind__in=BRIEFED_RULES, applicability=Applicability.SUPERSEDED
     )
     if lines := [
         f"- {old.ref} {inline(old.revision.title)}"
@@ -155,7 +155,7 @@ def _joined(blocks: list[str]) -> str:
 
 
 FILES = [
-    File(exported.DECISIONS, STANDING_RULES, decisions_file),
+    File(exported.DECISIONS, BRIEFED_RULES, decisions_file),
     File(exported.HANDOFF, ("summary", "phase", *PLAN_LISTS, "handoff", "ship"), handoff_file),
-    File(exported.AGENTS, ("summary", "skill", *STANDING_RULES), agents_block),
+    File(exported.AGENTS, ("summary", "skill", *BRIEFED_RULES), agents_block),
 ]

@@ -12,7 +12,7 @@ from hark.imports.models import Batch, Item
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
-from hark.projects.access import access_to
+from hark.projects.access import Access, access_to
 from hark.records.policy import Acceptance
 from hark.records.review import verdicts
 from hark.records.writing import transitions
@@ -88,6 +88,10 @@ def undecided(actor: Actor, batch: Batch) -> QuerySet[Item]:
 def may_accept_own(actor: Actor, batch: Batch) -> bool:
     """Whatever their role, people decide what enters their own memory."""
     return actor.is_person and undecided(actor, batch).filter(is_personal=True).exists()
+
+
+def may_tick(access: Access, group: Group) -> bool:
+    return group.can_be_ticked and (Right.REVIEW in access.rights or group.name == "personal")
 
 
 def accept_batch(

@@ -2,15 +2,26 @@
 
 import json
 import re
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from types import UnionType
-from typing import Annotated, Any, Literal, Self, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    create_model,
+    model_validator,
+)
 
 from hark.base import limits
 from hark.base.errors import Invalid
+from hark.records.fields import FIELDS, Content
+from hark.records.fields import Field as ContentField
 from hark.text.plain import excerpt, items
 
 Moment = Annotated[
@@ -19,7 +30,10 @@ Moment = Annotated[
     Field(ge=limits.EARLIEST, le=limits.LATEST),
 ]
 
-_WORD_LISTS = {"paths", "scope_paths", "evidence", "keywords", "conflicts_with"}
+# Lists of short items, which a model may send with commas between them
+_WORD_LISTS = {"paths", "conflicts_with"} | {
+    name for name, each in FIELDS.items() if each.is_list and each.limit <= limits.PATH
+}
 _COMMA = re.compile(r",(?![^{}]{0,200}\})")  # but not one in a glob's {a,b}
 _KEPT_IN_SCHEMA = {"type", "enum", "description", "items"}
 
@@ -82,6 +96,30 @@ class OnProject(Arguments):
 
 class Write(OnProject):
     idempotency_key: str = ""
+
+    def content(self) -> Content:
+        return Content(**self.model_dump(include=set(FIELDS), exclude_none=True))
+
+
+W = TypeVar("W", bound=Write)
+
+
+def with_fields(fields: Iterable[ContentField]) -> Callable[[type[W]], type[W]]:
+    """Give a class of arguments one for each of these fields of a record."""
+
+    def extend(arguments: type[W]) -> type[W]:
+        added: dict[str, Any] = {each.name: _argument(each) for each in fields}
+        return create_model(arguments.__name__, __base__=arguments, **added)
+
+    return extend
+
+
+def _argument(field: ContentField) -> tuple[Any, Any]:
+    description = field.agent_help or None
+    if field.choices:
+        return Literal[field.choices] | None, Field(None, description=description)
+    default = ... if field.name == "title" else getattr(Content(), field.name)
+    return field.type, Field(default, description=description)
 
 
 def _coerce(name: str, value: Any, annotation: Any) -> Any:

@@ -11,10 +11,9 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from hark.lib.compiled_queries import Param, compiled_query
-from hark.records.kinds import STANDING_RULES
+from hark.records.kinds import BRIEFED_RULES, UNREVIEWED_KINDS
 from hark.records.models import Applicability, Record, Tally
 from hark.records.policy import Acceptance
-from hark.records.visibility import UNREVIEWED_KINDS
 
 RULE = "rule"
 DRAFT = "draft"  # any other group has the name of its kind
@@ -42,7 +41,7 @@ def set_brief_group(record: Record) -> GroupKey:
     elif is_pending and revision.is_draft:
         record.brief_group = DRAFT
     else:
-        record.brief_group = RULE if record.kind in STANDING_RULES else record.kind
+        record.brief_group = RULE if record.kind in BRIEFED_RULES else record.kind
     record.branch = revision.branch if record.kind == "handoff" else ""
     return record.brief_group, str(record.acceptance)
 

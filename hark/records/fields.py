@@ -1,50 +1,175 @@
-"""What a revision says, apart from who said it and what became of it."""
+"""What a revision says: every field, declared once.
 
-from dataclasses import dataclass, field, fields, replace
+The MCP arguments, the REST serializer, the form, the diff, the text for agents, the search index,
+the archive and the ledger's state all follow from `Content`. A new field also needs its column on
+`Revision`, and a migration.
+"""
+
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from datetime import date
-from typing import Any
+from typing import Any, get_origin
 
 from hark.base import limits
 from hark.base.errors import Invalid
 from hark.ledger.models import digest
+from hark.records.kinds import KINDS, RULES
 from hark.text.plain import excerpt, items, normalise, one_line
 from hark.text.secrets import scrub
 from hark.text.words import name_parts
 
-_SHORT_FIELDS = {"title", "scope_area", "owner"}
-_SHORT_LISTS = {"scope_paths", "keywords", "evidence"}
+_HANDOFF = ("handoff",)
+_ONE_ITEM_A_LINE = "One item a line."
+
+
+@dataclass(frozen=True)
+class Field:
+    label: str
+    _: KW_ONLY
+    kinds: tuple[str, ...] = tuple(KINDS)  # whose forms offer it. Programs may send it with any
+    limit: int = limits.TEXT  # characters, of the text or of each item. Up to `TITLE`, one line
+    help: str = ""  # for people, on the form
+    agent_help: str = ""  # in the tool's schema, which every conversation loads
+    agent_label: str = ""  # in text for agents, where that is not `label`
+    choices: tuple[str, ...] = ()
+    rows: int = 3  # of its box on the form
+    is_editable: bool = True
+    is_listed: bool = True  # in a list's text, and not only when the record is read whole
+    is_prose: bool = False  # searched, and compared with the rules for conflicts
+    is_markdown: bool = False
+    # Filled in from `Content`
+    name: str = ""
+    type: Any = str
+
+    @property
+    def is_list(self) -> bool:
+        return get_origin(self.type) is list
+
+    @property
+    def is_one_line(self) -> bool:
+        return self.limit <= limits.TITLE
+
+
+def _text(label: str, **options: Any) -> str:
+    return field(default="", metadata={"field": Field(label, **options)})
+
+
+def _texts(label: str, **options: Any) -> list[str]:
+    return field(default_factory=list, metadata={"field": Field(label, **options)})
+
+
+def _optional(label: str, **options: Any) -> Any:
+    return field(default=None, metadata={"field": Field(label, **options)})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Content:
-    title: str = ""
-    body: str = ""
-    rationale: str = ""
-    rejected_alternatives: list[str] = field(default_factory=list)
-    scope_paths: list[str] = field(default_factory=list)
-    scope_area: str = ""
-    keywords: list[str] = field(default_factory=list)
-    evidence: list[str] = field(default_factory=list)
-    owner: str = ""
-    source: str = ""
-    review_by: date | None = None
-    # An attempt's
-    outcome: str = ""
-    do_instead: str = ""
-    # A handoff's; its body is what was done
-    what_changed: str = ""
-    whats_next: str = ""
-    watch_out_for: str = ""
-    links: list[str] = field(default_factory=list)
-    lessons: list[str] = field(default_factory=list)
-    approach: str = ""
-    tests_before_ship: bool | None = None
-    failure: str = ""
+    """The fields are shown in this order."""
+
+    title: str = _text(
+        "Title",
+        limit=limits.TITLE,
+        help="One sentence. Agents often see only this.",
+        agent_help="The point, as one sentence",
+        is_prose=True,
+    )
+    rationale: str = _text(
+        "Why",
+        kinds=RULES,
+        help="The reason that the code cannot show.",
+        agent_help="Why",
+        is_prose=True,
+        is_markdown=True,
+    )
+    body: str = _text("Details", agent_label="Text", rows=4, is_prose=True, is_markdown=True)
+    what_changed: str = _text("Changed", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True)
+    whats_next: str = _text("Next", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True)
+    watch_out_for: str = _text("Watch out", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True)
+    lessons: list[str] = _texts(
+        "Lessons",
+        kinds=_HANDOFF,
+        help="One a line.",
+        agent_help="What the next agent should always do. If it is written down, cite path:line",
+        is_prose=True,
+    )
+    outcome: str = _text(
+        "Outcome",
+        kinds=("attempt",),
+        agent_help="Of an attempt: failed, worked, or what happened",
+        rows=2,
+        is_prose=True,
+    )
+    do_instead: str = _text(
+        "Do instead",
+        kinds=("attempt",),
+        agent_help="Of a failed attempt",
+        agent_label="Instead",
+        rows=2,
+        is_prose=True,
+    )
+    rejected_alternatives: list[str] = _texts(
+        "Ruled out",
+        kinds=RULES,
+        help="Rejected alternatives, one a line, as “option: why not”.",
+        agent_help="Each as 'option: why not'",
+        agent_label="Rejected alternatives",
+        is_prose=True,
+    )
+    scope_paths: list[str] = _texts(
+        "Paths",
+        kinds=(*RULES, "attempt", "note"),
+        limit=limits.PATH,
+        help="Globs, one a line, such as billing/**.",
+        agent_help="Globs of the files it covers",
+    )
+    scope_area: str = _text("Area", kinds=(*RULES, "note"), limit=limits.TITLE)
+    keywords: list[str] = _texts(
+        "Keywords",
+        kinds=(*RULES, "note"),
+        limit=limits.PATH,
+        help="Other words that someone might search for, one a line.",
+        agent_help="Synonyms, and words a task would use when this matters. Give some for a rule",
+        is_listed=False,
+    )
+    evidence: list[str] = _texts(
+        "Evidence",
+        kinds=("ship",),
+        limit=limits.PATH,
+        help="Commit hashes or tags, one a line.",
+        agent_help="Commit hashes, tags or URLs",
+    )
+    links: list[str] = _texts("Links", kinds=_HANDOFF, is_editable=False)
+    owner: str = _text("Owner", kinds=RULES, limit=limits.TITLE, is_listed=False)
+    source: str = _text("Source", is_editable=False, is_listed=False)
+    review_by: date | None = _optional(
+        "Review by", kinds=RULES, agent_help="ISO date", is_listed=False
+    )
+    approach: str = _text(
+        "Approach",
+        kinds=_HANDOFF,
+        choices=("direct", "batch", "test", "release"),
+        is_editable=False,
+        is_listed=False,
+    )
+    tests_before_ship: bool | None = _optional(
+        "Tested first",
+        kinds=_HANDOFF,
+        agent_label="Tested before shipping",
+        is_editable=False,
+        is_listed=False,
+    )
+    failure: str = _text(
+        "Failure",
+        kinds=_HANDOFF,
+        choices=("none", "wrong-fix", "redeploy"),
+        is_editable=False,
+        is_listed=False,
+    )
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in FIELDS}
 
     def given(self) -> dict[str, Any]:
+        """The ledger digests this, so a new field at its default leaves old events valid."""
         return {name: value for name, value in self.values().items() if value not in ("", [], None)}
 
     def over(self, base: "Content") -> "Content":
@@ -55,15 +180,14 @@ class Content:
         """Refuse what is past a limit, and tidy the spacing."""
         tidy: dict[str, Any] = {}
         for name, value in self.given().items():
+            declared = FIELDS[name]
             if isinstance(value, list):
-                limits.check_list(name, value, limits.PATH if name in _SHORT_LISTS else limits.TEXT)
+                limits.check_list(name, value, declared.limit)
                 tidy[name] = list(dict.fromkeys(filter(None, map(one_line, value))))
-            elif name in _SHORT_FIELDS:
-                limits.check_text(name, value, limits.TITLE)
-                tidy[name] = one_line(value)
             elif isinstance(value, str):
-                limits.check_text(name, value)
-                tidy[name] = value.replace("\r\n", "\n").strip("\n").rstrip()
+                limits.check_text(name, value, declared.limit)
+                lines = value.replace("\r\n", "\n").strip("\n").rstrip()
+                tidy[name] = one_line(value) if declared.is_one_line else lines
         return replace(self, **tidy)
 
     def scrubbed(self) -> tuple["Content", list[str]]:
@@ -91,40 +215,64 @@ class Content:
         is_all_said = lines == [title] and not keep_body
         return replace(self, title=title, body="" if is_all_said else self.body)
 
-    def prose(self) -> list[str]:
-        """The text that makes this record what it is, title first."""
-        return [
-            self.title,
-            self.body,
-            self.rationale,
-            "\n".join(self.rejected_alternatives),
-            self.outcome,
-            self.do_instead,
-            self.what_changed,
-            self.whats_next,
-            self.watch_out_for,
-            *self.lessons,
-        ]
-
     @property
     def area_key(self) -> str:
         return area_key(self.scope_area)
 
-    def is_filed_as(self, other: "Content") -> bool:
-        """Whether the two agree in what a fingerprint leaves out."""
-        names = ("keywords", "owner", "source", "review_by")
-        return all(getattr(self, name) == getattr(other, name) for name in names)
+    def prose(self) -> list[str]:
+        """The text that is searched, title first."""
+        values = (getattr(self, name) for name, each in FIELDS.items() if each.is_prose)
+        return ["\n".join(value) if isinstance(value, list) else value for value in values]
 
     def fingerprint(self, *context: object) -> str:
-        """Equal for two writes that say the same thing about the same scope."""
+        """Equal for two writes that say the same thing about the same scope.
+
+        This never changes, or text that was erased or rejected under an old one could return.
+        `agrees_with` compares the fields that came later.
+        """
+        texts = [self.title, self.body, self.rationale, "\n".join(self.rejected_alternatives)]
+        texts += [self.outcome, self.do_instead, self.what_changed, self.whats_next]
+        texts += [self.watch_out_for, *self.lessons]
         scope = [sorted(self.scope_paths), normalise(self.scope_area)]
-        return digest([context, scope, sorted(self.evidence), [*map(normalise, self.prose())]])
+        return digest([context, scope, sorted(self.evidence), [*map(normalise, texts)]])
+
+    def agrees_with(self, other: "Content", *, is_by_key: bool) -> bool:
+        """Whether a write with the same fingerprint is a repeat. One by key may change a date."""
+        names = [*_NOT_FINGERPRINTED, *(_FILING if is_by_key else ())]
+        return all(getattr(self, name) == getattr(other, name) for name in names)
+
+
+FIELDS: dict[str, Field] = {
+    each.name: replace(each.metadata["field"], name=each.name, type=each.type)
+    for each in fields(Content)
+}
+HANDOFF_FIELDS = [each for each in FIELDS.values() if each.kinds == _HANDOFF]
+ENTRY_FIELDS = [each for each in FIELDS.values() if each.kinds != _HANDOFF]
+QUICK_EDIT = ("title", "rationale", "body")  # on a proposal's card in the inbox
+
+# How release 0.1 told a repeat. Any field that is not named here makes a write a new one.
+_FINGERPRINTED = {
+    "title",
+    "body",
+    "rationale",
+    "rejected_alternatives",
+    "outcome",
+    "do_instead",
+    "what_changed",
+    "whats_next",
+    "watch_out_for",
+    "lessons",
+    "scope_paths",
+    "scope_area",
+    "evidence",
+}
+_FILING = {"keywords", "owner", "source", "review_by"}
+_NOT_FINGERPRINTED = (
+    FIELDS.keys() - _FINGERPRINTED - _FILING - {"links", "approach", "tests_before_ship", "failure"}
+)
 
 
 def area_key(name: str) -> str:
     """Equal for names that differ only in case, accents, spacing and punctuation."""
     letters = "".join(name_parts(name)) or name.strip()
     return digest(letters)[:16] if letters else ""
-
-
-FIELDS = tuple(each.name for each in fields(Content))

@@ -50,15 +50,14 @@ class Outcome(NamedTuple):
     reason: str
 
 
-IMPORTED = "It was imported"
 _CHANGES_ACCEPTED = "It changes or removes something that a person accepted."
 
 
 def judge(facts: Facts) -> Outcome:
     if facts.imported_as == "unknown":
-        return _review(f"{IMPORTED}, and its source gives it no status.")
+        return _review("It was imported, and its source gives it no status.")
     if facts.imported_as:
-        return _review(f"{IMPORTED}, and its source calls it {facts.imported_as}.")
+        return _review(f"It was imported, and its source calls it {facts.imported_as}.")
     if facts.author is Author.REVIEWER:
         return Outcome(Acceptance.ACCEPTED, "Written by a person who may decide.")
     if facts.author is Author.MEMBER:

@@ -4,10 +4,9 @@ from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 
 from hark.projects.models import Project
 from hark.projects.trust import TrustLevel
+from hark.records.kinds import UNREVIEWED_KINDS
 from hark.records.models import Applicability, Citation, Record
 from hark.records.policy import APPROVED, Acceptance
-
-UNREVIEWED_KINDS = ("handoff", "next_up", "attempt")
 
 
 def merged_citations() -> QuerySet[Citation]:

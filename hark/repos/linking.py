@@ -54,9 +54,9 @@ def link_repository(
         fields = _remote(access.actor, current, location, export_branch, token, forge)
     elif current and location == current.location:
         fields = {"location": location}
-    elif access.actor.user.is_administrator:
+    elif may_link_a_folder(access):
         fields = _NO_REMOTE | {"location": str(_working_tree(location))}
-    else:  # a path lets Hark read and write the server's disk
+    else:
         raise Forbidden("Only this Hark's administrator may link a path on the server.")
 
     with access.gate(Right.MANAGE) as gate:
@@ -79,6 +79,11 @@ def link_repository(
         enqueue(Task.SYNC_REPOSITORY, project.pk)
         queue_export(project)
     return repository
+
+
+def may_link_a_folder(access: Access) -> bool:
+    """A path lets Hark read and write the server's disk, so owning the workspace is not enough."""
+    return access.actor.user.is_administrator and Right.MANAGE in access.rights
 
 
 def unlink_repository(access: Access) -> None:

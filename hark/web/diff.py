@@ -5,33 +5,9 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from hark.records.fields import Content
+from hark.records.fields import FIELDS, Content
 
 MOST_WORDS = 4000  # difflib is quadratic; past this, old and new are shown whole
-
-FIELD_NAMES = {
-    "title": "Title",
-    "rationale": "Why",
-    "body": "Details",
-    "what_changed": "Changed",
-    "whats_next": "Next",
-    "watch_out_for": "Watch out",
-    "lessons": "Lessons",
-    "outcome": "Outcome",
-    "do_instead": "Do instead",
-    "rejected_alternatives": "Ruled out",
-    "scope_paths": "Paths",
-    "scope_area": "Area",
-    "keywords": "Keywords",
-    "evidence": "Evidence",
-    "links": "Links",
-    "owner": "Owner",
-    "source": "Source",
-    "review_by": "Review by",
-    "approach": "Approach",
-    "tests_before_ship": "Tested first",
-    "failure": "Failure",
-}
 
 
 class Piece(NamedTuple):
@@ -46,13 +22,13 @@ def as_text(value: object) -> str:
 
 
 def changes(old: Content, new: Content) -> dict[str, list[Piece]]:
-    """The pieces of each field that differs, by the field's name for people."""
+    """The pieces of each field that differs, by the field's label."""
     before = old.values()
     after = new.values()
     return {
-        name: list(_pieces(as_text(before[field]), as_text(after[field])))
-        for field, name in FIELD_NAMES.items()
-        if before[field] != after[field]
+        field.label: list(_pieces(as_text(before[name]), as_text(after[name])))
+        for name, field in FIELDS.items()
+        if before[name] != after[name]
     }
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -14,8 +13,6 @@ from hark.accounts.models import Role
 from hark.base import limits
 from hark.base.errors import Conflict, Invalid
 from hark.projects.trust import TrustLevel
-from hark.records.fields import FIELDS, Content
-from hark.records.kinds import Kind
 from hark.repos.forges import FORGES
 from hark.repos.linking import DEFAULT_EXPORT_BRANCH
 from hark.work.models import Harness
@@ -52,13 +49,6 @@ class Lines(forms.Field):
 
     def to_python(self, value: str | None) -> list[str]:
         return [line.strip() for line in (value or "").splitlines() if line.strip()]
-
-
-def _text(label: str, help_text: str = "", rows: int = 3) -> forms.CharField:
-    widget = forms.Textarea({"rows": rows})
-    return forms.CharField(
-        label=label, help_text=help_text, required=False, widget=widget, strip=False
-    )
 
 
 class SetupForm(Form):
@@ -206,27 +196,6 @@ class TokenForm(Form):
         self.fields["project"] = forms.ChoiceField(choices=choices, required=False)
 
 
-class VerdictForm(Form):
-    revision = forms.IntegerField(min_value=1, max_value=10**9)
-    reason = forms.CharField(required=False)
-    review_by = forms.DateField(required=False)
-    # A ref and its revision
-    replacing = forms.RegexField(r"^[A-Z]+-[0-9]{1,9}/[0-9]{1,9}$", required=False)
-    lesson = forms.IntegerField(required=False)
-    next_steps = forms.TypedMultipleChoiceField(
-        coerce=int, choices=[(step, step) for step in range(limits.LIST_ITEMS)], required=False
-    )
-    lift = forms.BooleanField(required=False)  # a pin or a snooze
-    title = forms.CharField(required=False)
-    rationale = forms.CharField(required=False, strip=False)
-    body = forms.CharField(required=False, strip=False)
-
-    def cleaned_or_refused(self) -> dict[str, Any]:
-        for name, errors in self.errors.items():
-            raise Invalid(f"{name}: {errors[0]}")
-        return self.cleaned_data
-
-
 class ConstraintForm(Form):
     title = forms.CharField(
         label="The constraint",
@@ -242,55 +211,3 @@ class WebhookForm(Form):
     url = forms.CharField(
         label="Address", help_text="Such as a Slack incoming webhook’s. It is stored encrypted."
     )
-
-
-class RecordForm(Form):
-    """The fields that suit a kind. Any others keep their values."""
-
-    base_revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
-    title = forms.CharField(
-        max_length=limits.TITLE, help_text="One sentence. Agents often see only this."
-    )
-    rationale = _text("Why", "The reason that the code cannot show.")
-    body = _text("Details", rows=4)
-    what_changed = _text("Changed", "One item a line.")
-    whats_next = _text("Next", "One item a line.")
-    watch_out_for = _text("Watch out", "One item a line.")
-    lessons = Lines(help_text="One a line.")
-    outcome = _text("Outcome", rows=2)
-    do_instead = _text("Do instead", rows=2)
-    evidence = Lines(help_text="Commit hashes or tags, one a line.")
-    rejected_alternatives = Lines(help_text="One a line, as “option: why not”.")
-    scope_paths = Lines(label="Paths", help_text="Globs, one a line, such as billing/**.")
-    scope_area = forms.CharField(label="Area", required=False)
-    keywords = Lines(help_text="Other words that someone might search for, one a line.")
-    owner = forms.CharField(required=False)
-    review_by = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
-
-    _RULE = (
-        "rationale",
-        "rejected_alternatives",
-        "scope_paths",
-        "scope_area",
-        "keywords",
-        "owner",
-        "review_by",
-    )
-    _BY_KIND = {
-        "handoff": ("what_changed", "whats_next", "watch_out_for"),
-        "attempt": ("outcome", "do_instead", "scope_paths"),
-        "ship": ("evidence",),
-        "note": ("scope_paths", "scope_area", "keywords"),
-    }
-
-    def __init__(self, data: Any, kind: Kind, base: Content, base_revision: int | None) -> None:
-        super().__init__(data, initial={**base.values(), "base_revision": base_revision})
-        self.base = base
-        suited = self._RULE if kind.is_rule else self._BY_KIND.get(kind.name, ())
-        shown = {"base_revision", "title", "body", *suited, *base.given()}
-        self.fields = {name: field for name, field in self.fields.items() if name in shown}
-
-    @property
-    def content(self) -> Content:
-        typed = {name: value for name, value in self.cleaned_data.items() if name in FIELDS}
-        return replace(self.base, **typed)

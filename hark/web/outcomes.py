@@ -11,9 +11,10 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from hark.base.errors import Conflict, Invalid, Refusal
 from hark.projects.access import as_uuid
+from hark.records.fields import FIELDS, QUICK_EDIT
 from hark.records.models import Record
 
-_TYPED = {"reason": "Reason", "title": "Title", "rationale": "Why", "body": "Details"}
+_TYPED = {"reason": "Reason"} | {name: FIELDS[name].label for name in QUICK_EDIT}
 
 
 class RevisionKey(NamedTuple):

@@ -9,6 +9,7 @@ from hark.briefs.entries import entries_text, whole_record_text
 from hark.mcp.arguments import Moment, OnProject
 from hark.mcp.tool import Answer, Call, tool
 from hark.projects.access import Access
+from hark.records.kinds import PLAN_FIELDS
 from hark.records.models import Record
 from hark.records.reading import personal, queries
 from hark.records.reading.lines import observed_line
@@ -17,7 +18,6 @@ from hark.records.search import finding
 from hark.repos.actions import repository_activity
 from hark.repos.activity import observation_json
 from hark.text.markdown import inline
-from hark.work.reports.plan import FIELD_OF_KIND
 from hark.work.sessions import lifecycle
 from hark.work.sessions.receipts import leave_receipt_for
 
@@ -132,8 +132,8 @@ def list_candidates(call: Call, arguments: OnProject) -> Answer:
     access = call.access(arguments)
     pending = queries.list_records(access, status="candidate")
     page = queries.page_of(pending, cursor="", limit=CANDIDATES)
-    kinds = set(pending.filter(kind__in=FIELD_OF_KIND).values_list("kind", flat=True))
-    fields = [{"field": field} for kind, field in FIELD_OF_KIND.items() if kind in kinds]
+    kinds = set(pending.filter(kind__in=PLAN_FIELDS).values_list("kind", flat=True))
+    fields = [{"field": field} for kind, field in PLAN_FIELDS.items() if kind in kinds]
     listed = _entries(
         call, access, "list_candidates", page.items, none="Nothing awaits review.", pending=True
     )

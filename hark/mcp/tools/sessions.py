@@ -1,15 +1,16 @@
 """Starting and ending a piece of work."""
 
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
 from pydantic import Field, field_validator
 
 from hark.briefs.brief import get_brief, switch_project
 from hark.briefs.entries import entries_text, written_text
 from hark.briefs.request import BriefRequest, Depth, Mode
-from hark.mcp.arguments import Arguments, OnProject, Write
+from hark.mcp.arguments import Arguments, OnProject, Write, with_fields
 from hark.mcp.tool import Answer, Call, tool
-from hark.records.fields import FIELDS, Content
+from hark.records.fields import FIELDS, HANDOFF_FIELDS, Content
 from hark.records.reading.present import record_json
 from hark.records.writing.result import written_json
 from hark.work.models import LineCheck
@@ -42,30 +43,24 @@ def switch_venture(call: Call, arguments: Write) -> Answer:
     return Answer(brief.json, brief.text)
 
 
-class HandoffFields(Write):
+class Handoff(Write):
     what_i_did: str = ""
-    what_changed: str = ""
-    whats_next: str = ""
-    watch_out_for: str = ""
 
     def content(self) -> Content:
-        fields = self.model_dump(include=set(FIELDS), exclude_none=True)
-        return Content(body=self.what_i_did, **fields)
+        return replace(super().content(), body=self.what_i_did)
 
 
-class EndSession(HandoffFields):
+@with_fields(FIELDS[name] for name in ("what_changed", "whats_next", "watch_out_for"))
+class HandoffCorrections(Handoff):
+    pass
+
+
+@with_fields(HANDOFF_FIELDS)
+class EndSession(Handoff):
     what_i_did: str = Field(...)
-    lessons: list[str] = Field(
-        [],
-        description="What the next agent should always do. If it is written down, cite path:line",
-    )
-    links: list[str] = []
     supersedes: str = Field("", description="Ref of an earlier handoff that this corrects")
-    approach: Literal["direct", "batch", "test", "release"] | None = None
-    tests_before_ship: bool | None = None
-    failure: Literal["none", "wrong-fix", "redeploy"] | None = None
 
-    @field_validator("lessons", mode="before")
+    @field_validator("lessons", mode="before", check_fields=False)
     @classmethod
     def _take_objects_too(cls, sent: Any) -> Any:
         def as_text(item: Any) -> Any:
@@ -140,7 +135,7 @@ def session_stopped(call: Call, arguments: Write) -> Answer:
 
 
 @tool(read_only=False)
-def confirm_handoff(call: Call, arguments: HandoffFields) -> Answer:
+def confirm_handoff(call: Call, arguments: HandoffCorrections) -> Answer:
     """Turn the draft handoff in your brief into an ordinary one. Send only the fields to correct.
     This is not a person's acceptance."""
     written = handoffs.confirm_draft(

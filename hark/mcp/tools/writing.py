@@ -1,36 +1,26 @@
 """Proposing as the work goes on."""
 
-from datetime import date
 from typing import Annotated
 
 from pydantic import Field
 
 from hark.briefs.entries import written_text
-from hark.mcp.arguments import Write
+from hark.mcp.arguments import Write, with_fields
 from hark.mcp.tool import Answer, Call, tool
-from hark.records.fields import FIELDS, Content
-from hark.records.kinds import KINDS
+from hark.records.fields import ENTRY_FIELDS
+from hark.records.kinds import KINDS, PLAN_FIELDS
 from hark.records.writing.edits import Entry
 from hark.records.writing.result import written_json
 from hark.work.reports import journal
-from hark.work.reports.plan import FIELD_OF_KIND, update_plan
+from hark.work.reports.plan import update_plan
 
 
-class AddEntry(Write):
+@with_fields(ENTRY_FIELDS)
+class EntryText(Write):
     kind: Annotated[str, Field(json_schema_extra={"enum": [*KINDS]})]
-    title: str = Field(description="The point, as one sentence")
-    body: str = ""
-    rationale: str = Field("", description="Why")
-    rejected_alternatives: list[str] = Field([], description="Each as 'option: why not'")
-    scope_paths: list[str] = Field([], description="Globs of the files it covers")
-    scope_area: str = ""
-    keywords: list[str] = Field(
-        [],
-        description="Synonyms, and words a task would use when this matters. Give some for a rule",
-    )
-    evidence: list[str] = Field([], description="Commit hashes, tags or URLs")
-    outcome: str = Field("", description="Of an attempt: failed, worked, or what happened")
-    do_instead: str = Field("", description="Of a failed attempt")
+
+
+class AddEntry(EntryText):
     conflicts_with: list[str] = Field([], description="Refs of rules that this goes against")
     revises: str = Field("", description="Ref of a record to edit; omitted fields are kept")
     base_revision: int | None = Field(None, description="The revision of it that you read")
@@ -39,9 +29,6 @@ class AddEntry(Write):
         None, description="For this user alone, in every project. Default: true for a preference"
     )
     only_here: bool = Field(False, description="Personal, and for this project only")
-    owner: str = ""
-    source: str = ""
-    review_by: date | None = Field(None, description="ISO date")
 
 
 @tool(read_only=False)
@@ -52,7 +39,7 @@ def add_journal_entry(call: Call, arguments: AddEntry) -> Answer:
     conflict with. Give a preference a key, so that a correction replaces it."""
     entry = Entry(
         kind=arguments.kind,
-        content=Content(**arguments.model_dump(include=set(FIELDS))),
+        content=arguments.content(),
         key=arguments.key,
         revises=arguments.revises,
         base_revision=arguments.base_revision,
@@ -79,7 +66,7 @@ def supersede_decision(call: Call, arguments: Supersede) -> Answer:
     written = journal.supersede(
         call.access(arguments),
         arguments.id,
-        Content(**arguments.model_dump(include=set(FIELDS))),
+        arguments.content(),
         call.info,
     )
     record = written_json(written)
@@ -103,7 +90,7 @@ def update_build_state(call: Call, arguments: UpdateBuildState) -> Answer:
     sent = arguments.model_dump(exclude_defaults=True)
     texts = {
         kind: [sent[field]] if isinstance(sent[field], str) else sent[field]
-        for kind, field in {**FIELD_OF_KIND, "ship": "just_shipped"}.items()
+        for kind, field in {**PLAN_FIELDS, "ship": "just_shipped"}.items()
         if field in sent
     }
     access = call.access(arguments)

@@ -14,7 +14,7 @@ from hark.lib import clock
 from hark.projects.models import Project
 from hark.records.fields import FIELDS, Content
 from hark.records.kinds import KINDS, RULES, Kind
-from hark.records.policy import APPROVED, IMPORTED, Acceptance
+from hark.records.policy import APPROVED, Acceptance
 
 PERSONAL_PREFIX = "MY-"  # of refs, so that an agent cannot mistake MY-N-1 for the team's N-1
 ERASED_TITLE = "(erased)"
@@ -192,6 +192,7 @@ class Revision(models.Model):
     # What accepting it does, besides putting its text in force
     supersedes = models.ForeignKey(Record, models.SET_NULL, null=True, related_name="+")
     retires = models.BooleanField(default=False)
+    reaffirms = models.BooleanField(default=False)  # a reviewer said that a stale rule still holds
 
     # The fields of `Content`
     title = models.TextField()
@@ -277,7 +278,7 @@ class Revision(models.Model):
 
     @property
     def is_imported(self) -> bool:
-        return self.review_reason.startswith(IMPORTED)
+        return hasattr(self, "original")
 
     @property
     def author_name(self) -> str:

@@ -1,11 +1,12 @@
 """A record's one JSON form, shared by REST and MCP, and the labels that go with it."""
 
 from datetime import date
-from typing import Any, NotRequired, cast
+from typing import TYPE_CHECKING, Any, NotRequired, cast
 
 from typing_extensions import TypedDict
 
 from hark.base import limits
+from hark.records.fields import FIELDS
 from hark.records.kinds import KindClass
 from hark.records.models import Record, Revision, Unjudged
 from hark.records.policy import APPROVED, Acceptance
@@ -36,31 +37,24 @@ class ProvenanceJSON(TypedDict):
     rejected_at: NotRequired[str]
 
 
-class RevisionJSON(TypedDict):
+if TYPE_CHECKING:
+
+    class ContentJSON(TypedDict):
+        title: str
+
+else:  # for the API's schema, with every field that may come beside the title
+    _TYPES = {date | None: str, bool | None: bool}
+    ContentJSON = TypedDict(
+        "ContentJSON",
+        {name: NotRequired[_TYPES.get(each.type, each.type)] for name, each in FIELDS.items()}
+        | {"title": str},
+    )
+
+
+class RevisionJSON(ContentJSON):
     revision: int
     acceptance: str
     label: str
-    title: str
-    body: NotRequired[str]
-    rationale: NotRequired[str]
-    rejected_alternatives: NotRequired[list[str]]
-    scope_paths: NotRequired[list[str]]
-    scope_area: NotRequired[str]
-    keywords: NotRequired[list[str]]
-    evidence: NotRequired[list[str]]
-    owner: NotRequired[str]
-    source: NotRequired[str]
-    review_by: NotRequired[str]
-    outcome: NotRequired[str]
-    do_instead: NotRequired[str]
-    what_changed: NotRequired[str]
-    whats_next: NotRequired[str]
-    watch_out_for: NotRequired[str]
-    links: NotRequired[list[str]]
-    lessons: NotRequired[list[str]]
-    approach: NotRequired[str]
-    tests_before_ship: NotRequired[bool]
-    failure: NotRequired[str]
     truncated: NotRequired[bool]
     draft: NotRequired[bool]
     retires: NotRequired[bool]

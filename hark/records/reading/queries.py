@@ -15,7 +15,7 @@ from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access, find_memory, list_projects
 from hark.projects.models import Project
 from hark.records import visibility
-from hark.records.kinds import get_kind
+from hark.records.kinds import Kind, get_kind
 from hark.records.models import Applicability, Original, Record, Revision, Urgency
 from hark.records.policy import APPROVED, Acceptance
 from hark.records.reading import areas
@@ -66,6 +66,11 @@ def get_record_by_id(actor: Actor, record_id: UUID) -> Record:
     if record := records.filter(reachable_by(actor), pk=record_id).first():
         return record
     raise NotFound("There is no such record, or you cannot reach it.")
+
+
+def the_only(project: Project, kind: Kind) -> Record | None:
+    """The record of a kind that a project has just one of, such as its phase."""
+    return project.records.filter(kind=kind.name).exclude(ERASED).first()
 
 
 def list_records(

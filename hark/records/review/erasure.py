@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from hark.accounts.actor import Actor, Right
@@ -66,6 +67,13 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
         WordCount.objects.filter(project=project, records=0).delete()
         enqueue(Task.CLEAR_TRACES)
     return project.records.get(pk=record.pk)
+
+
+@transaction.atomic
+def erase_with_derived(actor: Actor, record: Record, refs: list[str], *, reason: str) -> None:
+    """Erase a record, and those of `derived_from` it that `refs` names: all of them, or none."""
+    for each in [record, *(each for each in derived_from(record) if each.ref in refs)]:
+        erase(actor, each, reason=reason)
 
 
 def erased_key(key: str) -> str:

@@ -67,15 +67,20 @@ def snooze(actor: Actor, record: Record, *, revision: int, wake: bool = False) -
 
 def for_review(revisions: QuerySet[Revision]) -> QuerySet[Revision]:
     """With all that a proposal's card shows."""
-    return revisions.select_related(
-        "author",
-        "record__project",
-        "record__revision",
-        "record__pending",
-        "record__tied_to",
-        "supersedes__revision",
-        "supersedes__project",
-    ).prefetch_related(citations("citations"))
+    return (
+        revisions.select_related(
+            "author",
+            "record__project",
+            "record__revision",
+            "record__pending",
+            "record__tied_to",
+            "supersedes__revision",
+            "supersedes__project",
+            "original",
+        )
+        .defer("original__text")
+        .prefetch_related(citations("citations"))
+    )
 
 
 def with_conflicts(revisions: list[Revision]) -> list[Revision]:

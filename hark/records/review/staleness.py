@@ -21,8 +21,6 @@ from hark.repos.activity import commits_touching
 from hark.repos.models import Commit
 from hark.repos.tree import Branch
 
-REAFFIRMED = "Reaffirmed."
-
 
 def stale_rules(*projects: Project) -> QuerySet[StaleRule]:
     """A rule is no longer stale once it has a new revision, or is out of force."""
@@ -68,7 +66,8 @@ def reaffirm(actor: Actor, record: Record, *, revision: int, review_by: date | N
         content=replace(content, review_by=review_by or upcoming),
         revises=record,
         base_revision=revision,
-        change_note=REAFFIRMED,
+        change_note="Reaffirmed.",
+        reaffirms=True,
     )
     return write_record(access, request)
 
@@ -88,4 +87,4 @@ def _has_lost_its_files(revision: Revision, branch: Branch) -> bool:
     last_touched = branch.last_touched(revision.scope_paths)
     if last_touched is None:
         return False
-    return not (revision.change_note == REAFFIRMED and last_touched <= revision.created_at)
+    return not (revision.reaffirms and last_touched <= revision.created_at)

@@ -20,6 +20,12 @@ MOST_EFFECTS = limits.LIST_ITEMS + 2  # events: a handoff's next steps, and a su
 VERDICTS = ("accepted", "rejected", "retired", "superseded")
 
 
+def last_undoable(record: Record) -> int | None:
+    """The number of the revision that was judged, if the record's last change was a verdict."""
+    last = record.changes.latest("position")
+    return last.subject if last.verb in VERDICTS and not last.cause else None
+
+
 def undo(actor: Actor, record: Record, *, revision: int) -> Record:
     project = record.project
     with access_to(actor, project).gate(Right.REVIEW) as gate:

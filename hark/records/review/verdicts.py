@@ -1,8 +1,8 @@
-"""What only a person does: accept, reject, promote and pin."""
+"""What only a person does: accept, reject, edit, retire, promote and pin."""
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
@@ -15,10 +15,10 @@ from hark.records.kinds import KINDS, KindClass
 from hark.records.models import Applicability, Record, Revision
 from hark.records.policy import Acceptance
 from hark.records.writing import transitions
-from hark.records.writing.edits import with_scope_of
+from hark.records.writing.edits import retirement, with_scope_of
 from hark.records.writing.request import Origin, WriteRequest, validate_write
 from hark.records.writing.result import WriteResult
-from hark.records.writing.writer import Writer
+from hark.records.writing.writer import Writer, write_record
 from hark.text.plain import items
 
 
@@ -27,6 +27,11 @@ class SeenRevision(NamedTuple):
 
     record: Record
     revision: int
+
+
+class Promotion(NamedTuple):
+    convention: Record
+    verdict: SeenRevision  # undoing this undoes the promotion
 
 
 def accept(
@@ -91,6 +96,34 @@ def amend(actor: Actor, record: Record, content: Content, *, revision: int) -> W
         return Writer(gate, access, Origin()).write(validated)
 
 
+def amend_text(actor: Actor, record: Record, *, revision: int, **texts: Any) -> WriteResult:
+    """Edit some fields of a proposal, keep the others, and accept it."""
+    seen = record.revisions.filter(number=revision).first() or record.revision
+    written = amend(actor, record, replace(seen.content, **texts), revision=revision)
+    if written.is_repeat:
+        raise Conflict(f"{record.ref} already says that, so reject the proposal instead.")
+    return written
+
+
+def edit(
+    actor: Actor, record: Record, content: Content, *, revision: int | None, of_proposal: bool
+) -> WriteResult:
+    """Write a new revision. A reviewer's edit of a proposal is also their verdict on it."""
+    access = access_to(actor, record.project)
+    if of_proposal and revision and Right.REVIEW in access.rights:
+        return amend(actor, record, content, revision=revision)
+    request = WriteRequest(
+        kind=record.spec, content=content, revises=record, base_revision=revision
+    )
+    return write_record(access, request)
+
+
+def retire(actor: Actor, record: Record, *, revision: int, reason: str) -> WriteResult:
+    """A reviewer retires the record at once; a member proposes to."""
+    request = retirement(record, base_revision=revision, reason=reason)
+    return write_record(access_to(actor, record.project), request)
+
+
 def reject(actor: Actor, record: Record, *, revision: int, reason: str) -> Record:
     """Reject a proposal, or take back what took effect unreviewed. Agents are told the reason."""
     limits.check_text("reason", reason)
@@ -100,7 +133,7 @@ def reject(actor: Actor, record: Record, *, revision: int, reason: str) -> Recor
     return seen.record
 
 
-def promote(actor: Actor, record: Record, *, revision: int, lesson: int | None = None) -> Record:
+def promote(actor: Actor, record: Record, *, revision: int, lesson: int | None = None) -> Promotion:
     """Make a convention of a note, a failed attempt, or one of a handoff's lessons."""
     access = access_to(actor, record.project)
     with access.gate(Right.REVIEW) as gate:
@@ -109,10 +142,14 @@ def promote(actor: Actor, record: Record, *, revision: int, lesson: int | None =
         if seen.number != revision or record.applicability != Applicability.CURRENT:
             raise Conflict(f"{record.ref} has changed since revision {revision}. Look at it again.")
         request = _as_convention(record, lesson)
-        if record.kind != "handoff" and record.pending == seen:
+        accepts_it_too = record.kind != "handoff" and record.pending == seen
+        if accepts_it_too:
             transitions.approve(gate, seen, Acceptance.ACCEPTED, by=actor.user)
             gate.cause = gate.chain.position
-        return _write(gate, access, request).record
+        rule = _write(gate, access, request).record
+    if accepts_it_too:
+        return Promotion(rule, SeenRevision(record, revision))
+    return Promotion(rule, SeenRevision(rule, rule.revision.number))
 
 
 def _as_convention(record: Record, lesson: int | None) -> WriteRequest:

@@ -40,6 +40,7 @@ class WriteRequest:
     base_revision: int | None = None  # the revision of `revises` that its author saw
     supersedes: Record | None = None
     retires: bool = False
+    reaffirms: bool = False
     change_note: str = ""
     conflicts_with: list[Record] = field(default_factory=list)
     is_draft: bool = False

@@ -17,7 +17,7 @@ from hark.records import policy
 from hark.records.models import Applicability, Record, Revision
 from hark.records.policy import APPROVED, Acceptance, Author
 from hark.records.reading import evidence
-from hark.records.reading.queries import ERASED
+from hark.records.reading.queries import the_only
 from hark.records.search import finding
 from hark.records.writing import transitions
 from hark.records.writing.request import Origin, ValidatedWrite, WriteRequest, validate_write
@@ -102,7 +102,7 @@ class Writer:
         if request.revises:
             record: Record | None = records.get(pk=request.revises.pk)
         elif request.kind.only_one:
-            record = records.filter(kind=request.kind.name).exclude(ERASED).first()
+            record = the_only(self.project, request.kind)
         elif request.key:
             record = records.filter(key=request.key, tied_to=request.tied_to).first()
         else:
@@ -127,8 +127,12 @@ class Writer:
             repeats = [each for each in repeats if each.branch == self.origin.branch]
         if request.revises:  # an edit by ref may change only punctuation
             repeats = [each for each in repeats if each.content == request.content]
-        elif record:  # and one by key, only a date
-            repeats = [each for each in repeats if each.content.is_filed_as(request.content)]
+        repeats = [
+            each
+            for each in repeats
+            if (each.record.is_erased and not record)  # only its fingerprint is left to compare
+            or each.content.agrees_with(request.content, is_by_key=bool(record))
+        ]
         return min(repeats, key=lambda each: each.state == Acceptance.REJECTED, default=None)
 
     def _check_base(self, request: WriteRequest, record: Record) -> None:
@@ -175,6 +179,7 @@ class Writer:
             base=record.revision if record.was_approved else None,
             supersedes=request.supersedes,
             retires=request.retires,
+            reaffirms=request.reaffirms,
             change_note=request.change_note.strip(),
             is_draft=request.is_draft,
             author=self.actor.user,

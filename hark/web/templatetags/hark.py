@@ -14,6 +14,7 @@ from hark.accounts.first_owner import needs_owner
 from hark.accounts.models import User
 from hark.base import limits
 from hark.lib import clock
+from hark.records.fields import FIELDS, Field
 from hark.records.models import Record, Revision
 from hark.records.reading import lines, present
 from hark.records.reading.evidence import visible_content
@@ -93,14 +94,13 @@ def visible_title(record: Record) -> str:
 
 
 @register.filter
-def details(revision: Revision) -> dict[str, str]:
-    """The revision's text below its title, by the fields' names for people."""
-    given = revision.content.given()
-    return {
-        name: diff.as_text(given[field])
-        for field, name in diff.FIELD_NAMES.items()
-        if field in given and field not in ("title", "evidence")
-    }
+def details(revision: Revision) -> list[tuple[Field, str]]:
+    """The revision's fields below its title, each with its text. Evidence has its own block."""
+    return [
+        (FIELDS[name], diff.as_text(value))
+        for name, value in revision.content.given().items()
+        if name not in ("title", "evidence")
+    ]
 
 
 @register.filter

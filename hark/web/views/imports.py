@@ -24,7 +24,6 @@ SHOWN = 100
 @project_view()
 def imports(visit: Visit) -> HttpResponse:
     request = visit.request
-    actor = visit.actor
     project = visit.project
     if "repository" in request.POST:
         return redirect(receiving.import_repository(visit.access))
@@ -69,8 +68,7 @@ def batch(visit: Visit, id: UUID) -> HttpResponse:
             group,
             list(undecided.filter(group.match)[:limit]),
             total,
-            group.can_be_ticked
-            and (Right.REVIEW in visit.access.rights or group.name == "personal"),
+            accepting.may_tick(visit.access, group),
         )
         for group in ([] if batch.is_at_work else accepting.GROUPS)
         if (total := undecided.filter(group.match).count())

@@ -18,6 +18,7 @@ from hark.records.review import inbox
 from hark.records.review.staleness import stale_rules
 from hark.repos.actions import linked_repository
 from hark.repos.activity import observed_publications, observed_tags
+from hark.repos.linking import may_link_a_folder
 from hark.repos.models import Commit
 from hark.web.forms import ConfirmForm, ProjectForm
 from hark.web.visit import Visit, person, project_view, workspaces_with
@@ -85,13 +86,12 @@ def overview(visit: Visit) -> HttpResponse:
 
 @project_view(Right.REVIEW)
 def confirm(visit: Visit) -> HttpResponse:
-    actor = visit.actor
     project = visit.project
     if not project.is_draft:
         return redirect("review", project.code)
     initial = {"name": project.name, "location": project.proposed_path}
     form = ConfirmForm(visit.request.POST or None, initial=initial)
-    if not (actor.user.is_administrator and Right.MANAGE in visit.access.rights):
+    if not may_link_a_folder(visit.access):
         del form.fields["location"]
     if form.is_valid():
         with form.showing_refusals():

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from django.contrib import messages
-from django.db import transaction
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -19,19 +18,20 @@ from hark.records.reading import areas, queries
 from hark.records.reading.refs import by_refs, parse_ref
 from hark.records.review import erasure, staleness, verdicts
 from hark.records.review.inbox import with_conflicts
-from hark.records.review.undo import VERDICTS
+from hark.records.review.undo import last_undoable
 from hark.records.search.finding import search
 from hark.records.writing import edits
 from hark.records.writing.request import WriteRequest
 from hark.records.writing.result import WriteResult
 from hark.records.writing.writer import write_record
-from hark.web.forms import EraseForm, RecordForm
+from hark.web.forms import EraseForm
 from hark.web.outcomes import RevisionKey
+from hark.web.record_forms import RecordForm
 from hark.web.visit import Visit, project_view
 from hark.work.reports.lessons import lessons_of
 
-_WRITTEN_BY_PEOPLE = [kind for name, kind in KINDS.items() if name not in ("handoff", "preference")]
-_STANDINGS = {
+_WRITTEN_BY_PEOPLE = [kind for kind in KINDS.values() if kind.has_a_form]
+_FILTERS = {
     "": Q(acceptance=Acceptance.ACCEPTED, applicability=Applicability.CURRENT),
     "superseded": Q(applicability=Applicability.SUPERSEDED),
     "retired": Q(applicability=Applicability.RETIRED),
@@ -63,7 +63,7 @@ def decisions(visit: Visit) -> HttpResponse:
     project = visit.project
     asked = visit.request.GET
     rules = visibility.everything(project).filter(
-        _STANDINGS.get(asked.get("standing", ""), _STANDINGS[""])
+        _FILTERS.get(asked.get("standing", ""), _FILTERS[""])
     )
     rules = rules.filter(kind=asked["kind"] if asked.get("kind") in RULES else "decision")
     if area := asked.get("area"):
@@ -75,7 +75,7 @@ def decisions(visit: Visit) -> HttpResponse:
         page=page,
         rows=[(record, chains[record.pk]) for record in page],
         kinds=[KINDS[name] for name in RULES],
-        standings=[name for name in _STANDINGS if name],
+        standings=[name for name in _FILTERS if name],
         areas=areas.list_areas(project)[: areas.COMPARED],
     )
 
@@ -91,15 +91,13 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         if each.pk == pk
     )
     with_conflicts([shown, *pending])
-    last = record.changes.latest("position")
+    undoable = last_undoable(record)
     return visit.render(
         "project/record.html",
         record=record,
         revision=shown,
         proposals=pending,
-        undoable=RevisionKey(record.pk, last.subject)
-        if last.subject and last.verb in VERDICTS and not last.cause
-        else None,
+        undoable=undoable and RevisionKey(record.pk, undoable),
         predecessors=predecessors([record])[record.pk],
         original=queries.original_of(shown),
         may_erase=erasure.right_to_erase(visit.project) in visit.access.rights,
@@ -118,15 +116,13 @@ def new(visit: Visit) -> HttpResponse:
     offered = (
         [KINDS[name] for name in PERSONAL] if visit.project.is_personal else _WRITTEN_BY_PEOPLE
     )
-    if kind.only_one and (
-        existing := visit.project.records.filter(kind=kind.name).exclude(queries.ERASED).first()
-    ):
+    if kind.only_one and (existing := queries.the_only(visit.project, kind)):
         return redirect("edit", visit.project.code, existing.ref)
     form = RecordForm(visit.request.POST or None, kind, Content(), None)
     return _write(
         visit,
         form,
-        lambda: WriteRequest(kind=kind, content=form.content),
+        lambda: write_record(visit.access, WriteRequest(kind=kind, content=form.content)),
         heading=f"New {kind.noun}",
         kind=kind,
         kinds=offered,
@@ -142,11 +138,12 @@ def edit(visit: Visit, ref: str) -> HttpResponse:
     return _write(
         visit,
         form,
-        lambda: WriteRequest(
-            kind=record.spec,
-            content=form.content,
-            revises=record,
-            base_revision=form.cleaned_data["base_revision"],
+        lambda: verdicts.edit(
+            visit.actor,
+            record,
+            form.content,
+            revision=form.cleaned_data["base_revision"],
+            of_proposal=wants_pending,
         ),
         heading=f"Edit {record.ref}",
         record=record,
@@ -163,7 +160,7 @@ def supersede(visit: Visit, ref: str) -> HttpResponse:
     return _write(
         visit,
         form,
-        lambda: edits.successor(old, form.content),
+        lambda: write_record(visit.access, edits.successor(old, form.content)),
         heading=f"Supersede {old.ref}",
         record=old,
         superseding=True,
@@ -181,21 +178,20 @@ def erase(visit: Visit, ref: str) -> HttpResponse:
     derived = list(erasure.derived_from(record))
     form = EraseForm(visit.request.POST if visit.request.method == "POST" else None)
     if form.is_valid():
-        also = [each for each in derived if each.ref in visit.request.POST.getlist("also")]
-        with form.showing_refusals(), transaction.atomic():
-            for each in [record, *also]:
-                erasure.erase(actor, each, reason=form.cleaned_data["reason"])
+        with form.showing_refusals():
+            also = visit.request.POST.getlist("also")
+            erasure.erase_with_derived(actor, record, also, reason=form.cleaned_data["reason"])
             return redirect(record)
     context = {"form": form, "record": record, "derived": derived}
     return visit.render("project/erase.html", status=form.status, **context)
 
 
 def _write(
-    visit: Visit, form: RecordForm, write: Callable[[], WriteRequest], **context: object
+    visit: Visit, form: RecordForm, write: Callable[[], WriteResult], **context: object
 ) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
-            written = _save(visit, write())
+            written = write()
             messages.success(visit.request, _outcome(written))
             if visit.project.is_personal:
                 return redirect(visit.project)
@@ -204,15 +200,6 @@ def _write(
                 return redirect("review", visit.project.code)
             return redirect(written.record)
     return visit.render("project/write.html", status=form.status, form=form, **context)
-
-
-def _save(visit: Visit, write: WriteRequest) -> WriteResult:
-    """A reviewer's edit of a proposal is a verdict on it, and may come second."""
-    record = write.revises
-    seen = write.base_revision
-    if record and seen and "pending" in visit.request.GET and Right.REVIEW in visit.access.rights:
-        return verdicts.amend(visit.actor, record, write.content, revision=seen)
-    return write_record(visit.access, write)
 
 
 def _outcome(written: WriteResult) -> str:

@@ -1,7 +1,6 @@
 """Verdicts and the other one-click actions on a record."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -12,14 +11,13 @@ from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Conflict, Invalid, Refusal
 from hark.projects.access import access_to
+from hark.records import fields
 from hark.records.models import Record
 from hark.records.reading import queries
 from hark.records.review import inbox, staleness, verdicts
 from hark.records.review.undo import undo as undo_verdict
-from hark.records.writing import edits
-from hark.records.writing.writer import write_record
-from hark.web.forms import VerdictForm
 from hark.web.outcomes import Outcome, RevisionKey, read_revision_keys, respond
+from hark.web.record_forms import VerdictForm
 from hark.web.visit import Visit, person, project_view
 
 Act = Callable[[Actor, Record, dict[str, Any]], Outcome]
@@ -59,15 +57,10 @@ def accept(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 
 @verdict_view()
 def amend(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
-    seen = record.revisions.filter(number=data["revision"]).first() or record.revision
-    content = replace(seen.content, **{name: data[name] for name in ("title", "rationale", "body")})
-    written = verdicts.amend(actor, record, content, revision=data["revision"])
-    if written.is_repeat:
-        raise Conflict(f"{record.ref} already says that, so reject the proposal instead.")
-    return Outcome(
-        f"Accepted {record.ref}, with your changes.",
-        [RevisionKey(record.pk, written.revision.number)],
-    )
+    texts = {name: data[name] for name in fields.QUICK_EDIT}
+    written = verdicts.amend_text(actor, record, revision=data["revision"], **texts)
+    undo = RevisionKey(record.pk, written.revision.number)
+    return Outcome(f"Accepted {record.ref}, with your changes.", [undo])
 
 
 @verdict_view()
@@ -90,14 +83,11 @@ def snooze(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 
 @verdict_view()
 def promote(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
-    rule = verdicts.promote(actor, record, revision=data["revision"], lesson=data["lesson"])
-    was_judged_too = record.kind != "handoff" and record.pending == record.revision
-    key = (
-        RevisionKey(record.pk, data["revision"])
-        if was_judged_too
-        else RevisionKey(rule.pk, rule.revision.number)
+    rule, verdict = verdicts.promote(
+        actor, record, revision=data["revision"], lesson=data["lesson"]
     )
-    return Outcome(f"{rule.ref} is now a convention.", [key])
+    undo = RevisionKey(verdict.record.pk, verdict.revision)
+    return Outcome(f"{rule.ref} is now a convention.", [undo])
 
 
 @verdict_view()
@@ -118,8 +108,7 @@ def reaffirm(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 
 @verdict_view(Right.PROPOSE)
 def retire(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
-    write = edits.retirement(record, base_revision=data["revision"], reason=data["reason"])
-    written = write_record(access_to(actor, record.project), write)
+    written = verdicts.retire(actor, record, revision=data["revision"], reason=data["reason"])
     if written.record.is_in_force:
         return Outcome(f"Proposed to retire {record.ref}. A reviewer decides.")
     return Outcome(

@@ -5,7 +5,7 @@ from hark.base import limits
 from hark.projects.access import Access
 from hark.records import visibility
 from hark.records.fields import Content
-from hark.records.kinds import KINDS, PLAN_LISTS
+from hark.records.kinds import KINDS, PLAN_FIELDS, PLAN_LISTS
 from hark.records.models import Applicability, Record
 from hark.records.policy import Acceptance
 from hark.records.reading.lines import whole_text
@@ -17,16 +17,6 @@ from hark.text.plain import ELLIPSIS, normalise
 from hark.work.sessions import lifecycle, receipts
 from hark.work.sessions.lifecycle import CallInfo
 
-# The name that each kind goes by in a build state.
-FIELD_OF_KIND = {
-    "phase": "current_phase",
-    "summary": "summary",
-    "blocker": "blockers",
-    "next_up": "next_up",
-    "in_progress": "in_progress",
-    "open_question": "open_questions",
-}
-
 
 def update_plan(
     access: Access, texts: dict[str, list[str]], call_info: CallInfo
@@ -35,7 +25,7 @@ def update_plan(
     project = access.project
     session = lifecycle.for_writing(access, call_info)
     for kind, given in texts.items():
-        limits.check_list(FIELD_OF_KIND.get(kind, "just_shipped"), given)
+        limits.check_list(PLAN_FIELDS.get(kind, "just_shipped"), given)
     additions = [
         validate_write(
             access,
@@ -54,7 +44,7 @@ def update_plan(
         writer = Writer(gate, access, origin)
         written = []
         wanted = set()
-        listed = list(visibility.in_force(project).filter(kind__in=FIELD_OF_KIND.keys() & texts))
+        listed = list(visibility.in_force(project).filter(kind__in=PLAN_FIELDS.keys() & texts))
         # The agent's list is older than a person's tick, and must not undo it.
         ticks = project.revisions.filter(retires=True, state=Acceptance.ACCEPTED, base__in=seen)
         done = visibility.everything(project).filter(

@@ -1,0 +1,67 @@
+"""The forms that write or judge a record. Their fields follow from `records.fields`."""
+
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from django import forms
+
+from hark.base import limits
+from hark.base.errors import Invalid
+from hark.records.fields import FIELDS, QUICK_EDIT, Content, Field
+from hark.records.kinds import Kind
+from hark.web.forms import Form, Lines
+
+
+class RecordForm(Form):
+    """The fields that suit a kind, and any that already have text. Others keep their values."""
+
+    base_revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+    def __init__(self, data: Any, kind: Kind, base: Content, base_revision: int | None) -> None:
+        super().__init__(data, initial={**base.values(), "base_revision": base_revision})
+        self.base = base
+        self.fields |= {
+            name: _form_field(field)
+            for name, field in FIELDS.items()
+            if field.is_editable and (kind.name in field.kinds or name in base.given())
+        }
+
+    @property
+    def content(self) -> Content:
+        typed = {name: value for name, value in self.cleaned_data.items() if name in FIELDS}
+        return replace(self.base, **typed)
+
+
+def _form_field(field: Field) -> forms.Field:
+    texts: dict[str, Any] = {"label": field.label, "help_text": field.help}
+    if field.is_list:
+        return Lines(**texts)
+    if field.type == date | None:
+        return forms.DateField(required=False, widget=forms.DateInput({"type": "date"}), **texts)
+    if field.is_one_line:
+        return forms.CharField(required=field.name == "title", max_length=field.limit, **texts)
+    widget = forms.Textarea({"rows": field.rows})
+    return forms.CharField(required=False, widget=widget, strip=False, **texts)
+
+
+class VerdictForm(Form):
+    revision = forms.IntegerField(min_value=1, max_value=10**9)
+    reason = forms.CharField(required=False)
+    review_by = forms.DateField(required=False)
+    # A ref and its revision
+    replacing = forms.RegexField(r"^[A-Z]+-[0-9]{1,9}/[0-9]{1,9}$", required=False)
+    lesson = forms.IntegerField(required=False)
+    next_steps = forms.TypedMultipleChoiceField(
+        coerce=int, choices=[(step, step) for step in range(limits.LIST_ITEMS)], required=False
+    )
+    lift = forms.BooleanField(required=False)  # a pin or a snooze
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self.fields |= {name: forms.CharField(required=False, strip=False) for name in QUICK_EDIT}
+
+    def cleaned_or_refused(self) -> dict[str, Any]:
+        for name, errors in self.errors.items():
+            raise Invalid(f"{name}: {errors[0]}")
+        return self.cleaned_data
