@@ -1,7 +1,8 @@
 """Querysets that are compiled once.
 
-Django takes about ten times longer to build and compile a query than SQLite takes to run it. The
-few queries that every agent call makes are therefore declared with `@compiled_query`.
+Django takes far longer to build and compile a small query than SQLite takes to run it. The few
+queries that agents' calls keep making are therefore declared with `@compiled_query`. This uses
+Django's internals: add one only where `benchmarks.compiled_queries` shows a gain.
 """
 
 from collections.abc import Callable, Hashable
@@ -13,12 +14,14 @@ from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, QuerySet
+from django.db.models.query import FlatValuesListIterable, ModelIterable, ValuesListIterable
 
 from hark.lib import rows
 
 Row = TypeVar("Row")
 Param = Any  # where a queryset is declared, it stands for a value or for a list of them
 
+_SHAPES = (ModelIterable, ValuesListIterable, FlatValuesListIterable)
 _ONE = -1  # the size of a value that is no list
 _FIELDS: dict[type, "models.Field[Any, Any]"] = {
     UUID: models.UUIDField(),
@@ -37,12 +40,16 @@ class _Placeholder(Expression):
 
     def filled(self, values: dict[str, Any], connection: Any) -> object:
         value = values[self.name] if self.index is None else values[self.name][self.index]
-        field = _FIELDS.get(type(value))
-        return field.get_db_prep_value(value, connection) if field else value
+        if isinstance(value, str | int):
+            return value
+        if type(value) not in _FIELDS:
+            raise TypeError(f"A compiled query takes no {type(value).__name__} as {self.name}.")
+        return _FIELDS[type(value)].get_db_prep_value(value, connection)
 
 
 class _Statement:
     def __init__(self, queryset: QuerySet[Any, Any]) -> None:
+        _refuse_unsupported(queryset)
         compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         self._sql, self._template = compiler.as_sql()
         columns = [column[0] for column in compiler.select]
@@ -70,16 +77,33 @@ class _Statement:
         return [self._build(row) for row in found]
 
 
+def _refuse_unsupported(queryset: Any) -> None:
+    query = queryset.query
+    shape = queryset._iterable_class
+    unsupported = {
+        "prefetch_related()": queryset._prefetch_related_lookups,
+        "annotate() on instances": query.default_cols and query.annotation_select,
+        "extra()": query.extra,
+        "using()": queryset._db,
+        "values() or named rows": shape not in _SHAPES,
+        "one column without flat=True": shape is ValuesListIterable and len(queryset._fields) == 1,
+    }
+    for what, is_used in unsupported.items():
+        if is_used:
+            raise TypeError(f"A compiled query cannot use {what}.")
+
+
 class compiled_query(Generic[Row]):  # noqa: N801 (a decorator)
     """Positional arguments shape the query, and must be few and constant. Keyword arguments are
     its values. One that is None, or an empty list, reaches the function as it is.
 
-    Rows come as instances, with what `select_related` names, or as `values_list` gives them:
-    flat if there is one column.
+    Rows come as instances, with what `select_related` names, or as `values_list` gives them.
+    Anything else raises `TypeError` at the first call.
     """
 
     def __init__(self, declare: Callable[..., QuerySet[Any, Row]]) -> None:
         self._declare = declare
+        self.name = f"{declare.__module__}.{declare.__name__}"
         self._statement = lru_cache(maxsize=128)(self._compile)
 
     def __call__(self, *shape: Hashable, **values: Any) -> list[Row]:
@@ -88,6 +112,10 @@ class compiled_query(Generic[Row]):  # noqa: N801 (a decorator)
 
     def first(self, *shape: Hashable, **values: Any) -> Row | None:
         return next(iter(self(*shape, **values)), None)
+
+    def plain(self, *shape: Hashable, **values: Any) -> list[Row]:
+        """The same through the ORM, to compare with."""
+        return list(self._declare(*shape, **values))
 
     def _compile(
         self, shape: tuple[Hashable, ...], sizes: tuple[tuple[str, int | None], ...]

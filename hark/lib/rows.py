@@ -1,6 +1,7 @@
 """Model instances from rows and back, without the set-up that the ORM repeats on each call.
 
-Neither way sends a signal or calls a model's `__init__` or `save`. Hark's models rely on none.
+Neither way sends a signal or calls a model's `__init__` or `save`, so a model that relies on one
+is refused with `TypeError`.
 """
 
 from collections.abc import Callable, Sequence
@@ -8,6 +9,7 @@ from functools import cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models import signals
 from django.db.models.base import ModelState
 
 Builder = Callable[[Sequence[Any]], models.Model | None]
@@ -17,6 +19,9 @@ def builder(klass_info: dict[str, Any], select: Sequence[Any]) -> Builder:
     """Take a compiler's account of its columns, and return what makes an instance of a row."""
     model = klass_info["model"]
     positions = klass_info["select_fields"]
+    if klass_info.get("reverse"):
+        raise TypeError("A compiled query cannot use select_related() on a reverse relation.")
+    _refuse_hooks(model, ["__init__", "from_db"], [signals.pre_init, signals.post_init])
     names = [select[at][0].target.attname for at in positions]
     key = positions[names.index(model._meta.pk.attname)]
     own = slice(positions[0], positions[-1] + 1)
@@ -50,10 +55,23 @@ def insert(instance: models.Model) -> None:
 @cache
 def _insertion(model: Any) -> tuple[str, list[Any]]:
     meta = model._meta
+    _refuse_hooks(model, ["save"], [signals.pre_save, signals.post_save])
     fields = [each for each in meta.concrete_fields if each is not meta.auto_field]
+    for each in fields:
+        is_stamped = getattr(each, "auto_now", False) or getattr(each, "auto_now_add", False)
+        if is_stamped or each.has_db_default() or each.generated or each.model is not model:
+            raise TypeError(f"{each} is filled in by save() or the database; use save().")
     columns = ", ".join(f'"{each.column}"' for each in fields)
     slots = ", ".join(["%s"] * len(fields))
     return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({slots})', fields
+
+
+def _refuse_hooks(model: Any, methods: list[str], sent: list[signals.ModelSignal]) -> None:
+    below_model = model.__mro__[: model.__mro__.index(models.Model)]
+    if any(name in vars(each) for each in below_model for name in methods) or any(
+        signal.has_listeners(model) for signal in sent
+    ):
+        raise TypeError(f"{model.__name__} relies on {' or '.join(methods)}, or on a signal.")
 
 
 def _mark_stored(instance: models.Model) -> None:

@@ -50,7 +50,7 @@ def update_brief_group(record: Record) -> None:
     """Call with the gate open, just before the record is saved."""
     moves = Counter([set_brief_group(record)])
     if not record._state.adding:
-        moves.subtract(_stored_group(record=record.pk))
+        moves.subtract(Record.objects.filter(pk=record.pk).values_list("brief_group", "acceptance"))
     add_to_tallies(record.project_id, moves)
 
 
@@ -66,8 +66,3 @@ def add_to_tallies(project_id: UUID, moves: Counter[GroupKey]) -> None:
 @compiled_query
 def tallies(project: Param) -> QuerySet[Tally, tuple[str, str, int]]:
     return Tally.objects.filter(project=project).values_list("brief_group", "acceptance", "records")
-
-
-@compiled_query
-def _stored_group(record: Param) -> QuerySet[Record, GroupKey]:
-    return Record.objects.filter(pk=record).values_list("brief_group", "acceptance")

@@ -1,0 +1,119 @@
+"""`@compiled_query` and `rows` lean on Django's internals, so they are held to the plain ORM."""
+
+import sys
+from datetime import date
+
+import pytest
+from allauth.account.models import EmailAddress
+from django.db import models
+from django.db.models import Count, signals
+
+from hark.accounts.models import User
+from hark.lib import clock, rows
+from hark.lib.compiled_queries import compiled_query
+from hark.projects.models import Project
+from hark.records.models import Record, Revision
+from hark.work.models import Session
+from tests.imports.samples import INSTRUCTIONS
+
+
+def described(row):
+    """All that a caller can see of a row without another query."""
+    if not isinstance(row, models.Model):
+        return row
+    values = {name: (type(value), value) for name, value in vars(row).items() if name != "_state"}
+    related = {name: described(each) for name, each in row._state.fields_cache.items()}
+    return type(row), values, related, row._state.adding, row._state.db
+
+
+def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monkeypatch):
+    run = compiled_query.__call__
+    gave_rows = set()
+
+    def run_and_compare(query, *shape, **values):
+        found = run(query, *shape, **values)
+        assert [*map(described, found)] == [*map(described, query.plain(*shape, **values))], (
+            query.name
+        )
+        gave_rows.update([query.name] if found else [])
+        return found
+
+    owner.accept_batch(agent.import_files({"AGENTS.md": INSTRUCTIONS}))
+    owner.write("decision", "Keep the payment provider", scope_paths=["billing/**"])
+    Project.objects.get().repository.publications.create(
+        kind="release", key="v1", subject="One", at=clock.now(), url="https://a.test", merged=True
+    )
+    monkeypatch.setattr(compiled_query, "__call__", run_and_compare)
+    agent.write("preference", "Short answers")
+    agent.write("decision", "Send invoices by mail")
+    edit = {"id": "1", "kind": "edit", "age": 0, "value": "billing/a.py"}
+    captured = {"conversation": "hooked", "harness": "codex", "events": [edit]}
+    agent.api("post", f"projects/{owner.team.code}/activity/", captured)
+    session = agent.brief(branch="main")["session_id"]
+    agent.brief(branch="main")
+    for _ in range(2):
+        note = agent.write("note", "The payment provider is slow")
+    owner.accept(note)
+    agent.hand_off("Timed payments", session_id=session)
+    for _ in range(2):
+        agent.brief(
+            task="Change the payment provider", paths=["billing/a.py"], meta={"conversation": "one"}
+        )
+    assert agent.search("payment provider")
+
+    modules = [module for name, module in sys.modules.items() if name.startswith("hark.")]
+    declared = [each for module in modules for each in vars(module).values()]
+    assert gave_rows == {each.name for each in declared if type(each) is compiled_query}
+
+
+@pytest.mark.parametrize(
+    ("queryset", "named"),
+    [
+        (lambda: Record.objects.prefetch_related("revisions"), "prefetch_related"),
+        (lambda: Record.objects.annotate(n=Count("revisions")), "annotate"),
+        (lambda: Record.objects.extra(select={"one": "1"}), "extra"),
+        (lambda: Record.objects.using("default"), "using"),
+        (lambda: Record.objects.values("kind", "number"), "values"),
+        (lambda: Record.objects.values_list("kind", "number", named=True), "named"),
+        (lambda: Record.objects.values_list("kind"), "flat=True"),
+        (lambda: Revision.objects.select_related("original"), "reverse"),
+    ],
+)
+def test_what_it_would_get_wrong_is_refused(database, queryset, named):
+    with pytest.raises(TypeError, match=named):
+        compiled_query(queryset)()
+
+
+def test_a_value_that_it_cannot_adapt_is_refused(database):
+    due = compiled_query(lambda day: Revision.objects.filter(review_by=day))
+    with pytest.raises(TypeError, match="no date as day"):
+        due(day=date(2026, 1, 1))
+
+
+def test_an_inserted_row_equals_a_saved_one(owner):
+    facts = {
+        "project": Project.objects.get(),
+        "user": owner.user,
+        "client": "Ünï",
+        "can_write": True,
+    }
+    with clock.at(clock.now()):
+        inserted = Session(**facts, tests_before_ship=False)
+        saved = Session(**facts, tests_before_ship=False)
+    rows.insert(inserted)
+    saved.save()
+    stored = {row.pop("id"): row for row in Session.objects.values()}
+    assert stored[inserted.pk] == stored[saved.pk]
+    assert (inserted._state.adding, inserted._state.db) == (saved._state.adding, saved._state.db)
+
+
+def test_a_model_that_relies_on_save_or_a_signal_is_refused(database):
+    def listener(**signal):
+        pass
+
+    with pytest.raises(TypeError, match="User relies on save"):
+        rows.insert(User(email="a@example.com"))
+    signals.post_init.connect(listener, EmailAddress)
+    with pytest.raises(TypeError, match="EmailAddress relies on"):
+        compiled_query(lambda: EmailAddress.objects.all())()
+    signals.post_init.disconnect(listener, EmailAddress)
