@@ -7,13 +7,13 @@ import codecs
 import re
 from collections.abc import Iterator
 
+from hark.formats.code_blocks import code_lines
 from hark.text import exported
 
 BEGIN = exported.BEGIN.encode()
 END = exported.END.encode()
 READ_LIMIT = 32 * 1024  # Codex reads no further
 
-_FENCE = re.compile(rb" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _FRONT_MATTER = re.compile(rb"---\r?\n[\w-]+:.{0,4096}?\n---\r?\n", re.DOTALL)
 _NEWLINE = re.compile(rb"\r\n|\n|\r")
 
@@ -65,14 +65,11 @@ def _find_block(document: bytes) -> tuple[int, int] | None:
 
 def _markers(document: bytes) -> Iterator[tuple[bytes, int, int]]:
     """Yield each marker line with its span. One in a code fence is an example, not a marker."""
+    fenced = code_lines(
+        (line.decode("latin-1") for line in document.splitlines()), only_fenced=True
+    )
     offset = 0
-    open_fence = b""
-    for line in document.splitlines(keepends=True):
-        if fence := _FENCE.match(line.rstrip()):
-            if not open_fence:
-                open_fence = fence[1]
-            elif fence[1].startswith(open_fence) and not fence[2]:
-                open_fence = b""
-        elif not open_fence and line.strip() in (BEGIN, END):
+    for number, line in enumerate(document.splitlines(keepends=True)):
+        if number not in fenced and line.strip() in (BEGIN, END):
             yield line.strip(), offset, offset + len(line)
         offset += len(line)

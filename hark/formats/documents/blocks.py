@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
+from hark.formats.code_blocks import code_lines
 from hark.formats.documents.markup import BULLET
 
 Syntax = Literal["markdown", "rst", "asciidoc"]
 
-_FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d{1,3}\.) ++)?(`{3,}+(?!.*`)|~{3,}+(?!.*~)|<pre\b)(.*)")
 _CODE_OR_COMMENT = re.compile(r"`[^`]*+`|<!--|\{/\*")
 _COMMENT_ENDS = {"<!--": "-->", "{/*": "*/}"}
 _LINK_AS_COMMENT = re.compile(r"\[(?://|comment|_)\]: ")
@@ -30,27 +30,13 @@ def scan(lines: list[str], syntax: Syntax) -> list[Line]:
 
 
 def _markdown(lines: list[str]) -> Iterator[Line]:
-    fence = comment_end = ""
-    in_list = in_paragraph = False
-    for line in lines:
-        marks = None if comment_end else _FENCE.match(line)
-        is_indented = line.startswith(("    ", "\t"))
-        if fence:
-            is_closing = marks and marks[1].startswith(fence) and not marks[2].strip()
-            if is_closing or (fence == "<pre" and "</pre>" in line):
-                fence = ""
-            yield Line(line, "")
-        elif is_indented and not (in_list or in_paragraph or comment_end or "<!--" in line):
-            yield Line(line, "")
-        elif marks:
-            fence = "" if "</pre>" in line else marks[1]
-            in_paragraph = False
+    code = code_lines(lines)
+    comment_end = ""
+    for number, line in enumerate(lines):
+        if number in code and not comment_end:
             yield Line(line, "")
         else:
             line, comment_end = _without_comments(line, comment_end)
-            in_paragraph = bool(line) and not line.startswith("#")
-            if line and not line[0].isspace():
-                in_list = bool(BULLET.match(line)) or line.startswith(("!!!", "<"))
             yield _HIDDEN if _LINK_AS_COMMENT.match(line) else Line(line, line)
 
 

@@ -20,8 +20,9 @@ def test_accents_are_composed():
     assert decode(unicodedata.normalize("NFD", TEXT).encode()) == TEXT
 
 
-def test_a_stray_byte_does_not_spoil_the_rest():
-    assert decode(TEXT.encode() + b"caf\xe9") == TEXT + "café"
+def test_a_mix_of_two_encodings_is_skipped_with_the_cause():
+    with pytest.raises(Skipped, match="encoding that cannot be told; save it as UTF-8"):
+        decode(TEXT.encode() + b"caf\xe9")
 
 
 @pytest.mark.parametrize(
@@ -34,4 +35,5 @@ def test_what_is_no_text_is_skipped(data, reason):
 
 
 def test_terminal_colours_are_dropped():
-    assert decode(b"\x1b[1;31m# Queue\x1b[0m") == "# Queue"
+    prose = "\n\nWe will put slow work on a queue, so that no request waits for it."
+    assert decode(f"\x1b[1;31m# Queue\x1b[0m{prose}".encode()) == f"# Queue{prose}"
