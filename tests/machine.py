@@ -76,6 +76,7 @@ class Machine:
         self.programs = programs
         home.mkdir(exist_ok=True)
         self.environment = {"HOME": str(home), "PATH": str(Path(shutil.which("git")).parent)}
+        self.environment |= {name: os.environ[name] for name in os.environ if "COVERAGE" in name}
         self.state = home / ".local/state/hark"
 
     def run(self, program, *arguments, stdin="", **variables):

@@ -1,3 +1,5 @@
+"""Records and their revisions, the history of both, and what is derived from them."""
+
 from hark.records.models.changes import AreaMerge, Change, Snooze
 from hark.records.models.derived import (
     IndexSize,

@@ -1,0 +1,98 @@
+"""Each release's own code, taken from git, against today's."""
+
+import base64
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.journeys.harness import OWNER, Instance, eventually, new_token
+from tests.machine import RECORDINGS, Machine
+
+pytestmark = pytest.mark.packaging
+
+COMMITS = {"0.1": "5ca11d880a0a54bc5ca75640ea8429d920191acd"}
+PROJECT = "/api/v1/projects/V-001/"
+RULE = {
+    "kind": "decision",
+    "title": "Keep amounts in integer cents",
+    "rationale": "Floats drift.",
+    "scope_paths": ["billing/**"],
+}
+RECORD = "# Queue mail\n\nStatus: accepted\n\n## Decision\n\nWe send mail from a queue.\n"
+
+
+@pytest.fixture(params=COMMITS)
+def source(request, tmp_path):
+    """On PYTHONPATH, this folder takes the place of the installed Hark."""
+    command = ["git", "-C", Path(__file__).parents[2], "archive", COMMITS[request.param]]
+    tree = subprocess.run(command, capture_output=True)
+    if tree.returncode:
+        pytest.skip("This clone lacks the release's commit.")
+    (tmp_path / "release").mkdir()
+    subprocess.run(["tar", "-x", "-C", tmp_path / "release"], input=tree.stdout, check=True)
+    return tmp_path / "release"
+
+
+def queued(hark):
+    with closing(sqlite3.connect(hark.data / "hark.sqlite3")) as database:
+        rows = database.execute("SELECT task FROM jobs_job WHERE every IS NULL")
+        return {task for (task,) in rows}
+
+
+def test_its_data_folder_starts_runs_the_queued_jobs_and_verifies(source, tmp_path, checkout):
+    runner = source / "hark/jobs/runner.py"
+    runner.write_text(runner.read_text().replace("THREADS = 2", "THREADS = 0"))
+    old = Instance(tmp_path, **OWNER, PYTHONPATH=str(source))
+    with old.serving(), old.signed_in() as owner:
+        owner.post("/api/v1/projects/", json={"name": "Billing"})
+        owner.put(f"{PROJECT}repo/", json={"location": str(checkout.path), "export": True})
+        rule = owner.post(f"{PROJECT}records/", json=RULE).json()
+        owner.post(f"/projects/V-001/records/{rule['ref']}/reaffirm/", data={"revision": 1})
+        file = {"path": "adr/0001-mail.md", "content": base64.b64encode(RECORD.encode()).decode()}
+        batch = owner.post(f"{PROJECT}imports/", json={"files": [file]}).json()["batch"]
+    assert queued(old) >= {"repos.sync", "exports.write", "imports.write"}
+
+    new = Instance(tmp_path, **OWNER)
+    with new.serving(), new.signed_in() as owner:
+        eventually(lambda: not queued(new))
+        assert "Queue mail" in owner.get(f"/api/v1/imports/{batch}/").text
+    assert RULE["title"] in checkout.read(".hark/DECISIONS.md")
+    new.run("verify", check=True)
+    with closing(sqlite3.connect(new.data / "hark.sqlite3")) as database:
+        reaffirmed = database.execute("SELECT number FROM records_revision WHERE reaffirms")
+        assert reaffirmed.fetchall() == [(2,)]
+
+
+def test_its_command_and_hooks_work_against_this_server(source, tmp_path, checkout):
+    hark = Instance(tmp_path, **OWNER)
+    machine = Machine(tmp_path / "home", checkout.path)
+    machine.environment["PYTHONPATH"] = str(source)
+    assert str(source) in machine.run("python", "-c", "import hark; print(hark)").stdout
+    with hark.serving(), hark.signed_in() as owner:
+        owner.post("/api/v1/projects/", json={"name": "Billing"})
+        owner.post(f"{PROJECT}records/", json=RULE)
+        machine.hark("login", hark.url, "--with-token", stdin=new_token(owner))
+        machine.hark("init", "--project=V-001", "--harness=claude-code", "--yes")
+        assert RULE["title"] in machine.hark("brief")
+        assert RULE["title"] in machine.hark("search", "cents")
+        assert "D-2" in machine.hark("propose", "Retry three times")
+        machine.write(checkout.path / "adr/0001-mail.md", RECORD)
+        assert "Queue mail" in machine.hark("import", "adr")
+        machine.hark("pull")
+        assert RULE["title"] in checkout.read(".hark/DECISIONS.md")
+        checkout.commit("Round down", "billing/tax.py")
+        assert "D-1" in machine.hark("check", "--base", "HEAD~1")
+        machine.hark("status")
+
+        for harness in RECORDINGS:
+            conversation = machine.conversation(harness, name=harness)
+            assert RULE["title"] in conversation.start()
+            assert RULE["title"] in conversation.before_edit("billing/tax.py").refusal
+            conversation.edited("billing/tax.py")
+            conversation.end(f"Rounded the tax in {harness}.")
+        machine.conversation(name="delivers the spool").start()
+        handoffs = owner.get(f"{PROJECT}records/?status=all&kind=handoff").json()["results"]
+        assert len(handoffs) == len(RECORDINGS)
