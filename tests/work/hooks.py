@@ -1,7 +1,7 @@
 import uuid
 
 
-def captured(agent, steps, harness="codex", conversation=None):
+def captured(agent, steps, harness="codex", conversation=None, code=None):
     """Send what hooks would of steps such as "edit app.py" and "test pytest failed"."""
     events = [
         {
@@ -12,4 +12,5 @@ def captured(agent, steps, harness="codex", conversation=None):
         for at, step in enumerate(steps)
     ]
     body = {"conversation": conversation or str(uuid.uuid4()), "harness": harness, "events": events}
-    assert agent.api("post", f"projects/{agent.team.code}/activity/", body).status_code == 204
+    path = f"projects/{code or agent.team.code}/activity/"
+    assert agent.api("post", path, body).status_code == 204

@@ -2,6 +2,7 @@ from hark.base.errors import Conflict
 from hark.records.models import Record
 from hark.work.models import Session
 from tests.cast import later, run_task
+from tests.races import interrupted
 from tests.work.hooks import captured
 
 
@@ -63,6 +64,32 @@ def test_an_agent_that_comes_back_replaces_its_draft(agent):
     handoff = agent.hand_off("Sped up the build", session_id=session_id)
     assert (handoff["ref"], handoff["revision"]) == ("H-1", 2)
     assert agent.brief()["handoff"]["status"] == "proposed"
+
+
+def test_a_session_that_the_sweep_stops_during_a_call_is_reopened(agent):
+    session_id = agent.brief()["session_id"]
+    agent.write("note", "Builds are slow")
+    with (
+        later(minutes=46),
+        interrupted(after="hark.work.sessions.lifecycle.find", by=lambda: sweep(46)),
+    ):
+        agent.write("note", "The cache was cold", session_id=session_id)
+    session = Session.objects.get()
+    assert session.open_draft  # so the sweep did stop it
+    assert session.is_open
+
+
+def test_the_sweep_leaves_a_session_whose_agent_came_back_meanwhile(agent):
+    def come_back():
+        with later(minutes=46):
+            agent.write("note", "The cache was cold", session_id=session_id)
+
+    session_id = agent.brief()["session_id"]
+    agent.write("note", "Builds are slow")
+    with interrupted(after="hark.work.reports.drafts.refresh", by=come_back):
+        sweep(46)
+    session = Session.objects.get()
+    assert (session.is_open, session.handoff) == (True, None)
 
 
 def test_commits_that_a_handoff_has_told_make_no_draft(agent, repo):

@@ -1,6 +1,11 @@
 import pytest
 
 from hark.work.models import Session
+from tests.cast import ok
+from tests.races import interrupted
+from tests.work.hooks import captured
+
+LIFECYCLE = "hark.work.sessions.lifecycle"
 
 
 def session_of(record):
@@ -121,3 +126,50 @@ def test_taking_a_handoff_back_restores_the_one_that_it_superseded(owner, agent)
     assert owner.verdict("accept", first).status_code == 409
     owner.reject(second)
     assert owner.accept(first)["applicability"] == "current"
+
+
+def test_a_call_does_not_reopen_a_session_that_was_handed_off_meanwhile(agent):
+    session_id = agent.brief()["session_id"]
+    with interrupted(
+        after=f"{LIFECYCLE}.find", by=lambda: agent.hand_off("Done", session_id=session_id)
+    ):
+        agent.brief(session_id=session_id, branch="previews")  # a new branch has to be saved
+    assert Session.objects.get().ending == "handed_off"
+
+
+def test_a_hooks_events_do_not_undo_a_handoff_that_was_made_meanwhile(owner, agent):
+    other = ok(owner.api("post", "projects/", {"name": "Website"}))["code"]
+    captured(agent, ["edit a.py"], conversation="one")
+    session = Session.objects.get()
+    # With a newer session elsewhere, the conversation's own is found only on opening one.
+    captured(agent, ["edit index.html"], conversation="one", code=other)
+    with interrupted(
+        after=f"{LIFECYCLE}.open_session",
+        by=lambda: agent.hand_off("Done", session_id=str(session.pk)),
+    ):
+        captured(agent, ["edit b.py"], conversation="one")
+    session.refresh_from_db()
+    assert session.activity.count() == 2
+    assert (session.ending, session.handoff.ref) == ("handed_off", "H-1")
+
+
+@pytest.mark.parametrize("look", [1, 2], ids=["before the lock", "under the lock"])
+def test_two_first_briefs_of_a_conversation_name_one_session(agent, look):
+    briefs = []
+
+    def brief():
+        briefs.append(agent.brief(meta={"conversation": "one"}))
+
+    with interrupted(after=f"{LIFECYCLE}._of_conversation.first", call=look, by=brief):
+        brief()
+    session = Session.objects.get()
+    assert [each["session_id"] for each in briefs] == [str(session.pk)] * 2
+    assert all(each.says(str(session.pk)) for each in briefs)
+    assert session.receipts.count() == 2
+
+
+def test_a_first_write_joins_the_session_that_its_conversation_opened_meanwhile(agent):
+    meta = {"conversation": "one"}
+    with interrupted(after=f"{LIFECYCLE}.find", by=lambda: agent.brief(meta=meta)):
+        note = agent.write("note", "Hello", meta=meta)
+    assert open_sessions() == {session_of(note)}
