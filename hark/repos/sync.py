@@ -66,6 +66,8 @@ def sync(repository: Repository) -> None:
                     return
                 if repository.is_remote:
                     Mirror(repository, renew).fetch()
+                    if not row.exists():  # or during the fetch, which can take minutes
+                        return
                 _read_commits(repository, row, renew)
                 publications.poll(repository, renew)
         row.update(tried_at=clock.now(), synced_at=clock.now(), sync_error="")

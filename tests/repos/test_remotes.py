@@ -12,10 +12,12 @@ from django.conf import settings
 
 from hark.ledger.models import Event
 from hark.lib.outbound import is_public
-from hark.repos.models import Repository
+from hark.repos.models import Commit, Repository
 from tests.cast import ok
 from tests.forge import TOKEN
 from tests.journeys.harness import eventually, free_port
+from tests.races import interrupted
+from tests.repo import Repo
 
 
 def subjects(agent):
@@ -166,3 +168,22 @@ def test_a_changed_secret_key_is_explained_and_a_new_token_mends_it(owner, forge
     assert "secret key has changed" in owner.page("settings/")
     owner.link_url(forge.url)
     assert owner.sync()["sync_error"] is None
+
+
+@pytest.mark.parametrize("change", ["unlinked", "linked elsewhere"])
+def test_a_sync_stores_nothing_if_the_link_changed_while_it_fetched(
+    team, owner, forge, checkout, tmp_path, change
+):
+    def change_the_link():
+        if change == "unlinked":
+            owner.submit("settings/unlink/")
+        else:
+            body = {"location": str(Repo(tmp_path / "second").path), "export": False}
+            ok(owner.api("put", f"projects/{team.code}/repo/", body))
+
+    owner.link_url(forge.url)
+    sha = checkout.commit("Only in the first")
+    checkout.git("push", "origin", "main")
+    with interrupted(after="hark.repos.mirror.Mirror.fetch", by=change_the_link):
+        owner.sync()
+    assert not Commit.objects.filter(sha=sha).exists()

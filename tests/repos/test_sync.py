@@ -2,7 +2,9 @@ import shutil
 
 import pytest
 
-from hark.repos.models import Commit
+from hark.repos.models import Commit, Repository
+from tests.cast import ok, run_jobs
+from tests.races import interrupted
 from tests.repo import Repo
 
 
@@ -63,6 +65,21 @@ def test_linking_another_repository_forgets_the_first_ones_work(owner, agent, re
     owner.sync()
     owner.link(Repo(tmp_path / "second"))
     assert "Only in the first" not in subjects(agent)
+
+
+def test_a_sync_does_not_pass_for_one_of_a_repository_that_was_linked_meanwhile(
+    team, owner, agent, repo, tmp_path
+):
+    def link_the_second():
+        body = {"location": str(Repo(tmp_path / "second").path), "export": False}
+        ok(owner.api("put", f"projects/{team.code}/repo/", body))
+
+    repo.commit("Only in the first")
+    with interrupted(after="hark.repos.sync._Sync.run", by=link_the_second):
+        ok(owner.api("post", f"projects/{team.code}/repo/sync/"))
+    assert Repository.objects.values_list("refs", "synced_at").get() == (None, None)
+    run_jobs()
+    assert subjects(agent) == ["Start the project"]
 
 
 def test_a_repository_that_has_gone_is_reported_and_agents_carry_on(owner, agent, repo):
