@@ -84,11 +84,18 @@ def run(store: Store) -> None:
             failures = 0
         except (Unreachable, Refused):
             failures += 1
-        is_done = idle > IDLE_SECONDS and not any(map(files.read_json, store.spooled()))
-        if is_done or failures >= GIVE_UP_AFTER:
+        gives_up = failures >= GIVE_UP_AFTER
+        if gives_up or (idle > IDLE_SECONDS and not _has_work(store)):
             files.remove(store.path(f"{SYNC_PROCESS}.json"))
-            return
+            # A hook that spooled just before the removal saw this process, and started no other.
+            if gives_up or not _has_work(store):
+                return
+            store.write(SYNC_PROCESS, identity)
         time.sleep(TICK_SECONDS)
+
+
+def _has_work(store: Store) -> bool:
+    return any(map(files.read_json, store.spooled()))
 
 
 def _last_activity(store: Store) -> float:

@@ -2,11 +2,15 @@ import re
 
 import pytest
 
+from hark.client import sync
+from hark.client.config import Server
+from hark.client.state import SYNC_PROCESS, Store
 from hark.hooks.capture import _result, find_test_run
 from hark.records.models import Record
 from hark.work.models import Activity, Session
 from tests.cast import at_once, later, run_task
 from tests.journeys.harness import eventually
+from tests.races import interrupted
 
 
 def session_in(brief):
@@ -94,6 +98,23 @@ def test_a_killed_agent_leaves_a_draft_that_names_its_files(agent, machine):
     with later(minutes=46):
         run_task("work.sweep")
     assert agent.brief()["handoff"]["draft"]["what_changed"] == "pay/api.py"
+
+
+@pytest.mark.parametrize("look", [1, 2], ids=["as it delivers", "as it decides to exit"])
+def test_an_idle_sync_process_delivers_what_is_spooled_just_after_it_looked(
+    team, agent, machine, server, monkeypatch, look
+):
+    monkeypatch.setenv("XDG_STATE_HOME", str(machine.state.parent))
+    monkeypatch.setattr(sync, "TICK_SECONDS", 0)
+    store = Store(Server(server.url, agent.token), team.code)
+    talk = machine.conversation()
+    talk.has_sync_process = True  # the one that runs here
+    with interrupted(
+        after="hark.client.state.Store.spooled", call=look, by=lambda: talk.edited("a.py")
+    ):
+        sync.run(store)
+    assert [each.value for each in Activity.objects.all()] == ["a.py"]
+    assert (store.spooled(), store.read(SYNC_PROCESS)) == ([], {})
 
 
 def test_a_commit_is_told_in_the_repositorys_words(machine, repo):

@@ -114,6 +114,20 @@ def test_a_revoked_token_is_named_and_gets_no_cached_brief(team, owner, machine,
     assert "Keep the provider" not in brief
 
 
+def test_a_handoff_that_a_revoked_token_could_not_deliver_waits_for_a_good_one(
+    agent, machine, server
+):
+    talk = machine.conversation()
+    talk.edited("a.py")
+    machine.sign_in(server.url, "hark_pat_revoked")
+    talk.end("Worked on regardless")
+    assert not Record.objects.exists()
+
+    machine.sign_in(server.url, agent.token)
+    assert "Worked on regardless" in machine.conversation(name="two").start()
+    assert Record.objects.get().revision.what_changed == "a.py"
+
+
 @pytest.mark.parametrize("token_is_stored", [True, False])
 def test_a_repository_cannot_send_the_token_elsewhere(owner, machine, token_is_stored):
     heard = []
