@@ -23,6 +23,8 @@ _GONE = "This invitation has been used, withdrawn, or is over a week old. Ask fo
 
 @transaction.atomic
 def invite(actor: Actor, workspace: Workspace, *, role: Role, email: str = "") -> Invitation:
+    # Take turns with a change of members, or this could outlive its sender's ownership.
+    Workspace.objects.select_for_update(no_key=True).get(pk=workspace.pk)
     actor.require(Right.MANAGE, workspace.pk)
     invitation = workspace.invitations.create(
         role=role, email=email, invited_by=actor.user, expires_at=clock.now() + LIFETIME

@@ -4,6 +4,7 @@ from django.test import Client
 from hark.accounts.models import Invitation, Membership, User
 from tests.cast import PASSWORD, at_once, later, run_jobs
 from tests.oauth_client import OAuthClient
+from tests.races import interrupted
 
 
 def manage(person, whom, verb, **fields):
@@ -32,6 +33,41 @@ class TestInvitations:
         link = owner.invite(role="member")
         at_once(lambda number: sign_up(f"{number}@example.com", link), range(6))
         assert (User.objects.count(), Membership.objects.count()) == (2, 2)
+
+    def test_a_sign_up_whose_link_is_used_meanwhile_leaves_no_account(self, owner):
+        link = owner.invite(role="member")
+        with interrupted(
+            after="hark.accounts.members.rename_self", by=lambda: sign_up("quick@example.com", link)
+        ):
+            assert sign_up("slow@example.com", link).status_code == 404
+        newcomers = User.objects.exclude(pk=owner.user.pk)
+        assert [each.email for each in newcomers] == ["quick@example.com"]
+
+    def test_of_two_who_have_found_a_link_good_one_joins(self, team, owner):
+        link = owner.invite(role="member")
+        first = team.outsider()
+        second = team.outsider()
+        statuses = []
+
+        def join(person):
+            statuses.append(person.submit(link).status_code)
+
+        # The page looks the link up, and then joining does.
+        with interrupted(after="hark.accounts.invitations.get", call=2, by=lambda: join(second)):
+            join(first)
+        assert sorted(statuses) == [200, 404]
+        assert team.workspace.memberships.filter(role="member").count() == 1
+
+    def test_one_that_is_made_as_its_sender_is_removed_dies_too(self, team, owner):
+        leaver = team.person("owner")
+        with interrupted(
+            after="hark.accounts.actor.Actor.require",
+            call=2,  # the page's check comes first
+            by=lambda: manage(owner, leaver, "remove"),
+        ):
+            leaver.submit(f"/workspaces/{team.workspace.pk}/invite/", role="owner")
+        assert not leaver.user.memberships.exists()
+        assert not Invitation.objects.exists()
 
     def test_it_is_mailed_where_mail_is_set_up(self, owner, mailoutbox, settings):
         settings.HARK_SENDS_MAIL = True
