@@ -1,9 +1,14 @@
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from django.db import connection
 
+from hark.jobs.names import Task
+from hark.jobs.outbox import is_queued
 from hark.ledger.models import Event
+from hark.lib.database import _empty_log
 from tests.cast import exported, later, ok, run_jobs, run_task
 from tests.imports.history import make_history
 from tests.imports.samples import adr
@@ -50,6 +55,28 @@ def test_erased_text_is_in_no_table_no_byte_and_no_exported_file(owner, agent, r
     assert Event.objects.filter(action="record.erased").count() == 1
     page = owner.page("records/D-1/")
     assert all(words in page for words in ("Leaked", "Git history and backups keep their copies"))
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL's vacuum waits for no reader")
+@pytest.mark.parametrize("reader_comes", ["before the vacuum", "after the vacuum"])
+def test_traces_that_a_reader_holds_are_cleared_once_it_has_gone(owner, monkeypatch, reader_comes):
+    moments = iter(["before the vacuum", "after the vacuum"])
+
+    def empty_log(*, seconds):
+        if next(moments, None) == reader_comes:
+            reader.execute("BEGIN")
+            reader.execute("SELECT * FROM django_migrations").fetchall()
+        return _empty_log(seconds=0)
+
+    record = owner.write("decision", f"Call {MARKER}")
+    monkeypatch.setattr("hark.lib.database._empty_log", empty_log)
+    with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:
+        owner.erase(record)
+        assert is_queued(Task.CLEAR_TRACES)
+    with later(minutes=1):
+        run_jobs()
+    assert not is_queued(Task.CLEAR_TRACES)
+    assert traces() == []
 
 
 @pytest.mark.parametrize(

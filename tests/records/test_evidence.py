@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from hark.records.models import Citation
@@ -118,3 +120,13 @@ def test_an_erasure_during_the_look_up_leaves_no_citation(owner, agent, repo, mo
     owner.sync()
     assert owner.read(ship)["applicability"] == "erased"
     assert not Citation.objects.exists()
+
+
+def test_evidence_that_arrives_later_does_not_approve_an_imported_ship(owner, agent, checkout):
+    sha = checkout.commit("Add previews")
+    line = {"id": "previews", "kind": "ship", "body": "Previews are live", "evidence": [sha]}
+    [ship] = agent.import_files({"ships.jsonl": json.dumps(line)})["items"]
+    assert Citation.objects.get().commit is None
+    owner.link(checkout)
+    assert Citation.objects.get().commit.sha == sha
+    assert owner.read(ship)["acceptance"] == "proposed"
