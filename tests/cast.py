@@ -54,6 +54,29 @@ def run_jobs():
     assert not outbox.Job.objects.filter(failures__gt=0).exists()
 
 
+def collapsed(html):
+    """HTML without the white space that only lays out its template. What would show is kept."""
+
+    def collapse(part):
+        part = re.sub(r"[ \n]+", " ", part)
+        part = re.sub(r"(<\w[^<>]*?) >", r"\1>", part)
+        return re.sub(r" ?(</?(?:p|div|li|dt|dd|td|h1|h2|option|button)\b[^<>]*>) ?", r"\1", part)
+
+    kept = r'(<(?:pre|textarea|\w+ class="text)\b.*?</(?:pre|textarea|p|dd)>)'
+    parts = re.split(kept, html, flags=re.DOTALL)
+    return "".join(part if index % 2 else collapse(part) for index, part in enumerate(parts))
+
+
+class Browser(Client):
+    """Reads pages so that no assertion depends on where a template breaks its lines."""
+
+    def request(self, **request):
+        response = super().request(**request)
+        if response.get("Content-Type", "").startswith("text/html"):
+            response.content = collapsed(response.content.decode())
+        return response
+
+
 class Team:
     def __init__(self, http):
         self.http = http
@@ -80,7 +103,7 @@ class Person:
     def __init__(self, team, user):
         self.team = team
         self.user = user
-        self.browser = Client()
+        self.browser = Browser()
         self.browser.force_login(user)
 
     def api(self, method, path, body=None):

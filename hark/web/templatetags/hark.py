@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -73,6 +74,16 @@ def inbox_count(user: User) -> int:
 
 
 @register.filter
+def button_classes(tags: Iterable[str]) -> str:
+    """Hark's look for a button that allauth describes with these tags."""
+    if {"danger", "delete"}.intersection(tags):
+        return "button danger"
+    if {"secondary", "outline", "link", "cancel"}.intersection(tags):
+        return "button"
+    return "button primary"
+
+
+@register.filter
 def counted(count: int) -> str:
     return f"{MOST_COUNTED - 1}+" if count >= MOST_COUNTED else str(count)
 
@@ -106,6 +117,13 @@ def details(revision: Revision) -> list[tuple[Field, str]]:
 @register.filter
 def changes(revision: Revision, old: Revision) -> dict[str, list[diff.Piece]]:
     return diff.changes(old.content, revision.content)
+
+
+@register.filter
+def marked(piece: diff.Piece) -> str:
+    """A piece of a diff, with no white space around it: there, it would show."""
+    tag = {"added": "ins", "removed": "del"}.get(piece.change)
+    return format_html("<{0}>{1}</{0}>", tag, piece.text) if tag else piece.text
 
 
 @register.filter
