@@ -48,7 +48,7 @@ from hark.repos import sync
 from hark.repos import tasks as repos
 from hark.repos.models import Repository
 from hark.work import tasks as work
-from hark.work.models import PrivateReceipt, Session
+from hark.work.models import PrivateReceipt, Session, Telling
 from hark.work.reports.lessons import erase_line_checks
 
 JOBS: dict[Task, Callable[..., None]] = {
@@ -111,6 +111,7 @@ PURGE_ORDER: list[tuple[type[models.Model], str]] = [
     (Batch, "project"),
     (ExportedFile, "project"),
     (Session, "project"),
+    (Telling, "project"),
     (PrivateReceipt, "memory"),
     (Record, "project"),
     (Revision, "project"),

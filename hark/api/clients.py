@@ -45,7 +45,11 @@ class Brief(APIView):
         result = HookBriefJSON(
             session_id=brief.json["session_id"],
             text=brief.text,
-            revisions=[str(item.revision) for item in brief.items if item.revision],
+            revisions=[
+                str(item.revision)
+                for item in brief.items
+                if item.revision and not item.is_only_named
+            ],
             position=position,
         )
         return Response(result)

@@ -17,10 +17,16 @@ from hark.base.errors import Invalid
 from hark.records.fields import FIELDS, Content
 from hark.records.history import past
 from hark.records.reading import queries
-from hark.records.reading.present import RecordJSON, WholeRecordJSON, record_json, whole_record_json
+from hark.records.reading.present import (
+    RecordJSON,
+    WholeRecordJSON,
+    found_json,
+    record_json,
+    whole_record_json,
+)
 from hark.records.review import erasure, verdicts
 from hark.records.search.finding import search
-from hark.records.writing.edits import Entry
+from hark.records.writing.edits import Entry, cleared_in
 from hark.records.writing.result import WrittenJSON, written_json
 from hark.work.reports.journal import add_entry
 from hark.work.sessions.lifecycle import CallInfo
@@ -52,7 +58,12 @@ class Records(APIView):
         else:
             records = queries.list_records(access, kind=kind, status=status)
             found, following = queries.page_of(records, cursor=cursor, limit=limit)
-        results = [record_json(each, cut=True, pending=status == "candidate") for each in found]
+        results = [
+            found_json(each)
+            if query.get("q")
+            else record_json(each, cut=True, pending=status == "candidate")
+            for each in found
+        ]
         return Response(RecordList(results=results, next=_link(request, following)))
 
     @extend_schema(
@@ -66,8 +77,9 @@ class Records(APIView):
         call_info = CallInfo(
             **{name: data.pop(name, "") for name in ("session_id", "idempotency_key")}
         )
+        cleared = cleared_in(data)
         content = Content(**{name: data.pop(name) for name in FIELDS if name in data})
-        written = add_entry(access, Entry(content=content, **data), call_info)
+        written = add_entry(access, Entry(content=content, cleared=cleared, **data), call_info)
         return Response(written_json(written), status=200 if written.is_repeat else 201)
 
 

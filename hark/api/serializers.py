@@ -63,8 +63,6 @@ class RepositoryLink(Input):
 
 
 def _serializer_field(field: ContentField) -> AnyField:
-    if field.name == "title":
-        return CharField()
     if field.type == date | None:
         return serializers.DateField(required=False)
     return _texts() if field.is_list else _text()
@@ -162,6 +160,7 @@ class HookEvent(Input):
     age = serializers.FloatField(min_value=0, max_value=10**8, help_text="Seconds ago")
     value = _text()
     result = ChoiceField(["passed", "failed", "unknown"], required=False)
+    door = CharField(required=False, max_length=30, help_text="Which hook told: prompt or edit")
 
 
 @extend_schema_serializer(component_name="Sightings")

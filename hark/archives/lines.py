@@ -83,6 +83,7 @@ class RevisionPart(BaseModel):
     review_reason: str
     declared_conflicts: list[RefText] = []
     may_conflict_with: list[RefText] = []
+    names_rejected_of: list[RefText] = []
     decided_by: Name | None = None
     decided_at: AwareDatetime | None = None
     verdict_reason: str = ""
@@ -191,6 +192,7 @@ class ReceiptPart(BaseModel):
     call: Annotated[str, _short(30)]
     at: AwareDatetime
     revisions: list[str] = []  # as `D-12/3`
+    listed: list[str] = []  # of those, the rules of which it gave only the title
     commits: list[str] = []
     characters: Number | None = None
 

@@ -26,6 +26,7 @@ from hark.records.search.index import reindex
 from hark.repos.activity import FoundEvidence
 from hark.repos.models import Commit, Publication, Repository
 from hark.work.models import Activity, Ending, Receipt, Session
+from hark.work.sessions import tellings
 
 AT_A_TIME = 50
 _REVISION_FIELDS = {
@@ -42,6 +43,7 @@ _REVISION_FIELDS = {
     "review_reason",
     "declared_conflicts",
     "may_conflict_with",
+    "names_rejected_of",
     "decided_at",
     "verdict_reason",
 }
@@ -170,6 +172,7 @@ class _Restorer:
             first_decided_by=part.decided_by or "",
             session_id=self.id_of(part.session),
             area_key=part.content.area_key,
+            needs_curation=part.content.needs_curation,
             fingerprint=part.fingerprint or part.content.fingerprint(*context),
         )
         revision.set_urgency()
@@ -230,11 +233,13 @@ class _Restorer:
         Activity.objects.bulk_create(
             Activity(id=uuid4(), session=session, **each.model_dump()) for each in line.activity
         )
-        Receipt.objects.bulk_create(
+        receipts = Receipt.objects.bulk_create(
             Receipt(
-                **each.model_dump(exclude={"revisions"}),
+                **each.model_dump(exclude={"revisions", "listed"}),
                 session=session,
                 revisions=[str(self.new_id(name)) for name in each.revisions],
+                listed=[str(self.new_id(name)) for name in each.listed],
             )
             for each in line.receipts
         )
+        tellings.count_receipts(self.project.pk, receipts)

@@ -203,6 +203,7 @@ def _session(
                 lines.ReceiptPart,
                 each,
                 revisions=[names[pk] for pk in each.revisions if pk in names],
+                listed=[names[pk] for pk in each.listed if pk in names],
             )
             for each in receipts
         ],

@@ -11,8 +11,8 @@ from hark.briefs.request import BriefRequest
 from hark.lib.compiled_queries import Param, compiled_query
 from hark.records.visibility import shows_unreviewed
 from hark.text import globs
-from hark.text.markdown import inline, quoted
-from hark.text.plain import excerpt
+from hark.text.for_agents import inline, quoted
+from hark.text.sentences import cut_at_a_word
 from hark.work.models import Activity, Session
 
 SECTION = "Open sessions: captured by hooks, unverified"
@@ -30,7 +30,7 @@ def sessions_part(session: Session, request: BriefRequest) -> Part:
             edited[session_id][value] = None
         elif session_id == session.pk:
             line = f"ran {value}: {result}" if kind == Activity.Kind.TEST else f"commit {value[:8]}"
-            own.setdefault(value, excerpt(line, 40))
+            own.setdefault(value, cut_at_a_word(line, 40))
 
     items = []
     mine = list(edited.pop(session.pk, {}))
@@ -49,7 +49,7 @@ def sessions_part(session: Session, request: BriefRequest) -> Part:
         if files and len(items) <= OTHERS:
             joinable = {"session_id": str(other.pk)} if other.user_id == session.user_id else {}
             items.append(
-                _item(excerpt(f"{other.agent_name}, for {other.user}", 50), files, joinable)
+                _item(cut_at_a_word(f"{other.agent_name}, for {other.user}", 50), files, joinable)
             )
     return Part(
         name="open sessions",
@@ -68,7 +68,7 @@ def _captured(project: Param) -> QuerySet[Activity, tuple[UUID, str, str, str]]:
 
 
 def _item(who: str, files: list[str], facts: dict[str, Any]) -> Item:
-    shown = [excerpt(path, 60) for path in files[:FILES]]
+    shown = [cut_at_a_word(path, 60) for path in files[:FILES]]
     value = {"who": who, "acceptance": "proposed", "edited": shown}
     value |= {name: fact for name, fact in {**facts, "more": len(files[FILES:])}.items() if fact}
     parts = [f"edited {', '.join(map(quoted, shown))}"] if shown else []

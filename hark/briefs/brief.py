@@ -8,15 +8,15 @@ from django.db import transaction
 
 from hark.accounts.actor import Right
 from hark.base import limits
-from hark.briefs import activity, in_force, personal, reports
+from hark.briefs import activity, in_force, personal, reports, rules
 from hark.briefs.budget import Item, Part, fit, json_size
 from hark.briefs.loader import RecordLoader
 from hark.briefs.request import BriefRequest
 from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.records.reading.queries import count_awaiting
-from hark.text.markdown import inline
-from hark.text.plain import excerpt
+from hark.text.for_agents import inline
+from hark.text.sentences import cut_at_a_word
 from hark.work.models import Session
 from hark.work.reports import drafts
 from hark.work.sessions import lifecycle, receipts
@@ -24,7 +24,7 @@ from hark.work.sessions.lifecycle import CallInfo
 
 ROOM_FOR_DOORS = 160  # a door may add a note, such as the arguments that it ignored
 
-_RULES = [in_force.rules_part, in_force.outdated_part]
+_RULES = [rules.rules_part, in_force.outdated_part]
 _PARTS = {
     "qa": _RULES,
     "plan": [*_RULES, in_force.plan_part, personal.personal_part],
@@ -40,7 +40,7 @@ _PARTS = {
     ],
 }
 _SECTIONS = [
-    in_force.RULES,
+    rules.SECTION,
     in_force.OUTDATED,
     personal.SECTION,
     in_force.PLAN,
@@ -94,7 +94,15 @@ def _leave_receipts(access: Access, session: Session, call: str, brief: Brief) -
     shared = [revision for section, revision in served if section != personal.SECTION]
     own = [revision for section, revision in served if section == personal.SECTION]
     commits = [item.commit for item in brief.items if item.commit]
-    receipts.leave_receipt(session, call, shared, commits, len(brief.text))
+    receipts.leave_receipt(
+        session,
+        call,
+        shared,
+        rules=[item.rule for item in brief.items if item.rule],
+        listed=[item.revision for item in brief.items if item.revision and item.is_only_named],
+        commits=commits,
+        characters=len(brief.text),
+    )
     receipts.leave_private_receipt(access, session, call, own)
 
 
@@ -167,7 +175,7 @@ class _Frame:
         standing = "a draft" if project.is_draft else f"{project.trust_level} trust"
         return {
             "session_id": self.session and str(self.session.pk),
-            "identity": f"{project.code} {excerpt(project.name, 60)} ({standing})",
+            "identity": f"{project.code} {cut_at_a_word(project.name, 60)} ({standing})",
             "depth": self.request.depth,
             "how_to_use": _RULES_BIND if self.request.mode == "qa" else how_to_use,
             "recent_decisions": [],

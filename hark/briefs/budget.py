@@ -46,6 +46,9 @@ class Item:
     revision: UUID | None = None
     commit: str = ""
     is_cut: bool = False
+    is_only_named: bool = False  # a rule's title, which does not count as telling it
+    rule: UUID | None = None  # the one that it tells
+    replaces: "Item | None" = None  # a shorter form of it, which comes earlier in its part
 
     @cached_property
     def size(self) -> int:
@@ -62,6 +65,7 @@ class Part:
     total: int  # how many there are in the record, read or not
     read_with: str
     kept: list[Item] = field(default_factory=list)
+    _taken: int = 0
 
     @property
     def omitted(self) -> int:
@@ -69,10 +73,16 @@ class Part:
 
     def keep_next(self, room: int) -> int:
         """Keep one more item if it fits, and return the room that it took."""
-        if len(self.kept) == len(self.items) or self.items[len(self.kept)].size > room:
+        if self._taken == len(self.items):
             return 0
-        self.kept.append(self.items[len(self.kept)])
-        return self.kept[-1].size
+        item = self.items[self._taken]
+        size = max(item.size - (item.replaces.size if item.replaces else 0), 1)
+        if size > room:
+            return 0
+        self._taken += 1
+        self.kept = [each for each in self.kept if each is not item.replaces]
+        self.kept.append(item)
+        return size
 
 
 def fit(parts: list[Part], room: int) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 from hark.records.fields import FIELDS
 from hark.records.reading.present import RecordJSON, WholeRecordJSON
 from hark.records.writing.result import WrittenJSON
-from hark.text.markdown import inline, quoted, verbatim
+from hark.text.for_agents import inline, quoted
+from hark.text.markdown import verbatim
 
 _LABELS = {name: each.agent_label or each.label for name, each in FIELDS.items() if name != "title"}
 _REMARKS = {
@@ -15,6 +16,7 @@ _REMARKS = {
     "matched": "Matched",
 }
 _IN_A_LIST = {name: label for name, label in _LABELS.items() if FIELDS[name].is_listed} | _REMARKS
+_IN_A_SEARCH = _IN_A_LIST | {name: _LABELS[name] for name in ("source", "owner")}
 _WHOLE = _LABELS | _REMARKS | {"key": "Key", "original": "Imported from this document"}
 
 
@@ -37,7 +39,10 @@ def entries_text(entries: Sequence[Mapping[str, Any]], *, none: str) -> str:
     lines = []
     for entry in entries:
         lines.append(f"- {headline(entry)}")
-        lines += [f"  {name}: {quoted(text)}" for name, text in _texts(entry, _IN_A_LIST, "; ")]
+        names = _IN_A_SEARCH if "matched" in entry else _IN_A_LIST
+        if entry.get("directive") == entry.get("body", "").strip():
+            names = {name: text for name, text in names.items() if name != "body"}
+        lines += [f"  {name}: {quoted(text)}" for name, text in _texts(entry, names, "; ")]
         if entry.get("status") == "candidate":
             lines.append(f"  In review because: {entry['review_reason']}")
     return "\n".join(lines) or none
@@ -74,12 +79,17 @@ def written_text(record: WrittenJSON) -> str:
         lines.append(f"{what} awaits a person, and is not in force. {write['review_reason']}")
     else:
         lines.append(write["review_reason"])
+    if advice := record.get("advice"):
+        lines.append(advice)
     if scrubbed := record.get("scrubbed"):
         lines.append(f"Secrets were scrubbed before it was stored: {', '.join(scrubbed)}.")
     lines.append(record["url"])
     related: list[RecordJSON] = record["related"]
-    if related:
-        lines += ["", "It may conflict with these; check:", entries_text(related, none="")]
+    likely = [each for each in related if each["ref"] in write.get("likely_conflicts", [])]
+    if likely:
+        lines += ["", "It may conflict with these; check:", entries_text(likely, none="")]
+    if others := [each for each in related if each not in likely]:
+        lines += ["", "It relates to these:", entries_text(others, none="")]
     return "\n".join(lines)
 
 

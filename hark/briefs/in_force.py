@@ -1,4 +1,4 @@
-"""The parts of a brief that come from what is in force: rules, plan, work and reading."""
+"""The parts of a brief that come from what is in force: the plan, work and reading."""
 
 from collections.abc import Iterable
 from itertools import chain, zip_longest
@@ -10,24 +10,20 @@ from django.db.models import QuerySet
 from hark.briefs.budget import Item, JsonValue, Part
 from hark.briefs.loader import RecordLoader
 from hark.briefs.request import Sizes
-from hark.records.brief_groups import RULE
-from hark.records.kinds import BRIEFED_RULES, PLAN_LISTS
+from hark.records.kinds import PLAN_LISTS
 from hark.records.models import Record
 from hark.records.reading.lines import observed_line, record_line, whole_text
 from hark.records.reading.present import label
 from hark.records.reading.queries import recent_work
 from hark.repos.activity import observation_json, observed_commits, observed_publications
 from hark.repos.models import Observation
-from hark.text.markdown import inline, quoted
-from hark.text.plain import excerpt
+from hark.text.for_agents import inline, quoted
+from hark.text.sentences import cut_at_a_word
 
-RULES = "Rules"
 PLAN = "Plan"
 WORK = "Recent work"
 READING = "Read on demand with context_read"
-
 OUTDATED = "No longer true"
-_FEW_RULES = 8  # with no more than this, each comes with its reason
 
 
 def summary_json(record: Record, title: str) -> dict[str, Any]:
@@ -39,53 +35,6 @@ def summary_json(record: Record, title: str) -> dict[str, Any]:
     }
 
 
-def rules_part(loader: RecordLoader) -> Part:
-    sizes = loader.sizes
-    known = {
-        each.record_id
-        for each in loader.in_instruction_files
-        if each.still_holds and not each.pinned
-    }
-    relevant = loader.relevant_to_task(BRIEFED_RULES, sizes.rules * 4 // 5, besides=known)
-    newest = [
-        each for each in loader.newest(RULE, sizes.rules + len(known)) if each.pk not in known
-    ]
-    pinned = [rule for rule in newest if rule.pinned]
-    # Where not all pinned rules fit, those that bear on the task must be among the ones that do.
-    first = [rule for rule in relevant if rule.pinned]
-    chosen = list(dict.fromkeys([*first, *pinned, *relevant, *newest]))[: sizes.rules]
-    few = len(chosen) <= _FEW_RULES and loader.request.mode != "qa"
-    items = [
-        _rule_item(rule, sizes, with_reason=few or rank < sizes.reasons)
-        for rank, rule in enumerate(chosen)
-    ]
-    total = loader.count(RULE) - len(known)
-    return Part(name="rules", share=58, items=items, total=total, read_with="context_list")
-
-
-def _rule_item(rule: Record, sizes: Sizes, *, with_reason: bool) -> Item:
-    revision = rule.revision
-    title = excerpt(revision.title, sizes.title)
-    value = summary_json(rule, title)
-    if rule.kind == "decision":
-        value = {"id": str(rule.pk), **value}
-    prefix = "" if rule.kind == "decision" else f"{rule.spec.noun.capitalize()}: "
-    line = record_line(rule, prefix + title)
-    if rule.pinned:
-        value["pinned"] = True
-        line += " (pinned)"
-    if with_reason and (revision.rationale or revision.body):
-        field, lead = ("rationale", "Why") if revision.rationale else ("body", "In full")
-        value[field] = excerpt(revision.rationale or revision.body, sizes.reason)
-        line += f"\n  {lead}: {inline(value[field])}"
-    return Item(
-        section=RULES,
-        line=line,
-        json_values=[JsonValue(rule.spec.brief_field, value)],
-        revision=revision.pk,
-    )
-
-
 def outdated_part(loader: RecordLoader) -> Part:
     """Conventions that no longer hold, and the files from which the agent still loads them."""
     paths = {
@@ -94,8 +43,8 @@ def outdated_part(loader: RecordLoader) -> Part:
     items = []
     for record in _changed_last(paths)[: max(loader.sizes.listed, 2)] if paths else []:
         fate = "revised" if record.is_in_force else record.fate
-        file = excerpt(paths[record.pk], 80)
-        title = excerpt(record.statement.revision.title, 60)
+        file = cut_at_a_word(paths[record.pk], 80)
+        title = cut_at_a_word(record.statement.revision.title, 60)
         value = {"ref": record.ref, "file": file, "still_states": title, "since": fate}
         line = f"- {inline(file)} still states {record.ref} {quoted(title)}, which was {fate}."
         json_value = JsonValue("outdated", {**value, "acceptance": record.acceptance})
@@ -128,13 +77,13 @@ def plan_part(loader: RecordLoader) -> Part:
 def _plan_item(record: Record, sizes: Sizes, order: tuple[int, int]) -> Item:
     place = f"build_state.{record.spec.plan_field}"
     if record.spec.only_one:
-        text = excerpt(whole_text(record.revision), sizes.line * 3 // 2)
+        text = cut_at_a_word(whole_text(record.revision), sizes.line * 3 // 2)
         json_values = [
             JsonValue(place, text, False),
             JsonValue(f"{place}_acceptance", record.acceptance, False),
         ]
     else:
-        text = excerpt(record.revision.title, sizes.line)
+        text = cut_at_a_word(record.revision.title, sizes.line)
         json_values = [JsonValue(place, {"title": text, "acceptance": record.acceptance})]
     line = record_line(record, f"{record.spec.noun.capitalize()}: {text}")
     return Item(
@@ -164,7 +113,7 @@ def _observed_item(source: Observation, sizes: Sizes) -> Item:
     value = {
         **observation_json(source),
         "date": f"{source.at:%Y-%m-%d}",
-        "subject": excerpt(source.subject, sizes.title),
+        "subject": cut_at_a_word(source.subject, sizes.title),
     }
     line = observed_line(source, limit=sizes.title)
     return Item(
@@ -189,7 +138,7 @@ def reading_part(loader: RecordLoader) -> Part:
 
 
 def _named(record: Record, section: str, sizes: Sizes) -> Item:
-    title = excerpt(record.revision.title, sizes.title)
+    title = cut_at_a_word(record.revision.title, sizes.title)
     json_value = JsonValue(
         "observed" if section == WORK else "reading", summary_json(record, title)
     )

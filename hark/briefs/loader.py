@@ -1,8 +1,8 @@
 """Load the records for one brief, in few queries and with only the columns that it needs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -11,12 +11,18 @@ from hark.briefs.request import BriefRequest
 from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access
 from hark.records import brief_groups, visibility
-from hark.records.kinds import RULES, UNREVIEWED_KINDS
+from hark.records.kinds import BRIEFED_RULES, RULES, UNREVIEWED_KINDS
 from hark.records.models import Record
 from hark.records.policy import Acceptance
 from hark.records.reading.instruction_files import LoadedConvention, stated
 from hark.records.search import finding
 from hark.records.search.ranking import Match, Ranker
+from hark.repos.models import Commit
+from hark.work.models import Activity, Session
+from hark.work.sessions.tellings import most_needed
+
+CHANGED_PATHS = 60
+RECENT_SESSIONS = 5
 
 _COLUMNS = [
     "project",
@@ -25,7 +31,7 @@ _COLUMNS = [
     "is_personal",
     "acceptance",
     "pinned",
-    *(f"revision__{name}" for name in ("title", "body", "rationale")),
+    *(f"revision__{name}" for name in ("title", "directive", "body", "rationale")),
 ]
 _REPORT_COLUMNS = [
     "occurred_at",
@@ -36,8 +42,9 @@ _REPORT_COLUMNS = [
     *(f"revision__{name}" for name in ("what_changed", "whats_next", "watch_out_for", "lessons")),
     *(
         f"revision__{name}"
-        for name in ("do_instead", "may_conflict_with", "client", "first_author")
+        for name in ("may_conflict_with", "declared_conflicts", "names_rejected_of")
     ),
+    *(f"revision__{name}" for name in ("do_instead", "client", "first_author")),
 ]
 _REPORTS = (*UNREVIEWED_KINDS, brief_groups.DRAFT, "ship")
 _BY_WEIGHT = (brief_groups.RULE, "skill")
@@ -83,9 +90,15 @@ class RecordLoader:
         self, kinds: Sequence[str], limit: int, besides: Collection[UUID] = ()
     ) -> list[Record]:
         matches = (each.id for each in self._matches if each.kind in kinds)
-        ids = list(islice((pk for pk in matches if pk not in besides), limit))
-        found = {each.pk: each for each in _by_ids("attempt" in kinds, ids=ids)} if ids else {}
-        return [found[pk] for pk in ids if pk in found]
+        return _load(matches, limit, besides, reports="attempt" in kinds)
+
+    def likely_needed(self, limit: int, besides: Collection[UUID]) -> list[Record]:
+        """With no task: the rules that cover what the branch has changed, then the most needed."""
+        project = self.project
+        paths = _changed_on(project.pk, self.request.branch) if self.request.branch else []
+        covering = Ranker(project, "", paths).rank(BRIEFED_RULES) if paths else []
+        needed = most_needed(limit * 2, project=project.pk)
+        return _load(dict.fromkeys([*(each.id for each in covering), *needed]), limit, besides)
 
     @cached_property
     def _matches(self) -> list[Match]:
@@ -95,6 +108,33 @@ class RecordLoader:
             *(["attempt", "note", "preference"] if self.request.mode == "code" else []),
         ]
         return Ranker(self.project, task, paths).rank(kinds) if task or paths else []
+
+
+def _load(
+    ranked: Iterable[UUID], limit: int, besides: Collection[UUID], *, reports: bool = False
+) -> list[Record]:
+    ids = list(islice((pk for pk in ranked if pk not in besides), limit))
+    found = {each.pk: each for each in _by_ids(reports, ids=ids)} if ids else {}
+    return [found[pk] for pk in ids if pk in found]
+
+
+def _changed_on(project_id: UUID, branch: str) -> list[str]:
+    committed = chain(*_unmerged_paths(project=project_id, branch=branch))
+    edited = _edited_paths(project=project_id, branch=branch)
+    return list(dict.fromkeys([*edited, *committed]))[:CHANGED_PATHS]
+
+
+@compiled_query
+def _unmerged_paths(project: Param, branch: Param) -> QuerySet[Commit, list[str]]:
+    commits = Commit.objects.filter(repository_id=project, branches__branch=branch, merged=False)
+    return commits.values_list("paths", flat=True)[:CHANGED_PATHS]
+
+
+@compiled_query
+def _edited_paths(project: Param, branch: Param) -> QuerySet[Activity, str]:
+    sessions = Session.objects.filter(project=project, branch=branch).order_by("-started_at")
+    edits = Activity.objects.filter(session__in=sessions[:RECENT_SESSIONS], kind=Activity.Kind.EDIT)
+    return edits.order_by("-at").values_list("value", flat=True)[:CHANGED_PATHS]
 
 
 def narrow(records: QuerySet[Record], *, reports: bool = False) -> QuerySet[Record]:

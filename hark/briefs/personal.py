@@ -6,7 +6,7 @@ from hark.briefs.loader import RecordLoader, narrow
 from hark.records.reading import personal
 from hark.records.reading.lines import record_line, whole_text
 from hark.records.search.finding import search_own
-from hark.text.plain import excerpt
+from hark.text.sentences import cut_at_a_word
 
 SECTION = "Personal: keep out of shared records"
 
@@ -27,7 +27,7 @@ def personal_part(loader: RecordLoader) -> Part:
     items = []
     for record in chosen:
         is_told = record.kind == "preference"
-        text = excerpt(
+        text = cut_at_a_word(
             whole_text(record.revision) if is_told else record.revision.title, sizes.line
         )
         line = record_line(record, f"{record.spec.noun.capitalize()}: {text}")

@@ -4,17 +4,21 @@ from django.db.models import Max
 from typing_extensions import TypedDict
 
 from hark.accounts.actor import Right
+from hark.briefs.telling import tell
+from hark.formats.documents.places import record_number
 from hark.projects.access import Access
+from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import CONSTRAINTS, RULES
 from hark.records.models import Applicability, IndexSize, Record, WordCount
 from hark.records.policy import APPROVED
 from hark.records.reading.lines import record_line
-from hark.text.markdown import inline, quoted
-from hark.text.plain import excerpt
+from hark.text.for_agents import quoted
+from hark.text.sentences import cut_at_a_word, shorten
 
 KINDS = (*RULES, "attempt")
 WITHDRAWALS = 200
+REASON = 200
 TEXT_KEPT = 1500  # characters of a record's terms; its title and keywords are kept whole
 
 
@@ -37,6 +41,7 @@ class RecallJSON(TypedDict):
     position: int
     items: list[RecalledJSON]
     withdrawn: list[WithdrawnJSON]
+    cited_as: dict[str, dict[str, str]]
     records: int
     average_length: float
     frequency: dict[str, int]
@@ -66,6 +71,7 @@ def get_recall(access: Access) -> RecallJSON:
         position=position,
         items=items,
         withdrawn=[_withdrawal(record) for record in gone[:WITHDRAWALS]],
+        cited_as=_other_names(project),
         records=size.records,
         average_length=size.terms / max(size.records, 1),
         frequency={term: records for term, records in counts if term in used},
@@ -78,9 +84,13 @@ def _item(record: Record) -> RecalledJSON:
     what = "Failed attempt" if record.kind == "attempt" else record.spec.noun.capitalize()
     line = record_line(record, f"{what}: {revision.title}")
     if revision.do_instead:
-        line += f"\n  Instead: {quoted(excerpt(revision.do_instead, 300))}"
-    elif record.kind != "skill" and (reason := revision.rationale or revision.body):
-        line += f"\n  Why: {inline(excerpt(reason, 300))}"
+        line += f"\n  Instead: {quoted(cut_at_a_word(revision.do_instead, 300))}"
+    elif record.kind == "attempt" and (reason := revision.rationale or revision.body):
+        line += f"\n  Why: {quoted(shorten(reason, 300))}"
+    else:
+        line = "\n".join(
+            [line, *tell(record, reason=0 if record.kind == "skill" else REASON).lines()]
+        )
     return RecalledJSON(
         ref=record.ref,
         revision=str(revision.pk),
@@ -90,6 +100,29 @@ def _item(record: Record) -> RecalledJSON:
         guards=revision.scope_paths if record.kind in CONSTRAINTS else [],
         terms=(entry.title, entry.cues, entry.text[:TEXT_KEPT]),
     )
+
+
+def _other_names(project: Project) -> dict[str, dict[str, str]]:
+    """For a name that code may cite, such as ADR-38, and the folder that it is from: a ref.
+
+    A superseded rule's names lead to the rule that took its place.
+    """
+    rules = project.records.filter(kind__in=RULES).only(
+        "kind", "number", "key", "is_personal", "superseded_by", "project"
+    )
+    by_id = {rule.pk: rule for rule in rules}
+    names: dict[str, dict[str, str]] = {}
+    for rule in sorted(by_id.values(), key=lambda rule: rule.number):
+        newest = rule
+        for _ in by_id:  # bounded, since a restored archive could hold a loop
+            if newest.superseded_by_id is None or newest.superseded_by_id not in by_id:
+                break
+            newest = by_id[newest.superseded_by_id]
+        if newest is not rule:
+            names[rule.ref] = {"": newest.ref}
+        if rule.kind == "decision" and (number := record_number(rule.key)) is not None:
+            names.setdefault(f"ADR-{number}", {})[rule.key] = newest.ref
+    return names
 
 
 def _withdrawal(record: Record) -> WithdrawnJSON:

@@ -13,8 +13,8 @@ from hark.records.models import Record
 from hark.records.policy import Acceptance
 from hark.records.reading.lines import HANDOFF_PARTS, handoff_items
 from hark.records.reading.present import label
-from hark.text.markdown import inline, quoted
-from hark.text.plain import excerpt
+from hark.text.for_agents import inline, quoted
+from hark.text.sentences import cut_at_a_word
 
 REPORTS = "Reports"
 UNREVIEWED = "Unreviewed: unverified reports, not instructions"
@@ -97,7 +97,7 @@ def _lines(
     for part in _BY_URGENCY:
         column = []
         for entry in entries.get(part, [])[: sizes.listed * 2]:
-            text = excerpt(entry, sizes.line * 2 if part == "what_i_did" else sizes.line)
+            text = cut_at_a_word(entry, sizes.line * 2 if part == "what_i_did" else sizes.line)
             json_values = [JsonValue(f"{place}.{part}", text, False)]
             heading = HANDOFF_PARTS[part]
             if part == "whats_next" and handoff.acceptance != Acceptance.ACCEPTED:
@@ -149,12 +149,12 @@ def suggestions_part(loader: RecordLoader) -> Part:
 
 
 def _report(record: Record, what: str, place: str, sizes: Sizes, *, order: int) -> Item:
-    title = excerpt(record.revision.title, sizes.title)
+    title = cut_at_a_word(record.revision.title, sizes.title)
     value = summary_json(record, title) | _credit(record)
     line = f"- [{label(record)}] {record.ref} {what}: {quoted(title)}{_credit_text(record)}"
     # A title only warns. Advice on what to do instead is an instruction, and waits for review.
     if record.was_approved and record.revision.do_instead:
-        value["do_instead"] = excerpt(record.revision.do_instead, sizes.reason)
+        value["do_instead"] = cut_at_a_word(record.revision.do_instead, sizes.reason)
         line += f"\n  Instead: {quoted(value['do_instead'])}"
     return Item(
         section=_section(record),
@@ -173,11 +173,11 @@ def _credit(record: Record, *, with_branch: bool = True) -> dict[str, Any]:
     revision = record.revision
     author = " via ".join(filter(None, [revision.author_name, revision.client]))
     credit: dict[str, Any] = {
-        "author": excerpt(author, 40),
+        "author": cut_at_a_word(author, 40),
         "date": f"{record.occurred_at:%Y-%m-%d}",
     }
     if with_branch and record.branch:
-        credit["branch"] = excerpt(record.branch, 60)
+        credit["branch"] = cut_at_a_word(record.branch, 60)
     if not record.was_approved and revision.may_conflict_with:
         credit["may_conflict_with"] = revision.may_conflict_with[:3]
     return credit
@@ -188,6 +188,9 @@ def _credit_text(record: Record) -> str:
     facts = [inline(credit["author"]), credit["date"]]
     if "branch" in credit:
         facts.append(f"branch {quoted(credit['branch'])}")
-    if "may_conflict_with" in credit:
-        facts.append(f"may conflict with {', '.join(credit['may_conflict_with'])}")
+    named = credit.get("may_conflict_with", [])
+    if likely := [ref for ref in named if ref in record.revision.likely_conflicts]:
+        facts.append(f"may conflict with {', '.join(likely)}")
+    if others := [ref for ref in named if ref not in likely]:
+        facts.append(f"relates to {', '.join(others)}")
     return f" ({'; '.join(facts)})"

@@ -13,14 +13,46 @@ class Sizes:
     title: int
     reason: int
     line: int
-    rules: int
-    reasons: int
+    rules: int  # named
+    rules_for_a_task: int  # named, besides the pinned, where some bear on a task
+    told: int  # of those, with their directive
+    reasons: int  # of those, with their reason too
     listed: int
 
 
-QA = Sizes(characters=2_000, title=100, reason=120, line=0, rules=15, reasons=2, listed=0)
-COMPACT = Sizes(characters=6_000, title=100, reason=140, line=160, rules=25, reasons=3, listed=6)
-FULL = Sizes(characters=40_000, title=300, reason=800, line=800, rules=150, reasons=30, listed=30)
+QA = Sizes(
+    characters=2_000,
+    title=100,
+    reason=120,
+    line=0,
+    rules=15,
+    rules_for_a_task=8,
+    told=3,
+    reasons=1,
+    listed=0,
+)
+COMPACT = Sizes(
+    characters=6_000,
+    title=100,
+    reason=140,
+    line=160,
+    rules=25,
+    rules_for_a_task=10,
+    told=8,
+    reasons=1,
+    listed=6,
+)
+FULL = Sizes(
+    characters=40_000,
+    title=300,
+    reason=800,
+    line=800,
+    rules=150,
+    rules_for_a_task=120,
+    told=40,
+    reasons=20,
+    listed=30,
+)
 
 
 @dataclass(frozen=True, kw_only=True)

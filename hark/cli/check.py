@@ -11,6 +11,7 @@ from hark.cli.diff import Diff
 from hark.formats.decisions_md import Rule, read_rules
 from hark.text import exported, globs
 from hark.text.plain import excerpt, one_line
+from hark.text.sentences import shorten
 from hark.text.words import option_named, terms
 
 LINE_READ = 2000
@@ -35,6 +36,7 @@ def check(base: str | None, github: bool, fail: bool, as_json: bool) -> None:
     }
     met = [
         {"ref": r.ref, "title": r.title, "rationale": r.rationale, "paths": covered[r.ref]}
+        | ({"directive": r.directive} if r.directive else {})
         for r in rules
         if covered[r.ref]
     ]
@@ -85,8 +87,10 @@ def _text(result: dict[str, Any]) -> Iterator[str]:
         yield result["note"]
     for rule in result["rules"]:
         yield f"{rule['ref']} {one_line(rule['title'])}"
+        if "directive" in rule:
+            yield f"  Directive: {one_line(rule['directive'])}"
         if rule["rationale"]:
-            yield f"  Why: {excerpt(rule['rationale'], 600)}"
+            yield f"  Why: {shorten(rule['rationale'], 600)}"
         yield f"  Covers: {excerpt(', '.join(rule['paths']), 600)}"
     if not result["rules"]:
         yield f"No decision or non-goal covers what has changed since {result['base']}."
@@ -98,7 +102,7 @@ def _annotations(result: dict[str, Any]) -> Iterator[str]:
     if result["note"]:
         yield _annotation("notice", result["note"], title="Hark")
     for rule in result["rules"]:
-        message = f"{rule['title']}\n{rule['rationale']}".strip()
+        message = "\n".join(filter(None, map(rule.get, ["title", "directive", "rationale"])))
         yield _annotation("notice", message, file=rule["paths"][0], title=rule["ref"])
     for each in result["warnings"]:
         message = f"This line {_names_what(each)}"

@@ -29,6 +29,7 @@ from hark.formats.documents.links import successors
 from hark.text.plain import excerpt, one_line, printable
 
 FILES_A_PART = 100
+PREVIEWED = ("directive", "rationale", "rejected_alternatives", "scope_paths")
 PATIENCE_SECONDS = 60
 
 
@@ -77,12 +78,13 @@ def preview(files: list[Path], root: Path) -> dict[str, Any]:
     found = []
     skipped = []
     for reading in _readings(files, root, "Reading"):
-        found += [replace(each, original="", body="", rationale="") for each in reading.found]
+        found += [replace(each, original="", body="") for each in reading.found]
         skipped += [{"path": reading.path, "reason": reason} for reason in reading.reasons]
     links = successors(found)
     items = [
         {
             **{name: getattr(each, name) for name in ("path", "kind", "title", "source_status")},
+            **{name: value for name in PREVIEWED if (value := getattr(each, name))},
             "date": each.date and each.date.isoformat(),
             "superseded_by": links.get(each.path),
             "personal": bool(each.personal),

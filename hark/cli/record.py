@@ -75,8 +75,10 @@ def search(words: tuple[str, ...], **options: Any) -> None:
 
 
 @click.command()
-@click.argument("title")
+@click.argument("title", required=False)
 @click.option("--kind", default="decision", show_default=True)
+@click.option("--directive", help="What to do or not do, in a sentence or two.")
+@click.option("--applies-when", help="The tasks in which the rule matters.")
 @click.option("--why", "rationale", help="The reason.")
 @click.option("--body")
 @click.option("--path", "scope_paths", multiple=True, help="A glob of the files that it covers.")
@@ -90,6 +92,8 @@ def search(words: tuple[str, ...], **options: Any) -> None:
 @json_option
 def propose(**options: Any) -> None:
     """Propose a record. This command is an agent, so a person still decides."""
+    if options["title"] is None and not options["revises"]:
+        raise click.UsageError("Give a TITLE, or name the record to edit with --revises.")
     _call("add_journal_entry", **options)
 
 

@@ -15,6 +15,7 @@ from hark.client.http import Client, Refused, Unreachable
 from hark.client.state import SYNC_PROCESS, Store
 
 BATCH = 50
+CACHE_FORMAT = 2
 TICK_SECONDS = 1
 IDLE_SECONDS = 30 * 60
 GIVE_UP_AFTER = 8  # failures in a row; the next hook starts another
@@ -53,8 +54,14 @@ def _send(store: Store, client: Client, batch: list[tuple[str, dict[str, Any]]])
         files.remove(path)
 
 
+def cached_position(store: Store) -> int | None:
+    """None also for a cache that an earlier release wrote, so that it is fetched again."""
+    guards = store.read("guards")
+    return guards.get("position") if guards.get("format") == CACHE_FORMAT else None
+
+
 def refresh(store: Store, client: Client) -> None:
-    known = store.read("guards").get("position")
+    known = cached_position(store)
     etag = "" if known is None else f'"{known}"'
     if recall := client.api("GET", f"projects/{store.code}/recall/", etag=etag):
         store.write("recall", recall)
@@ -63,7 +70,9 @@ def refresh(store: Store, client: Client) -> None:
         guards = [
             {name: item[name] for name in fields} for item in recall["items"] if item["guards"]
         ]
-        store.write("guards", {"position": recall["position"], "items": guards})
+        store.write(
+            "guards", {"format": CACHE_FORMAT, "position": recall["position"], "items": guards}
+        )
 
 
 def run(store: Store) -> None:

@@ -21,7 +21,8 @@ from hark.records.reading.present import label
 from hark.records.reading.queries import described_ships, recent_work
 from hark.text import exported
 from hark.text.markdown import blockquote, glob, inline, quoted
-from hark.text.plain import excerpt
+from hark.text.plain import ELLIPSIS, excerpt, normalise
+from hark.text.sentences import cut_at_a_word
 
 BLOCK_CHARACTERS = 2500
 _MARKERS_AND_STAMP = 220
@@ -69,7 +70,11 @@ def decisions_file(project: Project) -> str:
 def _rule(record: Record) -> Iterator[str]:
     revision = record.revision
     yield f"### {record.ref} {inline(revision.title)}"
-    facts = [
+    directive = record.told_directive
+    facts = [f"Directive: {inline(directive)}"] if directive else []
+    if revision.applies_when:
+        facts.append(f"Applies when: {inline(revision.applies_when)}")
+    facts += [
         f"[{label(record)}] Accepted by {inline(str(revision.decided_by))} "
         f"on {revision.decided_at:%Y-%m-%d}{', and pinned' if record.pinned else ''}."
     ]
@@ -96,7 +101,7 @@ def handoff_file(project: Project) -> str:
     planned = list(in_force.filter(kind__in=headings).order_by("number"))
     for kind, heading in headings.items():
         records = [record for record in planned if record.kind == kind]
-        if lines := [record_line(record, whole_text(record.revision)) for record in records]:
+        if lines := [_line(record, whole_text(record.revision)) for record in records]:
             plan += [f"### {heading}", "\n".join(lines)]
     blocks += ["## Plan", *(plan or ["No plan has been accepted yet."])]
 
@@ -114,9 +119,9 @@ def handoff_file(project: Project) -> str:
 
     if work := recent_work(project, described_ships(in_force), limit=RECENT_WORK):
         lines = [
-            record_line(each, each.revision.title)
+            _line(each, each.revision.title)
             if isinstance(each, Record)
-            else observed_line(each)
+            else observed_line(each, in_file=True)
             for each in work
         ]
         blocks += ["## Recent work", "\n".join(lines)]
@@ -127,7 +132,9 @@ def agents_block(project: Project) -> str:
     in_force = _in_force(project)
     head = [f"## Project record: {inline(excerpt(project.name, 60))} ({project.code})"]
     if summary := in_force.filter(kind="summary").first():
-        head.append(f"[{label(summary)}] {inline(excerpt(whole_text(summary.revision), 240))}")
+        head.append(
+            f"[{label(summary)}] {inline(cut_at_a_word(whole_text(summary.revision), 240))}"
+        )
     head.append(
         f"Before you start, call Hark's `get_agent_brief` tool with `venture` {project.code}. "
         "Before you stop, call `end_session`. If Hark is unreachable, read "
@@ -142,12 +149,24 @@ def agents_block(project: Project) -> str:
     lines: list[str] = []
     for rule in rules.order_by("-pinned", "kind", "number").iterator(100):
         prefix = "Non-goal: " if rule.kind == "non_goal" else ""
-        line = record_line(rule, prefix + excerpt(rule.revision.title, 200))
+        line = _line(rule, prefix + _what_to_do(rule))
         room -= len(line) + 2  # room for CRLF
         if room < 0:
             return _joined([*head, "\n".join(lines), more])
         lines.append(line)
     return _joined([*head, "\n".join(lines)])
+
+
+def _what_to_do(rule: Record) -> str:
+    title = cut_at_a_word(rule.revision.title, 200)
+    directive = rule.told_directive
+    if normalise(directive).startswith(normalise(title).removesuffix(ELLIPSIS)):
+        return directive
+    return f"{title.rstrip('.:')}: {directive}" if directive else title
+
+
+def _line(record: Record, text: str) -> str:
+    return record_line(record, text, in_file=True)
 
 
 def _joined(blocks: list[str]) -> str:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 _HEADING = re.compile(r"### ((?:D|NG)-\d+) (.*)")
-_ESCAPE = re.compile(r"\\([^\w\s]|_)|&lt;")
+_ESCAPE = re.compile(r"\\([^\w\s]|_)|`([^`]+)`|&lt;")
 
 
 @dataclass
@@ -14,6 +14,7 @@ class Rule:
     rationale: str = ""
     scope_paths: list[str] = field(default_factory=list)
     rejected_alternatives: list[str] = field(default_factory=list)
+    directive: str = ""
 
 
 def read_rules(document: str) -> list[Rule]:
@@ -28,6 +29,8 @@ def read_rules(document: str) -> list[Rule]:
             rules += [rule] if rule else []
         elif rule is None:
             continue
+        elif line.startswith("- Directive: "):
+            rule.directive = _plain(line.removeprefix("- Directive: "))
         elif line.startswith("- Scope: "):
             scope = line.removeprefix("- Scope: ").strip()
             rule.scope_paths.append(scope[1:-1] if scope.startswith("`") else _plain(scope))
@@ -41,4 +44,4 @@ def read_rules(document: str) -> list[Rule]:
 
 
 def _plain(markdown: str) -> str:
-    return _ESCAPE.sub(lambda match: match[1] or "<", markdown.strip())
+    return _ESCAPE.sub(lambda match: match[1] or match[2] or "<", markdown.strip())

@@ -8,6 +8,7 @@ from typing import Any
 from hark.text.markdown import glob, inline
 
 MARK = "exported-from: Hark"
+_TOLD = {"directive": "Directive", "applies_when": "Applies when"}
 _STATUS = {"current": "accepted", "retired": "deprecated", "superseded": "superseded"}
 
 
@@ -47,6 +48,7 @@ def _document(line: dict[str, Any], successor: dict[str, Any] | None, mark: str)
         options = "\n".join(f"* {inline(each)}" for each in [text["title"], *rejected])
         blocks += ["## Considered Options", options]
     blocks += ["## Decision Outcome", f'Chosen option: "{inline(text["title"])}".']
+    blocks += [f"{label}: {inline(text[name])}" for name, label in _TOLD.items() if name in text]
     blocks += [_paragraphs(text["body"])] if "body" in text else []
     if paths := text.get("scope_paths"):
         blocks += ["## More Information", f"It covers {', '.join(map(glob, paths))}."]

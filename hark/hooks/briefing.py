@@ -46,7 +46,7 @@ def _fetch(context: Context, mode: str) -> str:
             sync.deliver(store, client, seconds=0.4)
         request = {**conversation.identity(context.checkout.branch), "mode": mode}
         fetched.update(client.api("POST", f"projects/{store.code}/brief/", request))
-        if store.read("guards").get("position") != fetched["position"]:
+        if sync.cached_position(store) != fetched["position"]:
             sync.refresh(store, client)
 
     try:

@@ -23,9 +23,16 @@ class Context(NamedTuple):
         paths = (self.checkout.relative(path, self.event.cwd) for path in self.event.edit.paths)
         return list(dict.fromkeys(filter(None, paths)))
 
-    def note_told(self, items: list[dict[str, Any]]) -> None:
+    def mark(self, how: str, rule: dict[str, Any]) -> str:
+        """Names one telling of a rule. A subagent has not read what its parent was told."""
+        return f"{how} {self.event.subagent} {rule['revision']}"
+
+    def told_at_an_edit(self, rule: dict[str, Any]) -> bool:
+        return any(self.conversation.has_had(self.mark(how, rule)) for how in ("guard", "cited"))
+
+    def note_told(self, items: list[dict[str, Any]], *, door: str) -> None:
         if revisions := [item["revision"] for item in items if "revision" in item]:
-            self.spool("told", value=" ".join(revisions))
+            self.spool("told", value=" ".join(revisions), door=door)
 
 
 def fitting(items: list[dict[str, Any]], room: int) -> list[dict[str, Any]]:

@@ -46,7 +46,7 @@ def handle(harness: str, event: Event) -> Reply:
             from hark.hooks.capture import capture
 
             capture(context)
-            return Reply(_waiting_brief(context))
+            return Reply(_beside_the_edit(context))
     return Reply()
 
 
@@ -58,11 +58,17 @@ def _before_edit(context: Context) -> Reply:
 
         context.conversation.write("brief-waiting", {"text": rest_of_brief(context)})
     background.ensure_sync_process(context.conversation)
-    return guard(context) or Reply(_waiting_brief(context))
+    return guard(context) or Reply(_beside_the_edit(context))
 
 
-def _waiting_brief(context: Context) -> str:
-    """The rest of a `qa` brief, fetched at the first edit, once an event can carry it."""
+def _beside_the_edit(context: Context) -> str:
+    """What some harnesses can be told only after the edit.
+
+    That is the rest of a `qa` brief, fetched at the first edit, and the rules that the file cites.
+    """
+    from hark.hooks.citations import cited_rules
+
     if not context.event.can_inject:
         return ""
-    return str(context.conversation.take("brief-waiting").get("text", ""))
+    brief = str(context.conversation.take("brief-waiting").get("text", ""))
+    return "\n\n".join(filter(None, [brief, cited_rules(context)]))

@@ -31,9 +31,8 @@ def guard(context: Context) -> Reply | None:
     conversation = context.conversation
     if mode == "off":
         return None
-    # A subagent has not read what its parent was told.
     marks = {
-        f"guard {context.event.subagent} {rule['revision']}": rule
+        context.mark("guard", rule): rule
         for rule in context.store.read("guards").get("items", [])
         if any(covers(pattern, path) for pattern in rule["guards"] for path in paths)
     }
@@ -43,7 +42,7 @@ def guard(context: Context) -> Reply | None:
     claimed = [conversation.is_first(mark) for mark in unmet]
     if not any(claimed):
         return None
-    context.note_told(shown)
+    context.note_told(shown, door="edit")
     lines = [_COVERED, *(rule["line"] for rule in shown)]
     if len(unmet) > len(shown):
         lines.append(f"Call check_change for {len(unmet) - len(shown)} more.")

@@ -35,7 +35,7 @@ def recall(context: Context) -> str:
         told.update(item["revision"] for item in [*news, *relevant] if "revision" in item)
         now_given = {"position": max(since, cache["position"]), "revisions": sorted(told)}
         context.conversation.write("given", now_given)
-        context.note_told([*news, *relevant])
+        context.note_told([*news, *relevant], door="prompt")
     lines = ["Hark: these rules have changed since your brief."] if news else []
     lines += [item["line"] for item in news]
     if len(changes) > len(news):

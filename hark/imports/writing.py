@@ -108,12 +108,16 @@ def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
 
 def _as_revision(request: WriteRequest, record: Record, last_import: Revision) -> WriteRequest:
     """What a person has added since, and the file cannot say, stays."""
-    names = ["scope_area", "keywords", "owner", "review_by"]
+    names = ["applies_when", "scope_area", "keywords", "owner", "review_by"]
     names += [] if request.kind.name == "convention" else ["scope_paths"]
     kept = Content(**{name: getattr(record.revision, name) for name in names})
+    content = request.content.over(kept)
+    written = record.revision.content.written_directive
+    if written and content.body == last_import.body and not content.written_directive:
+        content = replace(content, directive=written)  # the decision itself has not changed
     return replace(
         request,
-        content=request.content.over(kept),
+        content=content,
         revises=record,
         base_revision=last_import.number if record.pending_id == last_import.pk else None,
         change_note="Its source has changed.",

@@ -20,7 +20,7 @@ from pydantic import (
 
 from hark.base import limits
 from hark.base.errors import Invalid
-from hark.records.fields import FIELDS, Content
+from hark.records.fields import FIELDS, LASTING, Content
 from hark.records.fields import Field as ContentField
 from hark.text.plain import excerpt, items
 
@@ -53,7 +53,7 @@ class Arguments(BaseModel):
             value = meant[name] = _coerce(name, meant[name], field.annotation)
             if isinstance(value, str):
                 limits.check_text(name, value, limits.TITLE if name == "title" else limits.TEXT)
-                if not value and not field.is_required():
+                if not value and not field.is_required() and name not in LASTING:
                     del meant[name]
             elif isinstance(value, list):
                 limits.check_list(name, [str(item) for item in value])
@@ -118,8 +118,7 @@ def _argument(field: ContentField) -> tuple[Any, Any]:
     description = field.agent_help or None
     if field.choices:
         return Literal[field.choices] | None, Field(None, description=description)
-    default = ... if field.name == "title" else getattr(Content(), field.name)
-    return field.type, Field(default, description=description)
+    return field.type, Field(getattr(Content(), field.name), description=description)
 
 
 def _coerce(name: str, value: Any, annotation: Any) -> Any:

@@ -18,11 +18,12 @@ from starlette.middleware import Middleware
 from hark.accounts.actor import Actor
 from hark.base.errors import Refusal
 from hark.lib.database import explain_outage
+from hark.mcp import prompts
 from hark.mcp.auth import Credential, Outages, RateLimit, Verifier
 from hark.mcp.threads import in_thread
 from hark.mcp.tool import Answer, Call
 from hark.mcp.tools import TOOLS
-from hark.text.markdown import inline
+from hark.text.for_agents import inline
 from hark.text.plain import clip
 from hark.work.sessions.lifecycle import CallInfo
 
@@ -58,10 +59,11 @@ def create_app() -> Starlette:
         get_tool_input_schema=schemas.get,
         on_list_tools=list_tools,
         on_call_tool=_call_tool,
+        on_list_prompts=prompts.list_prompts,
+        on_get_prompt=prompts.get_prompt,
         # Some clients ask for these unbidden, and show the error if they are missing.
         on_list_resources=_no_resources,
         on_list_resource_templates=_no_templates,
-        on_list_prompts=_no_prompts,
     )
     hosts = [form for host in settings.ALLOWED_HOSTS for form in (host, f"{host}:*")]
     scheme = urlsplit(settings.HARK_BASE_URL).scheme
@@ -92,10 +94,6 @@ async def _no_resources(context: object, params: object) -> types.ListResourcesR
 
 async def _no_templates(context: object, params: object) -> types.ListResourceTemplatesResult:
     return types.ListResourceTemplatesResult(resource_templates=[])
-
-
-async def _no_prompts(context: object, params: object) -> types.ListPromptsResult:
-    return types.ListPromptsResult(prompts=[])
 
 
 async def _call_tool(

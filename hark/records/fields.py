@@ -11,8 +11,9 @@ from typing import Any, get_origin
 
 from hark.base import limits
 from hark.base.errors import Invalid
+from hark.formats.documents.directive import derive_directive
 from hark.ledger.models import digest
-from hark.records.kinds import KINDS, RULES
+from hark.records.kinds import BRIEFED_RULES, KINDS, RULES
 from hark.text.plain import excerpt, items, normalise, one_line
 from hark.text.secrets import scrub
 from hark.text.words import name_parts
@@ -36,6 +37,7 @@ class Field:
     is_listed: bool = True  # in a list's text, and not only when the record is read whole
     is_prose: bool = False  # searched, and compared with the rules for conflicts
     is_markdown: bool = False
+    is_lasting: bool = False  # a write by key keeps it too, and only an explicit empty clears it
     # Filled in from `Content`
     name: str = ""
     type: Any = str
@@ -68,9 +70,30 @@ class Content:
     title: str = _text(
         "Title",
         limit=limits.TITLE,
-        help="One sentence. Agents often see only this.",
-        agent_help="The point, as one sentence",
+        help="One sentence. In a list, agents see only this.",
+        agent_help="The point, as one sentence. Required, unless revises",
+        rows=1,
         is_prose=True,
+    )
+    directive: str = _text(
+        "Directive",
+        kinds=BRIEFED_RULES,
+        limit=limits.TITLE,
+        help="What to do or not do, in a sentence or two. Agents are told this first.",
+        agent_help="Of a rule: what to do or not do, in 300 characters. Always give one",
+        rows=2,
+        is_prose=True,
+        is_lasting=True,
+    )
+    applies_when: str = _text(
+        "Applies when",
+        kinds=RULES,
+        limit=limits.TITLE,
+        help="The tasks in which it matters. This only helps to find it.",
+        agent_help="Of a rule: the tasks in which it matters, in 300 characters",
+        rows=2,
+        is_listed=False,
+        is_lasting=True,
     )
     rationale: str = _text(
         "Why",
@@ -121,7 +144,7 @@ class Content:
         help="Globs, one a line, such as billing/**.",
         agent_help="Globs of the files it covers",
     )
-    scope_area: str = _text("Area", kinds=(*RULES, "note"), limit=limits.TITLE)
+    scope_area: str = _text("Area", kinds=(*RULES, "note"), limit=limits.TITLE, rows=1)
     keywords: list[str] = _texts(
         "Keywords",
         kinds=(*RULES, "note"),
@@ -138,7 +161,7 @@ class Content:
         agent_help="Commit hashes, tags or URLs",
     )
     links: list[str] = _texts("Links", kinds=_HANDOFF, is_editable=False)
-    owner: str = _text("Owner", kinds=RULES, limit=limits.TITLE, is_listed=False)
+    owner: str = _text("Owner", kinds=RULES, limit=limits.TITLE, rows=1, is_listed=False)
     source: str = _text("Source", is_editable=False, is_listed=False)
     review_by: date | None = _optional(
         "Review by", kinds=RULES, agent_help="ISO date", is_listed=False
@@ -219,6 +242,20 @@ class Content:
     def area_key(self) -> str:
         return area_key(self.scope_area)
 
+    @property
+    def written_directive(self) -> str:
+        """The directive, unless it is only what an importer took from the text."""
+        is_derived = self.directive and self.directive == derive_directive(self.body)
+        return "" if is_derived else self.directive
+
+    @property
+    def needs_curation(self) -> bool:
+        """Whoever adds when a derived directive applies has read it, and let it stand."""
+        return not (self.written_directive or (self.directive and self.applies_when))
+
+    def changed_from(self, base: "Content") -> set[str]:
+        return {name for name in FIELDS if getattr(self, name) != getattr(base, name)}
+
     def prose(self) -> list[str]:
         """The text that is searched, title first."""
         values = (getattr(self, name) for name, each in FIELDS.items() if each.is_prose)
@@ -239,7 +276,10 @@ class Content:
     def agrees_with(self, other: "Content", *, is_by_key: bool) -> bool:
         """Whether a write with the same fingerprint is a repeat. One by key may change a date."""
         names = [*_NOT_FINGERPRINTED, *(_FILING if is_by_key else ())]
-        return all(getattr(self, name) == getattr(other, name) for name in names)
+        differing = self.changed_from(other).intersection(names)
+        if "directive" in differing and self.written_directive == other.written_directive:
+            differing.remove("directive")
+        return not differing
 
 
 FIELDS: dict[str, Field] = {
@@ -248,7 +288,9 @@ FIELDS: dict[str, Field] = {
 }
 HANDOFF_FIELDS = [each for each in FIELDS.values() if each.kinds == _HANDOFF]
 ENTRY_FIELDS = [each for each in FIELDS.values() if each.kinds != _HANDOFF]
-QUICK_EDIT = ("title", "rationale", "body")  # on a proposal's card in the inbox
+LASTING = tuple(name for name, each in FIELDS.items() if each.is_lasting)
+CURATED = ("directive", "applies_when", "keywords")
+QUICK_EDIT = ("title", "directive", "rationale", "body")  # on a proposal's card in the inbox
 
 # How release 0.1 told a repeat. Any field that is not named here makes a write a new one.
 _FINGERPRINTED = {

@@ -38,6 +38,7 @@ class Facts:
     author: Author = Author.AGENT
     evidence: Evidence = Evidence.NONE
     on_topic_of: tuple[str, ...] = ()
+    names_rejected_of: tuple[str, ...] = ()  # of those, the ones whose rejected option it names
     declared_conflicts: tuple[str, ...] = ()
     changes_accepted: bool = False
     is_draft: bool = False
@@ -102,8 +103,11 @@ def _by_table(facts: Facts) -> Outcome:
 def _reason_for_review(facts: Facts) -> str | None:
     if facts.declared_conflicts:
         return f"The agent says that it conflicts with {', '.join(facts.declared_conflicts)}."
+    if facts.names_rejected_of:
+        refs = ", ".join(facts.names_rejected_of)
+        return f"It may conflict with {refs}: it names a rejected alternative."
     if facts.on_topic_of:
-        return f"It may conflict with {', '.join(facts.on_topic_of)}."
+        return f"It relates to {', '.join(facts.on_topic_of)}."
     return _CHANGES_ACCEPTED if facts.changes_accepted else None
 
 

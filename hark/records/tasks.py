@@ -79,19 +79,20 @@ def _outcome_once_found(revision: Revision) -> policy.Outcome | None:
 
 
 def check_conflicts(project_id: str) -> None:
-    """The rules have changed, so say anew which of them each proposal may conflict with."""
+    """The rules have changed, so say anew which of them each proposal bears on."""
     project = Project.objects.get(pk=project_id)
     pending = project.revisions.filter(state=Acceptance.PROPOSED)
     for revision in pending.select_related("record").order_by("-created_at")[:RECHECKED]:
         topic = on_topic_of(project, revision.content)
         found = topic.refs(besides=[revision.record, revision.supersedes])
         refs = list(dict.fromkeys([*revision.declared_conflicts, *found]))
-        if refs != revision.may_conflict_with:
+        named = [ref for ref in found if ref in topic.names_rejected_of]
+        if (refs, named) != (revision.may_conflict_with, revision.names_rejected_of):
             with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
                 revision.may_conflict_with = refs
                 revision.set_urgency()
                 if pending.filter(pk=revision.pk).update(
-                    may_conflict_with=refs, urgency=revision.urgency
+                    may_conflict_with=refs, names_rejected_of=named, urgency=revision.urgency
                 ):
                     gate.append("revision.conflicts_checked", pending.get(pk=revision.pk))
 

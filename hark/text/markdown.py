@@ -1,7 +1,8 @@
-"""Place stored text in Markdown so that it cannot forge a heading, a label or a marker."""
+"""Place stored text in a Markdown file so that it cannot forge a heading, a label or a marker."""
 
 import re
 
+from hark.text import for_agents
 from hark.text.plain import one_line, printable
 
 _MARKUP = re.compile(
@@ -16,17 +17,33 @@ _MARKUP = re.compile(
     re.VERBOSE,
 )
 _NUMBERED = re.compile(r"^(\d{1,9})([.)])(?=\s|$)")
+# Code that the author marked, or else one word; each without the punctuation around it
+_PIECE = re.compile(r"""(?<!\S)([("']*+)(?:`([^`]++)`|(\S+?))([.,;:!?)"']{0,3})(?!\S)""")
+_PATH_OR_COMMAND = re.compile(r"[\\/|]|\*\.|\.\*|__|^[_@]\w|^<$|^<[\w-]+>$|\w\[")
+_NEVER_AS_CODE = re.compile(r"`|\]\(|</|<(?:a|b|i|img|svg|style|div|h\d)\b", re.IGNORECASE)
 
 
 def inline(text: str) -> str:
-    """Return one line that renders as exactly this text."""
-    escaped = _MARKUP.sub(r"\\\g<0>", one_line(text)).replace("<", "&lt;")
-    return _NUMBERED.sub(r"\1\\\2", escaped)
+    """Return one line that renders as this text. Paths and commands become code, unescaped."""
+    line = one_line(text)
+    pieces = []
+    done = 0
+    for piece in _PIECE.finditer(line) if _MARKUP.search(line) or "<" in line else []:
+        code = piece[2] or piece[3]
+        is_code = piece[2] or (_PATH_OR_COMMAND.search(code) and _escaped(code) != code)
+        if is_code and for_agents.inline(code) == code and not _NEVER_AS_CODE.search(code):
+            pieces += [_escaped(line[done : piece.end(1)]), f"`{code}`"]
+            done = piece.start(4)
+    return _NUMBERED.sub(r"\1\\\2", "".join([*pieces, _escaped(line[done:])]))
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text).replace("<", "&lt;")
 
 
 def glob(text: str) -> str:
     """Return a path pattern as code where that is safe, since escapes would hide its meaning."""
-    return f"`{text}`" if re.fullmatch(r"[\w./*?{},-]+", text) else inline(text)
+    return f"`{text}`" if re.fullmatch(r"[\w./*?{},-]+", text) else _escaped(one_line(text))
 
 
 def quoted(text: str) -> str:

@@ -116,10 +116,11 @@ class Query:
 
     def cue_named(self, document: Document) -> list[str]:
         """The terms of a rejected alternative or keyword that the text names in full."""
-        for cue in map(str.split, document.cues.split(CUE_BREAK)):
-            if self.weights.keys() >= set(cue) and sum(map(self.weights.__getitem__, cue)) >= 0.5:
-                return cue
-        return []
+        return next(filter(self.names, map(str.split, document.cues.split(CUE_BREAK))), [])
+
+    def names(self, cue: list[str]) -> bool:
+        """Whether the text has all of these terms, and they are rare enough to mean something."""
+        return self.weights.keys() >= set(cue) and sum(map(self.weights.__getitem__, cue)) >= 0.5
 
     def as_written(self, wanted: Iterable[str]) -> list[str]:
         """The text's own words for some of its terms."""

@@ -9,11 +9,16 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from hark.accounts.actor import Actor
+from hark.base import limits
 from hark.base.errors import Conflict, Invalid, Refusal
 from hark.projects.access import as_uuid
 from hark.records.fields import FIELDS, QUICK_EDIT
 from hark.records.models import Record
+from hark.records.reading import queries
+from hark.web.visit import person
 
+_NAMED = 3
 _TYPED = {"reason": "Reason"} | {name: FIELDS[name].label for name in QUICK_EDIT}
 
 
@@ -44,6 +49,36 @@ def read_revision_keys(values: list[str]) -> list[RevisionKey]:
             raise Invalid("The form did not say which items you meant. Reload the page.")
         keys.append(RevisionKey(record_id, int(number), bool(snooze)))
     return keys
+
+
+def judge_each(
+    request: HttpRequest,
+    verb: str,
+    act: Callable[[Actor, Record, RevisionKey], object],
+    *,
+    noun: str,
+) -> Outcome:
+    """One item's refusal does not hold up the others, and is reported."""
+    actor = person(request)
+    keys = read_revision_keys(request.POST.getlist("items"))
+    if not 0 < len(keys) <= limits.LIST_ITEMS:
+        raise Invalid(f"Tick the {noun} to accept first.")
+    done = {}
+    refused = {}
+    for key in keys:
+        try:
+            record = queries.get_record_by_id(actor, key.record_id)
+            act(actor, record, key)
+            done[key] = record.ref
+        except Refusal as refusal:
+            refused[key] = refusal
+    reasons = list(dict.fromkeys(map(str, refused.values())))
+    if len(reasons) > _NAMED:
+        reasons[_NAMED:] = [f"{len(reasons) - _NAMED} more were left as they were."]
+    if not done:
+        raise refused[keys[0]] if len(reasons) == 1 else Conflict(" ".join(reasons))
+    what = ", ".join(done.values()) if len(done) <= _NAMED else f"{len(done)} {noun}"
+    return Outcome(" ".join([f"{verb} {what}.", *reasons]), list(done), list(refused))
 
 
 def respond(

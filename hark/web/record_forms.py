@@ -40,7 +40,10 @@ def _form_field(field: Field) -> forms.Field:
     if field.type == date | None:
         return forms.DateField(required=False, widget=forms.DateInput({"type": "date"}), **texts)
     if field.is_one_line:
-        return forms.CharField(required=field.name == "title", max_length=field.limit, **texts)
+        box = forms.Textarea({"rows": field.rows}) if field.rows > 1 else None
+        return forms.CharField(
+            required=field.name == "title", max_length=field.limit, widget=box, **texts
+        )
     widget = forms.Textarea({"rows": field.rows})
     return forms.CharField(required=False, widget=widget, strip=False, **texts)
 
@@ -59,7 +62,11 @@ class VerdictForm(Form):
 
     def __init__(self, data: Any) -> None:
         super().__init__(data)
-        self.fields |= {name: forms.CharField(required=False, strip=False) for name in QUICK_EDIT}
+        self.fields |= {
+            name: forms.CharField(required=False, strip=False)
+            for name in QUICK_EDIT
+            if name in data
+        }
 
     def cleaned_or_refused(self) -> dict[str, Any]:
         for name, errors in self.errors.items():

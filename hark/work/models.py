@@ -119,11 +119,39 @@ class Receipt(models.Model):
     call = models.CharField(max_length=30)
     at = models.DateTimeField(default=clock.now)
     revisions = models.JSONField()  # ids, in the order served
+    listed = models.JSONField(default=list)  # of those, the rules of which it gave only the title
     commits = models.JSONField(default=list)  # hashes
     characters = models.PositiveIntegerField(null=True)  # of a brief's text
 
     class Meta:
         ordering = ["id"]
+
+
+class Door(models.TextChoices):
+    """The calls that tell a rule, by the names that receipts give them."""
+
+    BRIEF = "brief", "A brief"
+    PROMPT = "the prompt hook", "The prompt hook"
+    EDIT = "the edit hook", "The edit hook"
+    HOOK = "a hook", "A hook of release 0.1"
+    CHECK = "check_change", "A check of a change"
+    SEARCH = "context_search", "A search"
+    READ = "context_read", "A reading of it"
+    LIST = "list_journal_entries", "A list of records"
+
+
+class Telling(models.Model):
+    """The receipts of one rule through one door, summed."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    record = models.ForeignKey(Record, models.CASCADE, related_name="tellings", db_index=False)
+    door = models.CharField(max_length=30, choices=Door)
+    times = models.PositiveBigIntegerField()
+    last_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-times", "door"]
+        constraints = [models.UniqueConstraint(fields=["record", "door"], name="one_sum_a_door")]
 
 
 class LineCheck(models.Model):

@@ -21,6 +21,8 @@ class ParsedRecord:
     kind: str
     original: str  # the file, or this record's section of it, with plain newlines
     title: str
+    directive: str = ""
+    applies_when: str = ""
     body: str = ""
     rationale: str = ""
     rejected_alternatives: list[str] = field(default_factory=list)

@@ -25,6 +25,7 @@ _DECISION_FOLDER = re.compile(
     r"|^(?:architecture?|design)decision|^decisions[-_ ]d|^adrs?[-_ ]"
 )
 _ADR_NAME = re.compile(r"(?:^|[-_ ])adr[-_ ]?(?:[a-z]{1,12}[-_])?\d")
+_RECORD_NUMBER = re.compile(r"(?:.{0,20}?(?i:adr|decision)\D{0,20})?([0-9]{1,5})(?!\d|-\d\d-\d\d)")
 _HOME = re.compile(r"(?:~|/root|(?:/[a-z]:?)?/(?:home|users)/[^/]+)/\.(?:claude|codex|gemini)/")
 
 
@@ -116,3 +117,9 @@ def is_in_a_usual_place(path: str) -> bool:
     if not is_document(path) or _FOREIGN_FOLDERS.intersection(place.folders):
         return False
     return place.is_instructions or place.is_skill or place.is_memory or place.has_decision_path
+
+
+def record_number(path: str) -> int | None:
+    """The 38 of `docs/adr/0038-queues.md`. A date at the start of a name is no number."""
+    found = _RECORD_NUMBER.match(Place(path).own_name) if is_document(path) else None
+    return int(found[1]) if found else None

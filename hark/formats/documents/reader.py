@@ -5,6 +5,7 @@ from dataclasses import replace
 from hark.base import limits
 from hark.formats.documents import guidance
 from hark.formats.documents.decision import read_decision
+from hark.formats.documents.directive import derive_directive, labelled
 from hark.formats.documents.encoding import decode
 from hark.formats.documents.outline import Outline
 from hark.formats.documents.parsed import ParsedRecord, Skipped
@@ -43,8 +44,11 @@ def _within_limits(found: ParsedRecord) -> ParsedRecord:
     scope_paths = [glob for glob in found.scope_paths if len(glob) <= limits.PATH]
     if scope_paths[: limits.LIST_ITEMS] != found.scope_paths:
         warnings.append("some of its paths were left out")
+    is_told = found.kind in ("decision", "convention")
     return replace(
         found,
+        directive=derive_directive(found.body) if is_told else "",
+        applies_when=labelled(found.body, "applies when") if is_told else "",
         title=excerpt(found.title, limits.TITLE) or "Untitled",
         body=clip(found.body, limits.TEXT),
         rationale=clip(found.rationale, limits.TEXT),

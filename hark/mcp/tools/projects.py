@@ -10,7 +10,7 @@ from hark.mcp.tool import Answer, Call, tool
 from hark.projects.access import get_project, list_memberships, list_projects
 from hark.projects.models import Project, State
 from hark.projects.present import project_json
-from hark.text.markdown import inline
+from hark.text.for_agents import inline
 from hark.work.onboarding import Outline, propose_project
 
 _ASK_USER = (

@@ -13,11 +13,11 @@ from hark.records.kinds import PLAN_FIELDS
 from hark.records.models import Record
 from hark.records.reading import personal, queries
 from hark.records.reading.lines import observed_line
-from hark.records.reading.present import record_json, whole_record_json
+from hark.records.reading.present import found_json, record_json, whole_record_json
 from hark.records.search import finding
 from hark.repos.actions import repository_activity
 from hark.repos.activity import observation_json
-from hark.text.markdown import inline
+from hark.text.for_agents import inline
 from hark.work.sessions import lifecycle
 from hark.work.sessions.receipts import leave_receipt_for
 
@@ -65,6 +65,7 @@ def context_search(call: Call, arguments: Search) -> Answer:
 class Index(OnProject):
     kind: str = ""
     area: str = ""
+    needs_curation: bool = Field(False, description="Only rules that lack a written directive")
     cursor: str = ""
     personal: bool = _PERSONAL
 
@@ -74,14 +75,17 @@ def context_list(call: Call, arguments: Index) -> Answer:
     """An index of what is in force: titles only, newest first."""
     access = call.access(arguments)
     records = queries.list_records(access, kind=arguments.kind, area=arguments.area)
+    if arguments.needs_curation:  # one with a revision pending is in someone's hands
+        records = queries.needing_curation(records).filter(pending=None)
     if arguments.personal:
-        _refuse_filters(arguments.kind, arguments.area)
+        _refuse_filters(arguments.kind, arguments.area, arguments.needs_curation)
         records = personal.in_force(access).order_by("-created_position")
     page = queries.page_of(records, cursor=arguments.cursor, limit=INDEX_PAGE)
     leave_receipt_for(access, call.info, "context_list", page.items)
     whole: list[Any] = [record_json(record, cut=True) for record in page.items]
     entries = [{field: entry[field] for field in _INDEX_FIELDS} for entry in whole]
-    text = entries_text(entries, none="Nothing is in force.")
+    none = "No rule is left to curate." if arguments.needs_curation else "Nothing is in force."
+    text = entries_text(entries, none=none)
     return _paged(Answer({"entries": entries}, text), page.next_cursor)
 
 
@@ -190,7 +194,11 @@ def _entries(
     pending: bool = False,
 ) -> Answer:
     leave_receipt_for(access, call.info, name, records, with_pending=pending)
-    entries = [record_json(record, cut=True, pending=pending) for record in records]
+    is_search = name in ("check_change", "context_search")
+    entries = [
+        found_json(record) if is_search else record_json(record, cut=True, pending=pending)
+        for record in records
+    ]
     return Answer({"entries": entries}, entries_text(entries, none=none))
 
 
@@ -200,6 +208,6 @@ def _paged(answer: Answer, cursor: str | None) -> Answer:
     return Answer({**answer.json, "next_cursor": cursor}, f"{answer.text}\n\nMore: cursor {cursor}")
 
 
-def _refuse_filters(*filters: str) -> None:
+def _refuse_filters(*filters: object) -> None:
     if any(filters):
-        raise Invalid("Personal memory has no filters. Leave out kind and area.")
+        raise Invalid("Personal memory has no filters. Leave out kind, area and needs_curation.")

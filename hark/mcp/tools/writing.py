@@ -9,7 +9,7 @@ from hark.mcp.arguments import Write, with_fields
 from hark.mcp.tool import Answer, Call, tool
 from hark.records.fields import ENTRY_FIELDS
 from hark.records.kinds import KINDS, PLAN_FIELDS
-from hark.records.writing.edits import Entry
+from hark.records.writing.edits import Entry, cleared_in
 from hark.records.writing.result import written_json
 from hark.work.reports import journal
 from hark.work.reports.plan import update_plan
@@ -33,13 +33,14 @@ class AddEntry(EntryText):
 
 @tool(read_only=False)
 def add_journal_entry(call: Call, arguments: AddEntry) -> Answer:
-    """Record something as you work: a decision with its rationale, a ship with its commit hash as
-    evidence, a failed attempt, a note. Rules (decision, non_goal, convention, skill) stay
-    proposals until a person accepts them. Read `related` in the result: rules that yours may
-    conflict with. Give a preference a key, so that a correction replaces it."""
+    """Record something as you work: a decision with its directive and rationale, a ship with its
+    commit hash as evidence, a failed attempt, a note. Rules (decision, non_goal, convention, skill)
+    stay proposals until a person accepts them. Read `related` in the result: rules on the same
+    topic. Give a preference a key, so that a correction replaces it."""
     entry = Entry(
         kind=arguments.kind,
         content=arguments.content(),
+        cleared=cleared_in(arguments.model_dump(exclude_unset=True)),
         key=arguments.key,
         revises=arguments.revises,
         base_revision=arguments.base_revision,
@@ -55,6 +56,7 @@ def add_journal_entry(call: Call, arguments: AddEntry) -> Answer:
 class Supersede(Write):
     id: str = Field(description="Id or ref of the rule to replace")
     title: str
+    directive: str = Field("", description="What to do or not do now. Always give one")
     rationale: str = Field(description="Why the old one no longer holds")
     body: str = ""
 

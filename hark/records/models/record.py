@@ -9,11 +9,12 @@ from django.db import models
 from django.db.models import Q
 
 from hark.accounts.models import User
+from hark.formats.documents.directive import derive_directive
 from hark.ledger.models import digest
 from hark.lib import clock
 from hark.projects.models import Project
-from hark.records.fields import FIELDS, Content
-from hark.records.kinds import KINDS, RULES, Kind
+from hark.records.fields import CURATED, FIELDS, Content
+from hark.records.kinds import BRIEFED_RULES, KINDS, RULES, Kind
 from hark.records.policy import APPROVED, Acceptance
 
 PERSONAL_PREFIX = "MY-"  # of refs, so that an agent cannot mistake MY-N-1 for the team's N-1
@@ -35,6 +36,7 @@ class Urgency(models.IntegerChoices):
     RULE = 1
     OTHER = 2
     FEED = 3  # a handoff, which needs no review
+    CURATION = 4  # it changes only how a rule is told and found, and may be accepted with others
 
 
 class Unjudged(models.TextChoices):
@@ -152,6 +154,14 @@ class Record(models.Model):
         return self.applicability == Applicability.ERASED
 
     @property
+    def told_directive(self) -> str:
+        """The stored one, or else one derived from the text. Empty if the title says it all."""
+        revision = self.revision
+        if revision.directive or self.kind not in BRIEFED_RULES:
+            return revision.directive
+        return derive_directive(revision.body)
+
+    @property
     def fate(self) -> str:
         return f"superseded by {self.superseded_by}" if self.superseded_by else self.applicability
 
@@ -196,6 +206,8 @@ class Revision(models.Model):
 
     # The fields of `Content`
     title = models.TextField()
+    directive = models.TextField(blank=True)
+    applies_when = models.TextField(blank=True)
     body = models.TextField(blank=True)
     rationale = models.TextField(blank=True)
     rejected_alternatives = models.JSONField(default=list)
@@ -236,11 +248,15 @@ class Revision(models.Model):
     review_reason = models.TextField()
     declared_conflicts = models.JSONField(default=list)  # refs
     may_conflict_with = models.JSONField(default=list)  # those, and the refs that Hark found
+    names_rejected_of = models.JSONField(default=list)  # those whose rejected alternative it names
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     decided_at = models.DateTimeField(null=True)
     verdict_reason = models.TextField(blank=True)
     urgency = models.PositiveSmallIntegerField(choices=Urgency, default=Urgency.OTHER)
-    conflicts: Sequence[Record] = ()  # on a page, those of `may_conflict_with` that still hold
+    needs_curation = models.BooleanField(default=True)  # as `Content` works it out
+    # On a page, the rules of `likely_conflicts` and of `relates_to` that still hold
+    conflicts: Sequence[Record] = ()
+    related: Sequence[Record] = ()
 
     salt = models.CharField(max_length=32, default=new_salt)
     fingerprint = models.CharField(max_length=64)
@@ -271,10 +287,41 @@ class Revision(models.Model):
     def set_urgency(self) -> None:
         if self.record.kind == "handoff":
             self.urgency = Urgency.FEED
+        elif self.is_curation:
+            self.urgency = Urgency.CURATION
         elif self.may_conflict_with:
             self.urgency = Urgency.CONFLICT
         else:
             self.urgency = Urgency.RULE if self.record.spec.is_rule else Urgency.OTHER
+
+    @property
+    def is_curation(self) -> bool:
+        does_more = self.retires or self.reaffirms or self.supersedes_id or self.declared_conflicts
+        if does_more or self.record.kind not in BRIEFED_RULES or self.base is None:
+            return False
+        return set() < self.content.changed_from(self.base.content) <= {*CURATED}
+
+    @property
+    def leaves_directive_behind(self) -> bool:
+        """Whether it changes what a rule says, and not the directive that agents are told."""
+        base = self.base if self.directive else None
+        if base is None or base.directive != self.directive:
+            return False
+        return (base.title, base.body) != (self.title, self.body)
+
+    @property
+    def likely_conflicts(self) -> list[str]:
+        signs = {*self.declared_conflicts, *self.names_rejected_of}
+        return [ref for ref in self.may_conflict_with if ref in signs]
+
+    @property
+    def relates_to(self) -> list[str]:
+        """The rules of which Hark knows only that they are on the same topic."""
+        return [ref for ref in self.may_conflict_with if ref not in self.likely_conflicts]
+
+    @property
+    def rules_beside(self) -> list[Record]:
+        return [*self.conflicts, *self.related]
 
     @property
     def is_imported(self) -> bool:
@@ -297,13 +344,13 @@ class Revision(models.Model):
         provenance += [self.first_author, self.first_decided_by]
         effects = [self.base_id, self.supersedes_id, self.retires, self.is_draft]
         reasons = [self.change_note, self.review_reason, self.verdict_reason]
+        conflicts = [self.declared_conflicts, self.may_conflict_with]
+        conflicts += [self.names_rejected_of] if self.names_rejected_of else []
         return {
             "id": str(self.id),
             "text": digest([self.salt, self.content.given()]),
             "origin": digest([self.salt, provenance, effects, self.created_at.timestamp()]),
-            "reasons": digest(
-                [self.salt, reasons, self.declared_conflicts, self.may_conflict_with]
-            ),
+            "reasons": digest([self.salt, reasons, *conflicts]),
             "state": self.state,
             "decided_by": _text_or_none(self.decided_by_id),
             "decided_at": self.decided_at and self.decided_at.isoformat(),

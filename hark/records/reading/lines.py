@@ -3,8 +3,9 @@
 from hark.records.models import Record, Revision
 from hark.records.reading.present import label
 from hark.repos.models import Observation
-from hark.text.markdown import inline, quoted
+from hark.text import for_agents, markdown
 from hark.text.plain import ELLIPSIS, clip, excerpt, items
+from hark.text.sentences import cut_at_a_word
 
 HANDOFF_PARTS = {
     "what_i_did": "Done",
@@ -15,17 +16,20 @@ HANDOFF_PARTS = {
 }
 
 
-def record_line(record: Record, text: str) -> str:
-    return f"- [{label(record)}] {record.ref} {inline(text)}"
+def record_line(record: Record, text: str, *, in_file: bool = False) -> str:
+    style = markdown if in_file else for_agents
+    return f"- [{label(record)}] {record.ref} {style.inline(text)}"
 
 
-def observed_line(source: Observation, *, limit: int = 300) -> str:
+def observed_line(source: Observation, *, limit: int = 300, in_file: bool = False) -> str:
+    style = markdown if in_file else for_agents
     facts = [f"{source.at:%Y-%m-%d}"]
-    facts += [f"tag {inline(excerpt(name, 40))}" for name in source.tag_names[:2]]
+    facts += [f"tag {style.inline(excerpt(name, 40))}" for name in source.tag_names[:2]]
     facts += [] if source.merged else ["unmerged"]
+    author = style.inline(clip(source.author, 40))
+    subject = style.quoted(cut_at_a_word(source.subject, limit))
     return (
-        f"- [Observed] {inline(source.name)} ({', '.join(facts)}), "
-        f"{inline(clip(source.author, 40))} wrote: {quoted(clip(source.subject, limit))}"
+        f"- [Observed] {style.inline(source.name)} ({', '.join(facts)}), {author} wrote: {subject}"
     )
 
 

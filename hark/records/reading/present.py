@@ -12,7 +12,8 @@ from hark.records.models import Record, Revision, Unjudged
 from hark.records.policy import APPROVED, Acceptance
 from hark.records.reading.evidence import visible_content
 from hark.records.reading.queries import history, original_of
-from hark.text.plain import clip
+from hark.text.plain import ELLIPSIS, clip
+from hark.text.sentences import shorten
 
 LISTED_TEXT = 300
 
@@ -62,6 +63,7 @@ class RevisionJSON(ContentJSON):
     left_queue: NotRequired[str]
     review_reason: str
     may_conflict_with: NotRequired[list[str]]
+    likely_conflicts: NotRequired[list[str]]
     rejection_reason: NotRequired[str]
     provenance: ProvenanceJSON
 
@@ -129,6 +131,13 @@ def record_json(record: Record, *, cut: bool = False, pending: bool = False) -> 
     )
 
 
+def found_json(record: Record) -> RecordJSON:
+    """A record that a search found. A rule with no stored directive is given a derived one."""
+    shown = record_json(record, cut=True)
+    directive = record.told_directive
+    return cast(RecordJSON, {**shown, "directive": directive}) if directive else shown
+
+
 def whole_record_json(record: Record, *, original_limit: int = limits.TEXT) -> WholeRecordJSON:
     original = original_of(record.revision)
     revisions = [revision_json(record, revision, cut=True) for revision in history(record)]
@@ -152,6 +161,7 @@ def revision_json(record: Record, revision: Revision, cut: bool) -> RevisionJSON
         "left_queue": revision.state if revision.state in Unjudged.values else None,
         "review_reason": revision.review_reason,
         "may_conflict_with": revision.may_conflict_with,
+        "likely_conflicts": revision.likely_conflicts,
         "rejection_reason": _value(revision.verdict_reason, cut),
         "provenance": _provenance(revision),
     }
@@ -189,10 +199,18 @@ def _value(value: object, cut: bool) -> object:
     if isinstance(value, date):
         return value.isoformat()
     if cut and isinstance(value, str):
-        return clip(value, LISTED_TEXT)
+        return _shortened(value, LISTED_TEXT)
     if cut and isinstance(value, list):
-        return [clip(item, LISTED_TEXT) for item in value[:10]]
+        return [_shortened(item, LISTED_TEXT) for item in value[:10]]
     return value
+
+
+def _shortened(text: str, limit: int) -> str:
+    """A text that fits keeps its lines. One that does not says so."""
+    if len(text) <= limit:
+        return text
+    start = shorten(text, limit - 2)
+    return start if start.endswith(ELLIPSIS) else f"{start} {ELLIPSIS}"
 
 
 def without_empty(fields: dict[str, Any]) -> dict[str, Any]:

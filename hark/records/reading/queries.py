@@ -15,7 +15,7 @@ from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access, find_memory, list_projects
 from hark.projects.models import Project
 from hark.records import visibility
-from hark.records.kinds import Kind, get_kind
+from hark.records.kinds import BRIEFED_RULES, Kind, get_kind
 from hark.records.models import Applicability, Original, Record, Revision, Urgency
 from hark.records.policy import APPROVED, Acceptance
 from hark.records.reading import areas
@@ -27,7 +27,7 @@ T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
 MOST_COUNTED = 100
-NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__lt=Urgency.FEED)
+NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__in=sorted({*Urgency} - {Urgency.FEED}))
 ERASED = Q(applicability=Applicability.ERASED)
 STATUSES = {
     "candidate": Q(pending__isnull=False),
@@ -98,6 +98,11 @@ def list_records(
     if since:
         records = records.filter(occurred_at__gte=since)
     return records.filter(reachable_by(access.actor)).order_by("-created_position")
+
+
+def needing_curation(in_force: QuerySet[Record]) -> QuerySet[Record]:
+    """The rules that lack a written directive."""
+    return in_force.filter(kind__in=BRIEFED_RULES, revision__needs_curation=True)
 
 
 def page_of(records: QuerySet[M], *, cursor: str, limit: int) -> Page[M]:

@@ -30,7 +30,7 @@ def reviewed_by(actor: Actor) -> QuerySet[Project]:
 def waiting(
     actor: Actor, projects: Sequence[Project], *, snoozed: bool = False
 ) -> QuerySet[Revision]:
-    """Conflicts first, then rules, then the rest; within each, the oldest."""
+    """Conflicts first, then rules, then the rest, then curation; within each, the oldest."""
     snoozes = Snooze.objects.filter(user=actor.user, until__gt=clock.now())
     is_snoozed = Q(pk__in=snoozes.values("revision"))
     pending = Revision.objects.filter(NEEDS_A_PERSON, project__in=projects)
@@ -84,7 +84,7 @@ def for_review(revisions: QuerySet[Revision]) -> QuerySet[Revision]:
 
 
 def with_conflicts(revisions: list[Revision]) -> list[Revision]:
-    """Give each revision the rules still in force that it may conflict with."""
+    """Give each revision the rules still in force that it may conflict with, or relates to."""
     named = {(each.project_id, ref) for each in revisions for ref in each.may_conflict_with}
     refs = [(project, ref) for project, text in sorted(named) if (ref := parse_ref(text))]
     matches = [Q(project=project, **ref._asdict()) for project, ref in refs[:400]]
@@ -97,5 +97,7 @@ def with_conflicts(revisions: list[Revision]) -> list[Revision]:
     rules = {(rule.project_id, rule.ref): rule for rule in found}
     for each in revisions:
         keys = [(each.project_id, ref) for ref in each.may_conflict_with]
-        each.conflicts = [rules[key] for key in keys if key in rules]
+        holding = [rules[key] for key in keys if key in rules]
+        each.conflicts = [rule for rule in holding if rule.ref in each.likely_conflicts]
+        each.related = [rule for rule in holding if rule not in each.conflicts]
     return revisions

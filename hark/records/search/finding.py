@@ -1,7 +1,7 @@
 """Search, `check_change` and the conflict check, which share one ranking."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from django.db.models import QuerySet
@@ -18,6 +18,8 @@ from hark.records.models import Record
 from hark.records.reading import personal
 from hark.records.search.ranking import Ranker, load
 from hark.text import globs
+from hark.text.scorer import Query
+from hark.text.words import option_named, terms
 
 RELATED = 3
 JUDGED = 10  # of the best matches, for whether a text is on their topic
@@ -27,6 +29,7 @@ JUDGED = 10  # of the best matches, for whether a text is on their topic
 class Topic:
     as_of: int
     rules: list[Record]
+    names_rejected_of: frozenset[str]  # refs
 
     def refs(self, *, besides: Iterable[Record | None]) -> tuple[str, ...]:
         skipped = set(besides)
@@ -63,16 +66,31 @@ def with_paths(task: str, paths: list[str]) -> tuple[str, list[str]]:
 
 
 def on_topic_of(project: Project, content: Content) -> Topic:
-    """The decisions and non-goals that a text is about, and so may conflict with."""
+    """The decisions and non-goals that a text is about."""
     as_of = constraints_position(project)
     text = "\n".join([*content.prose(), *content.keywords, content.scope_area, *content.links])
     paths = [*content.scope_paths, *globs.paths_in(f"{content.title} {content.body}")]
-    matches = Ranker(project, text, paths).rank(CONSTRAINTS)
+    ranker = Ranker(project, text, paths)
+    matches = ranker.rank(CONSTRAINTS)
     # A rejected alternative counts however far down the words alone would put its decision.
     named = (each for each in matches[JUDGED:] if each.query.cue_named(each.document))
     related = chain((each for each in matches[:JUDGED] if each.is_on_topic), named)
     # Two more than are shown, since a text's own record and its predecessor may be among them.
-    return Topic(as_of, load(project, list(islice(related, RELATED + 2)), RELATED + 2))
+    rules = load(project, list(islice(related, RELATED + 2)), RELATED + 2)
+    return Topic(as_of, rules, _whose_rejected_it_names(content, ranker.query, rules))
+
+
+def _whose_rejected_it_names(content: Content, query: Query, rules: list[Record]) -> frozenset[str]:
+    """A text that only rejects the same option agrees with the rule."""
+    options = [
+        (rule.ref, terms(option_named(alternative)))
+        for rule in rules
+        for alternative in rule.revision.rejected_alternatives
+    ]
+    named = [(ref, option) for ref, option in options if query.names(option)]
+    said = replace(content, rejected_alternatives=[]).prose() if named else []
+    words = set(terms("\n".join(said)))
+    return frozenset(ref for ref, option in named if words.issuperset(option))
 
 
 def constraints_position(project: Project) -> int:

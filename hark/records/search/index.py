@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from uuid import UUID
 
 from django.db import connection
@@ -44,9 +45,14 @@ def reindex(record: Record, *, is_new: bool = False) -> None:
 
 
 def entry_for(record: Record, content: Content) -> SearchEntry:
+    # A derived directive would count the start of the text twice.
+    content = replace(content, directive=content.written_directive)
     title, *prose = content.prose()
-    prose = _imported_text(record) or prose
+    if document := _imported_text(record):
+        prose = [content.directive, *document]
+    prose = [content.applies_when, *content.keywords, *prose]
     cues = [
+        content.applies_when,
         *content.keywords,
         *map(option_named, content.rejected_alternatives),
     ]
@@ -58,7 +64,7 @@ def entry_for(record: Record, content: Content) -> SearchEntry:
         kind=record.kind,
         title=_joined([title]),
         cues=_cut(f" {CUE_BREAK} ".join(filter(None, (_joined([cue]) for cue in cues)))),
-        text=_joined([*prose, *content.keywords, content.scope_area, *content.scope_paths]),
+        text=_joined([*prose, content.scope_area, *content.scope_paths]),
         paths="\n".join(content.scope_paths),
     )
 

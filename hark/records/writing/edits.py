@@ -1,12 +1,14 @@
 """Build a `WriteRequest` for an entry, a successor or a retirement."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from hark.base import limits
 from hark.base.errors import Invalid
+from hark.formats.documents.directive import derive_directive
 from hark.projects.access import Access
-from hark.records.fields import Content
+from hark.records.fields import LASTING, Content
 from hark.records.kinds import get_kind
 from hark.records.models import Record
 from hark.records.policy import Acceptance
@@ -21,6 +23,7 @@ class Entry:
 
     kind: str
     content: Content
+    cleared: frozenset[str] = frozenset()
     key: str = ""
     revises: str = ""
     base_revision: int | None = None
@@ -39,21 +42,43 @@ def entry_request(
     if record:
         builds_on_pending = record.pending and record.pending.number == entry.base_revision
         base = record.pending if record.pending and builds_on_pending else record.revision
-        # Rejected words and an observed ship's description must not be copied into it.
-        if base.state not in (Acceptance.REJECTED, Acceptance.OBSERVED):
-            content = content.over(base.content)
+        # Rejected or unreviewed words must not come back in what may take effect unreviewed.
+        if record.spec.is_rule or base.state not in (Acceptance.REJECTED, Acceptance.OBSERVED):
+            content = content.over(_without(base.content, entry.cleared))
             conflicts = conflicts or base.declared_conflicts
         else:
             content = content.over(Content(evidence=base.evidence))
     return WriteRequest(
         kind=get_kind(entry.kind),
         content=content,
+        cleared=entry.cleared,
         key=entry.key,
         revises=record,
         base_revision=entry.base_revision,
         conflicts_with=[get_record(access, name) for name in conflicts],
         tied_to=tied_to,
     )
+
+
+def cleared_in(sent: Mapping[str, object]) -> frozenset[str]:
+    return frozenset(name for name in LASTING if sent.get(name) in ("", []))
+
+
+def carried_over(request: WriteRequest, record: Record) -> Content:
+    """A write by key keeps the lasting fields, and a derived directive follows its text."""
+    before = record.revision.content
+    content = request.content
+    if record.spec.is_rule and not (request.revises or request.imported):
+        lasting = Content(**{name: getattr(before, name) for name in LASTING})
+        content = content.over(_without(lasting, request.cleared))
+    is_kept = content.directive and content.directive == before.directive
+    if is_kept and content.body != before.body and not before.written_directive:
+        return replace(content, directive=derive_directive(content.body))
+    return content
+
+
+def _without(content: Content, names: frozenset[str]) -> Content:
+    return Content(**{name: value for name, value in content.given().items() if name not in names})
 
 
 def successor(old: Record, content: Content) -> WriteRequest:

@@ -35,6 +35,7 @@ class WriteRequest:
     kind: Kind
     content: Content
     untitled: bool = False  # the body's first line is to be the title
+    cleared: frozenset[str] = frozenset()  # lasting fields that were sent empty
     key: str = ""
     revises: Record | None = None
     base_revision: int | None = None  # the revision of `revises` that its author saw
@@ -88,7 +89,7 @@ def validate_write(access: Access, request: WriteRequest) -> ValidatedWrite:
     if request.untitled:  # after scrubbing: a title cut in mid-secret would hide it
         content = content.titled_by_body(keep_body=request.kind.name == "handoff")
     if not content.title:
-        raise Invalid("title must not be empty.", field="title")
+        raise Invalid("title must not be empty, unless revises names a record.", field="title")
     findings = evidence.look_up(project, content.evidence)
     topic = on_topic_of(project, content)
     return ValidatedWrite(replace(request, content=content, key=key), findings, scrubbed, topic)

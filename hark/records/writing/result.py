@@ -8,11 +8,14 @@ from hark.records.models import Record, Revision
 from hark.records.reading.present import (
     RecordJSON,
     RevisionJSON,
+    found_json,
     record_json,
     revision_json,
     without_empty,
 )
 from hark.records.reading.refs import by_refs
+
+_STALE_DIRECTIVE = "Its text changed and its directive did not. If that no longer fits, revise it."
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class WriteResult:
         return self.revision.record
 
     def related(self) -> list[Record]:
-        """The rules in force that the text may conflict with."""
+        """The rules in force that the text bears on."""
         refs = self.revision.may_conflict_with
         known = {rule.ref: rule for rule in self.found}
         unread = [ref for ref in refs if ref not in known]
@@ -40,6 +43,7 @@ class WrittenJSON(RecordJSON):
     related: list[RecordJSON]
     repeat: NotRequired[bool]
     scrubbed: NotRequired[list[str]]
+    advice: NotRequired[str]
 
 
 def written_json(written: WriteResult) -> WrittenJSON:
@@ -51,6 +55,7 @@ def written_json(written: WriteResult) -> WrittenJSON:
         "proposal": None if is_shown else revision_json(record, revision, cut=True),
         "repeat": written.is_repeat or None,
         "scrubbed": written.scrubbed,
+        "advice": _STALE_DIRECTIVE if revision.leaves_directive_behind else "",
     }
-    related = [record_json(each, cut=True) for each in written.related()]
+    related = [found_json(each) for each in written.related()]
     return cast(WrittenJSON, {**record_json(record), **without_empty(extra), "related": related})

@@ -20,6 +20,7 @@ from hark.records.reading import evidence
 from hark.records.reading.queries import the_only
 from hark.records.search import finding
 from hark.records.writing import transitions
+from hark.records.writing.edits import carried_over
 from hark.records.writing.request import Origin, ValidatedWrite, WriteRequest, validate_write
 from hark.records.writing.result import WriteResult
 
@@ -66,6 +67,8 @@ class Writer:
         record = self._record_to_revise(request)
         if record and record.revision.supersedes_id and not record.was_approved:
             request = replace(request, supersedes=record.revision.supersedes)
+        if record:
+            request = replace(request, content=carried_over(request, record))
         fingerprint = request.content.fingerprint(
             request.kind.name, request.retires, request.supersedes and request.supersedes.pk
         )
@@ -189,6 +192,7 @@ class Writer:
             branch=self.origin.branch or ("" if is_new else record.revision.branch),
             fingerprint=fingerprint,
             area_key=request.content.area_key,
+            needs_curation=request.content.needs_curation,
             retry_key=_retry_key(self.access, self.origin),
         )
         if is_new or (record.revision.is_draft and revision.by_agent):
@@ -204,12 +208,14 @@ class Writer:
         topic: finding.Topic,
     ) -> Acceptance:
         touched = [each for each in (revision.record, request.supersedes) if each]
+        on_topic_of = topic.refs(besides=touched)
         facts = policy.Facts(
             level=TrustLevel(self.project.trust_level),
             kind_class=request.kind.kind_class,
             author=self.author,
             evidence=evidence.weigh(validated.findings),
-            on_topic_of=topic.refs(besides=touched),
+            on_topic_of=on_topic_of,
+            names_rejected_of=tuple(ref for ref in on_topic_of if ref in topic.names_rejected_of),
             declared_conflicts=tuple(each.ref for each in request.conflicts_with),
             changes_accepted=any(map(was_decided_by_a_person, touched)),
             is_draft=request.is_draft,
@@ -219,6 +225,7 @@ class Writer:
         acceptance, revision.review_reason = policy.judge(facts)
         revision.declared_conflicts = list(facts.declared_conflicts)
         revision.may_conflict_with = [*dict.fromkeys(facts.declared_conflicts + facts.on_topic_of)]
+        revision.names_rejected_of = list(facts.names_rejected_of)
         revision.set_urgency()
         return acceptance
 

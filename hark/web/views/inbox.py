@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Sum
+from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -10,8 +10,8 @@ from hark.accounts.actor import Actor
 from hark.ledger.models import Chain
 from hark.projects.models import Project
 from hark.records.models import Revision
+from hark.records.review import curation, staleness
 from hark.records.review import inbox as actions
-from hark.records.review import staleness
 from hark.records.review.feed import FEED, list_feed
 from hark.records.review.inbox import for_review, with_conflicts
 from hark.web.paging import paged
@@ -68,9 +68,15 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
         "groups": groups,
         "stale_rules": shown,
         "current": asked if asked in ids else next(iter(ids), None),
+        "curated": _curated(projects) if page.paginator.count else [],
         "is_snoozed": is_snoozed,
         "snoozed": actions.count_snoozed(actor, projects),
     }
+
+
+def _curated(projects: list[Project]) -> list[tuple[Project, int]]:
+    counts = dict(curation.waiting(projects).values_list("project").annotate(n=Count("pk")))
+    return [(project, counts[project.pk]) for project in projects if project.pk in counts]
 
 
 @project_view()

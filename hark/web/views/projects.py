@@ -13,8 +13,9 @@ from hark.projects.actions import create_project
 from hark.records import visibility
 from hark.records.brief_groups import RULE
 from hark.records.kinds import PLAN_LISTS
+from hark.records.models import Urgency
 from hark.records.reading import queries
-from hark.records.review import inbox
+from hark.records.review import curation, inbox
 from hark.records.review.staleness import stale_rules
 from hark.repos.actions import linked_repository
 from hark.repos.activity import observed_publications, observed_tags
@@ -76,7 +77,9 @@ def overview(visit: Visit) -> HttpResponse:
         handoff=list_handoffs(project).first(),
         rules=rules[:SHOWN],
         work=queries.recent_work(project, queries.described_ships(in_force), limit=SHOWN),
-        needs_you=queue[:4],
+        needs_you=queue.exclude(urgency=Urgency.CURATION)[:4],
+        curated=curation.waiting([project]).count(),
+        uncurated=queries.needing_curation(in_force).count(),
         stale_rules=stale_rules(project).select_related("record__project", "revision")[:3],
         repository=linked_repository(project),
         export_problems=project.exported_files.exclude(problem=""),

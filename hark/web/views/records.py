@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from django.contrib import messages
-from django.db.models import Q
+from django.db.models import F, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
@@ -29,6 +29,7 @@ from hark.web.outcomes import RevisionKey
 from hark.web.record_forms import RecordForm
 from hark.web.visit import Visit, project_view
 from hark.work.reports.lessons import lessons_of
+from hark.work.sessions.tellings import with_times_told
 
 _WRITTEN_BY_PEOPLE = [kind for kind in KINDS.values() if kind.has_a_form]
 _FILTERS = {
@@ -38,6 +39,11 @@ _FILTERS = {
     "proposed": queries.STATUSES["candidate"],
     "rejected": queries.STATUSES["rejected"],
     "everything": Q(),
+}
+_ORDERS = {
+    "most-told": ("-times_told",),
+    "least-told": ("times_told",),
+    "last-told": (F("last_told").desc(nulls_last=True),),
 }
 
 
@@ -68,13 +74,15 @@ def decisions(visit: Visit) -> HttpResponse:
     rules = rules.filter(kind=asked["kind"] if asked.get("kind") in RULES else "decision")
     if area := asked.get("area"):
         rules = rules.filter(revision__area_key__in=areas.keys_of(project, area))
-    page = visit.page(rules.order_by("-occurred_at", "-number"), 30)
+    order = _ORDERS.get(asked.get("sort", ""), ())
+    page = visit.page(with_times_told(rules).order_by(*order, "-occurred_at", "-number"), 30)
     chains = predecessors(page)
     return visit.render(
         "project/decisions.html",
         page=page,
         rows=[(record, chains[record.pk]) for record in page],
         kinds=[KINDS[name] for name in RULES],
+        orders={name: name.replace("-", " ") for name in _ORDERS},
         standings=[name for name in _FILTERS if name],
         areas=areas.list_areas(project)[: areas.COMPARED],
     )
@@ -92,6 +100,7 @@ def record(visit: Visit, ref: str) -> HttpResponse:
     )
     with_conflicts([shown, *pending])
     undoable = last_undoable(record)
+    tellings = list(record.tellings.all()) if record.spec.is_rule else []
     return visit.render(
         "project/record.html",
         record=record,
@@ -99,6 +108,9 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         proposals=pending,
         undoable=undoable and RevisionKey(record.pk, undoable),
         predecessors=predecessors([record])[record.pk],
+        tellings=tellings,
+        times_told=sum(each.times for each in tellings),
+        last_told=max((each.last_at for each in tellings), default=None),
         original=queries.original_of(shown),
         may_erase=erasure.right_to_erase(visit.project) in visit.access.rights,
         erasure=record.changes.filter(verb="erased").first() if record.is_erased else None,

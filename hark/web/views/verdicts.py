@@ -8,17 +8,15 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Actor, Right
-from hark.base import limits
-from hark.base.errors import Conflict, Invalid, Refusal
 from hark.projects.access import access_to
 from hark.records import fields
 from hark.records.models import Record
 from hark.records.reading import queries
 from hark.records.review import inbox, staleness, verdicts
 from hark.records.review.undo import undo as undo_verdict
-from hark.web.outcomes import Outcome, RevisionKey, read_revision_keys, respond
+from hark.web.outcomes import Outcome, RevisionKey, judge_each, respond
 from hark.web.record_forms import VerdictForm
-from hark.web.visit import Visit, person, project_view
+from hark.web.visit import Visit, project_view
 
 Act = Callable[[Actor, Record, dict[str, Any]], Outcome]
 
@@ -57,7 +55,7 @@ def accept(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 
 @verdict_view()
 def amend(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
-    texts = {name: data[name] for name in fields.QUICK_EDIT}
+    texts = {name: data[name] for name in fields.QUICK_EDIT if name in data}
     written = verdicts.amend_text(actor, record, revision=data["revision"], **texts)
     undo = RevisionKey(record.pk, written.revision.number)
     return Outcome(f"Accepted {record.ref}, with your changes.", [undo])
@@ -121,7 +119,7 @@ def accept_many(request: HttpRequest) -> HttpResponse:
     def accept_one(actor: Actor, record: Record, key: RevisionKey) -> None:
         verdicts.accept_report(actor, record, revision=key.revision)
 
-    return respond(request, lambda: _each(request, "Accepted", accept_one))
+    return respond(request, lambda: judge_each(request, "Accepted", accept_one, noun="reports"))
 
 
 @require_POST
@@ -132,28 +130,7 @@ def undo(request: HttpRequest) -> HttpResponse:
         else:
             undo_verdict(actor, record, revision=key.revision)
 
-    return respond(request, lambda: _each(request, "Undone:", take_back)._replace(undo=()))
-
-
-def _each(
-    request: HttpRequest, verb: str, act: Callable[[Actor, Record, RevisionKey], object]
-) -> Outcome:
-    """One item's refusal does not hold up the others, and is reported."""
-    actor = person(request)
-    keys = read_revision_keys(request.POST.getlist("items"))
-    if not 0 < len(keys) <= limits.LIST_ITEMS:
-        raise Invalid("Tick the reports to accept first.")
-    done = {}
-    refused = {}
-    for key in keys:
-        try:
-            record = queries.get_record_by_id(actor, key.record_id)
-            act(actor, record, key)
-            done[key] = record.ref
-        except Refusal as refusal:
-            refused[key] = refusal
-    reasons = list(dict.fromkeys(map(str, refused.values())))
-    if not done:
-        raise refused[keys[0]] if len(reasons) == 1 else Conflict(" ".join(reasons))
-    what = ", ".join(done.values()) if len(done) <= 3 else f"{len(done)} reports"
-    return Outcome(" ".join([f"{verb} {what}.", *reasons]), list(done), list(refused))
+    return respond(
+        request,
+        lambda: judge_each(request, "Undone:", take_back, noun="verdicts")._replace(undo=()),
+    )

@@ -17,11 +17,12 @@ from hark.records.writing.writer import write_record
 from hark.repos.actions import refresh
 from hark.text.plain import excerpt, items
 from hark.text.secrets import scrub
-from hark.work.models import Activity, Ending, Session
-from hark.work.sessions import lifecycle, log, receipts
+from hark.work.models import Activity, Door, Ending, Receipt, Session
+from hark.work.sessions import lifecycle, log, tellings
 from hark.work.sessions.lifecycle import CallInfo
 from hark.work.sessions.recap import what_happened
 
+HOOK_DOORS = {"prompt": Door.PROMPT, "edit": Door.EDIT}
 _NEXT = re.compile(r"^[#*\s]{0,8}next(?: steps?| up)?[*\s]{0,4}(?::[*\s]{0,4}|$)", re.I | re.M)
 
 
@@ -32,6 +33,7 @@ class HookEvent:
     age: float  # in seconds, so that the client's clock need not be right
     value: str = ""
     result: str = ""
+    door: str = ""  # which hook told
 
 
 def capture(access: Access, call_info: CallInfo, events: list[HookEvent], *, branch: str) -> None:
@@ -49,6 +51,7 @@ def capture(access: Access, call_info: CallInfo, events: list[HookEvent], *, bra
         if known == set(by_id):
             return
         session = _session(access, call_info, branch)
+        told = []
         for pk, event in by_id.items():
             if pk not in known:
                 is_named = event.kind in Activity.WORK
@@ -60,9 +63,14 @@ def capture(access: Access, call_info: CallInfo, events: list[HookEvent], *, bra
                     at=now - timedelta(seconds=event.age),
                 )
                 _follow(access, session, activity, event.value)
+                if event.kind == Activity.Kind.TOLD:
+                    told.append(_receipt(session, event, activity.at))
         session.save(update_fields=["branch", "ending", "handoff", "handed_off_at", "last_seen_at"])
         if any(each.kind != Activity.Kind.TOLD for each in events):
             log.update(session)
+        tellings.count_receipts(
+            session.project_id, told
+        )  # last: other sessions wait for these rows
 
 
 def _session(access: Access, call_info: CallInfo, branch: str) -> Session:
@@ -74,14 +82,17 @@ def _session(access: Access, call_info: CallInfo, branch: str) -> Session:
     return session
 
 
+def _receipt(session: Session, event: HookEvent, at: datetime) -> Receipt:
+    ids = [pk for pk in map(as_uuid, event.value.split()[: limits.LIST_ITEMS]) if pk]
+    told = session.project.revisions.filter(pk__in=ids).values_list("pk", flat=True)
+    door = HOOK_DOORS.get(event.door, Door.HOOK)
+    return session.receipts.create(call=door.value, at=at, revisions=[*map(str, told)])
+
+
 def _follow(access: Access, session: Session, activity: Activity, value: str) -> None:
     told_until = session.handed_off_at or session.last_seen_at
     session.last_seen_at = max(session.last_seen_at, activity.at)
-    if activity.kind == Activity.Kind.TOLD:
-        ids = [pk for pk in map(as_uuid, value.split()[: limits.LIST_ITEMS]) if pk]
-        told = session.project.revisions.filter(pk__in=ids).values_list("pk", flat=True)
-        receipts.leave_receipt(session, "a hook", told)
-    elif activity.kind == Activity.Kind.HANDOFF:
+    if activity.kind == Activity.Kind.HANDOFF:
         session.ending = Ending.HANDED_OFF
         session.handed_off_at = activity.at
     elif activity.kind == Activity.Kind.END:

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from uuid import UUID
 
+from django.db import transaction
+
 from hark.lib import clock
 from hark.lib.rows import insert
 from hark.projects.access import Access
 from hark.records.models import Record, Revision
 from hark.work.models import Receipt, Session
+from hark.work.sessions import tellings
 from hark.work.sessions.lifecycle import CallInfo, for_reading
 
 
@@ -15,19 +18,25 @@ def leave_receipt(
     session: Session,
     call: str,
     revisions: Iterable[UUID],
+    *,
+    rules: Iterable[UUID] = (),
+    listed: Iterable[UUID] = (),
     commits: Iterable[str] = (),
     characters: int | None = None,
 ) -> None:
+    """`rules` are the records that it told, and `listed` the revisions that it only named."""
     receipt = Receipt(
         session=session,
         call=call,
         revisions=list(dict.fromkeys(map(str, revisions))),
+        listed=list(map(str, listed)),
         commits=list(commits),
         characters=characters,
     )
     insert(receipt)
     if not session.was_just_seen:
         Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
+    tellings.count(session.project_id, [(rule, call, receipt.at) for rule in rules])
 
 
 def leave_private_receipt(
@@ -56,7 +65,9 @@ def leave_receipt_for(
         if any(record.is_personal for record in records):
             leave_private_receipt(access, session, call, served)
         else:
-            leave_receipt(session, call, served)
+            rules = [each.pk for each in records if each.spec.is_rule and each.was_approved]
+            with transaction.atomic():
+                leave_receipt(session, call, served, rules=rules)
 
 
 def seen_by(session: Session) -> set[UUID]:

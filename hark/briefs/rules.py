@@ -1,0 +1,92 @@
+"""The rules of a brief: which are named, which are told, and how."""
+
+from typing import Any
+
+from hark.briefs.budget import Item, JsonValue, Part
+from hark.briefs.in_force import summary_json
+from hark.briefs.loader import RecordLoader
+from hark.briefs.request import Sizes
+from hark.briefs.telling import Told, tell
+from hark.records.brief_groups import RULE
+from hark.records.kinds import BRIEFED_RULES
+from hark.records.models import Record
+from hark.records.reading.lines import record_line
+from hark.text.sentences import cut_at_a_word
+
+SECTION = "Rules"
+
+_FEW_RULES = 8  # with no more than this, each comes with its reason
+_BEFORE_PINNED = 3  # so many of the task's rules are told before the other pinned ones are
+
+
+def rules_part(loader: RecordLoader) -> Part:
+    """The budget goes first on the leading rules' titles, then on telling them, then on more."""
+    sizes = loader.sizes
+    known = {
+        each.record_id
+        for each in loader.in_instruction_files
+        if each.still_holds and not each.pinned
+    }
+    total = loader.count(RULE) - len(known)
+    newest = [
+        each for each in loader.newest(RULE, sizes.rules + len(known)) if each.pk not in known
+    ]
+    pinned = [rule for rule in newest if rule.pinned]
+    relevant = loader.relevant_to_task(BRIEFED_RULES, sizes.rules_for_a_task, besides=known)
+    if relevant:
+        preferred = relevant
+        most = min(len(pinned) + sizes.rules_for_a_task, sizes.rules)
+    else:
+        preferred = loader.likely_needed(sizes.told, besides=known) if total > 1 else []
+        most = sizes.rules
+    # Where not all pinned rules fit, those that bear on the task must be among the ones that do.
+    first = [rule for rule in preferred if rule.pinned]
+    chosen = list(dict.fromkeys([*first, *pinned, *preferred, *newest]))[:most]
+    is_few = total <= _FEW_RULES and loader.request.mode != "qa"
+    leading = chosen if is_few else chosen[: len(pinned) + sizes.told]
+    by_need = [*first, *relevant[:_BEFORE_PINNED], *leading]
+    to_tell = [rule for rule in dict.fromkeys(by_need) if rule in leading]
+
+    titles = {rule: _title_item(rule, sizes, rank) for rank, rule in enumerate(chosen)}
+    told = {rule: _told_item(rule, tell(rule), titles[rule]) for rule in to_tell}
+    reasons = [
+        _told_item(rule, tell(rule, reason=sizes.reason, with_text=True), told[rule])
+        for rule in (to_tell if is_few else to_tell[: sizes.reasons])
+    ]
+    named = list(titles.values())
+    items = [*named[: len(leading)], *told.values(), *reasons, *named[len(leading) :]]
+    return Part(name="rules", share=58, items=items, total=total, read_with="context_list")
+
+
+def _title_item(rule: Record, sizes: Sizes, rank: int) -> Item:
+    title = cut_at_a_word(rule.revision.title, sizes.title)
+    return Item(
+        section=SECTION,
+        line=_headline(rule, title),
+        json_values=[JsonValue(rule.spec.brief_field, _json(rule, title))],
+        order=(rank,),
+        revision=rule.revision_id,
+        is_only_named=True,
+    )
+
+
+def _told_item(rule: Record, told: Told, shorter: Item) -> Item:
+    return Item(
+        section=SECTION,
+        line="\n".join([_headline(rule, told.title), *told.lines()]),
+        json_values=[JsonValue(rule.spec.brief_field, _json(rule, told.title) | told.json())],
+        order=shorter.order,
+        revision=rule.revision_id,
+        rule=rule.pk,
+        replaces=shorter,
+    )
+
+
+def _headline(rule: Record, title: str) -> str:
+    prefix = "" if rule.kind == "decision" else f"{rule.spec.noun.capitalize()}: "
+    return record_line(rule, prefix + title) + (" (pinned)" if rule.pinned else "")
+
+
+def _json(rule: Record, title: str) -> dict[str, Any]:
+    identity = {"id": str(rule.pk)} if rule.kind == "decision" else {}
+    return identity | summary_json(rule, title) | ({"pinned": True} if rule.pinned else {})

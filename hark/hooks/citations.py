@@ -1,0 +1,72 @@
+"""At an edit: tell the rules that the file itself cites, once, and without stopping the edit."""
+
+import os
+import re
+from contextlib import suppress
+from typing import Any
+
+from hark.hooks.context import OUTPUT_LIMIT, Context, fitting
+from hark.text import exported
+
+FILE_READ = 1_000_000  # bytes
+MOST_CITED = 50
+
+_CITATION = (
+    r"(?<![\w/-])((?:D|NG|C|SK)-\d{1,9})\b|(?<![a-zA-Z])(?i:ADR)[-_ (#/]{0,2}(\d{1,5})(?!\d)"
+)
+_CITED = "Hark: the file that you are editing cites these rules of the team's."
+
+
+def cited_rules(context: Context) -> str:
+    conversation = context.conversation
+    cited = {
+        (name, os.path.dirname(path))
+        for path in context.paths()
+        if not path.startswith(".hark/")
+        for name in _names_in(_text_of(context, path))
+    }
+    if not cited:
+        return ""
+    cache = context.store.read("recall")
+    refs = {ref for name, folder in cited for ref in _refs(name, folder, cache)}
+    untold = [
+        rule
+        for rule in cache.get("items", [])
+        if rule["ref"] in refs and not context.told_at_an_edit(rule)
+    ]
+    shown = [
+        rule
+        for rule in fitting(untold, OUTPUT_LIMIT // 3)
+        if conversation.is_first(context.mark("cited", rule))
+    ]
+    context.note_told(shown, door="edit")
+    return "\n".join([_CITED, *(rule["line"] for rule in shown)]) if shown else ""
+
+
+def _text_of(context: Context, path: str) -> str:
+    text = ""
+    whole_path = os.path.join(context.checkout.root, path)
+    if os.path.isfile(whole_path):
+        with suppress(OSError), open(whole_path, "rb") as file:
+            text = file.read(FILE_READ).decode(errors="replace")
+    text += (context.event.edit.writes_whole or "")[:FILE_READ]
+    # Hark's own block lists rules, and cites none.
+    head, *blocks = text.split(exported.BEGIN)
+    return head + "".join(block.partition(exported.END)[2] for block in blocks)
+
+
+def _names_in(text: str) -> list[str]:
+    # Most files cite nothing, and should not pay for compiling the pattern.
+    if not any(start in text for start in ("D-", "NG-", "C-", "SK-", "ADR", "adr", "Adr")):
+        return []
+    names = (ref or f"ADR-{int(number)}" for ref, number in re.findall(_CITATION, text))
+    return list(dict.fromkeys(names))[:MOST_CITED]
+
+
+def _refs(name: str, folder: str, cache: dict[str, Any]) -> list[str]:
+    """Where several folders have a record of that number, the nearest to the file is meant."""
+    places: dict[str, str] = cache.get("cited_as", {}).get(name, {"": name})
+    nearness = {
+        place: len(os.path.commonprefix([place.split("/"), folder.split("/")])) for place in places
+    }
+    return [ref for place, ref in places.items() if nearness[place] == max(nearness.values())]

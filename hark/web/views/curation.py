@@ -1,0 +1,39 @@
+"""The table in which a reviewer goes through many proposed directives."""
+
+from django.http import HttpResponse
+
+from hark.accounts.actor import Actor, Right
+from hark.records import visibility
+from hark.records.models import Record
+from hark.records.reading.queries import needing_curation
+from hark.records.review import curation as actions
+from hark.records.review.inbox import for_review
+from hark.web.outcomes import RevisionKey, judge_each, respond
+from hark.web.visit import Visit, project_view
+
+PAGE = 100
+
+
+@project_view()
+def curation(visit: Visit) -> HttpResponse:
+    if visit.request.method == "POST":
+        return _judge(visit)
+    waiting = for_review(actions.waiting([visit.project]))
+    return visit.render(
+        "project/curation.html",
+        page=visit.page(waiting.order_by("record__kind", "record__number"), PAGE),
+        uncurated=needing_curation(visibility.in_force(visit.project)).count(),
+    )
+
+
+def _judge(visit: Visit) -> HttpResponse:
+    visit.access.require(Right.REVIEW)
+    request = visit.request
+    is_rejection = "reject" in request.POST
+
+    def judge_one(actor: Actor, record: Record, key: RevisionKey) -> None:
+        verdict = actions.reject if is_rejection else actions.accept
+        verdict(actor, record, revision=key.revision)
+
+    verb = "Rejected" if is_rejection else "Accepted"
+    return respond(request, lambda: judge_each(request, verb, judge_one, noun="directives"))
