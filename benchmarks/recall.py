@@ -21,6 +21,11 @@ def labels(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
+def documents(folder):
+    paths = sorted(path for path in (folder / "adr").rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
 def filler(count):
     texts = list({text.partition("\n")[0]: text for text in docstrings()}.values())[:count]
     lines = [
@@ -57,11 +62,7 @@ def conflicts(stage, notes, project_for):
 
 
 def measure(stage, folder, labelled, sizes):
-    files = {
-        path.relative_to(folder).as_posix(): path.read_bytes()
-        for path in sorted((folder / "adr").rglob("*"))
-        if path.is_file()
-    }
+    files = documents(folder)
     tasks = labels(labelled / "recall.jsonl")
     notes = labels(labelled / "conflicts.jsonl")
     in_force = [

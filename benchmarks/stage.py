@@ -41,11 +41,14 @@ class Stage:
         return self.owner.post(f"/api/v1/{path}", json=body).raise_for_status().json()
 
     def call(self, tool, **arguments):
+        return self.result(tool, **arguments)["structuredContent"]
+
+    def result(self, tool, **arguments):
         params = {"name": tool, "arguments": arguments}
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
         result = self.agent.post("/mcp", json=message).json()["result"]
         assert not result.get("isError"), result
-        return result["structuredContent"]
+        return result
 
     def project_from(self, files):
         """Import and accept the files, at autopilot. Return the code, and each path's ref."""

@@ -103,7 +103,7 @@ def _item(record: Record) -> RecalledJSON:
 
 
 def _other_names(project: Project) -> dict[str, dict[str, str]]:
-    """For a name that code may cite, such as ADR-38, and the folder that it is from: a ref.
+    """For a name that code may cite, such as ADR-38, and the file that it is from: a ref.
 
     A superseded rule's names lead to the rule that took its place.
     """

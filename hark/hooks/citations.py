@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 from hark.hooks.context import OUTPUT_LIMIT, Context, fitting
@@ -63,10 +64,13 @@ def _names_in(text: str) -> list[str]:
     return list(dict.fromkeys(names))[:MOST_CITED]
 
 
+def _shared_start(one: str, other: str) -> int:
+    pairs = zip(one.split("/"), other.split("/"), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
 def _refs(name: str, folder: str, cache: dict[str, Any]) -> list[str]:
     """Where several folders have a record of that number, the nearest to the file is meant."""
     places: dict[str, str] = cache.get("cited_as", {}).get(name, {"": name})
-    nearness = {
-        place: len(os.path.commonprefix([place.split("/"), folder.split("/")])) for place in places
-    }
+    nearness = {place: _shared_start(place, folder) for place in places}
     return [ref for place, ref in places.items() if nearness[place] == max(nearness.values())]

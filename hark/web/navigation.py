@@ -21,7 +21,7 @@ class Link(NamedTuple):
 
 SECTIONS = [
     Section("Overview", {"overview": ""}, ("confirm", "start")),
-    Section("Review", {"review": ""}),
+    Section("Review", {"review": ""}, ("curation",)),
     Section("Feed", {"feed": "Feed", "lessons": "Lessons"}),
     Section(
         "Records",

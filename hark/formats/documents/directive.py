@@ -22,25 +22,25 @@ _QUOTED = re.compile(r""" ?(?:"(.+?)"|'(.+?)'|“(.+?)”|« ?(.+?) ?»)(?=[,.] 
 _OPTION_NUMBER = re.compile(r"^(?:option|alternative) \w{1,2} ?[:.)\u2013-] ?", re.IGNORECASE)
 # About the document or the discussion, and not about what to do
 _PREAMBLE = re.compile(
-    r"""(?: (?:this|the\ present|the\ purpose\ of\ this|the\ goal\ of\ this|in\ this)\ (?:\w+\ ){0,2}
-            (?:document|adr|record|rfc|page|section|proposal)\b
-          | note\b | it\ \w+\ be\ noted | nb\b | see\b | for\ (?:more|context|reference|background)\b | tbd\b | todo\b
-          | we\ (?:have\ )?(?:discussed|considered|evaluated|looked|compared|outlined|investigated)
-          | here\ (?:is|are)\b | (?:status|date|accepted|approved|proposed)\W*+(?:\w+\W*+)?$
-        )""",
+    r"""(?:(?:in\ |the\ purpose\ of\ |the\ goal\ of\ )?this|the\ present)
+        \ (?:\w+\ ){0,2}(?:document|adr|record|rfc|page|section|proposal)\b
+      | (?:note|nb|see|tbd|todo)\b | it\ \w+\ be\ noted | here\ (?:is|are)\b
+      | for\ (?:more|context|reference|background)\b
+      | we\ (?:have\ )?(?:discussed|considered|evaluated|looked|compared|outlined|investigated)
+      | (?:status|date|accepted|approved|proposed)\W*+(?:\w+\W*+)?$""",
     re.VERBOSE,
 )
 _ANNOUNCES = re.compile(r"\b(?:decision (?:is )?to|decided|we will)\b")
 _DECIDES = re.compile(
-    r"""\b(?: we\ (?:will|shall|won't|decided?|have\ (?:decided|chosen|agreed)|cho+se|agreed?|propose)
+    r"""\b(?: we\ (?:have\ )?(?:will|shall|won't|decided?|cho+sen?|agreed?|propose)
             | we'(?:ll|ve\ decided) | decision\ (?:is\ )?to | (?:is|was|been)\ decided
             | must | shall | never | nous\ (?:allons|avons\ (?:decide|choisi)) | doi(?:t|vent)
             | wir\ (?:werden|haben\ (?:uns|beschlossen|entschieden)) | muss(?:en)? )\b""",
     re.VERBOSE,
 )
 _DIRECTS = re.compile(
-    r"""\b(?: will | should | always | only | no\ longer | do\ not | don't | we\ (?:are\ )?us(?:e|ing)
-            | ser(?:a|ont) | wird | werden | soll(?:en)? )\b
+    r"""\b(?: will | should | always | only | no\ longer | do\ not | don't
+            | we\ (?:are\ )?us(?:e|ing) | ser(?:a|ont) | wird | werden | soll(?:en)? )\b
       | ^(?: use | add | keep | remove | avoid | prefer | create | move | make | adopt | replace
            | introduc\w+ | implement | store | run | set | write | update | put | send )\b""",
     re.VERBOSE,

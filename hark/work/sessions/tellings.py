@@ -19,7 +19,8 @@ from hark.work.models import Door, Receipt, Telling
 _SIGNS_OF_NEED = (Door.PROMPT, Door.EDIT, Door.HOOK, Door.CHECK, Door.READ)
 
 _ADD = """
-    INSERT INTO work_telling (project_id, record_id, door, times, last_at) VALUES (%s, %s, %s, 1, %s)
+    INSERT INTO work_telling (project_id, record_id, door, times, last_at)
+    VALUES (%s, %s, %s, 1, %s)
     ON CONFLICT (record_id, door) DO UPDATE SET
         times = work_telling.times + 1,
         last_at = CASE WHEN excluded.last_at > work_telling.last_at
@@ -28,7 +29,7 @@ _ADD = """
 
 
 def count(project_id: UUID, told: Iterable[tuple[UUID, str, datetime]]) -> None:
-    """Add rules, each with a receipt's call and time. In order, so that two calls cannot deadlock."""
+    """Add rules, each with a receipt's call and time. In order, or two calls could deadlock."""
     rows = sorted(
         (project_id.hex, rule.hex, door, connection.ops.adapt_datetimefield_value(at))
         for rule, call, at in told
