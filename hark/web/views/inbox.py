@@ -68,7 +68,7 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
         "groups": groups,
         "stale_rules": shown,
         "current": asked if asked in ids else next(iter(ids), None),
-        "curated": _curated(projects) if page.paginator.count else [],
+        "curated": _curated(projects) if page else [],
         "is_snoozed": is_snoozed,
         "snoozed": actions.count_snoozed(actor, projects),
     }
