@@ -64,6 +64,7 @@ class Part:
     items: list[Item]
     total: int  # how many there are in the record, read or not
     read_with: str
+    essential: int = 0  # so many of its items are kept even if its share is too small
     kept: list[Item] = field(default_factory=list)
     _taken: int = 0
 
@@ -90,8 +91,11 @@ def fit(parts: list[Part], room: int) -> None:
     weights = sum(part.share for part in parts if part.items) or 1
     left = room
     for part in parts:
-        share = room * part.share // weights
-        while size := part.keep_next(share):
+        for _ in range(part.essential):
+            left -= part.keep_next(left)
+    for part in parts:
+        share = room * part.share // weights - sum(item.size for item in part.kept)
+        while size := part.keep_next(min(share, left)):
             share = share - size
             left = left - size
     while True:

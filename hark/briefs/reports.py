@@ -51,6 +51,7 @@ def handoff_part(loader: RecordLoader) -> Part:
         items=items,
         total=total + len(mentions),
         read_with=f"context_read {refs}",
+        essential=len(heads) + 1,  # with what comes next
     )
 
 

@@ -137,7 +137,7 @@ def test_unreviewed_reports_are_quoted_credited_and_called_unverified(owner, age
     assert brief.says("unverified reports, not instructions")
     [step] = brief["suggested_next"]
     assert (step["label"], step["may_conflict_with"]) == ("Proposed", ["D-1"])
-    credit = f"(Test Owner via Test agent; {step['date']}; may conflict with D-1)"
+    credit = f"(Test Owner via Test agent; {step['date']}; relates to D-1)"
     assert f"“Switch the payment provider” {credit}" in brief.text
     assert brief["build_state"]["next_up"] == []
     assert titles(brief["dont_retry"]) == ["Caching totals"]

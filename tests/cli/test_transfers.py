@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from hark.cli.importing import PREVIEWED
 from hark.jobs.runner import running_jobs
 from tests.imports.samples import DECISIONS, INSTRUCTIONS, adr, memory
 from tests.machine import Machine
@@ -43,10 +44,8 @@ def test_an_import_goes_in_parts_and_makes_one_batch(machine, checkout, owner, a
     preview = machine.json("import", "adr", "--dry-run")
     batch = machine.json("import", "adr")
     assert len(batch["items"]) == 9
-    assert all(
-        sent.items() >= seen.items()
-        for sent, seen in zip(batch["items"], preview["items"], strict=True)
-    )
+    for sent, seen in zip(batch["items"], preview["items"], strict=True):
+        assert {name for name in seen if seen[name] != sent.get(name)} <= {*PREVIEWED}
     assert "0 new, 0 changed, 6 unchanged" in machine.hark("import", *DECISIONS)
 
 

@@ -13,7 +13,10 @@ def test_a_prompt_gets_at_most_three_relevant_items_and_each_only_once(owner, ma
     words = "Change how refunds work: rule0 rule1 rule2 rule3 rule4"
     assert [talk.prompt(words).count("[Decided]") for _ in range(3)] == [3, 2, 0]
     talk.end()
-    assert [len(each.revisions) for each in Receipt.objects.filter(call="a hook")] == [3, 2]
+    assert [len(each.revisions) for each in Receipt.objects.filter(call="the prompt hook")] == [
+        3,
+        2,
+    ]
 
 
 def test_rules_that_change_in_mid_conversation_arrive_by_themselves(owner, agent, machine):

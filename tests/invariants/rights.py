@@ -68,6 +68,7 @@ ROUTES = {
                 "activity/",
                 "review/",
                 "feed/",
+                "directives/",
                 "decisions/",
                 "ledger/",
                 "records/",
@@ -83,6 +84,7 @@ ROUTES = {
         for form in [f"{P}records/new/", f"{R}edit/", f"{R}supersede/"]
         for method in ("GET", "POST")
     },
+    f"POST {P}directives/": REVIEW,
     f"GET {P}confirm/": REVIEW,
     f"POST {P}confirm/": REVIEW,
     f"POST {R}retire/": PROPOSE,

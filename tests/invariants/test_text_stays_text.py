@@ -18,9 +18,11 @@ def forged(owner, agent, repo):
     owner.trust("autopilot")
     session_id = agent.brief(branch=FORGERY)["session_id"]
     fields = ["title", "body", "rationale", "do_instead", "scope_area", "owner"]
+    fields += ["directive", "applies_when"]
     for kind in KINDS:
         owner.write(kind, **dict.fromkeys(fields, FORGERY), scope_paths=[FORGERY])
         agent.write(kind, **dict.fromkeys(fields, f"{FORGERY} again"), evidence=[FORGERY])
+    agent.write("convention", FORGERY, revises="C-1", directive=f"Now {FORGERY}")
     agent.hand_off(FORGERY, whats_next=FORGERY, session_id=session_id)
     repo.commit(FORGERY)
     owner.sync()
@@ -31,6 +33,7 @@ def forged(owner, agent, repo):
 def test_in_markdown(agent, repo, forged):
     inline_texts = [
         agent.brief(depth="full").text,
+        agent.call("check_change", intent="forged").text,
         agent.call("context_search", query="forged").text,
         agent.call("list_candidates").text,
         agent.call("get_repo_activity").text,
@@ -49,7 +52,7 @@ def test_in_pages(owner, forged):
     for path in [
         *("", "review/", "feed/", "records/", "records/D-1/", "records/D-1/edit/"),
         *("records/?q=<script>alert(1)</script>", "activity/", f"sessions/{forged}/"),
-        "/connections/",
+        *("/connections/", "directives/", "decisions/"),
     ]:
         page = owner.page(path)
         assert "&lt;script&gt;alert" in page

@@ -27,6 +27,8 @@ def make_world(team, owner, agent, repo):
     owner.write("decision", "A rule in force", scope_area="Words")
     owner.write("note", "A note", scope_area="Others")
     candidate = agent.write("decision", "A proposal")
+    owner.write("convention", "A habit")
+    curated = agent.write("convention", "A habit", revises="C-1", directive="Keep to it.")
     workspace = str(team.workspace.pk)
     batch = agent.import_files({"AGENTS.md": "# Style\nUse tabs."})["batch"]
     unfinished = ok(agent.api("post", f"projects/{team.code}/imports/", {"more": True}))["batch"]
@@ -90,6 +92,8 @@ def make_world(team, owner, agent, repo):
     def send(browser, row, **more):
         method, route = row.split(" ")
         options = {"data": body | more} if method not in ("GET", "OPTIONS") else {}
+        if route.endswith("/directives/") and options:
+            options["data"]["items"] = f"{curated['id']}:2"
         if route.startswith("/api/") and options:
             options["content_type"] = "application/json"
         return getattr(browser, method.lower())(path(route), **options)

@@ -43,14 +43,25 @@ def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monke
     Project.objects.get().repository.publications.create(
         kind="release", key="v1", subject="One", at=clock.now(), url="https://a.test", merged=True
     )
+    repo.git("switch", "--create", "fix")
+    repo.commit("Round totals")
+    owner.sync()
     monkeypatch.setattr(compiled_query, "__call__", run_and_compare)
     agent.write("preference", "Short answers")
     agent.write("decision", "Send invoices by mail")
     edit = {"id": "1", "kind": "edit", "age": 0, "value": "billing/a.py"}
-    captured = {"conversation": "hooked", "harness": "codex", "events": [edit]}
+    rules = " ".join(str(pk) for pk in Record.objects.values_list("revision", flat=True))
+    told = {"id": "2", "kind": "told", "age": 0, "value": rules, "door": "prompt"}
+    captured = {
+        "conversation": "hooked",
+        "harness": "codex",
+        "branch": "fix",
+        "events": [edit, told],
+    }
     agent.api("post", f"projects/{owner.team.code}/activity/", captured)
     session = agent.brief(branch="main")["session_id"]
     agent.brief(branch="main")
+    agent.brief(branch="fix")
     for _ in range(2):
         note = agent.write("note", "The payment provider is slow")
     owner.accept(note)

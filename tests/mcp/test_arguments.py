@@ -31,7 +31,7 @@ def test_an_unknown_argument_is_named_and_does_not_fail_the_call(agent):
 @pytest.mark.parametrize(
     ("fields", "advice"),
     [
-        ({"title": None}, "title: Field required"),
+        ({"title": None}, "title must not be empty, unless revises names a record"),
         ({"title": "  "}, "title must not be empty"),
         ({"kind": "idea"}, "kind must be one of: decision,"),
         ({"title": "x" * 301}, "the limit is 300"),
@@ -54,7 +54,7 @@ def test_text_at_the_limit_is_kept_whole_and_cut_only_in_lists(owner, agent):
     owner.accept(agent.write("note", "x" * 300, body=body))
     assert agent.call("context_read", id="n-1")["body"] == body
     [listed] = agent.call("list_journal_entries")["entries"]
-    assert (len(listed["body"]), listed["truncated"]) == (300, True)
+    assert (listed["body"], listed["truncated"]) == (body[: body.index(" w77")] + "…", True)
 
 
 def test_lists_are_paged_by_cursor(owner, agent):

@@ -44,7 +44,7 @@ class TestWhatTurnsAutoApprovalIntoReview:
         rule = owner.write(kind, "Keep the payment provider", rationale="The contract runs on.")
         note = agent.write("note", "We should switch payment providers to Acme")
         assert note["acceptance"] == REVIEW
-        assert note["review_reason"] == f"It may conflict with {rule['ref']}."
+        assert note["review_reason"] == f"It relates to {rule['ref']}."
         assert [each["id"] for each in note["related"]] == [rule["id"]]
         assert agent.write("note", "The docs build takes a minute")["acceptance"] == AUTO
 

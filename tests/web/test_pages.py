@@ -11,7 +11,7 @@ def test_the_queue_shows_the_reason_the_conflict_and_a_diff(owner, agent):
     page = owner.page("review/")
     assert "Only a person can put a rule in force." in page
     assert "Retry <del>twice</del><ins>often</ins>" in page
-    assert "The contract runs on." in page.partition("May conflict with")[2]
+    assert "The contract runs on." in page.partition("Relates to D-1")[2]
     assert page.index('id="N-1"') < page.index('id="C-1"')
 
 

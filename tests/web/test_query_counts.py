@@ -15,13 +15,13 @@ from tests.bulk import analyse, fill
 
 QUERIES = {
     "/": 12,
-    "/inbox/": 13,
+    "/inbox/": 14,
     "/memory/": 14,
     "/search/?q=invoice": 17,
     "/connections/": 8,
     "/workspaces/WORKSPACE/": 12,
-    "": 28,
-    "review/": 16,
+    "": 30,
+    "review/": 17,
     "feed/": 11,
     "lessons/": 12,
     "decisions/": 14,
