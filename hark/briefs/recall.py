@@ -19,7 +19,10 @@ from hark.text.sentences import cut_at_a_word, shorten
 KINDS = (*RULES, "attempt")
 WITHDRAWALS = 200
 REASON = 200
-TEXT_KEPT = 1500  # characters of a record's terms; its title and keywords are kept whole
+# Characters of a record's terms, besides its title and keywords. Each prompt reads them all.
+LEAST_TEXT = 1_500
+MOST_TEXT = 4_000
+ALL_TEXT = 600_000
 
 
 class RecalledJSON(TypedDict):
@@ -59,9 +62,9 @@ def get_recall(access: Access) -> RecallJSON:
     position = recall_position(access)  # first, so that a change meanwhile is fetched again
     in_force = visibility.in_force(project).prefetch_related(None).filter(kind__in=KINDS)
     records = in_force.exclude(brief_group="")
-    items = [
-        _item(each) for each in records.select_related("search_entry").order_by("kind", "-number")
-    ]
+    records = records.select_related("search_entry").order_by("kind", "-number")
+    text_kept = min(max(ALL_TEXT // (len(records) or 1), LEAST_TEXT), MOST_TEXT)
+    items = [_item(each, text_kept) for each in records]
     gone = visibility.everything(project).filter(kind__in=RULES, acceptance__in=APPROVED)
     gone = gone.exclude(applicability=Applicability.CURRENT).order_by("-changed_position")
     used = {term for item in items for terms in item["terms"] for term in terms.split()}
@@ -78,7 +81,7 @@ def get_recall(access: Access) -> RecallJSON:
     )
 
 
-def _item(record: Record) -> RecalledJSON:
+def _item(record: Record, text_kept: int) -> RecalledJSON:
     revision = record.revision
     entry = record.search_entry
     what = "Failed attempt" if record.kind == "attempt" else record.spec.noun.capitalize()
@@ -98,7 +101,7 @@ def _item(record: Record) -> RecalledJSON:
         position=record.changed_position,
         line=line,
         guards=revision.scope_paths if record.kind in CONSTRAINTS else [],
-        terms=(entry.title, entry.cues, entry.text[:TEXT_KEPT]),
+        terms=(entry.title, entry.cues, entry.text[:text_kept]),
     )
 
 

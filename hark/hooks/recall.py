@@ -3,16 +3,11 @@
 All of it is worked out here, from the cache. The prompt never leaves this process.
 """
 
-from typing import Any
-
 from hark.hooks.context import OUTPUT_LIMIT, Context, fitting
-from hark.text import scorer
-from hark.text.words import terms
+from hark.hooks.relevance import relevant_to
 
 RELEVANT = 3
-PROMPT_READ = 4000
-QUERY_TERMS = 24
-CANDIDATES = 60
+BEST = 6
 
 
 def recall(context: Context) -> str:
@@ -28,7 +23,10 @@ def recall(context: Context) -> str:
     changes += [item for item in cache["withdrawn"] if item["position"] > since]
     changes.sort(key=lambda item: -item["position"])
     news = fitting(changes, OUTPUT_LIMIT // 2)
-    matches = [item for item in _relevant_to(context.event.text, unseen, cache) if item not in news]
+    # What was told takes its place among the best, or a repeated prompt would bring ever worse.
+    best = relevant_to(context.event.text, cache["items"], cache)[:BEST]
+    untold = [item for item in best if item in unseen and not context.told_at_an_edit(item)]
+    matches = [item for item in untold if item not in news]
     relevant = fitting(matches[:RELEVANT], OUTPUT_LIMIT // 2 - 400)
 
     if news or relevant or not given:
@@ -42,27 +40,3 @@ def recall(context: Context) -> str:
         lines.append(f"So have {len(changes) - len(news)} more; call get_agent_brief.")
     lines += ["Hark: these may bear on this request."] if relevant else []
     return "\n".join([*lines, *(item["line"] for item in relevant)])
-
-
-def _relevant_to(
-    prompt: str, items: list[dict[str, Any]], cache: dict[str, Any]
-) -> list[dict[str, Any]]:
-    statistics = scorer.Statistics(cache["records"], cache["average_length"], cache["frequency"])
-    text = prompt[:PROMPT_READ]
-    # The cache counts only terms that several records hold; any other is as rare as can be.
-    rarest = sorted(set(terms(text)), key=lambda term: (-statistics.weight(term), term))
-    texts = [f" {' '.join(item['terms'])} " for item in items]
-    everything = "".join(texts)
-    present = [term for term in rarest if f" {term} " in everything][:QUERY_TERMS]
-    query = scorer.Query(text, statistics, present)
-    shared = [0.0] * len(items)
-    for term, weight in query.weights.items():
-        word = f" {term} "
-        for index in [index for index, each in enumerate(texts) if word in each]:
-            shared[index] += weight
-    scored = []
-    for index in sorted(range(len(items)), key=lambda index: -shared[index])[:CANDIDATES]:
-        document = scorer.Document(*items[index]["terms"])
-        if shared[index] and query.is_about(document):
-            scored.append((-query.score(document), index))
-    return [items[index] for _, index in sorted(scored)]

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from hark.text.everyday import PLAIN
 from hark.text.words import terms
 
 QUERY_TERMS = 100  # the rarest
@@ -28,16 +29,6 @@ SENTENCE_TERMS = 12
 CUE_BREAK = "|"
 _FEW_TERMS = 12
 
-# A small project cannot learn from its own records that these words say little.
-_EVERYDAY = frozenset(
-    terms(
-        """add already always another big call case change check code come create day default end
-        every few file find first fix get give good hour keep last let like long look main make many
-        minute month move much name need never new next number old one page part people put remove
-        run say second see set show small start still take team test thing three time today try two
-        type update value want way week work year"""
-    )
-)
 _SENTENCE_END = re.compile(r"[.!?;]\s|[\n\u3002]")
 
 
@@ -56,11 +47,13 @@ class Statistics(NamedTuple):
     average_length: float
     frequency: Mapping[str, int]
 
-    def weight(self, term: str) -> float:
+    def rarity(self, term: str) -> float:
         """From near 0 for a word in every record, to 1 for a word in just one."""
         records = self.records + ASSUMED_RECORDS
-        rarity = math.log(records / (self.frequency.get(term, 1) + 0.5)) / math.log(records / 1.5)
-        return float(rarity**RARITY_POWER * (0.5 if term in _EVERYDAY else 1))
+        return math.log(records / (self.frequency.get(term, 1) + 0.5)) / math.log(records / 1.5)
+
+    def weight(self, term: str) -> float:
+        return float(self.rarity(term) ** RARITY_POWER * (0.5 if term in PLAIN else 1))
 
 
 class Query:
@@ -108,10 +101,13 @@ class Query:
         named = sum(weight for term, weight in self.weights.items() if term in title)
         if named >= max(0.5, len(title) * 0.45) or self.cue_named(document):
             return True
-        shares = self.shares(document, TOPIC_LEAST_LENGTH)
+        return self.reaches(self.shares(document, TOPIC_LEAST_LENGTH), TOPIC_THRESHOLD)
+
+    def reaches(self, shares: dict[str, float], threshold: float) -> bool:
+        """Whether the shares of one sentence's terms, or of all, add up to enough."""
         return any(
-            sum(share for term, share in shares.items() if term in passage) >= threshold
-            for passage, threshold in self._passages
+            sum(share for term, share in shares.items() if term in passage) >= threshold * chance
+            for passage, chance in self._passages
         )
 
     def cue_named(self, document: Document) -> list[str]:
@@ -137,7 +133,7 @@ class Query:
         crowding = max(1, math.log(self.statistics.records + ASSUMED_RECORDS, 125)) ** 0.5
         passages = [*self.sentences, [term for each in self.sentences for term in each]]
         return [
-            (set(each), TOPIC_THRESHOLD * crowding * math.sqrt(max(1, len(each) / SENTENCE_TERMS)))
+            (set(each), crowding * math.sqrt(max(1, len(each) / SENTENCE_TERMS)))
             for each in passages
         ]
 

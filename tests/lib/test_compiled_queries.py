@@ -40,6 +40,7 @@ def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monke
 
     owner.accept_batch(agent.import_files({"AGENTS.md": INSTRUCTIONS}))
     owner.write("decision", "Keep the payment provider", scope_paths=["billing/**"])
+    owner.write("non_goal", "Other currencies")
     Project.objects.get().repository.publications.create(
         kind="release", key="v1", subject="One", at=clock.now(), url="https://a.test", merged=True
     )

@@ -26,6 +26,8 @@ _ADR_HEADING = re.compile(r"adr\W{0,2}\d", re.IGNORECASE)
 def read_decision(place: Place, text: str, outline: Outline) -> ParsedRecord:
     header = Header(outline, place)
     passages = Passages(outline, header.heading)
+    if re.match(r"(?:licen[sc]e|copying)(?:$|[.-](?:cc|mit|apache|[al]?gpl|bsd))", place.stem):
+        raise Skipped("it is a licence")
     if _is_template(place, header, passages):
         raise Skipped("it is a template")
     if _is_index(place, outline, header, passages):

@@ -24,8 +24,9 @@ _OPTION_NUMBER = re.compile(r"^(?:option|alternative) \w{1,2} ?[:.)\u2013-] ?", 
 _PREAMBLE = re.compile(
     r"""(?:(?:in\ |the\ purpose\ of\ |the\ goal\ of\ )?this|the\ present)
         \ (?:\w+\ ){0,2}(?:document|adr|record|rfc|page|section|proposal)\b
+      | .*[,;]\ this\ (?:document|adr|record|rfc)\b
       | (?:note|nb|see|tbd|todo)\b | it\ \w+\ be\ noted | here\ (?:is|are)\b
-      | for\ (?:more|context|reference|background)\b
+      | for\ (?:more|context|reference|background|example|instance)\b
       | we\ (?:have\ )?(?:discussed|considered|evaluated|looked|compared|outlined|investigated)
       | (?:status|date|accepted|approved|proposed)\W*+(?:\w+\W*+)?$""",
     re.VERBOSE,
@@ -33,10 +34,15 @@ _PREAMBLE = re.compile(
 _ANNOUNCES = re.compile(r"\b(?:decision (?:is )?to|decided|we will)\b")
 _DECIDES = re.compile(
     r"""\b(?: we\ (?:have\ )?(?:will|shall|won't|decided?|cho+sen?|agreed?|propose)
-            | we'(?:ll|ve\ decided) | decision\ (?:is\ )?to | (?:is|was|been)\ decided
+            | we'(?:ll|ve\ (?:decided|chosen|agreed))
+            | decision\ (?:is\ )?to | (?:is|was|been)\ decided
             | must | shall | never | nous\ (?:allons|avons\ (?:decide|choisi)) | doi(?:t|vent)
             | wir\ (?:werden|haben\ (?:uns|beschlossen|entschieden)) | muss(?:en)? )\b""",
     re.VERBOSE,
+)
+_DOES_NOT_STAND_ALONE = re.compile(
+    r"^(?:for (?:example|instance)|this means|in th(?:is|at) case)\b"
+    r"|\b(?:above|decided against (?:this|it|that))\b"
 )
 _DIRECTS = re.compile(
     r"""\b(?: will | should | always | only | no\ longer | do\ not | don't
@@ -69,10 +75,17 @@ def _derive(body: str) -> str:
     useful = [each for each in said if not _is_preamble(each)]
     lead = useful[:MOST_SENTENCES]
     if not any(map(_directs, sentences(shorten(" ".join(lead), limits.TITLE)))):
-        later = [at for at, each in enumerate(useful) if _DECIDES.search(fold(each))]
+        later = [at for at, each in enumerate(useful) if _decides(each)]
         later = later or [at for at, each in enumerate(useful) if useful != said and _directs(each)]
         lead = useful[later[0] :][:MOST_SENTENCES] if later else said[:MOST_SENTENCES]
     return _joined(lead)
+
+
+def only_introduces(text: str) -> bool:
+    """Whether it speaks of its document, as in "This record describes…", and decides nothing."""
+    said = [sentence for paragraph in _paragraphs(blocks(text)) for sentence in paragraph]
+    plain = [each for each in said if not _is_preamble(each)]
+    return plain != said and not any(map(_directs, plain))
 
 
 def _joined(lead: list[str]) -> str:
@@ -95,11 +108,17 @@ def _paragraphs(found: list[Block]) -> Iterator[list[str]]:
         if text.endswith(":"):
             rest = found[at + 1 :]
             items = [each.text for each in takewhile(lambda each: each.kind == "item", rest)]
-            if not items and rest and rest[0].kind == "code" and len(rest[0].text) <= SHORT_CODE:
+            if not items and rest and _completes(rest[0]):
                 items = [rest[0].text]
             taken = at + 1 + len(items)
             text = f"{re.sub('::$', ':', text)} {_listed(items)}"
         yield sentences(text.strip())
+
+
+def _completes(block: Block) -> bool:
+    """Short code or a phrase, such as a format, which a colon before it announces."""
+    is_phrase = block.kind == "paragraph" and closed(block.text) != block.text
+    return (block.kind == "code" or is_phrase) and len(block.text) <= SHORT_CODE
 
 
 def _listed(items: list[str]) -> str:
@@ -129,6 +148,12 @@ def _is_preamble(sentence: str) -> bool:
     return says_nothing or bool(_PREAMBLE.match(folded) and not _ANNOUNCES.search(folded))
 
 
+def _decides(sentence: str) -> bool:
+    folded = fold(sentence)
+    return bool(_DECIDES.search(folded) and not _DOES_NOT_STAND_ALONE.search(folded))
+
+
 def _directs(sentence: str) -> bool:
     folded = fold(sentence)
-    return bool(_DECIDES.search(folded) or _DIRECTS.search(folded))
+    is_directed = _DECIDES.search(folded) or _DIRECTS.search(folded.partition(" because ")[0])
+    return bool(is_directed and not _DOES_NOT_STAND_ALONE.search(folded))

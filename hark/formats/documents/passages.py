@@ -1,10 +1,12 @@
 """Find a decision record's usual parts: its context, the decision, the reason for it."""
 
 import re
+from functools import cached_property
 from itertools import pairwise
 
+from hark.formats.documents.directive import only_introduces
 from hark.formats.documents.fields import labelled
-from hark.formats.documents.markup import fold
+from hark.formats.documents.markup import fold, words
 from hark.formats.documents.outline import Outline, Section, tidy
 from hark.formats.documents.vocabulary import OPTION_ROLES, role
 
@@ -29,13 +31,19 @@ class Passages:
         for section in (outline.preamble, *outline.sections):
             if not _is_among_options(section):
                 self._add_labelled(section)
+        how = next((each for each in outline.sections if words(each.title) == ["how"]), None)
+        self._how = outline.text(how.text_start, how.end) if how else ""
         start = title.text_start if title else 0
         lines = zip(outline.shown[start:], outline.prose[start:], strict=True)
         self.whole = tidy(shown for shown, prose in lines if not _is_metadata(prose))
 
-    @property
+    @cached_property
     def decision(self) -> str:
-        return self._first("decision", "proposal", "summary")
+        if stated := self._first("decision", "proposal"):
+            return stated
+        summary = self._first("summary")
+        # In the layout What, Why, How, the first part often only names the subject.
+        return tidy([summary, "", self._how]) if self._how and only_introduces(summary) else summary
 
     @property
     def rationale(self) -> str:

@@ -78,7 +78,7 @@ def unmarked(text: str) -> str:
     prose = "\0".join(piece.replace("\0", "") for piece in pieces[::2])
     prose = _LAYOUT_TAG.sub(lambda tag: tag[2] or " ", " ".join(prose.split()))
     prose = _EMPHASIS.sub(lambda marked: marked[2] or marked[4], prose)
-    prose = re.sub(r"(?<=\w)\\_", "_", prose)
+    prose = re.sub(r"(?<![:\\./])\\_", "_", prose)
     return one_line(re.sub("\0", lambda _: next(code), prose))
 
 
