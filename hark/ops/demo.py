@@ -133,8 +133,10 @@ def _ground_rules(owner: _Stage) -> None:
     provider = owner.write(
         "decision",
         "Keep the current payment provider",
+        directive="Take every payment through the current provider. Do not add a second one.",
+        applies_when="Working on charges, refunds, card fees or checkout",
         rationale="The contract runs for another year, and finance reconciles against its reports.",
-        rejected_alternatives=["Switching providers: lower fees, but a quarter of migration work"],
+        rejected_alternatives=["Another provider: lower fees, but a quarter of migration work"],
         scope_paths=["payments/**"],
         scope_area="Payments",
     )
@@ -149,6 +151,7 @@ def _ground_rules(owner: _Stage) -> None:
     owner.write(
         "non_goal",
         "No multi-currency invoices before launch",
+        directive="Give each studio one currency. Do not add exchange rates or a currency picker.",
         rationale="Every beta studio bills in one currency, and exchange rates complicate tax.",
     )
     owner.write(
@@ -164,6 +167,8 @@ def _first_weeks(owner: _Stage) -> None:
         cents = agent.write(
             "decision",
             "Store money as integer cents",
+            directive="Keep amounts as whole cents in integers, and format them only for display.",
+            applies_when="Storing or calculating a price, total, tax or discount",
             rationale="Floats drifted by a cent on invoices with more than forty lines.",
             rejected_alternatives=["Floats: rounding drift"],
             scope_paths=["invoices/models.py"],
@@ -200,6 +205,7 @@ def _first_weeks(owner: _Stage) -> None:
         agent.git("tag", "v0.3.0")
         successor = Content(
             title="Render invoice PDFs in the background",
+            directive="Render PDFs in the worker, never in a request. The page polls for them.",
             rationale="Invoices with logos take four seconds, and the request timed out.",
         )
         written = journal.supersede(agent.access, "D-2", successor, agent.call_info)
@@ -238,6 +244,7 @@ def _this_week(owner: _Stage) -> None:
         agent.write(
             "decision",
             "Previews never reserve an invoice number",
+            directive="Show DRAFT in a preview, and take a number only when the invoice is sent.",
             rationale="Numbers must have no gaps, and most previews are never sent.",
             rejected_alternatives=["Reserve and release: leaves a gap after a crash"],
             scope_paths=["invoices/preview.py"],

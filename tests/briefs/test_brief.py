@@ -185,3 +185,14 @@ def test_an_attempt_that_only_half_worked_is_warned_of(agent):
     agent.write("attempt", "Pin the compiler", outcome="worked")
     agent.write("attempt", "Cache the build", outcome="Worked locally, failed in CI")
     assert [each["title"] for each in agent.brief()["dont_retry"]] == ["Cache the build"]
+
+
+def test_with_no_task_the_rules_that_cover_the_branch_are_told_first(owner, agent, repo):
+    owner.write("decision", "Ledger policy", directive="Only append.", scope_paths=["ledger/**"])
+    for number in range(30):
+        owner.write("decision", f"Fonts rule{number}")
+    repo.git("switch", "--create", "audit")
+    repo.commit("Read the ledger", "ledger/read.py")
+    owner.sync()
+    assert not agent.brief(branch="main").says("Ledger policy")
+    assert agent.brief(branch="audit")["recent_decisions"][0]["directive"] == "Only append."
