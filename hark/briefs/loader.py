@@ -23,6 +23,7 @@ from hark.work.sessions.tellings import most_needed
 
 CHANGED_PATHS = 60
 RECENT_SESSIONS = 5
+CLOSE = 0.42
 
 _COLUMNS = [
     "project",
@@ -92,6 +93,12 @@ class RecordLoader:
         matches = (each.id for each in self._matches if each.kind in kinds)
         return _load(matches, limit, besides, reports="attempt" in kinds)
 
+    def close_to_task(self, kinds: Sequence[str]) -> set[UUID]:
+        """Those that cover a path, or bear on the task not much less than the best does."""
+        matches = [each for each in self._matches if each.kind in kinds]
+        least = CLOSE * max((each.bearing for each in matches), default=0)
+        return {each.id for each in matches if each.by_path or each.bearing > least}
+
     def likely_needed(self, limit: int, besides: Collection[UUID]) -> list[Record]:
         """With no task: the rules that cover what the branch has changed, then the most needed."""
         project = self.project
@@ -107,7 +114,7 @@ class RecordLoader:
             *RULES,
             *(["attempt", "note", "preference"] if self.request.mode == "code" else []),
         ]
-        return Ranker(self.project, task, paths).rank(kinds) if task or paths else []
+        return Ranker(self.project, task, paths).for_a_task(kinds) if task or paths else []
 
 
 def _load(

@@ -38,7 +38,7 @@ COMPACT = Sizes(
     line=160,
     rules=25,
     rules_for_a_task=10,
-    told=8,
+    told=10,
     reasons=1,
     listed=6,
 )

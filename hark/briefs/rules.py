@@ -36,14 +36,18 @@ def rules_part(loader: RecordLoader) -> Part:
     if relevant:
         preferred = relevant
         most = min(len(pinned) + sizes.rules_for_a_task, sizes.rules)
+        close = loader.close_to_task(BRIEFED_RULES)
+        told_count = sum(rule.pk in close and not rule.pinned for rule in relevant)
+        told_count = min(max(told_count, sizes.told // 3), sizes.told)
     else:
         preferred = loader.likely_needed(sizes.told, besides=known) if total > 1 else []
         most = sizes.rules
+        told_count = sizes.told
     # Where not all pinned rules fit, those that bear on the task must be among the ones that do.
     first = [rule for rule in preferred if rule.pinned]
     chosen = list(dict.fromkeys([*first, *pinned, *preferred, *newest]))[:most]
     is_few = total <= _FEW_RULES and loader.request.mode != "qa"
-    leading = chosen if is_few else chosen[: len(pinned) + sizes.told]
+    leading = chosen if is_few else chosen[: len(pinned) + told_count]
     by_need = [*first, *relevant[:_BEFORE_PINNED], *leading]
     to_tell = [rule for rule in dict.fromkeys(by_need) if rule in leading]
 

@@ -24,7 +24,7 @@ def recall(context: Context) -> str:
     changes.sort(key=lambda item: -item["position"])
     news = fitting(changes, OUTPUT_LIMIT // 2)
     # What was told takes its place among the best, or a repeated prompt would bring ever worse.
-    best = relevant_to(context.event.text, cache["items"], cache)[:BEST]
+    best = relevant_to(context.event.text, cache)[:BEST]
     untold = [item for item in best if item in unseen and not context.told_at_an_edit(item)]
     matches = [item for item in untold if item not in news]
     relevant = fitting(matches[:RELEVANT], OUTPUT_LIMIT // 2 - 400)

@@ -102,3 +102,12 @@ def test_a_rules_page_counts_its_tellings_and_the_list_sorts_by_them(owner, agen
         for each in Project.objects.all()
     )
     assert before == after
+
+
+def test_a_longer_form_of_a_word_is_found(owner, rules, machine):
+    owner.write("decision", "PostgreSQL replicas", directive="Read from a replica.")
+    for number in range(12):
+        owner.write("decision", f"Colours rule{number}")
+    talk = machine.conversation()
+    assert "Read from a replica." not in talk.start()
+    assert "Read from a replica." in talk.prompt("Point reports at a Postgres replica")

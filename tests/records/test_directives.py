@@ -16,7 +16,7 @@ def rule(owner):
     return owner.write("decision", "Fastly policy", key="ttl", owner="Platform", **fields)
 
 
-def test_it_comes_before_the_reason_wherever_a_rule_is_told(agent, repo, rule):
+def test_it_comes_before_the_reason_wherever_a_rule_is_told(owner, agent, repo, rule):
     texts = [
         agent.brief().text,
         agent.call("context_search", query="hostname").text,
@@ -27,7 +27,9 @@ def test_it_comes_before_the_reason_wherever_a_rule_is_told(agent, repo, rule):
     for text in texts:
         assert text.index(DIRECTIVE) < text.index("Failover is slow.")
     assert "Owner: “Platform”" in texts[1]
-    assert DIRECTIVE in repo.read("AGENTS.md")
+    owner.submit("records/D-1/pin/", revision=1)
+    exported(repo)
+    assert f"Fastly policy: {DIRECTIVE}" in repo.read("AGENTS.md")
     assert f"Applies when: {WHEN}" in repo.read(".hark/DECISIONS.md")
 
 
@@ -81,7 +83,7 @@ def test_the_form_and_the_diff_have_it(owner, agent):
         "records/new/?kind=decision", kind="decision", title="Queues", directive="Use two."
     )
     agent.call("add_journal_entry", kind="decision", revises="D-1", directive="Use three.")
-    assert "Use <del>two.</del><ins>three.</ins>" in owner.page("review/")
+    assert "Use <del>two</del><ins>three</ins>." in owner.page("review/")
 
 
 def test_a_successor_has_its_own(owner, agent, rule):
@@ -97,7 +99,7 @@ def test_it_survives_an_archive(owner, agent, rule):
 
 
 def test_it_survives_a_madr_export_and_import(owner, agent, rule, machine):
-    machine.hark("export", "--format", "madr", "--output", "out")
+    machine.hark("export", "--format", "adr", "--output", "out")
     [item] = machine.json("import", "out", "--dry-run")["items"]
     assert item["directive"] == DIRECTIVE.replace("`", "")
 

@@ -16,6 +16,7 @@ from hark.records.policy import Acceptance
 from hark.records.search import candidates
 from hark.text import globs, scorer
 from hark.text.plain import excerpt
+from hark.text.relevance import Task
 from hark.text.words import terms
 
 LOOKED_UP = 48  # of a query's terms, the rarest
@@ -23,6 +24,7 @@ FEW_RECORDS = 300  # in a project of no more, every record with one of them is r
 RARE_CANDIDATES = 120  # in a larger, those with the rarest terms are,
 COMMON_CANDIDATES = 30  # and the newest that hold several of the next rarest
 COMMON_TERMS = 6
+RANKED_AGAIN = 40
 _TERMS_A_LOOKUP = 512
 
 
@@ -33,6 +35,7 @@ class Match(NamedTuple):
     document: scorer.Document
     by_path: bool
     query: scorer.Query
+    bearing: float = 0  # on a task
 
     @property
     def id(self) -> UUID:
@@ -88,6 +91,17 @@ class Ranker:
         ]
         matches.sort(key=lambda m: (not m.by_path, -query.score(m.document), m.kind, -m.number))
         return matches
+
+    def for_a_task(self, kinds: Sequence[str]) -> list[Match]:
+        """The best are ranked again as the prompt hook would."""
+        matches = self.rank(kinds)
+        best = matches[:RANKED_AGAIN]
+        query = self.query
+        vocabulary = f" {' '.join(query.weights)} "
+        task = Task(query.text, set(query.weights), query.statistics, vocabulary)
+        scored = [match._replace(bearing=task.score(match.document)) for match in best]
+        scored.sort(key=lambda match: (not match.by_path, -match.bearing))
+        return scored + matches[RANKED_AGAIN:]
 
     def _by_words(self, every_kind: Sequence[str], is_rule: bool) -> list[Any]:
         """A bounded number of candidates, however many records hold the terms."""

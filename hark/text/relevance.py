@@ -1,0 +1,59 @@
+"""How much a rule bears on a task. A search's words are chosen to find it; a task's are not."""
+
+import re
+
+from hark.text import scorer
+from hark.text.everyday import IN_ANY_PROMPT
+
+QUERY_TERMS = 24
+NAMED_BONUS = 0.2
+SHORTEST_START = 5  # letters of a word that another may begin with, as in mongo and mongodb
+OTHER_FORM = 0.8
+
+
+class _TaskStatistics(scorer.Statistics):
+    def weight(self, term: str) -> float:
+        """Flatter than in a search: several shared words are a better sign than one rare one."""
+        return float(self.rarity(term) ** 0.5 * (0.5 if term in IN_ANY_PROMPT else 1))
+
+
+class Task(scorer.Query):
+    """`vocabulary` has the terms of all the documents, each between spaces."""
+
+    def __init__(
+        self, text: str, words: set[str], statistics: scorer.Statistics, vocabulary: str
+    ) -> None:
+        statistics = _TaskStatistics(*statistics)
+        known = list[str]()
+        self._forms = dict[str, str]()
+        for word in sorted(words, key=lambda term: (-statistics.weight(term), term)):
+            forms = _other_forms(word, vocabulary) - words
+            self._forms |= dict.fromkeys(forms, word)
+            known += [word] if forms or f" {word} " in vocabulary else []
+            if len(known) == QUERY_TERMS:
+                break
+        super().__init__(text, statistics, [*known, *self._forms])
+
+    def shares(
+        self, document: scorer.Document, least_length: float = scorer.LEAST_LENGTH
+    ) -> dict[str, float]:
+        # Curation gives a rule dozens of cues. Counted in its text as well, any one would do.
+        text = f" {document.text} "
+        for term in self.weights.keys() & set(document.cues.split()):
+            text = text.replace(f" {term} ", " ", 1)
+        shares = super().shares(document._replace(text=text.strip()), least_length)
+        names = map(str.split, [document.title, *document.cues.split(scorer.CUE_BREAK)])
+        named = [set(name) for name in names if (shares.keys() - self._forms) >= set(name)]
+        for term in max(named, key=len, default=()):
+            shares[term] += NAMED_BONUS * self.weights[term]
+        for form in sorted(shares.keys() & self._forms):
+            word = self._forms[form]
+            shares[word] = max(shares.get(word, 0), OTHER_FORM * shares.pop(form))
+        return shares
+
+
+def _other_forms(word: str, vocabulary: str) -> set[str]:
+    if len(word) < SHORTEST_START or word in IN_ANY_PROMPT:
+        return set()
+    found = set(re.findall(rf" ({re.escape(word[:SHORTEST_START])}\S*)", vocabulary))
+    return {each for each in found if each.startswith(word) or word.startswith(each)}
