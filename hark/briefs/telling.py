@@ -16,15 +16,13 @@ class Told(NamedTuple):
     body: str = ""
 
     def lines(self) -> list[str]:
-        """What follows the title, less what would only repeat it."""
+        """What follows the title. A reason always follows its directive, if there is one."""
+        only_repeats = not self.rationale and normalise(self.directive) == normalise(self.title)
+        text_is_told = self.body in self.directive or self.directive in self.title
         parts = {
-            "Directive": ""
-            if normalise(self.directive) == normalise(self.title)
-            else self.directive,
+            "Directive": "" if only_repeats else self.directive,
             "Why": self.rationale,
-            "Text": ""
-            if self.body in self.directive or self.directive in self.title
-            else self.body,
+            "Text": "" if text_is_told else self.body,
         }
         return [f"  {name}: {inline(text)}" for name, text in parts.items() if text]
 
