@@ -1,7 +1,5 @@
 """How much a rule bears on a task. A search's words are chosen to find it; a task's are not."""
 
-import re
-
 from hark.text import scorer
 from hark.text.everyday import IN_ANY_PROMPT
 
@@ -18,18 +16,21 @@ class _TaskStatistics(scorer.Statistics):
 
 
 class Task(scorer.Query):
-    """`vocabulary` has the terms of all the documents, each between spaces."""
+    """`vocabulary` has the terms of all the documents, with spaces between them."""
 
     def __init__(
         self, text: str, words: set[str], statistics: scorer.Statistics, vocabulary: str
     ) -> None:
         statistics = _TaskStatistics(*statistics)
+        held = set(vocabulary.split())
+        starts = {word[:SHORTEST_START] for word in words}
+        alike = [term for term in held if term[:SHORTEST_START] in starts]
         known = list[str]()
         self._forms = dict[str, str]()
         for word in sorted(words, key=lambda term: (-statistics.weight(term), term)):
-            forms = _other_forms(word, vocabulary) - words
+            forms = _other_forms(word, alike) - words
             self._forms |= dict.fromkeys(forms, word)
-            known += [word] if forms or f" {word} " in vocabulary else []
+            known += [word] if forms or word in held else []
             if len(known) == QUERY_TERMS:
                 break
         super().__init__(text, statistics, [*known, *self._forms])
@@ -52,8 +53,8 @@ class Task(scorer.Query):
         return shares
 
 
-def _other_forms(word: str, vocabulary: str) -> set[str]:
+def _other_forms(word: str, terms: list[str]) -> set[str]:
     if len(word) < SHORTEST_START or word in IN_ANY_PROMPT:
         return set()
-    found = set(re.findall(rf" ({re.escape(word[:SHORTEST_START])}\S*)", vocabulary))
+    found = (term for term in terms if term.startswith(word[:SHORTEST_START]))
     return {each for each in found if each.startswith(word) or word.startswith(each)}
