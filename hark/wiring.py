@@ -33,6 +33,8 @@ from hark.records import tasks as records
 from hark.records.models import (
     AreaMerge,
     Change,
+    CheckTrial,
+    CheckWatch,
     IndexSize,
     Original,
     Record,
@@ -65,6 +67,8 @@ JOBS: dict[Task, Callable[..., None]] = {
     Task.CHECK_CONFLICTS: records.check_conflicts,
     Task.CHECK_STALE: records.check_stale,
     Task.CHECK_ALL_STALE: records.check_all_stale,
+    Task.TRY_CHECKS: records.try_checks,
+    Task.FIND_BREACHES: records.find_breaches,
     Task.LAPSE_REPORTS: records.lapse_unreviewed_reports,
     Task.CLEAR_TRACES: records.clear_traces,
     Task.STOP_IDLE_SESSIONS: work.stop_idle_sessions,
@@ -99,6 +103,8 @@ AFTER_NEW_COMMITS = [
     Task.CHECK_STALE,
     Task.CHECK_LESSONS,
     Task.CHECK_INSTRUCTION_FILES,
+    Task.FIND_BREACHES,
+    Task.TRY_CHECKS,
 ]
 
 # Each removes the copies of an erased record's text that a layer above `records` keeps.
@@ -113,6 +119,8 @@ PURGE_ORDER: list[tuple[type[models.Model], str]] = [
     (Session, "project"),
     (Telling, "project"),
     (PrivateReceipt, "memory"),
+    (CheckTrial, "project"),
+    (CheckWatch, "project"),
     (Record, "project"),
     (Revision, "project"),
     (Change, "project"),

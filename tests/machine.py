@@ -174,6 +174,27 @@ class Conversation:
     def before_edit(self, path, *swaps):
         return self.step("before_edit", ("a.txt", path), *swaps)
 
+    def before_tool(self, tool, arguments):
+        if self.harness == "opencode":
+            fields = {
+                "input": {"tool": tool, "sessionID": self.name},
+                "output": {"args": arguments},
+            }
+        else:
+            fields = {"tool_name": tool, "tool_input": arguments}
+        return self.step("before_edit", **fields).refusal
+
+    def before_command(self, command):
+        shells = {"cursor": "Shell", "gemini": "run_shell_command", "opencode": "bash"}
+        return self.before_tool(shells.get(self.harness, "Bash"), {"command": command})
+
+    def stop(self):
+        """What the agent is sent back with, if anything."""
+        fields = (
+            {"hook_event_name": "stop", "status": "completed"} if self.harness == "cursor" else {}
+        )
+        return self.step("said", **fields).refusal
+
     def edited(self, path, *swaps):
         return self.step("edited", ("a.txt", path), *swaps).context
 
@@ -204,4 +225,5 @@ class Reply:
 
         self.context = first("additionalContext", "additional_context", "context")
         self.refusal = first("permissionDecisionReason", "reason", "user_message", "refusal")
+        self.refusal = self.refusal or first("followup_message")
         self.decision = first("permissionDecision", "decision", "permission")

@@ -10,6 +10,7 @@ from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, ChoiceField, IntegerField
 
 from hark.base import limits
+from hark.checks.definition import Check
 from hark.projects.trust import TrustLevel
 from hark.records.fields import ENTRY_FIELDS
 from hark.records.fields import Field as ContentField
@@ -65,6 +66,8 @@ class RepositoryLink(Input):
 def _serializer_field(field: ContentField) -> AnyField:
     if field.type == date | None:
         return serializers.DateField(required=False)
+    if field.type == list[Check]:
+        return serializers.ListField(child=serializers.DictField(), required=False)
     return _texts() if field.is_list else _text()
 
 
@@ -160,7 +163,9 @@ class HookEvent(Input):
     age = serializers.FloatField(min_value=0, max_value=10**8, help_text="Seconds ago")
     value = _text()
     result = ChoiceField(["passed", "failed", "unknown"], required=False)
-    door = CharField(required=False, max_length=30, help_text="Which hook told: prompt or edit")
+    door = CharField(
+        required=False, max_length=30, help_text="Which hook told: prompt, edit, refusal or stop"
+    )
 
 
 @extend_schema_serializer(component_name="Sightings")

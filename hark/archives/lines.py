@@ -1,10 +1,20 @@
 """The lines of an archive, as far as a restore needs them. docs/archives.md describes them."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    Field,
+    field_validator,
+    model_validator,
+)
 
 from hark.base import limits
+from hark.base.errors import Invalid
+from hark.checks.definition import validated
 from hark.projects.trust import TrustLevel
 from hark.records.fields import Content
 from hark.records.kinds import KINDS
@@ -88,6 +98,14 @@ class RevisionPart(BaseModel):
     decided_at: AwareDatetime | None = None
     verdict_reason: str = ""
     fingerprint: Digest | None = None  # of erased text; any other is worked out again
+
+    @field_validator("content")
+    @classmethod
+    def _has_checks_that_can_run(cls, content: Content) -> Content:
+        try:
+            return replace(content, checks=validated(content.checks))
+        except Invalid as fault:
+            raise ValueError(str(fault).rstrip(".")) from None
 
     @model_validator(mode="after")
     def _read_release_0_1(self) -> Self:

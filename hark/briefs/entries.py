@@ -100,7 +100,7 @@ def _whole(revision: Mapping[str, Any]) -> list[str]:
 
 def _texts(entry: Mapping[str, Any], names: dict[str, str], glue: str) -> list[tuple[str, str]]:
     return [
-        (name, glue.join(entry[field]) if isinstance(entry[field], list) else str(entry[field]))
+        (name, glue.join(FIELDS[field].lines(entry[field])) if field in FIELDS else entry[field])
         for field, name in names.items()
         if field in entry
     ]

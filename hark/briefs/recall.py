@@ -1,10 +1,13 @@
 """What hooks keep on a developer's machine, so that they match prompts and paths there."""
 
+from typing import NotRequired
+
 from django.db.models import Max
 from typing_extensions import TypedDict
 
 from hark.accounts.actor import Right
 from hark.briefs.telling import tell
+from hark.checks.definition import Check
 from hark.formats.documents.places import record_number
 from hark.projects.access import Access
 from hark.projects.models import Project
@@ -33,6 +36,7 @@ class RecalledJSON(TypedDict):
     line: str
     guards: list[str]
     terms: tuple[str, str, str]
+    checks: NotRequired[list[Check]]
 
 
 class WithdrawnJSON(TypedDict):
@@ -94,7 +98,7 @@ def _item(record: Record, text_kept: int) -> RecalledJSON:
         line = "\n".join(
             [line, *tell(record, reason=0 if record.kind == "skill" else REASON).lines()]
         )
-    return RecalledJSON(
+    item = RecalledJSON(
         ref=record.ref,
         revision=str(revision.pk),
         is_rule=record.spec.is_rule,
@@ -103,6 +107,9 @@ def _item(record: Record, text_kept: int) -> RecalledJSON:
         guards=revision.scope_paths if record.kind in CONSTRAINTS else [],
         terms=(entry.title, entry.cues, entry.text[:text_kept]),
     )
+    if revision.checks:
+        item["checks"] = revision.scoped_checks
+    return item
 
 
 def _other_names(project: Project) -> dict[str, dict[str, str]]:

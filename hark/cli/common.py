@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import IO, Any
 
 import click
@@ -40,6 +41,11 @@ project_option = click.option("--project", metavar="CODE", help="Default: from .
 session_option = click.option(
     "--session", envvar="HARK_SESSION", metavar="ID", help="The session to join."
 )
+
+
+def has_the_server() -> bool:
+    """False in `hark-record-client`."""
+    return find_spec("hark.ops") is not None
 
 
 def here() -> Checkout | None:

@@ -2,12 +2,14 @@
 
 import click
 
-from hark.cli import check, exporting, importing, login, record, server
+from hark.base.names import VERSION
+from hark.cli import exporting, importing, login, record, server
+from hark.cli.check.command import check
 from hark.cli.setup import doctor, init
 
 
 @click.group()
-@click.version_option(package_name="hark-record", prog_name="hark")
+@click.version_option(VERSION, prog_name="hark")
 def main() -> None:
     """A governed project record for teams that work with coding agents."""
 
@@ -24,7 +26,7 @@ for command in (
     init.init,
     init.uninstall,
     doctor.doctor,
-    check.check,
+    check,
     record.status,
     record.brief,
     record.search,

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from hark.base.errors import Invalid
+from hark.checks.rules_file import parse_json
 from hark.cli.common import (
     Exit,
     connected,
@@ -74,6 +76,15 @@ def search(words: tuple[str, ...], **options: Any) -> None:
         raise SystemExit(Exit.NOTHING_FOUND)
 
 
+def _checks(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:
+    try:
+        parsed = [parse_json(text) for text in texts]
+    except Invalid as fault:
+        raise click.BadParameter(str(fault)) from None
+    checks = [check for each in parsed for check in (each if isinstance(each, list) else [each])]
+    return checks if texts else None
+
+
 @click.command()
 @click.argument("title", required=False)
 @click.option("--kind", default="decision", show_default=True)
@@ -83,6 +94,14 @@ def search(words: tuple[str, ...], **options: Any) -> None:
 @click.option("--body")
 @click.option("--path", "scope_paths", multiple=True, help="A glob of the files that it covers.")
 @click.option("--rejected", "rejected_alternatives", multiple=True, help="As 'option: why not'.")
+@click.option(
+    "--check",
+    "checks",
+    multiple=True,
+    metavar="JSON",
+    callback=_checks,
+    help="A check, or a list of them.",
+)
 @click.option("--evidence", multiple=True, help="A commit's hash, or a tag.")
 @click.option("--key", help="A stable name; proposing it again revises the record.")
 @click.option("--personal", is_flag=True, default=None, help="For your personal memory.")
@@ -119,10 +138,13 @@ def pull(as_json: bool) -> None:
         texts = client.api("GET", f"projects/{checkout.code}/files/")["files"]
     outcomes = {}
     has_failed = False
-    for name in (exported.DECISIONS, exported.HANDOFF, exported.AGENTS):
+    for name in (*exported.OWN_FILES, exported.AGENTS):
         try:
-            has_changed = write_exported(Path(checkout.root), name, texts[name])
-            outcomes[name] = "written" if has_changed else "unchanged"
+            has_changed = write_exported(Path(checkout.root), name, texts.get(name, ""))
+            if name in texts:
+                outcomes[name] = "written" if has_changed else "unchanged"
+            elif has_changed:
+                outcomes[name] = "removed"
         except Unwritable as problem:
             outcomes[name] = f"not written: {problem}"
             has_failed = True

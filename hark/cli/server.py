@@ -11,6 +11,7 @@ import click
 
 from hark.base.errors import Refusal
 from hark.base.locations import DEFAULT_HOST, DEFAULT_PORT
+from hark.cli.common import has_the_server
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 _OBJECTS_A_COLLECTION = 10_000  # at the default of 700, collecting slows start-up and bulk work
@@ -30,6 +31,7 @@ _WITH_EVERY_APP = "hark.ops.backup_settings"
 )
 def serve(host: str, port: int, demo: bool, processes: int) -> None:
     """Migrate, then serve pages, API and MCP. Without REDIS_URL, run the jobs too."""
+    _require_the_server()
     if not os.environ.get("HARK_BASE_URL"):
         reachable = "127.0.0.1" if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
         os.environ["HARK_BASE_URL"] = f"http://{reachable}:{port}"
@@ -105,6 +107,14 @@ def restore(file: Path, force: bool) -> None:
         click.echo(f"Restored {restore_from(file, force=force):,} rows.")
 
 
+def _require_the_server() -> None:
+    if not has_the_server():
+        raise click.ClickException(
+            "This is hark-record-client, which has no server. Uninstall it, and install "
+            "hark-record, which has both."
+        )
+
+
 @contextmanager
 def _listening(host: str, port: int) -> Iterator[socket.socket]:
     """Take the port first, so that a second `hark serve` stops before it touches any data."""
@@ -123,6 +133,7 @@ def _listening(host: str, port: int) -> Iterator[socket.socket]:
 @contextmanager
 def _django(settings: str = "hark.settings") -> Iterator[None]:
     """Load Django, and turn what an operator can mend into one line."""
+    _require_the_server()
     import django
     from django.core.exceptions import ImproperlyConfigured
     from django.db import DatabaseError

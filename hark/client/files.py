@@ -26,9 +26,13 @@ def read_json(path: str) -> dict[str, Any]:
 
 
 def write_json(path: str, value: object, *, indent: int | None = None) -> None:
+    write_bytes(path, json.dumps(value, indent=indent).encode())
+
+
+def write_bytes(path: str, content: bytes) -> None:
     scratch = f"{path}.{os.urandom(4).hex()}.new"
-    with open(_create(scratch), "w", encoding="utf-8") as file:
-        file.write(json.dumps(value, indent=indent))
+    with open(_create(scratch), "wb") as file:
+        file.write(content)
     os.replace(scratch, path)
 
 
@@ -66,7 +70,7 @@ def modified(path: str) -> float:
 
 def _create(path: str) -> int:
     _make_private_folder(os.path.dirname(path))
-    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), 0o600)
 
 
 def _make_private_folder(folder: str) -> None:

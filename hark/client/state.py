@@ -49,6 +49,9 @@ class Conversation:
         self.id = conversation_id[:300]
         self.name = f"conversations/{_file_name(conversation_id)}"
 
+    def path(self, name: str) -> str:
+        return self.store.path(self.name, name)
+
     def read(self, name: str) -> dict[str, Any]:
         return self.store.read(f"{self.name}/{name}")
 
@@ -58,13 +61,13 @@ class Conversation:
     def take(self, name: str) -> dict[str, Any]:
         """Read something and remove it. Of several hooks at once, one gets it."""
         value = self.read(name)
-        return value if value and files.remove(self.store.path(self.name, f"{name}.json")) else {}
+        return value if value and files.remove(self.path(f"{name}.json")) else {}
 
     def is_first(self, name: str) -> bool:
-        return files.claim(self.store.path(self.name, _file_name(name)))
+        return files.claim(self.path(_file_name(name)))
 
     def has_had(self, name: str) -> bool:
-        return os.path.exists(self.store.path(self.name, _file_name(name)))
+        return os.path.exists(self.path(_file_name(name)))
 
     def identity(self, branch: str) -> dict[str, str]:
         """How this conversation names itself to the server."""

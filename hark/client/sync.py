@@ -15,7 +15,7 @@ from hark.client.http import Client, Refused, Unreachable
 from hark.client.state import SYNC_PROCESS, Store
 
 BATCH = 50
-CACHE_FORMAT = 2
+CACHE_FORMAT = 3
 TICK_SECONDS = 1
 IDLE_SECONDS = 30 * 60
 GIVE_UP_AFTER = 8  # failures in a row; the next hook starts another
@@ -65,14 +65,19 @@ def refresh(store: Store, client: Client) -> None:
     etag = "" if known is None else f'"{known}"'
     if recall := client.api("GET", f"projects/{store.code}/recall/", etag=etag):
         store.write("recall", recall)
-        # The hook before each edit reads only this small part.
-        fields = ("ref", "revision", "line", "guards")
+        # The hooks before each edit and command read only these small parts.
+        checked = [_part(item, "checks") for item in recall["items"] if "checks" in item]
+        store.write("checks", {"items": checked})
         guards = [
-            {name: item[name] for name in fields} for item in recall["items"] if item["guards"]
+            _part(item) for item in recall["items"] if item["guards"] and "checks" not in item
         ]
         store.write(
             "guards", {"format": CACHE_FORMAT, "position": recall["position"], "items": guards}
         )
+
+
+def _part(item: dict[str, Any], *more: str) -> dict[str, Any]:
+    return {name: item[name] for name in ("ref", "revision", "line", "guards", *more)}
 
 
 def run(store: Store) -> None:

@@ -16,6 +16,7 @@ from hark.text import exported
 
 TRIES = 4
 _LINK = "120000"
+_GONE = "0"
 _IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -73,7 +74,7 @@ def _build(repository: Repository, texts: dict[str, str]) -> tuple[str | None, d
         # Both have moved on. Merging the default branch in keeps this one clean to merge back.
         merged, conflicts = git.merge(main, branch)
         agents = _agents_md_of_main(git, main, branch) if merged else None
-        ours = {exported.DECISIONS, exported.HANDOFF, *([agents.path] if agents else [])}
+        ours = {*exported.OWN_FILES, *([agents.path] if agents else [])}
         if merged and conflicts <= ours:
             tree = merged
             parents = [main, branch]
@@ -103,6 +104,9 @@ def _changed_files(
     files = []
     problems = {}
     for name, text in texts.items():
+        if not text:
+            files += [_File(name, _GONE, b"")] if git.mode_of(tree, name) else []
+            continue
         try:
             old = _read(git, tree, name)
             if (content := with_text(name, old.content, text)) != old.content:
@@ -136,6 +140,6 @@ def _tree_with(git: Git, tree: str, files: list[_File]) -> str:
         git.run("read-tree", tree, variables=index)
         for file in files:
             blob = git.run("hash-object", "-w", "--stdin", stdin=file.content).decode().strip()
-            entry = f"{file.mode},{blob},{file.path}"
-            git.run("update-index", "--add", "--cacheinfo", entry, variables=index)
+            entry = f"{file.mode} {blob}\t{file.path}\0".encode()
+            git.run("update-index", "-z", "--index-info", stdin=entry, variables=index)
         return git.run("write-tree", variables=index).decode().strip()

@@ -1,10 +1,11 @@
 """The text of the three exported files. It depends on the record alone, never on the clock."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
+from hark.checks.definition import describe
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import BRIEFED_RULES, KINDS, PLAN_LISTS
@@ -83,6 +84,7 @@ def _rule(record: Record) -> Iterator[str]:
             f"Restored from an archive; first accepted by {inline(revision.first_decided_by)}."
         )
     facts += [f"Scope: {glob(path)}" for path in revision.scope_paths]
+    facts += [f"Check: {inline(describe(check))}" for check in revision.checks]
     if revision.scope_area:
         facts.append(f"Area: {inline(revision.scope_area)}")
     facts += [f"Rejected: {inline(each)}" for each in revision.rejected_alternatives]
@@ -91,6 +93,20 @@ def _rule(record: Record) -> Iterator[str]:
         yield blockquote(revision.body)
     if revision.rationale:
         yield f"Why:\n\n{blockquote(revision.rationale)}"
+
+
+def checked_rules(project: Project) -> list[dict[str, Any]]:
+    rules = _in_force(project).filter(kind__in=BRIEFED_RULES).exclude(revision__checks=[])
+    return [
+        {
+            "ref": rule.ref,
+            "title": rule.revision.title,
+            "directive": rule.told_directive or rule.revision.title,
+            # Sorted, since PostgreSQL keeps the keys in an order of its own
+            "checks": [dict(sorted(each.items())) for each in rule.revision.scoped_checks],
+        }
+        for rule in rules.order_by("kind", "number")
+    ]
 
 
 def handoff_file(project: Project) -> str:

@@ -1,6 +1,6 @@
 """Export a project into its linked repository."""
 
-from hark.exports.files import current_text
+from hark.exports.files import current_texts
 from hark.exports.models import ExportedFile
 from hark.exports.remote import push_export
 from hark.exports.render import FILES
@@ -38,7 +38,7 @@ def export_project(project_id: str) -> None:
             _hold_all(repository, f"a {operation} is in progress; Hark waits until it is over")
             raise NotYet
 
-        texts = {file.name: current_text(repository.project, file) for file in FILES}
+        texts = current_texts(repository.project)
         if repository.is_remote:
             try:
                 problems = push_export(repository, texts, renew)

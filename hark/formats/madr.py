@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
+from hark.checks.definition import describe
 from hark.text.markdown import glob, inline
 
 MARK = "exported-from: Hark"
@@ -49,6 +50,7 @@ def _document(line: dict[str, Any], successor: dict[str, Any] | None, mark: str)
         blocks += ["## Considered Options", options]
     blocks += ["## Decision Outcome", f'Chosen option: "{inline(text["title"])}".']
     blocks += [f"{label}: {inline(text[name])}" for name, label in _TOLD.items() if name in text]
+    blocks += [f"Check: {inline(describe(check))}" for check in text.get("checks", [])]
     blocks += [_paragraphs(text["body"])] if "body" in text else []
     if paths := text.get("scope_paths"):
         blocks += ["## More Information", f"It covers {', '.join(map(glob, paths))}."]

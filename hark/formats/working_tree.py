@@ -10,9 +10,17 @@ from hark.text import exported
 
 
 def write_exported(root: Path, name: str, text: str) -> bool:
-    """Make the named file hold the text, and say if that changed it. Raises `Unwritable`."""
+    """Make the named file hold the text, and say if that changed it. Raises `Unwritable`.
+
+    Without a text, the file is removed.
+    """
+    if not (text or os.path.lexists(root / name)):
+        return False
     try:
         path = _target(root.resolve(), name)
+        if not text:
+            path.unlink()
+            return True
         old = path.read_bytes() if path.exists() else b""
         new = with_text(name, old, text)
         if new != old:

@@ -15,7 +15,7 @@ DEADLINE_SECONDS = 1.3  # leaves time to start, to fall back and to answer withi
 SYNC_SILENCE_SECONDS = 15
 
 
-def within_deadline(work: Callable[[], T]) -> T:
+def within_deadline(work: Callable[[], T], seconds: float = DEADLINE_SECONDS) -> T:
     """Raise `TimeoutError` if the work takes too long. A socket's timeout bounds only one read."""
     import threading
 
@@ -29,7 +29,7 @@ def within_deadline(work: Callable[[], T]) -> T:
 
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
-    thread.join(DEADLINE_SECONDS)
+    thread.join(seconds)
     if "result" not in outcome:
         raise outcome.get("error") or TimeoutError
     result: T = outcome["result"]

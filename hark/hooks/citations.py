@@ -1,4 +1,4 @@
-"""At an edit: tell the rules that the file itself cites, once, and without stopping the edit."""
+"""At an edit: tell once, without stopping it, the rules that the file cites or that check it."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from typing import Any
 
 from hark.hooks.context import OUTPUT_LIMIT, Context, fitting
 from hark.text import exported
+from hark.text.globs import EVERYTHING, covers
 
 FILE_READ = 1_000_000  # bytes
 MOST_CITED = 50
@@ -16,10 +17,29 @@ _CITATION = (
     r"(?<![\w/-])((?:D|NG|C|SK)-\d{1,9})\b|(?<![a-zA-Z])(?i:ADR)[-_ (#/]{0,2}(\d{1,5})(?!\d)"
 )
 _CITED = "Hark: the file that you are editing cites these rules of the team's."
+_CHECKED = "Hark: these rules of the team's cover the file that you are editing."
 
 
-def cited_rules(context: Context) -> str:
-    conversation = context.conversation
+def rules_of_the_files(context: Context) -> str:
+    told = [_tell(context, _CITED, _cited(context)), _tell(context, _CHECKED, _covering(context))]
+    return "\n".join(filter(None, told))
+
+
+def _covering(context: Context) -> list[dict[str, Any]]:
+    """A check of every file is no news about this one."""
+    paths = context.paths()
+    return [
+        rule
+        for rule in context.checked_rules
+        if any(
+            glob != EVERYTHING and covers(glob, path)
+            for glob in {*rule["guards"], *(g for each in rule["checks"] for g in each["paths"])}
+            for path in paths
+        )
+    ]
+
+
+def _cited(context: Context) -> list[dict[str, Any]]:
     cited = {
         (name, os.path.dirname(path))
         for path in context.paths()
@@ -27,21 +47,21 @@ def cited_rules(context: Context) -> str:
         for name in _names_in(_text_of(context, path))
     }
     if not cited:
-        return ""
+        return []
     cache = context.store.read("recall")
     refs = {ref for name, folder in cited for ref in _refs(name, folder, cache)}
-    untold = [
-        rule
-        for rule in cache.get("items", [])
-        if rule["ref"] in refs and not context.told_at_an_edit(rule)
-    ]
+    return [rule for rule in cache.get("items", []) if rule["ref"] in refs]
+
+
+def _tell(context: Context, lead: str, rules: list[dict[str, Any]]) -> str:
+    untold = [rule for rule in rules if not context.told_at_an_edit(rule)]
     shown = [
         rule
         for rule in fitting(untold, OUTPUT_LIMIT // 3)
-        if conversation.is_first(context.mark("cited", rule))
+        if context.conversation.is_first(context.mark("cited", rule))
     ]
     context.note_told(shown, door="edit")
-    return "\n".join([_CITED, *(rule["line"] for rule in shown)]) if shown else ""
+    return "\n".join([lead, *(rule["line"] for rule in shown)]) if shown else ""
 
 
 def _text_of(context: Context, path: str) -> str:

@@ -1,20 +1,32 @@
 """All that one run of a hook knows."""
 
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 from hark.client.checkout import Checkout
-from hark.client.state import Conversation, Store
+from hark.client.state import Conversation
 from hark.hooks.event import Event
 
 OUTPUT_LIMIT = 8_500  # harnesses cut at 10,000 characters, and JSON adds some
 
 
-class Context(NamedTuple):
-    event: Event
-    checkout: Checkout
-    settings: dict[str, Any]
-    store: Store
-    conversation: Conversation
+class Context:
+    def __init__(
+        self, event: Event, checkout: Checkout, settings: dict[str, Any], conversation: Conversation
+    ) -> None:
+        self.event = event
+        self.checkout = checkout
+        self.settings = settings
+        self.conversation = conversation
+        self.store = conversation.store
+        self.guard_mode: str = settings.get("guard", "refuse")
+
+    @cached_property
+    def checked_rules(self) -> list[dict[str, Any]]:
+        return [] if self.guard_mode == "off" else self.store.read("checks").get("items", [])
+
+    def has_a_check(self, kind: str) -> bool:
+        return any(kind in check for rule in self.checked_rules for check in rule["checks"])
 
     def spool(self, kind: str, **facts: str) -> None:
         self.conversation.spool(self.checkout.branch, kind, **facts)

@@ -1,6 +1,7 @@
 """What each event leads to, whichever harness it came from."""
 
 import os
+from contextlib import suppress
 
 from hark.client.checkout import find_checkout
 from hark.client.config import choose_server, load_settings
@@ -19,35 +20,65 @@ def handle(harness: str, event: Event) -> Reply:
     settings = load_settings()
     store = Store(choose_server(settings, checkout), checkout.code)
     conversation = Conversation(store, harness, event.conversation)
-    context = Context(event, checkout, settings, store, conversation)
+    context = Context(event, checkout, settings, conversation)
 
     match event.kind:
         case "start" | "compacted":
             from hark.hooks.briefing import brief
 
-            return Reply(brief(context))
+            text = brief(context)
+            _ensure_baseline(context)
+            return Reply(text)
         case "prompt":
             from hark.hooks.recall import recall
 
             background.ensure_sync_process(conversation)
+            _ensure_baseline(context)
             return Reply(recall(context))
         case "before_edit":
             return _before_edit(context)
+        case "before_command":
+            return _before_command(context)
         case "end":
             from hark.hooks.ending import end
 
             end(context)
-        case "said":
+        case "said" | "stop":
             from hark.hooks.ending import keep_last_message
 
             keep_last_message(context)
             background.ensure_sync_process(conversation)
+            if event.kind == "stop" and context.checked_rules:
+                from hark.hooks.stop import check_at_stop
+
+                return check_at_stop(context)
         case _:
             from hark.hooks.capture import capture
 
             capture(context)
             return Reply(_beside_the_edit(context))
     return Reply()
+
+
+def _ensure_baseline(context: Context) -> None:
+    """Once there are checks. Where git fails or is too slow, the stop checks nothing."""
+    if context.checked_rules and context.conversation.is_first("baseline-taken"):
+        from hark.checks.git import GitFailed
+        from hark.hooks.baseline import take_baseline
+
+        with suppress(GitFailed, TimeoutError):
+            background.within_deadline(
+                lambda: take_baseline(context.conversation, context.checkout.root)
+            )
+
+
+def _before_command(context: Context) -> Reply:
+    background.ensure_sync_process(context.conversation)
+    if not context.has_a_check("forbid_command"):
+        return Reply()
+    from hark.hooks.checking import check_command
+
+    return check_command(context)
 
 
 def _before_edit(context: Context) -> Reply:
@@ -64,11 +95,11 @@ def _before_edit(context: Context) -> Reply:
 def _beside_the_edit(context: Context) -> str:
     """What some harnesses can be told only after the edit.
 
-    That is the rest of a `qa` brief, fetched at the first edit, and the rules that the file cites.
+    That is the rest of a `qa` brief, fetched at the first edit, and the file's rules.
     """
-    from hark.hooks.citations import cited_rules
+    from hark.hooks.citations import rules_of_the_files
 
     if not context.event.can_inject:
         return ""
     brief = str(context.conversation.take("brief-waiting").get("text", ""))
-    return "\n\n".join(filter(None, [brief, cited_rules(context)]))
+    return "\n\n".join(filter(None, [brief, rules_of_the_files(context)]))

@@ -1,12 +1,18 @@
 """Keep the agent's last message, made safe, and hand off with it when the conversation ends."""
 
+from contextlib import suppress
+
+from hark.client import files
 from hark.hooks import background
 from hark.hooks.context import Context
 
 MESSAGE_KEPT = 2000
+LAST_LOOK_SECONDS = 0.4
 
 
 def keep_last_message(context: Context) -> None:
+    if not context.event.text:
+        return
     from hark.text.plain import clip, without_code
     from hark.text.secrets import scrub
 
@@ -23,8 +29,12 @@ def keep_last_message(context: Context) -> None:
 def end(context: Context) -> None:
     conversation = context.conversation
     store = context.store
+    if context.checked_rules:
+        _last_look(context)
     context.spool("end", value=conversation.take("last-message").get("text", ""))
-    conversation.take("open")
+    # A conversation that is resumed starts from the working tree as it is then.
+    for name in ("open.json", "baseline.json", "baseline.bin", "baseline-taken"):
+        files.remove(conversation.path(name))
     # The sync process first: some harnesses kill this hook after a second.
     background.ensure_sync_process(conversation, is_open=False)
 
@@ -35,3 +45,12 @@ def end(context: Context) -> None:
         background.within_deadline(lambda: deliver(store, Client(store.server, timeout=5)))
     except (Unreachable, Refused, TimeoutError):
         return  # it waits in the spool
+
+
+def _last_look(context: Context) -> None:
+    """An agent that was interrupted never reached its stop."""
+    from hark.checks.git import GitFailed
+    from hark.hooks.stop import report_findings
+
+    with suppress(GitFailed, OSError):  # a timeout is one of those
+        background.within_deadline(lambda: report_findings(context), LAST_LOOK_SECONDS)

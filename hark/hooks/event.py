@@ -3,15 +3,39 @@
 from typing import Literal, NamedTuple
 
 Kind = Literal[
-    "start", "compacted", "prompt", "before_edit", "edited", "ran", "handed_off", "said", "end"
+    "start",
+    "compacted",
+    "prompt",
+    "before_edit",
+    "before_command",
+    "edited",
+    "ran",
+    "handed_off",
+    "said",
+    "stop",
+    "end",
 ]
 
 
+class Replacement(NamedTuple):
+    old: str
+    new: str
+    is_everywhere: bool
+
+
 class Edit(NamedTuple):
+    """What an editing tool was asked to do. Only the paths leave this machine."""
+
     paths: list[str]
-    # Read on this machine only, to tell whether an edit touches Hark's block in AGENTS.md
-    removes: str = ""
     writes_whole: str | None = None
+    replacements: list[Replacement] = []
+    patch: str = ""
+    deletes: bool = False
+
+    @property
+    def removed_lines(self) -> list[str]:
+        patched = [line[1:] for line in self.patch.splitlines() if line.startswith("-")]
+        return patched + [line for each in self.replacements for line in each.old.splitlines()]
 
 
 class Event(NamedTuple):
@@ -28,5 +52,5 @@ class Event(NamedTuple):
 
 class Reply(NamedTuple):
     context: str = ""
-    refusal: str = ""
+    refusal: str = ""  # of an edit, a command, or the agent's stopping
     ask: bool = False  # put the refusal to the user, if the harness can

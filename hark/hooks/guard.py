@@ -1,4 +1,7 @@
-"""Before an edit: stop it once for each rule that covers the file, and always for Hark's own."""
+"""Before an edit: refuse it for Hark's own files and for a broken check, each time.
+
+A rule with paths and no checks stops it once.
+"""
 
 import os
 
@@ -22,15 +25,21 @@ _WHAT_NOW = (
 def guard(context: Context) -> Reply | None:
     paths = context.paths()
     for path in paths:
-        if path in (exported.DECISIONS, exported.HANDOFF):
+        if path in (*exported.OWN_FILES, exported.REPO):
             return Reply(refusal=_EXPORTED.format(path))
         if path.lower().endswith(".md") and _touches_the_block(context, path):
             return Reply(refusal=_EXPORTED.format(f"the marked block of {path}"))
 
-    mode = context.settings.get("guard", "refuse")
+    if context.checked_rules:
+        from hark.hooks.checking import check_edit
+
+        if refusal := check_edit(context):
+            return refusal
+    return None if context.guard_mode == "off" else _stop_once(context, paths)
+
+
+def _stop_once(context: Context, paths: list[str]) -> Reply | None:
     conversation = context.conversation
-    if mode == "off":
-        return None
     marks = {
         context.mark("guard", rule): rule
         for rule in context.store.read("guards").get("items", [])
@@ -46,7 +55,7 @@ def guard(context: Context) -> Reply | None:
     lines = [_COVERED, *(rule["line"] for rule in shown)]
     if len(unmet) > len(shown):
         lines.append(f"Call check_change for {len(unmet) - len(shown)} more.")
-    return Reply(refusal="\n".join([*lines, _WHAT_NOW]), ask=mode == "ask")
+    return Reply(refusal="\n".join([*lines, _WHAT_NOW]), ask=context.guard_mode == "ask")
 
 
 def _touches_the_block(context: Context, path: str) -> bool:
@@ -62,5 +71,5 @@ def _touches_the_block(context: Context, path: str) -> bool:
         return False
     if edit.writes_whole is not None:
         return block not in edit.writes_whole.replace("\r\n", "\n")
-    lines = [line.strip() for line in edit.removes.splitlines()]
+    lines = [line.strip() for line in edit.removed_lines]
     return any(line in block and line not in before + after for line in lines if line)

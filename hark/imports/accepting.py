@@ -13,6 +13,7 @@ from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
 from hark.projects.access import Access, access_to
+from hark.records.models import Revision
 from hark.records.policy import Acceptance
 from hark.records.review import verdicts
 from hark.records.writing import transitions
@@ -155,6 +156,10 @@ def _apply(gate: Gate, actor: Actor, item: Item, *, is_history: bool) -> None:
         return
     record = revision.record
     verdicts.check_not_stale(revision)
+    if _changes_checks(revision, is_history=is_history):
+        raise Conflict(
+            "It would add, change or end a check, so it is reviewed alone, in the queue."
+        )
     if not is_history:
         transitions.approve(gate, revision, Acceptance.ACCEPTED, by=actor.user)
     elif item.source_status == "rejected" and not record.was_approved:
@@ -166,3 +171,9 @@ def _apply(gate: Gate, actor: Actor, item: Item, *, is_history: bool) -> None:
         transitions.file_as_history(
             gate, revision, by=actor.user, successor=successor, superseded=superseded
         )
+
+
+def _changes_checks(revision: Revision, *, is_history: bool) -> bool:
+    rules = filter(None, [revision.record, None if is_history else revision.supersedes])
+    old = [check for rule in rules if rule.is_in_force for check in rule.revision.scoped_checks]
+    return old != ([] if is_history else revision.scoped_checks)

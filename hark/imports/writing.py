@@ -26,6 +26,7 @@ from hark.projects.models import Project
 from hark.records.fields import FIELDS, Content
 from hark.records.kinds import KINDS, PERSONAL, Kind
 from hark.records.models import Original, Record, Revision
+from hark.records.writing.edits import inheriting
 from hark.records.writing.request import (
     Imported,
     Origin,
@@ -94,8 +95,8 @@ def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
             request = _as_revision(request, record, last.revision)
         elif record:
             request = replace(request, revises=record)
-        else:
-            request = replace(request, supersedes=_predecessor(item, project, request.kind))
+        elif old := _predecessor(item, project, request.kind):
+            request = replace(request, content=inheriting(old, request.content), supersedes=old)
         written = writer.write(replace(validated, request=request))
         item.revision = written.revision
         item.outcome = Item.Outcome.NEW if written.revision.number == 1 else Item.Outcome.REVISED
@@ -108,8 +109,9 @@ def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
 
 def _as_revision(request: WriteRequest, record: Record, last_import: Revision) -> WriteRequest:
     """What a person has added since, and the file cannot say, stays."""
-    names = ["applies_when", "scope_area", "keywords", "owner", "review_by"]
-    names += [] if request.kind.name == "convention" else ["scope_paths"]
+    names = ["applies_when", "scope_area", "keywords", "owner", "review_by", "checks"]
+    is_scoped_by_its_file = request.kind.name == "convention" and not record.revision.checks
+    names += [] if is_scoped_by_its_file else ["scope_paths"]
     kept = Content(**{name: getattr(record.revision, name) for name in names})
     content = request.content.over(kept)
     written = record.revision.content.written_directive

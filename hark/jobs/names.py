@@ -19,6 +19,8 @@ class Task(enum.StrEnum):
     CHECK_CONFLICTS = "records.check_conflicts"
     CHECK_STALE = "records.check_stale"
     CHECK_ALL_STALE = "records.check_all_stale"
+    TRY_CHECKS = "records.try_checks"
+    FIND_BREACHES = "records.find_breaches"
     LAPSE_REPORTS = "records.lapse"
     CLEAR_TRACES = "records.clear_traces"
     STOP_IDLE_SESSIONS = "work.sweep"

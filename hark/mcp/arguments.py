@@ -20,6 +20,8 @@ from pydantic import (
 
 from hark.base import limits
 from hark.base.errors import Invalid
+from hark.checks.definition import Check, validated
+from hark.checks.rules_file import parse_json
 from hark.records.fields import FIELDS, LASTING, Content
 from hark.records.fields import Field as ContentField
 from hark.text.plain import excerpt, items
@@ -124,6 +126,8 @@ def _argument(field: ContentField) -> tuple[Any, Any]:
 def _coerce(name: str, value: Any, annotation: Any) -> Any:
     if get_origin(annotation) is UnionType or type(None) in get_args(annotation):
         annotation = get_args(annotation)[0]
+    if annotation == list[Check]:
+        return _as_checks(value)
     if get_origin(annotation) is list and isinstance(value, str):
         return _as_list(value, by_comma=name in _WORD_LISTS)
     if annotation is str and isinstance(value, list):
@@ -133,6 +137,20 @@ def _coerce(name: str, value: Any, annotation: Any) -> Any:
     elif get_origin(annotation) is Literal and isinstance(value, str):
         return value.strip().lower()
     return value
+
+
+def _as_checks(value: Any) -> Any:
+    """One check may come without its list, and either as JSON text."""
+    try:
+        value = parse_json(value.strip() or "[]") if isinstance(value, str) else value
+        checks = [value] if isinstance(value, dict) else value
+        return validated(
+            [parse_json(each) if isinstance(each, str) else each for each in checks]
+            if isinstance(checks, list)
+            else checks
+        )
+    except Invalid as fault:
+        raise fault if fault.field else Invalid(f"checks: {fault}") from None
 
 
 def _as_list(text: str, *, by_comma: bool) -> Any:

@@ -1,7 +1,6 @@
 """The MCP endpoint: stateless Streamable HTTP on the official SDK."""
 
 import logging
-from importlib.metadata import version
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -17,6 +16,7 @@ from starlette.middleware import Middleware
 
 from hark.accounts.actor import Actor
 from hark.base.errors import Refusal
+from hark.base.names import VERSION
 from hark.lib.database import explain_outage
 from hark.mcp import prompts
 from hark.mcp.auth import Credential, Outages, RateLimit, Verifier
@@ -54,7 +54,7 @@ def create_app() -> Starlette:
 
     server: Server[Any] = Server(
         "hark",
-        version=version("hark-record"),
+        version=VERSION,
         instructions=INSTRUCTIONS,
         get_tool_input_schema=schemas.get,
         on_list_tools=list_tools,

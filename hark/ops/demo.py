@@ -171,8 +171,9 @@ def _first_weeks(owner: _Stage) -> None:
             applies_when="Storing or calculating a price, total, tax or discount",
             rationale="Floats drifted by a cent on invoices with more than forty lines.",
             rejected_alternatives=["Floats: rounding drift"],
-            scope_paths=["invoices/models.py"],
+            scope_paths=["invoices/**"],
             scope_area="Invoices",
+            checks=[{"forbid": r"\bfloat\b", "message": "Use int, and name it in cents."}],
         )
         owner.accept(cents)
         owner.accept(agent.hand_off("Modelled invoices and their line items."))
@@ -239,7 +240,9 @@ def _this_week(owner: _Stage) -> None:
 
     with owner.agent("Claude Code", days_ago=0.1, task="Preview an invoice") as agent:
         agent.ship(
-            "Add the invoice preview endpoint", "invoices/preview.py", "def preview(): ...\n"
+            "Add the invoice preview endpoint",
+            "invoices/preview.py",
+            "def preview(discount: float): ...\n",
         )
         agent.write(
             "decision",

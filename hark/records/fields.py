@@ -5,12 +5,14 @@ the archive and the ledger's state all follow from `Content`. A new field also n
 `Revision`, and a migration.
 """
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from datetime import date
-from typing import Any, get_origin
+from typing import Any
 
 from hark.base import limits
 from hark.base.errors import Invalid
+from hark.checks.definition import PATTERN_KEYS, Check, describe, validated
 from hark.formats.documents.directive import derive_directive
 from hark.ledger.models import digest
 from hark.records.kinds import BRIEFED_RULES, KINDS, RULES
@@ -44,7 +46,14 @@ class Field:
 
     @property
     def is_list(self) -> bool:
-        return get_origin(self.type) is list
+        """Of texts."""
+        return bool(self.type == list[str])
+
+    def lines(self, value: Any) -> list[str]:
+        """A value of this field in words, an item to a line."""
+        if self.type == list[Check]:
+            return [*map(describe, value)]
+        return value if self.is_list else [str(value)]
 
     @property
     def is_one_line(self) -> bool:
@@ -56,6 +65,10 @@ def _text(label: str, **options: Any) -> str:
 
 
 def _texts(label: str, **options: Any) -> list[str]:
+    return field(default_factory=list, metadata={"field": Field(label, **options)})
+
+
+def _checks(label: str, **options: Any) -> list[Check]:
     return field(default_factory=list, metadata={"field": Field(label, **options)})
 
 
@@ -144,6 +157,15 @@ class Content:
         help="Globs, one a line, such as billing/**.",
         agent_help="Globs of the files it covers",
     )
+    checks: list[Check] = _checks(
+        "Checks",
+        kinds=BRIEFED_RULES,
+        agent_help="Of a rule: what hooks and CI enforce. Each has one of forbid, require, "
+        "forbid_command (RE2 patterns), protect, forbid_new (true), together (globs); "
+        "and may have message, paths, except_paths, unless",
+        is_editable=False,  # they have a page of their own
+        is_lasting=True,
+    )
     scope_area: str = _text("Area", kinds=(*RULES, "note"), limit=limits.TITLE, rows=1)
     keywords: list[str] = _texts(
         "Keywords",
@@ -204,7 +226,9 @@ class Content:
         tidy: dict[str, Any] = {}
         for name, value in self.given().items():
             declared = FIELDS[name]
-            if isinstance(value, list):
+            if name == "checks":
+                tidy[name] = validated(value)
+            elif isinstance(value, list):
                 limits.check_list(name, value, declared.limit)
                 tidy[name] = list(dict.fromkeys(filter(None, map(one_line, value))))
             elif isinstance(value, str):
@@ -225,8 +249,9 @@ class Content:
         cleaned: dict[str, Any] = {
             name: [clean(item) for item in value] if isinstance(value, list) else clean(value)
             for name, value in self.given().items()
-            if isinstance(value, str | list)
+            if isinstance(value, str) or FIELDS[name].is_list
         }
+        cleaned["checks"] = [_scrubbed_check(check, clean) for check in self.checks]
         return replace(self, **cleaned), list(dict.fromkeys(found))
 
     def titled_by_body(self, *, keep_body: bool) -> "Content":
@@ -312,6 +337,14 @@ _FILING = {"keywords", "owner", "source", "review_by"}
 _NOT_FINGERPRINTED = (
     FIELDS.keys() - _FINGERPRINTED - _FILING - {"links", "approach", "tests_before_ship", "failure"}
 )
+
+
+def _scrubbed_check(check: Check, clean: Callable[[str], str]) -> Check:
+    """A pattern may well look for `password=`, and redacting one would change what it matches."""
+    if any("token" in scrub(check.get(key, "")).found for key in PATTERN_KEYS):
+        message = "A pattern in checks holds what looks like a real token; match its shape instead."
+        raise Invalid(message, field="checks")
+    return check | ({"message": clean(check["message"])} if "message" in check else {})
 
 
 def area_key(name: str) -> str:

@@ -2,17 +2,20 @@
 
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 from django.db.models.functions import Coalesce
 
 from hark.jobs.names import Task
 from hark.jobs.outbox import NotYet, enqueue_once
+from hark.jobs.steps import run_in_steps
 from hark.ledger.gate import HARK_ITSELF, open_gate
 from hark.lib import clock
 from hark.lib.database import drop_deleted_bytes
 from hark.projects.models import Project, State
 from hark.projects.trust import TrustLevel
 from hark.records import fulltext, policy
+from hark.records.checking import breaches, trials
 from hark.records.kinds import REPORTS
 from hark.records.models import Citation, Record, Revision
 from hark.records.policy import Acceptance, Evidence
@@ -109,6 +112,16 @@ def check_all_stale() -> None:
         "pk", flat=True
     ):
         enqueue_once(Task.CHECK_STALE, project_id)
+
+
+def try_checks(project_id: str) -> None:
+    for project in Project.objects.filter(pk=project_id, state=State.ACTIVE):
+        run_in_steps(partial(trials.run_next_trial, project))
+
+
+def find_breaches(project_id: str) -> None:
+    for project in Project.objects.filter(pk=project_id, state=State.ACTIVE):
+        breaches.find_breaches(project)
 
 
 def lapse_unreviewed_reports() -> None:

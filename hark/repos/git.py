@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
+from hark.checks.git import GitReader
+
 # Left alone, git caches 96 MB of deltas for each thread while it reads a long history.
 MEMORY_LIMITS = {"core.deltaBaseCacheLimit": "16m", "pack.threads": "1"}
 _COMMAND = [
@@ -136,6 +138,9 @@ class Git:
         output = self.run("merge-tree", *options, one, other, may_fail=True)
         tree, *conflicts = output.decode(errors="replace").rstrip("\0").split("\0")
         return tree, set(conflicts)
+
+    def reader(self) -> GitReader:
+        return GitReader(str(self.root), _COMMAND, self._environment())
 
     def run(
         self,

@@ -127,7 +127,7 @@ def _main_lacks(repository: Repository, refs: Refs, exports: set[str] | None) ->
     main = refs.branches.get(repository.default_branch)
     if not (exports and main and git.has_commits(exports)):
         return False
-    files = (exported.DECISIONS, exported.HANDOFF)
+    files = exported.OWN_FILES
     differs = git.text("diff-tree", "-r", "--name-only", min(main), min(exports), "--", *files)
     return bool(differs) and not git.is_ancestor(min(exports), min(main))
 
@@ -240,7 +240,7 @@ def _ancestors(tips: set[str], parents: dict[str, list[str]]) -> Iterator[str]:
 
 
 def _exported_files(root: Path) -> set[str]:
-    names = {exported.HANDOFF, exported.DECISIONS, exported.AGENTS, exported.PROJECT}
+    names = {*exported.OWN_FILES, exported.AGENTS, exported.PROJECT}
     link = root / exported.AGENTS
     if link.is_symlink() and link.exists() and link.resolve().is_relative_to(root):
         names.add(link.resolve().relative_to(root).as_posix())

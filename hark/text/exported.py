@@ -3,7 +3,10 @@
 HANDOFF = ".hark/HANDOFF.md"
 DECISIONS = ".hark/DECISIONS.md"
 AGENTS = "AGENTS.md"
+CHECKS = ".hark/checks.json"
 PROJECT = ".hark/project"
+REPO = ".hark/repo"
+OWN_FILES = (DECISIONS, HANDOFF, CHECKS)  # wholly Hark's, unlike AGENTS.md
 
 BEGIN = "<!-- hark:begin -->"
 END = "<!-- hark:end -->"

@@ -6,6 +6,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import pairwise
 
+EVERYTHING = "**"
+
 _PATH = re.compile(r"[\w.@-]{1,100}(?:/[\w.@*-]{0,100}){1,20}|[\w-]{2,100}\.[a-z]{1,5}")
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
@@ -16,6 +18,8 @@ def covers(pattern: str, path: str) -> bool:
     `*` and `?` stay within a folder, `**` crosses folders, and one `{a,b}` offers a choice. A
     pattern without a slash matches at any depth. Brackets are literal, as in `app/[id]/page.tsx`.
     """
+    if pattern == EVERYTHING:
+        return bool(_segments(path))
     start = pattern.partition("/")[0]
     if start not in path and start.replace("_", "a").replace("-", "a").isalnum():
         return False  # most patterns end here, which a hook with a thousand of them needs

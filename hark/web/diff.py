@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from hark.records.fields import FIELDS, Content
+from hark.records.fields import FIELDS, Content, Field
 
 MOST_WORDS = 4000  # difflib is quadratic; past this, old and new are shown whole
 
@@ -15,10 +15,10 @@ class Piece(NamedTuple):
     text: str
 
 
-def as_text(value: object) -> str:
+def as_text(field: Field, value: object) -> str:
     if isinstance(value, bool):
         return "Yes" if value else "No"
-    return "\n".join(value) if isinstance(value, list) else str(value or "")
+    return "\n".join(field.lines(value)) if value else ""
 
 
 def changes(old: Content, new: Content) -> dict[str, list[Piece]]:
@@ -26,7 +26,7 @@ def changes(old: Content, new: Content) -> dict[str, list[Piece]]:
     before = old.values()
     after = new.values()
     return {
-        field.label: list(_pieces(as_text(before[name]), as_text(after[name])))
+        field.label: list(_pieces(as_text(field, before[name]), as_text(field, after[name])))
         for name, field in FIELDS.items()
         if before[name] != after[name]
     }

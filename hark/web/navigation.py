@@ -26,7 +26,7 @@ SECTIONS = [
     Section(
         "Records",
         {"decisions": "Decision log", "records": "All records", "areas": "Areas"},
-        ("record", "new", "edit", "supersede", "erase"),
+        ("record", "new", "edit", "supersede", "erase", "new_check", "check"),
     ),
     Section("Sessions", {"sessions": "Log", "weekly": "By week"}, ("session",)),
     Section(

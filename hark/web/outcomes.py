@@ -15,7 +15,9 @@ from hark.base.errors import Conflict, Invalid, Refusal
 from hark.projects.access import as_uuid
 from hark.records.fields import FIELDS, QUICK_EDIT
 from hark.records.models import Record
+from hark.records.policy import Acceptance
 from hark.records.reading import queries
+from hark.records.writing.result import WriteResult
 from hark.web.visit import person
 
 _NAMED = 3
@@ -117,3 +119,12 @@ def _back(request: HttpRequest) -> str:
     back = request.POST.get("back", "")
     is_here = back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)
     return back if is_here else ""
+
+
+def written_message(written: WriteResult) -> str:
+    ref = written.record.ref
+    if written.is_repeat:
+        return f"{ref} already has this text, so nothing new was stored."
+    if written.revision.state == Acceptance.PROPOSED:
+        return f"Proposed {ref}. A reviewer decides."
+    return f"{ref} is in force. Agents get it from their next call."

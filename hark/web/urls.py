@@ -3,6 +3,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from hark.web.views import (
     account,
     areas,
+    checks,
     connections,
     curation,
     history,
@@ -26,6 +27,8 @@ record_patterns = [
     path("", records.record, name="record"),
     path("edit/", records.edit, name="edit"),
     path("supersede/", records.supersede, name="supersede"),
+    path("checks/new/", checks.check, name="new_check"),
+    path("checks/<int:number>/", checks.check, name="check"),
     path("erase/", records.erase, name="erase"),
     path("tie/", memory.tie, name="tie"),
     path("accept/", verdicts.accept, name="accept"),

@@ -96,6 +96,7 @@ class Activity(models.Model):
         TEST = "test", "Ran tests"
         COMPACTION = "compaction", "Context was compacted"
         TOLD = "told", "Was reminded of rules"
+        BROKEN = "broken", "Checks that were broken at a stop"
         HANDOFF = "handoff", "Handed off"
         END = "end", "Conversation ended"
 
@@ -104,7 +105,7 @@ class Activity(models.Model):
     id = models.UUIDField(primary_key=True)  # from the hook's own id, so a redelivery is known
     session = models.ForeignKey(Session, models.CASCADE, related_name="activity")
     kind = models.CharField(max_length=10, choices=Kind)
-    value = models.TextField(blank=True)  # a path, a hash, or a test runner's name
+    value = models.TextField(blank=True)  # a path, hash or runner; or lines of ref and path
     result = models.CharField(max_length=7, blank=True)
     at = models.DateTimeField()
 
@@ -133,6 +134,8 @@ class Door(models.TextChoices):
     BRIEF = "brief", "A brief"
     PROMPT = "the prompt hook", "The prompt hook"
     EDIT = "the edit hook", "The edit hook"
+    REFUSAL = "a check's refusal", "A check that refused an edit or a command"
+    STOP = "a check at the stop", "A check that sent it back when it stopped"
     HOOK = "a hook", "A hook of release 0.1"
     CHECK = "check_change", "A check of a change"
     SEARCH = "context_search", "A search"
@@ -152,6 +155,10 @@ class Telling(models.Model):
     class Meta:
         ordering = ["-times", "door"]
         constraints = [models.UniqueConstraint(fields=["record", "door"], name="one_sum_a_door")]
+
+    @property
+    def is_a_refusal(self) -> bool:
+        return self.door == Door.REFUSAL
 
 
 class LineCheck(models.Model):

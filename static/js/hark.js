@@ -64,3 +64,14 @@ for (const group of document.querySelectorAll("[data-ticks]")) {
     all.indeterminate = ticked > 0 && ticked < each.length;
   });
 }
+
+// A form whose fields depend on the kind that is chosen
+for (const form of document.querySelectorAll("[data-kinds]")) {
+  const show = () => {
+    for (const input of form.querySelectorAll("[data-for-kinds]")) {
+      input.closest(".field").hidden = !input.dataset.forKinds.split(" ").includes(form.kind.value);
+    }
+  };
+  form.kind.addEventListener("change", show);
+  window.addEventListener("pageshow", show);
+}

@@ -14,7 +14,7 @@ class ClaudeCode:
     name = "claude-code"
     title = "Claude Code"
 
-    def validate_write(self, machine, url):
+    def configure(self, machine, url):
         machine.environment |= {
             "ANTHROPIC_BASE_URL": url,
             "ANTHROPIC_API_KEY": "made-up",
@@ -26,8 +26,8 @@ class ClaudeCode:
         permissions = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,mcp__hark"]
         return [program, "-p", prompt, *permissions]
 
-    def write(self, path):
-        return Use("Write", {"file_path": str(path), "content": "zqcontent\n"})
+    def write(self, path, line="zqcontent"):
+        return Use("Write", {"file_path": str(path), "content": f"{line}\n"})
 
     def shell(self, command):
         return Use("Bash", {"command": command})
@@ -40,7 +40,7 @@ class Codex:
     name = "codex"
     title = "Codex"
 
-    def validate_write(self, machine, url):
+    def configure(self, machine, url):
         machine.environment["MADE_UP_KEY"] = "made-up"
         machine.write(
             ".codex/config.toml",
@@ -55,9 +55,9 @@ class Codex:
         options = ["--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust"]
         return [shutil.which("node"), PACKAGES / ".bin/codex", "exec", *options, prompt]
 
-    def write(self, path):
+    def write(self, path, line="zqcontent"):
         return Use(
-            "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+zqcontent\n*** End Patch\n"
+            "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch\n"
         )
 
     def shell(self, command):
@@ -71,7 +71,7 @@ class Gemini:
     name = "gemini"
     title = "Gemini CLI"
 
-    def validate_write(self, machine, url):
+    def configure(self, machine, url):
         machine.environment |= {
             "GEMINI_API_KEY": "made-up",
             "GOOGLE_GEMINI_BASE_URL": url,
@@ -89,8 +89,8 @@ class Gemini:
         options = ["--model", "gemini-2.5-pro", "--approval-mode", "yolo", "--prompt", prompt]
         return [shutil.which("node"), PACKAGES / ".bin/gemini", *options]
 
-    def write(self, path):
-        return Use("write_file", {"file_path": str(path), "content": "zqcontent\n"})
+    def write(self, path, line="zqcontent"):
+        return Use("write_file", {"file_path": str(path), "content": f"{line}\n"})
 
     def shell(self, command):
         return Use("run_shell_command", {"command": command})
@@ -103,7 +103,7 @@ class OpenCode:
     name = "opencode"
     title = "OpenCode"
 
-    def validate_write(self, machine, url):
+    def configure(self, machine, url):
         switches = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]
         machine.environment |= {f"OPENCODE_DISABLE_{name}": "1" for name in switches}
         machine.environment["npm_config_offline"] = "true"
@@ -122,8 +122,8 @@ class OpenCode:
             prompt,
         ]
 
-    def write(self, path):
-        return Use("write", {"filePath": str(path), "content": "zqcontent\n"})
+    def write(self, path, line="zqcontent"):
+        return Use("write", {"filePath": str(path), "content": f"{line}\n"})
 
     def shell(self, command):
         return Use("bash", {"command": command, "description": "Run it"})

@@ -29,7 +29,7 @@ def world(tmp_path, checkout):
         token = owner.post("/api/v1/tokens/", json={"name": "Laptop", "scopes": ["write"]}).json()
         machine.write(checkout.path / "Makefile", "test:\n\tfalse\n")
         for driver in DRIVERS:
-            driver.validate_write(machine, model.url)
+            driver.configure(machine, model.url)
         machine.hark("login", hark.url, "--with-token", stdin=token["token"])
         machine.hark("init", "--project=V-001", "--yes", *(f"--harness={d.name}" for d in DRIVERS))
 
@@ -95,3 +95,24 @@ def test_a_prompt_recalls_a_rule_that_the_brief_had_no_room_for(world, driver):
         world.owner.post(RECORDS, json={"kind": "decision", "title": f"Font rule{number}"})
     assert "Banks throttle" not in world.run(driver, "Hello.")[0]
     assert "Banks throttle" in world.run(driver, "Hello.", prompt="Retry each failed charge")[0]
+
+
+@pytest.mark.parametrize("driver", DRIVERS, ids=[driver.name for driver in DRIVERS])
+def test_checks_stop_an_edit_a_command_and_the_stop(world, checkout, driver):
+    checks = [{"forbid": r"\bprint\(", "paths": ["src/"]}, {"forbid_command": "touch"}]
+    rule = {"kind": "decision", "title": "Stay quiet", "directive": "Use the logger."}
+    world.owner.post(RECORDS, json=rule | {"checks": checks}).raise_for_status()
+    heard = world.run(
+        driver,
+        driver.write(checkout.path / "src/loud.py", "print(1)"),
+        driver.write(checkout.path / "src/quiet.py", "log(1)"),
+        driver.shell("touch src/touched"),
+        driver.shell("echo 'print(2)' > src/shell.py"),
+        "Done.",
+        "I will leave it.",
+    )
+    assert sorted(each.name for each in checkout.path.glob("src/*")) == ["quiet.py", "shell.py"]
+    assert "Broken at src/loud.py:1" in heard[1]
+    assert "Hark refused this command" in heard[3]
+    assert ["Broken at src/shell.py:1" in request for request in heard[4:]] == [False, True]
+    assert world.handoffs()[0]["watch_out_for"] == "D-2 is still broken in src/shell.py"

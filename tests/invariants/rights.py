@@ -81,7 +81,13 @@ ROUTES = {
     },
     **{
         f"{method} {form}": PROPOSE
-        for form in [f"{P}records/new/", f"{R}edit/", f"{R}supersede/"]
+        for form in [
+            f"{P}records/new/",
+            f"{R}edit/",
+            f"{R}supersede/",
+            f"{R}checks/new/",
+            f"{R}checks/<int:number>/",
+        ]
         for method in ("GET", "POST")
     },
     f"POST {P}directives/": REVIEW,

@@ -37,7 +37,12 @@ def test_no_token_changes_the_rules_in_force(team, owner, agent, repo, level):
         for target in targets:
             agent.result("add_journal_entry", **wish, **target, kind=kind)
 
-    values = {"<str:code>": team.code, "<uuid:id>": candidate["id"], "<str:ref>": "D-2"}
+    values = {
+        "<str:code>": team.code,
+        "<uuid:id>": candidate["id"],
+        "<str:ref>": "D-2",
+        "<int:number>": "1",
+    }
     tried = set()
     for path in routes():
         if path.startswith("/accounts/"):  # allauth's, which know nothing of records

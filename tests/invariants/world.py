@@ -61,7 +61,12 @@ def make_world(team, owner, agent, repo):
         ref = "D-2" if route.endswith(("accept/", "reject/", "amend/", "snooze/")) else "D-1"
         ref = "N-1" if route.endswith("promote/") else ref
         route += "?since=2020-01-01" * route.endswith("/changes/")
-        local = {"<uuid:id>": by_prefix(ids), "<str:key>": by_prefix(keys), "<str:ref>": ref}
+        local = {
+            "<uuid:id>": by_prefix(ids),
+            "<str:key>": by_prefix(keys),
+            "<str:ref>": ref,
+            "<int:number>": "1",
+        }
         for placeholder, value in (values | local).items():
             route = route.replace(placeholder, str(value))
         if route.endswith("/authorize"):

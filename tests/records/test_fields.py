@@ -1,7 +1,6 @@
 """A field that is declared once goes through every door."""
 
 import html
-from datetime import date
 
 import pytest
 
@@ -17,8 +16,8 @@ def value_of(field, word):
     return [word] if field.is_list else word
 
 
-def test_only_the_date_is_left_to_other_tests():
-    assert [each.type for each in ENTRY_FIELDS if each not in TEXTS] == [date | None]
+def test_only_checks_and_the_date_are_left_to_other_tests():
+    assert [each.name for each in ENTRY_FIELDS if each not in TEXTS] == ["checks", "review_by"]
 
 
 @each_text

@@ -109,13 +109,24 @@ def _check_harnesses(server: config.Server) -> Iterator[Finding]:
         except Failure as failure:
             yield Finding(failure.message, f"Mend that file. Then: {rewire}")
             continue
-        if stale:
+        if stale and _is_older_wiring(stale[0], harness, wire):
+            older = f"{harness.title}'s wiring is out of date, so checks may not stop it."
+            yield Finding(f"{older} It is in {stale[0]}.", rewire)
+        elif stale:
             yield Finding(f"{harness.title} is not wired to this Hark, in {stale[0]}.", rewire)
         elif harness.name == "codex" and not _is_trusted_by_codex(harness.folder):
             fix = "Start Codex, type /hooks and trust each of Hark's."
             yield Finding("Codex has not been told to trust the hooks, and skips them.", fix)
         else:
             yield Finding(f"{harness.title} is wired.")
+
+
+def _is_older_wiring(
+    path: Path, harness: harness_settings.Harness, wire: harness_settings.Wire
+) -> bool:
+    """The hooks call this very program, and still differ from what `init` would write."""
+    program = json.dumps(wire.program.replace("\\", "/"), ensure_ascii=False)[1:-1]
+    return path == harness.settings[0].path and program in read_text(str(path))
 
 
 def _is_trusted_by_codex(folder: Path) -> bool:

@@ -72,7 +72,7 @@ def _claude() -> Harness:
         editors = "Edit|Write|MultiEdit|NotebookEdit"
         matchers = {
             **dict.fromkeys(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"], ""),
-            "PreToolUse": editors,
+            "PreToolUse": f"{editors}|Bash",
             "PostToolUse": f"{editors}|Bash|mcp__.*__end_session",
             "PostToolUseFailure": "Bash",
         }
@@ -93,7 +93,7 @@ def _codex() -> Harness:
     def hooks(wire: Wire) -> dict[str, Any]:
         matchers = {
             **dict.fromkeys(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"], ""),
-            "PreToolUse": "apply_patch",
+            "PreToolUse": "apply_patch|Bash",
             "PostToolUse": "apply_patch|Bash|mcp__.*__end_session",
         }
         return _groups(matchers, wire.command("codex"), 3)  # the most that SessionEnd may have
@@ -130,9 +130,11 @@ def _cursor() -> Harness:
             "afterFileEdit",
             "preCompact",
             "afterAgentResponse",
+            "stop",
             "sessionEnd",
         ]
-        return {**dict.fromkeys(events, entry), "preToolUse": entry | {"matcher": "Write|Delete"}}
+        before_tools = entry | {"matcher": "Write|Delete|Shell"}
+        return {**dict.fromkeys(events, entry), "preToolUse": before_tools}
 
     def server(wire: Wire) -> dict[str, Any]:
         return {"url": wire.mcp_url, **wire.headers("${env:HARK_TOKEN}")}
@@ -151,7 +153,7 @@ def _gemini() -> Harness:
     def hooks(wire: Wire) -> dict[str, Any]:
         matchers = {
             **dict.fromkeys(["SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"], ""),
-            "BeforeTool": "write_file|replace",
+            "BeforeTool": "write_file|replace|run_shell_command",
             "AfterTool": "write_file|replace|run_shell_command|mcp_.*_end_session",
         }
         # To Gemini CLI, a program that has gone missing is a refusal of every edit.

@@ -13,7 +13,7 @@ import click
 from hark.base.locations import data_folder
 from hark.base.names import LOOPBACK
 from hark.cli import importing, repo_info
-from hark.cli.common import Exit, Failure, connected, here
+from hark.cli.common import Exit, Failure, connected, has_the_server, here
 from hark.cli.login import server_address
 from hark.cli.setup import changes, harness_settings
 from hark.cli.setup.changes import Change
@@ -207,6 +207,10 @@ def _offer_launch(settings: dict[str, Any], url: str, launch: bool | None, *, ye
     address = urlsplit(url)
     data = data_folder()
     is_own = address.hostname in LOOPBACK and address.port and (data / "hark.sqlite3").exists()
+    if not has_the_server():
+        if launch:
+            click.echo("Hooks will not start the server: that needs hark-record, not its client.")
+        return
     if launch is None and is_own and not yes and "launch" not in settings:
         launch = click.confirm("Start this server when an agent finds it stopped?", default=True)
     if launch and not is_own:

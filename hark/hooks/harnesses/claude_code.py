@@ -16,6 +16,8 @@ def parse(payload: Payload) -> Event | None:
         case "PreToolUse" if tool in EDITORS:
             subagent = payload.get("agent_id", "")
             return event("before_edit", payload, edit=file_edit(arguments), subagent=subagent)
+        case "PreToolUse" if tool == "Bash":
+            return event("before_command", payload, text=arguments["command"])
         case "PostToolUse" if tool in EDITORS:
             return event("edited", payload, edit=file_edit(arguments))
         case "PostToolUse" if tool == "Bash":
@@ -31,7 +33,7 @@ def parse(payload: Payload) -> Event | None:
         case "PostToolUse" if is_handoff(tool, result):
             return event("handed_off", payload)
         case "Stop":
-            return event("said", payload, text=payload.get("last_assistant_message") or "")
+            return event("stop", payload, text=payload.get("last_assistant_message") or "")
         case "SessionEnd":
             return event("end", payload)
     return None
@@ -40,6 +42,8 @@ def parse(payload: Payload) -> Event | None:
 def render(payload: Payload, reply: Reply) -> Payload:
     if not reply.refusal:
         return with_context(payload, reply.context)
+    if payload["hook_event_name"] == "Stop":
+        return {"decision": "block", "reason": reply.refusal}
     decision = {
         "hookEventName": "PreToolUse",
         "permissionDecision": "ask" if reply.ask else "deny",

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from hark.hooks.event import Edit, Event, Kind
+from hark.hooks.event import Edit, Event, Kind, Replacement
 
 Payload = dict[str, Any]
 
@@ -21,15 +21,24 @@ def first(arguments: Payload, *names: str) -> Any:
 
 def file_edit(arguments: Payload) -> Edit:
     path = first(arguments, "file_path", "filePath", "notebook_path", "path", "target_file")
-    changes = arguments.get("edits") or [arguments]
-    removes = [first(change, "old_string", "oldString") or "" for change in changes]
-    return Edit([path] if path else [], "\n".join(removes), first(arguments, "content", "contents"))
+    replacements = [
+        Replacement(old, new, _is_everywhere(change))
+        for change in arguments.get("edits") or [arguments]
+        if isinstance(old := first(change, "old_string", "oldString"), str)
+        and isinstance(new := first(change, "new_string", "newString"), str)
+    ]
+    return Edit([path] if path else [], first(arguments, "content", "contents"), replacements)
+
+
+def _is_everywhere(change: Payload) -> bool:
+    says_so = first(change, "replace_all", "replaceAll", "allow_multiple")
+    return bool(says_so) or change.get("expected_replacements") not in (None, 1)
 
 
 def patch_edit(patch: str) -> Edit:
-    lines = patch.splitlines()
+    lines = patch.split("\n")
     paths = [line.partition(": ")[2].strip() for line in lines if line.startswith(_PATCH_HEADS)]
-    return Edit(paths, "\n".join(line[1:] for line in lines if line.startswith("-")))
+    return Edit(paths, patch=patch)
 
 
 def is_handoff(tool: str, result: object) -> bool:

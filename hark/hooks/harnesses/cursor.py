@@ -29,7 +29,10 @@ def parse(payload: Payload) -> Event | None:
         case "beforeSubmitPrompt":
             return event("prompt", text=payload["prompt"])
         case "preToolUse" if tool in EDITORS:
-            return event("before_edit", edit=file_edit(arguments), can_inject=False)
+            edit = file_edit(arguments)._replace(deletes=tool == "Delete")
+            return event("before_edit", edit=edit, can_inject=False)
+        case "preToolUse" if tool == "Shell":
+            return event("before_command", text=arguments["command"])
         case "postToolUse" if tool in EDITORS:
             return event("edited", edit=file_edit(arguments))
         case "afterFileEdit":
@@ -45,16 +48,20 @@ def parse(payload: Payload) -> Event | None:
             return event("handed_off")
         case "afterAgentResponse":
             return event("said", text=payload["text"])
+        case "stop" if payload.get("status", "completed") == "completed":
+            return event("stop")
         case "sessionEnd":
             return event("end")
     return None
 
 
 def render(payload: Payload, reply: Reply) -> Payload:
+    name = payload.get("hook_event_name")
+    if reply.refusal and name == "stop":
+        return {"followup_message": reply.refusal}
     if reply.refusal:  # Cursor does not enforce "ask"
         return {"permission": "deny", "user_message": reply.refusal, "agent_message": reply.refusal}
     context = {"additional_context": reply.context} if reply.context else {}
-    name = payload.get("hook_event_name")
     if name == "beforeSubmitPrompt":
         return {"continue": True, **context}
     # An empty reply blocks a tool, so a payload that could not be read is allowed too.

@@ -18,6 +18,8 @@ def parse(payload: Payload) -> Event | None:
             return event("prompt", payload, text=payload["prompt"].rpartition("</hook_context>")[2])
         case "BeforeTool" if tool in EDITORS:
             return event("before_edit", payload, edit=file_edit(arguments), can_inject=False)
+        case "BeforeTool" if tool == "run_shell_command":
+            return event("before_command", payload, text=arguments["command"])
         case "AfterTool" if tool in EDITORS and not result.get("error"):
             return event("edited", payload, edit=file_edit(arguments))
         case "AfterTool" if tool == "run_shell_command":
@@ -29,7 +31,7 @@ def parse(payload: Payload) -> Event | None:
         case "AfterTool" if is_handoff(tool, result):
             return event("handed_off", payload)
         case "AfterAgent":
-            return event("said", payload, text=payload.get("prompt_response") or "")
+            return event("stop", payload, text=payload.get("prompt_response") or "")
         case "SessionEnd":
             return event("end", payload)
     return None

@@ -2,12 +2,13 @@
 import { execFile } from "node:child_process";
 
 const HARK_HOOK = "hark-hook";
-const EDITORS = ["write", "edit", "apply_patch"];
+const TOOLS = ["write", "edit", "apply_patch", "bash"];
 
-export const Hark = async ({ directory }) => {
+export const Hark = async ({ client, directory }) => {
   const briefs = new Map();
   const parents = new Map();
   const lastWords = new Map();
+  const speakers = new Map();
   const unfinished = new Set();
 
   const rootOf = (id) => (parents.has(id) ? rootOf(parents.get(id)) : id);
@@ -49,6 +50,7 @@ export const Hark = async ({ directory }) => {
     "chat.message": async (input, output) => {
       await briefOf(input.sessionID);
       if (parents.has(input.sessionID)) return;
+      speakers.set(input.sessionID, { agent: output.message.agent, model: output.message.model });
       const { context } = await hook("chat.message", input, { parts: output.parts });
       if (!context) return;
       output.parts.push({
@@ -62,13 +64,13 @@ export const Hark = async ({ directory }) => {
     },
 
     "tool.execute.before": async (input, output) => {
-      if (!EDITORS.includes(input.tool)) return;
+      if (!TOOLS.includes(input.tool)) return;
       const { refusal } = await hook("tool.execute.before", input, output);
       if (refusal) throw new Error(refusal);
     },
 
     "tool.execute.after": async (input, output) => {
-      if (![...EDITORS, "bash"].includes(input.tool) && !input.tool.endsWith("end_session")) return;
+      if (!TOOLS.includes(input.tool) && !input.tool.endsWith("end_session")) return;
       const { context } = await hook("tool.execute.after", input, output);
       if (context) output.output += `\n\n${context}`;
     },
@@ -82,7 +84,11 @@ export const Hark = async ({ directory }) => {
       if (type === "session.created" && info?.parentID) parents.set(info.id, info.parentID);
       if (!briefs.has(sessionID)) return;
       if (type === "session.compacted") await hook(type, { sessionID });
-      if (type === "session.idle") await hook(type, { sessionID }, { text: lastWords.get(sessionID) });
+      if (type !== "session.idle") return;
+      const { refusal } = await hook(type, { sessionID }, { text: lastWords.get(sessionID) });
+      if (!refusal) return;
+      const body = { ...speakers.get(sessionID), parts: [{ type: "text", text: refusal }] };
+      await client.session.promptAsync({ path: { id: sessionID }, body }).catch(() => {});
     },
 
     dispose: async () => {

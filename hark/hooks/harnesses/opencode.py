@@ -27,6 +27,8 @@ def parse(payload: Payload) -> Event | None:
         case "tool.execute.before" if tool in EDITORS:
             subagent = payload.get("subagent", "")
             return event("before_edit", edit=_edit(output), can_inject=False, subagent=subagent)
+        case "tool.execute.before" if tool == "bash":
+            return event("before_command", text=output["args"]["command"])
         case "tool.execute.after" if tool in EDITORS:
             return event("edited", edit=_edit(given))
         case "tool.execute.after" if tool == "bash":
@@ -35,7 +37,7 @@ def parse(payload: Payload) -> Event | None:
         case "tool.execute.after" if is_handoff(tool, output):
             return event("handed_off", can_inject=False)
         case "session.idle":
-            return event("said", text=output.get("text", ""))
+            return event("stop", text=output.get("text", ""))
         case "dispose":
             return event("end")
     return None

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from hark.briefs.entries import written_text
+from hark.checks.definition import Check
 from hark.mcp.arguments import Write, with_fields
 from hark.mcp.tool import Answer, Call, tool
 from hark.records.fields import ENTRY_FIELDS
@@ -59,6 +60,7 @@ class Supersede(Write):
     directive: str = Field("", description="What to do or not do now. Always give one")
     rationale: str = Field(description="Why the old one no longer holds")
     body: str = ""
+    checks: list[Check] = Field([], description="Default: the old rule's. [] drops them")
 
 
 @tool(read_only=False)
@@ -70,6 +72,7 @@ def supersede_decision(call: Call, arguments: Supersede) -> Answer:
         arguments.id,
         arguments.content(),
         call.info,
+        cleared_in(arguments.model_dump(exclude_unset=True)),
     )
     record = written_json(written)
     return Answer(record, written_text(record))

@@ -1,6 +1,7 @@
 """Records and their revisions, the history of both, and what is derived from them."""
 
 from hark.records.models.changes import AreaMerge, Change, Snooze
+from hark.records.models.checks import Breach, CheckTrial, CheckWatch
 from hark.records.models.derived import (
     IndexSize,
     SearchEntry,
@@ -24,7 +25,10 @@ __all__ = [
     "ERASED_TITLE",
     "Applicability",
     "AreaMerge",
+    "Breach",
     "Change",
+    "CheckTrial",
+    "CheckWatch",
     "Citation",
     "IndexSize",
     "Original",

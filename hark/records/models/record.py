@@ -3,12 +3,14 @@
 import secrets
 import uuid
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
 from hark.accounts.models import User
+from hark.checks.definition import Check, lost, with_paths
 from hark.formats.documents.directive import derive_directive
 from hark.ledger.models import digest
 from hark.lib import clock
@@ -16,6 +18,9 @@ from hark.projects.models import Project
 from hark.records.fields import CURATED, FIELDS, Content
 from hark.records.kinds import BRIEFED_RULES, KINDS, RULES, Kind
 from hark.records.policy import APPROVED, Acceptance
+
+if TYPE_CHECKING:
+    from hark.records.models.checks import CheckTrial
 
 PERSONAL_PREFIX = "MY-"  # of refs, so that an agent cannot mistake MY-N-1 for the team's N-1
 ERASED_TITLE = "(erased)"
@@ -212,6 +217,7 @@ class Revision(models.Model):
     rationale = models.TextField(blank=True)
     rejected_alternatives = models.JSONField(default=list)
     scope_paths = models.JSONField(default=list)
+    checks = models.JSONField(default=list)
     scope_area = models.TextField(blank=True)
     keywords = models.JSONField(default=list)
     evidence = models.JSONField(default=list)
@@ -257,6 +263,7 @@ class Revision(models.Model):
     # On a page, the rules of `likely_conflicts` and of `relates_to` that still hold
     conflicts: Sequence[Record] = ()
     related: Sequence[Record] = ()
+    trial: "CheckTrial | None" = None
 
     salt = models.CharField(max_length=32, default=new_salt)
     fingerprint = models.CharField(max_length=64)
@@ -308,6 +315,21 @@ class Revision(models.Model):
         if base is None or base.directive != self.directive:
             return False
         return (base.title, base.body) != (self.title, self.body)
+
+    @property
+    def scoped_checks(self) -> list[Check]:
+        return with_paths(self.checks, self.scope_paths)
+
+    @property
+    def has_checks_of_diffs(self) -> bool:
+        return any(not ("forbid_command" in each or each.get("edit_only")) for each in self.checks)
+
+    @property
+    def lost_checks(self) -> list[tuple[str, Check]]:
+        """The checks in force that accepting this would drop or loosen, each with its verb."""
+        rules = filter(None, [self.record, self.supersedes])
+        old = [each for rule in rules if rule.is_in_force for each in rule.revision.scoped_checks]
+        return lost(old, [] if self.retires else self.scoped_checks)
 
     @property
     def likely_conflicts(self) -> list[str]:

@@ -201,7 +201,7 @@ def _value(value: object, cut: bool) -> object:
     if cut and isinstance(value, str):
         return _shortened(value, LISTED_TEXT)
     if cut and isinstance(value, list):
-        return [_shortened(item, LISTED_TEXT) for item in value[:10]]
+        return [_value(item, cut) for item in value[:10]]
     return value
 
 

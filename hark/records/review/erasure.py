@@ -17,6 +17,7 @@ from hark.records import visibility
 from hark.records.fields import Content
 from hark.records.models import (
     ERASED_TITLE,
+    CheckTrial,
     Citation,
     Original,
     Record,
@@ -54,6 +55,7 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
             eraser(record)
         Citation.objects.filter(revision__record=record).delete()
         Statement.objects.filter(record=record).delete()
+        CheckTrial.objects.filter(record=record).delete()
         StaleRule.objects.filter(record=record).delete()
         blanked = [row for revision in record.revisions.all() for row in _blank(revision)]
         for change in record.changes.exclude(note=""):  # a reviewer's reason for rejecting it

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Conflict, Invalid
+from hark.checks.definition import Check
 from hark.ledger.gate import Gate
 from hark.projects.access import Access, access_to
 from hark.projects.models import Project
@@ -15,7 +16,7 @@ from hark.records.kinds import KINDS, KindClass
 from hark.records.models import Applicability, Record, Revision
 from hark.records.policy import Acceptance
 from hark.records.writing import transitions
-from hark.records.writing.edits import retirement, with_scope_of
+from hark.records.writing.edits import inheriting, retirement, with_scope_of
 from hark.records.writing.request import Origin, WriteRequest, validate_write
 from hark.records.writing.result import WriteResult
 from hark.records.writing.writer import Writer, write_record
@@ -66,7 +67,7 @@ def accept(
                 title=seen.title, rationale=seen.rationale or seen.body, source=record.ref
             )
             successor = WriteRequest(
-                kind=KINDS["decision"], content=with_scope_of(old, content), supersedes=old
+                kind=KINDS["decision"], content=inheriting(old, content), supersedes=old
             )
             _write(gate, access, successor)
         for position, step in enumerate(items(seen.whats_next)):
@@ -116,6 +117,24 @@ def edit(
         kind=record.spec, content=content, revises=record, base_revision=revision
     )
     return write_record(access, request)
+
+
+def edit_check(
+    actor: Actor,
+    record: Record,
+    check: Check | None,
+    *,
+    at: int | None,
+    revision: int,
+    of_proposal: bool,
+) -> WriteResult:
+    """Add a check to the revision that the person saw, or replace or remove the one `at`."""
+    seen = record.revisions.filter(number=revision).first() or record.revision
+    checks = list(seen.checks)
+    place = slice(len(checks), None) if at is None else slice(at, at + 1)
+    checks[place] = [check] if check else []
+    content = replace(seen.content, checks=checks)
+    return edit(actor, record, content, revision=revision, of_proposal=of_proposal)
 
 
 def retire(actor: Actor, record: Record, *, revision: int, reason: str) -> WriteResult:

@@ -65,12 +65,12 @@ def cleared_in(sent: Mapping[str, object]) -> frozenset[str]:
 
 
 def carried_over(request: WriteRequest, record: Record) -> Content:
-    """A write by key keeps the lasting fields, and a derived directive follows its text."""
+    """A write by key keeps scope and lasting fields, and a derived directive follows its text."""
     before = record.revision.content
     content = request.content
     if record.spec.is_rule and not (request.revises or request.imported):
         lasting = Content(**{name: getattr(before, name) for name in LASTING})
-        content = content.over(_without(lasting, request.cleared))
+        content = content.over(with_scope_of(record, _without(lasting, request.cleared)))
     is_kept = content.directive and content.directive == before.directive
     if is_kept and content.body != before.body and not before.written_directive:
         return replace(content, directive=derive_directive(content.body))
@@ -92,9 +92,14 @@ def successor(old: Record, content: Content) -> WriteRequest:
 
 def with_scope_of(old: Record, content: Content) -> Content:
     """Carry a rule's scope over, so that its successor guards the same code."""
-    return replace(
-        content, scope_paths=old.revision.scope_paths, scope_area=old.revision.scope_area
-    )
+    scope = Content(scope_paths=old.revision.scope_paths, scope_area=old.revision.scope_area)
+    return content.over(scope)
+
+
+def inheriting(old: Record, content: Content, cleared: frozenset[str] = frozenset()) -> Content:
+    """A successor has its predecessor's scope and checks, unless it brings its own."""
+    checks = _without(Content(checks=old.revision.checks), cleared)
+    return with_scope_of(old, content).over(checks)
 
 
 def retirement(record: Record, *, base_revision: int, reason: str) -> WriteRequest:

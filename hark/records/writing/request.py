@@ -9,7 +9,7 @@ from hark.base import limits
 from hark.base.errors import Invalid
 from hark.projects.access import Access
 from hark.records.fields import Content
-from hark.records.kinds import PERSONAL, Kind
+from hark.records.kinds import BRIEFED_RULES, PERSONAL, Kind
 from hark.records.models import Original, Record
 from hark.records.reading import evidence
 from hark.records.search.finding import Topic, on_topic_of
@@ -76,6 +76,8 @@ def validate_write(access: Access, request: WriteRequest) -> ValidatedWrite:
     if project.is_personal and request.kind.name not in PERSONAL:
         raise Invalid(f"Personal memory holds only: {', '.join(PERSONAL)}.", field="kind")
     content = request.content.checked()
+    if content.checks and request.kind.name not in BRIEFED_RULES:
+        raise Invalid(f"Only these kinds take checks: {', '.join(BRIEFED_RULES)}.", field="checks")
     key = one_line(request.key)
     scrubbed = list[str]()
     if not access.actor.is_person:

@@ -12,7 +12,8 @@ from hark.lib import clock
 from hark.lib.rows import insert
 from hark.projects.models import Project
 from hark.records.brief_groups import update_brief_group
-from hark.records.kinds import CONSTRAINTS, EXPORTED
+from hark.records.checking import breaches
+from hark.records.kinds import BRIEFED_RULES, CONSTRAINTS, EXPORTED
 from hark.records.models import Applicability, Change, Original, Record, Revision, Unjudged
 from hark.records.policy import Acceptance
 from hark.records.search.index import reindex
@@ -214,7 +215,12 @@ def _log(gate: Gate, action: str, *rows: Row, note: str = "") -> None:
         if isinstance(row, Record) and row.changed_position == gate.next_position
     ]
     for record in changed:
-        reindex(record, is_new=record.created_position == gate.next_position)
+        is_new = record.created_position == gate.next_position
+        reindex(record, is_new=is_new)
+        if record.kind in BRIEFED_RULES and (record.revision.checks or not is_new):
+            breaches.follow(record)
+    if with_checks := [row for row in rows if isinstance(row, Revision) and row.checks]:
+        enqueue(Task.TRY_CHECKS, with_checks[0].project_id)
     if changed:
         project = changed[-1].project
         if any(record.kind in EXPORTED for record in changed):

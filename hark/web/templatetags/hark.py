@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 from django.conf import settings
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.text import slugify
 from django.utils.timesince import timesince
@@ -14,6 +14,7 @@ from hark.accounts.actor import Actor
 from hark.accounts.first_owner import needs_owner
 from hark.accounts.models import User
 from hark.base import limits
+from hark.checks.definition import Check, in_words
 from hark.lib import clock
 from hark.records.fields import FIELDS, Field
 from hark.records.models import Record, Revision
@@ -89,6 +90,16 @@ def counted(count: int) -> str:
 
 
 @register.filter
+def described(check: Check) -> str:
+    """A check in words, with its patterns and globs as code."""
+    pieces = [
+        format_html("<code>{}</code>", text) if is_code else text
+        for text, is_code in in_words(check)
+    ]
+    return format_html_join("", "{}", ([piece] for piece in pieces))
+
+
+@register.filter
 def worded(name: str) -> str:
     return name.replace("_", "-").capitalize()
 
@@ -106,11 +117,11 @@ def visible_title(record: Record) -> str:
 
 @register.filter
 def details(revision: Revision) -> list[tuple[Field, str]]:
-    """The revision's fields below its title, each with its text. Evidence has its own block."""
+    """The revision's fields below its title, each with its text. Two have their own blocks."""
     return [
-        (FIELDS[name], diff.as_text(value))
+        (FIELDS[name], diff.as_text(FIELDS[name], value))
         for name, value in revision.content.given().items()
-        if name not in ("title", "evidence")
+        if name not in ("title", "evidence", "checks")
     ]
 
 

@@ -9,6 +9,7 @@ from django.shortcuts import render
 from hark.accounts.actor import Actor
 from hark.ledger.models import Chain
 from hark.projects.models import Project
+from hark.records.checking.trials import with_trials
 from hark.records.models import Revision
 from hark.records.review import curation, staleness
 from hark.records.review import inbox as actions
@@ -53,7 +54,7 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
         PAGE,
     )
     read = for_review(Revision.objects.all()).in_bulk(page)
-    revisions = with_conflicts([read[pk] for pk in page if pk in read])
+    revisions = with_trials(with_conflicts([read[pk] for pk in page if pk in read]))
     stale_rules = staleness.stale_rules(*projects).select_related("record__project", "revision")
     shown = (
         []

@@ -2,7 +2,6 @@
 
 import sys
 from dataclasses import asdict
-from importlib.metadata import version
 
 from allauth.account.utils import perform_login
 from django.contrib.auth.decorators import login_not_required
@@ -13,6 +12,7 @@ from django.template.loader import render_to_string
 
 from hark.accounts import first_owner
 from hark.base.errors import Forbidden, NotFound
+from hark.base.names import VERSION
 from hark.jobs.health import check_health, failing_jobs
 from hark.lib.database import explain_outage
 from hark.web.forms import SetupForm
@@ -33,7 +33,7 @@ def status(request: HttpRequest) -> HttpResponse:
         "health": check_health(),
         "failing": failing_jobs()[:100],
         "engine": connection.display_name,
-        "version": version("hark-record"),
+        "version": VERSION,
     }
     return render(request, "status.html", context)
 

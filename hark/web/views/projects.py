@@ -12,6 +12,7 @@ from hark.projects.access import get_project, list_projects
 from hark.projects.actions import create_project
 from hark.records import visibility
 from hark.records.brief_groups import RULE
+from hark.records.checking.breaches import broken_lately
 from hark.records.kinds import PLAN_LISTS
 from hark.records.models import Urgency
 from hark.records.reading import queries
@@ -81,6 +82,7 @@ def overview(visit: Visit) -> HttpResponse:
         curated=curation.waiting([project]).count(),
         uncurated=queries.needing_curation(in_force).count(),
         stale_rules=stale_rules(project).select_related("record__project", "revision")[:3],
+        broken=broken_lately(project)[:SHOWN],
         repository=linked_repository(project),
         export_problems=project.exported_files.exclude(problem=""),
         has_agent=bool(first_caller(project)),

@@ -9,6 +9,8 @@ from django.shortcuts import redirect
 
 from hark.accounts.actor import Right
 from hark.records import visibility
+from hark.records.checking.breaches import breaches_of
+from hark.records.checking.trials import with_trials
 from hark.records.fields import Content
 from hark.records.history.predecessors import predecessors
 from hark.records.kinds import KINDS, PERSONAL, RULES, get_kind
@@ -25,11 +27,11 @@ from hark.records.writing.request import WriteRequest
 from hark.records.writing.result import WriteResult
 from hark.records.writing.writer import write_record
 from hark.web.forms import EraseForm
-from hark.web.outcomes import RevisionKey
+from hark.web.outcomes import RevisionKey, written_message
 from hark.web.record_forms import RecordForm
 from hark.web.visit import Visit, project_view
 from hark.work.reports.lessons import lessons_of
-from hark.work.sessions.tellings import with_times_told
+from hark.work.sessions.tellings import STOPPING, with_times_told
 
 _WRITTEN_BY_PEOPLE = [kind for kind in KINDS.values() if kind.has_a_form]
 _FILTERS = {
@@ -98,7 +100,7 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         for each in history
         if each.pk == pk
     )
-    with_conflicts([shown, *pending])
+    with_trials(with_conflicts([shown, *pending]))
     undoable = last_undoable(record)
     tellings = list(record.tellings.all()) if record.spec.is_rule else []
     return visit.render(
@@ -111,6 +113,8 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         tellings=tellings,
         times_told=sum(each.times for each in tellings),
         last_told=max((each.last_at for each in tellings), default=None),
+        stops=[each for each in tellings if each.door in STOPPING],
+        breaches=breaches_of(record)[:20] if shown.checks else [],
         original=queries.original_of(shown),
         may_erase=erasure.right_to_erase(visit.project) in visit.access.rights,
         erasure=record.changes.filter(verb="erased").first() if record.is_erased else None,
@@ -166,9 +170,7 @@ def edit(visit: Visit, ref: str) -> HttpResponse:
 @project_view(Right.PROPOSE)
 def supersede(visit: Visit, ref: str) -> HttpResponse:
     old = queries.get_record(visit.access, ref)
-    form = RecordForm(
-        visit.request.POST or None, old.spec, edits.with_scope_of(old, Content()), None
-    )
+    form = RecordForm(visit.request.POST or None, old.spec, edits.inheriting(old, Content()), None)
     return _write(
         visit,
         form,
@@ -204,7 +206,7 @@ def _write(
     if form.is_valid():
         with form.showing_refusals():
             written = write()
-            messages.success(visit.request, _outcome(written))
+            messages.success(visit.request, written_message(written))
             if visit.project.is_personal:
                 return redirect(visit.project)
             is_from_queue = context.get("accepting") and Right.REVIEW in visit.access.rights
@@ -212,12 +214,3 @@ def _write(
                 return redirect("review", visit.project.code)
             return redirect(written.record)
     return visit.render("project/write.html", status=form.status, form=form, **context)
-
-
-def _outcome(written: WriteResult) -> str:
-    ref = written.record.ref
-    if written.is_repeat:
-        return f"{ref} already has this text, so nothing new was stored."
-    if written.revision.state == Acceptance.PROPOSED:
-        return f"Proposed {ref}. A reviewer decides."
-    return f"{ref} is in force. Agents get it from their next call."

@@ -28,11 +28,18 @@ def add_entry(access: Access, entry: edits.Entry, call_info: CallInfo) -> WriteR
     return write_record(to.access, request, origin)
 
 
-def supersede(access: Access, name: str, content: Content, call_info: CallInfo) -> WriteResult:
+def supersede(
+    access: Access,
+    name: str,
+    content: Content,
+    call_info: CallInfo,
+    cleared: frozenset[str] = frozenset(),
+) -> WriteResult:
     session = lifecycle.for_writing(access, call_info)
     old = get_record(access, name)
     origin = lifecycle.origin(access, session, call_info, call="supersede")
-    return write_record(access, edits.successor(old, edits.with_scope_of(old, content)), origin)
+    request = edits.successor(old, edits.inheriting(old, content, cleared))
+    return write_record(access, request, origin)
 
 
 def _newest_seen(session: Session, record: Record) -> int | None:

@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -12,6 +13,7 @@ from hark.lib import clock
 from hark.projects.access import Access, as_uuid
 from hark.records.fields import Content
 from hark.records.kinds import KINDS
+from hark.records.models import Record
 from hark.records.writing.request import Origin, WriteRequest
 from hark.records.writing.writer import write_record
 from hark.repos.actions import refresh
@@ -20,9 +22,10 @@ from hark.text.secrets import scrub
 from hark.work.models import Activity, Door, Ending, Receipt, Session
 from hark.work.sessions import lifecycle, log, tellings
 from hark.work.sessions.lifecycle import CallInfo
-from hark.work.sessions.recap import what_happened
+from hark.work.sessions.recap import left_broken, what_happened
 
-HOOK_DOORS = {"prompt": Door.PROMPT, "edit": Door.EDIT}
+HOOK_DOORS = {"prompt": Door.PROMPT, "edit": Door.EDIT, "refusal": Door.REFUSAL, "stop": Door.STOP}
+_PLACE = re.compile(r"[A-Z-]+-[0-9]+ .")
 _NEXT = re.compile(r"^[#*\s]{0,8}next(?: steps?| up)?[*\s]{0,4}(?::[*\s]{0,4}|$)", re.I | re.M)
 
 
@@ -54,11 +57,10 @@ def capture(access: Access, call_info: CallInfo, events: list[HookEvent], *, bra
         told = []
         for pk, event in by_id.items():
             if pk not in known:
-                is_named = event.kind in Activity.WORK
                 activity = session.activity.create(
                     pk=pk,
                     kind=event.kind,
-                    value=excerpt(scrub(event.value).text, limits.PATH) if is_named else "",
+                    value=_kept_value(event),
                     result=event.result,
                     at=now - timedelta(seconds=event.age),
                 )
@@ -71,6 +73,13 @@ def capture(access: Access, call_info: CallInfo, events: list[HookEvent], *, bra
         tellings.count_receipts(
             session.project_id, told
         )  # last: other sessions wait for these rows
+
+
+def _kept_value(event: HookEvent) -> str:
+    if event.kind == Activity.Kind.BROKEN:
+        places = scrub(event.value).text.split("\n")[: limits.LIST_ITEMS]
+        return "\n".join(excerpt(each, limits.PATH) for each in places if _PLACE.match(each))
+    return excerpt(scrub(event.value).text, limits.PATH) if event.kind in Activity.WORK else ""
 
 
 def _session(access: Access, call_info: CallInfo, branch: str) -> Session:
@@ -109,6 +118,7 @@ def _end(access: Access, session: Session, *, at: datetime, last_message: str) -
     content = what_happened(session)
     if content is None:
         session.ending = Ending.HANDED_OFF if session.handed_off_at else Ending.CLOSED
+        _warn_in_own_handoff(access, session)
         return
     request = WriteRequest(
         kind=KINDS["handoff"],
@@ -116,15 +126,34 @@ def _end(access: Access, session: Session, *, at: datetime, last_message: str) -
         untitled=True,
         revises=session.open_draft,
     )
-    origin = Origin(session_id=session.pk, names_its_session=True, branch=session.branch)
-    as_agent = replace(access, actor=replace(access.actor, client=session.agent_name))
     try:
-        session.handoff = write_record(as_agent, request, origin).record
+        session.handoff = _write_as_agent(access, session, request)
     except Conflict:  # as for erased text: the hook would resend it ahead of all later events
         session.ending = Ending.CLOSED
     else:
         session.ending = Ending.HANDED_OFF
         session.handed_off_at = at
+
+
+def _warn_in_own_handoff(access: Access, session: Session) -> None:
+    """The agent has handed off itself, and a second handoff would take that one's place."""
+    handoff = session.handoff
+    if handoff is None or not (handoff.pending or handoff.is_in_force):
+        return
+    content = (handoff.pending or handoff.revision).content
+    known = items(content.watch_out_for)
+    if new := [line for line in left_broken(session) if line not in known]:
+        content = replace(content, watch_out_for="\n".join([*known, *new]))
+        with suppress(Conflict):
+            _write_as_agent(
+                access, session, WriteRequest(kind=handoff.spec, content=content, revises=handoff)
+            )
+
+
+def _write_as_agent(access: Access, session: Session, request: WriteRequest) -> Record:
+    origin = Origin(session_id=session.pk, names_its_session=True, branch=session.branch)
+    as_agent = replace(access, actor=replace(access.actor, client=session.agent_name))
+    return write_record(as_agent, request, origin).record
 
 
 def _with_message(content: Content, message: str) -> Content:

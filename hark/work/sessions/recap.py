@@ -38,14 +38,22 @@ def what_happened(session: Session) -> Content | None:
         *(f"Ran {runner}: {result or 'unknown'}" for runner, result in tests.items()),
         *map(_mention, written),
     ]
-    if not done:
+    broken = left_broken(session)
+    if not (done or broken):
         return None
     failing = [f"The last run of {name} failed" for name in tests if tests[name] == "failed"]
     return Content(
-        body="\n".join(done),
+        body="\n".join(done) or "Changed files through the shell",
         what_changed="\n".join(changed[:FILES]),
-        watch_out_for="\n".join(failing),
+        watch_out_for="\n".join([*broken, *failing]),
     )
+
+
+def left_broken(session: Session) -> list[str]:
+    """The checks that the agent's changes still broke when it last stopped."""
+    last = session.activity.filter(kind=Activity.Kind.BROKEN).last()
+    places = (line.partition(" ") for line in (last.value.splitlines() if last else []))
+    return [f"{ref} is still broken in {path}" for ref, _, path in places]
 
 
 def _commits(session: Session, captured: list[str]) -> tuple[list[str], list[str]]:

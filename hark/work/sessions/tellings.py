@@ -15,8 +15,9 @@ from hark.records.policy import APPROVED
 from hark.records.visibility import IN_FORCE
 from hark.work.models import Door, Receipt, Telling
 
+STOPPING = (Door.REFUSAL, Door.STOP)
 # A brief tells what is often needed, and a search lists much that is not, so neither counts.
-_SIGNS_OF_NEED = (Door.PROMPT, Door.EDIT, Door.HOOK, Door.CHECK, Door.READ)
+_SIGNS_OF_NEED = (Door.PROMPT, Door.EDIT, Door.HOOK, Door.CHECK, Door.READ, *STOPPING)
 
 _ADD = """
     INSERT INTO work_telling (project_id, record_id, door, times, last_at)

@@ -1,0 +1,1 @@
+"""`hark check`: test a change, or past commits, against the team's rules."""

@@ -1,0 +1,84 @@
+"""Warn where a change brings in something that a decision rejected by name.
+
+Words cannot prove that, so this errs on the side of silence: a rule that must hold needs a check.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from hark.checks.changes import Change, Version
+from hark.checks.forbidden_lines import LONGEST_LINE
+from hark.checks.git import GitReader
+from hark.cli.check.diff import Base
+from hark.formats.decisions_md import Rule
+from hark.text import globs
+from hark.text.everyday import IN_ANY_PROMPT
+from hark.text.words import option_named, terms
+
+LONGEST_NAME = 3  # words; a longer option is a description, whose words meet by chance
+USUAL_FROM = 3  # files; a name that so many had already is part of the code's vocabulary
+
+_PROSE = (".md", ".mdx", ".mdc", ".rst", ".adoc", ".lock", "-lock.json", "-lock.yaml")
+
+
+def warnings(
+    git: GitReader, base: Base, rules: list[Rule], changes: list[Change]
+) -> Iterator[dict[str, Any]]:
+    """At most one for each alternative and file."""
+    options = [
+        (rule, alternative, name)
+        for rule in rules
+        for alternative in rule.rejected_alternatives
+        if (name := _name_of(alternative, rule))
+    ]
+    code = [each for each in changes if not each.path.lower().endswith(_PROSE)] if options else []
+    versions = {each.path: each.versions() or (None, None) for each in code}
+    old_lines = {line.strip() for before, _ in versions.values() for line in _lines(before)}
+
+    @cache
+    def is_usual(name: str) -> bool:
+        return len(_files_naming(git, base, name)) >= USUAL_FROM
+
+    for path, (_, after) in versions.items():
+        covering = [
+            (rule, alternative, name, f" {' '.join(terms(name))} ")
+            for rule, alternative, name in options
+            if not rule.scope_paths or any(globs.covers(each, path) for each in rule.scope_paths)
+        ]
+        added = {
+            number: f" {' '.join(terms(line))} "
+            for number, line in enumerate(_lines(after) if covering else [], 1)
+            if line.strip() not in old_lines and len(line) <= LONGEST_LINE
+        }
+        for rule, alternative, name, words in covering:
+            number = next((number for number, line in added.items() if words in line), None)
+            if number and not is_usual(name):
+                yield {"path": path, "line": number, "ref": rule.ref, "alternative": alternative}
+
+
+def _name_of(alternative: str, rule: Rule) -> str:
+    name = option_named(alternative).strip()
+    words = terms(name)
+    is_a_name = len(name.split()) <= LONGEST_NAME and not set(words) <= IN_ANY_PROMPT
+    return name if is_a_name and not set(words) <= set(terms(rule.title)) else ""
+
+
+def _lines(version: Version | None) -> list[str]:
+    return version.lines if version and version.is_text else []
+
+
+def _files_naming(git: GitReader, base: Base, name: str) -> list[str]:
+    # By stems, which may end in an i that the word does not have
+    pattern = "[[:alpha:]]*[^[:alnum:]]*".join(re.sub("i$", "", term) for term in terms(name))
+    options = ["-I", "--ignore-case", "--files-with-matches", "--extended-regexp", "-z"]
+    found = (
+        git.run("grep", *options, "-e", pattern, base.commit, may_fail=True) if base.commit else ""
+    )
+    paths = [each.partition(":")[2] for each in found.split("\0")[:-1]]
+    return [
+        path
+        for path in paths
+        if not path.startswith(".hark/") and not path.lower().endswith(_PROSE)
+    ]

@@ -1,0 +1,63 @@
+"""What a checkout has changed since a base, as git tells it."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from hark.checks.changes import Change, Read, file_reader
+from hark.checks.git import GitReader
+from hark.cli.common import Exit, Failure
+
+_USUAL_BASES = ["origin/HEAD", "origin/main", "main", "master"]
+
+
+class Base(NamedTuple):
+    name: str
+    commit: str  # empty before the first commit
+
+    def read(self, git: GitReader, name: str) -> str:
+        text = git.run("cat-file", "blob", f"{self.commit}:./{name}", may_fail=True)
+        return text.removeprefix("\ufeff") if self.commit else ""
+
+
+def head(git: GitReader) -> Base:
+    return Base("HEAD", _commit(git, "HEAD"))
+
+
+def find_base(git: GitReader, given: str | None) -> Base:
+    for name in [given] if given else _USUAL_BASES:
+        if commit := _commit(git, name):
+            return Base(name, commit)
+    raise Failure(f"git does not know the base {name}. Give --base.", Exit.USAGE)
+
+
+def since(git: GitReader, base: Base) -> list[Change]:
+    """From where the branch left the base to the working tree, files not yet added included."""
+    fork = git.run("merge-base", base.commit, "HEAD", may_fail=True).strip()
+    if not fork:
+        advice = "Fetch more history; in GitHub Actions, set fetch-depth: 0."
+        raise Failure(f"git cannot tell where this left {base.name}. {advice}", Exit.USAGE)
+
+    def in_the_tree(path: str) -> Read | None:
+        return file_reader(str(Path(git.root, path)))
+
+    changes = {
+        path: Change(path, git.reader(old), git.reader(new) if new.is_stored else in_the_tree(path))
+        for path, (old, new) in git.differences("diff", fork).items()
+    }
+    for path in git.fields("ls-files", "--others", "--exclude-standard", "-z"):
+        changes.setdefault(path, Change(path, None, in_the_tree(path)))
+    return [change for change in changes.values() if change.before or change.after]
+
+
+def staged(git: GitReader) -> list[Change]:
+    """In a merge, only what differs from both sides: the rest is not this commit's work."""
+    differences = git.differences("diff", "--cached")
+    if other := _commit(git, "MERGE_HEAD"):
+        from_the_other = git.differences("diff", "--cached", other)
+        differences = {path: each for path, each in differences.items() if path in from_the_other}
+    return git.changes(differences)
+
+
+def _commit(git: GitReader, name: str) -> str:
+    options = ["--quiet", "--verify", "--end-of-options"]
+    return git.run("rev-parse", *options, f"{name}^{{commit}}", may_fail=True).strip()

@@ -1,0 +1,86 @@
+"""Work out what `apply_patch` would leave. Codex and OpenCode share its format."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+_VERBS = {"*** Add File: ": "add", "*** Update File: ": "update", "*** Delete File: ": "delete"}
+_MOVE = "*** Move to: "
+_AT_THE_END = "*** End of File"
+# The tools themselves try each of these in turn.
+_LENIENCE: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
+
+
+class FilePatch(NamedTuple):
+    verb: str
+    path: str
+    lines: list[str]
+
+    @property
+    def moved_to(self) -> str:
+        is_moved = self.lines and self.lines[0].startswith(_MOVE)
+        return self.lines[0].removeprefix(_MOVE).strip() if is_moved else ""
+
+    @property
+    def added_text(self) -> str:
+        return "".join(f"{line[1:]}\n" for line in self.lines if line.startswith("+"))
+
+    def applied_to(self, text: str) -> str | None:
+        """None if a hunk does not fit."""
+        source = text.removesuffix("\n").split("\n") if text else []
+        result: list[str] = []
+        appended: list[str] = []
+        copied = sought_from = 0
+        for anchor, hunk in _hunks(self.lines[bool(self.moved_to) :]):
+            if anchor:
+                if (found := _seek(source, [anchor], sought_from)) is None:
+                    return None
+                sought_from = found + 1
+            old = [line[1:] for line in hunk if line[:1] in ("", " ", "-")]
+            new = [line[1:] for line in hunk if line[:1] in ("", " ", "+")]
+            if not old:
+                appended += new
+                continue
+            last_place = max(len(source) - len(old), sought_from)
+            found = _seek(source, old, last_place if _AT_THE_END in hunk else sought_from)
+            if found is None:
+                return None
+            result += [*source[copied:found], *new]
+            copied = sought_from = found + len(old)
+        return "".join(f"{line}\n" for line in [*result, *source[copied:], *appended])
+
+
+def read_patch(patch: str) -> list[FilePatch]:
+    files: list[FilePatch] = []
+    for line in patch.replace("\r\n", "\n").split("\n"):
+        if line.rstrip() == "*** End Patch":
+            break
+        if head := next((head for head in _VERBS if line.startswith(head)), None):
+            files.append(FilePatch(_VERBS[head], line.removeprefix(head).strip(), []))
+        elif files:
+            files[-1].lines.append(line)
+    return files
+
+
+def _hunks(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each with the line that its `@@` says it comes after."""
+    anchor = ""
+    hunk: list[str] = []
+    for line in [*lines, "@@"]:
+        if line.startswith("@@"):
+            while hunk and not hunk[-1]:
+                hunk.pop()
+            yield anchor, hunk
+            anchor = line[2:].strip()
+            hunk = []
+        else:
+            hunk.append(line)
+
+
+def _seek(source: list[str], wanted: list[str], start: int) -> int | None:
+    for tidy in _LENIENCE:
+        text, sought = (
+            "\n".join(["", *map(tidy, lines), ""]) for lines in (source[start:], wanted)
+        )
+        if (offset := text.find(sought)) >= 0:
+            return start + text.count("\n", 0, offset)
+    return None
