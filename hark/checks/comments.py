@@ -1,14 +1,17 @@
 """Tell comments and docstrings from code. Pygments is slow to load, so this comes last."""
 
+import threading
 import time
+from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from pygments.lexers import find_lexer_class, get_all_lexers
 from pygments.token import Comment, String
 
 SECONDS_A_FILE = 5  # some lexers are quadratic on text such as a thousand unclosed comments
+SCANS_KEPT = 32  # several checks read one file, and so do neighbouring commits
 
 # Where Pygments knows several languages by a name, or none. Prose has no comments.
 _LANGUAGES = {
@@ -29,6 +32,7 @@ _LANGUAGES = {
     **dict.fromkeys(["*.md", "*.markdown", "*.rst", "*.rest", "*.txt", "*.diff", "*.patch"], ""),
 }
 _BEFORE_A_VALUE = ("(", "[", "{", ",", "=", "+", "\\")
+_local = threading.local()
 
 
 def in_comments(path: str, text: str, offsets: list[int]) -> set[int]:
@@ -36,45 +40,68 @@ def in_comments(path: str, text: str, offsets: list[int]) -> set[int]:
 
     Raises `TimeoutError` if that takes too long to tell.
     """
-    lexer = _lexer(path.rpartition("/")[2])
-    inside = set[int]()
-    waiting = offsets[::-1]
-    for stop, is_comment in _stretches(lexer, text) if lexer else []:
-        while waiting and waiting[-1] < stop:
-            offset = waiting.pop()
-            inside |= {offset} if is_comment else set()
-        if not waiting:
-            break
-    return inside
+    language = _language_of(path.rpartition("/")[2])
+    if not language:
+        return set()
+    scan = _scan(language, text)
+    scan.read_past(offsets[-1])
+    return {offset for offset in offsets if bisect_right(scan.edges, offset) % 2}
+
+
+class _Scan:
+    """A text is read only as far as it is asked about, and only once."""
+
+    def __init__(self, language: str, text: str) -> None:
+        self.edges: list[int] = []  # where comments start and end, in turn
+        self._stretches = _stretches(find_lexer_class(language)(), text)
+        self._read_to = 0
+        self._seconds = 0.0
+
+    def read_past(self, offset: int) -> None:
+        started = time.monotonic() - self._seconds
+        while self._read_to <= offset:
+            if self._seconds > SECONDS_A_FILE:
+                raise TimeoutError
+            stop, is_comment = next(self._stretches, (offset + 1, False))
+            if is_comment != len(self.edges) % 2:
+                self.edges.append(self._read_to)
+            self._read_to = stop
+            self._seconds = time.monotonic() - started
+
+
+def _scan(language: str, text: str) -> _Scan:
+    """Each thread has its own, since a scan that is under way cannot be shared."""
+    if not hasattr(_local, "scan"):
+        _local.scan = lru_cache(maxsize=SCANS_KEPT)(_Scan)
+    scan: _Scan = _local.scan(language, text)
+    return scan
 
 
 def _stretches(lexer: Any, text: str) -> Iterator[tuple[int, bool]]:
-    deadline = time.monotonic() + SECONDS_A_FILE
     last_code = ""
     stop = 0
     # Lengths are summed, since some lexers start their own offsets anew at each line.
     for _, token, value in lexer.get_tokens_unprocessed(text + "\n"):
-        if time.monotonic() > deadline:
-            raise TimeoutError
         stop += len(value)
-        if token in Comment:
-            is_comment = token not in (Comment.Preproc, Comment.PreprocFile, Comment.Hashbang)
-        elif token in String.Doc and value.endswith(('"""', "'''")):
+        is_comment = _is_a_comment(token)
+        if is_comment and token is String.Doc and value.endswith(('"""', "'''")):
             # To Pygments, any triple-quoted string that starts a line is a docstring.
             is_comment = not last_code.endswith(_BEFORE_A_VALUE)
-        else:
-            is_comment = token in String.Doc
-        if not is_comment and token not in String.Affix:
+        if not is_comment and token is not String.Affix:
             last_code = value.strip() or last_code
         yield stop, is_comment
 
 
-def _lexer(name: str) -> Any:
+@cache
+def _is_a_comment(token: Any) -> bool:
+    is_code = token in (Comment.Preproc, Comment.PreprocFile, Comment.Hashbang)
+    return (token in Comment or token in String.Doc) and not is_code
+
+
+def _language_of(name: str) -> str:
     stem, _, extension = name.rpartition(".")
     names = [name, f"*.{extension}", f"*.{extension.lower()}", f"{stem}.*"] if stem else [name]
-    language = next((_languages()[each] for each in names if each in _languages()), "")
-    lexer_class = find_lexer_class(language) if language else None
-    return lexer_class() if lexer_class else None
+    return next((_languages()[each] for each in names if each in _languages()), "")
 
 
 @cache

@@ -38,7 +38,8 @@ def own_changes(git: GitReader, baseline: Baseline) -> list[Change] | None:
         before = baseline.copy_of(path) if path in baseline.dirty else git.reader(at_start[path])
         for differences in brought_in:
             if path in differences:
-                before = _with_others_work(before, *map(git.reader, differences[path]), after)
+                theirs = [git.reader(blob) for blob in differences[path]]
+                before = _with_others_work(before, theirs[0], theirs[1], after)
         changes.append(Change(path, before, after))
     return changes
 

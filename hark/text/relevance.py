@@ -5,6 +5,7 @@ from hark.text.everyday import IN_ANY_PROMPT
 
 QUERY_TERMS = 24
 NAMED_BONUS = 0.2
+MOST_OF_A_TITLE = 0.65
 SHORTEST_START = 5  # letters of a word that another may begin with, as in mongo and mongodb
 OTHER_FORM = 0.8
 
@@ -45,6 +46,9 @@ class Task(scorer.Query):
         shares = super().shares(document._replace(text=text.strip()), least_length)
         names = map(str.split, [document.title, *document.cues.split(scorer.CUE_BREAK)])
         named = [set(name) for name in names if (shares.keys() - self._forms) >= set(name)]
+        title = set(document.title.split())
+        in_title = title & (shares.keys() - self._forms)
+        named += [in_title] if len(in_title) >= max(2, MOST_OF_A_TITLE * len(title)) else []
         for term in max(named, key=len, default=()):
             shares[term] += NAMED_BONUS * self.weights[term]
         for form in sorted(shares.keys() & self._forms):

@@ -13,6 +13,7 @@ PACKAGES = Path(sys.prefix) / "agents/node_modules"
 class ClaudeCode:
     name = "claude-code"
     title = "Claude Code"
+    waits_at_the_stop = True
 
     def configure(self, machine, url):
         machine.environment |= {
@@ -39,6 +40,7 @@ class ClaudeCode:
 class Codex:
     name = "codex"
     title = "Codex"
+    waits_at_the_stop = True
 
     def configure(self, machine, url):
         machine.environment["MADE_UP_KEY"] = "made-up"
@@ -70,6 +72,7 @@ class Codex:
 class Gemini:
     name = "gemini"
     title = "Gemini CLI"
+    waits_at_the_stop = True
 
     def configure(self, machine, url):
         machine.environment |= {
@@ -102,6 +105,7 @@ class Gemini:
 class OpenCode:
     name = "opencode"
     title = "OpenCode"
+    waits_at_the_stop = False  # `opencode run` exits as soon as the model is done
 
     def configure(self, machine, url):
         switches = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]

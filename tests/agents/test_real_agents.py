@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.agents.drivers import DRIVERS
+from tests.agents.drivers import DRIVERS, OpenCode
 from tests.agents.model import scripted_model
-from tests.journeys.harness import OWNER, Instance, eventually
+from tests.journeys.harness import OWNER, Instance, eventually, free_port
 from tests.machine import Machine
 
 pytestmark = pytest.mark.agents
@@ -53,7 +53,7 @@ def world(tmp_path, checkout):
             listed = owner.get(RECORDS, params={"kind": "handoff", "status": "all"})
             return listed.json()["results"]
 
-        yield SimpleNamespace(run=run, handoffs=handoffs, owner=owner)
+        yield SimpleNamespace(run=run, handoffs=handoffs, owner=owner, machine=machine, model=model)
         machine.stop_sync_processes()
 
 
@@ -109,10 +109,34 @@ def test_checks_stop_an_edit_a_command_and_the_stop(world, checkout, driver):
         driver.shell("touch src/touched"),
         driver.shell("echo 'print(2)' > src/shell.py"),
         "Done.",
-        "I will leave it.",
+        *(["I will leave it."] if driver.waits_at_the_stop else []),
     )
     assert sorted(each.name for each in checkout.path.glob("src/*")) == ["quiet.py", "shell.py"]
     assert "Broken at src/loud.py:1" in heard[1]
     assert "Hark refused this command" in heard[3]
-    assert ["Broken at src/shell.py:1" in request for request in heard[4:]] == [False, True]
+    assert ("Broken at src/shell.py:1" in heard[-1]) == driver.waits_at_the_stop
     assert world.handoffs()[0]["watch_out_for"] == "D-2 is still broken in src/shell.py"
+
+
+def test_an_opencode_that_stays_open_is_sent_back(world, checkout):
+    """Its terminal interface keeps such a server running."""
+    driver = OpenCode()
+    world.owner.post(
+        RECORDS, json={"kind": "decision", "title": "Stay quiet", "checks": [{"forbid": "print"}]}
+    )
+    world.model.script[:] = [driver.shell("echo print > shell.py"), "Done.", "I will leave it."]
+    program, *prompt = driver.command("Carry on")
+    port = free_port()
+    options = {"cwd": checkout.path, "env": world.machine.environment, "stdin": subprocess.DEVNULL}
+    with subprocess.Popen(
+        [program, "serve", f"--port={port}"], stdout=subprocess.PIPE, **options
+    ) as server:
+        try:
+            assert any(b"listening" in line for line in server.stdout)
+            subprocess.run(
+                [program, *prompt, f"--attach=http://127.0.0.1:{port}"], timeout=60, **options
+            )
+            eventually(lambda: not world.model.script, 20)
+        finally:
+            server.kill()
+    assert "Broken at shell.py:1" in world.model.heard[-1]

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.journeys.harness import OWNER, Instance, eventually
+from hark.base.names import VERSION
+from tests.imports.samples import adr
+from tests.journeys.harness import OWNER, Instance, eventually, new_token
 from tests.machine import Machine
 
 pytestmark = pytest.mark.packaging
@@ -17,16 +19,51 @@ pytestmark = pytest.mark.packaging
 ROOT = Path(__file__).parents[2]
 
 
+def install(project, source, folder):
+    """Return the folder of its programs."""
+    if source == "git":
+        source = f"git+{ROOT.as_uri()}" + (f"#subdirectory={project}" if project else "")
+    else:  # by way of the sdist, which must therefore hold everything
+        subprocess.run(
+            [sys.executable, "-m", "build", "--outdir", folder, ROOT / project], check=True
+        )
+        [source] = folder.glob("*.whl")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "venv"], check=True)
+    pip = [sys.executable, "-m", "pip", "--python", folder / "venv/bin/python", "install", "-q"]
+    compiling = "--compile" if project else "--no-compile"
+    subprocess.run([*pip, compiling, "-c", ROOT / "constraints.txt", source], check=True)
+    return folder / "venv/bin"
+
+
 @pytest.fixture(params=["wheel", "git"])
 def programs(request, tmp_path):
-    source = f"git+{ROOT.as_uri()}"
-    if request.param == "wheel":  # by way of the sdist, which must therefore hold everything
-        subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, ROOT], check=True)
-        [source] = tmp_path.glob("*.whl")
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
-    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "venv/bin/python", "install"]
-    subprocess.run([*pip, "-q", "--no-compile", "-c", ROOT / "constraints.txt", source], check=True)
-    return tmp_path / "venv/bin"
+    return install("", request.param, tmp_path)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_light_client(source, tmp_path, checkout):
+    programs = install("client", source, tmp_path)
+    installed = [each for each in (tmp_path / "venv/lib").rglob("*") if each.is_file()]
+    assert sum(each.stat().st_size for each in installed) < 30_000_000
+    assert list((tmp_path / "venv/lib").rglob(f"hark_record_client-{VERSION}.dist-info"))
+    machine = Machine(tmp_path / "home", checkout.path, programs)
+    assert VERSION in machine.hark("--version")
+    for command in (["serve"], ["verify"], ["backup", "file"]):
+        assert "install hark-record," in machine.hark(*command, exits=1)
+
+    hark = Instance(tmp_path, **OWNER)
+    with hark.serving("--demo"), hark.signed_in() as owner:
+        machine.hark("login", hark.url, "--with-token", stdin=new_token(owner))
+        machine.hark("init", "--project=V-001", "--harness=opencode", "--yes")
+        talk = machine.conversation()
+        talk.start()
+        assert "D-3" in talk.before_tool(
+            "Write", {"file_path": "invoices/a.py", "content": "float"}
+        )
+        checkout.write({"invoices/a.py": "float\n", "adr/1.md": adr("Use cents")})
+        assert "Broken at invoices/a.py:1" in talk.stop()
+        assert "Broken at invoices/a.py:1" in machine.hark("check", "--fail", exits=1)
+        assert "Use cents" in machine.hark("import", "adr", "--dry-run")
 
 
 def test_serve_init_and_a_hook(programs, tmp_path, checkout):

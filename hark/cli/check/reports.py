@@ -48,7 +48,7 @@ def as_json(result: Result) -> str:
         | ({"commit": commit} if commit else {})
         for each, commit in result.findings
     ]
-    data = {"base": result.base, "note": result.rules.note, "rules": result.met}
+    data: dict[str, object] = {"base": result.base, "note": result.rules.note, "rules": result.met}
     data |= {"warnings": result.warnings, "findings": findings}
     data |= {"skipped": result.skipped} if result.skipped else {}
     data |= {} if result.commits is None else {"commits": result.commits}

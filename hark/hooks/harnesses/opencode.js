@@ -10,11 +10,13 @@ export const Hark = async ({ client, directory }) => {
   const lastWords = new Map();
   const speakers = new Map();
   const unfinished = new Set();
+  let isExiting = false;
 
   const rootOf = (id) => (parents.has(id) ? rootOf(parents.get(id)) : id);
 
   // Whatever goes wrong, the answer is an empty one.
   const hook = (handler, input, output = {}) => {
+    if (isExiting && handler !== "dispose") return Promise.resolve({});
     const answer = new Promise((resolve) => {
       const child = execFile(HARK_HOOK, ["opencode"], { timeout: 5000 }, (_error, stdout) => {
         resolve(stdout);
@@ -86,12 +88,13 @@ export const Hark = async ({ client, directory }) => {
       if (type === "session.compacted") await hook(type, { sessionID });
       if (type !== "session.idle") return;
       const { refusal } = await hook(type, { sessionID }, { text: lastWords.get(sessionID) });
-      if (!refusal) return;
+      if (!refusal || isExiting) return;
       const body = { ...speakers.get(sessionID), parts: [{ type: "text", text: refusal }] };
       await client.session.promptAsync({ path: { id: sessionID }, body }).catch(() => {});
     },
 
     dispose: async () => {
+      isExiting = true;
       await Promise.all(unfinished);
       await Promise.all([...briefs.keys()].map((sessionID) => hook("dispose", { sessionID })));
     },
