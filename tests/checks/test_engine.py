@@ -113,7 +113,7 @@ def test_anchors_of_the_whole_text_hold_at_each_line_for_forbid():
 
 
 def test_files_that_cannot_be_searched_are_named(monkeypatch):
-    files = {"big.py": "print(1)\n" * 120_000, "binary.py": b"\0print(1)", "slow.py": "print(1)"}
+    files = {"big.py": "print(1)\n" * 120_000, "binary.py": b"\0print(1)", "slow.py": "x;print(9)"}
     ticks = iter(range(0, 10**6, 100))
     monkeypatch.setattr(comments, "time", type(time)("time"))
     comments.time.monotonic = lambda: next(ticks)

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 from hark.accounts.first_owner import setup_key
 from hark.accounts.models import Grant, Invitation, Token
+from hark.records.models import Record
 from tests.cast import ok
 from tests.invariants.rights import P
 from tests.oauth_client import OAuthClient
@@ -99,6 +100,9 @@ def make_world(team, owner, agent, repo):
         options = {"data": body | more} if method not in ("GET", "OPTIONS") else {}
         if route.endswith("/directives/") and options:
             options["data"]["items"] = f"{curated['id']}:2"
+        if "/checks/" in route and options:
+            newest = Record.objects.get(project__code=team.code, kind="decision", number=1).revision
+            options["data"] = {"kind": "forbid", "pattern": route, "base_revision": newest.number}
         if route.startswith("/api/") and options:
             options["content_type"] = "application/json"
         return getattr(browser, method.lower())(path(route), **options)

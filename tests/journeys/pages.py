@@ -10,6 +10,7 @@ PROJECT = "/projects/V-001/"
 WITHIN = [
     *("", "start/", "review/", "feed/", "lessons/", "decisions/", "records/", "records/?q=payment"),
     *("records/new/", "records/D-1/", "records/D-1/edit/", "records/D-1/supersede/"),
+    *("records/D-3/", "records/D-3/checks/new/", "records/D-3/checks/1/", "directives/"),
     *(
         "records/D-1/erase/",
         "records/N-1/",

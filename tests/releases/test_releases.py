@@ -13,7 +13,7 @@ from tests.releases.keep import KEPT, LASTING, records
 
 RELEASES = sorted(file.parent for file in KEPT.glob("*/backup.zip"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
-_PROSE = ("description", "summary", "title", "info", "tags", "operationId")
+_PROSE = ("description", "summary", "title", "info", "tags", "operationId", "x-spec-enum-id")
 
 
 def kept(release, name):

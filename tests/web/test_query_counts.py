@@ -20,7 +20,7 @@ QUERIES = {
     "/search/?q=invoice": 17,
     "/connections/": 8,
     "/workspaces/WORKSPACE/": 12,
-    "": 30,
+    "": 31,
     "review/": 17,
     "feed/": 11,
     "lessons/": 12,
