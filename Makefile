@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 # Checks load Django's settings, which must not touch a real data folder.
 SCRATCH := HARK_DATA_DIR=.venv/scratch
 
-.PHONY: install run demo test coverage test-browser test-services test-packaging test-agents test-full-disk conformance fuzz bench bench-hooks bench-checks bench-repository lint docs screenshots constraints
+.PHONY: install run demo test coverage test-browser test-services test-packaging test-agents test-full-disk conformance fuzz bench bench-hooks bench-checks bench-growth bench-repository lint docs screenshots constraints
 
 install: .venv/installed
 
@@ -73,6 +73,10 @@ bench-hooks: .venv/installed-dev
 
 bench-checks: .venv/installed-dev
 	$(BIN)/python -m benchmarks.checks
+
+bench-growth: .venv/installed-dev
+	$(BIN)/python -m benchmarks.worst_cases
+	$(BIN)/python -m benchmarks.growth
 
 bench-repository: .venv/installed-dev
 	$(BIN)/python -m benchmarks.repository

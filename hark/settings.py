@@ -92,6 +92,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "hark.web.middleware.local_time",
     "hark.web.middleware.RefusalPages",
+    "hark.web.sent_once.SentOnce",
 ]
 
 ROOT_URLCONF = "hark.urls"
@@ -164,6 +165,7 @@ ACCOUNT_ADAPTER = "hark.accounts.adapters.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_SIGNUP_FORM_CLASS = "hark.web.signup.SignupForm"
+ACCOUNT_FORMS = {"reset_password": "hark.web.password_reset.ResetForm"}
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"  # there may be no mail, so an address proves nothing
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False

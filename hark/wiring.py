@@ -156,6 +156,7 @@ def connect() -> None:
         app.task(name=task.value)(function)
     outbox.schedule.update(SCHEDULE)
     sync.after_new_commits[:] = AFTER_NEW_COMMITS
+    sync.after_each_look[:] = [exports.export_if_outdated]
     erasure.erasers[:] = ERASERS
     projects.purge_order[:] = PURGE_ORDER
     verify.row_sources[:] = [ledgered_rows]

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
+from allauth.account.models import EmailAddress
 from django.conf import settings
-from django.db import transaction
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
 from hark.accounts.actor import Actor, Right
-from hark.accounts.models import Membership, Role, Workspace
+from hark.accounts.models import Grant, Membership, Role, Token, User, Workspace
 from hark.accounts.oauth import grants
 from hark.base import limits
-from hark.base.errors import Conflict, Forbidden, NotFound
+from hark.base.errors import Conflict, Forbidden, Invalid, NotFound
 from hark.lib import clock
 
 
@@ -43,6 +45,36 @@ def rename_self(actor: Actor, *, name: str) -> None:
     actor.user.save(update_fields=["name"])
 
 
+def rename_workspace(actor: Actor, workspace: Workspace, *, name: str) -> None:
+    actor.require(Right.MANAGE, workspace.pk)
+    Workspace.objects.filter(pk=workspace.pk).update(name=limits.clean_name("name", name))
+
+
+def change_email(actor: Actor, *, email: str) -> None:
+    actor.require_person()
+    user = actor.user
+    email = email.lower()
+    taken = Invalid("Someone else here has that address.", field="email")
+    if EmailAddress.objects.filter(email__iexact=email).exclude(user=user).exists():
+        raise taken
+    try:
+        with transaction.atomic():
+            User.objects.filter(pk=user.pk).update(email=email)
+            EmailAddress.objects.filter(user=user).delete()
+            EmailAddress.objects.create(user=user, email=email, primary=True)
+    except IntegrityError:
+        raise taken from None
+    user.email = email
+
+
+def get_membership(actor: Actor, workspace: Workspace, *, user_id: UUID) -> Membership:
+    """One that the actor may end."""
+    actor.require(Right.READ if user_id == actor.user.pk else Right.MANAGE, workspace.pk)
+    if membership := workspace.memberships.filter(user_id=user_id).first():
+        return membership
+    raise NotFound("That person is not in this workspace.")
+
+
 def change_role(actor: Actor, workspace: Workspace, *, user_id: UUID, role: Role) -> None:
     with _changing(actor, Right.MANAGE, workspace, user_id) as membership:
         membership.role = role
@@ -54,17 +86,24 @@ def remove_member(actor: Actor, workspace: Workspace, *, user_id: UUID) -> None:
     actor.require_person()
     right = Right.READ if user_id == actor.user.pk else Right.MANAGE
     with _changing(actor, right, workspace, user_id) as membership:
-        user = membership.user
-        membership.delete()
-        # Access ends with the membership. Credentials that have nothing left to reach are
-        # revoked as well, so that a later invitation does not bring them back to life.
-        tokens = user.tokens.filter(revoked_at=None)
-        if user.memberships.exists():
-            tokens = tokens.filter(project__workspace=workspace)
-        else:
-            for grant in user.grants.all():
-                grants.end(grant)
-        tokens.update(revoked_at=clock.now())
+        end_membership(membership)
+
+
+def credentials_lost(membership: Membership) -> tuple[QuerySet[Token], QuerySet[Grant]]:
+    """Those that would have nothing left to reach. A later invitation must not revive them."""
+    user = membership.user
+    tokens = user.tokens.filter(revoked_at=None)
+    if user.memberships.exclude(pk=membership.pk).exists():
+        return tokens.filter(project__workspace=membership.workspace_id), user.grants.none()
+    return tokens, user.grants.all()
+
+
+def end_membership(membership: Membership) -> None:
+    tokens, sign_ins = credentials_lost(membership)
+    tokens.update(revoked_at=clock.now())
+    for grant in sign_ins:
+        grants.end(grant)
+    membership.delete()
 
 
 @contextmanager
@@ -76,10 +115,7 @@ def _changing(
         # Two owners who demote each other at once must take turns.
         Workspace.objects.select_for_update(no_key=True).get(pk=workspace.pk)
         actor.require(right, workspace.pk)
-        membership = workspace.memberships.filter(user_id=user_id).first()
-        if membership is None:
-            raise NotFound("That person is not in this workspace.")
-        yield membership
+        yield get_membership(actor, workspace, user_id=user_id)
         owners = workspace.memberships.filter(role=Role.OWNER)
         if not owners.exists():
             raise Conflict("A workspace needs an owner. Make someone else an owner first.")

@@ -13,8 +13,8 @@ from hark.api.schema import CallerJSON, FilesJSON, HookBriefJSON, returns
 from hark.briefs.brief import get_brief
 from hark.briefs.recall import RecallJSON, get_recall, recall_position
 from hark.briefs.request import BriefRequest
-from hark.exports.files import get_files
-from hark.projects.access import get_access
+from hark.exports.files import get_files, is_in_ledger
+from hark.projects.access import get_access, proposing_in
 from hark.work.sessions.capture import HookEvent, capture
 from hark.work.sessions.lifecycle import CallInfo
 
@@ -23,15 +23,22 @@ class Caller(APIView):
     @extend_schema(responses=returns(CallerJSON))
     def get(self, request: Request) -> Response:
         actor = actor_of(request)
-        caller = CallerJSON(name=str(actor.user), client=actor.client, can_write=actor.can_write)
-        return Response(caller)
+        can_write = bool(proposing_in(actor))
+        return Response(CallerJSON(name=str(actor.user), client=actor.client, can_write=can_write))
 
 
 class Files(APIView):
-    @extend_schema(responses=returns(FilesJSON))
+    @extend_schema(parameters=[serializers.Stamps], responses=returns(FilesJSON))
     def get(self, request: Request, code: str) -> Response:
         """The exported files' text. Of AGENTS.md, only what goes between the markers."""
-        return Response(FilesJSON(files=get_files(access_of(request, code))))
+        access = access_of(request, code)
+        result = FilesJSON(files=get_files(access))
+        sent = [each.split(":") for each in serializers.Stamps.read(request.GET).get("stamp", [])]
+        if unknown := [
+            event for at, event in sent if not is_in_ledger(access.project, (int(at), event))
+        ]:
+            result["unknown_stamps"] = unknown
+        return Response(result)
 
 
 class Brief(APIView):

@@ -110,9 +110,9 @@ def _link(request: Request, cursor: str | None) -> str | None:
 class OneRecord(APIView):
     @extend_schema(responses=returns(WholeRecordJSON))
     def get(self, request: Request, id: UUID) -> Response:
-        return Response(
-            whole_record_json(record_of(request, id), original_limit=limits.REQUEST_BYTES)
-        )
+        record = record_of(request, id)
+        history = queries.history(record)
+        return Response(whole_record_json(record, history, original_limit=limits.REQUEST_BYTES))
 
 
 class Accept(APIView):
@@ -145,6 +145,6 @@ class Erase(APIView):
         actor = person_of(request)
         record = record_of(request, id)
         data = serializers.Erasure.read(request.data)
-        derived = [record_json(each, cut=True) for each in erasure.derived_from(record)]
+        derived = [record_json(each.record, cut=True) for each in erasure.derived_from(record)]
         erased = erasure.erase(actor, record, reason=data.get("reason", ""))
         return Response({**record_json(erased), "derived": derived})

@@ -1,6 +1,6 @@
 """Describe responses with the same typed dictionaries that build them."""
 
-from typing import Any
+from typing import Any, NotRequired
 
 from drf_spectacular.utils import OpenApiResponse
 from pydantic import TypeAdapter
@@ -61,6 +61,7 @@ class HookBriefJSON(TypedDict):
 
 class FilesJSON(TypedDict):
     files: dict[str, str]
+    unknown_stamps: NotRequired[list[str]]  # the hashes of those that are not from this ledger
 
 
 class ErasedJSON(RecordJSON):

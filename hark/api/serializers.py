@@ -55,6 +55,12 @@ class ProjectChange(Input):
     trust_level = ChoiceField([level.value for level in TrustLevel])
 
 
+class Stamps(Input):
+    stamp = serializers.ListField(
+        child=serializers.RegexField("^[0-9]{1,18}:[0-9a-f]{64}$"), max_length=20, required=False
+    )
+
+
 class RepositoryLink(Input):
     location = CharField()
     export = BooleanField(default=True)

@@ -35,3 +35,13 @@ class Conflict(Refusal):
     """The caller acted on a state that has since changed."""
 
     status = 409
+
+
+class Erased(Conflict):
+    """A person erased this text, and it may not come back."""
+
+
+class Unavailable(Refusal):
+    """Something that Hark depends on does not answer."""
+
+    status = 503

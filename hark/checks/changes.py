@@ -43,6 +43,13 @@ class Change(NamedTuple):
     def of(cls, path: str, before: bytes | None, after: bytes | None) -> "Change":
         return cls(path, reader(before), reader(after))
 
+    def legible(self) -> "Change":
+        """With a path that can be shown and stored, whatever bytes its name has."""
+        if self.path.isascii():
+            return self
+        name = self.path.encode(errors="surrogateescape").decode(errors="backslashreplace")
+        return self._replace(path=name)
+
     def versions(self) -> Versions | None:
         """None if nothing that a check looks at has changed."""
         before = self._version(self.before)
@@ -69,11 +76,18 @@ def reader(content: bytes | None) -> Read | None:
 
 
 def is_text(content: bytes) -> bool:
-    return len(content) <= LARGEST_FILE and b"\0" not in content[:_BINARY_WITHIN]
+    start = content[:_BINARY_WITHIN]
+    return len(content) <= LARGEST_FILE and "\0" not in start.decode(_encoding(start), "replace")
 
 
 def plain_text(content: bytes) -> str:
-    return content.decode(errors="backslashreplace").removeprefix("\ufeff").replace("\r\n", "\n")
+    text = content.decode(_encoding(content), "backslashreplace")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def _encoding(content: bytes) -> str:
+    """As its byte order mark says. PowerShell saves UTF-16."""
+    return "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8"
 
 
 def stand_in(identity: object) -> bytes:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from hark.checks.changes import Change, Versions
 from hark.checks.definition import Check, kind_of, message_of
-from hark.text.globs import covers
+from hark.text.globs import Paths, covers
 
 TEXTS_KEPT = 64
 
@@ -51,13 +51,17 @@ class _Files:
     """The files of one change. Few texts are kept at once, so a large one needs little memory."""
 
     def __init__(self, changes: Iterable[Change]) -> None:
-        self.all = sorted(changes, key=lambda change: change.path)
+        self.by_path = {each.path: each for each in map(Change.legible, changes)}
+        self._paths = Paths(path for path in self.by_path if not path.startswith(".hark/"))
         self.skipped = set[str]()
         self.versions = lru_cache(maxsize=TEXTS_KEPT)(Change.versions)
 
+    def in_scope(self, check: Check) -> set[str]:
+        covered = self._paths.covered_by(check["paths"])
+        return covered and covered - self._paths.covered_by(check.get("except_paths", ()))
+
     def changed(self, check: Check) -> Iterator[Change]:
-        covered = (change for change in self.all if is_in_scope(check, change.path))
-        return filter(self.versions, covered)
+        return filter(self.versions, (self.by_path[path] for path in sorted(self.in_scope(check))))
 
     def texts(self, change: Change) -> Versions | None:
         """None for a file that is unchanged, or in which no pattern can be sought."""
@@ -97,10 +101,10 @@ def check_change(
 
 
 def _forbidden_lines(checks: list[tuple[str, Check]], files: _Files) -> Iterator[Finding]:
-    covering = {
-        change: [at for at, (_, check) in enumerate(checks) if is_in_scope(check, change.path)]
-        for change in files.all
-    }
+    covering: dict[Change, list[int]] = {files.by_path[path]: [] for path in sorted(files.by_path)}
+    for at, (_, check) in enumerate(checks):
+        for path in files.in_scope(check):
+            covering[files.by_path[path]].append(at)
     wanted = sorted({at for own in covering.values() for at in own})
     if not wanted:
         return

@@ -67,7 +67,7 @@ class GitReader:
             raise GitFailed(f"git could not be started: {error.strerror}") from error
         if result.returncode and not may_fail:  # silence would read as "nothing has changed"
             raise GitFailed(result.stderr.decode(errors="replace").strip())
-        return result.stdout.decode(errors="replace")
+        return result.stdout.decode(errors="surrogateescape")  # a file's name may be any bytes
 
     def fields(self, *arguments: str) -> list[str]:
         return self.run(*arguments).split("\0")[:-1]

@@ -12,7 +12,9 @@ import click
 
 from hark.client.checkout import Checkout, find_checkout
 from hark.client.config import choose_server, load_settings
-from hark.client.http import Client, Refused, Unreachable
+from hark.client.http import Client, NoRoom, Refused, Unreachable
+from hark.formats.agents_md import Unwritable
+from hark.text.plain import excerpt
 
 
 class Exit(enum.IntEnum):
@@ -34,6 +36,27 @@ class Failure(click.ClickException):
         if self.as_json:
             click.echo(json.dumps({"error": self.name, "detail": self.message}))
         super().show(file)
+
+
+@contextmanager
+def without_tracebacks() -> Iterator[None]:
+    """The last resort of a client command, for what it has no better words for."""
+    try:
+        yield
+    except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+        raise  # click knows what to do with these
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        raise Failure(f"{place}{error.strerror or error}.", Exit.REFUSED) from None
+    except (NoRoom, Unwritable) as error:
+        raise Failure(f"A file cannot be written: {error}.", Exit.REFUSED) from None
+    except Exception as error:
+        if os.environ.get("HARK_TRACEBACK"):
+            raise
+        cause = excerpt(f"{type(error).__name__}: {error}", 200)
+        advice = "`hark doctor` checks the set-up, and HARK_TRACEBACK=1 shows the place."
+        problem = f"A reply or a file is not as Hark expects it ({cause})."
+        raise Failure(f"{problem} {advice}", Exit.REFUSED) from None
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

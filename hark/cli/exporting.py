@@ -1,9 +1,11 @@
 """`hark export`."""
 
 import json
+import os
 import shutil
 import sys
 import tempfile
+from collections import deque
 from pathlib import Path
 from typing import IO
 
@@ -18,7 +20,9 @@ from hark.cli.common import (
     require_checkout,
     show,
 )
-from hark.formats.madr import MARK, madr_files
+from hark.client.files import read_text
+from hark.formats import madr
+from hark.formats.working_tree import replace_file
 
 PREPARING_SECONDS = 600  # the server writes all of an archive before it sends the first byte
 
@@ -59,22 +63,35 @@ def export(
 
 
 def _write_file(archive: IO[bytes], output: Path) -> int:
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with output.open("wb") as file:
-        for line in archive:
-            file.write(line)
-    return int(json.loads(line)["records"])
+    """An earlier archive of that name outlives a write that fails."""
+    [end] = deque(archive, maxlen=1)
+    archive.seek(0)
+    if output.exists() and not output.is_file():  # a pipe or a device
+        with output.open("wb") as file:
+            shutil.copyfileobj(archive, file)
+    else:
+        replace_file(output.resolve(), archive)
+    return int(json.loads(end)["records"])
 
 
 def _write_folder(archive: IO[bytes], folder: Path) -> int:
-    """A file of the same name is replaced only if an earlier export wrote it."""
-    files = {folder / name: text for name, text in madr_files(map(json.loads, archive))}
-    for path in files:
-        if path.is_symlink() or (path.exists() and MARK.encode() not in path.read_bytes()):
-            raise Failure(
-                f"{path} exists, and Hark did not write it. Choose another --output.", Exit.REFUSED
-            )
+    """Only what an earlier export of this project wrote is replaced, or removed if outdated."""
+    lines = map(json.loads, archive)
+    mark = madr.mark_of(next(lines)["id"])
+    files = {folder / name: text for name, text in madr.madr_files(lines, mark)}
+    earlier = {
+        path
+        for path in folder.glob("*.md")
+        if not path.is_symlink() and madr.is_exported(path.name, read_text(str(path)), mark)
+    }
+    for path in files.keys() - earlier:
+        if os.path.lexists(path):
+            problem = f"{path} exists, and Hark did not write it for this project."
+            raise Failure(f"{problem} Choose another --output.", Exit.REFUSED)
     folder.mkdir(parents=True, exist_ok=True)
     for path, text in files.items():
-        path.write_text(text, encoding="utf-8", newline="\n")
+        replace_file(path, text.encode())
+    for path in sorted(earlier - files.keys()):
+        path.unlink()
+        click.echo(f"Removed {path}, which was out of date.", err=True)
     return len(files)

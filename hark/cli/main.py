@@ -3,8 +3,9 @@
 import click
 
 from hark.base.names import VERSION
-from hark.cli import exporting, importing, login, record, server
+from hark.cli import exporting, importing, login, pull, record, server
 from hark.cli.check.command import check
+from hark.cli.common import without_tracebacks
 from hark.cli.setup import doctor, init
 
 
@@ -21,6 +22,10 @@ for command in (
     server.reset_password,
     server.backup,
     server.restore,
+):
+    main.add_command(command)
+
+for command in (
     login.login,
     login.logout,
     init.init,
@@ -32,8 +37,10 @@ for command in (
     record.search,
     record.propose,
     record.handoff,
-    record.pull,
+    pull.pull,
     importing.import_files,
     exporting.export,
 ):
+    assert command.callback is not None
+    command.callback = without_tracebacks()(command.callback)
     main.add_command(command)

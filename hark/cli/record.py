@@ -1,6 +1,5 @@
 """Reading and writing the record, for people, scripts and agents without MCP."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -19,9 +18,6 @@ from hark.cli.common import (
 )
 from hark.client.config import Server
 from hark.client.state import Store
-from hark.formats.agents_md import Unwritable
-from hark.formats.working_tree import write_exported
-from hark.text import exported
 
 
 @click.command()
@@ -127,31 +123,6 @@ def propose(**options: Any) -> None:
 def handoff(**options: Any) -> None:
     """End the session with a handoff for the next agent."""
     _call("end_session", **options)
-
-
-@click.command()
-@json_option
-def pull(as_json: bool) -> None:
-    """Write the exported files into this checkout."""
-    checkout = require_checkout()
-    with connected() as client:
-        texts = client.api("GET", f"projects/{checkout.code}/files/")["files"]
-    outcomes = {}
-    has_failed = False
-    for name in (*exported.OWN_FILES, exported.AGENTS):
-        try:
-            has_changed = write_exported(Path(checkout.root), name, texts.get(name, ""))
-            if name in texts:
-                outcomes[name] = "written" if has_changed else "unchanged"
-            elif has_changed:
-                outcomes[name] = "removed"
-        except Unwritable as problem:
-            outcomes[name] = f"not written: {problem}"
-            has_failed = True
-    lines = [f"{name}: {outcome}" for name, outcome in outcomes.items()]
-    show({"files": outcomes}, "\n".join(lines), as_json=as_json)
-    if has_failed:
-        raise SystemExit(Exit.REFUSED)
 
 
 def _call(

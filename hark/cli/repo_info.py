@@ -4,10 +4,12 @@ import re
 import subprocess
 import tomllib
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from hark.client.files import read_json, read_text
+from hark.formats.working_tree import WorkingTree
 from hark.text.plain import excerpt, without_code
 from hark.text.remotes import remote_name
 
@@ -26,6 +28,10 @@ def git(folder: Path, *arguments: str) -> str:
         result = subprocess.run(["git", "-C", folder, *arguments], capture_output=True, check=False)
         return result.stdout.decode(errors="replace").strip()
     return ""
+
+
+def working_tree(root: Path) -> WorkingTree:
+    return WorkingTree(root, partial(git, root))
 
 
 def is_committed(root: Path, name: str) -> bool:

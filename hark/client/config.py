@@ -44,7 +44,8 @@ def save_settings(settings: dict[str, Any]) -> None:
 
 
 def load_login(url: str) -> dict[str, Any]:
-    return dict(read_json(config_path("logins.json")).get(url, {}))
+    login = read_json(config_path("logins.json")).get(url)
+    return login if isinstance(login, dict) else {}
 
 
 def save_login(url: str, login: dict[str, Any] | None) -> None:

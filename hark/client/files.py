@@ -20,7 +20,7 @@ def read_text(path: str) -> str:
 def read_json(path: str) -> dict[str, Any]:
     try:
         value = json.loads(read_text(path))
-    except ValueError:
+    except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
 
@@ -31,16 +31,20 @@ def write_json(path: str, value: object, *, indent: int | None = None) -> None:
 
 def write_bytes(path: str, content: bytes) -> None:
     scratch = f"{path}.{os.urandom(4).hex()}.new"
-    with open(_create(scratch), "wb") as file:
-        file.write(content)
-    os.replace(scratch, path)
+    try:
+        with open(_create(scratch), "wb") as file:
+            file.write(content)
+        os.replace(scratch, path)
+    except OSError:
+        remove(scratch)
+        raise
 
 
 def claim(path: str) -> bool:
-    """True for exactly one caller."""
+    """True for exactly one caller, or for none where that cannot be remembered."""
     try:
         os.close(_create(path))
-    except FileExistsError:
+    except OSError:
         return False
     return True
 

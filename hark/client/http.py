@@ -8,10 +8,19 @@ from urllib.parse import urlencode, urlsplit
 
 from hark.base.names import CLI_CLIENT
 from hark.client.config import Server, load_login, save_login
+from hark.client.replies import is_harks
+from hark.text.plain import excerpt
+
+LONGEST_MESSAGE = 600
+ARCHIVE = "application/jsonl"
 
 
 class Unreachable(Exception):
     pass
+
+
+class NoRoom(Exception):
+    """A download cannot be written."""
 
 
 class Refused(Exception):
@@ -36,13 +45,12 @@ class Client:
         """Call an MCP tool, and return both forms of its result."""
         params = {"name": tool, "arguments": arguments}
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-        reply = self._signed("POST", "/mcp", message, {})
-        if "result" not in (reply or {}):
-            raise Unreachable(f"{self.url} does not answer as Hark does")
-        result = reply["result"]
-        if result.get("isError"):
-            raise Refused(400, result["content"][0]["text"])
-        return result["structuredContent"], result["content"][0]["text"]
+        match self._signed("POST", "/mcp", message, {})["result"]:
+            case {"isError": True, "content": [{"text": str(text)}, *_]}:
+                raise Refused(400, _brief(text))
+            case {"structuredContent": dict(data), "content": [{"text": str(text)}, *_]}:
+                return data, text
+        raise self._not_hark(200)
 
     def download(self, path: str, file: IO[bytes]) -> None:
         self._signed("GET", f"/api/v1/{path}", None, {}, file)
@@ -72,16 +80,20 @@ class Client:
         if self.given_token:
             return self.given_token
         login = load_login(self.url)
-        if not login:
+        if not login.get("token"):
             raise Refused(401, f"You are not signed in to {self.url}.")
-        if "refresh_token" in login and login["expires_at"] < time.time() + 60:
+        if "refresh_token" in login and login.get("expires_at", 0) < time.time() + 60:
             # Processes that do this at once all get the same reply.
             try:
                 refresh = {"grant_type": "refresh_token", "refresh_token": login["refresh_token"]}
-                self.keep_tokens(self.oauth("token", **refresh))
+                tokens = self.oauth("token", **refresh)
             except Refused as refusal:
                 raise Refused(401, f"Your sign-in to {self.url} has ended.") from refusal
-            login = load_login(self.url)
+            try:
+                self.keep_tokens(tokens)
+            except OSError:  # it still serves this process
+                self.given_token = tokens["access_token"]
+            return str(tokens["access_token"])
         return str(login["token"])
 
     def _send(
@@ -101,29 +113,50 @@ class Client:
                 accept = {"Accept": "application/json, text/event-stream"}
                 connection.request(method, path, body, accept | headers)
                 response = connection.getresponse()
-                while into and response.status == 200 and (chunk := response.read(1 << 18)):
-                    into.write(chunk)
-                if into and response.status == 200 and response.length:
-                    raise http.client.IncompleteRead(b"")
                 status = response.status
+                if into and status == 200 and response.headers.get_content_type() == ARCHIVE:
+                    return _copy(response, into)
                 content = response.read()
             finally:
                 connection.close()
         except (OSError, ValueError, http.client.HTTPException) as error:
             reason = getattr(error, "strerror", None) or type(error).__name__
             raise Unreachable(f"{self.url} is unreachable ({reason})") from error
+        return self._read(path, status, content)
+
+    def _read(self, path: str, status: int, content: bytes) -> Any:
         try:
             reply = json.loads(content) if content else None
-        except ValueError:
-            raise Unreachable(f"{self.url} does not answer as Hark does ({status})") from None
-        if status == 503 and isinstance(reply, dict) and "detail" in reply:
-            raise Unreachable(str(reply["detail"]).rstrip("."))
+        except (ValueError, RecursionError):
+            raise self._not_hark(status) from None
+        facts = reply if isinstance(reply, dict) else {}
+        message = _brief(facts.get("detail") or facts.get("error_description") or "")
+        if status == 503 and message:
+            raise Unreachable(message.rstrip("."))
         if status >= 500 or status in (301, 302, 303, 307, 308):
             raise Unreachable(f"{self.url} answers with the status {status}")
         if status == 401:
             raise Refused(401, f"Your token for {self.url} has expired or was revoked.")
-        if status >= 400:
-            facts = reply if isinstance(reply, dict) else {}
-            message = facts.get("detail") or facts.get("error_description") or json.dumps(reply)
-            raise Refused(status, message, facts.get("error", ""))
+        if status >= 400 and facts:
+            raise Refused(status, message or _brief(json.dumps(facts)), str(facts.get("error", "")))
+        if status >= 400 or not is_harks(path, status, reply):
+            raise self._not_hark(status)
         return reply
+
+    def _not_hark(self, status: int) -> Unreachable:
+        return Unreachable(f"{self.url} does not answer as Hark does ({status})")
+
+
+def _copy(response: http.client.HTTPResponse, file: IO[bytes]) -> None:
+    while chunk := response.read(1 << 18):
+        try:
+            file.write(chunk)
+        except OSError as error:  # which is no fault of the server's
+            raise NoRoom(error.strerror) from error
+    if response.length:
+        raise http.client.IncompleteRead(b"")
+
+
+def _brief(message: object) -> str:
+    """Whoever answers chooses these words, and a hook passes them to an agent."""
+    return excerpt(str(message)[: LONGEST_MESSAGE * 2], LONGEST_MESSAGE)

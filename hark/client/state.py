@@ -27,15 +27,29 @@ class Store:
         self.server = server
         self.code = code
         self.folder = os.path.join(state_folder(), "projects", _file_name(server.url), code)
+        # What a full or read-only folder did not take. It serves this process.
+        self.unsaved: dict[str, Any] = {}
+        self.problem = ""
 
     def path(self, *names: str) -> str:
         return os.path.join(self.folder, *names)
 
     def read(self, name: str) -> dict[str, Any]:
-        return files.read_json(self.path(f"{name}.json"))
+        return self.unsaved.get(name) or files.read_json(self.path(f"{name}.json"))
 
-    def write(self, name: str, value: object) -> None:
-        files.write_json(self.path(f"{name}.json"), value)
+    def write(self, name: str, value: object) -> bool:
+        """False if other processes will not see it."""
+        try:
+            files.write_json(self.path(f"{name}.json"), value)
+        except OSError as error:
+            self.unsaved[name] = value
+            self.problem = error.strerror or "it cannot be written"
+            return False
+        self.unsaved.pop(name, None)
+        return True
+
+    def unsaved_events(self) -> dict[str, Any]:
+        return {name: each for name, each in self.unsaved.items() if name.startswith("spool/")}
 
     def spooled(self) -> list[str]:
         names = files.names_in(self.path("spool"))
@@ -55,8 +69,8 @@ class Conversation:
     def read(self, name: str) -> dict[str, Any]:
         return self.store.read(f"{self.name}/{name}")
 
-    def write(self, name: str, value: object) -> None:
-        self.store.write(f"{self.name}/{name}", value)
+    def write(self, name: str, value: object) -> bool:
+        return self.store.write(f"{self.name}/{name}", value)
 
     def take(self, name: str) -> dict[str, Any]:
         """Read something and remove it. Of several hooks at once, one gets it."""

@@ -27,13 +27,20 @@ def deliver(store: Store, client: Client, *, seconds: float = 60) -> None:
     deadline = time.monotonic() + seconds
     paths = store.spooled()
     for start in range(0, len(paths), BATCH):
-        entries = [
-            (path, each) for path in paths[start : start + BATCH] if (each := files.read_json(path))
-        ]
+        entries = [(path, each) for path in paths[start : start + BATCH] if (each := _event(path))]
         for _, batch in groupby(entries, lambda entry: entry[1]["from"]):
             if time.monotonic() > deadline:
                 return
             _send(store, client, list(batch))
+    if unsaved := store.unsaved_events():
+        _send(store, client, [(store.path(name), each) for name, each in unsaved.items()])
+        store.unsaved = {name: each for name, each in store.unsaved.items() if name not in unsaved}
+
+
+def _event(path: str) -> dict[str, Any]:
+    """Empty for a file that is damaged, or that another process has just delivered."""
+    entry = files.read_json(path)
+    return entry if entry.keys() >= {"from", "at", "event"} else {}
 
 
 def _send(store: Store, client: Client, batch: list[tuple[str, dict[str, Any]]]) -> None:
@@ -48,8 +55,10 @@ def _send(store: Store, client: Client, batch: list[tuple[str, dict[str, Any]]])
         if len(batch) > 1:
             for entry in batch:  # so that one bad event does not take the others with it
                 _send(store, client, [entry])
-        else:  # it would be refused for ever, and hold up all that follow
-            store.write(f"refused/{events[0]['id']}", {"reason": str(refusal), **batch[0][1]})
+            return
+        # It would be refused for ever, and hold up all that follow.
+        if not store.write(f"refused/{events[0]['id']}", {"reason": str(refusal), **batch[0][1]}):
+            return
     for path, _ in batch:
         files.remove(path)
 
@@ -87,7 +96,8 @@ def run(store: Store) -> None:
     failures = 0
     refreshed_at = 0.0
     store.write(SYNC_PROCESS, identity)
-    while store.read(SYNC_PROCESS) == identity:  # else replaced by another, or the folder is gone
+    # Until another replaces it, or the folder is gone or full
+    while store.read(SYNC_PROCESS) == identity and not store.unsaved:
         os.utime(store.path(f"{SYNC_PROCESS}.json"))
         idle = time.time() - _last_activity(store)
         try:
@@ -109,7 +119,7 @@ def run(store: Store) -> None:
 
 
 def _has_work(store: Store) -> bool:
-    return any(map(files.read_json, store.spooled()))
+    return any(map(_event, store.spooled()))
 
 
 def _last_activity(store: Store) -> float:

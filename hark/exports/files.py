@@ -1,6 +1,7 @@
 """The exported files' current text, stamped."""
 
 import json
+from functools import partial
 
 from django.db.models import Max
 
@@ -8,6 +9,7 @@ from hark.accounts.actor import Right
 from hark.checks.rules_file import write_rules
 from hark.exports.models import ExportedFile
 from hark.exports.render import FILES, checked_rules
+from hark.formats.ownership import Owner, Stamp
 from hark.ledger.models import Event
 from hark.projects.access import Access
 from hark.projects.models import Project
@@ -18,6 +20,15 @@ from hark.text import exported
 def get_files(access: Access) -> dict[str, str]:
     access.require(Right.READ)
     return {name: text for name, text in current_texts(access.project).items() if text}
+
+
+def is_in_ledger(project: Project, stamp: Stamp) -> bool:
+    return project.chain.events.filter(position=stamp[0], hash=stamp[1]).exists()
+
+
+def owner_of_files(project: Project) -> Owner:
+    allowed = set(project.exported_files.values_list("may_replace", flat=True))
+    return Owner(project.code, partial(is_in_ledger, project), allowed)
 
 
 def current_texts(project: Project) -> dict[str, str]:
@@ -32,7 +43,6 @@ def current_texts(project: Project) -> dict[str, str]:
         texts[exported.CHECKS] = write_rules(rules, position=event.position, event_hash=event.hash)
     else:
         texts[exported.CHECKS] = ""
-        project.exported_files.filter(name=exported.CHECKS).delete()
     return texts
 
 

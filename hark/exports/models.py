@@ -12,6 +12,10 @@ class ExportedFile(models.Model):
     position = models.PositiveBigIntegerField(default=0)
     exported_at = models.DateTimeField(null=True)
     problem = models.TextField(blank=True)
+    written = models.CharField(max_length=64, blank=True)  # a digest of the last export's stamp
+    # Checksums: of someone else's text that holds the export, and of one that an owner gave up
+    foreign = models.CharField(max_length=64, blank=True)
+    may_replace = models.CharField(max_length=64, blank=True)
 
     class Meta:
         ordering = ["name"]

@@ -5,7 +5,9 @@ import tempfile
 from collections.abc import Callable
 from typing import NamedTuple
 
+from hark.exports.files import owner_of_files
 from hark.formats.agents_md import Unwritable
+from hark.formats.ownership import Owner
 from hark.formats.working_tree import check_link, with_text
 from hark.repos.git import Git
 from hark.repos.mirror import Mirror, PushRejected
@@ -24,6 +26,9 @@ _IDENTITY = {
 }
 
 
+Problems = dict[str, Unwritable]
+
+
 class _File(NamedTuple):
     path: str
     mode: str
@@ -32,7 +37,7 @@ class _File(NamedTuple):
 
 def push_export(
     repository: Repository, texts: dict[str, str], renew: Callable[[], None]
-) -> dict[str, str]:
+) -> Problems:
     """Return each file's problem, if it has one. Raises `GitError` if the push is refused.
 
     What is compared is what the remote holds, so a retry after a crash pushes nothing twice.
@@ -51,20 +56,30 @@ def push_export(
             mirror.fetch()
 
 
-def _build(repository: Repository, texts: dict[str, str]) -> tuple[str | None, dict[str, str]]:
+def read_exported(repository: Repository, name: str) -> bytes:
+    """As the branch has it on which the next export would build."""
+    return _read(repository.git, _tips(repository, Refs(repository.git.refs()))[2], name).content
+
+
+def _tips(repository: Repository, refs: Refs) -> tuple[str, str, str]:
+    """Of the default branch, of the export branch, and of the one of those to build on."""
+    [main] = refs.branches[repository.default_branch]
+    [branch] = refs.branches.get(repository.export_branch, {main})
+    return main, branch, main if repository.git.is_ancestor(branch, main) else branch
+
+
+def _build(repository: Repository, texts: dict[str, str]) -> tuple[str | None, Problems]:
     git = repository.git
     refs = Refs(git.refs())
+    owner = owner_of_files(repository.project)
     if export_holds_removed_commits(repository, refs):
         problem = (
             f"{repository.export_branch} holds commits that a force-push removed from "
             f"{repository.default_branch}; delete that branch, and Hark will make it anew"
         )
-        return None, dict.fromkeys(texts, problem)
-    branches = refs.branches
-    [main] = branches[repository.default_branch]
-    [branch] = branches.get(repository.export_branch, {main})
-    base = main if git.is_ancestor(branch, main) else branch
-    files, problems = _changed_files(git, base, texts)
+        return None, dict.fromkeys(texts, Unwritable(problem))
+    main, branch, base = _tips(repository, refs)
+    files, problems = _changed_files(git, base, texts, owner)
     if not files:
         return None, problems
 
@@ -80,7 +95,7 @@ def _build(repository: Repository, texts: dict[str, str]) -> tuple[str | None, d
             parents = [main, branch]
             kept = [agents] if agents and agents.path in conflicts else []
             tree = _tree_with(git, tree, kept)
-            files, problems = _changed_files(git, tree, texts)
+            files, problems = _changed_files(git, tree, texts, owner)
     options = [option for parent in parents for option in ("-p", parent)]
     tree = _tree_with(git, tree, files)
     arguments = ["commit-tree", "--no-gpg-sign", *options, "-m", EXPORT_SUBJECT, tree]
@@ -99,20 +114,20 @@ def _agents_md_of_main(git: Git, main: str, branch: str) -> _File | None:
 
 
 def _changed_files(
-    git: Git, tree: str, texts: dict[str, str]
-) -> tuple[list[_File], dict[str, str]]:
+    git: Git, tree: str, texts: dict[str, str], owner: Owner
+) -> tuple[list[_File], Problems]:
     files = []
     problems = {}
     for name, text in texts.items():
-        if not text:
-            files += [_File(name, _GONE, b"")] if git.mode_of(tree, name) else []
+        if not (text or git.mode_of(tree, name)):
             continue
         try:
             old = _read(git, tree, name)
             if (content := with_text(name, old.content, text)) != old.content:
-                files.append(old._replace(content=content))
+                owner.check(name, old.content)  # git keeps a copy
+                files.append(old._replace(content=content, mode=old.mode if text else _GONE))
         except Unwritable as problem:
-            problems[name] = str(problem)
+            problems[name] = problem
     return files, problems
 
 

@@ -1,18 +1,25 @@
 """Export a project into its linked repository."""
 
-from hark.exports.files import current_texts
+from contextlib import suppress
+
+from hark.exports.files import current_texts, owner_of_files
+from hark.exports.held import folder_of
 from hark.exports.models import ExportedFile
-from hark.exports.remote import push_export
+from hark.exports.remote import Problems, push_export
 from hark.exports.render import FILES
+from hark.formats import ownership
 from hark.formats.agents_md import Unwritable
-from hark.formats.working_tree import write_exported
+from hark.formats.ownership import Foreign
+from hark.formats.working_tree import with_text
 from hark.jobs.names import Task
-from hark.jobs.outbox import NotYet, enqueue
+from hark.jobs.outbox import NotYet, enqueue, enqueue_once
+from hark.ledger.models import digest
 from hark.lib import clock
 from hark.projects.models import REACHABLE
 from hark.repos.git import GitError
 from hark.repos.models import Repository
 from hark.repos.sync import repository_lease, sync
+from hark.text import exported
 
 RETRY_PROBLEM_SECONDS = 30
 RETRY_REMOTE_PROBLEM_SECONDS = 120
@@ -48,26 +55,57 @@ def export_project(project_id: str) -> None:
             enqueue(Task.SYNC_REPOSITORY, project_id)
         else:
             problems = _write_all(repository, texts)
-        for row in ExportedFile.objects.filter(project__id=project_id):
-            row.problem = problems.get(row.name, "")
-            row.exported_at = row.exported_at if row.problem else clock.now()
-            row.save(update_fields=["problem", "exported_at"])
+        _note_outcome(repository, texts, problems)
     if problems:
         raise NotYet(pause)  # so that mending the file is all it takes
 
 
-def _write_all(repository: Repository, texts: dict[str, str]) -> dict[str, str]:
+def export_if_outdated(repository: Repository) -> None:
+    """A branch switch, a reset or a stash puts other files in a linked folder."""
+    rows = ExportedFile.objects.filter(project=repository.pk, problem="")
+    for row in rows if repository.export and not repository.is_remote else []:
+        with suppress(Unwritable):
+            if _version(row.name, folder_of(repository).read(row.name)) != row.written:
+                enqueue_once(Task.EXPORT_FILES, repository.pk)
+                return
+
+
+def _version(name: str, content: bytes) -> str:
+    """Which export a file is from. An edit by hand does not change that."""
+    lines = content.decode(errors="replace").splitlines()
+    stamps = [line for line in lines if line.startswith(exported.STAMP)]
+    return digest([ownership.stamp_of(name, content), stamps[-1:]])
+
+
+def _write_all(repository: Repository, texts: dict[str, str]) -> Problems:
     problems = {}
+    owner = owner_of_files(repository.project)
     for name, text in texts.items():
         try:
-            write_exported(repository.git.root, name, text)
+            folder_of(repository).write(name, text, owner)
         except Unwritable as problem:
-            problems[name] = str(problem)
+            problems[name] = problem
     return problems
+
+
+def _note_outcome(repository: Repository, texts: dict[str, str], problems: Problems) -> None:
+    rows = ExportedFile.objects.filter(project=repository.pk)
+    for name, text in texts.items():
+        problem = problems.get(name)
+        foreign = ownership.checksum(name, problem.content) if isinstance(problem, Foreign) else ""
+        outcome: dict[str, object] = {"problem": str(problem or ""), "foreign": foreign}
+        if problem is None:
+            written = _version(name, with_text(name, b"", text))
+            outcome |= {"exported_at": clock.now(), "written": written}
+        if text or problem:
+            rows.update_or_create(project=repository.project, name=name, defaults=outcome)
+        else:
+            rows.filter(name=name).delete()
 
 
 def _hold_all(repository: Repository, problem: str) -> None:
     for file in FILES:
+        outcome = {"problem": problem.rstrip("."), "foreign": ""}
         ExportedFile.objects.update_or_create(
-            project=repository.project, name=file.name, defaults={"problem": problem.rstrip(".")}
+            project=repository.project, name=file.name, defaults=outcome
         )

@@ -14,7 +14,14 @@ BEGIN = exported.BEGIN.encode()
 END = exported.END.encode()
 READ_LIMIT = 32 * 1024  # Codex reads no further
 
-_FRONT_MATTER = re.compile(rb"---\r?\n[\w-]+:.{0,4096}?\n---\r?\n", re.DOTALL)
+# YAML or TOML: after any comments and blank lines comes a key, a table or the closing line.
+_FRONT_MATTER = re.compile(
+    rb"""(---|\+\+\+)[ \t]*\r?\n
+    (?:[ \t]*(?:\#.*)?\r?\n)*+
+    (?:[ \t]*(?:(?:[\w.$-]+|"[^"\n]*"|'[^'\n]*')[ \t]*[:=]|[\[{]).*\n(?:.*\n)*?)?
+    (?:\1|\.\.\.)[ \t]*(?:\r?\n|\Z)""",
+    re.VERBOSE,
+)
 _NEWLINE = re.compile(rb"\r\n|\n|\r")
 
 
@@ -36,17 +43,30 @@ def with_block(document: bytes, text: str) -> bytes:
         before = document[: span[0]]
         after = document[span[1] :]
         block = _block(text, like=document[span[0] :])
-        if len(mark + before + block) <= READ_LIMIT:
+        hides_front_matter = not before and _FRONT_MATTER.match(after)
+        if len(mark + before + block) <= READ_LIMIT and not hides_front_matter:
             return mark + before + block + after
         document = before + after
     front_matter = _FRONT_MATTER.match(document)
     top = front_matter.end() if front_matter else 0
-    return mark + document[:top] + _block(text, like=document) + document[top:]
+    head = document[:top]
+    if head and not head.endswith(b"\n"):
+        head += _newline(document)
+    return mark + head + _block(text, like=document) + document[top:]
+
+
+def block_of(document: bytes) -> bytes:
+    start, stop = _find_block(document := document.removeprefix(codecs.BOM_UTF8)) or (0, 0)
+    return document[start:stop]
 
 
 def _block(text: str, *, like: bytes) -> bytes:
-    newline = match[0] if (match := _NEWLINE.search(like)) else b"\n"
+    newline = _newline(like)
     return b"".join(line + newline for line in [BEGIN, *text.encode().splitlines(), END])
+
+
+def _newline(document: bytes) -> bytes:
+    return match[0] if (match := _NEWLINE.search(document)) else b"\n"
 
 
 def _find_block(document: bytes) -> tuple[int, int] | None:

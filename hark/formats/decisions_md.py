@@ -1,9 +1,10 @@
-"""Read the decisions and non-goals back out of an exported `DECISIONS.md`."""
+"""Read the rules back out of an exported `DECISIONS.md`."""
 
 import re
 from dataclasses import dataclass, field
 
-_HEADING = re.compile(r"### ((?:D|NG)-\d+) (.*)")
+_HEADING = re.compile(r"### ((?:D|NG|C)-\d+) (.*)")
+_KINDS = {"D": "decision", "NG": "non_goal", "C": "convention"}
 _ESCAPE = re.compile(r"\\([^\w\s]|_)|`([^`]+)`|&lt;")
 
 
@@ -15,9 +16,16 @@ class Rule:
     scope_paths: list[str] = field(default_factory=list)
     rejected_alternatives: list[str] = field(default_factory=list)
     directive: str = ""
+    body: str = ""
+    kind: str = ""
 
 
 def read_rules(document: str) -> list[Rule]:
+    """The decisions and non-goals."""
+    return [rule for rule in read_every_rule(document) if rule.kind != "convention"]
+
+
+def read_every_rule(document: str) -> list[Rule]:
     rules: list[Rule] = []
     rule = None
     is_reason = False
@@ -26,7 +34,9 @@ def read_rules(document: str) -> list[Rule]:
             heading = _HEADING.match(line)
             is_reason = False
             rule = Rule(heading[1], _plain(heading[2])) if heading else None
-            rules += [rule] if rule else []
+            if rule:
+                rule.kind = _KINDS[rule.ref.partition("-")[0]]
+                rules.append(rule)
         elif rule is None:
             continue
         elif line.startswith("- Directive: "):
@@ -40,6 +50,8 @@ def read_rules(document: str) -> list[Rule]:
             is_reason = True
         elif is_reason and line.startswith(">"):
             rule.rationale = f"{rule.rationale} {_plain(line[1:])}".strip()
+        elif line.startswith(">"):
+            rule.body = f"{rule.body}\n{_plain(line[1:])}".lstrip()
     return rules
 
 

@@ -13,9 +13,18 @@ _TOLD = {"directive": "Directive", "applies_when": "Applies when"}
 _STATUS = {"current": "accepted", "retired": "deprecated", "superseded": "superseded"}
 
 
-def madr_files(lines: Iterator[dict[str, Any]]) -> Iterator[tuple[str, str]]:
+def mark_of(project_id: object) -> str:
+    return f"{MARK} {project_id}"
+
+
+def is_exported(name: str, text: str, mark: str) -> bool:
+    """A copy that someone began a decision of their own from has the mark, and another number."""
+    number = re.match(r"0*([0-9]+)-", name)
+    return bool(number and mark in text[:500] and f"\nD-{number[1]}, decided by " in text)
+
+
+def madr_files(lines: Iterator[dict[str, Any]], mark: str) -> Iterator[tuple[str, str]]:
     """Yield a name and a text for each decision that a person accepted, in force or not."""
-    mark = f"{MARK} {next(lines)['id']}"
     decisions = {
         line["ref"]: {name: value for name, value in line.items() if name != "changes"}
         for line in lines

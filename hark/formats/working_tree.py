@@ -2,30 +2,87 @@
 
 import os
 import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
+from typing import IO, NamedTuple
 
 from hark.formats import agents_md
 from hark.formats.agents_md import Unwritable
+from hark.formats.ownership import Owner
 from hark.text import exported
 
+_LINK = "120000"
+_MOST_LINKS = 8
 
-def write_exported(root: Path, name: str, text: str) -> bool:
-    """Make the named file hold the text, and say if that changed it. Raises `Unwritable`.
 
-    Without a text, the file is removed.
-    """
-    if not (text or os.path.lexists(root / name)):
-        return False
+class WorkingTree(NamedTuple):
+    root: Path
+    git: Callable[..., str]  # runs git there, and returns its output
+
+    def write(self, name: str, text: str, owner: Owner) -> bool:
+        """Make the named file hold the text, and say if that changed it. Raises `Unwritable`.
+
+        Without a text, the file is removed. Of someone else's text, a copy is kept.
+        """
+        if not (text or os.path.lexists(self.root / name)):
+            return False
+        with _as_unwritable():
+            path = self._target(name)
+            old = path.read_bytes() if path.exists() else b""
+            new = with_text(name, old, text)
+            if new != old and owner.check(name, old):
+                replace_file(self._free_name(path.name), old)
+            if not text:
+                path.unlink()
+            elif new != old:
+                replace_file(path, new)
+            return new != old or not text
+
+    def read(self, name: str) -> bytes:
+        with _as_unwritable():
+            path = self._target(name)
+            return path.read_bytes() if path.exists() else b""
+
+    def resolve(self, name: str) -> Path:
+        """Follow links, also those that `core.symlinks=false` has checked out as plain files."""
+        root = self.root.resolve()
+        path = root / name
+        for _ in range(_MOST_LINKS):
+            path = Path(os.path.realpath(path))
+            if not (path.is_relative_to(root) and self._stands_for_a_link(path)):
+                return path
+            path = path.parent / os.fsdecode(path.read_bytes().strip())
+        raise Unwritable("its symbolic links go round in a circle")
+
+    def _stands_for_a_link(self, path: Path) -> bool:
+        content = path.read_bytes().strip() if path.is_file() else b""
+        if not content or b"\n" in content or b"\0" in content:
+            return False
+        options = ["-c", "core.fsmonitor=false", "--literal-pathspecs"]
+        return self.git(*options, "ls-files", "--stage", "--", str(path)).startswith(_LINK)
+
+    def _target(self, name: str) -> Path:
+        root = self.root.resolve()
+        path = self.resolve(name)
+        if path != root / name:
+            inside = path.relative_to(root).as_posix() if path.is_relative_to(root) else ".."
+            check_link(name, inside)
+        if path.exists() and not path.is_file():
+            raise Unwritable("it is not a regular file")
+        return path
+
+    def _free_name(self, name: str) -> Path:
+        folder = self._target(exported.DECISIONS).parent
+        names = (folder / f"{name}.replaced{number or ''}" for number in count())
+        return next(path for path in names if not os.path.lexists(path))
+
+
+@contextmanager
+def _as_unwritable() -> Iterator[None]:
     try:
-        path = _target(root.resolve(), name)
-        if not text:
-            path.unlink()
-            return True
-        old = path.read_bytes() if path.exists() else b""
-        new = with_text(name, old, text)
-        if new != old:
-            replace_file(path, new)
-        return new != old
+        yield
     except OSError as error:
         raise Unwritable(error.strerror or "the disk refused it") from error
 
@@ -47,16 +104,7 @@ def check_link(name: str, target: str) -> None:
         raise Unwritable("a symbolic link leads to a file that Hark must not write")
 
 
-def _target(root: Path, name: str) -> Path:
-    path = Path(os.path.realpath(root / name))
-    if path != root / name:
-        check_link(name, path.relative_to(root).as_posix() if path.is_relative_to(root) else "..")
-    if path.exists() and not path.is_file():
-        raise Unwritable("it is not a regular file")
-    return path
-
-
-def replace_file(path: Path, content: bytes, *, private: bool = False) -> None:
+def replace_file(path: Path, content: bytes | IO[bytes], *, private: bool = False) -> None:
     """Readers see the old file or the new one, whenever this process dies."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.hark-new")
@@ -65,7 +113,7 @@ def replace_file(path: Path, content: bytes, *, private: bool = False) -> None:
         with scratch.open("xb") as file:
             if private or path.exists():
                 scratch.chmod(0o600 if private else stat.S_IMODE(path.stat().st_mode))
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
         scratch.replace(path)

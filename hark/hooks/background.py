@@ -4,14 +4,16 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from hark.client import files
-from hark.client.state import SYNC_PROCESS, Conversation
+from hark.client.state import SYNC_PROCESS, Conversation, Store
 
 T = TypeVar("T")
 
 DEADLINE_SECONDS = 1.3  # leaves time to start, to fall back and to answer within two
+UNSAVED_SECONDS = 0.8
 SYNC_SILENCE_SECONDS = 15
 
 
@@ -41,10 +43,22 @@ def ensure_sync_process(conversation: Conversation, *, is_open: bool = True) -> 
     store = conversation.store
     if is_open:
         conversation.write("open", {"at": time.time()})
-    if time.time() - files.modified(store.path(f"{SYNC_PROCESS}.json")) > SYNC_SILENCE_SECONDS:
-        store.write(SYNC_PROCESS, {})
+    silence = time.time() - files.modified(store.path(f"{SYNC_PROCESS}.json"))
+    if silence > SYNC_SILENCE_SECONDS and store.write(SYNC_PROCESS, {}):
         variables = {"HARK_TOKEN": store.server.token}
         detach("hark.client.sync", [store.server.url, store.code], variables)
+
+
+def sync_unsaved(store: Store, *, refresh: bool) -> None:
+    """Where nothing can be stored, no other process can help, so the hook asks for itself."""
+    if not (store.problem and (refresh or store.unsaved_events())):
+        return
+    from hark.client import sync
+    from hark.client.http import Client, Refused, Unreachable
+
+    step = sync.refresh if refresh else sync.deliver
+    with suppress(Unreachable, Refused, TimeoutError):
+        within_deadline(lambda: step(store, Client(store.server, timeout=5)), UNSAVED_SECONDS)
 
 
 def detach(

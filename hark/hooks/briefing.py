@@ -9,7 +9,7 @@ from hark.client import files, sync
 from hark.client.http import Client, Refused, Unreachable
 from hark.client.state import state_folder
 from hark.hooks import background
-from hark.hooks.context import Context
+from hark.hooks.context import OUTPUT_LIMIT, Context
 
 LAUNCH_PAUSE_SECONDS = 30
 
@@ -27,6 +27,10 @@ def brief(context: Context) -> str:
         mode = "qa"
     text = _fetch(context, mode)
     background.ensure_sync_process(context.conversation)
+    if problem := context.store.problem:
+        text += (
+            f"\n\nHark's hooks cannot keep notes here ({problem}). Tell the user: `hark doctor`."
+        )
     return text
 
 
@@ -55,9 +59,9 @@ def _fetch(context: Context, mode: str) -> str:
         if not fetched:
             return _without_the_server(context, error)
     conversation.write("given", {name: fetched[name] for name in ("revisions", "position")})
-    if fetched["session_id"]:
+    if fetched.get("session_id"):
         conversation.write("session", {"id": fetched["session_id"]})
-    text = str(fetched["text"])
+    text = fetched["text"][:OUTPUT_LIMIT]
     if mode == "code" or not store.read("brief"):
         lines = [line for line in text.split("\n") if not line.startswith("session_id:")]
         store.write("brief", {**fetched, "text": "\n".join(lines), "at": time.time()})

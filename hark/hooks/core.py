@@ -20,7 +20,18 @@ def handle(harness: str, event: Event) -> Reply:
     settings = load_settings()
     store = Store(choose_server(settings, checkout), checkout.code)
     conversation = Conversation(store, harness, event.conversation)
-    context = Context(event, checkout, settings, conversation)
+    reply = _respond(Context(event, checkout, settings, conversation))
+    if event.kind != "end":  # which has tried
+        background.sync_unsaved(store, refresh=False)
+    return reply
+
+
+def _respond(context: Context) -> Reply:
+    event = context.event
+    conversation = context.conversation
+    if event.kind in ("prompt", "before_edit", "before_command"):
+        background.ensure_sync_process(conversation)
+        background.sync_unsaved(context.store, refresh=True)
 
     match event.kind:
         case "start" | "compacted":
@@ -32,7 +43,6 @@ def handle(harness: str, event: Event) -> Reply:
         case "prompt":
             from hark.hooks.recall import recall
 
-            background.ensure_sync_process(conversation)
             _ensure_baseline(context)
             return Reply(recall(context))
         case "before_edit":
@@ -66,14 +76,13 @@ def _ensure_baseline(context: Context) -> None:
         from hark.checks.git import GitFailed
         from hark.hooks.baseline import take_baseline
 
-        with suppress(GitFailed, TimeoutError):
+        with suppress(GitFailed, OSError):  # a timeout is one of those
             background.within_deadline(
                 lambda: take_baseline(context.conversation, context.checkout.root)
             )
 
 
 def _before_command(context: Context) -> Reply:
-    background.ensure_sync_process(context.conversation)
     if not context.has_a_check("forbid_command"):
         return Reply()
     from hark.hooks.checking import check_command
@@ -88,7 +97,6 @@ def _before_edit(context: Context) -> Reply:
         from hark.hooks.briefing import rest_of_brief
 
         context.conversation.write("brief-waiting", {"text": rest_of_brief(context)})
-    background.ensure_sync_process(context.conversation)
     return guard(context) or Reply(_beside_the_edit(context))
 
 

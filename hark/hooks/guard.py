@@ -50,7 +50,9 @@ def _stop_once(context: Context, paths: list[str]) -> Reply | None:
     # Every mark is claimed before the test, since a parallel hook may have claimed some.
     claimed = [conversation.is_first(mark) for mark in unmet]
     if not any(claimed):
-        return None
+        # A refusal that cannot be remembered would never end, so the rules are only told.
+        is_told = shown and context.store.problem and context.event.can_inject
+        return Reply("\n".join([_COVERED, *(rule["line"] for rule in shown)])) if is_told else None
     context.note_told(shown, door="edit")
     lines = [_COVERED, *(rule["line"] for rule in shown)]
     if len(unmet) > len(shown):

@@ -31,7 +31,9 @@ def recall(context: Context) -> str:
 
     if news or relevant or not given:
         told.update(item["revision"] for item in [*news, *relevant] if "revision" in item)
-        now_given = {"position": max(since, cache["position"]), "revisions": sorted(told)}
+        # The cache's position was read before its items, which may be newer.
+        position = max(since, cache["position"], *(item["position"] for item in changes))
+        now_given = {"position": position, "revisions": sorted(told)}
         context.conversation.write("given", now_given)
         context.note_told([*news, *relevant], door="prompt")
     lines = ["Hark: these rules have changed since your brief."] if news else []

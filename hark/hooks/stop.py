@@ -32,7 +32,8 @@ def check_at_stop(context: Context) -> Reply:
             "findings": [each.identity for each in findings],
             "in_a_row": (in_a_row + 1) * sends_back,
         }
-        context.conversation.write("sent-back", now)
+        # Sending it back without remembering that would loop.
+        sends_back &= context.conversation.write("sent-back", now)
     if not sends_back:
         return Reply()
     from hark.hooks.checking import explain

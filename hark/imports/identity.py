@@ -17,6 +17,8 @@ from hark.records.writing.request import WriteRequest
 from hark.text.plain import one_line
 
 _OF_THE_TEXT = 48  # of a fingerprint's 64 digits
+_NAMED_BY_TITLE = ("decision", "skill", "memory")  # such a file's name often repeats its title
+WITHHELD = "(name withheld)"
 
 
 def key_of(found: ParsedRecord) -> str:
@@ -45,6 +47,10 @@ def is_erased(project: Project, found: ParsedRecord) -> bool:
     )
     same_key = project.records.filter(key=erased_key(key_of(found))).exclude(key="")
     return same_key.exists() or same_text.exists()
+
+
+def path_of_erased(found: ParsedRecord) -> str:
+    return WITHHELD if found.form in _NAMED_BY_TITLE else found.path
 
 
 def known_record(
@@ -98,9 +104,7 @@ def as_it_was_exported(record: Record, found: ParsedRecord) -> Revision | None:
 def erase_import_items(record: Record) -> None:
     """For an erasure. A file's name often repeats its title, so other items' links to it go too."""
     own = Item.objects.filter(revision__record=record)
-    paths = list(
-        own.filter(form__in=["decision", "skill", "memory"]).values_list("path", flat=True)
-    )
+    paths = list(own.filter(form__in=_NAMED_BY_TITLE).values_list("path", flat=True))
     own.delete()
     near = Item.objects.filter(
         Q(batch__project=record.project) | Q(batch__author=record.project.person_id)

@@ -44,7 +44,7 @@ def forget_removed_sections(batch: Batch) -> None:
 def check_against(project: Project, branch: Branch) -> None:
     """Forget what a commit has since changed or removed. Briefs then tell the convention again."""
     for path in set(project.statements.values_list("path", flat=True)):
-        touched = branch.last_touched([f"./{path}"])
+        touched = branch.last_touched(path)
         older = (
             project.statements.filter(path=path, seen_at__lte=touched + SECOND) if touched else None
         )

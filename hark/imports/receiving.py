@@ -14,12 +14,14 @@ from hark.base import limits
 from hark.base.errors import Conflict, Invalid, NotFound
 from hark.formats.documents.parsed import ParsedRecord
 from hark.formats.importable import read_file
-from hark.formats.madr import MARK
-from hark.imports.identity import is_erased, key_of
+from hark.formats.madr import mark_of
+from hark.imports.identity import WITHHELD, is_erased, key_of, path_of_erased
 from hark.imports.models import Batch, Item
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
+from hark.lib.database import batched
 from hark.projects.access import Access, access_to, find_memory, list_projects
+from hark.records.review.erasure import erased_key
 from hark.repos.actions import refresh
 from hark.text.plain import excerpt, one_line
 from hark.text.secrets import scrub
@@ -88,7 +90,18 @@ def read_items(batch: Batch, files: Iterable[File], skipped: Iterable[Skip]) -> 
         found, reasons = read_file(path, data)
         items += [_skipped(batch, path, reason) for reason in reasons]
         items += _staged(batch, found)
+    _withhold_erased_names(batch, items)
     return items
+
+
+def _withhold_erased_names(batch: Batch, items: list[Item]) -> None:
+    """An erased record's file may since have become one that is skipped for another reason."""
+    skipped = [item for item in items if item.outcome == Item.Outcome.SKIPPED]
+    for some in batched(skipped, 500):
+        keys = [erased_key(item.path) for item in some]
+        erased = set(batch.project.records.filter(key__in=keys).values_list("key", flat=True))
+        for item, key in zip(some, keys, strict=True):
+            item.path = WITHHELD if key in erased else item.path
 
 
 def _new_batch(access: Access) -> Batch:
@@ -119,9 +132,9 @@ def _staged(batch: Batch, every: list[ParsedRecord]) -> Iterator[Item]:
     for found in map(without_secrets, every):
         home = find_memory(batch.actor) if found.personal else batch.project
         if home and is_erased(home, found):  # before staging, or its bytes would be back
-            yield _skipped(batch, found.path, ERASED, is_personal=bool(found.personal))
+            yield _skipped(batch, path_of_erased(found), ERASED, is_personal=bool(found.personal))
             continue
-        if f"{MARK} {batch.project_id}" in found.original[:300]:
+        if mark_of(batch.project_id) in found.original[:300]:
             yield _skipped(batch, found.path, "it was exported from this project")
             continue
         yield Item(

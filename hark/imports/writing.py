@@ -8,7 +8,7 @@ from django.db import transaction
 from pydantic import TypeAdapter, ValidationError
 
 from hark.accounts.actor import Right
-from hark.base.errors import Conflict, Invalid, Refusal
+from hark.base.errors import Conflict, Erased, Invalid, Refusal
 from hark.formats.documents.parsed import ParsedRecord
 from hark.imports import instruction_files
 from hark.imports.identity import (
@@ -16,6 +16,7 @@ from hark.imports.identity import (
     fingerprint_of,
     is_erased,
     known_record,
+    path_of_erased,
     same_documents,
 )
 from hark.imports.models import Batch, Item
@@ -75,10 +76,10 @@ def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
     found = ParsedRecord(**item.found)
     request = validated.request
     if is_erased(project, found):
-        raise Conflict(ERASED)
+        raise Erased(ERASED)
     record = known_record(project, item, found, request)
     if record and record.is_erased:
-        raise Conflict(ERASED)
+        raise Erased(ERASED)
     if record:
         originals = Original.objects.filter(revision__record=record).order_by("-revision__number")
     else:  # the same document under another name
@@ -169,6 +170,10 @@ def _content(found: ParsedRecord) -> Content:
 
 
 def _skip(item: Item, problem: Refusal) -> None:
-    Item.objects.filter(pk=item.pk, outcome=Item.Outcome.WAITING).update(
+    waiting = Item.objects.filter(pk=item.pk, outcome=Item.Outcome.WAITING)
+    if isinstance(problem, Erased):
+        path = path_of_erased(ParsedRecord(**item.found))
+        waiting.update(path=path, successor="", superseded_by="", supersedes=[])
+    waiting.update(
         outcome=Item.Outcome.SKIPPED, notes=[str(problem).rstrip(".")], found=None, key=""
     )

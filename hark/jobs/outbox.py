@@ -59,7 +59,7 @@ def install_schedule() -> None:
         )
 
 
-def claim_next() -> uuid.UUID | None:
+def claim_next(among: Q | None = None) -> uuid.UUID | None:
     """Claim the oldest due job together with its duplicates, so that a burst makes one run.
 
     Duplicates merge here and not in `enqueue`: a job that is already queued might start before the
@@ -67,7 +67,7 @@ def claim_next() -> uuid.UUID | None:
     of a process that died become due again by themselves.
     """
     now = clock.now()
-    due = Job.objects.filter(due_at__lte=now)
+    due = Job.objects.filter(among or Q(), due_at__lte=now)
     while job := due.order_by("due_at", "id").first():
         claim = uuid.uuid4()
         # A duplicate that is waiting for a retry comes along, or retries would pile up.
@@ -103,6 +103,7 @@ def run_claimed(claim: uuid.UUID) -> None:
             jobs.update(claim=None, due_at=clock.now() + job.every, failures=0, error="")
         else:
             jobs.delete()
+    job_queued.set()  # one may have waited for this thread
 
 
 @contextmanager

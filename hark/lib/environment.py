@@ -13,6 +13,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from hark.base.locations import DEFAULT_HOST, DEFAULT_PORT, data_folder
+from hark.client.files import read_text
 
 _SWITCH = {
     **dict.fromkeys(["on", "true", "yes", "1"], True),
@@ -20,6 +21,7 @@ _SWITCH = {
 }
 
 KEY_FILE = "secret_key"
+ADDRESS_FILE = "address"  # at which `hark serve` last served
 
 
 def text(name: str, default: str = "") -> str:
@@ -92,7 +94,11 @@ def sign_in_providers() -> dict[str, Any]:
 
 
 def base_url() -> str:
-    address = text("HARK_BASE_URL", f"http://{DEFAULT_HOST}:{DEFAULT_PORT}").rstrip("/")
+    """A command beside a server that was given a port or an address prints links to that."""
+    default = (
+        read_text(str(data_folder() / ADDRESS_FILE)) or f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
+    )
+    address = text("HARK_BASE_URL", default).rstrip("/")
     with suppress(ValueError):
         parts = urlsplit(address)
         is_bare = not (parts.path or parts.query or parts.fragment or parts.username)

@@ -14,6 +14,12 @@ from django.db.models.base import ModelState
 
 Builder = Callable[[Sequence[Any]], models.Model | None]
 
+_STORED_AS_IT_IS: dict[type, type] = {
+    models.TextField: str,
+    models.CharField: str,
+    models.BooleanField: bool,
+}
+
 
 def builder(klass_info: dict[str, Any], select: Sequence[Any]) -> Builder:
     """Take a compiler's account of its columns, and return what makes an instance of a row."""
@@ -46,7 +52,11 @@ def insert(instance: models.Model) -> None:
     """Store a new instance. An id that the database chooses is not read back."""
     connection = connections[DEFAULT_DB_ALIAS]
     sql, fields = _insertion(type(instance))
-    values = [each.get_db_prep_save(getattr(instance, each.attname), connection) for each in fields]
+    values = [
+        value if type(value) is plain else field.get_db_prep_save(value, connection)
+        for field, plain in fields
+        for value in [getattr(instance, field.attname)]
+    ]
     with connection.cursor() as cursor:
         cursor.execute(sql, values)
     _mark_stored(instance)
@@ -63,7 +73,9 @@ def _insertion(model: Any) -> tuple[str, list[Any]]:
             raise TypeError(f"{each} is filled in by save() or the database; use save().")
     columns = ", ".join(f'"{each.column}"' for each in fields)
     slots = ", ".join(["%s"] * len(fields))
-    return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({slots})', fields
+    return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({slots})', [
+        (each, _STORED_AS_IT_IS.get(type(each))) for each in fields
+    ]
 
 
 def _refuse_hooks(model: Any, methods: list[str], sent: list[signals.ModelSignal]) -> None:

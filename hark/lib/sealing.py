@@ -10,17 +10,18 @@ class Unsealable(Exception):
     """What was sealed under another secret key."""
 
 
-def seal(secret: str) -> str:
-    return _cipher().encrypt(secret.encode()).decode() if secret else ""
+def seal(secret: str, *, key: str = "") -> str:
+    """With a `key`, the server alone cannot open it again."""
+    return _cipher(key).encrypt(secret.encode()).decode() if secret else ""
 
 
-def unseal(sealed: str) -> str:
+def unseal(sealed: str, *, key: str = "") -> str:
     try:
-        return _cipher().decrypt(sealed).decode() if sealed else ""
+        return _cipher(key).decrypt(sealed).decode() if sealed else ""
     except InvalidToken:
         raise Unsealable("Hark's secret key has changed, so set this up again.") from None
 
 
-def _cipher() -> Fernet:
-    key = salted_hmac("hark.credentials", "", algorithm="sha256").digest()
-    return Fernet(base64.urlsafe_b64encode(key))
+def _cipher(key: str) -> Fernet:
+    derived = salted_hmac("hark.credentials", key, algorithm="sha256").digest()
+    return Fernet(base64.urlsafe_b64encode(derived))

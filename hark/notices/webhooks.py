@@ -36,7 +36,8 @@ def signing_secret(actor: Actor, webhook: Webhook) -> str:
 def set_webhook(access: Access, *, url: str) -> None:
     """An empty address removes it. What is already in the queue is not announced."""
     access.require(Right.MANAGE)
-    url = url.strip()
+    if url := url.strip():
+        access.require_open()
     is_trusted = access.actor.user.is_administrator
     host = _vetted_host(url, is_trusted=is_trusted) if url else ""
     secret = base64.b64encode(secrets.token_bytes(32)).decode() if url else ""

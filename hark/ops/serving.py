@@ -14,12 +14,11 @@ from uvicorn.supervisors import Multiprocess
 from hark.accounts import first_owner
 from hark.base.errors import Invalid
 from hark.celery import app
-from hark.jobs.runner import relaying_jobs, running_jobs, take_over
+from hark.client.files import write_bytes
+from hark.jobs.runner import AT_ONCE, relaying_jobs, running_jobs, take_over
 from hark.lib import environment
 from hark.ops.demo import add_demo
 from hark.ops.migrating import migrated
-
-WORKER_THREADS = 4
 
 
 def serve(listener: socket.socket, *, demo: bool, processes: int) -> None:
@@ -41,6 +40,10 @@ def serve(listener: socket.socket, *, demo: bool, processes: int) -> None:
         ws="none",
         timeout_graceful_shutdown=5,
     )
+    with suppress(OSError):
+        write_bytes(
+            str(settings.HARK_DATA_DIR / environment.ADDRESS_FILE), settings.HARK_BASE_URL.encode()
+        )
     click.echo(f"Hark is at {settings.HARK_BASE_URL} (process {os.getpid()})")
     click.echo(f"Its data is in {settings.HARK_DATA_DIR}")
     if first_owner.needs_owner():
@@ -62,7 +65,11 @@ def work() -> None:
     with relaying_jobs():
         connections.close_all()
         # Threads, because jobs mostly wait for git or the database, and a fork would copy the pool.
-        options = ["--pool=threads", f"--concurrency={WORKER_THREADS}", "--without-heartbeat"]
+        options = [
+            "--pool=threads",
+            f"--concurrency={sum(AT_ONCE.values())}",
+            "--without-heartbeat",
+        ]
         app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle"])
 
 

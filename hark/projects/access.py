@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from hark.accounts.actor import Actor, Right
+from hark.accounts.actor import Actor, Right, roles_with
 from hark.accounts.models import Membership
 from hark.base.errors import Conflict, NotFound
 from hark.ledger.gate import Gate, open_gate
@@ -42,6 +42,12 @@ def list_memberships(actor: Actor) -> QuerySet[Membership]:
     if actor.only_project:
         memberships = memberships.filter(workspace__projects=actor.only_project)
     return memberships.order_by("workspace__created_at")
+
+
+def proposing_in(actor: Actor) -> list[UUID]:
+    """The workspaces in which both the role and the credential allow a proposal."""
+    memberships = list_memberships(actor).filter(role__in=roles_with(Right.PROPOSE))
+    return list(memberships.values_list("workspace", flat=True)) if actor.can_write else []
 
 
 def get_project(actor: Actor, code_or_id: str) -> Project:
@@ -100,11 +106,16 @@ class Access:
         rights = self.rights
         if not rights:
             raise NotFound(_NO_SUCH_PROJECT)
-        if self.project.is_archived and right in _WRITING:
+        if right in _WRITING:
+            self.require_open()
+        self.actor.require_among(right, rights)
+
+    def require_open(self) -> None:
+        """An owner keeps the right to manage an archived project, to reopen or delete it."""
+        if self.project.is_archived:
             raise Conflict(
                 f"{self.project.code} is archived, and takes no changes. An owner can reopen it."
             )
-        self.actor.require_among(right, rights)
 
     @contextmanager
     def gate(self, right: Right) -> Iterator[Gate]:

@@ -3,7 +3,8 @@ from uuid import UUID
 from django.db import transaction
 
 from hark.accounts.actor import Actor, Right
-from hark.accounts.models import User
+from hark.accounts.members import end_membership
+from hark.accounts.models import User, Workspace
 from hark.base import limits
 from hark.base.errors import Conflict, Forbidden, Invalid
 from hark.jobs.names import Task
@@ -73,6 +74,8 @@ def _create(
     **fields: object,
 ) -> Project:
     workspace_id = workspace_id or _only_workspace(actor)
+    # Take turns with `delete_workspace`.
+    Workspace.objects.select_for_update(no_key=True).filter(pk=workspace_id).first()
     actor.require(right, workspace_id)
     name = limits.clean_name("name", name)
     return _start(actor, "V", position, name=name, workspace_id=workspace_id, **fields)
@@ -91,10 +94,22 @@ def set_trust_level(access: Access, *, level: TrustLevel) -> None:
     """Change how later writes are judged. What is already in the queue stays there."""
     project = access.project
     with access.gate(Right.MANAGE) as gate:
+        access.require_open()
         if project.trust_level != level:
             project.trust_level = level.value
             project.save(update_fields=["trust_level"])
             gate.append("project.trust_changed", project)
+
+
+def rename_project(access: Access, *, name: str) -> None:
+    project = access.project
+    with access.gate(Right.MANAGE) as gate:
+        access.require_open()
+        if project.name != (name := limits.clean_name("name", name)):
+            project.name = name
+            project.save(update_fields=["name"])
+            gate.append("project.renamed", project)
+            enqueue(Task.EXPORT_FILES, project.pk)
 
 
 def set_archived(access: Access, *, archived: bool) -> None:
@@ -119,6 +134,22 @@ def delete_project(access: Access, *, code: str) -> None:
         project.save()
         gate.append("project.deleted", project)
         enqueue(Task.PURGE_PROJECT, project.pk)
+
+
+@transaction.atomic
+def delete_workspace(actor: Actor, workspace: Workspace) -> None:
+    """One that has had projects stays as a nameless row, since their ledgers do."""
+    Workspace.objects.select_for_update(no_key=True).filter(pk=workspace.pk).first()
+    actor.require(Right.MANAGE, workspace.pk)
+    if left := workspace.projects.exclude(state=State.DELETED).first():
+        raise Conflict(f"Only an empty workspace can be deleted, and this one holds {left.code}.")
+    for membership in workspace.memberships.select_related("user"):
+        end_membership(membership)
+    workspace.invitations.all().delete()
+    if workspace.projects.exists():
+        Workspace.objects.filter(pk=workspace.pk).update(name="")
+    else:
+        workspace.delete()
 
 
 def request_verification(access: Access) -> None:

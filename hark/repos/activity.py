@@ -11,7 +11,7 @@ from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.models import Project
 from hark.repos.forges import publication_in
 from hark.repos.models import BranchCommit, Commit, Observation, Publication, Tag
-from hark.text.globs import covers
+from hark.text.globs import Paths
 
 COMMITS_SEARCHED = 2000
 
@@ -97,11 +97,9 @@ def _newest_publications(limit: int, project: Param) -> QuerySet[Publication]:
 
 def commits_touching(project: Project, patterns: list[str], *, since: datetime) -> list[Commit]:
     recent = observed_commits(project).filter(at__gte=since.replace(microsecond=0))
-    return [
-        commit
-        for commit in recent[:COMMITS_SEARCHED]
-        if any(covers(pattern, path) for pattern in patterns for path in commit.paths)
-    ]
+    commits = list(recent[:COMMITS_SEARCHED])
+    covered = Paths(path for commit in commits for path in commit.paths).covered_by(patterns)
+    return [commit for commit in commits if not covered.isdisjoint(commit.paths)]
 
 
 def observed_tags(project: Project) -> QuerySet[Tag]:

@@ -78,7 +78,9 @@ class Git:
         for line in self._output("rev-list", "--parents", "--stdin", lines=_range(tips, without)):
             yield line.split()
 
-    def log(self, tips: Iterable[str], *, without: Iterable[str]) -> Iterator[LoggedCommit]:
+    def log(
+        self, tips: Iterable[str], *, without: Iterable[str], options: Iterable[str] = ()
+    ) -> Iterator[LoggedCommit]:
         """Yield the commits that only `tips` reach, oldest first."""
         if not (tips := list(tips)):
             return  # given nothing, git would log HEAD
@@ -96,6 +98,7 @@ class Git:
             "--no-show-signature",
             "--no-ext-diff",
             "--no-color",
+            *options,
             # A path never starts with a slash, so nothing in a commit can pose as a header.
             "--format=/%H%x00%ct%x00%an%x00%s",
             lines=_range(tips, without),

@@ -47,6 +47,7 @@ def link_repository(
     """A token, branch or forge that is left out is kept, while the location is the same."""
     project = access.project
     access.require(Right.MANAGE)
+    access.require_open()
     limits.check_text("location", location, limits.PATH)
     current = linked_repository(project)
     location = location.strip()

@@ -48,6 +48,7 @@ _ADD_COMMIT = """
 
 
 after_new_commits: list[Task] = []  # filled by `hark.wiring`
+after_each_look: list[Callable[[Repository], None]] = []
 
 
 def sync(repository: Repository) -> None:
@@ -71,6 +72,8 @@ def sync(repository: Repository) -> None:
                 _read_commits(repository, row, renew)
                 publications.poll(repository, renew)
         row.update(tried_at=clock.now(), synced_at=clock.now(), sync_error="")
+        for follow in after_each_look:
+            follow(repository)
     except (GitError, Unsealable) as error:
         row.update(tried_at=clock.now(), sync_error=str(error))
     repository.refresh_from_db()
@@ -97,6 +100,12 @@ def _read_commits(
     awaits_merge = awaits_merge and not export_holds_removed_commits(repository, refs)
     last_exports = old.branches.get(repository.export_branch)
     was_dropped = not exports and _main_lacks(repository, refs, last_exports)
+    has_lost_commits = _was_rewritten(
+        repository.git,
+        old.branches.get(old_default, set()),
+        refs.branches.get(repository.default_branch, set()),
+    )
+    has_lost_tags = not old.tags.items() <= refs.tags.items()
     with transaction.atomic():
         row.update(
             refs=refs.targets,
@@ -106,8 +115,14 @@ def _read_commits(
         )
         for task in after_new_commits:
             enqueue(task, repository.pk)
-        if was_dropped:
+        if repository.export and (was_dropped or has_lost_commits or has_lost_tags):
             enqueue(Task.EXPORT_FILES, repository.pk)
+
+
+def _was_rewritten(git: Git, old: set[str], new: set[str]) -> bool:
+    """The exported files may then name a commit that the branch no longer has."""
+    gone = old - new
+    return bool(gone) and not (git.has_commits(gone) and not list(git.parents(gone, without=new)))
 
 
 def export_holds_removed_commits(repository: Repository, refs: Refs) -> bool:

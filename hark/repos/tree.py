@@ -33,17 +33,29 @@ class Branch:
         return self.git.blob(self.newest_tip, path)
 
     def has_a_file_in(self, patterns: list[str]) -> bool:
-        return any(globs.covers(pattern, path) for pattern in patterns for path in self.files)
+        return self._present.has_any(patterns)
 
-    def last_touched(self, patterns: list[str]) -> datetime | None:
-        specs = [
-            f":(glob){plain}{ending}"
-            for pattern in patterns
-            for plain in globs.spelled_out(pattern)
-            for ending in ("", "/**")
-            if ".." not in plain.split("/")
-        ]
-        if not self.tips or not specs:
+    def last_touched(self, path: str) -> datetime | None:
+        if not self.tips or path.startswith("/") or ".." in path.split("/"):
             return None
-        seconds = self.git.text("log", "-1", "--format=%ct", *self.tips, "--", *specs)
+        seconds = self.git.text("log", "-1", "--format=%ct", *self.tips, "--", f":(literal){path}")
         return datetime.fromtimestamp(int(seconds), UTC) if seconds else None
+
+    def last_removal_in(self, patterns: list[str]) -> datetime | None:
+        return max(
+            map(self._removed_at.__getitem__, self._removed.covered_by(patterns)), default=None
+        )
+
+    @cached_property
+    def _present(self) -> globs.Paths:
+        return globs.Paths(self.files)
+
+    @cached_property
+    def _removed(self) -> globs.Paths:
+        return globs.Paths(self._removed_at)
+
+    @cached_property
+    def _removed_at(self) -> dict[str, datetime]:
+        """One walk of the history serves every rule."""
+        removals = self.git.log(self.tips, without=[], options=["--diff-filter=D"])
+        return {path: commit.at for commit in removals for path in commit.paths}

@@ -7,6 +7,7 @@ CHECKS = ".hark/checks.json"
 PROJECT = ".hark/project"
 REPO = ".hark/repo"
 OWN_FILES = (DECISIONS, HANDOFF, CHECKS)  # wholly Hark's, unlike AGENTS.md
+FILES = (*OWN_FILES, AGENTS)
 
 BEGIN = "<!-- hark:begin -->"
 END = "<!-- hark:end -->"

@@ -1,13 +1,14 @@
 """Match repository paths against a rule's scope."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 EVERYTHING = "**"
 
+_FEW_PATHS = 8
 _PATH = re.compile(r"[\w.@-]{1,100}(?:/[\w.@*-]{0,100}){1,20}|[\w-]{2,100}\.[a-z]{1,5}")
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
@@ -33,15 +34,67 @@ def overlap(patterns: Iterable[str], paths: Iterable[str]) -> bool:
     return any(covers(one, other) or covers(other, one) for one in patterns for other in paths)
 
 
+class Paths:
+    """Many paths, indexed by their parts, so that a glob is tried only on those that it may fit."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.all = list(dict.fromkeys(paths))
+        self._covered: dict[str, list[str]] = {}
+
+    def covered_by(self, patterns: Iterable[str]) -> set[str]:
+        found = set[str]()
+        for pattern in patterns:
+            if pattern not in self._covered:
+                self._covered[pattern] = list(self._matching(pattern))
+            found.update(self._covered[pattern])
+        return found
+
+    def has_any(self, patterns: Iterable[str]) -> bool:
+        return any(True for pattern in patterns for _ in self._matching(pattern))
+
+    def _matching(self, pattern: str) -> Iterator[str]:
+        candidates = [self.all]
+        if len(self.all) > _FEW_PATHS:
+            candidates = [self._candidates(choice) for choice in _parse(pattern)]
+        return (path for some in candidates for path in some if covers(pattern, path))
+
+    def _candidates(self, parts: list[str]) -> list[str]:
+        wild = [part for part in parts if "*" in part or "?" in part]
+        named = [self._with_part.get(part, []) for part in parts if part not in wild]
+        fewest = min(named, key=len, default=self.all)
+        letters = max(
+            (each for part in wild for each in re.split("[*?]", part)), key=len, default=""
+        )
+        if len(fewest) <= _FEW_PATHS or not letters:
+            return fewest
+        return [path for path in fewest if letters in path] if letters in self._joined else []
+
+    @cached_property
+    def _with_part(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for path in self.all:
+            for part in set(path.replace("\\", "/").split("/")):
+                index.setdefault(part, []).append(path)
+        return index
+
+    @cached_property
+    def _joined(self) -> str:
+        return "/".join(self._with_part)
+
+
+def overlapping(scopes: Sequence[Sequence[str]], paths: Sequence[str]) -> list[bool]:
+    """Whether each scope overlaps the paths."""
+    if len(paths) <= 2:  # too few to pay for an index of the scopes
+        return [overlap(scope, paths) for scope in scopes]
+    indexed = Paths(paths)
+    inside = Paths(glob for scope in scopes for glob in scope).covered_by(paths)
+    return [not inside.isdisjoint(scope) or indexed.has_any(scope) for scope in scopes]
+
+
 def paths_in(text: str) -> list[str]:
     """The first few words of a text that look like a path or a file's name."""
     words = (word.rstrip(".").strip("`'\"()[],;:!?") for word in text[:4000].split())
     return list(dict.fromkeys(word for word in words if _PATH.fullmatch(word)))[:10]
-
-
-def spelled_out(pattern: str) -> list[str]:
-    """The pattern as globs that git reads the same way."""
-    return ["/".join(parts).replace("[", "\\[") for parts in _parse(pattern)]
 
 
 @lru_cache(maxsize=4096)

@@ -51,6 +51,12 @@ def quoted(text: str) -> str:
     return "“" + inline(text).replace("“", '"').replace("”", '"') + "”"
 
 
+def may_fill_tables(text: str) -> bool:
+    """A parser fills up a table's short rows, so a few characters can ask for many cells."""
+    lines = text.splitlines()
+    return len(lines) * max((line.count("|") for line in lines), default=0) > len(text) + 1000
+
+
 def blockquote(text: str) -> str:
     return "\n".join(f"> {inline(line)}".rstrip() for line in text.strip().splitlines())
 

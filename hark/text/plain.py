@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
+from itertools import groupby
+from typing import Literal
 
 ELLIPSIS = "…"
 
 # Control characters and direction overrides can make a line display as something it is not.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069]")
+_RUN_OF_MARKS = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){32,}+"  # those two letters decompose to marks
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,3}[.)])\s+")
 
 
@@ -33,9 +36,25 @@ def items(text: str) -> list[str]:
     return [line for line in lines if line]
 
 
+def normal_form(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+    """As `unicodedata.normalize`, which takes quadratic time to order a long run of marks."""
+    if not text.isascii():
+        decomposed: Literal["NFD", "NFKD"] = "NFD" if form == "NFC" else "NFKD"
+
+        def ordered(run: re.Match[str]) -> str:
+            characters = "".join(unicodedata.normalize(decomposed, each) for each in run[0])
+            stretches = groupby(characters, lambda each: unicodedata.combining(each) > 0)
+            return "".join(
+                "".join(sorted(each, key=unicodedata.combining)) for _, each in stretches
+            )
+
+        text = re.sub(_RUN_OF_MARKS, ordered, text)
+    return unicodedata.normalize(form, text)
+
+
 def normalise(text: str) -> str:
     """Fold away case, spacing and a final stop. Other marks stay: `a < b` is not `a > b`."""
-    return one_line(unicodedata.normalize("NFKC", text).casefold()).rstrip(".! ")
+    return one_line(normal_form("NFKC", text).casefold()).rstrip(".! ")
 
 
 def without_code(markdown: str) -> str:

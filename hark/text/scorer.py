@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ TOPIC_LEAST_LENGTH = 0.7  # or any two words of a short reason would make a topi
 SENTENCE_TERMS = 12
 CUE_BREAK = "|"
 _FEW_TERMS = 12
+_LONG_TEXT = 30_000  # characters
 
 _SENTENCE_END = re.compile(r"[.!?;]\s|[\n\u3002]")
 
@@ -38,6 +39,30 @@ class Document(NamedTuple):
     title: str
     cues: str  # its keywords and rejected alternatives, with a break between each two
     text: str
+
+
+class _Read:
+    """A document, ready for terms to be sought in it."""
+
+    def __init__(self, document: Document) -> None:
+        self.title = f" {document.title} "
+        self.cues = f" {document.cues} "
+        text = f" {document.text} "
+        whole = f"{self.title}{self.cues}{text}"
+        self.length = text.count(" ")
+        self.count: Callable[[str], int] = text.count
+        self.holds: Callable[[str], bool] = whole.__contains__
+        self.terms: Callable[[], set[str]] = lambda: set(whole.split())
+
+
+@lru_cache(maxsize=8)
+def _read_once(document: Document) -> _Read:
+    """Each item of a list is ranked against the same records, and a long one is slow to search."""
+    read = _Read(document)
+    read.count = lru_cache(maxsize=4096)(read.count)
+    read.holds = lru_cache(maxsize=4096)(read.holds)
+    read.terms = cache(read.terms)
+    return read
 
 
 class Statistics(NamedTuple):
@@ -74,20 +99,17 @@ class Query:
 
     def shares(self, document: Document, least_length: float = LEAST_LENGTH) -> dict[str, float]:
         """What each term in common adds to the score: its weight times its prominence."""
-        title = f" {document.title} "
-        cues = f" {document.cues} "
-        text = f" {document.text} "
-        whole = f"{title}{cues}{text}"
+        read = _read_once(document) if len(document.text) > _LONG_TEXT else _Read(document)
         shares = dict[str, float]()
-        length = max(least_length, self._length(text))
-        for term in self._held_in(whole):
+        length = max(least_length, self._length(read.length))
+        for term in self._held_in(read):
             needle = self._needles[term]
-            count = text.count(needle) / length
-            count += TITLE_WEIGHT * (needle in title) + CUE_WEIGHT * (needle in cues)
+            count = read.count(needle) / length
+            count += TITLE_WEIGHT * (needle in read.title) + CUE_WEIGHT * (needle in read.cues)
             shares[term] = self.weights[term] * count / (count + SATURATION)
         for one in shares:
             for other in self._followers.get(one, ()):
-                if other in shares and f" {one} {other} " in whole:
+                if other in shares and read.holds(f" {one} {other} "):
                     shares[one] += PAIR_BONUS * self.weights[one] / 2
                     shares[other] += PAIR_BONUS * self.weights[other] / 2
         return shares
@@ -137,12 +159,11 @@ class Query:
             for each in passages
         ]
 
-    def _held_in(self, spaced: str) -> list[str]:
+    def _held_in(self, read: _Read) -> list[str]:
         """Rarest first. A few terms are quicker sought in the text, and many in a set of it."""
         if len(self.weights) <= _FEW_TERMS:
-            return [term for term, needle in self._needles.items() if needle in spaced]
-        return list(filter(set(spaced.split()).__contains__, self.weights))
+            return [term for term, needle in self._needles.items() if read.holds(needle)]
+        return list(filter(read.terms().__contains__, self.weights))
 
-    def _length(self, text: str) -> float:
-        relative = text.count(" ") / self._usual_length
-        return 1 - LENGTH_PENALTY + LENGTH_PENALTY * relative
+    def _length(self, words: int) -> float:
+        return 1 - LENGTH_PENALTY + LENGTH_PENALTY * words / self._usual_length

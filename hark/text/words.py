@@ -1,8 +1,9 @@
 """Turn text into search terms. The index stores these, so every database sees the same words."""
 
 import re
-import unicodedata
 from functools import lru_cache
+
+from hark.text.plain import normal_form
 
 LONGEST_TERM = 40
 
@@ -50,10 +51,15 @@ def option_named(alternative: str) -> str:
     return re.split(r"[:(,;\u2013\u2014]| - | because | since | as ", alternative, maxsplit=1)[0]
 
 
+@lru_cache(maxsize=4096)
+def option_terms(alternative: str) -> list[str]:
+    return terms(option_named(alternative))
+
+
 def _without_accents(text: str) -> str:
     if text.isascii():
         return text
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+    return normal_form("NFC", _ACCENT.sub("", normal_form("NFKD", text)))
 
 
 @lru_cache(maxsize=50_000)

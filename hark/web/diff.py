@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from typing import NamedTuple
+
+from rapidfuzz.distance import LCSseq, Postfix, Prefix
 
 from hark.records.fields import FIELDS, Content, Field
 
-MOST_WORDS = 4000  # difflib is quadratic; past this, old and new are shown whole
+MOST_WORDS = 8000  # from the first change to the last; past this, old and new are shown whole
 
 
 class Piece(NamedTuple):
@@ -33,15 +34,33 @@ def changes(old: Content, new: Content) -> dict[str, list[Piece]]:
 
 
 def _pieces(old: str, new: str) -> Iterator[Piece]:
-    before, after = (re.findall(r"\s+|\w+|[^\w\s]", text) for text in (old, new))
-    if len(before) + len(after) > MOST_WORDS:
-        before = [old]
-        after = [new]
-    matcher = SequenceMatcher(str.isspace, before, after, autojunk=False)
-    for change, old_from, old_to, new_from, new_to in matcher.get_opcodes():
-        removed = "".join(before[old_from:old_to])
-        added = "".join(after[new_from:new_to])
-        if change == "equal":
-            yield Piece("same", added)
+    removed = added = ""
+    for is_same, old_text, new_text in _stretches(old, new):
+        # A space that two changes share would chop them into single words.
+        if is_same and not (new_text.isspace() and (removed or added)):
+            yield from _changed(removed, added)
+            yield Piece("same", new_text)
+            removed = added = ""
         else:
-            yield from (p for p in (Piece("removed", removed), Piece("added", added)) if p.text)
+            removed += old_text
+            added += new_text
+    yield from _changed(removed, added)
+
+
+def _changed(removed: str, added: str) -> Iterator[Piece]:
+    shared = " " if removed.endswith(" ") and added.endswith(" ") else ""
+    texts = [removed.removesuffix(shared), added.removesuffix(shared), shared]
+    yield from (each for each in map(Piece, ("removed", "added", "same"), texts) if each.text)
+
+
+def _stretches(old: str, new: str) -> Iterator[tuple[bool, str, str]]:
+    before, after = (re.findall(r"\s+|\w+|[^\w\s]", text) for text in (old, new))
+    start = Prefix.similarity(before, after)
+    end = Postfix.similarity(before[start:], after[start:])
+    if max(len(before), len(after)) - start - end > MOST_WORDS:
+        before, after = (
+            [*each[:start], "".join(each[start : len(each) - end]), *each[len(each) - end :]]
+            for each in (before, after)
+        )
+    for tag, old_from, old_to, new_from, new_to in LCSseq.opcodes(before, after).as_list():
+        yield tag == "equal", "".join(before[old_from:old_to]), "".join(after[new_from:new_to])

@@ -12,6 +12,7 @@ from django.forms.renderers import TemplatesSetting
 from hark.accounts.models import Role
 from hark.base import limits
 from hark.base.errors import Conflict, Invalid
+from hark.lib import clock
 from hark.projects.trust import TrustLevel
 from hark.repos.forges import FORGES
 from hark.repos.linking import DEFAULT_EXPORT_BRANCH
@@ -80,6 +81,15 @@ class NameForm(Form):
     name = forms.CharField(max_length=100)
 
 
+class EmailForm(Form):
+    email = forms.EmailField(label="New email address")
+    password = forms.CharField(
+        label="Your password",
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+    )
+
+
 class ConfirmForm(NameForm):
     location = forms.CharField(
         label="Repository folder",
@@ -101,6 +111,16 @@ class RestoreForm(ProjectForm):
 class EraseForm(Form):
     reason = forms.CharField(
         required=False, help_text="It is kept, so do not repeat the text here."
+    )
+
+
+class SecretForm(Form):
+    secret = forms.CharField(
+        label="The text to look for",
+        min_length=4,
+        max_length=limits.PATH,
+        help_text="Case and spacing do not matter. It is neither stored nor logged.",
+        widget=forms.PasswordInput({"autocomplete": "off"}),
     )
 
 
@@ -135,6 +155,11 @@ class AsOfForm(Form):
 class SpanForm(Form):
     since = MomentField(label="From")
     until = MomentField(label="To")
+
+    def clean(self) -> None:
+        since = self.cleaned_data.get("since")
+        if since and since > (self.cleaned_data.get("until") or clock.now()):
+            raise forms.ValidationError("“From” is later than “To”. Swap them.")
 
 
 class RoleForm(Form):
@@ -190,8 +215,13 @@ class TokenForm(Form):
         required=False,
     )
 
-    def __init__(self, data: Any, projects: dict[str, str]) -> None:
+    def __init__(self, data: Any, projects: dict[str, str], *, may_propose: bool) -> None:
         super().__init__(data)
+        if not may_propose:
+            self.fields["can_write"].label = "Let it keep your personal memory"
+            self.fields[
+                "can_write"
+            ].help_text = "As a viewer, you and your tokens only read projects."
         choices = {"": "All my projects", **projects}
         self.fields["project"] = forms.ChoiceField(choices=choices, required=False)
 

@@ -8,6 +8,8 @@ from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from hark.text.markdown import may_fill_tables
+
 LONGEST = 20_000  # characters; a longer text is shown as it was typed
 
 
@@ -43,6 +45,6 @@ for _name, _rule in {
 
 
 def rendered(text: str) -> SafeString:
-    if len(text) > LONGEST:
+    if len(text) > LONGEST or may_fill_tables(text):
         return format_html('<p class="text">{}</p>', text)
     return SafeString(_parser.render(text))

@@ -22,10 +22,12 @@ class RefusalPages(MiddlewareMixin):
         return page
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, Refusal):
-            return None
-        context = {"status": error.status, "message": str(error)}
-        return render(request, "refusal.html", context, status=error.status)
+        return refusal_page(request, error) if isinstance(error, Refusal) else None
+
+
+def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    context = {"status": refusal.status, "message": str(refusal)}
+    return render(request, "refusal.html", context, status=refusal.status)
 
 
 def local_time(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:

@@ -26,7 +26,17 @@ SECTIONS = [
     Section(
         "Records",
         {"decisions": "Decision log", "records": "All records", "areas": "Areas"},
-        ("record", "new", "edit", "supersede", "erase", "new_check", "check"),
+        (
+            "record",
+            "new",
+            "edit",
+            "supersede",
+            "erase",
+            "new_check",
+            "check",
+            "revision",
+            "find_text",
+        ),
     ),
     Section("Sessions", {"sessions": "Log", "weekly": "By week"}, ("session",)),
     Section(

@@ -49,11 +49,13 @@ class Visit:
     def render(self, template: str, *, status: int = 200, **context: object) -> HttpResponse:
         match = self.request.resolver_match
         route = (match and match.url_name) or ""
+        rights = self.access.rights
         shell = {
             "sections": navigation.sidebar(self.project, route),
             "tabs": navigation.tabs(self.project, route),
             "project": self.project,
-            "may": {right.name.lower(): True for right in self.access.rights},
+            "may": {right.name.lower(): True for right in rights}
+            | {"change": Right.MANAGE in rights and not self.project.is_archived},
             "waiting": count_waiting(self.actor, [self.project]),
         }
         return render(self.request, template, shell | context, status=status)

@@ -88,7 +88,8 @@ def _timeline(
 
 def _touching(commits: QuerySet[Commit], patterns: list[str]) -> list[int]:
     rows = commits.values_list("pk", "paths")[:COMMITS_SEARCHED] if patterns else []
-    return [pk for pk, paths in rows if _any_covered(patterns, paths)]
+    covered = globs.Paths(path for _, paths in rows for path in paths).covered_by(patterns)
+    return [pk for pk, paths in rows if not covered.isdisjoint(paths)]
 
 
 def _editing(project: Project, patterns: list[str]) -> set[UUID]:
@@ -96,8 +97,5 @@ def _editing(project: Project, patterns: list[str]) -> set[UUID]:
     rows = (
         edits.order_by("-at").values_list("session", "value")[:EDITS_SEARCHED] if patterns else []
     )
-    return {session for session, path in rows if _any_covered(patterns, [path])}
-
-
-def _any_covered(patterns: list[str], paths: list[str]) -> bool:
-    return any(globs.covers(pattern, path) for pattern in patterns for path in paths)
+    covered = globs.Paths(path for _, path in rows).covered_by(patterns)
+    return {session for session, path in rows if path in covered}

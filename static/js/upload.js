@@ -12,11 +12,15 @@ if (form) {
     const files = chosen();
     if (event.submitter?.name === "repository" || !files.length) return;
     event.preventDefault();
+    if (form.ariaBusy === "true") return;
+    form.ariaBusy = "true";
     const status = form.querySelector("[role=status]");
     try {
       location.assign(await upload(files, (sent) => (status.textContent = `Sent ${sent} of ${files.length}`)));
     } catch (error) {
       status.textContent = error.message;
+    } finally {
+      form.ariaBusy = "false";
     }
   });
 }
@@ -33,6 +37,7 @@ function chosen() {
 }
 
 async function upload(files, progress) {
+  const token = form.csrfmiddlewaretoken.value;
   let address = form.dataset.start;
   for (let sent = 0; ; ) {
     const part = { files: [], skipped: [] };
@@ -45,7 +50,8 @@ async function upload(files, progress) {
     }
     const response = await fetch(address, {
       method: "POST",
-      headers: { "Content-Type": "application/json", "X-CSRFToken": form.csrfmiddlewaretoken.value },
+      // With the page's token, the server takes the same files from this page only once.
+      headers: { "Content-Type": "application/json", "X-CSRFToken": token, "Hark-Page": token },
       body: JSON.stringify({ ...part, more: sent < files.length }),
     });
     const reply = await response.json();

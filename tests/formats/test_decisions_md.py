@@ -15,4 +15,6 @@ def test_what_the_export_escapes_is_read_back(text):
         f"- Rejected: {inline(text)}\n{blockquote(text)}\nWhy:\n{blockquote(text)}\n## Other\n> no"
     )
     plain = one_line(text)
-    assert read_rules(document) == [Rule("D-1", plain, plain, [plain], [plain])]
+    [rule] = read_rules(document)
+    assert one_line(rule.body) == plain
+    assert rule == Rule("D-1", plain, plain, [plain], [plain], body=rule.body, kind="decision")

@@ -40,6 +40,7 @@ ROUTES = {
     "GET /status/": ADMINISTRATOR,
     "GET /account/": SIGNED_IN,
     "POST /account/": SIGNED_IN,
+    "GET /account/email/": SIGNED_IN,
     "GET /inbox/": SIGNED_IN,
     "POST /inbox/accept/": REVIEW,
     "POST /inbox/undo/": "CCFFHS SSSS",  # there is no verdict to undo
@@ -54,6 +55,10 @@ ROUTES = {
     "GET /workspaces/": SIGNED_IN,
     "POST /workspaces/": OWNERS_ANYWHERE,
     f"GET {W}": READ,
+    f"POST {W}name/": MANAGE,
+    f"GET {W}delete/": MANAGE,
+    f"POST {W}delete/": "CFFFHS SSSS",  # it holds a project
+    f"GET {W}members/<uuid:user_id>/remove/": MANAGE,
     f"POST {W}invite/": MANAGE,
     f"POST {W}invitations/<uuid:invitation_id>/withdraw/": MANAGE,
     f"POST {W}members/<uuid:user_id>/role/": MANAGE,
@@ -98,6 +103,12 @@ ROUTES = {
     f"POST {P}imports/<uuid:id>/": REVIEW,
     f"GET {R}erase/": REVIEW,
     f"POST {R}erase/": REVIEW,
+    f"GET {P}find-text/": REVIEW,
+    f"POST {P}find-text/": REVIEW,
+    f"GET {R}revisions/<int:number>/": READ,
+    f"POST {R}reinstate/": "CCFFHS SSSS",  # it has lost no successor
+    f"POST {P}settings/held/": "CFFFHS SSSS",  # no file is held
+    f"POST {P}settings/name/": MANAGE,
     f"POST {R}tie/": OWN_THING,
     f"POST {P}settings/archive/": MANAGE,
     f"POST {P}settings/delete/": MANAGE,

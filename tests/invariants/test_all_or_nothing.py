@@ -135,7 +135,8 @@ def test_every_page_and_route(world, owner):
     idle = check({row: partial(world.send, owner.browser, row) for row in CHANGING})
     # These have nothing to do as the world stands.
     assert {row.split("/")[-2] for row in idle} == {
-        *("undo", "confirm", "imports", "files", "activity", "digest", "sync", "<uuid:id>")
+        *("undo", "confirm", "imports", "files", "activity", "digest", "sync", "<uuid:id>"),
+        *("held", "reinstate", "delete", "find-text"),
     }
 
 

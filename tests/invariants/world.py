@@ -75,7 +75,9 @@ def make_world(team, owner, agent, repo):
         return re.sub(r"\(\?P<\w+>.*?\)", "sso", route).replace("^", "").replace("$", "")
 
     body = {
-        **dict.fromkeys(["name", "title", "rationale", "what_i_did", "query", "intent"], "Words"),
+        **dict.fromkeys(
+            ["name", "title", "secret", "rationale", "what_i_did", "query", "intent"], "Words"
+        ),
         **dict.fromkeys(["level", "trust_level"], "strict"),
         "kind": "note",
         "remove": "",

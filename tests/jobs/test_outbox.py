@@ -10,11 +10,13 @@ from hark.jobs.leases import lease
 from hark.jobs.models import Job
 from hark.jobs.runner import running_jobs
 from tests.cast import later, run_due
+from tests.journeys.harness import eventually
 
 pytestmark = pytest.mark.usefixtures("database")
 
 runs = []
 has_run = threading.Event()
+may_end = threading.Event()
 
 
 @app.task(name="tests.note")
@@ -23,6 +25,11 @@ def note(subject="tick"):
     has_run.set()
     if subject == "broken":
         raise ValueError("what an agent wrote")
+
+
+@app.task(name="tests.slow")
+def slow(subject):
+    may_end.wait(60)
 
 
 @pytest.fixture(autouse=True)
@@ -91,6 +98,18 @@ def test_the_runner_drains_the_outbox_in_the_background():
     with running_jobs():
         outbox.enqueue("tests.note", "a")
         assert has_run.wait(30)
+
+
+def test_slow_jobs_do_not_hold_up_an_export(owner, repo):
+    may_end.clear()
+    for number in range(10):
+        outbox.enqueue("tests.slow", number)
+    with running_jobs():
+        try:
+            owner.write("decision", "Keep the provider")
+            eventually(lambda: "Keep the provider" in repo.read(".hark/DECISIONS.md"), 20)
+        finally:
+            may_end.set()
 
 
 def test_a_lease_has_one_holder_at_a_time():

@@ -10,7 +10,7 @@ PROJECT = "/projects/V-001/"
 WITHIN = [
     *("", "start/", "review/", "feed/", "lessons/", "decisions/", "records/", "records/?q=payment"),
     *("records/new/", "records/D-1/", "records/D-1/edit/", "records/D-1/supersede/"),
-    *("records/D-3/", "records/D-3/checks/new/", "records/D-3/checks/1/", "directives/"),
+    *("directives/", "find-text/"),
     *(
         "records/D-1/erase/",
         "records/N-1/",
@@ -39,7 +39,8 @@ BEYOND = [
         "/accounts/logout/",
         "/identity/o/device",
     ),
-    "/nowhere",
+    *(f"{PROJECT}records/D-3/{page}" for page in ("", "checks/new/", "checks/1/")),
+    *("/account/email/", "/nowhere"),
 ]
 SIGNED_OUT = ["/accounts/login/", "/accounts/password/reset/", "/accounts/signup/"]
 MARKUP = '<img src=x onerror=alert(1)><b id="forged">'
@@ -72,6 +73,8 @@ def every_page(hark, http, code="V-001", files=DECISIONS | {"AGENTS.md": INSTRUC
         + "areas/"
         + re.search(r'href="(\?name=[^"]*)', http.get(f"{project}areas/").text)[1],
         re.search(rf"{hark.url}(/invitations/[\w.-]+/)", http.get(members).text)[1],
+        f"{members}delete/",
+        re.search(rf"{members}members/[\w-]+/remove/", http.get(members).text)[0],
         *(members, batch["url"].removeprefix(hark.url), f"/projects/{draft['code']}/confirm/"),
     ]
     return [*(project + page for page in WITHIN), *BEYOND, *found]

@@ -31,6 +31,7 @@ def test_a_first_start_with_the_demo_and_a_second(tmp_path):
         assert httpx2.get(hark.setup_link(), trust_env=False).status_code == 404
     assert (hark.data / "secret_key").read_text() == key
 
+    assert hark.run("reset-password", EMAIL).stdout.startswith(f"{hark.url}/accounts/")
     verified = hark.run("verify")
     assert (verified.returncode, verified.stdout.count("0 problems")) == (0, 1)
     with closing(sqlite3.connect(hark.data / "hark.sqlite3", isolation_level=None)) as database:

@@ -18,7 +18,7 @@ QUERIES = {
     "/inbox/": 14,
     "/memory/": 14,
     "/search/?q=invoice": 17,
-    "/connections/": 8,
+    "/connections/": 9,
     "/workspaces/WORKSPACE/": 12,
     "": 31,
     "review/": 17,

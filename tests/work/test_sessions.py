@@ -1,7 +1,7 @@
 import pytest
 
 from hark.work.models import Session
-from tests.cast import ok
+from tests.cast import later, ok
 from tests.races import interrupted
 from tests.work.hooks import captured
 
@@ -173,3 +173,16 @@ def test_a_first_write_joins_the_session_that_its_conversation_opened_meanwhile(
     with interrupted(after=f"{LIFECYCLE}.find", by=lambda: agent.brief(meta=meta)):
         note = agent.write("note", "Hello", meta=meta)
     assert open_sessions() == {session_of(note)}
+
+
+@pytest.mark.parametrize("naming", ["the session", "nothing", "nothing, and with no brief"])
+def test_another_sessions_handoff_is_no_repeat_and_a_retry_is(agent, naming):
+    refs = []
+    for words in ("Fixed tests", "Refactored billing", "Fixed tests"):
+        session = {} if "no brief" in naming else {"session_id": agent.brief()["session_id"]}
+        session = session if naming == "the session" else {}
+        refs += [agent.hand_off(words, **session)["ref"] for _ in range(2)]
+    assert refs == ["H-1", "H-1", "H-2", "H-2", "H-3", "H-3"]
+    assert agent.hand_off("Fixed tests", session_id=agent.brief()["session_id"])["ref"] == "H-4"
+    with later(minutes=11):
+        assert agent.hand_off("Fixed tests")["ref"] == "H-5"

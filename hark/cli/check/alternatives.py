@@ -41,21 +41,30 @@ def warnings(
     def is_usual(name: str) -> bool:
         return len(_files_naming(git, base, name)) >= USUAL_FROM
 
+    changed = globs.Paths(versions)
+    by_first_word: dict[str, list[tuple[Rule, str, str, set[str] | None]]] = {}
+    for rule, alternative, name in options:
+        scope = changed.covered_by(rule.scope_paths) if rule.scope_paths else None
+        by_first_word.setdefault(terms(name)[0], []).append((rule, alternative, name, scope))
+
     for path, (_, after) in versions.items():
-        covering = [
-            (rule, alternative, name, f" {' '.join(terms(name))} ")
-            for rule, alternative, name in options
-            if not rule.scope_paths or any(globs.covers(each, path) for each in rule.scope_paths)
-        ]
-        added = {
-            number: f" {' '.join(terms(line))} "
-            for number, line in enumerate(_lines(after) if covering else [], 1)
-            if line.strip() not in old_lines and len(line) <= LONGEST_LINE
-        }
-        for rule, alternative, name, words in covering:
-            number = next((number for number, line in added.items() if words in line), None)
-            if number and not is_usual(name):
-                yield {"path": path, "line": number, "ref": rule.ref, "alternative": alternative}
+        warned = set[tuple[str, str]]()
+        for number, line in enumerate(_lines(after), 1):
+            words = (
+                terms(line) if line.strip() not in old_lines and len(line) <= LONGEST_LINE else []
+            )
+            named = (each for word in words for each in by_first_word.get(word, ()))
+            for rule, alternative, name, scope in named:
+                is_named = f" {' '.join(terms(name))} " in f" {' '.join(words)} "
+                is_new = (rule.ref, alternative) not in warned
+                if is_named and is_new and (scope is None or path in scope) and not is_usual(name):
+                    warned.add((rule.ref, alternative))
+                    yield {
+                        "path": path,
+                        "line": number,
+                        "ref": rule.ref,
+                        "alternative": alternative,
+                    }
 
 
 def _name_of(alternative: str, rule: Rule) -> str:

@@ -88,7 +88,8 @@ def _result(
     changes = diff.staged(git) if staged else diff.since(git, start)
     # Hark's own files name every rejected alternative.
     changes = sorted(
-        (each for each in changes if not each.path.startswith(".hark/")), key=lambda each: each.path
+        (each.legible() for each in changes if not each.path.startswith(".hark/")),
+        key=lambda each: each.path,
     )
     report = check_change(chosen.checked, changes)
     checked = {each["ref"] for each in chosen.checked}
@@ -117,12 +118,9 @@ def _add_history(result: Result, git: GitReader, count: int, tip: str) -> None:
 
 def _met(chosen: rules.Rules, changes: list[Change]) -> list[dict[str, Any]]:
     met = []
+    changed = globs.Paths(each.path for each in changes)
     for rule in chosen.decisions:
-        paths = [
-            each.path
-            for each in changes
-            if any(globs.covers(glob, each.path) for glob in rule.scope_paths)
-        ]
+        paths = sorted(changed.covered_by(rule.scope_paths))
         entry = {"ref": rule.ref, "title": rule.title, "rationale": rule.rationale, "paths": paths}
         if paths:
             met.append(entry | ({"directive": rule.directive} if rule.directive else {}))

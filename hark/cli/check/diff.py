@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from hark.checks.changes import Change, Read, file_reader
+from hark.checks.changes import Change, Read, file_reader, plain_text
 from hark.checks.git import GitReader
 from hark.cli.common import Exit, Failure
 
@@ -16,7 +16,7 @@ class Base(NamedTuple):
 
     def read(self, git: GitReader, name: str) -> str:
         text = git.run("cat-file", "blob", f"{self.commit}:./{name}", may_fail=True)
-        return text.removeprefix("\ufeff") if self.commit else ""
+        return plain_text(text.encode(errors="surrogateescape")) if self.commit else ""
 
 
 def head(git: GitReader) -> Base:

@@ -16,9 +16,9 @@ from hark.cli.setup import changes, harness_settings
 from hark.cli.setup.init import wire_for
 from hark.client import config, sync
 from hark.client.checkout import Checkout
-from hark.client.files import names_in, read_text
+from hark.client.files import names_in, read_text, remove
 from hark.client.http import Client, Refused, Unreachable
-from hark.client.state import Store
+from hark.client.state import Store, state_folder
 from hark.formats import jsonc
 from hark.text import exported
 
@@ -34,7 +34,11 @@ def doctor(as_json: bool) -> None:
     """Check the server, your login, this project and each agent's wiring. Exits 1 on a fault."""
     checkout = here()
     server = config.choose_server(config.load_settings(), checkout)
-    findings = [*_check_server(server, checkout), *_check_harnesses(server)]
+    findings = [
+        *_check_server(server, checkout),
+        *_check_state_folder(server, checkout),
+        *_check_harnesses(server),
+    ]
     lines = [
         f"FAULT {each.finding}\n      {each.fix}" if each.fix else f"ok    {each.finding}"
         for each in findings
@@ -57,7 +61,8 @@ def _check_server(server: config.Server, checkout: Checkout | None) -> Iterator[
         caller = client.api("GET", "caller/")
         yield Finding(f"Signed in to {server.url} as {caller['name']}.")
         if not caller["can_write"]:
-            yield Finding("This login only reads.", "Run `hark login`, and let it hand off.")
+            fix = "Run `hark login`, and let it hand off. A viewer first needs another role."
+            yield Finding("This login only reads.", fix)
         if checkout:
             yield from _check_project(client, checkout)
             with suppress(Refused):  # the cause has been named above
@@ -73,6 +78,21 @@ def _check_server(server: config.Server, checkout: Checkout | None) -> Iterator[
         yield Finding(f"{len(unsent)} captured events wait here, and go with the next session.")
     if checkout and names_in(refused := Store(server, checkout.code).path("refused")):
         yield Finding("The server refused some captured events.", f"Read and delete {refused}.")
+
+
+def _check_state_folder(server: config.Server, checkout: Checkout | None) -> Iterator[Finding]:
+    if checkout is None:
+        return
+    store = Store(server, checkout.code)
+    for name in ("probe", "spool/probe", "conversations/probe"):
+        store.write(name, "." * 8192)  # a full disk may still take an empty file
+        remove(store.path(f"{name}.json"))
+    if store.problem:
+        effect = "They are slower, check nothing at the stop, and lose what the server misses."
+        yield Finding(
+            f"The hooks cannot write to {state_folder()}: {store.problem}. {effect}",
+            "Free some space, mend the folder's rights, or move it with XDG_STATE_HOME.",
+        )
 
 
 def _check_project(client: Client, checkout: Checkout) -> Iterator[Finding]:

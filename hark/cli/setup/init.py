@@ -175,7 +175,7 @@ def _propose_project(client: Client, root: Path, workspace: str | None, *, yes: 
 
 def _project_file(root: Path, code: str) -> list[Change]:
     path = root / exported.PROJECT
-    if path.resolve() != path:
+    if repo_info.working_tree(root).resolve(exported.PROJECT) != path:
         raise Failure(f"{exported.PROJECT} is behind a symbolic link.", Exit.REFUSED)
     return changes.plan(path, lambda old: old if old.strip().upper() == code else f"{code}\n")
 
@@ -185,7 +185,8 @@ def _import_line(root: Path, harness: harness_settings.Harness) -> list[Change]:
         return []
     name, line = harness.import_line
     path = root / name
-    if path.is_symlink() or (root / exported.AGENTS).resolve() == path:
+    tree = repo_info.working_tree(root)
+    if tree.resolve(name) != path or tree.resolve(exported.AGENTS) == path:
         return []  # it is AGENTS.md by another name, or not this repository's to change
 
     def add(old: str) -> str:

@@ -1,17 +1,15 @@
 """Turn a file's bytes into plain text, whichever editor saved it."""
 
 import re
-import unicodedata
 
 from charset_normalizer import from_bytes
 
 from hark.formats.documents.parsed import Skipped
+from hark.text.plain import normal_form
 
 # With more to choose from, a short Western file is often taken for another alphabet.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _NO_TEXT = re.compile(r"\x00|\x1b\[[\d;]*+m")  # the latter colours a terminal
-# Normalising takes quadratic time on a run of combining marks, so long runs go in pieces.
-_RUN_OF_MARKS = re.compile(r"([^\w\x00-\x7f]{32})")
 
 
 def decode(data: bytes) -> str:
@@ -23,4 +21,4 @@ def decode(data: bytes) -> str:
     text = _NO_TEXT.sub("", str(best)).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip():
         raise Skipped("it is empty")
-    return "".join(unicodedata.normalize("NFC", piece) for piece in _RUN_OF_MARKS.split(text))
+    return normal_form("NFC", text)

@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from hark.formats.documents.markup import STRUCK
+from hark.text.markdown import may_fill_tables
 from hark.text.plain import one_line
 from hark.text.sentences import sentences, shorten
 
@@ -55,6 +56,8 @@ def blocks(text: str) -> list[Block]:
     text = STRUCK.sub("", _HIDDEN.sub("", text[:READ])).strip("\n")
     if _SIMPLE.fullmatch(text):
         return [Block("paragraph", unmarked(text))]
+    if may_fill_tables(text):
+        text = "\n".join(line for line in text.splitlines() if "|" not in line)
     tokens: list[Token] = []
     _PARSER.block.parse(text.replace("\r\n", "\n"), _PARSER, {}, tokens)
     return [block for block in _blocks(tokens) if block.text]

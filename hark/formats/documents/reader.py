@@ -10,7 +10,7 @@ from hark.formats.documents.encoding import decode
 from hark.formats.documents.outline import Outline
 from hark.formats.documents.parsed import ParsedRecord, Skipped
 from hark.formats.documents.places import Place
-from hark.text.exported import STAMP
+from hark.text.exported import STAMP, project_code
 from hark.text.plain import clip, excerpt
 
 
@@ -23,7 +23,7 @@ def read_document(path: str, data: bytes) -> list[ParsedRecord]:
 
 def _read(place: Place, text: str) -> list[ParsedRecord]:
     last_line = text.rstrip().rpartition("\n")[2]
-    if ".hark" in place.folders or last_line.startswith(STAMP):
+    if last_line.startswith(STAMP) or (".hark" in place.folders and project_code(text)):
         raise Skipped("Hark wrote it")
     if place.is_instructions and not place.is_memory:
         return guidance.read_instructions(place, text)

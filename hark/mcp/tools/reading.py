@@ -23,6 +23,7 @@ from hark.work.sessions.receipts import leave_receipt_for
 
 CANDIDATES = 50
 INDEX_PAGE = 100
+HISTORY_PAGE = 20
 _PERSONAL = Field(False, description="Look in the user's personal memory instead")
 _INDEX_FIELDS = ("id", "ref", "kind", "title", "acceptance", "label")
 
@@ -91,6 +92,7 @@ def context_list(call: Call, arguments: Index) -> Answer:
 
 class Read(OnProject):
     id: str = Field(description="An id, a key, or a ref such as D-12")
+    cursor: str = ""
 
 
 @tool(read_only=True)
@@ -99,8 +101,11 @@ def context_read(call: Call, arguments: Read) -> Answer:
     access = call.access(arguments)
     record = personal.get_shared_or_own(access, arguments.id)
     leave_receipt_for(access, call.info, "context_read", [record], with_pending=True)
-    whole = whole_record_json(record)
-    return Answer(whole, whole_record_text(whole))
+    history = queries.page_of(
+        queries.history(record), cursor=arguments.cursor, limit=HISTORY_PAGE, by="number"
+    )
+    whole = whole_record_json(record, history.items)
+    return _paged(Answer(whole, whole_record_text(whole)), history.next_cursor)
 
 
 class ListEntries(OnProject):

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from hark.accounts.actor import Right
 from hark.accounts.models import User
@@ -98,6 +99,7 @@ def rewound(project: Project, changes: Sequence[Change]) -> list[Record]:
     for change in changes:
         record = records[change.record_id]
         record.revision = revisions[record.pk, change.shown]
+        record.revision.record = record
         record.pending = revisions[record.pk, change.pending] if change.pending else None
         record.acceptance = change.acceptance
         record.pinned = change.pinned
@@ -111,9 +113,12 @@ def rewound(project: Project, changes: Sequence[Change]) -> list[Record]:
 
 
 def timeline(project: Project) -> QuerySet[Change]:
-    return project.changes.select_related("record__revision", "record__project").order_by(
-        "-position", "-pk"
+    """Each with the `title` of the revision that it acted on."""
+    acted_on = Revision.objects.filter(
+        record=OuterRef("record"), number=Coalesce(OuterRef("subject"), OuterRef("shown"))
     )
+    changes = project.changes.annotate(title=Subquery(acted_on.values("title")))
+    return changes.select_related("record__project").order_by("-position", "-pk")
 
 
 def _judge(revision: Revision, state: str, by: str, at: datetime | None) -> None:

@@ -45,6 +45,10 @@ class Change(models.Model):
         ]
 
     @property
+    def revision_url(self) -> str:
+        return f"{self.record.get_absolute_url()}revisions/{self.subject or self.shown}/"
+
+    @property
     def ledger_key(self) -> str:
         return f"change {self.position} to {self.record.ref}"
 

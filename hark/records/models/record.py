@@ -291,6 +291,9 @@ class Revision(models.Model):
             ),
         ]
 
+    def get_absolute_url(self) -> str:
+        return f"{self.record.get_absolute_url()}revisions/{self.number}/"
+
     def set_urgency(self) -> None:
         if self.record.kind == "handoff":
             self.urgency = Urgency.FEED

@@ -1,5 +1,6 @@
 """A record's one JSON form, shared by REST and MCP, and the labels that go with it."""
 
+from collections.abc import Iterable
 from datetime import date
 from typing import TYPE_CHECKING, Any, NotRequired, cast
 
@@ -11,7 +12,7 @@ from hark.records.kinds import KindClass
 from hark.records.models import Record, Revision, Unjudged
 from hark.records.policy import APPROVED, Acceptance
 from hark.records.reading.evidence import visible_content
-from hark.records.reading.queries import history, original_of
+from hark.records.reading.queries import original_of
 from hark.text.plain import ELLIPSIS, clip
 from hark.text.sentences import shorten
 
@@ -138,9 +139,11 @@ def found_json(record: Record) -> RecordJSON:
     return cast(RecordJSON, {**shown, "directive": directive}) if directive else shown
 
 
-def whole_record_json(record: Record, *, original_limit: int = limits.TEXT) -> WholeRecordJSON:
+def whole_record_json(
+    record: Record, history: Iterable[Revision], *, original_limit: int = limits.TEXT
+) -> WholeRecordJSON:
     original = original_of(record.revision)
-    revisions = [revision_json(record, revision, cut=True) for revision in history(record)]
+    revisions = [revision_json(record, revision, cut=True) for revision in history]
     pending = record.pending if record.was_approved else None
     extra = {
         "pending": pending and revision_json(record, pending, cut=False),

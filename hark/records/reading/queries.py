@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
 
-from django.db.models import Count, Model, Q, QuerySet
+from django.db.models import Count, Exists, Model, OuterRef, Q, QuerySet
 
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
@@ -15,6 +15,7 @@ from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access, find_memory, list_projects
 from hark.projects.models import Project
 from hark.records import visibility
+from hark.records.fields import CURATED, FIELDS
 from hark.records.kinds import BRIEFED_RULES, Kind, get_kind
 from hark.records.models import Applicability, Original, Record, Revision, Urgency
 from hark.records.policy import APPROVED, Acceptance
@@ -27,6 +28,7 @@ T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
 MOST_COUNTED = 100
+SEARCHED = [name for name, each in FIELDS.items() if each.is_prose or name in CURATED]
 NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__in=sorted({*Urgency} - {Urgency.FEED}))
 ERASED = Q(applicability=Applicability.ERASED)
 STATUSES = {
@@ -100,20 +102,32 @@ def list_records(
     return records.filter(reachable_by(access.actor)).order_by("-created_position")
 
 
+def holding_words(records: QuerySet[Record], query: str) -> QuerySet[Record]:
+    """For what is not in force, and so not in the search index: each word, in any revision."""
+    limits.check_text("query", query, limits.PATH)
+    for word in query.split()[:10]:
+        fields = (Q(**{f"{name}__icontains": word}) for name in SEARCHED)
+        revisions = Revision.objects.filter(Q(*fields, _connector=Q.OR), record=OuterRef("pk"))
+        records = records.filter(Exists(revisions))
+    return records
+
+
 def needing_curation(in_force: QuerySet[Record]) -> QuerySet[Record]:
     """The rules that lack a written directive."""
     return in_force.filter(kind__in=BRIEFED_RULES, revision__needs_curation=True)
 
 
-def page_of(records: QuerySet[M], *, cursor: str, limit: int) -> Page[M]:
-    """Cut one page by `created_position`, so that writes between two calls shift nothing."""
+def page_of(
+    records: QuerySet[M], *, cursor: str, limit: int, by: str = "created_position"
+) -> Page[M]:
+    """Cut one page by a number that falls, so that writes between two calls shift nothing."""
     if cursor:
         if not re.fullmatch(r"[0-9]{1,15}", cursor):
             raise Invalid("cursor must be the one that the last page gave.", field="cursor")
-        records = records.filter(created_position__lt=int(cursor))
+        records = records.filter(**{f"{by}__lt": int(cursor)})
     items: list[Any] = list(records[: limit + 1])
     more = len(items) > limit
-    return Page(items[:limit], str(items[limit - 1].created_position) if more else None)
+    return Page(items[:limit], str(getattr(items[limit - 1], by)) if more else None)
 
 
 def awaiting_review(project: Project) -> QuerySet[Revision]:
@@ -156,10 +170,10 @@ def recent_work(
     return work[:limit]
 
 
-def history(record: Record) -> list[Revision]:
+def history(record: Record) -> QuerySet[Revision]:
     revisions = record.revisions.select_related("author", "decided_by", "base", "supersedes")
     citations = visibility.citations("citations")
-    return list(revisions.prefetch_related(citations).order_by("-number"))
+    return revisions.prefetch_related(citations).order_by("-number")
 
 
 def original_of(revision: Revision) -> Original | None:

@@ -2,16 +2,19 @@
 
 import re
 from typing import NamedTuple
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
 from hark.base import limits
+from hark.formats.documents.places import record_number
 from hark.projects.access import as_uuid
 from hark.records.kinds import KINDS
 from hark.records.models import Record
 
 _KIND_BY_PREFIX = {kind.prefix: name for name, kind in KINDS.items()}
 _REF = re.compile(r"(MY-)?([A-Z]{1,3})-([0-9]{1,9})")
+_SOURCE_NUMBER = re.compile(r"(?i)(?:ADR[-_ #]{0,2})?([0-9]{1,5})")
 
 
 class Ref(NamedTuple):
@@ -29,6 +32,22 @@ def find_record(records: QuerySet[Record], name: str) -> Record | None:
 def by_refs(records: QuerySet[Record], refs: list[str]) -> list[Record]:
     matches = [match for ref in refs for match in _matches(ref, keys=False)]
     return list(records.filter(Q(*matches, _connector=Q.OR))) if matches else []
+
+
+def is_a_name(query: str) -> bool:
+    return bool(parse_ref(query.strip()) or _SOURCE_NUMBER.fullmatch(query.strip()))
+
+
+def find_named(records: QuerySet[Record], query: str) -> list[UUID]:
+    """Those that a whole query names: by ref, or by the number of the file that they came from."""
+    query = query.strip()
+    if ref := parse_ref(query):
+        return list(records.filter(**ref._asdict()).values_list("pk", flat=True))
+    if not (match := _SOURCE_NUMBER.fullmatch(query)):
+        return []
+    number = int(match[1])
+    keyed = records.filter(kind="decision", key__contains=str(number)).values_list("pk", "key")
+    return [pk for pk, key in keyed if record_number(key) == number]
 
 
 def parse_ref(name: str) -> Ref | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
@@ -15,8 +15,10 @@ from hark.projects.access import access_to
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.fields import Content
+from hark.records.kinds import RULES
 from hark.records.models import (
     ERASED_TITLE,
+    Applicability,
     CheckTrial,
     Citation,
     Original,
@@ -30,6 +32,8 @@ from hark.records.models import (
 )
 from hark.records.policy import Acceptance
 from hark.records.reading.queries import ERASED
+from hark.records.reading.refs import by_refs
+from hark.records.review.copies import Copy, Sought, find_copies
 from hark.records.writing import transitions
 from hark.text.plain import ELLIPSIS
 from hark.text.secrets import scrub
@@ -71,11 +75,36 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
     return project.records.get(pk=record.pk)
 
 
-@transaction.atomic
-def erase_with_derived(actor: Actor, record: Record, refs: list[str], *, reason: str) -> None:
-    """Erase a record, and those of `derived_from` it that `refs` names: all of them, or none."""
-    for each in [record, *(each for each in derived_from(record) if each.ref in refs)]:
-        erase(actor, each, reason=reason)
+def erase_with_others(
+    actor: Actor, record: Record, refs: list[str], *, reason: str, reinstating: list[str]
+) -> None:
+    """Erase a record and those that `refs` names, and put some back in force: all, or nothing."""
+    records = record.project.records.exclude(ERASED)
+    limits.check_list("also", refs)
+    with transaction.atomic():
+        for each in dict.fromkeys([record, *by_refs(records, refs)]):
+            erase(actor, each, reason=reason)
+        for each in by_refs(records, reinstating[: limits.LIST_ITEMS]):
+            reinstate(actor, each, revision=each.revision.number)
+
+
+def left_without_successor(record: Record) -> list[Record]:
+    """The rules in whose place nothing would be in force once this one is erased."""
+    old = record.superseded.filter(applicability=Applicability.SUPERSEDED, kind__in=RULES)
+    return [] if record.superseded_by_id else [each for each in old if each.was_approved]
+
+
+def has_lost_its_successor(record: Record) -> bool:
+    successor = record.superseded_by
+    return bool(successor and successor.is_erased and record in left_without_successor(successor))
+
+
+def reinstate(actor: Actor, record: Record, *, revision: int) -> None:
+    with access_to(actor, record.project).gate(Right.REVIEW) as gate:
+        record = record.project.records.get(pk=record.pk)
+        if record.revision.number != revision or not has_lost_its_successor(record):
+            raise Conflict(f"{record.ref} has changed, or has a successor. Look at it again.")
+        transitions.reinstate(gate, record)
 
 
 def erased_key(key: str) -> str:
@@ -86,16 +115,18 @@ def is_clearing_traces() -> bool:
     return is_queued(Task.CLEAR_TRACES)
 
 
-def derived_from(record: Record) -> QuerySet[Record]:
+def derived_from(record: Record) -> list[Copy]:
     """Records that were made from this one, take its place, or quote its title."""
+    titles = record.revisions.order_by("-number").values_list("title", flat=True)[:20]
+    telling = (each.removesuffix(ELLIPSIS) for each in titles if len(each) >= TELLING_TITLE)
+    quoting = find_copies(record.project, Sought(telling))
     match = Q(source=record.ref) | Q(source__startswith=f"{record.ref}, ") | Q(supersedes=record)
-    for whole in set(record.revisions.order_by("-number").values_list("title", flat=True)[:20]):
-        if len(title := whole.removesuffix(ELLIPSIS)) >= TELLING_TITLE:
-            for field in ("title", "body", "rationale", "whats_next", "watch_out_for"):
-                match |= Q(**{f"{field}__contains": title})
-    related = record.project.revisions.filter(match).values("record")
-    others = visibility.everything(record.project).exclude(ERASED).exclude(pk=record.pk)
-    return others.filter(pk__in=related).order_by("created_position")[: limits.LIST_ITEMS]
+    made = record.project.revisions.filter(match).values("record")
+    others = visibility.everything(record.project).filter(pk__in=made)
+    found = {each: Copy(each, ["Made from it"]) for each in others}
+    found |= {each.record: each for each in quoting}
+    kept = [each for each in found.values() if each.record != record and not each.record.is_erased]
+    return sorted(kept, key=lambda each: each.record.created_position)[: limits.LIST_ITEMS]
 
 
 def _blank(revision: Revision) -> list[transitions.Row]:

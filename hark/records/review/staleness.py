@@ -5,6 +5,7 @@ from datetime import date
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
+from django.utils import timezone
 
 from hark.accounts.actor import Actor, Right
 from hark.base.errors import Invalid
@@ -54,7 +55,7 @@ def reaffirm(actor: Actor, record: Record, *, revision: int, review_by: date | N
     """Say that a rule still holds. A review date that has passed is replaced, or dropped."""
     access = access_to(actor, record.project)
     access.require(Right.REVIEW)
-    today = clock.now().date()
+    today = timezone.localdate(clock.now())
     content = record.revision.content
     if not (record.spec.is_rule and record.is_in_force):
         raise Invalid("Only a rule in force can be reaffirmed.")
@@ -84,7 +85,7 @@ def _has_lost_its_files(revision: Revision, branch: Branch) -> bool:
     """Paths that never matched are about code that is yet to be written."""
     if branch.has_a_file_in(revision.scope_paths):
         return False
-    last_touched = branch.last_touched(revision.scope_paths)
-    if last_touched is None:
+    removed_at = branch.last_removal_in(revision.scope_paths)
+    if removed_at is None:
         return False
-    return not (revision.reaffirms and last_touched <= revision.created_at)
+    return not (revision.reaffirms and removed_at <= revision.created_at)

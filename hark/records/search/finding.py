@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from hark.accounts.actor import Right
 from hark.base import limits
@@ -12,16 +12,19 @@ from hark.base.errors import Invalid
 from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access
 from hark.projects.models import Project
+from hark.records import visibility
 from hark.records.fields import Content
 from hark.records.kinds import CONSTRAINTS, KINDS, PERSONAL, RULES, get_kind
 from hark.records.models import Record
 from hark.records.reading import personal
+from hark.records.reading.refs import find_named, is_a_name, parse_ref
 from hark.records.search.ranking import Ranker, load
 from hark.text import globs
 from hark.text.scorer import Query
-from hark.text.words import option_named, terms
+from hark.text.words import option_terms, terms
 
 RELATED = 3
+COMPARED = 250_000  # characters of a text, for the conflict check
 JUDGED = 10  # of the best matches, for whether a text is on their topic
 
 
@@ -41,7 +44,25 @@ def search(access: Access, query: str, *, kind: str = "", limit: int = 10) -> li
     limits.check_text("query", query)
     kinds = [get_kind(kind).name] if kind else list(KINDS)
     matches = Ranker(access.project, query, globs.paths_in(query)).rank(kinds)
-    return load(access.project, matches, limit)
+    found = load(access.project, matches, limit)
+    if is_a_name(query):
+        in_force = visibility.in_force(access.project).filter(kind__in=kinds)
+        found = _named_first(in_force, query, found)
+    return found[:limit]
+
+
+def search_for_a_person(access: Access, query: str, *, kind: str = "", limit: int) -> list[Record]:
+    """A record that is asked for by name is shown with its label, even if it is not in force."""
+    named = visibility.everything(access.project).filter(Q(kind=kind) if kind else Q())
+    return _named_first(named, query, search(access, query, kind=kind, limit=limit))[:limit]
+
+
+def _named_first(records: QuerySet[Record], query: str, found: list[Record]) -> list[Record]:
+    ids = find_named(records, query)
+    named = list(records.filter(pk__in=ids).order_by("number")) if ids else []
+    for record in named:
+        record.matched = "its ref" if parse_ref(query.strip()) else "the number of its source"
+    return [*named, *(record for record in found if record not in named)]
 
 
 def check_change(access: Access, *, paths: list[str], intent: str) -> list[Record]:
@@ -65,10 +86,13 @@ def with_paths(task: str, paths: list[str]) -> tuple[str, list[str]]:
     return "\n".join([task, *names]), [*paths, *globs.paths_in(task)]
 
 
-def on_topic_of(project: Project, content: Content) -> Topic:
+def on_topic_of(project: Project, content: Content, as_of: int | None = None) -> Topic:
     """The decisions and non-goals that a text is about."""
-    as_of = constraints_position(project)
-    text = "\n".join([*content.prose(), *content.keywords, content.scope_area, *content.links])
+    as_of = constraints_position(project) if as_of is None else as_of
+    if not as_of:  # there have never been any
+        return Topic(as_of, [], frozenset())
+    parts = [*content.prose(), "\n".join(content.keywords), content.scope_area]
+    text = _start_of_each([*parts, "\n".join(content.links)])
     paths = [*content.scope_paths, *globs.paths_in(f"{content.title} {content.body}")]
     ranker = Ranker(project, text, paths)
     matches = ranker.rank(CONSTRAINTS)
@@ -80,16 +104,22 @@ def on_topic_of(project: Project, content: Content) -> Topic:
     return Topic(as_of, rules, _whose_rejected_it_names(content, ranker.query, rules))
 
 
+def _start_of_each(texts: list[str]) -> str:
+    is_long = sum(map(len, texts)) > COMPARED
+    share = COMPARED // sum(map(bool, texts)) if is_long else COMPARED
+    return "\n".join(text[:share] for text in texts)
+
+
 def _whose_rejected_it_names(content: Content, query: Query, rules: list[Record]) -> frozenset[str]:
     """A text that only rejects the same option agrees with the rule."""
     options = [
-        (rule.ref, terms(option_named(alternative)))
+        (rule.ref, option_terms(alternative[: limits.PATH]))
         for rule in rules
         for alternative in rule.revision.rejected_alternatives
     ]
     named = [(ref, option) for ref, option in options if query.names(option)]
     said = replace(content, rejected_alternatives=[]).prose() if named else []
-    words = set(terms("\n".join(said)))
+    words = set(terms(_start_of_each(said)))
     return frozenset(ref for ref, option in named if words.issuperset(option))
 
 

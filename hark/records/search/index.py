@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db import connection
 from django.db.models import Q
 
+from hark.base import limits
 from hark.lib.rows import insert
 from hark.records.fields import Content
 from hark.records.kinds import RULES
@@ -18,6 +19,7 @@ from hark.text.scorer import CUE_BREAK
 from hark.text.words import option_named, terms
 
 INDEXED_BYTES = 400_000  # of each of cues and text; PostgreSQL indexes at most 1 MB a row
+INDEXED_CHARACTERS = 600_000  # which make about as many bytes of terms
 
 _COUNT_WORDS = """
     INSERT INTO records_wordcount (project_id, term, records, rules) VALUES (%s, %s, %s, %s)
@@ -54,7 +56,7 @@ def entry_for(record: Record, content: Content) -> SearchEntry:
     cues = [
         content.applies_when,
         *content.keywords,
-        *map(option_named, content.rejected_alternatives),
+        *(option_named(each[: limits.PATH]) for each in content.rejected_alternatives),
     ]
     return SearchEntry(
         id=id_range(record.project.chain_id, rules=record.spec.is_rule)[record.created_position],
@@ -81,7 +83,7 @@ def _imported_text(record: Record) -> list[str]:
 
 
 def _joined(texts: list[str]) -> str:
-    return _cut(" ".join(terms("\n".join(texts))))
+    return _cut(" ".join(terms("\n".join(texts)[:INDEXED_CHARACTERS])))
 
 
 def _cut(joined: str) -> str:

@@ -1,12 +1,13 @@
 """Rank a project's records in force. The database finds candidates; `text.scorer` orders them."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import QuerySet, prefetch_related_objects
 
+from hark.base import limits
 from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.models import Project
 from hark.records import visibility
@@ -17,7 +18,7 @@ from hark.records.search import candidates
 from hark.text import globs, scorer
 from hark.text.plain import excerpt
 from hark.text.relevance import Task
-from hark.text.words import terms
+from hark.text.words import option_terms, terms
 
 LOOKED_UP = 48  # of a query's terms, the rarest
 FEW_RECORDS = 300  # in a project of no more, every record with one of them is read
@@ -51,11 +52,8 @@ class Match(NamedTuple):
         strongest = sorted(shares, key=lambda term: -shares[term])[:6]
         in_title = [term for term in strongest if term in self.document.title.split()]
         cue = query.cue_named(self.document)
-        is_rejected = (
-            cue
-            and f" {' '.join(cue)} "
-            in f" {' '.join(terms(str(record.revision.rejected_alternatives)))} "
-        )
+        rejected = record.revision.rejected_alternatives
+        is_rejected = cue and any(cue == option_terms(each[: limits.PATH]) for each in rejected)
         reasons = {
             "its paths": record.revision.scope_paths[:3] if self.by_path else [],
             "a rejected alternative" if is_rejected else "a keyword": query.as_written(cue),
@@ -134,7 +132,8 @@ class Ranker:
 
     def _by_paths(self, kinds: Sequence[str]) -> list[Any]:
         scopes = _scopes(tuple(kinds), project=self.project.pk) if self.paths else []
-        covering = [pk for pk, scope in scopes if globs.overlap(scope.split("\n"), self.paths)]
+        overlaps = globs.overlapping([scope.split("\n") for _, scope in scopes], self.paths)
+        covering = [pk for pk, _ in compress(scopes, overlaps)]
         entries = SearchEntry.objects.filter(pk__in=covering[:FEW_RECORDS]) if covering else None
         return list(entries.values_list(*candidates.COLUMNS)) if entries is not None else []
 

@@ -1,5 +1,6 @@
 """A request to write, and its validation: limits, secrets, evidence and related rules."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from uuid import UUID
@@ -12,7 +13,7 @@ from hark.records.fields import Content
 from hark.records.kinds import BRIEFED_RULES, PERSONAL, Kind
 from hark.records.models import Original, Record
 from hark.records.reading import evidence
-from hark.records.search.finding import Topic, on_topic_of
+from hark.records.search.finding import Topic, constraints_position, on_topic_of
 from hark.repos.activity import FoundEvidence, evidence_urls
 from hark.text.plain import one_line
 from hark.text.secrets import scrub
@@ -67,7 +68,14 @@ class ValidatedWrite:
     topic: Topic | None = None
 
 
-def validate_write(access: Access, request: WriteRequest) -> ValidatedWrite:
+def validate_writes(access: Access, requests: Iterable[WriteRequest]) -> list[ValidatedWrite]:
+    as_of = constraints_position(access.project)
+    return [validate_write(access, request, as_of) for request in requests]
+
+
+def validate_write(
+    access: Access, request: WriteRequest, as_of: int | None = None
+) -> ValidatedWrite:
     """Do the slow part of a write, which must not happen while the gate is open."""
     project = access.project
     access.require(Right.PROPOSE)
@@ -93,5 +101,5 @@ def validate_write(access: Access, request: WriteRequest) -> ValidatedWrite:
     if not content.title:
         raise Invalid("title must not be empty, unless revises names a record.", field="title")
     findings = evidence.look_up(project, content.evidence)
-    topic = on_topic_of(project, content)
+    topic = on_topic_of(project, content, as_of)
     return ValidatedWrite(replace(request, content=content, key=key), findings, scrubbed, topic)

@@ -135,6 +135,13 @@ def erase(gate: Gate, record: Record, blanked: list[Row], *, reason: str) -> Non
     _log(gate, "record.erased", *blanked, record, note=reason)
 
 
+def reinstate(gate: Gate, record: Record) -> None:
+    record.applicability = Applicability.CURRENT
+    record.superseded_by = None
+    record.changed_position = gate.next_position
+    _log(gate, "record.reinstated", record)
+
+
 def undo(gate: Gate, revisions: list[Revision], records: list[Record]) -> None:
     """Log rows that `records.undo` has put back. The last of each is the one that was judged."""
     for record in records:

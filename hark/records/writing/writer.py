@@ -5,7 +5,7 @@ from dataclasses import replace
 from django.db.models import Q, QuerySet
 
 from hark.accounts.actor import Right
-from hark.base.errors import Conflict, Invalid
+from hark.base.errors import Conflict, Erased, Invalid
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
@@ -21,6 +21,7 @@ from hark.records.reading.queries import the_only
 from hark.records.search import finding
 from hark.records.writing import transitions
 from hark.records.writing.edits import carried_over
+from hark.records.writing.repeats import find_repeat
 from hark.records.writing.request import Origin, ValidatedWrite, WriteRequest, validate_write
 from hark.records.writing.result import WriteResult
 
@@ -57,6 +58,7 @@ class Writer:
         self.actor = access.actor
         self.project = access.project
         self.origin = origin
+        self._as_of: int | None = None
         self.author = Author.AGENT
         if access.actor.is_person:
             may_decide = Right.REVIEW in access.rights
@@ -75,7 +77,7 @@ class Writer:
         is_meant_again = request.is_draft or (request.change_note and not request.retires)
         if not is_meant_again and (repeat := self._repeated(request, record, fingerprint)):
             if repeat.record.is_erased:
-                raise Conflict(f"A person erased this text from {repeat.record.ref}.")
+                raise Erased(f"A person erased this text from {repeat.record.ref}.")
             if self._decides(request) and repeat.state not in APPROVED:
                 record = record or repeat.record  # a reviewer who writes the same text accepts it
             elif record or not (request.imported and request.imported.has_its_own_id):
@@ -88,14 +90,21 @@ class Writer:
         record = record or self._new_record(request)
         revision = self._new_revision(record, request, fingerprint)
         topic = validated.topic
-        if topic is None or topic.as_of != finding.constraints_position(self.project):
-            topic = finding.on_topic_of(self.project, request.content)
+        if topic is None or topic.as_of != self._constraints_position():
+            topic = finding.on_topic_of(self.project, request.content, self._constraints_position())
         acceptance = self._judge(revision, request, validated, topic)
         evidence.save_citations(revision, validated.findings)
         if not all(validated.findings):  # a sync may have ended since the look-up
             enqueue(Task.CHECK_EVIDENCE, self.project.pk)
         self._apply(revision, request, acceptance)
+        if request.kind.is_rule:
+            self._as_of = None
         return WriteResult(revision, scrubbed=validated.scrubbed, found=topic.rules)
+
+    def _constraints_position(self) -> int:
+        if self._as_of is None:
+            self._as_of = finding.constraints_position(self.project)
+        return self._as_of
 
     def _decides(self, request: WriteRequest) -> bool:
         return self.author is Author.REVIEWER and not request.imported
@@ -117,26 +126,10 @@ class Writer:
     def _repeated(
         self, request: WriteRequest, record: Record | None, fingerprint: str
     ) -> Revision | None:
-        """The pending, rejected or in-force revision that already says this, if there is one."""
         counts_refused = not self._decides(request)
-        repeats = [
-            each
-            for each in _with_text(project=self.project.pk, fingerprint=fingerprint)
-            if _is_live(each)
-            or (counts_refused and (each.state == Acceptance.REJECTED or each.record.is_erased))
-            if (each.record == record if record else each.record.tied_to_id == request.tied_to)
-        ]
-        if request.kind.name == "handoff" and self.origin.names_its_session:
-            repeats = [each for each in repeats if each.branch == self.origin.branch]
-        if request.revises:  # an edit by ref may change only punctuation
-            repeats = [each for each in repeats if each.content == request.content]
-        repeats = [
-            each
-            for each in repeats
-            if (each.record.is_erased and not record)  # only its fingerprint is left to compare
-            or each.content.agrees_with(request.content, is_by_key=bool(record))
-        ]
-        return min(repeats, key=lambda each: each.state == Acceptance.REJECTED, default=None)
+        return find_repeat(
+            self.access, self.origin, request, record, fingerprint, counts_refused=counts_refused
+        )
 
     def _check_base(self, request: WriteRequest, record: Record) -> None:
         if record.is_erased:
@@ -245,21 +238,9 @@ class Writer:
 
 
 @compiled_query
-def _with_text(project: Param, fingerprint: Param) -> QuerySet[Revision]:
-    revisions = Revision.objects.filter(project=project, fingerprint=fingerprint)
-    return revisions.select_related("record").order_by("-created_at", "-number")
-
-
-@compiled_query
 def _last_number(kind: str, project: Param) -> QuerySet[Record, int]:
     records = Record.objects.filter(project=project, kind=kind)
     return records.order_by("-number").values_list("number", flat=True)[:1]
-
-
-def _is_live(revision: Revision) -> bool:
-    if revision.state == Acceptance.PROPOSED:
-        return not revision.is_draft
-    return revision.record.is_in_force and revision.record.revision_id == revision.pk
 
 
 def was_decided_by_a_person(record: Record) -> bool:

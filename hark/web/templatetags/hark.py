@@ -23,12 +23,14 @@ from hark.records.reading.evidence import visible_content
 from hark.records.reading.queries import MOST_COUNTED
 from hark.records.review import inbox
 from hark.records.review.verdicts import is_open_to_verdict
+from hark.text.plain import clip
 from hark.web import diff, markdown
 
 register = template.Library()
 
 register.filter("open_to_verdict", is_open_to_verdict)
 register.filter("markdown", markdown.rendered)
+register.filter("clip", clip)  # truncatechars takes quadratic time on combining marks
 register.simple_tag(needs_owner)
 register.filter("whole_text", lines.whole_text)
 
@@ -48,9 +50,11 @@ def label(record: Record, revision: Revision | None = None) -> SafeString:
 def when(moment: datetime) -> SafeString:
     now = clock.now()
     moment = timezone.localtime(moment)
-    if timedelta(0) <= now - moment < timedelta(days=30):
-        is_now = now - moment < timedelta(minutes=1)
-        text = "just now" if is_now else f"{timesince(moment, now, depth=1)} ago"
+    if timedelta(0) <= now - moment < timedelta(minutes=1):
+        text = "just now"
+    elif timedelta(0) <= now - moment < timedelta(days=30):
+        text = f"{timesince(moment, now, depth=1)} ago"
+        text += "" if moment.date() == timezone.localdate(now) else f" ({moment.day} {moment:%b})"
     else:
         text = f"{moment.day} {moment:%b %Y}"
     exact = f"{moment:%Y-%m-%d %H:%M %Z}"
@@ -97,6 +101,12 @@ def described(check: Check) -> str:
         for text, is_code in in_words(check)
     ]
     return format_html_join("", "{}", ([piece] for piece in pieces))
+
+
+@register.filter
+def joined(texts: list[str]) -> str:
+    """Unlike `join`, it leaves escaping for later, so the result can be cut."""
+    return "; ".join(texts)
 
 
 @register.filter

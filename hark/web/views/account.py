@@ -1,13 +1,18 @@
 """A person's own account. allauth has the pages for passwords and second factors."""
 
+from allauth.account.adapter import get_adapter
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from hark.accounts.members import rename_self
+from hark.accounts.members import change_email, rename_self
+from hark.accounts.models import User
+from hark.base.errors import Invalid
 from hark.notices.digests import set_digest, wants_digest
-from hark.web.forms import NameForm
+from hark.web.forms import EmailForm, NameForm
 from hark.web.visit import person
 
 
@@ -25,6 +30,29 @@ def account(request: HttpRequest) -> HttpResponse:
         {"form": form, "wants_digest": wants_digest(actor)},
         status=form.status,
     )
+
+
+@sensitive_post_parameters()
+def email(request: HttpRequest) -> HttpResponse:
+    """Whoever holds the address can reset the password, so it takes the password to change."""
+    actor = person(request)
+    form = EmailForm(request.POST or None)
+    if form.is_valid():
+        with form.showing_refusals():
+            _check_password(actor.user, form.cleaned_data["password"])
+            change_email(actor, email=form.cleaned_data["email"])
+            messages.success(request, f"You now sign in as {actor.user.email}.")
+            return redirect("account")
+    return render(request, "email.html", {"form": form}, status=form.status)
+
+
+def _check_password(user: User, password: str) -> None:
+    try:
+        is_right = get_adapter().reauthenticate(user, password)
+    except ValidationError as throttled:
+        raise Invalid(throttled.messages[0], field="password") from None
+    if not is_right:
+        raise Invalid("That is not your password.", field="password")
 
 
 @require_POST

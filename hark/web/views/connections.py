@@ -11,8 +11,9 @@ from django.views.decorators.http import require_POST
 
 from hark.accounts import tokens
 from hark.accounts.oauth import grants
-from hark.projects.access import get_project, list_projects
+from hark.projects.access import get_project, list_projects, proposing_in
 from hark.web.forms import TokenForm
+from hark.web.sent_once import as_outcome
 from hark.web.visit import person
 
 
@@ -21,26 +22,29 @@ def connections(request: HttpRequest) -> HttpResponse:
     actor = person(request)
     secret = ""
     projects = {project.code: str(project) for project in list_projects(actor)}
-    form = TokenForm(request.POST or None, projects)
+    proposing = proposing_in(actor)
+    form = TokenForm(request.POST or None, projects, may_propose=bool(proposing))
     if form.is_valid():
         with form.showing_refusals():
             code = form.cleaned_data["project"]
-            # No redirect: the secret is shown once, and is stored nowhere on the way.
+            # No redirect: the secret must not pass through a session or a cookie.
             _, secret = tokens.create_token(
                 actor,
                 name=form.cleaned_data["name"],
                 can_write=form.cleaned_data["can_write"],
                 project_id=get_project(actor, code).pk if code else None,
             )
-            form = TokenForm(None, projects)
+            form = TokenForm(None, projects, may_propose=bool(proposing))
     context = {
         "form": form,
         "tokens": tokens.list_tokens(actor),
         "grants": grants.list_grants(actor),
+        "proposing": proposing,
         "secret": secret,
         "mcp_url": settings.HARK_MCP_URL,
     }
-    return render(request, "connections.html", context, status=form.status)
+    page = render(request, "connections.html", context, status=form.status)
+    return as_outcome(page) if secret else page
 
 
 @require_POST

@@ -57,8 +57,8 @@ def changes(visit: Visit) -> HttpResponse:
     differences = []
     with form.showing_refusals():
         changed = past.changed_between(visit.access, since, _inclusive(span.get("until")))
-        page = visit.page(changed, 30)
-        differences = past.differences(visit.project, list(page), since)
+        page = None if form.errors else visit.page(changed, 30)
+        differences = past.differences(visit.project, list(page or []), since)
     context = {"form": form, "page": page, "differences": differences}
     return visit.render("project/changes.html", status=form.status, **context)
 

@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from hark.accounts.actor import Right
+from hark.base.errors import NotFound
 from hark.records import visibility
 from hark.records.checking.breaches import breaches_of
 from hark.records.checking.trials import with_trials
@@ -17,21 +18,22 @@ from hark.records.kinds import KINDS, PERSONAL, RULES, get_kind
 from hark.records.models import Applicability
 from hark.records.policy import Acceptance
 from hark.records.reading import areas, queries
-from hark.records.reading.refs import by_refs, parse_ref
+from hark.records.reading.refs import by_refs, find_named, parse_ref
 from hark.records.review import erasure, staleness, verdicts
 from hark.records.review.inbox import with_conflicts
 from hark.records.review.undo import last_undoable
-from hark.records.search.finding import search
+from hark.records.search.finding import search_for_a_person
 from hark.records.writing import edits
 from hark.records.writing.request import WriteRequest
 from hark.records.writing.result import WriteResult
 from hark.records.writing.writer import write_record
-from hark.web.forms import EraseForm
 from hark.web.outcomes import RevisionKey, written_message
 from hark.web.record_forms import RecordForm
 from hark.web.visit import Visit, project_view
 from hark.work.reports.lessons import lessons_of
 from hark.work.sessions.tellings import STOPPING, with_times_told
+
+HISTORY_PAGE = 20
 
 _WRITTEN_BY_PEOPLE = [kind for kind in KINDS.values() if kind.has_a_form]
 _FILTERS = {
@@ -54,13 +56,15 @@ def records(visit: Visit) -> HttpResponse:
     query, kind, status = (visit.request.GET.get(name, "") for name in ("q", "kind", "status"))
     page = None
     if parse_ref(query.strip()) and (
-        named := by_refs(visit.project.records.all(), [query.strip()])
+        asked_for := by_refs(visit.project.records.all(), [query.strip()])
     ):
-        return redirect(named[0])
-    if query.strip():
-        found = search(visit.access, query, kind=kind, limit=30)
+        return redirect(asked_for[0])
+    if query.strip() and not status:
+        found = search_for_a_person(visit.access, query, kind=kind, limit=30)
     else:
         listed = queries.list_records(visit.access, kind=kind, status=status)
+        named = find_named(listed, query)
+        listed = listed.filter(pk__in=named) if named else queries.holding_words(listed, query)
         page = visit.page(listed, 50)
         found = list(page)
     return visit.render("project/records.html", records=found, page=page, kinds=KINDS.values())
@@ -93,13 +97,13 @@ def decisions(visit: Visit) -> HttpResponse:
 @project_view(or_memory=True)
 def record(visit: Visit, ref: str) -> HttpResponse:
     record = queries.get_record(visit.access, ref)
-    history = queries.history(record)
-    shown, *pending = (
-        each
-        for pk in dict.fromkeys([record.revision_id, record.pending_id])
-        for each in history
-        if each.pk == pk
-    )
+    revisions = queries.history(record)
+    page = visit.page(revisions, HISTORY_PAGE)
+    read = {each.pk: each for each in page}
+    current = [*dict.fromkeys(filter(None, [record.revision_id, record.pending_id]))]
+    read |= revisions.in_bulk([pk for pk in current if pk not in read])
+    shown, *pending = (read[pk] for pk in current)
+    beyond = revisions.filter(number__lt=page[-1].number).first() if page.has_next else None
     with_trials(with_conflicts([shown, *pending]))
     undoable = last_undoable(record)
     tellings = list(record.tellings.all()) if record.spec.is_rule else []
@@ -122,8 +126,25 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         lessons=lessons_of(record) if shown.lessons else [],
         stale_rule=staleness.stale_rules(visit.project).filter(record=record).first(),
         commits=staleness.commits_since_accepted(record, limit=20),
-        history=list(zip(history, [*history[1:], None], strict=True)),
+        page=page,
+        history=list(zip(page, [*page[1:], beyond], strict=False)),
+        may_reinstate=erasure.has_lost_its_successor(record),
     )
+
+
+@project_view(or_memory=True)
+def revision(visit: Visit, ref: str, number: int) -> HttpResponse:
+    """Where a row of the past leads."""
+    record = queries.get_record(visit.access, ref)
+    if record.is_erased or number in (
+        record.revision.number,
+        record.pending and record.pending.number,
+    ):
+        return redirect(record)
+    shown = queries.history(record).filter(number=number).first()
+    if shown is None:
+        raise NotFound(f"{record.ref} has no revision {number}.")
+    return visit.render("project/revision.html", record=record, revision=shown)
 
 
 @project_view(Right.PROPOSE, or_memory=True)
@@ -179,25 +200,6 @@ def supersede(visit: Visit, ref: str) -> HttpResponse:
         record=old,
         superseding=True,
     )
-
-
-@project_view(or_memory=True)
-def erase(visit: Visit, ref: str) -> HttpResponse:
-    actor = visit.actor
-    project = visit.project
-    visit.access.require(erasure.right_to_erase(project))
-    record = queries.get_record(visit.access, ref)
-    if record.is_erased:
-        return redirect(record)
-    derived = list(erasure.derived_from(record))
-    form = EraseForm(visit.request.POST if visit.request.method == "POST" else None)
-    if form.is_valid():
-        with form.showing_refusals():
-            also = visit.request.POST.getlist("also")
-            erasure.erase_with_derived(actor, record, also, reason=form.cleaned_data["reason"])
-            return redirect(record)
-    context = {"form": form, "record": record, "derived": derived}
-    return visit.render("project/erase.html", status=form.status, **context)
 
 
 def _write(

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse, StreamingHttpResponse
+from django.utils import timezone
 
 from hark.base.errors import NotFound
 from hark.formats.spreadsheet import write_csv
@@ -49,6 +50,7 @@ def _rows(project: Project) -> Iterator[list[object]]:
         "commits",
         "brief_characters",
         "session_id",
+        "started",
     ]
     each: Any
     for each in list_sessions(project).iterator(200):
@@ -68,6 +70,7 @@ def _rows(project: Project) -> Iterator[list[object]]:
             each.commits,
             each.brief_characters,
             each.pk,
+            timezone.localtime(each.started_at).isoformat(" ", "seconds"),
         ]
 
 

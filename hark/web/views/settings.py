@@ -11,10 +11,12 @@ from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Right
 from hark.base.errors import Invalid
+from hark.exports.held import allow_replacing, as_import
+from hark.imports.receiving import start_batch
 from hark.lib.sealing import Unsealable
 from hark.notices import webhooks
 from hark.notices.models import Webhook
-from hark.projects.actions import delete_project, set_archived, set_trust_level
+from hark.projects.actions import delete_project, rename_project, set_archived, set_trust_level
 from hark.projects.trust import TrustLevel
 from hark.repos import actions, linking
 from hark.repos.deliveries import webhook_secret
@@ -45,6 +47,7 @@ def trust(visit: Visit) -> HttpResponse:
 @require_POST
 @project_view(Right.MANAGE)
 def link(visit: Visit) -> HttpResponse:
+    visit.access.require_open()  # or the refusal would go on a form that is not shown
     form = RepositoryForm(visit.request.POST)
     if form.is_valid():
         with form.showing_refusals():
@@ -71,15 +74,38 @@ def sync(visit: Visit) -> HttpResponse:
 
 @require_POST
 @project_view(Right.MANAGE)
+def held(visit: Visit) -> HttpResponse:
+    posted = visit.request.POST
+    name = posted.get("file", "").replace("\0", "")
+    if "import" in posted:
+        file = as_import(visit.access, name)
+        return redirect(start_batch(visit.access, [file], [], more=False))
+    allow_replacing(visit.access, name, checksum=posted.get("checksum", "").replace("\0", ""))
+    return _done(visit, f"Hark is replacing {name}.")
+
+
+@require_POST
+@project_view(Right.MANAGE)
+def rename(visit: Visit) -> HttpResponse:
+    rename_project(visit.access, name=visit.request.POST.get("name", ""))
+    return _done(visit, f"Renamed. Its code stays {visit.project.code}.")
+
+
+@require_POST
+@project_view(Right.MANAGE)
 def notify(visit: Visit) -> HttpResponse:
     if "remove" in visit.request.POST:
         webhooks.set_webhook(visit.access, url="")
         return _done(visit, "Removed. Hark posts nothing more.")
+    visit.access.require_open()
     form = WebhookForm(visit.request.POST)
     if form.is_valid():
         with form.showing_refusals():
+            had_one = webhooks.get_webhook(visit.project)
             webhooks.set_webhook(visit.access, url=form.cleaned_data["url"])
-            return _done(visit, "Saved. Hark posts there when something new needs review.")
+            message = "Saved. Hark posts there when something new needs review."
+            new_secret = " It has a new signing secret: give that to the receiver."
+            return _done(visit, message + new_secret * bool(had_one))
     return _page(visit, None, form)
 
 

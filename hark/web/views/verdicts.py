@@ -12,7 +12,7 @@ from hark.projects.access import access_to
 from hark.records import fields
 from hark.records.models import Record
 from hark.records.reading import queries
-from hark.records.review import inbox, staleness, verdicts
+from hark.records.review import erasure, inbox, staleness, verdicts
 from hark.records.review.undo import undo as undo_verdict
 from hark.web.outcomes import Outcome, RevisionKey, judge_each, respond
 from hark.web.record_forms import VerdictForm
@@ -102,6 +102,12 @@ def reaffirm(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
         actor, record, revision=data["revision"], review_by=data["review_by"]
     )
     return Outcome(f"Reaffirmed {record.ref}.", [RevisionKey(record.pk, written.revision.number)])
+
+
+@verdict_view()
+def reinstate(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    erasure.reinstate(actor, record, revision=data["revision"])
+    return Outcome(f"{record.ref} is in force again.")
 
 
 @verdict_view(Right.PROPOSE)

@@ -16,7 +16,8 @@ from hark.accounts.actor import Right
 from hark.accounts.models import Role, Workspace
 from hark.accounts.quotas import calls_this_month
 from hark.base.errors import Conflict, Invalid
-from hark.projects.access import list_memberships
+from hark.projects.access import list_memberships, list_projects
+from hark.projects.actions import delete_workspace
 from hark.web.forms import InvitationForm, NameForm, RoleForm
 from hark.web.visit import person
 
@@ -80,10 +81,36 @@ def role(request: HttpRequest, id: UUID, user_id: UUID) -> HttpResponse:
 
 
 @require_POST
+def rename(request: HttpRequest, id: UUID) -> HttpResponse:
+    actor = person(request)
+    workspace = actions.get_workspace(actor, id)
+    actions.rename_workspace(actor, workspace, name=request.POST.get("name", ""))
+    messages.success(request, "Renamed.")
+    return redirect("members", id)
+
+
+def delete(request: HttpRequest, id: UUID) -> HttpResponse:
+    actor = person(request)
+    workspace = actions.get_workspace(actor, id)
+    actor.require(Right.MANAGE, id)
+    if request.method == "POST":
+        delete_workspace(actor, workspace)
+        messages.success(request, "The workspace has been deleted.")
+        return redirect("workspaces")
+    context = {"workspace": workspace, "projects": list_projects(actor).filter(workspace=id)}
+    return render(request, "delete_workspace.html", context)
+
+
 def remove(request: HttpRequest, id: UUID, user_id: UUID) -> HttpResponse:
     actor = person(request)
+    workspace = actions.get_workspace(actor, id)
+    if request.method != "POST":
+        membership = actions.get_membership(actor, workspace, user_id=user_id)
+        tokens, grants = actions.credentials_lost(membership)
+        context = {"membership": membership, "credentials": [*tokens, *grants]}
+        return render(request, "remove_member.html", context)
     try:
-        actions.remove_member(actor, actions.get_workspace(actor, id), user_id=user_id)
+        actions.remove_member(actor, workspace, user_id=user_id)
     except Conflict as conflict:
         messages.error(request, str(conflict))
         return redirect("members", id)
@@ -102,6 +129,7 @@ def invitation(request: HttpRequest, key: str) -> HttpResponse:
         request.session[invitations.SESSION_KEY] = key
     elif request.method == "POST":
         invitations.accept(person(request), key)
+        request.session.pop(invitations.SESSION_KEY, None)
         messages.success(request, f"You have joined {invitation.workspace}.")
         return redirect("projects")
     return render(request, "invitation.html", {"invitation": invitation})

@@ -1,5 +1,8 @@
 """Turn an agent's picture of the plan into additions, and proposals to retire."""
 
+from bisect import bisect_left
+from collections.abc import Iterable
+
 from hark.accounts.actor import Right
 from hark.base import limits
 from hark.projects.access import Access
@@ -10,7 +13,7 @@ from hark.records.models import Applicability, Record
 from hark.records.policy import Acceptance
 from hark.records.reading.lines import whole_text
 from hark.records.writing import edits
-from hark.records.writing.request import ValidatedWrite, WriteRequest, validate_write
+from hark.records.writing.request import ValidatedWrite, WriteRequest, validate_writes
 from hark.records.writing.result import WriteResult
 from hark.records.writing.writer import Writer, find_retried
 from hark.text.plain import ELLIPSIS, normalise
@@ -26,15 +29,13 @@ def update_plan(
     session = lifecycle.for_writing(access, call_info)
     for kind, given in texts.items():
         limits.check_list(PLAN_FIELDS.get(kind, "just_shipped"), given)
-    additions = [
-        validate_write(
-            access,
-            WriteRequest(kind=KINDS[kind], content=Content(body=text), untitled=True),
-        )
+    requests = [
+        WriteRequest(kind=KINDS[kind], content=Content(body=text), untitled=True)
         for kind, given in texts.items()
         for text in given
         if text.strip()
     ]
+    additions = validate_writes(access, requests)
     seen = receipts.seen_by(session) if session else set()
     origin = lifecycle.origin(access, session, call_info, call="plan")
 
@@ -50,10 +51,12 @@ def update_plan(
         done = visibility.everything(project).filter(
             pk__in=ticks.values("record"), applicability=Applicability.RETIRED
         )
+        on_the_plan = _Titles(listed)
+        ticked_off = _Titles(done)
         for addition in additions:
-            if kept := next((each for each in listed if _names(addition, each)), None):
+            if kept := on_the_plan.named_by(addition):
                 wanted.add(kept)
-            elif ticked := next((each for each in done if _names(addition, each)), None):
+            elif ticked := ticked_off.named_by(addition):
                 written.append(WriteResult(ticked.revision, is_repeat=True))
             else:
                 written.append(writer.write(addition))
@@ -69,14 +72,27 @@ def update_plan(
     return written
 
 
-def _names(addition: ValidatedWrite, record: Record) -> bool:
-    """Whether an item repeats a record's title, perhaps as a brief escaped or shortened it."""
-    content = addition.request.content
-    if addition.request.kind.name != record.kind or content.body:
-        return False
-    shown = whole_text(record.revision) if record.spec.only_one else record.revision.title
-    sent, title = (
-        normalise(text.replace("\\", "").replace("&lt;", "<").replace(ELLIPSIS, ""))
-        for text in (content.title, shown)
-    )
-    return sent == title or (content.title.endswith(ELLIPSIS) and title.startswith(sent))
+class _Titles:
+    """Finds the record whose title an item repeats, perhaps as a brief escaped or shortened it."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        self.records = {
+            (each.kind, _bare(whole_text(text) if each.spec.only_one else text.title)): each
+            for each in records
+            for text in [each.revision]
+        }
+        self.ordered = sorted(self.records)
+
+    def named_by(self, addition: ValidatedWrite) -> Record | None:
+        content = addition.request.content
+        sent = (addition.request.kind.name, _bare(content.title))
+        at = bisect_left(self.ordered, sent)
+        if content.body or at == len(self.ordered):
+            return None
+        kind, title = found = self.ordered[at]
+        is_its_start = content.title.endswith(ELLIPSIS) and title.startswith(sent[1])
+        return self.records[found] if found == sent or (is_its_start and kind == sent[0]) else None
+
+
+def _bare(text: str) -> str:
+    return normalise(text.replace("\\", "").replace("&lt;", "<").replace(ELLIPSIS, ""))

@@ -14,7 +14,7 @@ from hark.projects.access import Access, as_uuid
 from hark.records.fields import Content
 from hark.records.kinds import KINDS
 from hark.records.models import Record
-from hark.records.writing.request import Origin, WriteRequest
+from hark.records.writing.request import WriteRequest
 from hark.records.writing.writer import write_record
 from hark.repos.actions import refresh
 from hark.text.plain import excerpt, items
@@ -151,7 +151,7 @@ def _warn_in_own_handoff(access: Access, session: Session) -> None:
 
 
 def _write_as_agent(access: Access, session: Session, request: WriteRequest) -> Record:
-    origin = Origin(session_id=session.pk, names_its_session=True, branch=session.branch)
+    origin = lifecycle.origin(access, session, CallInfo(session_id=str(session.pk)), call="end")
     as_agent = replace(access, actor=replace(access.actor, client=session.agent_name))
     return write_record(as_agent, request, origin).record
 

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from statistics import median
+
+from django.utils import timezone
 
 from hark.lib import clock
 from hark.projects.models import Project
@@ -42,15 +44,15 @@ class Week:
 
 
 def recent_weeks(project: Project) -> list[Week]:
-    """Oldest first, from Monday in UTC, and ending with this one."""
-    today = clock.now().date()
+    """Oldest first, from Monday in the reader's time zone, and ending with this one."""
+    today = timezone.localdate(clock.now())
     first = today - timedelta(days=today.weekday(), weeks=WEEKS - 1)
     weeks = [Week(first + timedelta(weeks=number)) for number in range(WEEKS)]
-    start = datetime.combine(first, time(), UTC)
+    start = datetime.combine(first, time(), timezone.get_current_timezone())
     span = (start, start + timedelta(weeks=WEEKS, microseconds=-1))
 
     def week_of(moment: datetime) -> Week:
-        return weeks[(moment - start).days // 7]
+        return weeks[(timezone.localdate(moment) - first).days // 7]
 
     names = dict(Harness.choices)
     sessions = project.sessions.filter(started_at__range=span)

@@ -296,7 +296,7 @@ def test_a_name_alone_makes_no_template_or_index(path):
         ("adr/README.md", "# Decisions\n\nWe keep them here.", "it is an index"),
         ("adr/all.md", "# All\n\n- [One](1.md)\n- [Two](2.md)", "it is an index"),
         ("docs/setup.md", "# Setup\n\nRun it.", "it does not read as a decision record"),
-        (".hark/DECISIONS.md", f"# Queue{PARTS}", "Hark wrote it"),
+        (".hark/DECISIONS.md", f"# Decisions: Shop (V-001){PARTS}", "Hark wrote it"),
         ("HANDOFF.md", "# Next\n<!-- hark:ledger position=1 -->\n", "Hark wrote it"),
         pytest.param("a.md", "a" * (DOCUMENT_BYTES + 1), "it is over the limit of 2 MiB", id="big"),
     ],

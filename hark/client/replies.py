@@ -1,0 +1,28 @@
+"""What Hark's answers look like. A proxy, a portal or another program can say 200 too."""
+
+from typing import Any
+
+_BATCH = {"batch": str, "state": str, "url": str, "waiting": int, "items": list, "skipped": list}
+_PROJECT = {"code": str, "name": str, "url": str}
+_BY_LAST_PART: dict[str, dict[str, type]] = {
+    "caller": {"name": str, "can_write": bool},
+    "files": {"files": dict},
+    "brief": {"text": str, "revisions": list, "position": int},
+    "recall": {"items": list, "withdrawn": list, "position": int},
+    "mcp": {"result": dict},
+    "code": {"device_code": str, "user_code": str, "interval": int},
+    "token": {"access_token": str, "refresh_token": str, "expires_in": int},
+}
+
+
+def is_harks(path: str, status: int, reply: Any) -> bool:
+    """Of a reply whose status says that all went well."""
+    parts = path.partition("?")[0].strip("/").split("/")
+    if parts[-1] == "activity":
+        return status == 204
+    if parts[-1] == "revoke" or (parts[-1], status) == ("recall", 304):
+        return True
+    fields = _BATCH if "imports" in parts else _BY_LAST_PART.get(parts[-1], _PROJECT)
+    return isinstance(reply, dict) and all(
+        isinstance(reply.get(name), kind) for name, kind in fields.items()
+    )

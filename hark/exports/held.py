@@ -1,0 +1,43 @@
+"""An export is held while someone else's text is in its place. A person says what becomes of it."""
+
+from hark.accounts.actor import Right
+from hark.base.errors import Conflict
+from hark.exports.remote import read_exported
+from hark.formats import ownership
+from hark.formats.agents_md import Unwritable
+from hark.formats.working_tree import WorkingTree
+from hark.jobs.names import Task
+from hark.jobs.outbox import enqueue
+from hark.projects.access import Access
+from hark.repos.actions import linked_repository
+from hark.repos.git import GitError
+from hark.repos.models import Repository
+
+_CHANGED = "That file no longer holds the export, or has changed. Look at it again."
+
+
+def folder_of(repository: Repository) -> WorkingTree:
+    return WorkingTree(repository.git.root, repository.git.text)
+
+
+def allow_replacing(access: Access, name: str, *, checksum: str) -> None:
+    """Only the text that the person was told of may go."""
+    with access.gate(Right.MANAGE):
+        access.require_open()
+        held = access.project.exported_files.filter(name=name, foreign=checksum).exclude(foreign="")
+        if not held.update(may_replace=checksum):
+            raise Conflict(_CHANGED)
+        enqueue(Task.EXPORT_FILES, access.project.pk)
+
+
+def as_import(access: Access, name: str) -> tuple[str, bytes]:
+    access.require(Right.MANAGE)
+    repository = linked_repository(access.project)
+    if not (repository and access.project.exported_files.filter(name=name).exclude(foreign="")):
+        raise Conflict(_CHANGED)
+    try:
+        is_remote = repository.is_remote
+        content = read_exported(repository, name) if is_remote else folder_of(repository).read(name)
+        return ownership.for_import(name, content)
+    except (Unwritable, GitError) as error:
+        raise Conflict(f"{name} cannot be read: {error}.") from None
