@@ -61,7 +61,7 @@ def _fetch(context: Context, mode: str) -> str:
     conversation.write("given", {name: fetched[name] for name in ("revisions", "position")})
     if fetched.get("session_id"):
         conversation.write("session", {"id": fetched["session_id"]})
-    text = fetched["text"][:OUTPUT_LIMIT]
+    text: str = fetched["text"][:OUTPUT_LIMIT]
     if mode == "code" or not store.read("brief"):
         lines = [line for line in text.split("\n") if not line.startswith("session_id:")]
         store.write("brief", {**fetched, "text": "\n".join(lines), "at": time.time()})

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from hark.ledger.models import Chain, Event
 from hark.lib import clock
 from hark.lib.compiled_queries import Param, compiled_query
-from hark.lib.rows import insert
+from hark.lib.rows import insert, inserting_together
 
 HARK_ITSELF = "hark"
 _MOVE_HEAD = "UPDATE ledger_chain SET position = %s, hash = %s WHERE id = %s"
@@ -34,6 +34,8 @@ class Gate:
     actor: str
     actor_name: str
     cause: int | None = None  # the position of the verdict whose side effects are being written
+    has_queued_export = False
+    _is_in_bulk = False
 
     @property
     def next_position(self) -> int:
@@ -53,8 +55,21 @@ class Gate:
         insert(event)
         self.chain.position = event.position
         self.chain.hash = event.hash
+        if not self._is_in_bulk:
+            self._move_head()
+
+    @contextmanager
+    def in_bulk(self) -> Iterator[None]:
+        """For many new rows that nothing reads back before the end."""
+        self._is_in_bulk = True
+        with inserting_together():
+            yield
+        self._is_in_bulk = False
+        self._move_head()
+
+    def _move_head(self) -> None:
         with connection.cursor() as cursor:
-            cursor.execute(_MOVE_HEAD, [event.position, event.hash, self.chain.pk])
+            cursor.execute(_MOVE_HEAD, [self.chain.position, self.chain.hash, self.chain.pk])
 
 
 @contextmanager

@@ -4,7 +4,9 @@ Neither way sends a signal or calls a model's `__init__` or `save`, so a model t
 is refused with `TypeError`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -14,10 +16,13 @@ from django.db.models.base import ModelState
 
 Builder = Callable[[Sequence[Any]], models.Model | None]
 
+_waiting = ContextVar[dict[str, list[list[Any]]] | None]("waiting", default=None)
 _STORED_AS_IT_IS: dict[type, type] = {
     models.TextField: str,
     models.CharField: str,
     models.BooleanField: bool,
+    models.PositiveIntegerField: int,
+    models.PositiveBigIntegerField: int,
 }
 
 
@@ -53,13 +58,32 @@ def insert(instance: models.Model) -> None:
     connection = connections[DEFAULT_DB_ALIAS]
     sql, fields = _insertion(type(instance))
     values = [
-        value if type(value) is plain else field.get_db_prep_save(value, connection)
+        value
+        if value is None or type(value) is plain
+        else field.get_db_prep_save(value, connection)
         for field, plain in fields
         for value in [getattr(instance, field.attname)]
     ]
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
+    if (waiting := _waiting.get()) is not None:
+        waiting.setdefault(sql, []).append(values)
+    else:
+        with connection.cursor() as cursor:
+            cursor.execute(sql, values)
     _mark_stored(instance)
+
+
+@contextmanager
+def inserting_together() -> Iterator[None]:
+    """Within a transaction, hold back each `insert` until the end. No query sees them meanwhile."""
+    waiting: dict[str, list[list[Any]]] = {}
+    token = _waiting.set(waiting)
+    try:
+        yield
+    finally:
+        _waiting.reset(token)
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        for sql, rows in waiting.items():
+            cursor.executemany(sql, rows)
 
 
 @cache

@@ -211,7 +211,7 @@ class Content:
     )
 
     def values(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in FIELDS}
+        return dict(vars(self))
 
     def given(self) -> dict[str, Any]:
         """The ledger digests this, so a new field at its default leaves old events valid."""

@@ -14,7 +14,7 @@ _BULLET = re.compile(r"^(?:[-*•]|\d{1,3}[.)])\s+")
 
 
 def printable(text: str) -> str:
-    return _INVISIBLE.sub("", text)
+    return text if text.isprintable() else _INVISIBLE.sub("", text)
 
 
 def one_line(text: str) -> str:
@@ -54,7 +54,7 @@ def normal_form(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
 
 def normalise(text: str) -> str:
     """Fold away case, spacing and a final stop. Other marks stay: `a < b` is not `a > b`."""
-    return one_line(normal_form("NFKC", text).casefold()).rstrip(".! ")
+    return text and one_line(normal_form("NFKC", text).casefold()).rstrip(".! ")
 
 
 def without_code(markdown: str) -> str:

@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from hark.base.errors import Unavailable
 
 
-class ResetForm(ResetPasswordForm):  # type: ignore[misc]
+class ResetForm(ResetPasswordForm):
     def save(self, request: HttpRequest, **options: Any) -> str:
         try:
             # Whatever the address, so that a failure does not tell who has an account

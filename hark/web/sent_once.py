@@ -78,7 +78,7 @@ def _contents(request: HttpRequest, token: str) -> str:
     files = []
     for _, uploads in request.FILES.lists():
         for upload in uploads:
-            files += [upload.name, hashlib.file_digest(upload.file, "sha256").hexdigest()]
+            files += [upload.name, *(hashlib.sha256(each).hexdigest() for each in upload.chunks())]
             upload.seek(0)
     is_json = request.content_type == "application/json"
     fields = request.body.decode("latin-1") if is_json else sorted(request.POST.lists())

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.cast import titles
 
 
@@ -72,3 +74,17 @@ def test_echoing_a_shortened_summary_changes_nothing(owner, agent):
     owner.trust("autopilot")
     update(agent, summary="Invoicing for studios. " * 30)
     assert update(agent, summary=agent.brief()["build_state"]["summary"]) == []
+
+
+@pytest.mark.parametrize("level", ["standard", "autopilot"])
+def test_a_list_is_numbered_in_order_and_holds_nothing_twice(owner, agent, level):
+    owner.trust(level)
+    agent.write("next_up", "Known")
+    steps = ["One", "Known", "Two", "one."]
+    written = agent.call("update_build_state", next_up=steps, blockers=["Down"])["entries"]
+    assert {each["title"]: each["ref"] for each in written if each["title"] != "Known"} == {
+        "Down": "B-1",
+        "One": "NX-2",
+        "Two": "NX-3",
+    }
+    assert agent.write("next_up", "Three")["ref"] == "NX-4"

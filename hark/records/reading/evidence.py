@@ -28,7 +28,8 @@ def save_citations(revision: Revision, findings: Sequence[FoundEvidence | None])
     for citation, found in zip(citations, findings, strict=True):
         if found:
             citation.point_to(found)
-    Citation.objects.bulk_create(citations)
+    if citations:
+        Citation.objects.bulk_create(citations)
 
 
 def found_in(revision: Revision) -> list[FoundEvidence]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain, islice
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
@@ -18,7 +19,7 @@ from hark.records.kinds import CONSTRAINTS, KINDS, PERSONAL, RULES, get_kind
 from hark.records.models import Record
 from hark.records.reading import personal
 from hark.records.reading.refs import find_named, is_a_name, parse_ref
-from hark.records.search.ranking import Ranker, load
+from hark.records.search.ranking import Ranker, WordCounts, load
 from hark.text import globs
 from hark.text.scorer import Query
 from hark.text.words import option_terms, terms
@@ -37,6 +38,13 @@ class Topic:
     def refs(self, *, besides: Iterable[Record | None]) -> tuple[str, ...]:
         skipped = set(besides)
         return tuple(rule.ref for rule in self.rules if rule not in skipped)[:RELATED]
+
+
+class Reading(NamedTuple):
+    """What the conflict checks of one call's many texts need to read only once."""
+
+    as_of: int
+    counts: WordCounts
 
 
 def search(access: Access, query: str, *, kind: str = "", limit: int = 10) -> list[Record]:
@@ -86,15 +94,15 @@ def with_paths(task: str, paths: list[str]) -> tuple[str, list[str]]:
     return "\n".join([task, *names]), [*paths, *globs.paths_in(task)]
 
 
-def on_topic_of(project: Project, content: Content, as_of: int | None = None) -> Topic:
+def on_topic_of(project: Project, content: Content, shared: Reading | None = None) -> Topic:
     """The decisions and non-goals that a text is about."""
-    as_of = constraints_position(project) if as_of is None else as_of
+    as_of = shared.as_of if shared else constraints_position(project)
     if not as_of:  # there have never been any
         return Topic(as_of, [], frozenset())
     parts = [*content.prose(), "\n".join(content.keywords), content.scope_area]
     text = _start_of_each([*parts, "\n".join(content.links)])
     paths = [*content.scope_paths, *globs.paths_in(f"{content.title} {content.body}")]
-    ranker = Ranker(project, text, paths)
+    ranker = Ranker(project, text, paths, shared.counts if shared else None)
     matches = ranker.rank(CONSTRAINTS)
     # A rejected alternative counts however far down the words alone would put its decision.
     named = (each for each in matches[JUDGED:] if each.query.cue_named(each.document))

@@ -1,6 +1,7 @@
 """Rank a project's records in force. The database finds candidates; `text.scorer` orders them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import accumulate, compress
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -9,6 +10,7 @@ from django.db.models import QuerySet, prefetch_related_objects
 
 from hark.base import limits
 from hark.lib.compiled_queries import Param, compiled_query
+from hark.lib.database import batched
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import RULES
@@ -65,13 +67,48 @@ class Match(NamedTuple):
         )
 
 
+class WordCounts:
+    """How many of a project's records, and of its rules, hold a term. Each is looked up once."""
+
+    def __init__(self, project: Project, texts: Iterable[str] = ()) -> None:
+        self.project = project
+        self._counts: dict[str, tuple[int, int]] = {}
+        self._look_up(set(terms("\n".join(texts)[: limits.TEXT])))
+
+    def of(self, query: set[str]) -> tuple[scorer.Statistics, dict[str, int]]:
+        self._look_up(query)
+        counts = {term: self._counts[term] for term in sorted(query) if self._counts[term][0]}
+        records, length = self._size if counts else (0, 0)
+        frequency = {term: count for term, (count, _) in counts.items()}
+        statistics = scorer.Statistics(records, length / max(records, 1), frequency)
+        return statistics, {term: rules for term, (_, rules) in counts.items()}
+
+    @cached_property
+    def _size(self) -> tuple[int, int]:
+        return _index_size.first(project=self.project.pk) or (0, 0)
+
+    def _look_up(self, wanted: set[str]) -> None:
+        for some in batched(sorted(wanted.difference(self._counts)), _TERMS_A_LOOKUP):
+            # Up to a power of two, so that there are few distinct queries to prepare
+            padding = [""] * ((1 << (len(some) - 1).bit_length()) - len(some))
+            found = _word_counts(project=self.project.pk, terms=some + padding)
+            self._counts |= dict.fromkeys(some, (0, 0))
+            self._counts |= {term: (records, rules) for term, records, rules in found}
+
+
 class Ranker:
     """Ranks one project's records against one text, and the paths that go with it."""
 
-    def __init__(self, project: Project, text: str, paths: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        project: Project,
+        text: str,
+        paths: Sequence[str] = (),
+        counts: WordCounts | None = None,
+    ) -> None:
         self.project = project
         self.paths = paths
-        statistics, self._in_rules = _statistics(project, set(terms(text)))
+        statistics, self._in_rules = (counts or WordCounts(project)).of(set(terms(text)))
         self._in_others = {t: n - self._in_rules[t] for t, n in statistics.frequency.items()}
         self.query = scorer.Query(text, statistics, statistics.frequency)
 
@@ -153,21 +190,6 @@ def load(project: Project, matches: Sequence[Match], limit: int) -> list[Record]
     if observed := [record for record in records if record.acceptance == Acceptance.OBSERVED]:
         prefetch_related_objects(observed, visibility.citations())
     return records[:limit]
-
-
-def _statistics(project: Project, query: set[str]) -> tuple[scorer.Statistics, dict[str, int]]:
-    """Also return how many rules hold each term."""
-    ordered = sorted(query)
-    counts = []
-    for start in range(0, len(ordered), _TERMS_A_LOOKUP):
-        some = ordered[start : start + _TERMS_A_LOOKUP]
-        # Up to a power of two, so that there are few distinct queries to prepare
-        padding = [""] * ((1 << (len(some) - 1).bit_length()) - len(some))
-        counts += _word_counts(project=project.pk, terms=some + padding)
-    records, length = (counts and _index_size.first(project=project.pk)) or (0, 0)
-    frequency = {term: count for term, count, _ in counts}
-    statistics = scorer.Statistics(records, length / max(records, 1), frequency)
-    return statistics, {term: rules for term, _, rules in counts}
 
 
 @compiled_query

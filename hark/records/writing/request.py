@@ -1,6 +1,5 @@
 """A request to write, and its validation: limits, secrets, evidence and related rules."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from uuid import UUID
@@ -13,7 +12,8 @@ from hark.records.fields import Content
 from hark.records.kinds import BRIEFED_RULES, PERSONAL, Kind
 from hark.records.models import Original, Record
 from hark.records.reading import evidence
-from hark.records.search.finding import Topic, constraints_position, on_topic_of
+from hark.records.search.finding import Reading, Topic, constraints_position, on_topic_of
+from hark.records.search.ranking import WordCounts
 from hark.repos.activity import FoundEvidence, evidence_urls
 from hark.text.plain import one_line
 from hark.text.secrets import scrub
@@ -49,6 +49,12 @@ class WriteRequest:
     imported: Imported | None = None
     tied_to: UUID | None = None  # of a new personal record
 
+    @property
+    def is_plainly_new(self) -> bool:
+        """It touches no other record, and no later write's outcome can depend on it."""
+        has_a_target = self.key or self.revises or self.supersedes or self.kind.only_one
+        return not (has_a_target or self.kind.is_rule or self.content.evidence)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
@@ -68,13 +74,14 @@ class ValidatedWrite:
     topic: Topic | None = None
 
 
-def validate_writes(access: Access, requests: Iterable[WriteRequest]) -> list[ValidatedWrite]:
-    as_of = constraints_position(access.project)
-    return [validate_write(access, request, as_of) for request in requests]
+def validate_writes(access: Access, requests: list[WriteRequest]) -> list[ValidatedWrite]:
+    texts = [text for request in requests for text in request.content.prose()]
+    shared = Reading(constraints_position(access.project), WordCounts(access.project, texts))
+    return [validate_write(access, request, shared) for request in requests]
 
 
 def validate_write(
-    access: Access, request: WriteRequest, as_of: int | None = None
+    access: Access, request: WriteRequest, shared: Reading | None = None
 ) -> ValidatedWrite:
     """Do the slow part of a write, which must not happen while the gate is open."""
     project = access.project
@@ -101,5 +108,5 @@ def validate_write(
     if not content.title:
         raise Invalid("title must not be empty, unless revises names a record.", field="title")
     findings = evidence.look_up(project, content.evidence)
-    topic = on_topic_of(project, content, as_of)
+    topic = on_topic_of(project, content, shared)
     return ValidatedWrite(replace(request, content=content, key=key), findings, scrubbed, topic)

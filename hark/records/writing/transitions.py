@@ -230,8 +230,9 @@ def _log(gate: Gate, action: str, *rows: Row, note: str = "") -> None:
         enqueue(Task.TRY_CHECKS, with_checks[0].project_id)
     if changed:
         project = changed[-1].project
-        if any(record.kind in EXPORTED for record in changed):
+        if not gate.has_queued_export and any(record.kind in EXPORTED for record in changed):
             queue_export(project)
+            gate.has_queued_export = True
         has_moved_a_constraint = any(record.kind in CONSTRAINTS for record in changed)
         if has_moved_a_constraint and project.revisions.filter(state=Acceptance.PROPOSED).exists():
             enqueue(Task.CHECK_CONFLICTS, project.pk)

@@ -11,6 +11,7 @@ from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
 from hark.ledger.models import digest
 from hark.lib.compiled_queries import Param, compiled_query
+from hark.lib.database import batched
 from hark.projects.access import Access
 from hark.projects.trust import TrustLevel
 from hark.records import policy
@@ -87,11 +88,40 @@ class Writer:
         if request.supersedes:
             _check_supersedable(request.supersedes)
 
-        record = record or self._new_record(request)
+        record = record or self._new_record(request, self._last_number(request.kind.name) + 1)
+        return self._add_revision(record, replace(validated, request=request), fingerprint)
+
+    def write_many(self, writes: list[ValidatedWrite]) -> list[WriteResult]:
+        """As `write` on each, but those that plainly make a new record are stored together."""
+        fingerprints = [
+            each.request.content.fingerprint(each.request.kind.name, False, None) for each in writes
+        ]
+        known = {
+            fingerprint
+            for some in batched(fingerprints, 500)
+            for fingerprint in self.project.revisions.filter(fingerprint__in=some).values_list(
+                "fingerprint", flat=True
+            )
+        }
+        numbers = {kind: self._last_number(kind) for kind in {w.request.kind.name for w in writes}}
+        results = {}
+        with self.gate.in_bulk():
+            for at, (each, fingerprint) in enumerate(zip(writes, fingerprints, strict=True)):
+                if each.request.is_plainly_new and fingerprint not in known:
+                    known.add(fingerprint)
+                    numbers[each.request.kind.name] += 1
+                    record = self._new_record(each.request, numbers[each.request.kind.name])
+                    results[at] = self._add_revision(record, each, fingerprint)
+        return [results.get(at) or self.write(each) for at, each in enumerate(writes)]
+
+    def _add_revision(
+        self, record: Record, validated: ValidatedWrite, fingerprint: str
+    ) -> WriteResult:
+        request = validated.request
         revision = self._new_revision(record, request, fingerprint)
         topic = validated.topic
         if topic is None or topic.as_of != self._constraints_position():
-            topic = finding.on_topic_of(self.project, request.content, self._constraints_position())
+            topic = finding.on_topic_of(self.project, request.content)
         acceptance = self._judge(revision, request, validated, topic)
         evidence.save_citations(revision, validated.findings)
         if not all(validated.findings):  # a sync may have ended since the look-up
@@ -154,11 +184,14 @@ class Writer:
                 f"for its review, or read it and build on it with base_revision={pending.number}."
             )
 
-    def _new_record(self, request: WriteRequest) -> Record:
+    def _last_number(self, kind: str) -> int:
+        return _last_number.first(kind, project=self.project.pk) or 0
+
+    def _new_record(self, request: WriteRequest, number: int) -> Record:
         return Record(
             project=self.project,
             kind=request.kind.name,
-            number=(_last_number.first(request.kind.name, project=self.project.pk) or 0) + 1,
+            number=number,
             key=request.key,
             is_personal=self.project.is_personal,
             tied_to_id=request.tied_to,

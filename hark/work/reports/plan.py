@@ -53,14 +53,16 @@ def update_plan(
         )
         on_the_plan = _Titles(listed)
         ticked_off = _Titles(done)
+        new = []
         for addition in additions:
             if kept := on_the_plan.named_by(addition):
                 wanted.add(kept)
             elif ticked := ticked_off.named_by(addition):
                 written.append(WriteResult(ticked.revision, is_repeat=True))
             else:
-                written.append(writer.write(addition))
-                wanted.add(written[-1].record)
+                new.append(addition)
+        written += writer.write_many(new)
+        wanted.update(each.record for each in written)
         for record in listed:
             is_left_out = record.kind in PLAN_LISTS and record not in wanted
             if is_left_out and record.revision_id in seen and not record.pending:
