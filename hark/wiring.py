@@ -26,7 +26,7 @@ from hark.jobs.names import Task
 from hark.ledger import verify
 from hark.ledger.gate import Ledgered
 from hark.notices import tasks as notices
-from hark.notices.models import Webhook
+from hark.notices.models import LastLook, Webhook
 from hark.projects import tasks as projects
 from hark.projects.models import Project
 from hark.records import tasks as records
@@ -35,6 +35,8 @@ from hark.records.models import (
     Change,
     CheckTrial,
     CheckWatch,
+    Closure,
+    HandoffLine,
     IndexSize,
     Original,
     Record,
@@ -51,7 +53,9 @@ from hark.repos import tasks as repos
 from hark.repos.models import Repository
 from hark.work import tasks as work
 from hark.work.models import PrivateReceipt, Session, Telling
+from hark.work.plan.closing import cite_captured_commits
 from hark.work.reports.lessons import erase_line_checks
+from hark.work.sessions import capture
 
 JOBS: dict[Task, Callable[..., None]] = {
     Task.RUN_CLAIMED: jobs.run,
@@ -73,6 +77,7 @@ JOBS: dict[Task, Callable[..., None]] = {
     Task.CLEAR_TRACES: records.clear_traces,
     Task.STOP_IDLE_SESSIONS: work.stop_idle_sessions,
     Task.CHECK_LESSONS: work.check_lessons,
+    Task.READ_TRAILERS: work.read_trailers,
     Task.EXPORT_FILES: exports.export_project,
     Task.IMPORT_REPOSITORY: imports.read_repository,
     Task.WRITE_BATCH: imports.write,
@@ -102,6 +107,7 @@ AFTER_NEW_COMMITS = [
     Task.CHECK_EVIDENCE,
     Task.CHECK_STALE,
     Task.CHECK_LESSONS,
+    Task.READ_TRAILERS,
     Task.CHECK_INSTRUCTION_FILES,
     Task.FIND_BREACHES,
     Task.TRY_CHECKS,
@@ -113,6 +119,7 @@ ERASERS: list[Callable[[Record], None]] = [erase_line_checks, erase_import_items
 # A deleted project's rows, each before those that it refers to, with the field that ties it there.
 PURGE_ORDER: list[tuple[type[models.Model], str]] = [
     (Webhook, "project"),
+    (LastLook, "project"),
     (Restore, "project"),
     (Batch, "project"),
     (ExportedFile, "project"),
@@ -121,6 +128,7 @@ PURGE_ORDER: list[tuple[type[models.Model], str]] = [
     (PrivateReceipt, "memory"),
     (CheckTrial, "project"),
     (CheckWatch, "project"),
+    (HandoffLine, "project"),
     (Record, "project"),
     (Revision, "project"),
     (Change, "project"),
@@ -145,6 +153,7 @@ def ledgered_rows(chain_id: int) -> Iterator[Ledgered]:
     yield from Revision.objects.filter(own).select_related("record").iterator(chunk_size=200)
     originals = Original.objects.filter(revision__project__chain_id=chain_id)
     yield from originals.select_related("revision__record").iterator(chunk_size=50)
+    yield from Closure.objects.filter(revision__project__chain_id=chain_id)
     yield from AreaMerge.objects.filter(own)
     yield from Change.objects.filter(own).select_related("record").iterator()
     yield from Webhook.objects.filter(own)
@@ -157,6 +166,7 @@ def connect() -> None:
     outbox.schedule.update(SCHEDULE)
     sync.after_new_commits[:] = AFTER_NEW_COMMITS
     sync.after_each_look[:] = [exports.export_if_outdated]
+    capture.after_ending[:] = [cite_captured_commits]
     erasure.erasers[:] = ERASERS
     projects.purge_order[:] = PURGE_ORDER
     verify.row_sources[:] = [ledgered_rows]

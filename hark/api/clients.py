@@ -12,6 +12,7 @@ from hark.api.auth import access_of, actor_of
 from hark.api.schema import CallerJSON, FilesJSON, HookBriefJSON, returns
 from hark.briefs.brief import get_brief
 from hark.briefs.recall import RecallJSON, get_recall, recall_position
+from hark.briefs.reminders import RemindersJSON, get_reminders, reminders_tag
 from hark.briefs.request import BriefRequest
 from hark.exports.files import get_files, is_in_ledger
 from hark.projects.access import get_access, proposing_in
@@ -58,11 +59,13 @@ class Brief(APIView):
                 if item.revision and not item.is_only_named
             ],
             position=position,
+            warnings=[each["ref"] for each in brief.json.get("warnings", [])],
+            reminders=reminders_tag(access),
         )
         return Response(result)
 
 
-# These two run in the background and carry a session's end, so no monthly cap counts them.
+# These three run in the background and carry a session's end, so no monthly cap counts them.
 
 
 class Recall(APIView):
@@ -74,6 +77,17 @@ class Recall(APIView):
         if request.headers.get("If-None-Match") == tag:
             return Response(status=304)
         return Response(get_recall(access), headers={"ETag": tag})
+
+
+class Reminders(APIView):
+    @extend_schema(responses={200: returns(RemindersJSON), 304: None})
+    def get(self, request: Request, code: str) -> Response:
+        """Features, notes, skills and warnings, by name. Send the ETag back as If-None-Match."""
+        access = get_access(actor_of(request), code)
+        if request.headers.get("If-None-Match") == f'"{reminders_tag(access)}"':
+            return Response(status=304)
+        reminders = get_reminders(access)
+        return Response(reminders, headers={"ETag": f'"{reminders["tag"]}"'})
 
 
 class Activity(APIView):

@@ -46,6 +46,8 @@ class Records(APIView):
         status = query.get("status", "")
         limit = query["limit"]
         cursor = query.get("cursor", "")
+        if query.get("parent") and (query.get("q") or "as_of" in query):
+            raise Invalid("parent goes with neither q nor as_of.")
         if query.get("q"):
             if status not in ("", "accepted") or "as_of" in query:
                 raise Invalid("q searches only what is in force now; drop status and as_of.")
@@ -56,7 +58,8 @@ class Records(APIView):
             changes, following = queries.page_of(then, cursor=cursor, limit=limit)
             found = past.rewound(access.project, changes)
         else:
-            records = queries.list_records(access, kind=kind, status=status)
+            parent = query.get("parent", "")
+            records = queries.list_records(access, kind=kind, status=status, parent=parent)
             found, following = queries.page_of(records, cursor=cursor, limit=limit)
         results = [
             found_json(each)

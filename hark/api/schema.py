@@ -57,6 +57,8 @@ class HookBriefJSON(TypedDict):
     text: str
     revisions: list[str]
     position: int
+    warnings: list[str]  # the refs of those that it told
+    reminders: str  # their tag
 
 
 class FilesJSON(TypedDict):

@@ -108,6 +108,9 @@ class RecordFilter(Paging):
     q = _text()
     as_of = Moment(required=False)
 
+    def get_fields(self) -> dict[str, AnyField]:
+        return super().get_fields() | {"parent": _text()}  # a name that the class has for itself
+
 
 class Acceptance(Input):
     revision = IntegerField(min_value=1, max_value=10**9)

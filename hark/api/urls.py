@@ -15,6 +15,7 @@ urlpatterns = [
     path("projects/<str:code>/changes/", records.Changes.as_view(), name="changes"),
     path("projects/<str:code>/brief/", clients.Brief.as_view(), name="brief"),
     path("projects/<str:code>/recall/", clients.Recall.as_view(), name="recall"),
+    path("projects/<str:code>/reminders/", clients.Reminders.as_view(), name="reminders"),
     path("projects/<str:code>/activity/", clients.Activity.as_view(), name="activity"),
     path("projects/<str:code>/files/", clients.Files.as_view(), name="files"),
     path("projects/<str:code>/archive/", transfers.Archive.as_view(), name="archive"),

@@ -1,5 +1,6 @@
 """The lines of an archive, as far as a restore needs them. docs/archives.md describes them."""
 
+import re
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
@@ -17,8 +18,9 @@ from hark.base.errors import Invalid
 from hark.checks.definition import validated
 from hark.projects.trust import TrustLevel
 from hark.records.fields import Content
-from hark.records.kinds import KINDS
-from hark.records.models import Applicability, Unjudged
+from hark.records.kinds import KINDS, PLAN_LISTS
+from hark.records.models import Applicability, Closure, Unjudged
+from hark.records.models.revision import DONE_NOTES
 from hark.records.policy import APPROVED, Acceptance
 from hark.records.reading.refs import Ref, parse_ref
 
@@ -72,12 +74,23 @@ class EvidencePart(BaseModel):
     merged: bool
 
 
+class ClosurePart(BaseModel):
+    line: Annotated[int, Field(ge=1, le=limits.LIST_ITEMS)]
+    position: Position
+    outcome: Closure.Outcome
+    by: Name
+    at: AwareDatetime
+
+
 class RevisionPart(BaseModel):
     number: Number
     base: Number | None = None
     supersedes: RefText | None = None
     retires: bool = False
     reaffirms: bool = False
+    finishes: bool = False
+    with_feature: bool = False
+    closures: list[ClosurePart] = []
     content: Content
     original: OriginalPart | None = None
     found: list[EvidencePart | None] = []
@@ -144,6 +157,7 @@ class RecordLine(RecordState):
     type: Literal["record"] = "record"
     ref: RefText
     key: Name = ""
+    done: bool = False
     occurred_at: AwareDatetime
     created_position: Position
     changed_position: Position
@@ -171,6 +185,14 @@ class RecordLine(RecordState):
             raise ValueError("a change is there twice")
         for revision in self.revisions:
             _check_revision(revision, self, is_rule=is_rule)
+            # Release 0.1 marked these only by the note.
+            is_a_plan_item = self.identity.kind in PLAN_LISTS
+            revision.finishes |= (
+                is_a_plan_item and revision.retires and revision.change_note in DONE_NOTES
+            )
+        endings = [each for each in self.revisions if each.retires and each.state in APPROVED]
+        is_retired = self.applicability == Applicability.RETIRED
+        self.done = is_retired and any(each.finishes for each in endings[-1:])
         state = self.revisions[self.shown - 1].state
         if self.acceptance != (Acceptance.PROPOSED if state in Unjudged.values else state):
             raise ValueError("its acceptance is not that of its revision")
@@ -182,6 +204,9 @@ def _check_revision(revision: RevisionPart, record: RecordLine, *, is_rule: bool
     is_erased = record.applicability == Applicability.ERASED
     faults = {
         "builds on a later one": (revision.base or 0) >= revision.number,
+        "has a parent that is no feature": not re.fullmatch(
+            "(F-[0-9]{1,9})?", revision.content.parent
+        ),
         "has no title": not revision.content.title,
         "is not the pending one": (revision.state == Acceptance.PROPOSED)
         != (revision.number == record.pending),

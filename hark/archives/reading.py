@@ -63,6 +63,9 @@ def check(file: IO[bytes]) -> Contents:
             named |= {last.superseded_by, *(each.supersedes for each in last.revisions)}
             positions = (last.created_position, last.changed_position)
             position = max(position, *positions, *(each.position for each in last.changes))
+            closed_at = [each.position for part in last.revisions for each in part.closures]
+            own += [f"the closure {each}" for each in closed_at]
+            position = max([position, *closed_at])
             if last.identity.is_personal:
                 raise _fault(f"{last.ref} is personal, and cannot be part of a project.")
         elif isinstance(last, SessionLine):

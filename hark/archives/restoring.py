@@ -18,8 +18,9 @@ from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate, Ledgered, open_gate
 from hark.projects.actions import create_for_restore
 from hark.projects.models import Project, State
+from hark.records import handoff_lines
 from hark.records.brief_groups import update_brief_group
-from hark.records.models import Change, Original, Record, Revision, Statement
+from hark.records.models import Change, Closure, Original, Record, Revision, Statement
 from hark.records.policy import Acceptance
 from hark.records.reading.evidence import save_citations
 from hark.records.search.index import reindex
@@ -33,6 +34,8 @@ _REVISION_FIELDS = {
     "number",
     "retires",
     "reaffirms",
+    "finishes",
+    "with_feature",
     "by_agent",
     "client",
     "branch",
@@ -52,6 +55,7 @@ _RECORD_FIELDS = {
     "acceptance",
     "applicability",
     "pinned",
+    "done",
     "occurred_at",
     "created_position",
     "changed_position",
@@ -145,6 +149,8 @@ class _Restorer:
             save_citations(
                 revision, [self._evidence(each) if each else None for each in part.found]
             )
+            for closure in part.closures:
+                revision.closures.create(**closure.model_dump())
             if part.original:
                 Original.objects.create(revision=revision, **part.original.model_dump())
         Change.objects.bulk_create(
@@ -200,16 +206,20 @@ class _Restorer:
             records.update(superseded_by=self.id_of(line.superseded_by))
         record = records.select_related("revision").get()
         update_brief_group(record)
-        record.save(update_fields=["brief_group", "branch"])
+        record.save(update_fields=["brief_group", "branch", "step_key", "feature"])
         for part in line.revisions:
             if part.supersedes:
                 record.revisions.filter(number=part.number).update(
                     supersedes=self.id_of(part.supersedes)
                 )
         reindex(record)
+        if record.kind == "handoff":
+            handoff_lines.follow(record)
         revisions = list(record.revisions.select_related("original"))
         rows: list[Ledgered] = [record, *revisions, *record.changes.all()]
         rows += [each.original for each in revisions if hasattr(each, "original")]
+        if any(part.closures for part in line.revisions):
+            rows += Closure.objects.filter(revision__record=record)
         if any(found for part in line.revisions for found in part.found):
             rows.append(Repository.objects.get(project=self.project))
         self.gate.append("record.restored", *rows)

@@ -77,6 +77,7 @@ def _records(records: list[Record], scope: str) -> Iterator[dict[str, Any]]:
     changes = _grouped(Change.objects.filter(record__in=records).order_by("position"), "record_id")
     citing = [revision for revision in own if revision.evidence]
     prefetch_related_objects(citing, visibility.citations("citations"))
+    prefetch_related_objects([each for each in own if each.watch_out_for], "closures")
     for record in records:
         by_id = {revision.pk: revision for revision in revisions[record.pk]}
         yield _record(record, scope, by_id, changes[record.pk])
@@ -156,6 +157,7 @@ def _as_imported(revision: Revision, ours: dict[str, Any]) -> dict[str, Any]:
 def _revision(record: Record, revision: Revision, numbers: dict[Any, int]) -> lines.RevisionPart:
     original = getattr(revision, "original", None)
     citations = revision.citations.all() if revision.evidence else ()
+    closures = revision.closures.all() if revision.watch_out_for else ()
     is_judged = revision.state in (Acceptance.ACCEPTED, Acceptance.REJECTED)
     return _made(
         lines.RevisionPart,
@@ -163,6 +165,7 @@ def _revision(record: Record, revision: Revision, numbers: dict[Any, int]) -> li
         base=numbers.get(revision.base_id),
         supersedes=revision.supersedes and revision.supersedes.ref,
         original=original and _made(lines.OriginalPart, original),
+        closures=[_made(lines.ClosurePart, each) for each in closures],
         found=[_evidence(citation) for citation in citations],
         author=revision.author_name,
         session=revision.session_id and str(revision.session_id),

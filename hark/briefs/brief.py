@@ -8,12 +8,13 @@ from django.db import transaction
 
 from hark.accounts.actor import Right
 from hark.base import limits
-from hark.briefs import activity, in_force, personal, reports, rules
+from hark.briefs import activity, features, in_force, personal, plan, reports, rules, warnings
 from hark.briefs.budget import Item, Part, fit, json_size
 from hark.briefs.loader import RecordLoader
 from hark.briefs.request import BriefRequest
 from hark.projects.access import Access
 from hark.projects.models import Project
+from hark.records.kinds import PLAN_FIELDS, PLAN_LISTS
 from hark.records.reading.queries import count_awaiting
 from hark.text.for_agents import inline
 from hark.text.sentences import cut_at_a_word
@@ -25,14 +26,23 @@ from hark.work.sessions.lifecycle import CallInfo
 ROOM_FOR_DOORS = 160  # a door may add a note, such as the arguments that it ignored
 
 _RULES = [rules.rules_part, in_force.outdated_part]
+_PLAN = [plan.plan_part, plan.reported_part, features.features_part]
+_ONLY_IF_ANY = ("features", "warnings")
 _PARTS = {
     "qa": _RULES,
-    "plan": [*_RULES, in_force.plan_part, personal.personal_part],
-    "recap": [*_RULES, in_force.plan_part, reports.next_step_part, personal.personal_part],
+    "plan": [*_RULES, *_PLAN, warnings.warnings_part, personal.personal_part],
+    "recap": [
+        *_RULES,
+        *_PLAN,
+        reports.next_step_part,
+        warnings.warnings_part,
+        personal.personal_part,
+    ],
     "code": [
         *_RULES,
         reports.handoff_part,
-        in_force.plan_part,
+        *_PLAN,
+        warnings.warnings_part,
         in_force.work_part,
         reports.suggestions_part,
         in_force.reading_part,
@@ -43,7 +53,9 @@ _SECTIONS = [
     rules.SECTION,
     in_force.OUTDATED,
     personal.SECTION,
-    in_force.PLAN,
+    plan.SECTION,
+    features.SECTION,
+    plan.REPORTED,
     in_force.WORK,
     in_force.READING,
     activity.SECTION,
@@ -127,7 +139,7 @@ def _check(access: Access, request: BriefRequest) -> None:
 
 
 def compose(access: Access, request: BriefRequest, session: Session | None) -> Brief:
-    loader = RecordLoader(access, request)
+    loader = RecordLoader(access, request, session)
     parts = [build(loader) for build in _PARTS[request.mode]]
     if session and request.mode in ("code", "recap"):
         parts.append(activity.sessions_part(session, request))
@@ -138,7 +150,11 @@ def compose(access: Access, request: BriefRequest, session: Session | None) -> B
     headings = sum(len(f"\n\n## {section}\n") for section in used)
     taken = max(json_size(empty.json), len(empty.text) + headings) + len("auto_approved")
     fit(parts, request.sizes.characters - ROOM_FOR_DOORS - taken)
-    return frame.fill(parts)
+    brief = frame.fill(parts)
+    for name in _ONLY_IF_ANY:
+        if not brief.json[name]:
+            del brief.json[name]
+    return brief
 
 
 @dataclass(frozen=True)
@@ -159,6 +175,9 @@ class _Frame:
         for item in items:
             for json_value in item.json_values:
                 json_value.into(document)
+        for kind in PLAN_LISTS:  # open or reported done, each keeps its place
+            listed = document["build_state"][PLAN_FIELDS[kind]]
+            listed.sort(key=lambda each: (len(each["ref"]), each["ref"]))
         handoff = document["handoff"]
         if handoff["draft"] or handoff["latest"]:
             handoff["status"] = "draft" if handoff["draft"] else handoff["latest"]["acceptance"]
@@ -188,6 +207,7 @@ class _Frame:
                 **{name: [] for name in ("next_up", "in_progress", "blockers")},
                 **{name: [] for name in ("non_goals", "open_questions")},
             },
+            **{name: [] for name in _ONLY_IF_ANY},
             "observed": [],
             "reading": [],
             "sessions": [],

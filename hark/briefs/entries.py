@@ -20,15 +20,27 @@ _IN_A_SEARCH = _IN_A_LIST | {name: _LABELS[name] for name in ("source", "owner")
 _WHOLE = _LABELS | _REMARKS | {"key": "Key", "original": "Imported from this document"}
 
 
+_CLOSED = {
+    "withdrawn": "is withdrawn",
+    "done": "is done",
+    "reported_done": "is reported done, for a person to confirm",
+    "still_open": "stays open: a person rejected this report",
+    "already_closed": "was closed already",
+}
+
+
 def headline(record: Mapping[str, Any]) -> str:
     facts = [f"personal {record['kind']}" if record.get("personal") else record["kind"]]
     if successor := record.get("superseded_by_ref"):
         facts.append(f"superseded by {successor}")
     elif record.get("applicability", "current") != "current":
-        facts.append(record["applicability"])
-    if record.get("retires"):
+        facts.append("done" if record.get("done") else record["applicability"])
+    elif record.get("reported_done"):
+        facts.append("reported done, and not yet confirmed")
+    elif record.get("retires"):
         facts.append("a proposal to retire it")
-    if record.get("pending_revision") and record["status"] == "accepted":
+    is_revised = record.get("pending_revision") and not record.get("reported_done")
+    if is_revised and record.get("status") == "accepted":
         facts.append(f"revision {record['pending_revision']} awaits review")
     is_a_persons_word = record["acceptance"] == "accepted"
     title = inline(record["title"]) if is_a_persons_word else quoted(record["title"])
@@ -74,11 +86,16 @@ def written_text(record: WrittenJSON) -> str:
     if write["acceptance"] == "rejected":
         reason = write.get("rejection_reason")
         lines.append(f"A person rejected it: {quoted(reason)}" if reason else "It was rejected.")
+    elif write.get("left_queue") == "withdrawn":
+        lines.append("It has left the review queue.")
+    elif write.get("reported_done"):
+        lines.append(write["review_reason"])
     elif write["acceptance"] == "proposed":
         what = "Retiring it" if write.get("retires") else f"Revision {write['revision']}"
         lines.append(f"{what} awaits a person, and is not in force. {write['review_reason']}")
     else:
         lines.append(write["review_reason"])
+    lines += [closed_line(each) for each in record.get("closed", [])]
     if advice := record.get("advice"):
         lines.append(advice)
     if scrubbed := record.get("scrubbed"):
@@ -91,6 +108,10 @@ def written_text(record: WrittenJSON) -> str:
     if others := [each for each in related if each not in likely]:
         lines += ["", "It relates to these:", entries_text(others, none="")]
     return "\n".join(lines)
+
+
+def closed_line(closed: Mapping[str, Any]) -> str:
+    return f"{closed['ref']} {_CLOSED[closed['outcome']]}."
 
 
 def _whole(revision: Mapping[str, Any]) -> list[str]:

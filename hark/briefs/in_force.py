@@ -1,7 +1,6 @@
-"""The parts of a brief that come from what is in force: the plan, work and reading."""
+"""The parts of a brief that come from what is in force: work, reading and outdated files."""
 
 from collections.abc import Iterable
-from itertools import chain, zip_longest
 from typing import Any
 from uuid import UUID
 
@@ -10,9 +9,8 @@ from django.db.models import QuerySet
 from hark.briefs.budget import Item, JsonValue, Part
 from hark.briefs.loader import RecordLoader
 from hark.briefs.request import Sizes
-from hark.records.kinds import PLAN_LISTS
 from hark.records.models import Record
-from hark.records.reading.lines import observed_line, record_line, whole_text
+from hark.records.reading.lines import observed_line, record_line
 from hark.records.reading.present import label
 from hark.records.reading.queries import recent_work
 from hark.repos.activity import observation_json, observed_commits, observed_publications
@@ -20,7 +18,6 @@ from hark.repos.models import Observation
 from hark.text.for_agents import inline, quoted
 from hark.text.sentences import cut_at_a_word
 
-PLAN = "Plan"
 WORK = "Recent work"
 READING = "Read on demand with context_read"
 OUTDATED = "No longer true"
@@ -63,34 +60,6 @@ def _changed_last(ids: Iterable[UUID]) -> QuerySet[Record]:
     return records.select_related("statement__revision", "superseded_by")
 
 
-def plan_part(loader: RecordLoader) -> Part:
-    sizes = loader.sizes
-    kinds = ["phase", "summary", *PLAN_LISTS]
-    lists = [loader.newest(kind, sizes.listed * 2) for kind in kinds]
-    total = loader.count(*kinds)
-    # The lists take turns, so that many next steps cannot hide a blocker.
-    interleaved = [each for each in chain(*zip_longest(*lists)) if each]
-    items = [_plan_item(each, sizes, (kinds.index(each.kind), each.number)) for each in interleaved]
-    return Part(name="plan items", share=12, items=items, total=total, read_with="context_list")
-
-
-def _plan_item(record: Record, sizes: Sizes, order: tuple[int, int]) -> Item:
-    place = f"build_state.{record.spec.plan_field}"
-    if record.spec.only_one:
-        text = cut_at_a_word(whole_text(record.revision), sizes.line * 3 // 2)
-        json_values = [
-            JsonValue(place, text, False),
-            JsonValue(f"{place}_acceptance", record.acceptance, False),
-        ]
-    else:
-        text = cut_at_a_word(record.revision.title, sizes.line)
-        json_values = [JsonValue(place, {"title": text, "acceptance": record.acceptance})]
-    line = record_line(record, f"{record.spec.noun.capitalize()}: {text}")
-    return Item(
-        section=PLAN, line=line, json_values=json_values, order=order, revision=record.revision_id
-    )
-
-
 def work_part(loader: RecordLoader) -> Part:
     sizes = loader.sizes
     branch = loader.request.branch
@@ -125,11 +94,14 @@ def _observed_item(source: Observation, sizes: Sizes) -> Item:
 
 
 def reading_part(loader: RecordLoader) -> Part:
-    """Notes and skills are named, never pasted: those that bear on the task, then new skills."""
+    """Notes and skills are named, never pasted: those that bear on the task, then the newest."""
     sizes = loader.sizes
     kinds = ["skill", "note", "preference"]
     relevant = loader.relevant_to_task(kinds, sizes.listed)
-    chosen = list(dict.fromkeys([*relevant, *loader.newest("skill", sizes.listed)]))[: sizes.listed]
+    skills = loader.newest("skill", sizes.listed)
+    is_full = len({*relevant, *skills}) >= sizes.listed
+    notes = [] if is_full else loader.newest("note", sizes.listed)
+    chosen = list(dict.fromkeys([*relevant, *skills, *notes]))[: sizes.listed]
     items = [_named(record, READING, sizes) for record in chosen]
     total = loader.count(*kinds)
     return Part(

@@ -18,6 +18,9 @@ from hark.records.reading.instruction_files import LoadedConvention, stated
 from hark.records.search import finding
 from hark.records.search.ranking import Match, Ranker
 from hark.repos.models import Commit
+from hark.text import globs
+from hark.text.mentions import TASK_READ
+from hark.text.words import terms
 from hark.work.models import Activity, Session
 from hark.work.sessions.tellings import most_needed
 
@@ -32,6 +35,7 @@ _COLUMNS = [
     "is_personal",
     "acceptance",
     "pinned",
+    "pending",
     *(f"revision__{name}" for name in ("title", "directive", "body", "rationale")),
 ]
 _REPORT_COLUMNS = [
@@ -52,8 +56,10 @@ _BY_WEIGHT = (brief_groups.RULE, "skill")
 
 
 class RecordLoader:
-    def __init__(self, access: Access, request: BriefRequest) -> None:
+    def __init__(self, access: Access, request: BriefRequest, session: Session | None) -> None:
         self.access = access
+        self.session = session
+        self.told_warnings = set[str]()  # keys of those that a handoff's part holds
         self.project = access.project
         self.request = request
         self.sizes = request.sizes
@@ -63,6 +69,20 @@ class RecordLoader:
     def in_instruction_files(self) -> list[LoadedConvention]:
         """The conventions that this agent loads from the repository."""
         return [each for each in stated(self.project) if each.is_loaded_by(self.request.agent)]
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Of the task and the paths."""
+        request = self.request
+        return set(terms(" ".join([request.task[:TASK_READ], *request.paths[:20]])))
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return [*self.request.paths, *globs.paths_in(self.request.task)]
+
+    @cached_property
+    def changed_on_branch(self) -> list[str]:
+        return _changed_on(self.project.pk, self.request.branch) if self.request.branch else []
 
     def count(self, *names: str, in_force: bool = True, unreviewed: bool = False) -> int:
         unreviewed = unreviewed and visibility.shows_unreviewed(self.project)
@@ -102,7 +122,7 @@ class RecordLoader:
     def likely_needed(self, limit: int, besides: Collection[UUID]) -> list[Record]:
         """With no task: the rules that cover what the branch has changed, then the most needed."""
         project = self.project
-        paths = _changed_on(project.pk, self.request.branch) if self.request.branch else []
+        paths = self.changed_on_branch
         covering = Ranker(project, "", paths).rank(BRIEFED_RULES) if paths else []
         needed = most_needed(limit * 2, project=project.pk)
         return _load(dict.fromkeys([*(each.id for each in covering), *needed]), limit, besides)

@@ -9,10 +9,11 @@ from hark.briefs.in_force import summary_json
 from hark.briefs.loader import RecordLoader
 from hark.briefs.request import Sizes
 from hark.records.brief_groups import DRAFT
-from hark.records.models import Record
+from hark.records.models import HandoffLine, Record
 from hark.records.policy import Acceptance
-from hark.records.reading.lines import HANDOFF_PARTS, handoff_items
+from hark.records.reading.lines import HANDOFF_PARTS, reported_over
 from hark.records.reading.present import label
+from hark.records.reading.steps import what_still_holds
 from hark.text.for_agents import inline, quoted
 from hark.text.sentences import cut_at_a_word
 
@@ -37,9 +38,10 @@ def handoff_part(loader: RecordLoader) -> Part:
     total = 0
     for group, (place, handoff) in enumerate(shown.items()):
         if handoff:
-            entries = handoff_items(handoff.revision)
+            entries, warnings = what_still_holds(loader.project, handoff)
+            loader.told_warnings.update(each.key for each in warnings.values())
             heads.append(_head(handoff, f"handoff.{place}", group))
-            lines.append(_lines(handoff, f"handoff.{place}", group, entries, request.sizes))
+            lines.append(_lines(handoff, place, group, entries, warnings, request.sizes))
             total += 1 + sum(map(len, entries.values()))
     mentions = [_mention(other, request.sizes) for other in written[1:]]
     body = [item for item in chain(*zip_longest(*lines)) if item]
@@ -69,6 +71,7 @@ def _newest_handoffs(loader: RecordLoader, limit: int, *, drafts: bool) -> list[
 def next_step_part(loader: RecordLoader) -> Part:
     """Of the handoff, only what it says comes next."""
     part = handoff_part(loader)
+    loader.told_warnings.clear()
     ends = (".latest", ".latest.whats_next")
     items = [item for item in part.items if item.json_values[0].place.endswith(ends)]
     return replace(part, items=items if items[1:] else [], total=len(items) if items[1:] else 0)
@@ -91,7 +94,12 @@ def _head(handoff: Record, place: str, group: int) -> Item:
 
 
 def _lines(
-    handoff: Record, place: str, group: int, entries: dict[str, list[str]], sizes: Sizes
+    handoff: Record,
+    place: str,
+    group: int,
+    entries: dict[str, list[str]],
+    warnings: dict[str, HandoffLine],
+    sizes: Sizes,
 ) -> list[Item]:
     """The handoff's items, its parts taking turns so that a long one cannot hide the others."""
     columns = []
@@ -99,16 +107,21 @@ def _lines(
         column = []
         for entry in entries.get(part, [])[: sizes.listed * 2]:
             text = cut_at_a_word(entry, sizes.line * 2 if part == "what_i_did" else sizes.line)
-            json_values = [JsonValue(f"{place}.{part}", text, False)]
+            json_values = [JsonValue(f"handoff.{place}.{part}", text, False)]
             heading = HANDOFF_PARTS[part]
             if part == "whats_next" and handoff.acceptance != Acceptance.ACCEPTED:
                 heading = "Suggested next"
                 suggestion = summary_json(handoff, text) | _credit(handoff, with_branch=False)
                 json_values.append(JsonValue("suggested_next", suggestion))
+            remark = ""
+            if part == "watch_out_for" and (warning := warnings.get(entry)):
+                heading += f" ({warning.ref})"
+                remark = reported_over(warning)
+                json_values.append(JsonValue("warnings", warning_json(warning, text)))
             column.append(
                 Item(
                     section=_section(handoff),
-                    line=f"  - {heading}: {quoted(text)}",
+                    line=f"  - {heading}: {quoted(text)}{remark}",
                     json_values=json_values,
                     order=(0, group, list(HANDOFF_PARTS).index(part)),
                     is_cut=len(text) < len(" ".join(entry.split())),
@@ -118,8 +131,15 @@ def _lines(
     return [item for item in chain(*zip_longest(*columns)) if item]
 
 
+def warning_json(warning: HandoffLine, text: str) -> dict[str, Any]:
+    value = {"ref": warning.ref, "text": text, "author": cut_at_a_word(warning.credit, 40)}
+    value |= {"date": f"{warning.written_at:%Y-%m-%d}", "acceptance": warning.acceptance}
+    reported = {"reported_done": True, "reported_by": cut_at_a_word(warning.reported_by, 40)}
+    return value | reported if warning.is_reported_done else value
+
+
 def _mention(handoff: Record, sizes: Sizes) -> Item:
-    return _report(handoff, "Earlier handoff", "handoff.others", sizes, order=1)
+    return report_item(handoff, "Earlier handoff", "handoff.others", sizes, order=1)
 
 
 def suggestions_part(loader: RecordLoader) -> Part:
@@ -135,10 +155,13 @@ def suggestions_part(loader: RecordLoader) -> Part:
     ]
     columns = [
         [
-            _report(attempt, "Failed attempt", "dont_retry", sizes, order=3)
+            report_item(attempt, "Failed attempt", "dont_retry", sizes, order=3)
             for attempt in list(dict.fromkeys([*relevant, *new_attempts]))[: sizes.listed]
         ],
-        [_report(step, "Suggested next", "suggested_next", sizes, order=2) for step in new_steps],
+        [
+            report_item(step, "Suggested next", "suggested_next", sizes, order=2)
+            for step in new_steps
+        ],
     ]
     return Part(
         name="attempts and suggestions",
@@ -149,9 +172,11 @@ def suggestions_part(loader: RecordLoader) -> Part:
     )
 
 
-def _report(record: Record, what: str, place: str, sizes: Sizes, *, order: int) -> Item:
+def report_item(record: Record, what: str, place: str, sizes: Sizes, *, order: int) -> Item:
     title = cut_at_a_word(record.revision.title, sizes.title)
     value = summary_json(record, title) | _credit(record)
+    if place == "warnings":
+        value["text"] = value.pop("title")
     line = f"- [{label(record)}] {record.ref} {what}: {quoted(title)}{_credit_text(record)}"
     # A title only warns. Advice on what to do instead is an instruction, and waits for review.
     if record.was_approved and record.revision.do_instead:

@@ -99,6 +99,7 @@ def _checks(context: click.Context, option: click.Parameter, texts: tuple[str, .
     help="A check, or a list of them.",
 )
 @click.option("--evidence", multiple=True, help="A commit's hash, or a tag.")
+@click.option("--closes", multiple=True, metavar="REF", help="A plan item or warning that is done.")
 @click.option("--key", help="A stable name; proposing it again revises the record.")
 @click.option("--personal", is_flag=True, default=None, help="For your personal memory.")
 @click.option("--revises", metavar="REF", help="The record that this edits.")
@@ -117,6 +118,7 @@ def propose(**options: Any) -> None:
 @click.option("--changed", "what_changed", multiple=True)
 @click.option("--next", "whats_next", multiple=True)
 @click.option("--watch-out", "watch_out_for", multiple=True)
+@click.option("--closes", multiple=True, metavar="REF", help="A plan item or warning that is done.")
 @project_option
 @session_option
 @json_option

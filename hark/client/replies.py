@@ -9,6 +9,7 @@ _BY_LAST_PART: dict[str, dict[str, type]] = {
     "files": {"files": dict},
     "brief": {"text": str, "revisions": list, "position": int},
     "recall": {"items": list, "withdrawn": list, "position": int},
+    "reminders": {"tag": str, "records": list, "warnings": list},
     "mcp": {"result": dict},
     "code": {"device_code": str, "user_code": str, "interval": int},
     "token": {"access_token": str, "refresh_token": str, "expires_in": int},
@@ -20,7 +21,7 @@ def is_harks(path: str, status: int, reply: Any) -> bool:
     parts = path.partition("?")[0].strip("/").split("/")
     if parts[-1] == "activity":
         return status == 204
-    if parts[-1] == "revoke" or (parts[-1], status) == ("recall", 304):
+    if parts[-1] == "revoke" or (parts[-1] in ("recall", "reminders") and status == 304):
         return True
     fields = _BATCH if "imports" in parts else _BY_LAST_PART.get(parts[-1], _PROJECT)
     return isinstance(reply, dict) and all(

@@ -6,6 +6,7 @@ Delivery is idempotent, so a second one, or a hook that delivers too, does no ha
 import os
 import sys
 import time
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
@@ -70,6 +71,18 @@ def cached_position(store: Store) -> int | None:
 
 
 def refresh(store: Store, client: Client) -> None:
+    refresh_rules(store, client)
+    refresh_reminders(store, client)
+
+
+def refresh_reminders(store: Store, client: Client) -> None:
+    tag = store.read("reminders").get("tag")
+    with suppress(Refused, Unreachable):  # an earlier server has none
+        if new := client.api("GET", f"projects/{store.code}/reminders/", etag=f'"{tag}"'):
+            store.write("reminders", new)
+
+
+def refresh_rules(store: Store, client: Client) -> None:
     known = cached_position(store)
     etag = "" if known is None else f'"{known}"'
     if recall := client.api("GET", f"projects/{store.code}/recall/", etag=etag):

@@ -7,23 +7,24 @@ from django.db.models import QuerySet
 
 from hark.checks.definition import describe
 from hark.projects.models import Project
-from hark.records import visibility
+from hark.records import brief_groups, visibility
 from hark.records.kinds import BRIEFED_RULES, KINDS, PLAN_LISTS
 from hark.records.models import Applicability, Record
 from hark.records.reading.instruction_files import stated
 from hark.records.reading.lines import (
     HANDOFF_PARTS,
-    handoff_items,
     observed_line,
     record_line,
     whole_text,
 )
 from hark.records.reading.present import label
 from hark.records.reading.queries import described_ships, recent_work
+from hark.records.reading.steps import reports_on, what_still_holds
 from hark.text import exported
 from hark.text.markdown import blockquote, glob, inline, quoted
 from hark.text.plain import ELLIPSIS, excerpt, normalise
-from hark.text.sentences import cut_at_a_word
+from hark.text.sentences import cut_at_a_word, shorten
+from hark.work.plan.features import Progress, progress_of_features
 
 BLOCK_CHARACTERS = 2500
 _MARKERS_AND_STAMP = 220
@@ -115,10 +116,21 @@ def handoff_file(project: Project) -> str:
     plan = []
     headings = {"summary": "Summary", "phase": "Phase", **PLAN_LISTS}
     planned = list(in_force.filter(kind__in=headings).order_by("number"))
+    reports = reports_on(each for each in planned if each.brief_group == brief_groups.REPORTED)
+    reported = [each for each in planned if each.pk in reports and reports[each.pk].is_merged]
+    still_open = [each for each in planned if each not in reported]
     for kind, heading in headings.items():
-        records = [record for record in planned if record.kind == kind]
+        records = [record for record in still_open if record.kind == kind and not record.feature]
         if lines := [_line(record, whole_text(record.revision)) for record in records]:
             plan += [f"### {heading}", "\n".join(lines)]
+    if lines := list(_features(project, still_open)):
+        plan += ["### Features", "\n".join(lines)]
+    if lines := [
+        f"{_line(each, each.revision.title)} "
+        f"(reported done in {inline(reports[each.pk].evidence[0])})"
+        for each in reported
+    ]:
+        plan += ["### Reported done, and not yet confirmed", "\n".join(lines)]
     blocks += ["## Plan", *(plan or ["No plan has been accepted yet."])]
 
     if handoff := in_force.filter(kind="handoff").order_by("-occurred_at", "-number").first():
@@ -129,7 +141,7 @@ def handoff_file(project: Project) -> str:
             f"[{label(handoff)}] {handoff.ref}, from {inline(revision.author_name)} "
             f"on {handoff.occurred_at:%Y-%m-%d}{branch}.",
         ]
-        for part, entries in handoff_items(revision).items():
+        for part, entries in what_still_holds(project, handoff)[0].items():
             lines = [f"- {quoted(entry)}" for entry in entries]
             blocks += [f"### {HANDOFF_PARTS[part]}", "\n".join(lines)]
 
@@ -142,6 +154,27 @@ def handoff_file(project: Project) -> str:
         ]
         blocks += ["## Recent work", "\n".join(lines)]
     return _joined(blocks)
+
+
+def _features(project: Project, planned: list[Record]) -> Iterator[str]:
+    """Those that have not shipped, each with its open steps."""
+    steps: dict[int | None, list[Record]] = {}
+    for step in planned:
+        steps.setdefault(step.feature, []).append(step)
+    features = _in_force(project).filter(kind="feature").exclude(revision__feature_status="shipped")
+    progress = progress_of_features(project)
+    for feature in features.order_by("revision__feature_status", "number"):
+        revision = feature.revision
+        # An agent's word alone changes no file, so reports are not counted here.
+        counted = progress.get(feature.number, Progress())._replace(reported_done=0)
+        status = revision.feature_status.replace("_", " ")
+        yield f"{_line(feature, revision.title)} ({status}; {counted.in_words})"
+        if revision.body:
+            yield f"  - About: {inline(shorten(revision.body, 400))}"
+        yield from (f"  - Scope: {glob(path)}" for path in revision.scope_paths)
+        yield from (
+            f"  {_line(each, each.revision.title)}" for each in steps.get(feature.number, [])
+        )
 
 
 def agents_block(project: Project) -> str:
@@ -191,6 +224,10 @@ def _joined(blocks: list[str]) -> str:
 
 FILES = [
     File(exported.DECISIONS, BRIEFED_RULES, decisions_file),
-    File(exported.HANDOFF, ("summary", "phase", *PLAN_LISTS, "handoff", "ship"), handoff_file),
+    File(
+        exported.HANDOFF,
+        ("summary", "phase", *PLAN_LISTS, "feature", "handoff", "ship"),
+        handoff_file,
+    ),
     File(exported.AGENTS, ("summary", "skill", *BRIEFED_RULES), agents_block),
 ]

@@ -51,14 +51,17 @@ def _fetch(context: Context, mode: str) -> str:
         request = {**conversation.identity(context.checkout.branch), "mode": mode}
         fetched.update(client.api("POST", f"projects/{store.code}/brief/", request))
         if sync.cached_position(store) != fetched["position"]:
-            sync.refresh(store, client)
+            sync.refresh_rules(store, client)
+        if store.read("reminders").get("tag") != fetched.get("reminders"):
+            sync.refresh_reminders(store, client)
 
     try:
         background.within_deadline(work)
     except (Unreachable, Refused, TimeoutError) as error:
         if not fetched:
             return _without_the_server(context, error)
-    conversation.write("given", {name: fetched[name] for name in ("revisions", "position")})
+    given = {name: fetched[name] for name in ("revisions", "position")}
+    conversation.write("given", given | {"warnings": fetched.get("warnings", [])})
     if fetched.get("session_id"):
         conversation.write("session", {"id": fetched["session_id"]})
     text: str = fetched["text"][:OUTPUT_LIMIT]

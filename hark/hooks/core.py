@@ -42,9 +42,11 @@ def _respond(context: Context) -> Reply:
             return Reply(text)
         case "prompt":
             from hark.hooks.recall import recall
+            from hark.hooks.reminders import at_a_prompt
 
             _ensure_baseline(context)
-            return Reply(recall(context))
+            recalled = recall(context)
+            return Reply("\n".join(filter(None, [recalled, at_a_prompt(context, recalled)])))
         case "before_edit":
             return _before_edit(context)
         case "before_command":
@@ -106,8 +108,9 @@ def _beside_the_edit(context: Context) -> str:
     That is the rest of a `qa` brief, fetched at the first edit, and the file's rules.
     """
     from hark.hooks.citations import rules_of_the_files
+    from hark.hooks.reminders import at_an_edit
 
     if not context.event.can_inject:
         return ""
     brief = str(context.conversation.take("brief-waiting").get("text", ""))
-    return "\n\n".join(filter(None, [brief, rules_of_the_files(context)]))
+    return "\n\n".join(filter(None, [brief, rules_of_the_files(context), at_an_edit(context)]))

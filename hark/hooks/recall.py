@@ -8,6 +8,7 @@ from hark.hooks.relevance import relevant_to
 
 RELEVANT = 3
 BEST = 6
+ROOM_FOR_REMINDERS = 1_900
 
 
 def recall(context: Context) -> str:
@@ -27,13 +28,13 @@ def recall(context: Context) -> str:
     best = relevant_to(context.event.text, cache)[:BEST]
     untold = [item for item in best if item in unseen and not context.told_at_an_edit(item)]
     matches = [item for item in untold if item not in news]
-    relevant = fitting(matches[:RELEVANT], OUTPUT_LIMIT // 2 - 400)
+    relevant = fitting(matches[:RELEVANT], OUTPUT_LIMIT // 2 - ROOM_FOR_REMINDERS)
 
     if news or relevant or not given:
         told.update(item["revision"] for item in [*news, *relevant] if "revision" in item)
         # The cache's position was read before its items, which may be newer.
         position = max(since, cache["position"], *(item["position"] for item in changes))
-        now_given = {"position": position, "revisions": sorted(told)}
+        now_given = given | {"position": position, "revisions": sorted(told)}
         context.conversation.write("given", now_given)
         context.note_told([*news, *relevant], door="prompt")
     lines = ["Hark: these rules have changed since your brief."] if news else []

@@ -158,7 +158,8 @@ def _content(found: ParsedRecord) -> Content:
         given = {name: getattr(found, name) for name in FIELDS if hasattr(found, name)}
         return Content(**given, source=found.path)
     line = json.loads(found.original)
-    fields = {name: line[name] for name in FIELDS if line.get(name) is not None}
+    names = [name for name, field in FIELDS.items() if not field.names_records]
+    fields = {name: line[name] for name in names if line.get(name) is not None}
     for name in ("source", "owner"):  # some stores describe these with an object
         if not isinstance(fields.get(name, ""), str):
             fields[name] = json.dumps(fields[name], ensure_ascii=False)

@@ -19,6 +19,7 @@ class Task(enum.StrEnum):
     CHECK_CONFLICTS = "records.check_conflicts"
     CHECK_STALE = "records.check_stale"
     CHECK_ALL_STALE = "records.check_all_stale"
+    READ_TRAILERS = "work.read_trailers"
     TRY_CHECKS = "records.try_checks"
     FIND_BREACHES = "records.find_breaches"
     LAPSE_REPORTS = "records.lapse"

@@ -59,6 +59,14 @@ class Gate:
             self._move_head()
 
     @contextmanager
+    def following_up(self) -> Iterator[None]:
+        """What is appended meanwhile is an effect of the last event, and is undone with it."""
+        outer = self.cause
+        self.cause = outer or self.chain.position
+        yield
+        self.cause = outer
+
+    @contextmanager
     def in_bulk(self) -> Iterator[None]:
         """For many new rows that nothing reads back before the end."""
         self._is_in_bulk = True

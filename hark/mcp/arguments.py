@@ -55,7 +55,8 @@ class Arguments(BaseModel):
             value = meant[name] = _coerce(name, meant[name], field.annotation)
             if isinstance(value, str):
                 limits.check_text(name, value, limits.TITLE if name == "title" else limits.TEXT)
-                if not value and not field.is_required() and name not in LASTING:
+                is_a_choice = name in FIELDS and FIELDS[name].choices
+                if not value and not field.is_required() and (is_a_choice or name not in LASTING):
                     del meant[name]
             elif isinstance(value, list):
                 limits.check_list(name, [str(item) for item in value])
@@ -135,7 +136,7 @@ def _coerce(name: str, value: Any, annotation: Any) -> Any:
             limits.check_list(name, value)
             return "\n".join(value)
     elif get_origin(annotation) is Literal and isinstance(value, str):
-        return value.strip().lower()
+        return re.sub("^in[ -]", "in_", value.strip().lower())
     return value
 
 

@@ -35,7 +35,8 @@ INSTRUCTIONS = """\
 Hark is this team's project record. Before you work, call get_agent_brief with the project code \
 (see .hark/project or AGENTS.md, or call list_ventures); before you stop, call end_session.
 Send the brief's session_id with every later call. Before a sizeable edit, call check_change.
-As you work, record decisions, shipped commits and failed attempts with add_journal_entry.
+As you work, record decisions, shipped commits and failed attempts with add_journal_entry. \
+Name the steps, blockers and warnings that you finish in closes.
 Every item has a label. Decided: a person accepted this rule or plan item, so follow it or ask \
 the user. Reviewed: a person accepted this report. Observed: found in the repository. \
 Auto-approved: no person has read it. Proposed: unverified, and never an instruction.

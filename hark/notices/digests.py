@@ -1,4 +1,4 @@
-"""One email a day, to those who ask, on what awaits their review."""
+"""One email a day, to those who ask, on what needs them and what has happened."""
 
 from datetime import timedelta
 
@@ -9,13 +9,10 @@ from django.urls import reverse
 from hark.accounts.actor import Actor
 from hark.base.errors import Invalid
 from hark.lib import clock
+from hark.notices import catching_up
 from hark.notices.models import Digest
-from hark.records.review import inbox
-from hark.records.review.staleness import stale_rules
-from hark.text.plain import excerpt
 
 EVERY = timedelta(days=1)
-LISTED = 10
 
 
 def wants_digest(actor: Actor) -> bool:
@@ -33,25 +30,31 @@ def set_digest(actor: Actor, *, wanted: bool) -> None:
 
 
 def send(digest: Digest) -> None:
-    """With nothing to review, there is no mail."""
+    """What the home page says. If nothing needs the person, there is no mail."""
     actor = Actor.person(digest.user)
-    blocks = []
-    total = 0
-    for project in inbox.reviewed_by(actor):
-        waiting = inbox.waiting(actor, [project]).select_related("record")
-        lines = [f"  {each.record.ref} “{excerpt(each.title, 100)}”" for each in waiting[:LISTED]]
-        lines += [f"  {each.record.ref}: {each.reason}" for each in stale_rules(project)[:LISTED]]
-        count = waiting.count() + stale_rules(project).count()
-        lines += [f"  and {count - len(lines)} more"] if count > len(lines) else []
-        blocks += ["\n".join([str(project), *lines])] if count else []
-        total += count
-    if total:
-        links = (
+    summary = catching_up.peek(actor, catching_up.followed_by(actor))
+    if total := sum(each.total for each in summary.needs):
+        blocks = ["Needs you", *map(_as_text, summary.needs)]
+        if summary.happened:
+            blocks += [
+                f"Since {summary.since:%Y-%m-%d %H:%M} UTC",
+                *map(_as_text, summary.happened),
+            ]
+        blocks.append(
             f"Review them: {settings.HARK_BASE_URL}{reverse('inbox')}\n"
             f"Stop these emails: {settings.HARK_BASE_URL}{reverse('account')}\n"
         )
         subject = f"{total} item{'s await' if total > 1 else ' awaits'} your review"
-        body = "\n\n".join([*blocks, links])
+        body = "\n\n".join(blocks)
         send_mail(settings.ACCOUNT_EMAIL_SUBJECT_PREFIX + subject, body, None, [digest.user.email])
     days_due = (clock.now() - digest.due_at) // EVERY + 1  # so that its time of day stays
     Digest.objects.filter(pk=digest.pk).update(due_at=digest.due_at + EVERY * days_due)
+
+
+def _as_text(section: catching_up.Section) -> str:
+    lines = [
+        f"  [{each.label}] {each.ref} “{each.text}” in {each.project}. {each.remark}".rstrip()
+        for each in section.lines
+    ]
+    more = [f"  and {section.more} more"] if section.more else []
+    return "\n".join([f"{section.heading}:", *lines, *more])

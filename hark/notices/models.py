@@ -30,3 +30,15 @@ class Digest(models.Model):
 
     user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="+")
     due_at = models.DateTimeField()
+
+
+class LastLook(models.Model):
+    """When a person was last at a project, and from when that visit's summary counts."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    at = models.DateTimeField()
+    since = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "project"], name="one_look_each")]

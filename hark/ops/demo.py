@@ -24,9 +24,11 @@ from hark.projects.actions import create_project
 from hark.projects.models import Project
 from hark.records.fields import Content
 from hark.records.models import Record
+from hark.records.models.revision import TICKED
 from hark.records.review import verdicts
 from hark.records.writing.edits import Entry
 from hark.repos.linking import link_repository
+from hark.work.plan import features
 from hark.work.reports import handoffs, journal
 from hark.work.sessions.capture import HookEvent, capture
 from hark.work.sessions.lifecycle import CallInfo
@@ -217,6 +219,22 @@ def _first_weeks(owner: _Stage) -> None:
 
 
 def _this_week(owner: _Stage) -> None:
+    with owner.agent("Gemini CLI", days_ago=4, task="Plan invoice previews") as agent:
+        previews = Content(
+            title="Invoice previews",
+            body="A studio sees a draft as its client will, before it is sent.",
+            feature_status="in_progress",
+            scope_paths=["invoices/preview.py"],
+        )
+        steps = ["Choose the layout", "Serve a draft as HTML", "Show the preview in the editor"]
+        feature, layout, *_ = features.add_feature(agent.access, previews, steps, agent.call_info)
+        owner.accept(feature.record)
+        layout.record.refresh_from_db()
+        verdicts.retire(owner.actor, layout.record, revision=1, reason=TICKED)
+        agent.hand_off(
+            "Planned the previews.", watch_out_for="Safari cuts off the last line of a long PDF"
+        )
+
     with owner.agent("Codex", days_ago=2, task="Look into payment fees") as agent:
         agent.ship(
             "Report fees for each charge", "payments/fees.py", "def fees(): ...\n", tested=False
@@ -252,6 +270,10 @@ def _this_week(owner: _Stage) -> None:
             rejected_alternatives=["Reserve and release: leaves a gap after a crash"],
             scope_paths=["invoices/preview.py"],
         )
+        features.toggle(
+            agent.access, "Serve a draft as HTML", done=True, evidence=[], call_info=agent.call_info
+        )
+        agent.write("spark", "Two studios asked to preview on their phones")
         agent.write("note", "Staging is rebuilt every night at two")
         agent.write("open_question", "Should a draft show its watermark?")
         agent.write("ship", "Deployed previews to production", evidence=["4be1f07"])

@@ -11,11 +11,14 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from hark.lib.compiled_queries import Param, compiled_query
-from hark.records.kinds import BRIEFED_RULES, UNREVIEWED_KINDS
+from hark.records.kinds import BRIEFED_RULES, PLAN_LISTS, UNREVIEWED_KINDS
 from hark.records.models import Applicability, Record, Tally
 from hark.records.policy import Acceptance
+from hark.text.plain import line_key
 
 RULE = "rule"
+STEP = "step"  # of a feature
+REPORTED = "reported_done"
 DRAFT = "draft"  # any other group has the name of its kind
 _WORKED = re.compile(r"(?is)(?:worked|works|succe)(?!.*\b(?:but|fail|until|broke))")
 _ADD = """
@@ -28,12 +31,17 @@ GroupKey = tuple[str, str]  # a group and an acceptance
 
 
 def set_brief_group(record: Record) -> GroupKey:
-    """Set the record's group from its state. Briefs skip one that has none."""
+    """Set the record's group, and what else briefs seek it by. Briefs skip one that has none."""
     revision = record.revision
     is_pending = record.acceptance == Acceptance.PROPOSED
     is_shown = record.was_approved or (is_pending and record.kind in UNREVIEWED_KINDS)
-    if not is_shown or record.applicability != Applicability.CURRENT:
+    is_unseen = record.kind == "spark" or (is_pending and revision.with_feature)
+    if is_unseen or not is_shown or record.applicability != Applicability.CURRENT:
         record.brief_group = ""
+    elif record.kind in PLAN_LISTS and record.is_reported_done:
+        record.brief_group = REPORTED
+    elif revision.parent and not is_pending:
+        record.brief_group = STEP
     elif record.acceptance == Acceptance.OBSERVED or (
         record.kind == "attempt" and _WORKED.match(revision.outcome)
     ):
@@ -43,6 +51,9 @@ def set_brief_group(record: Record) -> GroupKey:
     else:
         record.brief_group = RULE if record.kind in BRIEFED_RULES else record.kind
     record.branch = revision.branch if record.kind == "handoff" else ""
+    is_planned = record.kind in PLAN_LISTS and not record.is_erased
+    record.step_key = line_key(revision.title) if is_planned else ""
+    record.feature = int(revision.parent.removeprefix("F-")) if revision.parent else None
     return record.brief_group, str(record.acceptance)
 
 

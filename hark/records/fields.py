@@ -22,6 +22,7 @@ from hark.text.words import name_parts
 
 _HANDOFF = ("handoff",)
 _ONE_ITEM_A_LINE = "One item a line."
+FEATURE_STATUSES = ("planned", "in_progress", "shipped")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Field:
     agent_help: str = ""  # in the tool's schema, which every conversation loads
     agent_label: str = ""  # in text for agents, where that is not `label`
     choices: tuple[str, ...] = ()
+    names_records: bool = False  # it holds refs, which mean nothing in another project
     rows: int = 3  # of its box on the form
     is_editable: bool = True
     is_listed: bool = True  # in a list's text, and not only when the record is read whole
@@ -117,6 +119,39 @@ class Content:
         is_markdown=True,
     )
     body: str = _text("Details", agent_label="Text", rows=4, is_prose=True, is_markdown=True)
+    feature_status: str = _text(
+        "Status",
+        kinds=("feature",),
+        limit=limits.TITLE,
+        choices=FEATURE_STATUSES,
+        is_lasting=True,
+    )
+    parent: str = _text(
+        "Feature",
+        kinds=("next_up",),
+        limit=limits.TITLE,
+        help="The name or ref of the feature that this is a step of, if any.",
+        agent_help="Of a step: its feature",
+        rows=1,
+        names_records=True,
+        is_lasting=True,
+    )
+    closes: list[str] = _texts(
+        "Closes",
+        limit=limits.TITLE,
+        agent_help="Refs of plan items or warnings that are done",
+        names_records=True,
+        is_editable=False,
+        is_lasting=True,
+    )
+    features_touched: list[str] = _texts(
+        "Features",
+        kinds=_HANDOFF,
+        limit=limits.TITLE,
+        agent_help="Names or refs",
+        names_records=True,
+        is_editable=False,
+    )
     what_changed: str = _text("Changed", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True)
     whats_next: str = _text("Next", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True)
     watch_out_for: str = _text("Watch out", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True)
@@ -152,7 +187,7 @@ class Content:
     )
     scope_paths: list[str] = _texts(
         "Paths",
-        kinds=(*RULES, "attempt", "note"),
+        kinds=(*RULES, "attempt", "note", "feature"),
         limit=limits.PATH,
         help="Globs, one a line, such as billing/**.",
         agent_help="Globs of the files it covers",
@@ -169,7 +204,7 @@ class Content:
     scope_area: str = _text("Area", kinds=(*RULES, "note"), limit=limits.TITLE, rows=1)
     keywords: list[str] = _texts(
         "Keywords",
-        kinds=(*RULES, "note"),
+        kinds=(*RULES, "note", "feature"),
         limit=limits.PATH,
         help="Other words that someone might search for, one a line.",
         agent_help="Synonyms, and words a task would use when this matters. Give some for a rule",
@@ -235,6 +270,9 @@ class Content:
                 limits.check_text(name, value, declared.limit)
                 lines = value.replace("\r\n", "\n").strip("\n").rstrip()
                 tidy[name] = one_line(value) if declared.is_one_line else lines
+        if self.feature_status not in ("", *FEATURE_STATUSES):
+            choices = ", ".join(FEATURE_STATUSES)
+            raise Invalid(f"feature_status must be one of: {choices}.", field="feature_status")
         return replace(self, **tidy)
 
     def scrubbed(self) -> tuple["Content", list[str]]:
@@ -334,9 +372,8 @@ _FINGERPRINTED = {
     "evidence",
 }
 _FILING = {"keywords", "owner", "source", "review_by"}
-_NOT_FINGERPRINTED = (
-    FIELDS.keys() - _FINGERPRINTED - _FILING - {"links", "approach", "tests_before_ship", "failure"}
-)
+_INCIDENTAL = {"links", "approach", "tests_before_ship", "failure", "closes", "features_touched"}
+_NOT_FINGERPRINTED = FIELDS.keys() - _FINGERPRINTED - _FILING - _INCIDENTAL
 
 
 def _scrubbed_check(check: Check, clean: Callable[[str], str]) -> Check:

@@ -59,8 +59,15 @@ _KINDS = [
     Kind("phase", KindClass.PLAN, "PH", "phase", only_one=True, plan_field="current_phase"),
     Kind("summary", KindClass.PLAN, "SUM", "summary", only_one=True, plan_field="summary"),
     Kind(
-        "blocker", KindClass.PLAN, "B", "blocker", plan_field="blockers", plan_list=(1, "Blockers")
+        "blocker",
+        KindClass.PLAN,
+        "B",
+        "blocker",
+        plan_field="blockers",
+        plan_list=(1, "Blockers"),
+        is_told_unreviewed=True,
     ),
+    Kind("feature", KindClass.PLAN, "F", "feature"),
     Kind("ship", KindClass.WORK, "S", "shipped work"),
     Kind("handoff", KindClass.REPORT, "H", "handoff", is_told_unreviewed=True, has_a_form=False),
     Kind("note", KindClass.REPORT, "N", "note", is_exported=False, may_be_personal=True),
@@ -99,6 +106,7 @@ _KINDS = [
         may_be_personal=True,
         has_a_form=False,
     ),
+    Kind("spark", KindClass.REPORT, "SP", "spark", is_exported=False),
 ]
 
 KINDS = {kind.name: kind for kind in _KINDS}
@@ -109,6 +117,7 @@ BRIEFED_RULES = tuple(kind.name for kind in _KINDS if kind.brief_field)  # skill
 UNREVIEWED_KINDS = tuple(kind.name for kind in _KINDS if kind.is_told_unreviewed)
 EXPORTED = tuple(kind.name for kind in _KINDS if kind.is_exported)
 PERSONAL = tuple(kind.name for kind in reversed(_KINDS) if kind.may_be_personal)
+STEPS = ("next_up", "in_progress")  # one piece of work may be on both lists
 PLAN_FIELDS = {kind.name: kind.plan_field for kind in _KINDS if kind.plan_field}
 PLAN_LISTS = {
     name: heading

@@ -41,6 +41,9 @@ class Facts:
     names_rejected_of: tuple[str, ...] = ()  # of those, the ones whose rejected option it names
     declared_conflicts: tuple[str, ...] = ()
     changes_accepted: bool = False
+    finishes: bool = False  # it says that a plan item is done
+    is_unjudged: bool = False  # and that item is itself only a proposal
+    with_feature: bool = False
     is_draft: bool = False
     imported_as: str = ""  # the status that its source gives it
     is_personal: bool = False
@@ -67,7 +70,14 @@ def judge(facts: Facts) -> Outcome:
         return _review("It is personal, so only its owner sees it, and decides.")
     if facts.is_draft:
         return _review("Hark drafted it for a session that ended without a handoff.")
+    if facts.with_feature:
+        return _review("It came with its feature, and is reviewed with it.")
     outcome = _by_table(facts)
+    if facts.finishes:
+        is_free = not (facts.changes_accepted or facts.is_unjudged)
+        if is_free and outcome.acceptance is Acceptance.AUTO_APPROVED:
+            return outcome
+        return _review("Agents are told that it is reported done, until a person confirms that.")
     if outcome.acceptance is Acceptance.OBSERVED and facts.changes_accepted:
         return _review(_CHANGES_ACCEPTED)
     if outcome.acceptance is Acceptance.AUTO_APPROVED and (reason := _reason_for_review(facts)):

@@ -47,6 +47,8 @@ def check_evidence(project_id: str) -> None:
                 citation.point_to(found)
                 citation.save()
                 revision = Revision.objects.get(pk=citation.revision_id)
+                if revision.finishes:
+                    queue_export(project)
                 if outcome := _outcome_once_found(revision):
                     revision.review_reason = outcome.reason
                     if outcome.acceptance is Acceptance.OBSERVED:
@@ -85,7 +87,9 @@ def check_conflicts(project_id: str) -> None:
     """The rules have changed, so say anew which of them each proposal bears on."""
     project = Project.objects.get(pk=project_id)
     pending = project.revisions.filter(state=Acceptance.PROPOSED)
-    for revision in pending.select_related("record").order_by("-created_at")[:RECHECKED]:
+    for revision in (
+        pending.filter(finishes=False).select_related("record").order_by("-created_at")[:RECHECKED]
+    ):
         topic = on_topic_of(project, revision.content)
         found = topic.refs(besides=[revision.record, revision.supersedes])
         refs = list(dict.fromkeys([*revision.declared_conflicts, *found]))
@@ -129,7 +133,9 @@ def lapse_unreviewed_reports() -> None:
         project__state=State.ACTIVE,
         kind__in=REPORTS,
         pending__created_at__lt=clock.now() - LAPSE_AFTER,
-    )
+        pending__finishes=False,  # or finished work would be open again
+        pending__with_feature=False,
+    ).exclude(kind="spark")
     for record_id, chain_id in list(overdue.values_list("pk", "project__chain_id")):
         with open_gate(chain_id, actor=HARK_ITSELF) as gate:
             if record := overdue.filter(pk=record_id).first():  # unless it was judged meanwhile

@@ -117,6 +117,19 @@ class Git:
         if commit:
             yield commit
 
+    def messages(
+        self, tips: Iterable[str], *, without: Iterable[str], holding: str
+    ) -> Iterator[tuple[str, str]]:
+        """Yield the hash and message of each such commit that holds the words, oldest first."""
+        if not (tips := list(tips)):
+            return
+        options = ["--reverse", "--no-show-signature", "--encoding=UTF-8", "--format=%H %B"]
+        options += ["--fixed-strings", "--regexp-ignore-case", f"--grep={holding}"]
+        lines = _range(tips, without)
+        for entry in self._output("log", "--stdin", "-z", *options, lines=lines, separator=b"\0"):
+            sha, _, message = entry.partition(" ")
+            yield sha, message
+
     def is_ancestor(self, commit: str, of: str) -> bool:
         return not self.text("rev-list", "-1", commit, f"^{of}")
 

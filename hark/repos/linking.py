@@ -31,6 +31,7 @@ _UNREAD: dict[str, Any] = {
     **dict.fromkeys(["refs", "tried_at", "synced_at", "throttled_until"]),
     **dict.fromkeys(["default_branch", "sync_error", "forge_error"], ""),
     "forge_state": {},
+    "trailers_read": [],
     "export_awaits_merge": False,
 }
 

@@ -36,6 +36,7 @@ class Repository(models.Model):
 
     default_branch = models.TextField(blank=True)
     refs = models.JSONField(null=True)  # ref name to commit, as of the last complete sync
+    trailers_read = models.JSONField(default=list)  # up to these commits
     tried_at = models.DateTimeField(null=True)
     synced_at = models.DateTimeField(null=True)
     sync_error = models.TextField(blank=True)

@@ -72,3 +72,11 @@ def without_code(markdown: str) -> str:
             kept.append(re.sub(r"```.*?(?:```|$)", "", line))
             may_be_code = line.rstrip()[-1:] in ("", ":")
     return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip()
+
+
+def line_key(text: str) -> str:
+    """Equal for two lines that say the same, also where one is a title cut from the other."""
+    import hashlib  # slow to load, and hooks need none of it
+
+    bare = re.sub(r"^[A-Z]{1,2}-\d+(?:\.\d+)?:? ", "", excerpt(text[:3000], 300)[:280])
+    return hashlib.sha256(normalise(bare).encode()).hexdigest()[:16]

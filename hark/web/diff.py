@@ -19,6 +19,8 @@ class Piece(NamedTuple):
 def as_text(field: Field, value: object) -> str:
     if isinstance(value, bool):
         return "Yes" if value else "No"
+    if field.name == "feature_status":
+        return str(value).replace("_", " ")
     return "\n".join(field.lines(value)) if value else ""
 
 

@@ -22,6 +22,7 @@ class Link(NamedTuple):
 SECTIONS = [
     Section("Overview", {"overview": ""}, ("confirm", "start")),
     Section("Review", {"review": ""}, ("curation",)),
+    Section("Features", {"features": ""}),
     Section("Feed", {"feed": "Feed", "lessons": "Lessons"}),
     Section(
         "Records",

@@ -37,6 +37,9 @@ def _form_field(field: Field) -> forms.Field:
     texts: dict[str, Any] = {"label": field.label, "help_text": field.help}
     if field.is_list:
         return Lines(**texts)
+    if field.choices:
+        choices = {each: each.replace("_", " ").capitalize() for each in field.choices}
+        return forms.ChoiceField(choices=choices, required=False, **texts)
     if field.type == date | None:
         return forms.DateField(required=False, widget=forms.DateInput({"type": "date"}), **texts)
     if field.is_one_line:
@@ -58,6 +61,7 @@ class VerdictForm(Form):
     next_steps = forms.TypedMultipleChoiceField(
         coerce=int, choices=[(step, step) for step in range(limits.LIST_ITEMS)], required=False
     )
+    feature_status = forms.CharField(required=False)
     lift = forms.BooleanField(required=False)  # a pin or a snooze
 
     def __init__(self, data: Any) -> None:

@@ -19,7 +19,7 @@ _WRITES = [
     ("Shipped work, with a commit that Hark cannot find", KindClass.WORK, Evidence.MISSING),
     ("Shipped work, with no evidence", KindClass.WORK, Evidence.NONE),
     ("A note, handoff, attempt or next step", KindClass.REPORT, Evidence.NONE),
-    ("The phase, the summary or a blocker", KindClass.PLAN, Evidence.NONE),
+    ("A feature, a blocker, the phase or the summary", KindClass.PLAN, Evidence.NONE),
 ]
 
 

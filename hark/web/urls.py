@@ -12,6 +12,7 @@ from hark.web.views import (
     inbox,
     instance,
     memory,
+    plan,
     preview,
     projects,
     records,
@@ -41,6 +42,7 @@ record_patterns = [
     path("promote/", verdicts.promote, name="promote"),
     path("pin/", verdicts.pin, name="pin"),
     path("reaffirm/", verdicts.reaffirm, name="reaffirm"),
+    path("move/", verdicts.move, name="move"),
     path("retire/", verdicts.retire, name="retire"),
 ]
 
@@ -51,6 +53,8 @@ project_patterns: list[URLPattern | URLResolver] = [
     path("review/", inbox.queue, name="review"),
     path("directives/", curation.curation, name="curation"),
     path("feed/", inbox.feed, name="feed"),
+    path("features/", plan.features, name="features"),
+    path("warnings/", plan.warning, name="warning"),
     path("start/", start.start, name="start"),
     path("decisions/", records.decisions, name="decisions"),
     path("ledger/", history.ledger, name="ledger"),
@@ -97,6 +101,7 @@ urlpatterns = [
     path("", projects.projects, name="projects"),
     path("projects/<str:code>/", include(project_patterns)),
     path("ventures/<uuid:id>", projects.by_id, name="venture"),
+    path("seen/", projects.seen, name="seen"),
     path("inbox/", inbox.inbox, name="inbox"),
     path("inbox/accept/", verdicts.accept_many, name="accept_many"),
     path("inbox/undo/", verdicts.undo, name="undo"),

@@ -1,11 +1,15 @@
+from contextlib import suppress
 from datetime import timedelta
 
 from django.conf import settings
 
 from hark.base.errors import Refusal
 from hark.lib import clock
-from hark.projects.models import Project
+from hark.projects.models import Project, State
+from hark.repos.actions import linked_repository
+from hark.repos.git import GitError
 from hark.work.models import Session
+from hark.work.plan import trailers
 from hark.work.reports.drafts import stop
 from hark.work.reports.lessons import check_citations
 
@@ -21,3 +25,10 @@ def stop_idle_sessions() -> None:
 
 def check_lessons(project_id: str) -> None:
     check_citations(Project.objects.get(pk=project_id))
+
+
+def read_trailers(project_id: str) -> None:
+    for project in Project.objects.filter(pk=project_id, state=State.ACTIVE):
+        if repository := linked_repository(project):
+            with suppress(GitError):  # the sync reports that
+                trailers.read_trailers(project, repository)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
@@ -15,10 +14,10 @@ from hark.records.reading import areas
 from hark.repos.activity import COMMITS_SEARCHED, observed_commits
 from hark.repos.models import Commit
 from hark.text import globs
-from hark.work.models import Activity, Session
+from hark.work.models import Session
+from hark.work.sessions.log import sessions_editing
 
 PAGE = 50
-EDITS_SEARCHED = 5000
 SCOPES_SEARCHED = 5000
 
 
@@ -71,7 +70,7 @@ def _timeline(
         changes = changes.filter(record__in=ids)
         commits = commits.filter(pk__in=_touching(commits, paths))
         wrote = project.revisions.filter(record__in=ids).values("session_id")
-        sessions = sessions.filter(Q(pk__in=wrote) | Q(pk__in=_editing(project, paths)))
+        sessions = sessions.filter(Q(pk__in=wrote) | Q(pk__in=sessions_editing(project, paths)))
         held = visibility.in_force(project).filter(pk__in=ids)
         in_force = list(held.order_by("-pinned", "-changed_position")[:20])
     read: list[Change | Commit | Session] = [
@@ -90,12 +89,3 @@ def _touching(commits: QuerySet[Commit], patterns: list[str]) -> list[int]:
     rows = commits.values_list("pk", "paths")[:COMMITS_SEARCHED] if patterns else []
     covered = globs.Paths(path for _, paths in rows for path in paths).covered_by(patterns)
     return [pk for pk, paths in rows if not covered.isdisjoint(paths)]
-
-
-def _editing(project: Project, patterns: list[str]) -> set[UUID]:
-    edits = Activity.objects.filter(session__project=project, kind=Activity.Kind.EDIT)
-    rows = (
-        edits.order_by("-at").values_list("session", "value")[:EDITS_SEARCHED] if patterns else []
-    )
-    covered = globs.Paths(path for _, path in rows).covered_by(patterns)
-    return {session for session, path in rows if path in covered}

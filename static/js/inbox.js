@@ -119,7 +119,7 @@ function undo() {
     for (const box of rowOf(id).querySelectorAll("input")) box.checked = false;
     for (const question of pane.querySelectorAll("details")) question.open = false;
   }
-  show(verdict.items[0].id);
+  show(verdict.items[0]?.id ?? current);
   inTurn(async () => {
     if (!verdict.undo) return;
     const body = new FormData();
@@ -204,6 +204,7 @@ onKeys({
   o: press,
   x: () => rowOf(current)?.querySelector("input")?.click(),
   X: tickAll,
+  c: (event) => event.repeat || document.getElementById("confirm")?.requestSubmit(),
   u: undo,
 });
 
@@ -213,6 +214,16 @@ inbox.addEventListener("submit", (event) => {
   const ids = form.id === "bulk" ? ticked().map((row) => row.dataset.item) : [form.closest("[data-item]").dataset.item];
   if (!ids.length) return say("Tick the reports to accept first.");
   judge(ids, submitter?.getAttribute("formaction") ?? form.getAttribute("action"), new FormData(form, submitter));
+});
+
+document.getElementById("views").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const form = event.target;
+  const body = new FormData(form);
+  const keys = body.get("items").split(" ");
+  const ids = rows().filter((row) => keys.includes(row.querySelector("input")?.value));
+  form.remove();
+  judge(ids.map((row) => row.dataset.item), form.getAttribute("action"), body);
 });
 
 details.addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {

@@ -41,6 +41,7 @@ ROUTES = {
     "GET /account/": SIGNED_IN,
     "POST /account/": SIGNED_IN,
     "GET /account/email/": SIGNED_IN,
+    "POST /seen/": SIGNED_IN,
     "GET /inbox/": SIGNED_IN,
     "POST /inbox/accept/": REVIEW,
     "POST /inbox/undo/": "CCFFHS SSSS",  # there is no verdict to undo
@@ -109,6 +110,9 @@ ROUTES = {
     f"POST {R}reinstate/": "CCFFHS SSSS",  # it has lost no successor
     f"POST {P}settings/held/": "CFFFHS SSSS",  # no file is held
     f"POST {P}settings/name/": MANAGE,
+    f"GET {P}features/": READ,
+    f"POST {P}warnings/": REVIEW,
+    f"POST {R}move/": PROPOSE,
     f"POST {R}tie/": OWN_THING,
     f"POST {P}settings/archive/": MANAGE,
     f"POST {P}settings/delete/": MANAGE,
@@ -150,6 +154,7 @@ ROUTES = {
     f"GET {API}caller/": API_ANY,
     f"POST {API_P}brief/": API_READ,
     f"GET {API_P}recall/": API_READ,
+    f"GET {API_P}reminders/": API_READ,
     f"GET {API_P}files/": API_READ,
     f"POST {API_P}activity/": API_PROPOSE,
     f"POST {API}tokens/": API_PERSON,
@@ -212,4 +217,6 @@ TOOL_ROWS = {
     **dict.fromkeys(["list_journal_entries", "list_candidates", "get_repo_activity"], TOOL_READ),
     **dict.fromkeys(["add_journal_entry", "supersede_decision", "update_build_state"], TOOL_WRITE),
     **dict.fromkeys(["end_session", "session_stopped", "confirm_handoff"], TOOL_WRITE),
+    **dict.fromkeys(["add_feature", "move_feature_status", "toggle_checklist_item"], TOOL_WRITE),
+    "list_checklist": TOOL_READ,
 }

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from hark.accounts.first_owner import setup_key
 from hark.accounts.models import Grant, Invitation, Token
 from hark.records.models import Record
+from hark.text.plain import line_key
 from tests.cast import ok
 from tests.invariants.rights import P
 from tests.oauth_client import OAuthClient
@@ -34,6 +35,9 @@ def make_world(team, owner, agent, repo):
     batch = agent.import_files({"AGENTS.md": "# Style\nUse tabs."})["batch"]
     unfinished = ok(agent.api("post", f"projects/{team.code}/imports/", {"more": True}))["batch"]
     report = agent.write("open_question", "A report")
+    owner.write("feature", "A feature")
+    owner.write("next_up", "A step", parent="F-1")
+    agent.hand_off("Warned", watch_out_for="A warning")
     preference = agent.write("preference", "Short answers")
     ids = {
         f"{P}imports": batch,
@@ -60,7 +64,7 @@ def make_world(team, owner, agent, repo):
             return preference["url"].removeprefix("http://testserver") + "tie/"
         route = route.replace("<uuid:batch>", unfinished if route.endswith("files/") else batch)
         ref = "D-2" if route.endswith(("accept/", "reject/", "amend/", "snooze/")) else "D-1"
-        ref = "N-1" if route.endswith("promote/") else ref
+        ref = {"promote": "N-1", "move": "F-1"}.get(route.split("/")[-2], ref)
         route += "?since=2020-01-01" * route.endswith("/changes/")
         local = {
             "<uuid:id>": by_prefix(ids),
@@ -95,6 +99,10 @@ def make_world(team, owner, agent, repo):
         "conversation": "one",
         "harness": "codex",
         "events": [],
+        "feature": "F-1",
+        "label": "A step",
+        "choice": "note",
+        "ref": "H-1.1",
     }
 
     def send(browser, row, **more):
@@ -102,6 +110,8 @@ def make_world(team, owner, agent, repo):
         options = {"data": body | more} if method not in ("GET", "OPTIONS") else {}
         if route.endswith("/directives/") and options:
             options["data"]["items"] = f"{curated['id']}:2"
+        if route.endswith(("/warnings/", "/move/")):
+            options["data"] |= {"key": line_key("A warning"), "feature_status": "shipped"}
         if "/checks/" in route and options:
             newest = Record.objects.get(project__code=team.code, kind="decision", number=1).revision
             options["data"] = {"kind": "forbid", "pattern": route, "base_revision": newest.number}
@@ -111,6 +121,7 @@ def make_world(team, owner, agent, repo):
 
     def call(agent, tool, **more):
         arguments = {**body, "venture": team.code, "name": f"For {agent.token[-8:]}", **more}
+        arguments |= {"status": "in_progress"} if tool == "move_feature_status" else {}
         return agent.rpc("tools/call", {"name": tool, "arguments": arguments})
 
     return SimpleNamespace(people=people, tokens=tokens, send=send, call=call)

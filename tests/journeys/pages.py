@@ -10,7 +10,7 @@ PROJECT = "/projects/V-001/"
 WITHIN = [
     *("", "start/", "review/", "feed/", "lessons/", "decisions/", "records/", "records/?q=payment"),
     *("records/new/", "records/D-1/", "records/D-1/edit/", "records/D-1/supersede/"),
-    *("directives/", "find-text/"),
+    *("directives/", "find-text/", "features/", "records/F-1/"),
     *(
         "records/D-1/erase/",
         "records/N-1/",
@@ -92,7 +92,13 @@ def add_nasty_project(hark, http):
     fields |= {
         name: [NASTY] for name in ("rejected_alternatives", "scope_paths", "keywords", "evidence")
     }
-    for kind, title in [("decision", short), ("summary", "W" * 300), ("next_up", short)]:
+    for kind, title in [
+        ("decision", short),
+        ("feature", short),
+        ("spark", short),
+        ("summary", "W" * 300),
+        ("next_up", short),
+    ]:
         record = {"kind": kind, "title": title, **fields}
         http.post(f"/api/v1/projects/{code}/records/", json=record).raise_for_status()
     brief, _ = hark.call(token, "get_agent_brief", venture=code, branch=short)

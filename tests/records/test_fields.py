@@ -8,7 +8,11 @@ from hark.projects.models import Project
 from hark.records.fields import ENTRY_FIELDS
 from tests.cast import ok
 
-TEXTS = [each for each in ENTRY_FIELDS if each.type in (str, list[str])]
+TEXTS = [
+    each
+    for each in ENTRY_FIELDS
+    if each.type in (str, list[str]) and not (each.choices or each.names_records)
+]
 each_text = pytest.mark.parametrize("field", TEXTS, ids=lambda field: field.name)
 
 
@@ -16,8 +20,14 @@ def value_of(field, word):
     return [word] if field.is_list else word
 
 
-def test_only_checks_and_the_date_are_left_to_other_tests():
-    assert [each.name for each in ENTRY_FIELDS if each not in TEXTS] == ["checks", "review_by"]
+def test_only_these_are_left_to_other_tests():
+    assert [each.name for each in ENTRY_FIELDS if each not in TEXTS] == [
+        "feature_status",
+        "parent",
+        "closes",
+        "checks",
+        "review_by",
+    ]
 
 
 @each_text

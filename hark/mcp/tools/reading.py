@@ -35,7 +35,7 @@ class CheckChange(OnProject):
 
 @tool(read_only=True)
 def check_change(call: Call, arguments: CheckChange) -> Answer:
-    """Before you edit: the rules and failed attempts that bear on a change."""
+    """Before you edit: the rules, attempts, features and notes that bear on a change."""
     access = call.access(arguments)
     found = finding.check_change(access, paths=arguments.paths, intent=arguments.intent)
     return _entries(call, access, "check_change", found, none="Nothing in force bears on it.")

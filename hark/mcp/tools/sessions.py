@@ -12,7 +12,10 @@ from hark.mcp.arguments import Arguments, OnProject, Write, with_fields
 from hark.mcp.tool import Answer, Call, tool
 from hark.records.fields import FIELDS, HANDOFF_FIELDS, Content
 from hark.records.reading.present import record_json
+from hark.records.reading.refs import parse_ref
 from hark.records.writing.result import written_json
+from hark.text.for_agents import quoted
+from hark.text.plain import excerpt
 from hark.work.models import LineCheck
 from hark.work.reports import drafts, handoffs, lessons
 from hark.work.sessions import lifecycle
@@ -55,7 +58,7 @@ class HandoffCorrections(Handoff):
     pass
 
 
-@with_fields(HANDOFF_FIELDS)
+@with_fields([*HANDOFF_FIELDS, FIELDS["closes"]])
 class EndSession(Handoff):
     what_i_did: str = Field(...)
     supersedes: str = Field("", description="Ref of an earlier handoff that this corrects")
@@ -88,6 +91,8 @@ def end_session(call: Call, arguments: EndSession) -> Answer:
     record = written_json(written)
     reports = [_lesson_json(each) for each in lessons.report_on(written.record)]
     notes = [f"Lesson {each['lesson']}: {each['note']}" for each in reports if each["note"]]
+    if unknown := [each for each in written.revision.features_touched if not parse_ref(each)]:
+        record["advice"] = f"No feature is called {quoted(excerpt(', '.join(unknown), 200))}."
     checks = {"lesson_checks": reports} if reports else {}
     return Answer({**record, **checks}, "\n".join([written_text(record), *notes]))
 

@@ -12,8 +12,8 @@ from hark.records.fields import ENTRY_FIELDS
 from hark.records.kinds import KINDS, PLAN_FIELDS
 from hark.records.writing.edits import Entry, cleared_in
 from hark.records.writing.result import written_json
+from hark.work.plan.lists import update_plan
 from hark.work.reports import journal
-from hark.work.reports.plan import update_plan
 
 
 @with_fields(ENTRY_FIELDS)
@@ -91,7 +91,7 @@ class UpdateBuildState(Write):
 @tool(read_only=False)
 def update_build_state(call: Call, arguments: UpdateBuildState) -> Answer:
     """Propose changes to the plan. Send only the fields that changed, each list whole: new items
-    are added, and items you were shown and leave out are proposed for retirement."""
+    are added, and items you were shown or wrote and leave out are closed as done."""
     sent = arguments.model_dump(exclude_defaults=True)
     texts = {
         kind: [sent[field]] if isinstance(sent[field], str) else sent[field]

@@ -104,6 +104,7 @@ def rewound(project: Project, changes: Sequence[Change]) -> list[Record]:
         record.acceptance = change.acceptance
         record.pinned = change.pinned
         record.applicability = change.applicability
+        record.done = change.verb == "done" or (record.done and change.verb == "retired")
         record.superseded_by = successors.get(change.superseded_by)
         if record.pending:
             _judge(record.pending, Acceptance.PROPOSED, "", None)

@@ -10,19 +10,14 @@ from hark.records.models.derived import (
     Tally,
     WordCount,
 )
-from hark.records.models.record import (
-    ERASED_TITLE,
-    Applicability,
-    Record,
-    Revision,
-    Unjudged,
-    Urgency,
-    new_salt,
-)
+from hark.records.models.handoff_lines import WARNING_LASTS, Closure, HandoffLine
+from hark.records.models.record import ERASED_TITLE, Applicability, Record
+from hark.records.models.revision import Revision, Unjudged, Urgency, new_salt
 from hark.records.models.sources import Citation, Original
 
 __all__ = [
     "ERASED_TITLE",
+    "WARNING_LASTS",
     "Applicability",
     "AreaMerge",
     "Breach",
@@ -30,6 +25,8 @@ __all__ = [
     "CheckTrial",
     "CheckWatch",
     "Citation",
+    "Closure",
+    "HandoffLine",
     "IndexSize",
     "Original",
     "Record",

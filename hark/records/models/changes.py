@@ -6,7 +6,8 @@ from hark.accounts.models import User
 from hark.ledger.models import digest
 from hark.lib import clock
 from hark.projects.models import Project
-from hark.records.models.record import Applicability, Record, Revision, new_salt
+from hark.records.models.record import Applicability, Record
+from hark.records.models.revision import Revision, new_salt
 
 
 class Change(models.Model):

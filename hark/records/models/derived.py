@@ -5,7 +5,8 @@ from django.db.models import Q
 
 from hark.lib import clock
 from hark.projects.models import Project
-from hark.records.models.record import Record, Revision
+from hark.records.models.record import Record
+from hark.records.models.revision import Revision
 
 
 class Statement(models.Model):

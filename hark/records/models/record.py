@@ -1,26 +1,18 @@
-"""A record, and the revisions that hold its text."""
+"""A record: its identity, and which of its revisions holds."""
 
-import secrets
 import uuid
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
 from hark.accounts.models import User
-from hark.checks.definition import Check, lost, with_paths
 from hark.formats.documents.directive import derive_directive
 from hark.ledger.models import digest
 from hark.lib import clock
 from hark.projects.models import Project
-from hark.records.fields import CURATED, FIELDS, Content
 from hark.records.kinds import BRIEFED_RULES, KINDS, RULES, Kind
 from hark.records.policy import APPROVED, Acceptance
-
-if TYPE_CHECKING:
-    from hark.records.models.checks import CheckTrial
 
 PERSONAL_PREFIX = "MY-"  # of refs, so that an agent cannot mistake MY-N-1 for the team's N-1
 ERASED_TITLE = "(erased)"
@@ -31,29 +23,8 @@ class Applicability(models.TextChoices):
     SUPERSEDED = "superseded"
     RETIRED = "retired"
     LAPSED = "lapsed"
+    WITHDRAWN = "withdrawn"  # before anyone judged it
     ERASED = "erased"
-
-
-class Urgency(models.IntegerChoices):
-    """The order of the review queue."""
-
-    CONFLICT = 0
-    RULE = 1
-    OTHER = 2
-    FEED = 3  # a handoff, which needs no review
-    CURATION = 4  # it changes only how a rule is told and found, and may be accepted with others
-
-
-class Unjudged(models.TextChoices):
-    """How a revision can leave the queue without a verdict."""
-
-    REPLACED = "replaced"
-    LAPSED = "lapsed"
-    ERASED = "erased"
-
-
-def new_salt() -> str:
-    return secrets.token_hex(16)
 
 
 class Record(models.Model):
@@ -88,6 +59,9 @@ class Record(models.Model):
     # For briefs' indexes; `records.brief_groups` works them out
     brief_group = models.CharField(max_length=20, blank=True, db_column="shelf")
     branch = models.TextField(blank=True)
+    step_key = models.CharField(max_length=16, blank=True)  # of a plan item's title
+    feature = models.PositiveIntegerField(null=True)  # the number of a step's feature
+    done = models.BooleanField(default=False)  # the revision that retired it `finishes` it
 
     matched = ""  # on a search's results, why
 
@@ -105,6 +79,14 @@ class Record(models.Model):
                 name="shelf_by_branch",
             ),
             models.Index(fields=["project", "created_position"], name="record_by_age"),
+            models.Index(
+                fields=["project", "step_key"], condition=Q(step_key__gt=""), name="record_by_step"
+            ),
+            models.Index(
+                fields=["project", "feature", "brief_group", "done"],
+                condition=Q(feature__isnull=False),
+                name="record_by_feature",
+            ),
             models.Index(fields=["project", "kind", "changed_position"], name="record_by_change"),
             models.Index(
                 fields=["project", "kind", "occurred_at", "number"], name="record_by_time"
@@ -168,7 +150,19 @@ class Record(models.Model):
 
     @property
     def fate(self) -> str:
-        return f"superseded by {self.superseded_by}" if self.superseded_by else self.applicability
+        if self.superseded_by:
+            return f"superseded by {self.superseded_by}"
+        return "done" if self.done else self.applicability
+
+    @property
+    def is_reported_done(self) -> bool:
+        return self.pending is not None and self.pending.finishes
+
+    @property
+    def is_open(self) -> bool:
+        """In force or awaiting review, which for a plan item means that it can be closed."""
+        is_current = self.applicability == Applicability.CURRENT
+        return is_current and self.acceptance != Acceptance.REJECTED
 
     @property
     def pending_is_stale(self) -> bool:
@@ -185,202 +179,15 @@ class Record(models.Model):
             "id": str(self.id),
             "key": digest([self.id, self.key]) if self.key else None,
             "revision": str(self.revision_id),
-            "pending": _text_or_none(self.pending_id),
+            "pending": text_or_none(self.pending_id),
             "acceptance": self.acceptance,
-            "accepted_by": _text_or_none(self.accepted_by_id),
+            "accepted_by": text_or_none(self.accepted_by_id),
             "applicability": self.applicability,
-            "superseded_by": _text_or_none(self.superseded_by_id),
+            "superseded_by": text_or_none(self.superseded_by_id),
             "pinned": self.pinned,
-            "tied_to": _text_or_none(self.tied_to_id),
+            "tied_to": text_or_none(self.tied_to_id),
         }
 
 
-class Revision(models.Model):
-    """One version of a record. Its content and provenance never change; its verdict is added."""
-
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    project = models.ForeignKey(Project, models.CASCADE, related_name="revisions", db_index=False)
-    record = models.ForeignKey(Record, models.CASCADE, related_name="revisions", db_index=False)
-    number = models.PositiveIntegerField()
-    base = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
-
-    # What accepting it does, besides putting its text in force
-    supersedes = models.ForeignKey(Record, models.SET_NULL, null=True, related_name="+")
-    retires = models.BooleanField(default=False)
-    reaffirms = models.BooleanField(default=False)  # a reviewer said that a stale rule still holds
-
-    # The fields of `Content`
-    title = models.TextField()
-    directive = models.TextField(blank=True)
-    applies_when = models.TextField(blank=True)
-    body = models.TextField(blank=True)
-    rationale = models.TextField(blank=True)
-    rejected_alternatives = models.JSONField(default=list)
-    scope_paths = models.JSONField(default=list)
-    checks = models.JSONField(default=list)
-    scope_area = models.TextField(blank=True)
-    keywords = models.JSONField(default=list)
-    evidence = models.JSONField(default=list)
-    owner = models.TextField(blank=True)
-    source = models.TextField(blank=True)
-    review_by = models.DateField(null=True)
-    outcome = models.TextField(blank=True)
-    do_instead = models.TextField(blank=True)
-    what_changed = models.TextField(blank=True)
-    whats_next = models.TextField(blank=True)
-    watch_out_for = models.TextField(blank=True)
-    links = models.JSONField(default=list)
-    lessons = models.JSONField(default=list)
-    approach = models.TextField(blank=True)
-    tests_before_ship = models.BooleanField(null=True)
-    failure = models.TextField(blank=True)
-
-    # Provenance
-    author = models.ForeignKey(User, models.PROTECT, related_name="+")
-    by_agent = models.BooleanField()
-    client = models.CharField(max_length=100, blank=True)
-    session_id = models.UUIDField(null=True, db_index=True)
-    branch = models.TextField(blank=True)
-    is_draft = models.BooleanField(default=False)  # written by Hark for a session that fell silent
-    change_note = models.TextField(blank=True)
-    created_at = models.DateTimeField(default=clock.now)
-
-    # After a restore, `author` and `decided_by` are the owner who restored; these are who was.
-    first_author = models.CharField(max_length=300, blank=True)
-    first_decided_by = models.CharField(max_length=300, blank=True)
-
-    # The trust table's outcome, then any verdict
-    state = models.CharField(max_length=15, default=Acceptance.PROPOSED.value)  # or `Unjudged`
-    review_reason = models.TextField()
-    declared_conflicts = models.JSONField(default=list)  # refs
-    may_conflict_with = models.JSONField(default=list)  # those, and the refs that Hark found
-    names_rejected_of = models.JSONField(default=list)  # those whose rejected alternative it names
-    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    decided_at = models.DateTimeField(null=True)
-    verdict_reason = models.TextField(blank=True)
-    urgency = models.PositiveSmallIntegerField(choices=Urgency, default=Urgency.OTHER)
-    needs_curation = models.BooleanField(default=True)  # as `Content` works it out
-    # On a page, the rules of `likely_conflicts` and of `relates_to` that still hold
-    conflicts: Sequence[Record] = ()
-    related: Sequence[Record] = ()
-    trial: "CheckTrial | None" = None
-
-    salt = models.CharField(max_length=32, default=new_salt)
-    fingerprint = models.CharField(max_length=64)
-    area_key = models.CharField(max_length=16, blank=True)  # equal for spellings of one name
-    retry_key = models.CharField(max_length=64, blank=True)
-
-    class Meta:
-        indexes = [
-            models.Index(fields=["project", "fingerprint"], name="revision_by_text"),
-            models.Index(fields=["project", "retry_key"], name="revision_by_retry"),
-            models.Index(fields=["project", "decided_at"], name="revision_by_verdict"),
-            models.Index(
-                fields=["project", "state", "urgency", "created_at"], name="revision_queue"
-            ),
-            models.Index(
-                fields=["project", "area_key"],
-                condition=Q(area_key__gt=""),
-                name="revision_by_area",
-            ),
-        ]
-        constraints = [
-            models.UniqueConstraint(fields=["record", "number"], name="one_revision_a_number"),
-            models.UniqueConstraint(
-                fields=["record"], condition=Q(state="proposed"), name="one_pending_revision"
-            ),
-        ]
-
-    def get_absolute_url(self) -> str:
-        return f"{self.record.get_absolute_url()}revisions/{self.number}/"
-
-    def set_urgency(self) -> None:
-        if self.record.kind == "handoff":
-            self.urgency = Urgency.FEED
-        elif self.is_curation:
-            self.urgency = Urgency.CURATION
-        elif self.may_conflict_with:
-            self.urgency = Urgency.CONFLICT
-        else:
-            self.urgency = Urgency.RULE if self.record.spec.is_rule else Urgency.OTHER
-
-    @property
-    def is_curation(self) -> bool:
-        does_more = self.retires or self.reaffirms or self.supersedes_id or self.declared_conflicts
-        if does_more or self.record.kind not in BRIEFED_RULES or self.base is None:
-            return False
-        return set() < self.content.changed_from(self.base.content) <= {*CURATED}
-
-    @property
-    def leaves_directive_behind(self) -> bool:
-        """Whether it changes what a rule says, and not the directive that agents are told."""
-        base = self.base if self.directive else None
-        if base is None or base.directive != self.directive:
-            return False
-        return (base.title, base.body) != (self.title, self.body)
-
-    @property
-    def scoped_checks(self) -> list[Check]:
-        return with_paths(self.checks, self.scope_paths)
-
-    @property
-    def has_checks_of_diffs(self) -> bool:
-        return any(not ("forbid_command" in each or each.get("edit_only")) for each in self.checks)
-
-    @property
-    def lost_checks(self) -> list[tuple[str, Check]]:
-        """The checks in force that accepting this would drop or loosen, each with its verb."""
-        rules = filter(None, [self.record, self.supersedes])
-        old = [each for rule in rules if rule.is_in_force for each in rule.revision.scoped_checks]
-        return lost(old, [] if self.retires else self.scoped_checks)
-
-    @property
-    def likely_conflicts(self) -> list[str]:
-        signs = {*self.declared_conflicts, *self.names_rejected_of}
-        return [ref for ref in self.may_conflict_with if ref in signs]
-
-    @property
-    def relates_to(self) -> list[str]:
-        """The rules of which Hark knows only that they are on the same topic."""
-        return [ref for ref in self.may_conflict_with if ref not in self.likely_conflicts]
-
-    @property
-    def rules_beside(self) -> list[Record]:
-        return [*self.conflicts, *self.related]
-
-    @property
-    def is_imported(self) -> bool:
-        return hasattr(self, "original")
-
-    @property
-    def author_name(self) -> str:
-        return self.first_author or str(self.author)
-
-    @property
-    def content(self) -> Content:
-        return Content(**{name: getattr(self, name) for name in FIELDS})
-
-    @property
-    def ledger_key(self) -> str:
-        return f"revision {self.number} of {self.record.ref}"
-
-    def ledger_state(self) -> dict[str, object]:
-        provenance = [self.author_id, self.by_agent, self.client, self.session_id, self.branch]
-        provenance += [self.first_author, self.first_decided_by]
-        effects = [self.base_id, self.supersedes_id, self.retires, self.is_draft]
-        reasons = [self.change_note, self.review_reason, self.verdict_reason]
-        conflicts = [self.declared_conflicts, self.may_conflict_with]
-        conflicts += [self.names_rejected_of] if self.names_rejected_of else []
-        return {
-            "id": str(self.id),
-            "text": digest([self.salt, self.content.given()]),
-            "origin": digest([self.salt, provenance, effects, self.created_at.timestamp()]),
-            "reasons": digest([self.salt, reasons, *conflicts]),
-            "state": self.state,
-            "decided_by": _text_or_none(self.decided_by_id),
-            "decided_at": self.decided_at and self.decided_at.isoformat(),
-        }
-
-
-def _text_or_none(value: object) -> str | None:
+def text_or_none(value: object) -> str | None:
     return None if value is None else str(value)

@@ -3,7 +3,7 @@
 from django.db import models
 
 from hark.ledger.models import digest
-from hark.records.models.record import Revision
+from hark.records.models.revision import Revision
 from hark.repos.activity import FoundEvidence
 from hark.repos.models import Commit, Observation, Publication
 

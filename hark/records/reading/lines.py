@@ -1,7 +1,7 @@
 """Records and commits as labelled Markdown lines, alike in briefs and in exported files."""
 
-from hark.records.models import Record, Revision
-from hark.records.reading.present import label
+from hark.records.models import HandoffLine, Record, Revision
+from hark.records.reading.present import label, report_label
 from hark.repos.models import Observation
 from hark.text import for_agents, markdown
 from hark.text.plain import ELLIPSIS, clip, excerpt, items
@@ -19,6 +19,17 @@ HANDOFF_PARTS = {
 def record_line(record: Record, text: str, *, in_file: bool = False) -> str:
     style = markdown if in_file else for_agents
     return f"- [{label(record)}] {record.ref} {style.inline(text)}"
+
+
+def warning_line(warning: HandoffLine, text: str) -> str:
+    facts = f"{for_agents.inline(cut_at_a_word(warning.credit, 40))}; {warning.written_at:%Y-%m-%d}"
+    head = f"- [{report_label(warning.acceptance)}] {warning.ref} Warning"
+    return f"{head}: {for_agents.quoted(text)} ({facts}){reported_over(warning)}"
+
+
+def reported_over(warning: HandoffLine) -> str:
+    by = for_agents.inline(cut_at_a_word(warning.reported_by, 40))
+    return f" Reported done by {by}." if warning.is_reported_done else ""
 
 
 def observed_line(source: Observation, *, limit: int = 300, in_file: bool = False) -> str:

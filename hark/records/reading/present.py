@@ -19,6 +19,7 @@ from hark.text.sentences import shorten
 LISTED_TEXT = 300
 
 _LABELS: dict[str, str] = {
+    Acceptance.ACCEPTED: "Reviewed",
     Acceptance.OBSERVED: "Observed",
     Acceptance.AUTO_APPROVED: "Auto-approved",
     Acceptance.REJECTED: "Rejected",
@@ -60,6 +61,7 @@ class RevisionJSON(ContentJSON):
     truncated: NotRequired[bool]
     draft: NotRequired[bool]
     retires: NotRequired[bool]
+    reported_done: NotRequired[bool]
     change_note: NotRequired[str]
     left_queue: NotRequired[str]
     review_reason: str
@@ -78,6 +80,7 @@ class RecordJSON(RevisionJSON):
     matched: NotRequired[str]
     status: str
     applicability: str
+    done: NotRequired[bool]
     pending_revision: NotRequired[int]
     superseded_by: NotRequired[str]
     superseded_by_ref: NotRequired[str]
@@ -98,9 +101,13 @@ def acceptance_of(revision: Revision) -> str:
 
 def label(record: Record, revision: Revision | None = None) -> str:
     acceptance = acceptance_of(revision) if revision else record.acceptance
-    if acceptance == Acceptance.ACCEPTED:
-        is_a_choice = record.spec.kind_class in (KindClass.RULE, KindClass.PLAN)
-        return "Decided" if is_a_choice else "Reviewed"
+    is_a_choice = record.spec.kind_class in (KindClass.RULE, KindClass.PLAN)
+    return (
+        "Decided" if is_a_choice and acceptance == Acceptance.ACCEPTED else report_label(acceptance)
+    )
+
+
+def report_label(acceptance: str) -> str:
     return _LABELS.get(acceptance, "Proposed")
 
 
@@ -116,6 +123,7 @@ def record_json(record: Record, *, cut: bool = False, pending: bool = False) -> 
         "personal": record.is_personal or None,
         "status": _status(acceptance),
         "applicability": record.applicability,
+        "done": record.done or None,
     }
     links = {
         "revision": record.revision.number,
@@ -123,6 +131,7 @@ def record_json(record: Record, *, cut: bool = False, pending: bool = False) -> 
         "superseded_by": record.superseded_by and str(record.superseded_by.id),
         "superseded_by_ref": record.superseded_by and record.superseded_by.ref,
         "pinned": record.pinned or None,
+        "reported_done": record.is_reported_done or None,
         "matched": record.matched,
         "occurred_at": record.occurred_at.isoformat(),
         "url": record.url,
@@ -160,6 +169,7 @@ def revision_json(record: Record, revision: Revision, cut: bool) -> RevisionJSON
         "truncated": (cut and shown != {k: _value(v, False) for k, v in content.items()}) or None,
         "draft": revision.is_draft or None,
         "retires": revision.retires or None,
+        "reported_done": (revision.finishes and revision.state == Acceptance.PROPOSED) or None,
         "change_note": _value(revision.change_note, cut),
         "left_queue": revision.state if revision.state in Unjudged.values else None,
         "review_reason": revision.review_reason,

@@ -23,13 +23,15 @@ from hark.records.reading import areas
 from hark.records.reading.refs import find_record
 from hark.repos.activity import newest_observed
 from hark.repos.models import Observation
+from hark.text.plain import normalise
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
 MOST_COUNTED = 100
 SEARCHED = [name for name, each in FIELDS.items() if each.is_prose or name in CURATED]
-NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__in=sorted({*Urgency} - {Urgency.FEED}))
+_ELSEWHERE = {Urgency.FEED, Urgency.WITH_FEATURE, Urgency.SPARK}
+NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__in=sorted({*Urgency} - _ELSEWHERE))
 ERASED = Q(applicability=Applicability.ERASED)
 STATUSES = {
     "candidate": Q(pending__isnull=False),
@@ -70,6 +72,25 @@ def get_record_by_id(actor: Actor, record_id: UUID) -> Record:
     raise NotFound("There is no such record, or you cannot reach it.")
 
 
+def find_feature(project: Project, name: str) -> Record | None:
+    """By ref, id or key; or by its name, among those in force or awaiting review."""
+    features = visibility.whole(project.records.filter(kind="feature"))
+    if found := find_record(features, name):
+        return found
+    wanted = normalise(name)
+    current = features.filter(applicability=Applicability.CURRENT).exclude(STATUSES["rejected"])
+    titles = current.order_by("number").values_list("pk", "revision__title")
+    return next((features.get(pk=pk) for pk, title in titles if normalise(title) == wanted), None)
+
+
+def get_feature(project: Project, name: str, *, field: str = "feature") -> Record:
+    feature = find_feature(project, name)
+    if feature is None or feature.is_erased:
+        advice = "Send a feature's name or ref; context_list with kind feature lists them."
+        raise Invalid(f"{field}: {project.code} has no such feature. {advice}", field=field)
+    return feature
+
+
 def the_only(project: Project, kind: Kind) -> Record | None:
     """The record of a kind that a project has just one of, such as its phase."""
     return project.records.filter(kind=kind.name).exclude(ERASED).first()
@@ -81,6 +102,7 @@ def list_records(
     kind: str = "",
     status: str = "",
     area: str = "",
+    parent: str = "",
     since: datetime | None = None,
 ) -> QuerySet[Record]:
     """Newest first. Without a status, only what is in force."""
@@ -97,6 +119,8 @@ def list_records(
     if area:
         limits.check_text("area", area, limits.TITLE)
         records = records.filter(revision__area_key__in=areas.keys_of(project, area))
+    if parent:
+        records = records.filter(feature=get_feature(project, parent).number)
     if since:
         records = records.filter(occurred_at__gte=since)
     return records.filter(reachable_by(access.actor)).order_by("-created_position")

@@ -35,6 +35,7 @@ from hark.records.reading.queries import ERASED
 from hark.records.reading.refs import by_refs
 from hark.records.review.copies import Copy, Sought, find_copies
 from hark.records.writing import transitions
+from hark.records.writing.saving import Row
 from hark.text.plain import ELLIPSIS
 from hark.text.secrets import scrub
 
@@ -129,7 +130,7 @@ def derived_from(record: Record) -> list[Copy]:
     return sorted(kept, key=lambda each: each.record.created_position)[: limits.LIST_ITEMS]
 
 
-def _blank(revision: Revision) -> list[transitions.Row]:
+def _blank(revision: Revision) -> list[Row]:
     for name, value in Content(title=ERASED_TITLE).values().items():
         setattr(revision, name, value)
     revision.change_note = revision.verdict_reason = revision.area_key = ""

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from hark.accounts.actor import Actor, Right, roles_with
 from hark.base.errors import Conflict
 from hark.lib import clock
 from hark.projects.access import access_to
 from hark.projects.models import Project, State
-from hark.records.models import Record, Revision, Snooze
+from hark.records.models import Record, Revision, Snooze, Urgency
 from hark.records.policy import Acceptance
 from hark.records.reading.queries import NEEDS_A_PERSON, capped_count
 from hark.records.reading.refs import parse_ref
 from hark.records.review.staleness import stale_rules
-from hark.records.visibility import IN_FORCE, citations
+from hark.records.visibility import IN_FORCE, citations, merged_citations
 
 SNOOZE = timedelta(days=1)
 
@@ -101,3 +101,27 @@ def with_conflicts(revisions: list[Revision]) -> list[Revision]:
         each.conflicts = [rule for rule in holding if rule.ref in each.likely_conflicts]
         each.related = [rule for rule in holding if rule not in each.conflicts]
     return revisions
+
+
+def with_steps(revisions: list[Revision]) -> list[Revision]:
+    """Give each proposed feature the steps that its verdict would also decide."""
+    features = {
+        (each.project_id, each.record.number): each
+        for each in revisions
+        if each.record.kind == "feature" and each.state == Acceptance.PROPOSED
+    }
+    steps = Revision.objects.filter(
+        project__in={project for project, _ in features},
+        state=Acceptance.PROPOSED,
+        urgency=Urgency.WITH_FEATURE,
+    )
+    for step in steps.select_related("record").order_by("record__number"):
+        if feature := features.get((step.project_id, step.record.feature or 0)):
+            feature.steps = [*feature.steps, step]
+    return revisions
+
+
+def confirmable(actor: Actor, projects: Sequence[Project]) -> QuerySet[Revision]:
+    """The reports that an item is done which cite work on the default branch."""
+    is_merged = Exists(merged_citations().filter(revision=OuterRef("pk")))
+    return waiting(actor, projects).filter(is_merged, finishes=True)

@@ -12,12 +12,12 @@ from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.projects.access import access_to
 from hark.records.models import Applicability, Change, Record, Revision, Unjudged
-from hark.records.policy import Acceptance
+from hark.records.policy import APPROVED, Acceptance
 from hark.records.reading.refs import by_refs
 from hark.records.writing import transitions
 
 MOST_EFFECTS = limits.LIST_ITEMS + 2  # events: a handoff's next steps, and a successor
-VERDICTS = ("accepted", "rejected", "retired", "superseded")
+VERDICTS = ("accepted", "rejected", "retired", "done", "superseded")
 
 
 def last_undoable(record: Record) -> int | None:
@@ -81,7 +81,8 @@ def _put_back(record: Record, steps: list[Change], *, was_judged: bool) -> list[
         pinned=False,
     )
     by_number = {each.number: each for each in record.revisions.all()}
-    touched = {step.subject for step in steps if step.subject} - {before.pending}
+    touched = {number for step in steps for number in (step.subject, step.pending) if number}
+    touched -= {before.pending}
     revisions = [by_number[number] for number in [*sorted(touched), before.pending] if number]
     for revision in revisions:
         revision.state = Unjudged.REPLACED
@@ -98,6 +99,8 @@ def _put_back(record: Record, steps: list[Change], *, was_judged: bool) -> list[
     record.pending = by_number[before.pending] if before.pending else None
     record.acceptance = before.acceptance
     record.applicability = before.applicability
+    last = record.revisions.filter(retires=True, state__in=APPROVED).exclude(number__in=touched)
+    record.done = bool(last.order_by("-number").values_list("finishes", flat=True).first())
     is_accepted = before.acceptance == Acceptance.ACCEPTED
     record.accepted_by = record.revision.decided_by if is_accepted else None
     record.pinned = before.pinned

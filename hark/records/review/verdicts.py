@@ -15,6 +15,7 @@ from hark.records.fields import Content
 from hark.records.kinds import KINDS, KindClass
 from hark.records.models import Applicability, Record, Revision
 from hark.records.policy import Acceptance
+from hark.records.reading.steps import finished_steps
 from hark.records.writing import transitions
 from hark.records.writing.edits import inheriting, retirement, with_scope_of
 from hark.records.writing.request import Origin, WriteRequest, validate_write
@@ -31,7 +32,7 @@ class SeenRevision(NamedTuple):
 
 
 class Promotion(NamedTuple):
-    convention: Record
+    made: Record
     verdict: SeenRevision  # undoing this undoes the promotion
 
 
@@ -53,6 +54,7 @@ def accept(
         seen = _open_to_verdict(record, revision)
         check_not_stale(seen)
         old = _replaceable(seen, replacing) if replacing else None
+        position = gate.next_position
         transitions.approve(
             gate,
             seen,
@@ -61,7 +63,7 @@ def accept(
             keep_pending=True,
             replacing=old if record.spec.is_rule else None,
         )
-        gate.cause = gate.chain.position
+        gate.cause = position
         if old and not record.spec.is_rule:
             content = Content(
                 title=seen.title, rationale=seen.rationale or seen.body, source=record.ref
@@ -70,8 +72,10 @@ def accept(
                 kind=KINDS["decision"], content=inheriting(old, content), supersedes=old
             )
             _write(gate, access, successor)
-        for position, step in enumerate(items(seen.whats_next)):
-            if position in next_steps:
+        steps = items(seen.whats_next)
+        finished = finished_steps(record.project, steps) if next_steps else set()
+        for at, step in enumerate(steps):
+            if at in next_steps and step not in finished:
                 content = Content(body=step, source=record.ref)
                 request = WriteRequest(kind=KINDS["next_up"], content=content, untitled=True)
                 _write(gate, access, request)
@@ -80,7 +84,8 @@ def accept(
 
 def accept_report(actor: Actor, record: Record, *, revision: int) -> Record:
     """For bulk acceptance, which no rule and no change to the plan may have."""
-    if record.spec.kind_class is not KindClass.REPORT:
+    is_a_report = record.revisions.filter(number=revision, finishes=True).exists()
+    if record.spec.kind_class is not KindClass.REPORT and not is_a_report:
         raise Invalid(f"{record.ref} is not a report, so it needs a verdict of its own.")
     return accept(actor, record, revision=revision)
 
@@ -153,14 +158,14 @@ def reject(actor: Actor, record: Record, *, revision: int, reason: str) -> Recor
 
 
 def promote(actor: Actor, record: Record, *, revision: int, lesson: int | None = None) -> Promotion:
-    """Make a convention of a note, a failed attempt, or one of a handoff's lessons."""
+    """Make a convention of a note, a failed attempt or a handoff's lesson; a feature of a spark."""
     access = access_to(actor, record.project)
     with access.gate(Right.REVIEW) as gate:
         record = record.project.records.get(pk=record.pk)
         seen = record.revision
         if seen.number != revision or record.applicability != Applicability.CURRENT:
             raise Conflict(f"{record.ref} has changed since revision {revision}. Look at it again.")
-        request = _as_convention(record, lesson)
+        request = _promoted(record, lesson)
         accepts_it_too = record.kind != "handoff" and record.pending == seen
         if accepts_it_too:
             transitions.approve(gate, seen, Acceptance.ACCEPTED, by=actor.user)
@@ -171,13 +176,16 @@ def promote(actor: Actor, record: Record, *, revision: int, lesson: int | None =
     return Promotion(rule, SeenRevision(rule, rule.revision.number))
 
 
-def _as_convention(record: Record, lesson: int | None) -> WriteRequest:
+def _promoted(record: Record, lesson: int | None) -> WriteRequest:
     seen = record.revision
     kind = KINDS["convention"]
     if lesson is not None and 0 <= lesson < len(seen.lessons):
         content = Content(body=seen.lessons[lesson], source=f"{record.ref}, lesson {lesson + 1}")
         return WriteRequest(kind=kind, content=content, untitled=True)
     content = with_scope_of(record, Content(keywords=seen.keywords, source=record.ref))
+    if record.kind == "spark":
+        content = replace(content, title=seen.title, body=seen.body)
+        return WriteRequest(kind=KINDS["feature"], content=content, supersedes=record)
     if record.kind == "note":  # which would only say the same again, so it is superseded
         content = replace(content, title=seen.title, body=seen.body, rationale=seen.rationale)
         return WriteRequest(kind=kind, content=content, supersedes=record)

@@ -24,6 +24,7 @@ from hark.text import globs
 from hark.text.scorer import Query
 from hark.text.words import option_terms, terms
 
+_BACKGROUND = ("feature", "note")
 RELATED = 3
 COMPARED = 250_000  # characters of a text, for the conflict check
 JUDGED = 10  # of the best matches, for whether a text is on their topic
@@ -74,14 +75,15 @@ def _named_first(records: QuerySet[Record], query: str, found: list[Record]) -> 
 
 
 def check_change(access: Access, *, paths: list[str], intent: str) -> list[Record]:
-    """The rules and failed attempts that bear on a change."""
+    """The rules, failed attempts, features and notes that bear on a change."""
     access.require(Right.READ)
     limits.check_list("paths", paths, limits.PATH)
     limits.check_text("intent", intent)
     if not paths and not intent.strip():
         raise Invalid("Send the paths that you will change, your intent, or both.", field="paths")
     text, paths = with_paths(intent, paths)
-    matches = Ranker(access.project, text, paths).rank([*RULES, "attempt"])
+    ranked = Ranker(access.project, text, paths).rank([*RULES, "attempt", *_BACKGROUND])
+    matches = [each for each in ranked if each.kind not in _BACKGROUND or each.is_on_topic]
     # A rule that covers the paths is never dropped in favour of a short list.
     covering = sum(match.by_path for match in matches)
     limit = min(max(covering, 10), limits.LIST_ITEMS)

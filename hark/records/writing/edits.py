@@ -9,12 +9,15 @@ from hark.base.errors import Invalid
 from hark.formats.documents.directive import derive_directive
 from hark.projects.access import Access
 from hark.records.fields import LASTING, Content
-from hark.records.kinds import get_kind
+from hark.records.kinds import PLAN_LISTS, get_kind
 from hark.records.models import Record
+from hark.records.models.revision import DONE_NOTES
 from hark.records.policy import Acceptance
 from hark.records.reading.evidence import visible_content
 from hark.records.reading.queries import get_record
 from hark.records.writing.request import WriteRequest
+
+_PLANNED = ("feature", "next_up")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +71,9 @@ def carried_over(request: WriteRequest, record: Record) -> Content:
     """A write by key keeps scope and lasting fields, and a derived directive follows its text."""
     before = record.revision.content
     content = request.content
-    if record.spec.is_rule and not (request.revises or request.imported):
+    if (record.spec.is_rule or record.kind in _PLANNED) and not (
+        request.revises or request.imported
+    ):
         lasting = Content(**{name: getattr(before, name) for name in LASTING})
         content = content.over(with_scope_of(record, _without(lasting, request.cleared)))
     is_kept = content.directive and content.directive == before.directive
@@ -109,5 +114,6 @@ def retirement(record: Record, *, base_revision: int, reason: str) -> WriteReque
         revises=record,
         base_revision=base_revision,
         retires=True,
+        finishes=record.kind in PLAN_LISTS and reason in DONE_NOTES,
         change_note=reason,
     )

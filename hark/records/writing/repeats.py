@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from hark.lib import clock
 from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access
-from hark.records.models import Record, Revision
+from hark.records.models import Record, Revision, Unjudged
 from hark.records.policy import Acceptance
 from hark.records.writing.request import Origin, WriteRequest
 
@@ -73,4 +73,7 @@ def _with_text(project: Param, fingerprint: Param) -> QuerySet[Revision]:
 def _is_live(revision: Revision) -> bool:
     if revision.state == Acceptance.PROPOSED:
         return not revision.is_draft
-    return revision.record.is_in_force and revision.record.revision_id == revision.pk
+    record = revision.record
+    if revision.state == Unjudged.REPLACED:  # a proposal stays while it is reported done
+        return not (record.was_approved or revision.retires) and record.is_reported_done
+    return record.is_in_force and record.revision_id == revision.pk

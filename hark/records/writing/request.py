@@ -8,10 +8,11 @@ from hark.accounts.actor import Right
 from hark.base import limits
 from hark.base.errors import Invalid
 from hark.projects.access import Access
-from hark.records.fields import Content
+from hark.records.fields import FIELDS, Content
 from hark.records.kinds import BRIEFED_RULES, PERSONAL, Kind
 from hark.records.models import Original, Record
 from hark.records.reading import evidence
+from hark.records.reading.queries import get_feature
 from hark.records.search.finding import Reading, Topic, constraints_position, on_topic_of
 from hark.records.search.ranking import WordCounts
 from hark.repos.activity import FoundEvidence, evidence_urls
@@ -42,6 +43,8 @@ class WriteRequest:
     base_revision: int | None = None  # the revision of `revises` that its author saw
     supersedes: Record | None = None
     retires: bool = False
+    finishes: bool = False
+    with_feature: bool = False
     reaffirms: bool = False
     change_note: str = ""
     conflicts_with: list[Record] = field(default_factory=list)
@@ -63,6 +66,7 @@ class Origin:
     session_id: UUID | None = None
     names_its_session: bool = False  # as against joining the only open one
     branch: str = ""
+    credit: str = ""  # whose words it is, where that is no user of Hark's
     idempotency_key: str = ""
 
 
@@ -93,6 +97,11 @@ def validate_write(
     content = request.content.checked()
     if content.checks and request.kind.name not in BRIEFED_RULES:
         raise Invalid(f"Only these kinds take checks: {', '.join(BRIEFED_RULES)}.", field="checks")
+    for name in ("feature_status", "parent"):
+        if getattr(content, name) and request.kind.name not in FIELDS[name].kinds:
+            raise Invalid(f"Only the kind {FIELDS[name].kinds[0]} takes {name}.", field=name)
+    if content.parent:
+        content = replace(content, parent=get_feature(project, content.parent, field="parent").ref)
     key = one_line(request.key)
     scrubbed = list[str]()
     if not access.actor.is_person:

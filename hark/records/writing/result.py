@@ -1,7 +1,10 @@
 """What a write led to, and its JSON form."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NotRequired, cast
+from typing import NamedTuple, NotRequired, cast
+
+from typing_extensions import TypedDict
 
 from hark.records import visibility
 from hark.records.models import Record, Revision
@@ -24,6 +27,7 @@ class WriteResult:
     is_repeat: bool = False
     scrubbed: list[str] = field(default_factory=list)
     found: list[Record] = field(default_factory=list)  # by the topic check, which says why
+    closed: Sequence["Closed"] = ()
 
     @property
     def record(self) -> Record:
@@ -38,7 +42,24 @@ class WriteResult:
         return [*others, *(known[ref] for ref in refs if ref in known)]
 
 
+class Closed(NamedTuple):
+    """What became of a plan item or a warning that a write named as done."""
+
+    ref: str
+    outcome: str
+    written: WriteResult | None = None
+
+    def json(self) -> "ClosedJSON":
+        return {"ref": self.ref, "outcome": self.outcome}
+
+
+class ClosedJSON(TypedDict):
+    ref: str
+    outcome: str
+
+
 class WrittenJSON(RecordJSON):
+    closed: NotRequired[list[ClosedJSON]]
     proposal: NotRequired[RevisionJSON]
     related: list[RecordJSON]
     repeat: NotRequired[bool]
@@ -55,6 +76,7 @@ def written_json(written: WriteResult) -> WrittenJSON:
         "proposal": None if is_shown else revision_json(record, revision, cut=True),
         "repeat": written.is_repeat or None,
         "scrubbed": written.scrubbed,
+        "closed": [each.json() for each in written.closed],
         "advice": _STALE_DIRECTIVE if revision.leaves_directive_behind else "",
     }
     related = [found_json(each) for each in written.related()]

@@ -3,23 +3,17 @@
 Callers hold the gate and have checked the actor's rights. Each function appends one event.
 """
 
+from django.db.models import Q
+
 from hark.accounts.models import User
 from hark.base.errors import Conflict
-from hark.jobs.names import Task
-from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
 from hark.lib import clock
-from hark.lib.rows import insert
 from hark.projects.models import Project
-from hark.records.brief_groups import update_brief_group
-from hark.records.checking import breaches
-from hark.records.kinds import BRIEFED_RULES, CONSTRAINTS, EXPORTED
-from hark.records.models import Applicability, Change, Original, Record, Revision, Unjudged
+from hark.records.kinds import STEPS
+from hark.records.models import Applicability, Original, Record, Revision, Unjudged, Urgency
 from hark.records.policy import Acceptance
-from hark.records.search.index import reindex
-from hark.repos.actions import queue_export
-
-Row = Record | Revision | Original | Change
+from hark.records.writing.saving import Row, save_and_log
 
 
 def queue(gate: Gate, revision: Revision, original: Original | None = None) -> None:
@@ -32,7 +26,7 @@ def queue(gate: Gate, revision: Revision, original: Original | None = None) -> N
         record.applicability = Applicability.CURRENT
     if original:
         original.revision = revision
-    _log(gate, "revision.proposed", *replaced, revision, *filter(None, [original]), record)
+    save_and_log(gate, "revision.proposed", *replaced, revision, *filter(None, [original]), record)
 
 
 def approve(
@@ -53,7 +47,10 @@ def approve(
         rows += _close_pending(record, Unjudged.REPLACED)
     _decide(revision, acceptance, by)
     if revision.retires:
+        if not record.was_approved:
+            _show(record, revision)
         record.applicability = Applicability.RETIRED
+        record.done = revision.finishes
         record.pinned = False
     else:
         if revision.supersedes_id and not record.was_approved:
@@ -63,13 +60,18 @@ def approve(
         _show(record, revision)
         record.applicability = Applicability.CURRENT
     record.changed_position = gate.next_position
-    _log(
-        gate,
-        "record.retired" if revision.retires else f"revision.{acceptance}",
-        *rows,
-        revision,
-        record,
+    ending = "record.done" if revision.finishes else "record.retired"
+    save_and_log(
+        gate, ending if revision.retires else f"revision.{acceptance}", *rows, revision, record
     )
+    with gate.following_up():
+        if revision.finishes:
+            _withdraw_twins(gate, record)
+        for step in _steps_judged_with(record):
+            if revision.retires:
+                withdraw(gate, step.record)
+            else:
+                approve(gate, step, acceptance, by=by)
 
 
 def file_as_history(
@@ -84,19 +86,22 @@ def file_as_history(
     record.superseded_by = successor
     record.applicability = Applicability.SUPERSEDED if superseded else Applicability.RETIRED
     record.changed_position = gate.next_position
-    _log(gate, f"record.{record.applicability}", revision, record)
+    save_and_log(gate, f"record.{record.applicability}", revision, record)
 
 
 def reject(gate: Gate, revision: Revision, *, by: User, reason: str) -> None:
     """Refuse a pending revision, or take back one that took effect without a person."""
     record = revision.record
     rows: list[Row] = []
+    displaced = None
     _decide(revision, Acceptance.REJECTED, by)
     revision.verdict_reason = reason
     if record.pending_id == revision.pk:
-        record.pending = None
+        record.pending = displaced = _displaced_by(revision) if revision.finishes else None
+        if displaced:
+            displaced.state = Acceptance.PROPOSED.value
         if not record.was_approved:
-            _show(record, revision)
+            _show(record, displaced or revision)
     else:
         _show(record, revision.base or revision)
         record.changed_position = gate.next_position
@@ -106,25 +111,50 @@ def reject(gate: Gate, revision: Revision, *, by: User, reason: str) -> None:
                 rows += _close_pending(record, Unjudged.REPLACED)
             elif record.pending:  # a later proposal outlives the text that it was built on
                 _show(record, record.pending)
-    _log(gate, "revision.rejected", *rows, revision, record, note=reason)
+    rows += [revision, *filter(None, [displaced]), record]
+    save_and_log(gate, "revision.rejected", *rows, note=reason, subject=revision)
+    with gate.following_up():
+        for step in _steps_judged_with(record):
+            reject(gate, step, by=by, reason=reason)
+
+
+def take_back(gate: Gate, report: Revision) -> None:
+    """Its author no longer says that the item is done."""
+    record = report.record
+    displaced = _displaced_by(report)
+    rows = _close_pending(record, Unjudged.WITHDRAWN)
+    if displaced:
+        record.pending = displaced
+        displaced.state = Acceptance.PROPOSED.value
+        if not record.was_approved:
+            _show(record, displaced)
+    rows += [*filter(None, [displaced]), record]
+    save_and_log(gate, "revision.withdrawn", *rows, subject=report)
+
+
+def withdraw(gate: Gate, record: Record) -> None:
+    """End a record that only ever was a proposal."""
+    withdrawn = _close_pending(record, Unjudged.WITHDRAWN)
+    record.applicability = Applicability.WITHDRAWN
+    save_and_log(gate, "record.withdrawn", *withdrawn, record)
 
 
 def lapse(gate: Gate, record: Record) -> None:
     lapsed = _close_pending(record, Unjudged.LAPSED)
     if not record.was_approved and not record.superseded_by_id:
         record.applicability = Applicability.LAPSED
-    _log(gate, "revision.lapsed", *lapsed, record)
+    save_and_log(gate, "revision.lapsed", *lapsed, record)
 
 
 def pin(gate: Gate, record: Record, *, pinned: bool) -> None:
     record.pinned = pinned
     record.changed_position = gate.next_position
-    _log(gate, "record.pinned" if pinned else "record.unpinned", record)
+    save_and_log(gate, "record.pinned" if pinned else "record.unpinned", record)
 
 
 def tie(gate: Gate, record: Record, *, to: Project | None) -> None:
     record.tied_to = to
-    _log(gate, "record.tied" if to else "record.untied", record)
+    save_and_log(gate, "record.tied" if to else "record.untied", record)
 
 
 def erase(gate: Gate, record: Record, blanked: list[Row], *, reason: str) -> None:
@@ -132,21 +162,58 @@ def erase(gate: Gate, record: Record, blanked: list[Row], *, reason: str) -> Non
     record.pinned = False
     record.applicability = Applicability.ERASED
     record.changed_position = gate.next_position
-    _log(gate, "record.erased", *blanked, record, note=reason)
+    save_and_log(gate, "record.erased", *blanked, record, note=reason)
 
 
 def reinstate(gate: Gate, record: Record) -> None:
     record.applicability = Applicability.CURRENT
     record.superseded_by = None
     record.changed_position = gate.next_position
-    _log(gate, "record.reinstated", record)
+    save_and_log(gate, "record.reinstated", record)
 
 
 def undo(gate: Gate, revisions: list[Revision], records: list[Record]) -> None:
     """Log rows that `records.undo` has put back. The last of each is the one that was judged."""
     for record in records:
         record.changed_position = gate.next_position
-    _log(gate, "verdict.undone", *revisions, *records)
+    save_and_log(gate, "verdict.undone", *revisions, *records)
+
+
+def _steps_judged_with(feature: Record) -> list[Revision]:
+    """Each came with a revision of the feature, so whoever judged the newest has seen them all."""
+    if feature.kind != "feature" or feature.pending_id:
+        return []
+    steps = Revision.objects.filter(
+        project=feature.project_id,
+        state=Acceptance.PROPOSED,
+        urgency=Urgency.WITH_FEATURE,
+        record__feature=feature.number,
+    )
+    return list(steps.select_related("record").order_by("record__number"))
+
+
+def _withdraw_twins(gate: Gate, step: Record) -> None:
+    """Or accepting them would bring a finished step back."""
+    twins = Record.objects.filter(
+        project=step.project_id,
+        step_key=step.step_key,
+        step_key__gt="",
+        kind__in=STEPS,
+        feature=None,
+        acceptance=Acceptance.PROPOSED,
+        applicability=Applicability.CURRENT,
+    )
+    for twin in twins if step.kind == "next_up" else []:
+        withdraw(gate, twin)
+
+
+def _displaced_by(report: Revision) -> Revision | None:
+    """The proposal that was pending when the item was first reported done."""
+    record = report.record
+    reports = record.revisions.filter(finishes=True).values("number")
+    earlier = record.changes.filter(Q(pending=None) | ~Q(pending__in=reports))
+    number = earlier.order_by("-position").values_list("pending", flat=True).first()
+    return record.revisions.filter(number=number or 0, state=Unjudged.REPLACED).first()
 
 
 def _decide(revision: Revision, acceptance: Acceptance, by: User | None) -> None:
@@ -205,70 +272,3 @@ def _restore_superseded(gate: Gate, record: Record) -> list[Row]:
         old.superseded_by = None
         old.changed_position = gate.next_position
     return [*restored]
-
-
-def _log(gate: Gate, action: str, *rows: Row, note: str = "") -> None:
-    """Save the rows in the order given, then follow up on those whose force has changed."""
-    for row in rows:
-        if isinstance(row, Record):
-            update_brief_group(row)
-        if row._state.adding:
-            insert(row)
-        else:
-            row.save()
-    changed = [
-        row
-        for row in rows
-        if isinstance(row, Record) and row.changed_position == gate.next_position
-    ]
-    for record in changed:
-        is_new = record.created_position == gate.next_position
-        reindex(record, is_new=is_new)
-        if record.kind in BRIEFED_RULES and (record.revision.checks or not is_new):
-            breaches.follow(record)
-    if with_checks := [row for row in rows if isinstance(row, Revision) and row.checks]:
-        enqueue(Task.TRY_CHECKS, with_checks[0].project_id)
-    if changed:
-        project = changed[-1].project
-        if not gate.has_queued_export and any(record.kind in EXPORTED for record in changed):
-            queue_export(project)
-            gate.has_queued_export = True
-        has_moved_a_constraint = any(record.kind in CONSTRAINTS for record in changed)
-        if has_moved_a_constraint and project.revisions.filter(state=Acceptance.PROPOSED).exists():
-            enqueue(Task.CHECK_CONFLICTS, project.pk)
-    gate.append(action, *rows, *_note_changes(gate, action, rows, note))
-
-
-def _note_changes(gate: Gate, action: str, rows: tuple[Row, ...], note: str) -> list[Change]:
-    """The last record is the one acted on. Any other has changed as a side effect."""
-    *others, acted_on = (row for row in rows if isinstance(row, Record))
-    numbers = [row.number for row in rows if isinstance(row, Revision)]
-    verbs = {other: _side_effect_on(other) for other in others}
-    changes = [
-        Change(
-            project_id=record.project_id,
-            record=record,
-            position=gate.next_position,
-            verb=verb,
-            by=gate.actor_name,
-            note=note if record is acted_on else "",
-            cause=gate.cause,
-            subject=numbers[-1] if numbers and record is acted_on else None,
-            shown=record.revision.number,
-            pending=record.pending.number if record.pending else None,
-            acceptance=record.acceptance,
-            applicability=record.applicability,
-            superseded_by=record.superseded_by.ref if record.superseded_by else "",
-            pinned=record.pinned,
-            judged_by=str(record.revision.decided_by or ""),
-            judged_at=record.revision.decided_at,
-        )
-        for record, verb in {**verbs, acted_on: action.partition(".")[2]}.items()
-    ]
-    for change in changes:
-        insert(change)
-    return changes
-
-
-def _side_effect_on(record: Record) -> str:
-    return "reinstated" if record.applicability == Applicability.CURRENT else record.applicability

@@ -72,10 +72,13 @@ class Writer:
             request = replace(request, supersedes=record.revision.supersedes)
         if record:
             request = replace(request, content=carried_over(request, record))
+        if request.kind.name == "feature" and not request.content.feature_status:
+            request = replace(request, content=replace(request.content, feature_status="planned"))
         fingerprint = request.content.fingerprint(
             request.kind.name, request.retires, request.supersedes and request.supersedes.pk
         )
-        is_meant_again = request.is_draft or (request.change_note and not request.retires)
+        is_meant_again = request.is_draft or request.finishes
+        is_meant_again = is_meant_again or bool(request.change_note and not request.retires)
         if not is_meant_again and (repeat := self._repeated(request, record, fingerprint)):
             if repeat.record.is_erased:
                 raise Erased(f"A person erased this text from {repeat.record.ref}.")
@@ -120,7 +123,9 @@ class Writer:
         request = validated.request
         revision = self._new_revision(record, request, fingerprint)
         topic = validated.topic
-        if topic is None or topic.as_of != self._constraints_position():
+        if request.finishes:  # it says nothing new
+            topic = finding.Topic(0, [], frozenset())
+        elif topic is None or topic.as_of != self._constraints_position():
             topic = finding.on_topic_of(self.project, request.content)
         acceptance = self._judge(revision, request, validated, topic)
         evidence.save_citations(revision, validated.findings)
@@ -166,8 +171,8 @@ class Writer:
             raise Conflict(f"{record.ref} was erased. Write a new record instead.")
         if record.superseded_by:
             raise Conflict(f"{record.ref} was superseded by {record.superseded_by.ref}.")
-        if request.retires and not record.is_in_force:
-            raise Conflict(f"{record.ref} is not in force.")
+        if request.retires and not (record.is_open if request.finishes else record.is_in_force):
+            raise Conflict(f"{record.ref} is {'done already' if record.done else 'not in force'}.")
         pending = None if record.pending_is_stale else record.pending
         seen = request.base_revision
         if pending and seen == pending.number:
@@ -177,7 +182,8 @@ class Writer:
                 f"{record.ref} has changed since revision {seen}, which this builds on. "
                 "Read it again, and make the change on its current text."
             )
-        may_replace = self._decides(request) or record.spec.only_one
+        # What a report displaces comes back if the report is rejected.
+        may_replace = self._decides(request) or record.spec.only_one or request.finishes
         if pending and pending.author_id != self.actor.user.pk and not may_replace:
             raise Conflict(
                 f"{pending.author} has proposed revision {pending.number} of {record.ref}. Wait "
@@ -208,12 +214,15 @@ class Writer:
             base=record.revision if record.was_approved else None,
             supersedes=request.supersedes,
             retires=request.retires,
+            finishes=request.finishes,
+            with_feature=request.with_feature,
             reaffirms=request.reaffirms,
             change_note=request.change_note.strip(),
             is_draft=request.is_draft,
             author=self.actor.user,
             by_agent=not self.actor.is_person,
             client=self.actor.client,
+            first_author=self.origin.credit,
             session_id=self.origin.session_id,
             branch=self.origin.branch or ("" if is_new else record.revision.branch),
             fingerprint=fingerprint,
@@ -244,6 +253,9 @@ class Writer:
             names_rejected_of=tuple(ref for ref in on_topic_of if ref in topic.names_rejected_of),
             declared_conflicts=tuple(each.ref for each in request.conflicts_with),
             changes_accepted=any(map(was_decided_by_a_person, touched)),
+            finishes=request.finishes,
+            is_unjudged=not revision.record.was_approved,
+            with_feature=request.with_feature,
             is_draft=request.is_draft,
             imported_as=request.imported.source_status if request.imported else "",
             is_personal=self.project.is_personal,

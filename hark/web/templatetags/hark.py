@@ -110,6 +110,11 @@ def joined(texts: list[str]) -> str:
 
 
 @register.filter
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+@register.filter
 def worded(name: str) -> str:
     return name.replace("_", "-").capitalize()
 

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from hark.accounts.actor import Actor
+from hark.base import limits
 from hark.ledger.models import Chain
 from hark.projects.models import Project
 from hark.records.checking.trials import with_trials
@@ -14,7 +15,8 @@ from hark.records.models import Revision
 from hark.records.review import curation, staleness
 from hark.records.review import inbox as actions
 from hark.records.review.feed import FEED, list_feed
-from hark.records.review.inbox import for_review, with_conflicts
+from hark.records.review.inbox import for_review, with_conflicts, with_steps
+from hark.web.outcomes import RevisionKey
 from hark.web.paging import paged
 from hark.web.visit import Visit, person, project_view
 
@@ -54,7 +56,7 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
         PAGE,
     )
     read = for_review(Revision.objects.all()).in_bulk(page)
-    revisions = with_trials(with_conflicts([read[pk] for pk in page if pk in read]))
+    revisions = with_steps(with_trials(with_conflicts([read[pk] for pk in page if pk in read])))
     stale_rules = staleness.stale_rules(*projects).select_related("record__project", "revision")
     shown = (
         []
@@ -67,12 +69,18 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
     return {
         "page": page,
         "groups": groups,
+        "confirmable": _confirmable(actor, projects) if page and not is_snoozed else [],
         "stale_rules": shown,
         "current": asked if asked in ids else next(iter(ids), None),
         "curated": _curated(projects) if page else [],
         "is_snoozed": is_snoozed,
         "snoozed": actions.count_snoozed(actor, projects),
     }
+
+
+def _confirmable(actor: Actor, projects: list[Project]) -> list[str]:
+    reports = actions.confirmable(actor, projects).values_list("record", "number")
+    return [str(RevisionKey(*each)) for each in reports[: limits.LIST_ITEMS]]
 
 
 def _curated(projects: list[Project]) -> list[tuple[Project, int]]:

@@ -6,25 +6,28 @@ from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Right
+from hark.lib import clock
+from hark.notices import catching_up
 from hark.projects.access import get_project, list_projects
 from hark.projects.actions import create_project
 from hark.records import visibility
-from hark.records.brief_groups import RULE
+from hark.records.brief_groups import REPORTED, RULE
 from hark.records.checking.breaches import broken_lately
 from hark.records.kinds import PLAN_LISTS
-from hark.records.models import Urgency
 from hark.records.reading import queries
 from hark.records.review import curation, inbox
-from hark.records.review.staleness import stale_rules
 from hark.repos.actions import linked_repository
 from hark.repos.activity import observed_publications, observed_tags
 from hark.repos.linking import may_link_a_folder
 from hark.repos.models import Commit
-from hark.web.forms import ConfirmForm, ProjectForm
+from hark.web.forms import AsOfForm, ConfirmForm, ProjectForm
 from hark.web.visit import Visit, person, project_view, workspaces_with
 from hark.work.onboarding import confirm_project, first_caller
+from hark.work.plan import warnings
+from hark.work.plan.features import with_progress
 from hark.work.reports.handoffs import list_handoffs
 
 SHOWN = 6
@@ -47,11 +50,23 @@ def projects(request: HttpRequest) -> HttpResponse:
     waiting = dict(counts)
     context = {
         "projects": [(project, waiting.get(project.pk, 0)) for project in reachable],
+        "catch_up": catching_up.look(actor, catching_up.followed_by(actor)),
         "form": form if workspaces else None,
         "restoring": list(actor.user.restores.select_related("project")),
         "may_restore": bool(workspaces_with(actor, Right.MANAGE)),
     }
     return render(request, "projects.html", context, status=form.status)
+
+
+@require_POST
+def seen(request: HttpRequest) -> HttpResponse:
+    actor = person(request)
+    code = request.POST.get("project", "")
+    projects = [get_project(actor, code)] if code else catching_up.followed_by(actor)
+    form = AsOfForm(request.POST)
+    until = form.cleaned_data["at"] if form.is_valid() else None
+    catching_up.mark_seen(actor, projects, until=until or clock.now())
+    return redirect(projects[0] if code else "projects")
 
 
 def by_id(request: HttpRequest, id: UUID) -> HttpResponse:
@@ -69,7 +84,11 @@ def overview(visit: Visit) -> HttpResponse:
         for kind, heading in PLAN_LISTS.items()
     }
     rules = in_force.filter(brief_group=RULE).order_by("-pinned", "-changed_position")
-    queue = inbox.waiting(visit.actor, [project]).select_related("record__project")
+    standing = warnings.distinct(
+        warnings.standing(project).select_related("handoff__project")[:200]
+    )
+    shown = standing if "warnings" in visit.request.GET else standing[:SHOWN]
+    under_way = in_force.filter(brief_group="feature", revision__feature_status="in_progress")
     return visit.render(
         "project/overview.html",
         summary=in_force.filter(brief_group="summary").order_by("occurred_at").first(),
@@ -78,10 +97,13 @@ def overview(visit: Visit) -> HttpResponse:
         handoff=list_handoffs(project).first(),
         rules=rules[:SHOWN],
         work=queries.recent_work(project, queries.described_ships(in_force), limit=SHOWN),
-        needs_you=queue.exclude(urgency=Urgency.CURATION)[:4],
+        catch_up=catching_up.look(visit.actor, [project]),
+        warnings=shown,
+        more_warnings=len(standing) > len(shown),
+        reported=queries.capped_count(project.records.filter(brief_group=REPORTED)),
+        features=with_progress(project, under_way.order_by("number")[:SHOWN]),
         curated=curation.waiting([project]).count(),
         uncurated=queries.needing_curation(in_force).count(),
-        stale_rules=stale_rules(project).select_related("record__project", "revision")[:3],
         broken=broken_lately(project)[:SHOWN],
         repository=linked_repository(project),
         export_problems=project.exported_files.exclude(problem=""),

@@ -20,7 +20,7 @@ from hark.records.policy import Acceptance
 from hark.records.reading import areas, queries
 from hark.records.reading.refs import by_refs, find_named, parse_ref
 from hark.records.review import erasure, staleness, verdicts
-from hark.records.review.inbox import with_conflicts
+from hark.records.review.inbox import with_conflicts, with_steps
 from hark.records.review.undo import last_undoable
 from hark.records.search.finding import search_for_a_person
 from hark.records.writing import edits
@@ -30,6 +30,7 @@ from hark.records.writing.writer import write_record
 from hark.web.outcomes import RevisionKey, written_message
 from hark.web.record_forms import RecordForm
 from hark.web.visit import Visit, project_view
+from hark.work.plan.surroundings import surroundings_of
 from hark.work.reports.lessons import lessons_of
 from hark.work.sessions.tellings import STOPPING, with_times_told
 
@@ -104,7 +105,7 @@ def record(visit: Visit, ref: str) -> HttpResponse:
     read |= revisions.in_bulk([pk for pk in current if pk not in read])
     shown, *pending = (read[pk] for pk in current)
     beyond = revisions.filter(number__lt=page[-1].number).first() if page.has_next else None
-    with_trials(with_conflicts([shown, *pending]))
+    with_steps(with_trials(with_conflicts([shown, *pending])))
     undoable = last_undoable(record)
     tellings = list(record.tellings.all()) if record.spec.is_rule else []
     return visit.render(
@@ -126,6 +127,7 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         lessons=lessons_of(record) if shown.lessons else [],
         stale_rule=staleness.stale_rules(visit.project).filter(record=record).first(),
         commits=staleness.commits_since_accepted(record, limit=20),
+        around=surroundings_of(record) if record.kind == "feature" else None,
         page=page,
         history=list(zip(page, [*page[1:], beyond], strict=False)),
         may_reinstate=erasure.has_lost_its_successor(record),
@@ -153,9 +155,10 @@ def new(visit: Visit) -> HttpResponse:
     offered = (
         [KINDS[name] for name in PERSONAL] if visit.project.is_personal else _WRITTEN_BY_PEOPLE
     )
+    parent = visit.request.GET.get("parent", "") if kind.name == "next_up" else ""
     if kind.only_one and (existing := queries.the_only(visit.project, kind)):
         return redirect("edit", visit.project.code, existing.ref)
-    form = RecordForm(visit.request.POST or None, kind, Content(), None)
+    form = RecordForm(visit.request.POST or None, kind, Content(parent=parent), None)
     return _write(
         visit,
         form,
@@ -214,5 +217,7 @@ def _write(
             is_from_queue = context.get("accepting") and Right.REVIEW in visit.access.rights
             if is_from_queue and written.record.kind != "handoff":
                 return redirect("review", visit.project.code)
+            if parent := written.revision.parent:
+                return redirect("record", visit.project.code, parent)
             return redirect(written.record)
     return visit.render("project/write.html", status=form.status, form=form, **context)

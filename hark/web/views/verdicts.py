@@ -1,6 +1,7 @@
 """Verdicts and the other one-click actions on a record."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -14,7 +15,7 @@ from hark.records.models import Record
 from hark.records.reading import queries
 from hark.records.review import erasure, inbox, staleness, verdicts
 from hark.records.review.undo import undo as undo_verdict
-from hark.web.outcomes import Outcome, RevisionKey, judge_each, respond
+from hark.web.outcomes import Outcome, RevisionKey, judge_each, respond, written_message
 from hark.web.record_forms import VerdictForm
 from hark.web.visit import Visit, project_view
 
@@ -49,7 +50,10 @@ def accept(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     verdicts.accept(
         actor, record, revision=data["revision"], next_steps=data["next_steps"], replacing=old
     )
-    message = f"Accepted {record.ref}." + (f" {ref} is superseded." if old else "")
+    is_confirmed = record.is_reported_done
+    message = (f"{record.ref} is done." if is_confirmed else f"Accepted {record.ref}.") + (
+        f" {ref} is superseded." if old else ""
+    )
     return Outcome(message, [RevisionKey(record.pk, data["revision"])])
 
 
@@ -85,7 +89,7 @@ def promote(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
         actor, record, revision=data["revision"], lesson=data["lesson"]
     )
     undo = RevisionKey(verdict.record.pk, verdict.revision)
-    return Outcome(f"{rule.ref} is now a convention.", [undo])
+    return Outcome(f"{rule.ref} is now a {rule.spec.noun}.", [undo])
 
 
 @verdict_view()
@@ -113,11 +117,19 @@ def reinstate(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 @verdict_view(Right.PROPOSE)
 def retire(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     written = verdicts.retire(actor, record, revision=data["revision"], reason=data["reason"])
-    if written.record.is_in_force:
-        return Outcome(f"Proposed to retire {record.ref}. A reviewer decides.")
-    return Outcome(
-        f"{record.ref} is no longer in force.", [RevisionKey(record.pk, written.revision.number)]
-    )
+    is_done = written.revision.finishes
+    if written.record.is_open:
+        what = f"Reported {record.ref} done" if is_done else f"Proposed to retire {record.ref}"
+        return Outcome(f"{what}. A reviewer decides.")
+    message = f"{record.ref} is {'done' if is_done else 'no longer in force'}."
+    return Outcome(message, [RevisionKey(record.pk, written.revision.number)])
+
+
+@verdict_view(Right.PROPOSE)
+def move(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    content = replace(record.revision.content, feature_status=data["feature_status"])
+    written = verdicts.edit(actor, record, content, revision=data["revision"], of_proposal=False)
+    return Outcome(written_message(written))
 
 
 @require_POST

@@ -5,6 +5,7 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import QuerySet
 
+from hark.base import limits
 from hark.base.errors import Conflict, Invalid, NotFound
 from hark.lib import clock
 from hark.projects.access import Access
@@ -14,12 +15,13 @@ from hark.records.fields import Content
 from hark.records.kinds import KINDS
 from hark.records.models import Applicability, Record
 from hark.records.policy import Acceptance
-from hark.records.reading.queries import get_record
+from hark.records.reading.queries import find_feature, get_record
 from hark.records.writing.request import WriteRequest, validate_write
 from hark.records.writing.result import WriteResult
 from hark.records.writing.writer import find_retried, save_write
 from hark.repos.actions import refresh
 from hark.work.models import Ending, Session
+from hark.work.plan import closing
 from hark.work.sessions import lifecycle, log, receipts
 from hark.work.sessions.lifecycle import CallInfo
 
@@ -35,8 +37,11 @@ def end_session(
         raise Invalid("supersedes names an earlier handoff. For a rule, call supersede_decision.")
     if session and session.harness:
         content = log.filled_in(content, session)
+    refs = closing.checked_refs(access.project, content.closes)
+    content = replace(content, closes=refs, features_touched=_features(access.project, content))
     request = WriteRequest(kind=KINDS["handoff"], content=content, untitled=True, supersedes=old)
     validated = validate_write(access, request)
+    proof = closing.proof_for_ending(session, closes=bool(refs))
     if content.lessons:
         refresh(access.project)  # a lesson may cite a line that was committed a moment ago
     origin = lifecycle.origin(access, session, call_info, call="end")
@@ -49,13 +54,23 @@ def end_session(
                 old = None  # a handoff cannot supersede the draft that it is written over
             over_draft = replace(validated.request, revises=draft, supersedes=old)
             validated = replace(validated, request=over_draft)
-        written = save_write(access, validated, origin)
+        # First, so that a warning which the handoff repeats stands anew.
+        unkeyed = replace(origin, idempotency_key="")
+        closed = closing.close_refs(access, unkeyed, refs, proof)
+        written = replace(save_write(access, validated, origin), closed=closed)
         # A retry that names no session has joined whichever is left open, which is not its own.
         if session and (call_info.names_a_session or not written.is_repeat):
             _hand_off(Session.objects.filter(pk=session.pk), written.record)
             session.handoff = written.record
             log.update(session)
+            closing.add_evidence(access, unkeyed, session, proof)
     return written
+
+
+def _features(project: Project, content: Content) -> list[str]:
+    """A name that no feature has stays as it was sent: that is no reason to lose a handoff."""
+    limits.check_list("features_touched", content.features_touched, limits.TITLE)
+    return [str(find_feature(project, name) or name) for name in content.features_touched]
 
 
 def confirm_draft(access: Access, corrections: Content, call_info: CallInfo) -> WriteResult:

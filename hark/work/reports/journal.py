@@ -2,30 +2,48 @@
 
 from dataclasses import replace
 
+from django.db import transaction
+
+from hark.base.errors import Invalid
 from hark.projects.access import Access
 from hark.records.fields import Content
 from hark.records.models import Record
 from hark.records.reading.queries import get_record
 from hark.records.writing import edits
 from hark.records.writing.destination import find_destination
+from hark.records.writing.request import validate_write
 from hark.records.writing.result import WriteResult
-from hark.records.writing.writer import write_record
+from hark.records.writing.writer import save_write, write_record
 from hark.work.models import Session
+from hark.work.plan.closing import Proof, checked_refs, close_refs
 from hark.work.sessions import lifecycle, receipts
 from hark.work.sessions.lifecycle import CallInfo
 
 
 def add_entry(access: Access, entry: edits.Entry, call_info: CallInfo) -> WriteResult:
     to = find_destination(access, entry)
+    session = None
     if to.is_personal:
+        if entry.content.closes:
+            raise Invalid("A personal record closes nothing of the team's.", field="closes")
         origin = lifecycle.private_origin(access, call_info)
     else:
         session = None if access.actor.is_person else lifecycle.for_writing(access, call_info)
         if session and to.revises and entry.base_revision is None:
             entry = replace(entry, base_revision=_newest_seen(session, to.revises))
         origin = lifecycle.origin(access, session, call_info, call="entry")
+    refs = checked_refs(access.project, entry.content.closes)
+    entry = replace(entry, content=replace(entry.content, closes=refs))
     request = edits.entry_request(to.access, entry, to.revises, to.tied_to)
-    return write_record(to.access, request, origin)
+    if not refs:
+        return write_record(to.access, request, origin)
+    validated = validate_write(access, request)
+    cited = validated.request.content.evidence
+    proof = Proof(cited, validated.findings) if cited else Proof.of_session(session)
+    with transaction.atomic():
+        written = save_write(access, validated, origin)
+        closed = close_refs(access, replace(origin, idempotency_key=""), refs, proof)
+    return replace(written, closed=closed)
 
 
 def supersede(

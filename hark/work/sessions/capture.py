@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -27,6 +28,9 @@ from hark.work.sessions.recap import left_broken, what_happened
 HOOK_DOORS = {"prompt": Door.PROMPT, "edit": Door.EDIT, "refusal": Door.REFUSAL, "stop": Door.STOP}
 _PLACE = re.compile(r"[A-Z-]+-[0-9]+ .")
 _NEXT = re.compile(r"^[#*\s]{0,8}next(?: steps?| up)?[*\s]{0,4}(?::[*\s]{0,4}|$)", re.I | re.M)
+
+
+after_ending: list[Callable[[Access, Session], None]] = []  # filled by `hark.wiring`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +77,9 @@ def capture(access: Access, call_info: CallInfo, events: list[HookEvent], *, bra
         tellings.count_receipts(
             session.project_id, told
         )  # last: other sessions wait for these rows
+    if any(event.kind == Activity.Kind.END for event in events):
+        for follow in after_ending:
+            follow(replace(access, actor=replace(actor, client=session.agent_name)), session)
 
 
 def _kept_value(event: HookEvent) -> str:

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from uuid import UUID
 
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 
 from hark.projects.models import Project
 from hark.records.fields import Content
 from hark.repos.models import Tag
+from hark.text import globs
 from hark.text.words import name_parts
 from hark.work.models import Activity, Receipt, Session
+
+EDITS_SEARCHED = 5000
 
 
 class SessionFacts(NamedTuple):
@@ -104,3 +108,12 @@ def _failure(steps: Sequence[Activity]) -> str:
         elif (last := step.result) == "failed" and is_committed:
             return "wrong-fix"
     return "none" if last == "passed" else ""
+
+
+def sessions_editing(project: Project, patterns: list[str]) -> set[UUID]:
+    edits = Activity.objects.filter(session__project=project, kind=Activity.Kind.EDIT)
+    rows = (
+        edits.order_by("-at").values_list("session", "value")[:EDITS_SEARCHED] if patterns else []
+    )
+    covered = globs.Paths(path for _, path in rows).covered_by(patterns)
+    return {session for session, path in rows if path in covered}

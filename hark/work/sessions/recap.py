@@ -84,5 +84,5 @@ def _some(paths: list[str]) -> str:
 def _mention(revision: Revision) -> str:
     """By ref alone: a quotation would carry a proposal past review, and outlive an erasure."""
     record = revision.record
-    verb = "Proposed to retire" if revision.retires else "Wrote"
+    verb = "Closed" if revision.finishes else "Proposed to retire" if revision.retires else "Wrote"
     return f"{verb} {record.ref} ({record.spec.noun})"
