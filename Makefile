@@ -63,6 +63,7 @@ fuzz: .venv/installed-dev
 bench: .venv/installed-dev .venv/peer
 	$(BIN)/python -m benchmarks.scale .venv/peer
 	$(BIN)/python -m benchmarks.crowd
+	$(BIN)/python -m benchmarks.plan
 
 .venv/peer: | .venv/installed
 	$(PYTHON) -m venv $@

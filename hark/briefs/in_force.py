@@ -99,8 +99,8 @@ def reading_part(loader: RecordLoader) -> Part:
     kinds = ["skill", "note", "preference"]
     relevant = loader.relevant_to_task(kinds, sizes.listed)
     skills = loader.newest("skill", sizes.listed)
-    is_full = len({*relevant, *skills}) >= sizes.listed
-    notes = [] if is_full else loader.newest("note", sizes.listed)
+    is_enough = len(skills) >= sizes.listed or (relevant and loader.request.depth == "compact")
+    notes = [] if is_enough else loader.newest("note", sizes.listed)
     chosen = list(dict.fromkeys([*relevant, *skills, *notes]))[: sizes.listed]
     items = [_named(record, READING, sizes) for record in chosen]
     total = loader.count(*kinds)

@@ -11,7 +11,7 @@ FIELDS = [
     *("title", "body", "rationale", "rejected_alternatives", "scope_area", "keywords"),
     *("outcome", "do_instead", "owner", "source"),
 ]
-EXCEPTION = {"zqhandofftitle", "zqhandoffbody", "zqnextuptitle", "zqattempttitle"}
+EXCEPTION = {"zqhandofftitle", "zqhandoffbody", "zqnextuptitle", "zqattempttitle", "zqblockertitle"}
 
 
 def marked(kind):

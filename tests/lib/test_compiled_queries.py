@@ -66,7 +66,12 @@ def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monke
     for _ in range(2):
         note = agent.write("note", "The payment provider is slow")
     owner.accept(note)
-    agent.hand_off("Timed payments", session_id=session)
+    owner.accept(agent.call("add_feature", name="Refunds", checklist=["One", "Two"]))
+    agent.write("ship", "One", evidence=[repo.commit("One")], closes=["NX-1"])
+    steps = {"whats_next": "One\nOther", "watch_out_for": "A slow provider\nA second"}
+    owner.accept(agent.hand_off("Timed payments", session_id=session, **steps))
+    agent.brief(task="Refunds")
+    agent.hand_off("Since", session_id=agent.brief(branch="main")["session_id"])
     for _ in range(2):
         agent.brief(
             task="Change the payment provider", paths=["billing/a.py"], meta={"conversation": "one"}

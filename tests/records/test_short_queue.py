@@ -58,7 +58,7 @@ def test_accepting_a_handoff_puts_only_the_ticked_steps_on_the_plan(owner, agent
     owner.submit("records/H-1/accept/", revision=1, next_steps=[0])
     brief = agent.brief()
     assert brief["build_state"]["next_up"] == [
-        {"title": "Validate on staging", "acceptance": "accepted"}
+        {"ref": "NX-1", "title": "Validate on staging", "acceptance": "accepted"}
     ]
     assert brief["suggested_next"] == []
 

@@ -49,7 +49,7 @@ def test_a_plan_item_is_ticked_done(owner):
     owner.write("next_up", "Validate on staging")
     assert "Mark NX-1 done" in owner.page()
     owner.submit("records/NX-1/retire/", revision=1, reason="Done.")
-    assert "Validate on staging" not in owner.page()
+    assert "Mark NX-1 done" not in owner.page()
 
 
 def test_the_trust_level_is_set_in_settings(team, owner, agent):

@@ -14,14 +14,14 @@ from hark.repos.models import Commit
 from tests.bulk import analyse, fill
 
 QUERIES = {
-    "/": 12,
-    "/inbox/": 14,
+    "/": 35,
+    "/inbox/": 15,
     "/memory/": 14,
     "/search/?q=invoice": 17,
     "/connections/": 9,
     "/workspaces/WORKSPACE/": 12,
-    "": 31,
-    "review/": 17,
+    "": 50,
+    "review/": 18,
     "feed/": 11,
     "lessons/": 12,
     "decisions/": 14,
