@@ -7,8 +7,10 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from hark.briefs.budget import Item, JsonValue, Part
+from hark.briefs.cache import until_next_write
 from hark.briefs.loader import RecordLoader
 from hark.lib.compiled_queries import Param, compiled_query
+from hark.projects.models import Project
 from hark.records import brief_groups
 from hark.records.models import Record
 from hark.records.policy import Acceptance
@@ -33,19 +35,14 @@ class _Feature(NamedTuple):
 
 
 def features_part(loader: RecordLoader) -> Part:
-    project = loader.project
-    rows = _features(project=project.pk) if loader.count("feature") else []
-    every = [_Feature(*row) for row in rows]
+    has_any = loader.count("feature")
+    every, lines = _read(loader.head, loader.project, loader.sizes.title) if has_any else ([], {})
     at_hand = _at_hand(loader, every) if every else None
     active = sorted(
         (each for each in every if each.status in _ORDER), key=lambda f: _ORDER[f.status]
     )
     listed = list({each.number: each for each in [at_hand, *active] if each}.values())
-    progress = progress_of_features(project) if listed else {}
-    items = [
-        _item(each, progress.get(each.number, Progress()), loader, rank)
-        for rank, each in enumerate(listed[: loader.sizes.listed * 3])
-    ]
+    items = [lines[each.number] for each in listed[: loader.sizes.listed * 3]]
     closer = _with_steps(loader, at_hand, items[0]) if at_hand else []
     return Part(
         name="features",
@@ -55,6 +52,13 @@ def features_part(loader: RecordLoader) -> Part:
         read_with="context_list kind=feature",
         essential=1 + len(closer[:1]) if at_hand else 0,
     )
+
+
+@until_next_write
+def _read(project: Project, limit: int) -> tuple[list[_Feature], dict[int, Item]]:
+    every = [_Feature(*row) for row in _features(project=project.pk)]
+    progress = progress_of_features(project)
+    return every, {f.number: _item(f, progress.get(f.number, Progress()), limit) for f in every}
 
 
 def _at_hand(loader: RecordLoader, every: list[_Feature]) -> _Feature | None:
@@ -88,8 +92,8 @@ def _pointed_to(features: list[_Feature], words: set[str], paths: list[str]) -> 
     return [features[at] for at in sorted(scores, key=scores.__getitem__, reverse=True)]
 
 
-def _item(feature: _Feature, progress: Progress, loader: RecordLoader, rank: int) -> Item:
-    title = cut_at_a_word(feature.title, loader.sizes.title)
+def _item(feature: _Feature, progress: Progress, limit: int) -> Item:
+    title = cut_at_a_word(feature.title, limit)
     value: dict[str, Any] = {"ref": f"F-{feature.number}", "title": title}
     value |= {"feature_status": feature.status, "done": progress.done, "total": progress.total}
     value |= {"reported": progress.reported_done} if progress.reported_done else {}
@@ -99,7 +103,7 @@ def _item(feature: _Feature, progress: Progress, loader: RecordLoader, rank: int
         section=SECTION,
         line=f"- [{label}] {value['ref']} {inline(title)} ({facts})",
         json_values=[JsonValue("features", value | {"acceptance": feature.acceptance})],
-        order=(rank,),
+        order=(1,),
         revision=feature.revision,
     )
 
@@ -107,16 +111,16 @@ def _item(feature: _Feature, progress: Progress, loader: RecordLoader, rank: int
 def _with_steps(loader: RecordLoader, feature: _Feature, short: Item) -> list[Item]:
     """Longer and longer forms of its item."""
     sizes = loader.sizes
-    ids = {"project": loader.project.pk, "number": feature.number}
+    description, rows = _read_one(loader.head, loader.project.pk, feature.number, sizes.listed * 2)
     steps = [
         {
             "ref": f"NX-{number}",
             "title": cut_at_a_word(title, sizes.title),
             "acceptance": acceptance,
         }
-        for number, title, acceptance in _open_steps(sizes.listed * 2, **ids)
+        for number, title, acceptance in rows
     ]
-    about = shorten(_description.first(**ids) or "", sizes.line)
+    about = shorten(description, sizes.line)
     lead = [f"  About: {inline(about)} (context_read F-{feature.number} before you work there)"]
     forms: list[Item] = []
     for count in sorted({min(len(steps), each) for each in (sizes.listed // 2, sizes.listed, 99)}):
@@ -132,10 +136,15 @@ def _with_steps(loader: RecordLoader, feature: _Feature, short: Item) -> list[It
         )
         line = "\n".join([short.line, *(lead if about else []), *lines])
         shorter = forms[-1] if forms else short
-        forms.append(
-            replace(short, line=line, json_values=[JsonValue("features", value)], replaces=shorter)
-        )
+        values = [JsonValue("features", value)]
+        forms.append(replace(short, line=line, json_values=values, replaces=shorter, order=(0,)))
     return forms
+
+
+@until_next_write
+def _read_one(project: UUID, number: int, limit: int) -> tuple[str, list[tuple[int, str, str]]]:
+    ids = {"project": project, "number": number}
+    return _description.first(**ids) or "", _open_steps(limit, **ids)
 
 
 def _label(acceptance: str, if_accepted: str) -> str:

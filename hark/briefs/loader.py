@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
+from hark.briefs.cache import ledger_head
 from hark.briefs.request import BriefRequest
 from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access
@@ -69,6 +70,10 @@ class RecordLoader:
     def in_instruction_files(self) -> list[LoadedConvention]:
         """The conventions that this agent loads from the repository."""
         return [each for each in stated(self.project) if each.is_loaded_by(self.request.agent)]
+
+    @cached_property
+    def head(self) -> str:
+        return str(ledger_head.first(chain=self.project.chain_id))
 
     @cached_property
     def words(self) -> set[str]:

@@ -1,11 +1,13 @@
 """Warnings from earlier handoffs, and blockers that nobody has reviewed."""
 
 from datetime import datetime
-from typing import Any
+from functools import cached_property
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
 from hark.briefs.budget import Item, JsonValue, Part
+from hark.briefs.cache import until_next_write
 from hark.briefs.loader import RecordLoader
 from hark.briefs.reports import REPORTS, UNREVIEWED, report_item, warning_json
 from hark.lib import clock
@@ -22,44 +24,65 @@ from hark.work.plan.warnings import STANDING
 READ = 500
 
 
+class _Warning:
+    def __init__(self, line: HandoffLine, limit: int) -> None:
+        self.line = line
+        self.limit = limit
+        self.terms = line.terms.split()
+
+    @cached_property
+    def item(self) -> Item:
+        text = cut_at_a_word(self.line.text, self.limit)
+        return Item(
+            section=REPORTS if self.line.acceptance in APPROVED else UNREVIEWED,
+            line=warning_line(self.line, text),
+            json_values=[JsonValue("warnings", warning_json(self.line, text))],
+            order=(-1,),
+        )
+
+
 def warnings_part(loader: RecordLoader) -> Part:
     sizes = loader.sizes
     blockers = [
         report_item(each, "Blocker", "warnings", sizes, order=-2)
         for each in loader.newest("blocker", sizes.listed, in_force=False, unreviewed=True)
     ]
-    ids = _chosen(loader)
-    lines = {each.pk: each for each in _by_ids(ids=ids[: sizes.listed * 2])} if ids else {}
-    warnings = [_item(lines[pk], sizes.line) for pk in ids if pk in lines]
+    chosen = _chosen(loader)
+    warnings = [each.item for each in chosen[: sizes.listed * 2]]
     return Part(
         name="warnings",
         share=10,
         items=[*blockers[:2], *warnings[:2], *blockers[2:], *warnings[2:]],
-        total=loader.count("blocker", in_force=False, unreviewed=True) + len(ids),
+        total=loader.count("blocker", in_force=False, unreviewed=True) + len(chosen),
         read_with="get_agent_brief depth=full",
         essential=min(len(blockers + warnings), 2),
     )
 
 
-def _chosen(loader: RecordLoader) -> list[int]:
+def _chosen(loader: RecordLoader) -> list[_Warning]:
     """Those that bear on the task or paths, then those since the caller's last session."""
     project = loader.project
     if not loader.count("handoff", unreviewed=True):
         return []
-    oldest = clock.now() - WARNING_LASTS
-    with_unreviewed = visibility.shows_unreviewed(project)
-    rows = _standing(with_unreviewed, project=project.pk, since=oldest)
-    if not rows:
+    every = _read(loader.head, project.pk, visibility.shows_unreviewed(project), loader.sizes.line)
+    if not every:
         return []
-    bearing = (
-        mentions.bearing_on(loader.words, [row[2].split() for row in rows]) if loader.words else []
-    )
+    words = loader.words
+    bearing = mentions.bearing_on(words, [each.terms for each in every]) if words else []
     last = _last_session(loader)
-    new = _standing(with_unreviewed, project=project.pk, since=max(last, oldest)) if last else rows
-    chosen: dict[str, int] = {}
-    for pk, key, _ in [*(rows[at] for at in bearing), *new]:
-        chosen.setdefault(key, pk)
-    return [pk for key, pk in chosen.items() if key not in loader.told_warnings]
+    new = (each for each in every if last is None or each.line.written_at >= last)
+    oldest = clock.now() - WARNING_LASTS
+    chosen: dict[str, _Warning] = {}
+    for each in [*(every[at] for at in bearing), *new]:
+        if each.line.written_at >= oldest and each.line.key not in loader.told_warnings:
+            chosen.setdefault(each.line.key, each)
+    return list(chosen.values())
+
+
+@until_next_write
+def _read(project: UUID, with_unreviewed: bool, limit: int) -> list[_Warning]:
+    lines = _standing(with_unreviewed, project=project, since=clock.now() - WARNING_LASTS)
+    return [_Warning(each, limit) for each in lines]
 
 
 def _last_session(loader: RecordLoader) -> datetime | None:
@@ -73,28 +96,13 @@ def _last_session(loader: RecordLoader) -> datetime | None:
     )
 
 
-def _item(warning: HandoffLine, limit: int) -> Item:
-    text = cut_at_a_word(warning.text, limit)
-    return Item(
-        section=REPORTS if warning.acceptance in APPROVED else UNREVIEWED,
-        line=warning_line(warning, text),
-        json_values=[JsonValue("warnings", warning_json(warning, text))],
-        order=(-1,),
-    )
-
-
 @compiled_query
-def _standing(with_unreviewed: bool, project: Param, since: Param) -> QuerySet[HandoffLine, Any]:
+def _standing(with_unreviewed: bool, project: Param, since: Param) -> QuerySet[HandoffLine]:
     visible = Q() if with_unreviewed else Q(acceptance__in=APPROVED)
     lines = HandoffLine.objects.filter(
         visible, project=project, state__in=STANDING, written_at__gte=since
     )
-    return lines.order_by("-written_at", "number").values_list("pk", "key", "terms")[:READ]
-
-
-@compiled_query
-def _by_ids(ids: Param) -> QuerySet[HandoffLine]:
-    return HandoffLine.objects.filter(pk__in=ids)
+    return lines.order_by("-written_at", "number")[:READ]
 
 
 @compiled_query
