@@ -26,13 +26,13 @@ def told(agent, repo):
     """The markers in briefs, and those in everything else that agents and repositories get."""
     words = " ".join(value for kind in KINDS for value in marked(kind).values())
     briefs = [agent.brief(task=words, paths=["a.py"], depth=each) for each in ("compact", "full")]
+    briefs.append(agent.brief(mode="plan"))
     others = [
         agent.call("context_search", query=f"{words} zqedit standing", limit=200),
         agent.call("check_change", intent=words, paths=["a.py"]),
         agent.call("context_list"),
         agent.call("list_journal_entries"),
         agent.brief(mode="qa"),
-        agent.brief(mode="plan"),
     ]
     rest = agent.api("get", f"projects/{agent.team.code}/records/").text
     return (

@@ -14,7 +14,7 @@ from hark.repos.models import Commit
 from tests.bulk import analyse, fill
 
 QUERIES = {
-    "/": 35,
+    "/": 32,
     "/inbox/": 15,
     "/memory/": 14,
     "/search/?q=invoice": 17,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
@@ -66,7 +66,7 @@ def with_progress(project: Project, features: Iterable[Record]) -> list[tuple[Re
 
 
 @compiled_query
-def _counts(project: Param) -> QuerySet[Record, tuple[int, str, bool, int]]:
+def _counts(project: Param) -> QuerySet[Any, tuple[Any, ...]]:
     steps = Record.objects.filter(project=project, feature__isnull=False)
     counted = steps.values("feature", "brief_group", "done").annotate(n=Count("*"))
     return counted.values_list("feature", "brief_group", "done", "n")
