@@ -45,6 +45,7 @@ from hark.records.models import (
     StaleRule,
     Statement,
     Tally,
+    Verdict,
     WordCount,
 )
 from hark.records.review import erasure
@@ -129,6 +130,7 @@ PURGE_ORDER: list[tuple[type[models.Model], str]] = [
     (CheckTrial, "project"),
     (CheckWatch, "project"),
     (HandoffLine, "project"),
+    (Verdict, "project"),
     (Record, "project"),
     (Revision, "project"),
     (Change, "project"),

@@ -135,6 +135,20 @@ class Person:
     def reject(self, record, reason="No."):
         return ok(self.verdict("reject", record, reason=reason))
 
+    def ask(self, record, comment):
+        return ok(self.verdict("request-changes", record, comment=comment))
+
+    def answer(self, record, comment):
+        return ok(self.verdict("answer", record, comment=comment))
+
+    def undo_key(self, record):
+        """What the record's page would send to undo its last verdict."""
+        page = self.page(f"records/{record['ref']}/")
+        return re.search(r'name="items" value="([^"]+)">Undo the last', page)[1]
+
+    def undo(self, record):
+        return self.submit("/inbox/undo/", items=self.undo_key(record))
+
     def read(self, record):
         return ok(self.api("get", f"records/{record['id']}/"))
 

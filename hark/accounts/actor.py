@@ -2,11 +2,12 @@
 
 import enum
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from uuid import UUID
 
 from django.db.models import QuerySet
 
-from hark.accounts.models import Membership, Role, User
+from hark.accounts.models import Membership, Role, User, is_soon
 from hark.base.errors import Forbidden, NotFound
 from hark.lib.compiled_queries import Param, compiled_query
 
@@ -45,13 +46,26 @@ class Actor:
     credential: UUID | None = None  # the token or grant that an agent came with
     can_write: bool = False
     only_project: UUID | None = None
+    service: str = ""  # it has `user`'s role, but is an author of its own, and nobody's agent
+    expires_at: datetime | None = None
 
     @classmethod
     def person(cls, user: User) -> "Actor":
         return cls(user=user, is_person=True, can_write=True)
 
     def __str__(self) -> str:
-        return f"{self.client}, for {self.user}" if self.client else str(self.user)
+        return f"{self.client}, for {self.name}" if self.client else self.name
+
+    @property
+    def name(self) -> str:
+        return self.service or str(self.user)
+
+    @property
+    def expiry_notice(self) -> str:
+        if not (self.expires_at and is_soon(self.expires_at)):
+            return ""
+        moment = f"{self.expires_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+        return f"This token expires on {moment}. A person can make a new one under Connections."
 
     @property
     def signature(self) -> str:

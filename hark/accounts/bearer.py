@@ -26,10 +26,13 @@ def authenticate(secret: str) -> Actor | None:
     if credential.last_used_at is None or now - credential.last_used_at > LAST_USE_PRECISION:
         with suppress(OperationalError):  # on a full disk, reading must go on
             type(credential).objects.filter(pk=credential.pk).update(last_used_at=now)
+    token = credential if isinstance(credential, Token) else None
     return Actor(
         user=credential.user,
         client=credential.name,
         credential=credential.pk,
         can_write=credential.can_write,
-        only_project=credential.project_id if isinstance(credential, Token) else None,
+        only_project=token.project_id if token else None,
+        service=token.service if token else "",
+        expires_at=token.expires_at if token else None,
     )

@@ -1,9 +1,12 @@
 import uuid
+from datetime import datetime, timedelta
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 
 from hark.lib import clock
+
+WARNED_BEFORE_EXPIRY = timedelta(days=7)
 
 
 class UserManager(BaseUserManager["User"]):
@@ -103,7 +106,7 @@ class Rotation(models.Model):
 
 
 class Token(models.Model):
-    """A personal token. Only its digest is kept."""
+    """A person's token, or a service's. Only its digest is kept."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
@@ -115,3 +118,17 @@ class Token(models.Model):
     created_at = models.DateTimeField(default=clock.now)
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+    service = models.CharField(max_length=100, blank=True)  # its author, in place of `user`
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= clock.now()
+
+    @property
+    def expires_soon(self) -> bool:
+        return is_soon(self.expires_at)
+
+
+def is_soon(expiry: datetime | None) -> bool:
+    return expiry is not None and expiry <= clock.now() + WARNED_BEFORE_EXPIRY

@@ -1,7 +1,8 @@
-"""Personal tokens: issue, recognise and revoke."""
+"""Personal and service tokens: issue, recognise and revoke."""
 
 import hashlib
 import secrets
+from datetime import datetime
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -9,20 +10,28 @@ from django.db.models import QuerySet
 from hark.accounts.actor import Actor
 from hark.accounts.models import Token
 from hark.base import limits
-from hark.base.errors import NotFound
+from hark.base.errors import Invalid, NotFound
 from hark.base.names import TOKEN_PREFIX
 from hark.lib import clock
 from hark.lib.compiled_queries import Param, compiled_query
 
 
 def create_token(
-    actor: Actor, *, name: str, can_write: bool, project_id: UUID | None = None
+    actor: Actor,
+    *,
+    name: str,
+    can_write: bool,
+    project_id: UUID | None = None,
+    expires_at: datetime | None = None,
+    service: str = "",
 ) -> tuple[Token, str]:
     """Return the token and its secret, which cannot be shown again.
 
     A project only narrows a token: what it reaches is decided by membership, at each use.
     """
     actor.require_person()
+    if expires_at and not clock.now() < expires_at <= limits.LATEST:
+        raise Invalid("expires_at must be in the future.", field="expires_at")
     secret = TOKEN_PREFIX + secrets.token_hex(24)
     token = Token.objects.create(
         user=actor.user,
@@ -31,6 +40,8 @@ def create_token(
         ending=secret[-4:],
         can_write=can_write,
         project_id=project_id,
+        expires_at=expires_at,
+        service=limits.clean_name("service", service) if service.strip() else "",
     )
     return token, secret
 
@@ -47,7 +58,8 @@ def revoke_token(actor: Actor, *, token_id: UUID) -> None:
 
 
 def find_token(secret: str) -> Token | None:
-    return _live_token.first(digest=_digest(secret))
+    token = _live_token.first(digest=_digest(secret))
+    return None if token is None or token.has_expired else token
 
 
 @compiled_query

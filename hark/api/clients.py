@@ -25,7 +25,12 @@ class Caller(APIView):
     def get(self, request: Request) -> Response:
         actor = actor_of(request)
         can_write = bool(proposing_in(actor))
-        return Response(CallerJSON(name=str(actor.user), client=actor.client, can_write=can_write))
+        caller = CallerJSON(name=actor.name, client=actor.client, can_write=can_write)
+        if actor.expires_at:
+            caller["expires_at"] = actor.expires_at.isoformat()
+        if actor.expiry_notice:
+            caller["notice"] = actor.expiry_notice
+        return Response(caller)
 
 
 class Files(APIView):
@@ -61,6 +66,7 @@ class Brief(APIView):
             position=position,
             warnings=[each["ref"] for each in brief.json.get("warnings", [])],
             reminders=reminders_tag(access),
+            ledger=brief.position,
         )
         return Response(result)
 
@@ -82,7 +88,7 @@ class Recall(APIView):
 class Reminders(APIView):
     @extend_schema(responses={200: returns(RemindersJSON), 304: None})
     def get(self, request: Request, code: str) -> Response:
-        """Features, notes, skills and warnings, by name. Send the ETag back as If-None-Match."""
+        """Features, notes, skills, warnings and verdicts. Send the ETag back as If-None-Match."""
         access = get_access(actor_of(request), code)
         if request.headers.get("If-None-Match") == f'"{reminders_tag(access)}"':
             return Response(status=304)

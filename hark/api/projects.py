@@ -78,6 +78,8 @@ class Tokens(APIView):
             name=data["name"],
             can_write="write" in data["scopes"],
             project_id=project.pk if project else None,
+            expires_at=data.get("expires_at"),
+            service=data.get("service", ""),
         )
         result = TokenJSON(
             id=str(token.pk),
@@ -86,6 +88,10 @@ class Tokens(APIView):
             project=project.code if project else None,
             token=secret,
         )
+        if token.expires_at:
+            result["expires_at"] = token.expires_at.isoformat()
+        if token.service:
+            result["service"] = token.service
         return Response(result, status=201, headers={"Cache-Control": "no-store"})
 
 

@@ -24,7 +24,7 @@ from hark.records.reading.present import (
     record_json,
     whole_record_json,
 )
-from hark.records.review import erasure, verdicts
+from hark.records.review import conversation, erasure, verdicts
 from hark.records.search.finding import search
 from hark.records.writing.edits import Entry, cleared_in
 from hark.records.writing.result import WrittenJSON, written_json
@@ -139,6 +139,28 @@ class Reject(APIView):
         return Response(
             record_json(verdicts.reject(actor, record, revision=data["revision"], reason=reason))
         )
+
+
+class RequestChanges(APIView):
+    @extend_schema(request=serializers.Comment, responses=returns(RecordJSON))
+    def post(self, request: Request, id: UUID) -> Response:
+        """Needs a person. The proposal then waits on its author."""
+        actor = person_of(request)
+        record = record_of(request, id)
+        record = conversation.request_changes(
+            actor, record, **serializers.Comment.read(request.data)
+        )
+        return Response(record_json(record, pending=True))
+
+
+class Answer(APIView):
+    @extend_schema(request=serializers.Comment, responses=returns(RecordJSON))
+    def post(self, request: Request, id: UUID) -> Response:
+        """Needs a person. The open question is then done."""
+        actor = person_of(request)
+        record = record_of(request, id)
+        written = conversation.answer(actor, record, **serializers.Comment.read(request.data))
+        return Response(record_json(written.record))
 
 
 class Erase(APIView):

@@ -50,6 +50,8 @@ class TokenJSON(TypedDict):
     scopes: list[str]
     project: str | None
     token: str
+    expires_at: NotRequired[str]
+    service: NotRequired[str]
 
 
 class HookBriefJSON(TypedDict):
@@ -59,6 +61,7 @@ class HookBriefJSON(TypedDict):
     position: int
     warnings: list[str]  # the refs of those that it told
     reminders: str  # their tag
+    ledger: int  # its position, after which a verdict is news
 
 
 class FilesJSON(TypedDict):
@@ -74,6 +77,8 @@ class CallerJSON(TypedDict):
     name: str
     client: str
     can_write: bool
+    expires_at: NotRequired[str]
+    notice: NotRequired[str]  # that it expires soon
 
 
 _SHAPES = [

@@ -120,6 +120,10 @@ class Rejection(Acceptance):
     reason = _text()
 
 
+class Comment(Acceptance):
+    comment = CharField(allow_blank=True, trim_whitespace=False)
+
+
 class Erasure(Input):
     reason = _text()
 
@@ -173,7 +177,7 @@ class HookEvent(Input):
     value = _text()
     result = ChoiceField(["passed", "failed", "unknown"], required=False)
     door = CharField(
-        required=False, max_length=30, help_text="Which hook told: prompt, edit, refusal or stop"
+        required=False, max_length=30, help_text="prompt, verdict, edit, refusal or stop"
     )
 
 
@@ -186,3 +190,7 @@ class NewToken(Input):
     name = CharField()
     scopes = serializers.ListField(child=ChoiceField(["read", "write"]), default=["read"])
     project = _text()
+    expires_at = Moment(required=False)
+    service = CharField(
+        required=False, allow_blank=True, help_text="Shown as the author, in place of its maker"
+    )

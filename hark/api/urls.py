@@ -28,6 +28,8 @@ urlpatterns = [
     path("records/<uuid:id>/", records.OneRecord.as_view(), name="record"),
     path("records/<uuid:id>/accept/", records.Accept.as_view(), name="accept"),
     path("records/<uuid:id>/reject/", records.Reject.as_view(), name="reject"),
+    path("records/<uuid:id>/request-changes/", records.RequestChanges.as_view(), name="ask"),
+    path("records/<uuid:id>/answer/", records.Answer.as_view(), name="answer"),
     path("records/<uuid:id>/erase/", records.Erase.as_view(), name="erase"),
     path("tokens/", projects.Tokens.as_view(), name="tokens"),
 ]

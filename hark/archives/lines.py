@@ -110,6 +110,7 @@ class RevisionPart(BaseModel):
     decided_by: Name | None = None
     decided_at: AwareDatetime | None = None
     verdict_reason: str = ""
+    comment: str = ""
     fingerprint: Digest | None = None  # of erased text; any other is worked out again
 
     @field_validator("content")

@@ -23,6 +23,7 @@ from hark.records.brief_groups import update_brief_group
 from hark.records.models import Change, Closure, Original, Record, Revision, Statement
 from hark.records.policy import Acceptance
 from hark.records.reading.evidence import save_citations
+from hark.records.review import authors
 from hark.records.search.index import reindex
 from hark.repos.activity import FoundEvidence
 from hark.repos.models import Commit, Publication, Repository
@@ -49,6 +50,7 @@ _REVISION_FIELDS = {
     "names_rejected_of",
     "decided_at",
     "verdict_reason",
+    "comment",
 }
 _RECORD_FIELDS = {
     "key",
@@ -213,6 +215,7 @@ class _Restorer:
                     supersedes=self.id_of(part.supersedes)
                 )
         reindex(record)
+        authors.tell_of_restored(record)
         if record.kind == "handoff":
             handoff_lines.follow(record)
         revisions = list(record.revisions.select_related("original"))

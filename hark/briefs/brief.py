@@ -8,7 +8,17 @@ from django.db import transaction
 
 from hark.accounts.actor import Right
 from hark.base import limits
-from hark.briefs import activity, features, in_force, personal, plan, reports, rules, warnings
+from hark.briefs import (
+    activity,
+    features,
+    in_force,
+    personal,
+    plan,
+    reports,
+    rules,
+    verdicts,
+    warnings,
+)
 from hark.briefs.budget import Item, Part, fit, json_size
 from hark.briefs.loader import RecordLoader
 from hark.briefs.request import BriefRequest
@@ -27,7 +37,7 @@ ROOM_FOR_DOORS = 160  # a door may add a note, such as the arguments that it ign
 
 _RULES = [rules.rules_part, in_force.outdated_part]
 _PLAN = [plan.plan_part, plan.reported_part, features.features_part]
-_ONLY_IF_ANY = ("features", "warnings")
+_ONLY_IF_ANY = ("verdicts", "features", "warnings")
 _PARTS = {
     "qa": _RULES,
     "plan": [*_RULES, *_PLAN, warnings.warnings_part, personal.personal_part],
@@ -50,6 +60,7 @@ _PARTS = {
     ],
 }
 _SECTIONS = [
+    verdicts.SECTION,
     rules.SECTION,
     in_force.OUTDATED,
     personal.SECTION,
@@ -78,6 +89,7 @@ class Brief:
     json: dict[str, Any]
     text: str
     items: list[Item]
+    position: int  # of the ledger, when it was begun
 
 
 def get_brief(access: Access, request: BriefRequest, call_info: CallInfo) -> Brief:
@@ -93,6 +105,8 @@ def get_brief(access: Access, request: BriefRequest, call_info: CallInfo) -> Bri
     agent = call_info.harness or (session.agent_name if session else actor.client)
     brief = compose(access, replace(request, branch=branch, agent=agent), session)
     if session:
+        if session._state.adding:
+            session.told_position = brief.position
         with transaction.atomic():
             if (stored := lifecycle.store(actor, session)) == session:
                 _leave_receipts(access, session, f"{request.mode} brief", brief)
@@ -116,6 +130,9 @@ def _leave_receipts(access: Access, session: Session, call: str, brief: Brief) -
         characters=len(brief.text),
     )
     receipts.leave_private_receipt(access, session, call, own)
+    verdicts.mark_told(session, [item.verdict for item in brief.items if item.verdict])
+    if session.told_position is None:
+        Session.objects.filter(pk=session.pk).update(told_position=brief.position)
 
 
 def preview(access: Access, request: BriefRequest) -> Brief:
@@ -141,9 +158,18 @@ def _check(access: Access, request: BriefRequest) -> None:
 def compose(access: Access, request: BriefRequest, session: Session | None) -> Brief:
     loader = RecordLoader(access, request, session)
     parts = [build(loader) for build in _PARTS[request.mode]]
+    if request.mode != "qa":  # last, since it depends on the handoff that is shown
+        parts.append(verdicts.verdicts_part(loader))
     if session and request.mode in ("code", "recap"):
         parts.append(activity.sessions_part(session, request))
-    frame = _Frame(access.project, request, session, count_awaiting(access.project))
+    frame = _Frame(
+        access.project,
+        request,
+        session,
+        count_awaiting(access.project),
+        loader.position,
+        access.actor.expiry_notice,
+    )
     # With nothing kept yet, every count of omissions is as long as it can be.
     empty = frame.fill(parts)
     used = {item.section for part in parts for item in part.items}
@@ -165,6 +191,8 @@ class _Frame:
     request: BriefRequest
     session: Session | None
     open_candidates: int
+    position: int
+    notice: str
 
     def fill(self, parts: list[Part]) -> Brief:
         items = sorted(
@@ -186,7 +214,7 @@ class _Frame:
             for part in parts
             if part.omitted
         ]
-        return Brief(document, self._text(document, items), items)
+        return Brief(document, self._text(document, items), items, self.position)
 
     def _empty_json(self) -> dict[str, Any]:
         project = self.project
@@ -197,6 +225,8 @@ class _Frame:
             "identity": f"{project.code} {cut_at_a_word(project.name, 60)} ({standing})",
             "depth": self.request.depth,
             "how_to_use": _RULES_BIND if self.request.mode == "qa" else how_to_use,
+            **({"notice": self.notice} if self.notice else {}),
+            "verdicts": [],
             "recent_decisions": [],
             "conventions": [],
             "outdated": [],
@@ -207,7 +237,8 @@ class _Frame:
                 **{name: [] for name in ("next_up", "in_progress", "blockers")},
                 **{name: [] for name in ("non_goals", "open_questions")},
             },
-            **{name: [] for name in _ONLY_IF_ANY},
+            "features": [],
+            "warnings": [],
             "observed": [],
             "reading": [],
             "sessions": [],
@@ -221,6 +252,7 @@ class _Frame:
         blocks = [f"# {inline(document['identity'])}", document["how_to_use"]]
         if self.session:
             blocks[-1] += f"\nsession_id: {self.session.pk}"
+        blocks += [self.notice] if self.notice else []
         for section in _SECTIONS:
             if lines := [item.line for item in items if item.section == section]:
                 blocks.append("\n".join([f"## {section}", *lines]))

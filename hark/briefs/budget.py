@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from hark.records.models import Verdict
+
 
 def json_size(value: object) -> int:
     return len(json.dumps(value, ensure_ascii=False))
@@ -48,6 +50,7 @@ class Item:
     is_cut: bool = False
     is_only_named: bool = False  # a rule's title, which does not count as telling it
     rule: UUID | None = None  # the one that it tells
+    verdict: Verdict | None = None
     replaces: "Item | None" = None  # a shorter form of it, which comes earlier in its part
 
     @cached_property

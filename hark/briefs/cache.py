@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.db.models import QuerySet
 
@@ -26,5 +26,5 @@ def until_next_write(read: Callable[..., T]) -> Callable[..., T]:
 
 
 @compiled_query
-def ledger_head(chain: Param) -> QuerySet[Chain, Any]:
-    return Chain.objects.filter(pk=chain).values_list("hash", flat=True)
+def ledger_head(chain: Param) -> QuerySet[Chain, tuple[str, int]]:
+    return Chain.objects.filter(pk=chain).values_list("hash", "position")

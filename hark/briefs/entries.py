@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hark.records.fields import FIELDS
+from hark.records.models import Verdict
 from hark.records.reading.present import RecordJSON, WholeRecordJSON
+from hark.records.reading.remarks import VerdictJSON
 from hark.records.writing.result import WrittenJSON
 from hark.text.for_agents import inline, quoted
 from hark.text.markdown import verbatim
@@ -13,8 +15,11 @@ _LABELS = {name: each.agent_label or each.label for name, each in FIELDS.items()
 _REMARKS = {
     "change_note": "Note on the change",
     "rejection_reason": "Rejected because",
+    "requested_changes": "A reviewer asked for changes",
+    "answer": "A reviewer answered",
     "matched": "Matched",
 }
+_SAID = {name: _REMARKS[name] for name in ("requested_changes", "rejection_reason", "answer")}
 _IN_A_LIST = {name: label for name, label in _LABELS.items() if FIELDS[name].is_listed} | _REMARKS
 _IN_A_SEARCH = _IN_A_LIST | {name: _LABELS[name] for name in ("source", "owner")}
 _WHOLE = _LABELS | _REMARKS | {"key": "Key", "original": "Imported from this document"}
@@ -55,7 +60,7 @@ def entries_text(entries: Sequence[Mapping[str, Any]], *, none: str) -> str:
         if entry.get("directive") == entry.get("body", "").strip():
             names = {name: text for name, text in names.items() if name != "body"}
         lines += [f"  {name}: {quoted(text)}" for name, text in _texts(entry, names, "; ")]
-        if entry.get("status") == "candidate":
+        if entry.get("status") == "candidate" and "requested_changes" not in entry:
             lines.append(f"  In review because: {entry['review_reason']}")
     return "\n".join(lines) or none
 
@@ -69,10 +74,7 @@ def whole_record_text(record: WholeRecordJSON) -> str:
     history = [
         f"- [{revision['label']}] Revision {revision['revision']}: {quoted(revision['title'])}. "
         f"{_provenance(revision)} {revision['review_reason']}"
-        + "".join(
-            f" {name}: {quoted(text)}"
-            for name, text in _texts(revision, {"rejection_reason": "Rejected because"}, "")
-        )
+        + "".join(f" {name}: {quoted(text)}" for name, text in _texts(revision, _SAID, ""))
         for revision in record["history"]
     ]
     return "\n\n".join([*blocks, "\n".join(["## History", *history])])
@@ -86,6 +88,8 @@ def written_text(record: WrittenJSON) -> str:
     if write["acceptance"] == "rejected":
         reason = write.get("rejection_reason")
         lines.append(f"A person rejected it: {quoted(reason)}" if reason else "It was rejected.")
+    elif asked := write.get("requested_changes"):
+        lines.append(f"A person asked for changes: {quoted(asked)} Send them with revises.")
     elif write.get("left_queue") == "withdrawn":
         lines.append("It has left the review queue.")
     elif write.get("reported_done"):
@@ -95,6 +99,9 @@ def written_text(record: WrittenJSON) -> str:
         lines.append(f"{what} awaits a person, and is not in force. {write['review_reason']}")
     else:
         lines.append(write["review_reason"])
+    if alike := record.get("close_to"):
+        lines += ["It is close to what a person has turned down:"]
+        lines += [f"- {verdict_line(each)}" for each in alike]
     lines += [closed_line(each) for each in record.get("closed", [])]
     if advice := record.get("advice"):
         lines.append(advice)
@@ -108,6 +115,14 @@ def written_text(record: WrittenJSON) -> str:
     if others := [each for each in related if each not in likely]:
         lines += ["", "It relates to these:", entries_text(others, none="")]
     return "\n".join(lines)
+
+
+def verdict_line(verdict: VerdictJSON) -> str:
+    title = f" {quoted(verdict['title'])}" if "title" in verdict else ""
+    did = f"{inline(verdict['by'])} {Verdict.Kind(verdict['verdict']).label}"
+    said = f": {quoted(verdict['comment'])}" if "comment" in verdict else "."
+    line = f"[{verdict['label']}] {verdict['ref']}{title}: {did}{said}"
+    return f"{line} {verdict.get('note', '')}".rstrip()
 
 
 def closed_line(closed: Mapping[str, Any]) -> str:

@@ -64,16 +64,15 @@ class RecordLoader:
         self.project = access.project
         self.request = request
         self.sizes = request.sizes
+        self.shown_handoffs: list[Record] = []
+        # First, so that whatever changes while the brief is read counts as news
+        self.head, self.position = ledger_head(chain=access.project.chain_id)[0]
         self._tallies = brief_groups.tallies(project=access.project.pk)
 
     @cached_property
     def in_instruction_files(self) -> list[LoadedConvention]:
         """The conventions that this agent loads from the repository."""
         return [each for each in stated(self.project) if each.is_loaded_by(self.request.agent)]
-
-    @cached_property
-    def head(self) -> str:
-        return str(ledger_head.first(chain=self.project.chain_id))
 
     @cached_property
     def words(self) -> set[str]:

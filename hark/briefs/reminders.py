@@ -1,6 +1,6 @@
 """What hooks name when a prompt or an edit meets it: features, notes, skills and warnings.
 
-It changes more often than the rules do, so it is cached apart from them.
+Verdicts come with them. All this changes more often than rules do, so it is cached apart.
 """
 
 from typing import NotRequired
@@ -9,6 +9,8 @@ from django.db.models import Max
 from typing_extensions import TypedDict
 
 from hark.accounts.actor import Right
+from hark.briefs import verdicts
+from hark.briefs.entries import verdict_line
 from hark.ledger.models import digest
 from hark.lib import clock
 from hark.projects.access import Access
@@ -33,10 +35,17 @@ class ReminderJSON(TypedDict):
     paths: NotRequired[list[str]]
 
 
+class VerdictReminderJSON(TypedDict):
+    position: int
+    revision: str
+    line: str
+
+
 class RemindersJSON(TypedDict):
     tag: str
     records: list[ReminderJSON]
     warnings: list[ReminderJSON]
+    verdicts: list[VerdictReminderJSON]
 
 
 def reminders_tag(access: Access) -> str:
@@ -50,7 +59,8 @@ def reminders_tag(access: Access) -> str:
     standing = list(
         warnings.standing(project).values_list("pk", "state", "key", "acceptance")[:NEWEST]
     )
-    return digest([changed, standing, project.trust_level, clock.now().date()])[:16]
+    said = [each.pk for each in verdicts.own_verdicts(access)]
+    return digest([changed, standing, said, project.trust_level, clock.now().date()])[:16]
 
 
 def get_reminders(access: Access) -> RemindersJSON:
@@ -63,6 +73,14 @@ def get_reminders(access: Access) -> RemindersJSON:
         tag=tag,
         records=[_of_a_record(each) for kind in KINDS for each in _newest(project, kind)],
         warnings=[_of_a_warning(each) for each in warnings.distinct(standing[:NEWEST])],
+        verdicts=[
+            VerdictReminderJSON(
+                position=each.position,
+                revision=str(each.revision_id),
+                line=f"- {verdict_line(verdicts.told(access, each))}",
+            )
+            for each in verdicts.own_verdicts(access)
+        ],
     )
 
 

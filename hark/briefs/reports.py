@@ -38,6 +38,7 @@ def handoff_part(loader: RecordLoader) -> Part:
     total = 0
     for group, (place, handoff) in enumerate(shown.items()):
         if handoff:
+            loader.shown_handoffs.append(handoff)
             entries, warnings = what_still_holds(loader.project, handoff)
             loader.told_warnings.update(each.key for each in warnings.values())
             heads.append(_head(handoff, f"handoff.{place}", group))

@@ -35,6 +35,8 @@ for command in (
     record.status,
     record.brief,
     record.search,
+    record.read,
+    record.list_records,
     record.propose,
     record.handoff,
     pull.pull,

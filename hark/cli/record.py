@@ -31,6 +31,8 @@ def status(project: str | None, as_json: bool) -> None:
         data = {"server": client.url, "caller": caller, "project": None}
         access = "may propose" if caller["can_write"] else "reads only"
         lines = [f"Server:  {client.url}", f"You:     {caller['name']} ({access})"]
+        if notice := caller.get("notice"):
+            lines.append(f"Token:   {notice}")
         if code := project or (checkout and checkout.code):
             found, text = client.tool("get_venture", id_or_code=code)
             waiting = client.tool("get_agent_brief", venture=code, mode="qa")[0]["open_candidates"]
@@ -70,6 +72,35 @@ def search(words: tuple[str, ...], **options: Any) -> None:
     """Search what is in force. Exits 1 if nothing matches."""
     if not _call("context_search", query=" ".join(words), **options)["entries"]:
         raise SystemExit(Exit.NOTHING_FOUND)
+
+
+@click.command()
+@click.argument("id", metavar="REF")
+@project_option
+@session_option
+@json_option
+def read(**options: Any) -> None:
+    """Print one record whole, with its history. REF may also be its id or its key."""
+    _call("context_read", **options)
+
+
+@click.command("list")
+@click.option("--kind")
+@project_option
+@json_option
+def list_records(kind: str | None, project: str | None, as_json: bool) -> None:
+    """List all that is in force, newest first."""
+    code = project or require_checkout().code
+    entries: list[Any] = []
+    texts: list[str] = []
+    cursor = None
+    with connected() as client:
+        while cursor or not texts:
+            data, text = client.tool("context_list", venture=code, kind=kind, cursor=cursor)
+            entries += data["entries"]
+            texts.append(text.partition("\n\n")[0])  # without the remarks that follow the list
+            cursor = data.get("next_cursor")
+    show({"entries": entries}, "\n".join(texts), as_json=as_json)
 
 
 def _checks(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:

@@ -61,7 +61,8 @@ def _fetch(context: Context, mode: str) -> str:
         if not fetched:
             return _without_the_server(context, error)
     given = {name: fetched[name] for name in ("revisions", "position")}
-    conversation.write("given", given | {"warnings": fetched.get("warnings", [])})
+    given |= {"warnings": fetched.get("warnings", []), "ledger": fetched.get("ledger")}
+    conversation.write("given", given)
     if fetched.get("session_id"):
         conversation.write("session", {"id": fetched["session_id"]})
     text: str = fetched["text"][:OUTPUT_LIMIT]
@@ -84,7 +85,8 @@ def _without_the_server(context: Context, error: Exception) -> str:
     if isinstance(error, Refused) and error.status != 429:
         cached = {}  # whoever has lost access should not go on being served
     if cached:
-        context.conversation.write("given", {key: cached[key] for key in ("revisions", "position")})
+        given = {key: cached.get(key) for key in ("revisions", "position", "ledger")}
+        context.conversation.write("given", given)
     return stale_brief(reason, cached, context.checkout.root)
 
 

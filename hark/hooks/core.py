@@ -42,11 +42,13 @@ def _respond(context: Context) -> Reply:
             return Reply(text)
         case "prompt":
             from hark.hooks.recall import recall
-            from hark.hooks.reminders import at_a_prompt
+            from hark.hooks.reminders import at_a_prompt, new_verdicts
 
             _ensure_baseline(context)
-            recalled = recall(context)
-            return Reply("\n".join(filter(None, [recalled, at_a_prompt(context, recalled)])))
+            verdicts = new_verdicts(context)
+            recalled = recall(context, used=len(verdicts))
+            texts = [verdicts, recalled, at_a_prompt(context, recalled)]
+            return Reply("\n".join(filter(None, texts)))
         case "before_edit":
             return _before_edit(context)
         case "before_command":

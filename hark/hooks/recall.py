@@ -11,7 +11,7 @@ BEST = 6
 ROOM_FOR_REMINDERS = 1_900
 
 
-def recall(context: Context) -> str:
+def recall(context: Context, *, used: int) -> str:
     cache = context.store.read("recall")
     if not cache:
         return ""
@@ -23,7 +23,7 @@ def recall(context: Context) -> str:
     changes = [item for item in unseen if item["is_rule"] and item["position"] > since]
     changes += [item for item in cache["withdrawn"] if item["position"] > since]
     changes.sort(key=lambda item: -item["position"])
-    news = fitting(changes, OUTPUT_LIMIT // 2)
+    news = fitting(changes, OUTPUT_LIMIT // 2 - used)
     # What was told takes its place among the best, or a repeated prompt would bring ever worse.
     best = relevant_to(context.event.text, cache)[:BEST]
     untold = [item for item in best if item in unseen and not context.told_at_an_edit(item)]

@@ -77,7 +77,8 @@ GROUPS = [
 
 
 def visible_items(actor: Actor, batch: Batch) -> QuerySet[Item]:
-    is_own = actor.user == batch.author and (batch.is_limited or not actor.only_project)
+    is_its_author = (actor.user, actor.service) == (batch.author, batch.service)
+    is_own = is_its_author and (batch.is_limited or not actor.only_project)
     items = batch.items.all() if is_own else batch.items.filter(is_personal=False)
     return items.defer("found")
 

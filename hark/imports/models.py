@@ -25,6 +25,7 @@ class Batch(models.Model):
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     by_agent = models.BooleanField()
     client = models.CharField(max_length=100, blank=True)
+    service = models.CharField(max_length=100, blank=True)
     is_limited = models.BooleanField()  # its token reaches this project only
     created_at = models.DateTimeField(default=clock.now)
     state = models.CharField(max_length=10, choices=State, default=State.RECEIVING)
@@ -45,6 +46,7 @@ class Batch(models.Model):
             user=self.author,
             is_person=not self.by_agent,
             client=self.client,
+            service=self.service,
             can_write=True,
             only_project=self.project_id if self.is_limited else None,
         )

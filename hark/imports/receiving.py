@@ -49,7 +49,10 @@ def add_part(
 ) -> Batch:
     """Add files to a batch. The part without `more` is the last."""
     access_to(actor, batch.project).require(Right.PROPOSE)
-    if batch.author != actor.user or batch.by_agent == actor.is_person:
+    if (batch.author, batch.service) != (
+        actor.user,
+        actor.service,
+    ) or batch.by_agent == actor.is_person:
         raise Conflict("Only whoever began an import can add to it.")
     count = len({path for path, _ in [*files, *skipped]})
     if batch.files + count > limits.IMPORTED_FILES:
@@ -112,6 +115,7 @@ def _new_batch(access: Access) -> Batch:
         author=actor.user,
         by_agent=not actor.is_person,
         client=actor.client,
+        service=actor.service,
         is_limited=bool(actor.only_project),
     )
 
@@ -130,6 +134,9 @@ def _skipped(batch: Batch, path: str, reason: str, *, is_personal: bool = False)
 
 def _staged(batch: Batch, every: list[ParsedRecord]) -> Iterator[Item]:
     for found in map(without_secrets, every):
+        if found.personal and batch.service:
+            yield _skipped(batch, found.path, "a service has no personal memory", is_personal=True)
+            continue
         home = find_memory(batch.actor) if found.personal else batch.project
         if home and is_erased(home, found):  # before staging, or its bytes would be back
             yield _skipped(batch, path_of_erased(found), ERASED, is_personal=bool(found.personal))

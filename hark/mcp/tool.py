@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from mcp import types
@@ -27,12 +27,14 @@ class Answer(NamedTuple):
 class Call:
     actor: Actor
     info: CallInfo
+    reached: list[Access] = field(default_factory=list)  # for the news that follows the answer
 
     def access(self, arguments: OnProject, *, is_ending: bool = False) -> Access:
         """Find the project. A call that ends a session is never capped: its work would be lost."""
         access = get_access(self.actor, arguments.venture)
         if not is_ending:
             check_monthly_cap(self.actor, access.project.workspace_id)
+        self.reached.append(access)
         return access
 
 

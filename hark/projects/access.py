@@ -77,7 +77,7 @@ def _settings(project: Param) -> QuerySet[Project, tuple[Any, ...]]:
 
 def find_memory(actor: Actor) -> Project | None:
     """The actor's private project. No list holds it, and no code or id leads an agent to it."""
-    return _memory.first(user=actor.user.pk)
+    return None if actor.service else _memory.first(user=actor.user.pk)
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ def access_to(actor: Actor, project: Project) -> Access:
     """For a project that is already loaded, such as a record's or a job's."""
     granted = set[Right]()
     if project.workspace_id is None:
-        if project.person_id == actor.user.pk:
+        if project.person_id == actor.user.pk and not actor.service:
             granted = actor.narrowed(set(Right) - {Right.MANAGE})
     elif actor.only_project in (None, project.pk):
         granted = actor.rights_in(project.workspace_id)

@@ -56,6 +56,8 @@ def create_for_restore(
 
 def open_memory(actor: Actor) -> Project:
     """The actor's personal memory, made at its first use. Its owner reviews all of it."""
+    if actor.service:
+        raise Forbidden("A service has no personal memory. Send personal=false, for the team.")
     if memory := find_memory(actor):
         return memory
     with transaction.atomic():

@@ -41,6 +41,7 @@ class Facts:
     names_rejected_of: tuple[str, ...] = ()  # of those, the ones whose rejected option it names
     declared_conflicts: tuple[str, ...] = ()
     changes_accepted: bool = False
+    was_turned_down: bool = False  # an earlier try was rejected, or sent back for changes
     finishes: bool = False  # it says that a plan item is done
     is_unjudged: bool = False  # and that item is itself only a proposal
     with_feature: bool = False
@@ -78,6 +79,8 @@ def judge(facts: Facts) -> Outcome:
         if is_free and outcome.acceptance is Acceptance.AUTO_APPROVED:
             return outcome
         return _review("Agents are told that it is reported done, until a person confirms that.")
+    if outcome.acceptance in APPROVED and facts.was_turned_down:
+        return _review("A person turned down an earlier revision, so a person decides on this one.")
     if outcome.acceptance is Acceptance.OBSERVED and facts.changes_accepted:
         return _review(_CHANGES_ACCEPTED)
     if outcome.acceptance is Acceptance.AUTO_APPROVED and (reason := _reason_for_review(facts)):

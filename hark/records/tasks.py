@@ -19,11 +19,11 @@ from hark.records.checking import breaches, trials
 from hark.records.kinds import REPORTS
 from hark.records.models import Citation, Record, Revision
 from hark.records.policy import Acceptance, Evidence
+from hark.records.review.conflicts import recheck
 from hark.records.review.staleness import find_stale_rules
-from hark.records.search.finding import on_topic_of
 from hark.records.search.index import reindex
 from hark.records.writing import transitions
-from hark.records.writing.writer import was_decided_by_a_person
+from hark.records.writing.writer import was_decided_by_a_person, was_turned_down
 from hark.repos.actions import linked_repository, queue_export
 from hark.repos.activity import find_evidence
 from hark.repos.git import GitError
@@ -79,6 +79,7 @@ def _outcome_once_found(revision: Revision) -> policy.Outcome | None:
             kind_class=record.spec.kind_class,
             evidence=Evidence.FOUND,
             changes_accepted=was_decided_by_a_person(record),
+            was_turned_down=was_turned_down(record),
         )
     )
 
@@ -86,22 +87,8 @@ def _outcome_once_found(revision: Revision) -> policy.Outcome | None:
 def check_conflicts(project_id: str) -> None:
     """The rules have changed, so say anew which of them each proposal bears on."""
     project = Project.objects.get(pk=project_id)
-    pending = project.revisions.filter(state=Acceptance.PROPOSED)
-    for revision in (
-        pending.filter(finishes=False).select_related("record").order_by("-created_at")[:RECHECKED]
-    ):
-        topic = on_topic_of(project, revision.content)
-        found = topic.refs(besides=[revision.record, revision.supersedes])
-        refs = list(dict.fromkeys([*revision.declared_conflicts, *found]))
-        named = [ref for ref in found if ref in topic.names_rejected_of]
-        if (refs, named) != (revision.may_conflict_with, revision.names_rejected_of):
-            with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
-                revision.may_conflict_with = refs
-                revision.set_urgency()
-                if pending.filter(pk=revision.pk).update(
-                    may_conflict_with=refs, names_rejected_of=named, urgency=revision.urgency
-                ):
-                    gate.append("revision.conflicts_checked", pending.get(pk=revision.pk))
+    pending = project.revisions.filter(state=Acceptance.PROPOSED, finishes=False)
+    recheck(project, pending.select_related("record").order_by("-created_at")[:RECHECKED])
 
 
 def check_stale(project_id: str) -> None:

@@ -214,6 +214,19 @@ class TokenForm(Form):
         help_text="Without this the token only reads. No token can accept anything.",
         required=False,
     )
+    expires_at = forms.DateTimeField(
+        label="Expires",
+        help_text="At the start of that day. Leave it empty for never.",
+        required=False,
+        widget=forms.DateInput({"type": "date"}),
+        validators=[MinValueValidator(limits.EARLIEST), MaxValueValidator(limits.LATEST)],
+    )
+    service = forms.CharField(
+        help_text="For CI or a bot: a name, such as ci, that is shown as the author in your place. "
+        "It gets neither your memory nor your verdicts.",
+        required=False,
+        max_length=100,
+    )
 
     def __init__(self, data: Any, projects: dict[str, str], *, may_propose: bool) -> None:
         super().__init__(data)

@@ -1,5 +1,6 @@
 """Answer a verdict: with JSON to the inbox's script, and with a page to a plain form."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from uuid import UUID
@@ -14,14 +15,18 @@ from hark.base import limits
 from hark.base.errors import Conflict, Invalid, Refusal
 from hark.projects.access import as_uuid
 from hark.records.fields import FIELDS, QUICK_EDIT
+from hark.records.history.past import position_at
 from hark.records.models import Record
 from hark.records.policy import Acceptance
 from hark.records.reading import queries
+from hark.records.review.undo import first_verdict
 from hark.records.writing.result import WriteResult
 from hark.web.visit import person
 
 _NAMED = 3
-_TYPED = {"reason": "Reason"} | {name: FIELDS[name].label for name in QUICK_EDIT}
+_TYPED = {"reason": "Reason", "comment": "Comment"} | {
+    name: FIELDS[name].label for name in QUICK_EDIT
+}
 
 
 class RevisionKey(NamedTuple):
@@ -30,9 +35,16 @@ class RevisionKey(NamedTuple):
     record_id: UUID
     revision: int
     is_snooze: bool = False
+    position: int = 0  # for an undo, that of the verdict in the ledger
 
     def __str__(self) -> str:
-        return f"{self.record_id}:{self.revision}{':snooze' * self.is_snooze}"
+        verdict = "snooze" if self.is_snooze else self.position
+        return ":".join(map(str, filter(None, [self.record_id, self.revision, verdict])))
+
+    def naming_verdict(self, *, after: int) -> "RevisionKey":
+        if self.is_snooze or self.position:
+            return self
+        return self._replace(position=first_verdict(self.record_id, self.revision, after=after))
 
 
 class Outcome(NamedTuple):
@@ -45,11 +57,12 @@ def read_revision_keys(values: list[str]) -> list[RevisionKey]:
     keys = []
     for text in " ".join(values).split():
         record, _, rest = text.partition(":")
-        number, _, snooze = rest.partition(":")
+        number, _, verdict = rest.partition(":")
         record_id = as_uuid(record)
-        if not (record_id and number.isdecimal() and len(number) < 10):
+        if not (record_id and re.fullmatch("[0-9]{1,9}(:snooze|:[0-9]{1,15})?", rest)):
             raise Invalid("The form did not say which items you meant. Reload the page.")
-        keys.append(RevisionKey(record_id, int(number), bool(snooze)))
+        position = int(verdict) if verdict.isdecimal() else 0
+        keys.append(RevisionKey(record_id, int(number), verdict == "snooze", position))
     return keys
 
 
@@ -70,8 +83,9 @@ def judge_each(
     for key in keys:
         try:
             record = queries.get_record_by_id(actor, key.record_id)
+            before = position_at(record.project, None)
             act(actor, record, key)
-            done[key] = record.ref
+            done[key.naming_verdict(after=before)] = record.ref
         except Refusal as refusal:
             refused[key] = refusal
     reasons = list(dict.fromkeys(map(str, refused.values())))
@@ -87,6 +101,7 @@ def respond(
     request: HttpRequest, act: Callable[[], Outcome], record: Record | None = None
 ) -> HttpResponse:
     is_scripted = request.headers.get("Accept") == "application/json"
+    before = position_at(record.project, None) if record else 0
     try:
         outcome = act()
     except Refusal as refusal:
@@ -104,7 +119,7 @@ def respond(
             "back": _back(request),
         }
         return render(request, "not_done.html", context, status=refusal.status)
-    undo = " ".join(map(str, outcome.undo))
+    undo = " ".join(str(key.naming_verdict(after=before)) for key in outcome.undo)
     if is_scripted:
         refused = [str(key) for key in outcome.refused]
         return JsonResponse(

@@ -10,6 +10,7 @@ from hark.base import limits
 from hark.base.errors import Invalid
 from hark.records.fields import FIELDS, QUICK_EDIT, Content, Field
 from hark.records.kinds import Kind
+from hark.records.review.verdicts import Card
 from hark.web.forms import Form, Lines
 
 
@@ -27,10 +28,27 @@ class RecordForm(Form):
             if field.is_editable and (kind.name in field.kinds or name in base.given())
         }
 
+    def offer_steps(self, steps: list[str]) -> None:
+        help_text = "One a line. Accepting the handoff puts them there."
+        self.fields["steps"] = Lines(label="Steps for the plan", initial=steps, help_text=help_text)
+
     @property
     def content(self) -> Content:
         typed = {name: value for name, value in self.cleaned_data.items() if name in FIELDS}
         return replace(self.base, **typed)
+
+    def typed_over(self, old: Content) -> dict[str, Any]:
+        """The fields in which what was sent differs from the text that the form began with."""
+        typed = self.content.values()
+        return {
+            name: typed[name]
+            for name in self.fields.keys() & FIELDS.keys()
+            if _as_stored(typed[name]) != _as_stored(getattr(old, name))
+        }
+
+
+def _as_stored(value: object) -> object:
+    return value.replace("\r\n", "\n").strip() if isinstance(value, str) else value
 
 
 def _form_field(field: Field) -> forms.Field:
@@ -54,6 +72,10 @@ def _form_field(field: Field) -> forms.Field:
 class VerdictForm(Form):
     revision = forms.IntegerField(min_value=1, max_value=10**9)
     reason = forms.CharField(required=False)
+    comment = forms.CharField(required=False)
+    # What the card showed: a request for changes, and the refs of the rules beside it
+    asked = forms.BooleanField(required=False)
+    beside = forms.CharField(required=False)
     review_by = forms.DateField(required=False)
     # A ref and its revision
     replacing = forms.RegexField(r"^[A-Z]+-[0-9]{1,9}/[0-9]{1,9}$", required=False)
@@ -75,4 +97,6 @@ class VerdictForm(Form):
     def cleaned_or_refused(self) -> dict[str, Any]:
         for name, errors in self.errors.items():
             raise Invalid(f"{name}: {errors[0]}")
-        return self.cleaned_data
+        data = self.cleaned_data
+        beside = data["beside"].split() if "beside" in self.data else None
+        return {**data, "card": Card(data["asked"], beside)}

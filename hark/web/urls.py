@@ -23,12 +23,13 @@ from hark.web.views import (
     verdicts,
     webhooks,
     workspaces,
+    writing,
 )
 
 record_patterns = [
     path("", records.record, name="record"),
-    path("edit/", records.edit, name="edit"),
-    path("supersede/", records.supersede, name="supersede"),
+    path("edit/", writing.edit, name="edit"),
+    path("supersede/", writing.supersede, name="supersede"),
     path("checks/new/", checks.check, name="new_check"),
     path("checks/<int:number>/", checks.check, name="check"),
     path("erase/", erasing.erase, name="erase"),
@@ -39,6 +40,8 @@ record_patterns = [
     path("amend/", verdicts.amend, name="amend"),
     path("snooze/", verdicts.snooze, name="snooze"),
     path("reject/", verdicts.reject, name="reject"),
+    path("request-changes/", verdicts.request_changes, name="request_changes"),
+    path("answer/", verdicts.answer, name="answer"),
     path("promote/", verdicts.promote, name="promote"),
     path("pin/", verdicts.pin, name="pin"),
     path("reaffirm/", verdicts.reaffirm, name="reaffirm"),
@@ -59,7 +62,7 @@ project_patterns: list[URLPattern | URLResolver] = [
     path("decisions/", records.decisions, name="decisions"),
     path("ledger/", history.ledger, name="ledger"),
     path("records/", records.records, name="records"),
-    path("records/new/", records.new, name="new"),
+    path("records/new/", writing.new, name="new"),
     path("records/<str:ref>/", include(record_patterns)),
     path("find-text/", erasing.find, name="find_text"),
     path("sessions/", sessions.sessions, name="sessions"),

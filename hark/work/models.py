@@ -40,7 +40,9 @@ class Session(models.Model):
     last_seen_at = models.DateTimeField(default=clock.now)
     ending = models.CharField(max_length=10, choices=Ending, blank=True)
     closing_note = models.TextField(blank=True)
-    first_user = models.CharField(max_length=300, blank=True)  # whose it was before a restore
+    # A service's name, or whose it was before a restore
+    first_user = models.CharField(max_length=300, blank=True)
+    told_position = models.PositiveBigIntegerField(null=True)  # of the ledger; later is news
     handed_off_at = models.DateTimeField(null=True)  # what came before this has been told
     handoff = models.ForeignKey(Record, models.SET_NULL, null=True, related_name="+")
     # The session log: what the agent said of its work, and what hooks saw of it
@@ -141,6 +143,7 @@ class Door(models.TextChoices):
     SEARCH = "context_search", "A search"
     READ = "context_read", "A reading of it"
     LIST = "list_journal_entries", "A list of records"
+    NEWS = "news", "News, beside a tool’s result"
 
 
 class Telling(models.Model):

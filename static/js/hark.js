@@ -65,6 +65,13 @@ for (const group of document.querySelectorAll("[data-ticks]")) {
   });
 }
 
+// A handoff's ticked steps outlast a visit to another page.
+for (const box of document.querySelectorAll("input[name=next_steps]")) {
+  const name = `hark-tick ${box.getAttribute("form")} ${box.value}`;
+  box.checked ||= name in sessionStorage;
+  box.addEventListener("change", () => (box.checked ? sessionStorage.setItem(name, "") : sessionStorage.removeItem(name)));
+}
+
 // A form whose fields depend on the kind that is chosen
 for (const form of document.querySelectorAll("[data-kinds]")) {
   const show = () => {

@@ -1,9 +1,12 @@
 // The inbox's keys, and verdicts without a page load. It only sends the page's own forms.
 
 import { fetchPage, isTyping, onKeys } from "./keys.js";
+import { post } from "./sending.js";
+import { carry, discard, hasTyping } from "./typing.js";
 
 const POLL_MILLISECONDS = 3000;
 const TOAST_MILLISECONDS = 8000;
+const READING_MILLISECONDS = 700; // a key that comes sooner was meant for the card as it was
 const [inbox, list, details, toast] = ["inbox", "items", "details", "toast"].map((id) => document.getElementById(id));
 
 const rows = () => [...list.querySelectorAll("li[data-item]:not([hidden])")];
@@ -15,6 +18,7 @@ let current = list.querySelector("[aria-current]")?.dataset.item;
 let toastTimer;
 const leaving = new Set(); // judged here, and not yet confirmed by the server
 let undoable = [];
+let carried; // the card whose text is on its way to the full form
 
 // Requests go one at a time, so that an undo follows its verdict, and no old list replaces a new.
 let lastRequest = Promise.resolve();
@@ -30,10 +34,11 @@ function inTurn(request) {
 
 function show(id, { focus = true } = {}) {
   const left = id === current ? null : rowOf(current);
-  if (left?.matches(".overtaken:not([hidden])") && !hasTyping(paneOf(current))) {
+  if (left?.matches(".overtaken:not([hidden])") && !hasTyping(paneOf(current)) && !left.querySelector(":checked")) {
     paneOf(current).remove();
     left.remove();
   }
+  if (id !== current) details.scrollTop = 0;
   current = id;
   for (const pane of details.children) pane.hidden = pane.dataset.item !== id;
   for (const row of list.querySelectorAll("li[data-item]")) {
@@ -43,7 +48,9 @@ function show(id, { focus = true } = {}) {
   if (!focus || !id) return;
   rowOf(id).querySelector("a").focus({ preventScroll: true });
   const isBeside = list.offsetTop === details.offsetTop;
-  (isBeside ? rowOf(id) : details).scrollIntoView({ block: "nearest" });
+  if (isBeside) rowOf(id).scrollIntoView({ block: "nearest" });
+  const { top } = details.getBoundingClientRect();
+  if (top < 0 || top > innerHeight) details.scrollIntoView({ block: "start" });
 }
 
 function move(step) {
@@ -59,20 +66,21 @@ function say(message, canUndo = false) {
   toastTimer = setTimeout(() => (toast.hidden = true), TOAST_MILLISECONDS);
 }
 
-function warn(pane, message) {
-  pane.querySelector(".notice")?.remove();
-  const notice = Object.assign(document.createElement("p"), { className: "notice notice-error", textContent: message });
-  notice.setAttribute("role", "alert");
+function warn(pane, message, choices = []) {
+  const make = (tag, fields) => Object.assign(document.createElement(tag), fields);
+  const notice = make("div", { className: "notice notice-error", role: "alert" });
+  const buttons = make("div", { className: "actions" });
+  for (const [textContent, onclick] of choices) buttons.append(make("button", { className: "button small", type: "button", textContent, onclick }));
+  notice.append(make("p", { textContent: message }), ...(choices.length ? [buttons] : []));
+  pane.querySelector(":scope > .notice")?.remove();
   pane.prepend(notice);
 }
 
-async function post(address, body) {
-  try {
-    const response = await fetch(address, { method: "POST", body, headers: { Accept: "application/json" } });
-    return await response.json();
-  } catch {
-    return { isUnsent: true, message: "Hark did not take that. Check your connection, and that you are still signed in." };
-  }
+function refuse(pane, reply) {
+  pane.dataset.refusal = reply.message;
+  pane.dataset.inDoubt = reply.isInDoubt ? "yes" : "";
+  delete pane.dataset.overtaken;
+  warn(pane, reply.message, reply.isSignedOut ? [["Sign in", () => open(location.href)]] : []);
 }
 
 // Move on at once, and come back only if the server refuses.
@@ -96,7 +104,8 @@ function judge(ids, address, body) {
         pane.remove();
       } else {
         row.hidden = false;
-        warn(pane, reply.message);
+        if (!reply.isUnsent) for (const box of row.querySelectorAll("input")) box.checked = false;
+        refuse(pane, reply);
         if (!isTyping(document.activeElement)) show(id);
       }
     }
@@ -117,13 +126,13 @@ function undo() {
     if (!paneOf(id)) details.append(pane);
     rowOf(id).hidden = false;
     for (const box of rowOf(id).querySelectorAll("input")) box.checked = false;
+    for (const name of ["overtaken", "refusal"]) delete pane.dataset[name];
     for (const question of pane.querySelectorAll("details")) question.open = false;
   }
   show(verdict.items[0]?.id ?? current);
   inTurn(async () => {
     if (!verdict.undo) return;
     const body = new FormData();
-    body.set("csrfmiddlewaretoken", document.querySelector("[name=csrfmiddlewaretoken]").value);
     body.set("items", verdict.undo);
     const reply = await post(inbox.dataset.undo, body);
     if (reply.isUnsent) undoable.push(verdict);
@@ -140,43 +149,83 @@ function place(row, before) {
 // What someone is reading or has typed in is never swapped, so a verdict is on the text they saw.
 async function refresh({ always = false } = {}) {
   const address = new URL(location.href);
-  if (!always) address.searchParams.set("unless", inbox.dataset.state);
+  const isInDoubt = details.querySelector("[data-in-doubt=yes]");
+  if (!always && !isInDoubt) address.searchParams.set("unless", inbox.dataset.state);
   const page = await fetchPage(address);
   if (!page || requestsWaiting > 1) return; // a newer request will bring a newer list
   inbox.dataset.state = page.getElementById("inbox").dataset.state;
-  const isInUse = (pane) => pane.dataset.item === current || leaving.has(pane.dataset.item) || hasTyping(pane);
-  const kept = new Map([...details.children].filter(isInUse).map((pane) => [pane.dataset.item, rowOf(pane.dataset.item)]));
+  if (page.getElementById("inbox").dataset.page === "1") address.searchParams.delete("page");
+  address.searchParams.delete("unless");
+  if (address.searchParams.get("page") !== new URL(location.href).searchParams.get("page")) history.replaceState(null, "", address);
+
   const wasTicked = ticked().map((row) => row.dataset.item);
+  const isInUse = (pane) => [current, ...leaving, ...wasTicked].includes(pane.dataset.item) || hasTyping(pane);
+  const kept = new Map([...details.children].filter(isInUse).map((pane) => [pane.dataset.item, rowOf(pane.dataset.item)]));
   const hadFocus = list.contains(document.activeElement);
 
   list.replaceChildren(...page.getElementById("items").childNodes);
   for (const pane of [...details.children]) if (!kept.has(pane.dataset.item)) pane.remove();
-  details.append(...[...page.getElementById("details").children].filter((pane) => !kept.has(pane.dataset.item)));
+  for (const pane of [...page.getElementById("details").children]) {
+    const old = paneOf(pane.dataset.item);
+    if (!old) details.append(pane);
+    else if (old.dataset.beside !== pane.dataset.beside) renew(old, pane);
+    if (old?.dataset.inDoubt) refuse(old, { message: "It is still waiting, so that was not saved. Send it again." });
+  }
   for (const [id, row] of kept) if (!rowOf(id)) keepOvertaken(row);
   for (const id of leaving) rowOf(id).hidden = true;
   for (const id of wasTicked) rowOf(id)?.querySelector("input")?.setAttribute("checked", "");
-  for (const id of ["yours", "sections", "views"]) document.getElementById(id)?.replaceChildren(...page.getElementById(id).childNodes);
+  for (const id of ["yours", "sections", "views", "own"]) document.getElementById(id)?.replaceChildren(...page.getElementById(id).childNodes);
   show(current ?? rows()[0]?.dataset.item, { focus: false });
   if (hadFocus) rowOf(current)?.querySelector("a").focus({ preventScroll: true });
 }
 
-function hasTyping(pane) {
-  return [...pane.querySelectorAll("input[type=text], textarea")].some((field) => field.value !== field.defaultValue);
+// The same revision, with other rules beside it. Its forms, and what is typed in them, stay.
+function renew(pane, newer) {
+  pane.dataset.beside = newer.dataset.beside;
+  pane.querySelector(".padded").replaceWith(newer.querySelector(".padded"));
+  for (const input of pane.querySelectorAll("[name=beside]")) input.value = newer.dataset.beside;
+  if (pane.dataset.item === current) pane.dataset.renewedAt = Date.now();
 }
 
 function keepOvertaken(row) {
-  const newer = list.querySelector(`li[data-record="${row.dataset.record}"]`);
+  const newer = list.querySelector(`li[data-record="${row.dataset.record}"]:not(.overtaken)`);
   const pane = paneOf(row.dataset.item);
+  const state = newer?.dataset.item ?? "gone";
   row.classList.add("overtaken");
   place(row, newer);
-  if (!pane.querySelector(".notice")) {
-    warn(pane, newer ? "A newer revision has replaced this one. It is next in the list." : "This is no longer waiting here. Someone may have judged it.");
+  if (pane.dataset.overtaken === state && pane.querySelector(".notice")) return;
+  pane.dataset.overtaken = state;
+
+  const gone = pane.dataset.inDoubt ? "It has left the list, so it most likely was. Its page shows the verdict." : "This is no longer waiting here.";
+  const message = [pane.dataset.refusal, newer ? "A newer revision has replaced this one. It is next in the list." : gone];
+  const choices = hasTyping(pane) ? [newer && ["Move my text to the newer revision", () => moveTyping(pane, state)], ["Discard my text", () => drop(pane)]] : [];
+  delete pane.dataset.inDoubt;
+  warn(pane, message.filter(Boolean).join(" "), choices.filter(Boolean));
+  if (row.querySelector(":checked")) {
+    const ref = row.querySelector(".ref").textContent;
+    say(`${ref} ${newer ? "has been revised" : "has left the list"} since you ticked it, and will not be accepted.`, undoable.length > 0);
   }
+}
+
+function moveTyping(pane, id) {
+  const field = carry(pane, paneOf(id));
+  show(id);
+  field?.focus();
+}
+
+function drop(pane) {
+  discard(pane);
+  const row = rowOf(pane.dataset.item);
+  const next = rows()[rows().indexOf(row) + 1] ?? rows().findLast((each) => each !== row);
+  show(next?.dataset.item);
 }
 
 function press(event) {
   const control = paneOf(current)?.querySelector(`[data-key="${event.key}"]`);
   if (event.repeat || !control) return;
+  if (event.key === "a" && Date.now() - paneOf(current).dataset.renewedAt < READING_MILLISECONDS) {
+    return warn(paneOf(current), "The rules beside this one have just changed. Read them, then press a again.");
+  }
   if (!control.matches("summary")) return control.click();
   control.parentElement.open = true;
   const field = control.parentElement.querySelector("input[type=text]");
@@ -190,6 +239,13 @@ function tickAll() {
   for (const box of boxes) box.checked = !isAll;
 }
 
+// Beside the list, a long card scrolls by itself.
+const scrollCard = (direction) => () => {
+  const before = details.scrollTop;
+  details.scrollTop += direction * details.clientHeight * 0.8;
+  return details.scrollTop !== before;
+};
+
 const inList = (step) => (event) => list.contains(event.target) && move(step);
 
 onKeys({
@@ -197,9 +253,13 @@ onKeys({
   k: () => move(-1),
   ArrowDown: inList(1),
   ArrowUp: inList(-1),
+  PageDown: scrollCard(1),
+  PageUp: scrollCard(-1),
   a: (event) => (ticked().length ? document.getElementById("bulk").requestSubmit() : press(event)),
   e: press,
   r: press,
+  f: press,
+  n: press,
   s: press,
   o: press,
   x: () => rowOf(current)?.querySelector("input")?.click(),
@@ -209,8 +269,9 @@ onKeys({
 });
 
 inbox.addEventListener("submit", (event) => {
-  event.preventDefault();
   const { target: form, submitter } = event;
+  if (submitter?.name === "carry") return void (carried = form.closest("[data-item]"));
+  event.preventDefault();
   const ids = form.id === "bulk" ? ticked().map((row) => row.dataset.item) : [form.closest("[data-item]").dataset.item];
   if (!ids.length) return say("Tick the reports to accept first.");
   judge(ids, submitter?.getAttribute("formaction") ?? form.getAttribute("action"), new FormData(form, submitter));
@@ -231,7 +292,6 @@ details.addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
   if (question && key === "Enter" && (ctrlKey || metaKey)) target.form?.requestSubmit();
   if (question && key === "Escape") {
     question.open = false;
-    if (rowOf(current).matches(".overtaken")) question.querySelector("form").reset();
     show(current);
   }
 });
@@ -246,6 +306,10 @@ list.addEventListener("click", (event) => {
   show(link.parentElement.dataset.item);
 });
 
+addEventListener("beforeunload", (event) => {
+  const isAtRisk = (pane) => pane !== carried && !leaving.has(pane.dataset.item) && hasTyping(pane);
+  if ([...details.children].some(isAtRisk)) event.preventDefault();
+});
 toast.querySelector("button").addEventListener("click", undo);
 inbox.classList.add("scripted");
 setInterval(() => !document.hidden && !requestsWaiting && inTurn(refresh), POLL_MILLISECONDS);

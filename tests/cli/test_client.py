@@ -3,6 +3,9 @@ import re
 import subprocess
 
 from hark.accounts.models import Grant
+from hark.projects.models import Project
+from hark.records.fields import Content
+from tests.bulk import fill
 from tests.journeys.harness import free_port
 from tests.machine import BIN
 
@@ -54,3 +57,14 @@ def test_a_browser_login_refreshes_itself_and_logout_revokes_it(owner, machine, 
     assert Grant.objects.get().rotations.count() == 2
     machine.hark("logout")
     assert "Hark CLI" not in owner.page("/connections/")
+
+
+def test_read_and_list(owner, machine):
+    owner.write("decision", "Use cents", rationale="Floats drift")
+    notes = [("note", Content(title=f"Note {number}"), "accepted") for number in range(120)]
+    fill(Project.objects.get(), owner.user, notes)
+    assert "Floats drift" in machine.hark("read", "d-1")
+    assert "no such record" in machine.hark("read", "D-9", exits=5)
+    assert machine.hark("list", "--kind", "decision") == "- [Decided] D-1 Use cents (decision)\n"
+    assert len(machine.json("list")["entries"]) == len(machine.hark("list").splitlines()) == 121
+    assert "kind must be" in machine.hark("list", "--kind", "wish", exits=5)

@@ -1,4 +1,4 @@
-"""Pending and rejected text reaches no brief, search or export, beyond the one exception."""
+"""Pending and rejected text reaches no brief, search or export, beyond the stated exceptions."""
 
 import re
 
@@ -62,4 +62,9 @@ def test_unaccepted_text_stays_out(owner, agent, repo, level):
 
     for record in pending:
         owner.reject(record, "zqreason")
-    assert told(agent, repo) == (set(), set())
+    # Its author is told the title and the reason, and no other agent is.
+    assert told(owner.agent(service="ci"), repo) == (set(), set())
+    in_briefs, elsewhere = told(agent, repo)
+    titles = {"zqedit", "zqnew", *(marked(kind)["title"] for kind in KINDS)}
+    assert in_briefs - {"zqreason"} <= (set() if level == "strict" else titles)
+    assert ("zqreason" in in_briefs, elsewhere) == (True, set())

@@ -63,11 +63,15 @@ def make_world(team, owner, agent, repo):
         if route.endswith("/tie/"):
             return preference["url"].removeprefix("http://testserver") + "tie/"
         route = route.replace("<uuid:batch>", unfinished if route.endswith("files/") else batch)
-        ref = "D-2" if route.endswith(("accept/", "reject/", "amend/", "snooze/")) else "D-1"
-        ref = {"promote": "N-1", "move": "F-1"}.get(route.split("/")[-2], ref)
+        ref = (
+            "D-2"
+            if route.endswith(("accept/", "reject/", "amend/", "snooze/", "-changes/"))
+            else "D-1"
+        )
+        ref = {"promote": "N-1", "move": "F-1", "answer": "Q-1"}.get(route.split("/")[-2], ref)
         route += "?since=2020-01-01" * route.endswith("/changes/")
         local = {
-            "<uuid:id>": by_prefix(ids),
+            "<uuid:id>": report["id"] if route.endswith("/answer/") else by_prefix(ids),
             "<str:key>": by_prefix(keys),
             "<str:ref>": ref,
             "<int:number>": "1",
@@ -80,7 +84,8 @@ def make_world(team, owner, agent, repo):
 
     body = {
         **dict.fromkeys(
-            ["name", "title", "secret", "rationale", "what_i_did", "query", "intent"], "Words"
+            ["name", "title", "secret", "rationale", "what_i_did", "query", "intent", "comment"],
+            "Words",
         ),
         **dict.fromkeys(["level", "trust_level"], "strict"),
         "kind": "note",

@@ -180,17 +180,17 @@ def in_own_loop(coroutine):
 
 
 @contextmanager
-def chromium(**options):
-    """A page that fails the test if it logs an error."""
+def chromium(expected=(), **options):
+    """A page that fails the test if it logs an error, other than those `expected`."""
     program = os.environ.get("CHROMIUM") or shutil.which("chromium")
     assert program, "Install Chromium, or name its program in CHROMIUM."
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program).new_page(**options)
+        page = playwright.chromium.launch(executable_path=program).new_context(**options).new_page()
         errors = []
         page.on("console", lambda line: _is_a_fault(line) and errors.append(line.text))
         page.on("pageerror", errors.append)
         yield page
-        assert errors == []
+        assert [each for each in errors if not any(part in str(each) for part in expected)] == []
 
 
 def _is_a_fault(line):

@@ -10,7 +10,7 @@ PROJECT = "/projects/V-001/"
 WITHIN = [
     *("", "start/", "review/", "feed/", "lessons/", "decisions/", "records/", "records/?q=payment"),
     *("records/new/", "records/D-1/", "records/D-1/edit/", "records/D-1/supersede/"),
-    *("directives/", "find-text/", "features/", "records/F-1/"),
+    *("review/?asked", "directives/", "find-text/", "features/", "records/F-1/"),
     *(
         "records/D-1/erase/",
         "records/N-1/",
@@ -108,6 +108,10 @@ def add_nasty_project(hark, http):
     hark.call(
         token, "add_journal_entry", **session, kind="decision", title="W" * 300, revises="D-1"
     )
+    for kind, verb in [("convention", "request-changes"), ("open_question", "answer")]:
+        sent, _ = hark.call(token, "add_journal_entry", **session, kind=kind, title=short)
+        reply = {"revision": 1, "comment": NASTY}
+        http.post(f"/api/v1/records/{sent['id']}/{verb}/", json=reply).raise_for_status()
     texts = dict.fromkeys(
         ["what_i_did", "what_changed", "whats_next", "watch_out_for", "lessons"], NASTY
     )

@@ -42,7 +42,7 @@ def test_every_page(tmp_path, text):
             assert page.goto(hark.url + address).status == (404 if address == "/nowhere" else 200)
             faults[address] = faults_of(page, with_axe=text == "demo")
         page.goto(f"{hark.url}/inbox/")
-        for key in "er?":  # and with each form, and the help, open
+        for key in "erf?":  # and with each form, and the help, open
             page.keyboard.press("Escape")
             page.keyboard.press(key)
             faults[f"the inbox after {key}"] = faults_of(page, with_axe=text == "demo")

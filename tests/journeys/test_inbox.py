@@ -3,10 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.journeys.harness import OWNER, Instance, chromium, eventually, sign_in
+from tests.journeys.harness import chromium, eventually, sign_in
+from tests.journeys.reviewing import RECORDS, expect_current, open_inbox, propose
 
 pytestmark = pytest.mark.browser
-RECORDS = "/api/v1/projects/V-001/records/"
 SUBJECTS = [
     "refunds",
     "exports",
@@ -19,34 +19,6 @@ SUBJECTS = [
     "uploads",
     "imports",
 ]
-
-
-@pytest.fixture
-def hark(tmp_path):
-    hark = Instance(tmp_path, **OWNER)
-    with hark.serving(), hark.signed_in() as hark.http:
-        hark.token = hark.http.post(
-            "/api/v1/tokens/", json={"name": "Codex", "scopes": ["write"]}
-        ).json()["token"]
-        yield hark
-
-
-def propose(hark, kind, title, **fields):
-    agent = {"Authorization": f"Bearer {hark.token}"}
-    return hark.http.post(
-        RECORDS, json={"kind": kind, "title": title, **fields}, headers=agent
-    ).json()
-
-
-def open_inbox(page, hark):
-    page.goto(f"{hark.url}/inbox/")
-    sign_in(page)
-    expect(page.locator("#inbox.scripted")).to_be_visible()
-    page.evaluate("window.isTheSamePage = true")
-
-
-def expect_current(page, title):
-    expect(page.locator("#details > :visible").get_by_role("heading")).to_have_text(title)
 
 
 def test_twenty_mixed_candidates_take_at_most_twenty_five_keys(hark):

@@ -70,7 +70,10 @@ def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monke
     agent.write("ship", "One", evidence=[repo.commit("One")], closes=["NX-1"])
     steps = {"whats_next": "One\nOther", "watch_out_for": "A slow provider\nA second"}
     owner.accept(agent.hand_off("Timed payments", session_id=session, **steps))
-    agent.brief(task="Refunds")
+    session = agent.brief(task="Refunds")["session_id"]
+    owner.reject(agent.write("decision", "Print invoices"))
+    owner.write("decision", "Round half up")
+    agent.write("decision", "Print all invoices", session_id=session)
     agent.hand_off("Since", session_id=agent.brief(branch="main")["session_id"])
     for _ in range(2):
         agent.brief(

@@ -101,6 +101,7 @@ def test_list_pages(team, owner, agent, repo):
             f"records/D-{numbers[-1]}/supersede/", title=f"After {numbers[-1]}", rationale="Time"
         )
         owner.write("note", "The newest")
+        owner.page("/")  # a first look is stored, and a reload is not
         found = {}
         for page in QUERIES:
             address = page.replace("BATCH", str(batch.pk)).replace(

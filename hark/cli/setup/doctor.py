@@ -60,6 +60,8 @@ def _check_server(server: config.Server, checkout: Checkout | None) -> Iterator[
     try:
         caller = client.api("GET", "caller/")
         yield Finding(f"Signed in to {server.url} as {caller['name']}.")
+        if notice := caller.get("notice"):
+            yield Finding(notice)
         if not caller["can_write"]:
             fix = "Run `hark login`, and let it hand off. A viewer first needs another role."
             yield Finding("This login only reads.", fix)

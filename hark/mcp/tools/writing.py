@@ -10,6 +10,7 @@ from hark.mcp.arguments import Write, with_fields
 from hark.mcp.tool import Answer, Call, tool
 from hark.records.fields import ENTRY_FIELDS
 from hark.records.kinds import KINDS, PLAN_FIELDS
+from hark.records.reading.remarks import Rejections
 from hark.records.writing.edits import Entry, cleared_in
 from hark.records.writing.result import written_json
 from hark.work.plan.lists import update_plan
@@ -100,6 +101,7 @@ def update_build_state(call: Call, arguments: UpdateBuildState) -> Answer:
     }
     access = call.access(arguments)
     written = update_plan(access, texts, call.info)
-    entries = [written_json(each) for each in written]
+    rejections = Rejections(access.project.pk)
+    entries = [written_json(each, rejections) for each in written]
     text = "\n\n".join(map(written_text, entries)) or "The plan already says this."
     return Answer({"entries": entries}, text)

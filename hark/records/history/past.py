@@ -127,7 +127,7 @@ def _judge(revision: Revision, state: str, by: str, at: datetime | None) -> None
     revision.decided_at = at
     revision.decided_by = User(name=by) if by else None
     revision.first_decided_by = ""
-    revision.verdict_reason = ""
+    revision.verdict_reason = revision.comment = ""
 
 
 def _last_changes(project: Project, position: int) -> QuerySet[Change]:

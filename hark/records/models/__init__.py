@@ -14,6 +14,7 @@ from hark.records.models.handoff_lines import WARNING_LASTS, Closure, HandoffLin
 from hark.records.models.record import ERASED_TITLE, Applicability, Record
 from hark.records.models.revision import Revision, Unjudged, Urgency, new_salt
 from hark.records.models.sources import Citation, Original
+from hark.records.models.verdicts import Remark, Verdict
 
 __all__ = [
     "ERASED_TITLE",
@@ -30,6 +31,7 @@ __all__ = [
     "IndexSize",
     "Original",
     "Record",
+    "Remark",
     "Revision",
     "SearchEntry",
     "Snooze",
@@ -38,6 +40,7 @@ __all__ = [
     "Tally",
     "Unjudged",
     "Urgency",
+    "Verdict",
     "WordCount",
     "new_salt",
 ]

@@ -155,6 +155,17 @@ class Record(models.Model):
         return "done" if self.done else self.applicability
 
     @property
+    def may_be_answered(self) -> bool:
+        return self.kind == "open_question" and self.is_open
+
+    @property
+    def answer(self) -> str:
+        if not (self.done and self.kind == "open_question"):
+            return ""
+        endings = self.revisions.filter(retires=True, state__in=APPROVED).order_by("-number")
+        return endings.values_list("comment", flat=True).first() or ""
+
+    @property
     def is_reported_done(self) -> bool:
         return self.pending is not None and self.pending.finishes
 

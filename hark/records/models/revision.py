@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from django.db import models
 from django.db.models import Q
 
+from hark.accounts.actor import Actor
 from hark.accounts.models import User
 from hark.checks.definition import Check, lost, with_paths
 from hark.ledger.models import digest
@@ -20,6 +21,7 @@ from hark.records.policy import Acceptance
 
 if TYPE_CHECKING:
     from hark.records.models.checks import CheckTrial
+    from hark.records.models.verdicts import Remark
 
 
 class Urgency(models.IntegerChoices):
@@ -32,6 +34,7 @@ class Urgency(models.IntegerChoices):
     CURATION = 4  # it changes only how a rule is told and found, and may be accepted with others
     WITH_FEATURE = 5  # a step that is judged with its feature
     SPARK = 6  # it waits on the Features page
+    WITH_AUTHOR = 7  # a reviewer has asked for changes
 
 
 class Unjudged(models.TextChoices):
@@ -47,11 +50,18 @@ TICKED = "Done."
 LEFT_OUT = "An agent left it out of its list."
 NAMED = "It was named as done."
 BY_TRAILER = "A commit on the default branch says that it closes this."
-DONE_NOTES = (TICKED, LEFT_OUT, NAMED, BY_TRAILER)
+ANSWERED = "Answered."
+DONE_NOTES = (TICKED, LEFT_OUT, NAMED, BY_TRAILER, ANSWERED)
 
 
 def new_salt() -> str:
     return secrets.token_hex(16)
+
+
+def written_by(actor: Actor) -> Q:
+    """The revisions of which `is_by` holds."""
+    whose = Q(first_author=actor.service) if actor.service else Q()
+    return Q(whose, author=actor.user, by_service=bool(actor.service))
 
 
 class Revision(models.Model):
@@ -104,6 +114,7 @@ class Revision(models.Model):
     # Provenance
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     by_agent = models.BooleanField()
+    by_service = models.BooleanField(default=False)  # whose name is in `first_author`
     client = models.CharField(max_length=100, blank=True)
     session_id = models.UUIDField(null=True, db_index=True)
     branch = models.TextField(blank=True)
@@ -124,6 +135,7 @@ class Revision(models.Model):
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     decided_at = models.DateTimeField(null=True)
     verdict_reason = models.TextField(blank=True)
+    comment = models.TextField(blank=True)  # the changes asked for or, if it `finishes`, an answer
     urgency = models.PositiveSmallIntegerField(choices=Urgency, default=Urgency.OTHER)
     needs_curation = models.BooleanField(default=True)  # as `Content` works it out
     # On a page, the rules of `likely_conflicts` and of `relates_to` that still hold
@@ -131,6 +143,9 @@ class Revision(models.Model):
     related: Sequence[Record] = ()
     steps: Sequence["Revision"] = ()  # that are judged with it
     trial: "CheckTrial | None" = None
+    replaceable: Sequence[Record] = ()  # of the rules beside it, those that it could supersede
+    remarks: Sequence["Remark"] = ()  # what reviewers said of it, and of the tries before it
+    alike: Sequence["Remark"] = ()  # and of other proposals that are close to it
 
     salt = models.CharField(max_length=32, default=new_salt)
     fingerprint = models.CharField(max_length=64)
@@ -164,6 +179,8 @@ class Revision(models.Model):
     def set_urgency(self) -> None:
         if self.record.kind == "handoff":
             self.urgency = Urgency.FEED
+        elif self.requested_changes:
+            self.urgency = Urgency.WITH_AUTHOR
         elif self.record.kind == "spark" and not self.base_id:
             self.urgency = Urgency.SPARK
         elif self.with_feature:
@@ -174,6 +191,19 @@ class Revision(models.Model):
             self.urgency = Urgency.CONFLICT
         else:
             self.urgency = Urgency.RULE if self.record.spec.is_rule else Urgency.OTHER
+
+    @property
+    def requested_changes(self) -> str:
+        return "" if self.finishes else self.comment
+
+    @property
+    def answer(self) -> str:
+        return self.comment if self.finishes and self.state == Acceptance.ACCEPTED else ""
+
+    @property
+    def may_be_sent_back(self) -> bool:
+        is_a_text = not (self.retires or self.record.is_personal or self.record.kind == "handoff")
+        return is_a_text and self.state == Acceptance.PROPOSED and not self.comment
 
     @property
     def is_curation(self) -> bool:
@@ -228,6 +258,14 @@ class Revision(models.Model):
         return self.first_author or str(self.author)
 
     @property
+    def service(self) -> str:
+        return self.first_author if self.by_service else ""
+
+    def is_by(self, actor: Actor) -> bool:
+        """An author is a person with all their agents, or a service."""
+        return (self.author_id, self.service) == (actor.user.pk, actor.service)
+
+    @property
     def content(self) -> Content:
         return Content(**{name: getattr(self, name) for name in FIELDS})
 
@@ -238,9 +276,11 @@ class Revision(models.Model):
     def ledger_state(self) -> dict[str, object]:
         provenance = [self.author_id, self.by_agent, self.client, self.session_id, self.branch]
         provenance += [self.first_author, self.first_decided_by]
+        provenance += ["by a service"] if self.by_service else []
         effects: list[object] = [self.base_id, self.supersedes_id, self.retires, self.is_draft]
         effects += ["with its feature"] if self.with_feature else []
         reasons = [self.change_note, self.review_reason, self.verdict_reason]
+        reasons += [self.comment] if self.comment else []
         conflicts = [self.declared_conflicts, self.may_conflict_with]
         conflicts += [self.names_rejected_of] if self.names_rejected_of else []
         return {

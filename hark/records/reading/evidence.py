@@ -32,6 +32,12 @@ def save_citations(revision: Revision, findings: Sequence[FoundEvidence | None])
         Citation.objects.bulk_create(citations)
 
 
+def findings_of(revision: Revision) -> list[FoundEvidence | None]:
+    """For a new revision that cites the same, where git may not be run."""
+    citations = revision.citations.order_by("index") if revision.evidence else ()
+    return [FoundEvidence(each.source, each.tag) if each.source else None for each in citations]
+
+
 def found_in(revision: Revision) -> list[FoundEvidence]:
     """What the revision's citations led to, merged commits first."""
     found = [

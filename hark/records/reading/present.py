@@ -68,6 +68,8 @@ class RevisionJSON(ContentJSON):
     may_conflict_with: NotRequired[list[str]]
     likely_conflicts: NotRequired[list[str]]
     rejection_reason: NotRequired[str]
+    requested_changes: NotRequired[str]
+    answer: NotRequired[str]
     provenance: ProvenanceJSON
 
 
@@ -132,6 +134,7 @@ def record_json(record: Record, *, cut: bool = False, pending: bool = False) -> 
         "superseded_by_ref": record.superseded_by and record.superseded_by.ref,
         "pinned": record.pinned or None,
         "reported_done": record.is_reported_done or None,
+        "answer": _value(record.answer, cut),
         "matched": record.matched,
         "occurred_at": record.occurred_at.isoformat(),
         "url": record.url,
@@ -176,6 +179,8 @@ def revision_json(record: Record, revision: Revision, cut: bool) -> RevisionJSON
         "may_conflict_with": revision.may_conflict_with,
         "likely_conflicts": revision.likely_conflicts,
         "rejection_reason": _value(revision.verdict_reason, cut),
+        "requested_changes": _value(revision.requested_changes, cut),
+        "answer": _value(revision.answer, cut),
         "provenance": _provenance(revision),
     }
     head = {

@@ -30,7 +30,7 @@ M = TypeVar("M", bound=Model)
 
 MOST_COUNTED = 100
 SEARCHED = [name for name, each in FIELDS.items() if each.is_prose or name in CURATED]
-_ELSEWHERE = {Urgency.FEED, Urgency.WITH_FEATURE, Urgency.SPARK}
+_ELSEWHERE = {Urgency.FEED, Urgency.WITH_FEATURE, Urgency.SPARK, Urgency.WITH_AUTHOR}
 NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__in=sorted({*Urgency} - _ELSEWHERE))
 ERASED = Q(applicability=Applicability.ERASED)
 STATUSES = {

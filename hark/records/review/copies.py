@@ -15,6 +15,7 @@ from hark.text.plain import normal_form
 _OF_A_REVISION = {name: field.label for name, field in FIELDS.items()} | {
     "change_note": "Note on the change",
     "verdict_reason": "Reason for rejecting",
+    "comment": "A reviewer's comment",
 }
 
 

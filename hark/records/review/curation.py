@@ -24,12 +24,12 @@ def waiting(projects: Sequence[Project]) -> QuerySet[Revision]:
 
 def accept(actor: Actor, record: Record, *, revision: int) -> None:
     _check_is_curation(record, revision)
-    verdicts.accept(actor, record, revision=revision)
+    verdicts.accept(actor, record, revision=revision, card=verdicts.Card())
 
 
 def reject(actor: Actor, record: Record, *, revision: int) -> None:
     _check_is_curation(record, revision)
-    verdicts.reject(actor, record, revision=revision, reason="")
+    verdicts.reject(actor, record, revision=revision, reason="", card=verdicts.Card())
 
 
 def _check_is_curation(record: Record, number: int) -> None:

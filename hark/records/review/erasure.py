@@ -27,6 +27,7 @@ from hark.records.models import (
     StaleRule,
     Statement,
     Unjudged,
+    Verdict,
     WordCount,
     new_salt,
 )
@@ -62,8 +63,9 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
         Statement.objects.filter(record=record).delete()
         CheckTrial.objects.filter(record=record).delete()
         StaleRule.objects.filter(record=record).delete()
+        Verdict.objects.filter(revision__record=record).delete()
         blanked = [row for revision in record.revisions.all() for row in _blank(revision)]
-        for change in record.changes.exclude(note=""):  # a reviewer's reason for rejecting it
+        for change in record.changes.exclude(note=""):  # what reviewers said of it
             change.note = ""
             change.salt = new_salt()
             blanked.append(change)
@@ -133,7 +135,7 @@ def derived_from(record: Record) -> list[Copy]:
 def _blank(revision: Revision) -> list[Row]:
     for name, value in Content(title=ERASED_TITLE).values().items():
         setattr(revision, name, value)
-    revision.change_note = revision.verdict_reason = revision.area_key = ""
+    revision.change_note = revision.verdict_reason = revision.comment = revision.area_key = ""
     revision.salt = new_salt()  # without the old one, earlier events confirm no guess at the text
     if revision.state == Acceptance.PROPOSED:
         revision.state = Unjudged.ERASED

@@ -10,14 +10,19 @@ from hark.base.errors import Conflict
 from hark.lib import clock
 from hark.projects.access import access_to
 from hark.projects.models import Project, State
+from hark.records.checking.trials import with_trials
 from hark.records.models import Record, Revision, Snooze, Urgency
 from hark.records.policy import Acceptance
 from hark.records.reading.queries import NEEDS_A_PERSON, capped_count
 from hark.records.reading.refs import parse_ref
+from hark.records.reading.remarks import with_remarks
+from hark.records.review.conflicts import recheck
 from hark.records.review.staleness import stale_rules
 from hark.records.visibility import IN_FORCE, citations, merged_citations
+from hark.text.mentions import name_terms
 
 SNOOZE = timedelta(days=1)
+RECHECKED_AT_ONCE = 8
 
 
 def reviewed_by(actor: Actor) -> QuerySet[Project]:
@@ -35,6 +40,12 @@ def waiting(
     is_snoozed = Q(pk__in=snoozes.values("revision"))
     pending = Revision.objects.filter(NEEDS_A_PERSON, project__in=projects)
     return pending.filter(is_snoozed if snoozed else ~is_snoozed).order_by("urgency", "created_at")
+
+
+def sent_back(projects: Sequence[Project]) -> QuerySet[Revision]:
+    """What waits on its author, since a reviewer asked for changes. The oldest comes first."""
+    pending = Revision.objects.filter(project__in=projects, state=Acceptance.PROPOSED)
+    return pending.filter(urgency=Urgency.WITH_AUTHOR).order_by("created_at")
 
 
 def count_snoozed(actor: Actor, projects: Sequence[Project]) -> int:
@@ -83,6 +94,11 @@ def for_review(revisions: QuerySet[Revision]) -> QuerySet[Revision]:
     )
 
 
+def as_cards(revisions: list[Revision]) -> list[Revision]:
+    """Give each revision all that is shown beside it."""
+    return with_remarks(with_steps(with_trials(with_conflicts(revisions))))
+
+
 def with_conflicts(revisions: list[Revision]) -> list[Revision]:
     """Give each revision the rules still in force that it may conflict with, or relates to."""
     named = {(each.project_id, ref) for each in revisions for ref in each.may_conflict_with}
@@ -100,6 +116,11 @@ def with_conflicts(revisions: list[Revision]) -> list[Revision]:
         holding = [rules[key] for key in keys if key in rules]
         each.conflicts = [rule for rule in holding if rule.ref in each.likely_conflicts]
         each.related = [rule for rule in holding if rule not in each.conflicts]
+        words = set(name_terms(each.title) if each.related else ())
+        each.replaceable = [
+            *each.conflicts,
+            *(rule for rule in each.related if words.intersection(name_terms(rule.revision.title))),
+        ]
     return revisions
 
 
@@ -119,6 +140,12 @@ def with_steps(revisions: list[Revision]) -> list[Revision]:
         if feature := features.get((step.project_id, step.record.feature or 0)):
             feature.steps = [*feature.steps, step]
     return revisions
+
+
+def recheck_next(actor: Actor, project: Project) -> None:
+    """A job rechecks all of the queue, but the next card is shown before that has run."""
+    first = waiting(actor, [project]).filter(finishes=False).select_related("record")
+    recheck(project, first[:RECHECKED_AT_ONCE])
 
 
 def confirmable(actor: Actor, projects: Sequence[Project]) -> QuerySet[Revision]:

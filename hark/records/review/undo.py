@@ -11,30 +11,39 @@ from hark.base.errors import Conflict
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.projects.access import access_to
-from hark.records.models import Applicability, Change, Record, Revision, Unjudged
+from hark.records.models import Applicability, Change, Record, Revision, Unjudged, Verdict
 from hark.records.policy import APPROVED, Acceptance
 from hark.records.reading.refs import by_refs
+from hark.records.review.promotion import was_promoted
 from hark.records.writing import transitions
 
 MOST_EFFECTS = limits.LIST_ITEMS + 2  # events: a handoff's next steps, and a successor
-VERDICTS = ("accepted", "rejected", "retired", "done", "superseded")
+ASKED = Verdict.Kind.CHANGES_REQUESTED.value
+VERDICTS = ("accepted", "rejected", "retired", "done", "superseded", ASKED)
 
 
-def last_undoable(record: Record) -> int | None:
-    """The number of the revision that was judged, if the record's last change was a verdict."""
+def last_undoable(record: Record) -> Change | None:
+    """The verdict that was the record's last change, or that led to it."""
     last = record.changes.latest("position")
-    return last.subject if last.verb in VERDICTS and not last.cause else None
+    verdicts = record.changes.filter(verb__in=VERDICTS, cause=None).exclude(subject=None)
+    if last.cause:
+        return verdicts.filter(position=last.cause).first()
+    return last if last.verb in VERDICTS and last.subject else None
 
 
-def undo(actor: Actor, record: Record, *, revision: int) -> Record:
+def first_verdict(record_id: UUID, revision: int, *, after: int) -> int:
+    """The position of a verdict just given. Should another have come first, no undo will fit."""
+    verdicts = Change.objects.filter(
+        record=record_id, subject=revision, verb__in=VERDICTS, position__gt=after
+    )
+    return verdicts.order_by("position").values_list("position", flat=True).first() or 0
+
+
+def undo(actor: Actor, record: Record, *, revision: int, position: int) -> Record:
+    """`position` names the verdict. It may be 0 where the revision has only ever had one."""
     project = record.project
     with access_to(actor, project).gate(Right.REVIEW) as gate:
-        judged = record.revisions.filter(number=revision).exclude(decided_by=None)
-        verdict = (
-            record.changes.filter(subject=revision, verb__in=VERDICTS).order_by("position").last()
-        )
-        if verdict is None or not judged.exists():
-            raise Conflict(f"Revision {revision} of {record.ref} has no verdict to undo.")
+        verdict = _standing(record, revision, position)
         steps: dict[UUID, list[Change]] = defaultdict(list)
         effects = project.changes.filter(
             Q(position=verdict.position) | Q(cause=verdict.position),
@@ -49,10 +58,28 @@ def undo(actor: Actor, record: Record, *, revision: int) -> Record:
             _check_nothing_builds_on(each, steps[pk][-1])
             revisions += _put_back(each, steps[pk], was_judged=pk == record.pk)
             records.append(each)
+        if verdict.verb == ASKED:
+            revisions[-1].comment = ""
+            revisions[-1].set_urgency()
+        Verdict.objects.filter(revision__record=record, position=verdict.position).delete()
         transitions.undo(gate, revisions, records)
         if record.spec.is_rule:
             enqueue(Task.CHECK_STALE, project.pk)
     return records[-1]
+
+
+def _standing(record: Record, number: int, position: int) -> Change:
+    revision = record.revisions.filter(number=number).first()
+    verdicts = list(record.changes.filter(subject=number, verb__in=VERDICTS).order_by("position"))
+    if revision and not revision.decided_by_id:
+        verdicts = [each for each in verdicts if each.verb == ASKED and revision.requested_changes]
+    if not verdicts:
+        raise Conflict(f"Revision {number} of {record.ref} has no verdict to undo.")
+    last = verdicts[-1]
+    if position != last.position and (position or len(verdicts) > 1):
+        what = "asked for changes to" if last.verb == ASKED else "judged"
+        raise Conflict(f"Nothing was undone: {last.by} has {what} {record.ref} since.")
+    return last
 
 
 def _check_nothing_builds_on(record: Record, left_by: Change) -> None:
@@ -69,7 +96,8 @@ def _check_nothing_builds_on(record: Record, left_by: Change) -> None:
 def _put_back(record: Record, steps: list[Change], *, was_judged: bool) -> list[Revision]:
     """Return the revisions that this changes, with any that becomes pending last."""
     before = record.changes.filter(position__lt=steps[0].position).order_by("position").last()
-    if before is None and not was_judged:  # the verdict made it, and nothing is ever deleted
+    # The verdict made it, and nothing is ever deleted.
+    if before is None and (not was_judged or was_promoted(record)):
         record.applicability = Applicability.RETIRED
         record.pinned = False
         return []

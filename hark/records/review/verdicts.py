@@ -1,6 +1,6 @@
-"""What only a person does: accept, reject, edit, retire, promote and pin."""
+"""What only a person does: accept, reject, edit, retire and pin."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,13 +12,16 @@ from hark.ledger.gate import Gate
 from hark.projects.access import Access, access_to
 from hark.projects.models import Project
 from hark.records.fields import Content
-from hark.records.kinds import KINDS, KindClass
-from hark.records.models import Applicability, Record, Revision
+from hark.records.kinds import BRIEFED_RULES, KINDS, KindClass
+from hark.records.models import Record, Revision, Verdict
 from hark.records.policy import Acceptance
+from hark.records.reading.evidence import findings_of
 from hark.records.reading.steps import finished_steps
+from hark.records.review import authors
+from hark.records.review.conflicts import check_all_were_shown
 from hark.records.writing import transitions
 from hark.records.writing.edits import inheriting, retirement, with_scope_of
-from hark.records.writing.request import Origin, WriteRequest, validate_write
+from hark.records.writing.request import Origin, ValidatedWrite, WriteRequest, validate_write
 from hark.records.writing.result import WriteResult
 from hark.records.writing.writer import Writer, write_record
 from hark.text.plain import items
@@ -31,9 +34,11 @@ class SeenRevision(NamedTuple):
     revision: int
 
 
-class Promotion(NamedTuple):
-    made: Record
-    verdict: SeenRevision  # undoing this undoes the promotion
+class Card(NamedTuple):
+    """What a page showed beside a revision, which can change while the revision does not."""
+
+    has_request: bool = False  # for changes
+    beside: Collection[str] | None = None  # refs of rules; None if it would show none
 
 
 def accept(
@@ -43,6 +48,7 @@ def accept(
     revision: int,
     next_steps: Collection[int] = (),
     replacing: SeenRevision | None = None,
+    card: Card | None = None,
 ) -> Record:
     """Accept the revision that the person saw.
 
@@ -51,8 +57,7 @@ def accept(
     """
     access = access_to(actor, record.project)
     with access.gate(Right.REVIEW) as gate:
-        seen = _open_to_verdict(record, revision)
-        check_not_stale(seen)
+        seen = _acceptable(record, revision, card)
         old = _replaceable(seen, replacing) if replacing else None
         position = gate.next_position
         transitions.approve(
@@ -64,22 +69,44 @@ def accept(
             replacing=old if record.spec.is_rule else None,
         )
         gate.cause = position
-        if old and not record.spec.is_rule:
-            content = Content(
-                title=seen.title, rationale=seen.rationale or seen.body, source=record.ref
-            )
-            successor = WriteRequest(
-                kind=KINDS["decision"], content=inheriting(old, content), supersedes=old
-            )
-            _write(gate, access, successor)
-        steps = items(seen.whats_next)
-        finished = finished_steps(record.project, steps) if next_steps else set()
-        for at, step in enumerate(steps):
-            if at in next_steps and step not in finished:
-                content = Content(body=step, source=record.ref)
-                request = WriteRequest(kind=KINDS["next_up"], content=content, untitled=True)
-                _write(gate, access, request)
+        if old:
+            _take_over_from(gate, access, old, seen)
+        ticked = [step for at, step in enumerate(items(seen.whats_next)) if at in next_steps]
+        _plan(gate, access, record, ticked)
     return seen.record
+
+
+def _take_over_from(gate: Gate, access: Access, old: Record, seen: Revision) -> None:
+    """What takes a rule's place has its scope and checks, unless it brings its own."""
+    record = seen.record
+    if not record.spec.is_rule:
+        content = Content(
+            title=seen.title, rationale=seen.rationale or seen.body, source=record.ref
+        )
+        successor = WriteRequest(
+            kind=KINDS["decision"], content=inheriting(old, content), supersedes=old
+        )
+        write_as_verdict(gate, access, successor)
+        return
+    content = (inheriting if record.kind in BRIEFED_RULES else with_scope_of)(old, seen.content)
+    if content != seen.content:
+        request = WriteRequest(
+            kind=record.spec,
+            content=content,
+            revises=record,
+            base_revision=seen.number,
+            change_note=f"It takes over what {old.ref} covered.",
+        )
+        Writer(gate, access, Origin()).write(ValidatedWrite(request, findings_of(seen), []))
+
+
+def _plan(gate: Gate, access: Access, handoff: Record, steps: Sequence[str]) -> None:
+    finished = finished_steps(handoff.project, list(steps)) if steps else set()
+    for step in steps:
+        if step not in finished:
+            content = Content(body=step, source=handoff.ref)
+            request = WriteRequest(kind=KINDS["next_up"], content=content, untitled=True)
+            write_as_verdict(gate, access, request)
 
 
 def accept_report(actor: Actor, record: Record, *, revision: int) -> Record:
@@ -87,37 +114,60 @@ def accept_report(actor: Actor, record: Record, *, revision: int) -> Record:
     is_a_report = record.revisions.filter(number=revision, finishes=True).exists()
     if record.spec.kind_class is not KindClass.REPORT and not is_a_report:
         raise Invalid(f"{record.ref} is not a report, so it needs a verdict of its own.")
-    return accept(actor, record, revision=revision)
+    return accept(actor, record, revision=revision, card=Card())
 
 
-def amend(actor: Actor, record: Record, content: Content, *, revision: int) -> WriteResult:
+def amend(
+    actor: Actor,
+    record: Record,
+    content: Content,
+    *,
+    revision: int,
+    steps: Sequence[str] = (),
+    card: Card | None = None,
+) -> WriteResult:
     """Edit and accept. Like any verdict, it is refused if someone else's came first."""
     access = access_to(actor, record.project)
+    limits.check_list("steps", list(steps))
     request = WriteRequest(
         kind=record.spec, content=content, revises=record, base_revision=revision
     )
     validated = validate_write(access, request)
     with access.gate(Right.REVIEW) as gate:
-        check_not_stale(_open_to_verdict(record, revision))
-        return Writer(gate, access, Origin()).write(validated)
+        seen = _acceptable(record, revision, card)
+        position = gate.next_position
+        written = Writer(gate, access, Origin()).write(validated)
+        if not written.is_repeat:
+            authors.tell_of_an_edit(actor, position, seen, written.revision)
+            gate.cause = position
+        _plan(gate, access, record, steps)
+    return written
 
 
-def amend_text(actor: Actor, record: Record, *, revision: int, **texts: Any) -> WriteResult:
+def amend_text(
+    actor: Actor, record: Record, *, revision: int, card: Card | None = None, **texts: Any
+) -> WriteResult:
     """Edit some fields of a proposal, keep the others, and accept it."""
     seen = record.revisions.filter(number=revision).first() or record.revision
-    written = amend(actor, record, replace(seen.content, **texts), revision=revision)
+    written = amend(actor, record, replace(seen.content, **texts), revision=revision, card=card)
     if written.is_repeat:
         raise Conflict(f"{record.ref} already says that, so reject the proposal instead.")
     return written
 
 
 def edit(
-    actor: Actor, record: Record, content: Content, *, revision: int | None, of_proposal: bool
+    actor: Actor,
+    record: Record,
+    content: Content,
+    *,
+    revision: int | None,
+    of_proposal: bool,
+    steps: Sequence[str] = (),
 ) -> WriteResult:
     """Write a new revision. A reviewer's edit of a proposal is also their verdict on it."""
     access = access_to(actor, record.project)
     if of_proposal and revision and Right.REVIEW in access.rights:
-        return amend(actor, record, content, revision=revision)
+        return amend(actor, record, content, revision=revision, steps=steps)
     request = WriteRequest(
         kind=record.spec, content=content, revises=record, base_revision=revision
     )
@@ -148,54 +198,18 @@ def retire(actor: Actor, record: Record, *, revision: int, reason: str) -> Write
     return write_record(access_to(actor, record.project), request)
 
 
-def reject(actor: Actor, record: Record, *, revision: int, reason: str) -> Record:
+def reject(
+    actor: Actor, record: Record, *, revision: int, reason: str, card: Card | None = None
+) -> Record:
     """Reject a proposal, or take back what took effect unreviewed. Agents are told the reason."""
     limits.check_text("reason", reason)
+    reason = reason.strip()
     with access_to(actor, record.project).gate(Right.REVIEW) as gate:
-        seen = _open_to_verdict(record, revision)
-        transitions.reject(gate, seen, by=actor.user, reason=reason.strip())
+        seen = open_to_verdict(record, revision, card)
+        if reason or not seen.is_curation:
+            authors.tell(actor, gate.next_position, Verdict.Kind.REJECTED, seen, reason)
+        transitions.reject(gate, seen, by=actor.user, reason=reason)
     return seen.record
-
-
-def promote(actor: Actor, record: Record, *, revision: int, lesson: int | None = None) -> Promotion:
-    """Make a convention of a note, a failed attempt or a handoff's lesson; a feature of a spark."""
-    access = access_to(actor, record.project)
-    with access.gate(Right.REVIEW) as gate:
-        record = record.project.records.get(pk=record.pk)
-        seen = record.revision
-        if seen.number != revision or record.applicability != Applicability.CURRENT:
-            raise Conflict(f"{record.ref} has changed since revision {revision}. Look at it again.")
-        request = _promoted(record, lesson)
-        accepts_it_too = record.kind != "handoff" and record.pending == seen
-        if accepts_it_too:
-            transitions.approve(gate, seen, Acceptance.ACCEPTED, by=actor.user)
-            gate.cause = gate.chain.position
-        rule = _write(gate, access, request).record
-    if accepts_it_too:
-        return Promotion(rule, SeenRevision(record, revision))
-    return Promotion(rule, SeenRevision(rule, rule.revision.number))
-
-
-def _promoted(record: Record, lesson: int | None) -> WriteRequest:
-    seen = record.revision
-    kind = KINDS["convention"]
-    if lesson is not None and 0 <= lesson < len(seen.lessons):
-        content = Content(body=seen.lessons[lesson], source=f"{record.ref}, lesson {lesson + 1}")
-        return WriteRequest(kind=kind, content=content, untitled=True)
-    content = with_scope_of(record, Content(keywords=seen.keywords, source=record.ref))
-    if record.kind == "spark":
-        content = replace(content, title=seen.title, body=seen.body)
-        return WriteRequest(kind=KINDS["feature"], content=content, supersedes=record)
-    if record.kind == "note":  # which would only say the same again, so it is superseded
-        content = replace(content, title=seen.title, body=seen.body, rationale=seen.rationale)
-        return WriteRequest(kind=kind, content=content, supersedes=record)
-    if record.kind == "attempt":
-        why = "\n".join(filter(None, [f"This was tried: {seen.title}", seen.outcome, seen.body]))
-        content = replace(
-            content, body=seen.do_instead or f"Do not retry: {seen.title}", rationale=why
-        )
-        return WriteRequest(kind=kind, content=content, untitled=True)
-    raise Invalid("Only a note, an attempt or a handoff's lesson can become a convention.")
 
 
 def _replaceable(successor: Revision, seen: SeenRevision) -> Record:
@@ -211,7 +225,7 @@ def _replaceable(successor: Revision, seen: SeenRevision) -> Record:
     return old
 
 
-def _write(gate: Gate, access: Access, request: WriteRequest) -> WriteResult:
+def write_as_verdict(gate: Gate, access: Access, request: WriteRequest) -> WriteResult:
     return Writer(gate, access, Origin()).write(validate_write(access, request))
 
 
@@ -240,7 +254,15 @@ def is_open_to_verdict(revision: Revision) -> bool:
     return is_pending or (record.is_in_force and took_effect_unreviewed)
 
 
-def _open_to_verdict(record: Record, number: int) -> Revision:
+def _acceptable(record: Record, number: int, card: Card | None) -> Revision:
+    revision = open_to_verdict(record, number, card)
+    check_not_stale(revision)
+    if card and card.beside is not None:
+        check_all_were_shown(revision, card.beside)
+    return revision
+
+
+def open_to_verdict(record: Record, number: int, card: Card | None) -> Revision:
     record = record.project.records.get(pk=record.pk)  # as it is now that the gate is held
     revision = record.revisions.filter(number=number).first()
     if revision is None:
@@ -251,6 +273,8 @@ def _open_to_verdict(record: Record, number: int) -> Revision:
         )
     if not is_open_to_verdict(revision):
         raise Conflict(f"{record.ref} has changed since revision {number}. Look at it again.")
+    if card and revision.requested_changes and not card.has_request:
+        raise Conflict(f"A reviewer has meanwhile asked for changes to {record.ref}.")
     return revision
 
 

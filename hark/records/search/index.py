@@ -1,4 +1,4 @@
-"""Keep the search index, and each project's word counts, equal to the text in force."""
+"""Keep the search index, and each project's word counts, equal to what is in force or answered."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -40,8 +40,10 @@ def reindex(record: Record, *, is_new: bool = False) -> None:
     if not is_new and (old := SearchEntry.objects.filter(record=record).first()):
         add_counts(record.project_id, [old], -1)
         old.delete()
-    if record.is_in_force:
-        entry = entry_for(record, visible_content(record.revision))
+    answer = record.answer
+    if record.is_in_force or answer:
+        content = visible_content(record.revision)
+        entry = entry_for(record, replace(content, outcome=answer) if answer else content)
         insert(entry)
         add_counts(record.project_id, [entry], +1)
 

@@ -6,7 +6,7 @@ from itertools import accumulate, compress
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from hark.base import limits
 from hark.lib.compiled_queries import Param, compiled_query
@@ -211,4 +211,5 @@ def _scopes(kinds: tuple[str, ...], project: Param) -> QuerySet[SearchEntry, tup
 
 @compiled_query
 def _in_force(ids: Param) -> QuerySet[Record]:
-    return visibility.whole(Record.objects.filter(visibility.IN_FORCE, pk__in=ids))
+    is_answered = Q(kind="open_question", done=True)  # or it would not be in the index
+    return visibility.whole(Record.objects.filter(visibility.IN_FORCE | is_answered, pk__in=ids))

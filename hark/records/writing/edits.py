@@ -16,6 +16,7 @@ from hark.records.policy import Acceptance
 from hark.records.reading.evidence import visible_content
 from hark.records.reading.queries import get_record
 from hark.records.writing.request import WriteRequest
+from hark.text.plain import excerpt, items
 
 _PLANNED = ("feature", "next_up")
 
@@ -76,10 +77,27 @@ def carried_over(request: WriteRequest, record: Record) -> Content:
     ):
         lasting = Content(**{name: getattr(before, name) for name in LASTING})
         content = content.over(with_scope_of(record, _without(lasting, request.cleared)))
+    if record.kind == "handoff" and not (request.untitled or request.retires):
+        content = _title_as_first_line(content, before)
     is_kept = content.directive and content.directive == before.directive
     if is_kept and content.body != before.body and not before.written_directive:
         return replace(content, directive=derive_directive(content.body))
     return content
+
+
+def _title_as_first_line(content: Content, before: Content) -> Content:
+    """Agents are told a handoff's body, so an edit of either that or the title moves the other."""
+    first, *rest = items(content.body) or [""]
+    heading = excerpt(first, limits.TITLE)
+    if not first or content.title == heading:
+        return content
+    if content.title == before.title:
+        was_derived = [before.title] == [
+            excerpt(each, limits.TITLE) for each in items(before.body)[:1]
+        ]
+        return replace(content, title=heading) if was_derived else content
+    kept = rest if first == before.title else [first, *rest]
+    return replace(content, body="\n".join([content.title, *kept]))
 
 
 def _without(content: Content, names: frozenset[str]) -> Content:

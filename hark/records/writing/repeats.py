@@ -54,7 +54,7 @@ def _is_a_retry_of(handoff: Revision, access: Access, origin: Origin) -> bool:
         return True
     # A retry that names no session joins whichever one is left open, so that tells nothing.
     actor = access.actor
-    is_the_callers = (handoff.author_id, handoff.client) == (actor.user.pk, actor.client)
+    is_the_callers = handoff.is_by(actor) and handoff.client == actor.client
     is_recent = handoff.created_at > clock.now() - RETRY_WITHIN
     if origin.names_its_session or not (is_the_callers and is_recent):
         return False

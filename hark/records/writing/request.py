@@ -42,11 +42,13 @@ class WriteRequest:
     revises: Record | None = None
     base_revision: int | None = None  # the revision of `revises` that its author saw
     supersedes: Record | None = None
+    supersedes_revision: int | None = None  # the revision of that which its author saw
     retires: bool = False
     finishes: bool = False
     with_feature: bool = False
     reaffirms: bool = False
     change_note: str = ""
+    answer: str = ""
     conflicts_with: list[Record] = field(default_factory=list)
     is_draft: bool = False
     imported: Imported | None = None

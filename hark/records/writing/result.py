@@ -17,6 +17,7 @@ from hark.records.reading.present import (
     without_empty,
 )
 from hark.records.reading.refs import by_refs
+from hark.records.reading.remarks import Rejections, VerdictJSON, verdict_json
 
 _STALE_DIRECTIVE = "Its text changed and its directive did not. If that no longer fits, revise it."
 
@@ -65,18 +66,21 @@ class WrittenJSON(RecordJSON):
     repeat: NotRequired[bool]
     scrubbed: NotRequired[list[str]]
     advice: NotRequired[str]
+    close_to: NotRequired[list[VerdictJSON]]
 
 
-def written_json(written: WriteResult) -> WrittenJSON:
+def written_json(written: WriteResult, rejections: Rejections | None = None) -> WrittenJSON:
     """The record after a write. If the write is not its shown text, that is under `proposal`."""
     record = written.record
     revision = written.revision
     is_shown = revision.pk == record.revision_id
+    alike = (rejections or Rejections(record.project_id)).close_to(revision)
     extra = {
         "proposal": None if is_shown else revision_json(record, revision, cut=True),
         "repeat": written.is_repeat or None,
         "scrubbed": written.scrubbed,
         "closed": [each.json() for each in written.closed],
+        "close_to": [verdict_json(record.project, each) for each in alike],
         "advice": _STALE_DIRECTIVE if revision.leaves_directive_behind else "",
     }
     related = [found_json(each) for each in written.related()]

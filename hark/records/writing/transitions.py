@@ -118,6 +118,13 @@ def reject(gate: Gate, revision: Revision, *, by: User, reason: str) -> None:
             reject(gate, step, by=by, reason=reason)
 
 
+def request_changes(gate: Gate, revision: Revision, *, comment: str) -> None:
+    """It stays pending, but no longer waits on a person."""
+    revision.comment = comment
+    revision.set_urgency()
+    save_and_log(gate, "revision.changes_requested", revision, revision.record, note=comment)
+
+
 def take_back(gate: Gate, report: Revision) -> None:
     """Its author no longer says that the item is done."""
     record = report.record

@@ -19,6 +19,7 @@ from hark.records.models import Applicability, Record, Revision
 from hark.records.policy import APPROVED, Acceptance, Author
 from hark.records.reading import evidence
 from hark.records.reading.queries import the_only
+from hark.records.reading.remarks import TURNED_DOWN
 from hark.records.search import finding
 from hark.records.writing import transitions
 from hark.records.writing.edits import carried_over
@@ -89,7 +90,7 @@ class Writer:
         if record:
             self._check_base(request, record)
         if request.supersedes:
-            _check_supersedable(request.supersedes)
+            _check_supersedable(request.supersedes, request.supersedes_revision)
 
         record = record or self._new_record(request, self._last_number(request.kind.name) + 1)
         return self._add_revision(record, replace(validated, request=request), fingerprint)
@@ -184,10 +185,11 @@ class Writer:
             )
         # What a report displaces comes back if the report is rejected.
         may_replace = self._decides(request) or record.spec.only_one or request.finishes
-        if pending and pending.author_id != self.actor.user.pk and not may_replace:
+        if pending and not pending.is_by(self.actor) and not may_replace:
             raise Conflict(
-                f"{pending.author} has proposed revision {pending.number} of {record.ref}. Wait "
-                f"for its review, or read it and build on it with base_revision={pending.number}."
+                f"{pending.author_name} has proposed revision {pending.number} of {record.ref}. "
+                "Wait for its review, or read it and build on it with "
+                f"base_revision={pending.number}."
             )
 
     def _last_number(self, kind: str) -> int:
@@ -218,11 +220,13 @@ class Writer:
             with_feature=request.with_feature,
             reaffirms=request.reaffirms,
             change_note=request.change_note.strip(),
+            comment=request.answer,
             is_draft=request.is_draft,
             author=self.actor.user,
             by_agent=not self.actor.is_person,
             client=self.actor.client,
-            first_author=self.origin.credit,
+            by_service=bool(self.actor.service),
+            first_author=self.origin.credit or self.actor.service,
             session_id=self.origin.session_id,
             branch=self.origin.branch or ("" if is_new else record.revision.branch),
             fingerprint=fingerprint,
@@ -253,6 +257,7 @@ class Writer:
             names_rejected_of=tuple(ref for ref in on_topic_of if ref in topic.names_rejected_of),
             declared_conflicts=tuple(each.ref for each in request.conflicts_with),
             changes_accepted=any(map(was_decided_by_a_person, touched)),
+            was_turned_down=was_turned_down(revision.record),
             finishes=request.finishes,
             is_unjudged=not revision.record.was_approved,
             with_feature=request.with_feature,
@@ -295,14 +300,26 @@ def was_decided_by_a_person(record: Record) -> bool:
     return record.acceptance == Acceptance.ACCEPTED
 
 
-def _check_supersedable(old: Record) -> None:
+def was_turned_down(record: Record) -> bool:
+    """Whether a person has rejected a text of it, or asked for changes, since one took effect."""
+    if record._state.adding:
+        return False
+    since = record.revision.number if record.was_approved else 0
+    return record.revisions.filter(TURNED_DOWN, number__gt=since).exists()
+
+
+def _check_supersedable(old: Record, seen: int | None) -> None:
     old.refresh_from_db()
     if old.superseded_by:
         raise Conflict(f"{old.ref} was already superseded by {old.superseded_by.ref}.")
     if old.spec.is_rule and not old.is_in_force:
         raise Conflict(f"{old.ref} is not in force, so there is nothing to supersede.")
+    if seen not in (None, old.revision.number):
+        raise Conflict(f"{old.ref} has been edited since revision {seen}, which this replaces.")
 
 
 def _retry_key(access: Access, origin: Origin) -> str:
     key = origin.idempotency_key
-    return digest([access.project.pk, access.actor.user.pk, key]) if key else ""
+    actor = access.actor
+    author = [actor.user.pk, *filter(None, [actor.service])]
+    return digest([access.project.pk, *author, key]) if key else ""

@@ -21,7 +21,7 @@ from hark.records.models import Record, Revision
 from hark.records.reading import lines, present
 from hark.records.reading.evidence import visible_content
 from hark.records.reading.queries import MOST_COUNTED
-from hark.records.review import inbox
+from hark.records.review import authors, inbox
 from hark.records.review.verdicts import is_open_to_verdict
 from hark.text.plain import clip
 from hark.web import diff, markdown
@@ -75,7 +75,8 @@ def features() -> dict[str, bool]:
 @register.simple_tag
 def inbox_count(user: User) -> int:
     actor = Actor.person(user)
-    return inbox.count_waiting(actor, list(inbox.reviewed_by(actor)))
+    waiting = inbox.count_waiting(actor, list(inbox.reviewed_by(actor)))
+    return waiting + authors.count_to_revise(actor)
 
 
 @register.filter
@@ -116,7 +117,7 @@ def spaced(name: str) -> str:
 
 @register.filter
 def worded(name: str) -> str:
-    return name.replace("_", "-").capitalize()
+    return name.replace("auto_", "auto-").replace("_", " ").capitalize()
 
 
 @register.filter

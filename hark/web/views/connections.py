@@ -32,6 +32,8 @@ def connections(request: HttpRequest) -> HttpResponse:
                 actor,
                 name=form.cleaned_data["name"],
                 can_write=form.cleaned_data["can_write"],
+                expires_at=form.cleaned_data["expires_at"],
+                service=form.cleaned_data["service"],
                 project_id=get_project(actor, code).pk if code else None,
             )
             form = TokenForm(None, projects, may_propose=bool(proposing))

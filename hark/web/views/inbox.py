@@ -9,15 +9,16 @@ from django.shortcuts import render
 from hark.accounts.actor import Actor
 from hark.base import limits
 from hark.ledger.models import Chain
+from hark.projects.access import list_projects
 from hark.projects.models import Project
-from hark.records.checking.trials import with_trials
 from hark.records.models import Revision
-from hark.records.review import curation, staleness
+from hark.records.reading.queries import capped_count
+from hark.records.review import authors, curation, staleness
 from hark.records.review import inbox as actions
 from hark.records.review.feed import FEED, list_feed
-from hark.records.review.inbox import for_review, with_conflicts, with_steps
+from hark.records.review.inbox import as_cards, for_review, with_conflicts
 from hark.web.outcomes import RevisionKey
-from hark.web.paging import paged
+from hark.web.paging import page_number, paged
 from hark.web.visit import Visit, person, project_view
 
 PAGE = 30
@@ -27,10 +28,11 @@ STALE_RULES_SHOWN = 10
 def inbox(request: HttpRequest) -> HttpResponse:
     actor = person(request)
     projects = list(actions.reviewed_by(actor))
-    state = _state(projects)
+    state = _state([*projects, *list_projects(actor)])
     if request.GET.get("unless") == state:
         return HttpResponse(status=204)
-    context = {"may": {"review": True}, "projects": projects, "state": state}
+    context: dict[str, object] = {"may": {"review": True}, "projects": projects, "state": state}
+    context["verdicts"] = authors.on_proposals_of(actor)[:PAGE]
     return render(request, "inbox.html", context | _waiting(request, actor, projects))
 
 
@@ -50,17 +52,19 @@ def _state(projects: Sequence[Project]) -> str:
 
 def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dict[str, object]:
     is_snoozed = "snoozed" in request.GET
-    page = paged(
-        request,
-        actions.waiting(actor, projects, snoozed=is_snoozed).values_list("pk", flat=True),
-        PAGE,
-    )
+    is_sent_back = "asked" in request.GET
+    is_aside = is_snoozed or is_sent_back
+    sent_back = actions.sent_back(projects)
+    listed = sent_back if is_sent_back else actions.waiting(actor, projects, snoozed=is_snoozed)
+    page = paged(request, listed.values_list("pk", flat=True), PAGE)
+    if not page and page.number > 1:  # it has been cleared, and the rest has not
+        page = page_number(1, listed.values_list("pk", flat=True), PAGE)
     read = for_review(Revision.objects.all()).in_bulk(page)
-    revisions = with_steps(with_trials(with_conflicts([read[pk] for pk in page if pk in read])))
+    revisions = as_cards([read[pk] for pk in page if pk in read])
     stale_rules = staleness.stale_rules(*projects).select_related("record__project", "revision")
     shown = (
         []
-        if is_snoozed or page.number > 1
+        if is_aside or page.number > 1
         else list(stale_rules.order_by("record__created_position")[:STALE_RULES_SHOWN])
     )
     groups = actions.by_session(revisions)
@@ -69,11 +73,13 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
     return {
         "page": page,
         "groups": groups,
-        "confirmable": _confirmable(actor, projects) if page and not is_snoozed else [],
+        "confirmable": _confirmable(actor, projects) if page and not is_aside else [],
         "stale_rules": shown,
         "current": asked if asked in ids else next(iter(ids), None),
         "curated": _curated(projects) if page else [],
         "is_snoozed": is_snoozed,
+        "is_sent_back": is_sent_back,
+        "sent_back": capped_count(sent_back),
         "snoozed": actions.count_snoozed(actor, projects),
     }
 

@@ -1,19 +1,24 @@
 """Verdicts and the other one-click actions on a record."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import wraps
 from typing import Any
 
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Actor, Right
+from hark.base.errors import Conflict
 from hark.projects.access import access_to
 from hark.records import fields
+from hark.records.kinds import CONSTRAINTS
 from hark.records.models import Record
 from hark.records.reading import queries
-from hark.records.review import erasure, inbox, staleness, verdicts
+from hark.records.review import conversation, erasure, inbox, promotion, staleness, verdicts
+from hark.records.review.conflicts import recheck
 from hark.records.review.undo import undo as undo_verdict
 from hark.web.outcomes import Outcome, RevisionKey, judge_each, respond, written_message
 from hark.web.record_forms import VerdictForm
@@ -39,6 +44,19 @@ def verdict_view(right: Right = Right.REVIEW) -> Callable[[Act], Callable[..., H
     return decorate
 
 
+@contextmanager
+def _keeping_cards_true(actor: Actor, record: Record) -> Iterator[None]:
+    """After an acceptance, the next cards show the new rule. After a refusal, this one does."""
+    try:
+        yield
+    except Conflict:
+        recheck(record.project, filter(None, [record.pending]))
+        raise
+    if record.kind in CONSTRAINTS:
+        with suppress(OperationalError):  # the verdict stands, and a job does this too
+            inbox.recheck_next(actor, record.project)
+
+
 @verdict_view()
 def accept(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     ref, _, seen = data["replacing"].partition("/")
@@ -47,9 +65,15 @@ def accept(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
         if ref
         else None
     )
-    verdicts.accept(
-        actor, record, revision=data["revision"], next_steps=data["next_steps"], replacing=old
-    )
+    with _keeping_cards_true(actor, record):
+        verdicts.accept(
+            actor,
+            record,
+            revision=data["revision"],
+            next_steps=data["next_steps"],
+            replacing=old,
+            card=data["card"],
+        )
     is_confirmed = record.is_reported_done
     message = (f"{record.ref} is done." if is_confirmed else f"Accepted {record.ref}.") + (
         f" {ref} is superseded." if old else ""
@@ -60,17 +84,38 @@ def accept(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 @verdict_view()
 def amend(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     texts = {name: data[name] for name in fields.QUICK_EDIT if name in data}
-    written = verdicts.amend_text(actor, record, revision=data["revision"], **texts)
+    with _keeping_cards_true(actor, record):
+        written = verdicts.amend_text(
+            actor, record, revision=data["revision"], card=data["card"], **texts
+        )
     undo = RevisionKey(record.pk, written.revision.number)
     return Outcome(f"Accepted {record.ref}, with your changes.", [undo])
 
 
 @verdict_view()
 def reject(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
-    verdicts.reject(actor, record, revision=data["revision"], reason=data["reason"])
+    verdicts.reject(
+        actor, record, revision=data["revision"], reason=data["reason"], card=data["card"]
+    )
     was_pending = record.pending and record.pending.number == data["revision"]
     verb = "Rejected" if was_pending else "Took back"
     return Outcome(f"{verb} {record.ref}.", [RevisionKey(record.pk, data["revision"])])
+
+
+@verdict_view()
+def request_changes(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    conversation.request_changes(actor, record, revision=data["revision"], comment=data["comment"])
+    return Outcome(
+        f"Asked for changes to {record.ref}.", [RevisionKey(record.pk, data["revision"])]
+    )
+
+
+@verdict_view()
+def answer(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    written = conversation.answer(
+        actor, record, revision=data["revision"], comment=data["comment"], card=data["card"]
+    )
+    return Outcome(f"Answered {record.ref}.", [RevisionKey(record.pk, written.number)])
 
 
 @verdict_view()
@@ -85,8 +130,8 @@ def snooze(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 
 @verdict_view()
 def promote(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
-    rule, verdict = verdicts.promote(
-        actor, record, revision=data["revision"], lesson=data["lesson"]
+    rule, verdict = promotion.promote(
+        actor, record, revision=data["revision"], lesson=data["lesson"], card=data["card"]
     )
     undo = RevisionKey(verdict.record.pk, verdict.revision)
     return Outcome(f"{rule.ref} is now a {rule.spec.noun}.", [undo])
@@ -146,7 +191,7 @@ def undo(request: HttpRequest) -> HttpResponse:
         if key.is_snooze:
             inbox.snooze(actor, record, revision=key.revision, wake=True)
         else:
-            undo_verdict(actor, record, revision=key.revision)
+            undo_verdict(actor, record, revision=key.revision, position=key.position)
 
     return respond(
         request,

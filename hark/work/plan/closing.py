@@ -12,7 +12,7 @@ from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.records.kinds import PLAN_LISTS, STEPS
 from hark.records.models import Record, Revision
-from hark.records.models.revision import NAMED
+from hark.records.models.revision import NAMED, written_by
 from hark.records.policy import Acceptance
 from hark.records.reading import evidence
 from hark.records.reading.refs import find_record
@@ -158,7 +158,8 @@ class Closer:
     def may_withdraw(self, record: Record) -> bool:
         """Only a proposal, and only one in which nobody else has had a word."""
         texts = record.revisions.filter(finishes=False)
-        others = texts.exclude(author=self.access.actor.user, first_author="")
+        actor = self.access.actor
+        others = texts.exclude(written_by(actor), first_author=actor.service)
         return not (record.was_approved or self.origin.credit or others.exists())
 
     def _only_repeats(self, report: Revision) -> bool:

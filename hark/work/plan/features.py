@@ -147,7 +147,7 @@ def _revision_of(access: Access, feature: Record, changes: Content) -> WriteRequ
         fate = "rejected" if feature.acceptance == Acceptance.REJECTED else feature.fate
         raise Conflict(f"{feature.ref} was {fate}. To bring it back, revise it.")
     pending = None if feature.pending_is_stale else feature.pending
-    is_own = pending and pending.author_id == access.actor.user.pk and not access.actor.is_person
+    is_own = pending and pending.is_by(access.actor) and not access.actor.is_person
     base = pending if pending and is_own and not pending.retires else feature.revision
     content = changes.over(base.content)
     number = base.number if feature.was_approved or is_own else None
@@ -168,7 +168,7 @@ def toggle(
     with access.gate(Right.PROPOSE) as gate:
         step = access.project.records.get(pk=step.pk)
         report = step.pending if step.is_reported_done else None
-        if report and (report.author_id != access.actor.user.pk or report.first_author):
+        if report and (not report.is_by(access.actor) or report.first_author != report.service):
             raise Conflict(f"{report.author_name} reports {step.ref} done, so a person decides.")
         if report:
             transitions.take_back(gate, report)

@@ -17,7 +17,7 @@ from hark.records.brief_groups import REPORTED
 from hark.records.fields import Content
 from hark.records.kinds import KINDS, PLAN_FIELDS, PLAN_LISTS
 from hark.records.models import Applicability, Record, Unjudged
-from hark.records.models.revision import LEFT_OUT
+from hark.records.models.revision import LEFT_OUT, written_by
 from hark.records.policy import Acceptance
 from hark.records.reading.lines import whole_text
 from hark.records.reading.queries import STATUSES
@@ -107,7 +107,7 @@ def _known_to(access: Access, origin: Origin, seen: set[UUID]) -> Callable[[Reco
     """What a list can leave out: what was shown or written, and the author's leftovers here."""
     actor = access.actor
     pending = access.project.revisions.filter(
-        state=Acceptance.PROPOSED, record__kind__in=PLAN_LISTS, base=None, author=actor.user
+        written_by(actor), state=Acceptance.PROPOSED, record__kind__in=PLAN_LISTS, base=None
     )
     ended = access.project.sessions.filter(user=actor.user, branch=origin.branch).exclude(ending="")
     is_left_over = Q(session_id__in=ended.values("pk")) | Q(

@@ -53,7 +53,7 @@ def close(gate: Gate, access: Access, ref: str, *, by: str, as_its_author: bool)
     for line in _copies(access.project, ref):
         if Right.REVIEW in access.rights:
             outcome = Outcome.DISMISSED
-        elif as_its_author and line.author_id == access.actor.user.pk:
+        elif as_its_author and line.author_id and line.handoff.revision.is_by(access.actor):
             outcome = Outcome.WITHDRAWN
         else:
             outcome = Outcome.REPORTED

@@ -30,7 +30,12 @@ def leave_for(access: Access, call_info: CallInfo) -> None:
 def stop(session: Session, *, may_draft: bool = True) -> Session | None:
     """Return the stopped session, or None if it had ended or has been active since it was read."""
     refresh(session.project)
-    agent = Actor(user=session.user, client=session.agent_name, can_write=session.can_write)
+    agent = Actor(
+        user=session.user,
+        client=session.agent_name,
+        can_write=session.can_write,
+        service=session.first_user,
+    )
     access = access_to(agent, session.project)
     with transaction.atomic():
         unchanged = Session.objects.filter(

@@ -14,6 +14,7 @@ from hark.records import visibility
 from hark.records.fields import Content
 from hark.records.kinds import KINDS
 from hark.records.models import Applicability, Record
+from hark.records.models.revision import written_by
 from hark.records.policy import Acceptance
 from hark.records.reading.queries import find_feature, get_record
 from hark.records.writing.request import WriteRequest, validate_write
@@ -103,7 +104,7 @@ def _draft_meant(access: Access, session: Session | None, branch: str) -> Record
 
     Confirmed ones count, so that a retry does not go on to the next draft.
     """
-    drafted = access.project.revisions.filter(is_draft=True, author=access.actor.user)
+    drafted = access.project.revisions.filter(written_by(access.actor), is_draft=True)
     handoffs = visibility.everything(access.project)
     seen = drafted.filter(pk__in=receipts.seen_by(session) if session else [])
     return _newest(handoffs.filter(pk__in=seen.values("record")), branch) or _newest(

@@ -8,6 +8,7 @@ from hark.base.errors import Invalid
 from hark.projects.access import Access
 from hark.records.fields import Content
 from hark.records.models import Record
+from hark.records.policy import Acceptance
 from hark.records.reading.queries import get_record
 from hark.records.writing import edits
 from hark.records.writing.destination import find_destination
@@ -67,5 +68,6 @@ def _newest_seen(session: Session, record: Record) -> int | None:
         return record.pending.number
     if record.revision_id in seen:
         return record.revision.number
-    numbers = [number for pk, number in record.revisions.values_list("pk", "number") if pk in seen]
-    return max(numbers, default=None)
+    # A change that was rejected has left the text as it was.
+    texts = record.revisions.exclude(state=Acceptance.REJECTED, base=record.revision_id)
+    return max((n for pk, n in texts.values_list("pk", "number") if pk in seen), default=None)

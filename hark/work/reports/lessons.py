@@ -83,6 +83,19 @@ def lessons_of(handoff: Record) -> list[Lesson]:
     ]
 
 
+def with_promotions(handoff: Record) -> list[Lesson]:
+    """Its lessons, each with the convention that was made of it, here or in another handoff."""
+    made = {
+        each.source: newest.promoted_to
+        for newest in list_lessons(handoff.project)
+        for each in [newest, *newest.earlier]
+    }
+    own = lessons_of(handoff)
+    for lesson in own:
+        lesson.promoted_to = made.get(lesson.source)
+    return own
+
+
 def report_on(handoff: Record) -> list[Lesson]:
     """Check a new handoff's lessons, and find the earlier handoffs that had them too."""
     if not handoff.revision.lessons:

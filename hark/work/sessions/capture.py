@@ -15,6 +15,7 @@ from hark.projects.access import Access, as_uuid
 from hark.records.fields import Content
 from hark.records.kinds import KINDS
 from hark.records.models import Record
+from hark.records.policy import Acceptance
 from hark.records.writing.request import WriteRequest
 from hark.records.writing.writer import write_record
 from hark.repos.actions import refresh
@@ -25,7 +26,13 @@ from hark.work.sessions import lifecycle, log, tellings
 from hark.work.sessions.lifecycle import CallInfo
 from hark.work.sessions.recap import left_broken, what_happened
 
-HOOK_DOORS = {"prompt": Door.PROMPT, "edit": Door.EDIT, "refusal": Door.REFUSAL, "stop": Door.STOP}
+HOOK_DOORS = {
+    "prompt": Door.PROMPT,
+    "verdict": Door.PROMPT,
+    "edit": Door.EDIT,
+    "refusal": Door.REFUSAL,
+    "stop": Door.STOP,
+}
 _PLACE = re.compile(r"[A-Z-]+-[0-9]+ .")
 _NEXT = re.compile(r"^[#*\s]{0,8}next(?: steps?| up)?[*\s]{0,4}(?::[*\s]{0,4}|$)", re.I | re.M)
 
@@ -101,6 +108,10 @@ def _session(access: Access, call_info: CallInfo, branch: str) -> Session:
 def _receipt(session: Session, event: HookEvent, at: datetime) -> Receipt:
     ids = [pk for pk in map(as_uuid, event.value.split()[: limits.LIST_ITEMS]) if pk]
     told = session.project.revisions.filter(pk__in=ids).values_list("pk", flat=True)
+    if event.door == "verdict":
+        own = session.project.verdicts.filter(user=session.user_id, service=session.first_user)
+        own.filter(revision__in=ids, told_in=None).update(told_in=session.pk)
+        told = told.filter(state=Acceptance.PROPOSED)  # which it may now build on
     door = HOOK_DOORS.get(event.door, Door.HOOK)
     return session.receipts.create(call=door.value, at=at, revisions=[*map(str, told)])
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -43,7 +44,7 @@ class CallInfo:
 
 def find(actor: Actor, call_info: CallInfo, project: Project | None = None) -> Session | None:
     """The session that the call names, on any project; failing a name, the only open one."""
-    whose = {"user": actor.user.pk, "only": actor.only_project}
+    whose = _whose(actor, only=actor.only_project)
     if (session_id := as_uuid(call_info.session_id)) and (
         named := _named.first(pk=session_id, **whose)
     ):
@@ -107,7 +108,7 @@ def origin(access: Access, session: Session | None, call_info: CallInfo, *, call
         )
     # Which of several sessions is writing cannot be told, but their branch can if they share it.
     branches = _two_open_branches(
-        **_client_of(access.actor), project=access.project.pk, user=access.actor.user.pk, only=None
+        **_client_of(access.actor), **_whose(access.actor, only=None), project=access.project.pk
     )
     return Origin(branch=branches[0] if len(branches) == 1 else "", idempotency_key=key)
 
@@ -136,28 +137,29 @@ def clean_branch(branch: str) -> str:
     return scrub(one_line(branch)).text.removeprefix("refs/heads/")
 
 
-def _own(user: Param, only: Param) -> QuerySet[Session]:
-    sessions = Session.objects.filter(user=user, project__in=reachable(user, only))
+def _whose(actor: Actor, *, only: UUID | None) -> dict[str, object]:
+    return {"user": actor.user.pk, "service": actor.service, "only": only}
+
+
+def _own(user: Param, service: Param, only: Param) -> QuerySet[Session]:
+    reached = reachable(user, only)
+    sessions = Session.objects.filter(user=user, first_user=service, project__in=reached)
     return sessions.select_related("project")
 
 
 @compiled_query
-def _named(pk: Param, user: Param, only: Param) -> QuerySet[Session]:
-    return _own(user, only).filter(pk=pk)
+def _named(pk: Param, **whose: Param) -> QuerySet[Session]:
+    return _own(**whose).filter(pk=pk)
 
 
 @compiled_query
-def _of_conversation(
-    conversation: Param, project: Param, user: Param, only: Param
-) -> QuerySet[Session]:
-    own = _own(user, only).filter(Q(ending="") | Q(project=project), conversation=conversation)
+def _of_conversation(conversation: Param, project: Param, **whose: Param) -> QuerySet[Session]:
+    own = _own(**whose).filter(Q(ending="") | Q(project=project), conversation=conversation)
     return own.order_by("ending", "-started_at")[:1]  # an open one sorts first
 
 
-def _open(
-    client: Param, harnesses: Param, project: Param, user: Param, only: Param
-) -> QuerySet[Session]:
-    sessions = _own(user, only).filter(Q(client=client) | Q(harness__in=harnesses), ending="")
+def _open(client: Param, harnesses: Param, project: Param, **whose: Param) -> QuerySet[Session]:
+    sessions = _own(**whose).filter(Q(client=client) | Q(harness__in=harnesses), ending="")
     return sessions.filter(project=project) if project else sessions
 
 
@@ -189,7 +191,7 @@ def store(actor: Actor, session: Session) -> Session:
         insert(session)
         return session
     with locking_user(actor):
-        whose = {"project": session.project_id, "user": actor.user.pk, "only": session.project_id}
+        whose = {"project": session.project_id, **_whose(actor, only=session.project_id)}
         rival = _of_conversation.first(conversation=session.conversation, **whose)
         if rival and rival.is_open:
             return rival
@@ -210,6 +212,7 @@ def _new_session(access: Access, call_info: CallInfo, branch: str) -> Session:
     return Session(
         project=access.project,
         user=actor.user,
+        first_user=actor.service,
         client=actor.client,
         harness=call_info.harness,
         can_write=actor.can_write,

@@ -1,0 +1,173 @@
+"""The full forms that write a record. One that is refused keeps its text, and can be sent again."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from hark.accounts.actor import Right
+from hark.records.fields import QUICK_EDIT, Content
+from hark.records.kinds import KINDS, PERSONAL, Kind, get_kind
+from hark.records.models import Record, Revision
+from hark.records.policy import Acceptance
+from hark.records.reading import queries
+from hark.records.review import verdicts
+from hark.records.writing import edits
+from hark.records.writing.request import WriteRequest
+from hark.records.writing.result import WriteResult
+from hark.records.writing.writer import write_record
+from hark.text.plain import items
+from hark.web.outcomes import written_message
+from hark.web.record_forms import RecordForm, VerdictForm
+from hark.web.visit import Visit, project_view
+
+_WRITTEN_BY_PEOPLE = [kind for kind in KINDS.values() if kind.has_a_form]
+
+
+@project_view(Right.PROPOSE, or_memory=True)
+def new(visit: Visit) -> HttpResponse:
+    kind = get_kind(visit.request.GET.get("kind", "decision"))
+    offered = (
+        [KINDS[name] for name in PERSONAL] if visit.project.is_personal else _WRITTEN_BY_PEOPLE
+    )
+    parent = visit.request.GET.get("parent", "") if kind.name == "next_up" else ""
+    if kind.only_one and (existing := queries.the_only(visit.project, kind)):
+        return redirect("edit", visit.project.code, existing.ref)
+
+    form = RecordForm(visit.request.POST or None, kind, Content(parent=parent), None)
+    saved = _save(
+        visit,
+        form,
+        lambda: write_record(visit.access, WriteRequest(kind=kind, content=form.content)),
+    )
+    return saved or _page(visit, form, heading=f"New {kind.noun}", kind=kind, kinds=offered)
+
+
+@project_view(Right.PROPOSE, or_memory=True)
+def edit(visit: Visit, ref: str) -> HttpResponse:
+    record = queries.get_record(visit.access, ref)
+    wants_pending = "pending" in visit.request.GET
+    base = record.pending if wants_pending and record.pending else record.revision
+    may_judge = Right.REVIEW in visit.access.rights
+    accepting = may_judge and base.state == Acceptance.PROPOSED
+    context: dict[str, Any] = {
+        "heading": f"Edit {record.ref}",
+        "record": record,
+        "accepting": accepting,
+    }
+    if "carry" in visit.request.POST:
+        return _page(visit, _carried_from_card(visit, record, base), **context)
+
+    form = RecordForm(visit.request.POST or None, record.spec, base.content, base.number)
+    if record.kind == "handoff" and wants_pending and may_judge:
+        form.offer_steps([])
+
+    def write() -> WriteResult:
+        return verdicts.edit(
+            visit.actor,
+            record,
+            form.content,
+            revision=form.cleaned_data["base_revision"],
+            of_proposal=wants_pending,
+            steps=form.cleaned_data.get("steps", []),
+        )
+
+    if saved := _save(visit, form, write, to_queue=accepting and record.kind != "handoff"):
+        return saved
+    is_judged = wants_pending and not record.pending
+    if old := _outdated_base(form, record, base, even_if_same=is_judged):
+        context["action"] = visit.request.path if is_judged else ""
+        return _rebased(visit, form, record.spec, old, base, lambda each: each.content, **context)
+    return _page(visit, form, **context)
+
+
+def _carried_from_card(visit: Visit, record: Record, newest: Revision) -> RecordForm:
+    """The full form, with what had been typed and ticked on a proposal's card."""
+    sent = VerdictForm(visit.request.POST).cleaned_or_refused()
+    seen = record.revisions.filter(number=sent["revision"]).first() or newest
+    form = RecordForm(None, record.spec, seen.content, seen.number)
+    form.initial.update({name: sent[name] for name in QUICK_EDIT if name in sent})
+    if record.kind == "handoff":
+        steps = enumerate(items(seen.whats_next))
+        form.offer_steps([step for at, step in steps if at in sent["next_steps"]])
+    return form
+
+
+@project_view(Right.PROPOSE)
+def supersede(visit: Visit, ref: str) -> HttpResponse:
+    old = queries.get_record(visit.access, ref)
+    inherited = edits.inheriting(old, Content())
+    form = RecordForm(visit.request.POST or None, old.spec, inherited, old.revision.number)
+
+    def write() -> WriteResult:
+        seen = form.cleaned_data["base_revision"]
+        request = replace(edits.successor(old, form.content), supersedes_revision=seen)
+        return write_record(visit.access, request)
+
+    def scope_of(revision: Revision) -> Content:
+        return replace(inherited, scope_paths=revision.scope_paths, scope_area=revision.scope_area)
+
+    context: dict[str, Any] = {
+        "heading": f"Supersede {old.ref}",
+        "record": old,
+        "superseding": True,
+    }
+    if saved := _save(visit, form, write):
+        return saved
+    if seen := _outdated_base(form, old, old.revision):
+        return _rebased(visit, form, old.spec, seen, old.revision, scope_of, **context)
+    return _page(visit, form, **context)
+
+
+def _save(
+    visit: Visit, form: RecordForm, write: Callable[[], WriteResult], *, to_queue: bool = False
+) -> HttpResponse | None:
+    if form.is_valid():
+        with form.showing_refusals():
+            written = write()
+            messages.success(visit.request, written_message(written))
+            if visit.project.is_personal:
+                return redirect(visit.project)
+            if to_queue:
+                return redirect("review", visit.project.code)
+            if parent := written.revision.parent:
+                return redirect("record", visit.project.code, parent)
+            return redirect(written.record)
+    return None
+
+
+def _outdated_base(
+    form: RecordForm, record: Record, now: Revision, *, even_if_same: bool = False
+) -> Revision | None:
+    """The revision that a refused form began with, if the record has moved on and can be edited."""
+    is_refused = form.is_bound and [*form.errors] == ["__all__"]
+    if not is_refused or record.is_erased or record.superseded_by_id:
+        return None
+    seen = form.cleaned_data["base_revision"]
+    is_outdated = seen and (even_if_same or seen != now.number)
+    return record.revisions.filter(number=seen).first() if is_outdated else None
+
+
+def _rebased(
+    visit: Visit,
+    refused: RecordForm,
+    kind: Kind,
+    old: Revision,
+    now: Revision,
+    start: Callable[[Revision], Content],
+    **context: object,
+) -> HttpResponse:
+    """The person's changes over the newer text, beside what changed in that meanwhile."""
+    typed = refused.typed_over(start(old))
+    form = RecordForm(None, kind, replace(start(now), **typed), now.number)
+    if "steps" in refused.fields and not context.get("action"):
+        form.offer_steps(refused.cleaned_data["steps"])
+    meanwhile = {"refusal": refused.non_field_errors()[0], "old": old, "now": now}
+    return visit.render("project/write.html", status=400, form=form, meanwhile=meanwhile, **context)
+
+
+def _page(visit: Visit, form: RecordForm, **context: object) -> HttpResponse:
+    return visit.render("project/write.html", status=form.status, form=form, **context)
