@@ -60,7 +60,7 @@ def verdicts_part(loader: RecordLoader) -> Part:
     session = loader.session
     forgotten = session.pk if session and loader.request.mode == "recap" else None
     due = [each for each in every if each.awaits_a_revision or each.told_in in (None, forgotten)]
-    due.sort(key=lambda each: (not each.awaits_a_revision, not each.comment))
+    due.sort(key=lambda each: (not each.comment, each.told_in is not None))
     chosen = [*due, *_bearing(loader, [each for each in every if each not in due])]
     return Part(
         name="verdicts",
@@ -68,7 +68,7 @@ def verdicts_part(loader: RecordLoader) -> Part:
         items=[_item(loader, each) for each in chosen[: loader.sizes.listed]],
         total=len(chosen),
         read_with="get_agent_brief depth=full",
-        essential=min(len(chosen), 2),
+        essential=min(len(chosen), 3),
     )
 
 

@@ -48,6 +48,7 @@ def test_every_past_moment_reads_as_it_was_live_and_a_restore_briefs_alike(
     run_jobs()  # or a waiting conflict check would change the original alone
     owner.restore(agent.archive())
     twin = Project.objects.last().code
+    agent = owner.agent(service="ci")  # since verdicts are for their author alone
     for request in (
         {},
         {"task": player.text()},

@@ -187,10 +187,14 @@ def chromium(expected=(), **options):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program).new_context(**options).new_page()
         errors = []
-        page.on("console", lambda line: _is_a_fault(line) and errors.append(line.text))
+        page.on(
+            "console",
+            lambda line: _is_a_fault(line) and errors.append(f"{line.text} {line.location}"),
+        )
         page.on("pageerror", errors.append)
         yield page
-        assert [each for each in errors if not any(part in str(each) for part in expected)] == []
+        faults = [each for each in errors if not any(part in str(each) for part in expected)]
+        assert not faults, faults
 
 
 def _is_a_fault(line):

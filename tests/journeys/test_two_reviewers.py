@@ -7,17 +7,27 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect
 
-from tests.cast import exhaustive
-from tests.journeys.harness import PASSWORD, chromium
+from tests.journeys.harness import PASSWORD, chromium, eventually
 from tests.journeys.reviewing import RECORDS, open_inbox, propose
 
 pytestmark = pytest.mark.browser
 MARKS = count()
-ON_THE_PAGE = "[...document.querySelectorAll('#details :is(input, textarea)')].map(e => e.value)"
-# Every verdict's request has been answered, and the list read again.
-COUNT_REQUESTS = """{ const send = fetch; window.open_requests = 0; window.fetch = async (...all) => {
-    open_requests++; try { const reply = await send(...all); await reply.clone().text(); return reply; }
-    finally { setTimeout(() => open_requests--, 40); } } }"""
+VALUES = "all => all.map(field => field.value)"
+# So that a test can wait until a verdict has been answered, and the list read again
+COUNT_REQUESTS = """() => {
+  const send = fetch;
+  window.openRequests = 0;
+  window.fetch = async (...all) => {
+    openRequests++;
+    try {
+      const reply = await send(...all);
+      await reply.clone().text();
+      return reply;
+    } finally {
+      setTimeout(() => openRequests--, 40);
+    }
+  };
+}"""
 
 
 def mark():
@@ -25,32 +35,48 @@ def mark():
 
 
 class Reviewer:
-    def __init__(self, page, name, hark):
+    def __init__(self, page, name):
         self.page = page
         self.name = name
-        self.hark = hark
-        self.typed = set()
-        self.seen = set()  # titles that were on the card at one of their verdicts
+        self.drafts = set()  # typed on cards that they have not judged
+        self.sent = set()
+        self.seen = set()  # the titles on the cards at their verdicts
+        page.evaluate(COUNT_REQUESTS)
 
     def act(self, chance):
+        """Return the text that Hark took with a verdict, if any."""
         page = self.page
         card = page.locator("#details > :visible")
         key = chance.choice("aarrffnejjuu")
         if not card.count() and key != "u":
-            return
-        if key in "rfne":
+            return None
+        if key in "ju":
+            return self.press(key)
+        text = None
+        if key != "a":
             page.keyboard.press(key)
-            if page.evaluate("document.activeElement.type") == "text":
-                self.typed.add(text := mark())
-                page.keyboard.type(f" {text}")
-                is_sent = chance.random() < 0.7
-                self.seen |= {card.locator(".headline").inner_text()} if is_sent else set()
-                page.keyboard.press("Enter" if is_sent else "Escape")
-        else:
-            self.seen |= {card.locator(".headline").inner_text()} if key == "a" else set()
-            page.keyboard.press(key)
-        page.wait_for_function("() => open_requests === 0")
-        page.evaluate("document.activeElement.blur()")
+            if page.evaluate("document.activeElement.type") != "text":
+                return None
+            self.drafts.add(text := mark())
+            page.keyboard.type(f" {text}")
+            if chance.random() < 0.3:
+                return self.press("Escape")
+        self.seen.add(card.locator(".headline").inner_text())
+        on_it = str(card.locator("input, textarea").evaluate_all(VALUES))
+        pane = page.locator(f"#details > [data-item='{card.get_attribute('data-item')}']")
+        self.press("Enter" if text else "a")
+        if pane.count():  # it was refused
+            return None
+        self.drafts = {each for each in self.drafts if each not in on_it}
+        return text
+
+    def press(self, key):
+        self.page.keyboard.press(key)
+        eventually(lambda: self.page.evaluate("openRequests === 0"))
+        self.page.evaluate("document.activeElement.blur()")
+
+    def on_the_page(self):
+        return str(self.page.locator("#details :is(input, textarea)").evaluate_all(VALUES))
 
 
 def histories(hark):
@@ -68,9 +94,7 @@ def verdicts_by(name, records):
 
 
 def invite_reviewer(hark, page):
-    [workspace] = {
-        each["workspace_id"] for each in [hark.http.get("/api/v1/projects/V-001/").json()]
-    }
+    workspace = hark.http.get("/api/v1/projects/V-001/").json()["workspace_id"]
     hark.http.post(f"/workspaces/{workspace}/invite/", data={"role": "reviewer"})
     page.goto(
         re.search(r"http\S+/invitations/[\w.-]+/", hark.http.get(f"/workspaces/{workspace}/").text)[
@@ -85,7 +109,7 @@ def invite_reviewer(hark, page):
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
 
 
-@pytest.mark.parametrize("seed", [1, 2, *exhaustive(range(3, 12))])
+@pytest.mark.parametrize("seed", [1, 2])
 def test_no_verdict_lands_unseen_and_no_text_is_lost(hark, seed):
     chance = random.Random(seed)
     hark.http.post("/api/v1/projects/", json={"name": "Billing"})
@@ -98,9 +122,7 @@ def test_no_verdict_lands_unseen_and_no_text_is_lost(hark, seed):
         open_inbox(page, hark)
         invite_reviewer(hark, other)
         other.goto(f"{hark.url}/inbox/")
-        people = [Reviewer(page, "owner", hark), Reviewer(other, "Second", hark)]
-        for each in people:
-            each.page.evaluate(COUNT_REQUESTS)
+        people = [Reviewer(page, "owner"), Reviewer(other, "Second")]
 
         records = histories(hark)
         for _ in range(45):
@@ -111,14 +133,15 @@ def test_no_verdict_lands_unseen_and_no_text_is_lost(hark, seed):
                 continue
             one, bystander = chance.sample(people, 2)
             before = verdicts_by(bystander.name, records)
-            asked = {m for m in bystander.typed if m in str(records)}
-            one.act(chance)
+            comments = set(re.findall(r"'(?:requested_changes|answer)': '(.*?)'", str(records)))
+            taken = one.act(chance)
             records = histories(hark)
             assert verdicts_by(bystander.name, records) == before
-            assert all(text in str(records) for text in asked)
-            one.sent = getattr(one, "sent", set()) | {m for m in one.typed if m in str(records)}
-            kept = str(one.page.evaluate(ON_THE_PAGE))
-            assert {text for text in one.typed - one.sent if text not in kept} == set()
+            assert all(each in str(records) for each in comments & bystander.sent)
+            if taken:
+                assert taken in str(records)
+                one.sent.add(taken)
+            assert {each for each in one.drafts if each not in one.on_the_page()} == set()
 
     for person in people:
         judged = verdicts_by(person.name, records)

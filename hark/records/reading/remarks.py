@@ -87,7 +87,8 @@ def thread_of(record: Record) -> list[Revision | Remark]:
     numbers = list(remarked.order_by("-number").values_list("number", flat=True)[:THREAD])
     if not numbers:
         return []
-    revisions = record.revisions.filter(number__in={n + step for n in numbers for step in (0, 1)})
+    shown = {record.revision.number, *numbers, *(number + 1 for number in numbers)}
+    revisions = record.revisions.filter(number__in=shown)
     remarks = remarks_on(revisions)
     thread: list[Revision | Remark] = []
     for revision in revisions.select_related("author", "decided_by").order_by("number"):
