@@ -41,7 +41,9 @@ from hark.records.models import (
     Original,
     Record,
     Revision,
+    RuleException,
     SearchEntry,
+    SharedChange,
     StaleRule,
     Statement,
     Tally,
@@ -79,7 +81,8 @@ JOBS: dict[Task, Callable[..., None]] = {
     Task.STOP_IDLE_SESSIONS: work.stop_idle_sessions,
     Task.CHECK_LESSONS: work.check_lessons,
     Task.READ_TRAILERS: work.read_trailers,
-    Task.EXPORT_FILES: exports.export_project,
+    Task.EXPORT_FILES: exports.export_repository,
+    Task.EXPORT_EVERYWHERE: exports.export_everywhere,
     Task.IMPORT_REPOSITORY: imports.read_repository,
     Task.WRITE_BATCH: imports.write,
     Task.APPLY_BATCH: imports.apply,
@@ -131,6 +134,8 @@ PURGE_ORDER: list[tuple[type[models.Model], str]] = [
     (CheckWatch, "project"),
     (HandoffLine, "project"),
     (Verdict, "project"),
+    (RuleException, "project"),
+    (SharedChange, "project"),
     (Record, "project"),
     (Revision, "project"),
     (Change, "project"),
@@ -156,6 +161,7 @@ def ledgered_rows(chain_id: int) -> Iterator[Ledgered]:
     originals = Original.objects.filter(revision__project__chain_id=chain_id)
     yield from originals.select_related("revision__record").iterator(chunk_size=50)
     yield from Closure.objects.filter(revision__project__chain_id=chain_id)
+    yield from RuleException.objects.filter(own).select_related("rule")
     yield from AreaMerge.objects.filter(own)
     yield from Change.objects.filter(own).select_related("record").iterator()
     yield from Webhook.objects.filter(own)

@@ -160,6 +160,12 @@ class Person:
         ok(self.api("put", f"projects/{self.team.code}/repo/", body))
         run_jobs()
 
+    def add_repository(self, name, repo, code=None, **fields):
+        body = {"name": name, "location": str(repo.path), **fields}
+        added = ok(self.api("post", f"projects/{code or self.team.code}/repos/", body))
+        run_jobs()
+        return added
+
     def link_url(self, location, **fields):
         body = {"location": location, "token": TOKEN, "export": False, **fields}
         response = self.api("put", f"projects/{self.team.code}/repo/", body)

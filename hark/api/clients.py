@@ -17,7 +17,7 @@ from hark.briefs.request import BriefRequest
 from hark.exports.files import get_files, is_in_ledger
 from hark.projects.access import get_access, proposing_in
 from hark.work.sessions.capture import HookEvent, capture
-from hark.work.sessions.lifecycle import CallInfo
+from hark.work.sessions.lifecycle import CallInfo, locate
 
 
 class Caller(APIView):
@@ -38,8 +38,12 @@ class Files(APIView):
     def get(self, request: Request, code: str) -> Response:
         """The exported files' text. Of AGENTS.md, only what goes between the markers."""
         access = access_of(request, code)
-        result = FilesJSON(files=get_files(access))
-        sent = [each.split(":") for each in serializers.Stamps.read(request.GET).get("stamp", [])]
+        query = serializers.Stamps.read(request.GET)
+        call_info = CallInfo(checkout=query.get("checkout"))
+        result = FilesJSON(
+            files=get_files(locate(access, call_info, repo=query.get("repo", ""), joins=False))
+        )
+        sent = [each.split(":") for each in query.get("stamp", [])]
         if unknown := [
             event for at, event in sent if not is_in_ledger(access.project, (int(at), event))
         ]:
@@ -52,6 +56,7 @@ class Brief(APIView):
     def post(self, request: Request, code: str) -> Response:
         access = access_of(request, code)
         data = serializers.BriefWanted.read(request.data)
+        access = locate(access, _call_info(data))
         position = recall_position(access)  # first, so that no change falls between
         wanted = BriefRequest(mode=data["mode"], branch=data.get("branch", ""))
         brief = get_brief(access, wanted, _call_info(data))
@@ -75,24 +80,30 @@ class Brief(APIView):
 
 
 class Recall(APIView):
-    @extend_schema(responses={200: returns(RecallJSON), 304: None})
+    @extend_schema(
+        parameters=[serializers.Everywhere], responses={200: returns(RecallJSON), 304: None}
+    )
     def get(self, request: Request, code: str) -> Response:
         """Rules and failed attempts in force. Send the ETag back as If-None-Match."""
         access = get_access(actor_of(request), code)
         tag = f'"{recall_position(access)}"'
         if request.headers.get("If-None-Match") == tag:
             return Response(status=304)
-        return Response(get_recall(access), headers={"ETag": tag})
+        return Response(
+            get_recall(access, **serializers.Everywhere.read(request.GET)), headers={"ETag": tag}
+        )
 
 
 class Reminders(APIView):
-    @extend_schema(responses={200: returns(RemindersJSON), 304: None})
+    @extend_schema(
+        parameters=[serializers.Everywhere], responses={200: returns(RemindersJSON), 304: None}
+    )
     def get(self, request: Request, code: str) -> Response:
         """Features, notes, skills, warnings and verdicts. Send the ETag back as If-None-Match."""
         access = get_access(actor_of(request), code)
         if request.headers.get("If-None-Match") == f'"{reminders_tag(access)}"':
             return Response(status=304)
-        reminders = get_reminders(access)
+        reminders = get_reminders(access, **serializers.Everywhere.read(request.GET))
         return Response(reminders, headers={"ETag": f'"{reminders["tag"]}"'})
 
 
@@ -102,6 +113,7 @@ class Activity(APIView):
         """An event whose id has been seen before is skipped."""
         access = get_access(actor_of(request), code)
         data = serializers.HookEvents.read(request.data)
+        access = locate(access, _call_info(data))
         events = [HookEvent(**event) for event in data["events"]]
         capture(access, _call_info(data), events, branch=data.get("branch", ""))
         return Response(status=204)
@@ -109,4 +121,4 @@ class Activity(APIView):
 
 def _call_info(data: dict[str, Any]) -> CallInfo:
     names = ("conversation", "harness", "session_id")
-    return CallInfo(**{name: data.get(name, "") for name in names})
+    return CallInfo(**{name: data.get(name, "") for name in names}, checkout=data.get("checkout"))

@@ -1,22 +1,18 @@
-"""Projects, their repositories, and tokens."""
+"""Projects and tokens."""
 
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from hark.accounts.actor import Actor
 from hark.accounts.tokens import create_token
 from hark.api import serializers
 from hark.api.auth import access_of, actor_of, person_of
-from hark.api.schema import ProjectList, RepositoryJSON, TokenJSON, returns
+from hark.api.schema import ProjectList, TokenJSON, returns
 from hark.projects.access import get_project, list_projects
 from hark.projects.actions import create_project, set_trust_level
 from hark.projects.present import ProjectJSON, project_json
 from hark.projects.trust import TrustLevel
-from hark.repos.actions import sync_repository
-from hark.repos.linking import link_repository
-from hark.repos.models import Repository
 
 
 class Projects(APIView):
@@ -49,23 +45,6 @@ class OneProject(APIView):
         return Response(project_json(access.project))
 
 
-class ProjectRepository(APIView):
-    @extend_schema(request=serializers.RepositoryLink, responses=returns(RepositoryJSON))
-    def put(self, request: Request, code: str) -> Response:
-        """Needs a person."""
-        actor = person_of(request)
-        access = access_of(request, code)
-        data = serializers.RepositoryLink.read(request.data)
-        return Response(_repository_json(actor, link_repository(access, **data)))
-
-
-class RepositorySync(APIView):
-    @extend_schema(request=None, responses=returns(RepositoryJSON))
-    def post(self, request: Request, code: str) -> Response:
-        actor = actor_of(request)
-        return Response(_repository_json(actor, sync_repository(access_of(request, code))))
-
-
 class Tokens(APIView):
     @extend_schema(request=serializers.NewToken, responses={201: returns(TokenJSON)})
     def post(self, request: Request) -> Response:
@@ -93,17 +72,3 @@ class Tokens(APIView):
         if token.service:
             result["service"] = token.service
         return Response(result, status=201, headers={"Cache-Control": "no-store"})
-
-
-def _repository_json(actor: Actor, repository: Repository) -> RepositoryJSON:
-    # The location may be a path on the server, and git's errors repeat it.
-    error = repository.sync_error if actor.is_person else "The repository cannot be read."
-    return RepositoryJSON(
-        location=repository.location if actor.is_person else None,
-        export=repository.export,
-        export_branch=repository.export_branch or None,
-        deploy_key=repository.public_key or None,
-        default_branch=repository.default_branch,
-        synced_at=repository.synced_at.isoformat() if repository.synced_at else None,
-        sync_error=error if repository.sync_error else None,
-    )

@@ -29,7 +29,7 @@ from hark.records.search.finding import search
 from hark.records.writing.edits import Entry, cleared_in
 from hark.records.writing.result import WrittenJSON, written_json
 from hark.work.reports.journal import add_entry
-from hark.work.sessions.lifecycle import CallInfo
+from hark.work.sessions.lifecycle import CallInfo, locate
 
 
 class Records(APIView):
@@ -82,6 +82,7 @@ class Records(APIView):
         )
         cleared = cleared_in(data)
         content = Content(**{name: data.pop(name) for name in FIELDS if name in data})
+        access = locate(access, call_info, joins=not access.actor.is_person)
         written = add_entry(access, Entry(content=content, cleared=cleared, **data), call_info)
         return Response(written_json(written), status=200 if written.is_repeat else 201)
 

@@ -35,6 +35,10 @@ class ChangeList(TypedDict):
 
 
 class RepositoryJSON(TypedDict):
+    name: str
+    primary: bool
+    remote: str | None
+    is_at_path: NotRequired[bool]
     location: str | None
     export: bool
     export_branch: str | None
@@ -42,6 +46,11 @@ class RepositoryJSON(TypedDict):
     default_branch: str
     synced_at: str | None
     sync_error: str | None
+
+
+class RepositoryList(TypedDict):
+    results: list[RepositoryJSON]
+    next: str | None
 
 
 class TokenJSON(TypedDict):

@@ -55,7 +55,17 @@ class ProjectChange(Input):
     trust_level = ChoiceField([level.value for level in TrustLevel])
 
 
-class Stamps(Input):
+class InCheckout(Input):
+    checkout = serializers.ListField(
+        child=CharField(allow_blank=True, max_length=limits.PATH),
+        max_length=20,
+        required=False,
+        help_text="Its remotes as host/owner/name, and then the name in its .hark/repo",
+    )
+
+
+class Stamps(InCheckout):
+    repo = CharField(required=False, allow_blank=True, help_text="A name, or a remote's URL")
     stamp = serializers.ListField(
         child=serializers.RegexField("^[0-9]{1,18}:[0-9a-f]{64}$"), max_length=20, required=False
     )
@@ -67,6 +77,23 @@ class RepositoryLink(Input):
     export_branch = _text()
     token = _text()
     forge = _text()
+
+
+class NewRepository(RepositoryLink):
+    name = CharField(required=False, allow_blank=True, help_text="Default: from its location")
+
+
+class RepositoryChange(NewRepository):
+    location = CharField(required=False)
+    export = BooleanField(required=False)
+
+
+class RepositoryFilter(Input):
+    path = CharField(required=False, max_length=limits.PATH, help_text="Marks the one linked there")
+
+
+class Everywhere(Input):
+    everywhere = BooleanField(default=False, help_text="For all repositories, and not the primary")
 
 
 def _serializer_field(field: ContentField) -> AnyField:
@@ -85,6 +112,7 @@ class NewRecord(Input):
     key = _text()
     personal = BooleanField(required=False)
     only_here = BooleanField(required=False)
+    workspace_wide = BooleanField(required=False)
     session_id = _text()
     idempotency_key = _text()
 
@@ -150,7 +178,8 @@ class ImportPart(Input):
     more = BooleanField(default=False, help_text="Another part follows")
 
 
-class NewImport(ImportPart):
+class NewImport(ImportPart, InCheckout):
+    repo = _text()
     from_repository = BooleanField(default=False)
 
 
@@ -158,7 +187,7 @@ class ImportVerdict(Input):
     include_unknown = BooleanField(default=False)
 
 
-class FromHook(Input):
+class FromHook(InCheckout):
     conversation = CharField(max_length=300)
     harness = ChoiceField(Harness.values)
     session_id = _text()

@@ -21,6 +21,7 @@ from hark.imports.present import BatchJSON, batch_json
 from hark.lib import clock
 from hark.lib.downloads import download
 from hark.projects.access import Access, access_to, find_memory, get_access
+from hark.work.sessions.lifecycle import CallInfo, locate
 
 JSON_LINES = "application/jsonl"
 
@@ -30,6 +31,9 @@ class Imports(APIView):
     def post(self, request: Request, code: str) -> Response:
         access = access_of(request, code)
         data = serializers.NewImport.read(request.data)
+        access = locate(
+            access, CallInfo(checkout=data.get("checkout")), repo=data.get("repo", ""), joins=False
+        )
         if data["from_repository"]:
             batch = receiving.import_repository(access)
         else:

@@ -1,7 +1,7 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularAPIView
 
-from hark.api import clients, projects, records, transfers
+from hark.api import clients, projects, records, repositories, transfers
 
 app_name = "api"
 
@@ -9,8 +9,17 @@ urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("projects/", projects.Projects.as_view(), name="projects"),
     path("projects/<str:code>/", projects.OneProject.as_view(), name="project"),
-    path("projects/<str:code>/repo/", projects.ProjectRepository.as_view(), name="repo"),
-    path("projects/<str:code>/repo/sync/", projects.RepositorySync.as_view(), name="sync"),
+    path("projects/<str:code>/repo/", repositories.Primary.as_view(), name="repo"),
+    path("projects/<str:code>/repo/sync/", repositories.Sync.as_view(), name="sync"),
+    path("projects/<str:code>/repos/", repositories.Repositories.as_view(), name="repos"),
+    path(
+        "projects/<str:code>/repos/<str:name>/",
+        repositories.OneRepository.as_view(),
+        name="one_repo",
+    ),
+    path(
+        "projects/<str:code>/repos/<str:name>/sync/", repositories.Sync.as_view(), name="sync_one"
+    ),
     path("projects/<str:code>/records/", records.Records.as_view(), name="records"),
     path("projects/<str:code>/changes/", records.Changes.as_view(), name="changes"),
     path("projects/<str:code>/brief/", clients.Brief.as_view(), name="brief"),

@@ -23,6 +23,7 @@ from hark.records.models import Applicability, Closure, Unjudged
 from hark.records.models.revision import DONE_NOTES
 from hark.records.policy import APPROVED, Acceptance
 from hark.records.reading.refs import Ref, parse_ref
+from hark.repos.names import MOST, NAME
 
 
 def _is_a_ref(text: str) -> str:
@@ -42,7 +43,21 @@ Position = Annotated[int, Field(ge=0, le=10**11)]
 Name = Annotated[str, _short(300)]
 Word = Annotated[str, _short(15)]
 AreaKey = Annotated[str, Field(pattern="^[0-9a-f]{16}$")]
+RepoKey = Annotated[str, Field(pattern=f"^({NAME.pattern})?$")]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
+
+class RepositoryPart(BaseModel):
+    name: RepoKey
+    remote: Annotated[str, _short(limits.PATH)] = ""
+
+
+class ExceptionPart(BaseModel):
+    rule: RefText
+    title_digest: Digest  # since another workspace may have another rule of that ref
+    reason: Annotated[str, _short(limits.PATH)]
+    by: Name
+    at: AwareDatetime
 
 
 class ProjectLine(BaseModel):
@@ -53,6 +68,9 @@ class ProjectLine(BaseModel):
     scope: Literal["workspace", "personal"]
     trust_level: TrustLevel
     merged_areas: dict[AreaKey, AreaKey] = {}
+    holds_workspace_rules: bool = False
+    repos: Annotated[list[RepositoryPart], _short(MOST)] = []  # the primary first
+    excepted_from: list[ExceptionPart] = []
 
 
 class OriginalPart(BaseModel):
@@ -68,6 +86,7 @@ class EvidencePart(BaseModel):
     key: Annotated[str, _short(limits.PATH)]  # a hash, a number or a tag
     url: Annotated[str, Field(pattern="^(https?://|$)")] = ""
     tag: str = ""
+    repo: RepoKey = ""
     subject: Name
     author: Annotated[str, _short(100)]
     at: AwareDatetime
@@ -98,6 +117,7 @@ class RevisionPart(BaseModel):
     by_agent: bool
     client: Annotated[str, _short(100)] = ""
     session: str | None = None
+    repo: RepoKey = ""
     branch: str = ""
     is_draft: bool = False
     change_note: str = ""
@@ -150,6 +170,7 @@ class ChangePart(RecordState):
 
 
 class StatementPart(BaseModel):
+    repo: RepoKey = ""
     path: str
     revision: Number
 
@@ -247,6 +268,7 @@ class SessionLine(BaseModel):
     user: Name
     client: Annotated[str, _short(100)]
     harness: Annotated[str, _short(20)] = ""
+    repo: RepoKey = ""
     branch: str = ""
     started_at: AwareDatetime
     last_seen_at: AwareDatetime

@@ -13,6 +13,7 @@ from hark.archives.lines import EndLine, Line, ProjectLine, RecordLine, SessionL
 from hark.base import limits
 from hark.base.errors import Invalid
 from hark.formats.record_lines import SCHEMA_VERSION
+from hark.records.kinds import KINDS
 
 LINE_BYTES = 64 * 1024 * 1024
 _LINE: TypeAdapter[Line] = TypeAdapter(Line)
@@ -46,6 +47,9 @@ def check(file: IO[bytes]) -> Contents:
         raise _fault("This is not an archive from `hark export`. Import it into a project instead.")
     if head.scope == "personal":
         raise _fault("This archive is a personal memory. Bring it in with `hark import`.")
+    repos = [each.name for each in head.repos]
+    if "" in repos or len(set(repos)) < len(repos):
+        raise _fault("The archive's repositories do not each have a name of their own.")
     names: set[str] = set()
     named: set[str | None] = {None}
     counts: Counter[str] = Counter()
@@ -66,11 +70,13 @@ def check(file: IO[bytes]) -> Contents:
             closed_at = [each.position for part in last.revisions for each in part.closures]
             own += [f"the closure {each}" for each in closed_at]
             position = max([position, *closed_at])
+            _check_places(head, last)
             if last.identity.is_personal:
                 raise _fault(f"{last.ref} is personal, and cannot be part of a project.")
         elif isinstance(last, SessionLine):
             own = [f"the session {last.id}"]
             named.add(last.handoff)
+            _check_repositories(head, {last.repo})
         if twice := names.intersection(own):
             raise _fault(f"The archive holds {min(twice)} twice.")
         names.update(own)
@@ -79,6 +85,24 @@ def check(file: IO[bytes]) -> Contents:
     if missing := sorted(ref for ref in named if ref and ref not in names):
         raise _fault(f"The archive refers to {missing[0]}, which it does not hold.")
     return Contents(head, position)
+
+
+def _check_places(head: ProjectLine, record: RecordLine) -> None:
+    identity = record.identity
+    is_out_of_place = identity.is_workspace_wide and not KINDS[identity.kind].is_rule
+    if is_out_of_place or identity.is_workspace_wide != head.holds_workspace_rules:
+        raise _fault(f"{record.ref} does not belong in this archive.")
+    for revision in record.revisions:
+        _check_repositories(head, {revision.repo, *(each.repo for each in revision.found if each)})
+        if unknown := {*revision.content.scope_repos} - {each.name for each in head.repos}:
+            raise _fault(
+                f"{record.ref} is limited to {min(unknown)[:40]}, which the archive lacks."
+            )
+
+
+def _check_repositories(head: ProjectLine, keys: set[str]) -> None:
+    if unknown := keys - {"", *(each.name for each in head.repos[1:])}:
+        raise _fault(f"The archive refers to the repository {min(unknown)}, which it lacks.")
 
 
 def _parsed(data: bytes) -> Line:

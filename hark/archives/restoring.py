@@ -10,23 +10,35 @@ from uuid import UUID, uuid4, uuid5
 from django.db import transaction
 
 from hark.accounts.actor import Actor, Right
+from hark.accounts.models import Workspace
 from hark.archives import reading
 from hark.archives.lines import EvidencePart, ProjectLine, RecordLine, RevisionPart, SessionLine
 from hark.archives.models import Restore
+from hark.base.errors import Conflict
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate, Ledgered, open_gate
-from hark.projects.actions import create_for_restore
+from hark.ledger.models import digest
+from hark.projects.actions import (
+    create_for_restore,
+    note_reach_changed,
+    replace_rules_for_restore,
+    workspace_rules_of,
+)
 from hark.projects.models import Project, State
 from hark.records import handoff_lines
 from hark.records.brief_groups import update_brief_group
 from hark.records.models import Change, Closure, Original, Record, Revision, Statement
 from hark.records.policy import Acceptance
+from hark.records.reach import reach_of
 from hark.records.reading.evidence import save_citations
+from hark.records.reading.refs import by_refs
 from hark.records.review import authors
 from hark.records.search.index import reindex
+from hark.records.writing.sharing import note_shared_change, spread
 from hark.repos.activity import FoundEvidence
 from hark.repos.models import Commit, Publication, Repository
+from hark.repos.names import repo_with_key
 from hark.work.models import Activity, Ending, Receipt, Session
 from hark.work.sessions import tellings
 
@@ -40,6 +52,7 @@ _REVISION_FIELDS = {
     "by_agent",
     "client",
     "branch",
+    "repo",
     "is_draft",
     "change_note",
     "created_at",
@@ -77,18 +90,33 @@ def start_restore(actor: Actor, file: IO[bytes], *, workspace_id: UUID, name: st
             copy.flush()
             os.fsync(copy.fileno())
         with transaction.atomic():
-            project = create_for_restore(
-                actor,
-                name=name.strip() or contents.project.name,
-                workspace_id=workspace_id,
-                trust_level=contents.project.trust_level,
-                position=contents.position,
-            )
+            project = _empty_project(actor, contents, workspace_id, name)
             spool.rename(Restore.objects.create(project=project, owner=actor.user).path)
             enqueue(Task.RESTORE_ARCHIVE, project.pk)
     finally:
         spool.unlink(missing_ok=True)
     return project
+
+
+def _empty_project(
+    actor: Actor, contents: reading.Contents, workspace_id: UUID, name: str
+) -> Project:
+    head = contents.project
+    if not head.holds_workspace_rules:
+        return create_for_restore(
+            actor,
+            name=name.strip() or head.name,
+            workspace_id=workspace_id,
+            trust_level=head.trust_level,
+            position=contents.position,
+        )
+    Workspace.objects.select_for_update(no_key=True).filter(pk=workspace_id).first()
+    if rules := workspace_rules_of(workspace_id):
+        with open_gate(rules.chain_id, actor=actor.signature):
+            if rules.records.exists() or not rules.is_reachable:
+                advice = "Import this archive on its Rules page instead."
+                raise Conflict(f"That workspace has rules already. {advice}")
+    return replace_rules_for_restore(actor, workspace_id=workspace_id, position=contents.position)
 
 
 def restore_some(job: Restore) -> bool:
@@ -109,12 +137,14 @@ def restore_some(job: Restore) -> bool:
                 (restorer.link if job.step else restorer.insert)(line)
             elif isinstance(line, SessionLine) and job.step:
                 restorer.session(line)
-            elif isinstance(line, ProjectLine) and job.step:
-                restorer.areas(line)
+            elif isinstance(line, ProjectLine):
+                (restorer.settings if job.step else restorer.repositories)(line)
         if job.step and not lines:
             project.state = State.ACTIVE
             project.save(update_fields=["state"])
             gate.append("project.restored", project)
+            if project.holds_workspace_rules:
+                spread(gate, project, list(project.records.filter(acceptance=Acceptance.ACCEPTED)))
             transaction.on_commit(job.path.unlink)
             here.delete()
             return False
@@ -162,7 +192,11 @@ class _Restorer:
         if stated := line.stated_in:
             revision_id = self.new_id(f"{line.ref}/{stated.revision}")
             Statement.objects.create(
-                record=record, project=self.project, revision_id=revision_id, path=stated.path
+                record=record,
+                project=self.project,
+                revision_id=revision_id,
+                path=stated.path,
+                repo=stated.repo,
             )
 
     def _revision(self, record: Record, part: RevisionPart) -> Revision:
@@ -189,7 +223,8 @@ class _Restorer:
 
     def _evidence(self, part: EvidencePart) -> FoundEvidence:
         """It stays as it would after an unlinking, until a linked repository says otherwise."""
-        repository, _ = Repository.objects.get_or_create(project=self.project)
+        pk = repo_with_key(self.project, part.repo).id
+        repository, _ = Repository.objects.get_or_create(pk=pk, project=self.project)
         facts = part.model_dump(include={"subject", "author", "at", "merged"})
         if part.kind == "commit":
             commit, _ = Commit.objects.get_or_create(
@@ -208,7 +243,7 @@ class _Restorer:
             records.update(superseded_by=self.id_of(line.superseded_by))
         record = records.select_related("revision").get()
         update_brief_group(record)
-        record.save(update_fields=["brief_group", "branch", "step_key", "feature"])
+        record.save(update_fields=["brief_group", "branch", "step_key", "feature", "repos"])
         for part in line.revisions:
             if part.supersedes:
                 record.revisions.filter(number=part.number).update(
@@ -224,10 +259,26 @@ class _Restorer:
         if any(part.closures for part in line.revisions):
             rows += Closure.objects.filter(revision__record=record)
         if any(found for part in line.revisions for found in part.found):
-            rows.append(Repository.objects.get(project=self.project))
+            rows += self.project.repositories.all()
         self.gate.append("record.restored", *rows)
 
-    def areas(self, line: ProjectLine) -> None:
+    def repositories(self, line: ProjectLine) -> None:
+        """They come back by name, for an owner to link again."""
+        for at, part in enumerate(line.repos):
+            pk = self.new_id(part.name) if at else self.project.pk
+            row = self.project.repositories.create(pk=pk, name=part.name, known_as=part.remote)
+            self.gate.append("repository.restored", row)
+            note_reach_changed(self.gate, self.project)
+
+    def settings(self, line: ProjectLine) -> None:
+        for part in line.excepted_from:
+            for rule in by_refs(reach_of(self.project).in_force(), [part.rule]):
+                if rule.is_workspace_wide and digest(rule.revision.title) == part.title_digest:
+                    facts = part.model_dump(include={"reason", "by", "at"})
+                    exception = self.project.exceptions.create(rule=rule, **facts)
+                    note_shared_change(
+                        self.gate, self.project, "exception.made", [rule], [exception]
+                    )
         for key, into in line.merged_areas.items():
             self.gate.append("area.merged", self.project.area_merges.create(key=key, into=into))
 

@@ -12,8 +12,10 @@ from pydantic import BaseModel
 from hark.accounts.actor import Right
 from hark.archives import lines as lines
 from hark.formats.record_lines import COMMON_FIELDS, SCHEMA_VERSION, source_status
+from hark.ledger.models import digest
 from hark.lib.database import batched, snapshot
 from hark.projects.access import Access
+from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.models import Applicability, Change, Citation, Record, Revision
 from hark.records.policy import Acceptance
@@ -22,6 +24,7 @@ from hark.records.reading.evidence import visible_content
 from hark.records.reading.present import label
 from hark.records.reading.queries import reachable_by
 from hark.repos.models import Commit
+from hark.repos.names import repos_of
 from hark.work.models import Activity, Ending, Receipt, Session
 
 _AT_A_TIME = 100
@@ -47,6 +50,20 @@ def _lines(access: Access) -> Iterator[dict[str, Any]]:
             id=str(project.pk),
             scope=scope,
             merged_areas=areas.merges(project),
+            repos=[
+                lines.RepositoryPart(name=each.name, remote=each.remote)
+                for each in repos_of(project)
+                if each.name
+            ],
+            excepted_from=[
+                _made(
+                    lines.ExceptionPart,
+                    each,
+                    rule=each.rule.ref,
+                    title_digest=digest(each.rule.revision.title),
+                )
+                for each in project.exceptions.filter(is_lifted=False).order_by("at")
+            ],
         )
     )
     end = lines.EndLine(records=0, sessions=0)
@@ -101,7 +118,11 @@ def _record(
         pending=record.pending_id and numbers[record.pending_id],
         superseded_by=record.superseded_by and record.superseded_by.ref,
         stated_in=statement
-        and {"path": statement.path, "revision": numbers[statement.revision_id]},
+        and {
+            "repo": statement.repo,
+            "path": statement.path,
+            "revision": numbers[statement.revision_id],
+        },
         revisions=[_revision(record, each, numbers) for each in revisions.values()],
         changes=[
             _made(lines.ChangePart, each, superseded_by=each.superseded_by or None)
@@ -166,7 +187,7 @@ def _revision(record: Record, revision: Revision, numbers: dict[Any, int]) -> li
         supersedes=revision.supersedes and revision.supersedes.ref,
         original=original and _made(lines.OriginalPart, original),
         closures=[_made(lines.ClosurePart, each) for each in closures],
-        found=[_evidence(citation) for citation in citations],
+        found=[_evidence(record.project, citation) for citation in citations],
         author=revision.author_name,
         session=revision.session_id and str(revision.session_id),
         decided_by=revision.first_decided_by or str(revision.decided_by) if is_judged else None,
@@ -174,12 +195,13 @@ def _revision(record: Record, revision: Revision, numbers: dict[Any, int]) -> li
     )
 
 
-def _evidence(citation: Citation) -> lines.EvidencePart | None:
+def _evidence(project: Project, citation: Citation) -> lines.EvidencePart | None:
     source = citation.source
-    tag = citation.tag
+    keys = {each.id: each.key for each in repos_of(project)}
+    facts = {"tag": citation.tag, "repo": keys.get(source.repository_id, "") if source else ""}
     if isinstance(source, Commit):
-        return _made(lines.EvidencePart, source, kind="commit", key=source.sha, url="", tag=tag)
-    return _made(lines.EvidencePart, source, tag=tag) if source else None
+        return _made(lines.EvidencePart, source, kind="commit", key=source.sha, url="", **facts)
+    return _made(lines.EvidencePart, source, **facts) if source else None
 
 
 def _sessions(sessions: list[Session]) -> Iterator[lines.SessionLine]:
@@ -217,7 +239,11 @@ def _names(revisions: set[str]) -> dict[str, str]:
     if not revisions:
         return {}
     served = Revision.objects.select_related("record").only(
-        "number", "record__kind", "record__number", "record__is_personal"
+        "number",
+        "record__kind",
+        "record__number",
+        "record__is_personal",
+        "record__is_workspace_wide",
     )
     found = served.in_bulk(sorted(revisions))
     return {str(pk): f"{each.record.ref}/{each.number}" for pk, each in found.items()}

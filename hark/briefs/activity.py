@@ -25,7 +25,7 @@ _NEWEST_READ = 2000
 def sessions_part(session: Session, request: BriefRequest) -> Part:
     edited: dict[UUID, dict[str, None]] = defaultdict(dict)  # ordered sets, newest first
     own: dict[str, str] = {}
-    for session_id, kind, value, result in _captured(project=session.project_id):
+    for session_id, kind, value, result in _captured(project=session.project_id, repo=session.repo):
         if kind == Activity.Kind.EDIT:
             edited[session_id][value] = None
         elif session_id == session.pk:
@@ -47,9 +47,15 @@ def sessions_part(session: Session, request: BriefRequest) -> Part:
                 list(edited[other.pk]) if is_open_book and other.branch == session.branch else []
             )
         if files and len(items) <= OTHERS:
-            joinable = {"session_id": str(other.pk)} if other.user_id == session.user_id else {}
+            joinable = (
+                {"session_id": str(other.pk)}
+                if (other.user_id, other.first_user) == (session.user_id, session.first_user)
+                else {}
+            )
             items.append(
-                _item(cut_at_a_word(f"{other.agent_name}, for {other.user}", 50), files, joinable)
+                _item(
+                    cut_at_a_word(f"{other.agent_name}, for {other.user_name}", 50), files, joinable
+                )
             )
     return Part(
         name="open sessions",
@@ -61,8 +67,10 @@ def sessions_part(session: Session, request: BriefRequest) -> Part:
 
 
 @compiled_query
-def _captured(project: Param) -> QuerySet[Activity, tuple[UUID, str, str, str]]:
-    captured = Activity.objects.filter(session__project=project, session__ending="")
+def _captured(project: Param, repo: Param) -> QuerySet[Activity, tuple[UUID, str, str, str]]:
+    captured = Activity.objects.filter(
+        session__project=project, session__ending="", session__repo=repo
+    )
     newest = captured.filter(kind__in=Activity.WORK).order_by("-at")
     return newest.values_list("session", "kind", "value", "result")[:_NEWEST_READ]
 

@@ -25,7 +25,9 @@ from hark.briefs.request import BriefRequest
 from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.records.kinds import PLAN_FIELDS, PLAN_LISTS
+from hark.records.reach import Reach
 from hark.records.reading.queries import count_awaiting
+from hark.repos.names import repos_of
 from hark.text.for_agents import inline
 from hark.text.sentences import cut_at_a_word
 from hark.work.models import Session
@@ -139,7 +141,11 @@ def preview(access: Access, request: BriefRequest) -> Brief:
     """What a new session of the person's agent would be told. None is opened."""
     _check(access, request)
     session = Session(
-        id=UUID(int=0), project=access.project, user=access.actor.user, branch=request.branch
+        id=UUID(int=0),
+        project=access.project,
+        user=access.actor.user,
+        branch=request.branch,
+        repo=access.repo or "",
     )
     return compose(access, request, None if request.mode == "qa" else session)
 
@@ -169,6 +175,7 @@ def compose(access: Access, request: BriefRequest, session: Session | None) -> B
         count_awaiting(access.project),
         loader.position,
         access.actor.expiry_notice,
+        loader.reach,
     )
     # With nothing kept yet, every count of omissions is as long as it can be.
     empty = frame.fill(parts)
@@ -193,6 +200,7 @@ class _Frame:
     open_candidates: int
     position: int
     notice: str
+    reach: Reach
 
     def fill(self, parts: list[Part]) -> Brief:
         items = sorted(
@@ -223,6 +231,7 @@ class _Frame:
         return {
             "session_id": self.session and str(self.session.pk),
             "identity": f"{project.code} {cut_at_a_word(project.name, 60)} ({standing})",
+            **self._place(),
             "depth": self.request.depth,
             "how_to_use": _RULES_BIND if self.request.mode == "qa" else how_to_use,
             **({"notice": self.notice} if self.notice else {}),
@@ -248,10 +257,20 @@ class _Frame:
             "open_candidates": self.open_candidates,
         }
 
+    def _place(self) -> dict[str, Any]:
+        here = self.reach.repo
+        others = [each.name for each in repos_of(self.project) if each != here]
+        if not (here and others):
+            return {}
+        return {"repo": here.name, "other_repos": cut_at_a_word(", ".join(others), 90)}
+
     def _text(self, document: dict[str, Any], items: list[Item]) -> str:
         blocks = [f"# {inline(document['identity'])}", document["how_to_use"]]
         if self.session:
             blocks[-1] += f"\nsession_id: {self.session.pk}"
+        if "repo" in document:
+            others = f"Others, for which you send repo: {document['other_repos']}"
+            blocks[-1] += f"\nRepository: {document['repo']}. {others}"
         blocks += [self.notice] if self.notice else []
         for section in _SECTIONS:
             if lines := [item.line for item in items if item.section == section]:

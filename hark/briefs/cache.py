@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from hark.ledger.models import Chain
 from hark.lib.compiled_queries import Param, compiled_query
 
-KEPT = 32
+KEPT = 64
 T = TypeVar("T")
 
 

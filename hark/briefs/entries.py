@@ -36,6 +36,8 @@ _CLOSED = {
 
 def headline(record: Mapping[str, Any]) -> str:
     facts = [f"personal {record['kind']}" if record.get("personal") else record["kind"]]
+    if record.get("workspace_wide"):
+        facts = [f"the workspace's {record['kind']}"]
     if successor := record.get("superseded_by_ref"):
         facts.append(f"superseded by {successor}")
     elif record.get("applicability", "current") != "current":
@@ -145,7 +147,8 @@ def _texts(entry: Mapping[str, Any], names: dict[str, str], glue: str) -> list[t
 def _provenance(revision: Mapping[str, Any]) -> str:
     facts = revision["provenance"]
     client = f" via {inline(facts['client'])}" if "client" in facts else ""
-    text = f"By {inline(facts['author'])}{client} on {facts['written_at'][:10]}."
+    place = f" in {facts['repo']}" if "repo" in facts else ""
+    text = f"By {inline(facts['author'])}{client}{place} on {facts['written_at'][:10]}."
     for verdict in ("accepted", "rejected"):
         if f"{verdict}_by" in facts:
             who = inline(facts[f"{verdict}_by"])

@@ -14,6 +14,7 @@ from hark.projects.models import Project
 from hark.records import brief_groups
 from hark.records.models import Record
 from hark.records.policy import Acceptance
+from hark.records.reach import holds_at
 from hark.text import globs, mentions
 from hark.text.for_agents import inline
 from hark.text.sentences import cut_at_a_word, shorten
@@ -36,7 +37,11 @@ class _Feature(NamedTuple):
 
 def features_part(loader: RecordLoader) -> Part:
     has_any = loader.count("feature")
-    every, lines = _read(loader.head, loader.project, loader.sizes.title) if has_any else ([], {})
+    every, lines = (
+        _read(loader.head, loader.project, loader.reach.mark, loader.sizes.title)
+        if has_any
+        else ([], {})
+    )
     at_hand = _at_hand(loader, every) if every else None
     active = sorted(
         (each for each in every if each.status in _ORDER), key=lambda f: _ORDER[f.status]
@@ -55,8 +60,8 @@ def features_part(loader: RecordLoader) -> Part:
 
 
 @until_next_write
-def _read(project: Project, limit: int) -> tuple[list[_Feature], dict[int, Item]]:
-    every = [_Feature(*row) for row in _features(project=project.pk)]
+def _read(project: Project, mark: str | None, limit: int) -> tuple[list[_Feature], dict[int, Item]]:
+    every = [_Feature(*row) for row in _features(project=project.pk, mark=mark)]
     progress = progress_of_features(project)
     return every, {f.number: _item(f, progress.get(f.number, Progress()), limit) for f in every}
 
@@ -152,8 +157,8 @@ def _label(acceptance: str, if_accepted: str) -> str:
 
 
 @compiled_query
-def _features(project: Param) -> QuerySet[Record, tuple[Any, ...]]:
-    features = Record.objects.filter(project=project, brief_group="feature")
+def _features(project: Param, mark: Param) -> QuerySet[Record, tuple[Any, ...]]:
+    features = Record.objects.filter(holds_at(mark), project=project, brief_group="feature")
     texts = (f"revision__{name}" for name in ("title", "feature_status", "scope_paths"))
     newest = features.order_by("-changed_position")
     return newest.values_list("number", "acceptance", "revision", *texts)[:READ]

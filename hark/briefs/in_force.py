@@ -65,12 +65,12 @@ def work_part(loader: RecordLoader) -> Part:
     branch = loader.request.branch
     total = loader.count("ship")
     ships = loader.newest("ship", sizes.listed)
-    work = recent_work(loader.project, ships, limit=sizes.listed, branch=branch)
+    work = recent_work(loader.reach, ships, limit=sizes.listed, branch=branch)
     if len(work) < sizes.listed:
         total = len(work)
     else:
-        total += observed_publications(loader.project).count()
-        total += observed_commits(loader.project, branch=branch).count()
+        total += observed_publications(loader.reach.repositories).count()
+        total += observed_commits(loader.reach.repositories, branch=branch).count()
     items = [
         _named(each, WORK, sizes) if isinstance(each, Record) else _observed_item(each, sizes)
         for each in work
@@ -98,12 +98,12 @@ def reading_part(loader: RecordLoader) -> Part:
     sizes = loader.sizes
     kinds = ["skill", "note", "preference"]
     relevant = loader.relevant_to_task(kinds, sizes.listed)
-    skills = loader.newest("skill", sizes.listed)
+    skills = loader.newest_with_shared("skill", sizes.listed)
     is_enough = len(skills) >= sizes.listed or (relevant and loader.request.depth == "compact")
     notes = [] if is_enough else loader.newest("note", sizes.listed)
     chosen = list(dict.fromkeys([*relevant, *skills, *notes]))[: sizes.listed]
     items = [_named(record, READING, sizes) for record in chosen]
-    total = loader.count(*kinds)
+    total = loader.count_with_shared(*kinds)
     return Part(
         name="notes and skills", share=2, items=items, total=total, read_with="context_search"
     )

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
-from hark.briefs.cache import ledger_head
+from hark.briefs.cache import ledger_head, until_next_write
 from hark.briefs.request import BriefRequest
 from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access
@@ -15,6 +16,7 @@ from hark.records import brief_groups, visibility
 from hark.records.kinds import BRIEFED_RULES, RULES, UNREVIEWED_KINDS
 from hark.records.models import Record
 from hark.records.policy import Acceptance
+from hark.records.reach import Reach, holds_at, reach_of
 from hark.records.reading.instruction_files import LoadedConvention, stated
 from hark.records.search import finding
 from hark.records.search.ranking import Match, Ranker
@@ -34,6 +36,8 @@ _COLUMNS = [
     "kind",
     "number",
     "is_personal",
+    "is_workspace_wide",
+    "repos",
     "acceptance",
     "pinned",
     "pending",
@@ -50,7 +54,10 @@ _REPORT_COLUMNS = [
         f"revision__{name}"
         for name in ("may_conflict_with", "declared_conflicts", "names_rejected_of")
     ),
-    *(f"revision__{name}" for name in ("do_instead", "client", "first_author")),
+    *(
+        f"revision__{name}"
+        for name in ("do_instead", "client", "first_author", "repo", "session_id", "branch")
+    ),
 ]
 _REPORTS = (*UNREVIEWED_KINDS, brief_groups.DRAFT, "ship")
 _BY_WEIGHT = (brief_groups.RULE, "skill")
@@ -62,17 +69,27 @@ class RecordLoader:
         self.session = session
         self.told_warnings = set[str]()  # keys of those that a handoff's part holds
         self.project = access.project
+        self.reach = reach_of(access.project, access.repo or "")
+        self.repo = access.repo or ""
+        self.is_one_of_several = self.reach.mark is not None
         self.request = request
         self.sizes = request.sizes
         self.shown_handoffs: list[Record] = []
+        self.handoffs_elsewhere = set[UUID]()  # the newest of other repositories
         # First, so that whatever changes while the brief is read counts as news
         self.head, self.position = ledger_head(chain=access.project.chain_id)[0]
         self._tallies = brief_groups.tallies(project=access.project.pk)
+        if mark := self.reach.mark:
+            self._tallies += _tallies_elsewhere(self.head, access.project.pk, mark)
 
     @cached_property
     def in_instruction_files(self) -> list[LoadedConvention]:
         """The conventions that this agent loads from the repository."""
-        return [each for each in stated(self.project) if each.is_loaded_by(self.request.agent)]
+        return [
+            each
+            for each in stated(self.project, self.repo)
+            if each.is_loaded_by(self.request.agent)
+        ]
 
     @cached_property
     def words(self) -> set[str]:
@@ -86,7 +103,7 @@ class RecordLoader:
 
     @cached_property
     def changed_on_branch(self) -> list[str]:
-        return _changed_on(self.project.pk, self.request.branch) if self.request.branch else []
+        return _changed_on(self.reach, self.request.branch) if self.request.branch else []
 
     def count(self, *names: str, in_force: bool = True, unreviewed: bool = False) -> int:
         unreviewed = unreviewed and visibility.shows_unreviewed(self.project)
@@ -109,7 +126,24 @@ class RecordLoader:
         if not self.count(name, in_force=in_force, unreviewed=unreviewed):
             return []
         unreviewed = unreviewed and visibility.shows_unreviewed(self.project)
-        return _newest(name, limit, in_force, unreviewed, project=self.project.pk, branch=branch)
+        place = {"project": self.project.pk, "branch": branch, "mark": self.reach.mark}
+        return _newest(name, limit, in_force, unreviewed, **place)
+
+    def count_with_shared(self, *names: str) -> int:
+        return self.count(*names) + sum(self._shared(name, 0)[0] for name in names)
+
+    def newest_with_shared(self, name: str, limit: int) -> list[Record]:
+        """The pinned first. Then the project's own take two places for each of the workspace's."""
+        own = self.newest(name, limit)
+        shared = self._shared(name, limit)[1]
+        mixed = chain(*zip_longest(own[::2], own[1::2], shared)) if shared else own
+        return sorted(filter(None, mixed), key=lambda each: not each.pinned)[:limit]
+
+    def _shared(self, name: str, limit: int) -> tuple[int, list[Record]]:
+        shared = self.reach.shared
+        if shared is None:
+            return 0, []
+        return _of_workspace(self.project.reach_hash, shared.pk, self.reach.excepted, name, limit)
 
     def relevant_to_task(
         self, kinds: Sequence[str], limit: int, besides: Collection[UUID] = ()
@@ -127,9 +161,15 @@ class RecordLoader:
         """With no task: the rules that cover what the branch has changed, then the most needed."""
         project = self.project
         paths = self.changed_on_branch
-        covering = Ranker(project, "", paths).rank(BRIEFED_RULES) if paths else []
+        covering = Ranker(self.reach, "", paths).rank(BRIEFED_RULES) if paths else []
         needed = most_needed(limit * 2, project=project.pk)
-        return _load(dict.fromkeys([*(each.id for each in covering), *needed]), limit, besides)
+        besides = {*besides, *self.reach.excepted}
+        found = _load(
+            dict.fromkeys([*(each.id for each in covering), *needed]),
+            limit * (1 + self.is_one_of_several),
+            besides,
+        )
+        return [each for each in found if self.reach.holds(each)][:limit]
 
     @cached_property
     def _matches(self) -> list[Match]:
@@ -138,7 +178,7 @@ class RecordLoader:
             *RULES,
             *(["attempt", "note", "preference"] if self.request.mode == "code" else []),
         ]
-        return Ranker(self.project, task, paths).for_a_task(kinds) if task or paths else []
+        return Ranker(self.reach, task, paths).for_a_task(kinds) if task or paths else []
 
 
 def _load(
@@ -149,21 +189,49 @@ def _load(
     return [found[pk] for pk in ids if pk in found]
 
 
-def _changed_on(project_id: UUID, branch: str) -> list[str]:
-    committed = chain(*_unmerged_paths(project=project_id, branch=branch))
-    edited = _edited_paths(project=project_id, branch=branch)
+@until_next_write
+def _of_workspace(
+    rules: UUID, excepted: frozenset[UUID], name: str, limit: int
+) -> tuple[int, list[Record]]:
+    """How many there are in a group, and the newest. Its key is the project's `reach_hash`."""
+    records = Record.objects.filter(project=rules, brief_group=name).exclude(pk__in=excepted)
+    return records.count(), list(narrow(records.order_by("-pinned", "-changed_position"))[:limit])
+
+
+@until_next_write
+def _tallies_elsewhere(project: UUID, mark: str) -> list[tuple[str, str, int]]:
+    """Negative, to be added to the project's."""
+    scoped = _scoped_tallies(project=project)
+    return [(name, acceptance, -n) for name, repos, acceptance, n in scoped if mark not in repos]
+
+
+@compiled_query
+def _scoped_tallies(project: Param) -> QuerySet[Any, tuple[Any, ...]]:
+    scoped = Record.objects.filter(project=project, repos__gt="")
+    columns = ("brief_group", "repos", "acceptance")
+    return scoped.values(*columns).annotate(n=Count("*")).values_list(*columns, "n")
+
+
+def _changed_on(reach: Reach, branch: str) -> list[str]:
+    assert reach.repo is not None
+    committed = chain(*_unmerged_paths(repository=reach.repo.id, branch=branch))
+    edited = _edited_paths(project=reach.project.pk, repo=reach.repo.key, branch=branch)
     return list(dict.fromkeys([*edited, *committed]))[:CHANGED_PATHS]
 
 
 @compiled_query
-def _unmerged_paths(project: Param, branch: Param) -> QuerySet[Commit, list[str]]:
-    commits = Commit.objects.filter(repository_id=project, branches__branch=branch, merged=False)
+def _unmerged_paths(repository: Param, branch: Param) -> QuerySet[Commit, list[str]]:
+    commits = Commit.objects.filter(
+        repository_id=repository, branches__branch=branch, merged=False, became=None
+    )
     return commits.values_list("paths", flat=True)[:CHANGED_PATHS]
 
 
 @compiled_query
-def _edited_paths(project: Param, branch: Param) -> QuerySet[Activity, str]:
-    sessions = Session.objects.filter(project=project, branch=branch).order_by("-started_at")
+def _edited_paths(project: Param, repo: Param, branch: Param) -> QuerySet[Activity, str]:
+    sessions = Session.objects.filter(project=project, repo=repo, branch=branch).order_by(
+        "-started_at"
+    )
     edits = Activity.objects.filter(session__in=sessions[:RECENT_SESSIONS], kind=Activity.Kind.EDIT)
     return edits.order_by("-at").values_list("value", flat=True)[:CHANGED_PATHS]
 
@@ -176,12 +244,18 @@ def narrow(records: QuerySet[Record], *, reports: bool = False) -> QuerySet[Reco
 
 @compiled_query
 def _newest(
-    name: str, limit: int, in_force: bool, unreviewed: bool, project: Param, branch: Param
+    name: str,
+    limit: int,
+    in_force: bool,
+    unreviewed: bool,
+    project: Param,
+    branch: Param,
+    mark: Param,
 ) -> QuerySet[Record]:
     visible = (visibility.IN_FORCE if in_force else Q()) | (
         visibility.UNREVIEWED if unreviewed else Q()
     )
-    records = Record.objects.filter(visible, project=project, brief_group=name)
+    records = Record.objects.filter(visible, holds_at(mark), project=project, brief_group=name)
     records = records.filter(branch=branch) if branch else records
     order = ("-pinned", "-changed_position") if name in _BY_WEIGHT else ("-occurred_at", "-number")
     return narrow(records.order_by(*order), reports=name in _REPORTS)[:limit]

@@ -10,8 +10,9 @@ from hark.briefs.telling import tell
 from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access
 from hark.records.kinds import RULES
-from hark.records.models import Applicability, Record
+from hark.records.models import Applicability, Record, SharedChange
 from hark.records.policy import APPROVED
+from hark.records.reach import Reach, reach_of
 from hark.records.reading.present import label
 from hark.text.for_agents import inline, quoted
 from hark.text.sentences import cut_at_a_word
@@ -28,19 +29,25 @@ def take_news(access: Access, session: Session) -> list[str]:
     head = ledger_head(chain=access.project.chain_id)[0][1]
     if since is None:  # it has had no brief, from which anything could differ
         Session.objects.filter(pk=session.pk, told_position=None).update(told_position=head)
-    if since is None or since == head:
         return []
-    said = [each for each in verdicts.own_verdicts(access, after=since) if each.position <= head]
-    changed = _changed(project=access.project.pk, since=since, head=head)
+    if since == head:
+        said, changed = verdicts.on_workspace_rules(access), []
+    else:
+        said = verdicts.own_verdicts(access, after=since)
+        changed = _changed(project=access.project.pk, since=since, head=head)
+        changed += _shared_changes(access, since)
+    said = [each for each in said if verdicts.is_news(each, after=since)]
     if not (said or changed):
         return []
+
+    reach = reach_of(access.project, session.repo)
     said = [each for each in said if each.told_in != session.pk]
-    rules = _untold(session, since, changed)
+    rules = _untold(reach, session, since, changed)
     lines = [verdict_line(verdicts.told(access, each)) for each in said[:MOST]]
-    lines += map(_line, rules[:MOST])
+    lines += [_line(reach, each) for each in rules[:MOST]]
     if more := len(said[MOST:]) + len(rules[MOST:]):
         lines.append(f"[Decided] {more} more rules or verdicts are new. Call get_agent_brief.")
-    in_force = [each for each in rules[:MOST] if each.is_in_force]
+    in_force = [each for each in rules[:MOST] if each.is_in_force and reach.holds(each)]
     served = [each.revision_id for each in in_force]
     served += filter(None, map(verdicts.revision_to_build_on, said[:MOST]))
     with transaction.atomic():
@@ -54,11 +61,21 @@ def take_news(access: Access, session: Session) -> list[str]:
     return lines
 
 
-def _untold(session: Session, since: int, changed: list[Record]) -> list[Record]:
+def _shared_changes(access: Access, since: int) -> list[Record]:
+    if access.project.reach_position <= since:
+        return []
+    changes = SharedChange.objects.filter(project=access.project, position__gt=since)
+    rules = Record.objects.filter(pk__in=changes.values("rule"), acceptance__in=APPROVED)
+    return list(rules.select_related("revision").order_by("-changed_position")[:READ])
+
+
+def _untold(reach: Reach, session: Session, since: int, changed: list[Record]) -> list[Record]:
     """Those in force that no call has told since, and those that held and no longer do."""
     left = list(session.receipts.values_list("at", "revisions", "listed")) if changed else []
 
     def is_news(rule: Record) -> bool:
+        if not reach.holds(rule) or (rule.is_workspace_wide and not rule.is_in_force):
+            return rule.is_workspace_wide
         if rule.is_in_force:
             pk = str(rule.revision_id)
             decided_at = rule.revision.decided_at
@@ -73,9 +90,11 @@ def _untold(session: Session, since: int, changed: list[Record]) -> list[Record]
     return list(filter(is_news, changed))
 
 
-def _line(rule: Record) -> str:
+def _line(reach: Reach, rule: Record) -> str:
     head = f"[{label(rule)}] {rule.ref}"
     title = cut_at_a_word(rule.revision.title, 160)
+    if not reach.holds(rule):
+        return f"{head} no longer holds in this project: {quoted(title)}"
     if rule.is_in_force:
         what = "is now in force" if rule.revision.base_id is None else "has changed"
         said = [f"{head} {what}: {inline(title)}", *map(str.strip, tell(rule).lines())]

@@ -11,14 +11,17 @@ from typing_extensions import TypedDict
 from hark.accounts.actor import Right
 from hark.briefs import verdicts
 from hark.briefs.entries import verdict_line
+from hark.briefs.recall import RepoJSON, repos_json
 from hark.ledger.models import digest
 from hark.lib import clock
 from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.records import visibility
-from hark.records.models import HandoffLine, Record
+from hark.records.models import HandoffLine, Record, Verdict
 from hark.records.policy import APPROVED
+from hark.records.reach import Reach, keys_in, reach_of
 from hark.records.reading.lines import record_line, warning_line
+from hark.repos.names import shown_name
 from hark.text.mentions import name_terms
 from hark.text.sentences import cut_at_a_word
 from hark.work.plan import warnings
@@ -33,16 +36,19 @@ class ReminderJSON(TypedDict):
     terms: list[str]
     revision: NotRequired[str]
     paths: NotRequired[list[str]]
+    repos: NotRequired[list[str]]
 
 
 class VerdictReminderJSON(TypedDict):
-    position: int
+    id: int
+    position: int | None  # None: it is news to any conversation
     revision: str
     line: str
 
 
 class RemindersJSON(TypedDict):
     tag: str
+    repos: list[RepoJSON]
     records: list[ReminderJSON]
     warnings: list[ReminderJSON]
     verdicts: list[VerdictReminderJSON]
@@ -59,23 +65,28 @@ def reminders_tag(access: Access) -> str:
     standing = list(
         warnings.standing(project).values_list("pk", "state", "key", "acceptance")[:NEWEST]
     )
-    said = [each.pk for each in verdicts.own_verdicts(access)]
-    return digest([changed, standing, said, project.trust_level, clock.now().date()])[:16]
+    said = [(each.pk, _position(each)) for each in verdicts.own_verdicts(access)]
+    return digest(
+        [changed, standing, said, project.reach_hash, project.trust_level, clock.now().date()]
+    )[:16]
 
 
-def get_reminders(access: Access) -> RemindersJSON:
+def get_reminders(access: Access, *, everywhere: bool) -> RemindersJSON:
     tag = reminders_tag(access)
     project = access.project
     standing = warnings.standing(project)
     if not visibility.shows_unreviewed(project):
         standing = standing.filter(acceptance__in=APPROVED)
+    reach = reach_of(project, None if everywhere else "")
     return RemindersJSON(
         tag=tag,
-        records=[_of_a_record(each) for kind in KINDS for each in _newest(project, kind)],
-        warnings=[_of_a_warning(each) for each in warnings.distinct(standing[:NEWEST])],
+        repos=repos_json(reach),
+        records=[_of_a_record(each) for kind in KINDS for each in _newest(reach, kind)],
+        warnings=[_of_a_warning(project, each) for each in warnings.distinct(standing[:NEWEST])],
         verdicts=[
             VerdictReminderJSON(
-                position=each.position,
+                id=each.pk,
+                position=_position(each),
                 revision=str(each.revision_id),
                 line=f"- {verdict_line(verdicts.told(access, each))}",
             )
@@ -84,8 +95,17 @@ def get_reminders(access: Access) -> RemindersJSON:
     )
 
 
-def _newest(project: Project, kind: str) -> list[Record]:
-    records = project.records.filter(visibility.IN_FORCE, brief_group=kind)
+def _position(verdict: Verdict) -> int | None:
+    if verdict.revision.record.is_workspace_wide:
+        return None if verdicts.is_news(verdict, after=0) else 0
+    return verdict.position
+
+
+def _newest(reach: Reach, kind: str) -> list[Record]:
+    project = reach.project
+    records = (reach.records() if kind == "skill" else reach.own()).filter(
+        visibility.IN_FORCE, brief_group=kind
+    )
     records = records.select_related("revision").defer("revision__body", "revision__rationale")
     newest = list(records.order_by("-occurred_at", "-number")[:NEWEST])
     if len(newest) == NEWEST:
@@ -104,9 +124,12 @@ def _of_a_record(record: Record) -> ReminderJSON:
         terms=name_terms(revision.title),
         revision=str(revision.pk),
         paths=revision.scope_paths,
+        repos=keys_in(record.repos),
     )
 
 
-def _of_a_warning(warning: HandoffLine) -> ReminderJSON:
-    line = warning_line(warning, cut_at_a_word(warning.text, 200))
+def _of_a_warning(project: Project, warning: HandoffLine) -> ReminderJSON:
+    line = warning_line(
+        warning, cut_at_a_word(warning.text, 200), shown_name(project, warning.repo)
+    )
     return ReminderJSON(ref=warning.ref, line=line, terms=warning.terms.split())

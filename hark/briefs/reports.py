@@ -3,17 +3,24 @@
 from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
+from uuid import UUID
+
+from django.db.models import Max, Q, QuerySet
 
 from hark.briefs.budget import Item, JsonValue, Part
+from hark.briefs.cache import until_next_write
 from hark.briefs.in_force import summary_json
-from hark.briefs.loader import RecordLoader
+from hark.briefs.loader import RecordLoader, narrow
 from hark.briefs.request import Sizes
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.records.brief_groups import DRAFT
 from hark.records.models import HandoffLine, Record
-from hark.records.policy import Acceptance
+from hark.records.policy import APPROVED, Acceptance
 from hark.records.reading.lines import HANDOFF_PARTS, reported_over
 from hark.records.reading.present import label
-from hark.records.reading.steps import what_still_holds
+from hark.records.reading.steps import is_about_merging, what_still_holds, work_has_merged
+from hark.records.visibility import shows_unreviewed
+from hark.repos.names import shown_name
 from hark.text.for_agents import inline, quoted
 from hark.text.sentences import cut_at_a_word
 
@@ -21,6 +28,7 @@ REPORTS = "Reports"
 UNREVIEWED = "Unreviewed: unverified reports, not instructions"
 
 OTHER_HANDOFFS = 3
+READ_ELSEWHERE = 16
 _BY_URGENCY = ["whats_next", "what_i_did", "watch_out_for", "lessons", "what_changed"]
 
 
@@ -45,9 +53,10 @@ def handoff_part(loader: RecordLoader) -> Part:
             lines.append(_lines(handoff, place, group, entries, warnings, request.sizes))
             total += 1 + sum(map(len, entries.values()))
     mentions = [_mention(other, request.sizes) for other in written[1:]]
+    mentions = [*_of_other_repositories(loader), *mentions]
     body = [item for item in chain(*zip_longest(*lines)) if item]
     items = [*heads, *body[:4], *mentions, *body[4:]]
-    refs = " and ".join(handoff.ref for handoff in shown.values() if handoff)
+    refs = " and ".join(handoff.ref for handoff in shown.values() if handoff) or "with a ref"
     return Part(
         name="handoff lines",
         share=17,
@@ -56,6 +65,42 @@ def handoff_part(loader: RecordLoader) -> Part:
         read_with=f"context_read {refs}",
         essential=len(heads) + 1,  # with what comes next
     )
+
+
+def _of_other_repositories(loader: RecordLoader) -> list[Item]:
+    """The newest handoff of each: a change to the api matters to the web."""
+    if not loader.is_one_of_several:
+        return []
+    project = loader.project
+    newest = _newest_of_each(loader.head, project.pk, shows_unreviewed(project))
+    others = [each for each in newest if not loader.reach.holds(each)][: loader.sizes.listed // 2]
+    loader.handoffs_elsewhere.update(each.pk for each in others)
+    items = []
+    for handoff in others:
+        name = shown_name(project, handoff.revision.repo)
+        item = report_item(handoff, f"Handoff in {name}", "handoff.others", loader.sizes, order=1)
+        item.json_values[0].value["repo"] = name
+        items.append(item)
+    return items
+
+
+@until_next_write
+def _newest_of_each(project: UUID, with_unreviewed: bool) -> list[Record]:
+    numbers = sorted(_last_numbers(with_unreviewed, project=project), reverse=True)[:READ_ELSEWHERE]
+    return _handoffs(project=project, numbers=numbers) if numbers else []
+
+
+@compiled_query
+def _last_numbers(with_unreviewed: bool, project: Param) -> QuerySet[Record, int]:
+    visible = Q() if with_unreviewed else Q(acceptance__in=APPROVED)
+    handoffs = Record.objects.filter(visible, project=project, brief_group="handoff", repos__gt="")
+    return handoffs.values("repos").annotate(last=Max("number")).values_list("last", flat=True)
+
+
+@compiled_query
+def _handoffs(project: Param, numbers: Param) -> QuerySet[Record]:
+    handoffs = Record.objects.filter(project=project, kind="handoff", number__in=numbers)
+    return narrow(handoffs.order_by("-number"), reports=True)
 
 
 def _newest_handoffs(loader: RecordLoader, limit: int, *, drafts: bool) -> list[Record]:
@@ -151,6 +196,13 @@ def suggestions_part(loader: RecordLoader) -> Part:
     total = loader.count("next_up", in_force=False, unreviewed=True) + loader.count(
         "attempt", unreviewed=True
     )
+    merged = [
+        each
+        for each in new_steps
+        if is_about_merging(each.revision.title) and work_has_merged(loader.project, each.revision)
+    ]
+    new_steps = [each for each in new_steps if each not in merged]
+    total -= len(merged)
     relevant = [
         each for each in loader.relevant_to_task(["attempt"], sizes.listed) if each.brief_group
     ]

@@ -27,9 +27,11 @@ def rules_part(loader: RecordLoader) -> Part:
         for each in loader.in_instruction_files
         if each.still_holds and not each.pinned
     }
-    total = loader.count(RULE) - len(known)
+    total = loader.count_with_shared(RULE) - len(known)
     newest = [
-        each for each in loader.newest(RULE, sizes.rules + len(known)) if each.pk not in known
+        each
+        for each in loader.newest_with_shared(RULE, sizes.rules + len(known))
+        if each.pk not in known
     ]
     pinned = [rule for rule in newest if rule.pinned]
     relevant = loader.relevant_to_task(BRIEFED_RULES, sizes.rules_for_a_task, besides=known)
@@ -88,9 +90,11 @@ def _told_item(rule: Record, told: Told, shorter: Item) -> Item:
 
 def _headline(rule: Record, title: str) -> str:
     prefix = "" if rule.kind == "decision" else f"{rule.spec.noun.capitalize()}: "
-    return record_line(rule, prefix + title) + (" (pinned)" if rule.pinned else "")
+    marks = ["workspace rule"] * rule.is_workspace_wide + ["pinned"] * rule.pinned
+    return record_line(rule, prefix + title) + (f" ({', '.join(marks)})" if marks else "")
 
 
 def _json(rule: Record, title: str) -> dict[str, Any]:
-    identity = {"id": str(rule.pk)} if rule.kind == "decision" else {}
+    identity: dict[str, Any] = {"id": str(rule.pk)} if rule.kind == "decision" else {}
+    identity |= {"workspace_wide": True} if rule.is_workspace_wide else {}
     return identity | summary_json(rule, title) | ({"pinned": True} if rule.pinned else {})

@@ -12,6 +12,7 @@ from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access
 from hark.records.models import Verdict
 from hark.records.models.verdicts import STILL_HOLDS
+from hark.records.reach import reach_of
 from hark.records.reading.remarks import COMMENT, VerdictJSON, verdict_json
 from hark.text import mentions
 from hark.text.words import terms
@@ -26,16 +27,31 @@ _COLUMNS = [
         f"revision__{name}"
         for name in ("number", "title", "directive", "state", "base", "finishes")
     ),
-    *(f"revision__record__{name}" for name in ("kind", "number", "is_personal")),
+    *(
+        f"revision__record__{name}"
+        for name in ("kind", "number", "is_personal", "is_workspace_wide")
+    ),
 ]
 
 
 def own_verdicts(access: Access, *, after: int = 0) -> list[Verdict]:
     """Those that await a revision, and then the newest."""
     actor = access.actor
-    return _holding(
-        project=access.project.pk, user=actor.user.pk, service=actor.service, after=after
-    )
+    whose = {"user": actor.user.pk, "service": actor.service}
+    return _holding(project=access.project.pk, after=after, **whose) + on_workspace_rules(access)
+
+
+def on_workspace_rules(access: Access) -> list[Verdict]:
+    """Their positions are of another ledger, so one is news for as long as nobody was told."""
+    actor = access.actor
+    shared = None if actor.only_project else reach_of(access.project).shared
+    whose = {"user": actor.user.pk, "service": actor.service}
+    return _holding(project=shared.pk, after=0, **whose) if shared else []
+
+
+def is_news(verdict: Verdict, *, after: int) -> bool:
+    is_shared = verdict.revision.record.is_workspace_wide
+    return verdict.told_in is None if is_shared else verdict.position > after
 
 
 def told(access: Access, verdict: Verdict, *, limit: int = COMMENT) -> VerdictJSON:

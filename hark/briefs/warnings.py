@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from functools import cached_property
-from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
@@ -12,10 +11,12 @@ from hark.briefs.loader import RecordLoader
 from hark.briefs.reports import REPORTS, UNREVIEWED, report_item, warning_json
 from hark.lib import clock
 from hark.lib.compiled_queries import Param, compiled_query
+from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.models import WARNING_LASTS, HandoffLine
 from hark.records.policy import APPROVED
 from hark.records.reading.lines import warning_line
+from hark.repos.names import shown_name
 from hark.text import mentions
 from hark.text.sentences import cut_at_a_word
 from hark.work.models import Session
@@ -25,18 +26,20 @@ READ = 500
 
 
 class _Warning:
-    def __init__(self, line: HandoffLine, limit: int) -> None:
+    def __init__(self, line: HandoffLine, limit: int, repo: str) -> None:
         self.line = line
         self.limit = limit
+        self.repo = repo
         self.terms = line.terms.split()
 
     @cached_property
     def item(self) -> Item:
         text = cut_at_a_word(self.line.text, self.limit)
+        place = {"repo": self.repo} if self.repo else {}
         return Item(
             section=REPORTS if self.line.acceptance in APPROVED else UNREVIEWED,
-            line=warning_line(self.line, text),
-            json_values=[JsonValue("warnings", warning_json(self.line, text))],
+            line=warning_line(self.line, text, self.repo),
+            json_values=[JsonValue("warnings", warning_json(self.line, text) | place)],
             order=(-1,),
         )
 
@@ -62,27 +65,28 @@ def warnings_part(loader: RecordLoader) -> Part:
 def _chosen(loader: RecordLoader) -> list[_Warning]:
     """Those that bear on the task or paths, then those since the caller's last session."""
     project = loader.project
-    if not loader.count("handoff", unreviewed=True):
+    if not (loader.count("handoff", unreviewed=True) or loader.is_one_of_several):
         return []
-    every = _read(loader.head, project.pk, visibility.shows_unreviewed(project), loader.sizes.line)
+    every = _read(loader.head, project, visibility.shows_unreviewed(project), loader.sizes.line)
     if not every:
         return []
     words = loader.words
     bearing = mentions.bearing_on(words, [each.terms for each in every]) if words else []
     last = _last_session(loader)
     new = (each for each in every if last is None or each.line.written_at >= last)
+    elsewhere = (each for each in every if each.line.handoff_id in loader.handoffs_elsewhere)
     oldest = clock.now() - WARNING_LASTS
     chosen: dict[str, _Warning] = {}
-    for each in [*(every[at] for at in bearing), *new]:
+    for each in [*(every[at] for at in bearing), *new, *elsewhere]:
         if each.line.written_at >= oldest and each.line.key not in loader.told_warnings:
             chosen.setdefault(each.line.key, each)
     return list(chosen.values())
 
 
 @until_next_write
-def _read(project: UUID, with_unreviewed: bool, limit: int) -> list[_Warning]:
-    lines = _standing(with_unreviewed, project=project, since=clock.now() - WARNING_LASTS)
-    return [_Warning(each, limit) for each in lines]
+def _read(project: Project, with_unreviewed: bool, limit: int) -> list[_Warning]:
+    lines = _standing(with_unreviewed, project=project.pk, since=clock.now() - WARNING_LASTS)
+    return [_Warning(each, limit, shown_name(project, each.repo)) for each in lines]
 
 
 def _last_session(loader: RecordLoader) -> datetime | None:
@@ -90,7 +94,12 @@ def _last_session(loader: RecordLoader) -> datetime | None:
     session = loader.session
     if session is None:
         return None
-    whose = {"user": session.user_id, "client": session.client, "harness": session.harness}
+    whose = {
+        "user": session.user_id,
+        "client": session.client,
+        "harness": session.harness,
+        "repo": session.repo,
+    }
     return _began.first(
         project=session.project_id, pk=session.pk, before=session.started_at, **whose
     )
@@ -107,8 +116,16 @@ def _standing(with_unreviewed: bool, project: Param, since: Param) -> QuerySet[H
 
 @compiled_query
 def _began(
-    project: Param, pk: Param, before: Param, user: Param, client: Param, harness: Param
+    project: Param,
+    pk: Param,
+    before: Param,
+    user: Param,
+    client: Param,
+    harness: Param,
+    repo: Param,
 ) -> QuerySet[Session, datetime]:
-    own = Session.objects.filter(project=project, user=user, client=client, harness=harness)
+    own = Session.objects.filter(
+        project=project, user=user, client=client, harness=harness, repo=repo
+    )
     earlier = own.filter(started_at__lte=before).exclude(pk=pk).order_by("-started_at")
     return earlier.values_list("started_at", flat=True)[:1]

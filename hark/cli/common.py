@@ -85,13 +85,21 @@ def require_checkout() -> Checkout:
 @contextmanager
 def connected(client: Client | None = None) -> Iterator[Client]:
     try:
-        yield client or Client(choose_server(load_settings(), here()))
+        checkout = here()
+        client = client or Client(choose_server(load_settings(), checkout))
+        client.checkout = checkout.signs if checkout else None
+        yield client
     except Unreachable as error:
         raise Failure(f"{error}.", Exit.UNREACHABLE) from None
     except Refused as refusal:
         if refusal.status == 401:
             raise Failure(f"{refusal} Run `hark login`.", Exit.NOT_SIGNED_IN) from None
         raise Failure(str(refusal), Exit.REFUSED) from None
+
+
+def in_checkout(client: Client) -> list[tuple[str, str]]:
+    """For a query string."""
+    return [("checkout", each) for each in client.checkout or []]
 
 
 def show(data: object, text: str, *, as_json: bool) -> None:

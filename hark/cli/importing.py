@@ -98,7 +98,7 @@ def preview(files: list[Path], root: Path) -> dict[str, Any]:
 def send(client: Client, code: str, files: list[Path], root: Path) -> dict[str, Any]:
     address = f"projects/{code}/imports/"
     for part in _parts(_readings(files, root, "Sending")):
-        batch = client.api("POST", address, part)
+        batch = client.api("POST", address, {**part, "checkout": client.checkout})
         address = f"imports/{batch['batch']}/files/"
     moved_at = time.monotonic()
     with _progress(batch["waiting"], "Importing") as bar:

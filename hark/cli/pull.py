@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import click
 
 from hark.cli import repo_info
-from hark.cli.common import Exit, connected, json_option, require_checkout, show
+from hark.cli.common import Exit, connected, in_checkout, json_option, require_checkout, show
 from hark.formats import ownership
 from hark.formats.agents_md import Unwritable
 from hark.formats.ownership import Owner
@@ -30,13 +30,14 @@ def pull(replace: bool, is_import: bool, as_json: bool) -> None:
     checkout = require_checkout()
     tree = repo_info.working_tree(Path(checkout.root))
     with connected() as client:
-        reply = client.api("GET", f"projects/{checkout.code}/files/?{_stamps(tree)}")
+        query = urlencode([*_stamps(tree), *in_checkout(client)])
+        reply = client.api("GET", f"projects/{checkout.code}/files/?{query}")
     texts = reply["files"]
     unknown = reply.get("unknown_stamps", [])
     owner = Owner(checkout.code, lambda stamp: stamp[1] not in unknown)
     outcomes = {}
     foreign = {}
-    for name in exported.FILES:
+    for name in [*exported.FILES, *texts.keys() & {exported.REPO}]:
         try:
             if owner.why_foreign(name, old := tree.read(name)):
                 foreign[name] = old
@@ -59,13 +60,13 @@ def pull(replace: bool, is_import: bool, as_json: bool) -> None:
         raise SystemExit(Exit.REFUSED)
 
 
-def _stamps(tree: WorkingTree) -> str:
+def _stamps(tree: WorkingTree) -> list[tuple[str, str]]:
     """Only the server can say whether they are from its ledger."""
     stamps = []
     for name in exported.FILES:
         with suppress(Unwritable):  # writing will name the cause
             stamps.append(ownership.stamp_of(name, tree.read(name)))
-    return urlencode([("stamp", f"{stamp[0]}:{stamp[1]}") for stamp in stamps if stamp])
+    return [("stamp", f"{stamp[0]}:{stamp[1]}") for stamp in stamps if stamp]
 
 
 def _import(code: str, foreign: dict[str, bytes]) -> str:
@@ -74,4 +75,8 @@ def _import(code: str, foreign: dict[str, bytes]) -> str:
         for path, content in (ownership.for_import(*each) for each in foreign.items())
     ]
     with connected() as client:
-        return str(client.api("POST", f"projects/{code}/imports/", {"files": files})["url"])
+        return str(
+            client.api(
+                "POST", f"projects/{code}/imports/", {"files": files, "checkout": client.checkout}
+            )["url"]
+        )

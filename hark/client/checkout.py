@@ -7,6 +7,8 @@ from typing import NamedTuple
 from hark.client.files import read_text
 from hark.text import exported
 
+_REMOTE = r"""(?im)^\s*\[remote "(.*)"\][^\[]*?^\s*url\s*=\s*"?([^"\s]+)"""
+
 
 class Checkout(NamedTuple):
     root: str
@@ -29,12 +31,30 @@ class Checkout(NamedTuple):
             return read_text(os.path.join(_git_dir(self.root), "HEAD")).strip()
         return read_text(os.path.join(_common_dir(self.root), "refs", "heads", branch)).strip()
 
+    @property
+    def signs(self) -> list[str]:
+        """What tells which of its project's repositories it is: its remotes, then .hark/repo."""
+        config = read_text(os.path.join(_common_dir(self.root), "config"))
+        urls = dict(re.findall(_REMOTE, config)) if "[remote" in config else {}
+        remotes = []
+        if urls:
+            from hark.text.remotes import remote_name
+
+            remotes = [remote_name(urls[name]) for name in sorted(urls, key="origin".__ne__)]
+        files = (
+            read_text(os.path.join(each, exported.REPO)) for each in (self.root, self.main_root)
+        )
+        name = next(filter(None, map(str.strip, files)), "").lower()[:40]
+        return [each[:1000] for each in [*remotes[:10], name] if each]
+
     def relative(self, path: str, cwd: str) -> str | None:
         """The path as the repository knows it, or None if it lies outside the project."""
         whole = os.path.realpath(os.path.join(cwd, path))
         holder = find_checkout(os.path.dirname(whole))  # perhaps another worktree
         if holder is None or holder.code != self.code:
             return None
+        if holder.main_root != self.main_root and holder.signs != self.signs:
+            return None  # another of the project's repositories
         relative = os.path.relpath(whole, holder.root).replace(os.sep, "/")
         if relative.isascii():
             return relative

@@ -35,6 +35,7 @@ class Client:
         self.url = server.url
         self.given_token = server.token
         self.timeout = timeout
+        self.checkout: list[str] | None = None  # the signs of the one that its calls are about
 
     def api(self, method: str, path: str, body: object = None, *, etag: str = "") -> Any:
         """Return the reply's JSON, or None if it has none."""
@@ -43,7 +44,8 @@ class Client:
 
     def tool(self, tool: str, /, **arguments: object) -> tuple[dict[str, Any], str]:
         """Call an MCP tool, and return both forms of its result."""
-        params = {"name": tool, "arguments": arguments}
+        meta = {} if self.checkout is None else {"_meta": {"checkout": self.checkout}}
+        params = {"name": tool, "arguments": arguments, **meta}
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
         match self._signed("POST", "/mcp", message, {})["result"]:
             case {"isError": True, "content": [{"text": str(text)}, *_]}:

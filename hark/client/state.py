@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 from hark.client import files
+from hark.client.checkout import Checkout
 from hark.client.config import Server, user_folder
 
 # Names the running sync process, whose heartbeat is its modification time. 0.1's hooks share it.
@@ -57,9 +58,12 @@ class Store:
 
 
 class Conversation:
-    def __init__(self, store: Store, harness: str, conversation_id: str) -> None:
+    def __init__(
+        self, store: Store, harness: str, conversation_id: str, checkout: Checkout
+    ) -> None:
         self.store = store
         self.harness = harness
+        self.checkout = checkout
         self.id = conversation_id[:300]
         self.name = f"conversations/{_file_name(conversation_id)}"
 
@@ -83,11 +87,11 @@ class Conversation:
     def has_had(self, name: str) -> bool:
         return os.path.exists(self.path(_file_name(name)))
 
-    def identity(self, branch: str) -> dict[str, str]:
+    def identity(self, branch: str) -> dict[str, Any]:
         """How this conversation names itself to the server."""
         session_id = self.read("session").get("id") or os.environ.get("HARK_SESSION", "")
         names = {"conversation": self.id, "harness": self.harness, "session_id": session_id}
-        return {**names, "branch": branch[:300]}
+        return {**names, "branch": branch[:300], "checkout": self.checkout.signs}
 
     def spool(self, branch: str, kind: str, **facts: str) -> None:
         """One file an event: hooks run in parallel, and appends are not atomic everywhere."""

@@ -16,7 +16,7 @@ from hark.client.http import Client, Refused, Unreachable
 from hark.client.state import SYNC_PROCESS, Store
 
 BATCH = 50
-CACHE_FORMAT = 3
+CACHE_FORMAT = 4
 TICK_SECONDS = 1
 IDLE_SECONDS = 30 * 60
 GIVE_UP_AFTER = 8  # failures in a row; the next hook starts another
@@ -78,28 +78,33 @@ def refresh(store: Store, client: Client) -> None:
 def refresh_reminders(store: Store, client: Client) -> None:
     tag = store.read("reminders").get("tag")
     with suppress(Refused, Unreachable):  # an earlier server has none
-        if new := client.api("GET", f"projects/{store.code}/reminders/", etag=f'"{tag}"'):
+        if new := client.api(
+            "GET", f"projects/{store.code}/reminders/?everywhere=1", etag=f'"{tag}"'
+        ):
             store.write("reminders", new)
 
 
 def refresh_rules(store: Store, client: Client) -> None:
     known = cached_position(store)
     etag = "" if known is None else f'"{known}"'
-    if recall := client.api("GET", f"projects/{store.code}/recall/", etag=etag):
+    if recall := client.api("GET", f"projects/{store.code}/recall/?everywhere=1", etag=etag):
         store.write("recall", recall)
+        repos = {"repos": recall.get("repos", [])}
         # The hooks before each edit and command read only these small parts.
         checked = [_part(item, "checks") for item in recall["items"] if "checks" in item]
-        store.write("checks", {"items": checked})
+        store.write("checks", {"items": checked, **repos})
         guards = [
             _part(item) for item in recall["items"] if item["guards"] and "checks" not in item
         ]
         store.write(
-            "guards", {"format": CACHE_FORMAT, "position": recall["position"], "items": guards}
+            "guards",
+            {"format": CACHE_FORMAT, "position": recall["position"], "items": guards, **repos},
         )
 
 
 def _part(item: dict[str, Any], *more: str) -> dict[str, Any]:
-    return {name: item[name] for name in ("ref", "revision", "line", "guards", *more)}
+    names = ("ref", "revision", "line", "guards", "repos", *more)
+    return {name: item[name] for name in names if name in item}
 
 
 def run(store: Store) -> None:

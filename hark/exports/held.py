@@ -2,6 +2,7 @@
 
 from hark.accounts.actor import Right
 from hark.base.errors import Conflict
+from hark.exports.files import files_of
 from hark.exports.remote import read_exported
 from hark.formats import ownership
 from hark.formats.agents_md import Unwritable
@@ -9,7 +10,6 @@ from hark.formats.working_tree import WorkingTree
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.projects.access import Access
-from hark.repos.actions import linked_repository
 from hark.repos.git import GitError
 from hark.repos.models import Repository
 
@@ -20,20 +20,19 @@ def folder_of(repository: Repository) -> WorkingTree:
     return WorkingTree(repository.git.root, repository.git.text)
 
 
-def allow_replacing(access: Access, name: str, *, checksum: str) -> None:
+def allow_replacing(access: Access, repository: Repository, name: str, *, checksum: str) -> None:
     """Only the text that the person was told of may go."""
     with access.gate(Right.MANAGE):
         access.require_open()
-        held = access.project.exported_files.filter(name=name, foreign=checksum).exclude(foreign="")
+        held = files_of(repository).filter(name=name, foreign=checksum).exclude(foreign="")
         if not held.update(may_replace=checksum):
             raise Conflict(_CHANGED)
-        enqueue(Task.EXPORT_FILES, access.project.pk)
+        enqueue(Task.EXPORT_FILES, repository.pk)
 
 
-def as_import(access: Access, name: str) -> tuple[str, bytes]:
+def as_import(access: Access, repository: Repository, name: str) -> tuple[str, bytes]:
     access.require(Right.MANAGE)
-    repository = linked_repository(access.project)
-    if not (repository and access.project.exported_files.filter(name=name).exclude(foreign="")):
+    if not files_of(repository).filter(name=name).exclude(foreign=""):
         raise Conflict(_CHANGED)
     try:
         is_remote = repository.is_remote

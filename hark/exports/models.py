@@ -7,6 +7,7 @@ class ExportedFile(models.Model):
     """How the last export of one file went, and the ledger event that its text dates from."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="exported_files")
+    repo = models.CharField(max_length=40, blank=True)  # its repository's key
     name = models.CharField(max_length=100)
     checksum = models.CharField(max_length=64, blank=True)
     position = models.PositiveBigIntegerField(default=0)
@@ -19,4 +20,6 @@ class ExportedFile(models.Model):
 
     class Meta:
         ordering = ["name"]
-        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_row_a_file")]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "repo", "name"], name="one_row_a_file_each")
+        ]

@@ -71,7 +71,7 @@ def _tips(repository: Repository, refs: Refs) -> tuple[str, str, str]:
 def _build(repository: Repository, texts: dict[str, str]) -> tuple[str | None, Problems]:
     git = repository.git
     refs = Refs(git.refs())
-    owner = owner_of_files(repository.project)
+    owner = owner_of_files(repository)
     if export_holds_removed_commits(repository, refs):
         problem = (
             f"{repository.export_branch} holds commits that a force-push removed from "

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from hark.checks.definition import describe
-from hark.projects.models import Project
 from hark.records import brief_groups, visibility
 from hark.records.kinds import BRIEFED_RULES, KINDS, PLAN_LISTS
 from hark.records.models import Applicability, Record
+from hark.records.reach import Reach
 from hark.records.reading.instruction_files import stated
 from hark.records.reading.lines import (
     HANDOFF_PARTS,
@@ -20,6 +20,7 @@ from hark.records.reading.lines import (
 from hark.records.reading.present import label
 from hark.records.reading.queries import described_ships, recent_work
 from hark.records.reading.steps import reports_on, what_still_holds
+from hark.repos.names import shown_name
 from hark.text import exported
 from hark.text.markdown import blockquote, glob, inline, quoted
 from hark.text.plain import ELLIPSIS, excerpt, normalise
@@ -36,19 +37,21 @@ _NOTICE = "Hark writes this file from the project record. An edit here is lost a
 class File(NamedTuple):
     name: str
     kinds: tuple[str, ...]  # whose changes can alter it
-    render: Callable[[Project], str]
+    render: Callable[[Reach], str]
 
 
-def _in_force(project: Project) -> QuerySet[Record]:
-    return project.records.filter(visibility.IN_FORCE).select_related("revision")
+def _in_force(reach: Reach) -> QuerySet[Record]:
+    return reach.records().filter(visibility.IN_FORCE).select_related("revision")
 
 
-def decisions_file(project: Project) -> str:
+def decisions_file(reach: Reach) -> str:
+    project = reach.project
     blocks = [
         f"# Decisions: {inline(project.name)} ({project.code})",
         f"{_NOTICE}\nA named person accepted every entry.",
     ]
-    rules = _in_force(project).select_related("revision__decided_by").order_by("number")
+    rules = _in_force(reach).select_related("revision__decided_by")
+    rules = rules.order_by("is_workspace_wide", "number")
     by_kind: dict[str, list[str]] = {kind: [] for kind in BRIEFED_RULES}
     for record in rules.filter(kind__in=BRIEFED_RULES).iterator(500):
         by_kind[record.kind] += _rule(record)
@@ -57,8 +60,10 @@ def decisions_file(project: Project) -> str:
             blocks += [f"## {KINDS[kind].noun.capitalize()}s", *entries]
     if len(blocks) == 2:
         blocks.append("Nothing has been decided yet.")
-    superseded = project.records.select_related("revision", "superseded_by").filter(
-        kind__in=BRIEFED_RULES, applicability=Applicability.SUPERSEDED
+    superseded = (
+        reach.own()
+        .select_related("revision", "superseded_by")
+        .filter(kind__in=BRIEFED_RULES, applicability=Applicability.SUPERSEDED)
     )
     if lines := [
         f"- {old.ref} {inline(old.revision.title)}"
@@ -80,6 +85,8 @@ def _rule(record: Record) -> Iterator[str]:
         f"[{label(record)}] Accepted by {inline(str(revision.decided_by))} "
         f"on {revision.decided_at:%Y-%m-%d}{', and pinned' if record.pinned else ''}."
     ]
+    if record.is_workspace_wide:
+        facts.append("It is a rule of the whole workspace.")
     if revision.first_decided_by:
         facts.append(
             f"Restored from an archive; first accepted by {inline(revision.first_decided_by)}."
@@ -96,8 +103,8 @@ def _rule(record: Record) -> Iterator[str]:
         yield f"Why:\n\n{blockquote(revision.rationale)}"
 
 
-def checked_rules(project: Project) -> list[dict[str, Any]]:
-    rules = _in_force(project).filter(kind__in=BRIEFED_RULES).exclude(revision__checks=[])
+def checked_rules(reach: Reach) -> list[dict[str, Any]]:
+    rules = _in_force(reach).filter(kind__in=BRIEFED_RULES).exclude(revision__checks=[])
     return [
         {
             "ref": rule.ref,
@@ -106,12 +113,13 @@ def checked_rules(project: Project) -> list[dict[str, Any]]:
             # Sorted, since PostgreSQL keeps the keys in an order of its own
             "checks": [dict(sorted(each.items())) for each in rule.revision.scoped_checks],
         }
-        for rule in rules.order_by("kind", "number")
+        for rule in rules.order_by("is_workspace_wide", "kind", "number")
     ]
 
 
-def handoff_file(project: Project) -> str:
-    in_force = _in_force(project)
+def handoff_file(reach: Reach) -> str:
+    project = reach.project
+    in_force = _in_force(reach)
     blocks = [f"# Handoff: {inline(project.name)} ({project.code})", _NOTICE]
     plan = []
     headings = {"summary": "Summary", "phase": "Phase", **PLAN_LISTS}
@@ -123,7 +131,7 @@ def handoff_file(project: Project) -> str:
         records = [record for record in still_open if record.kind == kind and not record.feature]
         if lines := [_line(record, whole_text(record.revision)) for record in records]:
             plan += [f"### {heading}", "\n".join(lines)]
-    if lines := list(_features(project, still_open)):
+    if lines := list(_features(reach, still_open)):
         plan += ["### Features", "\n".join(lines)]
     if lines := [
         f"{_line(each, each.revision.title)} "
@@ -145,7 +153,7 @@ def handoff_file(project: Project) -> str:
             lines = [f"- {quoted(entry)}" for entry in entries]
             blocks += [f"### {HANDOFF_PARTS[part]}", "\n".join(lines)]
 
-    if work := recent_work(project, described_ships(in_force), limit=RECENT_WORK):
+    if work := recent_work(reach, described_ships(in_force), limit=RECENT_WORK):
         lines = [
             _line(each, each.revision.title)
             if isinstance(each, Record)
@@ -156,13 +164,13 @@ def handoff_file(project: Project) -> str:
     return _joined(blocks)
 
 
-def _features(project: Project, planned: list[Record]) -> Iterator[str]:
+def _features(reach: Reach, planned: list[Record]) -> Iterator[str]:
     """Those that have not shipped, each with its open steps."""
     steps: dict[int | None, list[Record]] = {}
     for step in planned:
         steps.setdefault(step.feature, []).append(step)
-    features = _in_force(project).filter(kind="feature").exclude(revision__feature_status="shipped")
-    progress = progress_of_features(project)
+    features = _in_force(reach).filter(kind="feature").exclude(revision__feature_status="shipped")
+    progress = progress_of_features(reach.project)
     for feature in features.order_by("revision__feature_status", "number"):
         revision = feature.revision
         # An agent's word alone changes no file, so reports are not counted here.
@@ -177,26 +185,30 @@ def _features(project: Project, planned: list[Record]) -> Iterator[str]:
         )
 
 
-def agents_block(project: Project) -> str:
-    in_force = _in_force(project)
+def agents_block(reach: Reach) -> str:
+    project = reach.project
+    in_force = _in_force(reach)
+    repo = reach.repo.key if reach.repo else ""
+    place = f" and `repo` {name}" if (name := shown_name(project, repo)) else ""
     head = [f"## Project record: {inline(excerpt(project.name, 60))} ({project.code})"]
     if summary := in_force.filter(kind="summary").first():
         head.append(
             f"[{label(summary)}] {inline(cut_at_a_word(whole_text(summary.revision), 240))}"
         )
     head.append(
-        f"Before you start, call Hark's `get_agent_brief` tool with `venture` {project.code}. "
+        f"Before you start, call Hark's `get_agent_brief` tool with `venture` {project.code}"
+        f"{place}. "
         "Before you stop, call `end_session`. If Hark is unreachable, read "
         f"`{exported.HANDOFF}` and `{exported.DECISIONS}`; they may be stale. Hark writes this "
         "block, so propose a change there instead of editing it."
     )
-    in_files = [each.record_id for each in stated(project) if each.still_holds]
+    in_files = [each.record_id for each in stated(project, repo) if each.still_holds]
     rules = in_force.filter(kind__in=["convention", "non_goal"]).exclude(pk__in=in_files)
-    rules |= in_force.filter(pinned=True)
+    rules |= in_force.filter(Q(pinned=True) | Q(is_workspace_wide=True, kind="decision"))
     more = f"More rules are in `{exported.DECISIONS}`."
     room = BLOCK_CHARACTERS - _MARKERS_AND_STAMP - len(_joined([*head, more]))
     lines: list[str] = []
-    for rule in rules.order_by("-pinned", "kind", "number").iterator(100):
+    for rule in rules.order_by("-pinned", "is_workspace_wide", "kind", "number").iterator(100):
         prefix = "Non-goal: " if rule.kind == "non_goal" else ""
         line = _line(rule, prefix + _what_to_do(rule))
         room -= len(line) + 2  # room for CRLF

@@ -1,8 +1,8 @@
-"""Export a project into its linked repository."""
+"""Export a project into its linked repositories."""
 
 from contextlib import suppress
 
-from hark.exports.files import current_texts, owner_of_files
+from hark.exports.files import current_texts, files_of, owner_of_files
 from hark.exports.held import folder_of
 from hark.exports.models import ExportedFile
 from hark.exports.remote import Problems, push_export
@@ -15,7 +15,8 @@ from hark.jobs.names import Task
 from hark.jobs.outbox import NotYet, enqueue, enqueue_once
 from hark.ledger.models import digest
 from hark.lib import clock
-from hark.projects.models import REACHABLE
+from hark.projects.models import REACHABLE, Project
+from hark.repos.actions import queue_export
 from hark.repos.git import GitError
 from hark.repos.models import Repository
 from hark.repos.sync import repository_lease, sync
@@ -25,13 +26,18 @@ RETRY_PROBLEM_SECONDS = 30
 RETRY_REMOTE_PROBLEM_SECONDS = 120
 
 
-def export_project(project_id: str) -> None:
+def export_everywhere(project_id: str) -> None:
+    for project in Project.objects.filter(pk=project_id):
+        queue_export(project)
+
+
+def export_repository(repository_id: str) -> None:
     exporting = Repository.objects.filter(export=True, project__state__in=REACHABLE)
-    repository = exporting.filter(project__id=project_id).first()
+    repository = exporting.filter(pk=repository_id).first()
     if repository is None:
         return
     sync(repository)
-    with repository_lease(project_id) as renew:
+    with repository_lease(repository_id) as renew:
         if not exporting.filter(pk=repository.pk, location=repository.location).exists():
             return  # it was unlinked, or linked elsewhere, during the sync
         pause = RETRY_REMOTE_PROBLEM_SECONDS if repository.is_remote else RETRY_PROBLEM_SECONDS
@@ -45,14 +51,15 @@ def export_project(project_id: str) -> None:
             _hold_all(repository, f"a {operation} is in progress; Hark waits until it is over")
             raise NotYet
 
-        texts = current_texts(repository.project)
+        repository.project.refresh_from_db()
+        texts = current_texts(repository.project, repository.key)
         if repository.is_remote:
             try:
                 problems = push_export(repository, texts, renew)
             except GitError as error:
                 _hold_all(repository, str(error))
                 raise  # the outbox tries again, and backs off
-            enqueue(Task.SYNC_REPOSITORY, project_id)
+            enqueue(Task.SYNC_REPOSITORY, repository_id)
         else:
             problems = _write_all(repository, texts)
         _note_outcome(repository, texts, problems)
@@ -62,7 +69,7 @@ def export_project(project_id: str) -> None:
 
 def export_if_outdated(repository: Repository) -> None:
     """A branch switch, a reset or a stash puts other files in a linked folder."""
-    rows = ExportedFile.objects.filter(project=repository.pk, problem="")
+    rows = files_of(repository).filter(problem="")
     for row in rows if repository.export and not repository.is_remote else []:
         with suppress(Unwritable):
             if _version(row.name, folder_of(repository).read(row.name)) != row.written:
@@ -79,7 +86,7 @@ def _version(name: str, content: bytes) -> str:
 
 def _write_all(repository: Repository, texts: dict[str, str]) -> Problems:
     problems = {}
-    owner = owner_of_files(repository.project)
+    owner = owner_of_files(repository)
     for name, text in texts.items():
         try:
             folder_of(repository).write(name, text, owner)
@@ -89,7 +96,7 @@ def _write_all(repository: Repository, texts: dict[str, str]) -> Problems:
 
 
 def _note_outcome(repository: Repository, texts: dict[str, str], problems: Problems) -> None:
-    rows = ExportedFile.objects.filter(project=repository.pk)
+    rows = files_of(repository)
     for name, text in texts.items():
         problem = problems.get(name)
         foreign = ownership.checksum(name, problem.content) if isinstance(problem, Foreign) else ""
@@ -98,7 +105,9 @@ def _note_outcome(repository: Repository, texts: dict[str, str], problems: Probl
             written = _version(name, with_text(name, b"", text))
             outcome |= {"exported_at": clock.now(), "written": written}
         if text or problem:
-            rows.update_or_create(project=repository.project, name=name, defaults=outcome)
+            rows.update_or_create(
+                project=repository.project, repo=repository.key, name=name, defaults=outcome
+            )
         else:
             rows.filter(name=name).delete()
 
@@ -107,5 +116,5 @@ def _hold_all(repository: Repository, problem: str) -> None:
     for file in FILES:
         outcome = {"problem": problem.rstrip("."), "foreign": ""}
         ExportedFile.objects.update_or_create(
-            project=repository.project, name=file.name, defaults=outcome
+            project=repository.project, repo=repository.key, name=file.name, defaults=outcome
         )

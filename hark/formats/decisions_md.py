@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-_HEADING = re.compile(r"### ((?:D|NG|C)-\d+) (.*)")
+_HEADING = re.compile(r"### ((?:WS-)?(?:D|NG|C)-\d+) (.*)")
 _KINDS = {"D": "decision", "NG": "non_goal", "C": "convention"}
 _ESCAPE = re.compile(r"\\([^\w\s]|_)|`([^`]+)`|&lt;")
 
@@ -35,7 +35,7 @@ def read_every_rule(document: str) -> list[Rule]:
             is_reason = False
             rule = Rule(heading[1], _plain(heading[2])) if heading else None
             if rule:
-                rule.kind = _KINDS[rule.ref.partition("-")[0]]
+                rule.kind = _KINDS[rule.ref.split("-")[-2]]
                 rules.append(rule)
         elif rule is None:
             continue

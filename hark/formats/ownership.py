@@ -50,7 +50,7 @@ class Owner(NamedTuple):
             return f"it was written for another project, {code}"
         if stamp and not self.is_in_ledger(stamp):
             return "it was written for another project, or by another Hark server"
-        is_foreign = name != exported.AGENTS and text.strip() and not (stamp or code)
+        is_foreign = name in exported.OWN_FILES and text.strip() and not (stamp or code)
         return "Hark did not write it" if is_foreign else ""
 
 

@@ -10,6 +10,7 @@ from hark.client.http import Client, Refused, Unreachable
 from hark.client.state import state_folder
 from hark.hooks import background
 from hark.hooks.context import OUTPUT_LIMIT, Context
+from hark.text.remotes import recognised
 
 LAUNCH_PAUSE_SECONDS = 30
 
@@ -66,10 +67,17 @@ def _fetch(context: Context, mode: str) -> str:
     if fetched.get("session_id"):
         conversation.write("session", {"id": fetched["session_id"]})
     text: str = fetched["text"][:OUTPUT_LIMIT]
-    if mode == "code" or not store.read("brief"):
+    if mode == "code" or not store.read(_last_brief(context)):
         lines = [line for line in text.split("\n") if not line.startswith("session_id:")]
-        store.write("brief", {**fetched, "text": "\n".join(lines), "at": time.time()})
+        store.write(_last_brief(context), {**fetched, "text": "\n".join(lines), "at": time.time()})
     return text
+
+
+def _last_brief(context: Context) -> str:
+    """Each repository has its own."""
+    repos = context.store.read("guards").get("repos", [])
+    at = recognised([(each["name"], each["remote"]) for each in repos], context.checkout.signs)
+    return f"brief-{at}" if at else "brief"
 
 
 def _without_the_server(context: Context, error: Exception) -> str:
@@ -81,7 +89,7 @@ def _without_the_server(context: Context, error: Exception) -> str:
         reason = f"Hark is unreachable at {context.store.server.url}."
         if isinstance(error.__cause__, ConnectionRefusedError) and _launch(context):
             reason += " It is being started now; try get_agent_brief in a moment."
-    cached = context.store.read("brief")
+    cached = context.store.read(_last_brief(context))
     if isinstance(error, Refused) and error.status != 429:
         cached = {}  # whoever has lost access should not go on being served
     if cached:

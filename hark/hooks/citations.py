@@ -14,7 +14,8 @@ FILE_READ = 1_000_000  # bytes
 MOST_CITED = 50
 
 _CITATION = (
-    r"(?<![\w/-])((?:D|NG|C|SK)-\d{1,9})\b|(?<![a-zA-Z])(?i:ADR)[-_ (#/]{0,2}(\d{1,5})(?!\d)"
+    r"(?<![\w/-])((?:WS-)?(?:D|NG|C|SK)-\d{1,9})\b"
+    r"|(?<![a-zA-Z])(?i:ADR)[-_ (#/]{0,2}(\d{1,5})(?!\d)"
 )
 _CITED = "Hark: the file that you are editing cites these rules of the team's."
 _CHECKED = "Hark: these rules of the team's cover the file that you are editing."
@@ -48,7 +49,7 @@ def _cited(context: Context) -> list[dict[str, Any]]:
     }
     if not cited:
         return []
-    cache = context.store.read("recall")
+    cache = context.cached("recall")
     refs = {ref for name, folder in cited for ref in _refs(name, folder, cache)}
     return [rule for rule in cache.get("items", []) if rule["ref"] in refs]
 
@@ -92,5 +93,7 @@ def _shared_start(one: str, other: str) -> int:
 def _refs(name: str, folder: str, cache: dict[str, Any]) -> list[str]:
     """Where several folders have a record of that number, the nearest to the file is meant."""
     places: dict[str, str] = cache.get("cited_as", {}).get(name, {"": name})
-    nearness = {place: _shared_start(place, folder) for place in places}
+    here = {each["ref"] for each in cache.get("items", [])}
+    places = {place: ref for place, ref in places.items() if ref in here or not cache.get("repos")}
+    nearness = {place: _shared_start(place.rpartition(":")[2], folder) for place in places}
     return [ref for place, ref in places.items() if nearness[place] == max(nearness.values())]

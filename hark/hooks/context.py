@@ -23,7 +23,22 @@ class Context:
 
     @cached_property
     def checked_rules(self) -> list[dict[str, Any]]:
-        return [] if self.guard_mode == "off" else self.store.read("checks").get("items", [])
+        return [] if self.guard_mode == "off" else self.cached("checks").get("items", [])
+
+    def cached(self, name: str) -> dict[str, Any]:
+        """One of the project's caches, without what holds only in its other repositories."""
+        cache = self.store.read(name)
+        if not cache.get("repos"):
+            return cache
+        from hark.text.remotes import recognised
+
+        known = [(each["name"], each["remote"]) for each in cache["repos"]]
+        key = cache["repos"][recognised(known, self.checkout.signs) or 0]["key"]
+        return cache | {
+            part: [each for each in cache[part] if key in (each.get("repos") or [key])]
+            for part in ("items", "withdrawn", "records")
+            if isinstance(cache.get(part), list)
+        }
 
     def has_a_check(self, kind: str) -> bool:
         return any(kind in check for rule in self.checked_rules for check in rule["checks"])

@@ -14,12 +14,16 @@ from hark.hooks.event import Event, Reply
 def handle(harness: str, event: Event) -> Reply:
     # An agent that was started above the project may still edit inside it.
     folders = [event.cwd, *(os.path.join(event.cwd, path) for path in event.edit.paths[:1])]
-    checkout = next(filter(None, map(find_checkout, folders)), None)
+    found = list(filter(None, map(find_checkout, folders)))
+    checkout = next(iter(found), None)
+    # An edit in another of the project's repositories answers to that one's rules.
+    if checkout and found[-1] != checkout and found[-1].code == checkout.code:
+        checkout = found[-1] if found[-1].signs != checkout.signs else checkout
     if checkout is None or not event.conversation:
         return Reply()
     settings = load_settings()
     store = Store(choose_server(settings, checkout), checkout.code)
-    conversation = Conversation(store, harness, event.conversation)
+    conversation = Conversation(store, harness, event.conversation, checkout)
     reply = _respond(Context(event, checkout, settings, conversation))
     if event.kind != "end":  # which has tried
         background.sync_unsaved(store, refresh=False)

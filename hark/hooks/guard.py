@@ -42,7 +42,7 @@ def _stop_once(context: Context, paths: list[str]) -> Reply | None:
     conversation = context.conversation
     marks = {
         context.mark("guard", rule): rule
-        for rule in context.store.read("guards").get("items", [])
+        for rule in context.cached("guards").get("items", [])
         if any(covers(pattern, path) for pattern in rule["guards"] for path in paths)
     }
     unmet = {mark: rule for mark, rule in marks.items() if not conversation.has_had(mark)}

@@ -12,7 +12,7 @@ ROOM_FOR_REMINDERS = 1_900
 
 
 def recall(context: Context, *, used: int) -> str:
-    cache = context.store.read("recall")
+    cache = context.cached("recall")
     if not cache:
         return ""
     given = context.conversation.read("given")

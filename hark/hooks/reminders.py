@@ -24,17 +24,17 @@ def new_verdicts(context: Context) -> str:
     unheard = [
         each
         for each in context.store.read("reminders").get("verdicts", [])
-        if each["position"] > since
-        if not context.conversation.has_had(f"verdict {each['position']}")
+        if each["position"] is None or each["position"] > since
+        if not context.conversation.has_had(f"verdict {each['id']}")
     ]
     fits = fitting(unheard, ROOM_FOR_VERDICTS)
-    shown = [each for each in fits if context.conversation.is_first(f"verdict {each['position']}")]
+    shown = [each for each in fits if context.conversation.is_first(f"verdict {each['id']}")]
     context.note_told(shown, door="verdict")
     return "\n".join([_JUDGED, *(each["line"] for each in shown)]) if shown else ""
 
 
 def at_a_prompt(context: Context, already_said: str) -> str:
-    cache = context.store.read("reminders")
+    cache = context.cached("reminders")
     if not (cache.get("records") or cache.get("warnings")):
         return ""
     from hark.text import mentions
@@ -60,7 +60,7 @@ def at_a_prompt(context: Context, already_said: str) -> str:
 
 
 def at_an_edit(context: Context) -> str:
-    scoped = [each for each in context.store.read("reminders").get("records", []) if each["paths"]]
+    scoped = [each for each in context.cached("reminders").get("records", []) if each["paths"]]
     paths = context.paths() if scoped else []
     return _once(context, _READ, [each for each in scoped if _covers(each, paths)], "", door="edit")
 

@@ -21,14 +21,17 @@ def copies_elsewhere(access: Access, sought: Sought) -> Iterator[str]:
         "The branch or closing note of session {}": project.sessions.values_list(
             "pk", "branch", "closing_note"
         ),
+        "The reason for an exception to workspace rule number {}": project.exceptions.values_list(
+            "rule__number", "reason"
+        ),
         "A path that session {} edited": activity.values_list("session", "value"),
         "The list of files of import {}": items.values_list(
             "batch", "path", "notes", "superseded_by", "supersedes", "found"
         ),
         "The subject or paths of commit {}": Commit.objects.filter(
-            repository=project.pk
+            repository__project=project
         ).values_list("sha", "subject", "paths"),
-        "The title of {}": Publication.objects.filter(repository=project.pk).values_list(
+        "The title of {}": Publication.objects.filter(repository__project=project).values_list(
             "url", "subject"
         ),
     }

@@ -21,9 +21,11 @@ _NAMED_BY_TITLE = ("decision", "skill", "memory")  # such a file's name often re
 WITHHELD = "(name withheld)"
 
 
-def key_of(found: ParsedRecord) -> str:
+def key_of(found: ParsedRecord, repo: str) -> str:
+    """Two repositories may well have a file of the same name."""
     key = found.anchor if found.form == "record" else f"{found.path}#{found.anchor}".rstrip("#")
-    key = one_line(key)
+    is_placed = repo and found.form != "record" and not found.personal
+    key = one_line(f"{repo}:{key}" if is_placed else key)
     return key if len(key) <= limits.TITLE else f"{key[:280]}~{digest(key)[:16]}"
 
 
@@ -37,7 +39,7 @@ def same_documents(project: Project, found: ParsedRecord) -> QuerySet[Original]:
     return Original.objects.filter(fingerprint=fingerprint_of(found), revision__project=project)
 
 
-def is_erased(project: Project, found: ParsedRecord) -> bool:
+def is_erased(project: Project, found: ParsedRecord, repo: str) -> bool:
     """Whether it has an erased record's key, or its text in whatever scope."""
     text = fingerprint_of(found)[:_OF_THE_TEXT]
     same_text = Original.objects.filter(
@@ -45,7 +47,7 @@ def is_erased(project: Project, found: ParsedRecord) -> bool:
         revision__project=project,
         revision__record__applicability=Applicability.ERASED,
     )
-    same_key = project.records.filter(key=erased_key(key_of(found))).exclude(key="")
+    same_key = project.records.filter(key=erased_key(key_of(found, repo))).exclude(key="")
     return same_key.exists() or same_text.exists()
 
 
@@ -63,9 +65,9 @@ def known_record(
     if found.form == "record":
         ways += [records.filter(pk=pk) for pk in [as_uuid(request.key)] if pk]
     elif found.form == "decision":
-        elsewhere = keyed.filter(kind="decision").exclude(
-            Exists(Item.objects.filter(batch=item.batch_id, key=OuterRef("key")))
-        )
+        elsewhere = keyed.filter(
+            kind="decision", revisions__number=1, revisions__repo=item.batch.repo
+        ).exclude(Exists(Item.objects.filter(batch=item.batch_id, key=OuterRef("key"))))
         seen = Item.objects.filter(key=item.key, revision__project=project)
         same_text = project.revisions.filter(
             fingerprint=request.content.fingerprint("decision", False, None),

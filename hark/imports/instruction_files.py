@@ -20,13 +20,13 @@ from hark.text import exported
 SECOND = timedelta(seconds=1)  # git counts whole ones
 
 
-def note(found: ParsedRecord, revision: Revision) -> None:
+def note(found: ParsedRecord, revision: Revision, repo: str) -> None:
     is_in_repository = not found.path.startswith(("/", "~"))
     if found.form == "instructions" and is_in_repository and not found.personal:
         others = Statement.objects.filter(record=revision.record).exclude(path=found.path)
         if others.exists() and found.path != exported.AGENTS:
             return  # of two files that say the same, the one that every agent loads counts
-        facts = {"revision": revision, "path": found.path, "seen_at": clock.now()}
+        facts = {"revision": revision, "repo": repo, "path": found.path, "seen_at": clock.now()}
         Statement.objects.update_or_create(
             record=revision.record, defaults={"project": revision.project, **facts}
         )
@@ -36,18 +36,17 @@ def forget_removed_sections(batch: Batch) -> None:
     """Of the files that a batch read, the sections that it did not find again."""
     read = batch.items.filter(form="instructions").values("path")
     emptied = batch.items.filter(form="", outcome=Item.Outcome.SKIPPED).values("path")
-    statements = batch.project.statements.filter(seen_at__lt=batch.created_at)
+    statements = batch.project.statements.filter(repo=batch.repo, seen_at__lt=batch.created_at)
     gone = statements.filter(path__in=read) | statements.filter(path__in=emptied)
     _forget(batch.project, list(gone.values_list("pk", flat=True)))
 
 
 def check_against(project: Project, branch: Branch) -> None:
     """Forget what a commit has since changed or removed. Briefs then tell the convention again."""
-    for path in set(project.statements.values_list("path", flat=True)):
+    statements = project.statements.filter(repo=branch.repository.key)
+    for path in set(statements.values_list("path", flat=True)):
         touched = branch.last_touched(path)
-        older = (
-            project.statements.filter(path=path, seen_at__lte=touched + SECOND) if touched else None
-        )
+        older = statements.filter(path=path, seen_at__lte=touched + SECOND) if touched else None
         if not older:
             continue
         is_readable = 0 < branch.sizes.get(path, 0) <= limits.DOCUMENT_BYTES

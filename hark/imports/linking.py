@@ -13,7 +13,9 @@ _COLUMNS = ("path", "source_status", "superseded_by", "supersedes")
 
 
 def link(batch: Batch) -> None:
-    decisions = Item.objects.filter(batch__project=batch.project, form="decision").exclude(key="")
+    decisions = Item.objects.filter(
+        batch__project=batch.project, batch__repo=batch.repo, form="decision"
+    ).exclude(key="")
     earlier = decisions.exclude(revision=None).defer("found")
     own = {item.path: item for item in decisions.filter(batch=batch).defer("found")}
     newest = {item.path: item for item in earlier.iterator()} | own

@@ -26,6 +26,7 @@ class Batch(models.Model):
     by_agent = models.BooleanField()
     client = models.CharField(max_length=100, blank=True)
     service = models.CharField(max_length=100, blank=True)
+    repo = models.CharField(max_length=40, blank=True)  # the key of the one that its files are from
     is_limited = models.BooleanField()  # its token reaches this project only
     created_at = models.DateTimeField(default=clock.now)
     state = models.CharField(max_length=10, choices=State, default=State.RECEIVING)

@@ -20,7 +20,7 @@ from hark.imports.models import Batch, Item
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.lib.database import batched
-from hark.projects.access import Access, access_to, find_memory, list_projects
+from hark.projects.access import Access, access_to, find_memory, list_with_workspace_rules
 from hark.records.review.erasure import erased_key
 from hark.repos.actions import refresh
 from hark.text.plain import excerpt, one_line
@@ -32,7 +32,7 @@ ERASED = "a person erased its record"
 
 
 def get_batch(actor: Actor, batch_id: UUID) -> Batch:
-    batch = Batch.objects.filter(project__in=list_projects(actor), pk=batch_id).first()
+    batch = Batch.objects.filter(project__in=list_with_workspace_rules(actor), pk=batch_id).first()
     if batch is None:
         raise NotFound("There is no such import, or you cannot reach it.")
     return batch
@@ -78,7 +78,7 @@ def add_part(
 def import_repository(access: Access) -> Batch:
     """Import what the default branch holds in the usual places."""
     batch = _new_batch(access)
-    if refresh(access.project) is None:
+    if refresh(access.project, access.repo) is None:
         raise Conflict("This project has no linked repository.")
     with transaction.atomic():
         batch.save()
@@ -116,6 +116,7 @@ def _new_batch(access: Access) -> Batch:
         by_agent=not actor.is_person,
         client=actor.client,
         service=actor.service,
+        repo=access.repo or "",
         is_limited=bool(actor.only_project),
     )
 
@@ -138,7 +139,9 @@ def _staged(batch: Batch, every: list[ParsedRecord]) -> Iterator[Item]:
             yield _skipped(batch, found.path, "a service has no personal memory", is_personal=True)
             continue
         home = find_memory(batch.actor) if found.personal else batch.project
-        if home and is_erased(home, found):  # before staging, or its bytes would be back
+        if home and is_erased(
+            home, found, batch.repo
+        ):  # before staging, or its bytes would be back
             yield _skipped(batch, path_of_erased(found), ERASED, is_personal=bool(found.personal))
             continue
         if mark_of(batch.project_id) in found.original[:300]:
@@ -147,7 +150,7 @@ def _staged(batch: Batch, every: list[ParsedRecord]) -> Iterator[Item]:
         yield Item(
             batch=batch,
             path=found.path,
-            key=key_of(found),
+            key=key_of(found, batch.repo),
             form=found.form,
             is_personal=bool(found.personal),
             source_status=found.source_status,

@@ -15,7 +15,7 @@ from hark.jobs.outbox import NotYet, enqueue
 from hark.jobs.steps import run_in_steps
 from hark.lib import clock
 from hark.projects.models import Project
-from hark.repos.actions import linked_repository
+from hark.repos.actions import linked_repositories, linked_repository
 from hark.repos.git import GitError
 from hark.repos.tree import Branch
 
@@ -25,7 +25,7 @@ ABANDONED_AFTER = timedelta(days=1)
 
 def read_repository(batch_id: str) -> None:
     for batch in Batch.objects.filter(pk=batch_id, state=Batch.State.RECEIVING):
-        repository = linked_repository(batch.project)
+        repository = linked_repository(batch.project, batch.repo)
         if repository and repository.refs is None and not repository.sync_error:
             raise NotYet
         try:
@@ -78,7 +78,7 @@ def apply(batch_id: str) -> None:
 
 def check_statements(project_id: str) -> None:
     project = Project.objects.get(pk=project_id)
-    if repository := linked_repository(project):
+    for repository in linked_repositories(project):
         with suppress(GitError):  # the sync reports that
             instruction_files.check_against(project, Branch(repository))
 

@@ -36,6 +36,7 @@ from hark.records.writing.request import (
     validate_write,
 )
 from hark.records.writing.writer import Writer
+from hark.repos.names import shown_name
 
 AT_A_TIME = 50
 _CONTENT = TypeAdapter(Content)
@@ -50,6 +51,7 @@ def write_some(batch: Batch) -> bool:
     items = list(waiting.filter(is_personal=first.is_personal)[:AT_A_TIME])
     actor = batch.actor
     access = access_to(actor, open_memory(actor) if first.is_personal else batch.project)
+    access = access if first.is_personal else replace(access, repo=batch.repo)
     validated = {}
     try:
         for item in items:
@@ -75,7 +77,7 @@ def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
     project = writer.project
     found = ParsedRecord(**item.found)
     request = validated.request
-    if is_erased(project, found):
+    if is_erased(project, found, item.batch.repo):
         raise Erased(ERASED)
     record = known_record(project, item, found, request)
     if record and record.is_erased:
@@ -84,6 +86,8 @@ def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
         originals = Original.objects.filter(revision__record=record).order_by("-revision__number")
     else:  # the same document under another name
         originals = same_documents(project, found).filter(revision__record__tied_to=request.tied_to)
+        if request.content.scope_repos:
+            originals = originals.filter(revision__repo=item.batch.repo)
     last = originals.defer("text").first()
     unchanged = last.revision if last and last.fingerprint == fingerprint_of(found) else None
     if unchanged := unchanged or (as_it_was_exported(record, found) if record else None):
@@ -103,14 +107,22 @@ def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
         item.outcome = Item.Outcome.NEW if written.revision.number == 1 else Item.Outcome.REVISED
         if written.is_repeat:
             item.outcome = Item.Outcome.UNCHANGED
-    instruction_files.note(found, item.revision)
+    instruction_files.note(found, item.revision, item.batch.repo)
     item.found = None
     item.save()
 
 
 def _as_revision(request: WriteRequest, record: Record, last_import: Revision) -> WriteRequest:
     """What a person has added since, and the file cannot say, stays."""
-    names = ["applies_when", "scope_area", "keywords", "owner", "review_by", "checks"]
+    names = [
+        "applies_when",
+        "scope_area",
+        "keywords",
+        "owner",
+        "review_by",
+        "checks",
+        "scope_repos",
+    ]
     is_scoped_by_its_file = request.kind.name == "convention" and not record.revision.checks
     names += [] if is_scoped_by_its_file else ["scope_paths"]
     kept = Content(**{name: getattr(record.revision, name) for name in names})
@@ -143,10 +155,14 @@ def _write_request(batch: Batch, item: Item) -> WriteRequest:
         kind = KINDS["preference" if kind.is_rule else "note"]
     original = Original(form=found.form, text=found.original, fingerprint=fingerprint_of(found))
     dated = datetime.combine(item.date, time(12), UTC) if item.date else None
+    content = _content(found)
+    is_about_its_repository = found.form in ("instructions", "skill") and not found.personal
+    if is_about_its_repository and (name := shown_name(batch.project, batch.repo)):
+        content = replace(content, scope_repos=[name])
     is_tied = found.personal == "here" or (found.personal and batch.is_limited)
     return WriteRequest(
         kind=kind,
-        content=_content(found),
+        content=content,
         key=item.key,
         tied_to=batch.project_id if is_tied else None,
         imported=Imported(original=original, source_status=found.source_status, dated=dated),

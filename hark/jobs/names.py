@@ -27,6 +27,7 @@ class Task(enum.StrEnum):
     STOP_IDLE_SESSIONS = "work.sweep"
     CHECK_LESSONS = "work.check_lessons"
     EXPORT_FILES = "exports.write"
+    EXPORT_EVERYWHERE = "exports.write_everywhere"
     IMPORT_REPOSITORY = "imports.read_repository"
     WRITE_BATCH = "imports.write"
     APPLY_BATCH = "imports.apply"

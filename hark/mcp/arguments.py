@@ -97,6 +97,10 @@ class OnProject(Arguments):
     session_id: str = ""
 
 
+class InRepository(OnProject):
+    repo: str = Field("", description="If there are several: its name, or its remote's URL")
+
+
 class Write(OnProject):
     idempotency_key: str = ""
 

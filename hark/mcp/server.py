@@ -1,6 +1,7 @@
 """The MCP endpoint: stateless Streamable HTTP on the official SDK."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -108,9 +109,12 @@ async def _call_tool(
     assert isinstance(credential, Credential)  # the SDK lets no other request through
     meta: dict[str, Any] = dict(context.meta or {})
     conversation = str(meta.get("conversation") or meta.get("sessionId") or "")
+    signs = meta.get("checkout")
+    checkout = [str(each) for each in signs[:20]] if isinstance(signs, list) else None
+    call_info = CallInfo(conversation=conversation, checkout=checkout)
     try:
         answer = await in_thread(
-            _answer, credential.actor, params.name, params.arguments or {}, conversation
+            _answer, credential.actor, params.name, params.arguments or {}, call_info
         )
     except Refusal as refusal:
         return _error(str(refusal))
@@ -121,13 +125,13 @@ async def _call_tool(
     return types.CallToolResult(content=content, structured_content=dict(answer.json))
 
 
-def _answer(actor: Actor, name: str, sent: dict[str, Any], conversation: str) -> Answer:
+def _answer(actor: Actor, name: str, sent: dict[str, Any], call_info: CallInfo) -> Answer:
     tool = TOOLS.get(name)
     if tool is None:
         raise Refusal(f"There is no such tool. The tools are: {', '.join(TOOLS)}.")
     arguments = tool.arguments.parse(sent)
-    call_info = CallInfo(
-        conversation=conversation, **arguments.model_dump(include={"session_id", "idempotency_key"})
+    call_info = replace(
+        call_info, **arguments.model_dump(include={"session_id", "idempotency_key"})
     )
     call = Call(actor, call_info)
     answer = tool.run(call, arguments)

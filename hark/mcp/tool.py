@@ -11,7 +11,7 @@ from hark.accounts.actor import Actor
 from hark.accounts.quotas import check_monthly_cap
 from hark.mcp.arguments import Arguments, OnProject
 from hark.projects.access import Access, get_access
-from hark.work.sessions.lifecycle import CallInfo
+from hark.work.sessions.lifecycle import CallInfo, locate
 
 A = TypeVar("A", bound=Arguments)
 
@@ -29,11 +29,14 @@ class Call:
     info: CallInfo
     reached: list[Access] = field(default_factory=list)  # for the news that follows the answer
 
-    def access(self, arguments: OnProject, *, is_ending: bool = False) -> Access:
+    def access(
+        self, arguments: OnProject, *, is_ending: bool = False, joins: bool = True
+    ) -> Access:
         """Find the project. A call that ends a session is never capped: its work would be lost."""
         access = get_access(self.actor, arguments.venture)
         if not is_ending:
             check_monthly_cap(self.actor, access.project.workspace_id)
+        access = locate(access, self.info, repo=getattr(arguments, "repo", ""), joins=joins)
         self.reached.append(access)
         return access
 

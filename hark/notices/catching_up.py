@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet, prefetch_related_objects
 from hark.accounts.actor import Actor
 from hark.lib import clock
 from hark.notices.models import LastLook
-from hark.projects.access import find_memory, list_projects
+from hark.projects.access import find_memory, list_with_workspace_rules
 from hark.projects.models import Project, State
 from hark.records import brief_groups, visibility
 from hark.records.kinds import RULES
@@ -58,7 +58,10 @@ class Summary(NamedTuple):
 
 
 def followed_by(actor: Actor) -> list[Project]:
-    return [*list_projects(actor).filter(state=State.ACTIVE), *filter(None, [find_memory(actor)])]
+    return [
+        *list_with_workspace_rules(actor).filter(state=State.ACTIVE),
+        *filter(None, [find_memory(actor)]),
+    ]
 
 
 def look(actor: Actor, projects: Sequence[Project]) -> Summary:

@@ -17,7 +17,7 @@ from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.models import REACHABLE, Project
 
 _NO_SUCH_PROJECT = "There is no such project, or you cannot reach it. Send a code such as V-001."
-_SETTINGS = ("name", "state", "trust_level", "is_draft", "remote")
+_SETTINGS = ("name", "state", "trust_level", "is_draft", "remote", "reach_position", "reach_hash")
 _WRITING = {Right.PROPOSE, Right.REVIEW}
 
 
@@ -29,6 +29,10 @@ def as_uuid(text: str) -> UUID | None:
 
 
 def list_projects(actor: Actor) -> QuerySet[Project]:
+    return list_with_workspace_rules(actor).filter(holds_workspace_rules=False)
+
+
+def list_with_workspace_rules(actor: Actor) -> QuerySet[Project]:
     return reachable(user=actor.user.pk, only=actor.only_project)
 
 
@@ -90,6 +94,7 @@ class Access:
     actor: Actor
     project: Project
     granted: frozenset[Right]  # by role and credential, whatever the project's state
+    repo: str | None = None  # the key of the repository that the call is made in, if that is known
 
     @cached_property
     def memory(self) -> Project | None:
@@ -141,4 +146,5 @@ def access_to(actor: Actor, project: Project) -> Access:
             granted = actor.narrowed(set(Right) - {Right.MANAGE})
     elif actor.only_project in (None, project.pk):
         granted = actor.rights_in(project.workspace_id)
+        granted -= {Right.MANAGE} if project.holds_workspace_rules else set()  # it has no settings
     return Access(actor, project, frozenset(granted))

@@ -1,6 +1,7 @@
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from hark.accounts.actor import Actor, Right
 from hark.accounts.members import end_membership
@@ -9,7 +10,7 @@ from hark.base import limits
 from hark.base.errors import Conflict, Forbidden, Invalid
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue, enqueue_once
-from hark.ledger.gate import open_gate
+from hark.ledger.gate import Gate, open_gate
 from hark.ledger.models import Chain
 from hark.projects.access import Access, find_memory, list_memberships
 from hark.projects.models import Project, State
@@ -67,6 +68,63 @@ def open_memory(actor: Actor) -> Project:
         )
 
 
+def open_workspace_rules(actor: Actor, workspace_id: UUID) -> Project:
+    """The project that holds a workspace's rules, made at its first use."""
+    if actor.only_project:
+        raise Forbidden("This token is limited to one project, so it proposes no workspace rule.")
+    actor.require(Right.READ, workspace_id)
+    rules = workspace_rules_of(workspace_id)
+    if rules is None:
+        with transaction.atomic():
+            Workspace.objects.select_for_update(no_key=True).filter(pk=workspace_id).first()
+            rules = workspace_rules_of(workspace_id) or _start_rules(actor, workspace_id, 0)
+    if not rules.is_reachable:
+        raise Conflict("This workspace's rules are being restored. Try again in a moment.")
+    return rules
+
+
+def workspace_rules_of(workspace_id: UUID | None) -> Project | None:
+    rules = Project.objects.filter(workspace=workspace_id, holds_workspace_rules=True)
+    return rules.exclude(state=State.DELETED).first()
+
+
+@transaction.atomic
+def replace_rules_for_restore(actor: Actor, *, workspace_id: UUID, position: int) -> Project:
+    """The caller has made sure that those which it replaces are empty."""
+    actor.require(Right.MANAGE, workspace_id)
+    _delete_rules(actor, workspace_id)
+    return _start_rules(actor, workspace_id, position, state=State.RESTORING)
+
+
+def _start_rules(actor: Actor, workspace_id: UUID, position: int, **fields: object) -> Project:
+    fields |= {"workspace_id": workspace_id, "holds_workspace_rules": True}
+    rules = _start(actor, "W", position, name="Workspace rules", **fields)
+    for project in reached_by(rules):
+        with open_gate(project.chain_id, actor=actor.signature) as gate:
+            gate.append("workspace_rules.opened")
+            note_reach_changed(gate, project)
+    return rules
+
+
+def _delete_rules(actor: Actor, workspace_id: UUID) -> None:
+    if rules := workspace_rules_of(workspace_id):
+        with open_gate(rules.chain_id, actor=actor.signature) as gate:
+            _delete(gate, rules)
+
+
+def reached_by(rules: Project) -> QuerySet[Project]:
+    """In the order in which their gates are taken, which is always after that of the rules."""
+    projects = Project.objects.filter(workspace=rules.workspace_id, holds_workspace_rules=False)
+    return projects.exclude(state=State.DELETED).order_by("chain_id")
+
+
+def note_reach_changed(gate: Gate, project: Project) -> None:
+    """Call after the event. Caches of the project's repositories and shared rules then expire."""
+    project.reach_position = gate.chain.position
+    project.reach_hash = gate.chain.hash
+    project.save(update_fields=["reach_position", "reach_hash"])
+
+
 def _create(
     actor: Actor,
     right: Right,
@@ -111,7 +169,7 @@ def rename_project(access: Access, *, name: str) -> None:
             project.name = name
             project.save(update_fields=["name"])
             gate.append("project.renamed", project)
-            enqueue(Task.EXPORT_FILES, project.pk)
+            enqueue(Task.EXPORT_EVERYWHERE, project.pk)
 
 
 def set_archived(access: Access, *, archived: bool) -> None:
@@ -130,12 +188,16 @@ def delete_project(access: Access, *, code: str) -> None:
     with access.gate(Right.MANAGE) as gate:
         if code.strip().upper() != project.code:
             raise Invalid(f"Type {project.code} to delete this project.", field="code")
-        project.state = State.DELETED
-        project.name = ""
-        project.remote = project.proposed_path = ""
-        project.save()
-        gate.append("project.deleted", project)
-        enqueue(Task.PURGE_PROJECT, project.pk)
+        _delete(gate, project)
+
+
+def _delete(gate: Gate, project: Project) -> None:
+    project.state = State.DELETED
+    project.name = ""
+    project.remote = project.proposed_path = ""
+    project.save()
+    gate.append("project.deleted", project)
+    enqueue(Task.PURGE_PROJECT, project.pk)
 
 
 @transaction.atomic
@@ -143,8 +205,13 @@ def delete_workspace(actor: Actor, workspace: Workspace) -> None:
     """One that has had projects stays as a nameless row, since their ledgers do."""
     Workspace.objects.select_for_update(no_key=True).filter(pk=workspace.pk).first()
     actor.require(Right.MANAGE, workspace.pk)
-    if left := workspace.projects.exclude(state=State.DELETED).first():
+    if (
+        left := workspace.projects.exclude(state=State.DELETED)
+        .filter(holds_workspace_rules=False)
+        .first()
+    ):
         raise Conflict(f"Only an empty workspace can be deleted, and this one holds {left.code}.")
+    _delete_rules(actor, workspace.pk)
     for membership in workspace.memberships.select_related("user"):
         end_membership(membership)
     workspace.invitations.all().delete()

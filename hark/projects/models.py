@@ -20,7 +20,7 @@ REACHABLE = (State.ACTIVE, State.ARCHIVED)
 
 
 class Project(models.Model):
-    """A workspace's shared record, or the personal memory of one person."""
+    """A team's record, the rules of its whole workspace, or one person's memory."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     workspace = models.ForeignKey(Workspace, models.PROTECT, null=True, related_name="projects")
@@ -41,6 +41,10 @@ class Project(models.Model):
 
     remote = models.TextField(blank=True)  # as `text.remotes` writes it
     created_at = models.DateTimeField(default=clock.now)
+    holds_workspace_rules = models.BooleanField(default=False)
+    # The last event at which its repositories changed, or the workspace's rules that reach it
+    reach_position = models.PositiveBigIntegerField(default=0)
+    reach_hash = models.CharField(max_length=64, blank=True)
 
     class Meta:
         ordering = ["chain_id"]
@@ -49,7 +53,12 @@ class Project(models.Model):
                 name="shared_or_personal",
                 condition=models.Q(workspace=None, person__isnull=False)
                 | models.Q(workspace__isnull=False, person=None),
-            )
+            ),
+            models.UniqueConstraint(
+                name="one_set_of_rules_a_workspace",
+                fields=["workspace"],
+                condition=models.Q(holds_workspace_rules=True) & ~models.Q(state="deleted"),
+            ),
         ]
 
     def __str__(self) -> str:
@@ -61,6 +70,11 @@ class Project(models.Model):
     @property
     def is_personal(self) -> bool:
         return self.person_id is not None
+
+    @property
+    def is_ordinary(self) -> bool:
+        """It has sessions and repositories, and its workspace's rules reach it."""
+        return not (self.is_personal or self.holds_workspace_rules)
 
     @property
     def is_archived(self) -> bool:
@@ -95,4 +109,5 @@ class Project(models.Model):
             "trust_level": self.trust_level,
             "is_draft": self.is_draft,
             "repository": digest([self.id, self.remote, self.proposed_path]),
+            **({"holds_workspace_rules": True} if self.holds_workspace_rules else {}),
         }

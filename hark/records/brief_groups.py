@@ -14,6 +14,7 @@ from hark.lib.compiled_queries import Param, compiled_query
 from hark.records.kinds import BRIEFED_RULES, PLAN_LISTS, UNREVIEWED_KINDS
 from hark.records.models import Applicability, Record, Tally
 from hark.records.policy import Acceptance
+from hark.records.reach import keys_of, marks
 from hark.text.plain import line_key
 
 RULE = "rule"
@@ -51,6 +52,11 @@ def set_brief_group(record: Record) -> GroupKey:
     else:
         record.brief_group = RULE if record.kind in BRIEFED_RULES else record.kind
     record.branch = revision.branch if record.kind == "handoff" else ""
+    if record.kind == "handoff":
+        record.repos = marks([revision.repo])
+    else:
+        is_scoped = revision.scope_repos or revision.scope_paths or revision.checks
+        record.repos = marks(keys_of(record.project, revision.content)) if is_scoped else ""
     is_planned = record.kind in PLAN_LISTS and not record.is_erased
     record.step_key = line_key(revision.title) if is_planned else ""
     record.feature = int(revision.parent.removeprefix("F-")) if revision.parent else None

@@ -192,6 +192,15 @@ class Content:
         help="Globs, one a line, such as billing/**.",
         agent_help="Globs of the files it covers",
     )
+    scope_repos: list[str] = _texts(
+        "Repositories",
+        kinds=(*RULES, "attempt", "note", "feature"),
+        limit=limits.PATH,
+        help="Their names, one a line. With none, it holds in all, unless it has paths: those "
+        "then mean the primary.",
+        agent_help="Names of the only repositories it holds in",
+        is_lasting=True,
+    )
     checks: list[Check] = _checks(
         "Checks",
         kinds=BRIEFED_RULES,
@@ -300,6 +309,11 @@ class Content:
         title = excerpt(lines[0], limits.TITLE)
         is_all_said = lines == [title] and not keep_body
         return replace(self, title=title, body="" if is_all_said else self.body)
+
+    @property
+    def has_paths(self) -> bool:
+        """Paths mean something in one repository only."""
+        return bool(self.scope_paths) or any({"paths", "together"} & c.keys() for c in self.checks)
 
     @property
     def area_key(self) -> str:

@@ -59,6 +59,7 @@ def _lines(handoff: Record, closures: dict[str, Closure]) -> Iterator[HandoffLin
             text=excerpt(text, LONGEST),
             terms=" ".join(telling_terms(text[:LONGEST])),
             acceptance=handoff.acceptance,
+            repo=revision.repo,
             author_id=revision.author_id if revision.first_author == revision.service else None,
             credit=" via ".join(filter(None, [revision.author_name, revision.client])),
             reported_by=closure.by if closure else "",

@@ -19,15 +19,16 @@ from hark.records.checking import breaches, trials
 from hark.records.kinds import REPORTS
 from hark.records.models import Citation, Record, Revision
 from hark.records.policy import Acceptance, Evidence
+from hark.records.reach import reach_of
 from hark.records.review.conflicts import recheck
 from hark.records.review.staleness import find_stale_rules
 from hark.records.search.index import reindex
 from hark.records.writing import transitions
 from hark.records.writing.writer import was_decided_by_a_person, was_turned_down
-from hark.repos.actions import linked_repository, queue_export
+from hark.repos.actions import queue_export
 from hark.repos.activity import find_evidence
 from hark.repos.git import GitError
-from hark.repos.tree import Branch
+from hark.repos.models import Commit
 
 LAPSE_AFTER = timedelta(days=30)
 RECHECKED = 200
@@ -40,7 +41,7 @@ def check_evidence(project_id: str) -> None:
     for citation in citations.filter(
         commit=None, publication=None, revision__state=Acceptance.PROPOSED
     ):
-        if found := find_evidence(project, citation.cited):
+        if found := find_evidence(project, citation.cited, citation.revision.repo):
             with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
                 if not citations.filter(pk=citation.pk).exists():  # erased meanwhile
                     continue
@@ -57,6 +58,10 @@ def check_evidence(project_id: str) -> None:
                         revision.save(update_fields=["review_reason"])
                         gate.append("revision.evidence_found", revision)
 
+    for citation in citations.filter(commit__merged=False, commit__became__merged=True):
+        with open_gate(project.chain_id, actor=HARK_ITSELF):  # it was squashed or rebased
+            became = Commit.objects.filter(pk=citation.commit_id or 0).values("became")
+            Citation.objects.filter(pk=citation.pk).update(commit=became, merged=False, tag="")
     now_merged = Coalesce("commit__merged", "publication__merged", "merged")
     for citation in citations.exclude(merged=now_merged):
         with open_gate(project.chain_id, actor=HARK_ITSELF):
@@ -93,9 +98,8 @@ def check_conflicts(project_id: str) -> None:
 
 def check_stale(project_id: str) -> None:
     project = Project.objects.get(pk=project_id)
-    repository = linked_repository(project)
     with suppress(GitError):  # the sync reports that, and the findings stay as they were
-        find_stale_rules(project, Branch(repository) if repository else None)
+        find_stale_rules(project)
 
 
 def check_all_stale() -> None:
@@ -107,12 +111,14 @@ def check_all_stale() -> None:
 
 def try_checks(project_id: str) -> None:
     for project in Project.objects.filter(pk=project_id, state=State.ACTIVE):
-        run_in_steps(partial(trials.run_next_trial, project))
+        for each in reach_of(project).projects:
+            run_in_steps(partial(trials.run_next_trial, each))
 
 
 def find_breaches(project_id: str) -> None:
     for project in Project.objects.filter(pk=project_id, state=State.ACTIVE):
-        breaches.find_breaches(project)
+        for each in reach_of(project).projects:
+            breaches.find_breaches(each)
 
 
 def lapse_unreviewed_reports() -> None:

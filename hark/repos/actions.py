@@ -4,14 +4,18 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
+from django.db.models import Q
+
 from hark.accounts.actor import Right
-from hark.base.errors import Conflict
+from hark.base import limits
+from hark.base.errors import Conflict, NotFound
 from hark.jobs.names import Task
 from hark.jobs.outbox import NotYet, enqueue
 from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.repos.activity import observed_commits, observed_publications, observed_tags
 from hark.repos.models import Commit, Publication, Repository, Tag
+from hark.repos.names import repo_with_key
 from hark.repos.sync import sync
 
 EXPORT_DELAY_SECONDS = 5  # for a burst of changes to become one commit
@@ -24,16 +28,31 @@ class Activity(NamedTuple):
     problem: str
 
 
-def linked_repository(project: Project) -> Repository | None:
-    return Repository.objects.filter(project=project).exclude(location="").first()
+def linked_repositories(project: Project) -> list[Repository]:
+    linked = project.repositories.exclude(location="")
+    return sorted(linked, key=lambda each: not each.is_primary)
 
 
-def sync_repository(access: Access) -> Repository:
+def linked_repository(project: Project, key: str | None) -> Repository | None:
+    """Without a key, the primary."""
+    linked = project.repositories.exclude(location="")
+    return linked.filter(Q(name=key) if key else Q(pk=project.pk)).first()
+
+
+def get_repository(access: Access, name: str) -> Repository:
+    """A linked one. Without a name, the primary."""
+    access.require(Right.READ)
+    limits.check_text("name", name, limits.TITLE)
+    if repository := linked_repository(access.project, name.lower()):
+        return repository
+    if name:
+        raise NotFound(f"{access.project.code} has no linked repository of that name.")
+    raise Conflict("This project has no linked repository.")
+
+
+def sync_repository(access: Access, name: str = "") -> Repository:
     access.require(Right.PROPOSE)
-    repository = refresh(access.project)
-    if repository is None:
-        raise Conflict("This project has no linked repository.")
-    return repository
+    return _look_at(get_repository(access, name))
 
 
 def repository_activity(
@@ -41,10 +60,11 @@ def repository_activity(
 ) -> Activity:
     project = access.project
     access.require(Right.READ)
-    repository = refresh(project)
-    commits = observed_commits(project, branch=branch)
-    tags = observed_tags(project)
-    published = observed_publications(project)
+    repository = refresh(project, access.repo)
+    here = [repo_with_key(project, access.repo).id]
+    commits = observed_commits(here, branch=branch)
+    tags = observed_tags(here)
+    published = observed_publications(here)
     if since:
         published = published.filter(at__gte=since)
         commits = commits.filter(at__gte=since)
@@ -62,12 +82,16 @@ def repository_activity(
     )
 
 
-def refresh(project: Project) -> Repository | None:
-    """Look at a linked folder now, unless a long sync is doing so. A forge is left to a job."""
-    repository = linked_repository(project)
-    if repository and repository.is_remote:
-        enqueue(Task.SYNC_REPOSITORY, project.pk)
-    elif repository:
+def refresh(project: Project, key: str | None) -> Repository | None:
+    repository = linked_repository(project, key)
+    return _look_at(repository) if repository else None
+
+
+def _look_at(repository: Repository) -> Repository:
+    """At a linked folder now, unless a long sync is doing so. A forge is left to a job."""
+    if repository.is_remote:
+        enqueue(Task.SYNC_REPOSITORY, repository.pk)
+    else:
         with suppress(NotYet):
             sync(repository)
     return repository
@@ -76,4 +100,4 @@ def refresh(project: Project) -> Repository | None:
 def queue_export(project: Project) -> None:
     for repository in Repository.objects.filter(project=project, export=True).only("location"):
         delay = EXPORT_DELAY_SECONDS if repository.is_remote else 0
-        enqueue(Task.EXPORT_FILES, project.pk, after_seconds=delay)
+        enqueue(Task.EXPORT_FILES, repository.pk, after_seconds=delay)

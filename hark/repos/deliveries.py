@@ -30,13 +30,13 @@ def _secret(repository: Repository) -> str:
     return salted_hmac("hark.webhook", subject, algorithm="sha256").hexdigest()
 
 
-def receive_webhook(project_id: UUID, headers: Mapping[str, str], body: bytes) -> bool:
+def receive_webhook(repository_id: UUID, headers: Mapping[str, str], body: bytes) -> bool:
     """Queue a sync, unless this delivery has been seen.
 
     The payload is never read. It may be late, out of order or cut short, and git and the API
     have the truth.
     """
-    repository = Repository.objects.filter(pk=project_id).exclude(forge="").first()
+    repository = Repository.objects.filter(pk=repository_id).exclude(forge="").first()
     delivery_id = repository and FORGES[repository.forge].delivery_id(
         headers, body, _secret(repository)
     )
@@ -46,5 +46,5 @@ def receive_webhook(project_id: UUID, headers: Mapping[str, str], body: bytes) -
         repository.deliveries.filter(at__lt=clock.now() - DELIVERIES_KEPT).delete()
         _, is_new = Delivery.objects.get_or_create(repository=repository, key=delivery_id[:100])
         if is_new:
-            enqueue(Task.SYNC_REPOSITORY, project_id)
+            enqueue(Task.SYNC_REPOSITORY, repository_id)
     return is_new

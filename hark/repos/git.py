@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from hark.checks.git import GitReader
 
@@ -72,6 +73,31 @@ class Git:
     def has_commits(self, shas: Iterable[str]) -> bool:
         answers = list(self._output("cat-file", "--batch-check", lines=shas))
         return not any(answer.endswith(" missing") for answer in answers)
+
+    def present(self, shas: Iterable[str]) -> list[str]:
+        answers = self._output("cat-file", "--batch-check", lines=shas)
+        return [answer.split()[0] for answer in answers if not answer.endswith(" missing")]
+
+    def patch_ids(self, commits: Iterable[str]) -> dict[str, str]:
+        """Each is a hash, or a hash and the one to compare it with. Context lines do not count."""
+        if not (lines := "".join(f"{each}\n" for each in commits)):
+            return {}
+        diff = [
+            "diff-tree",
+            "--stdin",
+            "-p",
+            "-U0",
+            "--no-renames",
+            "--no-ext-diff",
+            "--full-index",
+        ]
+        options: dict[str, Any] = {"env": self._environment(), "stderr": subprocess.DEVNULL}
+        with tempfile.TemporaryFile() as patches:
+            subprocess.run(self._command(diff), input=lines.encode(), stdout=patches, **options)
+            patches.seek(0)
+            command = self._command(["patch-id", "--stable"])
+            ids = subprocess.run(command, stdin=patches, stdout=subprocess.PIPE, **options).stdout
+        return {sha: patch for patch, sha in map(str.split, ids.decode().splitlines())}
 
     def parents(self, tips: Iterable[str], *, without: Iterable[str]) -> Iterator[list[str]]:
         """Yield each commit that only `tips` reach, as its hash followed by its parents'."""

@@ -1,23 +1,29 @@
-"""Link a project to a folder on this machine, or to a git URL."""
+"""Link one of a project's repositories to a folder on this machine, or to a git URL."""
 
 import re
 from pathlib import Path
 from typing import Any
 
+from django.db.models import Q
+
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
-from hark.base.errors import Forbidden, Invalid
+from hark.base.errors import Conflict, Forbidden, Invalid
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
+from hark.ledger.gate import Gate
 from hark.lib.sealing import seal
 from hark.projects.access import Access
-from hark.repos import locations
-from hark.repos.actions import linked_repository, queue_export
+from hark.projects.actions import note_reach_changed
+from hark.projects.models import Project
+from hark.repos import locations, names
+from hark.repos.actions import queue_export
 from hark.repos.deploy_keys import new_deploy_key
 from hark.repos.forges import FORGES, forge_at
 from hark.repos.git import Git, GitError
 from hark.repos.models import Repository
-from hark.text.remotes import remote_name
+from hark.repos.sync import folder_remote
+from hark.text.remotes import remote_name, suggested_name
 
 DEFAULT_EXPORT_BRANCH = "hark/record"
 
@@ -44,43 +50,96 @@ def link_repository(
     export_branch: str = "",
     token: str = "",
     forge: str | None = None,
+    name: str = "",
+    is_new: bool = False,
 ) -> Repository:
-    """A token, branch or forge that is left out is kept, while the location is the same."""
+    """Without a name, the primary. With `is_new`, it never takes a linked one's place.
+
+    A token, branch or forge that is left out is kept, while the location is the same.
+    """
     project = access.project
     access.require(Right.MANAGE)
     access.require_open()
     limits.check_text("location", location, limits.PATH)
-    current = linked_repository(project)
     location = location.strip()
+    name = names.checked_name(name) if name.strip() else suggested_name(location) * is_new
+    current = _row_for(project, name)
+    if is_new and current.location:
+        raise Conflict(f"{project.code} already has a repository called {name}.")
     if locations.is_url(location):
         fields = _remote(access.actor, current, location, export_branch, token, forge)
-    elif current and location == current.location:
-        fields = {"location": location}
+    elif current.location and location == current.location:
+        fields = {"location": location, "known_as": folder_remote(current.git)}
     elif may_link_a_folder(access):
-        fields = _NO_REMOTE | {"location": str(_working_tree(location))}
+        folder = _working_tree(location)
+        fields = _NO_REMOTE | {"location": str(folder), "known_as": folder_remote(Git(folder))}
     else:
         raise Forbidden("Only this Hark's administrator may link a path on the server.")
 
     with access.gate(Right.MANAGE) as gate:
-        rivals = Repository.objects.filter(location=fields["location"]).exclude(project=project)
-        if locations.is_url(location):  # an error must not reveal what other workspaces link
-            rivals = rivals.filter(project__workspace=project.workspace_id)
-        if rivals.exists():
-            raise Invalid("Another project is linked to this repository.", field="location")
-        has_moved = current is None or fields["location"] != current.location
-        repository, _ = Repository.objects.update_or_create(
-            project=project, defaults={**fields, **(_UNREAD if has_moved else {}), "export": export}
-        )
+        if is_new and project.remote not in ("", fields["known_as"]):
+            _keep_primary_for_its_remote(gate, project)
+        repository = _row_for(project, name)
+        if repository.location != current.location:
+            raise Conflict("Someone has just changed this project's repositories. Look again.")
+        _refuse_rivals(repository, fields)
+        has_moved = fields["location"] != repository.location
+        vars(repository).update(fields, **(_UNREAD if has_moved else {}), export=export)
+        repository.name = repository.name or name or suggested_name(fields["location"])
+        repository.save()
         if has_moved:
             repository.publications.update(merged=False, removed=True)
             enqueue(Task.DROP_MIRRORS, project.pk)
-        if repository.is_remote:  # by which `hark init` finds the project from a clone
-            project.remote = remote_name(repository.location)
+        if repository.is_remote and repository.is_primary:
+            project.remote = repository.known_as  # by which `hark init` finds it from a clone
             project.save(update_fields=["remote"])
         gate.append("repository.linked", repository, project)
-        enqueue(Task.SYNC_REPOSITORY, project.pk)
+        note_reach_changed(gate, project)
+        enqueue(Task.SYNC_REPOSITORY, repository.pk)
         queue_export(project)
     return repository
+
+
+def _row_for(project: Project, name: str) -> Repository:
+    """The first name goes to the primary. A row that is new has not been saved."""
+    rows = list(project.repositories.all())
+    primary = next((each for each in rows if each.is_primary), None)
+    primary = primary or Repository(id=project.pk, project=project)
+    if not (name and primary.name):
+        return primary
+    if found := next((each for each in rows if each.name == name), None):
+        return found
+    if len(rows) >= names.MOST:
+        raise Invalid(f"A project has at most {names.MOST} repositories.", field="name")
+    return Repository(project=project, name=name)
+
+
+def _keep_primary_for_its_remote(gate: Gate, project: Project) -> None:
+    """A project that was begun in one checkout keeps that as its primary, linked or not."""
+    primary = _row_for(project, "")
+    if not primary.name:
+        primary.name = suggested_name(project.remote)
+        primary.known_as = project.remote
+        primary.save()
+        gate.append("repository.named", primary)
+
+
+def _refuse_rivals(repository: Repository, fields: dict[str, Any]) -> None:
+    others = Repository.objects.exclude(pk=repository.pk).exclude(location="")
+    same = Q(location=fields["location"])
+    same_remote = Q(known_as=fields["known_as"]) if fields["known_as"] else same
+    if twin := others.filter(same | same_remote, project=repository.project_id).first():
+        raise Invalid(f"This repository is linked already, as {twin.name}.", field="location")
+    if locations.is_url(fields["location"]):  # an error must not reveal what other workspaces link
+        others = others.filter(project__workspace=repository.project.workspace_id)
+    if others.filter(same).exists():
+        raise Invalid("Another project is linked to this repository.", field="location")
+
+
+def is_another(repository: Repository, location: str) -> bool:
+    """Whether a location is a different repository, and not another way to the same one."""
+    is_the_same = repository.known_as and repository.known_as == remote_name(location)
+    return not (is_the_same or location.strip().rstrip("/") == repository.location)
 
 
 def may_link_a_folder(access: Access) -> bool:
@@ -88,27 +147,28 @@ def may_link_a_folder(access: Access) -> bool:
     return access.actor.user.is_administrator and Right.MANAGE in access.rights
 
 
-def unlink_repository(access: Access) -> None:
+def unlink_repository(access: Access, *, name: str = "") -> None:
     """Stop reading and exporting, and forget the credentials. What was observed stays."""
     project = access.project
     with access.gate(Right.MANAGE) as gate:
-        if repository := linked_repository(project):
-            Repository.objects.filter(pk=project.pk).update(**_NO_REMOTE, location="", export=False)
-            repository.refresh_from_db()
+        repository = _row_for(project, name)
+        if repository.location:
+            vars(repository).update(_NO_REMOTE, location="", export=False)
+            repository.save()
             gate.append("repository.unlinked", repository)
             enqueue(Task.DROP_MIRRORS, project.pk)
 
 
 def _remote(
     actor: Actor,
-    current: Repository | None,
+    current: Repository,
     location: str,
     branch: str,
     token: str,
     forge: str | None,
 ) -> dict[str, Any]:
-    remote, token_in_url = locations.parse(location)
-    kept = current if current and current.location == remote.url else Repository()
+    remote, token_in_url = locations.parse(location, has_a_token=bool(token.strip()))
+    kept = current if current.location == remote.url else Repository()
     is_trusted = actor.user.is_administrator or kept.is_trusted
     locations.vetted_address(remote, is_trusted=is_trusted)
 
@@ -121,16 +181,18 @@ def _remote(
     forge = kept.forge if forge is None else forge
     if forge and (forge not in FORGES or not remote.host):
         raise Invalid(f"forge is one of {', '.join(FORGES)}, and needs a host.", field="forge")
+    user = "" if remote.scheme == "ssh" else remote.user
     deploy_key = kept.deploy_key
     public_key = kept.public_key
     if remote.scheme == "ssh" and not deploy_key:
         deploy_key, public_key = new_deploy_key()
     return {
         "location": remote.url,
+        "known_as": remote_name(remote.url),
         "export_branch": branch,
         "is_trusted": is_trusted,
         "token": seal(token) or kept.token,
-        "token_user": seal(remote.user) if token_in_url else kept.token_user,
+        "token_user": seal(user) if user or token_in_url else kept.token_user,
         "deploy_key": deploy_key,
         "public_key": public_key,
         "forge": forge or forge_at(remote.host),

@@ -7,10 +7,12 @@ from urllib.parse import unquote, urlsplit
 from hark.base.errors import Invalid
 from hark.lib import outbound
 from hark.repos.forges import FORGES
+from hark.text.remotes import web_host
 
 _SCP_LIKE = re.compile(r"([\w.-]+)@([\w.-]+):(?!/)(.*)|([\w.-]+)@([\w.-]+):(/.*)")
 _HOST = re.compile(r"[a-z0-9][a-z0-9.-]*|[0-9a-f:]+")
 _PATH = re.compile(r"/?[\w~.][\w~./%+-]*")
+_SHORTEST_TOKEN = 16
 _DEFAULT_PORTS = {"https": 443, "http": 80, "ssh": 22}
 
 
@@ -25,7 +27,7 @@ class Remote:
 
     @property
     def netloc(self) -> str:
-        host = f"[{self.host}]" if ":" in self.host else self.host
+        host = f"[{self.host}]" if ":" in self.host else web_host(self.host)
         is_default = self.scheme == "ssh" or self.port == _DEFAULT_PORTS[self.scheme]
         return host if is_default else f"{host}:{self.port}"
 
@@ -43,7 +45,7 @@ def is_url(location: str) -> bool:
     return not location.startswith(("/", "~")) and ":" in location[2:]
 
 
-def parse(location: str) -> tuple[Remote, str]:
+def parse(location: str, *, has_a_token: bool = False) -> tuple[Remote, str]:
     """Return the remote, and any token that was written into its URL."""
     if scp := _SCP_LIKE.fullmatch(location):
         user, host, path = scp.groups()[:3] if scp[1] else scp.groups()[3:]
@@ -65,13 +67,21 @@ def parse(location: str) -> tuple[Remote, str]:
     if parts.scheme == "ssh":
         address = f"{user}@{address}" if user else address
         token = ""
-    elif token in ("", *(forge.url_token_password for forge in FORGES.values())):
-        # As in `https://TOKEN@host/`
+    elif _is_a_token(user, token, parts.hostname, has_a_token=has_a_token):
         token = user
         user = ""
     port = port or _DEFAULT_PORTS[parts.scheme]
-    url = f"{parts.scheme}://{address}{parts.path}"
-    return _checked(Remote(parts.scheme, parts.hostname or "", port, user, parts.path, url)), token
+    path = parts.path.partition("/-/")[0]  # a page of GitLab's, such as /-/tree/main
+    url = f"{parts.scheme}://{address}{path}"
+    return _checked(Remote(parts.scheme, parts.hostname or "", port, user, path, url)), token
+
+
+def _is_a_token(user: str, password: str, host: str | None, *, has_a_token: bool) -> bool:
+    """`https://TOKEN@host/` looks like Bitbucket's `https://alice@host/`, but for its length."""
+    if password:
+        return password in {forge.url_token_password for forge in FORGES.values()}
+    is_like_one = len(user) >= _SHORTEST_TOKEN and "@" not in user
+    return is_like_one and not has_a_token and host != "bitbucket.org"
 
 
 def vetted_address(remote: Remote, *, is_trusted: bool) -> str:

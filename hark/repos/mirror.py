@@ -24,11 +24,12 @@ from hark.text.secrets import scrub
 TIMEOUT_SECONDS = 1800
 
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "GIT_SSL_CAINFO", "SSL_CERT_FILE")
+_MOVED = "The repository has moved. Link its new address."
 _PLAIN_WORDS = {
     "could not read Username": "The forge wants a token, or has refused this one.",
     "Authentication failed": "The forge refused the token.",
     "returned error: 403": "The forge does not let this token do that.",
-    "returned error: 30": "The repository has moved. Link its new address.",
+    "returned error: 30": _MOVED,
     "Permission denied (publickey": "The forge does not know the deploy key yet.",
     "Host key verification failed": "The server's ssh key is not the one that Hark first saw.",
     "not found": "The forge has no such repository, or does not show it to these credentials.",
@@ -47,16 +48,16 @@ class Mirror:
         self.repository = repository
         self.renew = renew
         self.git = repository.git
+        self.url = repository.location
 
     def fetch(self) -> None:
         """Ask for the refs first: with nothing new, that is all there is to do."""
         if not (self.git.root / "HEAD").exists():
             self.git.root.mkdir(parents=True, exist_ok=True)
             self.git.text("init", "--quiet", "--bare", "--template=")
-        url = self.repository.location
         patterns = ["HEAD", "refs/heads/*", "refs/tags/*"]
         theirs = {}
-        listing = self._connect("ls-remote", "--symref", "--", url, *patterns)
+        listing = self._connect(["ls-remote", "--symref"], patterns)
         for line in filter(None, listing.split("\n")):  # a name may hold other line breaks
             if "\trefs/remotes/" in line:  # a clone's own origin/HEAD matches the pattern too
                 continue
@@ -70,15 +71,25 @@ class Mirror:
         for lock in self.git.root.glob("refs/**/*.lock"):  # left by a process that was killed
             lock.unlink(missing_ok=True)
         refspecs = [f"+refs/heads/*:{ORIGIN}*", "+refs/tags/*:refs/tags/*"]
-        self._connect("fetch", "--quiet", "--prune", "--no-write-fetch-head", "--", url, *refspecs)
+        self._connect(["fetch", "--quiet", "--prune", "--no-write-fetch-head"], refspecs)
         if default := theirs.get(f"{ORIGIN}HEAD"):
             self.git.text("symbolic-ref", f"{ORIGIN}HEAD", default)
 
     def push(self, commit: str, branch: str) -> None:
         """Never with force: the remote takes the whole commit on top of its own, or nothing."""
-        self._connect("push", "--", self.repository.location, f"{commit}:refs/heads/{branch}")
+        self._connect(["push"], [f"{commit}:refs/heads/{branch}"])
 
-    def _connect(self, *arguments: str) -> str:
+    def _connect(self, command: list[str], refs: list[str]) -> str:
+        """GitLab redirects an address that lacks .git to the one that has it."""
+        try:
+            return self._run(*command, "--", self.url, *refs)
+        except GitError as error:
+            if str(error) != _MOVED or self.url.endswith(".git"):
+                raise
+        self.url = f"{self.url.rstrip('/')}.git"
+        return self._connect(command, refs)
+
+    def _run(self, *arguments: str) -> str:
         with self._environment() as environment:
             process = subprocess.Popen(
                 ["git", "--git-dir", str(self.git.root), *arguments],

@@ -1,3 +1,4 @@
+import uuid
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,11 +13,13 @@ from hark.repos.git import Git
 
 
 class Repository(models.Model):
-    """A project's link to its git repository. Unlinking empties `location` and keeps the rows."""
+    """One of a project's git repositories. Unlinking empties `location` and keeps the rows."""
 
-    project = models.OneToOneField(
-        Project, models.CASCADE, primary_key=True, related_name="repository"
-    )
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)  # the primary has its project's
+    project = models.ForeignKey(Project, models.CASCADE, related_name="repositories")
+    name = models.CharField(max_length=40, blank=True)
+    known_as = models.TextField(blank=True)  # its checkouts' remote, as `text.remotes` writes it
+    added_at = models.DateTimeField(default=clock.now)
     location = models.CharField(max_length=1000, blank=True)
     export = models.BooleanField(default=False)
 
@@ -42,13 +45,24 @@ class Repository(models.Model):
     sync_error = models.TextField(blank=True)
 
     class Meta:
+        ordering = ["added_at", "name"]
         constraints = [
+            models.UniqueConstraint(fields=["project", "name"], name="one_repository_a_name"),
             models.UniqueConstraint(
                 fields=["location"],
                 condition=~models.Q(location="") & models.Q(export_branch=""),
                 name="one_project_a_folder",
-            )
+            ),
         ]
+
+    @property
+    def is_primary(self) -> bool:
+        return self.pk == self.project_id
+
+    @property
+    def key(self) -> str:
+        """How sessions and revisions name it. Those from before there were several name none."""
+        return "" if self.is_primary else self.name
 
     @property
     def is_remote(self) -> bool:
@@ -62,7 +76,8 @@ class Repository(models.Model):
     def git(self) -> Git:
         if not self.is_remote:
             return Git(Path(self.location))
-        return Git(settings.HARK_DATA_DIR / "mirrors" / f"{self.pk}-{digest(self.location)[:12]}")
+        folder = f"{self.project_id}-{digest(self.location)[:12]}"
+        return Git(settings.HARK_DATA_DIR / "mirrors" / folder)
 
     @property
     def compare_url(self) -> str:
@@ -73,7 +88,7 @@ class Repository(models.Model):
 
     @property
     def ledger_key(self) -> str:
-        return "repository"
+        return f"repository {self.key}".rstrip()
 
     def ledger_state(self) -> dict[str, object]:
         where = digest([self.project_id, self.location, self.export_branch, self.forge])
@@ -90,11 +105,24 @@ class Commit(models.Model):
     is_work = models.BooleanField()  # false if it touches only the files that Hark exports
     merged = models.BooleanField(default=False)  # on the default branch
     removed = models.BooleanField(default=False)  # no branch or tag reaches it any more
+    branch = models.TextField(blank=True)  # on which it was first seen, if it was unmerged then
+    # The commit that a squash or a rebase made of it on the default branch
+    became = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    # git's patch ids, where they were needed: of it alone, and of its branch up to it
+    patch = models.CharField(max_length=64, blank=True)
+    branch_patch = models.CharField(max_length=64, blank=True)
 
     class Meta:
         ordering = ["-at", "-id"]
         constraints = [models.UniqueConstraint(fields=["repository", "sha"], name="one_row_a_sha")]
-        indexes = [models.Index(fields=["repository", "at"], name="commit_by_date")]
+        indexes = [
+            models.Index(fields=["repository", "at"], name="commit_by_date"),
+            models.Index(
+                fields=["repository", "branch"],
+                condition=models.Q(branch__gt=""),
+                name="commit_by_branch",
+            ),
+        ]
 
     @property
     def name(self) -> str:
@@ -137,6 +165,9 @@ class Publication(models.Model):
     url = models.TextField()
     merged = models.BooleanField()  # into the default branch; of a release, still published
     removed = models.BooleanField(default=False)
+    # Of a pull request: its last commit, and the one that merging it left on its target
+    head_sha = models.CharField(max_length=64, blank=True)
+    merge_sha = models.CharField(max_length=64, blank=True)
 
     tag_names: tuple[str, ...] = ()
 

@@ -18,17 +18,20 @@ from hark.text.secrets import scrub
 LONGEST_PAUSE = timedelta(hours=1)
 
 
-def poll(repository: Repository, renew: Callable[[], None]) -> None:
+def poll(repository: Repository, renew: Callable[[], None]) -> bool:
+    """Say whether the forge named any."""
     now = clock.now()
     state = repository.forge_state
     if not repository.forge or (repository.throttled_until or now) > now:
-        return
+        return False
     row = Repository.objects.filter(pk=repository.pk, location=repository.location)
     token = unseal(repository.token)
     forge = FORGES[repository.forge](repository.remote, token, is_trusted=repository.is_trusted)
+    has_news = False
     try:
         for news in forge.poll(state):
             renew()
+            has_news |= any(item.head for item in news.items)
             with transaction.atomic():
                 if row.update(forge_state=state):
                     _store(repository, forge, news)
@@ -39,6 +42,7 @@ def poll(repository: Repository, renew: Callable[[], None]) -> None:
         row.update(forge_error=str(error))
     else:
         row.update(forge_error="")
+    return has_news
 
 
 def _store(repository: Repository, forge: Forge, news: News) -> None:
@@ -54,6 +58,8 @@ def _store(repository: Repository, forge: Forge, news: News) -> None:
             at=item.at,
             url=forge.url_of(item.kind, item.key),
             merged=item.into_branch in ("", repository.default_branch),
+            head_sha=item.head[:64],
+            merge_sha=item.merge[:64],
         )
         for item in news.items
     }
@@ -62,7 +68,7 @@ def _store(repository: Repository, forge: Forge, news: News) -> None:
         batch_size=300,
         update_conflicts=True,
         unique_fields=["repository", "url"],
-        update_fields=["subject", "merged", "removed"],
+        update_fields=["subject", "merged", "removed", "head_sha", "merge_sha"],
     )
     if rows or news.is_every:
-        enqueue(Task.CHECK_EVIDENCE, repository.pk)
+        enqueue(Task.CHECK_EVIDENCE, repository.project_id)

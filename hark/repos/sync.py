@@ -9,22 +9,26 @@ from typing import TypeVar
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from hark.jobs.leases import lease
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
+from hark.ledger.gate import HARK_ITSELF, open_gate
 from hark.lib import clock
 from hark.lib.database import batched
 from hark.lib.sealing import Unsealable
+from hark.projects.actions import note_reach_changed
 from hark.projects.models import Project
 from hark.repos import publications
 from hark.repos.git import Git, GitError, LoggedCommit
+from hark.repos.merges import follow_merges
 from hark.repos.mirror import Mirror
 from hark.repos.models import BranchCommit, Repository, Tag
 from hark.repos.refs import Refs
 from hark.text import exported
 from hark.text.plain import excerpt
+from hark.text.remotes import remote_name
 from hark.text.secrets import scrub
 
 T = TypeVar("T")
@@ -41,8 +45,9 @@ EXPORT_SUBJECT = "Update the project record"
 # Plain SQL, because the ORM takes longer to build these rows than git takes to log them.
 _ADD_COMMIT = """
     INSERT INTO repos_commit
-        (repository_id, sha, subject, author, at, paths, is_work, merged, removed)
-    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, FALSE)
+        (repository_id, sha, subject, author, at, paths, is_work, merged, removed,
+            branch, patch, branch_patch)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, FALSE, '', '', '')
     ON CONFLICT (repository_id, sha) DO UPDATE SET merged = excluded.merged, removed = FALSE
 """
 
@@ -69,8 +74,10 @@ def sync(repository: Repository) -> None:
                     Mirror(repository, renew).fetch()
                     if not row.exists():  # or during the fetch, which can take minutes
                         return
-                _read_commits(repository, row, renew)
-                publications.poll(repository, renew)
+                has_moved = _read_commits(repository, row, renew)
+                has_news = publications.poll(repository, renew)
+                if (has_moved or has_news) and follow_merges(repository):
+                    enqueue(Task.CHECK_EVIDENCE, repository.project_id)
         row.update(tried_at=clock.now(), synced_at=clock.now(), sync_error="")
         for follow in after_each_look:
             follow(repository)
@@ -79,17 +86,20 @@ def sync(repository: Repository) -> None:
     repository.refresh_from_db()
 
 
-def repository_lease(project_id: UUID | str) -> AbstractContextManager[Callable[[], None]]:
+def repository_lease(repository_id: UUID | str) -> AbstractContextManager[Callable[[], None]]:
     """The lease for whatever moves a mirror's refs, or writes what they show."""
-    return lease(f"repository:{project_id}", wait_seconds=WAIT_SECONDS)
+    return lease(f"repository:{repository_id}", wait_seconds=WAIT_SECONDS)
 
 
 def _read_commits(
     repository: Repository, row: QuerySet[Repository], renew: Callable[[], None]
-) -> None:
+) -> bool:
+    """Say whether the refs had moved."""
     refs = Refs(repository.git.refs())
     if refs.targets == repository.refs:
-        return
+        return False
+    if not repository.is_remote:
+        _note_remote(repository, row)
     old = Refs(repository.refs or {})
     old_default = repository.default_branch
     repository.default_branch = _Sync(repository, repository.git, renew).run(refs)
@@ -114,9 +124,26 @@ def _read_commits(
             export_awaits_merge=awaits_merge,
         )
         for task in after_new_commits:
-            enqueue(task, repository.pk)
+            enqueue(task, repository.project_id)
         if repository.export and (was_dropped or has_lost_commits or has_lost_tags):
             enqueue(Task.EXPORT_FILES, repository.pk)
+    repository.refs = refs.targets
+    return True
+
+
+def folder_remote(git: Git) -> str:
+    return remote_name(
+        git.run("remote", "get-url", "origin", may_fail=True).decode(errors="replace")
+    )
+
+
+def _note_remote(repository: Repository, row: QuerySet[Repository]) -> None:
+    """A folder may get its remote after it was linked."""
+    if (remote := folder_remote(repository.git)) != repository.known_as:
+        with open_gate(repository.project.chain_id, actor=HARK_ITSELF) as gate:
+            row.update(known_as=remote)
+            gate.append("repository.remote_read")
+            note_reach_changed(gate, repository.project)
 
 
 def _was_rewritten(git: Git, old: set[str], new: set[str]) -> bool:
@@ -217,6 +244,9 @@ class _Sync:
         with transaction.atomic():
             BranchCommit.objects.filter(commit__repository=self.repository).delete()
             BranchCommit.objects.bulk_create(rows, batch_size=BATCH)
+            holding = BranchCommit.objects.filter(commit=OuterRef("pk")).order_by("branch")
+            new = self.commits.filter(branch="", branches__isnull=False)
+            new.update(branch=Subquery(holding.values("branch")[:1]))
 
     def _replace_tags(self, refs: Refs) -> None:
         ids = self._ids(refs.tags.values())
@@ -255,7 +285,7 @@ def _ancestors(tips: set[str], parents: dict[str, list[str]]) -> Iterator[str]:
 
 
 def _exported_files(root: Path) -> set[str]:
-    names = {*exported.OWN_FILES, exported.AGENTS, exported.PROJECT}
+    names = {*exported.OWN_FILES, exported.AGENTS, exported.PROJECT, exported.REPO}
     link = root / exported.AGENTS
     if link.is_symlink() and link.exists() and link.resolve().is_relative_to(root):
         names.add(link.resolve().relative_to(root).as_posix())

@@ -1,4 +1,5 @@
 import shutil
+from contextlib import ExitStack
 from datetime import timedelta
 
 from django.conf import settings
@@ -14,8 +15,8 @@ from hark.repos.sync import repository_lease, sync
 MINUTES_BETWEEN_POLLS = 2
 
 
-def sync_one(project_id: str) -> None:
-    for repository in Repository.objects.filter(project__id=project_id).exclude(location=""):
+def sync_one(repository_id: str) -> None:
+    for repository in Repository.objects.filter(pk=repository_id).exclude(location=""):
         sync(repository)
 
 
@@ -34,8 +35,10 @@ def sync_all() -> None:
 
 
 def drop_unused_mirrors(project_id: str) -> None:
-    with repository_lease(project_id):
-        repository = Repository.objects.filter(project__id=project_id).first()
-        for folder in settings.HARK_DATA_DIR.glob(f"mirrors/{project_id}-*"):
-            if repository is None or folder != repository.git.root:
-                shutil.rmtree(folder)
+    repositories = Repository.objects.filter(project__id=project_id)
+    with ExitStack() as leases:
+        for pk in {project_id, *map(str, repositories.values_list("pk", flat=True))}:
+            leases.enter_context(repository_lease(pk))
+        folders = set(settings.HARK_DATA_DIR.glob(f"mirrors/{project_id}-*"))
+        for folder in folders - {each.git.root for each in repositories}:
+            shutil.rmtree(folder)

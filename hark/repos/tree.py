@@ -11,6 +11,7 @@ from hark.text import globs
 class Branch:
     def __init__(self, repository: Repository, name: str = "") -> None:
         """Without a name, the default branch."""
+        self.repository = repository
         self.git = repository.git
         self.tips = sorted(
             Refs(repository.refs or {}).branches.get(name or repository.default_branch, [])

@@ -11,7 +11,7 @@ from hark.text.plain import one_line
 _LABEL = re.compile(
     r"""[\[\uff3b]
         ( [\W_]{0,4} (?:decided|reviewed|observed|auto\W?approved|proposed|rejected) [\W_]{0,4}?
-        | [^\[\]]{1,30}+ (?=.\W{0,3}(?-i:[A-Z]{1,3})-\d) )
+        | [^\[\]]{1,30}+ (?=.\W{0,3}(?-i:(?:[A-Z]{2}-)?[A-Z]{1,3})-\d) )
         [\]\uff3d]""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -1,11 +1,34 @@
 import re
+from collections.abc import Sequence
 
+_SSH_HOSTS = {  # which take ssh on port 443
+    "ssh.github.com": "github.com",
+    "altssh.gitlab.com": "gitlab.com",
+    "altssh.bitbucket.org": "bitbucket.org",
+}
 _URL = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?(\w[\w.-]+)(?::\d+(?=/))?[:/]+(.+)", re.IGNORECASE)
 
 
 def remote_name(url: str) -> str:
     """One spelling for a git remote, as `host/owner/name` and without credentials."""
     match = _URL.fullmatch(url.strip())
-    if match is None:
+    if match is None or url.strip().lower().startswith("file:"):  # a path differs on each machine
         return ""
-    return f"{match[1]}/{re.split('[?#]', match[2])[0].rstrip('/').removesuffix('.git')}".lower()
+    path = re.split("[?#]|/-/", match[2])[0].rstrip("/").removesuffix(".git")
+    return f"{web_host(match[1].lower())}/{path}".lower()
+
+
+def web_host(host: str) -> str:
+    return _SSH_HOSTS.get(host, host)
+
+
+def suggested_name(location: str) -> str:
+    """A repository's name, from the end of its URL or path."""
+    last = re.split(r"[/\\:]", location.rstrip("/\\"))[-1].lower().removesuffix(".git")
+    return re.sub(r"[^a-z0-9._-]+", "-", last).strip("._-")[:40] or "main"
+
+
+def recognised(repos: Sequence[Sequence[str]], signs: Sequence[str]) -> int | None:
+    """Which of the repositories, each a name and a remote, the first telling sign points to."""
+    places = (at for sign in signs if sign for at, known in enumerate(repos) if sign in known)
+    return next(places, None)

@@ -16,6 +16,7 @@ from hark.lib import clock
 from hark.projects.trust import TrustLevel
 from hark.repos.forges import FORGES
 from hark.repos.linking import DEFAULT_EXPORT_BRANCH
+from hark.repos.models import Repository
 from hark.work.models import Harness
 
 
@@ -140,6 +141,12 @@ class PreviewForm(Form):
     branch = forms.CharField(required=False, max_length=limits.TITLE)
     agent = forms.ChoiceField(choices=[("", "Any"), *Harness.choices], required=False)
 
+    def __init__(self, data: Any, repos: dict[str, str]) -> None:
+        super().__init__(data)
+        self.fields["repo"] = forms.ChoiceField(label="Repository", choices=repos, required=False)
+        if len(repos) < 2:
+            del self.fields["repo"]
+
 
 class MomentField(forms.DateTimeField):
     def __init__(self, **options: Any) -> None:
@@ -204,6 +211,25 @@ class RepositoryForm(Form):
     export_branch = forms.CharField(
         required=False, widget=forms.TextInput({"placeholder": DEFAULT_EXPORT_BRANCH})
     )
+
+    def __init__(self, data: Any = None, *, key: str = "", **options: Any) -> None:
+        super().__init__(data, auto_id=f"id_{key}_%s" if key else "id_%s", **options)
+        self.key = key
+
+    @classmethod
+    def of(cls, repository: Repository) -> "RepositoryForm":
+        names = ("location", "export", "export_branch", "forge") if repository.location else ()
+        initial = {"export": True} | {name: getattr(repository, name) for name in names}
+        return cls(key=repository.key, initial=initial)
+
+
+class NewRepositoryForm(RepositoryForm):
+    name = forms.CharField(
+        required=False,
+        max_length=40,
+        help_text="Such as web. Rules refer to it, so it cannot change. Default: from its address.",
+    )
+    field_order = ["name"]
 
 
 class TokenForm(Form):

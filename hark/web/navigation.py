@@ -52,20 +52,36 @@ SECTIONS = [
     ),
     Section("Brief", {"preview": ""}),
     Section("Import and export", {"imports": ""}, ("batch",)),
-    Section("Settings", {"settings": ""}, ("link", "notify", "delete")),
+    Section("Settings", {"settings": ""}, ("link", "unlink", "add_repository", "notify", "delete")),
+]
+_BY_NAME = {each.name: each for each in SECTIONS}
+_OF_WORKSPACE_RULES = [
+    Section(
+        "Rules", {"decisions": "Decision log", "records": "All records"}, _BY_NAME["Records"].also
+    ),
+    _BY_NAME["Review"],
+    Section(
+        "History",
+        {route: text for route, text in _BY_NAME["History"].tabs.items() if route != "activity"},
+    ),
+    _BY_NAME["Import and export"],
 ]
 
 
 def sidebar(project: Project, route: str) -> list[Link]:
     return [
         Link(each.name, _url(project, next(iter(each.tabs))), route in (*each.tabs, *each.also))
-        for each in SECTIONS
+        for each in _sections(project)
     ]
 
 
 def tabs(project: Project, route: str) -> list[Link]:
-    routes = next((each.tabs for each in SECTIONS if route in each.tabs), {})
+    routes = next((each.tabs for each in _sections(project) if route in each.tabs), {})
     return [Link(text, _url(project, to), to == route) for to, text in routes.items() if text]
+
+
+def _sections(project: Project) -> list[Section]:
+    return _OF_WORKSPACE_RULES if project.holds_workspace_rules else SECTIONS
 
 
 def _url(project: Project, route: str) -> str:

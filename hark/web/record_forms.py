@@ -28,6 +28,12 @@ class RecordForm(Form):
             if field.is_editable and (kind.name in field.kinds or name in base.given())
         }
 
+    def offer_repositories(self, names: list[str]) -> None:
+        if "scope_repos" in self.fields and names[1:]:
+            self.fields["scope_repos"].help_text += f" This project has {', '.join(names)}."
+        elif not self.base.scope_repos:
+            self.fields.pop("scope_repos", None)
+
     def offer_steps(self, steps: list[str]) -> None:
         help_text = "One a line. Accepting the handoff puts them there."
         self.fields["steps"] = Lines(label="Steps for the plan", initial=steps, help_text=help_text)
@@ -78,7 +84,7 @@ class VerdictForm(Form):
     beside = forms.CharField(required=False)
     review_by = forms.DateField(required=False)
     # A ref and its revision
-    replacing = forms.RegexField(r"^[A-Z]+-[0-9]{1,9}/[0-9]{1,9}$", required=False)
+    replacing = forms.RegexField(r"^(WS-)?[A-Z]+-[0-9]{1,9}/[0-9]{1,9}$", required=False)
     lesson = forms.IntegerField(required=False)
     next_steps = forms.TypedMultipleChoiceField(
         coerce=int, choices=[(step, step) for step in range(limits.LIST_ITEMS)], required=False

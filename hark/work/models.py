@@ -36,6 +36,7 @@ class Session(models.Model):
     can_write = models.BooleanField()
     conversation = models.CharField(max_length=64, blank=True)  # a digest of the client's own id
     branch = models.TextField(blank=True)
+    repo = models.CharField(max_length=40, blank=True)  # its repository's key
     started_at = models.DateTimeField(default=clock.now)
     last_seen_at = models.DateTimeField(default=clock.now)
     ending = models.CharField(max_length=10, choices=Ending, blank=True)

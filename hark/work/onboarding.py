@@ -48,9 +48,9 @@ def propose_project(actor: Actor, outline: Outline) -> Project:
     workspaces = Workspace.objects.filter(pk__in=actor.user.memberships.values("workspace"))
     list(workspaces.order_by("pk").select_for_update(no_key=True))
 
-    same = Q(remote=remote) if remote else Q(pk=None)
+    same = Q(remote=remote) | Q(repositories__known_as=remote) if remote else Q(pk=None)
     if path:
-        same |= Q(proposed_path=path) | Q(repository__location=path)
+        same |= Q(proposed_path=path) | Q(repositories__location=path)
     projects = list_projects(actor).filter(same if remote or path else Q(name__iexact=name.strip()))
     if outline.workspace_id:
         projects = projects.filter(workspace_id=outline.workspace_id)

@@ -6,7 +6,7 @@ from django.conf import settings
 from hark.base.errors import Refusal
 from hark.lib import clock
 from hark.projects.models import Project, State
-from hark.repos.actions import linked_repository
+from hark.repos.actions import linked_repositories
 from hark.repos.git import GitError
 from hark.work.models import Session
 from hark.work.plan import trailers
@@ -29,6 +29,6 @@ def check_lessons(project_id: str) -> None:
 
 def read_trailers(project_id: str) -> None:
     for project in Project.objects.filter(pk=project_id, state=State.ACTIVE):
-        if repository := linked_repository(project):
+        for repository in linked_repositories(project):
             with suppress(GitError):  # the sync reports that
                 trailers.read_trailers(project, repository)

@@ -11,7 +11,7 @@ from hark.records import visibility
 from hark.records.history import past
 from hark.records.models import Change, Record
 from hark.records.reading import areas
-from hark.repos.activity import COMMITS_SEARCHED, observed_commits
+from hark.repos.activity import COMMITS_SEARCHED, every_repository, observed_commits
 from hark.repos.models import Commit
 from hark.text import globs
 from hark.work.models import Session
@@ -58,7 +58,7 @@ def _timeline(
     before: datetime | None,
 ) -> Timeline:
     changes = past.timeline(project)
-    commits = observed_commits(project).prefetch_related("tags")
+    commits = observed_commits(every_repository(project)).prefetch_related("tags")
     sessions = project.sessions.select_related("user", "handoff").order_by("-started_at")
     if before:
         changes = changes.filter(at__lt=before)

@@ -23,7 +23,7 @@ from tests.imports.samples import adr
 from tests.invariants.rights import API_P, ROUTES, P, R
 from tests.invariants.world import make_world
 
-CHANGING = [row for row in ROUTES if row.startswith(("POST", "PUT", "PATCH"))]
+CHANGING = [row for row in ROUTES if row.startswith(("POST", "PUT", "PATCH", "DELETE"))]
 FILE = {"path": "adr/1.md", "content": base64.b64encode(adr("Use keys").encode()).decode()}
 CLOCKS = {"last_used_at", "last_seen_at", "tried_at", "synced_at"}  # which any call may move
 

@@ -6,10 +6,12 @@ from types import SimpleNamespace
 from hark.accounts.first_owner import setup_key
 from hark.accounts.models import Grant, Invitation, Token
 from hark.records.models import Record
+from hark.repos.models import Repository
 from hark.text.plain import line_key
 from tests.cast import ok
 from tests.invariants.rights import P
 from tests.oauth_client import OAuthClient
+from tests.repo import Repo
 
 
 def make_world(team, owner, agent, repo):
@@ -32,6 +34,8 @@ def make_world(team, owner, agent, repo):
     owner.write("convention", "A habit")
     curated = agent.write("convention", "A habit", revises="C-1", directive="Keep to it.")
     workspace = str(team.workspace.pk)
+    owner.write("decision", "A rule of the workspace", workspace_wide=True)
+    second = Repo(repo.path.with_name("second"))
     batch = agent.import_files({"AGENTS.md": "# Style\nUse tabs."})["batch"]
     unfinished = ok(agent.api("post", f"projects/{team.code}/imports/", {"more": True}))["batch"]
     report = agent.write("open_question", "A report")
@@ -52,6 +56,7 @@ def make_world(team, owner, agent, repo):
     keys = {"/setup": setup_key(), "/invitations": owner.invite(role="member").split("/")[2]}
     values = {
         "<str:code>": team.code,
+        "<str:name>": Repository.objects.get().name,
         "<uuid:user_id>": team.person("viewer").user.pk,
         "<uuid:invitation_id>": Invitation.objects.get().pk,
     }
@@ -68,7 +73,9 @@ def make_world(team, owner, agent, repo):
             if route.endswith(("accept/", "reject/", "amend/", "snooze/", "-changes/"))
             else "D-1"
         )
-        ref = {"promote": "N-1", "move": "F-1", "answer": "Q-1"}.get(route.split("/")[-2], ref)
+        ref = {"promote": "N-1", "move": "F-1", "answer": "Q-1", "exception": "WS-D-1"}.get(
+            route.split("/")[-2], ref
+        )
         route += "?since=2020-01-01" * route.endswith("/changes/")
         local = {
             "<uuid:id>": report["id"] if route.endswith("/answer/") else by_prefix(ids),
@@ -84,7 +91,17 @@ def make_world(team, owner, agent, repo):
 
     body = {
         **dict.fromkeys(
-            ["name", "title", "secret", "rationale", "what_i_did", "query", "intent", "comment"],
+            [
+                "name",
+                "title",
+                "secret",
+                "rationale",
+                "what_i_did",
+                "query",
+                "intent",
+                "comment",
+                "reason",
+            ],
             "Words",
         ),
         **dict.fromkeys(["level", "trust_level"], "strict"),
@@ -120,6 +137,10 @@ def make_world(team, owner, agent, repo):
         if "/checks/" in route and options:
             newest = Record.objects.get(project__code=team.code, kind="decision", number=1).revision
             options["data"] = {"kind": "forbid", "pattern": route, "base_revision": newest.number}
+        if route.endswith(("/repos/", "/repositories/new/")) and options:
+            options["data"]["location"] = str(second.path)
+        if route.endswith("<str:name>/"):
+            options["data"] = {"export": False}
         if route.startswith("/api/") and options:
             options["content_type"] = "application/json"
         return getattr(browser, method.lower())(path(route), **options)

@@ -15,6 +15,7 @@ from hark.projects.models import Project
 from hark.records.models import Record, Revision
 from hark.work.models import Session
 from tests.imports.samples import INSTRUCTIONS
+from tests.repo import Repo
 
 
 def described(row):
@@ -41,7 +42,7 @@ def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monke
     owner.accept_batch(agent.import_files({"AGENTS.md": INSTRUCTIONS}))
     owner.write("decision", "Keep the payment provider", scope_paths=["billing/**"])
     owner.write("non_goal", "Other currencies")
-    Project.objects.get().repository.publications.create(
+    Project.objects.get().repositories.get().publications.create(
         kind="release", key="v1", subject="One", at=clock.now(), url="https://a.test", merged=True
     )
     repo.git("switch", "--create", "fix")
@@ -80,6 +81,8 @@ def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monke
             task="Change the payment provider", paths=["billing/a.py"], meta={"conversation": "one"}
         )
     assert agent.search("payment provider")
+    owner.add_repository("web", Repo(repo.path.with_name("web")))
+    agent.brief(repo="web")
 
     modules = [module for name, module in sys.modules.items() if name.startswith("hark.")]
     declared = [each for module in modules for each in vars(module).values()]

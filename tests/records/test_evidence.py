@@ -109,9 +109,9 @@ def test_evidence_cannot_displace_a_description_that_a_person_accepted(owner, ag
 
 
 def test_an_erasure_during_the_look_up_leaves_no_citation(owner, agent, repo, monkeypatch):
-    def erase_and_find(project, cited):
+    def erase_and_find(project, cited, first):
         owner.api("post", f"records/{ship['id']}/erase/", {})
-        return find_evidence(project, cited)
+        return find_evidence(project, cited, first)
 
     ship = agent.write("ship", "Released", evidence=["v2.0"])
     run_jobs()

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from hark.base.errors import Invalid
 from hark.checks import rules_file
 from hark.checks.definition import validated, with_paths
 from hark.checks.git import GitReader
 from hark.cli.check.diff import Base
-from hark.cli.common import Exit, Failure, connected, require_checkout
+from hark.cli.common import Exit, Failure, connected, in_checkout, require_checkout
 from hark.formats import decisions_md
 from hark.text import exported
 
@@ -26,7 +27,9 @@ def in_force(git: GitReader, base: Base) -> Rules:
     note = None
     try:
         with connected() as client:
-            files = client.api("GET", f"projects/{code}/files/")["files"]
+            files = client.api("GET", f"projects/{code}/files/?{urlencode(in_checkout(client))}")[
+                "files"
+            ]
     except Failure as failure:
         files = {name: base.read(git, name) for name in (exported.CHECKS, exported.DECISIONS)}
         names = " and ".join(name for name, text in files.items() if text)

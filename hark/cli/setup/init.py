@@ -17,6 +17,7 @@ from hark.cli.common import Exit, Failure, connected, has_the_server, here
 from hark.cli.login import server_address
 from hark.cli.setup import changes, harness_settings
 from hark.cli.setup.changes import Change
+from hark.cli.setup.repository import Placing, place
 from hark.client import config
 from hark.client.checkout import Checkout
 from hark.client.http import Client
@@ -28,6 +29,7 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
 
 @click.command()
 @click.option("--project", metavar="CODE", help="Default: this repository's, or a new draft.")
+@click.option("--repo", metavar="NAME", help="Which of its repositories this is, or is to be.")
 @click.option("--server", "address", metavar="URL", help="Move this clone to another server.")
 @click.option("--workspace", metavar="NAME", help="For a new draft, if you are in several.")
 @click.option(
@@ -45,6 +47,7 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
 @yes_option
 def init(
     project: str | None,
+    repo: str | None,
     address: str | None,
     workspace: str | None,
     names: tuple[str, ...],
@@ -77,6 +80,10 @@ def init(
         ]
         imports = [change for harness in chosen for change in _import_line(root, harness)]
         marker = _project_file(root, code or "(the code of a new draft project)")
+        placing = (
+            place(client, Checkout(str(root), code), wanted=repo, yes=yes) if code else Placing()
+        )
+        marker += _project_file(root, placing.name, exported.REPO) if placing.name else []
         changes.agree_to([*marker, *imports, *in_home], yes=yes)
         if code is None:
             code = _propose_project(client, root, workspace, yes=yes)
@@ -92,6 +99,9 @@ def init(
     config.save_settings(settings)
     click.echo(f"This repository is {code}, on {server.url}. Commit {exported.PROJECT}.")
     _say_what_is_left(chosen, wire)
+    if placing.advice:
+        click.echo(placing.advice)
+        return  # until it is added, its files would be taken for the primary's
     with connected(Client(server)) as client:
         importing.offer(client, code, root, yes=yes)
 
@@ -144,7 +154,12 @@ def _pick_project(client: Client, root: Path, code: str | None, *, yes: bool) ->
         projects = client.tool("list_ventures")[0]["ventures"]
         remote = repo_info.remote_of(root)
         code = next(
-            (each["code"] for each in projects if remote and each["remote"] == remote), None
+            (
+                each["code"]
+                for each in projects
+                if remote and remote in (repo["remote"] for repo in [each, *each.get("repos", [])])
+            ),
+            None,
         )
         if code is None and projects and not yes:
             click.echo("\n".join(f"  {each['code']}  {each['name']}" for each in projects))
@@ -173,11 +188,13 @@ def _propose_project(client: Client, root: Path, workspace: str | None, *, yes: 
     return str(found["code"])
 
 
-def _project_file(root: Path, code: str) -> list[Change]:
-    path = root / exported.PROJECT
-    if repo_info.working_tree(root).resolve(exported.PROJECT) != path:
-        raise Failure(f"{exported.PROJECT} is behind a symbolic link.", Exit.REFUSED)
-    return changes.plan(path, lambda old: old if old.strip().upper() == code else f"{code}\n")
+def _project_file(root: Path, text: str, name: str = exported.PROJECT) -> list[Change]:
+    path = root / name
+    if repo_info.working_tree(root).resolve(name) != path:
+        raise Failure(f"{name} is behind a symbolic link.", Exit.REFUSED)
+    return changes.plan(
+        path, lambda old: old if old.strip().lower() == text.lower() else f"{text}\n"
+    )
 
 
 def _import_line(root: Path, harness: harness_settings.Harness) -> list[Change]:

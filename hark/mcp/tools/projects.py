@@ -10,6 +10,7 @@ from hark.mcp.tool import Answer, Call, tool
 from hark.projects.access import get_project, list_memberships, list_projects
 from hark.projects.models import Project, State
 from hark.projects.present import project_json
+from hark.repos.names import has_several, repos_of
 from hark.text.for_agents import inline
 from hark.work.onboarding import Outline, propose_project
 
@@ -45,7 +46,7 @@ def list_ventures(call: Call, arguments: ListVentures) -> Answer:
     query = arguments.query.strip().casefold()
     found = [project for project in projects if query in str(project).casefold()]
     text = "\n".join(f"- {_line(project)}" for project in found) or "No project matches."
-    return Answer({"ventures": [project_json(project) for project in found]}, text)
+    return Answer({"ventures": [_with_repos(project) for project in found]}, text)
 
 
 class GetVenture(Arguments):
@@ -56,7 +57,7 @@ class GetVenture(Arguments):
 def get_venture(call: Call, arguments: GetVenture) -> Answer:
     """Get one project's name, trust level and web address."""
     project = get_project(call.actor, arguments.id_or_code)
-    return Answer(project_json(project), _line(project))
+    return Answer(_with_repos(project), _line(project))
 
 
 class ProposeVenture(Arguments):
@@ -98,6 +99,13 @@ def propose_venture_from_project(call: Call, arguments: ProposeVenture) -> Answe
     return Answer(result, f"{_line(project)}\nreview_url: {review_url}\n{ask_user}")
 
 
+def _with_repos(project: Project) -> dict[str, Any]:
+    repos = [{"name": each.name, "remote": each.remote or None} for each in repos_of(project)]
+    return {**project_json(project), **({"repos": repos} if repos[1:] else {})}
+
+
 def _line(project: Project) -> str:
     facts = f"{'a draft; ' if project.is_draft else ''}{project.trust_level} trust; id {project.pk}"
+    if has_several(project):
+        facts += f"; repositories {', '.join(each.name for each in repos_of(project))}"
     return f"{project.code} {inline(project.name)} ({facts}) {project.url}"

@@ -1,25 +1,28 @@
 """Looking things up."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field
 
 from hark.base.errors import Invalid
 from hark.briefs.entries import entries_text, whole_record_text
-from hark.mcp.arguments import Moment, OnProject
+from hark.mcp.arguments import InRepository, Moment, OnProject
 from hark.mcp.tool import Answer, Call, tool
 from hark.projects.access import Access
 from hark.records.kinds import PLAN_FIELDS
 from hark.records.models import Record
 from hark.records.reading import personal, queries
 from hark.records.reading.lines import observed_line
-from hark.records.reading.present import found_json, record_json, whole_record_json
+from hark.records.reading.present import RecordJSON, found_json, record_json, whole_record_json
 from hark.records.search import finding
 from hark.repos.actions import repository_activity
 from hark.repos.activity import observation_json
+from hark.repos.names import shown_name
 from hark.text.for_agents import inline
 from hark.work.sessions import lifecycle
 from hark.work.sessions.receipts import leave_receipt_for
+
+J = TypeVar("J", bound=RecordJSON)
 
 CANDIDATES = 50
 INDEX_PAGE = 100
@@ -28,7 +31,7 @@ _PERSONAL = Field(False, description="Look in the user's personal memory instead
 _INDEX_FIELDS = ("id", "ref", "kind", "title", "acceptance", "label")
 
 
-class CheckChange(OnProject):
+class CheckChange(InRepository):
     paths: list[str] = Field([], description="Files you will change")
     intent: str = Field("", description="The change, in a sentence")
 
@@ -45,6 +48,7 @@ class Search(OnProject):
     query: str
     kind: str = ""
     limit: int = Field(10, ge=1, le=200)
+    all_projects: bool = Field(False, description="Also the workspace's other projects")
     personal: bool = _PERSONAL
 
 
@@ -58,6 +62,8 @@ def context_search(call: Call, arguments: Search) -> Answer:
     if arguments.personal:
         _refuse_filters(arguments.kind)
         found = finding.search_own(access, query, limit=limit)
+    elif arguments.all_projects:
+        found = finding.search_workspace(access, query, kind=arguments.kind, limit=limit)
     else:
         found = finding.search(access, query, kind=arguments.kind, limit=limit)
     return _entries(call, access, "context_search", found, none="Nothing in force matches.")
@@ -81,7 +87,9 @@ def context_list(call: Call, arguments: Index) -> Answer:
     if arguments.personal:
         _refuse_filters(arguments.kind, arguments.area, arguments.needs_curation)
         records = personal.in_force(access).order_by("-created_position")
-    page = queries.page_of(records, cursor=arguments.cursor, limit=INDEX_PAGE)
+    is_own_only = arguments.personal or arguments.needs_curation or arguments.area
+    shared = None if is_own_only else queries.list_workspace_rules(access, kind=arguments.kind)
+    page = queries.page_of_both(records, shared, cursor=arguments.cursor, limit=INDEX_PAGE)
     leave_receipt_for(access, call.info, "context_list", page.items)
     whole: list[Any] = [record_json(record, cut=True) for record in page.items]
     entries = [{field: entry[field] for field in _INDEX_FIELDS} for entry in whole]
@@ -91,7 +99,7 @@ def context_list(call: Call, arguments: Index) -> Answer:
 
 
 class Read(OnProject):
-    id: str = Field(description="An id, a key, or a ref such as D-12")
+    id: str = Field(description="An id, a key, or a ref such as D-12 or V-003/D-1")
     cursor: str = ""
 
 
@@ -99,12 +107,12 @@ class Read(OnProject):
 def context_read(call: Call, arguments: Read) -> Answer:
     """Read one record whole, with its history. Check its label: it may be only a proposal."""
     access = call.access(arguments)
-    record = personal.get_shared_or_own(access, arguments.id)
+    record = personal.get_from_anywhere(access, arguments.id)
     leave_receipt_for(access, call.info, "context_read", [record], with_pending=True)
     history = queries.page_of(
         queries.history(record), cursor=arguments.cursor, limit=HISTORY_PAGE, by="number"
     )
-    whole = whole_record_json(record, history.items)
+    whole = _placed(access, record, whole_record_json(record, history.items))
     return _paged(Answer(whole, whole_record_text(whole)), history.next_cursor)
 
 
@@ -154,7 +162,7 @@ def list_candidates(call: Call, arguments: OnProject) -> Answer:
     return Answer(result, text)
 
 
-class Activity(OnProject):
+class Activity(InRepository):
     since: Moment | None = Field(None, description="ISO date or time")
     limit: int = Field(20, ge=1, le=200)
 
@@ -183,6 +191,11 @@ def get_repo_activity(call: Call, arguments: Activity) -> Answer:
     }
     lines = [*map(observed_line, activity.publications), *map(observed_line, activity.commits)]
     lines += [f"- [Observed] Tag {inline(t.name)} on {t.commit.name}" for t in activity.tags]
+    if name := shown_name(access.project, access.repo or ""):
+        result["repo"] = name
+        lines.insert(0, f"In the repository {name}:")
+        for each in [*result["commits"], *result["pull_requests"], *result["releases"]]:
+            each["repo"] = name
     if activity.problem:
         result["note"] = activity.problem
         lines.append(inline(activity.problem))
@@ -201,10 +214,20 @@ def _entries(
     leave_receipt_for(access, call.info, name, records, with_pending=pending)
     is_search = name in ("check_change", "context_search")
     entries = [
-        found_json(record) if is_search else record_json(record, cut=True, pending=pending)
+        _placed(access, record, found_json(record))
+        if is_search
+        else record_json(record, cut=True, pending=pending)
         for record in records
     ]
     return Answer({"entries": entries}, entries_text(entries, none=none))
+
+
+def _placed(access: Access, record: Record, entry: J) -> J:
+    """Another project's record has that project in its ref."""
+    if record.project_id != access.project.pk and record.project.is_ordinary:
+        entry["project"] = record.project.code
+        entry["ref"] = f"{record.project.code}/{record.ref}"
+    return entry
 
 
 def _paged(answer: Answer, cursor: str | None) -> Answer:

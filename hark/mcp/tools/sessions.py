@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 from hark.briefs.brief import get_brief, switch_project
 from hark.briefs.entries import entries_text, written_text
 from hark.briefs.request import BriefRequest, Depth, Mode
-from hark.mcp.arguments import Arguments, OnProject, Write, with_fields
+from hark.mcp.arguments import Arguments, InRepository, Write, with_fields
 from hark.mcp.tool import Answer, Call, tool
 from hark.records.fields import FIELDS, HANDOFF_FIELDS, Content
 from hark.records.reading.present import record_json
@@ -21,7 +21,7 @@ from hark.work.reports import drafts, handoffs, lessons
 from hark.work.sessions import lifecycle
 
 
-class GetBrief(OnProject):
+class GetBrief(InRepository):
     task: str = Field("", description="What you are about to do; picks the relevant rules")
     paths: list[str] = Field([], description="Files you expect to touch")
     branch: str = Field("", description="Your git branch")
@@ -33,8 +33,8 @@ class GetBrief(OnProject):
 def get_agent_brief(call: Call, arguments: GetBrief) -> Answer:
     """Call this first. Returns the team's rules, the plan, recent work and the last handoff, each
     labelled, and a session_id to send with every later call."""
-    request = BriefRequest(**arguments.model_dump(exclude={"venture", "session_id"}))
-    brief = get_brief(call.access(arguments), request, call.info)
+    request = BriefRequest(**arguments.model_dump(exclude={"venture", "session_id", "repo"}))
+    brief = get_brief(call.access(arguments, joins=False), request, call.info)
     return Answer(brief.json, brief.text)
 
 
@@ -42,7 +42,7 @@ def get_agent_brief(call: Call, arguments: GetBrief) -> Answer:
 def switch_venture(call: Call, arguments: Write) -> Answer:
     """Move to another project: stops your session, drafting its handoff, and returns the new
     project's brief and session_id."""
-    brief = switch_project(call.access(arguments), call.info)
+    brief = switch_project(call.access(arguments, joins=False), call.info)
     return Answer(brief.json, brief.text)
 
 

@@ -30,6 +30,7 @@ class AddEntry(EntryText):
     personal: bool | None = Field(
         None, description="For this user alone, in every project. Default: true for a preference"
     )
+    workspace_wide: bool = Field(False, description="A rule for all of the workspace's projects")
     only_here: bool = Field(False, description="Personal, and for this project only")
 
 
@@ -49,6 +50,7 @@ def add_journal_entry(call: Call, arguments: AddEntry) -> Answer:
         conflicts_with=arguments.conflicts_with,
         personal=arguments.personal,
         only_here=arguments.only_here,
+        workspace_wide=arguments.workspace_wide,
     )
     access = call.access(arguments)
     record = written_json(journal.add_entry(access, entry, call.info))

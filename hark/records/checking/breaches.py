@@ -2,22 +2,20 @@
 
 from contextlib import suppress
 from datetime import timedelta
-from itertools import groupby
 
 from django.db.models import Count, Max, QuerySet
 
 from hark.checks.engine import check_change
-from hark.checks.git import GitFailed, GitReader
+from hark.checks.git import GitFailed
 from hark.ledger.gate import HARK_ITSELF, open_gate
 from hark.ledger.models import digest
 from hark.lib import clock
 from hark.projects.models import Project
+from hark.records.checking.branches import Branches
 from hark.records.checking.trials import COMMITS, SECONDS_FOR_HISTORY, within
 from hark.records.kinds import BRIEFED_RULES
 from hark.records.models import Breach, CheckWatch, Record
 from hark.records.visibility import IN_FORCE
-from hark.repos.actions import linked_repository
-from hark.repos.models import Commit
 from hark.repos.tree import Branch
 
 PLACES_KEPT = 5
@@ -32,13 +30,12 @@ def follow(rule: Record) -> None:
         watch.delete()
         watch = None
     if checks and watch is None:
-        repository = linked_repository(rule.project)
         CheckWatch.objects.create(
             record=rule,
             project_id=rule.project_id,
             fingerprint=digest(checks),
             since=clock.now().replace(microsecond=0),  # git counts whole seconds
-            tips=Branch(repository).tips if repository else [],
+            tips=Branches(rule.project).tips_for(rule.revision),
         )
 
 
@@ -58,31 +55,32 @@ def broken_lately(project: Project) -> QuerySet[CheckWatch]:
 
 
 def find_breaches(project: Project) -> None:
-    repository = linked_repository(project)
-    if repository is None or not (tips := Branch(repository).tips):
-        return
+    branches = Branches(project)
     watches = CheckWatch.objects.filter(project=project)
     rules = project.records.filter(IN_FORCE, kind__in=BRIEFED_RULES).exclude(revision__checks=[])
     for pk in rules.exclude(pk__in=watches.values("record")).values_list("pk", flat=True):
         with open_gate(project.chain_id, actor=HARK_ITSELF):  # it came from an archive
             follow(Record.objects.get(pk=pk))
-    behind = [each for each in watches.select_related("record__revision") if each.tips != tips]
-    behind.sort(key=lambda watch: watch.tips)
-    for read_to, group in groupby(behind, lambda watch: watch.tips):
+    groups: dict[object, list[CheckWatch]] = {}
+    for watch in watches.select_related("record__revision"):
+        if (tips := branches.tips_for(watch.record.revision)) and tips != watch.tips:
+            groups.setdefault((*watch.tips, "to", *tips), []).append(watch)
+    for group in groups.values():
+        revision = group[0].record.revision
         # The sync reports a repository that cannot be read, and the next commit brings a new try.
-        with suppress(GitFailed), repository.git.reader() as git:
-            _read(project, git, list(group), [*tips, *(f"^{tip}" for tip in read_to)], tips)
+        with suppress(GitFailed):
+            found = [each for branch in branches.of(revision) for each in _read(branch, group)]
+            _keep(project, group, found, branches.tips_for(revision))
 
 
-def _read(
-    project: Project, git: GitReader, watches: list[CheckWatch], span: list[str], tips: list[str]
-) -> None:
+def _read(branch: Branch, watches: list[CheckWatch]) -> list[Breach]:
     """A merge counts as one change, so what its branch broke and then mended does not."""
+    span = [*branch.tips, *(f"^{tip}" for tip in watches[0].tips)]
     options = ["--first-parent", "--ignore-missing", f"--max-count={COMMITS}"]
     found = []
-    with suppress(TimeoutError):
+    with suppress(TimeoutError), branch.git.reader() as git:
         for sha, changes in within(SECONDS_FOR_HISTORY, git.commits(*options, *span)):
-            commit = Commit.objects.filter(repository_id=project.pk, sha=sha).first()
+            commit = branch.repository.commits.filter(sha=sha).first()
             bound = {
                 each.record.ref: each for each in watches if commit and commit.at >= each.since
             }
@@ -95,6 +93,12 @@ def _read(
                 places = [each.place for each in findings if each.ref == ref]
                 facts = {"findings": len(places), "places": places[:PLACES_KEPT]}
                 found.append(Breach(watch=bound[ref], commit=commit, **facts))
+    return found
+
+
+def _keep(
+    project: Project, watches: list[CheckWatch], found: list[Breach], tips: list[str]
+) -> None:
     with open_gate(project.chain_id, actor=HARK_ITSELF):
         still_watching = {
             watch.pk

@@ -13,13 +13,12 @@ from hark.ledger.gate import HARK_ITSELF, open_gate
 from hark.ledger.models import digest
 from hark.lib import clock
 from hark.projects.models import Project
+from hark.records.checking.branches import Branches
 from hark.records.kinds import BRIEFED_RULES
 from hark.records.models import CheckTrial, Record, Revision
 from hark.records.policy import Acceptance
 from hark.records.visibility import IN_FORCE
-from hark.repos.actions import linked_repository
 from hark.repos.git import GitError
-from hark.repos.models import Commit
 from hark.repos.tree import Branch
 from hark.text.plain import excerpt
 from hark.text.secrets import scrub
@@ -46,32 +45,39 @@ def with_trials(revisions: list[Revision]) -> list[Revision]:
 
 def run_next_trial(project: Project) -> bool:
     """Proposals come first. False if none was due."""
-    repository = linked_repository(project)
-    branch = Branch(repository) if repository else None
-    try:
-        tip = branch.newest_tip if branch else ""
-    except GitError:  # the sync reports that
-        tip = ""
-    revision = next((each for each in with_trials(_live(project)) if _is_due(each, tip)), None)
+    branches = Branches(project)
+    live = with_trials(_live(project))
+    revision = next((each for each in live if _is_due(each, _tip(branches.of(each)))), None)
     if revision is None:
         return False
+
     record = revision.record
     fingerprint = digest(revision.scoped_checks)
-    trial = CheckTrial(project=project, record=record, fingerprint=fingerprint, tip=tip)
-    if branch and tip:
-        try:
+    tried = branches.of(revision)
+    trial = CheckTrial(project=project, record=record, fingerprint=fingerprint, tip=_tip(tried))
+    try:
+        for branch in tried if trial.tip else []:
             with branch.git.reader() as git:
-                _read_history(trial, revision, git)
-                _read_today(trial, revision, git)
-        except GitFailed as failure:
-            trial.problem = excerpt(str(failure), 300)
+                _read_history(trial, revision, branch, git, share=1 / len(tried))
+                _read_today(trial, revision, branch, git, share=1 / len(tried))
+    except GitFailed as failure:
+        trial.problem = excerpt(str(failure), 300)
     with open_gate(project.chain_id, actor=HARK_ITSELF):
-        live = {digest(each.scoped_checks) for each in _live(project, Q(pk=record.pk))}
+        wanted = {digest(each.scoped_checks) for each in _live(project, Q(pk=record.pk))}
         earlier = CheckTrial.objects.filter(record=record)
-        earlier.exclude(fingerprint__in=live - {fingerprint}).delete()
-        if fingerprint in live:  # unless it was erased or judged meanwhile
+        earlier.exclude(fingerprint__in=wanted - {fingerprint}).delete()
+        if fingerprint in wanted:  # unless it was erased or judged meanwhile
             trial.save()
     return True
+
+
+def _tip(branches: list[Branch]) -> str:
+    """Of several, a digest."""
+    try:
+        tips = [branch.newest_tip for branch in branches]
+    except GitError:  # the sync reports that
+        return ""
+    return digest(tips) if tips[1:] else "".join(tips)
 
 
 def within(seconds: float, items: Iterable[T]) -> Iterator[T]:
@@ -100,16 +106,18 @@ def _is_due(revision: Revision, tip: str) -> bool:
     return revision.state == Acceptance.PROPOSED or is_old or not trial.tip
 
 
-def _read_history(trial: CheckTrial, revision: Revision, git: GitReader) -> None:
+def _read_history(
+    trial: CheckTrial, revision: Revision, branch: Branch, git: GitReader, *, share: float
+) -> None:
     rules = [{"ref": revision.record.ref, "checks": revision.scoped_checks}]
-    commits = git.commits("--no-merges", f"--max-count={COMMITS}", trial.tip)
+    commits = git.commits("--no-merges", f"--max-count={COMMITS}", branch.newest_tip)
     try:
-        for sha, changes in within(SECONDS_FOR_HISTORY, commits):
+        for sha, changes in within(SECONDS_FOR_HISTORY * share, commits):
             findings = check_change(rules, changes).findings
             trial.commits_read += 1
             trial.commits_flagged += bool(findings)
             if findings and len(trial.flagged) < COMMITS_SHOWN:
-                known = Commit.objects.filter(repository_id=trial.project_id, sha=sha).first()
+                known = branch.repository.commits.filter(sha=sha).first()
                 trial.flagged.append(
                     {
                         "sha": sha,
@@ -122,14 +130,16 @@ def _read_history(trial: CheckTrial, revision: Revision, git: GitReader) -> None
         trial.ran_out_of_time = True
 
 
-def _read_today(trial: CheckTrial, revision: Revision, git: GitReader) -> None:
+def _read_today(
+    trial: CheckTrial, revision: Revision, branch: Branch, git: GitReader, *, share: float
+) -> None:
     checks = [each for each in revision.scoped_checks if {"forbid", "require"} & each.keys()]
     checks = [each for each in checks if not each.get("edit_only")]
     if not checks:
         return
-    trial.breaking_today = 0
+    trial.breaking_today = trial.breaking_today or 0
     try:
-        for file in within(SECONDS_FOR_TODAY, git.files(trial.tip)):
+        for file in within(SECONDS_FOR_TODAY * share, git.files(branch.newest_tip)):
             findings = check_change([{"ref": "", "checks": checks}], [file]).findings
             trial.breaking_today += len({each.line for each in findings})
             trial.today += map(_quoted, findings[: TODAY_SHOWN - len(trial.today)])

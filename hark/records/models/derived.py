@@ -15,6 +15,7 @@ class Statement(models.Model):
     record = models.OneToOneField(Record, models.CASCADE, primary_key=True)
     project = models.ForeignKey(Project, models.CASCADE, related_name="statements")
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
+    repo = models.CharField(max_length=40, blank=True)
     path = models.TextField()
     seen_at = models.DateTimeField(default=clock.now)
 

@@ -61,6 +61,7 @@ class HandoffLine(models.Model):
     text = models.TextField()
     terms = models.TextField()
     acceptance = models.CharField(max_length=15)
+    repo = models.CharField(max_length=40, blank=True)
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     credit = models.CharField(max_length=410)
     reported_by = models.CharField(max_length=300, blank=True)

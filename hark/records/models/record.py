@@ -15,6 +15,7 @@ from hark.records.kinds import BRIEFED_RULES, KINDS, RULES, Kind
 from hark.records.policy import APPROVED, Acceptance
 
 PERSONAL_PREFIX = "MY-"  # of refs, so that an agent cannot mistake MY-N-1 for the team's N-1
+WORKSPACE_PREFIX = "WS-"
 ERASED_TITLE = "(erased)"
 
 
@@ -36,6 +37,7 @@ class Record(models.Model):
     number = models.PositiveIntegerField()
     key = models.TextField(blank=True)
     is_personal = models.BooleanField(default=False)
+    is_workspace_wide = models.BooleanField(default=False)
     # A personal record holds in every project, unless it is tied to one.
     tied_to = models.ForeignKey(
         Project, models.PROTECT, null=True, related_name="+", db_index=False
@@ -59,6 +61,7 @@ class Record(models.Model):
     # For briefs' indexes; `records.brief_groups` works them out
     brief_group = models.CharField(max_length=20, blank=True, db_column="shelf")
     branch = models.TextField(blank=True)
+    repos = models.TextField(blank=True)  # the keys of the only ones that it holds in, as `marks`
     step_key = models.CharField(max_length=16, blank=True)  # of a plan item's title
     feature = models.PositiveIntegerField(null=True)  # the number of a step's feature
     done = models.BooleanField(default=False)  # the revision that retired it `finishes` it
@@ -77,6 +80,11 @@ class Record(models.Model):
             models.Index(
                 fields=["project", "branch", "brief_group", "occurred_at", "number"],
                 name="shelf_by_branch",
+            ),
+            models.Index(
+                fields=["project", "brief_group", "repos", "acceptance", "number"],
+                condition=Q(repos__gt=""),
+                name="record_by_repo",
             ),
             models.Index(fields=["project", "created_position"], name="record_by_age"),
             models.Index(
@@ -126,7 +134,8 @@ class Record(models.Model):
 
     @property
     def ref(self) -> str:
-        return f"{PERSONAL_PREFIX if self.is_personal else ''}{self.spec.prefix}-{self.number}"
+        holder = PERSONAL_PREFIX * self.is_personal + WORKSPACE_PREFIX * self.is_workspace_wide
+        return f"{holder}{self.spec.prefix}-{self.number}"
 
     @property
     def was_approved(self) -> bool:

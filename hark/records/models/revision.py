@@ -89,6 +89,7 @@ class Revision(models.Model):
     rationale = models.TextField(blank=True)
     rejected_alternatives = models.JSONField(default=list)
     scope_paths = models.JSONField(default=list)
+    scope_repos = models.JSONField(default=list)
     checks = models.JSONField(default=list)
     scope_area = models.TextField(blank=True)
     keywords = models.JSONField(default=list)
@@ -118,6 +119,7 @@ class Revision(models.Model):
     client = models.CharField(max_length=100, blank=True)
     session_id = models.UUIDField(null=True, db_index=True)
     branch = models.TextField(blank=True)
+    repo = models.CharField(max_length=40, blank=True)  # the key of the one it was written in
     is_draft = models.BooleanField(default=False)  # written by Hark for a session that fell silent
     change_note = models.TextField(blank=True)
     created_at = models.DateTimeField(default=clock.now)
@@ -277,6 +279,7 @@ class Revision(models.Model):
         provenance = [self.author_id, self.by_agent, self.client, self.session_id, self.branch]
         provenance += [self.first_author, self.first_decided_by]
         provenance += ["by a service"] if self.by_service else []
+        provenance += [f"in {self.repo}"] if self.repo else []
         effects: list[object] = [self.base_id, self.supersedes_id, self.retires, self.is_draft]
         effects += ["with its feature"] if self.with_feature else []
         reasons = [self.change_note, self.review_reason, self.verdict_reason]

@@ -49,5 +49,11 @@ class Citation(models.Model):
         self.merged = source.merged
 
     @property
+    def was_rewritten(self) -> bool:
+        """Whether a squash or a rebase has made another commit of the one that was cited."""
+        cited = self.cited.lower()
+        return bool(self.commit and not self.tag and self.commit.sha[:7] not in cited)
+
+    @property
     def cited(self) -> str:
         return str(self.revision.evidence[self.index])

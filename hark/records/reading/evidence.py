@@ -8,13 +8,19 @@ from hark.records.models import ERASED_TITLE, Citation, Revision
 from hark.records.policy import Acceptance, Evidence
 from hark.repos.actions import refresh
 from hark.repos.activity import FoundEvidence, find_evidence
+from hark.repos.names import repos_of, shown_name
 
 
-def look_up(project: Project, evidence: list[str]) -> list[FoundEvidence | None]:
-    """Run git, so call this before opening the gate."""
-    if evidence:
-        refresh(project)
-    return [find_evidence(project, cited) for cited in evidence]
+def look_up(project: Project, evidence: list[str], repo: str | None) -> list[FoundEvidence | None]:
+    """Run git, so call this before opening the gate. `repo` is where to look first."""
+    found: list[FoundEvidence | None] = [None] * len(evidence)
+    keys = [repo or ""]
+    for some in (keys, [each.key for each in repos_of(project) if each.key not in keys]):
+        if some and not all(found):
+            for key in some:
+                refresh(project, key)
+            found = [find_evidence(project, cited, repo) for cited in evidence]
+    return found
 
 
 def weigh(findings: Sequence[FoundEvidence | None]) -> Evidence:
@@ -60,14 +66,15 @@ def visible_content(revision: Revision) -> Content:
     shown = [each for each in found if each.source.merged] or found
     return Content(
         title=shown[0].source.subject,
-        body="\n".join(describe(each) for each in shown),
+        body="\n".join(describe(revision.record.project, each) for each in shown),
         evidence=[each.tag or each.source.reference for each in shown],
     )
 
 
-def describe(found: FoundEvidence) -> str:
+def describe(project: Project, found: FoundEvidence) -> str:
     source = found.source
     tag = f", tagged {found.tag}" if found.tag else ""
+    tag += f", in {name}" if (name := shown_name(project, source.repository_id)) else ""
     merged = "" if source.merged else ", unmerged"
     return (
         f"{source.name} ({source.at:%Y-%m-%d}{tag}{merged}), "

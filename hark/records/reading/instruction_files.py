@@ -31,20 +31,20 @@ class LoadedConvention(NamedTuple):
         return not readers or any(name in agent.casefold() for name in readers)
 
 
-def stated(project: Project) -> list[LoadedConvention]:
+def stated(project: Project, repo: str) -> list[LoadedConvention]:
     """The accepted conventions that instruction files contain, in force or not."""
-    return [LoadedConvention(*row) for row in _stated(project=project.pk)]
+    return [LoadedConvention(*row) for row in _stated(project=project.pk, repo=repo)]
 
 
 @compiled_query
-def _stated(project: Param) -> QuerySet[Statement, tuple[Any, ...]]:
+def _stated(project: Param, repo: Param) -> QuerySet[Statement, tuple[Any, ...]]:
     still_holds = Q(
         record__applicability=Applicability.CURRENT,
         record__revision__title=F("revision__title"),
         record__revision__body=F("revision__body"),
     )
     rows = (
-        Statement.objects.filter(project=project)
+        Statement.objects.filter(project=project, repo=repo)
         .filter(
             still_holds | Q(revision__state=Acceptance.ACCEPTED),
             record__acceptance=Acceptance.ACCEPTED,

@@ -21,8 +21,9 @@ def record_line(record: Record, text: str, *, in_file: bool = False) -> str:
     return f"- [{label(record)}] {record.ref} {style.inline(text)}"
 
 
-def warning_line(warning: HandoffLine, text: str) -> str:
+def warning_line(warning: HandoffLine, text: str, repo: str = "") -> str:
     facts = f"{for_agents.inline(cut_at_a_word(warning.credit, 40))}; {warning.written_at:%Y-%m-%d}"
+    facts += f"; in {repo}" if repo else ""
     head = f"- [{report_label(warning.acceptance)}] {warning.ref} Warning"
     return f"{head}: {for_agents.quoted(text)} ({facts}){reported_over(warning)}"
 

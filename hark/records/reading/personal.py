@@ -1,13 +1,15 @@
 """Personal memory: what one person's agents know about them, and nobody else's do."""
 
+import re
+
 from django.db.models import Q, QuerySet
 
 from hark.accounts.actor import Right
-from hark.projects.access import Access
+from hark.projects.access import Access, get_access
 from hark.records import visibility
 from hark.records.models import Record
-from hark.records.reading.queries import get_record, reachable_by
-from hark.records.reading.refs import find_record
+from hark.records.reading.queries import find_workspace_rule, get_record, reachable_by
+from hark.records.reading.refs import find_record, parse_ref
 
 
 def applies_in(access: Access) -> Q:
@@ -32,4 +34,19 @@ def find(access: Access, name: str) -> Record | None:
 def get_shared_or_own(access: Access, name: str) -> Record:
     access.require(Right.READ)
     shared = find_record(visibility.everything(access.project), name)
-    return shared or find(access, name) or get_record(access, name)
+    return (
+        shared
+        or find_workspace_rule(access, name)
+        or find(access, name)
+        or get_record(access, name)
+    )
+
+
+def get_from_anywhere(access: Access, name: str) -> Record:
+    """Also by a ref such as V-003/D-1, of any project that the caller may see."""
+    code, _, ref = name.strip().partition("/")
+    is_qualified = re.fullmatch("[VvWw]-[0-9]{1,12}", code) and parse_ref(ref)
+    if not is_qualified or find_record(access.project.records.all(), name):  # a key may look so
+        return get_shared_or_own(access, name)
+    other = get_access(access.actor, code)
+    return find_workspace_rule(other, ref) or get_record(other, ref)

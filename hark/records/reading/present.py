@@ -13,6 +13,7 @@ from hark.records.models import Record, Revision, Unjudged
 from hark.records.policy import APPROVED, Acceptance
 from hark.records.reading.evidence import visible_content
 from hark.records.reading.queries import original_of
+from hark.repos.names import shown_name
 from hark.text.plain import ELLIPSIS, clip
 from hark.text.sentences import shorten
 
@@ -33,6 +34,7 @@ class ProvenanceJSON(TypedDict):
     client: NotRequired[str]
     session_id: NotRequired[str]
     branch: NotRequired[str]
+    repo: NotRequired[str]
     first_decided_by: NotRequired[str]
     accepted_by: NotRequired[str]
     accepted_at: NotRequired[str]
@@ -79,6 +81,8 @@ class RecordJSON(RevisionJSON):
     kind: str
     key: NotRequired[str]
     personal: NotRequired[bool]
+    workspace_wide: NotRequired[bool]
+    project: NotRequired[str]
     matched: NotRequired[str]
     status: str
     applicability: str
@@ -123,6 +127,7 @@ def record_json(record: Record, *, cut: bool = False, pending: bool = False) -> 
         "kind": record.kind,
         "key": "" if acceptance == Acceptance.OBSERVED or record.is_erased else record.key,
         "personal": record.is_personal or None,
+        "workspace_wide": record.is_workspace_wide or None,
         "status": _status(acceptance),
         "applicability": record.applicability,
         "done": record.done or None,
@@ -181,7 +186,7 @@ def revision_json(record: Record, revision: Revision, cut: bool) -> RevisionJSON
         "rejection_reason": _value(revision.verdict_reason, cut),
         "requested_changes": _value(revision.requested_changes, cut),
         "answer": _value(revision.answer, cut),
-        "provenance": _provenance(revision),
+        "provenance": _provenance(record, revision),
     }
     head = {
         "revision": revision.number,
@@ -191,7 +196,7 @@ def revision_json(record: Record, revision: Revision, cut: bool) -> RevisionJSON
     return cast(RevisionJSON, {**head, "title": "", **shown, **without_empty(state)})
 
 
-def _provenance(revision: Revision) -> dict[str, Any]:
+def _provenance(record: Record, revision: Revision) -> dict[str, Any]:
     provenance = {
         "author": revision.author_name,
         "first_decided_by": revision.first_decided_by,
@@ -200,6 +205,9 @@ def _provenance(revision: Revision) -> dict[str, Any]:
         "client": revision.client,
         "session_id": revision.session_id and str(revision.session_id),
         "branch": "" if revision.state == Acceptance.OBSERVED else revision.branch,
+        "repo": shown_name(record.project, revision.repo)
+        if revision.session_id or revision.repo
+        else "",
     }
     if revision.decided_by and revision.decided_at:
         provenance[f"{revision.state}_by"] = str(revision.decided_by)

@@ -12,15 +12,22 @@ from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Invalid, NotFound
 from hark.lib.compiled_queries import Param, compiled_query
-from hark.projects.access import Access, find_memory, list_projects
+from hark.projects.access import (
+    Access,
+    access_to,
+    find_memory,
+    list_projects,
+    list_with_workspace_rules,
+)
 from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.fields import CURATED, FIELDS
 from hark.records.kinds import BRIEFED_RULES, Kind, get_kind
 from hark.records.models import Applicability, Original, Record, Revision, Urgency
 from hark.records.policy import APPROVED, Acceptance
+from hark.records.reach import Reach, reach_of
 from hark.records.reading import areas
-from hark.records.reading.refs import find_record
+from hark.records.reading.refs import by_refs, find_record
 from hark.repos.activity import newest_observed
 from hark.repos.models import Observation
 from hark.text.plain import normalise
@@ -58,13 +65,25 @@ def get_record(access: Access, name: str) -> Record:
     )
 
 
+def find_workspace_rule(access: Access, name: str) -> Record | None:
+    """By ref or id. A token that is limited to one project gets only those that apply there."""
+    reach = reach_of(access.project)
+    if reach.shared is None:
+        return None
+    rules = reach.in_force() if access.actor.only_project else visibility.everything(reach.shared)
+    return next(iter(by_refs(rules.filter(is_workspace_wide=True), [name.strip()])), None)
+
+
 def reachable_by(actor: Actor) -> Q:
     """Of personal memory, a token that is limited to one project reaches what is tied to it."""
     return Q(is_personal=False) | Q(tied_to=actor.only_project) if actor.only_project else Q()
 
 
 def get_record_by_id(actor: Actor, record_id: UUID) -> Record:
-    project = list_projects(actor).filter(records=record_id).first()
+    project = list_with_workspace_rules(actor).filter(records=record_id).first()
+    for own in list_projects(actor) if actor.only_project and not project else ():
+        if rule := find_workspace_rule(access_to(actor, own), str(record_id)):
+            return rule
     project = project or find_memory(actor)
     records = visibility.everything(project) if project else Record.objects.none()
     if record := records.filter(reachable_by(actor), pk=record_id).first():
@@ -154,6 +173,29 @@ def page_of(
     return Page(items[:limit], str(getattr(items[limit - 1], by)) if more else None)
 
 
+def list_workspace_rules(access: Access, *, kind: str = "") -> QuerySet[Record] | None:
+    """Those that reach the project, newest first."""
+    reach = reach_of(access.project)
+    rules = reach.in_force().filter(
+        Q(kind=get_kind(kind).name) if kind else Q(), project=reach.shared
+    )
+    return rules.select_related("project").order_by("-created_position") if reach.shared else None
+
+
+def page_of_both(
+    own: QuerySet[Record], shared: QuerySet[Record] | None, *, cursor: str, limit: int
+) -> Page[Record]:
+    """The project's records, and then the workspace's, whose cursors begin with W."""
+    is_past_own = shared is not None and cursor.startswith("W")
+    page = Page[Record]([], None) if is_past_own else page_of(own, cursor=cursor, limit=limit)
+    if shared is None or page.next_cursor:
+        return page
+    if not (room := limit - len(page.items)):
+        return page._replace(next_cursor="W" if shared.exists() else None)
+    rest = page_of(shared, cursor=cursor[1:] if is_past_own else "", limit=room)
+    return Page([*page.items, *rest.items], rest.next_cursor and f"W{rest.next_cursor}")
+
+
 def awaiting_review(project: Project) -> QuerySet[Revision]:
     """What needs a person. Handoffs are candidates too, but have a feed of their own."""
     return project.revisions.filter(NEEDS_A_PERSON).order_by("urgency", "created_at")
@@ -181,12 +223,12 @@ def described_ships(in_force: QuerySet[Record]) -> QuerySet[Record]:
 
 
 def recent_work(
-    project: Project, ships: Sequence[Record] | QuerySet[Record], *, limit: int, branch: str = ""
+    reach: Reach, ships: Sequence[Record] | QuerySet[Record], *, limit: int, branch: str = ""
 ) -> list[Record | Observation]:
     """What the repository shows and `described_ships`, together and newest first."""
     work: list[Record | Observation] = [
         *ships[:limit],
-        *newest_observed(project, limit, branch=branch),
+        *newest_observed(reach.repositories, limit, branch=branch),
     ]
     work.sort(
         key=lambda each: each.occurred_at if isinstance(each, Record) else each.at, reverse=True

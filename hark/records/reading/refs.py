@@ -13,7 +13,7 @@ from hark.records.kinds import KINDS
 from hark.records.models import Record
 
 _KIND_BY_PREFIX = {kind.prefix: name for name, kind in KINDS.items()}
-_REF = re.compile(r"(MY-)?([A-Z]{1,3})-([0-9]{1,9})")
+_REF = re.compile(r"(MY-|WS-)?([A-Z]{1,3})-([0-9]{1,9})")
 _SOURCE_NUMBER = re.compile(r"(?i)(?:ADR[-_ #]{0,2})?([0-9]{1,5})")
 
 
@@ -21,6 +21,7 @@ class Ref(NamedTuple):
     kind: str
     number: int
     is_personal: bool
+    is_workspace_wide: bool
 
 
 def find_record(records: QuerySet[Record], name: str) -> Record | None:
@@ -54,7 +55,7 @@ def parse_ref(name: str) -> Ref | None:
     match = _REF.fullmatch(name.upper())
     if match is None or match[2] not in _KIND_BY_PREFIX:
         return None
-    return Ref(_KIND_BY_PREFIX[match[2]], int(match[3]), bool(match[1]))
+    return Ref(_KIND_BY_PREFIX[match[2]], int(match[3]), match[1] == "MY-", match[1] == "WS-")
 
 
 def _matches(name: str, *, keys: bool = True) -> list[Q]:

@@ -1,5 +1,6 @@
 """Which of a handoff's next steps still lie ahead, and who reports a plan item done."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 from uuid import UUID
@@ -14,7 +15,16 @@ from hark.records.kinds import STEPS
 from hark.records.models import Applicability, Citation, HandoffLine, Record, Revision
 from hark.records.policy import APPROVED, Acceptance
 from hark.records.reading.lines import HANDOFF_PARTS, handoff_items
+from hark.repos.activity import has_merged
+from hark.repos.names import repo_with_key
 from hark.text.plain import line_key
+
+_MERGING = re.compile(
+    r"""(?ix) (?:please\ |get\ |await\ |wait\ for\ )?
+        (?:(?:re-?)?(?:review|merge|land|approve|open|raise|create|squash)[\ ,]+(?:and\ |of\ )?)+
+        (?:[\w#!/-]+\ ){0,3}? (?:PR|MR|(?:pull|merge)\ request|branch) (?:\ [#!]?\d+|\ \S+/\S+)?
+        (?:,?\ (?:and|then)\ (?:merge|land)(?:\ it)?|\ (?:for|into|to|on)\ [^,;]*)? \.?"""
+)
 
 
 class Report(NamedTuple):
@@ -46,8 +56,27 @@ def what_still_holds(
     closed = {text for text, each in warnings.items() if each.state == HandoffLine.State.CLOSED}
     parts["watch_out_for"] = [text for text in texts if text not in closed]
     parts["whats_next"] = _still_ahead(project, parts.get("whats_next", [])[: limits.LIST_ITEMS])
+    asks_for_a_merge = [line for line in parts["whats_next"] if is_about_merging(line)]
+    if asks_for_a_merge and work_has_merged(project, handoff.revision):
+        parts["whats_next"] = [each for each in parts["whats_next"] if each not in asks_for_a_merge]
     standing = {text: each for text, each in warnings.items() if text not in closed}
     return {part: parts[part] for part in HANDOFF_PARTS if parts.get(part)}, standing
+
+
+def is_about_merging(step: str) -> bool:
+    return bool(_MERGING.fullmatch(step.strip()[: limits.TITLE]))
+
+
+def work_has_merged(project: Project, revision: Revision) -> bool:
+    """Of the session that wrote it: by the commits that it logged, or else by its branch."""
+    shipped = Citation.objects.filter(
+        revision__session_id=revision.session_id,
+        revision__session_id__isnull=False,
+        revision__record__kind="ship",
+    )
+    if flags := list(shipped.values_list("commit__merged", "publication__merged")):
+        return all(map(any, flags))
+    return has_merged(repo_with_key(project, revision.repo).id, revision.branch)
 
 
 def _still_ahead(project: Project, lines: list[str]) -> list[str]:

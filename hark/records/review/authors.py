@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet
 
 from hark.accounts.actor import Actor
 from hark.lib import clock
-from hark.projects.access import list_projects
+from hark.projects.access import list_with_workspace_rules
 from hark.projects.models import State
 from hark.records.fields import FIELDS
 from hark.records.models import Record, Revision, Verdict
@@ -83,7 +83,7 @@ def on_proposals_of(actor: Actor) -> QuerySet[Verdict]:
         user=actor.user,
         service="",
         is_own=False,
-        project__in=list_projects(actor).filter(state=State.ACTIVE),
+        project__in=list_with_workspace_rules(actor).filter(state=State.ACTIVE),
     )
     return verdicts.select_related("revision__record__project").order_by("-at")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -13,6 +14,7 @@ from hark.projects.models import Project, State
 from hark.records.checking.trials import with_trials
 from hark.records.models import Record, Revision, Snooze, Urgency
 from hark.records.policy import Acceptance
+from hark.records.reach import reach_of
 from hark.records.reading.queries import NEEDS_A_PERSON, capped_count
 from hark.records.reading.refs import parse_ref
 from hark.records.reading.remarks import with_remarks
@@ -101,7 +103,12 @@ def as_cards(revisions: list[Revision]) -> list[Revision]:
 
 def with_conflicts(revisions: list[Revision]) -> list[Revision]:
     """Give each revision the rules still in force that it may conflict with, or relates to."""
-    named = {(each.project_id, ref) for each in revisions for ref in each.may_conflict_with}
+
+    def home(revision: Revision, ref: str) -> UUID:
+        projects = reach_of(revision.record.project).projects if ref.startswith("WS-") else []
+        return projects[-1].pk if projects else revision.project_id
+
+    named = {(home(each, ref), ref) for each in revisions for ref in each.may_conflict_with}
     refs = [(project, ref) for project, text in sorted(named) if (ref := parse_ref(text))]
     matches = [Q(project=project, **ref._asdict()) for project, ref in refs[:400]]
     in_force = Record.objects.filter(IN_FORCE)
@@ -112,15 +119,15 @@ def with_conflicts(revisions: list[Revision]) -> list[Revision]:
     )
     rules = {(rule.project_id, rule.ref): rule for rule in found}
     for each in revisions:
-        keys = [(each.project_id, ref) for ref in each.may_conflict_with]
+        keys = [(home(each, ref), ref) for ref in each.may_conflict_with]
         holding = [rules[key] for key in keys if key in rules]
         each.conflicts = [rule for rule in holding if rule.ref in each.likely_conflicts]
         each.related = [rule for rule in holding if rule not in each.conflicts]
         words = set(name_terms(each.title) if each.related else ())
-        each.replaceable = [
-            *each.conflicts,
-            *(rule for rule in each.related if words.intersection(name_terms(rule.revision.title))),
+        alike = [
+            rule for rule in each.related if words.intersection(name_terms(rule.revision.title))
         ]
+        each.replaceable = [r for r in [*each.conflicts, *alike] if r.project_id == each.project_id]
     return revisions
 
 

@@ -15,9 +15,11 @@ from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.kinds import RULES
 from hark.records.models import Applicability, Record, Revision, StaleRule
+from hark.records.reach import repositories_of
 from hark.records.writing.request import WriteRequest
 from hark.records.writing.result import WriteResult
 from hark.records.writing.writer import write_record
+from hark.repos.actions import linked_repositories
 from hark.repos.activity import commits_touching
 from hark.repos.models import Commit
 from hark.repos.tree import Branch
@@ -32,8 +34,9 @@ def stale_rules(*projects: Project) -> QuerySet[StaleRule]:
     )
 
 
-def find_stale_rules(project: Project, branch: Branch | None) -> None:
-    """`branch` is None where no repository is linked."""
+def find_stale_rules(project: Project) -> None:
+    """Raises `GitError`."""
+    branches = {each.pk: Branch(each) for each in linked_repositories(project)}
     today = clock.now().date()
     rules = visibility.in_force(project).filter(kind__in=RULES)
     found = []
@@ -41,7 +44,10 @@ def find_stale_rules(project: Project, branch: Branch | None) -> None:
         revision = rule.revision
         if revision.review_by and revision.review_by < today:
             reason = f"Its review date, {revision.review_by}, has passed."
-        elif branch and _has_lost_its_files(revision, branch):
+        elif _has_lost_its_files(
+            revision,
+            [branches[pk] for pk in repositories_of(project, revision.content) if pk in branches],
+        ):
             reason = "Its paths match no file any more."
         else:
             continue
@@ -78,14 +84,19 @@ def commits_since_accepted(record: Record, *, limit: int) -> list[Commit]:
     patterns = record.revision.scope_paths
     if not (record.spec.is_rule and patterns and accepted and accepted.decided_at):
         return []
-    return commits_touching(record.project, patterns, since=accepted.decided_at)[:limit]
+    return commits_touching(
+        repositories_of(record.project, record.revision.content),
+        patterns,
+        since=accepted.decided_at,
+    )[:limit]
 
 
-def _has_lost_its_files(revision: Revision, branch: Branch) -> bool:
+def _has_lost_its_files(revision: Revision, branches: list[Branch]) -> bool:
     """Paths that never matched are about code that is yet to be written."""
-    if branch.has_a_file_in(revision.scope_paths):
+    if any(branch.has_a_file_in(revision.scope_paths) for branch in branches):
         return False
-    removed_at = branch.last_removal_in(revision.scope_paths)
+    removals = (branch.last_removal_in(revision.scope_paths) for branch in branches)
+    removed_at = max(filter(None, removals), default=None)
     if removed_at is None:
         return False
     return not (revision.reaffirms and removed_at <= revision.created_at)

@@ -213,10 +213,11 @@ def reject(
 
 
 def _replaceable(successor: Revision, seen: SeenRevision) -> Record:
-    old = successor.project.records.get(pk=seen.record.pk)
+    old = Record.objects.get(pk=seen.record.pk)
     if (
         not old.spec.is_rule
         or successor.retires
+        or old.project_id != successor.project_id
         or old.pk in (successor.record_id, successor.supersedes_id)
     ):
         raise Invalid(f"{successor.record.ref} cannot supersede {old.ref}.")

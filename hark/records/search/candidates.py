@@ -8,6 +8,8 @@ from django.db import connection
 from hark.records.fulltext import VECTOR
 
 COLUMNS = ("id", "record_id", "kind", "number", "title", "cues", "text")
+_HERE = """AND EXISTS (SELECT 1 FROM records_record r WHERE r.id = e.record_id
+    AND (r.repos = '' OR replace(r.repos, %s, '') <> r.repos))"""
 
 
 def id_range(chain_id: int, *, rules: bool) -> range:
@@ -20,9 +22,14 @@ def id_range(chain_id: int, *, rules: bool) -> range:
 
 
 def newest_holding(
-    ids: range, kinds: Sequence[str], groups: Sequence[Sequence[str]], limit: int
+    ids: range,
+    kinds: Sequence[str],
+    groups: Sequence[Sequence[str]],
+    limit: int,
+    *,
+    mark: str | None,
 ) -> list[tuple[Any, ...]]:
-    """Read the newest entries that hold a term from each of the groups.
+    """Read the newest entries that hold a term from each of the groups, and hold at `mark`.
 
     Terms are letters and digits only, so quoting them is enough to keep them text.
     """
@@ -36,11 +43,12 @@ def newest_holding(
         source = "records_searchentry e"
         key = "e.id"
         match = f"{VECTOR} @@ %s::tsquery"
+    here = _HERE if mark else ""
     with connection.cursor() as cursor:
         cursor.execute(
             f"""SELECT {", ".join(f"e.{column}" for column in COLUMNS)} FROM {source}
             WHERE {match} AND {key} BETWEEN %s AND %s
-            AND e.kind IN ({", ".join(["%s"] * len(kinds))}) ORDER BY {key} DESC LIMIT %s""",
-            [query, ids[0], ids[-1], *kinds, limit],
+            AND e.kind IN ({", ".join(["%s"] * len(kinds))}) {here} ORDER BY {key} DESC LIMIT %s""",
+            [query, ids[0], ids[-1], *kinds, *filter(None, [mark]), limit],
         )
         return list(cursor.fetchall())

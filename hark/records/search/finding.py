@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -11,12 +11,13 @@ from hark.accounts.actor import Right
 from hark.base import limits
 from hark.base.errors import Invalid
 from hark.lib.compiled_queries import Param, compiled_query
-from hark.projects.access import Access
-from hark.projects.models import Project
+from hark.projects.access import Access, access_to, list_projects
+from hark.projects.models import Project, State
 from hark.records import visibility
 from hark.records.fields import Content
 from hark.records.kinds import CONSTRAINTS, KINDS, PERSONAL, RULES, get_kind
 from hark.records.models import Record
+from hark.records.reach import keys_of, reach_of
 from hark.records.reading import personal
 from hark.records.reading.refs import find_named, is_a_name, parse_ref
 from hark.records.search.ranking import Ranker, WordCounts, load
@@ -52,12 +53,23 @@ def search(access: Access, query: str, *, kind: str = "", limit: int = 10) -> li
     access.require(Right.READ)
     limits.check_text("query", query)
     kinds = [get_kind(kind).name] if kind else list(KINDS)
-    matches = Ranker(access.project, query, globs.paths_in(query)).rank(kinds)
-    found = load(access.project, matches, limit)
+    reach = reach_of(access.project)
+    found = load(reach, Ranker(reach, query, globs.paths_in(query)).rank(kinds), limit)
     if is_a_name(query):
-        in_force = visibility.in_force(access.project).filter(kind__in=kinds)
+        in_force = reach.in_force().filter(kind__in=kinds)
         found = _named_first(in_force, query, found)
     return found[:limit]
+
+
+def search_workspace(access: Access, query: str, *, kind: str, limit: int) -> list[Record]:
+    """Each project is ranked by its own words, so they take turns, beginning with the caller's."""
+    others = list_projects(access.actor).filter(workspace=access.project.workspace_id)
+    others = others.filter(state=State.ACTIVE).exclude(pk=access.project.pk)
+    columns = [search(access, query, kind=kind, limit=limit)]
+    for project in others[: limits.LIST_ITEMS]:
+        found = search(access_to(access.actor, project), query, kind=kind, limit=limit)
+        columns.append([each for each in found if not each.is_workspace_wide])
+    return [*filter(None, chain(*zip_longest(*columns)))][:limit]
 
 
 def search_for_a_person(access: Access, query: str, *, kind: str = "", limit: int) -> list[Record]:
@@ -82,12 +94,13 @@ def check_change(access: Access, *, paths: list[str], intent: str) -> list[Recor
     if not paths and not intent.strip():
         raise Invalid("Send the paths that you will change, your intent, or both.", field="paths")
     text, paths = with_paths(intent, paths)
-    ranked = Ranker(access.project, text, paths).rank([*RULES, "attempt", *_BACKGROUND])
+    reach = reach_of(access.project, access.repo or "")
+    ranked = Ranker(reach, text, paths).rank([*RULES, "attempt", *_BACKGROUND])
     matches = [each for each in ranked if each.kind not in _BACKGROUND or each.is_on_topic]
     # A rule that covers the paths is never dropped in favour of a short list.
     covering = sum(match.by_path for match in matches)
     limit = min(max(covering, 10), limits.LIST_ITEMS)
-    return load(access.project, matches, limit)
+    return load(reach, matches, limit)
 
 
 def with_paths(task: str, paths: list[str]) -> tuple[str, list[str]]:
@@ -104,13 +117,15 @@ def on_topic_of(project: Project, content: Content, shared: Reading | None = Non
     parts = [*content.prose(), "\n".join(content.keywords), content.scope_area]
     text = _start_of_each([*parts, "\n".join(content.links)])
     paths = [*content.scope_paths, *globs.paths_in(f"{content.title} {content.body}")]
-    ranker = Ranker(project, text, paths, shared.counts if shared else None)
+    keys = keys_of(project, content)
+    reach = reach_of(project, keys[0] if len(keys) == 1 else None)
+    ranker = Ranker(reach, text, paths, shared.counts if shared else None)
     matches = ranker.rank(CONSTRAINTS)
     # A rejected alternative counts however far down the words alone would put its decision.
     named = (each for each in matches[JUDGED:] if each.query.cue_named(each.document))
     related = chain((each for each in matches[:JUDGED] if each.is_on_topic), named)
     # Two more than are shown, since a text's own record and its predecessor may be among them.
-    rules = load(project, list(islice(related, RELATED + 2)), RELATED + 2)
+    rules = load(reach, list(islice(related, RELATED + 2)), RELATED + 2)
     return Topic(as_of, rules, _whose_rejected_it_names(content, ranker.query, rules))
 
 
@@ -135,7 +150,8 @@ def _whose_rejected_it_names(content: Content, query: Query, rules: list[Record]
 
 def constraints_position(project: Project) -> int:
     """The ledger position at which the decisions and non-goals in force last changed."""
-    return max(_last_changed.first(kind, project=project.pk) or 0 for kind in CONSTRAINTS)
+    own = [_last_changed.first(kind, project=project.pk) or 0 for kind in CONSTRAINTS]
+    return max(*own, project.reach_position if reach_of(project).shared else 0)
 
 
 @compiled_query
@@ -149,5 +165,6 @@ def search_own(access: Access, query: str, *, limit: int) -> list[Record]:
     if memory is None:
         return []
     holding = set(personal.in_force(access).values_list("pk", flat=True))
-    matches = Ranker(memory, query).rank(PERSONAL)
-    return load(memory, [match for match in matches if match.id in holding], limit)
+    reach = reach_of(memory)
+    matches = Ranker(reach, query).rank(PERSONAL)
+    return load(reach, [match for match in matches if match.id in holding], limit)

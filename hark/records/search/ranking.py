@@ -16,6 +16,7 @@ from hark.records import visibility
 from hark.records.kinds import RULES
 from hark.records.models import IndexSize, Record, SearchEntry, WordCount
 from hark.records.policy import Acceptance
+from hark.records.reach import Reach, holds_at
 from hark.records.search import candidates
 from hark.text import globs, scorer
 from hark.text.plain import excerpt
@@ -68,10 +69,10 @@ class Match(NamedTuple):
 
 
 class WordCounts:
-    """How many of a project's records, and of its rules, hold a term. Each is looked up once."""
+    """How many records, and how many rules, hold a term. Each is looked up once."""
 
-    def __init__(self, project: Project, texts: Iterable[str] = ()) -> None:
-        self.project = project
+    def __init__(self, projects: Sequence[Project], texts: Iterable[str] = ()) -> None:
+        self.projects = projects
         self._counts: dict[str, tuple[int, int]] = {}
         self._look_up(set(terms("\n".join(texts)[: limits.TEXT])))
 
@@ -85,30 +86,33 @@ class WordCounts:
 
     @cached_property
     def _size(self) -> tuple[int, int]:
-        return _index_size.first(project=self.project.pk) or (0, 0)
+        sizes = [size for each in self.projects for size in _index_size(project=each.pk)]
+        return sum(records for records, _ in sizes), sum(length for _, length in sizes)
 
     def _look_up(self, wanted: set[str]) -> None:
         for some in batched(sorted(wanted.difference(self._counts)), _TERMS_A_LOOKUP):
             # Up to a power of two, so that there are few distinct queries to prepare
             padding = [""] * ((1 << (len(some) - 1).bit_length()) - len(some))
-            found = _word_counts(project=self.project.pk, terms=some + padding)
             self._counts |= dict.fromkeys(some, (0, 0))
-            self._counts |= {term: (records, rules) for term, records, rules in found}
+            for project in self.projects:
+                for term, records, rules in _word_counts(project=project.pk, terms=some + padding):
+                    known = self._counts[term]
+                    self._counts[term] = (known[0] + records, known[1] + rules)
 
 
 class Ranker:
-    """Ranks one project's records against one text, and the paths that go with it."""
+    """Ranks the records within reach against one text, and the paths that go with it."""
 
     def __init__(
         self,
-        project: Project,
+        reach: Reach,
         text: str,
         paths: Sequence[str] = (),
         counts: WordCounts | None = None,
     ) -> None:
-        self.project = project
+        self.reach = reach
         self.paths = paths
-        statistics, self._in_rules = (counts or WordCounts(project)).of(set(terms(text)))
+        statistics, self._in_rules = (counts or WordCounts(reach.projects)).of(set(terms(text)))
         self._in_others = {t: n - self._in_rules[t] for t, n in statistics.frequency.items()}
         self.query = scorer.Query(text, statistics, statistics.frequency)
 
@@ -124,6 +128,8 @@ class Ranker:
                 rows | {row[0]: row for row in covering}
             ).values()
         ]
+        if excepted := self.reach.excepted:
+            matches = [each for each in matches if each.id not in excepted]
         matches.sort(key=lambda m: (not m.by_path, -query.score(m.document), m.kind, -m.number))
         return matches
 
@@ -145,44 +151,58 @@ class Ranker:
         held = sorted((count, term) for term, count in frequency.items() if count and kinds)
         if not held:
             return []
-        ids = candidates.id_range(self.project.chain_id, rules=is_rule)
+        projects = self.reach.projects if is_rule else [self.reach.project]
+
+        def holding(groups: Sequence[Sequence[str]], limit: int) -> list[Any]:
+            return [
+                row
+                for project in projects
+                for row in candidates.newest_holding(
+                    candidates.id_range(project.chain_id, rules=is_rule),
+                    kinds,
+                    groups,
+                    limit,
+                    mark=self.reach.mark if project.is_ordinary else None,
+                )
+            ]
+
         rarest = [term for _, term in held[:LOOKED_UP]]
         if self.query.statistics.records <= FEW_RECORDS:
-            return candidates.newest_holding(ids, kinds, [rarest], FEW_RECORDS)
+            return holding([rarest], FEW_RECORDS)
         split = sum(
             total <= RARE_CANDIDATES for total in accumulate(n for n, _ in held[:LOOKED_UP])
         )
         rare = rarest[:split]
         common = rarest[split : split + COMMON_TERMS]
-        rows = candidates.newest_holding(ids, kinds, [rare], RARE_CANDIDATES) if rare else []
+        rows = holding([rare], RARE_CANDIDATES) if rare else []
         if len(common) > 2:
-            rows += candidates.newest_holding(
-                ids, kinds, [common[:1], common[1:2], common[2:]], COMMON_CANDIDATES
-            )
+            rows += holding([common[:1], common[1:2], common[2:]], COMMON_CANDIDATES)
         if len(common) > 1:
-            rows += candidates.newest_holding(
-                ids, kinds, [common[:1], common[1:]], COMMON_CANDIDATES
-            )
+            rows += holding([common[:1], common[1:]], COMMON_CANDIDATES)
         if common and (room := RARE_CANDIDATES - len(rows)) > COMMON_CANDIDATES:
-            rows += candidates.newest_holding(ids, kinds, [common[:2]], room)
+            rows += holding([common[:2]], room // len(projects))
         return rows
 
     def _by_paths(self, kinds: Sequence[str]) -> list[Any]:
-        scopes = _scopes(tuple(kinds), project=self.project.pk) if self.paths else []
+        scopes = [
+            scope
+            for project in (self.reach.projects if self.paths else [])
+            for scope in _scopes(tuple(kinds), project=project.pk, mark=self.reach.mark)
+        ]
         overlaps = globs.overlapping([scope.split("\n") for _, scope in scopes], self.paths)
         covering = [pk for pk, _ in compress(scopes, overlaps)]
         entries = SearchEntry.objects.filter(pk__in=covering[:FEW_RECORDS]) if covering else None
         return list(entries.values_list(*candidates.COLUMNS)) if entries is not None else []
 
 
-def load(project: Project, matches: Sequence[Match], limit: int) -> list[Record]:
+def load(reach: Reach, matches: Sequence[Match], limit: int) -> list[Record]:
     """Read the best matches that are visible, in their order, and say why each matched."""
     records: list[Record] = []
     for start in range(0, len(matches), limit):
         some = {match.id: match for match in matches[start : start + limit]}
         found = {record.pk: record for record in _in_force(ids=list(some))}
         for record in (found[pk] for pk in some if pk in found):
-            record.project = project
+            record.project = reach.projects[-1 if record.is_workspace_wide else 0]
             record.matched = some[record.pk].explained(record)
             records.append(record)
         if len(records) >= limit:
@@ -204,9 +224,11 @@ def _index_size(project: Param) -> QuerySet[IndexSize, tuple[int, int]]:
 
 
 @compiled_query
-def _scopes(kinds: tuple[str, ...], project: Param) -> QuerySet[SearchEntry, tuple[int, str]]:
+def _scopes(
+    kinds: tuple[str, ...], project: Param, mark: Param
+) -> QuerySet[SearchEntry, tuple[int, str]]:
     scoped = SearchEntry.objects.filter(project=project, kind__in=kinds, paths__gt="")
-    return scoped.order_by("-pk").values_list("pk", "paths")
+    return scoped.filter(holds_at(mark, "record__repos")).order_by("-pk").values_list("pk", "paths")
 
 
 @compiled_query

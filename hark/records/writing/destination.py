@@ -1,16 +1,16 @@
-"""Decide where an entry is written: to the project, or to its author's personal memory."""
+"""Decide where an entry is written: to the project, its workspace or its author's memory."""
 
 from typing import NamedTuple
 from uuid import UUID
 
 from hark.accounts.actor import Right
-from hark.base.errors import NotFound
+from hark.base.errors import Invalid, NotFound
 from hark.projects.access import Access, access_to
-from hark.projects.actions import open_memory
+from hark.projects.actions import open_memory, open_workspace_rules
 from hark.records.kinds import get_kind
 from hark.records.models import Record
 from hark.records.reading import personal
-from hark.records.reading.queries import get_record
+from hark.records.reading.queries import find_workspace_rule, get_record
 from hark.records.writing.edits import Entry
 
 
@@ -28,6 +28,13 @@ def find_destination(access: Access, entry: Entry) -> Destination:
     """An entry that does not say is personal if what it corrects is, or if it is a preference."""
     access.require(Right.READ)
     revises = _revised(access, entry) if entry.revises else None
+    if entry.workspace_wide or (
+        revises and revises.project != access.project and revises.is_workspace_wide
+    ):
+        if entry.personal or (revises and not revises.is_workspace_wide):
+            advice = "A reviewer can promote a project's rule, on its page."
+            raise Invalid(f"A record stays where it is. {advice}", field="workspace_wide")
+        return Destination(workspace_rules(access), revises)
     may_be_personal = entry.personal is not False
     same_key = personal.find(access, entry.key) if entry.key and may_be_personal else None
     if entry.personal is not None:
@@ -50,11 +57,17 @@ def find_destination(access: Access, entry: Entry) -> Destination:
     return Destination(memory, revises, same_key.tied_to_id if same_key else None)
 
 
+def workspace_rules(access: Access) -> Access:
+    access.require(Right.PROPOSE)
+    assert access.project.workspace_id is not None
+    return access_to(access.actor, open_workspace_rules(access.actor, access.project.workspace_id))
+
+
 def _revised(access: Access, entry: Entry) -> Record:
     if entry.personal is None:
         return personal.get_shared_or_own(access, entry.revises)
     if not entry.personal:
-        return get_record(access, entry.revises)
+        return find_workspace_rule(access, entry.revises) or get_record(access, entry.revises)
     if own := personal.find(access, entry.revises):
         return own
     raise NotFound("Your personal memory has no such record for this project.")

@@ -14,7 +14,7 @@ from hark.records.models import Record
 from hark.records.models.revision import DONE_NOTES
 from hark.records.policy import Acceptance
 from hark.records.reading.evidence import visible_content
-from hark.records.reading.queries import get_record
+from hark.records.reading.queries import find_workspace_rule, get_record
 from hark.records.writing.request import WriteRequest
 from hark.text.plain import excerpt, items
 
@@ -34,6 +34,7 @@ class Entry:
     conflicts_with: list[str] = field(default_factory=list)
     personal: bool | None = None
     only_here: bool = False
+    workspace_wide: bool = False
 
 
 def entry_request(
@@ -59,7 +60,9 @@ def entry_request(
         key=entry.key,
         revises=record,
         base_revision=entry.base_revision,
-        conflicts_with=[get_record(access, name) for name in conflicts],
+        conflicts_with=[
+            find_workspace_rule(access, name) or get_record(access, name) for name in conflicts
+        ],
         tied_to=tied_to,
     )
 
@@ -76,7 +79,7 @@ def carried_over(request: WriteRequest, record: Record) -> Content:
         request.revises or request.imported
     ):
         lasting = Content(**{name: getattr(before, name) for name in LASTING})
-        content = content.over(with_scope_of(record, _without(lasting, request.cleared)))
+        content = content.over(_without(with_scope_of(record, lasting), request.cleared))
     if record.kind == "handoff" and not (request.untitled or request.retires):
         content = _title_as_first_line(content, before)
     is_kept = content.directive and content.directive == before.directive
@@ -116,7 +119,7 @@ def successor(old: Record, content: Content) -> WriteRequest:
 def with_scope_of(old: Record, content: Content) -> Content:
     """Carry a rule's scope over, so that its successor guards the same code."""
     scope = Content(scope_paths=old.revision.scope_paths, scope_area=old.revision.scope_area)
-    return content.over(scope)
+    return content.over(replace(scope, scope_repos=old.revision.scope_repos))
 
 
 def inheriting(old: Record, content: Content, cleared: frozenset[str] = frozenset()) -> Content:

@@ -9,12 +9,14 @@ from hark.base import limits
 from hark.base.errors import Invalid
 from hark.projects.access import Access
 from hark.records.fields import FIELDS, Content
-from hark.records.kinds import BRIEFED_RULES, PERSONAL, Kind
+from hark.records.kinds import BRIEFED_RULES, PERSONAL, RULES, Kind
 from hark.records.models import Original, Record
+from hark.records.reach import reach_of
 from hark.records.reading import evidence
 from hark.records.reading.queries import get_feature
 from hark.records.search.finding import Reading, Topic, constraints_position, on_topic_of
 from hark.records.search.ranking import WordCounts
+from hark.repos import names
 from hark.repos.activity import FoundEvidence, evidence_urls
 from hark.text.plain import one_line
 from hark.text.secrets import scrub
@@ -82,7 +84,9 @@ class ValidatedWrite:
 
 def validate_writes(access: Access, requests: list[WriteRequest]) -> list[ValidatedWrite]:
     texts = [text for request in requests for text in request.content.prose()]
-    shared = Reading(constraints_position(access.project), WordCounts(access.project, texts))
+    shared = Reading(
+        constraints_position(access.project), WordCounts(reach_of(access.project).projects, texts)
+    )
     return [validate_write(access, request, shared) for request in requests]
 
 
@@ -96,7 +100,9 @@ def validate_write(
     limits.check_text("reason", request.change_note)
     if project.is_personal and request.kind.name not in PERSONAL:
         raise Invalid(f"Personal memory holds only: {', '.join(PERSONAL)}.", field="kind")
-    content = request.content.checked()
+    if project.holds_workspace_rules and not request.kind.is_rule:
+        raise Invalid(f"A workspace holds only rules: {', '.join(RULES)}.", field="kind")
+    content = _with_repositories(access, request, request.content.checked())
     if content.checks and request.kind.name not in BRIEFED_RULES:
         raise Invalid(f"Only these kinds take checks: {', '.join(BRIEFED_RULES)}.", field="checks")
     for name in ("feature_status", "parent"):
@@ -118,6 +124,26 @@ def validate_write(
         content = content.titled_by_body(keep_body=request.kind.name == "handoff")
     if not content.title:
         raise Invalid("title must not be empty, unless revises names a record.", field="title")
-    findings = evidence.look_up(project, content.evidence)
+    findings = evidence.look_up(project, content.evidence, access.repo)
     topic = on_topic_of(project, content, shared)
     return ValidatedWrite(replace(request, content=content, key=key), findings, scrubbed, topic)
+
+
+def _with_repositories(access: Access, request: WriteRequest, content: Content) -> Content:
+    """What an agent first scopes by path is about the repository that it is working in."""
+    project = access.project
+    if content.scope_repos and not project.is_ordinary:
+        raise Invalid(
+            "Only a project's record can be limited to repositories.", field="scope_repos"
+        )
+    if content.scope_repos:
+        called = (names.called(project, each, field="scope_repos") for each in content.scope_repos)
+        return replace(content, scope_repos=sorted({each.name for each in called}))
+    if access.repo is None or not content.has_paths or "scope_repos" in request.cleared:
+        return content
+    keyed = project.records.filter(key=request.key).first() if request.key else None
+    before = request.revises or request.supersedes or keyed
+    if before and (before.revision.content.has_paths or before.revision.scope_repos):
+        return content
+    name = names.shown_name(project, access.repo)
+    return replace(content, scope_repos=[name] if name else [])

@@ -6,8 +6,8 @@ from typing import NamedTuple, NotRequired, cast
 
 from typing_extensions import TypedDict
 
-from hark.records import visibility
 from hark.records.models import Record, Revision
+from hark.records.reach import reach_of
 from hark.records.reading.present import (
     RecordJSON,
     RevisionJSON,
@@ -39,7 +39,7 @@ class WriteResult:
         refs = self.revision.may_conflict_with
         known = {rule.ref: rule for rule in self.found}
         unread = [ref for ref in refs if ref not in known]
-        others = by_refs(visibility.in_force(self.record.project), unread) if unread else []
+        others = by_refs(reach_of(self.record.project).in_force(), unread) if unread else []
         return [*others, *(known[ref] for ref in refs if ref in known)]
 
 

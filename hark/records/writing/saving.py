@@ -11,6 +11,7 @@ from hark.records.kinds import BRIEFED_RULES, CONSTRAINTS, EXPORTED
 from hark.records.models import Applicability, Change, Original, Record, Revision
 from hark.records.policy import Acceptance
 from hark.records.search.index import reindex
+from hark.records.writing.sharing import spread
 from hark.repos.actions import queue_export
 
 Row = Record | Revision | Original | Change
@@ -54,6 +55,8 @@ def save_and_log(
         if has_moved_a_constraint and project.revisions.filter(state=Acceptance.PROPOSED).exists():
             enqueue(Task.CHECK_CONFLICTS, project.pk)
     gate.append(action, *rows, *_note_changes(gate, action, rows, note, subject))
+    if shared := [record for record in changed if record.is_workspace_wide]:
+        spread(gate, shared[0].project, shared)
 
 
 def _note_changes(

@@ -202,12 +202,14 @@ class Writer:
             number=number,
             key=request.key,
             is_personal=self.project.is_personal,
+            is_workspace_wide=self.project.holds_workspace_rules,
             tied_to_id=request.tied_to,
             created_position=self.gate.next_position,
         )
 
     def _new_revision(self, record: Record, request: WriteRequest, fingerprint: str) -> Revision:
         is_new = record._state.adding
+        keeps_its_place = record.kind == "handoff" and not is_new
         revision = Revision(
             **request.content.values(),
             project=self.project,
@@ -229,6 +231,7 @@ class Writer:
             first_author=self.origin.credit or self.actor.service,
             session_id=self.origin.session_id,
             branch=self.origin.branch or ("" if is_new else record.revision.branch),
+            repo=record.revision.repo if keeps_its_place else self.access.repo or "",
             fingerprint=fingerprint,
             area_key=request.content.area_key,
             needs_curation=request.content.needs_curation,

@@ -1,19 +1,21 @@
-"""All that is particular to a forge. A second one is one module, named in `FORGES`."""
+"""All that is particular to a forge. Another is one module, named in `FORGES`."""
 
 import re
 from urllib.parse import unquote
 
 from hark.repos.forges.base import Forge
 from hark.repos.forges.github import TOKEN_USER, GitHub
+from hark.repos.forges.gitlab import GitLab
+from hark.text.remotes import web_host
 
 __all__ = ["FORGES", "TOKEN_USER", "forge_at", "publication_in"]
 
-FORGES: dict[str, type[Forge]] = {"github": GitHub}
+FORGES: dict[str, type[Forge]] = {"github": GitHub, "gitlab": GitLab}
 
 
 def forge_at(host: str) -> str:
     """The name of the forge whose public site this is, if any."""
-    return next((name for name, forge in FORGES.items() if forge.public_host == host), "")
+    return next((name for name, forge in FORGES.items() if forge.is_at(web_host(host))), "")
 
 
 def publication_in(link: str) -> tuple[str, str] | None:

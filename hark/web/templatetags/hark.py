@@ -23,6 +23,7 @@ from hark.records.reading.evidence import visible_content
 from hark.records.reading.queries import MOST_COUNTED
 from hark.records.review import authors, inbox
 from hark.records.review.verdicts import is_open_to_verdict
+from hark.repos.names import shown_name
 from hark.text.plain import clip
 from hark.web import diff, markdown
 
@@ -32,6 +33,7 @@ register.filter("open_to_verdict", is_open_to_verdict)
 register.filter("markdown", markdown.rendered)
 register.filter("clip", clip)  # truncatechars takes quadratic time on combining marks
 register.simple_tag(needs_owner)
+register.filter("repo_name", shown_name)
 register.filter("whole_text", lines.whole_text)
 
 

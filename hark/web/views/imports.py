@@ -1,6 +1,6 @@
 """Bringing files in: uploads, the batch that comes of them, and restoring an archive."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -14,7 +14,8 @@ from hark.archives.restoring import start_restore
 from hark.base.errors import Forbidden, NotFound
 from hark.imports import accepting, receiving
 from hark.imports.models import Item
-from hark.repos.actions import linked_repository
+from hark.repos.actions import linked_repositories
+from hark.repos.names import repo_with_key
 from hark.web.forms import RestoreForm
 from hark.web.visit import Visit, person, project_view, workspaces_with
 
@@ -26,7 +27,8 @@ def imports(visit: Visit) -> HttpResponse:
     request = visit.request
     project = visit.project
     if "repository" in request.POST:
-        return redirect(receiving.import_repository(visit.access))
+        key = repo_with_key(project, request.POST["repository"]).key
+        return redirect(receiving.import_repository(replace(visit.access, repo=key)))
     if request.method == "POST":
         visit.access.require(Right.PROPOSE)
         if files := [(file.name or "", file.read()) for file in request.FILES.getlist("files")]:
@@ -34,7 +36,9 @@ def imports(visit: Visit) -> HttpResponse:
         messages.error(request, "Choose at least one file.")
     batches = project.batches.select_related("author", "project").order_by("-created_at")
     return visit.render(
-        "project/imports.html", page=visit.page(batches, 20), repository=linked_repository(project)
+        "project/imports.html",
+        page=visit.page(batches, 20),
+        repositories=linked_repositories(project),
     )
 
 

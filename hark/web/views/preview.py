@@ -1,28 +1,32 @@
 """What an agent would be told."""
 
+from dataclasses import replace
+
 from django.http import HttpResponse
 
 from hark.briefs.brief import preview as compose_preview
 from hark.briefs.request import BriefRequest
 from hark.records.search.finding import check_change
+from hark.repos.names import repos_of
 from hark.web.forms import PreviewForm
 from hark.web.visit import Visit, project_view
 
 
 @project_view()
 def preview(visit: Visit) -> HttpResponse:
-    form = PreviewForm(visit.request.GET)
+    form = PreviewForm(visit.request.GET, {each.key: each.name for each in repos_of(visit.project)})
     context = {}
     if form.is_valid():
         with form.showing_refusals():
+            access = replace(visit.access, repo=form.cleaned_data.pop("repo", ""))
             wanted = BriefRequest(
                 **{name: value for name, value in form.cleaned_data.items() if value}
             )
-            brief = compose_preview(visit.access, wanted)
+            brief = compose_preview(access, wanted)
             served = {item.revision for item in brief.items}
             bearing = []
             if wanted.task or wanted.paths:
-                bearing = check_change(visit.access, paths=wanted.paths, intent=wanted.task)
+                bearing = check_change(access, paths=wanted.paths, intent=wanted.task)
             context = {
                 "brief": brief,
                 "limit": wanted.sizes.characters,

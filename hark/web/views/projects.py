@@ -17,10 +17,11 @@ from hark.records import visibility
 from hark.records.brief_groups import REPORTED, RULE
 from hark.records.checking.breaches import broken_lately
 from hark.records.kinds import PLAN_LISTS
+from hark.records.reach import reach_of
 from hark.records.reading import queries
 from hark.records.review import curation, inbox
-from hark.repos.actions import linked_repository
-from hark.repos.activity import observed_publications, observed_tags
+from hark.repos.actions import linked_repositories
+from hark.repos.activity import every_repository, observed_publications, observed_tags
 from hark.repos.linking import may_link_a_folder
 from hark.repos.models import Commit
 from hark.web.forms import AsOfForm, ConfirmForm, ProjectForm
@@ -51,6 +52,7 @@ def projects(request: HttpRequest) -> HttpResponse:
     context = {
         "projects": [(project, waiting.get(project.pk, 0)) for project in reachable],
         "catch_up": catching_up.look(actor, catching_up.followed_by(actor)),
+        "workspaces": list({each.workspace: None for each in reachable}),
         "form": form if workspaces else None,
         "restoring": list(actor.user.restores.select_related("project")),
         "may_restore": bool(workspaces_with(actor, Right.MANAGE)),
@@ -76,6 +78,8 @@ def by_id(request: HttpRequest, id: UUID) -> HttpResponse:
 @project_view()
 def overview(visit: Visit) -> HttpResponse:
     project = visit.project
+    if project.holds_workspace_rules:
+        return redirect("decisions", project.code)
     in_force = visibility.in_force(project)
     plan = {
         heading: list(
@@ -96,7 +100,7 @@ def overview(visit: Visit) -> HttpResponse:
         plan={heading: records for heading, records in plan.items() if records},
         handoff=list_handoffs(project).first(),
         rules=rules[:SHOWN],
-        work=queries.recent_work(project, queries.described_ships(in_force), limit=SHOWN),
+        work=queries.recent_work(reach_of(project), queries.described_ships(in_force), limit=SHOWN),
         catch_up=catching_up.look(visit.actor, [project]),
         warnings=shown,
         more_warnings=len(standing) > len(shown),
@@ -105,8 +109,8 @@ def overview(visit: Visit) -> HttpResponse:
         curated=curation.waiting([project]).count(),
         uncurated=queries.needing_curation(in_force).count(),
         broken=broken_lately(project)[:SHOWN],
-        repository=linked_repository(project),
-        export_problems=project.exported_files.exclude(problem=""),
+        repositories=linked_repositories(project),
+        export_problems=list(project.exported_files.exclude(problem="")),
         has_agent=bool(first_caller(project)),
     )
 
@@ -130,11 +134,12 @@ def confirm(visit: Visit) -> HttpResponse:
 
 @project_view()
 def activity(visit: Visit) -> HttpResponse:
-    commits = Commit.objects.filter(repository_id=visit.project.pk, is_work=True)
+    repositories = every_repository(visit.project)
+    commits = Commit.objects.filter(repository__in=repositories, is_work=True)
     return visit.render(
         "project/activity.html",
         page=visit.page(commits.prefetch_related("tags"), 50),
-        publications=observed_publications(visit.project)[:10],
-        tags=observed_tags(visit.project)[:10],
-        repository=linked_repository(visit.project),
+        publications=observed_publications(repositories)[:10],
+        tags=observed_tags(repositories)[:10],
+        repository=linked_repositories(visit.project),
     )

@@ -11,12 +11,14 @@ from hark.records.history.predecessors import predecessors
 from hark.records.kinds import KINDS, RULES
 from hark.records.models import Applicability
 from hark.records.policy import Acceptance
+from hark.records.reach import reach_of
 from hark.records.reading import areas, queries
 from hark.records.reading.refs import by_refs, find_named, parse_ref
 from hark.records.reading.remarks import thread_of
 from hark.records.review import erasure, staleness
 from hark.records.review.inbox import as_cards
 from hark.records.review.undo import last_undoable
+from hark.records.review.workspace_rules import standings
 from hark.records.search.finding import search_for_a_person
 from hark.web.outcomes import RevisionKey
 from hark.web.visit import Visit, project_view
@@ -73,6 +75,7 @@ def decisions(visit: Visit) -> HttpResponse:
     order = _ORDERS.get(asked.get("sort", ""), ())
     page = visit.page(with_times_told(rules).order_by(*order, "-occurred_at", "-number"), 30)
     chains = predecessors(page)
+    reach = reach_of(project)
     return visit.render(
         "project/decisions.html",
         page=page,
@@ -80,12 +83,18 @@ def decisions(visit: Visit) -> HttpResponse:
         kinds=[KINDS[name] for name in RULES],
         orders={name: name.replace("-", " ") for name in _ORDERS},
         standings=[name for name in _FILTERS if name],
+        shared=reach.shared,
+        shared_count=queries.capped_count(reach.in_force().filter(project=reach.shared))
+        if reach.shared
+        else 0,
         areas=areas.list_areas(project)[: areas.COMPARED],
     )
 
 
 @project_view(or_memory=True)
 def record(visit: Visit, ref: str) -> HttpResponse:
+    if ref.upper().startswith("WS-") and (rule := queries.find_workspace_rule(visit.access, ref)):
+        return redirect(rule)
     record = queries.get_record(visit.access, ref)
     revisions = queries.history(record)
     page = visit.page(revisions, HISTORY_PAGE)
@@ -119,6 +128,7 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         commits=staleness.commits_since_accepted(record, limit=20),
         around=surroundings_of(record) if record.kind == "feature" else None,
         thread=thread_of(record),
+        standings=standings(visit.actor, record) if record.is_workspace_wide else [],
         page=page,
         history=list(zip(page, [*page[1:], beyond], strict=False)),
         may_reinstate=erasure.has_lost_its_successor(record),

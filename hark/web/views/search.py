@@ -3,7 +3,8 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from hark.projects.access import access_to, find_memory, list_projects
+from hark.projects.access import Access, access_to, find_memory, list_with_workspace_rules
+from hark.records.models import Record
 from hark.records.search.finding import search_for_a_person
 from hark.web.paging import paged
 from hark.web.visit import person
@@ -13,8 +14,16 @@ def search(request: HttpRequest) -> HttpResponse:
     """Each project is ranked by its own words, so the results stay apart."""
     actor = person(request)
     query = request.GET.get("q", "").strip()
-    projects = [*list_projects(actor), *filter(None, [find_memory(actor)])] if query else []
+    projects = (
+        [*list_with_workspace_rules(actor), *filter(None, [find_memory(actor)])] if query else []
+    )
     page = paged(request, projects, 20)
-    found = [(each, search_for_a_person(access_to(actor, each), query, limit=5)) for each in page]
+    found = [(each, _own_matches(access_to(actor, each), query)) for each in page]
     context = {"query": query, "page": page, "results": [pair for pair in found if pair[1]]}
     return render(request, "search.html", context)
+
+
+def _own_matches(access: Access, query: str) -> list[Record]:
+    """A workspace's rules are listed once, and not under each project."""
+    found = search_for_a_person(access, query, limit=15)
+    return [each for each in found if each.project_id == access.project.pk][:5]

@@ -13,6 +13,8 @@ from hark.formats.spreadsheet import write_csv
 from hark.lib.downloads import download
 from hark.projects.models import Project
 from hark.records.history import past
+from hark.records.models import Revision
+from hark.records.reach import reach_of
 from hark.web.charts import weekly_charts
 from hark.web.visit import Visit, project_view
 from hark.work.models import Activity
@@ -91,7 +93,8 @@ def session(visit: Visit, id: UUID) -> HttpResponse:
     if session is None:
         raise NotFound("This project has no such session.")
     page = visit.page(session.receipts.all(), 20)
-    revisions = project.revisions.select_related("record__project")
+    revisions = Revision.objects.filter(project__in=reach_of(project).projects)
+    revisions = revisions.select_related("record__project")
     served = revisions.in_bulk({each for receipt in page for each in receipt.revisions})
     brief = session.receipts.exclude(characters=None).first()
     since = brief.at if brief else session.started_at

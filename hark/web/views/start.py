@@ -9,7 +9,7 @@ from hark.briefs.brief import preview
 from hark.briefs.request import BriefRequest
 from hark.records import visibility
 from hark.records.kinds import CONSTRAINTS
-from hark.repos.actions import linked_repository
+from hark.repos.actions import linked_repositories
 from hark.web.forms import ConstraintForm
 from hark.web.visit import Visit, project_view
 from hark.work.onboarding import first_caller, record_constraint
@@ -35,6 +35,6 @@ def start(visit: Visit) -> HttpResponse:
         or actor.user.tokens.exclude(last_used_at=None).exists(),
         constraint=constraint,
         brief=preview(visit.access, BriefRequest()) if constraint else None,
-        repository=linked_repository(project),
+        repository=linked_repositories(project),
         mcp_url=settings.HARK_MCP_URL,
     )

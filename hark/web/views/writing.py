@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 
 from hark.accounts.actor import Right
 from hark.records.fields import QUICK_EDIT, Content
-from hark.records.kinds import KINDS, PERSONAL, Kind, get_kind
+from hark.records.kinds import KINDS, PERSONAL, RULES, Kind, get_kind
 from hark.records.models import Record, Revision
 from hark.records.policy import Acceptance
 from hark.records.reading import queries
@@ -19,6 +19,7 @@ from hark.records.writing import edits
 from hark.records.writing.request import WriteRequest
 from hark.records.writing.result import WriteResult
 from hark.records.writing.writer import write_record
+from hark.repos.names import repos_of
 from hark.text.plain import items
 from hark.web.outcomes import written_message
 from hark.web.record_forms import RecordForm, VerdictForm
@@ -30,9 +31,9 @@ _WRITTEN_BY_PEOPLE = [kind for kind in KINDS.values() if kind.has_a_form]
 @project_view(Right.PROPOSE, or_memory=True)
 def new(visit: Visit) -> HttpResponse:
     kind = get_kind(visit.request.GET.get("kind", "decision"))
-    offered = (
-        [KINDS[name] for name in PERSONAL] if visit.project.is_personal else _WRITTEN_BY_PEOPLE
-    )
+    project = visit.project
+    names = PERSONAL if project.is_personal else RULES if project.holds_workspace_rules else ()
+    offered = [KINDS[name] for name in names] or _WRITTEN_BY_PEOPLE
     parent = visit.request.GET.get("parent", "") if kind.name == "next_up" else ""
     if kind.only_one and (existing := queries.the_only(visit.project, kind)):
         return redirect("edit", visit.project.code, existing.ref)
@@ -108,7 +109,10 @@ def supersede(visit: Visit, ref: str) -> HttpResponse:
         return write_record(visit.access, request)
 
     def scope_of(revision: Revision) -> Content:
-        return replace(inherited, scope_paths=revision.scope_paths, scope_area=revision.scope_area)
+        scope = {
+            name: getattr(revision, name) for name in ("scope_paths", "scope_area", "scope_repos")
+        }
+        return replace(inherited, **scope)
 
     context: dict[str, Any] = {
         "heading": f"Supersede {old.ref}",
@@ -158,7 +162,7 @@ def _rebased(
     old: Revision,
     now: Revision,
     start: Callable[[Revision], Content],
-    **context: object,
+    **context: Any,
 ) -> HttpResponse:
     """The person's changes over the newer text, beside what changed in that meanwhile."""
     typed = refused.typed_over(start(old))
@@ -166,8 +170,9 @@ def _rebased(
     if "steps" in refused.fields and not context.get("action"):
         form.offer_steps(refused.cleaned_data["steps"])
     meanwhile = {"refusal": refused.non_field_errors()[0], "old": old, "now": now}
-    return visit.render("project/write.html", status=400, form=form, meanwhile=meanwhile, **context)
+    return _page(visit, form, status=400, meanwhile=meanwhile, **context)
 
 
-def _page(visit: Visit, form: RecordForm, **context: object) -> HttpResponse:
-    return visit.render("project/write.html", status=form.status, form=form, **context)
+def _page(visit: Visit, form: RecordForm, status: int = 0, **context: Any) -> HttpResponse:
+    form.offer_repositories([each.name for each in repos_of(visit.project)])
+    return visit.render("project/write.html", status=status or form.status, form=form, **context)

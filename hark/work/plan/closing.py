@@ -37,11 +37,11 @@ class Proof(NamedTuple):
     found: Sequence[FoundEvidence | None] = ()
 
     @classmethod
-    def of(cls, project: Project, cited: Sequence[str]) -> "Proof":
+    def of(cls, project: Project, cited: Sequence[str], repo: str | None) -> "Proof":
         """Runs git, so call this before opening the gate."""
         limits.check_list("evidence", list(cited), limits.PATH)
         cited = [scrub(each.strip()).text for each in cited if each.strip()]
-        return cls(cited, evidence.look_up(project, cited))
+        return cls(cited, evidence.look_up(project, cited, repo))
 
     @classmethod
     def of_session(cls, session: Session | None) -> "Proof":
@@ -53,7 +53,7 @@ class Proof(NamedTuple):
         seen = session.activity.filter(kind=Activity.Kind.COMMIT).order_by("-at")
         cited = [each for some in logged for each in some]
         cited = cited or list(seen.values_list("value", flat=True)[:MOST_EVIDENCE])
-        return cls.of(session.project, [*dict.fromkeys(cited)][:MOST_EVIDENCE])
+        return cls.of(session.project, [*dict.fromkeys(cited)][:MOST_EVIDENCE], session.repo)
 
 
 def checked_refs(project: Project, names: Sequence[str]) -> list[str]:

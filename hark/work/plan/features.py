@@ -161,7 +161,11 @@ def toggle(
     origin = lifecycle.origin(access, session, call_info, call="toggle")
     step = _step_named(access.project, label, to_close=done)
     if done:
-        proof = Proof.of(access.project, evidence) if evidence else Proof.of_session(session)
+        proof = (
+            Proof.of(access.project, evidence, access.repo)
+            if evidence
+            else Proof.of_session(session)
+        )
         [closed] = close_refs(access, origin, [step.ref], proof)
         written = closed.written or WriteResult(step.revision, is_repeat=True)
         return replace(written, closed=[closed])

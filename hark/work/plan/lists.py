@@ -113,7 +113,9 @@ def _known_to(access: Access, origin: Origin, seen: set[UUID]) -> Callable[[Reco
     is_left_over = Q(session_id__in=ended.values("pk")) | Q(
         session_id=None, by_agent=True, client=actor.client, branch=origin.branch
     )
-    left_over = set(pending.filter(is_left_over).values_list("pk", flat=True))
+    left_over = set(
+        pending.filter(is_left_over, repo=access.repo or "").values_list("pk", flat=True)
+    )
     return lambda record: record.revision_id in seen or record.revision_id in left_over
 
 

@@ -10,6 +10,7 @@ from hark.records import visibility
 from hark.records.kinds import RULES
 from hark.records.models import Applicability, Record
 from hark.records.policy import Acceptance
+from hark.records.reach import keys_in, reach_of, repositories_of
 from hark.repos.activity import commits_touching
 from hark.repos.models import Commit
 from hark.text import globs
@@ -41,13 +42,18 @@ def surroundings_of(feature: Record) -> Surroundings:
     wrote = project.revisions.filter(own | said_so).values("session_id")
     sessions = project.sessions.filter(Q(pk__in=wrote) | Q(pk__in=sessions_editing(project, scope)))
 
-    scoped = visibility.in_force(project).filter(kind__in=RULES).exclude(revision__scope_paths=[])
+    reach = reach_of(project, next(iter(keys_in(feature.repos)), None))
+    scoped = reach.in_force().filter(kind__in=RULES).exclude(revision__scope_paths=[])
     rules = list(scoped.order_by("-pinned", "-changed_position")) if scope else []
     overlaps = globs.overlapping([each.revision.scope_paths for each in rules], scope)
     return Surroundings(
         progress,
         list(steps[: limits.LIST_ITEMS * 2]),
         list(sessions.select_related("user", "handoff__revision").order_by("-started_at")[:SHOWN]),
-        commits_touching(project, scope, since=limits.EARLIEST)[:SHOWN] if scope else [],
+        commits_touching(
+            repositories_of(project, feature.revision.content), scope, since=limits.EARLIEST
+        )[:SHOWN]
+        if scope
+        else [],
         list(compress(rules, overlaps))[:SHOWN],
     )

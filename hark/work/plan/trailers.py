@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
 
 from hark.accounts.actor import Actor
@@ -32,6 +33,7 @@ def read_trailers(project: Project, repository: Repository) -> None:
     assert project.workspace is not None
     owner = project.workspace.memberships.filter(role=Role.OWNER).earliest("pk").user
     access = access_to(Actor(user=owner, client="git", can_write=True), project)
+    access = replace(access, repo=repository.key)
     for sha, message in repository.git.messages(tips, without=read, holding="Hark-Closes:"):
         if commit := repository.commits.filter(sha=sha, merged=True).first():
             refs = list(_refs(project, commit, message, is_old=not read))

@@ -1,5 +1,7 @@
 """Stop a session whose agent did not end it, and draft a handoff for it."""
 
+from dataclasses import replace
+
 from django.db import transaction
 
 from hark.accounts.actor import Actor, Right
@@ -29,14 +31,14 @@ def leave_for(access: Access, call_info: CallInfo) -> None:
 
 def stop(session: Session, *, may_draft: bool = True) -> Session | None:
     """Return the stopped session, or None if it had ended or has been active since it was read."""
-    refresh(session.project)
+    refresh(session.project, session.repo)
     agent = Actor(
         user=session.user,
         client=session.agent_name,
         can_write=session.can_write,
         service=session.first_user,
     )
-    access = access_to(agent, session.project)
+    access = replace(access_to(agent, session.project), repo=session.repo)
     with transaction.atomic():
         unchanged = Session.objects.filter(
             pk=session.pk, ending="", last_seen_at=session.last_seen_at

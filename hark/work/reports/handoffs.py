@@ -44,7 +44,9 @@ def end_session(
     validated = validate_write(access, request)
     proof = closing.proof_for_ending(session, closes=bool(refs))
     if content.lessons:
-        refresh(access.project)  # a lesson may cite a line that was committed a moment ago
+        refresh(
+            access.project, access.repo
+        )  # a lesson may cite a line that was committed a moment ago
     origin = lifecycle.origin(access, session, call_info, call="end")
     with transaction.atomic():
         if session:  # locked before the gate, as the idle sweep does, or the two could deadlock
@@ -106,6 +108,7 @@ def _draft_meant(access: Access, session: Session | None, branch: str) -> Record
     """
     drafted = access.project.revisions.filter(written_by(access.actor), is_draft=True)
     handoffs = visibility.everything(access.project)
+    handoffs = handoffs if access.repo is None else handoffs.filter(revision__repo=access.repo)
     seen = drafted.filter(pk__in=receipts.seen_by(session) if session else [])
     return _newest(handoffs.filter(pk__in=seen.values("record")), branch) or _newest(
         handoffs.filter(pk__in=drafted.values("record")), branch

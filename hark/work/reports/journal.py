@@ -9,9 +9,9 @@ from hark.projects.access import Access
 from hark.records.fields import Content
 from hark.records.models import Record
 from hark.records.policy import Acceptance
-from hark.records.reading.queries import get_record
+from hark.records.reading.queries import find_workspace_rule, get_record
 from hark.records.writing import edits
-from hark.records.writing.destination import find_destination
+from hark.records.writing.destination import find_destination, workspace_rules
 from hark.records.writing.request import validate_write
 from hark.records.writing.result import WriteResult
 from hark.records.writing.writer import save_write, write_record
@@ -24,9 +24,9 @@ from hark.work.sessions.lifecycle import CallInfo
 def add_entry(access: Access, entry: edits.Entry, call_info: CallInfo) -> WriteResult:
     to = find_destination(access, entry)
     session = None
-    if to.is_personal:
+    if to.is_personal or to.access.project != access.project:
         if entry.content.closes:
-            raise Invalid("A personal record closes nothing of the team's.", field="closes")
+            raise Invalid("Only a record of the project closes its items.", field="closes")
         origin = lifecycle.private_origin(access, call_info)
     else:
         session = None if access.actor.is_person else lifecycle.for_writing(access, call_info)
@@ -55,6 +55,11 @@ def supersede(
     cleared: frozenset[str] = frozenset(),
 ) -> WriteResult:
     session = lifecycle.for_writing(access, call_info)
+    if old := find_workspace_rule(access, name):
+        request = edits.successor(old, edits.inheriting(old, content, cleared))
+        return write_record(
+            workspace_rules(access), request, lifecycle.private_origin(access, call_info)
+        )
     old = get_record(access, name)
     origin = lifecycle.origin(access, session, call_info, call="supersede")
     request = edits.successor(old, edits.inheriting(old, content, cleared))

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 
 from django.db.models import QuerySet
 
@@ -14,7 +14,7 @@ from hark.projects.models import Project
 from hark.records import visibility
 from hark.records.models import Record
 from hark.records.policy import Acceptance
-from hark.repos.actions import linked_repository
+from hark.repos.actions import linked_repositories
 from hark.repos.git import GitError
 from hark.repos.tree import Branch
 from hark.text.words import terms
@@ -112,11 +112,12 @@ def report_on(handoff: Record) -> list[Lesson]:
 
 def check_citations(project: Project, handoffs: list[Record] | None = None) -> None:
     """What is not found is looked for again after each sync: it may not be committed yet."""
-    repository = linked_repository(project)
-    branch = cache(partial(Branch, repository)) if repository else None
+    repositories = {each.key: each for each in linked_repositories(project)}
+    branch = cache(Branch)
     for handoff in _handoffs(project) if handoffs is None else handoffs:
         names = dict.fromkeys([handoff.revision.branch, ""])
-        branches = [branch(name) for name in names] if branch else []
+        repository = repositories.get(handoff.revision.repo)
+        branches = [branch(repository, name) for name in names] if repository else []
         for lesson in lessons_of(handoff):
             is_found = lesson.check and lesson.check.outcome == LineCheck.Outcome.FOUND
             if lesson.citation and not is_found:

@@ -9,13 +9,14 @@ from datetime import datetime, timedelta
 
 from hark.accounts.actor import Right
 from hark.base import limits
-from hark.base.errors import Conflict
+from hark.base.errors import Conflict, Invalid
 from hark.lib import clock
 from hark.projects.access import Access, as_uuid
 from hark.records.fields import Content
 from hark.records.kinds import KINDS
-from hark.records.models import Record
+from hark.records.models import Record, Revision, Verdict
 from hark.records.policy import Acceptance
+from hark.records.reach import reach_of
 from hark.records.writing.request import WriteRequest
 from hark.records.writing.writer import write_record
 from hark.repos.actions import refresh
@@ -53,12 +54,14 @@ class HookEvent:
 def capture(access: Access, call_info: CallInfo, events: list[HookEvent], *, branch: str) -> None:
     actor = access.actor
     access.require(Right.PROPOSE)
+    if not access.project.is_ordinary:
+        raise Invalid(f"{access.project.code} holds a workspace's rules, and has no sessions.")
     branch = lifecycle.clean_branch(branch)
     now = clock.now()
     for event in events:
         limits.check_text("value", event.value)
     if any(event.kind == Activity.Kind.END for event in events):
-        refresh(access.project)  # so that the handoff has its commits' own words
+        refresh(access.project, access.repo)  # so that the handoff has its commits' own words
     with lifecycle.locking_user(actor):
         by_id = {uuid.uuid5(actor.user.pk, event.id): event for event in events}
         known = set(Activity.objects.filter(pk__in=by_id).values_list("pk", flat=True))
@@ -101,16 +104,18 @@ def _session(access: Access, call_info: CallInfo, branch: str) -> Session:
     if session is None or session.project != access.project:
         session = lifecycle.open_session(access, call_info, branch)
     session.refresh_from_db(from_queryset=Session.objects.select_for_update())
-    session.branch = branch or session.branch
+    if access.repo in (None, session.repo):  # and not an edit in a checkout beside its own
+        session.branch = branch or session.branch
     return session
 
 
 def _receipt(session: Session, event: HookEvent, at: datetime) -> Receipt:
     ids = [pk for pk in map(as_uuid, event.value.split()[: limits.LIST_ITEMS]) if pk]
-    told = session.project.revisions.filter(pk__in=ids).values_list("pk", flat=True)
+    projects = reach_of(session.project).projects
+    told = Revision.objects.filter(project__in=projects, pk__in=ids).values_list("pk", flat=True)
     if event.door == "verdict":
-        own = session.project.verdicts.filter(user=session.user_id, service=session.first_user)
-        own.filter(revision__in=ids, told_in=None).update(told_in=session.pk)
+        own = Verdict.objects.filter(user=session.user_id, service=session.first_user)
+        own.filter(revision__in=told, told_in=None).update(told_in=session.pk)
         told = told.filter(state=Acceptance.PROPOSED)  # which it may now build on
     door = HOOK_DOORS.get(event.door, Door.HOOK)
     return session.receipts.create(call=door.value, at=at, revisions=[*map(str, told)])
@@ -170,7 +175,9 @@ def _warn_in_own_handoff(access: Access, session: Session) -> None:
 
 def _write_as_agent(access: Access, session: Session, request: WriteRequest) -> Record:
     origin = lifecycle.origin(access, session, CallInfo(session_id=str(session.pk)), call="end")
-    as_agent = replace(access, actor=replace(access.actor, client=session.agent_name))
+    as_agent = replace(
+        access, actor=replace(access.actor, client=session.agent_name), repo=session.repo
+    )
     return write_record(as_agent, request, origin).record
 
 

@@ -1,8 +1,8 @@
 """Decide which session a call belongs to. One person often runs several agents at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from django.db import transaction
@@ -19,6 +19,7 @@ from hark.lib.rows import insert
 from hark.projects.access import Access, as_uuid, reachable
 from hark.projects.models import Project
 from hark.records.writing.request import Origin
+from hark.repos import names
 from hark.text.plain import one_line
 from hark.text.secrets import scrub
 from hark.work.models import Ending, Harness, Session
@@ -32,6 +33,7 @@ class CallInfo:
     conversation: str = ""
     idempotency_key: str = ""
     harness: str = ""
+    checkout: Sequence[str] | None = None  # its remotes, and the name in its .hark/repo
 
     @property
     def names_a_session(self) -> bool:
@@ -42,7 +44,26 @@ class CallInfo:
         return digest(self.conversation) if self.conversation else ""
 
 
-def find(actor: Actor, call_info: CallInfo, project: Project | None = None) -> Session | None:
+def locate(access: Access, call_info: CallInfo, *, repo: str = "", joins: bool = True) -> Access:
+    """Say which repository a call is made in: by its word, its checkout, or else its session.
+
+    Without `joins`, only a session that it names counts.
+    """
+    project = access.project
+    limits.check_text("repo", repo, limits.PATH)
+    if not names.has_several(project):
+        return access
+    if repo.strip():
+        return replace(access, repo=names.named(project, repo).key)
+    if call_info.checkout is not None:
+        return replace(access, repo=names.of_checkout(project, call_info.checkout).key)
+    session = for_reading(access, call_info) if joins or call_info.names_a_session else None
+    return replace(access, repo=session.repo) if session else access
+
+
+def find(
+    actor: Actor, call_info: CallInfo, project: Project | None = None, repo: str | None = None
+) -> Session | None:
     """The session that the call names, on any project; failing a name, the only open one."""
     whose = _whose(actor, only=actor.only_project)
     if (session_id := as_uuid(call_info.session_id)) and (
@@ -54,7 +75,7 @@ def find(actor: Actor, call_info: CallInfo, project: Project | None = None) -> S
         return _of_conversation.first(conversation=call_info.conversation_digest, **whose)
     if call_info.session_id:  # a wrong id must not land the call in some other agent's session
         return None
-    candidates = _two_open(**_client_of(actor), **whose)
+    candidates = _two_open(**_client_of(actor), **whose, repo=repo)
     return candidates[0] if len(candidates) == 1 else None
 
 
@@ -65,16 +86,21 @@ def for_brief(access: Access, call_info: CallInfo, *, branch: str) -> Session | 
     """
     project = access.project
     access.require(Right.READ)
+    if not project.is_ordinary:
+        return None
     session = find(access.actor, call_info, project) if call_info.names_a_session else None
     if session and session.is_open and session.project != project:
         return None
     if session and session.project == project and session.ending in ("", Ending.STOPPED):
+        if access.repo not in (None, session.repo):
+            session.repo = access.repo or ""
+            session.save(update_fields=["repo"])
         return _resume(session, branch)
     return _new_session(access, call_info, branch)
 
 
 def for_reading(access: Access, call_info: CallInfo) -> Session | None:
-    session = find(access.actor, call_info, access.project)
+    session = find(access.actor, call_info, access.project, access.repo)
     return session if session and session.project == access.project else None
 
 
@@ -82,7 +108,7 @@ def bound_to(access: Access, call_info: CallInfo) -> Session | None:
     """The session of a write, which is refused if that session is on another project."""
     project = access.project
     access.require(Right.PROPOSE)
-    session = find(access.actor, call_info, project)
+    session = find(access.actor, call_info, project, access.repo) if project.is_ordinary else None
     if session and session.project != project:
         raise Conflict(
             f"This session is on {session.project.code}. Call switch_venture with {project.code} "
@@ -94,7 +120,8 @@ def bound_to(access: Access, call_info: CallInfo) -> Session | None:
 def for_writing(access: Access, call_info: CallInfo) -> Session | None:
     if session := bound_to(access, call_info):
         return _resume(session)
-    return open_session(access, call_info, branch="") if call_info.conversation else None
+    may_open = call_info.conversation and access.project.is_ordinary
+    return open_session(access, call_info, branch="") if may_open else None
 
 
 def origin(access: Access, session: Session | None, call_info: CallInfo, *, call: str) -> Origin:
@@ -108,13 +135,16 @@ def origin(access: Access, session: Session | None, call_info: CallInfo, *, call
         )
     # Which of several sessions is writing cannot be told, but their branch can if they share it.
     branches = _two_open_branches(
-        **_client_of(access.actor), **_whose(access.actor, only=None), project=access.project.pk
+        **_client_of(access.actor),
+        **_whose(access.actor, only=None),
+        project=access.project.pk,
+        repo=access.repo,
     )
     return Origin(branch=branches[0] if len(branches) == 1 else "", idempotency_key=key)
 
 
 def private_origin(access: Access, call_info: CallInfo) -> Origin:
-    """For a write to personal memory. It names no session, since the team reads those."""
+    """For a write to personal memory or the workspace's rules, neither of which has sessions."""
     key = call_info.idempotency_key
     return Origin(idempotency_key=key and f"{access.project.pk}:{access.actor.only_project}:{key}")
 
@@ -158,8 +188,11 @@ def _of_conversation(conversation: Param, project: Param, **whose: Param) -> Que
     return own.order_by("ending", "-started_at")[:1]  # an open one sorts first
 
 
-def _open(client: Param, harnesses: Param, project: Param, **whose: Param) -> QuerySet[Session]:
+def _open(
+    client: Param, harnesses: Param, project: Param, repo: Param, **whose: Param
+) -> QuerySet[Session]:
     sessions = _own(**whose).filter(Q(client=client) | Q(harness__in=harnesses), ending="")
+    sessions = sessions if repo is None else sessions.filter(repo=repo)
     return sessions.filter(project=project) if project else sessions
 
 
@@ -218,6 +251,7 @@ def _new_session(access: Access, call_info: CallInfo, branch: str) -> Session:
         can_write=actor.can_write,
         conversation=call_info.conversation_digest,
         branch=branch,
+        repo=access.repo or "",
     )
 
 

@@ -70,7 +70,7 @@ def _approach(session: Session, steps: Sequence[Activity]) -> str:
         named = Q(
             *(Q(commit__sha__startswith=sha) for sha in sorted(commits)[:50]), _connector=Q.OR
         )
-        if Tag.objects.filter(named, commit__repository_id=session.project_id).exists():
+        if Tag.objects.filter(named, commit__repository__project=session.project_id).exists():
             return "release"
     if Activity.Kind.EDIT not in kinds:
         return ""

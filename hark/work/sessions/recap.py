@@ -10,6 +10,7 @@ from hark.records.models import Revision
 from hark.records.reading.evidence import describe
 from hark.repos.activity import FoundEvidence, find_evidence, observed_commits
 from hark.repos.models import Commit
+from hark.repos.names import repo_with_key
 from hark.work.models import Activity, Session
 
 LINES = 30
@@ -60,19 +61,24 @@ def _commits(session: Session, captured: list[str]) -> tuple[list[str], list[str
     """Lines for the commits that hooks saw or, without hooks, that the branch gained meanwhile."""
     project = session.project
     if session.harness:
-        found = {sha: find_evidence(project, sha) for sha in captured[-LINES:]}
+        found = {sha: find_evidence(project, sha, session.repo) for sha in captured[-LINES:]}
     else:
         # Commits up to the branch's last handoff have been told already, if not by this session.
         told = project.records.filter(
-            kind="handoff", revision__is_draft=False, revision__branch=session.branch
+            kind="handoff",
+            revision__is_draft=False,
+            revision__branch=session.branch,
+            revision__repo=session.repo,
         ).aggregate(at=Max("occurred_at"))
         started = session.started_at.replace(microsecond=0)  # git counts whole seconds
         start = max(started, told["at"] or started)
         end = session.last_seen_at + timedelta(seconds=settings.HARK_SESSION_IDLE_SECONDS)
-        recent = observed_commits(project, branch=session.branch)
+        recent = observed_commits([repo_with_key(project, session.repo).id], branch=session.branch)
         commits = list(recent.filter(at__range=(start, end))[:LINES])
         found = {commit.sha: FoundEvidence(commit) for commit in reversed(commits)}
-    lines = [f"Commit {describe(each) if each else sha[:8]}" for sha, each in found.items()]
+    lines = [
+        f"Commit {describe(project, each) if each else sha[:8]}" for sha, each in found.items()
+    ]
     sources = [each.source for each in found.values() if each]
     return lines, [path for each in sources if isinstance(each, Commit) for path in each.paths]
 

@@ -9,6 +9,7 @@ from hark.lib import clock
 from hark.lib.rows import insert
 from hark.projects.access import Access
 from hark.records.models import Record, Revision
+from hark.records.reach import reach_of
 from hark.work.models import Receipt, Session
 from hark.work.sessions import tellings
 from hark.work.sessions.lifecycle import CallInfo, for_reading
@@ -56,6 +57,8 @@ def leave_receipt_for(
 ) -> None:
     """For a call that read these records, if it belongs to a session."""
     if session := for_reading(access, call_info):
+        within = {each.pk for each in reach_of(access.project).projects}
+        records = [each for each in records if each.is_personal or each.project_id in within]
         served = [
             revision
             for record in records
