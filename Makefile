@@ -64,6 +64,7 @@ bench: .venv/installed-dev .venv/peer
 	$(BIN)/python -m benchmarks.scale .venv/peer
 	$(BIN)/python -m benchmarks.crowd
 	$(BIN)/python -m benchmarks.plan
+	$(BIN)/python -m benchmarks.reach
 
 .venv/peer: | .venv/installed
 	$(PYTHON) -m venv $@

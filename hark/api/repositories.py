@@ -1,5 +1,7 @@
 """A project's repositories. The routes without a name mean the primary."""
 
+from typing import Any
+
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -63,7 +65,7 @@ class OneRepository(APIView):
         data = serializers.RepositoryChange.read(request.data)
         if data.pop("name", "").strip().lower() not in ("", old.name):
             raise Invalid("A repository keeps its name, which rules refer to.", field="name")
-        fields = {"location": old.location, "export": old.export} | data
+        fields: dict[str, Any] = {"location": old.location, "export": old.export} | data
         return Response(_repository_json(actor, link_repository(access, **fields, name=old.name)))
 
     @extend_schema(responses={204: None})

@@ -209,7 +209,8 @@ def _tallies_elsewhere(project: UUID, mark: str) -> list[tuple[str, str, int]]:
 def _scoped_tallies(project: Param) -> QuerySet[Any, tuple[Any, ...]]:
     scoped = Record.objects.filter(project=project, repos__gt="")
     columns = ("brief_group", "repos", "acceptance")
-    return scoped.values(*columns).annotate(n=Count("*")).values_list(*columns, "n")
+    counted: QuerySet[Any, Any] = scoped.values(*columns).annotate(n=Count("*"))
+    return counted.values_list(*columns, "n")
 
 
 def _changed_on(reach: Reach, branch: str) -> list[str]:

@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from hark.client import sync
+from hark.client.checkout import Checkout
 from hark.client.config import Server
 from hark.client.http import Client, Unreachable
 from hark.client.state import Conversation, Store
@@ -50,7 +51,9 @@ def test_a_strangers_answer_empties_no_spool(tmp_path, monkeypatch, status, body
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     with answering(status, body) as url:
         store = Store(Server(url, "token"), "V-001")
-        Conversation(store, "codex", "one").spool("main", "edit", value="a.py")
+        Conversation(store, "codex", "one", Checkout(str(tmp_path), "V-001")).spool(
+            "main", "edit", value="a.py"
+        )
         for step in (sync.deliver, sync.refresh):
             with pytest.raises(Unreachable, match="does not answer as Hark does"):
                 step(store, Client(store.server))

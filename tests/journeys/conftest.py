@@ -1,13 +1,23 @@
+import shutil
+
 import pytest
 
-from tests.journeys.harness import OWNER, Instance
+from tests.journeys.harness import OWNER, Instance, new_token
+
+
+@pytest.fixture(scope="session")
+def first_start(tmp_path_factory):
+    """A data folder to copy, since making a database takes longer than most journeys do."""
+    hark = Instance(tmp_path_factory.mktemp("first"), **OWNER)
+    with hark.serving():
+        pass
+    return hark.data
 
 
 @pytest.fixture
-def hark(tmp_path):
+def hark(tmp_path, first_start):
     hark = Instance(tmp_path, **OWNER)
+    shutil.copytree(first_start, hark.data)
     with hark.serving(), hark.signed_in() as hark.http:
-        hark.token = hark.http.post(
-            "/api/v1/tokens/", json={"name": "Codex", "scopes": ["write"]}
-        ).json()["token"]
+        hark.token = new_token(hark.http, "Codex")
         yield hark

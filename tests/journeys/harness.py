@@ -164,8 +164,8 @@ class Instance:
         return result.structured_content, result.content[0].text
 
 
-def new_token(owner):
-    fields = {"name": "Agent", "scopes": ["write"]}
+def new_token(owner, name="Agent"):
+    fields = {"name": name, "scopes": ["write"]}
     return owner.post("/api/v1/tokens/", json=fields).json()["token"]
 
 

@@ -4,7 +4,7 @@ import base64
 import re
 
 from tests.imports.samples import DECISIONS, INSTRUCTIONS, adr
-from tests.journeys.harness import eventually
+from tests.journeys.harness import eventually, new_token
 
 PROJECT = "/projects/V-001/"
 WITHIN = [
@@ -20,7 +20,13 @@ WITHIN = [
         "sessions/weekly/",
     ),
     *("timeline/", "activity/", "history/", "history/changes/", "ledger/", "brief/?task=payment"),
-    *("imports/", "settings/", "settings/delete/"),
+    *(
+        "imports/",
+        "settings/",
+        "settings/delete/",
+        "settings/repositories/new/",
+        "settings/unlink/",
+    ),
 ]
 BEYOND = [
     *(
@@ -47,10 +53,6 @@ MARKUP = '<img src=x onerror=alert(1)><b id="forged">'
 NASTY = f"{MARKUP} {'W' * 300} \u202eשלום مرحبا payment"
 
 
-def new_token(http, name):
-    return http.post("/api/v1/tokens/", json={"name": name, "scopes": ["write"]}).json()["token"]
-
-
 def every_page(hark, http, code="V-001", files=DECISIONS | {"AGENTS.md": INSTRUCTIONS}):
     """Name each page, adding what the demo lacks: an import, a draft, an invitation, a memory."""
     project = f"/projects/{code}/"
@@ -67,7 +69,11 @@ def every_page(hark, http, code="V-001", files=DECISIONS | {"AGENTS.md": INSTRUC
     eventually(lambda: http.get(f"/api/v1/imports/{batch['batch']}/").json()["state"] == "ready")
     members = f"/workspaces/{draft['workspace_id']}/"
     http.post(f"{members}invite/", data={"role": "member"})
+    rule = {"kind": "decision", "title": "Never log card numbers", "workspace_wide": True}
+    shared = http.post(f"/api/v1/projects/{code}/records/", json=rule).json()["url"]
     found = [
+        shared.removeprefix(hark.url),
+        f"{members}rules/",
         project + re.search(r"sessions/[\w-]{36}/", http.get(f"{project}sessions/").text)[0],
         project
         + "areas/"

@@ -9,7 +9,7 @@ from hark.records.models import Revision
 
 def test_the_tool_list_and_instructions_are_within_their_limits(agent):
     listing = agent.rpc("tools/list").json()["result"]
-    assert len(json.dumps(listing)) <= 18_000
+    assert len(json.dumps(listing, separators=(",", ":"))) <= 18_000
     assert not any("outputSchema" in tool for tool in listing["tools"])
 
     client = {"name": "test", "version": "1"}

@@ -12,6 +12,7 @@ TEXTS = [
     each
     for each in ENTRY_FIELDS
     if each.type in (str, list[str]) and not (each.choices or each.names_records)
+    if each.name != "scope_repos"
 ]
 each_text = pytest.mark.parametrize("field", TEXTS, ids=lambda field: field.name)
 
@@ -25,6 +26,7 @@ def test_only_these_are_left_to_other_tests():
         "feature_status",
         "parent",
         "closes",
+        "scope_repos",
         "checks",
         "review_by",
     ]

@@ -48,6 +48,14 @@ def label(record: Record, revision: Revision | None = None) -> SafeString:
     return badge(present.label(record, revision))
 
 
+@register.simple_tag(takes_context=True)
+def repo_of(context: template.Context, revision: Revision) -> str:
+    """The primary is named only on its project's own pages, where that takes no query."""
+    project = context.get("project")
+    is_at_hand = project and project.pk == revision.project_id
+    return shown_name(project, revision.repo) if project and is_at_hand else revision.repo
+
+
 @register.simple_tag
 def when(moment: datetime) -> SafeString:
     now = clock.now()
