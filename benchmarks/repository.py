@@ -6,12 +6,22 @@ import subprocess
 import tempfile
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from tests.journeys.harness import OWNER, Instance
 
 SIZES = [500, 50_000]
 PROJECT = "/api/v1/projects/V-001"
+TASK = "Stop the billing modal spinning after a refund, as in change 417"
+SEARCHES = {
+    "find by one rare word": ("get_repo_activity", {"query": "417"}),
+    "find by a sentence": ("get_repo_activity", {"query": TASK}),
+    "find by path": ("get_repo_activity", {"paths": ["app3/part5/file1.py"]}),
+    "find by both": ("get_repo_activity", {"query": TASK, "paths": ["app3/**"]}),
+    "a brief": ("get_agent_brief", {}),
+    "a brief for a task": ("get_agent_brief", {"task": TASK, "paths": ["app3/part5/file1.py"]}),
+}
 
 
 def make_repository(path, commits):
@@ -71,6 +81,12 @@ def measure(folder, commits):
         while synced_at() == before:
             time.sleep(0.005)
 
+    def ask(tool, arguments):
+        params = {"name": tool, "arguments": {"venture": "V-001", **arguments}}
+        request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        reply = owner.post("/mcp", json=request, headers=agent | {"Accept": "application/json"})
+        assert "Change number" in reply.json()["result"]["content"][0]["text"]
+
     bare = folder / "repository.git"
     hark = Instance(folder, **OWNER)
     writes = []
@@ -89,6 +105,10 @@ def measure(folder, commits):
         print(f"{commits:,} commits")
         print(f"  git log {git:.2f} s; link {linking:.2f} s ({linking / git:.1f}x)")
         print(f"  peak {max(memory):.0f} MB; nothing new {idle * 1000:.0f} ms")
+        for name, (tool, arguments) in SEARCHES.items():
+            call = partial(ask, tool, arguments)
+            seconds = statistics.median(timed(call) for _ in range(15))
+            print(f"  {name}: {seconds * 1000:.0f} ms")
         print(f"  {len(writes)} agent writes meanwhile, the slowest {max(writes) * 1000:.0f} ms")
 
 

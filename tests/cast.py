@@ -97,7 +97,19 @@ class Team:
         return self.person("owner", Workspace.objects.create(name="Elsewhere"))
 
 
-class Person:
+class Importer:
+    def import_files(self, files, **fields):
+        encoded = {
+            path: base64.b64encode(text if isinstance(text, bytes) else text.encode()).decode()
+            for path, text in files.items()
+        }
+        body = {"files": [{"path": path, "content": each} for path, each in encoded.items()]}
+        begun = ok(self.api("post", f"projects/{self.team.code}/imports/", body | fields))
+        run_jobs()
+        return ok(self.api("get", f"imports/{begun['batch']}/"))
+
+
+class Person(Importer):
     """Someone signed in to the browser."""
 
     def __init__(self, team, user):
@@ -202,7 +214,7 @@ class Person:
         return Agent(self.team, token["token"])
 
 
-class Agent:
+class Agent(Importer):
     """A bearer token, sending bare `tools/call` requests."""
 
     def __init__(self, team, token):
@@ -248,16 +260,6 @@ class Agent:
 
     def read(self, name):
         return self.call("context_read", id=name)
-
-    def import_files(self, files):
-        encoded = {
-            path: base64.b64encode(text if isinstance(text, bytes) else text.encode()).decode()
-            for path, text in files.items()
-        }
-        body = {"files": [{"path": path, "content": each} for path, each in encoded.items()]}
-        begun = ok(self.api("post", f"projects/{self.team.code}/imports/", body))
-        run_jobs()
-        return ok(self.api("get", f"imports/{begun['batch']}/"))
 
     def archive(self, of=None):
         response = self.api("get", f"{of or f'projects/{self.team.code}'}/archive/")

@@ -11,6 +11,7 @@ from rest_framework.serializers import BooleanField, CharField, ChoiceField, Int
 
 from hark.base import limits
 from hark.checks.definition import Check
+from hark.formats.documents.parsed import READ_AS
 from hark.projects.trust import TrustLevel
 from hark.records.fields import ENTRY_FIELDS
 from hark.records.fields import Field as ContentField
@@ -176,6 +177,9 @@ class ImportPart(Input):
     files = serializers.ListField(child=ImportedFile(), max_length=limits.LIST_ITEMS, default=list)
     skipped = serializers.ListField(child=SkippedFile(), max_length=limits.LIST_ITEMS, default=list)
     more = BooleanField(default=False, help_text="Another part follows")
+    read_as = ChoiceField(
+        READ_AS, allow_blank=True, default="", help_text="Read each document as this"
+    )
 
 
 class NewImport(ImportPart, InCheckout):

@@ -95,4 +95,5 @@ def _part(data: dict[str, Any]) -> dict[str, Any]:
         "files": [(file["path"], file["content"]) for file in data["files"]],
         "skipped": [(file["path"], file["reason"]) for file in data["skipped"]],
         "more": data["more"],
+        "read_as": data["read_as"],
     }

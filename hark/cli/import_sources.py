@@ -9,11 +9,14 @@ from pathlib import Path
 
 from hark.base import limits
 from hark.cli import repo_info
+from hark.client.checkout import Checkout
+from hark.client.files import read_json
 from hark.formats import record_lines
 from hark.formats.documents.encoding import decode
 from hark.formats.documents.parsed import ParsedRecord, Skipped
 from hark.formats.documents.places import is_document, is_in_a_usual_place
 from hark.formats.importable import read_file, summed_up
+from hark.text import exported
 
 _NEVER_ENTERED = {".git", ".hg", ".venv", "node_modules", "__pycache__"}
 _WHOLE_JSON_BYTES = 64 * 1024 * 1024
@@ -33,14 +36,31 @@ def usual_files(root: Path) -> list[Path]:
     """A checkout's decision records and instructions, and Claude Code's memory of it."""
     listed = repo_info.git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     files = [root / name for name in sorted(set(listed.split("\0"))) if is_in_a_usual_place(name)]
+    files += sorted(_memory_folder(root).glob("*.md"))
+    return [file for file in files if not file.is_symlink()]
+
+
+def _memory_folder(root: Path) -> Path:
+    """A repository's worktrees share one. Its committed settings may not point outside it."""
     claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    memory = claude / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(root)) / "memory"
-    return [file for file in [*files, *sorted(memory.glob("*.md"))] if not file.is_symlink()]
+    committed = root / ".claude/settings.json"
+    for settings in (root / ".claude/settings.local.json", committed, claude / "settings.json"):
+        chosen = read_json(str(settings)).get("autoMemoryDirectory")
+        if chosen and isinstance(chosen, str):
+            folder = (root / os.path.expanduser(chosen)).resolve()  # noqa: PTH111 (never raises)
+            if settings != committed or folder.is_relative_to(root):
+                return folder
+    main = Checkout(str(root), "").main_root
+    return claude / "projects" / re.sub(r"[^A-Za-z0-9]", "-", main) / "memory"
 
 
 def files_under(paths: Iterable[Path]) -> list[Path]:
     absolute = (Path(os.path.abspath(each)) for each in paths)  # noqa: PTH100 (links keep names)
-    return list(dict.fromkeys(file for path in absolute for file in _walk(path)))
+    files = list(dict.fromkeys(file for path in absolute for file in _walk(path)))
+    # A file and a link to it are one. AGENTS.md is the name that every agent knows.
+    names = sorted(files, key=lambda file: (file.name == exported.AGENTS, not os.path.islink(file)))  # noqa: PTH114
+    kept = set({os.path.realpath(file): file for file in names}.values())
+    return [file for file in files if file in kept]
 
 
 def _walk(path: Path) -> list[Path]:
@@ -69,7 +89,7 @@ def name_of(file: Path, root: Path | None) -> str:
     return " ".join(os.fsencode(name).decode(errors="replace").split())
 
 
-def read(file: Path, name: str) -> Iterator[Reading]:
+def read(file: Path, name: str, read_as: str) -> Iterator[Reading]:
     try:
         if not file.is_file():
             os.listdir(file)  # noqa: PTH208 (for its error)
@@ -79,7 +99,7 @@ def read(file: Path, name: str) -> Iterator[Reading]:
             return
         with file.open("rb") as stream:
             data = stream.read(limits.DOCUMENT_BYTES + 1)
-        yield Reading(name, data, *read_file(name, data))
+        yield Reading(name, data, *read_file(name, data, read_as))
     except OSError as error:
         yield Reading(name, reasons=[f"it cannot be read ({(error.strerror or '').lower()})"])
     except Skipped as reason:

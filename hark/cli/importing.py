@@ -26,6 +26,7 @@ from hark.cli.common import (
 from hark.cli.import_sources import Reading
 from hark.client.http import Client
 from hark.formats.documents.links import successors
+from hark.formats.documents.parsed import NOT_A_DECISION, READ_AS
 from hark.text.plain import excerpt, one_line, printable
 
 FILES_A_PART = 100
@@ -38,10 +39,11 @@ PATIENCE_SECONDS = 60
     "paths", nargs=-1, required=True, type=click.Path(exists=True, readable=False, path_type=Path)
 )
 @click.option("--dry-run", is_flag=True, help="Only show what would be imported. Needs no server.")
+@click.option("--as", "read_as", type=click.Choice(READ_AS), help="Read each document as this.")
 @project_option
 @json_option
 def import_files(
-    paths: tuple[Path, ...], dry_run: bool, project: str | None, as_json: bool
+    paths: tuple[Path, ...], dry_run: bool, read_as: str | None, project: str | None, as_json: bool
 ) -> None:
     """Import decision records, instruction files, skills, memory or JSON, as candidates."""
     files = import_sources.files_under(paths)
@@ -52,11 +54,11 @@ def import_files(
     top = checkout.root if checkout else repo_info.git(Path.cwd(), "rev-parse", "--show-toplevel")
     root = Path(top or Path.cwd()).resolve()
     if dry_run:
-        result = preview(files, root)
+        result = preview(files, root, read_as or "")
     else:
         code = project or require_checkout().code
         with connected() as client:
-            result = send(client, code, files, root)
+            result = send(client, code, files, root, read_as or "")
     show(result, _described(result), as_json=as_json)
 
 
@@ -74,10 +76,10 @@ def offer(client: Client, code: str, root: Path, *, yes: bool) -> None:
         click.echo(f"To do so, run `hark import` on: {', '.join(sorted(places)[:10])}")
 
 
-def preview(files: list[Path], root: Path) -> dict[str, Any]:
+def preview(files: list[Path], root: Path, read_as: str = "") -> dict[str, Any]:
     found = []
     skipped = []
-    for reading in _readings(files, root, "Reading"):
+    for reading in _readings(files, root, read_as, "Reading"):
         found += [replace(each, original="", body="") for each in reading.found]
         skipped += [{"path": reading.path, "reason": reason} for reason in reading.reasons]
     links = successors(found)
@@ -86,7 +88,7 @@ def preview(files: list[Path], root: Path) -> dict[str, Any]:
             **{name: getattr(each, name) for name in ("path", "kind", "title", "source_status")},
             **{name: value for name in PREVIEWED if (value := getattr(each, name))},
             "date": each.date and each.date.isoformat(),
-            "superseded_by": links.get(each.path),
+            "superseded_by": links.get(each.name),
             "personal": bool(each.personal),
             "warnings": each.warnings,
         }
@@ -95,9 +97,12 @@ def preview(files: list[Path], root: Path) -> dict[str, Any]:
     return {"batch": None, "items": items, "skipped": skipped}
 
 
-def send(client: Client, code: str, files: list[Path], root: Path) -> dict[str, Any]:
+def send(
+    client: Client, code: str, files: list[Path], root: Path, read_as: str = ""
+) -> dict[str, Any]:
     address = f"projects/{code}/imports/"
-    for part in _parts(_readings(files, root, "Sending")):
+    for part in _parts(_readings(files, root, read_as, "Sending")):
+        part |= {"read_as": read_as} if read_as else {}
         batch = client.api("POST", address, {**part, "checkout": client.checkout})
         address = f"imports/{batch['batch']}/files/"
     moved_at = time.monotonic()
@@ -117,10 +122,10 @@ def send(client: Client, code: str, files: list[Path], root: Path) -> dict[str, 
     return dict(batch)
 
 
-def _readings(files: list[Path], root: Path, label: str) -> Iterator[Reading]:
+def _readings(files: list[Path], root: Path, read_as: str, label: str) -> Iterator[Reading]:
     with _progress(len(files), label) as bar:
         for file in files:
-            yield from import_sources.read(file, import_sources.name_of(file, root))
+            yield from import_sources.read(file, import_sources.name_of(file, root), read_as)
             bar.update(1)
 
 
@@ -159,6 +164,8 @@ def _described(result: dict[str, Any]) -> str:
             lines.append(f"{item['path']}: {excerpt(item['title'], 80)} ({facts})")
             lines += [f"  warning: {warning}" for warning in item["warnings"]]
     lines += [f"Skipped {each['path']}: {one_line(each['reason'])}" for each in result["skipped"]]
+    if any(each["reason"] == NOT_A_DECISION for each in result["skipped"]):
+        lines.append("To import such a document, add --as note, skill, convention or decision.")
     return "\n".join([*map(printable, lines), _summary(result)])
 
 

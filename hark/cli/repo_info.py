@@ -21,6 +21,16 @@ _TEST_COMMANDS = [
     ("Cargo.toml", r"\[", "cargo test"),
     ("go.mod", r"module", "go test ./..."),
 ]
+_BY_LOCK_FILE = {
+    **dict.fromkeys(["bun.lock", "bun.lockb"], ("npm test", "bun run test")),
+    "pnpm-lock.yaml": ("npm test", "pnpm test"),
+    "yarn.lock": ("npm test", "yarn test"),
+    "uv.lock": ("pytest", "uv run pytest"),
+    "poetry.lock": ("pytest", "poetry run pytest"),
+}
+_NAMES_A_TEST_COMMAND = re.compile(
+    r"\b(?:(?:make|p?npm|yarn|bun|cargo|go|deno|just)(?: run)? test|pytest|vitest|jest|tox)\b"
+)
 
 
 def git(folder: Path, *arguments: str) -> str:
@@ -49,15 +59,26 @@ def remote_of(root: Path) -> str:
 def outline(root: Path) -> dict[str, Any]:
     """The arguments of `propose_venture_from_project`."""
     manifest = _manifest(root)
-    commands = [run for name, sign, run in _TEST_COMMANDS if re.search(sign, _read(root / name))]
     name, description = (manifest.get(key) for key in ("name", "description"))
     return {
         "name": excerpt(name if isinstance(name, str) and name.strip() else root.name, 100),
         "summary": excerpt(description if isinstance(description, str) else "", 600)
         or excerpt(_first_paragraph(root), 600),
         "repo": remote_of(root),
-        "conventions": [f"Run the tests with {command}" for command in commands[:1]],
+        "conventions": [f"Run the tests with {command}" for command in _test_commands(root)[:1]],
     }
+
+
+def _test_commands(root: Path) -> list[str]:
+    """None, if the instructions that agents load already name one."""
+    instructions = " ".join(_read(root / name) for name in ("AGENTS.md", "CLAUDE.md"))
+    if _NAMES_A_TEST_COMMAND.search(instructions):
+        return []
+    commands = [run for name, sign, run in _TEST_COMMANDS if re.search(sign, _read(root / name))]
+    for lock_file, (usual, own) in _BY_LOCK_FILE.items():
+        if (root / lock_file).exists():
+            commands = [own if each == usual else each for each in commands]
+    return commands
 
 
 def _manifest(root: Path) -> dict[str, Any]:

@@ -12,13 +12,13 @@ FAULTS_NAMED = 20
 TOO_LARGE = f"it is over the limit of {limits.DOCUMENT_BYTES >> 20} MiB"
 
 
-def read_file(path: str, data: bytes) -> tuple[list[ParsedRecord], list[str]]:
+def read_file(path: str, data: bytes, read_as: str = "") -> tuple[list[ParsedRecord], list[str]]:
     """Return what the file holds, and the reason for each part of it that was skipped."""
     try:
         if len(data) > limits.DOCUMENT_BYTES:
             raise Skipped(TOO_LARGE)
         if not record_lines.is_record_file(path):
-            return read_document(path, data), []
+            return read_document(path, data, read_as), []
         results = list(record_lines.read_text(path, decode(data)))
     except Skipped as reason:
         return [], [str(reason)]

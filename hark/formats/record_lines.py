@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from datetime import date
 from typing import Any, Literal
 
 from hark.base import limits
 from hark.base.errors import Invalid
+from hark.formats.documents import dates
 from hark.formats.documents.parsed import ParsedRecord, Skipped, SourceStatus
 from hark.text.plain import excerpt, items
 
@@ -99,6 +99,7 @@ def _found(path: str, line: dict[str, Any]) -> ParsedRecord:
     kind = _text(line, "kind").lower().replace("-", "_")
     tie: Literal["here", "everywhere"] = "here" if line.get("only_here") else "everywhere"
     title = title or excerpt(items(body)[0], limits.TITLE)
+    day, warnings = _date(line.get("occurred_at") or line.get("reviewedAt"))
     return ParsedRecord(
         path=path,
         anchor=key,
@@ -108,7 +109,8 @@ def _found(path: str, line: dict[str, Any]) -> ParsedRecord:
         title=title,
         body="" if body == title else body,
         source_status=source_status(line.get("status")),
-        date=_date(line.get("occurred_at") or line.get("reviewedAt")),
+        date=day,
+        warnings=warnings,
         superseded_by=_text(line, "superseded_by_id"),
         personal=tie if scope == "personal" else "",
     )
@@ -121,7 +123,5 @@ def _text(line: dict[str, Any], name: str) -> str:
     return "" if value is None else str(value).strip()
 
 
-def _date(value: object) -> date | None:
-    with suppress(ValueError):
-        return date.fromisoformat(str(value)[:10])
-    return None
+def _date(value: object) -> tuple[date | None, list[str]]:
+    return dates.first_of([str(value)[:100]], is_expected=True) if value else (None, [])

@@ -14,13 +14,23 @@ HARNESSES = ("claude-code", "codex", "cursor", "gemini", "opencode")
 def main() -> None:
     harness = sys.argv[1] if sys.argv[1:] else ""
     if harness in HARNESSES:
-        if reply := respond(harness, sys.stdin.buffer.read()):
+        content = sys.stdin.buffer.read()
+        is_twice = sys.argv[2:] == ["--plugin"] and _is_wired_by_init()
+        if not is_twice and (reply := respond(harness, content)):
             sys.stdout.write(json.dumps(reply))
     else:
         sys.stderr.write(f"Usage: hark-hook {{{'|'.join(HARNESSES)}}} < payload.json\n")
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(0)  # a thread may still be waiting for a server that hangs
+
+
+def _is_wired_by_init() -> bool:
+    """Then Claude Code runs those hooks as well as the plugin's."""
+    from hark.client.files import read_text
+
+    folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    return "hark-hook" in read_text(os.path.join(folder, "settings.json"))
 
 
 def respond(harness: str, content: bytes) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from hark.accounts.actor import Actor, Right
 from hark.base.errors import Conflict, Refusal
@@ -38,14 +38,26 @@ GROUPS = [
         "accepted",
         "Accepted at the source",
         "Accepted decisions, instruction files and skills. They come into force under your name.",
-        Q(source_status="accepted", is_personal=False) & ~_OVER,
+        Q(source_status="accepted", is_personal=False, doubt="") & ~_OVER,
         starts_ticked=True,
+    ),
+    Group(
+        "undoes",
+        "Differs from what was decided here",
+        "Read each change before you tick it.",
+        Q(doubt=Item.Doubt.UNDOES, is_personal=False) & ~_OVER,
+    ),
+    Group(
+        "one_agent",
+        "One agent’s own instructions",
+        "Every agent would be told these, and they may be older than your AGENTS.md.",
+        Q(doubt=Item.Doubt.ONE_AGENT),
     ),
     Group(
         "unknown",
         "No status",
         "Their source does not say whether they were agreed.",
-        Q(source_status="unknown", is_personal=False) & ~Q(form="memory") & ~_OVER,
+        Q(source_status="unknown", is_personal=False, doubt="") & ~Q(form="memory") & ~_OVER,
     ),
     Group(
         "notes",
@@ -84,7 +96,10 @@ def visible_items(actor: Actor, batch: Batch) -> QuerySet[Item]:
 
 
 def undecided(actor: Actor, batch: Batch) -> QuerySet[Item]:
-    return visible_items(actor, batch).filter(revision__state=Acceptance.PROPOSED)
+    """A section that two files share is listed once."""
+    twins = batch.items.filter(revision=OuterRef("revision"), pk__lt=OuterRef("pk"))
+    items = visible_items(actor, batch).filter(revision__state=Acceptance.PROPOSED)
+    return items.exclude(Exists(twins), form="instructions")
 
 
 def may_accept_own(actor: Actor, batch: Batch) -> bool:
@@ -103,8 +118,8 @@ def accept_batch(
     groups: Collection[str],
     ticked: Collection[int] = (),
     unticked: Collection[int] = (),
-) -> None:
-    """Accept whole groups, less the items in `unticked`, and the items in `ticked`."""
+) -> int:
+    """Accept the items in `ticked`, and whole groups less what is or was unticked. Say how many."""
     items = undecided(actor, batch)
     access = access_to(actor, batch.project)
     if not may_accept_own(actor, batch) or Right.REVIEW in access.rights:
@@ -115,16 +130,22 @@ def accept_batch(
         idle = Batch.objects.filter(pk=batch.pk, state__in=[Batch.State.READY, Batch.State.DONE])
         if not idle.update(state=Batch.State.APPLYING, accepted_by=actor.user):
             raise Conflict("Hark is still at work on this import. Look again in a moment.")
-        for group in GROUPS:
-            chosen = ~Q(pk__in=unticked) if group.name in groups else Q(pk__in=ticked)
-            if group.can_be_ticked:
-                items.filter(group.match, chosen).update(is_ticked=True)
+        count = 0
+        for group in (each for each in GROUPS if each.can_be_ticked):
+            chosen = Q(pk__in=ticked)
+            if group.name in groups:
+                chosen |= Q(is_left_out=False) & ~Q(pk__in=unticked)
+            count += items.filter(group.match, chosen).update(is_ticked=True)
+            if group.starts_ticked:
+                items.filter(group.match, is_ticked=False).update(is_left_out=True)
         enqueue(Task.APPLY_BATCH, batch.pk)
     batch.refresh_from_db()
+    return count
 
 
 def default_groups(*, include_unknown: bool) -> list[str]:
-    return [group.name for group in GROUPS if group.starts_ticked or include_unknown]
+    wanted = [group.name for group in GROUPS if group.starts_ticked or include_unknown]
+    return [name for name in wanted if name != "undoes"]
 
 
 def apply_some(batch: Batch) -> bool:

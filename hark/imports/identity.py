@@ -1,6 +1,7 @@
 """How an import knows a record that it has seen before: by its key, or by its document."""
 
 import json
+from itertools import count
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -10,20 +11,22 @@ from hark.imports.models import Item
 from hark.ledger.models import digest
 from hark.projects.access import as_uuid
 from hark.projects.models import Project
+from hark.records.fields import Content
 from hark.records.models import Applicability, Original, Record, Revision
 from hark.records.reading.evidence import visible_content
 from hark.records.review.erasure import erased_key
 from hark.records.writing.request import WriteRequest
 from hark.text.plain import one_line
+from hark.text.words import terms
 
 _OF_THE_TEXT = 48  # of a fingerprint's 64 digits
-_NAMED_BY_TITLE = ("decision", "skill", "memory")  # such a file's name often repeats its title
+_NAMED_BY_TITLE = ("decision", "skill", "memory", "document")  # a file's name may be its title
 WITHHELD = "(name withheld)"
 
 
 def key_of(found: ParsedRecord, repo: str) -> str:
     """Two repositories may well have a file of the same name."""
-    key = found.anchor if found.form == "record" else f"{found.path}#{found.anchor}".rstrip("#")
+    key = found.anchor if found.form == "record" else found.name
     is_placed = repo and found.form != "record" and not found.personal
     key = one_line(f"{repo}:{key}" if is_placed else key)
     return key if len(key) <= limits.TITLE else f"{key[:280]}~{digest(key)[:16]}"
@@ -53,6 +56,41 @@ def is_erased(project: Project, found: ParsedRecord, repo: str) -> bool:
 
 def path_of_erased(found: ParsedRecord) -> str:
     return WITHHELD if found.form in _NAMED_BY_TITLE else found.path
+
+
+def is_uploaded_decision(item: Item) -> bool:
+    """A browser sends only the end of a path, and two services may both have that."""
+    return item.form == "decision" and not item.batch.by_agent
+
+
+def is_alike(one: str, other: str, *, least: float = 0.3) -> bool:
+    ours, theirs = (set(terms(text[:20_000])) for text in (one, other))
+    return len(ours & theirs) >= least * len(ours | theirs)
+
+
+def own_key(project: Project, item: Item, new: Content) -> str:
+    """An upload that has neither the title nor the text of its namesake is another decision."""
+    key = item.key
+    for number in count(2) if is_uploaded_decision(item) else ():
+        imported = project.revisions.filter(record__key=key).exclude(original=None)
+        old = imported.order_by("-number").first()
+        if old is None or any(
+            is_alike(*pair, least=0.7) for pair in [(old.title, new.title), (old.body, new.body)]
+        ):
+            break
+        key = f"{item.key[:280]}~{number}"
+    return key
+
+
+def same_section_elsewhere(project: Project, item: Item, found: ParsedRecord) -> Revision | None:
+    """An instruction file that was uploaded with its folder, and now comes with less of it."""
+    if found.form != "instructions" or item.batch.by_agent:
+        return None
+    same = project.revisions.filter(
+        record__key__endswith=f"/{item.key}",
+        original__fingerprint__startswith=fingerprint_of(found)[:_OF_THE_TEXT],
+    )
+    return same.order_by("-number").first()
 
 
 def known_record(

@@ -1,4 +1,5 @@
 import uuid
+from datetime import timedelta
 
 from django.db import models
 from django.urls import reverse
@@ -8,6 +9,8 @@ from hark.accounts.models import User
 from hark.lib import clock
 from hark.projects.models import Project
 from hark.records.models import Revision
+
+SILENCE = timedelta(minutes=2)
 
 
 class Batch(models.Model):
@@ -31,6 +34,7 @@ class Batch(models.Model):
     created_at = models.DateTimeField(default=clock.now)
     state = models.CharField(max_length=10, choices=State, default=State.RECEIVING)
     files = models.PositiveIntegerField(default=0)
+    received_at = models.DateTimeField(null=True)  # its latest part, if it is an upload
     is_linked = models.BooleanField(default=False)  # its items know their successors
     accepted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
@@ -40,6 +44,11 @@ class Batch(models.Model):
     @property
     def is_at_work(self) -> bool:
         return self.state not in (self.State.READY, self.State.DONE)
+
+    @property
+    def is_interrupted(self) -> bool:
+        is_silent = bool(self.received_at and clock.now() - self.received_at > SILENCE)
+        return self.state == self.State.RECEIVING and is_silent
 
     @property
     def actor(self) -> Actor:
@@ -63,6 +72,12 @@ class Item(models.Model):
         UNCHANGED = "unchanged"
         SKIPPED = "skipped"
 
+    class Doubt(models.TextChoices):
+        """Why it starts unticked, whatever its source says."""
+
+        ONE_AGENT = "one_agent"
+        UNDOES = "undoes"
+
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="items", db_index=False)
     path = models.TextField()
     key = models.TextField(blank=True)
@@ -79,11 +94,19 @@ class Item(models.Model):
     successor = models.TextField(blank=True)
     revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+")
     is_ticked = models.BooleanField(default=False)  # and not yet applied
+    is_left_out = models.BooleanField(default=False)  # a person took its tick away
+    doubt = models.CharField(max_length=10, choices=Doubt, blank=True)
+    rank = models.PositiveIntegerField(default=0)  # decisions are numbered in their files' order
 
     class Meta:
         ordering = ["id"]
         indexes = [
-            models.Index(fields=["batch", "outcome", "id"], name="item_by_outcome"),
+            models.Index(fields=["batch", "outcome", "rank", "id"], name="item_by_outcome"),
             models.Index(fields=["key", "batch"], name="item_by_key"),
             models.Index(fields=["batch", "successor"], name="item_by_successor"),
         ]
+
+    @property
+    def name(self) -> str:
+        """Its path, and its place in a file of several."""
+        return self.path + "".join(self.key.partition(f"{self.path}#")[1:]).removeprefix(self.path)

@@ -19,6 +19,7 @@ from hark.imports.identity import WITHHELD, is_erased, key_of, path_of_erased
 from hark.imports.models import Batch, Item
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
+from hark.lib import clock
 from hark.lib.database import batched
 from hark.projects.access import Access, access_to, find_memory, list_with_workspace_rules
 from hark.records.review.erasure import erased_key
@@ -39,13 +40,19 @@ def get_batch(actor: Actor, batch_id: UUID) -> Batch:
 
 
 def start_batch(
-    access: Access, files: Sequence[File], skipped: Sequence[Skip], *, more: bool
+    access: Access, files: Sequence[File], skipped: Sequence[Skip], *, more: bool, read_as: str = ""
 ) -> Batch:
-    return add_part(access.actor, _new_batch(access), files, skipped, more=more)
+    return add_part(access.actor, _new_batch(access), files, skipped, more=more, read_as=read_as)
 
 
 def add_part(
-    actor: Actor, batch: Batch, files: Sequence[File], skipped: Sequence[Skip], *, more: bool
+    actor: Actor,
+    batch: Batch,
+    files: Sequence[File],
+    skipped: Sequence[Skip],
+    *,
+    more: bool,
+    read_as: str = "",
 ) -> Batch:
     """Add files to a batch. The part without `more` is the last."""
     access_to(actor, batch.project).require(Right.PROPOSE)
@@ -60,13 +67,13 @@ def add_part(
     for path, _ in [*files, *skipped]:
         limits.clean_name("path", path, limits.PATH)
     limits.check_text("reason", "".join(reason for _, reason in skipped))
-    items = read_items(batch, files, skipped)
+    items = read_items(batch, files, skipped, read_as)
     with transaction.atomic():
         if batch._state.adding:
             batch.save()
         receiving = Batch.objects.filter(pk=batch.pk, state=Batch.State.RECEIVING)
         state = Batch.State.RECEIVING if more else Batch.State.READING
-        if not receiving.update(state=state, files=F("files") + count):
+        if not receiving.update(state=state, files=F("files") + count, received_at=clock.now()):
             raise Conflict("This import has had its last part.")
         Item.objects.bulk_create(items, batch_size=200)
         if not more:
@@ -86,11 +93,13 @@ def import_repository(access: Access) -> Batch:
     return batch
 
 
-def read_items(batch: Batch, files: Iterable[File], skipped: Iterable[Skip]) -> list[Item]:
+def read_items(
+    batch: Batch, files: Iterable[File], skipped: Iterable[Skip], read_as: str = ""
+) -> list[Item]:
     items = [_skipped(batch, path, reason) for path, reason in skipped]
     for path, data in files:
         path = scrub(one_line(path)).text.replace("\\", "/").removeprefix("./")
-        found, reasons = read_file(path, data)
+        found, reasons = read_file(path, data, read_as)
         items += [_skipped(batch, path, reason) for reason in reasons]
         items += _staged(batch, found)
     _withhold_erased_names(batch, items)

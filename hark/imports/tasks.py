@@ -8,7 +8,7 @@ from django.db import transaction
 from hark.base import limits
 from hark.formats.documents.places import is_in_a_usual_place
 from hark.formats.importable import TOO_LARGE
-from hark.imports import accepting, instruction_files, linking, receiving, writing
+from hark.imports import accepting, doubts, instruction_files, linking, receiving, writing
 from hark.imports.models import Batch, Item
 from hark.jobs.names import Task
 from hark.jobs.outbox import NotYet, enqueue
@@ -66,6 +66,7 @@ def write(batch_id: str) -> None:
             linking.link(batch)
         run_in_steps(lambda: writing.write_some(batch))
         instruction_files.forget_removed_sections(batch)
+        doubts.mark(batch)
         batches.update(state=Batch.State.READY)
 
 

@@ -10,14 +10,18 @@ from pydantic import TypeAdapter, ValidationError
 from hark.accounts.actor import Right
 from hark.base.errors import Conflict, Erased, Invalid, Refusal
 from hark.formats.documents.parsed import ParsedRecord
-from hark.imports import instruction_files
+from hark.imports import doubts, instruction_files
 from hark.imports.identity import (
     as_it_was_exported,
     fingerprint_of,
+    is_alike,
     is_erased,
+    is_uploaded_decision,
     known_record,
+    own_key,
     path_of_erased,
     same_documents,
+    same_section_elsewhere,
 )
 from hark.imports.models import Batch, Item
 from hark.imports.receiving import ERASED
@@ -27,6 +31,7 @@ from hark.projects.models import Project
 from hark.records.fields import FIELDS, Content
 from hark.records.kinds import KINDS, PERSONAL, Kind
 from hark.records.models import Original, Record, Revision
+from hark.records.policy import Acceptance
 from hark.records.writing.edits import inheriting
 from hark.records.writing.request import (
     Imported,
@@ -45,6 +50,7 @@ _CONTENT = TypeAdapter(Content)
 def write_some(batch: Batch) -> bool:
     """Write the next few items in one transaction. False if none was left."""
     waiting = batch.items.filter(outcome=Item.Outcome.WAITING)
+    waiting = waiting.order_by("rank", "pk")
     first = waiting.only("is_personal").first()
     if first is None:
         return False
@@ -79,6 +85,11 @@ def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
     request = validated.request
     if is_erased(project, found, item.batch.repo):
         raise Erased(ERASED)
+    if (key := own_key(project, item, request.content)) != item.key:
+        item.batch.items.filter(successor=item.key).update(successor=key)
+        item.notes = [*item.notes, "another decision came from a file of this name, and stays"]
+        item.key = key
+        request = replace(request, key=key)
     record = known_record(project, item, found, request)
     if record and record.is_erased:
         raise Erased(ERASED)
@@ -90,6 +101,7 @@ def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
             originals = originals.filter(revision__repo=item.batch.repo)
     last = originals.defer("text").first()
     unchanged = last.revision if last and last.fingerprint == fingerprint_of(found) else None
+    unchanged = unchanged or (None if record else same_section_elsewhere(project, item, found))
     if unchanged := unchanged or (as_it_was_exported(record, found) if record else None):
         item.revision = unchanged
         item.outcome = Item.Outcome.UNCHANGED
@@ -107,9 +119,23 @@ def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
         item.outcome = Item.Outcome.NEW if written.revision.number == 1 else Item.Outcome.REVISED
         if written.is_repeat:
             item.outcome = Item.Outcome.UNCHANGED
+    if record and last and item.revision.state == Acceptance.PROPOSED:
+        _note_doubt(item, record, last.revision)
     instruction_files.note(found, item.revision, item.batch.repo)
     item.found = None
     item.save()
+
+
+def _note_doubt(item: Item, record: Record, last_import: Revision) -> None:
+    assert item.revision is not None
+    new = item.revision.content
+    doubt = doubts.what_it_undoes(record, last_import, new)
+    is_guessed = is_uploaded_decision(item) or (item.form == "decision" and item.key != record.key)
+    if not doubt and is_guessed and not is_alike(last_import.body, new.body):
+        doubt = f"it says something else than {record.ref}, and may be another file of that name"
+    if doubt and item.source_status in ("accepted", "unknown"):
+        item.doubt = Item.Doubt.UNDOES
+        item.notes = [*item.notes, doubt]
 
 
 def _as_revision(request: WriteRequest, record: Record, last_import: Revision) -> WriteRequest:

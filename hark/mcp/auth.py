@@ -69,3 +69,9 @@ def _verify(token: str) -> Credential | None:
     except OverLimit as refusal:
         credential.over_limit = refusal
     return credential
+
+
+def caller() -> Actor:
+    credential = get_access_token()
+    assert isinstance(credential, Credential)  # the SDK lets no other request through
+    return credential.actor

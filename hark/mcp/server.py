@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.db import OperationalError
 from mcp import types
-from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.auth.settings import AuthSettings
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -21,8 +20,8 @@ from hark.base.errors import Refusal
 from hark.base.names import VERSION
 from hark.briefs.news import take_news
 from hark.lib.database import explain_outage
-from hark.mcp import prompts
-from hark.mcp.auth import Credential, Outages, RateLimit, Verifier
+from hark.mcp import prompts, resources
+from hark.mcp.auth import Outages, RateLimit, Verifier, caller
 from hark.mcp.threads import in_thread
 from hark.mcp.tool import Answer, Call
 from hark.mcp.tools import TOOLS
@@ -67,9 +66,9 @@ def create_app() -> Starlette:
         on_call_tool=_call_tool,
         on_list_prompts=prompts.list_prompts,
         on_get_prompt=prompts.get_prompt,
-        # Some clients ask for these unbidden, and show the error if they are missing.
-        on_list_resources=_no_resources,
-        on_list_resource_templates=_no_templates,
+        on_list_resources=resources.list_resources,
+        on_list_resource_templates=resources.list_templates,
+        on_read_resource=resources.read_resource,
     )
     hosts = [form for host in settings.ALLOWED_HOSTS for form in (host, f"{host}:*")]
     scheme = urlsplit(settings.HARK_BASE_URL).scheme
@@ -94,28 +93,16 @@ def create_app() -> Starlette:
     return app
 
 
-async def _no_resources(context: object, params: object) -> types.ListResourcesResult:
-    return types.ListResourcesResult(resources=[])
-
-
-async def _no_templates(context: object, params: object) -> types.ListResourceTemplatesResult:
-    return types.ListResourceTemplatesResult(resource_templates=[])
-
-
 async def _call_tool(
     context: ServerRequestContext[Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
-    credential = get_access_token()
-    assert isinstance(credential, Credential)  # the SDK lets no other request through
     meta: dict[str, Any] = dict(context.meta or {})
     conversation = str(meta.get("conversation") or meta.get("sessionId") or "")
     signs = meta.get("checkout")
     checkout = [str(each) for each in signs[:20]] if isinstance(signs, list) else None
     call_info = CallInfo(conversation=conversation, checkout=checkout)
     try:
-        answer = await in_thread(
-            _answer, credential.actor, params.name, params.arguments or {}, call_info
-        )
+        answer = await in_thread(_answer, caller(), params.name, params.arguments or {}, call_info)
     except Refusal as refusal:
         return _error(str(refusal))
     except Exception as error:

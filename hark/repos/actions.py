@@ -13,6 +13,7 @@ from hark.jobs.names import Task
 from hark.jobs.outbox import NotYet, enqueue
 from hark.projects.access import Access
 from hark.projects.models import Project
+from hark.repos import commit_search
 from hark.repos.activity import observed_commits, observed_publications, observed_tags
 from hark.repos.models import Commit, Publication, Repository, Tag
 from hark.repos.names import repo_with_key
@@ -56,8 +57,11 @@ def sync_repository(access: Access, name: str = "") -> Repository:
 
 
 def repository_activity(
-    access: Access, *, branch: str, since: datetime | None, limit: int
+    access: Access, *, branch: str, since: datetime | None, limit: int, query: str, paths: list[str]
 ) -> Activity:
+    """With words or paths, only the commits that match, the best first."""
+    limits.check_text("query", query)
+    limits.check_list("paths", paths, limits.PATH)
     project = access.project
     access.require(Right.READ)
     repository = refresh(project, access.repo)
@@ -74,6 +78,8 @@ def repository_activity(
         problem = "No repository is linked. A person can link one in the project's settings."
     elif repository.sync_error:
         problem = "The repository cannot be read just now, so this may be stale."
+    if query.strip() or paths:
+        return Activity(commit_search.matching(commits, query, paths, limit), [], [], problem)
     return Activity(
         list(commits.prefetch_related("tags")[:limit]),
         list(tags[:limit]),

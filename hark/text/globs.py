@@ -9,6 +9,7 @@ from itertools import pairwise
 EVERYTHING = "**"
 
 _FEW_PATHS = 8
+_MOST_CHOICES = 256  # further groups are taken as written
 _PATH = re.compile(r"[\w.@-]{1,100}(?:/[\w.@*-]{0,100}){1,20}|[\w-]{2,100}\.[a-z]{1,5}")
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
@@ -16,7 +17,7 @@ _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 def covers(pattern: str, path: str) -> bool:
     """Whether a glob matches the path or a folder above it.
 
-    `*` and `?` stay within a folder, `**` crosses folders, and one `{a,b}` offers a choice. A
+    `*` and `?` stay within a folder, `**` crosses folders, and each `{a,b}` offers a choice. A
     pattern without a slash matches at any depth. Brackets are literal, as in `app/[id]/page.tsx`.
     """
     if pattern == EVERYTHING:
@@ -106,14 +107,24 @@ def _segments(path: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def _parse(pattern: str) -> list[list[str]]:
     choices = [pattern]
-    if braces := _ALTERNATIVES.search(pattern):
-        before = pattern[: braces.start()]
-        after = pattern[braces.end() :]
-        choices = [before + choice + after for choice in braces[1].split(",")]
+    while _ALTERNATIVES.search("\n".join(choices)):
+        wider = [each for choice in choices for each in _expanded(choice)]
+        if (len(wider) > _MOST_CHOICES and choices[1:]) or wider == choices:
+            break
+        choices = wider
     return [
         ([] if "/" in choice.replace("\\", "/") else ["**"]) + parts
         for choice in choices
         if (parts := _segments(choice))
+    ]
+
+
+def _expanded(pattern: str) -> list[str]:
+    braces = _ALTERNATIVES.search(pattern)
+    if braces is None:
+        return [pattern]
+    return [
+        pattern[: braces.start()] + each + pattern[braces.end() :] for each in braces[1].split(",")
     ]
 
 

@@ -40,6 +40,11 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def lone_characters(text: str) -> list[str]:
+    """Of a script without spaces. The index holds such text in pairs."""
+    return [unspaced for unspaced, _ in _WORD.findall(text) if len(unspaced) == 1]
+
+
 def name_parts(name: str) -> list[str]:
     """The words of a name, unstemmed: `BillingService` and `billing_service` have the same."""
     words = re.findall(r"[^\W_]+[+#]*", _without_accents(name))

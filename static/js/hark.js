@@ -61,6 +61,7 @@ for (const group of document.querySelectorAll("[data-ticks]")) {
     if (target === all) for (const box of each) box.checked = all.checked;
     const ticked = each.filter((box) => box.checked).length;
     if (ticked === 0) all.checked = false;
+    if (ticked === each.length && !group.querySelector("[data-more]")) all.checked = true;
     all.indeterminate = ticked > 0 && ticked < each.length;
   });
 }

@@ -2,7 +2,9 @@
 
 const DOCUMENT_BYTES = 2 * 1024 * 1024;
 const FILES_A_PART = 100;
-const READABLE = /\.(md|markdown|mdx|mdc|rst|adoc|asciidoc|txt|jsonl?|ndjson|cursorrules|windsurfrules|clinerules)$/i;
+const READABLE = /\.(md|markdown|mdx|mdc|rst|adoc|asciidoc|txt|jsonl?|ndjson|cursorrules|windsurfrules|clinerules|roorules)$/i;
+// Signs that the chosen folder is a repository, whose own name is no part of any path
+const AT_THE_TOP = /^[^.][^/]*\/(\.(git\w*|hark|claude|cursor|roo|windsurf|clinerules)(\/|$)|(AGENTS|CLAUDE|GEMINI)\.md$)|^[^/]+-(main|master)\//i;
 const NEVER_READ = /(^|\/)(\.git|node_modules|\.venv)\//;
 
 const form = document.querySelector("#upload");
@@ -27,7 +29,7 @@ if (form) {
 
 function chosen() {
   const inFolder = [...form.querySelector("#folder").files];
-  const isCheckout = inFolder.some((file) => /^[^/]+\/\.(git|hark)(\/|$)/.test(file.webkitRelativePath));
+  const isCheckout = inFolder.some((file) => AT_THE_TOP.test(file.webkitRelativePath));
   return [
     ...[...form.querySelector("#files").files].map((file) => [file.name, file]),
     ...inFolder
@@ -52,7 +54,7 @@ async function upload(files, progress) {
       method: "POST",
       // With the page's token, the server takes the same files from this page only once.
       headers: { "Content-Type": "application/json", "X-CSRFToken": token, "Hark-Page": token },
-      body: JSON.stringify({ ...part, more: sent < files.length }),
+      body: JSON.stringify({ ...part, more: sent < files.length, read_as: form.read_as.value }),
     });
     const reply = await response.json();
     if (!response.ok) throw new Error(reply.detail ?? JSON.stringify(reply));

@@ -2,11 +2,13 @@
 
 import socket
 import subprocess
+import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from tests.agents.drivers import DRIVERS, OpenCode
+from tests.agents.drivers import DRIVERS, ClaudeCode, OpenCode
 from tests.agents.model import scripted_model
 from tests.journeys.harness import OWNER, Instance, eventually, free_port
 from tests.machine import Machine
@@ -53,7 +55,9 @@ def world(tmp_path, checkout):
             listed = owner.get(RECORDS, params={"kind": "handoff", "status": "all"})
             return listed.json()["results"]
 
-        yield SimpleNamespace(run=run, handoffs=handoffs, owner=owner, machine=machine, model=model)
+        yield SimpleNamespace(
+            run=run, handoffs=handoffs, owner=owner, machine=machine, model=model, url=hark.url
+        )
         machine.stop_sync_processes()
 
 
@@ -140,3 +144,25 @@ def test_an_opencode_that_stays_open_is_sent_back(world, checkout):
         finally:
             server.kill()
     assert "Broken at shell.py:1" in world.model.heard[-1]
+
+
+@pytest.mark.parametrize("beside_init", [False, True])
+def test_the_plugin_briefs_once(world, checkout, beside_init):
+    claude = ClaudeCode()
+    machine = world.machine
+    if not beside_init:
+        for name in (".claude/settings.json", ".claude.json"):
+            (Path(machine.environment["HOME"]) / name).unlink()
+    machine.environment["HARK_URL"] = world.url
+    machine.environment["PATH"] += f":{Path(sys.executable).parent}"
+    root = Path(__file__).parents[2]
+    for words in (["validate", root], ["marketplace", "add", root], ["install", "hark@hark"]):
+        command = [claude.command("")[0], "plugin", *words]
+        subprocess.run(command, env=machine.environment, cwd=checkout.path, check=True, timeout=60)
+    heard = world.run(claude, claude.write(checkout.path / "notes.txt"), "Wrote the notes.")
+    assert heard[0].count("[Decided] D-1 Retry a charge twice") == 1
+    assert "hark:project-record" in heard[0]
+    assert [each["title"] for each in world.handoffs()] == ["Wrote the notes."]
+    listing = [claude.command("")[0], "mcp", "list"]
+    servers = subprocess.check_output(listing, env=machine.environment, text=True, timeout=60)
+    assert servers.count(f"{world.url}/mcp") == 1, servers

@@ -7,6 +7,7 @@ import tomllib
 
 import pytest
 
+from hark.cli import repo_info
 from hark.formats import jsonc
 from hark.projects.models import Project
 
@@ -179,3 +180,11 @@ def test_uninstall_leaves_the_file_that_a_link_leads_to(team, fresh):
     fresh.hark("init", f"--project={team.code}", "--yes")
     fresh.hark("uninstall", "--yes")
     assert (link.is_symlink(), json.loads(link.read_text())) == (True, {})
+
+
+def test_the_test_command_follows_the_lock_file_and_repeats_no_instruction(tmp_path):
+    (tmp_path / "package.json").write_text('{"scripts": {"test": "bun test"}}')
+    (tmp_path / "bun.lock").touch()
+    assert repo_info.outline(tmp_path)["conventions"] == ["Run the tests with bun run test"]
+    (tmp_path / "AGENTS.md").write_text("Run `bun test` before you commit.")
+    assert repo_info.outline(tmp_path)["conventions"] == []

@@ -155,3 +155,10 @@ def test_the_preview_is_the_brief_that_an_agent_gets(owner, agent, mode):
     assert html.escape(brief.text.replace(str(brief["session_id"]), str(UUID(int=0)))) in page
     assert f"{len(brief.text):,} of" in page
     assert f"{brief['omitted'][0]['count']} rules" in page
+
+
+@pytest.mark.parametrize("query", ["缓", "存", "猫"])
+def test_one_chinese_character_is_found_anywhere_in_a_word(owner, agent, query):
+    owner.write("decision", "猫不使用缓存")
+    owner.write("decision", "金额用整数")
+    assert agent.search(query) == ["猫不使用缓存"]

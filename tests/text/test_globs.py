@@ -35,3 +35,9 @@ def test_a_path_covers_itself_and_what_is_below_it(parts):
     path = "/".join(parts)
     assert covers(path, path)
     assert covers(path, f"{path}/deeper")
+
+
+def test_each_group_of_a_pattern_offers_a_choice():
+    assert covers("{web,app}/**/*.{ts,tsx}", "app/cart/List.tsx")
+    assert not covers("{web,app}/**/*.{ts,tsx}", "api/List.tsx")
+    assert not covers("{a,b}" * 100, "a" * 100)  # too many to try

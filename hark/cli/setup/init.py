@@ -104,6 +104,8 @@ def init(
         return  # until it is added, its files would be taken for the primary's
     with connected(Client(server)) as client:
         importing.offer(client, code, root, yes=yes)
+    click.echo("For first rules from this repository, type /hark:mine in Claude Code.")
+    click.echo("In another agent, pick Hark's prompt `mine`.")
 
 
 @click.command()
@@ -184,7 +186,6 @@ def _propose_project(client: Client, root: Path, workspace: str | None, *, yes: 
     )
     if found["draft"]:
         click.echo(f"{found['code']} is a draft. Confirm it at {found['review_url']}")
-        click.echo("Then record one constraint that the code cannot show.")
     return str(found["code"])
 
 

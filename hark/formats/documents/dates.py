@@ -1,23 +1,24 @@
-"""Read a date as English, French or German writes it."""
+"""Read a date as English, French, German, Spanish or Portuguese writes it."""
 
 import datetime
 import re
+from collections.abc import Iterable
 
 from hark.formats.documents.markup import fold
 
 _MONTHS = [
-    "jan january janv janvier januar janner",
-    "feb february fev fevr fevrier februar",
-    "mar march mars marz maerz mrz",
-    "apr april avr avril",
-    "may mai",
-    "jun june juin juni",
-    "jul july juil juillet juli",
-    "aug august aout",
-    "sep sept september septembre",
-    "oct october octobre okt oktober",
-    "nov november novembre",
-    "dec december decembre dez dezember",
+    "jan january janv janvier januar janner ene enero janeiro",
+    "feb february fev fevr fevrier februar febrero fevereiro",
+    "mar march mars marz maerz mrz marzo marco",
+    "apr april avr avril abr abril",
+    "may mai mayo maio",
+    "jun june juin juni junio junho",
+    "jul july juil juillet juli julio julho",
+    "aug august aout agosto",
+    "sep sept september septembre septiembre setiembre setembro",
+    "oct october octobre okt oktober octubre outubro",
+    "nov november novembre noviembre novembro",
+    "dec december decembre dez dezember dic diciembre dezembro",
 ]
 _MONTH_NUMBERS = {name: at for at, names in enumerate(_MONTHS, 1) for name in names.split()}
 _MONTH = rf"(?<![a-z])(?P<month>{'|'.join(_MONTH_NUMBERS)})(?![a-z])"
@@ -30,7 +31,7 @@ _FORMS = [
         rf"{_YEAR}[-/. ](?P<month>\d\d?)[-/. ]{_DAY}",
         rf"^{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
         rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}",
-        rf"{_DAY}{_GAP}(?:of )?{_MONTH}{_GAP}{_YEAR}",
+        rf"{_DAY}{_GAP}(?:of |de )?{_MONTH}{_GAP}(?:del? )?{_YEAR}",
         rf"{_DAY}[-/]{_MONTH}[-/](?P<year>\d\d)",
         rf"{_MONTH}{_GAP}{_DAY}[-/., ]{{1,3}}{_YEAR}",
         rf"{_DAY}\. ?(?P<month>\d\d?)\. ?{_YEAR}",
@@ -52,6 +53,17 @@ def readings(text: str) -> list[datetime.date]:
     orders = {(month, day), (day, month)} if "either_order" in match.groupdict() else {(month, day)}
     dates = (_date(year if year > 99 else 2000 + year, *order) for order in sorted(orders))
     return [date for date in dates if date]
+
+
+def first_of(texts: Iterable[str], *, is_expected: bool) -> tuple[datetime.date | None, list[str]]:
+    """The first date in the texts, or a warning that says why there is none."""
+    for text in texts:
+        match readings(text):
+            case [date]:
+                return date, []
+            case [one, other]:
+                return None, [f"its date is ambiguous: {one} or {other}"]
+    return None, ["its date could not be read"] if is_expected else []
 
 
 def is_date(text: str) -> bool:

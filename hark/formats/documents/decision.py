@@ -3,18 +3,27 @@
 import re
 from itertools import islice
 
-from hark.formats.documents import titles
+from hark.formats.documents import front_matter, titles
 from hark.formats.documents.alternatives import rejected_alternatives
-from hark.formats.documents.fields import labelled
 from hark.formats.documents.header import Header
 from hark.formats.documents.markup import is_link, plain, words
 from hark.formats.documents.outline import Outline
-from hark.formats.documents.parsed import ParsedRecord, Skipped
+from hark.formats.documents.parsed import NOT_A_DECISION, ParsedRecord, Skipped
 from hark.formats.documents.passages import Passages
 from hark.formats.documents.places import Place
 from hark.formats.documents.vocabulary import role
+from hark.formats.documents.y_statement import y_statement
 
-_TEMPLATE_WORDS = {"template", "templates", "vorlage", "modele", "gabarit", "skeleton"}
+_TEMPLATE_WORDS = {
+    "template",
+    "templates",
+    "vorlage",
+    "modele",
+    "gabarit",
+    "skeleton",
+    "plantilla",
+    "modelo",
+}
 _SAYS_NO_SUBJECT = re.compile(
     r"\d+|x+|n+|y+m*d*|m?adrs?|architectur\w+|decisions?|records?|short|long|full|minimal|bare"
     r"|de|en|fr|nygard|new"
@@ -32,28 +41,39 @@ def read_decision(place: Place, text: str, outline: Outline) -> ParsedRecord:
         raise Skipped("it is a template")
     if _is_index(place, outline, header, passages):
         raise Skipped("it is an index")
+    if _is_task(place, outline):
+        raise Skipped("it is a task")
     if not _is_decision(place, header, passages):
-        raise Skipped("it does not read as a decision record")
+        raise Skipped(NOT_A_DECISION)
+    return _record(place, text, outline, header, passages)
+
+
+def as_decision(place: Place, text: str, outline: Outline) -> ParsedRecord:
+    """For a text that is known to be one."""
+    header = Header(outline, place)
+    return _record(place, text, outline, header, Passages(outline, header.heading))
+
+
+def _record(
+    place: Place, text: str, outline: Outline, header: Header, passages: Passages
+) -> ParsedRecord:
     title = header.title or titles.from_file_name(place.own_name)
-    if _holds_several(outline):
-        return ParsedRecord(
-            path=place.path,
-            form="decision",
-            kind="decision",
-            original=text,
-            title=title,
-            body=outline.text(0, len(outline.lines)),
-            warnings=["it seems to hold several decisions, and is read as one"],
-        )
+    body = passages.decision or passages.whole or title
+    rationale = passages.rationale
+    alternatives = rejected_alternatives(outline, title, passages)
+    if statement := y_statement(body):
+        rationale = statement.reason or rationale
+        alternatives = alternatives or statement.alternatives
     return ParsedRecord(
         path=place.path,
         form="decision",
         kind="decision",
         original=text,
         title=title,
-        body=passages.decision or passages.whole or title,
-        rationale=passages.rationale,
-        rejected_alternatives=rejected_alternatives(outline, title, passages),
+        body=body,
+        rationale=rationale,
+        rejected_alternatives=alternatives,
+        scope_paths=front_matter.globs(outline.front_matter),
         keywords=header.tags,
         source_status=header.status_reader.status,
         date=header.date,
@@ -61,6 +81,16 @@ def read_decision(place: Place, text: str, outline: Outline) -> ParsedRecord:
         supersedes=list(dict.fromkeys(header.status_reader.supersedes)),
         warnings=header.status_reader.warnings + header.warnings,
     )
+
+
+def _is_task(place: Place, outline: Outline) -> bool:
+    """A task has a status too, and often a context."""
+    if place.has_decision_path:
+        return False
+    headings = {" ".join(words(section.title)) for section in outline.sections}
+    is_assigned = not {"assignee", "assignees"}.isdisjoint(outline.front_matter)
+    has_criteria = "acceptance criteria" in headings and "decision" not in map(role, headings)
+    return place.is_among_tasks or is_assigned or has_criteria
 
 
 def _is_template(place: Place, header: Header, passages: Passages) -> bool:
@@ -98,20 +128,9 @@ def _is_decision(place: Place, header: Header, passages: Passages) -> bool:
     signs = [
         is_named,
         header.status_reader.is_given,
-        "decision" in parts,
+        "decision" in parts or y_statement(passages.whole) is not None,
         "context" in parts and (header.status_reader.is_given or "consequences" in parts),
         "decision" in parts and len(parts) > 1,
         place.is_numbered and bool(passages.whole) and (is_named or "decision" in parts),
     ]
     return sum(signs) > 1
-
-
-def _holds_several(outline: Outline) -> bool:
-    """Whether it is a log, with a numbered record under each heading."""
-    records = 0
-    for section in outline.sections:
-        if _ADR_HEADING.match(section.title):
-            roles = {role(child.title) for child in section.children}
-            roles |= {field.role for field in map(labelled, outline.own_prose(section)) if field}
-            records += bool(roles & {"status", "decision"})
-    return records > 1

@@ -8,6 +8,7 @@ from itertools import takewhile
 from hark.base import limits
 from hark.formats.documents.markup import fold
 from hark.formats.documents.prose import READ, Block, blocks, closed, unmarked
+from hark.formats.documents.y_statement import y_statement
 from hark.text.sentences import sentences, shorten
 
 MOST_SENTENCES = 3
@@ -15,9 +16,10 @@ SHORT_CODE = 120
 
 _LABELLED = r"^[*_ >-]{{0,6}}{}[*_]{{0,2}}:[*_]{{0,2}} +(\S.*)"
 _CHOSEN = re.compile(
-    r"(?:chosen (?:option|solution)|option (?:choisie|retenue)|solution retenue|gewahlte \w+) ?:"
+    r"(?:chosen (?:option|solution)|option (?:choisie|retenue)|solution retenue|gewahlte \w+"
+    r"|opcion elegida|opcao escolhida) ?:"
 )
-_REASON = re.compile(r",? (?:because\b|parce qu|weil\b)|, (?:car|da|since|as)\b")
+_REASON = re.compile(r",? (?:because\b|parce qu|weil\b|porque\b)|, (?:car|da|since|as)\b")
 _QUOTED = re.compile(r""" ?(?:"(.+?)"|'(.+?)'|“(.+?)”|« ?(.+?) ?»)(?=[,.] |[,.]?$| because)""")
 _OPTION_NUMBER = re.compile(r"^(?:option|alternative) \w{1,2} ?[:.)\u2013-] ?", re.IGNORECASE)
 # About the document or the discussion, and not about what to do
@@ -68,6 +70,8 @@ def derive_directive(body: str) -> str:
 def _derive(body: str) -> str:
     if written := labelled(body, "directive"):
         return written
+    if statement := y_statement(body):
+        return shorten(unmarked(statement.directive), limits.TITLE)
     paragraphs = list(_paragraphs(blocks(body)))
     said = [sentence for paragraph in paragraphs for sentence in paragraph]
     if chosen := next(filter(None, map(_chosen_option, map(" ".join, paragraphs))), ""):

@@ -8,6 +8,7 @@ from typing import Literal
 
 from hark.formats import agents_md
 from hark.formats.documents import front_matter, titles
+from hark.formats.documents.generated import without_generated
 from hark.formats.documents.markup import BULLET, fold, is_link, plain, unbulleted, words
 from hark.formats.documents.outline import Outline, Section, tidy
 from hark.formats.documents.parsed import ParsedRecord, Skipped
@@ -25,11 +26,18 @@ _ABOUT_THE_USER = re.compile(
     r"(?: (?:profile|context|info\w*|notes?|background|role|style|\w+ style)\b.*)?"
     r"|about me|personal\b.*|my .*|.*\bpreferences?\b.*"
 )
-_EVERYTHING = ("*", "**", "**/*")
+_POINTING = set(
+    words("see read follow please refer to the in for all instructions agents claude gemini md")
+)
 
 
 def read_instructions(place: Place, text: str) -> list[ParsedRecord]:
-    outline = Outline(_without_harks_block(text), "md")
+    own_text, generated = without_generated(_without_harks_block(text))
+    outline = Outline(own_text, "md")
+    if _only_points_elsewhere(outline):
+        raise Skipped("it only points to another instruction file")
+    if _is_on_demand(place, outline.front_matter):
+        return [read_skill(place, text, outline)]
     personal: Personal = "everywhere" if place.is_user_level else ""
     if place.stem == "claude.local":
         personal = "here"
@@ -44,15 +52,65 @@ def read_instructions(place: Place, text: str) -> list[ParsedRecord]:
         personal=personal,
     )
     if found := [record for _, record in _by_section(model, outline)]:
-        return found
+        left_out = [f"a block that a tool writes was left out: {name}" for name in generated[:5]]
+        return [replace(found[0], warnings=left_out), *found[1:]]
     raise Skipped("it has no instructions of its own")
+
+
+def _only_points_elsewhere(outline: Outline) -> bool:
+    """As a symbolic link does, where git could not make one."""
+    lines = [line for line in outline.prose if line and not line.startswith(("#", "@"))]
+    said = set(words(" ".join(lines))) if len(lines) < 3 else set()
+    return "md" in said and said <= _POINTING
+
+
+def _is_on_demand(place: Place, entries: dict[str, str]) -> bool:
+    """A Cursor or Windsurf rule that is neither always loaded nor tied to files."""
+    if "trigger" in entries:
+        return fold(entries["trigger"]) in ("manual", "model_decision")
+    is_always = fold(entries.get("alwaysapply", "")) == "true"
+    has_globs = bool(front_matter.items(entries.get("globs", "")) or front_matter.globs(entries))
+    return place.suffix == "mdc" and bool(entries) and not (is_always or has_globs)
+
+
+def read_as_conventions(place: Place, outline: Outline) -> list[ParsedRecord]:
+    """Of a document that no agent loads by itself."""
+    model = ParsedRecord(
+        path=place.path,
+        form="document",
+        kind="convention",
+        original="",
+        title="",
+        scope_paths=front_matter.globs(outline.front_matter),
+        source_status="accepted",
+    )
+    if found := [record for _, record in _by_section(model, outline)]:
+        return found
+    raise Skipped("it is empty")
+
+
+def read_as_note(place: Place, text: str, outline: Outline) -> ParsedRecord:
+    heading = outline.sections[0].title if outline.sections else ""
+    title = outline.front_matter.get("title") or heading or titles.from_file_name(place.own_name)
+    if not (body := outline.text(0, len(outline.lines))):
+        raise Skipped("it is empty")
+    return ParsedRecord(
+        path=place.path,
+        form="document",
+        kind="note",
+        original=text,
+        title=title,
+        body=body,
+        source_status="accepted",
+    )
 
 
 def read_skill(place: Place, text: str, outline: Outline) -> ParsedRecord:
     heading = outline.sections[0].title if outline.sections else ""
     folder = place.path.split("/")[-2] if place.folders else "Skill"
-    name = outline.front_matter.get("name") or heading or folder
-    description = outline.front_matter.get("description", "")
+    name = heading or (folder if place.stem == "skill" else place.own_name)
+    name = outline.front_matter.get("name") or (place.own_name if place.is_command else name)
+    description = outline.front_matter.get("description", heading if place.is_command else "")
     if not (body := outline.text(0, len(outline.lines)) or description):
         raise Skipped("it is empty")
     return ParsedRecord(
@@ -161,11 +219,11 @@ def _first_words(body: str) -> str:
 
 
 def _scope(place: Place, entries: dict[str, str]) -> list[str]:
-    globs = front_matter.items(
-        entries.get("globs") or entries.get("applyto") or entries.get("paths", "")
+    is_always = fold(entries.get("alwaysapply") or entries.get("trigger", "")) in (
+        "true",
+        "always_on",
     )
-    if fold(entries.get("alwaysapply", "")) == "true" or any(glob in _EVERYTHING for glob in globs):
-        globs = []
+    globs = [] if is_always else front_matter.globs(entries)
     folder = place.governed_folder
     if not folder:
         return globs

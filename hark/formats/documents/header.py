@@ -10,14 +10,14 @@ from hark.formats.documents import dates, front_matter, titles
 from hark.formats.documents.fields import Field, fields, labelled_lines
 from hark.formats.documents.markup import STRUCK, fold, plain, unbulleted, without_links
 from hark.formats.documents.outline import Outline, Section
-from hark.formats.documents.places import Place
+from hark.formats.documents.places import Place, record_number
 from hark.formats.documents.status import StatusReader
 from hark.formats.documents.status_words import ENDED, is_status
 from hark.formats.documents.vocabulary import role
 
 _MAX_VALUES = 50
 _MAX_VALUE_LENGTH = 4_000
-_DATE_ROLES = ("date", "other date", "bare date", "status", "update date", "history")
+_DATE_ROLES = ("date", "other date", "maybe date", "bare date", "status", "update date", "history")
 _VALUE_ROLES = ("title", "superseded by", "supersedes", *_DATE_ROLES)
 _FRONT_ROLES = ("metadata", "history", "links", "title")
 _BANNER = re.compile(r"(?:licen[sc]e|copyright|notice|note|warning|confidential|spdx)\b")
@@ -28,6 +28,7 @@ _REVISION = re.compile(r"v?\d[\d.]*+, ")  # AsciiDoc: "v1.0, 2024-03-14"
 class Header:
     def __init__(self, outline: Outline, place: Place) -> None:
         self._outline = outline
+        self._place = place
         self.heading = _title_section(outline)
         self._opening = self._opening_lines()
         # The sections on an option or a step are left out, since those have their own status.
@@ -36,9 +37,10 @@ class Header:
         for name, value in self._fields():
             if value and len(self._values[name]) < _MAX_VALUES:
                 self._values[name].append(value[:_MAX_VALUE_LENGTH])
-        self.title, status_in_title = self._title()
+        self.title, status_in_title = self._title(place)
         self.status_reader = self._read_status(place, status_in_title)
         self.date, self.warnings = self._date()
+        self._let_front_matter_win()
         self.tags = [
             plain(tag) for tags in self._values["tags"] for tag in front_matter.items(tags)
         ]
@@ -54,9 +56,12 @@ class Header:
             lines += self._outline.own_prose(section)
         return lines
 
-    def _fields(self) -> Iterator[Field]:
+    def _front_matter(self) -> Iterator[Field]:
         for key, value in self._outline.front_matter.items():
             yield Field(role(key.removeprefix("metadata.").removeprefix("adr.")), value)
+
+    def _fields(self) -> Iterator[Field]:
+        yield from self._front_matter()
         yield from fields(self._opening)
         for line in islice(filter(None, self._opening), 50):
             if dates.is_date(plain(_REVISION.sub("", unbulleted(line), count=1))):
@@ -73,7 +78,7 @@ class Header:
                 if name != "history":
                     yield from (field for field in fields(lines) if field.role != "status")
 
-    def _title(self) -> tuple[str, str]:
+    def _title(self, place: Place) -> tuple[str, str]:
         written = [self.heading.title] if self.heading else []
         written += [plain(value.partition("\n")[0]) for value in self._values["title"]]
         if self.heading:
@@ -83,7 +88,7 @@ class Header:
             written += [plain(first)] * bool(re.match(r"(?i)\W*+adr\W*+\d", first))
         for text in written:
             title, status = titles.split_status(titles.without_identifier(text))
-            title = titles.without_identifier(title)
+            title = titles.without_identifier(title).removeprefix(f"{record_number(place.path)} ")
             if title and not titles.is_generic(title):
                 return title, status
         return "", ""
@@ -110,6 +115,18 @@ class Header:
         status_reader.is_in_doubt |= bool(self.heading and STRUCK.fullmatch(self.heading.heading))
         return status_reader
 
+    def _let_front_matter_win(self) -> None:
+        stated = [field for field in self._front_matter() if field.role == "status"]
+        if not stated or len(self._values["status"]) <= len(stated):
+            return
+        in_text = self.status_reader.status
+        self._values["status"] = [field.value[:_MAX_VALUE_LENGTH] for field in stated]
+        reader = self._read_status(self._place, "")
+        if reader.is_given and reader.status != in_text:
+            reader.supersedes = self.status_reader.supersedes
+            self.status_reader = reader
+            self.warnings.append(f"its front matter says {reader.status}, but its text {in_text}")
+
     def _other_statuses(self) -> list[str]:
         """A status word on its own by the title, else a field by the decision or at the end."""
         found = [line for line in self._opening if is_status(line)] or [
@@ -122,14 +139,9 @@ class Header:
         return found[:_MAX_VALUES]
 
     def _date(self) -> tuple[datetime.date | None, list[str]]:
-        for name in _DATE_ROLES:
-            for value in self._values[name]:
-                match dates.readings(plain(without_links(STRUCK.sub("", value)))):
-                    case [date]:
-                        return date, []
-                    case [one, other]:
-                        return None, [f"its date is ambiguous: {one} or {other}"]
-        return None, ["its date could not be read"] if self._values["date"] else []
+        values = (value for name in _DATE_ROLES for value in self._values[name])
+        texts = (plain(without_links(STRUCK.sub("", value))) for value in values)
+        return dates.first_of(texts, is_expected=bool(self._values["date"]))
 
 
 def _title_section(outline: Outline) -> Section | None:

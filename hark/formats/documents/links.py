@@ -4,11 +4,12 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from urllib.parse import unquote
 
 from hark.formats.documents.markup import fold, plain, words
 from hark.formats.documents.parsed import ParsedRecord
-from hark.formats.documents.places import Place
+from hark.formats.documents.places import Place, record_number
 
 _ONCE_IN_FORCE = ("accepted", "superseded", "deprecated")
 _PARTIAL = re.compile(
@@ -26,8 +27,18 @@ _NUMBER = re.compile(
 
 
 def successors(found: Sequence[ParsedRecord]) -> dict[str, str]:
-    """Map the path of each superseded decision to that of the one that supersedes it."""
-    decisions = [one for one in found if one.form == "decision"]
+    """Map the name of each superseded decision to that of the one that supersedes it."""
+    # An entry of a log is looked for like a file in a folder.
+    by_path = {
+        f"{one.path}/{one.anchor}.md" if one.anchor else one.path: one
+        for one in found
+        if one.form == "decision"
+    }
+    links = _successors([replace(one, path=path) for path, one in by_path.items()])
+    return {by_path[old].name: by_path[new].name for old, new in links.items()}
+
+
+def _successors(decisions: list[ParsedRecord]) -> dict[str, str]:
     index = _Index([decision.path for decision in decisions])
     claimants: dict[str, set[str]] = defaultdict(set)
     named = {}
@@ -69,14 +80,26 @@ class _Index:
                     return path
         text = fold(plain(reference))
         names = [*_names(Place(target.rstrip("/")).own_name)][:2] if target else []
-        # A link to a file that is not here must not fall on another with the same number.
-        if not Place(target).suffix or not names[1:] or names[1].isdecimal():
+        is_to_a_file = bool(Place(target).suffix and names[1:] and not names[1].isdecimal())
+        if not is_to_a_file:
             names += [*_names(text)][:2] + [str(int(n)) for n in _NUMBER.findall(text)[:1]]
         for name in names:
             for folder in (_folder(source), None):
                 if paths := self._by_name.get((folder, name)):
                     return next(iter(paths)) if len(paths) == 1 else None
-        return None
+        if not is_to_a_file:
+            return None
+        # The file has been renamed. Its number tells only within the folder that the link names.
+        linked = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
+        paths = self._by_name.get((_folder(linked), str(record_number(target))), set())
+        # Two branches may have taken one number, so the link's own words must agree.
+        said = {word.lstrip("0") for word in words(text)}
+        alike = [
+            path
+            for path in paths
+            if said & {w.lstrip("0") for w in words(Place(path).own_name)} - {"adr"}
+        ]
+        return alike[0] if len(alike) == len(paths) == 1 else None
 
 
 def _names(name: str) -> Iterator[str]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 SourceStatus = Literal["accepted", "proposed", "rejected", "superseded", "deprecated", "unknown"]
+NOT_A_DECISION = "it does not read as a decision record"
+READ_AS = ("note", "skill", "convention", "decision")  # what a user can have any document read as
 
 
 class Skipped(Exception):
@@ -17,7 +19,7 @@ class ParsedRecord:
 
     path: str
     anchor: str = ""  # tells the records of one file apart, and survives edits to their text
-    form: Literal["decision", "instructions", "skill", "memory", "record"]
+    form: Literal["decision", "instructions", "skill", "memory", "record", "document"]
     kind: str
     original: str  # the file, or this record's section of it, with plain newlines
     title: str
@@ -35,3 +37,7 @@ class ParsedRecord:
     supersedes: list[str] = field(default_factory=list)
     personal: Literal["", "everywhere", "here"] = ""
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return f"{self.path}#{self.anchor}".rstrip("#")

@@ -8,7 +8,8 @@ from itertools import dropwhile, pairwise
 from hark.formats.documents.markup import fold
 
 _SUFFIXES = {"md", "markdown", "mdx", "mdc", "rst", "adoc", "asciidoc", "txt"}
-_RULE_FILES = {".cursorrules", ".windsurfrules", ".clinerules"}
+_RARE_SUFFIXES = {"text", "mdown", "mkd", "qmd", "asc", "html", "htm", "org"}  # read if named
+_RULE_FILES = {".cursorrules", ".windsurfrules", ".clinerules", ".roorules"}
 _INSTRUCTION_STEMS = {
     "agents",
     "agents.override",
@@ -18,10 +19,25 @@ _INSTRUCTION_STEMS = {
     "copilot-instructions",
     *_RULE_FILES,
 }
-_AGENT_FOLDERS = {".claude", ".codex", ".cursor", ".gemini", ".github"}
+_AGENT_FOLDERS = {
+    ".claude",
+    ".codex",
+    ".cursor",
+    ".gemini",
+    ".github",
+    ".roo",
+    ".windsurf",
+    ".clinerules",
+}
+_TASK_FOLDERS = {"tasks", "issues", "tickets", "stories", "todo", "todos"}
+_LOG_NAME = re.compile(
+    r"(?:[a-z]+[-_. ]?)?(?:decisions|decisions?[-_ ]?(?:log|records|register)|adrs?(?:[-_ ]?log)?)"
+    r"|entscheidungen|decisiones|decisoes"
+)
 _FOREIGN_FOLDERS = {"node_modules", "vendor", ".venv", "venv", "site-packages", ".git", ".hark"}
 _DECISION_FOLDER = re.compile(
     r"(?:^|[-_. ])(?:m?adrs?|decisions?(?:[-_ ]?(?:records?|logs?))?|\w{0,20}entscheidungen)$"
+    r"|^decisi?o(?:n?es)$"
     r"|^(?:architecture?|design)decision|^decisions[-_ ]d|^adrs?[-_ ]"
 )
 _ADR_NAME = re.compile(r"(?:^|[-_ ])adr[-_ ]?(?:[a-z]{1,12}[-_])?\d")
@@ -73,15 +89,43 @@ class Place:
     def is_instructions(self) -> bool:
         if self.stem in _INSTRUCTION_STEMS:
             return self.suffix in ("md", "")
-        return (
-            self.suffix == "mdc"
-            or self.stem.endswith(".instructions")
-            or (".claude", "rules") in pairwise(self.folders)
+        in_rules = any(
+            folder in _AGENT_FOLDERS - {".codex", ".github"} and inner.partition("-")[0] == "rules"
+            for folder, inner in pairwise(self.folders)
         )
+        is_rule = bool(self.suffix) and (in_rules or ".clinerules" in self.folders)
+        is_named = self.suffix == "mdc" or self.stem.endswith(".instructions")
+        return (is_named or is_rule) and not self.is_skill
+
+    @property
+    def is_for_every_agent(self) -> bool:
+        return self.stem in ("agents", "agents.override")
 
     @property
     def is_skill(self) -> bool:
-        return (self.stem, self.suffix) == ("skill", "md")
+        return (self.stem, self.suffix) == ("skill", "md") or self.is_command
+
+    @property
+    def is_command(self) -> bool:
+        return self.suffix == "md" and any(
+            folder in _AGENT_FOLDERS - {".github"} and inner in ("commands", "workflows")
+            for folder, inner in pairwise(self.folders)
+        )
+
+    @property
+    def is_log(self) -> bool:
+        """Whether it is named as a file of many decisions is."""
+        return bool(self.suffix and _LOG_NAME.fullmatch(self.stem))
+
+    @property
+    def is_among_tasks(self) -> bool:
+        return not _TASK_FOLDERS.isdisjoint(self.folders)
+
+    @property
+    def is_another_format(self) -> bool:
+        """A program or a diagram, say."""
+        extension = re.search(r"\w\.([a-z][a-z0-9]{0,9})$", fold(self.name))
+        return bool(extension and not self.suffix and extension[1] not in _RARE_SUFFIXES)
 
     @property
     def is_memory(self) -> bool:
@@ -103,6 +147,8 @@ class Place:
         if self.path.startswith(("/", "~/", "../")):
             return ""
         depth = next((at for at, name in enumerate(self.folders) if name in _AGENT_FOLDERS), -1)
+        if depth < 0 and self.stem not in _INSTRUCTION_STEMS:
+            return ""  # a rule file's globs start at the repository, wherever it is kept
         return "/".join(part for part in self.path.split("/")[:depth] if part != ".")
 
 
@@ -116,10 +162,18 @@ def is_in_a_usual_place(path: str) -> bool:
     place = Place(path)
     if not is_document(path) or _FOREIGN_FOLDERS.intersection(place.folders):
         return False
-    return place.is_instructions or place.is_skill or place.is_memory or place.has_decision_path
+    is_for_agents = place.is_instructions or place.is_skill or place.is_memory
+    return is_for_agents or place.has_decision_path or place.is_log
 
 
 def record_number(path: str) -> int | None:
     """The 38 of `docs/adr/0038-queues.md`. A date at the start of a name is no number."""
     found = _RECORD_NUMBER.match(Place(path).own_name) if is_document(path) else None
     return int(found[1]) if found else None
+
+
+def in_number_order(path: str) -> list[str]:
+    """A sort key that puts `2-queues.md` before `10-mail.md`."""
+    return [
+        part.zfill(20) if part.isdecimal() else part for part in re.split(r"([0-9]+)", fold(path))
+    ]

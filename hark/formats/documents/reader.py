@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from hark.base import limits
 from hark.formats.documents import guidance
-from hark.formats.documents.decision import read_decision
+from hark.formats.documents.decision import as_decision, read_decision
 from hark.formats.documents.directive import derive_directive, labelled
 from hark.formats.documents.encoding import decode
+from hark.formats.documents.log import entries_of, read_log
 from hark.formats.documents.outline import Outline
 from hark.formats.documents.parsed import ParsedRecord, Skipped
 from hark.formats.documents.places import Place
@@ -14,25 +15,46 @@ from hark.text.exported import STAMP, project_code
 from hark.text.plain import clip, excerpt
 
 
-def read_document(path: str, data: bytes) -> list[ParsedRecord]:
+def read_document(path: str, data: bytes, read_as: str = "") -> list[ParsedRecord]:
     """Return at least one record, or raise `Skipped`."""
     if len(data) > limits.DOCUMENT_BYTES:
         raise Skipped("it is over the limit of 2 MiB")
-    return [_within_limits(found) for found in _read(Place(path), decode(data))]
+    return [_within_limits(found) for found in _read(Place(path), decode(data), read_as)]
 
 
-def _read(place: Place, text: str) -> list[ParsedRecord]:
+def _read(place: Place, text: str, read_as: str) -> list[ParsedRecord]:
     last_line = text.rstrip().rpartition("\n")[2]
     if last_line.startswith(STAMP) or (".hark" in place.folders and project_code(text)):
         raise Skipped("Hark wrote it")
-    if place.is_instructions and not place.is_memory:
+    if place.is_instructions and not place.is_memory and not read_as:
         return guidance.read_instructions(place, text)
+    if place.is_another_format and not read_as:
+        raise Skipped("it is not a document")
     outline = Outline(text, place.suffix)
+    if read_as:
+        return _read_as(read_as, place, text, outline)
     if place.is_skill:
         return [guidance.read_skill(place, text, outline)]
     if place.is_memory or place.stem == "memory" or guidance.has_memory_type(outline):
         return guidance.read_memory(place, text, outline)
-    return [read_decision(place, text, outline)]
+    return _in_a_log(place, outline) or [read_decision(place, text, outline)]
+
+
+def _read_as(kind: str, place: Place, text: str, outline: Outline) -> list[ParsedRecord]:
+    if not text.strip():
+        raise Skipped("it is empty")
+    match kind:
+        case "note":
+            return [guidance.read_as_note(place, text, outline)]
+        case "skill":
+            return [guidance.read_skill(place, text, outline)]
+        case "convention":
+            return guidance.read_as_conventions(place, outline)
+    return _in_a_log(place, outline) or [as_decision(place, text, outline)]
+
+
+def _in_a_log(place: Place, outline: Outline) -> list[ParsedRecord]:
+    return list(read_log(place, outline, entries_of(place, outline)))
 
 
 def _within_limits(found: ParsedRecord) -> ParsedRecord:

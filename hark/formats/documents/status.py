@@ -1,4 +1,4 @@
-"""Weigh all that a decision says of its status. In doubt, it is never "accepted"."""
+"""Read a decision's status. What it declares wins over prose; in doubt, it is "unknown"."""
 
 import re
 from collections import defaultdict
@@ -12,11 +12,13 @@ from hark.formats.documents.status_words import ENDED, PARTLY, PRECEDENCE, Certa
 _SUPERSEDED_BY = re.compile(
     r"""\b(?: (?:super[sc]e+ded|replaced|obsoleted) [^\n.;]{0,30}? [ _-]by (?!\ this)
         | (?:remplace|supplante)e?\ par | (?:ersetzt|abgelost|uberholt)\ (?:durch|von)
-        | durch(?=[^\n]{1,200}?\ (?:ersetzt|abgelost)\b) | superseded\W{1,5}see )\b""",
+        | durch(?=[^\n]{1,200}?\ (?:ersetzt|abgelost)\b) | superseded\W{1,5}see
+        | (?:reemplazad|sustituid|substituid|superad)[ao]\ (?:por|pel[ao]) )\b""",
     re.VERBOSE,
 )
 _SUPERSEDES = re.compile(
-    r"\b(?:super[sc]e+des|superseding|replaces|obsoletes|remplace|ersetzt|lost)[*_:]*+ "
+    r"\b(?:super[sc]e+des|superseding|replaces|obsoletes|remplace|ersetzt|lost|substitui"
+    r"|(?:reemplaza|sustituye)(?: al?)?)[*_:]*+ "
     r"(?!(?:par|durch|von|am|le|ab)\b)(?=[^\n]{0,40}?[\d\[`<])"
 )
 _PARTIAL = re.compile(rf"\b(?:{PARTLY}|partial|parts? of|portions?|sections?)\b")
@@ -24,6 +26,7 @@ _PARTLY_ENDED = re.compile(rf"{PARTLY} (?:superseded|replaced|remplace|ersetzt)|
 _RECORD = re.compile(r"\[[^\[\]]++\]\([^()]++\)|\bADR[- ]?\d++")
 _BETWEEN_RECORDS = re.compile(r"(?:,| and| et| und) (?=[\[`:\"']|xref:|ADR|\d)")
 _WRAPPED = re.compile(r"(?i)\b(by|par|durch|supersedes|not|partly|partially)(:?) *+\n[\s>]*+")
+_RUNS_ON = re.compile(r"(?m)^([^\n|#]{40,}+)(?<=[\w,])\n[ >]*+(?=[a-z])(?![\w ]{1,20}+:)")
 _UNTICKED = re.compile(r"(?:\[ \]|☐)[^\n\[☐☑☒]*+")
 _EMPTY = re.compile(
     r"[\W_]*+(?:$|(?:n/?a|none|no|not|nothing|nil|null|false|tbd|aucune?|neant|keine?|nichts)"
@@ -56,7 +59,14 @@ class StatusReader:
     @property
     def warnings(self) -> list[str]:
         if self.status == "unknown" and (self.is_given or self.is_in_doubt or self.is_unfilled):
-            return ["its status is unclear"]
+            why = (
+                "the template's choices are still there"
+                if self.is_unfilled
+                else "it is struck out"
+                if self.is_in_doubt
+                else "it says accepted, and speaks of its end too"
+            )
+            return [f"its status is unclear: {why}"]
         is_in_part = self._is_partly_superseded and self.status not in ENDED
         return ["it is partly superseded"] if is_in_part else []
 
@@ -69,11 +79,15 @@ class StatusReader:
             text = "" if self.is_unfilled else marked[0]
         if re.match(r"superseded by(?: adr|$)", fold(plain(text))):  # even if it names none
             self._said["implied"].add("superseded")
-        for line in _lines(text):
+        sentences = list(_sentences(text))
+        declared = [each for each in sentences if status_words.declares(each)]
+        for line in sentences:
             if _PARTLY_ENDED.search(fold(plain(line))):
                 self._is_partly_superseded = True
                 self._said["implied"].add("accepted")  # the rest of it stands
-            rest = self._read_relations_in(line)
+            rest = self._read_relations_in(line, is_declared=bool(declared))
+            if declared and line not in declared:
+                continue
             for status, certainty in status_words.statuses(rest):
                 self._said[certainty].add(status)
                 if (status, certainty) == ("superseded", "stated") and (to := _RECORD.search(rest)):
@@ -113,7 +127,7 @@ class StatusReader:
             if _is_filled(line) and not _PARTIAL.search(fold(without_links(line))):
                 self.supersedes += map(_reference, _BETWEEN_RECORDS.split(line))
 
-    def _read_relations_in(self, line: str) -> str:
+    def _read_relations_in(self, line: str, *, is_declared: bool = False) -> str:
         """Take note of the records that the line names, and return what else it says."""
         for pattern in (_SUPERSEDED_BY, _SUPERSEDES):
             if not (match := pattern.search(fold(line))):
@@ -126,6 +140,8 @@ class StatusReader:
                 pass
             elif pattern is _SUPERSEDES:
                 self.read_predecessors(names)
+            elif is_declared and not status_words.is_of_the_record(fold(line)):
+                self._is_partly_superseded = True
             else:
                 self.read_successor(names)
             line += "; " + "".join(re.split(r"[;,.] ", without_links(names), maxsplit=1)[1:])
@@ -134,7 +150,8 @@ class StatusReader:
 
 def _lines(text: str) -> list[str]:
     """The lines of the text, with those that were only wrapped joined again."""
-    return [unbulleted(line) for line in _WRAPPED.sub(r"\1\2 ", text).split("\n") if line.strip()]
+    text = _RUNS_ON.sub(r"\1 ", _WRAPPED.sub(r"\1\2 ", text))
+    return [unbulleted(line) for line in text.split("\n") if line.strip()]
 
 
 def _sentences(text: str) -> Iterator[str]:

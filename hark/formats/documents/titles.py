@@ -26,9 +26,12 @@ _TAG = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"(?:adr\W.{0,8})?\[[^\]]*+\]$|\{.*\}$|<[^>]*+>$|.{0,10}\b(?:x{3,}|n{3,})\b"
-    r"|(?>(?:(?:short|decision|record|adr) )*)(?:title|titre|titel)(?: (?:of|de|der|here|goes)\b|$)"
+    r"|(?>(?:(?:short|decision|record|adr) )*)(?:title|titre|titel|titulo)"
+    r"(?: (?:of|de|da|der|here|goes)\b|$)"
 )
-_GENERIC = re.compile(r"adr|\d+|(?:architectur\w+ )?decision record(?: \(adr\))?")
+_GENERIC = re.compile(
+    r"adr|\d+|description|introduction|(?:architectur\w+ )?decision record(?: \(adr\))?"
+)
 
 
 def without_identifier(title: str) -> str:

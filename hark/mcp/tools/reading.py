@@ -163,6 +163,8 @@ def list_candidates(call: Call, arguments: OnProject) -> Answer:
 
 
 class Activity(InRepository):
+    query: str = Field("", description="Find commits by words")
+    paths: list[str] = Field([], description="Only commits that touch these")
     since: Moment | None = Field(None, description="ISO date or time")
     limit: int = Field(20, ge=1, le=200)
 
@@ -178,6 +180,8 @@ def get_repo_activity(call: Call, arguments: Activity) -> Answer:
         branch=session.branch if session else "",
         since=arguments.since,
         limit=arguments.limit,
+        query=arguments.query,
+        paths=arguments.paths,
     )
     result: dict[str, Any] = {
         "commits": [observation_json(commit) for commit in activity.commits],
@@ -199,7 +203,8 @@ def get_repo_activity(call: Call, arguments: Activity) -> Answer:
     if activity.problem:
         result["note"] = activity.problem
         lines.append(inline(activity.problem))
-    return Answer(result, "\n".join(lines) or "No activity.")
+    none = "No commit matches." if arguments.query or arguments.paths else "No activity."
+    return Answer(result, "\n".join(lines) or none)
 
 
 def _entries(

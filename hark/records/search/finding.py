@@ -20,7 +20,7 @@ from hark.records.models import Record
 from hark.records.reach import keys_of, reach_of
 from hark.records.reading import personal
 from hark.records.reading.refs import find_named, is_a_name, parse_ref
-from hark.records.search.ranking import Ranker, WordCounts, load
+from hark.records.search.ranking import Ranker, WordCounts, load, with_pairs
 from hark.text import globs
 from hark.text.scorer import Query
 from hark.text.words import option_terms, terms
@@ -54,7 +54,9 @@ def search(access: Access, query: str, *, kind: str = "", limit: int = 10) -> li
     limits.check_text("query", query)
     kinds = [get_kind(kind).name] if kind else list(KINDS)
     reach = reach_of(access.project)
-    found = load(reach, Ranker(reach, query, globs.paths_in(query)).rank(kinds), limit)
+    found = load(
+        reach, Ranker(reach, with_pairs(reach, query), globs.paths_in(query)).rank(kinds), limit
+    )
     if is_a_name(query):
         in_force = reach.in_force().filter(kind__in=kinds)
         found = _named_first(in_force, query, found)

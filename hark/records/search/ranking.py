@@ -21,7 +21,7 @@ from hark.records.search import candidates
 from hark.text import globs, scorer
 from hark.text.plain import excerpt
 from hark.text.relevance import Task
-from hark.text.words import option_terms, terms
+from hark.text.words import lone_characters, option_terms, terms
 
 LOOKED_UP = 48  # of a query's terms, the rarest
 FEW_RECORDS = 300  # in a project of no more, every record with one of them is read
@@ -193,6 +193,17 @@ class Ranker:
         covering = [pk for pk, _ in compress(scopes, overlaps)]
         entries = SearchEntry.objects.filter(pk__in=covering[:FEW_RECORDS]) if covering else None
         return list(entries.values_list(*candidates.COLUMNS)) if entries is not None else []
+
+
+def with_pairs(reach: Reach, query: str) -> str:
+    """Add the indexed pairs that hold a lone Chinese character of the query, say."""
+    held = WordCount.objects.filter(project__in=reach.projects, records__gt=0).order_by("-records")
+    pairs = [
+        term
+        for character in lone_characters(query)[:4]
+        for term in held.filter(term__contains=character).values_list("term", flat=True)[:LOOKED_UP]
+    ]
+    return " ".join([query, *pairs])
 
 
 def load(reach: Reach, matches: Sequence[Match], limit: int) -> list[Record]:

@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from hark.accounts.actor import Right
 from hark.archives.restoring import start_restore
 from hark.base.errors import Forbidden, NotFound
+from hark.formats.documents.parsed import READ_AS
 from hark.imports import accepting, receiving
 from hark.imports.models import Item
 from hark.repos.actions import linked_repositories
@@ -32,12 +33,16 @@ def imports(visit: Visit) -> HttpResponse:
     if request.method == "POST":
         visit.access.require(Right.PROPOSE)
         if files := [(file.name or "", file.read()) for file in request.FILES.getlist("files")]:
-            return redirect(receiving.start_batch(visit.access, files, [], more=False))
+            read_as = next((each for each in READ_AS if each == request.POST.get("read_as")), "")
+            return redirect(
+                receiving.start_batch(visit.access, files, [], more=False, read_as=read_as)
+            )
         messages.error(request, "Choose at least one file.")
     batches = project.batches.select_related("author", "project").order_by("-created_at")
     return visit.render(
         "project/imports.html",
         page=visit.page(batches, 20),
+        read_as=READ_AS,
         repositories=linked_repositories(project),
     )
 
@@ -50,6 +55,10 @@ class _Section:
     can_be_ticked: bool
 
     @property
+    def is_all_ticked(self) -> bool:
+        return self.group.starts_ticked and not any(item.is_left_out for item in self.items)
+
+    @property
     def more(self) -> int:
         return self.total - len(self.items)
 
@@ -60,11 +69,16 @@ def batch(visit: Visit, id: UUID) -> HttpResponse:
     if batch.project != visit.project:
         raise NotFound("This project has no such import.")
     if visit.request.method == "POST":
-        accepting.accept_batch(visit.actor, batch, **_ticks(visit.request.POST))
+        if not accepting.accept_batch(visit.actor, batch, **_ticks(visit.request.POST)):
+            messages.error(visit.request, "Nothing that still awaits a verdict was ticked.")
         return redirect(batch)
     items = accepting.visible_items(visit.actor, batch).select_related("revision__record__project")
-    undecided = accepting.undecided(visit.actor, batch).select_related(
-        "revision__record__project", "revision__supersedes"
+    undecided = (
+        accepting.undecided(visit.actor, batch)
+        .select_related(
+            "revision__record__project", "revision__record__revision", "revision__supersedes"
+        )
+        .order_by("rank", "pk")
     )
     limit = None if "all" in visit.request.GET else SHOWN
     sections = [
@@ -85,21 +99,21 @@ def batch(visit: Visit, id: UUID) -> HttpResponse:
         groups=sections,
         can_accept=any(section.can_be_ticked for section in sections),
         skipped=items.filter(outcome=Item.Outcome.SKIPPED)[:limit],
-        settled=settled[:limit],
+        settled=settled.order_by("rank", "pk")[:limit],
         settled_count=settled.count(),
     )
 
 
 def _ticks(form: QueryDict) -> dict[str, Any]:
-    """Without a script, a group's box does not move those below it. Left alone, they follow it."""
+    """A row's own box decides. "All" is for rows that are not shown, or none of which is ticked."""
     groups = form.getlist("groups")
     ticked = set[int]()
     unticked = set[int]()
     for group in accepting.GROUPS:
         shown = _numbers(form.get(f"shown-{group.name}", "").split())
         chosen = _numbers(form.getlist(group.name))
-        if chosen != (shown if group.starts_ticked else set()):
-            ticked |= chosen
+        ticked |= chosen
+        if chosen or group.starts_ticked:  # without a script, "All" ticks no other box
             unticked |= shown - chosen
     return {"groups": groups, "ticked": ticked, "unticked": unticked}
 

@@ -276,12 +276,6 @@ def test_long_parts_are_cut_to_the_limits():
     assert found.warnings == ["its text was cut to 200,000 characters"]
 
 
-def test_a_log_of_several_decisions_takes_the_status_of_none():
-    found = read("# Log\n\n## ADR-1: A\n\nStatus: rejected\n\n## ADR-2: B\n\nStatus: accepted")
-    assert found.source_status == "unknown"
-    assert "several decisions" in found.warnings[0]
-
-
 @pytest.mark.parametrize("path", ["adr/0004-template-engine.md", "adr/0004-queue/README.md"])
 def test_a_name_alone_makes_no_template_or_index(path):
     assert read(f"# Queue jobs{PARTS}", path).title == "Queue jobs"

@@ -1,0 +1,44 @@
+"""Which items start unticked although their source accepted them, and why."""
+
+from django.db.models import Exists, OuterRef
+
+from hark.formats.documents.places import Place
+from hark.imports.models import Batch, Item
+from hark.records.fields import FIELDS, Content
+from hark.records.models import Applicability, Record, Revision
+from hark.text import exported
+
+_SAID_BY_A_FILE = ("title", "body", "rationale", "rejected_alternatives")
+
+
+def mark(batch: Batch) -> None:
+    """Once all its items are written."""
+    left_out = Item.objects.filter(revision=OuterRef("revision"), is_left_out=True)
+    batch.items.filter(Exists(left_out)).update(is_left_out=True)
+    instructions = batch.items.filter(form="instructions", is_personal=False)
+    paths = set(instructions.exclude(revision=None).values_list("path", flat=True))
+    known = batch.project.statements.filter(repo=batch.repo).values_list("path", flat=True)
+    if any(Place(path).is_for_every_agent for path in paths.union(known)):
+        for path in paths:
+            if not Place(path).is_for_every_agent:
+                # A section that AGENTS.md has too is stated under that name.
+                own = instructions.filter(path=path, doubt="").exclude(
+                    revision__record__statement__path=exported.AGENTS
+                )
+                own.update(doubt=Item.Doubt.ONE_AGENT)
+
+
+def what_it_undoes(record: Record, last_import: Revision, new: Content) -> str:
+    """What a person did in Hark that accepting this version of the file would take back."""
+    if record.applicability == Applicability.RETIRED:
+        return f"{record.ref} was retired, and this would bring it back"
+    if not record.was_approved:
+        return f"{record.ref} was rejected" if record.acceptance == "rejected" else ""
+    imported = record.revisions.filter(number__lte=record.revision.number).exclude(original=None)
+    source = imported.order_by("-number").first() or last_import
+    replaced = [
+        FIELDS[name].label.lower()
+        for name in _SAID_BY_A_FILE
+        if getattr(record.revision, name) not in (getattr(source, name), getattr(new, name))
+    ]
+    return f"this would replace what was written in Hark: {', '.join(replaced)}" if replaced else ""
