@@ -1,5 +1,6 @@
 """Tell comments and docstrings from code. Pygments is slow to load, so this comes last."""
 
+import re
 import threading
 import time
 from bisect import bisect_right
@@ -31,6 +32,14 @@ _LANGUAGES = {
     "*.tfvars": "Terraform",
     **dict.fromkeys(["*.md", "*.markdown", "*.rst", "*.rest", "*.txt", "*.diff", "*.patch"], ""),
 }
+_INTERPRETERS = {
+    **dict.fromkeys(["sh", "bash", "zsh"], "Bash"),
+    "python": "Python",
+    "node": "JavaScript",
+    "ruby": "Ruby",
+    "perl": "Perl",
+}
+_INTERPRETER = re.compile(rf"#!.*?[/ ]({'|'.join(_INTERPRETERS)})[\d.]*\b")
 _BEFORE_A_VALUE = ("(", "[", "{", ",", "=", "+", "\\")
 _local = threading.local()
 
@@ -40,7 +49,7 @@ def in_comments(path: str, text: str, offsets: list[int]) -> set[int]:
 
     Raises `TimeoutError` if that takes too long to tell.
     """
-    language = _language_of(path.rpartition("/")[2])
+    language = _language_of(path.rpartition("/")[2]) or _language_of_script(path, text)
     if not language:
         return set()
     scan = _scan(language, text)
@@ -102,6 +111,12 @@ def _language_of(name: str) -> str:
     stem, _, extension = name.rpartition(".")
     names = [name, f"*.{extension}", f"*.{extension.lower()}", f"{stem}.*"] if stem else [name]
     return next((_languages()[each] for each in names if each in _languages()), "")
+
+
+def _language_of_script(path: str, text: str) -> str:
+    """A program such as `bin/deploy` names its language in its first line."""
+    found = None if "." in path.rpartition("/")[2] else _INTERPRETER.match(text[:200])
+    return _INTERPRETERS[found[1]] if found else ""
 
 
 @cache

@@ -21,6 +21,9 @@ the limits.
   `null` counts as not sent.
 - An unknown argument does not fail the call; the result names it under `ignored`.
 - A read-only tool changes no record. It may open a session or leave a receipt.
+- The prompts are `mine` (first rules), `curate` (directives and checks) and `handoff`.
+- The resources `hark://V-012/brief` and `hark://V-012/D-3` hold the text of `get_agent_brief` and
+  `context_read`.
 """
 
 

@@ -166,3 +166,8 @@ def test_the_plugin_briefs_once(world, checkout, beside_init):
     listing = [claude.command("")[0], "mcp", "list"]
     servers = subprocess.check_output(listing, env=machine.environment, text=True, timeout=60)
     assert servers.count(f"{world.url}/mcp") == 1, servers
+
+
+@pytest.mark.parametrize("typed", ["/hark:mine", "/mcp__hark__mine"])
+def test_claude_code_runs_the_prompt_that_the_pages_name(world, typed):
+    assert "at most ten" in world.run(ClaudeCode(), "Nothing found.", prompt=typed)[0]

@@ -187,3 +187,9 @@ def test_any_command_splits_into_parts_that_it_holds(command):
 def test_a_weaker_check_is_told_from_one_as_strict(new, verbs):
     old = PRINT | {"paths": ["src/a/"]}
     assert [verb for verb, _ in lost([old], validated([old | new]))] == verbs
+
+
+def test_a_script_without_an_extension_has_comments_too():
+    text = "#!/usr/bin/env bash\n# no mapfile\nmapfile lines\n"
+    offsets = [text.index("mapfile"), text.rindex("mapfile")]
+    assert comments.in_comments("bin/deploy", text, offsets) == {offsets[0]}

@@ -80,13 +80,17 @@ def test_the_loop(tmp_path, checkout):
         assert PROPOSAL not in f"{brief}{text}"
 
         page.goto(f"{hark.url}/projects/V-001/review/")
-        page.get_by_role("article", name="D-2").get_by_role("button", name="Accept").click()
+        page.get_by_role("article", name="D-2").get_by_role(
+            "button", name="Accept", exact=True
+        ).click()
         expect(page.get_by_text("All clear.")).to_be_visible()
         assert f"[Decided] D-2 {PROPOSAL}" in hark.call(second, "get_agent_brief", **VENTURE)[1]
 
         page.get_by_role("link", name="Feed", exact=True).click()
         page.get_by_label("Validate on staging").check()
-        page.get_by_role("article", name="H-1").get_by_role("button", name="Accept").click()
+        page.get_by_role("article", name="H-1").get_by_role(
+            "button", name="Accept", exact=True
+        ).click()
         eventually(lambda: "NX-1 Validate on staging" in checkout.read(".hark/HANDOFF.md"))
 
     decisions = checkout.read(".hark/DECISIONS.md")

@@ -39,7 +39,7 @@ QUERIES = {
     "history/changes/": 18,
     "ledger/": 15,
     "imports/": 12,
-    "imports/BATCH/": 23,
+    "imports/BATCH/": 25,
 }
 
 

@@ -185,6 +185,8 @@ def _summary(result: Result) -> list[str]:
         summary += f" in {f'{flagged} of ' if flagged else ''}{result.commits} commits"
     checks = sum(len(rule["checks"]) for rule in result.rules.checked)
     summary += f", from {checks} check{'' if checks == 1 else 's'}."
+    if result.commits == 0:
+        summary += " Nothing was tested: in a shallow clone, run `git fetch --unshallow` first."
     return [*filter(None, [_skipped(result)]), summary if checks else "No rule has a check."]
 
 

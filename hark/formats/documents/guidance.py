@@ -54,7 +54,7 @@ def read_instructions(place: Place, text: str) -> list[ParsedRecord]:
     if found := [record for _, record in _by_section(model, outline)]:
         left_out = [f"a block that a tool writes was left out: {name}" for name in generated[:5]]
         return [replace(found[0], warnings=left_out), *found[1:]]
-    raise Skipped("it has no instructions of its own")
+    raise Skipped("a tool wrote all of it" if generated else "it has no instructions of its own")
 
 
 def _only_points_elsewhere(outline: Outline) -> bool:
