@@ -17,10 +17,10 @@ TASK = "Stop the billing modal spinning after a refund, as in change 417"
 SEARCHES = {
     "find by one rare word": ("get_repo_activity", {"query": "417"}),
     "find by a sentence": ("get_repo_activity", {"query": TASK}),
-    "find by path": ("get_repo_activity", {"paths": ["app3/part5/file1.py"]}),
+    "find by path": ("get_repo_activity", {"paths": ["app3/part3/file3.py"]}),
     "find by both": ("get_repo_activity", {"query": TASK, "paths": ["app3/**"]}),
     "a brief": ("get_agent_brief", {}),
-    "a brief for a task": ("get_agent_brief", {"task": TASK, "paths": ["app3/part5/file1.py"]}),
+    "a brief for a task": ("get_agent_brief", {"task": TASK, "paths": ["app3/part3/file3.py"]}),
 }
 
 

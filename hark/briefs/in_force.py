@@ -14,13 +14,12 @@ from hark.records.reading.lines import observed_line, record_line
 from hark.records.reading.present import label
 from hark.records.reading.queries import recent_work
 from hark.repos.activity import (
-    COMMITS_SEARCHED,
     observation_json,
     observed_commits,
     observed_publications,
 )
 from hark.repos.commit_search import bearing_on
-from hark.repos.models import Commit, Observation
+from hark.repos.models import Observation
 from hark.text.for_agents import inline, quoted
 from hark.text.sentences import cut_at_a_word
 
@@ -77,28 +76,18 @@ def work_part(loader: RecordLoader) -> Part:
     else:
         total += observed_publications(loader.reach.repositories).count()
         commits = observed_commits(loader.reach.repositories, branch=branch)
-        count = commits.count()
-        total += count
-        bearing = _bearing_on_the_task(loader, commits, count)
-        work = list(dict.fromkeys([*bearing, *work]))[: sizes.listed]
+        total += commits.count()
+        if loader.request.task or loader.paths:
+            here = loader.reach.repositories
+            bearing = bearing_on(
+                here, commits, loader.request.task, loader.paths, sizes.listed // 2
+            )
+            work = list(dict.fromkeys([*bearing, *work]))[: sizes.listed]
     items = [
         _named(each, WORK, sizes) if isinstance(each, Record) else _observed_item(each, sizes)
         for each in work
     ]
     return Part(name="work", share=7, items=items, total=total, read_with="get_repo_activity")
-
-
-def _bearing_on_the_task(
-    loader: RecordLoader, commits: QuerySet[Commit], count: int
-) -> list[Commit]:
-    task = loader.request.task
-    if not (count and (task or loader.paths)):
-        return []
-    if count > COMMITS_SEARCHED:  # so that a long history slows no brief
-        commits = commits.filter(
-            at__gte=commits.values("at")[COMMITS_SEARCHED - 1 : COMMITS_SEARCHED]
-        )
-    return bearing_on(commits, task, loader.paths, loader.sizes.listed // 2)
 
 
 def _observed_item(source: Observation, sizes: Sizes) -> Item:

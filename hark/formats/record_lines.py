@@ -9,7 +9,7 @@ from hark.base import limits
 from hark.base.errors import Invalid
 from hark.formats.documents import dates
 from hark.formats.documents.parsed import ParsedRecord, Skipped, SourceStatus
-from hark.text.plain import excerpt, items
+from hark.text.plain import excerpt, items, normal_form
 
 SCHEMA_VERSION = 1
 COMMON_FIELDS = (
@@ -45,7 +45,7 @@ def is_record_file(path: str) -> bool:
 
 
 def source_status(word: object) -> SourceStatus:
-    return _STATUSES.get(str(word).strip().lower(), "unknown")
+    return _STATUSES.get(normal_form("NFKC", str(word)[:40]).strip(" .\t\n").lower(), "unknown")
 
 
 def read_text(path: str, text: str) -> Iterator[ParsedRecord | Skipped]:
@@ -100,6 +100,8 @@ def _found(path: str, line: dict[str, Any]) -> ParsedRecord:
     tie: Literal["here", "everywhere"] = "here" if line.get("only_here") else "everywhere"
     title = title or excerpt(items(body)[0], limits.TITLE)
     day, warnings = _date(line.get("occurred_at") or line.get("reviewedAt"))
+    if line.get("status") and source_status(line["status"]) == "unknown":
+        warnings.append(f"its status is none that Hark knows: {excerpt(str(line['status']), 40)}")
     return ParsedRecord(
         path=path,
         anchor=key,

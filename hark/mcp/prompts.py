@@ -1,4 +1,4 @@
-"""Prompts that a user can pick in their agent, as `/hark:curate`."""
+"""Prompts that a user can pick in their agent, as `/mcp__hark__curate`."""
 
 from mcp import types
 from mcp.shared.exceptions import MCPError

@@ -79,7 +79,7 @@ def repository_activity(
     elif repository.sync_error:
         problem = "The repository cannot be read just now, so this may be stale."
     if query.strip() or paths:
-        return Activity(commit_search.matching(commits, query, paths, limit), [], [], problem)
+        return Activity(commit_search.matching(here, commits, query, paths, limit), [], [], problem)
     return Activity(
         list(commits.prefetch_related("tags")[:limit]),
         list(tags[:limit]),

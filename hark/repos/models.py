@@ -40,6 +40,7 @@ class Repository(models.Model):
     default_branch = models.TextField(blank=True)
     refs = models.JSONField(null=True)  # ref name to commit, as of the last complete sync
     trailers_read = models.JSONField(default=list)  # up to these commits
+    indexed_to = models.BigIntegerField(default=0)  # the last commit in `CommitsWithTerm`
     tried_at = models.DateTimeField(null=True)
     synced_at = models.DateTimeField(null=True)
     sync_error = models.TextField(blank=True)
@@ -135,6 +136,18 @@ class Commit(models.Model):
     @property
     def tag_names(self) -> list[str]:
         return sorted(tag.name for tag in self.tags.all())
+
+
+class CommitsWithTerm(models.Model):
+    """Of a batch of commits, those whose subject has a word, oldest first."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="+", db_index=False)
+    term = models.TextField()
+    until = models.DateTimeField()  # the date of the newest of that batch
+    ids = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["repository", "term"], name="commits_by_term")]
 
 
 class BranchCommit(models.Model):

@@ -21,6 +21,7 @@ from hark.lib.sealing import Unsealable
 from hark.projects.actions import note_reach_changed
 from hark.projects.models import Project
 from hark.repos import publications
+from hark.repos.commit_search import index_new_commits
 from hark.repos.git import Git, GitError, LoggedCommit
 from hark.repos.merges import follow_merges
 from hark.repos.mirror import Mirror
@@ -78,6 +79,7 @@ def sync(repository: Repository) -> None:
                 has_news = publications.poll(repository, renew)
                 if (has_moved or has_news) and follow_merges(repository):
                     enqueue(Task.CHECK_EVIDENCE, repository.project_id)
+        index_new_commits(repository)
         row.update(tried_at=clock.now(), synced_at=clock.now(), sync_error="")
         for follow in after_each_look:
             follow(repository)

@@ -1,4 +1,4 @@
-"""Fail each SQL statement of each action in turn: all of it happened, or none."""
+"""Fail each write of each action in turn, and the read after it: all of it happened, or none."""
 
 import base64
 import logging
@@ -107,6 +107,9 @@ def check(acts, *, then=None):
             idle.append(name)
             continue
         for number, statement in enumerate(statements, 1):
+            # A read that fails after another leaves what a failure of the first one does.
+            if all(each.startswith("SELECT") for each in statements[max(number - 2, 0) : number]):
+                continue
             with failing(number), suppress(OperationalError):
                 act()
             if then:

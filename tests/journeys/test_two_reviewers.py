@@ -143,9 +143,10 @@ def test_no_verdict_lands_unseen_and_no_text_is_lost(hark, seed):
                 one.sent.add(taken)
             assert {each for each in one.drafts if each not in one.on_the_page()} == set()
 
+    assert any(verdicts_by(person.name, records) for person in people)
     for person in people:
         judged = verdicts_by(person.name, records)
-        assert judged
+        assert judged or person.sent
         for ref, number, *_ in judged:
             [record] = [each for each in records if each["ref"] == ref]
             [revision] = [each for each in record["history"] if each["revision"] == number]

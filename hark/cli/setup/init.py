@@ -104,7 +104,7 @@ def init(
         return  # until it is added, its files would be taken for the primary's
     with connected(Client(server)) as client:
         importing.offer(client, code, root, yes=yes)
-    click.echo("For first rules from this repository, type /hark:mine in Claude Code.")
+    click.echo("For first rules from this repository, type /mcp__hark__mine in Claude Code.")
     click.echo("In another agent, pick Hark's prompt `mine`.")
 
 

@@ -127,9 +127,9 @@ def declares(sentence: str) -> bool:
     """Whether it opens with a status, as "Accepted in May" does and "Rejected mail is kept" not."""
     text = fold(plain(sentence)).replace("_", " ")
     word = _WORD.match(text, lead(text))
-    return bool(word) and (
-        is_verdict(sentence) or word[0] not in _ALSO_ADJECTIVES or len(text) < 30
-    )
+    if word is None:
+        return False
+    return is_verdict(sentence) or word[0] not in _ALSO_ADJECTIVES or len(text) < 30
 
 
 def is_status(text: str) -> bool:
