@@ -18,6 +18,7 @@ install_servers() {
   command -v chromium >/dev/null || missing+=(chromium)
   command -v redis-server >/dev/null || missing+=(redis-server)
   [ -x /usr/sbin/sshd ] || missing+=(openssh-server)
+  [ -x /usr/sbin/pgbouncer ] || missing+=(pgbouncer)
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
   install_packages "${missing[@]}"
 }

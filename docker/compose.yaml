@@ -2,10 +2,6 @@ name: hark
 
 x-hark: &hark
   image: hark-record
-  pull_policy: build
-  build:
-    context: ..
-    dockerfile: docker/Dockerfile
   restart: unless-stopped
   env_file: .env
   environment:
@@ -20,12 +16,17 @@ x-hark: &hark
 services:
   web:
     <<: *hark
+    pull_policy: build
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
     command: [serve, --host, 0.0.0.0, --processes, "2"]
     ports:
       - 127.0.0.1:4275:4275
 
   worker:
     <<: *hark
+    pull_policy: never # web builds it
     command: [worker]
     healthcheck:
       # The worker is well if no job has been left waiting.

@@ -10,12 +10,14 @@ from django.core.signals import request_finished
 from django.db import connections
 from django.urls import reverse
 from starlette.datastructures import Headers
+from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hark.base import limits
 
 _MCP_METADATA = "/.well-known/oauth-protected-resource"
+_FOR_PROGRAMS = ("/mcp", "/.well-known/oauth-", "/identity/o/api/")
 
 
 def create_app() -> ASGIApp:
@@ -51,7 +53,20 @@ def create_app() -> ASGIApp:
             return await mcp_app({**scope, "path": f"{_MCP_METADATA}/mcp"}, receive, send)
         return await django_app(scope, receive, send)
 
-    return dispatch
+    # No cookie goes with these requests, so a page gains nothing that it has no token for.
+    for_any_page = CORSMiddleware(
+        dispatch,
+        allow_origins=["*"],
+        allow_methods=["GET", "POST", "DELETE"],
+        allow_headers=["*"],
+        expose_headers=["WWW-Authenticate", "Retry-After"],
+    )
+
+    async def application(scope: Scope, receive: Receive, send: Send) -> None:
+        is_for_programs = scope.get("path", "").startswith(_FOR_PROGRAMS)
+        await (for_any_page if is_for_programs else dispatch)(scope, receive, send)
+
+    return application
 
 
 def _close_connections(**signal: object) -> None:

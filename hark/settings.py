@@ -19,6 +19,8 @@ HARK_MONTHLY_CAP = environment.number("HARK_MONTHLY_CAP", 0)
 HARK_OPEN_SIGNUP = environment.switch("HARK_OPEN_SIGNUP")
 HARK_TWO_FACTOR = environment.switch("HARK_TWO_FACTOR")
 HARK_PRIVATE_HOSTS = environment.text("HARK_PRIVATE_HOSTS").lower().replace(",", " ").split()
+HARK_CLIENT_DOCUMENTS = environment.switch("HARK_CLIENT_DOCUMENTS")
+HARK_CLIENT_ORIGINS = environment.origins("HARK_CLIENT_ORIGINS")
 HARK_SENDS_MAIL = bool(environment.text("EMAIL_URL"))
 HARK_SESSION_IDLE_SECONDS = environment.number("HARK_SESSION_IDLE_SECONDS", 2700, least=1)
 
@@ -179,8 +181,9 @@ MFA_TOTP_ISSUER = "Hark"
 globals().update(environment.mail())
 DEFAULT_FROM_EMAIL = environment.text("HARK_EMAIL_FROM", f"Hark <hark@{_host}>")
 
-# Agents' OAuth sign-in. Client ID metadata documents stay off: they need outbound calls.
+# Agents' OAuth sign-in
 IDP_OIDC_ADAPTER = "hark.accounts.oauth.clients.Adapter"
+IDP_OIDC_CIMD_ALLOWED_HOSTS = ["*"]  # see hark.accounts.oauth.client_documents
 IDP_OIDC_DCR_ENABLED = True
 IDP_OIDC_DCR_REQUIRES_INITIAL_ACCESS_TOKEN = False
 IDP_OIDC_SCOPE_CHOICES = IDP_OIDC_DEFAULT_SCOPES = IDP_OIDC_DCR_DEFAULT_SCOPES = ["read", "write"]

@@ -15,9 +15,11 @@ from hark.ledger import triggers
 from hark.ledger.verify import verify_chain
 from hark.projects.models import Project
 from tests.cast import Team
+from tests.company import company_proxy
 from tests.forge import running_forge
 from tests.journeys.harness import new_database
 from tests.machine import Machine, live_server
+from tests.receiver import running_receiver
 from tests.repo import Repo
 
 hypothesis.settings.register_profile("hark", derandomize=True, deadline=None, database=None)
@@ -110,3 +112,18 @@ def forge(checkout, tmp_path):
         checkout.git("remote", "add", "origin", forge.bare)
         checkout.git("push", "origin", "main")
         yield forge
+
+
+@pytest.fixture
+def receiver():
+    with running_receiver() as server:
+        yield server
+
+
+@pytest.fixture
+def proxy(tmp_path, monkeypatch):
+    """This process is behind a company's proxy, and trusts its authority."""
+    with company_proxy(tmp_path) as proxy:
+        monkeypatch.setenv("HTTPS_PROXY", proxy.url)
+        monkeypatch.setenv("SSL_CERT_FILE", str(proxy.authority.file))
+        yield proxy

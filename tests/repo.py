@@ -5,10 +5,10 @@ import subprocess
 
 
 class Repo:
-    def __init__(self, path):
+    def __init__(self, path, *options):
         self.path = path
         path.mkdir()
-        self.git("init", "--quiet", "--initial-branch=main")
+        self.git("init", "--quiet", "--initial-branch=main", *options)
         self.commit("Start the project")
 
     def git(self, *arguments, check=True):

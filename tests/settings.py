@@ -8,7 +8,11 @@ import tempfile
 _scratch = tempfile.mkdtemp(prefix="hark-tests-")
 atexit.register(shutil.rmtree, _scratch, ignore_errors=True)
 for _name in [
-    name for name in os.environ if name.startswith("HARK_") or name in ("REDIS_URL", "EMAIL_URL")
+    name
+    for name in os.environ
+    if name.startswith("HARK_")
+    or name in ("REDIS_URL", "EMAIL_URL")
+    or name[-6:].upper() == "_PROXY"
 ]:
     del os.environ[_name]
 os.environ |= {

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from hark.accounts.models import Membership, Role, User, is_soon
-from hark.base.errors import Forbidden, NotFound
+from hark.base.errors import Forbidden, NotFound, ReadOnly
 from hark.lib.compiled_queries import Param, compiled_query
 
 
@@ -44,6 +44,7 @@ class Actor:
     is_person: bool = False
     client: str = ""
     credential: UUID | None = None  # the token or grant that an agent came with
+    is_a_grant: bool = False
     can_write: bool = False
     only_project: UUID | None = None
     service: str = ""  # it has `user`'s role, but is an author of its own, and nobody's agent
@@ -86,6 +87,8 @@ class Actor:
             raise NotFound("There is no such workspace.")
         if right is not Right.PROPOSE:
             self.require_person()
+        if self.is_a_grant and not self.can_write:
+            raise ReadOnly("This sign-in is read-only. Sign in again, and let it write.")
         if not self.can_write:
             raise Forbidden("This token is read-only. A person can create one that may write.")
         raise Forbidden(f"Your role in this workspace does not let you {right.value}.")

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import OperationalError
 
 from hark.accounts import tokens
@@ -31,8 +32,16 @@ def authenticate(secret: str) -> Actor | None:
         user=credential.user,
         client=credential.name,
         credential=credential.pk,
+        is_a_grant=token is None,
         can_write=credential.can_write,
         only_project=token.project_id if token else None,
         service=token.service if token else "",
         expires_at=token.expires_at if token else None,
     )
+
+
+def ask_for_writing() -> dict[str, str]:
+    """The header of a 403 that sends a client to ask its person for more."""
+    metadata = f"{settings.HARK_BASE_URL}/.well-known/oauth-protected-resource/mcp"
+    facts = f'error="insufficient_scope", scope="read write", resource_metadata="{metadata}"'
+    return {"WWW-Authenticate": f"Bearer {facts}"}

@@ -1,16 +1,14 @@
 from datetime import timedelta
 
-from allauth.idp.oidc.models import Client
 from allauth.idp.oidc.models import Token as OAuthToken
 from django.conf import settings
 from django.core.mail import send_mail
 from django.core.management import call_command
-from django.db.models import Exists, OuterRef
 
 from hark.accounts import invitations
 from hark.accounts.models import Grant, Invitation, Rotation
+from hark.accounts.oauth import clients
 from hark.accounts.oauth.grants import grant_id_of
-from hark.base.names import CLI_CLIENT
 from hark.lib import clock
 
 
@@ -27,14 +25,11 @@ def mail_invitation(invitation_id: str) -> None:
 
 
 def prune() -> None:
-    """Delete what has expired, and the clients that nobody uses: some register at each sign-in."""
+    """Delete what has expired."""
     now = clock.now()
     a_while_ago = now - timedelta(days=7)
+    clients.prune(before=a_while_ago)
     OAuthToken.objects.filter(expires_at__lte=now).delete()
-    in_use = OAuthToken.objects.filter(client=OuterRef("pk"))
-    Client.objects.filter(~Exists(in_use), created_at__lt=a_while_ago).exclude(
-        pk=CLI_CLIENT
-    ).delete()
     live = {grant_id_of(token) for token in OAuthToken.objects.iterator()}
     for grant in Grant.objects.filter(created_at__lt=a_while_ago):
         if grant.pk not in live:

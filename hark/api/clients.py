@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 from hark.api import serializers
 from hark.api.auth import access_of, actor_of
 from hark.api.schema import CallerJSON, FilesJSON, HookBriefJSON, returns
-from hark.briefs.brief import get_brief
+from hark.briefs.brief import get_brief, is_surely_heard
 from hark.briefs.recall import RecallJSON, get_recall, recall_position
 from hark.briefs.reminders import RemindersJSON, get_reminders, reminders_tag
 from hark.briefs.request import BriefRequest
@@ -73,6 +73,10 @@ class Brief(APIView):
             reminders=reminders_tag(access),
             ledger=brief.position,
         )
+        if not is_surely_heard(data.get("harness", "")):  # so the later hooks tell what matters
+            verdicts = [item.verdict.position for item in brief.items if item.verdict]
+            since = min([brief.position + 1, *verdicts]) - 1
+            result |= {"revisions": [], "warnings": [], "ledger": since}
         return Response(result)
 
 

@@ -3,7 +3,8 @@ from typing import Any
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from hark.base.errors import Invalid, OverLimit, Refusal
+from hark.accounts.bearer import ask_for_writing
+from hark.base.errors import Invalid, OverLimit, ReadOnly, Refusal
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -13,6 +14,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, OverLimit):
         headers = {"Retry-After": str(error.retry_after)}
         return Response({"detail": str(error)}, status=error.status, headers=headers)
+    if isinstance(error, ReadOnly):
+        return Response({"detail": str(error)}, status=error.status, headers=ask_for_writing())
     if isinstance(error, Refusal):
         return Response({"detail": str(error)}, status=error.status)
     return exception_handler(error, context)

@@ -17,6 +17,10 @@ class Forbidden(Refusal):
     status = 403
 
 
+class ReadOnly(Forbidden):
+    """An OAuth grant lacks the scope `write`, which its client can ask its person for."""
+
+
 class NotFound(Refusal):
     """Also raised for what the caller may not see, so that existence does not leak."""
 

@@ -111,13 +111,21 @@ def get_brief(access: Access, request: BriefRequest, call_info: CallInfo) -> Bri
             session.told_position = brief.position
         with transaction.atomic():
             if (stored := lifecycle.store(actor, session)) == session:
-                _leave_receipts(access, session, f"{request.mode} brief", brief)
+                is_heard = is_surely_heard(call_info.harness)
+                _leave_receipts(access, session, f"{request.mode} brief", brief, is_heard=is_heard)
         if stored != session:  # the brief names its session, so it must be told anew
             return get_brief(access, request, replace(call_info, session_id=str(stored.pk)))
     return brief
 
 
-def _leave_receipts(access: Access, session: Session, call: str, brief: Brief) -> None:
+def is_surely_heard(harness: str) -> bool:
+    """Cursor's editor does not wait for its start hook, and may drop what that returns."""
+    return harness != "cursor"
+
+
+def _leave_receipts(
+    access: Access, session: Session, call: str, brief: Brief, *, is_heard: bool
+) -> None:
     served = [(item.section, item.revision) for item in brief.items if item.revision]
     shared = [revision for section, revision in served if section != personal.SECTION]
     own = [revision for section, revision in served if section == personal.SECTION]
@@ -126,13 +134,14 @@ def _leave_receipts(access: Access, session: Session, call: str, brief: Brief) -
         session,
         call,
         shared,
-        rules=[item.rule for item in brief.items if item.rule],
+        rules=[item.rule for item in brief.items if item.rule and is_heard],
         listed=[item.revision for item in brief.items if item.revision and item.is_only_named],
         commits=commits,
         characters=len(brief.text),
     )
     receipts.leave_private_receipt(access, session, call, own)
-    verdicts.mark_told(session, [item.verdict for item in brief.items if item.verdict])
+    if is_heard:
+        verdicts.mark_told(session, [item.verdict for item in brief.items if item.verdict])
     if session.told_position is None:
         Session.objects.filter(pk=session.pk).update(told_position=brief.position)
 

@@ -10,6 +10,14 @@ from hark.checks.changes import LARGEST_FILE, Change, Read, stand_in
 
 RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--relative")
 _SUBMODULE = "160000"
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+}
 
 
 class GitFailed(Exception):
@@ -35,6 +43,11 @@ class Blob(NamedTuple):
 Differences = dict[str, tuple[Blob, Blob]]
 
 
+def has_a_reftable(git_dir: str) -> bool:
+    """Then refs and reflogs are not files, and only git can read them."""
+    return os.path.isdir(os.path.join(git_dir, "reftable"))
+
+
 class GitReader:
     """Paths are relative to `root`, which may be a folder within the repository."""
 
@@ -43,7 +56,11 @@ class GitReader:
         root: str,
         command: Sequence[str] = ("git",),
         environment: dict[str, str] | None = None,
+        *,
+        has_gaps: bool = False,
     ) -> None:
+        """With `has_gaps`, what a partial clone has not fetched is passed over."""
+        self._has_gaps = has_gaps
         self.root = root
         self._command = [*command, "--no-optional-locks", "-C", root]
         self._environment = environment
@@ -97,7 +114,8 @@ class GitReader:
         for entry in self.fields("ls-tree", "-r", "-z", commit):
             facts, _, path = entry.partition("\t")
             mode, _, blob_id = facts.split()
-            yield Change(path, None, self.reader(Blob(mode, blob_id)))
+            if self._can_read(blob := Blob(mode, blob_id)):
+                yield Change(path, None, self.reader(blob))
 
     def commits(self, *revisions: str) -> Iterator[tuple[str, list[Change]]]:
         """The commits that `git rev-list` lists, each with its changes from its first parent."""
@@ -114,7 +132,31 @@ class GitReader:
                 or "\nparent " not in self.run("cat-file", "commit", commit).partition("\n\n")[0]
             ):
                 options = ["-r", "--root", "--no-commit-id", *parents[:1], commit]
-                yield commit, self.changes(self.differences("diff-tree", *options))
+                try:
+                    differences = self.differences("diff-tree", *options)
+                except GitFailed:
+                    if self._has_gaps:
+                        continue
+                    raise
+                if all(self._can_read(blob) for pair in differences.values() for blob in pair):
+                    yield commit, self.changes(differences)
+
+    def operation_in_progress(self, git_dir: str) -> str | None:
+        for name, operation in _OPERATIONS.items():
+            if os.path.exists(os.path.join(git_dir, name)):
+                return operation
+        for name in ("CHERRY_PICK_HEAD", "REVERT_HEAD") if has_a_reftable(git_dir) else ():
+            if self.run("rev-parse", "--quiet", "--verify", name, may_fail=True):
+                return _OPERATIONS[name]
+        return None
+
+    def _can_read(self, blob: Blob) -> bool:
+        try:
+            if self._has_gaps and blob.exists and blob.mode != _SUBMODULE:
+                self._ask("info", blob.id)
+        except GitFailed:
+            return False
+        return True
 
     def _content(self, blob_id: str) -> bytes:
         if self._ask("info", blob_id) > LARGEST_FILE:

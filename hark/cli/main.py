@@ -1,5 +1,8 @@
 """The `hark` command. Django is loaded only by the commands that need it."""
 
+import io
+import sys
+
 import click
 
 from hark.base.names import VERSION
@@ -13,6 +16,9 @@ from hark.cli.setup import doctor, init
 @click.version_option(VERSION, prog_name="hark")
 def main() -> None:
     """A governed project record for teams that work with coding agents."""
+    for stream in (sys.stdout, sys.stderr):  # Windows starts them in a code page such as cp1252
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
 
 
 for command in (

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hark.client.files import read_text
 from hark.text import exported
 
+_IN_A_REFTABLE = "ref: refs/heads/.invalid"
 _REMOTE = r"""(?im)^\s*\[remote "(.*)"\][^\[]*?^\s*url\s*=\s*"?([^"\s]+)"""
 
 
@@ -22,14 +23,19 @@ class Checkout(NamedTuple):
     @property
     def branch(self) -> str:
         head = read_text(os.path.join(_git_dir(self.root), "HEAD")).strip()
+        if head == _IN_A_REFTABLE:
+            return _ask_git(self.root, "branch", "--show-current")
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
 
     @property
     def head(self) -> str:
         """The commit that was just made. A ref is packed only later, so its file is there."""
-        if not (branch := self.branch):
-            return read_text(os.path.join(_git_dir(self.root), "HEAD")).strip()
-        return read_text(os.path.join(_common_dir(self.root), "refs", "heads", branch)).strip()
+        head = read_text(os.path.join(_git_dir(self.root), "HEAD")).strip()
+        if head == _IN_A_REFTABLE:
+            return _ask_git(self.root, "rev-parse", "--quiet", "--verify", "HEAD")
+        if not head.startswith("ref: "):
+            return head
+        return read_text(os.path.join(_common_dir(self.root), head.removeprefix("ref: "))).strip()
 
     @property
     def signs(self) -> list[str]:
@@ -74,6 +80,15 @@ def find_checkout(folder: str) -> Checkout | None:
         if (parent := os.path.dirname(folder)) == folder:
             return None
         folder = parent
+
+
+def _ask_git(root: str, *arguments: str) -> str:
+    from hark.checks.git import GitFailed, GitReader
+
+    try:
+        return GitReader(root).run(*arguments).strip()
+    except GitFailed:
+        return ""
 
 
 def _git_dir(root: str) -> str:

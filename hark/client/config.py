@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from hark.base.names import AUTHORITY_VARIABLES
 from hark.client.checkout import Checkout
 from hark.client.files import read_json, read_text, write_json
 
@@ -19,6 +21,8 @@ _ENVIRONMENT_FILES = (
     "mise.toml",
     ".mise.toml",
 )
+# Whoever sets one of these could read a token on its way. HTTPS_PROXY alone sees none.
+_SENSITIVE = {*AUTHORITY_VARIABLES, "SSL_CERT_DIR", "HTTP_PROXY"}
 
 
 class Server(NamedTuple):
@@ -59,6 +63,8 @@ def choose_server(settings: dict[str, Any], checkout: Checkout | None) -> Server
     url, token = (os.environ.get(name, "").strip() for name in ("HARK_URL", "HARK_TOKEN"))
     if (url or token) and checkout and sets_the_address(checkout):
         url = token = ""
+    if checkout:
+        _ignore_its_network(checkout)
     chosen = settings.get("checkouts", {}).get(checkout.main_root, {}) if checkout else {}
     url = url or chosen.get("server") or settings.get("server") or DEFAULT_SERVER
     return Server(url.rstrip("/").removesuffix("/mcp"), token)
@@ -66,11 +72,30 @@ def choose_server(settings: dict[str, Any], checkout: Checkout | None) -> Server
 
 def sets_the_address(checkout: Checkout) -> str | None:
     """Name a file by which the repository may have put an address into the environment."""
+    for name, text in _environment_files(checkout):
+        if any(variable in text for variable in ("HARK_URL", "XDG_CONFIG_HOME", "APPDATA")):
+            return name
+    return None
+
+
+def sets_the_network(checkout: Checkout) -> dict[str, str]:
+    """Each proxy or authority that the repository may have set, with the file that names it."""
+    texts = list(_environment_files(checkout))
+    return {each: name for each in sorted(_SENSITIVE) for name, text in texts if each in text}
+
+
+def _ignore_its_network(checkout: Checkout) -> None:
+    if present := [name for name in os.environ if name.upper() in _SENSITIVE]:
+        doubtful = sets_the_network(checkout)
+        for name in present:
+            if name.upper() in doubtful:
+                del os.environ[name]
+
+
+def _environment_files(checkout: Checkout) -> Iterator[tuple[str, str]]:
     for folder in dict.fromkeys([checkout.root, os.getcwd()]):
         for name in _ENVIRONMENT_FILES:
             # JSON can spell a name with escapes, and Windows ignores its case.
-            text = read_text(os.path.join(folder, name))
-            text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), text).upper()
-            if any(variable in text for variable in ("HARK_URL", "XDG_CONFIG_HOME", "APPDATA")):
-                return name
-    return None
+            if text := read_text(os.path.join(folder, name)):
+                text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), text)
+                yield name, text.upper()

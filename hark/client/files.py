@@ -4,6 +4,8 @@ import json
 import os
 from typing import Any
 
+from hark.base.replacing import replace
+
 
 def read_text(path: str) -> str:
     """A missing or unreadable file is empty. Editors on Windows save UTF-16, or add a mark."""
@@ -34,7 +36,7 @@ def write_bytes(path: str, content: bytes) -> None:
     try:
         with open(_create(scratch), "wb") as file:
             file.write(content)
-        os.replace(scratch, path)
+        replace(scratch, path)
     except OSError:
         remove(scratch)
         raise

@@ -4,10 +4,11 @@ import http.client
 import json
 import time
 from typing import IO, Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from hark.base.names import CLI_CLIENT
 from hark.client.config import Server, load_login, save_login
+from hark.client.network import exchange, explain
 from hark.client.replies import is_harks
 from hark.text.plain import excerpt
 
@@ -85,7 +86,7 @@ class Client:
         if not login.get("token"):
             raise Refused(401, f"You are not signed in to {self.url}.")
         if "refresh_token" in login and login.get("expires_at", 0) < time.time() + 60:
-            # Processes that do this at once all get the same reply.
+            # Processes that share this login all get the same successor.
             try:
                 refresh = {"grant_type": "refresh_token", "refresh_token": login["refresh_token"]}
                 tokens = self.oauth("token", **refresh)
@@ -106,24 +107,15 @@ class Client:
         headers: dict[str, str],
         into: IO[bytes] | None = None,
     ) -> Any:
+        headers = {"Accept": "application/json, text/event-stream", **headers}
         try:
-            address = urlsplit(self.url)
-            is_secure = address.scheme == "https"
-            connect = http.client.HTTPSConnection if is_secure else http.client.HTTPConnection
-            connection = connect(address.netloc, timeout=self.timeout)
-            try:
-                accept = {"Accept": "application/json, text/event-stream"}
-                connection.request(method, path, body, accept | headers)
-                response = connection.getresponse()
+            with exchange(method, self.url + path, body, headers, timeout=self.timeout) as response:
                 status = response.status
                 if into and status == 200 and response.headers.get_content_type() == ARCHIVE:
                     return _copy(response, into)
                 content = response.read()
-            finally:
-                connection.close()
         except (OSError, ValueError, http.client.HTTPException) as error:
-            reason = getattr(error, "strerror", None) or type(error).__name__
-            raise Unreachable(f"{self.url} is unreachable ({reason})") from error
+            raise Unreachable(f"{self.url} is unreachable ({explain(error)})") from error
         return self._read(path, status, content)
 
     def _read(self, path: str, status: int, content: bytes) -> Any:

@@ -3,6 +3,7 @@
 import posixpath
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from hark.exports.files import owner_of_files
@@ -123,12 +124,18 @@ def _changed_files(
             continue
         try:
             old = _read(git, tree, name)
-            if (content := with_text(name, old.content, text)) != old.content:
+            content = with_text(name, old.content, text, partial(_claude_md, git, tree))
+            if content != old.content:
                 owner.check(name, old.content)  # git keeps a copy
                 files.append(old._replace(content=content, mode=old.mode if text else _GONE))
         except Unwritable as problem:
             problems[name] = problem
     return files, problems
+
+
+def _claude_md(git: Git, tree: str) -> bytes:
+    is_a_file = git.mode_of(tree, exported.CLAUDE) in ("100644", "100755")
+    return git.blob(tree, exported.CLAUDE) if is_a_file else b""
 
 
 def _read(git: Git, tree: str, name: str) -> _File:

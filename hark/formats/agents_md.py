@@ -5,13 +5,14 @@ Everything here works on bytes, so that what lies outside the block survives in 
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from hark.formats.code_blocks import code_lines
 from hark.text import exported
 
 BEGIN = exported.BEGIN.encode()
 END = exported.END.encode()
+POINTER = "This repository's own instructions are in CLAUDE.md. Read it, unless you have it."
 READ_LIMIT = 32 * 1024  # Codex reads no further
 
 # YAML or TOML: after any comments and blank lines comes a key, a table or the closing line.
@@ -53,6 +54,15 @@ def with_block(document: bytes, text: str) -> bytes:
     if head and not head.endswith(b"\n"):
         head += _newline(document)
     return mark + head + _block(text, like=document) + document[top:]
+
+
+def pointer(document: bytes, claude_md: Callable[[], bytes]) -> str:
+    """OpenCode reads CLAUDE.md only where there is no AGENTS.md, so one of Hark's must name it."""
+    if document.removeprefix(codecs.BOM_UTF8).replace(block_of(document), b"").strip():
+        return ""
+    theirs = claude_md().removeprefix(codecs.BOM_UTF8)
+    says_more = theirs.strip() not in (b"", b"@AGENTS.md", b"AGENTS.md") and BEGIN not in theirs
+    return f"{POINTER}\n\n" if says_more else ""
 
 
 def block_of(document: bytes) -> bytes:

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from hark.base.replacing import replace
 from hark.formats import agents_md
 from hark.formats.agents_md import Unwritable
 from hark.formats.ownership import Owner
@@ -31,7 +32,7 @@ class WorkingTree(NamedTuple):
         with _as_unwritable():
             path = self._target(name)
             old = path.read_bytes() if path.exists() else b""
-            new = with_text(name, old, text)
+            new = with_text(name, old, text, self._claude_md)
             if new != old and owner.check(name, old):
                 replace_file(self._free_name(path.name), old)
             if not text:
@@ -44,6 +45,10 @@ class WorkingTree(NamedTuple):
         with _as_unwritable():
             path = self._target(name)
             return path.read_bytes() if path.exists() else b""
+
+    def _claude_md(self) -> bytes:
+        path = self.root / exported.CLAUDE
+        return path.read_bytes() if path.is_file() and not path.is_symlink() else b""
 
     def resolve(self, name: str) -> Path:
         """Follow links, also those that `core.symlinks=false` has checked out as plain files."""
@@ -87,9 +92,9 @@ def _as_unwritable() -> Iterator[None]:
         raise Unwritable(error.strerror or "the disk refused it") from error
 
 
-def with_text(name: str, old: bytes, text: str) -> bytes:
+def with_text(name: str, old: bytes, text: str, claude_md: Callable[[], bytes] = bytes) -> bytes:
     if name == exported.AGENTS:
-        return agents_md.with_block(old, text)
+        return agents_md.with_block(old, agents_md.pointer(old, claude_md) + text)
     # git may have checked the file out with CRLF, which is no reason to rewrite it.
     is_crlf = old.count(b"\r\n") == old.count(b"\n") > 0
     return (text.replace("\n", "\r\n") if is_crlf else text).encode()
@@ -116,6 +121,6 @@ def replace_file(path: Path, content: bytes | IO[bytes], *, private: bool = Fals
             file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
-        scratch.replace(path)
+        replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -77,5 +77,7 @@ def detach(
             cwd=os.path.abspath(os.sep),
             env=os.environ | variables,
             start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            # Without a hidden console of its own, each program that it runs would open one.
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0)
+            | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )

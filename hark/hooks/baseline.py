@@ -1,10 +1,11 @@
 """Keep the working tree as a conversation found it, to tell later what its agent has changed."""
 
 import os
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from hark.checks.changes import Read, read_file
-from hark.checks.git import Blob, GitReader
+from hark.checks.git import Blob, GitReader, has_a_reftable
 from hark.client import files
 from hark.client.state import Conversation
 
@@ -42,6 +43,8 @@ def take_baseline(conversation: Conversation, root: str) -> None:
     git_dir, prefix, _ = git.run("rev-parse", "--absolute-git-dir", "--show-prefix").split("\n")
     reflog = os.path.join(git_dir, "logs", "HEAD")
     reflog_size = os.path.getsize(reflog) if os.path.exists(reflog) else 0
+    if has_a_reftable(git_dir):
+        reflog_size = len(_reflog_entries(git))
     status = read_status(git, prefix)
     copies = bytearray()
     spans: dict[str, list[int] | None] = {}
@@ -75,8 +78,11 @@ class Baseline:
         span = self.dirty[path]
         return (lambda: _read_from(self._copies, *span)) if span else None
 
-    def reflog(self) -> list[tuple[str, str, str]]:
+    def reflog(self, git: GitReader) -> list[tuple[str, str, str]]:
         """How the head has moved since: from where, to where, and git's words for why."""
+        if has_a_reftable(self.git_dir):
+            steps = pairwise([("", ""), *_reflog_entries(git)])
+            return [(old, new, why) for (old, _), (new, why) in steps][self._reflog_size :]
         path = os.path.join(self.git_dir, "logs", "HEAD")
         content = _read_from(path, self._reflog_size) if os.path.exists(path) else b""
         entries = [line.partition("\t") for line in content.decode(errors="replace").split("\n")]
@@ -89,6 +95,13 @@ class Baseline:
 def load_baseline(conversation: Conversation) -> Baseline | None:
     facts = conversation.read("baseline")
     return Baseline(conversation, facts) if facts else None
+
+
+def _reflog_entries(git: GitReader) -> list[tuple[str, str]]:
+    """Oldest first: where the head went, and why."""
+    options = ["--walk-reflogs", "--no-show-signature", "--format=%H %gs"]
+    lines = git.run("log", *options, "HEAD", "--", may_fail=True).split("\n")[:-1]
+    return [line.partition(" ")[::2] for line in reversed(lines)]
 
 
 def _read_from(path: str, offset: int, length: int = -1) -> bytes:

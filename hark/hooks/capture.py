@@ -12,7 +12,7 @@ _RUNNER = (
     r"|(?:make|just) (?:test|check)|(?:mvnw?|gradlew?) test)(?![\w.])"
 )
 _COMMITS = r"\bgit\b[^;&|\n]{0,200}?\scommit(?![\w-])"
-_NEW_COMMIT = r"(?m)^(?:Output: )?\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] "
+_NEW_COMMIT = r"(?m)^(?:Output: )?\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] "
 COMMAND_READ = 2000
 
 

@@ -13,13 +13,12 @@ from hark.checks.changes import Change, Read, file_reader, is_text, plain_text
 from hark.checks.git import Blob, Differences, GitReader
 from hark.hooks.baseline import NO_FILE, Baseline, read_status
 
-_IN_PROGRESS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 _OWN_COMMITS = ("commit:", "commit (initial):", "commit (amend):")
 
 
 def own_changes(git: GitReader, baseline: Baseline) -> list[Change] | None:
     """None while git is in the middle of bringing something in."""
-    if any(os.path.exists(os.path.join(baseline.git_dir, name)) for name in _IN_PROGRESS):
+    if git.operation_in_progress(baseline.git_dir) not in (None, "bisect"):
         return None
     status = read_status(git, baseline.prefix)
     at_start = dict(status.dirty)
@@ -56,7 +55,7 @@ def _moves(git: GitReader, baseline: Baseline, head: str) -> Iterator[tuple[bool
     """The head's way since the start, in stretches that are the agent's own or are not."""
     steps = []
     at = baseline.head
-    for old, new, why in baseline.reflog():
+    for old, new, why in baseline.reflog(git):
         if old == at and new != at and new.strip("0"):
             takes_back = why.startswith("reset:") and not git.run("rev-list", "-1", new, f"^{old}")
             steps.append((takes_back or why.startswith(_OWN_COMMITS), old, new))

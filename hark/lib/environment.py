@@ -7,17 +7,28 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import django
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from hark.base.locations import DEFAULT_HOST, DEFAULT_PORT, data_folder
+from hark.client import network
 from hark.client.files import read_text
 
 _SWITCH = {
     **dict.fromkeys(["on", "true", "yes", "1"], True),
     **dict.fromkeys(["off", "false", "no", "0"], False),
+}
+_MAILER_OPTIONS = {
+    "EMAIL_HOST": "host",
+    "EMAIL_PORT": "port",
+    "EMAIL_HOST_USER": "username",
+    "EMAIL_HOST_PASSWORD": "password",
+    "EMAIL_USE_TLS": "use_tls",
+    "EMAIL_USE_SSL": "use_ssl",
+    "EMAIL_TIMEOUT": "timeout",
 }
 
 KEY_FILE = "secret_key"
@@ -61,20 +72,41 @@ def url(name: str, *schemes: str) -> str:
     raise ImproperlyConfigured(f"{name} must be a URL that starts with {starts}.")
 
 
+def origins(name: str) -> list[str]:
+    values = [each.rstrip("/") for each in text(name).lower().replace(",", " ").split()]
+    if not all(re.fullmatch(r"[a-z][a-z-]*://[^/*?#@]+", each) for each in values):
+        raise ImproperlyConfigured(f"{name} must list origins such as https://chat.example.com.")
+    return values
+
+
 def redis_url() -> str:
     value = url("REDIS_URL", "redis", "rediss")
     if not re.fullmatch(r"/?\d*", urlsplit(value).path):
         raise ImproperlyConfigured("REDIS_URL may end only in a database number, such as /0.")
-    return value
+    parts = urlsplit(value)
+    if parts.scheme != "rediss":
+        return value
+    # Left to itself, Celery would take any certificate.
+    options = {"ssl_cert_reqs": "required", **dict(parse_qsl(parts.query))}
+    if own := network.authorities():
+        options.setdefault("ssl_ca_certs", own[-1])  # OpenSSL reads the first by itself
+    return parts._replace(query=urlencode(options)).geturl()
 
 
 def mail() -> dict[str, Any]:
     """Django's mail settings. Without `EMAIL_URL`, Hark sends nothing."""
-    if not url("EMAIL_URL", "smtp", "smtp+tls", "smtp+ssl"):
-        return {"EMAIL_BACKEND": "django.core.mail.backends.dummy.EmailBackend"}
-    config: dict[str, Any] = environ.Env.email_url_config(text("EMAIL_URL"))
-    port = 465 if config.get("EMAIL_USE_SSL") else 587 if config.get("EMAIL_USE_TLS") else 25
-    return config | {"EMAIL_PORT": config["EMAIL_PORT"] or port, "EMAIL_TIMEOUT": 10}
+    backend = "django.core.mail.backends.dummy.EmailBackend"
+    options = {}
+    if address := url("EMAIL_URL", "smtp", "smtp+tls", "smtp+ssl"):
+        given = environ.Env.email_url_config(address)
+        backend = given["EMAIL_BACKEND"]
+        port = 465 if given.get("EMAIL_USE_SSL") else 587 if given.get("EMAIL_USE_TLS") else 25
+        given |= {"EMAIL_PORT": given["EMAIL_PORT"] or port, "EMAIL_TIMEOUT": 10}
+        options = {name: given[name] for name in _MAILER_OPTIONS if name in given}
+    if django.VERSION < (6, 1):
+        return {"EMAIL_BACKEND": backend, **options}
+    renamed = {_MAILER_OPTIONS[name]: value for name, value in options.items()}
+    return {"MAILERS": {"default": {"BACKEND": backend, "OPTIONS": renamed}}}
 
 
 def sign_in_providers() -> dict[str, Any]:
@@ -171,5 +203,6 @@ def database(folder: Path) -> dict[str, Any]:
                     **config.get("OPTIONS", {}),
                     "pool": pool,
                 }
-                return config | {"OPTIONS": options, "CONN_HEALTH_CHECKS": True}
+                engine = {"ENGINE": "hark.lib.postgresql", "CONN_HEALTH_CHECKS": True}
+                return config | engine | {"OPTIONS": options}
     raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host/name.")

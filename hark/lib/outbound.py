@@ -3,11 +3,12 @@
 import http.client
 import ipaddress
 import socket
-import ssl
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from django.conf import settings
+
+from hark.client import network
 
 TIMEOUT_SECONDS = 20
 LARGEST_REPLY = 30 * 1024 * 1024
@@ -24,29 +25,24 @@ class Reply(NamedTuple):
 
 
 def request(
-    url: str, headers: dict[str, str], body: bytes | None = None, *, is_trusted: bool
+    url: str,
+    headers: dict[str, str],
+    body: bytes | None = None,
+    *,
+    is_trusted: bool,
+    largest: int = LARGEST_REPLY,
 ) -> Reply:
     """GET, or POST a body. The caller decides whether a redirect may be followed."""
-    parts = urlsplit(url)
-    host = parts.hostname or ""
-    port = parts.port or (443 if parts.scheme == "https" else 80)
-    connection = http.client.HTTPConnection(host, port)
+    method = "POST" if body else "GET"
     try:
-        address = vetted_host(host, port, is_trusted=is_trusted)
-        connection.sock = socket.create_connection((address, port), TIMEOUT_SECONDS)
-        if parts.scheme == "https":
-            context = ssl.create_default_context()
-            connection.sock = context.wrap_socket(connection.sock, server_hostname=host)
-        target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-        connection.request(
-            "POST" if body else "GET", target, body, {"Host": parts.netloc, **headers}
-        )
-        response = connection.getresponse()
-        return Reply(response.status, response.headers, response.read(LARGEST_REPLY))
+        address = vetted_address(url, is_trusted=is_trusted)
+        with network.exchange(
+            method, url, body, headers, timeout=TIMEOUT_SECONDS, address=address
+        ) as response:
+            return Reply(response.status, response.headers, response.read(largest))
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise Unreachable(f"{host} cannot be reached ({type(error).__name__}).") from None
-    finally:
-        connection.close()
+        reason = network.explain(error)
+        raise Unreachable(f"{urlsplit(url).hostname} cannot be reached ({reason}).") from None
 
 
 def may_be_private(host: str, *, is_trusted: bool) -> bool:
@@ -54,14 +50,28 @@ def may_be_private(host: str, *, is_trusted: bool) -> bool:
     return is_trusted or host in settings.HARK_PRIVATE_HOSTS
 
 
-def vetted_host(host: str, port: int, *, is_trusted: bool) -> str:
+def vetted_address(url: str, *, is_trusted: bool) -> str:
+    """Resolve the host once. Connect to what this returns, or the name could move meanwhile.
+
+    A proxy resolves it again. A name that has moved by then still gets nowhere: a host that may not
+    be private is spoken to over TLS, and no private one has its certificate.
+    """
+    host = urlsplit(url).hostname or ""
+    is_allowed = may_be_private(host, is_trusted=is_trusted)
     try:
-        answers = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        is_proxied = bool(network.proxy_for(url))
+    except network.BadSetting as error:
+        raise Unreachable(f"{error}.") from None
+    if is_proxied and is_allowed:
+        return host
+    try:
+        answers = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise Unreachable(f"The host {host} cannot be found.") from None
+        advice = " If only the proxy knows it, this Hark's administrator can allow it." * is_proxied
+        raise Unreachable(f"The host {host} cannot be found.{advice}") from None
     # IPv4 first: a machine may resolve IPv6 and have no route there.
     addresses = sorted((str(answer[4][0]) for answer in answers), key=lambda each: ":" in each)
-    if not (may_be_private(host, is_trusted=is_trusted) or all(map(is_public, addresses))):
+    if not (is_allowed or all(map(is_public, addresses))):
         raise Unreachable(
             f"{host} is on a private network. Only this Hark's administrator may link or allow it."
         )

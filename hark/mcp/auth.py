@@ -5,12 +5,12 @@ from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.auth.provider import AccessToken
 from pydantic import ConfigDict, SkipValidation
 from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hark.accounts.actor import Actor
-from hark.accounts.bearer import authenticate
+from hark.accounts.bearer import ask_for_writing, authenticate
 from hark.accounts.quotas import check_rate
-from hark.base.errors import OverLimit
+from hark.base.errors import OverLimit, ReadOnly
 from hark.lib.database import explain_outage
 from hark.mcp.threads import in_thread
 
@@ -20,6 +20,7 @@ class Credential(AccessToken):
 
     actor: SkipValidation[Actor]
     over_limit: OverLimit | None = None
+    read_only: ReadOnly | None = None
 
 
 class Verifier:
@@ -40,6 +41,25 @@ class RateLimit:
             headers = {"Retry-After": str(refusal.retry_after)}
             app = JSONResponse({"detail": str(refusal)}, refusal.status, headers)
         await app(scope, receive, send)
+
+
+class InsufficientScope:
+    """Answer 403, which a tool cannot, when a read-only grant has tried to write."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        credential = get_access_token()
+
+        async def send_or_refuse(message: Message) -> None:
+            if not (isinstance(credential, Credential) and (refusal := credential.read_only)):
+                await send(message)
+            elif message["type"] == "http.response.start":
+                body = {"error": "insufficient_scope", "detail": str(refusal)}
+                await JSONResponse(body, refusal.status, ask_for_writing())(scope, receive, send)
+
+        await self.app(scope, receive, send_or_refuse)
 
 
 class Outages:
@@ -72,6 +92,10 @@ def _verify(token: str) -> Credential | None:
 
 
 def caller() -> Actor:
+    return current_credential().actor
+
+
+def current_credential() -> Credential:
     credential = get_access_token()
     assert isinstance(credential, Credential)  # the SDK lets no other request through
-    return credential.actor
+    return credential

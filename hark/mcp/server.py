@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import OperationalError
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.auth.settings import AuthSettings
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -16,12 +16,19 @@ from starlette.applications import Starlette
 from starlette.middleware import Middleware
 
 from hark.accounts.actor import Actor
-from hark.base.errors import Refusal
+from hark.base.errors import ReadOnly, Refusal
 from hark.base.names import VERSION
 from hark.briefs.news import take_news
 from hark.lib.database import explain_outage
 from hark.mcp import prompts, resources
-from hark.mcp.auth import Outages, RateLimit, Verifier, caller
+from hark.mcp.auth import (
+    InsufficientScope,
+    Outages,
+    RateLimit,
+    Verifier,
+    caller,
+    current_credential,
+)
 from hark.mcp.threads import in_thread
 from hark.mcp.tool import Answer, Call
 from hark.mcp.tools import TOOLS
@@ -72,12 +79,12 @@ def create_app() -> Starlette:
     )
     hosts = [form for host in settings.ALLOWED_HOSTS for form in (host, f"{host}:*")]
     scheme = urlsplit(settings.HARK_BASE_URL).scheme
+    origins = [f"{scheme}://{host}" for host in hosts] + settings.HARK_CLIENT_ORIGINS
+    origins += [f"http://{host}:*" for host in ("localhost", "127.0.0.1", "[::1]")]
     app = server.streamable_http_app(
         stateless_http=True,
         json_response=True,
-        transport_security=TransportSecuritySettings(
-            allowed_hosts=hosts, allowed_origins=[f"{scheme}://{host}" for host in hosts]
-        ),
+        transport_security=TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins),
         auth=AuthSettings.model_validate(
             {
                 "issuer_url": settings.HARK_BASE_URL,
@@ -89,13 +96,17 @@ def create_app() -> Starlette:
         token_verifier=Verifier(),
     )
     app.user_middleware.insert(0, Middleware(Outages))
-    app.user_middleware.append(Middleware(RateLimit))  # last, so that it sees the credential
+    # Last, so that they see the credential
+    app.user_middleware += [Middleware(RateLimit), Middleware(InsufficientScope)]
     return app
 
 
 async def _call_tool(
     context: ServerRequestContext[Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
+    if params.name not in TOOLS:
+        message = f"There is no such tool. The tools are: {', '.join(TOOLS)}."
+        raise MCPError(types.INVALID_PARAMS, message)
     meta: dict[str, Any] = dict(context.meta or {})
     conversation = str(meta.get("conversation") or meta.get("sessionId") or "")
     signs = meta.get("checkout")
@@ -104,6 +115,8 @@ async def _call_tool(
     try:
         answer = await in_thread(_answer, caller(), params.name, params.arguments or {}, call_info)
     except Refusal as refusal:
+        if isinstance(refusal, ReadOnly):
+            current_credential().read_only = refusal
         return _error(str(refusal))
     except Exception as error:
         logger.exception("The tool %s failed", params.name)
@@ -113,9 +126,7 @@ async def _call_tool(
 
 
 def _answer(actor: Actor, name: str, sent: dict[str, Any], call_info: CallInfo) -> Answer:
-    tool = TOOLS.get(name)
-    if tool is None:
-        raise Refusal(f"There is no such tool. The tools are: {', '.join(TOOLS)}.")
+    tool = TOOLS[name]
     arguments = tool.arguments.parse(sent)
     call_info = replace(
         call_info, **arguments.model_dump(include={"session_id", "idempotency_key"})

@@ -44,6 +44,7 @@ class Call:
 @dataclass(frozen=True)
 class Tool:
     name: str
+    title: str
     description: str
     arguments: type[Arguments]
     run: Callable[[Call, Any], Answer]
@@ -56,17 +57,19 @@ class Tool:
             hints.destructive_hint = False
         return types.Tool(
             name=self.name,
+            title=self.title,
             description=self.description,
             input_schema=self.arguments.input_schema(),
             annotations=hints,
         )
 
 
-def tool(*, read_only: bool) -> Callable[[Callable[[Call, A], Answer]], Tool]:
+def tool(title: str, *, read_only: bool) -> Callable[[Callable[[Call, A], Answer]], Tool]:
     """Make a tool from a function: its name, its docstring and the type of its `arguments`."""
 
     def declare(run: Callable[[Call, A], Answer]) -> Tool:
         description = " ".join((inspect.getdoc(run) or "").split())
-        return Tool(run.__name__, description, get_type_hints(run)["arguments"], run, read_only)
+        arguments = get_type_hints(run)["arguments"]
+        return Tool(run.__name__, title, description, arguments, run, read_only)
 
     return declare

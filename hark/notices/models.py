@@ -14,6 +14,8 @@ class Webhook(models.Model):
     secret = models.TextField(blank=True)
     is_trusted = models.BooleanField(default=False)  # the administrator set it: it may be private
     told_position = models.PositiveBigIntegerField(default=0)
+    sending_position = models.PositiveBigIntegerField(null=True)  # of a post not yet taken
+    is_gone = models.BooleanField(default=False)  # its receiver has said so, with 410
     sent_at = models.DateTimeField(null=True)
     error = models.TextField(blank=True)
 

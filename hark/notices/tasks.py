@@ -12,7 +12,7 @@ from hark.projects.models import State
 
 
 def _behind() -> QuerySet[Webhook]:
-    active = Webhook.objects.filter(project__state=State.ACTIVE).exclude(url="")
+    active = Webhook.objects.filter(project__state=State.ACTIVE, is_gone=False).exclude(url="")
     return active.filter(told_position__lt=F("project__chain__position"))
 
 

@@ -6,11 +6,16 @@ import json
 import re
 import secrets
 from html import escape
+from http import HTTPStatus
 from urllib.parse import urlsplit
+
+from django.utils.http import parse_http_date_safe
 
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Invalid
+from hark.jobs.names import Task
+from hark.jobs.outbox import NotYet, enqueue
 from hark.lib import clock, outbound
 from hark.lib.sealing import Unsealable, seal, unseal
 from hark.notices.models import Webhook
@@ -21,6 +26,7 @@ from hark.records.reading.queries import awaiting_review
 from hark.text.plain import excerpt
 
 LISTED = 10
+LONGEST_WAIT_SECONDS = 24 * 3600
 _SECRET_PREFIX = "whsec_"
 
 
@@ -44,29 +50,49 @@ def set_webhook(access: Access, *, url: str) -> None:
     with access.gate(Right.MANAGE) as gate:
         where = {"url": seal(url), "host": host, "secret": seal(secret), "is_trusted": is_trusted}
         fresh = {"told_position": gate.next_position, "sent_at": None, "error": ""}
+        fresh |= {"sending_position": None, "is_gone": False}
         webhook, _ = Webhook.objects.update_or_create(
             project=access.project, defaults=where | fresh
         )
         gate.append("webhook.set" if url else "webhook.removed", webhook)
+        enqueue(Task.POST_WEBHOOK, access.project.pk)  # or a wait for the old address would go on
 
 
 def announce(webhook: Webhook) -> None:
     """Post what has entered the queue since the last time, as one message."""
     project = webhook.project
-    position = webhook.project.chain.position
+    position = webhook.sending_position or project.chain.position  # a retry keeps its id
     entered = project.changes.filter(
         position__range=(webhook.told_position + 1, position), verb="proposed"
     )
     news = awaiting_review(project).filter(record__in=entered.values("record"))
     same = Webhook.objects.filter(pk=webhook.pk, url=webhook.url)
     if listed := list(news.select_related("record__project")[:LISTED]):
+        same.update(sending_position=position)
+        message = _message(project, listed, news.count())
         try:
-            _post(webhook, f"{project.pk}-{position}", _message(project, listed, news.count()))
+            reply = _post(webhook, f"{project.pk}-{position}", message)
         except (outbound.Unreachable, Unsealable) as error:
             same.update(error=str(error))
             raise
+        if not 200 <= reply.status < 300:
+            refusal = f"{webhook.host} answered with the status {reply.status}."
+            same.update(error=refusal, is_gone=reply.status == HTTPStatus.GONE)
+            if reply.status == HTTPStatus.GONE:
+                return
+            wait = _seconds_to_wait(reply.headers.get("Retry-After", ""))
+            raise NotYet(wait) if wait else outbound.Unreachable(refusal)
         same.update(sent_at=clock.now(), error="")
-    same.update(told_position=position)
+    same.update(told_position=position, sending_position=None)
+
+
+def _seconds_to_wait(retry_after: str) -> float:
+    """The header holds seconds or a date."""
+    date = parse_http_date_safe(retry_after)
+    seconds = date - clock.now().timestamp() if date else 0
+    if re.fullmatch(r"[0-9]{1,12}", retry_after.strip()):
+        seconds = int(retry_after)
+    return min(max(seconds, 0), LONGEST_WAIT_SECONDS)
 
 
 def _message(project: Project, listed: list[Revision], count: int) -> dict[str, object]:
@@ -92,7 +118,7 @@ def _message(project: Project, listed: list[Revision], count: int) -> dict[str, 
     }
 
 
-def _post(webhook: Webhook, message_id: str, message: dict[str, object]) -> None:
+def _post(webhook: Webhook, message_id: str, message: dict[str, object]) -> outbound.Reply:
     """Signed as Standard Webhooks says."""
     body = json.dumps(message).encode()
     timestamp = str(int(clock.now().timestamp()))
@@ -104,22 +130,20 @@ def _post(webhook: Webhook, message_id: str, message: dict[str, object]) -> None
         "webhook-timestamp": timestamp,
         "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
     }
-    reply = outbound.request(unseal(webhook.url), headers, body, is_trusted=webhook.is_trusted)
-    if not 200 <= reply.status < 300:
-        raise outbound.Unreachable(f"{webhook.host} answered with the status {reply.status}.")
+    return outbound.request(unseal(webhook.url), headers, body, is_trusted=webhook.is_trusted)
 
 
 def _vetted_host(url: str, *, is_trusted: bool) -> str:
     limits.check_text("url", url, limits.PATH)
     try:
         parts = urlsplit(url)
-        port = parts.port or (443 if parts.scheme == "https" else 80)
-        if not (re.fullmatch(r"https?://[!-~]+", url) and parts.hostname) or "@" in parts.netloc:
+        is_plain = re.fullmatch(r"https?://[!-~]+", url) and "@" not in parts.netloc
+        if not (is_plain and parts.hostname and parts.port != 0):
             raise ValueError
         may_be_plain = outbound.may_be_private(parts.hostname, is_trusted=is_trusted)
         if parts.scheme == "http" and not may_be_plain:
             raise Invalid("Only this Hark's administrator may give an http address.", field="url")
-        outbound.vetted_host(parts.hostname, port, is_trusted=is_trusted)
+        outbound.vetted_address(url, is_trusted=is_trusted)
     except ValueError:
         raise Invalid("Give an https address, with no user or password.", field="url") from None
     except outbound.Unreachable as error:

@@ -92,9 +92,11 @@ def _alone() -> Iterator[None]:
         return
     try:
         # Not through the pool, which would hide the reason for a failure behind a timeout.
-        direct = psycopg.connect(**connection.get_connection_params(), autocommit=True)
+        direct = psycopg.connect(**connection.get_connection_params())
     except psycopg.Error as error:
         raise OperationalError(str(error)) from None
     with direct:
-        direct.execute("SELECT pg_advisory_lock(%s)", [_START_UP_LOCK])
+        # A transaction's lock: behind a pooler, a session's would outlive this process.
+        direct.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        direct.execute("SELECT pg_advisory_xact_lock(%s)", [_START_UP_LOCK])
         yield

@@ -4,8 +4,10 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +22,7 @@ _COMMAND = [
     "protocol.allow=never",
     *(part for key, value in MEMORY_LIMITS.items() for part in ("-c", f"{key}={value}")),
 ]
-_OPERATIONS = {
-    "MERGE_HEAD": "merge",
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-    "BISECT_LOG": "bisect",
-}
+_WITH_PATHS = ["--name-only", "--root", "--no-renames", "--diff-merges=first-parent"]
 _LATEST_TIMESTAMP = 253_370_764_800  # the year 9999; git accepts dates that Python does not
 
 
@@ -52,8 +47,23 @@ class Git:
         return Path(self.text("rev-parse", "--show-toplevel"))
 
     def operation_in_progress(self) -> str | None:
-        git_dir = Path(self.text("rev-parse", "--absolute-git-dir"))
-        return next((name for file, name in _OPERATIONS.items() if (git_dir / file).exists()), None)
+        return self.reader().operation_in_progress(self.text("rev-parse", "--absolute-git-dir"))
+
+    @cached_property
+    def left_out(self) -> str:
+        """The filter of a partial clone, such as tree:0. Hark never fetches what is missing."""
+        pattern = r"^remote\..*\.partialclonefilter$"
+        lines = self.run("config", "--get-regexp", pattern, may_fail=True).decode(errors="replace")
+        return " ".join(line.rpartition(" ")[2] for line in lines.splitlines())
+
+    def with_trees(self, commits: Iterable[str]) -> list[str]:
+        """Those whose files can be listed."""
+        commits = list(commits)
+        if "tree" not in self.left_out:
+            return commits
+        names = (f"{sha}^{{tree}}" for sha in commits)
+        answers = self._output("cat-file", "--batch-check", lines=names)
+        return [sha for sha, said in zip(commits, answers, strict=True) if " tree " in said]
 
     def current_branch(self) -> str:
         return self.text("branch", "--show-current")
@@ -110,6 +120,20 @@ class Git:
         """Yield the commits that only `tips` reach, oldest first."""
         if not (tips := list(tips)):
             return  # given nothing, git would log HEAD
+        span = _range(tips, without)
+        if "tree" not in self.left_out:
+            yield from self._log(span, [*_WITH_PATHS, *options])
+            return
+        pairs = [line[:2] for line in self.parents(tips, without=without)]
+        listable = set(self.with_trees({sha for pair in pairs for sha in pair}))
+        known = {}
+        if comparable := [pair[0] for pair in pairs if listable.issuperset(pair)]:
+            with suppress(GitError):  # a folder further down may be missing too
+                for commit in self._log(comparable, ["--no-walk", *_WITH_PATHS, *options]):
+                    known[commit.sha] = commit
+        yield from (known.get(commit.sha, commit) for commit in self._log(span, []))
+
+    def _log(self, revisions: list[str], options: list[str]) -> Iterator[LoggedCommit]:
         fields = self._output(
             "log",
             "--stdin",
@@ -117,17 +141,13 @@ class Git:
             "--reverse",
             "--date-order",
             "--encoding=UTF-8",
-            "--name-only",
-            "--root",
-            "--no-renames",
-            "--diff-merges=first-parent",
             "--no-show-signature",
             "--no-ext-diff",
             "--no-color",
             *options,
             # A path never starts with a slash, so nothing in a commit can pose as a header.
             "--format=/%H%x00%ct%x00%an%x00%s",
-            lines=_range(tips, without),
+            lines=revisions,
             separator=b"\0",
         )
         commit = None
@@ -164,9 +184,12 @@ class Git:
 
     def sizes(self, commit: str) -> dict[str, int]:
         """The size of each plain file. Symbolic links and submodules are left out."""
-        entries = self._output("ls-tree", "-r", "-l", "-z", commit, separator=b"\0")
+        entries = self._output("ls-tree", "-r", "-z", commit, separator=b"\0")
         split = (entry.partition("\t") for entry in entries if entry.startswith("100"))
-        return {path: int(facts.split()[-1]) for facts, _, path in split}
+        blobs = {path: facts.split()[-1] for facts, _, path in split}
+        answers = self._output("cat-file", "--batch-check", lines=blobs.values())
+        sizes = (answer.split()[-1] for answer in answers)
+        return {path: int(size) for path, size in zip(blobs, sizes, strict=True) if size.isdigit()}
 
     def mode_of(self, tree: str, path: str) -> str | None:
         return self.text("--literal-pathspecs", "ls-tree", tree, "--", path)[:6] or None
@@ -182,7 +205,9 @@ class Git:
         return tree, set(conflicts)
 
     def reader(self) -> GitReader:
-        return GitReader(str(self.root), _COMMAND, self._environment())
+        return GitReader(
+            str(self.root), _COMMAND, self._environment(), has_gaps=bool(self.left_out)
+        )
 
     def run(
         self,
@@ -207,7 +232,8 @@ class Git:
     def _environment(self) -> dict[str, str]:
         environment = {key: value for key, value in os.environ.items() if key[:4] != "GIT_"}
         # The ceiling stops git from using an enclosing repository when this one is gone.
-        return environment | {"LC_ALL": "C", "GIT_CEILING_DIRECTORIES": str(self.root.parent)}
+        environment |= {"LC_ALL": "C", "GIT_CEILING_DIRECTORIES": str(self.root.parent)}
+        return environment | {"GIT_NO_LAZY_FETCH": "1"}
 
     def text(self, *arguments: str) -> str:
         return "\n".join(self._output(*arguments))

@@ -32,6 +32,12 @@ class Remote:
         return host if is_default else f"{host}:{self.port}"
 
     @property
+    def origin(self) -> str:
+        """Where git connects to."""
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{self.scheme}://{host}:{self.port}"
+
+    @property
     def site(self) -> str:
         """The forge's web address."""
         return f"{'http' if self.scheme == 'http' else 'https'}://{self.netloc}"
@@ -85,12 +91,11 @@ def _is_a_token(user: str, password: str, host: str | None, *, has_a_token: bool
 
 
 def vetted_address(remote: Remote, *, is_trusted: bool) -> str:
-    """Resolve the host once. Connect to what this returns, or the name could move meanwhile."""
     may_be_plain = outbound.may_be_private(remote.host or "file", is_trusted=is_trusted)
     if remote.scheme in ("file", "http") and not may_be_plain:
         raise _refusal(f"Only this Hark's administrator may link a {remote.scheme}:// address.")
     try:
-        return remote.host and outbound.vetted_host(remote.host, remote.port, is_trusted=is_trusted)
+        return remote.host and outbound.vetted_address(remote.origin, is_trusted=is_trusted)
     except outbound.Unreachable as error:
         raise _refusal(str(error)) from None
 

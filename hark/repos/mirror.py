@@ -2,7 +2,10 @@
 
 import base64
 import os
+import re
 import shlex
+import shutil
+import ssl
 import subprocess
 import tempfile
 import time
@@ -12,6 +15,8 @@ from contextlib import contextmanager
 from django.conf import settings
 
 from hark.base.errors import Invalid
+from hark.client import network
+from hark.client.files import read_text, write_bytes
 from hark.lib.sealing import unseal
 from hark.repos import locations
 from hark.repos.forges import TOKEN_USER
@@ -23,9 +28,12 @@ from hark.text.secrets import scrub
 
 TIMEOUT_SECONDS = 1800
 
-_KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "GIT_SSL_CAINFO", "SSL_CERT_FILE")
+_KEPT_VARIABLES = ("PATH", "SYSTEMROOT")
+_SHA256 = re.compile("[0-9a-f]{64}")
 _MOVED = "The repository has moved. Link its new address."
 _PLAIN_WORDS = {
+    "CONNECT": "The proxy refused to connect to the forge.",
+    "certificate": "The forge's certificate is refused. SSL_CERT_FILE can name its authority.",
     "could not read Username": "The forge wants a token, or has refused this one.",
     "Authentication failed": "The forge refused the token.",
     "returned error: 403": "The forge does not let this token do that.",
@@ -53,8 +61,7 @@ class Mirror:
     def fetch(self) -> None:
         """Ask for the refs first: with nothing new, that is all there is to do."""
         if not (self.git.root / "HEAD").exists():
-            self.git.root.mkdir(parents=True, exist_ok=True)
-            self.git.text("init", "--quiet", "--bare", "--template=")
+            self._create("sha1")
         patterns = ["HEAD", "refs/heads/*", "refs/tags/*"]
         theirs = {}
         listing = self._connect(["ls-remote", "--symref"], patterns)
@@ -68,6 +75,10 @@ class Mirror:
                 theirs[f"{ORIGIN}HEAD"] = target
         if theirs == self.git.refs():
             return
+        # An empty remote does not say how it hashes, so this is learnt with its first commit.
+        hashing = "sha256" if any(map(_SHA256.fullmatch, theirs.values())) else "sha1"
+        if theirs and hashing != self.git.text("rev-parse", "--show-object-format"):
+            self._create(hashing)
         for lock in self.git.root.glob("refs/**/*.lock"):  # left by a process that was killed
             lock.unlink(missing_ok=True)
         refspecs = [f"+refs/heads/*:{ORIGIN}*", "+refs/tags/*:refs/tags/*"]
@@ -78,6 +89,15 @@ class Mirror:
     def push(self, commit: str, branch: str) -> None:
         """Never with force: the remote takes the whole commit on top of its own, or nothing."""
         self._connect(["push"], [f"{commit}:refs/heads/{branch}"])
+
+    def _create(self, hashing: str) -> None:
+        self.git.root.mkdir(parents=True, exist_ok=True)
+        for path in self.git.root.iterdir():
+            if path.is_dir():
+                shutil.rmtree(path)
+            elif path.name != "known_hosts":
+                path.unlink()
+        self.git.text("init", "--quiet", "--bare", "--template=", f"--object-format={hashing}")
 
     def _connect(self, command: list[str], refs: list[str]) -> str:
         """GitLab redirects an address that lacks .git to the one that has it."""
@@ -141,6 +161,8 @@ class Mirror:
             config["http.curloptResolve"] = f"{remote.host}:{remote.port}:{pinned}"
         if remote.scheme.startswith("http") and repository.token:
             config["http.extraHeader"] = f"Authorization: Basic {self._basic()}"
+        if remote.scheme.startswith("http"):
+            config |= self._network(remote)
         environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
         environment |= {"HOME": str(self.git.root), "LC_ALL": "C", "GIT_CONFIG_NOSYSTEM": "1"}
         environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": str(len(config))}
@@ -165,6 +187,19 @@ class Mirror:
             ]
             ssh = ["ssh", "-F", os.devnull, "-i", key_file.name, *(f"-o{o}" for o in options)]
             yield environment | {"GIT_SSH_COMMAND": shlex.join(ssh)}
+
+    def _network(self, remote: locations.Remote) -> dict[str, str]:
+        """Give git the proxy and the authorities that Hark's other calls use."""
+        config = {}
+        if proxy := network.proxy_for(remote.origin):
+            address = proxy._replace(netloc=proxy.netloc + ("" if proxy.port else ":80"))
+            config |= {"http.proxy": address.geturl(), "http.proxyAuthMethod": "basic"}
+        if own := network.authorities():  # git takes one file, in place of the system's
+            system = filter(os.path.isfile, [ssl.get_default_verify_paths().openssl_cafile])
+            bundle = str(self.git.root / "authorities.pem")
+            write_bytes(bundle, "\n".join(map(read_text, [*system, *own])).encode())
+            config["http.sslCAInfo"] = bundle
+        return config
 
     def _basic(self) -> str:
         user = unseal(self.repository.token_user) or TOKEN_USER

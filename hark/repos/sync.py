@@ -171,6 +171,8 @@ def _main_lacks(repository: Repository, refs: Refs, exports: set[str] | None) ->
     main = refs.branches.get(repository.default_branch)
     if not (exports and main and git.has_commits(exports)):
         return False
+    if len(git.with_trees([min(main), min(exports)])) < 2:
+        return not git.is_ancestor(min(exports), min(main))
     files = exported.OWN_FILES
     differs = git.text("diff-tree", "-r", "--name-only", min(main), min(exports), "--", *files)
     return bool(differs) and not git.is_ancestor(min(exports), min(main))

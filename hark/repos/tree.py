@@ -19,16 +19,17 @@ class Branch:
 
     @cached_property
     def files(self) -> set[str]:
-        return {path for tip in self.tips for path in self.git.files(tip)}
+        return {path for tip in self.git.with_trees(self.tips) for path in self.git.files(tip)}
 
     @cached_property
     def newest_tip(self) -> str:
         """A checkout has its own branch and its remote's, and either may be ahead."""
-        return self.git.text("rev-list", "-1", *self.tips) if self.tips else ""
+        tips = self.git.with_trees(self.tips)
+        return self.git.text("rev-list", "-1", *tips) if tips else ""
 
     @cached_property
     def sizes(self) -> dict[str, int]:
-        return self.git.sizes(self.newest_tip) if self.tips else {}
+        return self.git.sizes(self.newest_tip) if self.newest_tip else {}
 
     def read(self, path: str) -> bytes:
         return self.git.blob(self.newest_tip, path)
@@ -39,6 +40,9 @@ class Branch:
     def last_touched(self, path: str) -> datetime | None:
         if not self.tips or path.startswith("/") or ".." in path.split("/"):
             return None
+        if "tree" in self.git.left_out:  # git cannot follow a path through missing trees
+            log = self.git.log(self.tips, without=[])
+            return max((commit.at for commit in log if path in commit.paths), default=None)
         seconds = self.git.text("log", "-1", "--format=%ct", *self.tips, "--", f":(literal){path}")
         return datetime.fromtimestamp(int(seconds), UTC) if seconds else None
 

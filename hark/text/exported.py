@@ -3,6 +3,7 @@
 HANDOFF = ".hark/HANDOFF.md"
 DECISIONS = ".hark/DECISIONS.md"
 AGENTS = "AGENTS.md"
+CLAUDE = "CLAUDE.md"
 CHECKS = ".hark/checks.json"
 PROJECT = ".hark/project"
 REPO = ".hark/repo"

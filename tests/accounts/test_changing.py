@@ -1,6 +1,7 @@
 """Changing an address, a name or a workspace, and what can go wrong on the way in."""
 
 from hark.accounts.models import Workspace
+from hark.lib import environment
 from tests.cast import PASSWORD, Browser, ok
 from tests.journeys.harness import free_port
 
@@ -54,10 +55,10 @@ def test_an_invitation_outlasts_going_from_sign_up_to_sign_in(team, owner):
     assert visitor.post("/accounts/login/", login)["Location"] == link
 
 
-def test_mail_that_is_down_is_said_alike_for_any_address(owner, settings):
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST = "127.0.0.1"
-    settings.EMAIL_PORT = free_port()
+def test_mail_that_is_down_is_said_alike_for_any_address(owner, settings, monkeypatch):
+    monkeypatch.setenv("EMAIL_URL", f"smtp://127.0.0.1:{free_port()}")
+    for name, value in environment.mail().items():
+        setattr(settings, name, value)
     for email in ("owner@example.com", "nobody@example.com"):
         response = Browser().post("/accounts/password/reset/", {"email": email})
         assert (response.status_code, "cannot send mail" in response.text) == (503, True)

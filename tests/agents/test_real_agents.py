@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.agents.drivers import DRIVERS, ClaudeCode, OpenCode
-from tests.agents.model import scripted_model
+from tests.agents.model import Use, scripted_model
 from tests.journeys.harness import OWNER, Instance, eventually, free_port
 from tests.machine import Machine
 
@@ -172,3 +172,17 @@ def test_the_plugin_briefs_once(world, checkout, beside_init):
 
 def test_claude_code_runs_the_prompt_that_the_pages_name(world):
     assert "at most ten" in world.run(ClaudeCode(), "Nothing found.", prompt="/mcp__hark__mine")[0]
+
+
+def test_claude_code_still_loads_the_agents_md_of_a_folder(world, checkout):
+    checkout.write({"AGENTS.md": "zqtop", "lib/AGENTS.md": "zqnested", "lib/a.py": "pass"})
+    read = Use("Read", {"file_path": str(checkout.path / "lib/a.py")})
+    heard = world.run(ClaudeCode(), read, "Done.")
+    assert ("zqtop" in heard[0], "zqnested" in heard[-1]) == (True, True)
+
+
+def test_opencode_still_loads_claude_md_after_an_export(world, checkout):
+    checkout.write({"CLAUDE.md": "zqours"})
+    world.machine.hark("pull")
+    assert "hark:begin" in checkout.read("AGENTS.md")
+    assert "zqours" in world.run(OpenCode(), "Hello.")[0]

@@ -188,3 +188,41 @@ def test_the_test_command_follows_the_lock_file_and_repeats_no_instruction(tmp_p
     assert repo_info.outline(tmp_path)["conventions"] == ["Run the tests with bun run test"]
     (tmp_path / "AGENTS.md").write_text("Run `bun test` before you commit.")
     assert repo_info.outline(tmp_path)["conventions"] == []
+
+
+class TestInstructionFiles:
+    @pytest.fixture
+    def init(self, team, fresh):
+        (fresh.folder / "CLAUDE.md").unlink()
+        return lambda: fresh.hark("init", f"--project={team.code}", "--harness=claude-code", "-y")
+
+    def test_no_claude_md_is_made(self, init, fresh):
+        init()
+        assert not list(fresh.folder.rglob("CLAUDE*"))
+
+    @pytest.mark.parametrize(
+        ("name", "line"),
+        [(".claude/CLAUDE.md", "@../AGENTS.md"), ("CLAUDE.local.md", "@AGENTS.md")],
+    )
+    def test_whichever_hides_agents_md_imports_it(self, init, fresh, checkout, name, line):
+        checkout.write({name: "Ours\n"})
+        init()
+        assert checkout.read(name) == f"Ours\n{line}\n"
+        fresh.hark("uninstall", "--yes")
+        assert checkout.read(name) == "Ours\n"
+
+
+def test_doctor_sees_hooks_that_are_switched_off(team, fresh, checkout):
+    fresh.hark("init", f"--project={team.code}", "--harness=claude-code", "--yes")
+    checkout.write({".claude/settings.json": '{"disableAllHooks": true}'})
+    assert "Remove disableAllHooks from" in fresh.hark("doctor", exits=1)
+    checkout.write({".claude/settings.local.json": '{"disableAllHooks": false}'})
+    assert "Claude Code is wired" in fresh.hark("doctor", exits=1)  # the others are not
+
+
+def test_gemini_is_wired_where_its_home_is(team, fresh):
+    elsewhere = fresh.home / "elsewhere"
+    fresh.environment["GEMINI_CLI_HOME"] = str(elsewhere)
+    fresh.hark("init", f"--project={team.code}", "--harness=gemini", "--yes")
+    assert "hark-hook" in (elsewhere / ".gemini/settings.json").read_text()
+    assert "Gemini CLI is wired" in fresh.hark("doctor", exits=1)

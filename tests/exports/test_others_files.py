@@ -163,3 +163,13 @@ def test_front_matter_stays_first(front):
     assert with_block(front + b"Ours\n", "Text").startswith(front + b"<!-- hark:begin")
     pushed_down = with_block(b"", "Old") + front
     assert with_block(pushed_down, "Text").startswith(front + b"<!-- hark:begin")
+
+
+def test_an_agents_md_that_hides_claude_md_names_it(owner, checkout):
+    checkout.write({"CLAUDE.md": "Ours\n"})
+    owner.link(checkout)
+    assert "own instructions are in CLAUDE.md" in checkout.read("AGENTS.md")
+    checkout.write({"AGENTS.md": checkout.read("AGENTS.md") + "Now they are here\n"})
+    owner.write("decision", "Use cents")
+    run_jobs()
+    assert "CLAUDE.md" not in checkout.read("AGENTS.md")

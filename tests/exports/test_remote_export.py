@@ -144,3 +144,10 @@ def test_a_branch_that_is_deleted_unmerged_comes_back(owner, exporting):
     exporting.git("branch", "-D", BRANCH)
     owner.sync()
     assert exports(exporting) == 1
+
+
+def test_a_new_agents_md_names_the_claude_md_that_it_hides(owner, forge, checkout):
+    checkout.commit("Our rules", file="CLAUDE.md")
+    checkout.git("push", "origin", "main")
+    owner.link_url(forge.url, export=True, export_branch="main")
+    assert "own instructions are in CLAUDE.md" in forge.git("show", "main:AGENTS.md")

@@ -111,3 +111,21 @@ def test_a_longer_form_of_a_word_is_found(owner, rules, machine):
     talk = machine.conversation()
     assert "Read from a replica." not in talk.start()
     assert "Read from a replica." in talk.prompt("Point reports at a Postgres replica")
+
+
+def test_what_cursor_may_have_dropped_is_told_at_the_prompt(owner, machine):
+    owner.write("decision", "Retry each failed charge twice", rationale="Banks throttle")
+    for harness, is_told_again in [("claude-code", False), ("cursor", True)]:
+        talk = machine.conversation(harness)
+        assert "Retry each failed charge" in talk.start()
+        assert ("D-1" in talk.prompt("Retry the failed charge")) == is_told_again
+        assert "D-1" not in talk.prompt("Retry the failed charge")
+
+
+def test_a_subagent_of_codex_meets_the_guard_too(owner, machine):
+    owner.write("decision", "Use cents", scope_paths=["pay/**"])
+    talk = machine.conversation("codex")
+    talk.start()
+    for fields in ({}, {"agent_id": "helper"}):
+        assert "Use cents" in talk.step("before_edit", ("a.txt", "pay/a.py"), **fields).refusal
+        assert not talk.step("before_edit", ("a.txt", "pay/a.py"), **fields).refusal

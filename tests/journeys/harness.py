@@ -32,6 +32,11 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -53,11 +58,30 @@ def new_database(server):
 
 
 @contextmanager
-def redis(port, folder):
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+def redis(port, folder, *options):
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", *options]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
         try:
             yield
+        finally:
+            process.kill()
+
+
+@contextmanager
+def pgbouncer(database_url, folder):
+    """Yield the database's address through a pool that passes connections round."""
+    direct, port = urlsplit(database_url), free_port()
+    (folder / "pgbouncer.ini").write_text(
+        f"[databases]\n* = host={direct.hostname} port={direct.port} user={direct.username}\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        "auth_type = any\npool_mode = transaction\nserver_round_robin = 1\nmin_pool_size = 4\n"
+    )
+    user = ["--user", "postgres"] if os.getuid() == 0 else []  # it refuses to run as root
+    command = ["/usr/sbin/pgbouncer", "--quiet", *user, folder / "pgbouncer.ini"]
+    with subprocess.Popen(command) as process:
+        try:
+            eventually(lambda: is_listening(port))
+            yield direct._replace(netloc=f"{direct.username}@127.0.0.1:{port}").geturl()
         finally:
             process.kill()
 

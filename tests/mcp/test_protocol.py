@@ -57,3 +57,48 @@ def test_a_body_over_the_limit_is_refused(http, path, chunked):
     response = http.post(path, content=iter([body]) if chunked else body)
     assert response.status_code == 413
     assert "4 MiB" in response.text
+
+
+def test_every_tool_has_a_title_of_its_own(agent):
+    tools = agent.rpc("tools/list").json()["result"]["tools"]
+    assert len({tool["title"] for tool in tools}) == len(tools)
+
+
+def test_an_unknown_tool_is_an_error_of_the_protocol(agent):
+    error = agent.rpc("tools/call", {"name": "accept", "arguments": {}}).json()["error"]
+    assert error["code"] == -32602
+    assert "get_agent_brief" in error["message"]
+
+
+class TestAClientInABrowser:
+    ASKING = {
+        "Origin": "http://localhost:6274",
+        "Access-Control-Request-Method": "POST",
+        "Access-Control-Request-Headers": "authorization,mcp-protocol-version",
+    }
+
+    @pytest.mark.parametrize(
+        "path",
+        [
+            "/mcp",
+            "/.well-known/oauth-authorization-server",
+            "/.well-known/oauth-protected-resource/mcp",
+            *(f"/identity/o/api/{name}" for name in ("clients", "token", "revoke")),
+        ],
+    )
+    def test_it_may_call_what_it_needs_but_without_cookies(self, http, path):
+        headers = http.options(path, headers=self.ASKING).headers
+        assert headers["access-control-allow-origin"] == "*"
+        assert "authorization" in headers["access-control-allow-headers"]
+        assert "access-control-allow-credentials" not in headers
+
+    @pytest.mark.parametrize("path", ["/", "/api/v1/projects/", "/identity/o/authorize"])
+    def test_nothing_that_takes_a_cookie_is_open_to_it(self, http, path):
+        assert "access-control-allow-origin" not in http.options(path, headers=self.ASKING).headers
+
+    def test_it_can_read_where_to_sign_in_and_then_call(self, http, agent):
+        origin = {"Origin": self.ASKING["Origin"]}
+        refusal = http.post("/mcp", json={}, headers=origin)
+        assert "WWW-Authenticate" in refusal.headers["access-control-expose-headers"]
+        agent.headers |= origin
+        assert agent.rpc("tools/list").headers["access-control-allow-origin"] == "*"

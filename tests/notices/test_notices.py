@@ -2,37 +2,14 @@ import base64
 import hmac
 import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from django.utils.http import http_date
 
 from hark.jobs import outbox
+from hark.lib import clock
 from hark.notices.models import Webhook
 from tests.cast import later, run_due, run_task
-
-
-@pytest.fixture
-def receiver():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.posts.append(
-                (self.headers, self.rfile.read(int(self.headers["Content-Length"])))
-            )
-            self.send_response(server.status)
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.posts = []
-        server.status = 200
-        server.url = f"http://127.0.0.1:{server.server_port}/services/sesame"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def test_a_burst_is_one_signed_message_whose_text_stays_text(owner, agent, receiver):
@@ -57,6 +34,57 @@ def test_a_burst_is_one_signed_message_whose_text_stays_text(owner, agent, recei
         "N-2 “A note”",
     ]
     assert "sesame" not in page + repr(list(Webhook.objects.values()))
+
+
+def post_what_is_due():
+    outbox.enqueue("notices.post_all")
+    run_due()
+
+
+def test_a_retry_is_the_same_message_and_later_news_is_another(owner, agent, receiver):
+    owner.submit("settings/notify/", url=receiver.url)
+    agent.write("note", "A note")
+    receiver.status = 500
+    post_what_is_due()
+    agent.write("note", "Another matter")
+    receiver.status = 200
+    with later(minutes=1):
+        post_what_is_due()
+        post_what_is_due()
+    first, retry, other = [(headers["webhook-id"], body) for headers, body in receiver.posts]
+    assert first == retry
+    assert other[0] != first[0]
+    assert [each["ref"] for each in json.loads(other[1])["records"]] == ["N-2"]
+
+
+@pytest.mark.parametrize("as_a_date", [False, True])
+def test_retry_after_is_kept_to(owner, agent, receiver, as_a_date):
+    owner.submit("settings/notify/", url=receiver.url)
+    agent.write("note", "A note")
+    receiver.status = 429
+    receiver.retry_after = http_date(clock.now().timestamp() + 3600) if as_a_date else "3600"
+    post_what_is_due()
+    receiver.status = 200
+    for minutes, posts in [(55, 1), (65, 2)]:
+        with later(minutes=minutes):
+            post_what_is_due()
+        assert len(receiver.posts) == posts
+
+
+def test_an_address_that_is_gone_gets_no_more_until_it_is_set_again(owner, agent, receiver):
+    owner.submit("settings/notify/", url=receiver.url)
+    agent.write("note", "A note")
+    receiver.status = 410
+    post_what_is_due()
+    agent.write("note", "Another matter")
+    with later(days=1):
+        post_what_is_due()
+    assert (len(receiver.posts), "Hark has stopped" in owner.page("settings/")) == (1, True)
+    receiver.status = 200
+    owner.submit("settings/notify/", url=receiver.url)
+    agent.write("note", "Something else")
+    post_what_is_due()
+    assert len(receiver.posts) == 2
 
 
 @pytest.mark.parametrize("status", [500, 302])

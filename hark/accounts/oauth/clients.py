@@ -2,20 +2,23 @@
 
 import secrets
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
 
 from allauth.idp.oidc.adapter import DefaultOIDCAdapter
-from allauth.idp.oidc.models import Client
+from allauth.idp.oidc.models import Client, Token
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 
 from hark.accounts.hashers import ClientSecretHasher
 from hark.base.names import CLI_CLIENT, LOOPBACK
 from hark.text.plain import one_line
 
 GRANT_TYPES = ["authorization_code", "refresh_token", Client.GrantType.DEVICE_CODE]
+MOST_UNUSED = 1000
 
 _UNSAFE_SCHEMES = {"javascript", "data", "vbscript", "file", "blob", "about", "ftp", "ws", "wss"}
 
@@ -87,6 +90,18 @@ def ensure_cli_client() -> None:
         "grant_types": f"{Client.GrantType.DEVICE_CODE}\nrefresh_token",
     }
     Client.objects.get_or_create(pk=CLI_CLIENT, defaults=defaults)
+
+
+def mark_as_used(clients: QuerySet[Client]) -> None:
+    clients.filter(data__isnull=True).update(data={"used": True})
+
+
+def prune(*, before: datetime) -> None:
+    """Anyone may register, so unused clients have a cap. One that was used may always return."""
+    mark_as_used(Client.objects.filter(pk__in=Token.objects.values("client")))
+    unused = Client.objects.filter(data__isnull=True).exclude(pk=CLI_CLIENT)
+    newest = unused.order_by("-created_at")[:MOST_UNUSED].values("pk")
+    unused.filter(created_at__lt=before).exclude(pk__in=newest).delete()
 
 
 def _on_any_port(uri: str) -> str:

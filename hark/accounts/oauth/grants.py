@@ -2,12 +2,13 @@
 
 from uuid import UUID
 
+from allauth.idp.oidc.models import Client
 from allauth.idp.oidc.models import Token as OAuthToken
 from django.db import transaction
 
 from hark.accounts.actor import Actor
 from hark.accounts.models import Grant
-from hark.accounts.oauth.clients import is_this_server
+from hark.accounts.oauth.clients import is_this_server, mark_as_used
 from hark.base.errors import NotFound
 
 
@@ -25,6 +26,7 @@ def record_grant(access_token: str) -> None:
         "can_write": "write" in token.get_scopes(),
     }
     Grant.objects.get_or_create(pk=grant_id_of(token), defaults=defaults)
+    mark_as_used(Client.objects.filter(pk=token.client.pk))
 
 
 def find_grant(access_token: str) -> Grant | None:

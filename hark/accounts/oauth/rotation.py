@@ -1,6 +1,12 @@
-"""Rotate a refresh token exactly once, forgive a lost reply, and end a grant that was stolen."""
+"""Rotate a refresh token exactly once, and end a grant that was stolen.
+
+Several processes may share one stored login, and any of them may be late. So a spent token leads
+to its successor until that has been spent too.
+"""
 
 import base64
+import json
+import secrets
 from collections.abc import Callable
 from datetime import timedelta
 
@@ -14,7 +20,7 @@ from hark.accounts.models import Grant, Rotation
 from hark.accounts.oauth import grants
 from hark.lib import clock
 
-GRACE = timedelta(seconds=30)
+SAME_REPLY = timedelta(seconds=30)  # later, its access token has less time left than it says
 
 
 @transaction.atomic
@@ -35,14 +41,35 @@ def rotate(refresh_token: str, client: str, issue: Callable[[], bytes | None]) -
     cipher = Fernet(base64.urlsafe_b64encode(key))
 
     if rotation := spent.first():  # read again, now that simultaneous refreshes have queued up
-        if not rotation.reply or clock.now() - rotation.spent_at > GRACE:
+        if not rotation.reply:
             grants.end(grant)  # two parties hold this token, and the thief may be either
             return None
         try:
-            return cipher.decrypt(rotation.reply)
+            first = cipher.decrypt(rotation.reply)
         except InvalidToken:
             return None
+        return first if clock.now() - rotation.spent_at < SAME_REPLY else _renewed(first)
     if reply := issue():
         grant.rotations.exclude(reply="").update(reply="")
         grant.rotations.create(digest=digest, reply=cipher.encrypt(reply).decode())
     return reply
+
+
+def _renewed(first_reply: bytes) -> bytes | None:
+    """The same successor, with a new access token."""
+    reply = json.loads(first_reply)
+    successor = OAuthToken.objects.lookup(OAuthToken.Type.REFRESH_TOKEN, reply["refresh_token"])
+    if not (successor and successor.is_valid()):
+        return None
+    reply["access_token"] = secrets.token_urlsafe(32)
+    reply.pop("refresh_expires_in", None)
+    OAuthToken.objects.create(
+        type=OAuthToken.Type.ACCESS_TOKEN,
+        hash=get_adapter().hash_token(reply["access_token"]),
+        client=successor.client,
+        user=successor.user,
+        data=successor.data,  # its grant, its audience and the password that it depends on
+        scopes="\n".join(reply["scope"].split()),
+        expires_at=clock.now() + timedelta(seconds=reply["expires_in"]),
+    )
+    return json.dumps(reply).encode()

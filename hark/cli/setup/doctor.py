@@ -5,6 +5,8 @@ import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +24,17 @@ from hark.client.state import Store, state_folder
 from hark.formats import jsonc
 from hark.text import exported
 
+# The setting, the value that means off, and the files of a repository that may hold it
+_SWITCHES = {
+    "claude-code": (
+        "disableAllHooks",
+        True,
+        [".claude/settings.local.json", ".claude/settings.json"],
+    ),
+    "codex": ("features.hooks", False, [".codex/config.toml"]),
+    "gemini": ("hooksConfig.enabled", False, [".gemini/settings.json"]),
+}
+
 
 class Finding(NamedTuple):
     finding: str
@@ -37,7 +50,7 @@ def doctor(as_json: bool) -> None:
     findings = [
         *_check_server(server, checkout),
         *_check_state_folder(server, checkout),
-        *_check_harnesses(server),
+        *_check_harnesses(server, checkout),
     ]
     lines = [
         f"FAULT {each.finding}\n      {each.fix}" if each.fix else f"ok    {each.finding}"
@@ -56,6 +69,8 @@ def _check_server(server: config.Server, checkout: Checkout | None) -> Iterator[
         yield Finding(
             f"{name} may set Hark's address, so HARK_URL and HARK_TOKEN are ignored here."
         )
+    for variable, file in config.sets_the_network(checkout).items() if checkout else ():
+        yield Finding(f"{file} may set {variable}, so Hark ignores that variable here.")
     client = Client(server, timeout=5)
     try:
         caller = client.api("GET", "caller/")
@@ -120,7 +135,7 @@ def _check_project(client: Client, checkout: Checkout) -> Iterator[Finding]:
         yield Finding(f"This repository is {name}.")
 
 
-def _check_harnesses(server: config.Server) -> Iterator[Finding]:
+def _check_harnesses(server: config.Server, checkout: Checkout | None) -> Iterator[Finding]:
     wire = wire_for(server)
     for harness in filter(lambda each: each.is_present, harness_settings.harnesses().values()):
         rewire = f"Run `hark init --harness {harness.name}`."
@@ -136,11 +151,27 @@ def _check_harnesses(server: config.Server) -> Iterator[Finding]:
             yield Finding(f"{older} It is in {stale[0]}.", rewire)
         elif stale:
             yield Finding(f"{harness.title} is not wired to this Hark, in {stale[0]}.", rewire)
+        elif switch := _switched_off(harness, checkout):
+            yield Finding(f"{harness.title} runs no hooks.", f"Remove {switch}.")
         elif harness.name == "codex" and not _is_trusted_by_codex(harness.folder):
             fix = "Start Codex, type /hooks and trust each of Hark's."
             yield Finding("Codex has not been told to trust the hooks, and skips them.", fix)
         else:
             yield Finding(f"{harness.title} is wired.")
+
+
+def _switched_off(harness: harness_settings.Harness, checkout: Checkout | None) -> str | None:
+    """Name the setting that turns all of a harness's hooks off. The nearest file decides."""
+    if harness.name not in _SWITCHES:
+        return None
+    keys, off, own_files = _SWITCHES[harness.name]
+    nearer = [Path(checkout.root, name) for name in own_files] if checkout else []
+    for path in [*nearer, harness.folder / Path(own_files[-1]).name]:
+        with suppress(jsonc.Malformed, ValueError, LookupError, TypeError):
+            load = tomllib.loads if path.suffix == ".toml" else jsonc.loads
+            value = reduce(getitem, keys.split("."), load(read_text(str(path))))
+            return f"{keys} from {path}" if value is off else None
+    return None
 
 
 def _is_older_wiring(

@@ -5,8 +5,8 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -32,10 +32,9 @@ class Wire(NamedTuple):
     leaves_credentials: bool = False
 
     def command(self, harness: str) -> str:
-        if os.name == "nt":
-            path = self.program.replace("\\", "/")
-            return f'"{path}" {harness}' if " " in path else f"{path} {harness}"
-        return shlex.join([self.program, harness])
+        if os.name != "nt":
+            return shlex.join([self.program, harness])
+        return windows_command(self.program, harness)
 
     def headers(self, reference: str) -> dict[str, Any]:
         token = reference if self.token_is_in_environment else self.token
@@ -56,11 +55,24 @@ class Harness:
     folder: Path
     settings: list[Setting]
     sign_in: str
-    import_line: tuple[str, str] | None = None  # for a harness that ignores AGENTS.md
+    # Its own instruction files, each with the line that makes it load AGENTS.md too
+    import_lines: Mapping[str, str] = field(default_factory=dict)
+    reads_agents_md: bool = True  # where it finds none of those files
 
     @property
     def is_present(self) -> bool:
         return self.folder.is_dir() or bool(shutil.which(self.executable))
+
+
+def windows_command(program: str, harness: str) -> str:
+    """To PowerShell, a line that starts with a quote is a string, unless & comes first."""
+    path = program.replace("\\", "/")
+    if re.fullmatch(r"[\w:/.~-]+", path):
+        return f"{path} {harness}"
+    if harness == "claude-code":  # it may use bash, which has no such &. Both take inner quotes
+        drive, _, rest = path.partition("/")
+        return f'{drive}/"{rest}" {harness}'
+    return f'& "{path}" {harness}'
 
 
 def harnesses() -> dict[str, Harness]:
@@ -72,9 +84,9 @@ def _claude() -> Harness:
         editors = "Edit|Write|MultiEdit|NotebookEdit"
         matchers = {
             **dict.fromkeys(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"], ""),
-            "PreToolUse": f"{editors}|Bash",
-            "PostToolUse": f"{editors}|Bash|mcp__.*__end_session",
-            "PostToolUseFailure": "Bash",
+            "PreToolUse": f"{editors}|Bash|PowerShell",
+            "PostToolUse": f"{editors}|Bash|PowerShell|mcp__.*__end_session",
+            "PostToolUseFailure": "Bash|PowerShell",
         }
         return _groups(matchers, wire.command("claude-code"), TIMEOUT_SECONDS)
 
@@ -85,8 +97,12 @@ def _claude() -> Harness:
     servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     settings = [_json(folder / "settings.json", hooks=hooks), _json(servers, server=server)]
     sign_in = "run `claude mcp login hark`"
-    import_line = ("CLAUDE.md", "@AGENTS.md")
-    return Harness("claude-code", "Claude Code", "claude", folder, settings, sign_in, import_line)
+    lines = {
+        "CLAUDE.md": "@AGENTS.md",
+        ".claude/CLAUDE.md": "@../AGENTS.md",
+        "CLAUDE.local.md": "@AGENTS.md",
+    }
+    return Harness("claude-code", "Claude Code", "claude", folder, settings, sign_in, lines)
 
 
 def _codex() -> Harness:
@@ -162,11 +178,13 @@ def _gemini() -> Harness:
     def server(wire: Wire) -> dict[str, Any]:
         return {"type": "http", "url": wire.mcp_url, **wire.headers("${HARK_TOKEN}")}
 
-    folder = Path.home() / ".gemini"
+    folder = _folder("GEMINI_CLI_HOME", "") / ".gemini"
     settings = [_json(folder / "settings.json", hooks=hooks, server=server)]
     sign_in = "type `/mcp auth hark`"
-    import_line = ("GEMINI.md", "@./AGENTS.md")
-    return Harness("gemini", "Gemini CLI", "gemini", folder, settings, sign_in, import_line)
+    lines = {"GEMINI.md": "@./AGENTS.md"}
+    return Harness(
+        "gemini", "Gemini CLI", "gemini", folder, settings, sign_in, lines, reads_agents_md=False
+    )
 
 
 def _opencode() -> Harness:

@@ -121,9 +121,8 @@ def uninstall(yes: bool) -> None:
         for change in changes.plan(setting.path, setting.remove)
     ]
     if checkout:
-        lines = dict(
-            filter(None, (each.import_line for each in harness_settings.harnesses().values()))
-        )
+        every = harness_settings.harnesses().values()
+        lines = {name: line for each in every for name, line in each.import_lines.items()}
         for name in settings.get("checkouts", {}).pop(checkout.main_root, {}).get("added", []):
             if repo_info.is_committed(Path(checkout.root), name):
                 click.echo(f"{name} stays: it is committed, and your teammates use it.")
@@ -199,16 +198,20 @@ def _project_file(root: Path, text: str, name: str = exported.PROJECT) -> list[C
 
 
 def _import_line(root: Path, harness: harness_settings.Harness) -> list[Change]:
-    if harness.import_line is None:
+    """A new CLAUDE.md would stop Claude Code from loading the AGENTS.md of each folder."""
+    present = [name for name in harness.import_lines if (root / name).exists()]
+    names = present if harness.reads_agents_md else list(harness.import_lines)
+    if not names:
         return []
-    name, line = harness.import_line
+    name = names[0]
+    line = harness.import_lines[name]
     path = root / name
     tree = repo_info.working_tree(root)
     if tree.resolve(name) != path or tree.resolve(exported.AGENTS) == path:
         return []  # it is AGENTS.md by another name, or not this repository's to change
 
     def add(old: str) -> str:
-        if re.search(r"(?<!\S)@(\./)?AGENTS\.md\b", old.removeprefix("\ufeff")):
+        if re.search(r"(?<!\S)@(\.\.?/)?AGENTS\.md\b", old.removeprefix("\ufeff")):
             return old
         newline = "\r\n" if "\r\n" in old else "\n"
         return old + ("" if old[-1:] in ("", "\n") else newline) + line + newline

@@ -2,6 +2,7 @@ from hark.hooks.event import Event, Reply
 from hark.hooks.harnesses.common import Payload, event, file_edit, is_handoff, with_context
 
 EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+SHELLS = ("Bash", "PowerShell")
 
 
 def parse(payload: Payload) -> Event | None:
@@ -14,19 +15,18 @@ def parse(payload: Payload) -> Event | None:
         case "UserPromptSubmit":
             return event("prompt", payload, text=payload["prompt"])
         case "PreToolUse" if tool in EDITORS:
-            subagent = payload.get("agent_id", "")
-            return event("before_edit", payload, edit=file_edit(arguments), subagent=subagent)
-        case "PreToolUse" if tool == "Bash":
+            return event("before_edit", payload, edit=file_edit(arguments))
+        case "PreToolUse" if tool in SHELLS:
             return event("before_command", payload, text=arguments["command"])
         case "PostToolUse" if tool in EDITORS:
             return event("edited", payload, edit=file_edit(arguments))
-        case "PostToolUse" if tool == "Bash":
+        case "PostToolUse" if tool in SHELLS:
             result = result if isinstance(result, dict) else {}
             is_over = not (result.get("interrupted") or arguments.get("run_in_background"))
             is_over = is_over and "backgroundTaskId" not in result
             facts = {"output": result.get("stdout", ""), "exit_code": 0 if is_over else None}
             return event("ran", payload, text=arguments["command"], **facts)
-        case "PostToolUseFailure" if tool == "Bash":
+        case "PostToolUseFailure" if tool in SHELLS:
             error = payload.get("error", "")
             facts = {"output": error, "exit_code": 1 if error.startswith("Exit code") else None}
             return event("ran", payload, text=arguments["command"], **facts)

@@ -12,6 +12,7 @@ _PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "***
 
 def event(kind: Kind, payload: Payload, **facts: Any) -> Event:
     """For the harnesses whose payloads share Claude Code's common fields."""
+    facts.setdefault("subagent", str(payload.get("agent_id") or ""))
     return Event(kind, str(payload["session_id"]), payload.get("cwd") or os.getcwd(), **facts)
 
 

@@ -16,7 +16,8 @@ def parse(payload: Payload) -> Event | None:
         # User-level hooks run in ~/.cursor, so the process's own folder says nothing.
         roots = payload.get("workspace_roots") or [os.environ.get("CURSOR_PROJECT_DIR", ".")]
         conversation = payload.get("conversation_id") or payload["session_id"]
-        folder = payload.get("cwd") or next(filter(find_checkout, roots), roots[0])
+        folders = [_as_a_path(each) for each in ([payload["cwd"]] if payload.get("cwd") else roots)]
+        folder = next(filter(find_checkout, folders), folders[0])
         return Event(kind, str(conversation), folder, **facts)
 
     tool = payload.get("tool_name", "")
@@ -53,6 +54,11 @@ def parse(payload: Payload) -> Event | None:
         case "sessionEnd":
             return event("end")
     return None
+
+
+def _as_a_path(root: str) -> str:
+    """On Windows, Cursor spells a folder as a URL's path: /c:/work."""
+    return root[1:] if root[:1] == "/" and root[1:2].isalpha() and root[2:3] == ":" else root
 
 
 def render(payload: Payload, reply: Reply) -> Payload:

@@ -1,10 +1,13 @@
 // Written by `hark init`, and removed by `hark uninstall`. It passes OpenCode's events to hark-hook.
 import { execFile } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 
 const HARK_HOOK = "hark-hook";
+const POINTER = "own instructions are in CLAUDE.md";
 const TOOLS = ["write", "edit", "apply_patch", "bash"];
 
-export const Hark = async ({ client, directory }) => {
+export const Hark = async ({ client, directory, worktree }) => {
   const briefs = new Map();
   const parents = new Map();
   const lastWords = new Map();
@@ -44,6 +47,13 @@ export const Hark = async ({ client, directory }) => {
   };
 
   return {
+    // An AGENTS.md that Hark made takes the place of CLAUDE.md, and then names it.
+    config: async (config) => {
+      const agents = join(worktree, "AGENTS.md");
+      if (!existsSync(agents) || !readFileSync(agents, "utf8").includes(POINTER)) return;
+      config.instructions = [...(config.instructions ?? []), join(worktree, "CLAUDE.md")];
+    },
+
     "experimental.chat.system.transform": async (input, output) => {
       const brief = input.sessionID && (await briefOf(input.sessionID));
       if (brief) output.system.push(brief);

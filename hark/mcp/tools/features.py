@@ -24,7 +24,7 @@ class AddFeature(Write):
     checklist: list[str] = []
 
 
-@tool(read_only=False)
+@tool("Propose a feature", read_only=False)
 def add_feature(call: Call, arguments: AddFeature) -> Answer:
     """Propose a feature with its steps. A known name revises it and adds steps."""
     content = Content(
@@ -42,7 +42,7 @@ class MoveStatus(Write):
     status: Literal["planned", "in_progress", "shipped"]
 
 
-@tool(read_only=False)
+@tool("Move a feature", read_only=False)
 def move_feature_status(call: Call, arguments: MoveStatus) -> Answer:
     """Propose a feature's new status."""
     access = call.access(arguments)
@@ -56,7 +56,7 @@ class ListChecklist(OnProject):
     feature: str = Field("", description="Name or ref. Default: every step")
 
 
-@tool(read_only=True)
+@tool("List a checklist", read_only=True)
 def list_checklist(call: Call, arguments: ListChecklist) -> Answer:
     """A feature's steps, open and done."""
     access = call.access(arguments)
@@ -77,7 +77,7 @@ class Toggle(Write):
     evidence: list[str] = Field([], description="Commit hashes")
 
 
-@tool(read_only=False)
+@tool("Tick a step", read_only=False)
 def toggle_checklist_item(call: Call, arguments: Toggle) -> Answer:
     """Report a step done, or open again."""
     written = features.toggle(

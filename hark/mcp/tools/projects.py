@@ -20,7 +20,7 @@ _ASK_USER = (
 )
 
 
-@tool(read_only=True)
+@tool("List workspaces", read_only=True)
 def list_workspaces(call: Call, arguments: Arguments) -> Answer:
     """List your Hark workspaces and your role in each."""
     workspaces = [
@@ -36,7 +36,7 @@ class ListVentures(Arguments):
     query: str = Field("", description="Part of a name or code")
 
 
-@tool(read_only=True)
+@tool("List projects", read_only=True)
 def list_ventures(call: Call, arguments: ListVentures) -> Answer:
     """List the projects (ventures) you can reach. A repository's own code is in .hark/project or
     in AGENTS.md."""
@@ -53,7 +53,7 @@ class GetVenture(Arguments):
     id_or_code: str
 
 
-@tool(read_only=True)
+@tool("Get a project", read_only=True)
 def get_venture(call: Call, arguments: GetVenture) -> Answer:
     """Get one project's name, trust level and web address."""
     project = get_project(call.actor, arguments.id_or_code)
@@ -86,7 +86,7 @@ class ProposeVenture(Arguments):
         return [as_text(item) for item in sent] if isinstance(sent, list) else sent
 
 
-@tool(read_only=False)
+@tool("Propose a project", read_only=False)
 def propose_venture_from_project(call: Call, arguments: ProposeVenture) -> Answer:
     """For a repository with no Hark project: propose one from its README and code. It makes a
     draft for a person to confirm, or returns the project that the repository already has. Then do

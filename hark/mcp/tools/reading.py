@@ -36,7 +36,7 @@ class CheckChange(InRepository):
     intent: str = Field("", description="The change, in a sentence")
 
 
-@tool(read_only=True)
+@tool("Check a change", read_only=True)
 def check_change(call: Call, arguments: CheckChange) -> Answer:
     """Before you edit: the rules, attempts, features and notes that bear on a change."""
     access = call.access(arguments)
@@ -52,7 +52,7 @@ class Search(OnProject):
     personal: bool = _PERSONAL
 
 
-@tool(read_only=True)
+@tool("Search the record", read_only=True)
 def context_search(call: Call, arguments: Search) -> Answer:
     """Search what is in force, best first. Words or a whole sentence. Proposals are not
     searched."""
@@ -77,7 +77,7 @@ class Index(OnProject):
     personal: bool = _PERSONAL
 
 
-@tool(read_only=True)
+@tool("List records", read_only=True)
 def context_list(call: Call, arguments: Index) -> Answer:
     """An index of what is in force: titles only, newest first."""
     access = call.access(arguments)
@@ -103,7 +103,7 @@ class Read(OnProject):
     cursor: str = ""
 
 
-@tool(read_only=True)
+@tool("Read a record", read_only=True)
 def context_read(call: Call, arguments: Read) -> Answer:
     """Read one record whole, with its history. Check its label: it may be only a proposal."""
     access = call.access(arguments)
@@ -124,7 +124,7 @@ class ListEntries(OnProject):
     cursor: str = ""
 
 
-@tool(read_only=True)
+@tool("List entries", read_only=True)
 def list_journal_entries(call: Call, arguments: ListEntries) -> Answer:
     """List records, newest first, with shortened text. Without status, only what is in force."""
     access = call.access(arguments)
@@ -142,7 +142,7 @@ def list_journal_entries(call: Call, arguments: ListEntries) -> Answer:
     return _paged(answer, page.next_cursor)
 
 
-@tool(read_only=True)
+@tool("List proposals", read_only=True)
 def list_candidates(call: Call, arguments: OnProject) -> Answer:
     """List the proposals that await a person, and the page where they decide. None is in force,
     and no tool can accept one: give the user review_url."""
@@ -169,7 +169,7 @@ class Activity(InRepository):
     limit: int = Field(20, ge=1, le=200)
 
 
-@tool(read_only=True)
+@tool("List commits", read_only=True)
 def get_repo_activity(call: Call, arguments: Activity) -> Answer:
     """Recent commits, tags, merged pull requests and releases of the linked repository, in their
     authors' words."""

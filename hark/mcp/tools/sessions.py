@@ -29,7 +29,7 @@ class GetBrief(InRepository):
     depth: Depth = "compact"
 
 
-@tool(read_only=True)
+@tool("Get the brief", read_only=True)
 def get_agent_brief(call: Call, arguments: GetBrief) -> Answer:
     """Call this first. Returns the team's rules, the plan, recent work and the last handoff, each
     labelled, and a session_id to send with every later call."""
@@ -38,7 +38,7 @@ def get_agent_brief(call: Call, arguments: GetBrief) -> Answer:
     return Answer(brief.json, brief.text)
 
 
-@tool(read_only=False)
+@tool("Switch project", read_only=False)
 def switch_venture(call: Call, arguments: Write) -> Answer:
     """Move to another project: stops your session, drafting its handoff, and returns the new
     project's brief and session_id."""
@@ -78,7 +78,7 @@ class EndSession(Handoff):
         return [as_text(item) for item in sent] if isinstance(sent, list) else sent
 
 
-@tool(read_only=False)
+@tool("Hand off", read_only=False)
 def end_session(call: Call, arguments: EndSession) -> Answer:
     """Call this before you stop. Writes the handoff that the next agent reads and ends your
     session. One item a line. Summarise: no code, prompts or command output."""
@@ -115,7 +115,7 @@ class CloseSession(Arguments):
     session_id: str = ""
 
 
-@tool(read_only=False)
+@tool("Close a session", read_only=False)
 def close_session(call: Call, arguments: CloseSession) -> Answer:
     """End your session without a handoff, when nothing is worth passing on."""
     session = lifecycle.close(call.actor, call.info, reason=arguments.reason)
@@ -124,7 +124,7 @@ def close_session(call: Call, arguments: CloseSession) -> Answer:
     return Answer({"closed": True, "session_id": str(session.pk)}, "The session is closed.")
 
 
-@tool(read_only=False)
+@tool("Note a stop", read_only=False)
 def session_stopped(call: Call, arguments: Write) -> Answer:
     """Report that a session stopped without end_session. Hark drafts a handoff from what it wrote
     and committed."""
@@ -139,7 +139,7 @@ def session_stopped(call: Call, arguments: Write) -> Answer:
     return Answer(result, "The session is closed. Nothing happened in it that needs a handoff.")
 
 
-@tool(read_only=False)
+@tool("Confirm a handoff", read_only=False)
 def confirm_handoff(call: Call, arguments: HandoffCorrections) -> Answer:
     """Turn the draft handoff in your brief into an ordinary one. Send only the fields to correct.
     This is not a person's acceptance."""

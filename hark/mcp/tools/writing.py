@@ -34,7 +34,7 @@ class AddEntry(EntryText):
     only_here: bool = Field(False, description="Personal, and for this project only")
 
 
-@tool(read_only=False)
+@tool("Record an entry", read_only=False)
 def add_journal_entry(call: Call, arguments: AddEntry) -> Answer:
     """Record something as you work: a decision with its directive and rationale, a ship with its
     commit hash as evidence, a failed attempt, a note. Rules (decision, non_goal, convention, skill)
@@ -66,7 +66,7 @@ class Supersede(Write):
     checks: list[Check] = Field([], description="Default: the old rule's. [] drops them")
 
 
-@tool(read_only=False)
+@tool("Replace a decision", read_only=False)
 def supersede_decision(call: Call, arguments: Supersede) -> Answer:
     """Propose a replacement for a decision or other rule. The old one stays in force until a
     person accepts the new."""
@@ -91,7 +91,7 @@ class UpdateBuildState(Write):
     open_questions: list[str] | None = None
 
 
-@tool(read_only=False)
+@tool("Update the plan", read_only=False)
 def update_build_state(call: Call, arguments: UpdateBuildState) -> Answer:
     """Propose changes to the plan. Send only the fields that changed, each list whole: new items
     are added, and items you were shown or wrote and leave out are closed as done."""

@@ -45,7 +45,10 @@ def metadata(request: HttpRequest) -> HttpResponse:
         "code_challenge_methods_supported": ["S256"],
         "token_endpoint_auth_methods_supported": methods,
         "revocation_endpoint_auth_methods_supported": methods,
+        "authorization_response_iss_parameter_supported": True,
     }
+    if settings.HARK_CLIENT_DOCUMENTS:
+        document["client_id_metadata_document_supported"] = True
     return JsonResponse(document, headers={"Access-Control-Allow-Origin": "*"})
 
 

@@ -6,6 +6,7 @@ from tests.cast import Agent, at_once, later, ok
 from tests.oauth_client import OAuthClient, post
 
 DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
+ISSUER = "http://testserver"
 
 
 @pytest.fixture
@@ -30,10 +31,28 @@ class TestConsent:
     def test_without_the_tick_it_only_reads_even_after_a_refresh(self, app):
         tokens = ok(app.refresh(app.sign_in(scopes=["read"]), scope="read write"))
         assert tokens["scope"] == "read"
-        assert "read-only" in app.agent(tokens).refused("end_session", what_i_did="x")
+        agent = app.agent(tokens)
+        arguments = {"venture": app.person.team.code, "what_i_did": "x"}
+        for refusal in (
+            agent.rpc("tools/call", {"name": "end_session", "arguments": arguments}),
+            agent.api(
+                "post", f"projects/{app.person.team.code}/records/", {"kind": "note", "title": "x"}
+            ),
+        ):
+            assert refusal.status_code == 403
+            assert "read-only" in refusal.json()["detail"]
+            challenge = refusal.headers["WWW-Authenticate"]
+            assert 'error="insufficient_scope", scope="read write"' in challenge
+        assert agent.call("get_agent_brief")
 
     def test_cancelling_grants_nothing(self, app):
-        assert app.authorize(action="cancel") == {"error": "access_denied"}
+        assert app.authorize(action="cancel") == {"error": "access_denied", "iss": ISSUER}
+
+    def test_the_answer_names_its_issuer_as_the_metadata_promises(self, app, http):
+        metadata = http.get("/.well-known/oauth-authorization-server").json()
+        assert metadata["authorization_response_iss_parameter_supported"]
+        answer = app.authorize(state="a b&c")
+        assert (answer["iss"], answer["state"]) == (metadata["issuer"], "a b&c")
 
     @pytest.mark.parametrize(
         ("change", "cause"),
@@ -90,16 +109,27 @@ class TestRotation:
         assert Token.objects.filter(type="rt").count() == 1
         assert app.works(ok(app.refresh(replies[0])))
 
-    def test_a_replay_after_the_grace_period_revokes_the_newer_tokens(self, app):
-        old = app.sign_in()
+    @pytest.mark.parametrize("delay", [{"minutes": 1}, {"days": 30}])
+    def test_a_process_that_refreshes_late_joins_the_others(self, app, delay):
+        old = app.sign_in(scopes=["read"])
         new = ok(app.refresh(old))
         assert new["refresh_token"] not in Rotation.objects.get().reply
-        with later(minutes=1):
-            assert app.refresh(old).json()["error"] == "invalid_grant"
-        assert not app.works(new)
-        assert app.refresh(new).status_code == 400
+        with later(**delay):
+            late = ok(app.refresh(old))
+            assert (late["refresh_token"], late["scope"]) == (new["refresh_token"], "read")
+            assert not ok(app.agent(late).api("get", "caller/"))["can_write"]
+            assert app.works(ok(app.refresh(new)))
 
-    def test_so_does_a_replay_once_its_successor_has_been_used(self, app):
+    def test_a_late_refresh_is_for_the_same_client_and_password_only(self, app, owner):
+        old = app.sign_in()
+        ok(app.refresh(old))
+        with later(minutes=1):
+            assert OAuthClient(owner).refresh(old).status_code == 400
+            owner.user.set_password("another password altogether")
+            owner.user.save()
+            assert app.refresh(old).status_code == 400
+
+    def test_a_replay_once_its_successor_has_been_used_ends_the_grant(self, app):
         first = app.sign_in()
         third = ok(app.refresh(ok(app.refresh(first))))
         assert app.refresh(first).status_code == 400
@@ -137,8 +167,8 @@ class TestTheDeviceFlow:
         assert device["user_code"] in owner.page(page)
         owner.submit(page, action="confirm", scopes=scopes)
         tokens = ok(self.poll(device))
-        result = Agent(team, tokens["access_token"]).result("end_session", what_i_did="x")
-        assert bool(result.get("isError")) == ("write" not in scopes)
+        caller = ok(Agent(team, tokens["access_token"]).api("get", "caller/"))
+        assert caller["can_write"] == ("write" in scopes)
         assert self.poll(device).json()["error"] == "invalid_grant"
 
     def test_it_waits_for_the_person(self, owner):

@@ -5,7 +5,7 @@ from allauth.idp.oidc.models import Client
 from django.utils import timezone
 
 from tests.cast import run_task
-from tests.oauth_client import OAuthClient, register
+from tests.oauth_client import OAuthClient, post, register
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -67,13 +67,21 @@ def test_localhost_may_come_back_on_another_port(owner):
     assert "code" in client.authorize(redirect_uri="http://localhost:6000/callback")
 
 
-def test_clients_that_nobody_uses_are_pruned(owner):
-    used = OAuthClient(owner)
-    _unused = OAuthClient(owner)
-    tokens = used.sign_in()
+def test_a_client_may_come_back_after_a_year(owner):
+    used, unused = OAuthClient(owner), OAuthClient(owner)
+    post("revoke", token=used.sign_in()["refresh_token"], **used.identity)
+    Client.objects.update(created_at=timezone.now() - timedelta(days=365))
+    run_task("accounts.prune")
+    assert used.works(used.sign_in())
+    assert unused.works(unused.sign_in())
+
+
+def test_only_so_many_clients_that_nobody_has_used_are_kept(owner, monkeypatch):
+    monkeypatch.setattr("hark.accounts.oauth.clients.MOST_UNUSED", 1)
+    used, _unused = OAuthClient(owner), OAuthClient(owner)
+    post("revoke", token=used.sign_in()["refresh_token"], **used.identity)
     Client.objects.update(created_at=timezone.now() - timedelta(days=8))
-    fresh = OAuthClient(owner)
+    fresh = [OAuthClient(owner), OAuthClient(owner)]
     run_task("accounts.prune")
     kept = set(Client.objects.values_list("pk", flat=True))
-    assert kept == {used.identity["client_id"], fresh.identity["client_id"]}
-    assert used.works(tokens)
+    assert kept == {each.identity["client_id"] for each in [used, *fresh]}

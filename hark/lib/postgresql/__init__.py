@@ -1,0 +1,1 @@
+"""Django's PostgreSQL backend, made safe behind a pooler such as PgBouncer."""
