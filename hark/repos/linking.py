@@ -15,7 +15,7 @@ from hark.ledger.gate import Gate
 from hark.lib.sealing import seal
 from hark.projects.access import Access
 from hark.projects.actions import note_reach_changed
-from hark.projects.models import Project
+from hark.projects.models import Project, State
 from hark.repos import locations, names
 from hark.repos.actions import queue_export
 from hark.repos.deploy_keys import new_deploy_key
@@ -127,6 +127,7 @@ def _keep_primary_for_its_remote(gate: Gate, project: Project) -> None:
 def _refuse_rivals(repository: Repository, fields: dict[str, Any]) -> None:
     others = Repository.objects.exclude(pk=repository.pk).exclude(location="")
     same = Q(location=fields["location"])
+    others.filter(same, project__state=State.DELETED).update(location="")  # not yet purged
     same_remote = Q(known_as=fields["known_as"]) if fields["known_as"] else same
     if twin := others.filter(same | same_remote, project=repository.project_id).first():
         raise Invalid(f"This repository is linked already, as {twin.name}.", field="location")

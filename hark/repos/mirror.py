@@ -190,7 +190,7 @@ class Mirror:
 
     def _network(self, remote: locations.Remote) -> dict[str, str]:
         """Give git the proxy and the authorities that Hark's other calls use."""
-        config = {}
+        config: dict[str, str] = {}
         if proxy := network.proxy_for(remote.origin):
             address = proxy._replace(netloc=proxy.netloc + ("" if proxy.port else ":80"))
             config |= {"http.proxy": address.geturl(), "http.proxyAuthMethod": "basic"}

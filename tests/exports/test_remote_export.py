@@ -150,4 +150,5 @@ def test_a_new_agents_md_names_the_claude_md_that_it_hides(owner, forge, checkou
     checkout.commit("Our rules", file="CLAUDE.md")
     checkout.git("push", "origin", "main")
     owner.link_url(forge.url, export=True, export_branch="main")
+    settle()
     assert "own instructions are in CLAUDE.md" in forge.git("show", "main:AGENTS.md")

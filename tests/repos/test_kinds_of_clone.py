@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from hark.repos.models import Commit
-from tests.cast import exported, ok, run_jobs
+from tests.cast import exported, later, ok, run_jobs
 from tests.repo import Repo
 
 QUIET = {"checks": [{"forbid": r"print\("}], "scope_paths": ["src/**"]}
@@ -43,11 +43,12 @@ def test_a_sha256_remote_is_mirrored_and_exported_to(owner, agent, tmp_path):
     source.git("switch", "--detach")
     owner.write("decision", "Use cents")
     ok(owner.link_url(f"file://{source.path}", export=True, export_branch="main"))
-    assert owner.sync()["sync_error"] is None
+    with later(seconds=10):
+        assert owner.sync()["sync_error"] is None
     sha = source.git("rev-parse", "main")
     assert Commit.objects.filter(sha=sha).exists()
     assert "Use cents" in source.git("show", "main:.hark/DECISIONS.md")
-    assert agent.write("shipped", "Started", commits=[sha])["label"] == "Observed"
+    assert agent.write("ship", "Started", evidence=[sha])["label"] == "Observed"
 
 
 @pytest.fixture(params=["tree:0", "blob:none"])

@@ -119,3 +119,10 @@ class TestLinking:
         assert "Another project" in self.link(owner, repo.path, other).json()["detail"]
         owner.submit("settings/unlink/")
         assert self.link(owner, repo.path, other).status_code == 200
+
+
+def test_a_deleted_projects_folder_can_be_linked_before_its_rows_are_gone(owner, repo):
+    owner.submit("settings/delete/", code=owner.team.code)
+    owner.team.code = owner.api("post", "projects/", {"name": "Again"}).json()["code"]
+    owner.link(repo)
+    assert owner.agent().call("get_repo_activity").says("Start the project")

@@ -3,12 +3,12 @@
 import json
 from urllib.parse import urlsplit
 
-from allauth.idp.oidc.adapter import get_adapter
 from allauth.idp.oidc.internal import cimd
 from allauth.idp.oidc.models import Client
 from django.conf import settings
 from django.core.exceptions import ValidationError
 
+from hark.accounts.oauth.clients import Adapter
 from hark.lib import outbound
 
 LARGEST = 10_000  # bytes
@@ -35,7 +35,7 @@ def read_document(client_id: str) -> None:
     # The document speaks to every server, so it may list more than this one offers.
     offered = {"scope": "read write", "grant_types": ["authorization_code"]}
     client = cimd.validate_metadata(client_id, address, document | offered)
-    get_adapter().validate_client_registration(client=client)
+    Adapter().validate_client_registration(client=client)
     defaults = {name: getattr(client, name) for name in _KEPT}
     Client.objects.update_or_create(pk=client_id, defaults=defaults)
 
