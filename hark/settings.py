@@ -21,6 +21,7 @@ HARK_TWO_FACTOR = environment.switch("HARK_TWO_FACTOR")
 HARK_PRIVATE_HOSTS = environment.text("HARK_PRIVATE_HOSTS").lower().replace(",", " ").split()
 HARK_CLIENT_DOCUMENTS = environment.switch("HARK_CLIENT_DOCUMENTS")
 HARK_CLIENT_ORIGINS = environment.origins("HARK_CLIENT_ORIGINS")
+HARK_METRICS_TOKEN = environment.text("HARK_METRICS_TOKEN")
 HARK_SENDS_MAIL = bool(environment.text("EMAIL_URL"))
 HARK_SESSION_IDLE_SECONDS = environment.number("HARK_SESSION_IDLE_SECONDS", 2700, least=1)
 
@@ -40,8 +41,8 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CACHES = {
     "default": {
-        "BACKEND": "hark.lib.cache.RedisOrLocalCache",
-        "LOCATION": REDIS_URL,
+        "BACKEND": "hark.lib.cache.SharedOrLocalCache",
+        "LOCATION": REDIS_URL or environment.text(environment.SHARED_CACHE),
         "KEY_PREFIX": "hark",
         "OPTIONS": {"socket_connect_timeout": 0.5, "socket_timeout": 0.5},
     }
@@ -83,6 +84,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "hark.web.middleware.counted",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -114,7 +116,7 @@ if HARK_BASE_URL.startswith("https:"):
     ALLAUTH_TRUSTED_PROXY_COUNT = 1
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_SSL_HOST = urlsplit(HARK_BASE_URL).netloc
-    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 

@@ -30,6 +30,7 @@ from hark.notices.models import LastLook, Webhook
 from hark.projects import tasks as projects
 from hark.projects.models import Project
 from hark.records import tasks as records
+from hark.records.history.ledgered import rows_of_records
 from hark.records.models import (
     AreaMerge,
     Change,
@@ -38,7 +39,6 @@ from hark.records.models import (
     Closure,
     HandoffLine,
     IndexSize,
-    Original,
     Record,
     Revision,
     RuleException,
@@ -66,6 +66,7 @@ JOBS: dict[Task, Callable[..., None]] = {
     Task.PRUNE_ACCOUNTS: accounts.prune,
     Task.PURGE_PROJECT: projects.purge,
     Task.VERIFY_PROJECT: projects.verify,
+    Task.VERIFY_NEWS: projects.verify_news,
     Task.VERIFY_ALL: projects.verify_those_due,
     Task.SYNC_REPOSITORY: repos.sync_one,
     Task.SYNC_ALL: repos.sync_all,
@@ -151,19 +152,15 @@ PURGE_ORDER: list[tuple[type[models.Model], str]] = [
 ]
 
 
-def ledgered_rows(chain_id: int) -> Iterator[Ledgered]:
+def ledgered_rows(chain_id: int, keys: set[str] | None) -> Iterator[Ledgered]:
     """Every row that `hark verify` compares with a project's ledger."""
     own = models.Q(project__chain_id=chain_id)
     yield from Project.objects.filter(chain_id=chain_id)
     yield from Repository.objects.filter(own)
-    yield from Record.objects.filter(own).iterator()
-    yield from Revision.objects.filter(own).select_related("record").iterator(chunk_size=200)
-    originals = Original.objects.filter(revision__project__chain_id=chain_id)
-    yield from originals.select_related("revision__record").iterator(chunk_size=50)
+    yield from rows_of_records(chain_id, keys)
     yield from Closure.objects.filter(revision__project__chain_id=chain_id)
     yield from RuleException.objects.filter(own).select_related("rule")
     yield from AreaMerge.objects.filter(own)
-    yield from Change.objects.filter(own).select_related("record").iterator()
     yield from Webhook.objects.filter(own)
 
 

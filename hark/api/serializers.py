@@ -13,8 +13,8 @@ from hark.base import limits
 from hark.checks.definition import Check
 from hark.formats.documents.parsed import READ_AS
 from hark.projects.trust import TrustLevel
+from hark.records.field_types import Field as ContentField
 from hark.records.fields import ENTRY_FIELDS
-from hark.records.fields import Field as ContentField
 from hark.records.kinds import KINDS
 from hark.records.reading.queries import STATUSES
 from hark.work.models import Activity, Harness

@@ -2,84 +2,109 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import IO, Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from functools import cache
+from typing import IO, Any, NamedTuple, TypeVar
 from uuid import UUID
 
-from django.db.models import Model, QuerySet, prefetch_related_objects
+from django.db.models import Model, prefetch_related_objects
 from pydantic import BaseModel
 
 from hark.accounts.actor import Right
+from hark.accounts.models import User
 from hark.archives import lines as lines
 from hark.formats.record_lines import COMMON_FIELDS, SCHEMA_VERSION, source_status
 from hark.ledger.models import digest
-from hark.lib.database import batched, snapshot
+from hark.lib.database import snapshot
+from hark.lib.reading_rows import each_of, in_chunks
 from hark.projects.access import Access
 from hark.projects.models import Project
-from hark.records import visibility
-from hark.records.models import Applicability, Change, Citation, Record, Revision
+from hark.records.models import (
+    Applicability,
+    Change,
+    Citation,
+    Original,
+    Record,
+    Revision,
+    Statement,
+)
 from hark.records.policy import Acceptance
 from hark.records.reading import areas
 from hark.records.reading.evidence import visible_content
 from hark.records.reading.present import label
 from hark.records.reading.queries import reachable_by
+from hark.records.visibility import citations
 from hark.repos.models import Commit
 from hark.repos.names import repos_of
 from hark.work.models import Activity, Ending, Receipt, Session
 
-_AT_A_TIME = 100
-Part = TypeVar("Part", bound=BaseModel)
+_AT_A_TIME = 250
+Line = dict[str, Any]
 Row = TypeVar("Row", bound=Model)
+
+
+class _Beside(NamedTuple):
+    """What some records refer to, read for all of them at once."""
+
+    changes: dict[UUID, list[Change]]
+    originals: dict[UUID, Original]
+    statements: dict[UUID, Statement]
+    person: Callable[[Any], User]
+
+    def author_of(self, revision: Revision) -> str:
+        return revision.first_author or str(self.person(revision.author_id))
+
+    def judge_of(self, revision: Revision) -> str:
+        return revision.first_decided_by or str(self.person(revision.decided_by_id))
 
 
 def write_archive(access: Access, file: IO[bytes]) -> None:
     access.require(Right.READ)
+    encode = json.JSONEncoder(default=_as_text, check_circular=False).encode
     with snapshot():
         for line in _lines(access):
-            versioned = {"schemaVersion": SCHEMA_VERSION, **line}
-            file.write(json.dumps(versioned, default=str).encode() + b"\n")
+            file.write(f"{encode({'schemaVersion': SCHEMA_VERSION, **line})}\n".encode())
 
 
-def _lines(access: Access) -> Iterator[dict[str, Any]]:
+def _as_text(value: object) -> str:
+    return value.isoformat().replace("+00:00", "Z") if isinstance(value, datetime) else str(value)
+
+
+def _lines(access: Access) -> Iterator[Line]:
     project = access.project
     scope = "personal" if project.is_personal else "workspace"
-    yield _dumped(
-        _made(
-            lines.ProjectLine,
-            project,
-            id=str(project.pk),
-            scope=scope,
-            merged_areas=areas.merges(project),
-            repos=[
-                lines.RepositoryPart(name=each.name, remote=each.remote)
-                for each in repos_of(project)
-                if each.name
-            ],
-            excepted_from=[
-                _made(
-                    lines.ExceptionPart,
-                    each,
-                    rule=each.rule.ref,
-                    title_digest=digest(each.rule.revision.title),
-                )
-                for each in project.exceptions.filter(is_lifted=False).order_by("at")
-            ],
-        )
+    yield _line(
+        lines.ProjectLine,
+        project,
+        id=str(project.pk),
+        scope=scope,
+        merged_areas=areas.merges(project),
+        repos=[_made(lines.RepositoryPart, each) for each in repos_of(project) if each.name],
+        excepted_from=[
+            _made(
+                lines.ExceptionPart,
+                each,
+                rule=each.rule.ref,
+                title_digest=digest(each.rule.revision.title),
+            )
+            for each in project.exceptions.filter(is_lifted=False).order_by("at")
+        ],
     )
     end = lines.EndLine(records=0, sessions=0)
-    records = project.records.filter(reachable_by(access.actor)).order_by("created_position")
-    records = records.select_related("superseded_by", "statement", "tied_to")
-    for some in batched(records.iterator(_AT_A_TIME), _AT_A_TIME):
+    records = Record.objects.filter(reachable_by(access.actor), project=project)
+    people = cache(lambda pk: User.objects.get(pk=pk))
+    for some in in_chunks(records.order_by("created_position"), _AT_A_TIME):
         end.records += len(some)
-        yield from _records(some, scope)
-    sessions = project.sessions.select_related("user", "handoff").order_by("started_at", "pk")
-    for batch in batched(sessions.iterator(_AT_A_TIME), _AT_A_TIME):
+        yield from _records(project, some, scope, people)
+    sessions = Session.objects.filter(project=project).select_related("user", "handoff")
+    for batch in in_chunks(sessions.order_by("started_at", "pk"), _AT_A_TIME):
         end.sessions += len(batch)
-        yield from map(_dumped, _sessions(batch))
-    yield _dumped(end)
+        yield from _sessions(batch)
+    yield _line(lines.EndLine, end)
 
 
-def _grouped(rows: QuerySet[Row], key: str) -> dict[UUID, list[Row]]:
+def _grouped(rows: Iterable[Row], key: str) -> dict[UUID, list[Row]]:
     """`prefetch_related` would do, but takes longer than all the rest of an export."""
     groups = defaultdict(list)
     for row in rows:
@@ -87,70 +112,74 @@ def _grouped(rows: QuerySet[Row], key: str) -> dict[UUID, list[Row]]:
     return groups
 
 
-def _records(records: list[Record], scope: str) -> Iterator[dict[str, Any]]:
-    own = Revision.objects.filter(record__in=records).order_by("number")
-    own = own.select_related("author", "decided_by", "supersedes", "original")
-    revisions = _grouped(own, "record_id")
-    changes = _grouped(Change.objects.filter(record__in=records).order_by("position"), "record_id")
-    citing = [revision for revision in own if revision.evidence]
-    prefetch_related_objects(citing, visibility.citations("citations"))
+def _records(
+    project: Project, records: list[Record], scope: str, people: Callable[[Any], User]
+) -> Iterator[Line]:
+    ages = (records[0].created_position, records[-1].created_position)
+    span = Record.objects.filter(project=project, created_position__range=ages)
+    own = list(each_of(Revision.objects.filter(record__in=span).order_by("number")))
+    changes = each_of(Change.objects.filter(record__in=span).order_by("position"))
+    originals = each_of(Original.objects.filter(revision__record__in=span))
+    statements = each_of(Statement.objects.filter(record__in=span))
+    beside = _Beside(
+        _grouped(changes, "record_id"),
+        {each.revision_id: each for each in originals},
+        {each.record_id: each for each in statements},
+        people,
+    )
+    prefetch_related_objects([each for each in own if each.evidence], citations("citations"))
     prefetch_related_objects([each for each in own if each.watch_out_for], "closures")
+    prefetch_related_objects([each for each in own if each.supersedes_id], "supersedes")
+    prefetch_related_objects([each for each in records if each.superseded_by_id], "superseded_by")
+    revisions = _grouped(own, "record_id")
     for record in records:
-        by_id = {revision.pk: revision for revision in revisions[record.pk]}
-        yield _record(record, scope, by_id, changes[record.pk])
+        yield _record(project, record, scope, revisions[record.pk], beside)
 
 
 def _record(
-    record: Record,
-    scope: str,
-    revisions: dict[UUID, Revision],
-    changes: list[Change],
-) -> dict[str, Any]:
+    project: Project, record: Record, scope: str, revisions: list[Revision], beside: _Beside
+) -> Line:
     """The common fields and the text come first, so that the line can be read alone."""
-    numbers = {pk: revision.number for pk, revision in revisions.items()}
-    shown = revisions[record.revision_id]
-    statement = getattr(record, "statement", None)
+    numbers = {revision.id: revision.number for revision in revisions}
+    shown = next(each for each in revisions if each.id == record.revision_id)
+    statement = beside.statements.get(record.id)
+    successor = record.superseded_by if record.superseded_by_id else None
     content = visible_content(shown)
     whole = _made(
         lines.RecordLine,
         record,
         shown=shown.number,
         pending=record.pending_id and numbers[record.pending_id],
-        superseded_by=record.superseded_by and record.superseded_by.ref,
+        superseded_by=successor and successor.ref,
         stated_in=statement
-        and {
-            "repo": statement.repo,
-            "path": statement.path,
-            "revision": numbers[statement.revision_id],
-        },
-        revisions=[_revision(record, each, numbers) for each in revisions.values()],
+        and _made(lines.StatementPart, statement, revision=numbers[statement.revision_id]),
+        revisions=[_revision(project, record, each, numbers, beside) for each in revisions],
         changes=[
             _made(lines.ChangePart, each, superseded_by=each.superseded_by or None)
-            for each in changes
+            for each in beside.changes[record.id]
         ],
     )
-    common: dict[str, Any] = {
+    common: Line = {
         "type": "record",
         "id": _stable_id(record),
         "scope": scope,
-        "project": (record.tied_to and record.tied_to.code)
-        if record.is_personal
-        else record.project.code,
-        "owner": content.owner or shown.author_name,
+        "project": (record.tied_to and record.tied_to.code) if record.is_personal else project.code,
+        "owner": content.owner or beside.author_of(shown),
         "kind": record.kind,
         "body": content.body or content.title,
         "source": content.source,
         "reviewedAt": shown.decided_at.isoformat()
-        if shown.decided_by and shown.decided_at
+        if shown.decided_by_id and shown.decided_at
         else None,
         "status": _status(record),
         "label": label(record),
     }
-    if record.tied_to:
+    if record.tied_to_id:
         common["only_here"] = True
-    if record.superseded_by:
-        common["superseded_by_id"] = _stable_id(record.superseded_by)
-    return {**common, **content.given(), **_as_imported(shown, common), **_dumped(whole)}
+    if successor:
+        common["superseded_by_id"] = _stable_id(successor)
+    as_imported = _as_imported(beside.originals.get(shown.id), common)
+    return {**common, **content.given(), **as_imported, **whole}
 
 
 def _stable_id(record: Record) -> str:
@@ -163,9 +192,8 @@ def _status(record: Record) -> str:
     return "active" if record.was_approved else record.acceptance
 
 
-def _as_imported(revision: Revision, ours: dict[str, Any]) -> dict[str, Any]:
+def _as_imported(original: Original | None, ours: Line) -> Line:
     """A record from another store goes back as it came, but for a status that has changed."""
-    original = getattr(revision, "original", None)
     if not (original and original.form == "record" and original.text):
         return {}
     theirs = json.loads(original.text)
@@ -175,27 +203,30 @@ def _as_imported(revision: Revision, ours: dict[str, Any]) -> dict[str, Any]:
     return kept
 
 
-def _revision(record: Record, revision: Revision, numbers: dict[Any, int]) -> lines.RevisionPart:
-    original = getattr(revision, "original", None)
-    citations = revision.citations.all() if revision.evidence else ()
+def _revision(
+    project: Project, record: Record, revision: Revision, numbers: dict[Any, int], beside: _Beside
+) -> Line:
+    original = beside.originals.get(revision.id)
+    cited = revision.citations.all() if revision.evidence else ()
     closures = revision.closures.all() if revision.watch_out_for else ()
     is_judged = revision.state in (Acceptance.ACCEPTED, Acceptance.REJECTED)
     return _made(
         lines.RevisionPart,
         revision,
         base=numbers.get(revision.base_id),
-        supersedes=revision.supersedes and revision.supersedes.ref,
+        supersedes=revision.supersedes_id and revision.supersedes and revision.supersedes.ref,
+        content=revision.content.given(),
         original=original and _made(lines.OriginalPart, original),
         closures=[_made(lines.ClosurePart, each) for each in closures],
-        found=[_evidence(record.project, citation) for citation in citations],
-        author=revision.author_name,
+        found=[_evidence(project, citation) for citation in cited],
+        author=beside.author_of(revision),
         session=revision.session_id and str(revision.session_id),
-        decided_by=revision.first_decided_by or str(revision.decided_by) if is_judged else None,
+        decided_by=beside.judge_of(revision) if is_judged else None,
         fingerprint=revision.fingerprint if record.is_erased else None,
     )
 
 
-def _evidence(project: Project, citation: Citation) -> lines.EvidencePart | None:
+def _evidence(project: Project, citation: Citation) -> Line | None:
     source = citation.source
     keys = {each.id: each.key for each in repos_of(project)}
     facts = {"tag": citation.tag, "repo": keys.get(source.repository_id, "") if source else ""}
@@ -204,18 +235,18 @@ def _evidence(project: Project, citation: Citation) -> lines.EvidencePart | None
     return _made(lines.EvidencePart, source, **facts) if source else None
 
 
-def _sessions(sessions: list[Session]) -> Iterator[lines.SessionLine]:
-    activity = _grouped(Activity.objects.filter(session__in=sessions), "session_id")
-    receipts = _grouped(Receipt.objects.filter(session__in=sessions), "session_id")
+def _sessions(sessions: list[Session]) -> Iterator[Line]:
+    activity = _grouped(each_of(Activity.objects.filter(session__in=sessions)), "session_id")
+    receipts = _grouped(each_of(Receipt.objects.filter(session__in=sessions)), "session_id")
+    names = _names({pk for some in receipts.values() for each in some for pk in each.revisions})
     for session in sessions:
-        yield _session(session, activity[session.pk], receipts[session.pk])
+        yield _session(session, activity[session.pk], receipts[session.pk], names)
 
 
 def _session(
-    session: Session, activity: list[Activity], receipts: list[Receipt]
-) -> lines.SessionLine:
-    names = _names({pk for receipt in receipts for pk in receipt.revisions})
-    return _made(
+    session: Session, activity: list[Activity], receipts: list[Receipt], names: dict[str, str]
+) -> Line:
+    return _line(
         lines.SessionLine,
         session,
         id=str(session.pk),
@@ -249,11 +280,22 @@ def _names(revisions: set[str]) -> dict[str, str]:
     return {str(pk): f"{each.record.ref}/{each.number}" for pk, each in found.items()}
 
 
-def _made(shape: type[Part], row: object, **given: object) -> Part:
-    """Fill a line's fields from a row's attributes of the same names, unless they are given."""
-    names = shape.model_fields.keys() - given.keys() - {"type"}
-    return shape.model_validate({name: getattr(row, name) for name in names} | given)
+def _made(shape: type[BaseModel], row: object, **given: object) -> Line:
+    """Fill a line's fields from a row's attributes of the same names, unless they are given.
+
+    Those at their defaults are left out. Only a restore validates, since that is slow.
+    """
+    return {
+        name: value
+        for name, default in _defaults(shape)
+        if (value := given[name] if name in given else getattr(row, name)) != default
+    }
 
 
-def _dumped(line: lines.Line) -> dict[str, Any]:
-    return {"type": line.type, **line.model_dump(mode="json", exclude_defaults=True)}
+def _line(shape: type[BaseModel], row: object, **given: object) -> Line:
+    return {"type": shape.model_fields["type"].default, **_made(shape, row, **given)}
+
+
+@cache
+def _defaults(shape: type[BaseModel]) -> list[tuple[str, object]]:
+    return [(name, each.default) for name, each in shape.model_fields.items() if name != "type"]

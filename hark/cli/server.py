@@ -27,7 +27,7 @@ _WITH_EVERY_APP = "hark.ops.backup_settings"
     default=1,
     show_default=True,
     type=click.IntRange(1, 64),
-    help="Web processes. More than one needs REDIS_URL.",
+    help="Web processes. Up to one for each core helps.",
 )
 def serve(host: str, port: int, demo: bool, processes: int) -> None:
     """Migrate, then serve pages, API and MCP. Without REDIS_URL, run the jobs too."""

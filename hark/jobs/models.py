@@ -9,6 +9,7 @@ class Job(models.Model):
     task = models.CharField(max_length=100)
     subject = models.CharField(max_length=100, blank=True)  # an id, never anyone's text
     every = models.DurationField(null=True)  # a recurring job is moved on instead of removed
+    queued_at = models.DateTimeField(default=clock.now)
     due_at = models.DateTimeField(default=clock.now, db_index=True)
     claim = models.UUIDField(null=True, db_index=True)
     failures = models.PositiveIntegerField(default=0)

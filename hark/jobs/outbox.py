@@ -82,7 +82,7 @@ def claim_next(among: Q | None = None) -> uuid.UUID | None:
 
 def run_claimed(claim: uuid.UUID) -> None:
     jobs = Job.objects.filter(claim=claim)
-    job = jobs.first()
+    job = jobs.order_by("id").first()
     if job is None:  # the claim ran out, and someone else has taken over
         return
     jobs.exclude(pk=job.pk).delete()  # one row is enough for the run

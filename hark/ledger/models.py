@@ -6,10 +6,13 @@ from django.db import models
 
 GENESIS = "0" * 64
 
+_canonical = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), default=str, check_circular=False
+).encode
+
 
 def digest(value: object) -> str:
-    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"), default=str)
-    return hashlib.sha256(canonical.encode()).hexdigest()
+    return hashlib.sha256(_canonical(value).encode()).hexdigest()
 
 
 class Chain(models.Model):
@@ -46,4 +49,8 @@ class Verification(models.Model):
     chain = models.OneToOneField(Chain, models.CASCADE, primary_key=True)
     at = models.DateTimeField()
     events = models.PositiveBigIntegerField()
+    # The head that it reached, from which the next may start, and when one last read everything
+    position = models.PositiveBigIntegerField(default=0)
+    hash = models.CharField(max_length=64, blank=True)
+    whole_at = models.DateTimeField(null=True)
     problems = models.JSONField()

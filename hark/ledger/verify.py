@@ -8,39 +8,60 @@ from dataclasses import dataclass, field
 from hark.ledger.gate import Ledgered
 from hark.ledger.models import GENESIS, Chain, Event, digest
 from hark.lib.database import snapshot
+from hark.lib.reading_rows import each_of
 
-RowSource = Callable[[int], Iterable[Ledgered]]
+# It takes a chain's id, and the keys of the rows that are wanted, or None for all. It may add more.
+RowSource = Callable[[int, set[str] | None], Iterable[Ledgered]]
+Stamp = tuple[int, str]
 
-row_sources: list[RowSource] = []  # filled by `hark.wiring`; each takes a chain's id
+START: Stamp = (0, GENESIS)
+
+row_sources: list[RowSource] = []  # filled by `hark.wiring`
+
+# For each key, the last event that holds it and the row itself, wherever those disagree
+_DISAGREEING = """
+    SELECT key, max(position), max(is_a_row) FROM states GROUP BY key
+    HAVING sum(is_a_row) > 1 OR max(iif(is_a_row, state, ''))
+        != substr(max(iif(is_a_row, '', state)), 21)
+    ORDER BY 3 DESC, 2
+"""
 
 
 @dataclass
 class Report:
+    head: Stamp
     events: int = 0
     problems: list[str] = field(default_factory=list)
 
 
-def verify_chain(chain_id: int, *, with_rows: bool = True) -> Report:
-    report = Report()
-    # What the events say of each row goes to a temporary file, so that memory stays bounded.
-    with snapshot(), closing(sqlite3.connect("")) as expected:
-        expected.execute("CREATE TABLE last (key PRIMARY KEY, position, state) WITHOUT ROWID")
-        said = _replay(Chain.objects.get(pk=chain_id), report)
-        expected.executemany("REPLACE INTO last VALUES (?, ?, ?)", said)
+def verify_chain(chain_id: int, *, with_rows: bool = True, since: Stamp = START) -> Report:
+    """From a head that was checked before, only the later events and their rows are read."""
+    # The states go to a temporary file, so that memory stays bounded.
+    with snapshot(), closing(sqlite3.connect("")) as states:
+        chain = Chain.objects.get(pk=chain_id)
+        report = Report((chain.position, chain.hash))
+        if since != START and (problem := check_stamp(chain_id, *since)):
+            report.problems.append(f"the last check is not borne out: {problem}")
+        states.execute("CREATE TABLE states (key, position, state, is_a_row)")
+        states.executemany("INSERT INTO states VALUES (?, ?, ?, 0)", _replay(chain, since, report))
         if not with_rows:
             return report
-        for row in (row for source in row_sources for row in source(chain_id)):
-            key = row.ledger_key
-            last = expected.execute(
-                "SELECT position, state FROM last WHERE key = ?", [key]
-            ).fetchone()
-            expected.execute("DELETE FROM last WHERE key = ?", [key])
-            if last is None:
-                report.problems.append(f"{key} is not in the ledger")
-            elif last[1] != digest(row.ledger_state()):
-                report.problems.append(f"{key} differs from event {last[0]}")
-        for key, position in expected.execute("SELECT key, position FROM last ORDER BY position"):
-            report.problems.append(f"{key} of event {position} is missing")
+        keys = (
+            None if since == START else {key for (key,) in states.execute("SELECT key FROM states")}
+        )
+        found = (
+            (key, digest(row.ledger_state()))
+            for source in row_sources
+            for row in source(chain_id, keys)
+            for key in [row.ledger_key]
+            if keys is None or key in keys
+        )
+        states.executemany("INSERT INTO states VALUES (?, 0, ?, 1)", found)
+        for key, position, exists in states.execute(_DISAGREEING):
+            fault = f"differs from event {position}" if position else "is not in the ledger"
+            report.problems.append(
+                f"{key} {fault if exists else f'of event {position} is missing'}"
+            )
     return report
 
 
@@ -54,19 +75,19 @@ def check_stamp(chain_id: int, position: int, event_hash: str) -> str | None:
     return None
 
 
-def _replay(chain: Chain, report: Report) -> Iterator[tuple[str, int, str]]:
+def _replay(chain: Chain, since: Stamp, report: Report) -> Iterator[tuple[str, int, str]]:
     """Check each link, and yield each row that an event holds, with the digest of its state."""
-    position = 0
-    previous_hash = GENESIS
-    for event in chain.events.order_by("position").iterator(500):
+    position, previous_hash = since
+    for event in each_of(chain.events.filter(position__gt=position).order_by("position")):
         if not position and event.hash == event.hash_after(GENESIS):
             position = event.position - 1  # a restored project counts on from its archive
         if event.position != position + 1:
             report.problems.append(f"event {position + 1} is missing")
         elif event.hash != event.hash_after(previous_hash):
             report.problems.append(f"event {event.position} does not match its hash")
-        yield from ((key, event.position, digest(row)) for key, row in event.rows.items())
         position = event.position
+        for key, row in event.rows.items():  # led by its position, the last state is the greatest
+            yield key, position, f"{position:020}{digest(row)}"
         previous_hash = event.hash
         report.events += 1
     if (position, previous_hash) != (chain.position, chain.hash):

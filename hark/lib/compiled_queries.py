@@ -8,20 +8,17 @@ Django's internals: add one only where `benchmarks.compiled_queries` shows a gai
 from collections.abc import Callable, Hashable
 from datetime import datetime
 from functools import lru_cache
-from operator import itemgetter
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, QuerySet
-from django.db.models.query import FlatValuesListIterable, ModelIterable, ValuesListIterable
 
-from hark.lib import rows
+from hark.lib.reading_rows import Reader
 
 Row = TypeVar("Row")
 Param = Any  # where a queryset is declared, it stands for a value or for a list of them
 
-_SHAPES = (ModelIterable, ValuesListIterable, FlatValuesListIterable)
 _ONE = -1  # the size of a value that is no list
 _FIELDS: dict[type, "models.Field[Any, Any]"] = {
     UUID: models.UUIDField(),
@@ -49,48 +46,17 @@ class _Placeholder(Expression):
 
 class _Statement:
     def __init__(self, queryset: QuerySet[Any, Any]) -> None:
-        _refuse_unsupported(queryset)
-        compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        self._sql, self._template = compiler.as_sql()
-        columns = [column[0] for column in compiler.select]
-        self._converters = [
-            (position, convert, column)
-            for position, (converters, column) in compiler.get_converters(columns).items()
-            for convert in converters
-        ]
-        self._build: Callable[[list[Any]], Any] = itemgetter(*range(len(columns)))
-        if queryset.query.default_cols:
-            self._build = rows.builder(compiler.klass_info, compiler.select)
+        self._reader = Reader(queryset)
 
     def run(self, values: dict[str, Any]) -> list[Any]:
         connection = connections[DEFAULT_DB_ALIAS]
         params: list[Any] = [
             each.filled(values, connection) if isinstance(each, _Placeholder) else each
-            for each in self._template
+            for each in self._reader.params
         ]
         with connection.cursor() as cursor:
-            cursor.execute(self._sql, params)
-            found = [list(row) for row in cursor.fetchall()]
-        for row in found:
-            for position, convert, column in self._converters:
-                row[position] = convert(row[position], column, connection)
-        return [self._build(row) for row in found]
-
-
-def _refuse_unsupported(queryset: Any) -> None:
-    query = queryset.query
-    shape = queryset._iterable_class
-    unsupported = {
-        "prefetch_related()": queryset._prefetch_related_lookups,
-        "annotate() on instances": query.default_cols and query.annotation_select,
-        "extra()": query.extra,
-        "using()": queryset._db,
-        "values() or named rows": shape not in _SHAPES,
-        "one column without flat=True": shape is ValuesListIterable and len(queryset._fields) == 1,
-    }
-    for what, is_used in unsupported.items():
-        if is_used:
-            raise TypeError(f"A compiled query cannot use {what}.")
+            cursor.execute(self._reader.sql, params)
+            return self._reader.build(cursor.fetchall())
 
 
 class compiled_query(Generic[Row]):  # noqa: N801 (a decorator)

@@ -32,6 +32,7 @@ _MAILER_OPTIONS = {
 }
 
 KEY_FILE = "secret_key"
+SHARED_CACHE = "_HARK_SHARED_CACHE"  # `hark serve` names this file to its own processes
 ADDRESS_FILE = "address"  # at which `hark serve` last served
 
 

@@ -22,8 +22,8 @@ from hark.base import limits
 from hark.base.errors import Invalid
 from hark.checks.definition import Check, validated
 from hark.checks.rules_file import parse_json
+from hark.records.field_types import Field as ContentField
 from hark.records.fields import FIELDS, LASTING, Content
-from hark.records.fields import Field as ContentField
 from hark.text.plain import excerpt, items
 
 Moment = Annotated[

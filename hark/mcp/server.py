@@ -1,6 +1,7 @@
 """The MCP endpoint: stateless Streamable HTTP on the official SDK."""
 
 import logging
+import time
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
@@ -32,6 +33,7 @@ from hark.mcp.auth import (
 from hark.mcp.threads import in_thread
 from hark.mcp.tool import Answer, Call
 from hark.mcp.tools import TOOLS
+from hark.ops.metrics import count_call
 from hark.text.for_agents import inline
 from hark.text.plain import clip
 from hark.work.sessions import lifecycle
@@ -112,15 +114,21 @@ async def _call_tool(
     signs = meta.get("checkout")
     checkout = [str(each) for each in signs[:20]] if isinstance(signs, list) else None
     call_info = CallInfo(conversation=conversation, checkout=checkout)
+    began = time.perf_counter()
+    outcome = "ok"
     try:
         answer = await in_thread(_answer, caller(), params.name, params.arguments or {}, call_info)
     except Refusal as refusal:
+        outcome = "refused"
         if isinstance(refusal, ReadOnly):
             current_credential().read_only = refusal
         return _error(str(refusal))
     except Exception as error:
+        outcome = "failed"
         logger.exception("The tool %s failed", params.name)
         return _error(explain_outage(error) or _FAILED)
+    finally:
+        count_call("mcp", params.name, outcome, began=began)
     content: list[types.ContentBlock] = [types.TextContent(text=answer.text)]
     return types.CallToolResult(content=content, structured_content=dict(answer.json))
 

@@ -1,6 +1,7 @@
 """What `hark serve` and `hark worker` do once Django is loaded."""
 
 import os
+import shutil
 import socket
 from contextlib import nullcontext, suppress
 
@@ -16,14 +17,12 @@ from hark.base.errors import Invalid
 from hark.celery import app
 from hark.client.files import write_bytes
 from hark.jobs.runner import AT_ONCE, relaying_jobs, running_jobs, take_over
-from hark.lib import environment
+from hark.lib import environment, shared_cache
 from hark.ops.demo import add_demo
 from hark.ops.migrating import migrated
 
 
 def serve(listener: socket.socket, *, demo: bool, processes: int) -> None:
-    if processes > 1 and not settings.REDIS_URL:
-        raise Invalid("--processes needs REDIS_URL: sign-ins and limits need a shared cache.")
     with migrated():
         _create_owner_from_environment()
         if connection.vendor == "sqlite" and not settings.REDIS_URL:
@@ -52,6 +51,7 @@ def serve(listener: socket.socket, *, demo: bool, processes: int) -> None:
     with nullcontext() if settings.REDIS_URL else running_jobs(), suppress(KeyboardInterrupt):
         connections.close_all()
         if processes > 1:
+            _share_between_processes(listener.getsockname()[1])
             Multiprocess(config, sockets=[listener]).run()
         else:
             uvicorn.Server(config).run(sockets=[listener])
@@ -71,6 +71,18 @@ def work() -> None:
             "--without-heartbeat",
         ]
         app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle"])
+
+
+def _share_between_processes(port: int) -> None:
+    """They inherit the environment, which names the files for their cache and their metrics."""
+    folder = settings.HARK_DATA_DIR / "serving" / f"{socket.gethostname()}-{port}"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    if not settings.REDIS_URL:
+        shared_cache.create(folder / "cache.sqlite3")
+        os.environ[environment.SHARED_CACHE] = str(folder / "cache.sqlite3")
+    if settings.HARK_METRICS_TOKEN:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
 
 
 def _create_owner_from_environment() -> None:

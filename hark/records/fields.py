@@ -6,16 +6,18 @@ the archive and the ledger's state all follow from `Content`. A new field also n
 """
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from datetime import date
+from operator import attrgetter
 from typing import Any
 
 from hark.base import limits
 from hark.base.errors import Invalid
-from hark.checks.definition import PATTERN_KEYS, Check, describe, validated
+from hark.checks.definition import PATTERN_KEYS, Check, validated
 from hark.formats.documents.directive import derive_directive
 from hark.ledger.models import digest
-from hark.records.kinds import BRIEFED_RULES, KINDS, RULES
+from hark.records.field_types import Field, checks_field, optional_field, text_field, texts_field
+from hark.records.kinds import BRIEFED_RULES, RULES
 from hark.text.plain import excerpt, items, normalise, one_line
 from hark.text.secrets import scrub
 from hark.text.words import name_parts
@@ -25,64 +27,11 @@ _ONE_ITEM_A_LINE = "One item a line."
 FEATURE_STATUSES = ("planned", "in_progress", "shipped")
 
 
-@dataclass(frozen=True)
-class Field:
-    label: str
-    _: KW_ONLY
-    kinds: tuple[str, ...] = tuple(KINDS)  # whose forms offer it. Programs may send it with any
-    limit: int = limits.TEXT  # characters, of the text or of each item. Up to `TITLE`, one line
-    help: str = ""  # for people, on the form
-    agent_help: str = ""  # in the tool's schema, which every conversation loads
-    agent_label: str = ""  # in text for agents, where that is not `label`
-    choices: tuple[str, ...] = ()
-    names_records: bool = False  # it holds refs, which mean nothing in another project
-    rows: int = 3  # of its box on the form
-    is_editable: bool = True
-    is_listed: bool = True  # in a list's text, and not only when the record is read whole
-    is_prose: bool = False  # searched, and compared with the rules for conflicts
-    is_markdown: bool = False
-    is_lasting: bool = False  # a write by key keeps it too, and only an explicit empty clears it
-    # Filled in from `Content`
-    name: str = ""
-    type: Any = str
-
-    @property
-    def is_list(self) -> bool:
-        """Of texts."""
-        return bool(self.type == list[str])
-
-    def lines(self, value: Any) -> list[str]:
-        """A value of this field in words, an item to a line."""
-        if self.type == list[Check]:
-            return [*map(describe, value)]
-        return value if self.is_list else [str(value)]
-
-    @property
-    def is_one_line(self) -> bool:
-        return self.limit <= limits.TITLE
-
-
-def _text(label: str, **options: Any) -> str:
-    return field(default="", metadata={"field": Field(label, **options)})
-
-
-def _texts(label: str, **options: Any) -> list[str]:
-    return field(default_factory=list, metadata={"field": Field(label, **options)})
-
-
-def _checks(label: str, **options: Any) -> list[Check]:
-    return field(default_factory=list, metadata={"field": Field(label, **options)})
-
-
-def _optional(label: str, **options: Any) -> Any:
-    return field(default=None, metadata={"field": Field(label, **options)})
-
-
 @dataclass(frozen=True, kw_only=True)
 class Content:
     """The fields are shown in this order."""
 
-    title: str = _text(
+    title: str = text_field(
         "Title",
         limit=limits.TITLE,
         help="One sentence. In a list, agents see only this.",
@@ -90,7 +39,7 @@ class Content:
         rows=1,
         is_prose=True,
     )
-    directive: str = _text(
+    directive: str = text_field(
         "Directive",
         kinds=BRIEFED_RULES,
         limit=limits.TITLE,
@@ -100,7 +49,7 @@ class Content:
         is_prose=True,
         is_lasting=True,
     )
-    applies_when: str = _text(
+    applies_when: str = text_field(
         "Applies when",
         kinds=RULES,
         limit=limits.TITLE,
@@ -110,7 +59,7 @@ class Content:
         is_listed=False,
         is_lasting=True,
     )
-    rationale: str = _text(
+    rationale: str = text_field(
         "Why",
         kinds=RULES,
         help="The reason that the code cannot show.",
@@ -118,15 +67,15 @@ class Content:
         is_prose=True,
         is_markdown=True,
     )
-    body: str = _text("Details", agent_label="Text", rows=4, is_prose=True, is_markdown=True)
-    feature_status: str = _text(
+    body: str = text_field("Details", agent_label="Text", rows=4, is_prose=True, is_markdown=True)
+    feature_status: str = text_field(
         "Status",
         kinds=("feature",),
         limit=limits.TITLE,
         choices=FEATURE_STATUSES,
         is_lasting=True,
     )
-    parent: str = _text(
+    parent: str = text_field(
         "Feature",
         kinds=("next_up",),
         limit=limits.TITLE,
@@ -136,7 +85,7 @@ class Content:
         names_records=True,
         is_lasting=True,
     )
-    closes: list[str] = _texts(
+    closes: list[str] = texts_field(
         "Closes",
         limit=limits.TITLE,
         agent_help="Refs of plan items or warnings that are done",
@@ -144,7 +93,7 @@ class Content:
         is_editable=False,
         is_lasting=True,
     )
-    features_touched: list[str] = _texts(
+    features_touched: list[str] = texts_field(
         "Features",
         kinds=_HANDOFF,
         limit=limits.TITLE,
@@ -152,24 +101,26 @@ class Content:
         names_records=True,
         is_editable=False,
     )
-    what_changed: str = _text("Changed", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True)
-    whats_next: str = _text("Next", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True)
-    watch_out_for: str = _text("Watch out", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True)
-    lessons: list[str] = _texts(
+    what_changed: str = text_field("Changed", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True)
+    whats_next: str = text_field("Next", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True)
+    watch_out_for: str = text_field(
+        "Watch out", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True
+    )
+    lessons: list[str] = texts_field(
         "Lessons",
         kinds=_HANDOFF,
         help="One a line.",
         agent_help="What the next agent should always do. If it is written down, cite path:line",
         is_prose=True,
     )
-    outcome: str = _text(
+    outcome: str = text_field(
         "Outcome",
         kinds=("attempt",),
         agent_help="Of an attempt: failed, worked, or what happened",
         rows=2,
         is_prose=True,
     )
-    do_instead: str = _text(
+    do_instead: str = text_field(
         "Do instead",
         kinds=("attempt",),
         agent_help="Of a failed attempt",
@@ -177,7 +128,7 @@ class Content:
         rows=2,
         is_prose=True,
     )
-    rejected_alternatives: list[str] = _texts(
+    rejected_alternatives: list[str] = texts_field(
         "Ruled out",
         kinds=RULES,
         help="Rejected alternatives, one a line, as “option: why not”.",
@@ -185,14 +136,14 @@ class Content:
         agent_label="Rejected alternatives",
         is_prose=True,
     )
-    scope_paths: list[str] = _texts(
+    scope_paths: list[str] = texts_field(
         "Paths",
         kinds=(*RULES, "attempt", "note", "feature"),
         limit=limits.PATH,
         help="Globs, one a line, such as billing/**.",
         agent_help="Globs of the files it covers",
     )
-    scope_repos: list[str] = _texts(
+    scope_repos: list[str] = texts_field(
         "Repositories",
         kinds=(*RULES, "attempt", "note", "feature"),
         limit=limits.PATH,
@@ -201,7 +152,7 @@ class Content:
         agent_help="Names of the only repositories it holds in",
         is_lasting=True,
     )
-    checks: list[Check] = _checks(
+    checks: list[Check] = checks_field(
         "Checks",
         kinds=BRIEFED_RULES,
         agent_help="Of a rule: what hooks and CI enforce. Each has one of forbid, require, "
@@ -210,8 +161,8 @@ class Content:
         is_editable=False,  # they have a page of their own
         is_lasting=True,
     )
-    scope_area: str = _text("Area", kinds=(*RULES, "note"), limit=limits.TITLE, rows=1)
-    keywords: list[str] = _texts(
+    scope_area: str = text_field("Area", kinds=(*RULES, "note"), limit=limits.TITLE, rows=1)
+    keywords: list[str] = texts_field(
         "Keywords",
         kinds=(*RULES, "note", "feature"),
         limit=limits.PATH,
@@ -219,34 +170,34 @@ class Content:
         agent_help="Synonyms, and words a task would use when this matters. Give some for a rule",
         is_listed=False,
     )
-    evidence: list[str] = _texts(
+    evidence: list[str] = texts_field(
         "Evidence",
         kinds=("ship",),
         limit=limits.PATH,
         help="Commit hashes or tags, one a line.",
         agent_help="Commit hashes, tags or URLs",
     )
-    links: list[str] = _texts("Links", kinds=_HANDOFF, is_editable=False)
-    owner: str = _text("Owner", kinds=RULES, limit=limits.TITLE, rows=1, is_listed=False)
-    source: str = _text("Source", is_editable=False, is_listed=False)
-    review_by: date | None = _optional(
+    links: list[str] = texts_field("Links", kinds=_HANDOFF, is_editable=False)
+    owner: str = text_field("Owner", kinds=RULES, limit=limits.TITLE, rows=1, is_listed=False)
+    source: str = text_field("Source", is_editable=False, is_listed=False)
+    review_by: date | None = optional_field(
         "Review by", kinds=RULES, agent_help="ISO date", is_listed=False
     )
-    approach: str = _text(
+    approach: str = text_field(
         "Approach",
         kinds=_HANDOFF,
         choices=("direct", "batch", "test", "release"),
         is_editable=False,
         is_listed=False,
     )
-    tests_before_ship: bool | None = _optional(
+    tests_before_ship: bool | None = optional_field(
         "Tested first",
         kinds=_HANDOFF,
         agent_label="Tested before shipping",
         is_editable=False,
         is_listed=False,
     )
-    failure: str = _text(
+    failure: str = text_field(
         "Failure",
         kinds=_HANDOFF,
         choices=("none", "wrong-fix", "redeploy"),
@@ -254,12 +205,19 @@ class Content:
         is_listed=False,
     )
 
+    @classmethod
+    def of(cls, row: object) -> "Content":
+        """From attributes of the same names. A frozen class's `__init__` is slow for so many."""
+        content = object.__new__(cls)
+        vars(content).update(zip(FIELDS, _values_of(row), strict=True))
+        return content
+
     def values(self) -> dict[str, Any]:
         return dict(vars(self))
 
     def given(self) -> dict[str, Any]:
         """The ledger digests this, so a new field at its default leaves old events valid."""
-        return {name: value for name, value in self.values().items() if value not in ("", [], None)}
+        return {name: value for name, value in vars(self).items() if value or value is False}
 
     def over(self, base: "Content") -> "Content":
         """Return `base` with the fields that this content gives."""
@@ -363,6 +321,7 @@ FIELDS: dict[str, Field] = {
     each.name: replace(each.metadata["field"], name=each.name, type=each.type)
     for each in fields(Content)
 }
+_values_of = attrgetter(*FIELDS)
 HANDOFF_FIELDS = [each for each in FIELDS.values() if each.kinds == _HANDOFF]
 ENTRY_FIELDS = [each for each in FIELDS.values() if each.kinds != _HANDOFF]
 LASTING = tuple(name for name, each in FIELDS.items() if each.is_lasting)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq, Postfix, Prefix
 
-from hark.records.fields import FIELDS, Content, Field
+from hark.records.field_types import Field
+from hark.records.fields import FIELDS, Content
 
 MOST_WORDS = 8000  # from the first change to the last; past this, old and new are shown whole
 

@@ -1,13 +1,17 @@
+import time
 from collections.abc import Callable
 from functools import cache
 from zoneinfo import available_timezones
 
+from django.conf import settings
+from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
 from hark.base.errors import Refusal
+from hark.ops.metrics import count_call
 
 
 class RefusalPages(MiddlewareMixin):
@@ -28,6 +32,22 @@ class RefusalPages(MiddlewareMixin):
 def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     context = {"status": refusal.status, "message": str(refusal)}
     return render(request, "refusal.html", context, status=refusal.status)
+
+
+def counted(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
+    if not settings.HARK_METRICS_TOKEN:
+        raise MiddlewareNotUsed
+
+    def respond(request: HttpRequest) -> HttpResponse:
+        began = time.perf_counter()
+        response = get_response(request)
+        door = "rest" if request.path.startswith("/api/") else "web"
+        route = f"/{request.resolver_match.route}" if request.resolver_match else "other"
+        outcome = {4: "refused", 5: "failed"}.get(response.status_code // 100, "ok")
+        count_call(door, route, outcome, began=began)
+        return response
+
+    return respond
 
 
 def local_time(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:

@@ -8,7 +8,8 @@ from django import forms
 
 from hark.base import limits
 from hark.base.errors import Invalid
-from hark.records.fields import FIELDS, QUICK_EDIT, Content, Field
+from hark.records.field_types import Field
+from hark.records.fields import FIELDS, QUICK_EDIT, Content
 from hark.records.kinds import Kind
 from hark.records.review.verdicts import Card
 from hark.web.forms import Form, Lines

@@ -130,4 +130,5 @@ urlpatterns = [
     path("status/", instance.status, name="status"),
     path("setup/<str:key>/", instance.setup, name="setup"),
     path("healthz", instance.health, name="health"),
+    path("metrics", instance.metrics),
 ]

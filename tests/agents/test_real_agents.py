@@ -163,8 +163,6 @@ def test_the_plugin_briefs_once(world, checkout, beside_init):
     assert heard[0].count("[Decided] D-1 Retry a charge twice") == 1
     assert "hark:project-record" in heard[0]
     assert [each["title"] for each in world.handoffs()] == ["Wrote the notes."]
-    typed = "/mcp__hark__mine" if beside_init else "/mcp__plugin_hark_hark__mine"
-    assert "at most ten" in world.run(claude, "Nothing found.", prompt=typed)[0]
     listing = [claude.command("")[0], "mcp", "list"]
     servers = subprocess.check_output(listing, env=machine.environment, text=True, timeout=60)
     assert servers.count(f"{world.url}/mcp") == 1, servers

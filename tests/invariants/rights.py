@@ -35,6 +35,7 @@ ROUTES = {
     "GET /": SIGNED_IN,
     "POST /": REVIEW,
     "GET /healthz": PUBLIC,
+    "GET /metrics": NOBODY,  # unless it is switched on
     "GET /setup/<str:key>/": NOBODY,
     "POST /webhooks/<uuid:id>/": "FFFFFF FFFF",  # only a signature counts
     "GET /status/": ADMINISTRATOR,

@@ -16,6 +16,7 @@ SUITE = ["npx", "--yes", "-p", "node@22", "-p", "@modelcontextprotocol/conforman
 SCENARIOS = [
     *("server-initialize", "ping", "tools-list", "resources-list", "prompts-list"),
     *("dns-rebinding-protection", "http-header-validation", "caching"),
+    "sep-2164-resource-not-found",
 ]
 
 

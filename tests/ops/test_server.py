@@ -97,7 +97,6 @@ def test_behind_https_the_deploy_check_is_clean_and_proxy_headers_are_read(tmp_p
     assert "Nobody here" in hark.run("reset-password", "other@example.com").stderr
 
 
-def test_the_worker_and_several_processes_need_redis(tmp_path):
+def test_the_worker_needs_redis(tmp_path):
     hark = Instance(tmp_path)
     assert "REDIS_URL" in hark.run("worker").stderr
-    assert "REDIS_URL" in hark.run("serve", "--port", str(hark.port), "--processes=2").stderr

@@ -41,11 +41,11 @@ class TestReftable:
 def test_a_sha256_remote_is_mirrored_and_exported_to(owner, agent, tmp_path):
     source = Repo(tmp_path / "source", "--object-format=sha256")
     source.git("switch", "--detach")
+    sha = source.git("rev-parse", "main")
     owner.write("decision", "Use cents")
     ok(owner.link_url(f"file://{source.path}", export=True, export_branch="main"))
     with later(seconds=10):
         assert owner.sync()["sync_error"] is None
-    sha = source.git("rev-parse", "main")
     assert Commit.objects.filter(sha=sha).exists()
     assert "Use cents" in source.git("show", "main:.hark/DECISIONS.md")
     assert agent.write("ship", "Started", evidence=[sha])["label"] == "Observed"

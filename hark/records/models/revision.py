@@ -14,7 +14,7 @@ from hark.checks.definition import Check, lost, with_paths
 from hark.ledger.models import digest
 from hark.lib import clock
 from hark.projects.models import Project
-from hark.records.fields import CURATED, FIELDS, Content
+from hark.records.fields import CURATED, Content
 from hark.records.kinds import BRIEFED_RULES
 from hark.records.models.record import Record, text_or_none
 from hark.records.policy import Acceptance
@@ -269,7 +269,7 @@ class Revision(models.Model):
 
     @property
     def content(self) -> Content:
-        return Content(**{name: getattr(self, name) for name in FIELDS})
+        return Content.of(self)
 
     @property
     def ledger_key(self) -> str:

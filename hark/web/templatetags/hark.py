@@ -16,7 +16,8 @@ from hark.accounts.models import User
 from hark.base import limits
 from hark.checks.definition import Check, in_words
 from hark.lib import clock
-from hark.records.fields import FIELDS, Field
+from hark.records.field_types import Field
+from hark.records.fields import FIELDS
 from hark.records.models import Record, Revision
 from hark.records.reading import lines, present
 from hark.records.reading.evidence import visible_content

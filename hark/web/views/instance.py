@@ -4,17 +4,20 @@ import sys
 from dataclasses import asdict
 
 from allauth.account.utils import perform_login
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.views.decorators.http import require_GET
 
 from hark.accounts import first_owner
 from hark.base.errors import Forbidden, NotFound
 from hark.base.names import VERSION
 from hark.jobs.health import check_health, failing_jobs
 from hark.lib.database import explain_outage
+from hark.ops.metrics import CONTENT_TYPE, exposition, may_read
 from hark.web.forms import SetupForm
 from hark.web.visit import person
 
@@ -24,6 +27,17 @@ def health(request: HttpRequest) -> HttpResponse:
     """Only the database decides the status: without the broker, agents still read and write."""
     state = check_health()
     return JsonResponse(asdict(state), status=200 if state.database == "ok" else 503)
+
+
+@login_not_required
+@require_GET
+def metrics(request: HttpRequest) -> HttpResponse:
+    if not settings.HARK_METRICS_TOKEN:
+        raise NotFound("Metrics are off. HARK_METRICS_TOKEN turns them on.")
+    if not may_read(request.headers.get("Authorization", "")):
+        advice = "Send HARK_METRICS_TOKEN as a bearer token.\n"
+        return HttpResponse(advice, "text/plain", 401, headers={"WWW-Authenticate": "Bearer"})
+    return HttpResponse(exposition(), CONTENT_TYPE)
 
 
 def status(request: HttpRequest) -> HttpResponse:
