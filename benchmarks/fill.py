@@ -1,9 +1,11 @@
 """Add entries to the first project of a stopped Hark: `python -m benchmarks.fill FROM TO`."""
 
+import gc
 import os
 import sys
 
 import django
+from django.db import connection
 
 from benchmarks.prose import Writer
 
@@ -42,5 +44,8 @@ if __name__ == "__main__":
     from hark.projects.models import Project
     from tests.bulk import analyse, fill
 
+    gc.set_threshold(100_000)
+    if connection.vendor == "sqlite":
+        connection.cursor().execute("PRAGMA cache_size=-1000000")
     fill(Project.objects.first(), User.objects.get(), entries(*map(int, sys.argv[1:])))
     analyse()

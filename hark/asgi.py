@@ -6,8 +6,7 @@ from typing import cast
 
 from django.core.asgi import get_asgi_application
 from django.core.handlers.asgi import ASGIHandler
-from django.core.signals import request_finished
-from django.db import connections
+from django.core.signals import request_finished, request_started
 from django.urls import reverse
 from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
@@ -15,6 +14,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hark.base import limits
+from hark.lib import connection_reuse
 
 _MCP_METADATA = "/.well-known/oauth-protected-resource"
 _FOR_PROGRAMS = ("/mcp", "/.well-known/oauth-", "/identity/o/api/")
@@ -24,7 +24,8 @@ def create_app() -> ASGIApp:
     """A factory, since the SDK's lifespan can run only once for each app."""
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hark.settings")
     django_app = cast(ASGIApp, get_asgi_application())
-    request_finished.connect(_close_connections, sender=ASGIHandler)
+    request_started.connect(connection_reuse.borrow, sender=ASGIHandler)
+    request_finished.connect(connection_reuse.give_back, sender=ASGIHandler)
     # These need Django's models.
     from hark.mcp import server
     from hark.mcp.threads import in_thread
@@ -67,11 +68,6 @@ def create_app() -> ASGIApp:
         await (for_any_page if is_for_programs else dispatch)(scope, receive, send)
 
     return application
-
-
-def _close_connections(**signal: object) -> None:
-    """Django gives each request a thread of its own, whose connection nothing would use again."""
-    connections.close_all()
 
 
 async def _read_body(scope: Scope, receive: Receive) -> list[Message] | None:

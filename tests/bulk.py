@@ -1,6 +1,7 @@
 """Fill a project with many records at once. The rows and the ledger are as actions leave them."""
 
 from collections import Counter
+from itertools import chain
 
 from django.db import connection, transaction
 from django.db.models import Max
@@ -8,6 +9,7 @@ from django.db.models import Max
 from hark.ledger.models import Event
 from hark.lib import clock
 from hark.lib.database import batched
+from hark.lib.rows import insert, inserting_together
 from hark.records.brief_groups import add_to_tallies, set_brief_group
 from hark.records.models import Change, Record, Revision, SearchEntry
 from hark.records.search.index import add_counts, entry_for
@@ -33,8 +35,9 @@ def fill(project, user, entries):
                 for row in _rows(session, kind, numbers[kind], content, state):
                     rows[type(row)].append(row)
             add_to_tallies(project.pk, Counter(map(set_brief_group, rows[Record])))
-            for model, made in rows.items():
-                model.objects.bulk_create(made, batch_size=200)
+            with inserting_together():
+                for row in chain.from_iterable(rows.values()):
+                    insert(row)
             add_counts(project.pk, rows[SearchEntry], +1)
             project.chain.save()
 
@@ -47,9 +50,9 @@ def analyse():
 
 def _rows(session, kind, number, content, state):
     project = session.project
-    chain = session.project.chain
+    head = project.chain
     now = clock.now()
-    position = chain.position + 1
+    position = head.position + 1
     is_pending = state == "proposed"
     judge = session.user if state == "accepted" else None
     record = Record(
@@ -98,14 +101,14 @@ def _rows(session, kind, number, content, state):
     )
     states = {row.ledger_key: row.ledger_state() for row in (revision, record, change)}
     event = Event(
-        chain=chain,
+        chain=head,
         position=position,
         action=f"revision.{state}",
         actor="hark",
         at=now,
         rows=states,
     )
-    event.hash = event.hash_after(chain.hash)
-    chain.position = position
-    chain.hash = event.hash
+    event.hash = event.hash_after(head.hash)
+    head.position = position
+    head.hash = event.hash
     return [record, revision, change, event, *([] if is_pending else [entry_for(record, content)])]

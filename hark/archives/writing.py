@@ -16,7 +16,7 @@ from hark.accounts.models import User
 from hark.archives import lines as lines
 from hark.formats.record_lines import COMMON_FIELDS, SCHEMA_VERSION, source_status
 from hark.ledger.models import digest
-from hark.lib.database import snapshot
+from hark.lib.database import batched, snapshot
 from hark.lib.reading_rows import each_of, in_chunks
 from hark.projects.access import Access
 from hark.projects.models import Project
@@ -39,7 +39,7 @@ from hark.repos.models import Commit
 from hark.repos.names import repos_of
 from hark.work.models import Activity, Ending, Receipt, Session
 
-_AT_A_TIME = 250
+_AT_A_TIME = 400
 Line = dict[str, Any]
 Row = TypeVar("Row", bound=Model)
 
@@ -276,8 +276,11 @@ def _names(revisions: set[str]) -> dict[str, str]:
         "record__is_personal",
         "record__is_workspace_wide",
     )
-    found = served.in_bulk(sorted(revisions))
-    return {str(pk): f"{each.record.ref}/{each.number}" for pk, each in found.items()}
+    return {
+        str(each.pk): f"{each.record.ref}/{each.number}"
+        for some in batched(revisions, 500)
+        for each in each_of(served.filter(pk__in=some))
+    }
 
 
 def _made(shape: type[BaseModel], row: object, **given: object) -> Line:

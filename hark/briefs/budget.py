@@ -8,9 +8,11 @@ from uuid import UUID
 
 from hark.records.models import Verdict
 
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
 
 def json_size(value: object) -> int:
-    return len(json.dumps(value, ensure_ascii=False))
+    return len(_encode(value))
 
 
 class JsonValue(NamedTuple):

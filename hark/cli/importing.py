@@ -5,6 +5,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ from hark.formats.documents.links import successors
 from hark.formats.documents.parsed import NOT_A_DECISION, READ_AS
 from hark.text.plain import excerpt, one_line, printable
 
-FILES_A_PART = 100
+FILES_A_PART = 50
 PREVIEWED = ("directive", "rationale", "rejected_alternatives", "scope_paths")
 PATIENCE_SECONDS = 60
 
@@ -101,7 +102,7 @@ def send(
     client: Client, code: str, files: list[Path], root: Path, read_as: str = ""
 ) -> dict[str, Any]:
     address = f"projects/{code}/imports/"
-    for part in _parts(_readings(files, root, read_as, "Sending")):
+    for part in _one_ahead(_parts(_readings(files, root, read_as, "Sending"))):
         part |= {"read_as": read_as} if read_as else {}
         batch = client.api("POST", address, {**part, "checkout": client.checkout})
         address = f"imports/{batch['batch']}/files/"
@@ -113,13 +114,22 @@ def send(
                     f"The server has the files, but no job is reading them. See {batch['url']}"
                 )
                 raise Failure(problem, Exit.UNREACHABLE)
-            time.sleep(0.25)
+            time.sleep(0.1)
             waiting = batch["waiting"]
             batch = client.api("GET", f"imports/{batch['batch']}/")
             if done := waiting - batch["waiting"]:
                 moved_at = time.monotonic()
                 bar.update(done)
     return dict(batch)
+
+
+def _one_ahead(parts: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Read the next part while the server is at work on this one."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, parts, None)
+        while part := coming.result():
+            coming = thread.submit(next, parts, None)
+            yield part
 
 
 def _readings(files: list[Path], root: Path, read_as: str, label: str) -> Iterator[Reading]:

@@ -12,6 +12,7 @@ from hark.imports.models import Batch, Item
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access, access_to
 from hark.records.models import Revision
 from hark.records.policy import Acceptance
@@ -173,10 +174,14 @@ def apply_some(batch: Batch) -> bool:
 
 
 def _apply(gate: Gate, actor: Actor, item: Item, *, is_history: bool) -> None:
-    revision = item.revision  # read only now, with the gate held
+    """Its revision is read only now, with the gate held."""
+    revision = _revision.first(pk=item.revision_id) if item.revision_id else None
     if revision is None or revision.state != Acceptance.PROPOSED:
         return
     record = revision.record
+    record.pending = revision
+    if record.revision_id == revision.pk:
+        record.revision = revision
     verdicts.check_not_stale(revision)
     if _changes_checks(revision, is_history=is_history):
         raise Conflict(
@@ -193,6 +198,11 @@ def _apply(gate: Gate, actor: Actor, item: Item, *, is_history: bool) -> None:
         transitions.file_as_history(
             gate, revision, by=actor.user, successor=successor, superseded=superseded
         )
+
+
+@compiled_query
+def _revision(pk: Param) -> QuerySet[Revision]:
+    return Revision.objects.filter(pk=pk).select_related("record__project")
 
 
 def _changes_checks(revision: Revision, *, is_history: bool) -> bool:

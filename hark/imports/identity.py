@@ -42,6 +42,10 @@ def same_documents(project: Project, found: ParsedRecord) -> QuerySet[Original]:
     return Original.objects.filter(fingerprint=fingerprint_of(found), revision__project=project)
 
 
+def has_erased(project: Project) -> bool:
+    return project.records.filter(applicability=Applicability.ERASED).exists()
+
+
 def is_erased(project: Project, found: ParsedRecord, repo: str) -> bool:
     """Whether it has an erased record's key, or its text in whatever scope."""
     text = fingerprint_of(found)[:_OF_THE_TEXT]

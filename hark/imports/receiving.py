@@ -1,8 +1,8 @@
 """Take in files for a batch. They are read and scrubbed here, and become candidates in a job."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -15,13 +15,14 @@ from hark.base.errors import Conflict, Invalid, NotFound
 from hark.formats.documents.parsed import ParsedRecord
 from hark.formats.importable import read_file
 from hark.formats.madr import mark_of
-from hark.imports.identity import WITHHELD, is_erased, key_of, path_of_erased
+from hark.imports.identity import WITHHELD, has_erased, is_erased, key_of, path_of_erased
 from hark.imports.models import Batch, Item
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.lib import clock
 from hark.lib.database import batched
 from hark.projects.access import Access, access_to, find_memory, list_with_workspace_rules
+from hark.projects.models import Project
 from hark.records.review.erasure import erased_key
 from hark.repos.actions import refresh
 from hark.text.plain import excerpt, one_line
@@ -97,11 +98,12 @@ def read_items(
     batch: Batch, files: Iterable[File], skipped: Iterable[Skip], read_as: str = ""
 ) -> list[Item]:
     items = [_skipped(batch, path, reason) for path, reason in skipped]
+    erasures = cache(has_erased)
     for path, data in files:
         path = scrub(one_line(path)).text.replace("\\", "/").removeprefix("./")
         found, reasons = read_file(path, data, read_as)
         items += [_skipped(batch, path, reason) for reason in reasons]
-        items += _staged(batch, found)
+        items += _staged(batch, found, erasures)
     _withhold_erased_names(batch, items)
     return items
 
@@ -142,15 +144,16 @@ def _skipped(batch: Batch, path: str, reason: str, *, is_personal: bool = False)
     )
 
 
-def _staged(batch: Batch, every: list[ParsedRecord]) -> Iterator[Item]:
+def _staged(
+    batch: Batch, every: list[ParsedRecord], erasures: Callable[[Project], bool]
+) -> Iterator[Item]:
     for found in map(without_secrets, every):
         if found.personal and batch.service:
             yield _skipped(batch, found.path, "a service has no personal memory", is_personal=True)
             continue
         home = find_memory(batch.actor) if found.personal else batch.project
-        if home and is_erased(
-            home, found, batch.repo
-        ):  # before staging, or its bytes would be back
+        # Before staging, or its bytes would be back
+        if home and erasures(home) and is_erased(home, found, batch.repo):
             yield _skipped(batch, path_of_erased(found), ERASED, is_personal=bool(found.personal))
             continue
         if mark_of(batch.project_id) in found.original[:300]:
@@ -167,7 +170,7 @@ def _staged(batch: Batch, every: list[ParsedRecord]) -> Iterator[Item]:
             notes=found.warnings,
             superseded_by=found.superseded_by,
             supersedes=found.supersedes,
-            found=asdict(replace(found, date=None)),
+            found=vars(found) | {"date": None},
         )
 
 
@@ -180,13 +183,13 @@ def without_secrets(found: ParsedRecord) -> ParsedRecord:
             return {clean(name): clean(each) for name, each in value.items()}
         if isinstance(value, list):
             return [clean(each) for each in value]
-        if not isinstance(value, str):
+        if not (value and isinstance(value, str)):
             return value
         result = scrub(value.replace("\0", ""))
         kinds.update(dict.fromkeys(result.found))
         return result.text
 
-    fields = clean(asdict(replace(found, original="")))
+    fields = {name: clean(each) for name, each in (vars(found) | {"original": ""}).items()}
     if found.form == "record":  # value by value, so that it stays JSON
         line = clean(json.loads(found.original))
         fields["original"] = json.dumps(line, sort_keys=True, ensure_ascii=False)

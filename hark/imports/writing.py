@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from datetime import UTC, datetime, time
+from itertools import groupby
 
 from django.db import transaction
 from pydantic import TypeAdapter, ValidationError
@@ -25,6 +26,8 @@ from hark.imports.identity import (
 )
 from hark.imports.models import Batch, Item
 from hark.imports.receiving import ERASED
+from hark.imports.strangers import strangers
+from hark.lib.rows import update
 from hark.projects.access import access_to
 from hark.projects.actions import open_memory
 from hark.projects.models import Project
@@ -67,16 +70,32 @@ def write_some(batch: Batch) -> bool:
                 _skip(item, problem)
         with access.gate(Right.PROPOSE) as gate:
             writer = Writer(gate, access, Origin())
-            for item in waiting.filter(pk__in=[each.pk for each in validated]):
-                try:
-                    with transaction.atomic():
-                        _write(writer, item, validated[item])
-                except (Invalid, Conflict) as problem:
-                    _skip(item, problem)
+            left = set(waiting.filter(pk__in=[each.pk for each in validated]).only("pk"))
+            validated = {item: each for item, each in validated.items() if item in left}
+            new = strangers(access.project, validated)
+            for is_new, run in groupby(validated, new.__contains__):
+                (_write_new if is_new else _write_each)(writer, {i: validated[i] for i in run})
     except Refusal as problem:  # its author has lost the right to write, or the project is archived
         for item in items:
             _skip(item, problem)
     return True
+
+
+def _write_new(writer: Writer, writes: dict[Item, ValidatedWrite]) -> None:
+    for item, written in zip(writes, writer.write_new([*writes.values()]), strict=True):
+        item.revision = written.revision
+        item.outcome = Item.Outcome.NEW
+        item.found = None
+        update(item)
+
+
+def _write_each(writer: Writer, writes: dict[Item, ValidatedWrite]) -> None:
+    for item, validated in writes.items():
+        try:
+            with transaction.atomic():
+                _write(writer, item, validated)
+        except (Invalid, Conflict) as problem:
+            _skip(item, problem)
 
 
 def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:

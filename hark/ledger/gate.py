@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 
 from hark.ledger.models import Chain, Event
 from hark.lib import clock
 from hark.lib.compiled_queries import Param, compiled_query
+from hark.lib.database import repeating_cursor
 from hark.lib.rows import insert, inserting_together
 
 HARK_ITSELF = "hark"
@@ -35,6 +36,7 @@ class Gate:
     actor_name: str
     cause: int | None = None  # the position of the verdict whose side effects are being written
     has_queued_export = False
+    has_queued_recheck = False
     _is_in_bulk = False
 
     @property
@@ -76,7 +78,7 @@ class Gate:
         self._move_head()
 
     def _move_head(self) -> None:
-        with connection.cursor() as cursor:
+        with repeating_cursor() as cursor:
             cursor.execute(_MOVE_HEAD, [self.chain.position, self.chain.hash, self.chain.pk])
 
 

@@ -14,16 +14,13 @@ from uuid import UUID
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, QuerySet
 
+from hark.lib.database import repeating_cursor
 from hark.lib.reading_rows import Reader
 
 Row = TypeVar("Row")
 Param = Any  # where a queryset is declared, it stands for a value or for a list of them
 
 _ONE = -1  # the size of a value that is no list
-_FIELDS: dict[type, "models.Field[Any, Any]"] = {
-    UUID: models.UUIDField(),
-    datetime: models.DateTimeField(),
-}
 
 
 class _Placeholder(Expression):
@@ -39,23 +36,36 @@ class _Placeholder(Expression):
         value = values[self.name] if self.index is None else values[self.name][self.index]
         if isinstance(value, str | int):
             return value
-        if type(value) not in _FIELDS:
-            raise TypeError(f"A compiled query takes no {type(value).__name__} as {self.name}.")
-        return _FIELDS[type(value)].get_db_prep_value(value, connection)
+        if type(value) is UUID:
+            return value if connection.features.has_native_uuid_field else value.hex
+        if type(value) is datetime:
+            return connection.ops.adapt_datetimefield_value(value)
+        raise TypeError(f"A compiled query takes no {type(value).__name__} as {self.name}.")
 
 
 class _Statement:
     def __init__(self, queryset: QuerySet[Any, Any]) -> None:
         self._reader = Reader(queryset)
+        self._sql, self._params = self._reader.sql, self._reader.params
+        connection: Any = connections[DEFAULT_DB_ALIAS]
+        if connection.vendor == "postgresql":  # a kept plan needs to know the constants
+            slots = (
+                "%s"
+                if isinstance(each, _Placeholder)
+                else connection.ops.compose_sql("%s", [each]).replace("%", "%%")
+                for each in self._params
+            )
+            self._sql = self._sql.replace("%%", "%%%%") % tuple(slots)
+            self._params = [each for each in self._params if isinstance(each, _Placeholder)]
 
     def run(self, values: dict[str, Any]) -> list[Any]:
         connection = connections[DEFAULT_DB_ALIAS]
         params: list[Any] = [
             each.filled(values, connection) if isinstance(each, _Placeholder) else each
-            for each in self._reader.params
+            for each in self._params
         ]
-        with connection.cursor() as cursor:
-            cursor.execute(self._reader.sql, params)
+        with repeating_cursor() as cursor:
+            cursor.execute(self._sql, params)
             return self._reader.build(cursor.fetchall())
 
 

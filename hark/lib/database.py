@@ -3,9 +3,17 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import (
+    DEFAULT_DB_ALIAS,
+    InterfaceError,
+    OperationalError,
+    connection,
+    connections,
+    transaction,
+)
+from django.db.backends.utils import CursorWrapper
 
 T = TypeVar("T")
 
@@ -26,6 +34,13 @@ def snapshot() -> Iterator[None]:
         with transaction.atomic():
             connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             yield
+
+
+def repeating_cursor() -> CursorWrapper:
+    """For a statement that calls keep running. SQLite keeps each one prepared by itself."""
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    cursor: CursorWrapper = getattr(database, "preparing_cursor", database.cursor)()
+    return cursor
 
 
 def drop_deleted_bytes() -> bool:

@@ -1,4 +1,4 @@
-"""Insert model instances, without the set-up that the ORM repeats on each call.
+"""Store model instances, without the set-up that the ORM repeats on each call.
 
 No signal is sent and no `save` called, so a model that relies on one is refused with `TypeError`.
 """
@@ -12,6 +12,8 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import signals
 
+from hark.lib.database import repeating_cursor
+
 _waiting = ContextVar[dict[str, list[list[Any]]] | None]("waiting", default=None)
 _STORED_AS_IT_IS: dict[type, type] = {
     models.TextField: str,
@@ -24,22 +26,43 @@ _STORED_AS_IT_IS: dict[type, type] = {
 
 def insert(instance: models.Model) -> None:
     """Store a new instance. An id that the database chooses is not read back."""
-    connection = connections[DEFAULT_DB_ALIAS]
     sql, fields = _insertion(type(instance))
-    values = [
-        value
-        if value is None or type(value) is plain
-        else field.get_db_prep_save(value, connection)
-        for field, plain in fields
-        for value in [getattr(instance, field.attname)]
-    ]
+    values = _values(instance, fields)
     if (waiting := _waiting.get()) is not None:
         waiting.setdefault(sql, []).append(values)
     else:
-        with connection.cursor() as cursor:
+        with repeating_cursor() as cursor:
             cursor.execute(sql, values)
     instance._state.adding = False
     instance._state.db = DEFAULT_DB_ALIAS
+
+
+def update(instance: models.Model) -> None:
+    """Store the fields that a stored instance has loaded."""
+    meta = instance._meta
+    every = _insertion(type(instance))[1]
+    loaded = [
+        each for each in every if each[0].attname in vars(instance) and each[0] is not meta.pk
+    ]
+    changes = ", ".join(f'"{field.column}" = %s' for field, _ in loaded)
+    with repeating_cursor() as cursor:
+        cursor.execute(
+            f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s',
+            _values(instance, [*loaded, (meta.pk, None)]),
+        )
+
+
+def _values(instance: models.Model, fields: list[Any]) -> list[Any]:
+    connection = connections[DEFAULT_DB_ALIAS]
+    values = []
+    for field, plain in fields:
+        value = getattr(instance, field.attname)
+        if value == []:  # most of a revision's lists
+            value = "[]"
+        elif value is not None and type(value) is not plain:
+            value = field.get_db_prep_save(value, connection)
+        values.append(value)
+    return values
 
 
 @contextmanager
@@ -51,7 +74,7 @@ def inserting_together() -> Iterator[None]:
         yield
     finally:
         _waiting.reset(token)
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+    with repeating_cursor() as cursor:
         for sql, rows in waiting.items():
             cursor.executemany(sql, rows)
 

@@ -7,10 +7,10 @@ import re
 from collections import Counter
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import QuerySet
 
 from hark.lib.compiled_queries import Param, compiled_query
+from hark.lib.database import repeating_cursor
 from hark.records.kinds import BRIEFED_RULES, PLAN_LISTS, UNREVIEWED_KINDS
 from hark.records.models import Applicability, Record, Tally
 from hark.records.policy import Acceptance
@@ -67,8 +67,13 @@ def update_brief_group(record: Record) -> None:
     """Call with the gate open, just before the record is saved."""
     moves = Counter([set_brief_group(record)])
     if not record._state.adding:
-        moves.subtract(Record.objects.filter(pk=record.pk).values_list("brief_group", "acceptance"))
+        moves.subtract(_stored_group(record=record.pk))
     add_to_tallies(record.project_id, moves)
+
+
+@compiled_query
+def _stored_group(record: Param) -> QuerySet[Record, GroupKey]:
+    return Record.objects.filter(pk=record).values_list("brief_group", "acceptance")
 
 
 def add_to_tallies(project_id: UUID, moves: Counter[GroupKey]) -> None:
@@ -76,7 +81,7 @@ def add_to_tallies(project_id: UUID, moves: Counter[GroupKey]) -> None:
         (project_id.hex, *where, step) for where, step in sorted(moves.items()) if where[0] and step
     ]
     if rows:
-        with connection.cursor() as cursor:
+        with repeating_cursor() as cursor:
             cursor.executemany(_ADD, rows)
 
 

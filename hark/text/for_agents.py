@@ -26,6 +26,8 @@ _NOT_A_BRACKET = "\u2039"
 
 
 def inline(text: str) -> str:
+    if not any(map(text.__contains__, "<[\uff3b")):
+        return one_line(text)
     opened = set()
 
     def unless_it_closes_anothers(tag: re.Match[str]) -> str:

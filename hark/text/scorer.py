@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ TOPIC_THRESHOLD = 0.55  # for a sentence, in a project of up to about a hundred 
 TOPIC_LEAST_LENGTH = 0.7  # or any two words of a short reason would make a topic
 SENTENCE_TERMS = 12
 CUE_BREAK = "|"
-_FEW_TERMS = 12
+_SHORT_TEXT = 600
 _LONG_TEXT = 30_000  # characters
 
 _SENTENCE_END = re.compile(r"[.!?;]\s|[\n\u3002]")
@@ -41,28 +41,33 @@ class Document(NamedTuple):
     text: str
 
 
-class _Read:
+class _Read(NamedTuple):
     """A document, ready for terms to be sought in it."""
 
-    def __init__(self, document: Document) -> None:
-        self.title = f" {document.title} "
-        self.cues = f" {document.cues} "
-        text = f" {document.text} "
-        whole = f"{self.title}{self.cues}{text}"
-        self.length = text.count(" ")
-        self.count: Callable[[str], int] = text.count
-        self.holds: Callable[[str], bool] = whole.__contains__
-        self.terms: Callable[[], set[str]] = lambda: set(whole.split())
+    title: str
+    cues: str
+    length: int
+    count: Callable[[str], int]  # in its text
+    holds: Callable[[str], bool]
+    terms: frozenset[str]
+
+
+def _read(document: Document) -> _Read:
+    title, cues, text = f" {document.title} ", f" {document.cues} ", f" {document.text} "
+    whole = f"{title}{cues}{text}"
+    every = frozenset(whole.split())
+    return _Read(title, cues, text.count(" "), text.count, whole.__contains__, every)
 
 
 @lru_cache(maxsize=8)
 def _read_once(document: Document) -> _Read:
     """Each item of a list is ranked against the same records, and a long one is slow to search."""
-    read = _Read(document)
-    read.count = lru_cache(maxsize=4096)(read.count)
-    read.holds = lru_cache(maxsize=4096)(read.holds)
-    read.terms = cache(read.terms)
-    return read
+    read = _read(document)
+    return read._replace(count=lru_cache(4096)(read.count), holds=lru_cache(4096)(read.holds))
+
+
+# Call after call meets the same rules. The key is the text itself, so nothing here goes stale.
+_read_lately = lru_cache(maxsize=2048)(_read)
 
 
 class Statistics(NamedTuple):
@@ -94,24 +99,27 @@ class Query:
         self._followers: dict[str, list[str]] = {}
         for one, other in sorted(pairs):
             self._followers.setdefault(one, []).append(other)
-        self._needles = {term: f" {term} " for term in self.weights}
         self._usual_length = max(statistics.average_length, USUAL_LENGTH)
 
     def shares(self, document: Document, least_length: float = LEAST_LENGTH) -> dict[str, float]:
         """What each term in common adds to the score: its weight times its prominence."""
-        read = _read_once(document) if len(document.text) > _LONG_TEXT else _Read(document)
+        size = len(document.text) + len(document.cues)
+        reader = _read_lately if size < _SHORT_TEXT else _read_once if size > _LONG_TEXT else _read
+        title, cues, words, count_of, holds, held = reader(document)
         shares = dict[str, float]()
-        length = max(least_length, self._length(read.length))
-        for term in self._held_in(read):
-            needle = self._needles[term]
-            count = read.count(needle) / length
-            count += TITLE_WEIGHT * (needle in read.title) + CUE_WEIGHT * (needle in read.cues)
-            shares[term] = self.weights[term] * count / (count + SATURATION)
-        for one in shares:
+        length = 1 - LENGTH_PENALTY + LENGTH_PENALTY * words / self._usual_length
+        length = max(least_length, length)
+        weights = self.weights
+        for term in filter(held.__contains__, weights):
+            needle = f" {term} "
+            count = count_of(needle) / length
+            count += TITLE_WEIGHT * (needle in title) + CUE_WEIGHT * (needle in cues)
+            shares[term] = weights[term] * count / (count + SATURATION)
+        for one in shares if len(shares) > 1 else ():
             for other in self._followers.get(one, ()):
-                if other in shares and read.holds(f" {one} {other} "):
-                    shares[one] += PAIR_BONUS * self.weights[one] / 2
-                    shares[other] += PAIR_BONUS * self.weights[other] / 2
+                if other in shares and holds(f" {one} {other} "):
+                    shares[one] += PAIR_BONUS * weights[one] / 2
+                    shares[other] += PAIR_BONUS * weights[other] / 2
         return shares
 
     def score(self, document: Document) -> float:
@@ -158,12 +166,3 @@ class Query:
             (set(each), crowding * math.sqrt(max(1, len(each) / SENTENCE_TERMS)))
             for each in passages
         ]
-
-    def _held_in(self, read: _Read) -> list[str]:
-        """Rarest first. A few terms are quicker sought in the text, and many in a set of it."""
-        if len(self.weights) <= _FEW_TERMS:
-            return [term for term, needle in self._needles.items() if read.holds(needle)]
-        return list(filter(read.terms().__contains__, self.weights))
-
-    def _length(self, words: int) -> float:
-        return 1 - LENGTH_PENALTY + LENGTH_PENALTY * words / self._usual_length

@@ -150,12 +150,13 @@ function place(row, before) {
 async function refresh({ always = false } = {}) {
   const address = new URL(location.href);
   const isInDoubt = details.querySelector("[data-in-doubt=yes]");
-  if (!always && !isInDoubt) address.searchParams.set("unless", inbox.dataset.state);
+  address.searchParams.set("cards", "all");
+  if (!always && !isInDoubt && !details.querySelector("[data-unread]")) address.searchParams.set("unless", inbox.dataset.state);
   const page = await fetchPage(address);
   if (!page || requestsWaiting > 1) return; // a newer request will bring a newer list
   inbox.dataset.state = page.getElementById("inbox").dataset.state;
   if (page.getElementById("inbox").dataset.page === "1") address.searchParams.delete("page");
-  address.searchParams.delete("unless");
+  for (const name of ["unless", "cards"]) address.searchParams.delete(name);
   if (address.searchParams.get("page") !== new URL(location.href).searchParams.get("page")) history.replaceState(null, "", address);
 
   const wasTicked = ticked().map((row) => row.dataset.item);
@@ -168,6 +169,7 @@ async function refresh({ always = false } = {}) {
   for (const pane of [...page.getElementById("details").children]) {
     const old = paneOf(pane.dataset.item);
     if (!old) details.append(pane);
+    else if ("unread" in old.dataset) fill(old, pane);
     else if (old.dataset.beside !== pane.dataset.beside) renew(old, pane);
     if (old?.dataset.inDoubt) refuse(old, { message: "It is still waiting, so that was not saved. Send it again." });
   }
@@ -177,6 +179,13 @@ async function refresh({ always = false } = {}) {
   for (const id of ["yours", "sections", "views", "own"]) document.getElementById(id)?.replaceChildren(...page.getElementById(id).childNodes);
   show(current ?? rows()[0]?.dataset.item, { focus: false });
   if (hadFocus) rowOf(current)?.querySelector("a").focus({ preventScroll: true });
+}
+
+// A long list comes with its first cards only.
+function fill(pane, whole) {
+  delete pane.dataset.unread;
+  pane.dataset.beside = whole.dataset.beside;
+  pane.append(...whole.childNodes);
 }
 
 // The same revision, with other rules beside it. Its forms, and what is typed in them, stay.
@@ -312,4 +321,5 @@ addEventListener("beforeunload", (event) => {
 });
 toast.querySelector("button").addEventListener("click", undo);
 inbox.classList.add("scripted");
+if (details.querySelector("[data-unread]")) inTurn(refresh);
 setInterval(() => !document.hidden && !requestsWaiting && inTurn(refresh), POLL_MILLISECONDS);

@@ -14,7 +14,7 @@ from hark.lib.compiled_queries import compiled_query
 from hark.projects.models import Project
 from hark.records.models import Record, Revision
 from hark.work.models import Session
-from tests.imports.samples import INSTRUCTIONS
+from tests.imports.samples import INSTRUCTIONS, adr
 from tests.repo import Repo
 
 
@@ -50,6 +50,9 @@ def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monke
     owner.sync()
     monkeypatch.setattr(compiled_query, "__call__", run_and_compare)
     agent.write("preference", "Short answers")
+    owner.accept_batch(agent.import_files({"adr/1.md": adr("Use keys")}))
+    checked = owner.write("decision", "Be quiet", checks=[{"forbid": "print"}])
+    owner.write("decision", "Be very quiet", revises=checked["ref"])
     agent.write("decision", "Send invoices by mail")
     edit = {"id": "1", "kind": "edit", "age": 0, "value": "billing/a.py"}
     rules = " ".join(str(pk) for pk in Record.objects.values_list("revision", flat=True))

@@ -1,1 +1,1 @@
-"""Django's PostgreSQL backend, made safe behind a pooler such as PgBouncer."""
+"""Django's PostgreSQL backend, with prepared statements, and safe behind PgBouncer."""

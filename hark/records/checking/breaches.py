@@ -10,6 +10,7 @@ from hark.checks.git import GitFailed
 from hark.ledger.gate import HARK_ITSELF, open_gate
 from hark.ledger.models import digest
 from hark.lib import clock
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.models import Project
 from hark.records.checking.branches import Branches
 from hark.records.checking.trials import COMMITS, SECONDS_FOR_HISTORY, within
@@ -25,7 +26,7 @@ LATELY = timedelta(days=30)
 def follow(rule: Record) -> None:
     """Call with the gate open, when a rule changes. Other checks start with a clean slate."""
     checks = rule.revision.scoped_checks if rule.is_in_force else []
-    watch = CheckWatch.objects.filter(record=rule).first()
+    watch = _watch.first(record=rule.pk)
     if watch and watch.fingerprint != digest(checks):
         watch.delete()
         watch = None
@@ -37,6 +38,11 @@ def follow(rule: Record) -> None:
             since=clock.now().replace(microsecond=0),  # git counts whole seconds
             tips=Branches(rule.project).tips_for(rule.revision),
         )
+
+
+@compiled_query
+def _watch(record: Param) -> QuerySet[CheckWatch]:
+    return CheckWatch.objects.filter(record=record)
 
 
 def breaches_of(rule: Record) -> QuerySet[Breach]:

@@ -19,6 +19,8 @@ from hark.text.sentences import shorten
 
 LISTED_TEXT = 300
 
+_UNJUDGED = frozenset(Unjudged.values)
+_EMPTY: tuple[object, ...] = (None, "", [])
 _LABELS: dict[str, str] = {
     Acceptance.ACCEPTED: "Reviewed",
     Acceptance.OBSERVED: "Observed",
@@ -102,7 +104,7 @@ class WholeRecordJSON(RecordJSON):
 
 
 def acceptance_of(revision: Revision) -> str:
-    return Acceptance.PROPOSED.value if revision.state in Unjudged.values else revision.state
+    return Acceptance.PROPOSED.value if revision.state in _UNJUDGED else revision.state
 
 
 def label(record: Record, revision: Revision | None = None) -> str:
@@ -179,7 +181,7 @@ def revision_json(record: Record, revision: Revision, cut: bool) -> RevisionJSON
         "retires": revision.retires or None,
         "reported_done": (revision.finishes and revision.state == Acceptance.PROPOSED) or None,
         "change_note": _value(revision.change_note, cut),
-        "left_queue": revision.state if revision.state in Unjudged.values else None,
+        "left_queue": revision.state if revision.state in _UNJUDGED else None,
         "review_reason": revision.review_reason,
         "may_conflict_with": revision.may_conflict_with,
         "likely_conflicts": revision.likely_conflicts,
@@ -240,4 +242,4 @@ def _shortened(text: str, limit: int) -> str:
 
 
 def without_empty(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value not in ("", [], None)}
+    return {name: value for name, value in fields.items() if value or value not in _EMPTY}

@@ -136,8 +136,9 @@ class Rejections:
             if other != record.pk
         }
         close = sorted((pk for pk in scores if scores[pk] >= CLOSE), key=lambda pk: -scores[pk])
-        found = Revision.objects.filter(pk__in=close[:MOST_ALIKE])
-        return _last_of_each(remarks_on(found)) if close else []
+        if not close:
+            return []
+        return _last_of_each(remarks_on(Revision.objects.filter(pk__in=close[:MOST_ALIKE])))
 
 
 def _last_of_each(remarks: Iterable[Remark]) -> list[Remark]:

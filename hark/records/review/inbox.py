@@ -1,18 +1,20 @@
 """What awaits one person across their projects, and what they have snoozed."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, prefetch_related_objects
 
 from hark.accounts.actor import Actor, Right, roles_with
 from hark.base.errors import Conflict
 from hark.lib import clock
+from hark.lib.reading_rows import each_of
 from hark.projects.access import access_to
 from hark.projects.models import Project, State
 from hark.records.checking.trials import with_trials
-from hark.records.models import Record, Revision, Snooze, Urgency
+from hark.records.models import Original, Record, Revision, Snooze, Urgency
 from hark.records.policy import Acceptance
 from hark.records.reach import reach_of
 from hark.records.reading.queries import NEEDS_A_PERSON, capped_count
@@ -96,6 +98,27 @@ def for_review(revisions: QuerySet[Revision]) -> QuerySet[Revision]:
     )
 
 
+def read_pending(ids: Sequence[UUID]) -> list[Revision]:
+    """As `for_review`, in this order. Most are their record's only text, which is read once."""
+    rows = Revision.objects.filter(pk__in=ids).select_related("author", "record__project")
+    read = {each.pk: each for each in each_of(rows)} if ids else {}
+    for each in read.values():
+        for name in ("revision", "pending"):
+            if getattr(each.record, f"{name}_id") == each.pk:
+                setattr(each.record, name, each)
+    revisions = [read[pk] for pk in ids if pk in read]
+    prefetch_related_objects(
+        revisions,
+        "record__revision",
+        "record__tied_to",
+        "supersedes__revision",
+        "supersedes__project",
+        Prefetch("original", Original.objects.defer("text")),
+    )
+    prefetch_related_objects([each for each in revisions if each.evidence], citations("citations"))
+    return revisions
+
+
 def as_cards(revisions: list[Revision]) -> list[Revision]:
     """Give each revision all that is shown beside it."""
     return with_remarks(with_steps(with_trials(with_conflicts(revisions))))
@@ -109,14 +132,13 @@ def with_conflicts(revisions: list[Revision]) -> list[Revision]:
         return projects[-1].pk if projects else revision.project_id
 
     named = {(home(each, ref), ref) for each in revisions for ref in each.may_conflict_with}
-    refs = [(project, ref) for project, text in sorted(named) if (ref := parse_ref(text))]
-    matches = [Q(project=project, **ref._asdict()) for project, ref in refs[:400]]
-    in_force = Record.objects.filter(IN_FORCE)
-    found = (
-        in_force.filter(Q(*matches, _connector=Q.OR)).select_related("revision", "project")
-        if matches
-        else []
-    )
+    numbers = defaultdict(list)
+    for project, text in sorted(named)[:400]:
+        if ref := parse_ref(text):
+            numbers[project, ref.kind].append(ref.number)
+    matches = [Q(project=at, kind=kind, number__in=some) for (at, kind), some in numbers.items()]
+    in_force = Record.objects.filter(IN_FORCE, Q(*matches, _connector=Q.OR))
+    found = each_of(in_force.select_related("revision", "project")) if matches else []
     rules = {(rule.project_id, rule.ref): rule for rule in found}
     for each in revisions:
         keys = [(home(each, ref), ref) for ref in each.may_conflict_with]

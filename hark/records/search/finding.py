@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Subquery
 
 from hark.accounts.actor import Right
 from hark.base import limits
@@ -152,14 +152,15 @@ def _whose_rejected_it_names(content: Content, query: Query, rules: list[Record]
 
 def constraints_position(project: Project) -> int:
     """The ledger position at which the decisions and non-goals in force last changed."""
-    own = [_last_changed.first(kind, project=project.pk) or 0 for kind in CONSTRAINTS]
+    own = [each or 0 for each in _last_changed(project=project.pk)[0]]
     return max(*own, project.reach_position if reach_of(project).shared else 0)
 
 
 @compiled_query
-def _last_changed(kind: str, project: Param) -> QuerySet[Record, int]:
-    records = Record.objects.filter(project=project, kind=kind).order_by("-changed_position")
-    return records.values_list("changed_position", flat=True)[:1]
+def _last_changed(project: Param) -> QuerySet[Project, tuple[Any, ...]]:
+    newest = Record.objects.filter(project=project).order_by("-changed_position")
+    each = (newest.filter(kind=kind).values("changed_position")[:1] for kind in CONSTRAINTS)
+    return Project.objects.filter(pk=project).values_list(*map(Subquery, each))
 
 
 def search_own(access: Access, query: str, *, limit: int) -> list[Record]:

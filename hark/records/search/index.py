@@ -1,14 +1,17 @@
 """Keep the search index, and each project's word counts, equal to what is in force or answered."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from hark.base import limits
+from hark.lib.compiled_queries import Param, compiled_query
+from hark.lib.database import repeating_cursor
 from hark.lib.rows import insert
 from hark.records.fields import Content
 from hark.records.kinds import RULES
@@ -21,8 +24,14 @@ from hark.text.words import option_named, terms
 INDEXED_BYTES = 400_000  # of each of cues and text; PostgreSQL indexes at most 1 MB a row
 INDEXED_CHARACTERS = 600_000  # which make about as many bytes of terms
 
+_WORDS = {
+    "sqlite": """SELECT %s, json_extract(value, '$[0]'), json_extract(value, '$[1]'),
+        json_extract(value, '$[2]') FROM json_each(%s) WHERE TRUE""",
+    "postgresql": """SELECT %s::uuid, value ->> 0, (value ->> 1)::int, (value ->> 2)::int
+        FROM json_array_elements(%s::json)""",
+}
 _COUNT_WORDS = """
-    INSERT INTO records_wordcount (project_id, term, records, rules) VALUES (%s, %s, %s, %s)
+    INSERT INTO records_wordcount (project_id, term, records, rules) {}
     ON CONFLICT (project_id, term) DO UPDATE SET
         records = records_wordcount.records + excluded.records,
         rules = records_wordcount.rules + excluded.rules
@@ -37,7 +46,7 @@ _COUNT_ENTRIES = """
 
 def reindex(record: Record, *, is_new: bool = False) -> None:
     """Call with the project's gate open, after any change to what is in force."""
-    if not is_new and (old := SearchEntry.objects.filter(record=record).first()):
+    if not is_new and (old := _entry.first(record=record.pk)):
         add_counts(record.project_id, [old], -1)
         old.delete()
     answer = record.answer
@@ -46,6 +55,11 @@ def reindex(record: Record, *, is_new: bool = False) -> None:
         entry = entry_for(record, replace(content, outcome=answer) if answer else content)
         insert(entry)
         add_counts(record.project_id, [entry], +1)
+
+
+@compiled_query
+def _entry(record: Param) -> QuerySet[SearchEntry]:
+    return SearchEntry.objects.filter(record=record)
 
 
 def entry_for(record: Record, content: Content) -> SearchEntry:
@@ -77,11 +91,15 @@ def _imported_text(record: Record) -> list[str]:
     """An imported decision is found by its whole document, until someone rewrites it."""
     if not (record.key and record.kind == "decision"):
         return []
-    same = Q(revision__body=record.revision.body, revision__rationale=record.revision.rationale)
-    originals = Original.objects.filter(
-        same, form="decision", revision__record=record, revision__number__lte=record.revision.number
-    )
-    return list(originals.order_by("-revision__number").values_list("text", flat=True)[:1])
+    shown = record.revision
+    return _document(record=record.pk, number=shown.number, body=shown.body, why=shown.rationale)
+
+
+@compiled_query
+def _document(record: Param, number: Param, body: Param, why: Param) -> QuerySet[Original, str]:
+    same = Q(revision__body=body, revision__rationale=why, revision__number__lte=number)
+    originals = Original.objects.filter(same, form="decision", revision__record=record)
+    return originals.order_by("-revision__number").values_list("text", flat=True)[:1]
 
 
 def _joined(texts: list[str]) -> str:
@@ -99,10 +117,9 @@ def add_counts(project_id: UUID, entries: Sequence[SearchEntry], step: int) -> N
         words = set(f"{entry.title} {entry.cues} {entry.text}".split()) - {CUE_BREAK}
         records.update(words)
         rules.update(words if entry.kind in RULES else ())
-    rows = [
-        (project_id.hex, word, step * n, step * rules[word]) for word, n in sorted(records.items())
-    ]
+    rows = [(word, step * n, step * rules[word]) for word, n in sorted(records.items())]
     length = sum(len(entry.text.split()) for entry in entries)
-    with connection.cursor() as cursor:
-        cursor.executemany(_COUNT_WORDS, rows)
+    with repeating_cursor() as cursor:
+        sql = _COUNT_WORDS.format(_WORDS[connection.vendor])
+        cursor.execute(sql, [project_id.hex, json.dumps(rows, ensure_ascii=False)])
         cursor.execute(_COUNT_ENTRIES, [project_id.hex, step * len(entries), step * length])

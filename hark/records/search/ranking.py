@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet, prefetch_related_objects
 
+from hark.accounts.models import User
 from hark.base import limits
 from hark.lib.compiled_queries import Param, compiled_query
 from hark.lib.database import batched
@@ -18,6 +19,7 @@ from hark.records.models import IndexSize, Record, SearchEntry, WordCount
 from hark.records.policy import Acceptance
 from hark.records.reach import Reach, holds_at
 from hark.records.search import candidates
+from hark.records.search.rule_index import index_of
 from hark.text import globs, scorer
 from hark.text.plain import excerpt
 from hark.text.relevance import Task
@@ -30,6 +32,7 @@ COMMON_CANDIDATES = 30  # and the newest that hold several of the next rarest
 COMMON_TERMS = 6
 RANKED_AGAIN = 40
 _TERMS_A_LOOKUP = 512
+_OF_A_PERSON = ("id", "name", "email")
 
 
 class Match(NamedTuple):
@@ -43,7 +46,7 @@ class Match(NamedTuple):
 
     @property
     def id(self) -> UUID:
-        return UUID(str(self.record_id))
+        return self.record_id if isinstance(self.record_id, UUID) else UUID(self.record_id)
 
     @property
     def is_on_topic(self) -> bool:
@@ -152,35 +155,39 @@ class Ranker:
         if not held:
             return []
         projects = self.reach.projects if is_rule else [self.reach.project]
+        indexes = {project: index_of(project) for project in projects if is_rule}
 
-        def holding(groups: Sequence[Sequence[str]], limit: int) -> list[Any]:
-            return [
-                row
-                for project in projects
-                for row in candidates.newest_holding(
-                    candidates.id_range(project.chain_id, rules=is_rule),
-                    kinds,
-                    groups,
-                    limit,
-                    mark=self.reach.mark if project.is_ordinary else None,
-                )
+        def holding(*wanted: tuple[Sequence[Sequence[str]], int]) -> list[Any]:
+            searches = [
+                candidates.Search(groups, limit, sum(map(frequency.__getitem__, groups[0])))
+                for groups, limit in wanted
             ]
+            rows = []
+            for project in projects if searches else []:
+                mark = self.reach.mark if project.is_ordinary else None
+                ids = candidates.id_range(project.chain_id, rules=is_rule)
+                if index := indexes.get(project):
+                    rows += index.newest_holding(kinds, searches, mark=mark)
+                else:
+                    rows += candidates.newest_holding(ids, kinds, searches, mark=mark)
+            return rows
 
         rarest = [term for _, term in held[:LOOKED_UP]]
         if self.query.statistics.records <= FEW_RECORDS:
-            return holding([rarest], FEW_RECORDS)
+            return holding(([rarest], FEW_RECORDS))
         split = sum(
             total <= RARE_CANDIDATES for total in accumulate(n for n, _ in held[:LOOKED_UP])
         )
         rare = rarest[:split]
         common = rarest[split : split + COMMON_TERMS]
-        rows = holding([rare], RARE_CANDIDATES) if rare else []
+        searches = [([rare], RARE_CANDIDATES)] if rare else []
         if len(common) > 2:
-            rows += holding([common[:1], common[1:2], common[2:]], COMMON_CANDIDATES)
+            searches.append(([common[:1], common[1:2], common[2:]], COMMON_CANDIDATES))
         if len(common) > 1:
-            rows += holding([common[:1], common[1:]], COMMON_CANDIDATES)
+            searches.append(([common[:1], common[1:]], COMMON_CANDIDATES))
+        rows = holding(*searches)
         if common and (room := RARE_CANDIDATES - len(rows)) > COMMON_CANDIDATES:
-            rows += holding([common[:2]], room // len(projects))
+            rows += holding(([common[:2]], room // len(projects)))
         return rows
 
     def _by_paths(self, kinds: Sequence[str]) -> list[Any]:
@@ -197,6 +204,8 @@ class Ranker:
 
 def with_pairs(reach: Reach, query: str) -> str:
     """Add the indexed pairs that hold a lone Chinese character of the query, say."""
+    if query.isascii():
+        return query
     held = WordCount.objects.filter(project__in=reach.projects, records__gt=0).order_by("-records")
     pairs = [
         term
@@ -220,6 +229,8 @@ def load(reach: Reach, matches: Sequence[Match], limit: int) -> list[Record]:
             break
     if observed := [record for record in records if record.acceptance == Acceptance.OBSERVED]:
         prefetch_related_objects(observed, visibility.citations())
+    if revised := [record for record in records if record.pending_id]:
+        prefetch_related_objects(revised, "pending__author")
     return records[:limit]
 
 
@@ -245,4 +256,7 @@ def _scopes(
 @compiled_query
 def _in_force(ids: Param) -> QuerySet[Record]:
     is_answered = Q(kind="open_question", done=True)  # or it would not be in the index
-    return visibility.whole(Record.objects.filter(visibility.IN_FORCE | is_answered, pk__in=ids))
+    records = Record.objects.filter(visibility.IN_FORCE | is_answered, pk__in=ids)
+    people = ("revision__author", "revision__decided_by")
+    unread = [each.name for each in User._meta.concrete_fields if each.name not in _OF_A_PERSON]
+    return records.select_related(*people).defer(*(f"{a}__{b}" for a in people for b in unread))

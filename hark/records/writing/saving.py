@@ -3,7 +3,7 @@
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
-from hark.lib.rows import insert
+from hark.lib.rows import insert, update
 from hark.records import handoff_lines
 from hark.records.brief_groups import update_brief_group
 from hark.records.checking import breaches
@@ -28,7 +28,7 @@ def save_and_log(
         if row._state.adding:
             insert(row)
         else:
-            row.save()
+            update(row)
     changed = [
         row
         for row in rows
@@ -52,8 +52,10 @@ def save_and_log(
             queue_export(project)
             gate.has_queued_export = True
         has_moved_a_constraint = any(record.kind in CONSTRAINTS for record in changed)
-        if has_moved_a_constraint and project.revisions.filter(state=Acceptance.PROPOSED).exists():
-            enqueue(Task.CHECK_CONFLICTS, project.pk)
+        if has_moved_a_constraint and not gate.has_queued_recheck:
+            gate.has_queued_recheck = project.revisions.filter(state=Acceptance.PROPOSED).exists()
+            if gate.has_queued_recheck:
+                enqueue(Task.CHECK_CONFLICTS, project.pk)
     gate.append(action, *rows, *_note_changes(gate, action, rows, note, subject))
     if shared := [record for record in changed if record.is_workspace_wide]:
         spread(gate, shared[0].project, shared)

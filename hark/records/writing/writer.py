@@ -118,6 +118,19 @@ class Writer:
                     results[at] = self._add_revision(record, each, fingerprint)
         return [results.get(at) or self.write(each) for at, each in enumerate(writes)]
 
+    def write_new(self, writes: list[ValidatedWrite]) -> list[WriteResult]:
+        """For imported proposals of one kind, of which the caller knows that each is new."""
+        kind = writes[0].request.kind.name
+        with self.gate.in_bulk():
+            return [
+                self._add_revision(
+                    self._new_record(each.request, number),
+                    each,
+                    each.request.content.fingerprint(kind, False, None),
+                )
+                for number, each in enumerate(writes, self._last_number(kind) + 1)
+            ]
+
     def _add_revision(
         self, record: Record, validated: ValidatedWrite, fingerprint: str
     ) -> WriteResult:
@@ -133,7 +146,7 @@ class Writer:
         if not all(validated.findings):  # a sync may have ended since the look-up
             enqueue(Task.CHECK_EVIDENCE, self.project.pk)
         self._apply(revision, request, acceptance)
-        if request.kind.is_rule:
+        if request.kind.is_rule and acceptance is not Acceptance.PROPOSED:
             self._as_of = None
         return WriteResult(revision, scrubbed=validated.scrubbed, found=topic.rules)
 

@@ -11,17 +11,18 @@ from hark.base import limits
 from hark.ledger.models import Chain
 from hark.projects.access import list_projects
 from hark.projects.models import Project
-from hark.records.models import Revision
 from hark.records.reading.queries import capped_count
 from hark.records.review import authors, curation, staleness
 from hark.records.review import inbox as actions
 from hark.records.review.feed import FEED, list_feed
-from hark.records.review.inbox import as_cards, for_review, with_conflicts
+from hark.records.review.inbox import as_cards, read_pending, with_conflicts
 from hark.web.outcomes import RevisionKey
 from hark.web.paging import page_number, paged
 from hark.web.visit import Visit, person, project_view
 
 PAGE = 30
+FEW_CARDS = 8
+FIRST_CARDS = 3
 STALE_RULES_SHOWN = 10
 
 
@@ -59,8 +60,7 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
     page = paged(request, listed.values_list("pk", flat=True), PAGE)
     if not page and page.number > 1:  # it has been cleared, and the rest has not
         page = page_number(1, listed.values_list("pk", flat=True), PAGE)
-    read = for_review(Revision.objects.all()).in_bulk(page)
-    revisions = as_cards([read[pk] for pk in page if pk in read])
+    revisions = as_cards(read_pending(list(page)))
     stale_rules = staleness.stale_rules(*projects).select_related("record__project", "revision")
     shown = (
         []
@@ -70,12 +70,16 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
     groups = actions.by_session(revisions)
     ids = [str(each.pk) for group in groups for each in group] + [str(each.pk) for each in shown]
     asked = request.GET.get("item")
+    current = asked if asked in ids else next(iter(ids), None)
+    is_whole = "cards" in request.GET or len(ids) <= FEW_CARDS
     return {
         "page": page,
         "groups": groups,
         "confirmable": _confirmable(actor, projects) if page and not is_aside else [],
         "stale_rules": shown,
-        "current": asked if asked in ids else next(iter(ids), None),
+        "current": current,
+        # The page's script fetches the others, once these are on the screen.
+        "carded": ids if is_whole else ids[ids.index(str(current)) :][:FIRST_CARDS],
         "curated": _curated(projects) if page else [],
         "is_snoozed": is_snoozed,
         "is_sent_back": is_sent_back,

@@ -9,6 +9,7 @@ from django.db.models import OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from hark.lib.compiled_queries import Param, compiled_query
+from hark.lib.database import repeating_cursor
 from hark.records.kinds import BRIEFED_RULES, RULES
 from hark.records.models import Record, Revision
 from hark.records.policy import APPROVED
@@ -37,7 +38,7 @@ def count(project_id: UUID, told: Iterable[tuple[UUID, str, datetime]]) -> None:
         if (door := Door.BRIEF.value if call.endswith(" brief") else call) in Door.values
     )
     if rows:
-        with connection.cursor() as cursor:
+        with repeating_cursor() as cursor:
             cursor.executemany(_ADD, rows)
 
 

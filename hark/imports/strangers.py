@@ -1,0 +1,48 @@
+"""Find at once the decisions of which a project knows nothing, so that they are written together.
+
+Any sign that `identity` would follow up sends an item the slow way.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from hark.formats.documents.parsed import ParsedRecord
+from hark.imports.identity import fingerprint_of, has_erased
+from hark.imports.models import Item
+from hark.projects.models import Project
+from hark.records.models import Original
+from hark.records.writing.request import ValidatedWrite
+
+
+def strangers(project: Project, writes: Mapping[Item, ValidatedWrite]) -> set[Item]:
+    """Call with the gate open."""
+    if not project.is_ordinary or has_erased(project):
+        return set()
+    signs = {item: _signs(item, each) for item, each in writes.items()}
+    keys, titles, texts, documents = zip(*signs.values(), strict=True) if signs else [()] * 4
+    items = Item.objects.filter(batch__project=project)
+    records = project.records
+    originals = Original.objects.filter(revision__project=project, fingerprint__in=documents)
+    known = {
+        *records.exclude(key="").filter(key__in=keys).values_list("key", flat=True),
+        *items.filter(key__in=keys).exclude(revision=None).values_list("key", flat=True),
+        *items.filter(successor__in=keys).values_list("successor", flat=True),
+        *records.filter(kind="decision", revision__title__in=titles).values_list(
+            "revision__title", flat=True
+        ),
+        *project.revisions.filter(fingerprint__in=texts).values_list("fingerprint", flat=True),
+        *originals.values_list("fingerprint", flat=True),
+    }
+    among_them = Counter(sign for own in signs.values() for sign in own)
+    known.update(sign for sign, count in among_them.items() if count > 1)
+    return {
+        item
+        for item, own in signs.items()
+        if item.form == writes[item].request.kind.name == "decision" and known.isdisjoint(own)
+    }
+
+
+def _signs(item: Item, validated: ValidatedWrite) -> tuple[str, str, str, str]:
+    content = validated.request.content
+    text = content.fingerprint("decision", False, None)
+    return item.key, content.title, text, fingerprint_of(ParsedRecord(**item.found))
