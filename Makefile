@@ -61,8 +61,10 @@ fuzz: .venv/installed-dev
 	unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/python -m tests.journeys.fuzz'
 
 bench: .venv/installed-dev .venv/peer
-	$(BIN)/python -m benchmarks.scale .venv/peer
-	$(BIN)/python -m benchmarks.crowd
+	$(BIN)/python -m benchmarks.scale .venv/peer $(ARGS)
+	DATABASE_URL= $(BIN)/python -m benchmarks.bulk
+	DATABASE_URL= $(BIN)/python -m benchmarks.crowd
+	$(BIN)/python -m benchmarks.hooks
 	$(BIN)/python -m benchmarks.plan
 	$(BIN)/python -m benchmarks.reach
 

@@ -9,13 +9,14 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.stage import ratio
 from tests.journeys.harness import OWNER, Instance
 from tests.machine import Machine
 from tests.repo import Repo
 
 DECISIONS = 1000
 ROUNDS = 60
-TARGETS = {"before an edit": 4, "after an edit": 4, "after a test run": 4, "prompt": 5, "start": 8}
+TARGETS = {"before an edit": 4, "after an edit": 4, "after a test run": 4, "prompt": 5, "start": 5}
 
 
 def make_words(rng):
@@ -80,6 +81,7 @@ def main():
     for name, median in medians.items():
         target = f"(target {TARGETS[name]})" if name in TARGETS else ""
         print(f"{name:18} {median * 1000:6.1f} ms {median / baseline:5.1f}x {target}")
+    ratio("start hook, to python -c pass", medians["start"] / baseline, TARGETS["start"])
 
 
 if __name__ == "__main__":

@@ -6,8 +6,7 @@ import time
 import timeit
 from functools import partial
 
-from benchmarks.scale import peak
-from benchmarks.stage import Stage, installed
+from benchmarks.stage import Stage, installed, peak
 from hark.base import limits
 from hark.text.globs import covers
 from hark.text.secrets import scrub

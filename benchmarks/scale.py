@@ -1,125 +1,103 @@
-"""Calls, pages and bulk work as one project grows: `python -m benchmarks.scale [PEER_VENV]`."""
+"""Calls beside the peer, on PostgreSQL and at a million entries, and then the pages."""
 
+import argparse
 import asyncio
 import os
-import re
 import statistics
-import subprocess
-import sys
-import time
+import tempfile
 from collections import defaultdict
-from contextlib import AsyncExitStack
-from itertools import pairwise
+from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
 
 from benchmarks import clients
 from benchmarks.fill import texts
 from benchmarks.prose import Writer
-from benchmarks.stage import Stage, installed
-from tests.journeys.harness import new_token
-from tests.journeys.load import PROJECT
+from benchmarks.stage import filled, peak, ratio, settle
+from tests.journeys.harness import new_database, new_token
 
-SIZES = [1_000, 10_000, 100_000]
-PEER_AT = 10_000
-IMPORTS = [200, 2_000]
-WARM_UP = 10
-CALLS = 100
+USUAL = 10_000
+WARM_UP = 30
+CALLS = 200
 PAGE_LOADS = 30
+TO_THE_PEER = {"write": 1.5, "brief": 2.0, "search": 0.35}
+PAGES = {
+    "overview": "/projects/V-001/",
+    "inbox": "/inbox/",
+    "inbox with every card": "/inbox/?cards=all",
+    "search": "/search/",
+    "settings": "/projects/V-001/settings/",
+}
 
 
-def report(label, times):
-    medians = (f"{name} {statistics.median(each[WARM_UP:]):.1f}" for name, each in times.items())
-    print(f"{label}: {', '.join(medians)} ms", flush=True)
+def medians(label, times):
+    found = {name: statistics.median(each[WARM_UP:]) for name, each in times.items()}
+    print(f"{label}: {', '.join(f'{name} {ms:.1f}' for name, ms in found.items())} ms", flush=True)
+    return found
 
 
-async def time_calls(hark, token, size, peer_venv):
+async def time_calls(servers, peer_venv, folder):
     """The same texts go to each server in turn, so that a busy moment costs them all alike."""
     async with AsyncExitStack() as stack:
-        peers = {}
-        if peer_venv and size == PEER_AT:
-            peer = clients.peer(peer_venv, hark.data.with_name("peer"), texts(0, size))
-            peers = await stack.enter_async_context(peer)
-        ours = await stack.enter_async_context(clients.over_http(f"{hark.url}/mcp", token))
+        peers = await stack.enter_async_context(clients.peer(peer_venv, folder, texts(0, USUAL)))
+        ours = {
+            name: await stack.enter_async_context(clients.over_http(*address))
+            for name, address in servers.items()
+        }
         times = defaultdict(lambda: defaultdict(list))
         for number in range(WARM_UP + CALLS):
-            for name, client in {"Hark": ours, **peers}.items():
-                calls = clients.hark_calls if client is ours else clients.peer_calls
-                # The peer's transports share one store, which would skip a repeat.
-                writer = Writer(f"{size} {number} {name == 'peer, HTTP'}")
+            for name, client in (ours | peers).items():
+                calls = clients.hark_calls if name in ours else clients.peer_calls
+                # A repeat would be skipped: by a project that was kept, or the peer's other door.
+                writer = Writer(f"{folder} {number} {name == 'peer, HTTP'}")
                 for what, call in calls(writer).items():
                     times[name][what].append(await clients.milliseconds(client, *call))
-    for name, each in times.items():
-        report(f"{size:,} {name}", each)
+    return {name: medians(name, each) for name, each in times.items()}
 
 
-def time_pages(owner, size):
+def time_pages(label, owner):
     writer = Writer("pages")
     times = defaultdict(list)
     for _ in range(WARM_UP + PAGE_LOADS):
-        pages = {"overview": "/projects/V-001/", "queue": "/inbox/", "search": "/search/"}
-        for name, path in pages.items():
-            query = {"q": writer.query()} if name == "search" else {}
-            page = owner.get(path, params=query).raise_for_status()
-            times[name].append(page.elapsed.total_seconds() * 1000)
-    report(f"{size:,} pages", times)
+        for name, path in PAGES.items():
+            page = owner.get(f"{path}?q={writer.query()}" if name == "search" else path)
+            times[name].append(page.raise_for_status().elapsed.total_seconds() * 1000)
+    return medians(f"{label}, pages", times)
 
 
-def time_export(owner, server, size):
-    start = time.perf_counter()
-    with owner.stream("GET", f"{PROJECT}archive/", timeout=None) as archive:
-        length = sum(map(len, archive.raise_for_status().iter_bytes()))
-    seconds = time.perf_counter() - start
-    print(f"{size:,} export: {seconds:.1f} s, {length >> 20} MiB; server's peak {peak(server)}")
-
-
-def time_verify(hark, size):
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [hark.program, "verify"], env=hark.environment, stdout=subprocess.DEVNULL
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer_venv", type=Path)
+    parser.add_argument("--large", type=int, default=1_000_000, help="entries")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the large project")
+    options = parser.parse_args()
+    large = f"SQLite at {options.large:,}"
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        harks = {"SQLite": filled(scratch / "usual", USUAL)}
+        harks[large] = filled((options.keep or scratch) / str(options.large), options.large)
+        if server := os.environ.get("DATABASE_URL"):
+            url = stack.enter_context(new_database(server))
+            harks["PostgreSQL"] = filled(scratch / "postgresql", USUAL, DATABASE_URL=url)
+        else:
+            print("Set DATABASE_URL to compare PostgreSQL.")
+        processes = {name: stack.enter_context(each.serving()) for name, each in harks.items()}
+        owners = {name: stack.enter_context(each.signed_in()) for name, each in harks.items()}
+        for owner in owners.values():
+            settle(owner)
+        servers = {name: (f"{harks[name].url}/mcp", new_token(owners[name])) for name in harks}
+        calls = asyncio.run(time_calls(servers, options.peer_venv, scratch / "peer"))
+        pages = {name: time_pages(name, owner) for name, owner in owners.items()}
+        print("Peak memory:", *(f"{name} {peak(each)};" for name, each in processes.items()))
+    usual = calls["SQLite"]
+    for what, target in TO_THE_PEER.items():
+        ratio(f"{what}, to the peer's", usual[what] / calls["peer, stdio"][what], target)
+    for name in list(harks)[1:]:
+        for what in TO_THE_PEER:
+            ratio(f"{what} on {name}, to SQLite at {USUAL:,}", calls[name][what] / usual[what], 1.5)
+    ratio(
+        "the inbox, to the settings page", pages["SQLite"]["inbox"] / pages["SQLite"]["settings"], 3
     )
-    memory = None
-    while process.poll() is None:
-        memory = peak(process) or memory
-        time.sleep(0.05)
-    assert process.returncode == 0
-    print(f"{size:,} verify: {time.perf_counter() - start:.1f} s, peak {memory}", flush=True)
-
-
-def time_imports():
-    for count in IMPORTS:
-        files = {
-            f"adr/{number}.md": f"# {title}\n\nStatus: accepted\n\n## Decision\n\n{text}\n".encode()
-            for number, title, text in texts(0, count)
-        }
-        with installed() as hark, hark.serving() as server, hark.signed_in() as owner:
-            start = time.perf_counter()
-            Stage(hark, owner).project_from(files)
-            seconds = time.perf_counter() - start
-            print(f"{count:,} files imported: {seconds:.1f} s; server's peak {peak(server)}")
-
-
-def peak(process):
-    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-    return found and f"{int(found[1]) * 1024 / 1e6:.0f} MB"
-
-
-def main(peer_venv=None):
-    with installed() as hark:
-        with hark.serving(), hark.signed_in() as owner:
-            owner.post("/api/v1/projects/", json={"name": "Bench"})
-            owner.patch(PROJECT, json={"trust_level": "relaxed"})
-            token = new_token(owner)
-        for start, size in pairwise([0, *SIZES]):
-            fill = [sys.executable, "-m", "benchmarks.fill", str(start), str(size)]
-            subprocess.run(fill, env=os.environ | hark.environment, check=True)
-            with hark.serving() as server, hark.signed_in() as owner:
-                asyncio.run(time_calls(hark, token, size, peer_venv))
-                time_pages(owner, size)
-                print(f"{size:,} server's peak so far: {peak(server)}")
-                time_export(owner, server, size)
-            time_verify(hark, size)
-    time_imports()
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main()

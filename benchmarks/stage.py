@@ -2,6 +2,9 @@
 
 import base64
 import os
+import re
+import subprocess
+import sys
 import tempfile
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -9,6 +12,8 @@ from pathlib import Path
 import httpx2
 
 from tests.journeys.harness import OWNER, Instance, eventually, new_database, new_token
+from tests.journeys.load import PROJECT
+from tests.releases.keep import COMMITS
 
 
 @contextmanager
@@ -19,6 +24,48 @@ def installed(**variables):
         new_database(server) if server else nullcontext("") as url,
     ):
         yield Instance(Path(folder), **OWNER, DATABASE_URL=url, HARK_RATE_LIMIT="0", **variables)
+
+
+def filled(folder, size, **variables):
+    """An installation with a project of so many entries. One that is there already is reused."""
+    hark = Instance(folder, **OWNER, HARK_RATE_LIMIT="0", **variables)
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        with hark.serving(), hark.signed_in() as owner:
+            owner.post("/api/v1/projects/", json={"name": "Bench"})
+            owner.patch(PROJECT, json={"trust_level": "relaxed"})
+        command = [sys.executable, "-m", "benchmarks.fill", "0", str(size)]
+        subprocess.run(command, env=hark.environment, cwd=variables.get("PYTHONPATH"), check=True)
+    return hark
+
+
+@contextmanager
+def release_0_1():
+    """Yield the variables with which an `Instance` runs that release."""
+    with tempfile.TemporaryDirectory() as folder:
+        tree = subprocess.check_output(["git", "archive", COMMITS["0.1"]])
+        subprocess.run(["tar", "-x", "-C", folder], input=tree, check=True)
+        # It had neither of these, which uvicorn would use if it found them.
+        for name in ("uvloop", "httptools"):
+            Path(folder, f"{name}.py").write_text("raise ImportError")
+        yield {"PYTHONPATH": folder}
+
+
+def settle(owner):
+    """Wait for the jobs that a start sets off, of which verifying the ledger takes longest."""
+    eventually(lambda: "Verified" in owner.get("/projects/V-001/ledger/").text, seconds=3600)
+
+
+def ratio(name, value, target, *, at_least=False):
+    is_met = value >= target if at_least else value <= target
+    print(
+        f"RATIO {name}: {value:.3g} (target {target}, {'met' if is_met else 'MISSED'})", flush=True
+    )
+
+
+def peak(process):
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return found and f"{int(found[1]) * 1024 / 1e6:.0f} MB"
 
 
 @contextmanager

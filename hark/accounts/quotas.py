@@ -23,7 +23,8 @@ def check_rate(actor: Actor) -> None:
     try:
         calls = cache.incr(key)
     except ValueError:
-        cache.add(key, 1, timeout=60)
+        if not cache.add(key, 1, timeout=60):  # another call came first
+            check_rate(actor)
         cache.set(f"{key}:ends", now + 60, timeout=60)
         return
     if calls > limit:

@@ -4,11 +4,11 @@ from django.db import IntegrityError, connection
 
 from hark.cli.main import main
 from hark.ledger import triggers
-from hark.ledger.models import GENESIS, Chain, Event
+from hark.ledger.models import GENESIS, Chain, Event, Verification
 from hark.ledger.verify import verify_chain
 from hark.projects.models import Project
 from hark.records.models import Record, Revision
-from tests.cast import run_jobs
+from tests.cast import later, run_jobs, run_task
 
 
 @pytest.fixture
@@ -78,3 +78,32 @@ def test_a_checkout_catches_a_chain_that_was_rewritten_whole(owner, repo):
     caught = verify("--checkout", str(repo.path))
     assert caught.exit_code == 1
     assert "DECISIONS.md: event 3 had another hash" in caught.output
+
+
+class TestTheDailyCheck:
+    def found(self, *, days):
+        with later(days=days, minutes=days):
+            run_task("projects.verify_all")
+        return Verification.objects.get()
+
+    def test_it_goes_on_from_the_last_and_reads_everything_each_week(self, team, problems):
+        assert self.found(days=0).events == 4
+        team.owner.write("decision", "Use cents")
+        team.owner.write("decision", "Round half up")
+        Revision.objects.filter(record__number=1, record__kind="decision").update(title="Old")
+        assert (self.found(days=1).events, self.found(days=1).problems) == (6, [])
+        assert "Every row was last checked" in team.owner.page("ledger/")
+        assert problems() == self.found(days=8).problems != []
+
+    def test_it_names_a_new_row_that_was_altered_and_goes_on_naming_it(self, team, problems):
+        self.found(days=0)
+        team.owner.write("decision", "Use cents")
+        Revision.objects.filter(title="Use cents").update(title="Use floats")
+        for days in (1, 2):
+            assert self.found(days=days).problems == ["revision 1 of D-2 differs from event 5"]
+
+    def test_it_sees_that_the_position_it_had_checked_was_rewritten(self, problems):
+        self.found(days=0)
+        triggers.remove(connection)
+        Event.objects.filter(position=4).update(hash=GENESIS)
+        assert "the ledger was rewritten" in self.found(days=1).problems[0]

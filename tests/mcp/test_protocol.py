@@ -93,7 +93,8 @@ class TestAClientInABrowser:
         assert "access-control-allow-credentials" not in headers
 
     @pytest.mark.parametrize("path", ["/", "/api/v1/projects/", "/identity/o/authorize"])
-    def test_nothing_that_takes_a_cookie_is_open_to_it(self, http, path):
+    def test_nothing_that_takes_a_cookie_is_open_to_it(self, team, path):
+        http = team.http
         assert "access-control-allow-origin" not in http.options(path, headers=self.ASKING).headers
 
     def test_it_can_read_where_to_sign_in_and_then_call(self, http, agent):

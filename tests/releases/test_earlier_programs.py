@@ -10,10 +10,10 @@ import pytest
 
 from tests.journeys.harness import OWNER, Instance, eventually, new_token
 from tests.machine import RECORDINGS, Machine
+from tests.releases.keep import COMMITS
 
 pytestmark = pytest.mark.packaging
 
-COMMITS = {"0.1": "5ca11d880a0a54bc5ca75640ea8429d920191acd"}
 PROJECT = "/api/v1/projects/V-001/"
 RULE = {
     "kind": "decision",

@@ -100,3 +100,13 @@ def test_an_item_out_of_reach_does_not_hold_up_the_others(owner, agent):
     gone = f"{uuid.uuid4()}:1"
     page = owner.submit("/inbox/accept/", items=[mark(agent.write("note", "A note")), gone]).text
     assert all(said in page for said in ("Accepted N-1.", "no such record"))
+
+
+def test_a_long_list_comes_with_its_first_cards_and_any_other_on_request(owner, agent):
+    for number in range(10):
+        agent.write("note", f"Note{number}", body=f"Text{number}")
+    page = owner.page("/inbox/")
+    assert ("Note9" in page, "Text0" in page, "Text9" in page) == (True, True, False)
+    last = re.findall(r'href="(\?item=[\w-]+)', page)[-1]
+    assert "Text9" in owner.page(f"/inbox/{last}")
+    assert "Text9" in owner.page("/inbox/?cards=all")

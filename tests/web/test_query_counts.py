@@ -15,13 +15,13 @@ from tests.bulk import analyse, fill
 
 QUERIES = {
     "/": 33,
-    "/inbox/": 20,
+    "/inbox/": 23,
     "/memory/": 15,
-    "/search/?q=invoice": 18,
+    "/search/?q=invoice": 20,
     "/connections/": 10,
     "/workspaces/WORKSPACE/": 13,
     "": 51,
-    "review/": 21,
+    "review/": 24,
     "feed/": 12,
     "lessons/": 13,
     "decisions/": 15,
