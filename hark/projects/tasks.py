@@ -37,7 +37,7 @@ def verify(project_id: str) -> None:
 def verify_news(project_id: str) -> None:
     """Go on from the last check if it found nothing. A row altered since shows within a week."""
     checks = Verification.objects.filter(whole_at__gt=clock.now() - WHOLLY_VERIFIED_FOR)
-    last = checks.filter(chain__project=project_id, chain__project__state__in=REACHABLE).first()
+    last = checks.filter(chain__project__id=project_id, chain__project__state__in=REACHABLE).first()
     if last is None or last.problems or last.chain.position - last.position > MOST_NEWS:
         return verify(project_id)
     report = verify_chain(last.chain_id, since=(last.position, last.hash))

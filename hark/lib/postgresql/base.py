@@ -4,6 +4,8 @@ from django.db.backends.postgresql import base
 
 PREPARED = 300  # for each connection
 
+_ServerBindingCursor: Any = base.ServerBindingCursor
+
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_new_connection(self, conn_params: Any) -> Any:
@@ -23,7 +25,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             pass
         wrap = self.make_debug_cursor if self.queries_logged else self.make_cursor
         with self.wrap_database_errors:
-            return wrap(base.ServerBindingCursor(self.connection))  # type: ignore[attr-defined]
+            return wrap(_ServerBindingCursor(self.connection))
 
 
 def _is_pooled(connection: Any) -> bool:

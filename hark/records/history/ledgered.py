@@ -1,6 +1,7 @@
 """The rows of a project's records, for comparing with its ledger."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.db.models import Q
 
@@ -29,6 +30,7 @@ def rows_of_records(chain_id: int, keys: set[str] | None) -> Iterator[Ledgered]:
 
 def _rows(records: Q, parts: Q, originals: Q) -> Iterator[Ledgered]:
     yield from each_of(Record.objects.filter(records))
+    model: Any
     for model in (Revision, Change):
         columns = [field.name for field in model._meta.concrete_fields]
         columns += [f"record__{name}" for name in _FOR_A_REF]

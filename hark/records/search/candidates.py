@@ -51,7 +51,7 @@ def newest_holding(
         WHERE {match} AND {key} BETWEEN %s AND %s AND e.kind IN ({", ".join(["%s"] * len(kinds))})
         {_HERE if mark else ""} ORDER BY {key}{{}} DESC LIMIT %s) AS found"""
     parts = []
-    values: list[object] = []
+    values: list[str | int] = []
     for groups, limit, most in searches:
         # The sum keeps PostgreSQL from reading every entry, newest first, in search of a few.
         parts.append(one.format(" + 0" * (connection.vendor != "sqlite" and most <= FEW_MATCHES)))

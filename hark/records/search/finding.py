@@ -159,8 +159,10 @@ def constraints_position(project: Project) -> int:
 @compiled_query
 def _last_changed(project: Param) -> QuerySet[Project, tuple[Any, ...]]:
     newest = Record.objects.filter(project=project).order_by("-changed_position")
-    each = (newest.filter(kind=kind).values("changed_position")[:1] for kind in CONSTRAINTS)
-    return Project.objects.filter(pk=project).values_list(*map(Subquery, each))
+    each: list[Any] = [
+        Subquery(newest.filter(kind=kind).values("changed_position")[:1]) for kind in CONSTRAINTS
+    ]
+    return Project.objects.filter(pk=project).values_list(*each)
 
 
 def search_own(access: Access, query: str, *, limit: int) -> list[Record]:
