@@ -155,6 +155,7 @@ class GitReader:
             if self._has_gaps and blob.exists and blob.mode != _SUBMODULE:
                 self._ask("info", blob.id)
         except GitFailed:
+            self.__exit__()  # an older git has stopped
             return False
         return True
 

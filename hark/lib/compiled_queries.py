@@ -5,6 +5,7 @@ queries that agents' calls keep making are therefore declared with `@compiled_qu
 Django's internals: add one only where `benchmarks.compiled_queries` shows a gain.
 """
 
+import re
 from collections.abc import Callable, Hashable
 from datetime import datetime
 from functools import lru_cache
@@ -46,17 +47,13 @@ class _Placeholder(Expression):
 class _Statement:
     def __init__(self, queryset: QuerySet[Any, Any]) -> None:
         self._reader = Reader(queryset)
-        self._sql, self._params = self._reader.sql, self._reader.params
-        connection: Any = connections[DEFAULT_DB_ALIAS]
-        if connection.vendor == "postgresql":  # a kept plan needs to know the constants
-            slots = (
-                "%s"
-                if isinstance(each, _Placeholder)
-                else connection.ops.compose_sql("%s", [each]).replace("%", "%%")
-                for each in self._params
-            )
-            self._sql = self._sql.replace("%%", "%%%%") % tuple(slots)
-            self._params = [each for each in self._params if isinstance(each, _Placeholder)]
+        # With its constants unknown, PostgreSQL plans a statement anew each time. So does SQLite,
+        # wherever a partial index might serve.
+        literals = [_literal(each) for each in self._reader.params]
+        slots = (literal.replace("%", "%%") if literal else "%s" for literal in literals)
+        self._sql = self._reader.sql.replace("%%", "%%%%") % tuple(slots)
+        pairs = zip(self._reader.params, literals, strict=True)
+        self._params = [each for each, literal in pairs if not literal]
 
     def run(self, values: dict[str, Any]) -> list[Any]:
         connection = connections[DEFAULT_DB_ALIAS]
@@ -67,6 +64,15 @@ class _Statement:
         with repeating_cursor() as cursor:
             cursor.execute(self._sql, params)
             return self._reader.build(cursor.fetchall())
+
+
+def _literal(constant: object) -> str | None:
+    """Of a value that a declaration holds, and so never of a caller's text."""
+    if type(constant) is int:
+        return str(constant)
+    if isinstance(constant, str) and re.fullmatch(r"[\w%]*", constant):
+        return f"'{constant}'"
+    return None
 
 
 class compiled_query(Generic[Row]):  # noqa: N801 (a decorator)

@@ -181,11 +181,10 @@ def database(folder: Path) -> dict[str, Any]:
     address = text("DATABASE_URL")
     if not address:
         return {
-            "ENGINE": "django.db.backends.sqlite3",
+            "ENGINE": "hark.lib.sqlite",
             "NAME": folder / "hark.sqlite3",
             "CONN_MAX_AGE": None,
             "OPTIONS": {
-                "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
                 "cached_statements": 512,
                 # With less than FULL, a power cut can lose a write that was acknowledged.
@@ -204,6 +203,5 @@ def database(folder: Path) -> dict[str, Any]:
                     **config.get("OPTIONS", {}),
                     "pool": pool,
                 }
-                engine = {"ENGINE": "hark.lib.postgresql", "CONN_HEALTH_CHECKS": True}
-                return config | engine | {"OPTIONS": options}
+                return config | {"ENGINE": "hark.lib.postgresql", "OPTIONS": options}
     raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host/name.")

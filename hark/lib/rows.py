@@ -3,7 +3,7 @@
 No signal is sent and no `save` called, so a model that relies on one is refused with `TypeError`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -37,13 +37,12 @@ def insert(instance: models.Model) -> None:
     instance._state.db = DEFAULT_DB_ALIAS
 
 
-def update(instance: models.Model) -> None:
-    """Store the fields that a stored instance has loaded."""
+def update(instance: models.Model, *, only: Container[str] = ()) -> None:
+    """Store the columns that are named, or else all that the instance has loaded."""
+    wanted = only or vars(instance)
     meta = instance._meta
     every = _insertion(type(instance))[1]
-    loaded = [
-        each for each in every if each[0].attname in vars(instance) and each[0] is not meta.pk
-    ]
+    loaded = [each for each in every if each[0].attname in wanted and each[0] is not meta.pk]
     changes = ", ".join(f'"{field.column}" = %s' for field, _ in loaded)
     with repeating_cursor() as cursor:
         cursor.execute(

@@ -30,7 +30,7 @@ from hark.mcp.auth import (
     caller,
     current_credential,
 )
-from hark.mcp.threads import in_turn
+from hark.mcp.threads import in_thread
 from hark.mcp.tool import Answer, Call
 from hark.mcp.tools import TOOLS
 from hark.ops.metrics import count_call
@@ -117,7 +117,7 @@ async def _call_tool(
     began = time.perf_counter()
     outcome = "ok"
     try:
-        answer = await in_turn(_answer, caller(), params.name, params.arguments or {}, call_info)
+        answer = await in_thread(_answer, caller(), params.name, params.arguments or {}, call_info)
     except Refusal as refusal:
         outcome = "refused"
         if isinstance(refusal, ReadOnly):

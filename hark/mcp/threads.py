@@ -1,48 +1,44 @@
-"""Django's ORM is synchronous. A bounded pool keeps calls parallel and connections few."""
+"""Run Django's synchronous ORM beside the event loop, one call after another.
+
+Threads that compute at once only take the interpreter and the write lock from each other, and
+each has caches of its own to warm. So one thread does all that is quick, in order of arrival.
+A call that takes longer than its turn goes on, and the next begin beside it.
+"""
 
 import asyncio
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
 
-from django.db import close_old_connections, connection
+from django.db import close_old_connections
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-TRUSTED_SECONDS = 1  # a connection that worked so lately is not checked, which is a round trip
-AT_ONCE = int(__import__("os").environ.get("X_ONCE", 1))
-TURN_SECONDS = 0.05
+TURN_SECONDS = 0.025
 
-_threads = ThreadPoolExecutor(max_workers=8, thread_name_prefix="hark-mcp")
-_own = threading.local()
-_turns = WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore]()
+_usual = ThreadPoolExecutor(max_workers=1, thread_name_prefix="hark-mcp")
+_spare = ThreadPoolExecutor(max_workers=7, thread_name_prefix="hark-mcp-spare")
+_usual_is_taken = threading.Lock()
+_turns = WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock]()
 
 
-def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
-    def run() -> T:
-        if time.monotonic() > getattr(_own, "trusted_until", 0):
-            close_old_connections()
+async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    def run(is_usual: bool) -> T:
         try:
             return function(*args, **kwargs)
         finally:
-            is_sound = not connection.errors_occurred
-            _own.trusted_until = time.monotonic() + TRUSTED_SECONDS if is_sound else 0
+            if is_usual:
+                _usual_is_taken.release()
+            close_old_connections()
 
-    return asyncio.get_running_loop().run_in_executor(_threads, copy_context().run, run)
-
-
-async def in_turn(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Threads that compute at once only take the interpreter, and the write lock, from each other.
-
-    So calls go in order of arrival, and one that takes long lets the next begin beside it.
-    """
     loop = asyncio.get_running_loop()
-    async with _turns.setdefault(loop, asyncio.Semaphore(AT_ONCE)):
-        call = in_thread(function, *args, **kwargs)
+    async with _turns.setdefault(loop, asyncio.Lock()):
+        is_usual = _usual_is_taken.acquire(blocking=False)
+        threads = _usual if is_usual else _spare
+        call = loop.run_in_executor(threads, copy_context().run, run, is_usual)
         await asyncio.wait([call], timeout=TURN_SECONDS)
-    return await call
+    return await asyncio.shield(call)

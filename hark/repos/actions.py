@@ -4,13 +4,14 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from hark.accounts.actor import Right
 from hark.base import limits
 from hark.base.errors import Conflict, NotFound
 from hark.jobs.names import Task
 from hark.jobs.outbox import NotYet, enqueue
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.repos import commit_search
@@ -104,6 +105,11 @@ def _look_at(repository: Repository) -> Repository:
 
 
 def queue_export(project: Project) -> None:
-    for repository in Repository.objects.filter(project=project, export=True).only("location"):
+    for repository in _exporting(project=project.pk):
         delay = EXPORT_DELAY_SECONDS if repository.is_remote else 0
         enqueue(Task.EXPORT_FILES, repository.pk, after_seconds=delay)
+
+
+@compiled_query
+def _exporting(project: Param) -> QuerySet[Repository]:
+    return Repository.objects.filter(project=project, export=True).only("location")

@@ -59,11 +59,18 @@ class Git:
     def with_trees(self, commits: Iterable[str]) -> list[str]:
         """Those whose files can be listed."""
         commits = list(commits)
-        if "tree" not in self.left_out:
+        if not (commits and "tree" in self.left_out):
             return commits
-        names = (f"{sha}^{{tree}}" for sha in commits)
-        answers = self._output("cat-file", "--batch-check", lines=names)
-        return [sha for sha, said in zip(commits, answers, strict=True) if " tree " in said]
+        listing = ["log", "--stdin", "--no-walk", "--no-show-signature", "--format=%H %T"]
+        trees = dict(map(str.split, self._output(*listing, lines=commits)))
+        missing = self._missing(commits)
+        return [sha for sha in commits if trees[sha] not in missing]
+
+    def _missing(self, commits: list[str]) -> set[str]:
+        """Of their trees and files. Asked for one of those by name, an older git would stop."""
+        options = ["--objects", "--missing=print", "--quiet", "--no-walk", "--stdin"]
+        lines = self._output("rev-list", *options, lines=commits) if self.left_out else ()
+        return {line[1:] for line in lines}
 
     def current_branch(self) -> str:
         return self.text("branch", "--show-current")
@@ -81,12 +88,12 @@ class Git:
         return refs
 
     def has_commits(self, shas: Iterable[str]) -> bool:
-        answers = list(self._output("cat-file", "--batch-check", lines=shas))
-        return not any(answer.endswith(" missing") for answer in answers)
+        shas = set(shas)
+        return len(self.present(shas)) == len(shas)
 
     def present(self, shas: Iterable[str]) -> list[str]:
-        answers = self._output("cat-file", "--batch-check", lines=shas)
-        return [answer.split()[0] for answer in answers if not answer.endswith(" missing")]
+        options = ["--ignore-missing", "--missing=allow-any", "--no-walk=unsorted", "--stdin"]
+        return list(self._output("rev-list", *options, lines=shas))
 
     def patch_ids(self, commits: Iterable[str]) -> dict[str, str]:
         """Each is a hash, or a hash and the one to compare it with. Context lines do not count."""
@@ -187,9 +194,10 @@ class Git:
         entries = self._output("ls-tree", "-r", "-z", commit, separator=b"\0")
         split = (entry.partition("\t") for entry in entries if entry.startswith("100"))
         blobs = {path: facts.split()[-1] for facts, _, path in split}
-        answers = self._output("cat-file", "--batch-check", lines=blobs.values())
-        sizes = (answer.split()[-1] for answer in answers)
-        return {path: int(size) for path, size in zip(blobs, sizes, strict=True) if size.isdigit()}
+        missing = self._missing([commit])
+        blobs = {path: blob for path, blob in blobs.items() if blob not in missing}
+        sizes = self._output("cat-file", "--batch-check=%(objectsize)", lines=blobs.values())
+        return dict(zip(blobs, map(int, sizes), strict=True))
 
     def mode_of(self, tree: str, path: str) -> str | None:
         return self.text("--literal-pathspecs", "ls-tree", tree, "--", path)[:6] or None

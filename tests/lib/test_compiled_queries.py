@@ -67,8 +67,8 @@ def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monke
     session = agent.brief(branch="main")["session_id"]
     agent.brief(branch="main")
     agent.brief(branch="fix")
-    for _ in range(2):
-        note = agent.write("note", "The payment provider is slow")
+    for key in ("one", "one", "another"):
+        note = agent.write("note", "The payment provider is slow", idempotency_key=key)
     owner.accept(note)
     owner.accept(agent.call("add_feature", name="Refunds", checklist=["One", "Two"]))
     agent.write("ship", "One", evidence=[repo.commit("One")], closes=["NX-1"])
@@ -84,6 +84,11 @@ def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monke
             task="Change the payment provider", paths=["billing/a.py"], meta={"conversation": "one"}
         )
     assert agent.search("payment provider")
+    agent.hand_off("Hooked", meta={"conversation": "hooked"})
+    owner.write("next_up", "Left over")
+    session = agent.brief()["session_id"]
+    agent.call("update_build_state", next_up=[], session_id=session)
+    agent.hand_off("Dropped it", session_id=session)
     owner.add_repository("web", Repo(repo.path.with_name("web")))
     agent.brief(repo="web")
 

@@ -76,7 +76,7 @@ def test_a_partial_clone_is_read_as_far_as_it_goes(owner, agent, partial):
     commits = dict(Commit.objects.values_list("subject", "paths"))
     assert (len(commits), commits["Work here"]) == (6, ["src/b.py"])
     run_jobs()
-    assert "src/b.py" in owner.page(f"records/{rule['ref']}/")
+    assert "It would have flagged" in owner.page(f"records/{rule['ref']}/")
     assert partial.git("count-objects", "-v") == before
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from hark.accounts.actor import Right
 from hark.base.errors import Conflict, Erased, Invalid
@@ -45,10 +45,16 @@ def find_retried(access: Access, origin: Origin) -> list[WriteResult]:
     """What a call with the same idempotency key has already written."""
     if not origin.idempotency_key:
         return []
-    revisions = access.project.revisions.filter(retry_key=_retry_key(access, origin))
+    revisions = _with_retry_key(project=access.project.pk, key=_retry_key(access, origin))
     if origin.names_its_session:  # two agents on one token may well choose the same key
-        revisions = revisions.filter(Q(session_id=origin.session_id) | Q(session_id=None))
-    return [WriteResult(revision, is_repeat=True) for revision in revisions.order_by("created_at")]
+        revisions = [each for each in revisions if each.session_id in (origin.session_id, None)]
+    revisions.sort(key=lambda each: each.created_at)
+    return [WriteResult(revision, is_repeat=True) for revision in revisions]
+
+
+@compiled_query
+def _with_retry_key(project: Param, key: Param) -> QuerySet[Revision]:
+    return Revision.objects.filter(project=project, retry_key=key)
 
 
 class Writer:

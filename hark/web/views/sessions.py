@@ -1,6 +1,7 @@
 """Agents' sessions: the log, the weeks, and exactly what each was told."""
 
 from collections.abc import Iterator
+from datetime import tzinfo
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -33,10 +34,14 @@ def sessions(visit: Visit) -> HttpResponse:
 @project_view()
 def log(visit: Visit) -> StreamingHttpResponse:
     name = f"hark-{visit.project.code}-sessions.csv"
-    return download(name, "text/csv; charset=utf-8", partial(write_csv, _rows(visit.project)))
+    return download(
+        name,
+        "text/csv; charset=utf-8",
+        partial(write_csv, _rows(visit.project, timezone.get_current_timezone())),
+    )
 
 
-def _rows(project: Project) -> Iterator[list[object]]:
+def _rows(project: Project, zone: tzinfo) -> Iterator[list[object]]:
     yield [
         "started_utc",
         "agent",
@@ -72,7 +77,7 @@ def _rows(project: Project) -> Iterator[list[object]]:
             each.commits,
             each.brief_characters,
             each.pk,
-            timezone.localtime(each.started_at).isoformat(" ", "seconds"),
+            timezone.localtime(each.started_at, zone).isoformat(" ", "seconds"),
         ]
 
 

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from hark.accounts.actor import Right
 from hark.base import limits
 from hark.base.errors import Invalid
 from hark.ledger.gate import Gate
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.records.kinds import PLAN_LISTS, STEPS
@@ -87,17 +90,19 @@ def close_refs(
 
 def add_evidence(access: Access, origin: Origin, session: Session, proof: Proof) -> None:
     """An agent often drops a step from its list first, and commits afterwards."""
-    reports = Revision.objects.filter(
-        session_id=session.pk, finishes=True, state=Acceptance.PROPOSED, evidence=[]
-    )
-    for report in reports.select_related("record") if proof.cited else []:
+    for report in _unproven(session=session.pk) if proof.cited else []:
         close_refs(access, origin, [report.record.ref], proof, report.change_note)
 
 
 def proof_for_ending(session: Session | None, *, closes: bool) -> Proof:
-    reports = Revision.objects.filter(finishes=True, state=Acceptance.PROPOSED, evidence=[])
-    is_needed = session and (closes or reports.filter(session_id=session.pk).exists())
+    is_needed = session and (closes or _unproven(session=session.pk))
     return Proof.of_session(session if is_needed else None)
+
+
+@compiled_query
+def _unproven(session: Param) -> QuerySet[Revision]:
+    reports = Revision.objects.filter(finishes=True, state=Acceptance.PROPOSED, evidence=[])
+    return reports.filter(session_id=session).select_related("record").only("change_note", "record")
 
 
 def cite_captured_commits(access: Access, session: Session) -> None:

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from hark.base import limits
 from hark.base.errors import Conflict, Invalid, NotFound
-from hark.lib import clock
+from hark.lib import clock, rows
 from hark.projects.access import Access
 from hark.projects.models import Project
 from hark.records import visibility
@@ -50,7 +50,7 @@ def end_session(
     origin = lifecycle.origin(access, session, call_info, call="end")
     with transaction.atomic():
         if session:  # locked before the gate, as the idle sweep does, or the two could deadlock
-            session.refresh_from_db(from_queryset=Session.objects.select_for_update())
+            session = lifecycle.locked(session)
             draft = session.open_draft
             is_a_retry = old and old.revision.content == validated.request.content
             if old == session.handoff and (draft or is_a_retry):
@@ -63,8 +63,7 @@ def end_session(
         written = replace(save_write(access, validated, origin), closed=closed)
         # A retry that names no session has joined whichever is left open, which is not its own.
         if session and (call_info.names_a_session or not written.is_repeat):
-            _hand_off(Session.objects.filter(pk=session.pk), written.record)
-            session.handoff = written.record
+            _hand_off(session, written.record)
             log.update(session)
             closing.add_evidence(access, unkeyed, session, proof)
     return written
@@ -97,7 +96,10 @@ def confirm_draft(access: Access, corrections: Content, call_info: CallInfo) -> 
             return WriteResult(draft.revision, is_repeat=True)
         raise Conflict(f"{draft.ref} is no longer a draft. To write a handoff, call end_session.")
     with transaction.atomic():
-        _hand_off(Session.objects.filter(handoff=draft, ending=Ending.STOPPED), draft)
+        for stopped in Session.objects.select_for_update().filter(
+            handoff=draft, ending=Ending.STOPPED
+        ):
+            _hand_off(stopped, draft)
         return save_write(access, validated, replace(origin, branch=draft.revision.branch))
 
 
@@ -129,6 +131,8 @@ def _newest(handoffs: QuerySet[Record], branch: str) -> Record | None:
     return (branch and handoffs.filter(revision__branch=branch).first()) or handoffs.first()
 
 
-def _hand_off(ended: QuerySet[Session], handoff: Record) -> None:
-    now = clock.now()
-    ended.update(ending=Ending.HANDED_OFF, handoff=handoff, handed_off_at=now, last_seen_at=now)
+def _hand_off(session: Session, handoff: Record) -> None:
+    session.ending = Ending.HANDED_OFF
+    session.handoff = handoff
+    session.handed_off_at = session.last_seen_at = clock.now()
+    rows.update(session, only=("ending", "handoff_id", "handed_off_at", "last_seen_at"))

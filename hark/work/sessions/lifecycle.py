@@ -232,6 +232,18 @@ def store(actor: Actor, session: Session) -> Session:
     return session
 
 
+def locked(session: Session) -> Session:
+    """As it is now. Nobody else changes it until this transaction ends."""
+    current = _locked(pk=session.pk)[0]
+    current.project = session.project
+    return current
+
+
+@compiled_query
+def _locked(pk: Param) -> QuerySet[Session]:
+    return Session.objects.select_for_update().filter(pk=pk)
+
+
 @contextmanager
 def locking_user(actor: Actor) -> Iterator[None]:
     """A transaction in which no other call of this user's opens a session."""

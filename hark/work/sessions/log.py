@@ -6,6 +6,8 @@ from uuid import UUID
 
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 
+from hark.lib import rows
+from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.models import Project
 from hark.records.fields import Content
 from hark.repos.models import Tag
@@ -24,8 +26,13 @@ class SessionFacts(NamedTuple):
 
 def observe(session: Session) -> SessionFacts:
     """What the captured activity shows. Hooks cannot see a redeploy."""
-    steps = list(session.activity.filter(kind__in=Activity.WORK))
+    steps = _work_of(session=session.pk)
     return SessionFacts(_approach(session, steps), _was_tested(steps), _failure(steps))
+
+
+@compiled_query
+def _work_of(session: Param) -> QuerySet[Activity]:
+    return Activity.objects.filter(session=session, kind__in=Activity.WORK)
 
 
 def filled_in(content: Content, session: Session) -> Content:
@@ -38,11 +45,10 @@ def update(session: Session) -> None:
     seen = observe(session)
     said = session.handoff.revision if session.handoff else SessionFacts()
     tested = said.tests_before_ship if seen.tests_before_ship is None else seen.tests_before_ship
-    Session.objects.filter(pk=session.pk).update(
-        approach=said.approach[:15] or seen.approach,
-        tests_before_ship=tested,
-        failure=said.failure[:15] or seen.failure,
-    )
+    session.approach = said.approach[:15] or seen.approach
+    session.tests_before_ship = tested
+    session.failure = said.failure[:15] or seen.failure
+    rows.update(session, only=SessionFacts._fields)
 
 
 def list_sessions(project: Project) -> QuerySet[Session]:
