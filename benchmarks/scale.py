@@ -86,7 +86,7 @@ def main():
             settle(owner)
         servers = {name: (f"{harks[name].url}/mcp", new_token(owners[name])) for name in harks}
         calls = asyncio.run(time_calls(servers, options.peer_venv, scratch / "peer"))
-        pages = {name: time_pages(name, owner) for name, owner in owners.items()}
+        pages = {name: time_pages(name, owner) for name, owner in owners.items() if name != large}
         print("Peak memory:", *(f"{name} {peak(each)};" for name, each in processes.items()))
     usual = calls["SQLite"]
     for what, target in TO_THE_PEER.items():

@@ -5,7 +5,16 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Q, QuerySet, prefetch_related_objects
+from django.db.models import (
+    Case,
+    Exists,
+    OuterRef,
+    Q,
+    QuerySet,
+    Value,
+    When,
+    prefetch_related_objects,
+)
 
 from hark.accounts.actor import Actor
 from hark.lib import clock
@@ -13,7 +22,7 @@ from hark.notices.models import LastLook
 from hark.projects.access import find_memory, list_with_workspace_rules
 from hark.projects.models import Project, State
 from hark.records import brief_groups, visibility
-from hark.records.kinds import RULES
+from hark.records.kinds import PLAN_LISTS, RULES
 from hark.records.models import Applicability, Change, Record, Revision
 from hark.records.policy import Acceptance
 from hark.records.reading.evidence import visible_content
@@ -160,19 +169,24 @@ def _recurring_lessons(projects: Sequence[Project]) -> Iterator[Line]:
 
 
 def _happened(since: dict[UUID, datetime]) -> Iterator[Section]:
-    after = Q(*(Q(project=pk, at__gt=moment) for pk, moment in since.items()), _connector=Q.OR)
+    moments = Case(*(When(project=pk, then=Value(moment)) for pk, moment in since.items()))
 
-    def changed(*verbs: str) -> QuerySet[Record]:
-        changes = Change.objects.filter(after, verb__in=verbs)
-        return Record.objects.filter(pk__in=changes.values("record")).order_by("-changed_position")
+    def changed(kinds: list[str], *verbs: str) -> QuerySet[Record]:
+        """By way of the kinds, since most changes are to reports."""
+        changes = Change.objects.filter(record=OuterRef("pk"), verb__in=verbs)
+        records = Record.objects.filter(project__in=since, kind__in=kinds).annotate(since=moments)
+        return records.filter(Exists(changes.filter(at__gt=OuterRef("since")))).order_by(
+            "-changed_position"
+        )
 
     in_force = Q(applicability=Applicability.CURRENT) & ~Q(acceptance=Acceptance.REJECTED)
     is_shipped = Q(kind="feature", revision__feature_status="shipped")
-    decided = changed("accepted", "retired", "reinstated").filter(
-        ~is_shipped, kind__in=[*RULES, "feature", "phase"], acceptance=Acceptance.ACCEPTED
-    )
+    decided = changed([*RULES, "feature", "phase"], "accepted", "retired", "reinstated")
+    decided = decided.filter(~is_shipped, acceptance=Acceptance.ACCEPTED)
     yield _of_records("Decided", decided.exclude(applicability=Applicability.ERASED), "changes")
-    finished = changed("done", "accepted", "auto_approved", "observed")
+    finished = changed(
+        [*PLAN_LISTS, "feature", "ship"], "done", "accepted", "auto_approved", "observed"
+    )
     is_over = Q(done=True) | (in_force & (is_shipped | Q(kind="ship")))
     yield _of_records("Finished", finished.filter(is_over), "timeline")
     written = Q(*(Q(project=pk, occurred_at__gt=at) for pk, at in since.items()), _connector=Q.OR)
@@ -181,7 +195,9 @@ def _happened(since: dict[UUID, datetime]) -> Iterator[Section]:
 
 
 def _of_records(heading: str, records: QuerySet[Record], route: str) -> Section:
-    read = list(records.select_related("project", "revision", "superseded_by")[: LISTED + 1])
+    first = Record.objects.filter(pk__in=records.values("pk")[: LISTED + 1])  # few, to sort whole
+    whole = first.select_related("project", "revision", "superseded_by")
+    read = list(whole.order_by(*records.query.order_by))
     observed = [each for each in read if each.acceptance == Acceptance.OBSERVED]
     prefetch_related_objects(observed, visibility.citations())
     return _section(heading, [*map(_line, read)], records, route)
