@@ -23,7 +23,7 @@ TO_THE_PEER = {"write": 1.5, "brief": 2.0, "search": 0.35}
 PAGES = {
     "overview": "/projects/V-001/",
     "inbox": "/inbox/",
-    "inbox with every card": "/inbox/?cards=all",
+    "inbox with every card": "/inbox/",
     "search": "/search/",
     "settings": "/projects/V-001/settings/",
 }
@@ -59,7 +59,9 @@ def time_pages(label, owner):
     times = defaultdict(list)
     for _ in range(WARM_UP + PAGE_LOADS):
         for name, path in PAGES.items():
-            page = owner.get(f"{path}?q={writer.query()}" if name == "search" else path)
+            query = {"q": writer.query()} if name == "search" else {}
+            headers = {"Hark-Cards": "all"} if "every card" in name else {}
+            page = owner.get(path, params=query, headers=headers)
             times[name].append(page.raise_for_status().elapsed.total_seconds() * 1000)
     return medians(f"{label}, pages", times)
 

@@ -150,13 +150,13 @@ function place(row, before) {
 async function refresh({ always = false } = {}) {
   const address = new URL(location.href);
   const isInDoubt = details.querySelector("[data-in-doubt=yes]");
-  address.searchParams.set("cards", "all");
   if (!always && !isInDoubt && !details.querySelector("[data-unread]")) address.searchParams.set("unless", inbox.dataset.state);
-  const page = await fetchPage(address);
+  // In a header, so that this answer replaces the copy of the page which Back would show
+  const page = await fetchPage(address, { "Hark-Cards": "all" });
   if (!page || requestsWaiting > 1) return; // a newer request will bring a newer list
   inbox.dataset.state = page.getElementById("inbox").dataset.state;
   if (page.getElementById("inbox").dataset.page === "1") address.searchParams.delete("page");
-  for (const name of ["unless", "cards"]) address.searchParams.delete(name);
+  address.searchParams.delete("unless");
   if (address.searchParams.get("page") !== new URL(location.href).searchParams.get("page")) history.replaceState(null, "", address);
 
   const wasTicked = ticked().map((row) => row.dataset.item);

@@ -109,4 +109,4 @@ def test_a_long_list_comes_with_its_first_cards_and_any_other_on_request(owner, 
     assert ("Note9" in page, "Text0" in page, "Text9" in page) == (True, True, False)
     last = re.findall(r'href="(\?item=[\w-]+)', page)[-1]
     assert "Text9" in owner.page(f"/inbox/{last}")
-    assert "Text9" in owner.page("/inbox/?cards=all")
+    assert "Text9" in owner.browser.get("/inbox/", headers={"Hark-Cards": "all"}).text

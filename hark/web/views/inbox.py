@@ -71,7 +71,7 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
     ids = [str(each.pk) for group in groups for each in group] + [str(each.pk) for each in shown]
     asked = request.GET.get("item")
     current = asked if asked in ids else next(iter(ids), None)
-    is_whole = "cards" in request.GET or len(ids) <= FEW_CARDS
+    is_whole = "Hark-Cards" in request.headers or len(ids) <= FEW_CARDS
     return {
         "page": page,
         "groups": groups,
