@@ -12,6 +12,7 @@ import pytest
 from tests.journeys.harness import EMAIL, OWNER, Instance, eventually
 
 
+@pytest.mark.services
 def test_a_first_start_with_the_demo_and_a_second(tmp_path):
     hark = Instance(tmp_path)
     decisions = hark.data / "demo-repository/.hark/DECISIONS.md"
