@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -123,7 +123,8 @@ class Machine:
         """One exits when its file names another, and hooks start none while that file is fresh."""
         for project in self.state.glob("projects/*/*"):
             (project / "courier.json").write_text("{}")
-            os.utime(project / "courier.json", (2**32, 2**32))
+            with suppress(FileNotFoundError):  # it was just leaving, and has taken the file along
+                os.utime(project / "courier.json", (2**32, 2**32))
 
 
 class Conversation:

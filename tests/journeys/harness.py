@@ -156,7 +156,7 @@ class Instance:
                 return httpx2.get(f"{self.url}/healthz", trust_env=False).status_code == 200
 
         with self.running("serve", "--port", str(self.port), *arguments) as process:
-            eventually(is_ready)
+            eventually(is_ready, seconds=300)  # a benchmark's data takes long to migrate
             yield process
 
     @contextmanager
