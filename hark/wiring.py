@@ -78,6 +78,7 @@ JOBS: dict[Task, Callable[..., None]] = {
     Task.TRY_CHECKS: records.try_checks,
     Task.FIND_BREACHES: records.find_breaches,
     Task.LAPSE_REPORTS: records.lapse_unreviewed_reports,
+    Task.MERGE_INDEX: records.merge_index,
     Task.CLEAR_TRACES: records.clear_traces,
     Task.STOP_IDLE_SESSIONS: work.stop_idle_sessions,
     Task.CHECK_LESSONS: work.check_lessons,
@@ -104,6 +105,7 @@ SCHEDULE = {
     Task.POST_ALL_WEBHOOKS: timedelta(seconds=30),
     Task.MAIL_ALL_DIGESTS: timedelta(minutes=15),
     Task.VERIFY_ALL: timedelta(hours=1),
+    Task.MERGE_INDEX: timedelta(hours=6),
     Task.PRUNE_BATCHES: timedelta(hours=6),
     Task.PRUNE_ACCOUNTS: timedelta(hours=6),
 }

@@ -24,6 +24,7 @@ class Task(enum.StrEnum):
     TRY_CHECKS = "records.try_checks"
     FIND_BREACHES = "records.find_breaches"
     LAPSE_REPORTS = "records.lapse"
+    MERGE_INDEX = "records.merge_index"
     CLEAR_TRACES = "records.clear_traces"
     STOP_IDLE_SESSIONS = "work.sweep"
     CHECK_LESSONS = "work.check_lessons"

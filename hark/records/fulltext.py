@@ -3,9 +3,10 @@
 Both index terms that `text.words` has already cut and stemmed, and neither ranks.
 """
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+PAGES_A_MERGE = 500
 VECTOR = "array_to_tsvector(array_remove(string_to_array({}, ' '), ''))".format(
     "title || ' ' || cues || ' ' || text"
 )
@@ -49,3 +50,17 @@ def forget_deleted() -> None:
     """FTS5 only marks a deleted entry, and keeps its terms until the index is merged."""
     if connection.vendor == "sqlite":
         connection.cursor().execute("INSERT INTO records_fts(records_fts) VALUES ('optimize')")
+
+
+def merge_some() -> bool:
+    """Return whether there may be more to do. FTS5 seeks each term in each of its segments, and
+    left to itself keeps dozens.
+    """
+    if connection.vendor != "sqlite":
+        return False
+    with transaction.atomic(), connection.cursor() as cursor:
+        before = connection.connection.total_changes
+        cursor.execute(
+            "INSERT INTO records_fts(records_fts, rank) VALUES ('merge', %s)", [-PAGES_A_MERGE]
+        )
+        return bool(connection.connection.total_changes - before > 1)

@@ -135,6 +135,10 @@ def lapse_unreviewed_reports() -> None:
                 transitions.lapse(gate, record)
 
 
+def merge_index() -> None:
+    run_in_steps(fulltext.merge_some)
+
+
 def clear_traces() -> None:
     """After an erasure, rid the database's files of the text that its tables no longer hold."""
     fulltext.forget_deleted()

@@ -40,14 +40,17 @@ class Task(scorer.Query):
         self, document: scorer.Document, least_length: float = scorer.LEAST_LENGTH
     ) -> dict[str, float]:
         # Curation gives a rule dozens of cues. Counted in its text as well, any one would do.
-        text = f" {document.text} "
-        for term in self.weights.keys() & set(document.cues.split()):
-            text = text.replace(f" {term} ", " ", 1)
-        shares = super().shares(document._replace(text=text.strip()), least_length)
+        if document.cues:
+            text = f" {document.text} "
+            for term in self._terms.intersection(document.cues.split()):
+                text = text.replace(f" {term} ", " ", 1)
+            document = document._replace(text=text.strip())
+        shares = super().shares(document, least_length)
+        said = shares.keys() - self._forms
         names = map(str.split, [document.title, *document.cues.split(scorer.CUE_BREAK)])
-        named = [set(name) for name in names if (shares.keys() - self._forms) >= set(name)]
+        named = [set(name) for name in names if said.issuperset(name)]
         title = set(document.title.split())
-        in_title = title & (shares.keys() - self._forms)
+        in_title = title & said
         named += [in_title] if len(in_title) >= max(2, MOST_OF_A_TITLE * len(title)) else []
         for term in max(named, key=len, default=()):
             shares[term] += NAMED_BONUS * self.weights[term]

@@ -27,7 +27,7 @@ TOPIC_THRESHOLD = 0.55  # for a sentence, in a project of up to about a hundred 
 TOPIC_LEAST_LENGTH = 0.7  # or any two words of a short reason would make a topic
 SENTENCE_TERMS = 12
 CUE_BREAK = "|"
-_SHORT_TEXT = 600
+_FEW_TERMS = 16  # are found sooner one by one than by splitting a text
 _LONG_TEXT = 30_000  # characters
 
 _SENTENCE_END = re.compile(r"[.!?;]\s|[\n\u3002]")
@@ -42,32 +42,18 @@ class Document(NamedTuple):
 
 
 class _Read(NamedTuple):
-    """A document, ready for terms to be sought in it."""
-
-    title: str
-    cues: str
-    length: int
     count: Callable[[str], int]  # in its text
     holds: Callable[[str], bool]
     terms: frozenset[str]
 
 
-def _read(document: Document) -> _Read:
-    title, cues, text = f" {document.title} ", f" {document.cues} ", f" {document.text} "
-    whole = f"{title}{cues}{text}"
-    every = frozenset(whole.split())
-    return _Read(title, cues, text.count(" "), text.count, whole.__contains__, every)
-
-
 @lru_cache(maxsize=8)
 def _read_once(document: Document) -> _Read:
     """Each item of a list is ranked against the same records, and a long one is slow to search."""
-    read = _read(document)
-    return read._replace(count=lru_cache(4096)(read.count), holds=lru_cache(4096)(read.holds))
-
-
-# Call after call meets the same rules. The key is the text itself, so nothing here goes stale.
-_read_lately = lru_cache(maxsize=2048)(_read)
+    whole = f" {'  '.join(document)} "
+    count = f" {document.text} ".count
+    remembered = lru_cache(4096)
+    return _Read(remembered(count), remembered(whole.__contains__), frozenset(whole.split()))
 
 
 class Statistics(NamedTuple):
@@ -95,6 +81,8 @@ class Query:
         self.sentences = [each for part in _SENTENCE_END.split(text) if (each := terms(part))]
         weighed = sorted((-statistics.weight(term), term) for term in set(known))
         self.weights = {term: -weight for weight, term in weighed[:QUERY_TERMS]}
+        self._terms = frozenset(self.weights)
+        self._needles = [(term, f" {term} ") for term in self.weights]
         pairs = {pair for sentence in self.sentences for pair in pairwise(sentence)}
         self._followers: dict[str, list[str]] = {}
         for one, other in sorted(pairs):
@@ -103,14 +91,22 @@ class Query:
 
     def shares(self, document: Document, least_length: float = LEAST_LENGTH) -> dict[str, float]:
         """What each term in common adds to the score: its weight times its prominence."""
-        size = len(document.text) + len(document.cues)
-        reader = _read_lately if size < _SHORT_TEXT else _read_once if size > _LONG_TEXT else _read
-        title, cues, words, count_of, holds, held = reader(document)
-        shares = dict[str, float]()
-        length = 1 - LENGTH_PENALTY + LENGTH_PENALTY * words / self._usual_length
-        length = max(least_length, length)
+        title, cues, text = f" {document.title} ", f" {document.cues} ", f" {document.text} "
+        whole = f"{title}{cues}{text}"
         weights = self.weights
-        for term in filter(held.__contains__, weights):
+        count_of: Callable[[str], int] = text.count
+        holds: Callable[[str], bool] = whole.__contains__
+        if len(whole) > _LONG_TEXT:
+            count_of, holds, every = _read_once(document)
+            held = sorted(self._terms & every)
+        elif len(weights) > _FEW_TERMS:
+            held = sorted(self._terms.intersection(whole.split()))
+        else:
+            held = [term for term, needle in self._needles if needle in whole]
+        length = 1 - LENGTH_PENALTY + LENGTH_PENALTY * count_of(" ") / self._usual_length
+        length = max(least_length, length)
+        shares: dict[str, float] = {}
+        for term in held:
             needle = f" {term} "
             count = count_of(needle) / length
             count += TITLE_WEIGHT * (needle in title) + CUE_WEIGHT * (needle in cues)

@@ -126,8 +126,8 @@ class Ranker:
         query = self.query
         by_path = {row[0] for row in covering}
         matches = [
-            Match(record_id, kind, number, scorer.Document(*texts), pk in by_path, query)
-            for pk, record_id, kind, number, *texts in (
+            Match(record_id, kind, number, scorer.Document(title, cues, text), pk in by_path, query)
+            for pk, record_id, kind, number, title, cues, text in (
                 rows | {row[0]: row for row in covering}
             ).values()
         ]
