@@ -7,11 +7,12 @@ from django.db import connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 PAGES_A_MERGE = 500
+MOST_STRUCTURE_BYTES = 2000  # two for each level
 VECTOR = "array_to_tsvector(array_remove(string_to_array({}, ' '), ''))".format(
     "title || ' ' || cues || ' ' || text"
 )
 
-
+_STRUCTURE_SIZE = "SELECT length(block) FROM records_fts_data WHERE id = 10"
 _INSTALL = {
     "sqlite": [
         """CREATE VIRTUAL TABLE records_fts USING fts5(title, cues, text,
@@ -47,20 +48,25 @@ def remove(database: BaseDatabaseWrapper) -> None:
 
 
 def forget_deleted() -> None:
-    """FTS5 only marks a deleted entry, and keeps its terms until the index is merged."""
+    """FTS5 only marks a deleted entry, and keeps its terms until the index is merged.
+
+    In older SQLite, such as 3.40, each `optimize` adds a level to the index, and with 2,000 it can
+    no longer be read. `rebuild` is much slower, but starts afresh.
+    """
     if connection.vendor == "sqlite":
-        connection.cursor().execute("INSERT INTO records_fts(records_fts) VALUES ('optimize')")
+        with connection.cursor() as cursor:
+            [size] = cursor.execute(_STRUCTURE_SIZE).fetchone()
+            command = "rebuild" if size > MOST_STRUCTURE_BYTES else "optimize"
+            cursor.execute("INSERT INTO records_fts(records_fts) VALUES (%s)", [command])
 
 
 def merge_some() -> bool:
-    """Return whether there may be more to do. FTS5 seeks each term in each of its segments, and
-    left to itself keeps dozens.
-    """
+    """Return whether there may be more to do. FTS5 searches few large segments sooner than many."""
     if connection.vendor != "sqlite":
         return False
     with transaction.atomic(), connection.cursor() as cursor:
         before = connection.connection.total_changes
         cursor.execute(
-            "INSERT INTO records_fts(records_fts, rank) VALUES ('merge', %s)", [-PAGES_A_MERGE]
+            "INSERT INTO records_fts(records_fts, rank) VALUES ('merge', %s)", [PAGES_A_MERGE]
         )
         return bool(connection.connection.total_changes - before > 1)
