@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import NotRequired
 
-from django.db.models import Max
 from typing_extensions import TypedDict
 
 from hark.accounts.actor import Right
@@ -18,6 +17,7 @@ from hark.records.models import Applicability, IndexSize, Record, SharedChange, 
 from hark.records.policy import APPROVED
 from hark.records.reach import Reach, keys_in, reach_of
 from hark.records.reading.lines import record_line
+from hark.records.reading.positions import last_changed
 from hark.repos.names import has_several, repos_of
 from hark.text.for_agents import quoted
 from hark.text.sentences import cut_at_a_word, shorten
@@ -69,9 +69,7 @@ class RecallJSON(TypedDict):
 def recall_position(access: Access) -> int:
     """The ledger position at which anything that hooks recall last changed."""
     access.require(Right.READ)
-    records = access.project.records.filter(kind__in=KINDS)
-    own: int = records.aggregate(last=Max("changed_position", default=0))["last"]
-    return max(own, access.project.reach_position)
+    return max(*last_changed(access.project, KINDS), access.project.reach_position)
 
 
 def get_recall(access: Access, *, everywhere: bool) -> RecallJSON:

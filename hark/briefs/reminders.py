@@ -5,7 +5,6 @@ Verdicts come with them. All this changes more often than rules do, so it is cac
 
 from typing import NotRequired
 
-from django.db.models import Max
 from typing_extensions import TypedDict
 
 from hark.accounts.actor import Right
@@ -21,6 +20,7 @@ from hark.records.models import HandoffLine, Record, Verdict
 from hark.records.policy import APPROVED
 from hark.records.reach import Reach, keys_in, reach_of
 from hark.records.reading.lines import record_line, warning_line
+from hark.records.reading.positions import last_changed
 from hark.repos.names import shown_name
 from hark.text.mentions import name_terms
 from hark.text.sentences import cut_at_a_word
@@ -58,10 +58,7 @@ def reminders_tag(access: Access) -> str:
     """It changes whenever they may have."""
     access.require(Right.READ)
     project = access.project
-    changed = [
-        project.records.filter(kind=kind).aggregate(last=Max("changed_position"))["last"]
-        for kind in KINDS
-    ]
+    changed = last_changed(project, KINDS)
     standing = list(
         warnings.standing(project).values_list("pk", "state", "key", "acceptance")[:NEWEST]
     )

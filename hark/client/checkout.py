@@ -22,7 +22,7 @@ class Checkout(NamedTuple):
 
     @property
     def branch(self) -> str:
-        head = read_text(os.path.join(_git_dir(self.root), "HEAD")).strip()
+        head = _head(self.root)
         if head == _IN_A_REFTABLE:
             return _ask_git(self.root, "branch", "--show-current")
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
@@ -30,7 +30,7 @@ class Checkout(NamedTuple):
     @property
     def head(self) -> str:
         """The commit that was just made. A ref is packed only later, so its file is there."""
-        head = read_text(os.path.join(_git_dir(self.root), "HEAD")).strip()
+        head = _head(self.root)
         if head == _IN_A_REFTABLE:
             return _ask_git(self.root, "rev-parse", "--quiet", "--verify", "HEAD")
         if not head.startswith("ref: "):
@@ -89,6 +89,10 @@ def _ask_git(root: str, *arguments: str) -> str:
         return GitReader(root).run(*arguments).strip()
     except GitFailed:
         return ""
+
+
+def _head(root: str) -> str:
+    return read_text(os.path.join(_git_dir(root), "HEAD")).strip()
 
 
 def _git_dir(root: str) -> str:

@@ -67,15 +67,16 @@ def _fetch(context: Context, mode: str) -> str:
     if fetched.get("session_id"):
         conversation.write("session", {"id": fetched["session_id"]})
     text: str = fetched["text"][:OUTPUT_LIMIT]
-    if mode == "code" or not store.read(_last_brief(context)):
+    name = _last_brief(context)
+    if mode == "code" or not store.read(name):
         lines = [line for line in text.split("\n") if not line.startswith("session_id:")]
-        store.write(_last_brief(context), {**fetched, "text": "\n".join(lines), "at": time.time()})
+        store.write(name, {**fetched, "text": "\n".join(lines), "at": time.time()})
     return text
 
 
 def _last_brief(context: Context) -> str:
     """Each repository has its own."""
-    repos = context.store.read("guards").get("repos", [])
+    repos = context.store.read("checks").get("repos", [])
     at = recognised([(each["name"], each["remote"]) for each in repos], context.checkout.signs)
     return f"brief-{at}" if at else "brief"
 

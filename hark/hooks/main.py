@@ -1,5 +1,6 @@
 """`hark-hook HARNESS`: one payload in, one reply out, and exit 0 whatever happens."""
 
+import gc
 import json
 import os
 import sys
@@ -12,6 +13,7 @@ HARNESSES = ("claude-code", "codex", "cursor", "gemini", "opencode")
 
 
 def main() -> None:
+    gc.disable()  # it would spend milliseconds on the imports of a process that is about to end
     harness = sys.argv[1] if sys.argv[1:] else ""
     if harness in HARNESSES:
         content = sys.stdin.buffer.read()

@@ -17,6 +17,7 @@ from hark.projects.access import Access, access_to
 from hark.records.models import Revision
 from hark.records.policy import Acceptance
 from hark.records.review import verdicts
+from hark.records.search.index import counting_together
 from hark.records.writing import transitions
 
 AT_A_TIME = 100
@@ -160,7 +161,10 @@ def apply_some(batch: Batch) -> bool:
     items = list(ticked.filter(is_personal=first.is_personal)[:AT_A_TIME])
     some = batch.items.filter(pk__in=[item.pk for item in items])
     try:
-        with access_to(actor, first.revision.project).gate(Right.REVIEW) as gate:
+        with (
+            access_to(actor, first.revision.project).gate(Right.REVIEW) as gate,
+            counting_together(),
+        ):
             history = set(some.filter(_OVER).values_list("pk", flat=True))
             for item in items:
                 try:

@@ -14,10 +14,10 @@ from hark.records.models import Original
 from hark.records.writing.request import ValidatedWrite
 
 
-def strangers(project: Project, writes: Mapping[Item, ValidatedWrite]) -> set[Item]:
-    """Call with the gate open."""
+def strangers(project: Project, writes: Mapping[Item, ValidatedWrite]) -> dict[Item, str]:
+    """Each with the fingerprint of its text. Call with the gate open."""
     if not project.is_ordinary or has_erased(project):
-        return set()
+        return {}
     signs = {item: _signs(item, each) for item, each in writes.items()}
     keys, titles, texts, documents = zip(*signs.values(), strict=True) if signs else [()] * 4
     items = Item.objects.filter(batch__project=project)
@@ -36,7 +36,7 @@ def strangers(project: Project, writes: Mapping[Item, ValidatedWrite]) -> set[It
     among_them = Counter(sign for own in signs.values() for sign in own)
     known.update(sign for sign, count in among_them.items() if count > 1)
     return {
-        item
+        item: own[2]
         for item, own in signs.items()
         if item.form == writes[item].request.kind.name == "decision" and known.isdisjoint(own)
     }

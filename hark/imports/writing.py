@@ -54,7 +54,7 @@ def write_some(batch: Batch) -> bool:
     """Write the next few items in one transaction. False if none was left."""
     waiting = batch.items.filter(outcome=Item.Outcome.WAITING)
     waiting = waiting.order_by("rank", "pk")
-    first = waiting.only("is_personal").first()
+    first = waiting.only("batch", "is_personal").first()
     if first is None:
         return False
     items = list(waiting.filter(is_personal=first.is_personal)[:AT_A_TIME])
@@ -70,18 +70,23 @@ def write_some(batch: Batch) -> bool:
                 _skip(item, problem)
         with access.gate(Right.PROPOSE) as gate:
             writer = Writer(gate, access, Origin())
-            left = set(waiting.filter(pk__in=[each.pk for each in validated]).only("pk"))
-            validated = {item: each for item, each in validated.items() if item in left}
+            left = set(
+                waiting.filter(pk__in=[i.pk for i in validated]).values_list("pk", flat=True)
+            )
+            validated = {item: each for item, each in validated.items() if item.pk in left}
             new = strangers(access.project, validated)
             for is_new, run in groupby(validated, new.__contains__):
-                (_write_new if is_new else _write_each)(writer, {i: validated[i] for i in run})
+                if is_new:
+                    _write_new(writer, {item: (validated[item], new[item]) for item in run})
+                else:
+                    _write_each(writer, {item: validated[item] for item in run})
     except Refusal as problem:  # its author has lost the right to write, or the project is archived
         for item in items:
             _skip(item, problem)
     return True
 
 
-def _write_new(writer: Writer, writes: dict[Item, ValidatedWrite]) -> None:
+def _write_new(writer: Writer, writes: dict[Item, tuple[ValidatedWrite, str]]) -> None:
     for item, written in zip(writes, writer.write_new([*writes.values()]), strict=True):
         item.revision = written.revision
         item.outcome = Item.Outcome.NEW

@@ -80,26 +80,8 @@ def snooze(actor: Actor, record: Record, *, revision: int, wake: bool = False) -
     record.pending.snoozes.update_or_create(user=actor.user, defaults={"until": until})
 
 
-def for_review(revisions: QuerySet[Revision]) -> QuerySet[Revision]:
-    """With all that a proposal's card shows."""
-    return (
-        revisions.select_related(
-            "author",
-            "record__project",
-            "record__revision",
-            "record__pending",
-            "record__tied_to",
-            "supersedes__revision",
-            "supersedes__project",
-            "original",
-        )
-        .defer("original__text")
-        .prefetch_related(citations("citations"))
-    )
-
-
 def read_pending(ids: Sequence[UUID]) -> list[Revision]:
-    """As `for_review`, in this order. Most are their record's only text, which is read once."""
+    """In this order, with all that their cards show. Most are their record's only text."""
     rows = Revision.objects.filter(pk__in=ids).select_related("author", "record__project")
     read = {each.pk: each for each in each_of(rows)} if ids else {}
     for each in read.values():

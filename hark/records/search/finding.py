@@ -3,14 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from django.db.models import Q, QuerySet, Subquery
+from django.db.models import Q, QuerySet
 
 from hark.accounts.actor import Right
 from hark.base import limits
 from hark.base.errors import Invalid
-from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access, access_to, list_projects
 from hark.projects.models import Project, State
 from hark.records import visibility
@@ -19,6 +18,7 @@ from hark.records.kinds import CONSTRAINTS, KINDS, PERSONAL, RULES, get_kind
 from hark.records.models import Record
 from hark.records.reach import keys_of, reach_of
 from hark.records.reading import personal
+from hark.records.reading.positions import last_changed
 from hark.records.reading.refs import find_named, is_a_name, parse_ref
 from hark.records.search.ranking import Ranker, WordCounts, load, with_pairs
 from hark.text import globs
@@ -152,17 +152,8 @@ def _whose_rejected_it_names(content: Content, query: Query, rules: list[Record]
 
 def constraints_position(project: Project) -> int:
     """The ledger position at which the decisions and non-goals in force last changed."""
-    own = [each or 0 for each in _last_changed(project=project.pk)[0]]
+    own = last_changed(project, CONSTRAINTS)
     return max(*own, project.reach_position if reach_of(project).shared else 0)
-
-
-@compiled_query
-def _last_changed(project: Param) -> QuerySet[Project, tuple[Any, ...]]:
-    newest = Record.objects.filter(project=project).order_by("-changed_position")
-    each: list[Any] = [
-        Subquery(newest.filter(kind=kind).values("changed_position")[:1]) for kind in CONSTRAINTS
-    ]
-    return Project.objects.filter(pk=project).values_list(*each)
 
 
 def search_own(access: Access, query: str, *, limit: int) -> list[Record]:

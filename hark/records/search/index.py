@@ -1,8 +1,10 @@
 """Keep the search index, and each project's word counts, equal to what is in force or answered."""
 
 import json
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from uuid import UUID
 
@@ -23,6 +25,8 @@ from hark.text.words import option_named, terms
 
 INDEXED_BYTES = 400_000  # of each of cues and text; PostgreSQL indexes at most 1 MB a row
 INDEXED_CHARACTERS = 600_000  # which make about as many bytes of terms
+
+_uncounted = ContextVar[dict[UUID, list[SearchEntry]] | None]("uncounted", default=None)
 
 _WORDS = {
     "sqlite": """SELECT %s, json_extract(value, '$[0]'), json_extract(value, '$[1]'),
@@ -54,7 +58,23 @@ def reindex(record: Record, *, is_new: bool = False) -> None:
         content = visible_content(record.revision)
         entry = entry_for(record, replace(content, outcome=answer) if answer else content)
         insert(entry)
-        add_counts(record.project_id, [entry], +1)
+        if (uncounted := _uncounted.get()) is None:
+            add_counts(record.project_id, [entry], +1)
+        else:
+            uncounted[record.project_id].append(entry)
+
+
+@contextmanager
+def counting_together() -> Iterator[None]:
+    """With the gate open, count new entries' words only at the end. Rank nothing meanwhile."""
+    uncounted: dict[UUID, list[SearchEntry]] = defaultdict(list)
+    token = _uncounted.set(uncounted)
+    try:
+        yield
+    finally:
+        _uncounted.reset(token)
+    for project_id, entries in uncounted.items():
+        add_counts(project_id, entries, +1)
 
 
 @compiled_query

@@ -1,6 +1,7 @@
 """Write to the record. Every new revision, an agent's or a person's, is made here."""
 
 from dataclasses import replace
+from itertools import count
 
 from django.db.models import QuerySet
 
@@ -113,29 +114,24 @@ class Writer:
                 "fingerprint", flat=True
             )
         }
-        numbers = {kind: self._last_number(kind) for kind in {w.request.kind.name for w in writes}}
-        results = {}
-        with self.gate.in_bulk():
-            for at, (each, fingerprint) in enumerate(zip(writes, fingerprints, strict=True)):
-                if each.request.is_plainly_new and fingerprint not in known:
-                    known.add(fingerprint)
-                    numbers[each.request.kind.name] += 1
-                    record = self._new_record(each.request, numbers[each.request.kind.name])
-                    results[at] = self._add_revision(record, each, fingerprint)
+        new = {}
+        for at, (each, fingerprint) in enumerate(zip(writes, fingerprints, strict=True)):
+            if each.request.is_plainly_new and fingerprint not in known:
+                known.add(fingerprint)
+                new[at] = (each, fingerprint)
+        results = dict(zip(new, self.write_new(list(new.values())), strict=True))
         return [results.get(at) or self.write(each) for at, each in enumerate(writes)]
 
-    def write_new(self, writes: list[ValidatedWrite]) -> list[WriteResult]:
-        """For imported proposals of one kind, of which the caller knows that each is new."""
-        kind = writes[0].request.kind.name
+    def write_new(self, writes: list[tuple[ValidatedWrite, str]]) -> list[WriteResult]:
+        """Each comes with its fingerprint, and the caller knows that it makes a new record."""
+        kinds = {each.request.kind.name for each, _ in writes}
+        numbers = {kind: count(self._last_number(kind) + 1) for kind in kinds}
+        results = []
         with self.gate.in_bulk():
-            return [
-                self._add_revision(
-                    self._new_record(each.request, number),
-                    each,
-                    each.request.content.fingerprint(kind, False, None),
-                )
-                for number, each in enumerate(writes, self._last_number(kind) + 1)
-            ]
+            for each, fingerprint in writes:
+                record = self._new_record(each.request, next(numbers[each.request.kind.name]))
+                results.append(self._add_revision(record, each, fingerprint))
+        return results
 
     def _add_revision(
         self, record: Record, validated: ValidatedWrite, fingerprint: str

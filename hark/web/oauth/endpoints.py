@@ -49,7 +49,7 @@ def metadata(request: HttpRequest) -> HttpResponse:
     }
     if settings.HARK_CLIENT_DOCUMENTS:
         document["client_id_metadata_document_supported"] = True
-    return JsonResponse(document, headers={"Access-Control-Allow-Origin": "*"})
+    return JsonResponse(document)
 
 
 class _Guarded:

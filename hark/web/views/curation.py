@@ -7,7 +7,7 @@ from hark.records import visibility
 from hark.records.models import Record
 from hark.records.reading.queries import needing_curation
 from hark.records.review import curation as actions
-from hark.records.review.inbox import for_review
+from hark.records.review.inbox import read_pending
 from hark.web.outcomes import RevisionKey, judge_each, respond
 from hark.web.visit import Visit, project_view
 
@@ -18,10 +18,12 @@ PAGE = 100
 def curation(visit: Visit) -> HttpResponse:
     if visit.request.method == "POST":
         return _judge(visit)
-    waiting = for_review(actions.waiting([visit.project]))
+    waiting = actions.waiting([visit.project]).order_by("record__kind", "record__number")
+    page = visit.page(waiting.values_list("pk", flat=True), PAGE)
     return visit.render(
         "project/curation.html",
-        page=visit.page(waiting.order_by("record__kind", "record__number"), PAGE),
+        page=page,
+        revisions=read_pending(list(page)),
         uncurated=needing_curation(visibility.in_force(visit.project)).count(),
     )
 

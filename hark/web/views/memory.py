@@ -13,7 +13,7 @@ from hark.projects.actions import open_memory
 from hark.records import visibility
 from hark.records.reading import queries
 from hark.records.review import verdicts
-from hark.records.review.inbox import for_review
+from hark.records.review.inbox import read_pending
 from hark.web.visit import Visit, person, project_view
 
 
@@ -28,7 +28,7 @@ def memory(request: HttpRequest) -> HttpResponse:
     )
     return visit.render(
         "memory.html",
-        pending=for_review(queries.awaiting_review(own))[:20],
+        pending=read_pending(list(queries.awaiting_review(own).values_list("pk", flat=True)[:20])),
         page=visit.page(in_force, 50),
         past=visibility.everything(own)
         .exclude(pk__in=in_force.values("pk"))

@@ -248,8 +248,13 @@ def _locked(pk: Param) -> QuerySet[Session]:
 def locking_user(actor: Actor) -> Iterator[None]:
     """A transaction in which no other call of this user's opens a session."""
     with transaction.atomic():
-        User.objects.select_for_update(no_key=True).get(pk=actor.user.pk)
+        _locked_user(pk=actor.user.pk)
         yield
+
+
+@compiled_query
+def _locked_user(pk: Param) -> QuerySet[User, UUID]:
+    return User.objects.select_for_update(no_key=True).filter(pk=pk).values_list("pk", flat=True)
 
 
 def _new_session(access: Access, call_info: CallInfo, branch: str) -> Session:
