@@ -15,7 +15,7 @@ VIEWS = ["status=", "status=all", "status=candidate"]
 # These are notes to the reviewer, which Hark keeps current; they are not part of the history.
 NOT_HISTORY = ("may_conflict_with", "left_queue")
 TEXT = (
-    *("title", "body", "rationale", "key", "source", "whats_next", "lessons"),
+    *("title", "directive", "body", "rationale", "key", "source", "whats_next", "lessons"),
     *("change_note", "rejection_reason", "truncated"),
 )
 
