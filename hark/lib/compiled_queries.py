@@ -84,7 +84,7 @@ class compiled_query(Generic[Row]):  # noqa: N801 (a decorator)
     """
 
     def __init__(self, declare: Callable[..., QuerySet[Any, Row]]) -> None:
-        self._declare = declare
+        self.declare = declare
         self.name = f"{declare.__module__}.{declare.__name__}"
         self._statement = lru_cache(maxsize=128)(self._compile)
 
@@ -97,13 +97,13 @@ class compiled_query(Generic[Row]):  # noqa: N801 (a decorator)
 
     def plain(self, *shape: Hashable, **values: Any) -> list[Row]:
         """The same through the ORM, to compare with."""
-        return list(self._declare(*shape, **values))
+        return list(self.declare(*shape, **values))
 
     def _compile(
         self, shape: tuple[Hashable, ...], sizes: tuple[tuple[str, int | None], ...]
     ) -> _Statement:
         params = {name: _param(name, size) for name, size in sizes}
-        return _Statement(self._declare(*shape, **params))
+        return _Statement(self.declare(*shape, **params))
 
 
 def _size(value: object) -> int | None:

@@ -2,6 +2,7 @@
 
 import sys
 from datetime import date
+from functools import partial
 
 import pytest
 from allauth.account.models import EmailAddress
@@ -33,9 +34,9 @@ def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monke
 
     def run_and_compare(query, *shape, **values):
         found = run(query, *shape, **values)
-        assert [*map(described, found)] == [*map(described, query.plain(*shape, **values))], (
-            query.name
-        )
+        plain = query.declare(*shape, **values)
+        arrange = list if plain.ordered else partial(sorted, key=repr)
+        assert arrange(map(described, found)) == arrange(map(described, plain)), query.name
         gave_rows.update([query.name] if found else [])
         return found
 
