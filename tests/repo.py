@@ -11,12 +11,13 @@ class Repo:
         self.git("init", "--quiet", "--initial-branch=main", *options)
         self.commit("Start the project")
 
-    def git(self, *arguments, check=True):
+    def git(self, *arguments, check=True, **variables):
         environment = {
             "PATH": os.environ["PATH"],
             "GIT_CONFIG_NOSYSTEM": "1",
             **{f"GIT_{role}_NAME": "Test Author" for role in ("AUTHOR", "COMMITTER")},
             **{f"GIT_{role}_EMAIL": "author@example.com" for role in ("AUTHOR", "COMMITTER")},
+            **variables,
         }
         command = ["git", "-C", self.path, *arguments]
         run = subprocess.run(command, env=environment, capture_output=True, text=True, check=check)
@@ -45,6 +46,10 @@ class Repo:
         self.git("add", "--all")
         self.git("commit", "--quiet", "--allow-empty", "--message", subject)
         return self.git("rev-parse", "HEAD")
+
+    def backdate(self):
+        """The last commit, as a machine with a slow clock would have made it."""
+        self.git("commit", "--amend", "--no-edit", GIT_COMMITTER_DATE="2020-01-01T00:00:00Z")
 
     def read(self, name):
         return (self.path / name).read_text()

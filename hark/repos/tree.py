@@ -25,6 +25,8 @@ class Branch:
     def newest_tip(self) -> str:
         """A checkout has its own branch and its remote's, and either may be ahead."""
         tips = self.git.with_trees(self.tips)
+        if tips[1:]:  # dates can tie or be wrong, so they only settle a divergence
+            tips = self.git.text("merge-base", "--independent", *tips).split()
         return self.git.text("rev-list", "-1", *tips) if tips else ""
 
     @cached_property

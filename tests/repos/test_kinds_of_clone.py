@@ -51,6 +51,16 @@ def test_a_sha256_remote_is_mirrored_and_exported_to(owner, agent, tmp_path):
     assert agent.write("ship", "Started", evidence=[sha])["label"] == "Observed"
 
 
+def test_the_tip_that_is_ahead_is_read_whatever_its_date(owner, checkout):
+    checkout.git("update-ref", "refs/remotes/origin/main", "main")
+    checkout.commit_all("Be loud", {"src/a.py": "print(1)\n"})
+    checkout.backdate()
+    owner.link(checkout)
+    rule = owner.write("decision", "Stay quiet", **QUIET)
+    run_jobs()
+    assert "1 line breaks it today" in owner.page(f"records/{rule['ref']}/")
+
+
 @pytest.fixture(params=["tree:0", "blob:none"])
 def partial(request, tmp_path, checkout):
     """It has fetched a commit that it has not checked out, and made one of its own."""
@@ -63,6 +73,7 @@ def partial(request, tmp_path, checkout):
     checkout.git("clone", f"--filter={request.param}", checkout.path.as_uri(), clone.path)
     clone.commit_all("Work here", {"src/b.py": "print(2)\n"})
     checkout.commit_all("Work elsewhere", {"src/c.py": "log(3)\n"})
+    checkout.backdate()  # of two tips that have diverged, the newer is tried
     clone.git("fetch")
     return clone
 
@@ -76,7 +87,9 @@ def test_a_partial_clone_is_read_as_far_as_it_goes(owner, agent, partial):
     commits = dict(Commit.objects.values_list("subject", "paths"))
     assert (len(commits), commits["Work here"]) == (6, ["src/b.py"])
     run_jobs()
-    assert "It would have flagged" in owner.page(f"records/{rule['ref']}/")
+    page = owner.page(f"records/{rule['ref']}/")
+    assert "It would have flagged 1 of the last" in page
+    assert "src/b.py:1" in page
     assert partial.git("count-objects", "-v") == before
 
 
