@@ -37,6 +37,10 @@ def a_session(call, writer):
     call("close_session")
 
 
+def through_the_orm(query, *shape, **values):
+    return list(query.declare(*shape, **values))
+
+
 def time_queries(call):
     from hark.lib.compiled_queries import compiled_query
 
@@ -45,7 +49,7 @@ def time_queries(call):
 
     def timed(query, *shape, **values):
         found = run(query, *shape, **values)  # so that both find the pages cached
-        ways = (partial(run, query), query.plain)
+        ways = (partial(run, query), partial(through_the_orm, query))
         times[query.name].append([milliseconds(partial(way, *shape, **values)) for way in ways])
         return found
 

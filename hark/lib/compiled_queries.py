@@ -95,10 +95,6 @@ class compiled_query(Generic[Row]):  # noqa: N801 (a decorator)
     def first(self, *shape: Hashable, **values: Any) -> Row | None:
         return next(iter(self(*shape, **values)), None)
 
-    def plain(self, *shape: Hashable, **values: Any) -> list[Row]:
-        """The same through the ORM, to compare with."""
-        return list(self.declare(*shape, **values))
-
     def _compile(
         self, shape: tuple[Hashable, ...], sizes: tuple[tuple[str, int | None], ...]
     ) -> _Statement:
