@@ -90,7 +90,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "hark.web.signed_out.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
@@ -107,6 +107,7 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 500
 _host = urlsplit(HARK_BASE_URL).hostname or ""
 ALLOWED_HOSTS = [f"[{_host}]" if ":" in _host else _host, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [HARK_BASE_URL]
+CSRF_FAILURE_VIEW = "hark.web.signed_out.csrf_failure"
 # Cookies ignore ports, and the developer's own Django on this machine has a `sessionid` too.
 SESSION_COOKIE_NAME = "hark_session"
 

@@ -17,6 +17,7 @@ from hark.accounts.models import Membership, User, Workspace
 from hark.jobs import outbox
 from hark.lib import clock
 from tests.forge import TOKEN
+from tests.forms import OpenPage
 
 PASSWORD = "correct horse battery"
 
@@ -129,6 +130,9 @@ class Person(Importer):
         response = self.browser.get(self.url(path))
         assert response.status_code == 200
         return response.text
+
+    def open(self, path=""):
+        return OpenPage(self.browser, self.browser.get(self.url(path), follow=True))
 
     def submit(self, path, **fields):
         return self.browser.post(self.url(path), fields, follow=True)

@@ -28,6 +28,7 @@ from hark.records.review import conversation, erasure, verdicts
 from hark.records.search.finding import search
 from hark.records.writing.edits import Entry, cleared_in
 from hark.records.writing.result import WrittenJSON, written_json
+from hark.records.writing.shown import Shown
 from hark.work.reports.journal import add_entry
 from hark.work.sessions.lifecycle import CallInfo, locate
 
@@ -126,7 +127,9 @@ class Accept(APIView):
         actor = person_of(request)
         record = record_of(request, id)
         data = serializers.Acceptance.read(request.data)
-        return Response(record_json(verdicts.accept(actor, record, revision=data["revision"])))
+        return Response(
+            record_json(verdicts.accept(actor, record, Shown.by_number(data["revision"])))
+        )
 
 
 class Reject(APIView):
@@ -138,7 +141,9 @@ class Reject(APIView):
         data = serializers.Rejection.read(request.data)
         reason = data.get("reason", "")
         return Response(
-            record_json(verdicts.reject(actor, record, revision=data["revision"], reason=reason))
+            record_json(
+                verdicts.reject(actor, record, Shown.by_number(data["revision"]), reason=reason)
+            )
         )
 
 
@@ -160,7 +165,9 @@ class Answer(APIView):
         """Needs a person. The open question is then done."""
         actor = person_of(request)
         record = record_of(request, id)
-        written = conversation.answer(actor, record, **serializers.Comment.read(request.data))
+        data = serializers.Comment.read(request.data)
+        shown = Shown.by_number(data["revision"])
+        written = conversation.answer(actor, record, shown, comment=data["comment"])
         return Response(record_json(written.record))
 
 

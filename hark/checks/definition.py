@@ -5,7 +5,7 @@ from typing import Any
 
 from hark.base import limits
 from hark.base.errors import Invalid
-from hark.text.globs import EVERYTHING, covers
+from hark.text.globs import EVERYTHING, covers, split_lists
 from hark.text.plain import one_line
 
 Check = dict[str, Any]
@@ -36,6 +36,10 @@ def kind_of(check: Check) -> str:
 
 def with_paths(checks: list[Check], scope: list[str]) -> list[Check]:
     return [check | {"paths": check.get("paths") or scope or [EVERYTHING]} for check in checks]
+
+
+def with_lists_split(check: Check) -> Check:
+    return check | {key: split_lists(check[key]) for key in _GLOB_KEYS if key in check}
 
 
 def validated(checks: object) -> list[Check]:

@@ -16,9 +16,9 @@ from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access, access_to
 from hark.records.models import Revision
 from hark.records.policy import Acceptance
-from hark.records.review import verdicts
 from hark.records.search.index import counting_together
 from hark.records.writing import transitions
+from hark.records.writing.shown import Shown, check_shown
 
 AT_A_TIME = 100
 _OVER = Q(source_status__in=["rejected", "superseded", "deprecated"]) | (
@@ -180,19 +180,25 @@ def apply_some(batch: Batch) -> bool:
 def _apply(gate: Gate, actor: Actor, item: Item, *, is_history: bool) -> None:
     """Its revision is read only now, with the gate held."""
     revision = _revision.first(pk=item.revision_id) if item.revision_id else None
-    if revision is None or revision.state != Acceptance.PROPOSED:
+    if revision is None or revision.decided_by_id or revision.record.superseded_by_id:
         return
+    if revision.state != Acceptance.PROPOSED:
+        raise Conflict(f"{revision.record.ref} has changed meanwhile, so this was not accepted.")
     record = revision.record
     record.pending = revision
     if record.revision_id == revision.pk:
         record.revision = revision
-    verdicts.check_not_stale(revision)
+    seen = check_shown(actor.user, record, Shown(revision.number, awaited_a_verdict=True))
+    old = None if is_history else revision.supersedes
+    has_an_edit = old and old.is_in_force and old.pending_id
+    if old and has_an_edit and not item.batch.items.filter(revision=old.pending_id).exists():
+        raise Conflict(f"It would drop a proposed edit of {old.ref}, so it is reviewed alone.")
     if _changes_checks(revision, is_history=is_history):
         raise Conflict(
             "It would add, change or end a check, so it is reviewed alone, in the queue."
         )
     if not is_history:
-        transitions.approve(gate, revision, Acceptance.ACCEPTED, by=actor.user)
+        transitions.accept(gate, revision, seen)
     elif item.source_status == "rejected" and not record.was_approved:
         transitions.reject(gate, revision, by=actor.user, reason="Its source rejected it.")
     else:
@@ -200,7 +206,7 @@ def _apply(gate: Gate, actor: Actor, item: Item, *, is_history: bool) -> None:
         successor = others.filter(key=item.successor).first()
         superseded = bool(successor) or item.source_status == "superseded"
         transitions.file_as_history(
-            gate, revision, by=actor.user, successor=successor, superseded=superseded
+            gate, revision, seen, successor=successor, superseded=superseded
         )
 
 

@@ -27,6 +27,7 @@ from hark.records.models import Record
 from hark.records.models.revision import TICKED
 from hark.records.review import verdicts
 from hark.records.writing.edits import Entry
+from hark.records.writing.shown import Shown
 from hark.repos.linking import link_repository
 from hark.work.plan import features
 from hark.work.reports import handoffs, journal
@@ -106,7 +107,7 @@ class _Stage:
         return handoffs.end_session(self.access, content, self.call_info).record
 
     def accept(self, record: Record, *next_steps: int) -> None:
-        verdicts.accept(self.actor, record, revision=1, next_steps=next_steps)
+        verdicts.accept(self.actor, record, Shown(1), next_steps=next_steps)
 
     def commit(self, subject: str, path: str, code: str) -> str:
         file = self.folder / path
@@ -193,7 +194,7 @@ def _first_weeks(owner: _Stage) -> None:
         owner.accept(attempt)
         rewrite = agent.write("decision", "Rewrite the worker in Go", rationale="It is faster.")
         verdicts.reject(
-            owner.actor, rewrite, revision=1, reason="The worker is idle most of the day."
+            owner.actor, rewrite, Shown(1), reason="The worker is idle most of the day."
         )
         done = agent.hand_off(
             "Failed charges now retry twice.",
@@ -230,7 +231,7 @@ def _this_week(owner: _Stage) -> None:
         feature, layout, *_ = features.add_feature(agent.access, previews, steps, agent.call_info)
         owner.accept(feature.record)
         layout.record.refresh_from_db()
-        verdicts.retire(owner.actor, layout.record, revision=1, reason=TICKED)
+        verdicts.retire(owner.actor, layout.record, Shown(1), reason=TICKED)
         agent.hand_off(
             "Planned the previews.", watch_out_for="Safari cuts off the last line of a long PDF"
         )

@@ -19,6 +19,7 @@ class Field:
     agent_label: str = ""  # in text for agents, where that is not `label`
     choices: tuple[str, ...] = ()
     names_records: bool = False  # it holds refs, which mean nothing in another project
+    holds_names: bool = False  # which are matched exactly, so a list in one item is taken apart
     rows: int = 3  # of its box on the form
     is_editable: bool = True
     is_listed: bool = True  # in a list's text, and not only when the record is read whole

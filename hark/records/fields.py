@@ -13,11 +13,12 @@ from typing import Any
 
 from hark.base import limits
 from hark.base.errors import Invalid
-from hark.checks.definition import PATTERN_KEYS, Check, validated
+from hark.checks.definition import PATTERN_KEYS, Check, validated, with_lists_split
 from hark.formats.documents.directive import derive_directive
 from hark.ledger.models import digest
 from hark.records.field_types import Field, checks_field, optional_field, text_field, texts_field
 from hark.records.kinds import BRIEFED_RULES, RULES
+from hark.text.globs import split_lists
 from hark.text.plain import excerpt, items, normalise, one_line
 from hark.text.secrets import scrub
 from hark.text.words import name_parts
@@ -142,6 +143,7 @@ class Content:
         limit=limits.PATH,
         help="Globs, one a line, such as billing/**.",
         agent_help="Globs of the files it covers",
+        holds_names=True,
     )
     scope_repos: list[str] = texts_field(
         "Repositories",
@@ -150,6 +152,7 @@ class Content:
         help="Their names, one a line. With none, it holds in all, unless it has paths: those "
         "then mean the primary.",
         agent_help="Names of the only repositories it holds in",
+        holds_names=True,
         is_lasting=True,
     )
     checks: list[Check] = checks_field(
@@ -176,6 +179,7 @@ class Content:
         limit=limits.PATH,
         help="Commit hashes or tags, one a line.",
         agent_help="Commit hashes, tags or URLs",
+        holds_names=True,
     )
     links: list[str] = texts_field("Links", kinds=_HANDOFF, is_editable=False)
     owner: str = text_field("Owner", kinds=RULES, limit=limits.TITLE, rows=1, is_listed=False)
@@ -229,9 +233,12 @@ class Content:
         for name, value in self.given().items():
             declared = FIELDS[name]
             if name == "checks":
-                tidy[name] = validated(value)
+                tidy[name] = validated([*map(with_lists_split, validated(value))])
             elif isinstance(value, list):
                 limits.check_list(name, value, declared.limit)
+                if declared.holds_names:
+                    value = split_lists(value)
+                    limits.check_list(name, value, declared.limit)
                 tidy[name] = list(dict.fromkeys(filter(None, map(one_line, value))))
             elif isinstance(value, str):
                 limits.check_text(name, value, declared.limit)

@@ -92,6 +92,23 @@ def overlapping(scopes: Sequence[Sequence[str]], paths: Sequence[str]) -> list[b
     return [not inside.isdisjoint(scope) or indexed.has_any(scope) for scope in scopes]
 
 
+def split_lists(globs: Iterable[str]) -> list[str]:
+    """Take apart `api/**, web/**`, which is how people type a list and how Hark prints one."""
+    parts = (part.strip() for glob in globs for part in _parts_of_a_list(glob))
+    return list(dict.fromkeys(filter(None, parts)))
+
+
+def _parts_of_a_list(text: str) -> Iterator[str]:
+    """A comma in braces offers a choice, and one inside a plain name is part of that name."""
+    depth = start = 0
+    for at, character in enumerate(text):
+        depth = max(0, depth + (character == "{") - (character == "}"))
+        if character in ",;" and not depth and ("*" in text or not text[at + 1 : at + 2].strip()):
+            yield text[start:at]
+            start = at + 1
+    yield text[start:]
+
+
 def paths_in(text: str) -> list[str]:
     """The first few words of a text that look like a path or a file's name."""
     words = (word.rstrip(".").strip("`'\"()[],;:!?") for word in text[:4000].split())

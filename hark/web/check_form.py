@@ -5,7 +5,14 @@ from typing import Any
 from django import forms
 
 from hark.base.errors import Invalid
-from hark.checks.definition import KINDS, PATTERN_KEYS, Check, kind_of, validated_check
+from hark.checks.definition import (
+    KINDS,
+    PATTERN_KEYS,
+    Check,
+    kind_of,
+    validated_check,
+    with_lists_split,
+)
 from hark.web.forms import Form, Lines
 
 LONGEST_SAMPLE = 20_000
@@ -94,7 +101,8 @@ class CheckForm(Form):
         check |= {"in": "anywhere"} if "anywhere" in given else {}
         names = ("unless", "paths", "except_paths", "edit_only", "message")
         try:
-            return validated_check(check | {name: given[name] for name in names if name in given})
+            check |= {name: given[name] for name in names if name in given}
+            return validated_check(with_lists_split(check))
         except Invalid as fault:
             fault.field = "pattern" if fault.field in _OF_PATTERNS else fault.field
             raise

@@ -17,10 +17,19 @@ from hark.projects.trust import TrustLevel
 from hark.repos.forges import FORGES
 from hark.repos.linking import DEFAULT_EXPORT_BRANCH
 from hark.repos.models import Repository
+from hark.text.globs import split_lists
 from hark.work.models import Harness
 
 
+class UncutField(forms.BoundField):
+    """A browser cuts pasted text to `maxlength` without a word, so only the server has limits."""
+
+    def build_widget_attrs(self, attrs: Any, widget: Any = None) -> dict[str, Any]:
+        return {**super().build_widget_attrs(attrs, widget), "maxlength": False}
+
+
 class Renderer(TemplatesSetting):
+    bound_field_class = UncutField
     form_template_name = "forms/form.html"
     field_template_name = "forms/field.html"
 
@@ -146,6 +155,9 @@ class PreviewForm(Form):
         self.fields["repo"] = forms.ChoiceField(label="Repository", choices=repos, required=False)
         if len(repos) < 2:
             del self.fields["repo"]
+
+    def clean_paths(self) -> list[str]:
+        return split_lists(self.cleaned_data["paths"])
 
 
 class MomentField(forms.DateTimeField):

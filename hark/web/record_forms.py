@@ -5,14 +5,27 @@ from datetime import date
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from hark.base import limits
 from hark.base.errors import Invalid
 from hark.records.field_types import Field
 from hark.records.fields import FIELDS, QUICK_EDIT, Content
 from hark.records.kinds import Kind
-from hark.records.review.verdicts import Card
+from hark.records.writing.shown import Shown
+from hark.web import diff
 from hark.web.forms import Form, Lines
+
+
+def read_shown(posted: QueryDict, revision: int, *, awaited_a_verdict: bool = False) -> Shown:
+    """What a page says, in its hidden inputs, that it showed."""
+    return Shown(
+        revision,
+        awaited_a_verdict=awaited_a_verdict,
+        was_in_force="in_force" in posted,
+        had_a_request="asked" in posted,
+        beside=posted.get("beside", "").split(),
+    )
 
 
 class RecordForm(Form):
@@ -26,8 +39,28 @@ class RecordForm(Form):
         self.fields |= {
             name: _form_field(field)
             for name, field in FIELDS.items()
-            if field.is_editable and (kind.name in field.kinds or name in base.given())
+            if field.is_editable
+            if kind.name in field.kinds or name in base.given() or self.data.get(name)
         }
+
+    @classmethod
+    def for_another_kind(cls, typed: QueryDict, kind: Kind) -> "RecordForm":
+        """A new record's form, with what was typed on that of another kind."""
+        texts: dict[str, Any] = {
+            name: typed[name]
+            for name, field in FIELDS.items()
+            if field.is_editable and not field.choices and typed.get(name)
+        }
+        return cls(None, kind, Content(**texts), None)
+
+    @property
+    def kept(self) -> list[tuple[Field, str]]:
+        """The text that is saved with the form, and that it has no box for. Checks are apart."""
+        return [
+            (FIELDS[name], diff.as_text(FIELDS[name], value))
+            for name, value in self.base.given().items()
+            if name not in self.fields and name != "checks"
+        ]
 
     def offer_repositories(self, names: list[str]) -> None:
         if "scope_repos" in self.fields and names[1:]:
@@ -80,9 +113,6 @@ class VerdictForm(Form):
     revision = forms.IntegerField(min_value=1, max_value=10**9)
     reason = forms.CharField(required=False)
     comment = forms.CharField(required=False)
-    # What the card showed: a request for changes, and the refs of the rules beside it
-    asked = forms.BooleanField(required=False)
-    beside = forms.CharField(required=False)
     review_by = forms.DateField(required=False)
     # A ref and its revision
     replacing = forms.RegexField(r"^(WS-)?[A-Z]+-[0-9]{1,9}/[0-9]{1,9}$", required=False)
@@ -93,8 +123,9 @@ class VerdictForm(Form):
     feature_status = forms.CharField(required=False)
     lift = forms.BooleanField(required=False)  # a pin or a snooze
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: QueryDict) -> None:
         super().__init__(data)
+        self.posted = data
         self.fields |= {
             name: forms.CharField(required=False, strip=False)
             for name in QUICK_EDIT
@@ -105,5 +136,4 @@ class VerdictForm(Form):
         for name, errors in self.errors.items():
             raise Invalid(f"{name}: {errors[0]}")
         data = self.cleaned_data
-        beside = data["beside"].split() if "beside" in self.data else None
-        return {**data, "card": Card(data["asked"], beside)}
+        return {**data, "shown": read_shown(self.posted, data["revision"])}

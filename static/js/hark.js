@@ -1,5 +1,6 @@
 // Conveniences only: every page works without this file.
 
+import "./drafts.js";
 import { fetchPage, onKeys } from "./keys.js";
 
 document.cookie = `hark_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;

@@ -2,11 +2,12 @@
 
 import { fetchPage, isTyping, onKeys } from "./keys.js";
 import { post } from "./sending.js";
-import { carry, discard, hasTyping } from "./typing.js";
+import { carry, discard, hasTyping, typedIn } from "./typing.js";
 
 const POLL_MILLISECONDS = 3000;
 const TOAST_MILLISECONDS = 8000;
 const READING_MILLISECONDS = 700; // a key that comes sooner was meant for the card as it was
+const GLANCE_MILLISECONDS = 400; // and one that comes sooner after a verdict, for the card before
 const [inbox, list, details, toast] = ["inbox", "items", "details", "toast"].map((id) => document.getElementById(id));
 
 const rows = () => [...list.querySelectorAll("li[data-item]:not([hidden])")];
@@ -16,6 +17,7 @@ const ticked = () => rows().filter((row) => row.querySelector(":checked"));
 
 let current = list.querySelector("[aria-current]")?.dataset.item;
 let toastTimer;
+let cameUpAt = 0; // when a card last came up by itself
 const leaving = new Set(); // judged here, and not yet confirmed by the server
 let undoable = [];
 let carried; // the card whose text is on its way to the full form
@@ -94,6 +96,7 @@ function judge(ids, address, body) {
     row.hidden = true;
   }
   show(next?.dataset.item);
+  cameUpAt = Date.now();
   inTurn(async () => {
     const reply = await post(address, body);
     for (const { id, pane } of verdict.items) {
@@ -106,7 +109,9 @@ function judge(ids, address, body) {
         row.hidden = false;
         if (!reply.isUnsent) for (const box of row.querySelectorAll("input")) box.checked = false;
         refuse(pane, reply);
-        if (!isTyping(document.activeElement)) show(id);
+        if (isTyping(document.activeElement)) continue;
+        show(id);
+        cameUpAt = Date.now();
       }
     }
     verdict.undo = reply.undo;
@@ -177,6 +182,7 @@ async function refresh({ always = false } = {}) {
   for (const id of leaving) rowOf(id).hidden = true;
   for (const id of wasTicked) rowOf(id)?.querySelector("input")?.setAttribute("checked", "");
   for (const id of ["yours", "sections", "views", "own"]) document.getElementById(id)?.replaceChildren(...page.getElementById(id).childNodes);
+  if (!current) cameUpAt = Date.now();
   show(current ?? rows()[0]?.dataset.item, { focus: false });
   if (hadFocus) rowOf(current)?.querySelector("a").focus({ preventScroll: true });
 }
@@ -232,14 +238,32 @@ function drop(pane) {
 function press(event) {
   const control = paneOf(current)?.querySelector(`[data-key="${event.key}"]`);
   if (event.repeat || !control) return;
-  if (event.key === "a" && Date.now() - paneOf(current).dataset.renewedAt < READING_MILLISECONDS) {
-    return warn(paneOf(current), "The rules beside this one have just changed. Read them, then press a again.");
-  }
   if (!control.matches("summary")) return control.click();
   control.parentElement.open = true;
   const field = control.parentElement.querySelector("input[type=text]");
   field.focus();
   field.setSelectionRange(field.value.length, field.value.length);
+}
+
+// Why an acceptance must wait, if the card cannot have been read as it is now.
+function whyUnread(pane) {
+  if (Date.now() - pane.dataset.renewedAt < READING_MILLISECONDS) return "The rules beside this one have just changed. Read them, then accept it.";
+  if (Date.now() - cameUpAt < GLANCE_MILLISECONDS) return "This one had only just come up, so it was not accepted.";
+}
+
+// A verdict takes the card away, and with it what is typed in its other forms.
+function holdsOtherText(pane, form, submitter) {
+  const field = typedIn(pane).find((each) => each.form !== form);
+  if (!field) return false;
+  const goOn = () => {
+    for (const other of pane.querySelectorAll("form")) if (other !== form) other.reset();
+    form.requestSubmit(submitter);
+  };
+  show(pane.dataset.item);
+  warn(pane, "You have typed something here that this would not save.", [["Discard my text, and go on", goOn]]);
+  field.closest("details").open = true;
+  field.focus();
+  return true;
 }
 
 function tickAll() {
@@ -283,6 +307,10 @@ inbox.addEventListener("submit", (event) => {
   event.preventDefault();
   const ids = form.id === "bulk" ? ticked().map((row) => row.dataset.item) : [form.closest("[data-item]").dataset.item];
   if (!ids.length) return say("Tick the reports to accept first.");
+  const isAcceptance = form.id !== "bulk" && form.querySelector("[data-key=a]");
+  const reason = isAcceptance && whyUnread(paneOf(ids[0]));
+  if (reason) return warn(paneOf(ids[0]), reason);
+  if (ids.some((id) => holdsOtherText(paneOf(id), form, submitter))) return;
   judge(ids, submitter?.getAttribute("formaction") ?? form.getAttribute("action"), new FormData(form, submitter));
 });
 

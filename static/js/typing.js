@@ -1,5 +1,5 @@
 // What a reviewer has typed on a card, which only they may throw away.
-const typedIn = (pane) => [...pane.querySelectorAll("input[type=text], textarea")].filter((field) => field.value !== field.defaultValue);
+export const typedIn = (pane) => [...pane.querySelectorAll("input[type=text], textarea")].filter((field) => field.value !== field.defaultValue);
 
 export const hasTyping = (pane) => typedIn(pane).length > 0;
 

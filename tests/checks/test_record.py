@@ -84,8 +84,8 @@ def test_checks_and_scope_are_carried_over(rule, owner, agent):
     owner.accept(agent.write("decision", "Print nothing", key="print"))
     assert in_force(agent)[0]["checks"] == filled
     owner.accept(agent.call("supersede_decision", id="D-1", title="Log", rationale="Clearer"))
-    owner.submit(
-        "records/D-2/supersede/", title="Log it", rationale="Shorter", scope_paths="src/**"
+    owner.open("records/D-2/supersede/").press(
+        "Save", title="Log it", rationale="Shorter", scope_paths="src/**"
     )
     assert in_force(agent) == [
         {"ref": "D-3", "title": "Log it", "directive": "Log it", "checks": filled}

@@ -47,7 +47,7 @@ def test_a_session_shows_its_brief_beside_what_has_changed_since(owner, agent):
     owner.write("decision", "Use MySQL")
     session = agent.brief()["session_id"]
     assert "still holds" in owner.page(f"sessions/{session}/")
-    owner.submit("records/D-1/supersede/", title="Use SQLite", rationale="Small")
+    owner.open("records/D-1/supersede/").press("Save", title="Use SQLite", rationale="Small")
     told, _, changed = owner.page(f"sessions/{session}/").partition("Changed since its brief")
     assert ("since superseded" in told, "Use SQLite" in told) == (True, False)
     assert all(text in changed for text in ("Use SQLite", "Superseded by D-2"))

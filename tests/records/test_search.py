@@ -140,7 +140,8 @@ def test_a_reviewer_sees_both_texts_and_supersedes_in_the_same_step(owner, agent
         in owner.submit(f"records/{ref}/accept/", revision=1, replacing="D-1/1").text
     )
     assert agent.read(ref)["status"] == "candidate"
-    owner.submit(f"records/{ref}/accept/", revision=1, replacing="D-1/2")
+    button = "Accept, and" if kind == "decision" else "Make this the decision, and"
+    owner.open(f"records/{ref}/").press(f"{button} supersede D-1")
     assert agent.read("D-1")["superseded_by_ref"] == successor
     assert titles(agent.brief()["recent_decisions"]) == ["Switch the payment provider"]
 

@@ -40,8 +40,10 @@ def test_a_second_verdict_is_explained(team, owner, agent):
 
 def test_superseding_needs_a_reason(owner):
     old = owner.write("decision", "Retry twice")
-    assert "Say why" in owner.submit("records/D-1/supersede/", title="Never retry").text
-    owner.submit("records/D-1/supersede/", title="Never retry", rationale="It charges twice.")
+    assert "Say why" in owner.open("records/D-1/supersede/").press("Save", title="Never retry").text
+    owner.open("records/D-1/supersede/").press(
+        "Save", title="Never retry", rationale="It charges twice."
+    )
     assert owner.read(old)["applicability"] == "superseded"
 
 

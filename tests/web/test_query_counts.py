@@ -97,8 +97,8 @@ def test_list_pages(team, owner, agent, repo):
     for numbers in (range(10), range(10, 1000)):
         add_rows(team, batch, numbers)
         analyse()
-        owner.submit(
-            f"records/D-{numbers[-1]}/supersede/", title=f"After {numbers[-1]}", rationale="Time"
+        owner.open(f"records/D-{numbers[-1]}/supersede/").press(
+            "Save", title=f"After {numbers[-1]}", rationale="Time"
         )
         owner.write("note", "The newest")
         owner.page("/")  # a first look is stored, and a reload is not

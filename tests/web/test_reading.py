@@ -14,8 +14,8 @@ from tests.cast import ok, run_jobs, run_task
 def test_the_decision_log_shows_whole_chains_and_filters(owner):
     owner.write("decision", "Use files", scope_area="Storage")
     for ref, title in {"D-1": "Use MySQL", "D-2": "Use SQLite"}.items():
-        owner.submit(
-            f"records/{ref}/supersede/", title=title, rationale="Time", scope_area="Storage"
+        owner.open(f"records/{ref}/supersede/").press(
+            "Save", title=title, rationale="Time", scope_area="Storage"
         )
     owner.write("decision", "Write in English")
     chain = owner.page("decisions/").partition('class="chain"')[2]

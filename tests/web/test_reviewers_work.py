@@ -48,10 +48,11 @@ def test_a_verdict_is_refused_if_changes_were_asked_for_meanwhile(team, owner, a
 def test_the_second_of_two_opposite_proposals_shows_the_first(owner, agent):
     for title in ("Store sessions in Redis", "Store sessions in PostgreSQL, never Redis"):
         agent.write("decision", title)
-    owner.submit("records/D-1/accept/", revision=1, beside="")
+    second = owner.open("records/D-2/")
+    owner.open("records/D-1/").press("Accept")
     assert "Relates to D-1" in owner.page("review/")
-    assert "D-1 came into force" in owner.submit("records/D-2/accept/", revision=1, beside="").text
-    assert "Accepted D-2" in owner.submit("records/D-2/accept/", revision=1, beside="D-1").text
+    assert "D-1 came into force" in second.press("Accept")
+    assert "Accepted D-2" in owner.open("records/D-2/").press("Accept")
 
 
 def test_accepting_in_a_rules_place_keeps_its_paths_and_checks(owner, agent):
@@ -92,7 +93,7 @@ def test_the_supersede_form_notices_an_edit(owner, agent):
     address, fields = form_of(owner.browser.get(owner.url("records/D-1/supersede/")))
     owner.write("decision", "Retry twice", revises="D-1", scope_paths=["pay/**"])
     refused = owner.submit(address, **fields | {"title": "Never retry", "rationale": "It doubles"})
-    assert all(each in refused.text for each in ("edited since revision 1", "<ins>pay/**</ins>"))
+    assert all(each in refused.text for each in ("changed since revision 1", "<ins>pay/**</ins>"))
     address, fields = form_of(refused)
     owner.submit(address, **fields)
     successor = agent.read("D-2")

@@ -41,10 +41,10 @@ def test_a_feature_and_its_steps_are_one_card_one_verdict_and_one_undo(owner, ag
 
 def test_a_step_that_its_reviewer_has_not_seen_is_not_accepted_with_it(owner, agent):
     seen = agent.call("add_feature", name="Referrals", checklist=STEPS[:1])
-    newer = agent.call("add_feature", name="Referrals", checklist=STEPS[:2])
+    agent.call("add_feature", name="Referrals", checklist=STEPS[:2])
     agent.write("next_up", STEPS[2], parent="Referrals")
     assert owner.verdict("accept", seen).status_code == 409
-    owner.submit("records/F-1/amend/", revision=newer["revision"], title="Referral programme")
+    owner.open("review/").press("Save and accept", title="Referral programme")
     assert steps(agent, feature="F-1") == [(each, False) for each in STEPS[:2]]
     assert titles(agent.call("list_candidates")["entries"]) == STEPS[2:]
 

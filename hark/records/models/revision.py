@@ -252,6 +252,14 @@ class Revision(models.Model):
         return [*self.conflicts, *self.related]
 
     @property
+    def shown_beside(self) -> str:
+        """The ids of the other revisions on its card, which a verdict sends back."""
+        rules = list(filter(None, [self.supersedes, *self.rules_beside]))
+        ids = [rule.revision_id for rule in rules] + [step.pk for step in self.steps]
+        edits = [rule.pending_id for rule in [self.record, *rules] if rule.spec.is_rule]
+        return " ".join(str(pk) for pk in [*ids, *edits] if pk and pk != self.pk)
+
+    @property
     def is_imported(self) -> bool:
         return hasattr(self, "original")
 

@@ -1,8 +1,7 @@
 """Keep what a proposal's card says of the rules beside it true, as those rules change."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
-from hark.base.errors import Conflict
 from hark.ledger.gate import HARK_ITSELF, open_gate
 from hark.projects.models import Project
 from hark.records.models import Revision
@@ -26,20 +25,3 @@ def recheck(project: Project, revisions: Iterable[Revision]) -> None:
                     now.set_urgency()
                     now.save(update_fields=["may_conflict_with", "names_rejected_of", "urgency"])
                     gate.append("revision.conflicts_checked", now)
-
-
-def check_all_were_shown(revision: Revision, shown: Collection[str]) -> None:
-    """Refuse if a rule on its topic has come into force since it was proposed, unseen."""
-    topic = on_topic_of(revision.record.project, revision.content)
-    beside = topic.refs(besides=[revision.record, revision.supersedes])
-    unseen = [
-        rule.ref
-        for rule in topic.rules
-        if rule.ref in beside and rule.ref not in shown
-        if rule.revision.decided_at and rule.revision.decided_at > revision.created_at
-    ]
-    if unseen:
-        raise Conflict(
-            f"{revision.record.ref} was not accepted: {' and '.join(unseen)} came into force "
-            "meanwhile, on the same topic. Read them side by side first."
-        )

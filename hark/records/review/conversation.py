@@ -11,10 +11,10 @@ from hark.records.models.revision import ANSWERED
 from hark.records.policy import Acceptance
 from hark.records.reading.evidence import findings_of
 from hark.records.review import authors
-from hark.records.review.verdicts import Card, open_to_verdict
 from hark.records.writing import transitions
 from hark.records.writing.edits import retirement
 from hark.records.writing.request import Origin, ValidatedWrite
+from hark.records.writing.shown import Shown, open_to_verdict
 from hark.records.writing.writer import Writer
 
 
@@ -22,7 +22,7 @@ def request_changes(actor: Actor, record: Record, *, revision: int, comment: str
     """The proposal then waits on its author, whose next revision brings it back."""
     with access_to(actor, record.project).gate(Right.REVIEW) as gate:
         comment = _said(comment, "Say what should change.")
-        seen = open_to_verdict(record, revision, Card())
+        seen = open_to_verdict(record, Shown(revision))
         if seen.state != Acceptance.PROPOSED:
             raise Conflict(f"{record.ref} has taken effect. Edit it, or take it back.")
         if not seen.may_be_sent_back:
@@ -35,9 +35,7 @@ def request_changes(actor: Actor, record: Record, *, revision: int, comment: str
     return seen.record
 
 
-def answer(
-    actor: Actor, record: Record, *, revision: int, comment: str, card: Card | None = None
-) -> Revision:
+def answer(actor: Actor, record: Record, shown: Shown, *, comment: str) -> Revision:
     """The question is then done, and searches find it with its answer. Return the new revision."""
     access = access_to(actor, record.project)
     with access.gate(Right.REVIEW) as gate:
@@ -48,8 +46,9 @@ def answer(
         if not record.is_open:
             raise Conflict(f"{record.ref} is no longer open. Look at it again.")
         asked = record.revision
+        revision = shown.revision
         if record.pending and record.pending.number == revision:
-            open_to_verdict(record, revision, card)
+            open_to_verdict(record, shown)
         elif revision != asked.number or record.pending:
             raise Conflict(f"{record.ref} has changed since revision {revision}. Look at it again.")
         request = retirement(record, base_revision=revision, reason=ANSWERED)

@@ -10,6 +10,7 @@ from hark.projects.models import Project
 from hark.records.models import Record, Revision, Urgency
 from hark.records.policy import Acceptance
 from hark.records.review import verdicts
+from hark.records.writing.shown import Shown
 
 
 def waiting(projects: Sequence[Project]) -> QuerySet[Revision]:
@@ -24,12 +25,12 @@ def waiting(projects: Sequence[Project]) -> QuerySet[Revision]:
 
 def accept(actor: Actor, record: Record, *, revision: int) -> None:
     _check_is_curation(record, revision)
-    verdicts.accept(actor, record, revision=revision, card=verdicts.Card())
+    verdicts.accept(actor, record, Shown(revision))
 
 
 def reject(actor: Actor, record: Record, *, revision: int) -> None:
     _check_is_curation(record, revision)
-    verdicts.reject(actor, record, revision=revision, reason="", card=verdicts.Card())
+    verdicts.reject(actor, record, Shown(revision), reason="")
 
 
 def _check_is_curation(record: Record, number: int) -> None:

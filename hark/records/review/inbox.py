@@ -1,10 +1,12 @@
 """What awaits one person across their projects, and what they have snoozed."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from uuid import UUID
 
+from django.db import OperationalError
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, prefetch_related_objects
 
 from hark.accounts.actor import Actor, Right, roles_with
@@ -14,6 +16,7 @@ from hark.lib.reading_rows import each_of
 from hark.projects.access import access_to
 from hark.projects.models import Project, State
 from hark.records.checking.trials import with_trials
+from hark.records.kinds import CONSTRAINTS
 from hark.records.models import Original, Record, Revision, Snooze, Urgency
 from hark.records.policy import Acceptance
 from hark.records.reach import reach_of
@@ -153,10 +156,26 @@ def with_steps(revisions: list[Revision]) -> list[Revision]:
     return revisions
 
 
-def recheck_next(actor: Actor, project: Project) -> None:
-    """A job rechecks all of the queue, but the next card is shown before that has run."""
-    first = waiting(actor, [project]).filter(finishes=False).select_related("record")
-    recheck(project, first[:RECHECKED_AT_ONCE])
+@contextmanager
+def keeping_cards_true(actor: Actor, record: Record) -> Iterator[None]:
+    """After an acceptance, the next cards show the new rule. After a refusal, this one does.
+
+    A job rechecks all of the queue, but those cards are shown before it has run.
+    """
+    try:
+        yield
+    except Conflict:
+        recheck(record.project, filter(None, [record.pending]))
+        raise
+    if record.kind in CONSTRAINTS:
+        following = waiting(actor, [record.project]).filter(finishes=False)
+        with suppress(OperationalError):  # the verdict stands, and the job will do this
+            recheck(record.project, following.select_related("record")[:RECHECKED_AT_ONCE])
+
+
+def read_card(revision: Revision) -> Revision:
+    """The revision as it is now, with all that is shown beside it."""
+    return as_cards(read_pending([revision.pk]))[0]
 
 
 def confirmable(actor: Actor, projects: Sequence[Project]) -> QuerySet[Revision]:

@@ -11,11 +11,11 @@ from hark.records import visibility
 from hark.records.fields import Content
 from hark.records.kinds import KINDS
 from hark.records.models import Applicability, Record
-from hark.records.policy import Acceptance
-from hark.records.review.verdicts import Card, SeenRevision, open_to_verdict, write_as_verdict
+from hark.records.review.verdicts import SeenRevision, see_proposal, write_as_verdict
 from hark.records.writing import transitions
 from hark.records.writing.edits import with_scope_of
 from hark.records.writing.request import WriteRequest
+from hark.records.writing.shown import Shown
 
 _SOURCE = re.compile(r"[A-Z]+-\d+(, (lesson|warning) \d+)?")
 
@@ -25,14 +25,8 @@ class Promotion(NamedTuple):
     verdict: SeenRevision  # undoing this undoes the promotion
 
 
-def promote(
-    actor: Actor,
-    record: Record,
-    *,
-    revision: int,
-    lesson: int | None = None,
-    card: Card | None = None,
-) -> Promotion:
+def promote(actor: Actor, record: Record, shown: Shown, *, lesson: int | None = None) -> Promotion:
+    revision = shown.revision
     access = access_to(actor, record.project)
     with access.gate(Right.REVIEW) as gate:
         record = record.project.records.get(pk=record.pk)
@@ -49,8 +43,8 @@ def promote(
             raise Conflict(f"{earlier.ref} has already been made of this.")
         accepts_it_too = record.kind != "handoff" and record.pending == seen
         if accepts_it_too:
-            open_to_verdict(record, revision, card)
-            transitions.approve(gate, seen, Acceptance.ACCEPTED, by=actor.user)
+            proof, proposal = see_proposal(actor, record, shown)
+            transitions.accept(gate, proposal, proof)
             gate.cause = gate.chain.position
         written = write_as_verdict(gate, access, request)
         rule = written.record

@@ -16,9 +16,10 @@ from hark.records import visibility
 from hark.records.kinds import RULES
 from hark.records.models import Applicability, Record, Revision, StaleRule
 from hark.records.reach import repositories_of
+from hark.records.review.verdicts import write_as_shown
 from hark.records.writing.request import WriteRequest
 from hark.records.writing.result import WriteResult
-from hark.records.writing.writer import write_record
+from hark.records.writing.shown import Shown
 from hark.repos.actions import linked_repositories
 from hark.repos.activity import commits_touching
 from hark.repos.models import Commit
@@ -57,7 +58,7 @@ def find_stale_rules(project: Project) -> None:
         StaleRule.objects.bulk_create(found, ignore_conflicts=True)
 
 
-def reaffirm(actor: Actor, record: Record, *, revision: int, review_by: date | None) -> WriteResult:
+def reaffirm(actor: Actor, record: Record, shown: Shown, *, review_by: date | None) -> WriteResult:
     """Say that a rule still holds. A review date that has passed is replaced, or dropped."""
     access = access_to(actor, record.project)
     access.require(Right.REVIEW)
@@ -72,11 +73,11 @@ def reaffirm(actor: Actor, record: Record, *, revision: int, review_by: date | N
         kind=record.spec,
         content=replace(content, review_by=review_by or upcoming),
         revises=record,
-        base_revision=revision,
+        base_revision=shown.revision,
         change_note="Reaffirmed.",
         reaffirms=True,
     )
-    return write_record(access, request)
+    return write_as_shown(access, record, request, replace(shown, was_in_force=True))
 
 
 def commits_since_accepted(record: Record, *, limit: int) -> list[Commit]:

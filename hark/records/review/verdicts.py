@@ -14,16 +14,15 @@ from hark.projects.models import Project
 from hark.records.fields import Content
 from hark.records.kinds import BRIEFED_RULES, KINDS, KindClass
 from hark.records.models import Record, Revision, Verdict
-from hark.records.policy import Acceptance
 from hark.records.reading.evidence import findings_of
 from hark.records.reading.steps import finished_steps
 from hark.records.review import authors
-from hark.records.review.conflicts import check_all_were_shown
 from hark.records.writing import transitions
-from hark.records.writing.edits import inheriting, retirement, with_scope_of
+from hark.records.writing.edits import inheriting, retirement, successor, with_scope_of
 from hark.records.writing.request import Origin, ValidatedWrite, WriteRequest, validate_write
 from hark.records.writing.result import WriteResult
-from hark.records.writing.writer import Writer, write_record
+from hark.records.writing.shown import Seen, Shown, check_shown, open_to_verdict
+from hark.records.writing.writer import Writer
 from hark.text.plain import items
 
 
@@ -34,21 +33,13 @@ class SeenRevision(NamedTuple):
     revision: int
 
 
-class Card(NamedTuple):
-    """What a page showed beside a revision, which can change while the revision does not."""
-
-    has_request: bool = False  # for changes
-    beside: Collection[str] | None = None  # refs of rules; None if it would show none
-
-
 def accept(
     actor: Actor,
     record: Record,
+    shown: Shown,
     *,
-    revision: int,
     next_steps: Collection[int] = (),
     replacing: SeenRevision | None = None,
-    card: Card | None = None,
 ) -> Record:
     """Accept the revision that the person saw.
 
@@ -57,23 +48,29 @@ def accept(
     """
     access = access_to(actor, record.project)
     with access.gate(Right.REVIEW) as gate:
-        seen = _acceptable(record, revision, card)
-        old = _replaceable(seen, replacing) if replacing else None
+        old = _still_in_force(replacing) if replacing else None
+        seen, revision = see_proposal(actor, record, shown, ending=[old])
+        if old:
+            _check_replaceable(old, revision)
         position = gate.next_position
-        transitions.approve(
-            gate,
-            seen,
-            Acceptance.ACCEPTED,
-            by=actor.user,
-            keep_pending=True,
-            replacing=old if record.spec.is_rule else None,
-        )
+        replaced = old if record.spec.is_rule else None
+        transitions.accept(gate, revision, seen, keep_pending=True, replacing=replaced)
         gate.cause = position
         if old:
-            _take_over_from(gate, access, old, seen)
-        ticked = [step for at, step in enumerate(items(seen.whats_next)) if at in next_steps]
+            _take_over_from(gate, access, old, revision)
+        ticked = [step for at, step in enumerate(items(revision.whats_next)) if at in next_steps]
         _plan(gate, access, record, ticked)
-    return seen.record
+    return revision.record
+
+
+def see_proposal(
+    actor: Actor, record: Record, shown: Shown, *, ending: Sequence[Record | None] = ()
+) -> tuple[Seen, Revision]:
+    """Call with the gate open. Like any verdict, it is refused if someone else's came first."""
+    record = record.project.records.get(pk=record.pk)
+    seen = check_shown(actor.user, record, replace(shown, awaited_a_verdict=True), ending=ending)
+    assert seen.revision is not None
+    return seen, seen.revision
 
 
 def _take_over_from(gate: Gate, access: Access, old: Record, seen: Revision) -> None:
@@ -83,10 +80,10 @@ def _take_over_from(gate: Gate, access: Access, old: Record, seen: Revision) -> 
         content = Content(
             title=seen.title, rationale=seen.rationale or seen.body, source=record.ref
         )
-        successor = WriteRequest(
+        decision = WriteRequest(
             kind=KINDS["decision"], content=inheriting(old, content), supersedes=old
         )
-        write_as_verdict(gate, access, successor)
+        write_as_verdict(gate, access, decision)
         return
     content = (inheriting if record.kind in BRIEFED_RULES else with_scope_of)(old, seen.content)
     if content != seen.content:
@@ -114,116 +111,118 @@ def accept_report(actor: Actor, record: Record, *, revision: int) -> Record:
     is_a_report = record.revisions.filter(number=revision, finishes=True).exists()
     if record.spec.kind_class is not KindClass.REPORT and not is_a_report:
         raise Invalid(f"{record.ref} is not a report, so it needs a verdict of its own.")
-    return accept(actor, record, revision=revision, card=Card())
+    return accept(actor, record, Shown(revision))
 
 
 def amend(
-    actor: Actor,
-    record: Record,
-    content: Content,
-    *,
-    revision: int,
-    steps: Sequence[str] = (),
-    card: Card | None = None,
+    actor: Actor, record: Record, content: Content, shown: Shown, *, steps: Sequence[str] = ()
 ) -> WriteResult:
-    """Edit and accept. Like any verdict, it is refused if someone else's came first."""
+    """Edit and accept."""
     access = access_to(actor, record.project)
     limits.check_list("steps", list(steps))
-    request = WriteRequest(
-        kind=record.spec, content=content, revises=record, base_revision=revision
-    )
-    validated = validate_write(access, request)
+    validated = validate_write(access, _edit_of(record, content, shown))
     with access.gate(Right.REVIEW) as gate:
-        seen = _acceptable(record, revision, card)
+        seen, proposal = see_proposal(actor, record, shown)
         position = gate.next_position
-        written = Writer(gate, access, Origin()).write(validated)
+        written = Writer(gate, access, Origin()).write(validated, seen)
         if not written.is_repeat:
-            authors.tell_of_an_edit(actor, position, seen, written.revision)
+            authors.tell_of_an_edit(actor, position, proposal, written.revision)
             gate.cause = position
         _plan(gate, access, record, steps)
     return written
 
 
-def amend_text(
-    actor: Actor, record: Record, *, revision: int, card: Card | None = None, **texts: Any
-) -> WriteResult:
+def amend_text(actor: Actor, record: Record, shown: Shown, **texts: Any) -> WriteResult:
     """Edit some fields of a proposal, keep the others, and accept it."""
-    seen = record.revisions.filter(number=revision).first() or record.revision
-    written = amend(actor, record, replace(seen.content, **texts), revision=revision, card=card)
+    written = amend(actor, record, replace(_content_shown(record, shown), **texts), shown)
     if written.is_repeat:
         raise Conflict(f"{record.ref} already says that, so reject the proposal instead.")
     return written
 
 
 def edit(
-    actor: Actor,
-    record: Record,
-    content: Content,
-    *,
-    revision: int | None,
-    of_proposal: bool,
-    steps: Sequence[str] = (),
+    actor: Actor, record: Record, content: Content, shown: Shown, *, steps: Sequence[str] = ()
 ) -> WriteResult:
     """Write a new revision. A reviewer's edit of a proposal is also their verdict on it."""
     access = access_to(actor, record.project)
-    if of_proposal and revision and Right.REVIEW in access.rights:
-        return amend(actor, record, content, revision=revision, steps=steps)
-    request = WriteRequest(
-        kind=record.spec, content=content, revises=record, base_revision=revision
-    )
-    return write_record(access, request)
+    if shown.awaited_a_verdict and Right.REVIEW in access.rights:
+        return amend(actor, record, content, shown, steps=steps)
+    return write_as_shown(access, record, _edit_of(record, content, shown), shown)
 
 
 def edit_check(
-    actor: Actor,
-    record: Record,
-    check: Check | None,
-    *,
-    at: int | None,
-    revision: int,
-    of_proposal: bool,
+    actor: Actor, record: Record, check: Check | None, shown: Shown, *, at: int | None
 ) -> WriteResult:
     """Add a check to the revision that the person saw, or replace or remove the one `at`."""
-    seen = record.revisions.filter(number=revision).first() or record.revision
-    checks = list(seen.checks)
+    content = _content_shown(record, shown)
+    checks = list(content.checks)
     place = slice(len(checks), None) if at is None else slice(at, at + 1)
     checks[place] = [check] if check else []
-    content = replace(seen.content, checks=checks)
-    return edit(actor, record, content, revision=revision, of_proposal=of_proposal)
+    return edit(actor, record, replace(content, checks=checks), shown)
 
 
-def retire(actor: Actor, record: Record, *, revision: int, reason: str) -> WriteResult:
+def supersede(actor: Actor, old: Record, content: Content, shown: Shown) -> WriteResult:
+    request = replace(successor(old, content), supersedes_revision=shown.revision)
+    return write_as_shown(access_to(actor, old.project), old, request, shown)
+
+
+def retire(actor: Actor, record: Record, shown: Shown, *, reason: str) -> WriteResult:
     """A reviewer retires the record at once; a member proposes to."""
-    request = retirement(record, base_revision=revision, reason=reason)
-    return write_record(access_to(actor, record.project), request)
+    request = retirement(record, base_revision=shown.revision, reason=reason)
+    return write_as_shown(access_to(actor, record.project), record, request, shown)
 
 
-def reject(
-    actor: Actor, record: Record, *, revision: int, reason: str, card: Card | None = None
-) -> Record:
+def write_as_shown(
+    access: Access, record: Record, request: WriteRequest, shown: Shown
+) -> WriteResult:
+    """Write what a person made of the record on their page. A member's write is only proposed."""
+    validated = validate_write(access, request)
+    with access.gate(Right.PROPOSE) as gate:
+        seen = None
+        if Right.REVIEW in access.rights:
+            record = record.project.records.get(pk=record.pk)
+            ending = [record] if request.retires or request.supersedes else []
+            seen = check_shown(access.actor.user, record, shown, ending=ending)
+        return Writer(gate, access, Origin()).write(validated, seen)
+
+
+def _edit_of(record: Record, content: Content, shown: Shown) -> WriteRequest:
+    return WriteRequest(
+        kind=record.spec, content=content, revises=record, base_revision=shown.revision
+    )
+
+
+def _content_shown(record: Record, shown: Shown) -> Content:
+    return (record.revisions.filter(number=shown.revision).first() or record.revision).content
+
+
+def reject(actor: Actor, record: Record, shown: Shown, *, reason: str) -> Record:
     """Reject a proposal, or take back what took effect unreviewed. Agents are told the reason."""
     limits.check_text("reason", reason)
     reason = reason.strip()
     with access_to(actor, record.project).gate(Right.REVIEW) as gate:
-        seen = open_to_verdict(record, revision, card)
-        if reason or not seen.is_curation:
-            authors.tell(actor, gate.next_position, Verdict.Kind.REJECTED, seen, reason)
-        transitions.reject(gate, seen, by=actor.user, reason=reason)
-    return seen.record
+        revision = open_to_verdict(record, shown)
+        if reason or not revision.is_curation:
+            authors.tell(actor, gate.next_position, Verdict.Kind.REJECTED, revision, reason)
+        transitions.reject(gate, revision, by=actor.user, reason=reason)
+    return revision.record
 
 
-def _replaceable(successor: Revision, seen: SeenRevision) -> Record:
+def _still_in_force(seen: SeenRevision) -> Record:
     old = Record.objects.get(pk=seen.record.pk)
-    if (
-        not old.spec.is_rule
-        or successor.retires
-        or old.project_id != successor.project_id
-        or old.pk in (successor.record_id, successor.supersedes_id)
-    ):
-        raise Invalid(f"{successor.record.ref} cannot supersede {old.ref}.")
-    if not old.is_in_force or old.revision.number != seen.revision:
+    if old.spec.is_rule and not (old.is_in_force and old.revision.number == seen.revision):
         raise Conflict(f"{old.ref} has changed since revision {seen.revision}. Look at it again.")
     return old
+
+
+def _check_replaceable(old: Record, by: Revision) -> None:
+    if (
+        not old.spec.is_rule
+        or by.retires
+        or old.project_id != by.project_id
+        or old.pk in (by.record_id, by.supersedes_id)
+    ):
+        raise Invalid(f"{by.record.ref} cannot supersede {old.ref}.")
 
 
 def write_as_verdict(gate: Gate, access: Access, request: WriteRequest) -> WriteResult:
@@ -237,46 +236,6 @@ def set_pinned(actor: Actor, record: Record, *, pinned: bool) -> None:
             raise Invalid("Only a rule in force can be pinned.")
         if record.pinned != pinned:
             transitions.pin(gate, record, pinned=pinned)
-
-
-def check_not_stale(revision: Revision) -> None:
-    record = revision.record
-    if revision.pk == record.pending_id and record.pending_is_stale:
-        raise Conflict(
-            f"The text of {record.ref} has changed since revision {revision.number} was proposed. "
-            "Reject the proposal, and edit the record if some of it should stay."
-        )
-
-
-def is_open_to_verdict(revision: Revision) -> bool:
-    record = revision.record
-    took_effect_unreviewed = revision.pk == record.revision_id and not revision.decided_by_id
-    is_pending = revision.pk == record.pending_id and not record.superseded_by_id
-    return is_pending or (record.is_in_force and took_effect_unreviewed)
-
-
-def _acceptable(record: Record, number: int, card: Card | None) -> Revision:
-    revision = open_to_verdict(record, number, card)
-    check_not_stale(revision)
-    if card and card.beside is not None:
-        check_all_were_shown(revision, card.beside)
-    return revision
-
-
-def open_to_verdict(record: Record, number: int, card: Card | None) -> Revision:
-    record = record.project.records.get(pk=record.pk)  # as it is now that the gate is held
-    revision = record.revisions.filter(number=number).first()
-    if revision is None:
-        raise Conflict(f"{record.ref} has no revision {number}.")
-    if revision.decided_by:
-        raise Conflict(
-            f"{revision.decided_by} has already {revision.state} revision {number} of {record.ref}."
-        )
-    if not is_open_to_verdict(revision):
-        raise Conflict(f"{record.ref} has changed since revision {number}. Look at it again.")
-    if card and revision.requested_changes and not card.has_request:
-        raise Conflict(f"A reviewer has meanwhile asked for changes to {record.ref}.")
-    return revision
 
 
 def tie(actor: Actor, record: Record, *, to: Project | None) -> None:

@@ -11,9 +11,10 @@ from hark.ledger.gate import Gate
 from hark.lib import clock
 from hark.projects.models import Project
 from hark.records.kinds import STEPS
-from hark.records.models import Applicability, Original, Record, Revision, Unjudged, Urgency
+from hark.records.models import Applicability, Original, Record, Revision, Unjudged
 from hark.records.policy import Acceptance
 from hark.records.writing.saving import Row, save_and_log
+from hark.records.writing.shown import Seen, steps_judged_with
 
 
 def queue(gate: Gate, revision: Revision, original: Original | None = None) -> None:
@@ -29,16 +30,32 @@ def queue(gate: Gate, revision: Revision, original: Original | None = None) -> N
     save_and_log(gate, "revision.proposed", *replaced, revision, *filter(None, [original]), record)
 
 
-def approve(
+def accept(
     gate: Gate,
     revision: Revision,
-    acceptance: Acceptance,
+    seen: Seen,
     *,
-    by: User | None = None,
     keep_pending: bool = False,
     replacing: Record | None = None,
 ) -> None:
-    """Give a revision its effect: its text in force, or its record retired."""
+    """Give effect, in a person's name, to the revision that they saw or to one that they wrote."""
+    _take_effect(gate, revision, Acceptance.ACCEPTED, seen.by, keep_pending, replacing)
+
+
+def approve(gate: Gate, revision: Revision, acceptance: Acceptance) -> None:
+    """Give effect to a revision that needs no person."""
+    _take_effect(gate, revision, acceptance, None)
+
+
+def _take_effect(
+    gate: Gate,
+    revision: Revision,
+    acceptance: Acceptance,
+    by: User | None,
+    keep_pending: bool = False,
+    replacing: Record | None = None,
+) -> None:
+    """Put the revision's text in force, or retire its record."""
     record = revision.record
     rows: list[Row] = []
     if record.pending_id == revision.pk:
@@ -67,19 +84,19 @@ def approve(
     with gate.following_up():
         if revision.finishes:
             _withdraw_twins(gate, record)
-        for step in _steps_judged_with(record):
+        for step in _steps_to_judge(record):
             if revision.retires:
                 withdraw(gate, step.record)
             else:
-                approve(gate, step, acceptance, by=by)
+                _take_effect(gate, step, acceptance, by)
 
 
 def file_as_history(
-    gate: Gate, revision: Revision, *, by: User, successor: Record | None, superseded: bool
+    gate: Gate, revision: Revision, seen: Seen, *, successor: Record | None, superseded: bool
 ) -> None:
     """Accept that an imported rule once held, without putting it in force for an instant."""
     record = revision.record
-    _decide(revision, Acceptance.ACCEPTED, by)
+    _decide(revision, Acceptance.ACCEPTED, seen.by)
     _show(record, revision)
     record.pending = None
     record.pinned = False
@@ -114,7 +131,7 @@ def reject(gate: Gate, revision: Revision, *, by: User, reason: str) -> None:
     rows += [revision, *filter(None, [displaced]), record]
     save_and_log(gate, "revision.rejected", *rows, note=reason, subject=revision)
     with gate.following_up():
-        for step in _steps_judged_with(record):
+        for step in _steps_to_judge(record):
             reject(gate, step, by=by, reason=reason)
 
 
@@ -186,17 +203,9 @@ def undo(gate: Gate, revisions: list[Revision], records: list[Record]) -> None:
     save_and_log(gate, "verdict.undone", *revisions, *records)
 
 
-def _steps_judged_with(feature: Record) -> list[Revision]:
-    """Each came with a revision of the feature, so whoever judged the newest has seen them all."""
-    if feature.kind != "feature" or feature.pending_id:
-        return []
-    steps = Revision.objects.filter(
-        project=feature.project_id,
-        state=Acceptance.PROPOSED,
-        urgency=Urgency.WITH_FEATURE,
-        record__feature=feature.number,
-    )
-    return list(steps.select_related("record").order_by("record__number"))
+def _steps_to_judge(feature: Record) -> list[Revision]:
+    """They wait for as long as a revision of their feature does."""
+    return [] if feature.pending_id else steps_judged_with(feature)
 
 
 def _withdraw_twins(gate: Gate, step: Record) -> None:

@@ -27,6 +27,7 @@ from hark.records.writing.edits import carried_over
 from hark.records.writing.repeats import find_repeat
 from hark.records.writing.request import Origin, ValidatedWrite, WriteRequest, validate_write
 from hark.records.writing.result import WriteResult
+from hark.records.writing.shown import Seen, Shown, check_shown, steps_judged_with
 
 
 def write_record(
@@ -73,7 +74,8 @@ class Writer:
             may_decide = Right.REVIEW in access.rights
             self.author = Author.REVIEWER if may_decide else Author.MEMBER
 
-    def write(self, validated: ValidatedWrite) -> WriteResult:
+    def write(self, validated: ValidatedWrite, seen: Seen | None = None) -> WriteResult:
+        """`seen` is for a reviewer whose page showed more than the revision that they build on."""
         request = validated.request
         record = self._record_to_revise(request)
         if record and record.revision.supersedes_id and not record.was_approved:
@@ -98,9 +100,11 @@ class Writer:
             self._check_base(request, record)
         if request.supersedes:
             _check_supersedable(request.supersedes, request.supersedes_revision)
+        if record and seen is None and self._decides(request):
+            seen = self._seen_by_number(record, validated.request, request)
 
         record = record or self._new_record(request, self._last_number(request.kind.name) + 1)
-        return self._add_revision(record, replace(validated, request=request), fingerprint)
+        return self._add_revision(record, replace(validated, request=request), fingerprint, seen)
 
     def write_many(self, writes: list[ValidatedWrite]) -> list[WriteResult]:
         """As `write` on each, but those that plainly make a new record are stored together."""
@@ -134,7 +138,7 @@ class Writer:
         return results
 
     def _add_revision(
-        self, record: Record, validated: ValidatedWrite, fingerprint: str
+        self, record: Record, validated: ValidatedWrite, fingerprint: str, seen: Seen | None = None
     ) -> WriteResult:
         request = validated.request
         revision = self._new_revision(record, request, fingerprint)
@@ -147,7 +151,7 @@ class Writer:
         evidence.save_citations(revision, validated.findings)
         if not all(validated.findings):  # a sync may have ended since the look-up
             enqueue(Task.CHECK_EVIDENCE, self.project.pk)
-        self._apply(revision, request, acceptance)
+        self._apply(revision, request, acceptance, seen)
         if request.kind.is_rule and acceptance is not Acceptance.PROPOSED:
             self._as_of = None
         return WriteResult(revision, scrubbed=validated.scrubbed, found=topic.rules)
@@ -206,6 +210,18 @@ class Writer:
                 "Wait for its review, or read it and build on it with "
                 f"base_revision={pending.number}."
             )
+
+    def _seen_by_number(self, record: Record, sent: WriteRequest, whole: WriteRequest) -> Seen:
+        """A reviewer who names no revision has seen none, so may take nothing from a proposal."""
+        number = sent.base_revision
+        if number is None and not record.was_approved:
+            takes_over = (sent.content, sent.supersedes) != (whole.content, whole.supersedes)
+            if sent.revises or (takes_over and record.spec.is_rule) or steps_judged_with(record):
+                raise Conflict(
+                    f"This would put in force what nobody has accepted of {record.ref}. Review it "
+                    f"on its page, or read it and send base_revision={record.revision.number}."
+                )
+        return check_shown(self.actor.user, record, Shown.by_number(number) if number else None)
 
     def _last_number(self, kind: str) -> int:
         return _last_number.first(kind, project=self.project.pk) or 0
@@ -290,17 +306,19 @@ class Writer:
         revision.set_urgency()
         return acceptance
 
-    def _apply(self, revision: Revision, request: WriteRequest, acceptance: Acceptance) -> None:
+    def _apply(
+        self, revision: Revision, request: WriteRequest, acceptance: Acceptance, seen: Seen | None
+    ) -> None:
         if acceptance is Acceptance.PROPOSED:
             original = request.imported.original if request.imported else None
             transitions.queue(self.gate, revision, original)
         elif acceptance is Acceptance.ACCEPTED:
             # A reviewer who edits the text in force has not judged what is pending beside it.
-            edits_in_force = revision.base and revision.base.number == request.base_revision
-            keep = bool(edits_in_force) and not request.retires
-            transitions.approve(
-                self.gate, revision, acceptance, by=self.actor.user, keep_pending=keep
-            )
+            seen = seen or check_shown(self.actor.user, None, None)
+            edits_in_force = revision.base and seen.revision in (revision.base, None)
+            is_replaced = request.retires or (request.kind.only_one and seen.revision is None)
+            keep = bool(edits_in_force) and not is_replaced
+            transitions.accept(self.gate, revision, seen, keep_pending=keep)
         else:
             transitions.approve(self.gate, revision, acceptance)
 

@@ -23,7 +23,7 @@ from hark.records.reading import lines, present
 from hark.records.reading.evidence import visible_content
 from hark.records.reading.queries import MOST_COUNTED
 from hark.records.review import authors, inbox
-from hark.records.review.verdicts import is_open_to_verdict
+from hark.records.writing.shown import is_open_to_verdict
 from hark.repos.names import shown_name
 from hark.text.plain import clip
 from hark.web import diff, markdown

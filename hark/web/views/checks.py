@@ -9,10 +9,12 @@ from hark.base.errors import NotFound
 from hark.checks.definition import with_paths
 from hark.checks.samples import try_check
 from hark.records.kinds import BRIEFED_RULES
-from hark.records.policy import Acceptance
+from hark.records.models import Revision
 from hark.records.reading import queries
 from hark.records.review import verdicts
+from hark.records.review.inbox import keeping_cards_true
 from hark.web.check_form import CheckForm
+from hark.web.editing import Editing
 from hark.web.outcomes import written_message
 from hark.web.visit import Visit, project_view
 
@@ -21,8 +23,8 @@ from hark.web.visit import Visit, project_view
 def check(visit: Visit, ref: str, number: int | None = None) -> HttpResponse:
     posted = visit.request.POST
     record = queries.get_record(visit.access, ref)
-    wants_pending = "pending" in visit.request.GET
-    base = record.pending if wants_pending and record.pending else record.revision
+    editing = Editing(visit, record)
+    base = editing.base
     old = dict(enumerate(base.checks, 1)).get(number or 0, {})
     if record.kind not in BRIEFED_RULES or record.is_erased:
         raise NotFound(f"{record.ref} takes no checks.")
@@ -37,16 +39,24 @@ def check(visit: Visit, ref: str, number: int | None = None) -> HttpResponse:
                 [scoped] = with_paths([form.check()], base.scope_paths)
                 tried = try_check(scoped, data["sample_path"].strip(), data["sample"])
             else:
-                written = verdicts.edit_check(
-                    visit.actor,
-                    record,
-                    None if "remove" in posted else form.check(),
-                    at=number - 1 if number else None,
-                    revision=data["base_revision"],
-                    of_proposal=wants_pending,
-                )
+                new = None if "remove" in posted else form.check()
+                shown = editing.shown(data["base_revision"])
+                at = number - 1 if number else None
+                with keeping_cards_true(visit.actor, record):
+                    written = verdicts.edit_check(visit.actor, record, new, shown, at=at)
                 messages.success(visit.request, written_message(written))
                 return redirect(record)
-    accepting = base.state == Acceptance.PROPOSED
-    context = {"form": form, "record": record, "base": base, "tried": tried, "is_new": not number}
-    return visit.render("project/check.html", status=form.status, accepting=accepting, **context)
+    context = editing.context() | {"form": form, "tried": tried, "is_new": not number}
+    if began_with := _outdated_base(form, base, number):
+        form.data = posted.copy()
+        form.data["base_revision"] = str(base.number)
+        context["last_read"] = began_with
+    return visit.render("project/check.html", status=form.status, **context)
+
+
+def _outdated_base(form: CheckForm, now: Revision, number: int | None) -> Revision | None:
+    """The revision that the form began with, if a newer one has the same check in that place."""
+    seen = form.cleaned_data.get("base_revision") if form.is_bound else None
+    old = now.record.revisions.exclude(pk=now.pk).filter(number=seen).first() if seen else None
+    place = slice(number - 1, number) if number else slice(0)
+    return old if old and old.checks[place] == now.checks[place] else None

@@ -61,7 +61,9 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
     if not page and page.number > 1:  # it has been cleared, and the rest has not
         page = page_number(1, listed.values_list("pk", flat=True), PAGE)
     revisions = as_cards(read_pending(list(page)))
-    stale_rules = staleness.stale_rules(*projects).select_related("record__project", "revision")
+    stale_rules = staleness.stale_rules(*projects).select_related(
+        "record__project", "revision__record"
+    )
     shown = (
         []
         if is_aside or page.number > 1

@@ -1,24 +1,19 @@
 """Verdicts and the other one-click actions on a record."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
 from typing import Any
 
-from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Actor, Right
-from hark.base.errors import Conflict
 from hark.projects.access import access_to
 from hark.records import fields
-from hark.records.kinds import CONSTRAINTS
 from hark.records.models import Record
 from hark.records.reading import queries
 from hark.records.review import conversation, erasure, inbox, promotion, staleness, verdicts
-from hark.records.review.conflicts import recheck
 from hark.records.review.undo import undo as undo_verdict
 from hark.web.outcomes import Outcome, RevisionKey, judge_each, respond, written_message
 from hark.web.record_forms import VerdictForm
@@ -44,19 +39,6 @@ def verdict_view(right: Right = Right.REVIEW) -> Callable[[Act], Callable[..., H
     return decorate
 
 
-@contextmanager
-def _keeping_cards_true(actor: Actor, record: Record) -> Iterator[None]:
-    """After an acceptance, the next cards show the new rule. After a refusal, this one does."""
-    try:
-        yield
-    except Conflict:
-        recheck(record.project, filter(None, [record.pending]))
-        raise
-    if record.kind in CONSTRAINTS:
-        with suppress(OperationalError):  # the verdict stands, and a job does this too
-            inbox.recheck_next(actor, record.project)
-
-
 @verdict_view()
 def accept(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     ref, _, seen = data["replacing"].partition("/")
@@ -65,15 +47,8 @@ def accept(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
         if ref
         else None
     )
-    with _keeping_cards_true(actor, record):
-        verdicts.accept(
-            actor,
-            record,
-            revision=data["revision"],
-            next_steps=data["next_steps"],
-            replacing=old,
-            card=data["card"],
-        )
+    with inbox.keeping_cards_true(actor, record):
+        verdicts.accept(actor, record, data["shown"], next_steps=data["next_steps"], replacing=old)
     is_confirmed = record.is_reported_done
     message = (f"{record.ref} is done." if is_confirmed else f"Accepted {record.ref}.") + (
         f" {ref} is superseded." if old else ""
@@ -84,19 +59,15 @@ def accept(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 @verdict_view()
 def amend(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     texts = {name: data[name] for name in fields.QUICK_EDIT if name in data}
-    with _keeping_cards_true(actor, record):
-        written = verdicts.amend_text(
-            actor, record, revision=data["revision"], card=data["card"], **texts
-        )
+    with inbox.keeping_cards_true(actor, record):
+        written = verdicts.amend_text(actor, record, data["shown"], **texts)
     undo = RevisionKey(record.pk, written.revision.number)
     return Outcome(f"Accepted {record.ref}, with your changes.", [undo])
 
 
 @verdict_view()
 def reject(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
-    verdicts.reject(
-        actor, record, revision=data["revision"], reason=data["reason"], card=data["card"]
-    )
+    verdicts.reject(actor, record, data["shown"], reason=data["reason"])
     was_pending = record.pending and record.pending.number == data["revision"]
     verb = "Rejected" if was_pending else "Took back"
     return Outcome(f"{verb} {record.ref}.", [RevisionKey(record.pk, data["revision"])])
@@ -112,9 +83,7 @@ def request_changes(actor: Actor, record: Record, data: dict[str, Any]) -> Outco
 
 @verdict_view()
 def answer(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
-    written = conversation.answer(
-        actor, record, revision=data["revision"], comment=data["comment"], card=data["card"]
-    )
+    written = conversation.answer(actor, record, data["shown"], comment=data["comment"])
     return Outcome(f"Answered {record.ref}.", [RevisionKey(record.pk, written.number)])
 
 
@@ -130,9 +99,7 @@ def snooze(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 
 @verdict_view()
 def promote(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
-    rule, verdict = promotion.promote(
-        actor, record, revision=data["revision"], lesson=data["lesson"], card=data["card"]
-    )
+    rule, verdict = promotion.promote(actor, record, data["shown"], lesson=data["lesson"])
     undo = RevisionKey(verdict.record.pk, verdict.revision)
     return Outcome(f"{rule.ref} is now a {rule.spec.noun}.", [undo])
 
@@ -147,9 +114,7 @@ def pin(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 
 @verdict_view()
 def reaffirm(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
-    written = staleness.reaffirm(
-        actor, record, revision=data["revision"], review_by=data["review_by"]
-    )
+    written = staleness.reaffirm(actor, record, data["shown"], review_by=data["review_by"])
     return Outcome(f"Reaffirmed {record.ref}.", [RevisionKey(record.pk, written.revision.number)])
 
 
@@ -161,7 +126,7 @@ def reinstate(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 
 @verdict_view(Right.PROPOSE)
 def retire(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
-    written = verdicts.retire(actor, record, revision=data["revision"], reason=data["reason"])
+    written = verdicts.retire(actor, record, data["shown"], reason=data["reason"])
     is_done = written.revision.finishes
     if written.record.is_open:
         what = f"Reported {record.ref} done" if is_done else f"Proposed to retire {record.ref}"
@@ -173,7 +138,7 @@ def retire(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 @verdict_view(Right.PROPOSE)
 def move(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     content = replace(record.revision.content, feature_status=data["feature_status"])
-    written = verdicts.edit(actor, record, content, revision=data["revision"], of_proposal=False)
+    written = verdicts.edit(actor, record, content, replace(data["shown"], was_in_force=True))
     return Outcome(written_message(written))
 
 

@@ -12,17 +12,18 @@ from hark.accounts.actor import Right
 from hark.records.fields import QUICK_EDIT, Content
 from hark.records.kinds import KINDS, PERSONAL, RULES, Kind, get_kind
 from hark.records.models import Record, Revision
-from hark.records.policy import Acceptance
 from hark.records.reading import queries
 from hark.records.review import verdicts
+from hark.records.review.inbox import keeping_cards_true
 from hark.records.writing import edits
 from hark.records.writing.request import WriteRequest
 from hark.records.writing.result import WriteResult
 from hark.records.writing.writer import write_record
 from hark.repos.names import repos_of
 from hark.text.plain import items
+from hark.web.editing import Editing
 from hark.web.outcomes import written_message
-from hark.web.record_forms import RecordForm, VerdictForm
+from hark.web.record_forms import RecordForm, VerdictForm, read_shown
 from hark.web.visit import Visit, project_view
 
 _WRITTEN_BY_PEOPLE = [kind for kind in KINDS.values() if kind.has_a_form]
@@ -35,50 +36,47 @@ def new(visit: Visit) -> HttpResponse:
     names = PERSONAL if project.is_personal else RULES if project.holds_workspace_rules else ()
     offered = [KINDS[name] for name in names] or _WRITTEN_BY_PEOPLE
     parent = visit.request.GET.get("parent", "") if kind.name == "next_up" else ""
-    if kind.only_one and (existing := queries.the_only(visit.project, kind)):
-        return redirect("edit", visit.project.code, existing.ref)
-
-    form = RecordForm(visit.request.POST or None, kind, Content(parent=parent), None)
+    posted = visit.request.POST
+    existing = queries.the_only(project, kind) if kind.only_one else None
+    if existing and not posted:
+        return redirect("edit", project.code, existing.ref)
+    if "switch" in posted:
+        form = RecordForm.for_another_kind(posted, kind)
+    else:
+        form = RecordForm(posted or None, kind, Content(parent=parent), None)
     saved = _save(
         visit,
         form,
         lambda: write_record(visit.access, WriteRequest(kind=kind, content=form.content)),
     )
-    return saved or _page(visit, form, heading=f"New {kind.noun}", kind=kind, kinds=offered)
+    heading = f"New {kind.noun}"
+    return saved or _page(visit, form, heading=heading, kind=kind, kinds=offered, replaced=existing)
 
 
 @project_view(Right.PROPOSE, or_memory=True)
 def edit(visit: Visit, ref: str) -> HttpResponse:
     record = queries.get_record(visit.access, ref)
-    wants_pending = "pending" in visit.request.GET
-    base = record.pending if wants_pending and record.pending else record.revision
-    may_judge = Right.REVIEW in visit.access.rights
-    accepting = may_judge and base.state == Acceptance.PROPOSED
-    context: dict[str, Any] = {
-        "heading": f"Edit {record.ref}",
-        "record": record,
-        "accepting": accepting,
-    }
+    editing = Editing(visit, record)
+    base = editing.base
+    heading = f"Edit {record.ref}"
     if "carry" in visit.request.POST:
-        return _page(visit, _carried_from_card(visit, record, base), **context)
-
+        form = _carried_from_card(visit, record, base)
+        return _page(visit, form, heading=heading, **editing.context())
     form = RecordForm(visit.request.POST or None, record.spec, base.content, base.number)
-    if record.kind == "handoff" and wants_pending and may_judge:
+    if record.kind == "handoff" and editing.wants_pending and Right.REVIEW in visit.access.rights:
         form.offer_steps([])
 
     def write() -> WriteResult:
-        return verdicts.edit(
-            visit.actor,
-            record,
-            form.content,
-            revision=form.cleaned_data["base_revision"],
-            of_proposal=wants_pending,
-            steps=form.cleaned_data.get("steps", []),
-        )
+        shown = editing.shown(form.cleaned_data["base_revision"])
+        steps = form.cleaned_data.get("steps", [])
+        with keeping_cards_true(visit.actor, record):
+            return verdicts.edit(visit.actor, record, form.content, shown, steps=steps)
 
-    if saved := _save(visit, form, write, to_queue=accepting and record.kind != "handoff"):
+    to_queue = editing.is_accepting and record.kind != "handoff"
+    if saved := _save(visit, form, write, to_queue=to_queue):
         return saved
-    is_judged = wants_pending and not record.pending
+    context: dict[str, Any] = {**editing.context(), "heading": heading}
+    is_judged = editing.wants_pending and not record.pending
     if old := _outdated_base(form, record, base, even_if_same=is_judged):
         context["action"] = visit.request.path if is_judged else ""
         return _rebased(visit, form, record.spec, old, base, lambda each: each.content, **context)
@@ -104,19 +102,17 @@ def supersede(visit: Visit, ref: str) -> HttpResponse:
     form = RecordForm(visit.request.POST or None, old.spec, inherited, old.revision.number)
 
     def write() -> WriteResult:
-        seen = form.cleaned_data["base_revision"]
-        request = replace(edits.successor(old, form.content), supersedes_revision=seen)
-        return write_record(visit.access, request)
+        shown = read_shown(visit.request.POST, form.cleaned_data["base_revision"] or 0)
+        return verdicts.supersede(visit.actor, old, form.content, shown)
 
     def scope_of(revision: Revision) -> Content:
-        scope = {
-            name: getattr(revision, name) for name in ("scope_paths", "scope_area", "scope_repos")
-        }
-        return replace(inherited, **scope)
+        names = ("scope_paths", "scope_area", "scope_repos")
+        return replace(inherited, **{name: getattr(revision, name) for name in names})
 
     context: dict[str, Any] = {
         "heading": f"Supersede {old.ref}",
         "record": old,
+        "revision": old.revision,
         "superseding": True,
     }
     if saved := _save(visit, form, write):
