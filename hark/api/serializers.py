@@ -185,6 +185,9 @@ class ImportPart(Input):
 class NewImport(ImportPart, InCheckout):
     repo = _text()
     from_repository = BooleanField(default=False)
+    folder = CharField(
+        required=False, max_length=64, help_text="Tells apart sources that have no remote"
+    )
 
 
 class ImportVerdict(Input):

@@ -21,6 +21,7 @@ from hark.imports.present import BatchJSON, batch_json
 from hark.lib import clock
 from hark.lib.downloads import download
 from hark.projects.access import Access, access_to, find_memory, get_access
+from hark.repos.names import repo_with_key
 from hark.work.sessions.lifecycle import CallInfo, locate
 
 JSON_LINES = "application/jsonl"
@@ -37,7 +38,7 @@ class Imports(APIView):
         if data["from_repository"]:
             batch = receiving.import_repository(access)
         else:
-            batch = receiving.start_batch(access, **_part(data))
+            batch = receiving.start_batch(access, **_part(data), origin=_origin(access, data))
         return Response(batch_json(access.actor, batch), status=202)
 
 
@@ -97,3 +98,10 @@ def _part(data: dict[str, Any]) -> dict[str, Any]:
         "more": data["more"],
         "read_as": data["read_as"],
     }
+
+
+def _origin(access: Access, data: dict[str, Any]) -> str:
+    """A linked repository's remote if the checkout has that, else its own, else its folder."""
+    remotes = [sign for sign in data.get("checkout", []) if "/" in sign]
+    linked = repo_with_key(access.project, access.repo).remote
+    return linked if linked in remotes else next(iter(remotes), data.get("folder", ""))

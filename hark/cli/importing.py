@@ -1,6 +1,8 @@
 """`hark import`."""
 
 import base64
+import hashlib
+import os
 import sys
 import time
 from collections import Counter
@@ -25,9 +27,11 @@ from hark.cli.common import (
     show,
 )
 from hark.cli.import_sources import Reading
+from hark.client.checkout import Checkout
 from hark.client.http import Client
 from hark.formats.documents.links import successors
 from hark.formats.documents.parsed import NOT_A_DECISION, READ_AS
+from hark.formats.record_lines import is_record_file
 from hark.text.plain import excerpt, one_line, printable
 
 FILES_A_PART = 50
@@ -102,9 +106,12 @@ def send(
     client: Client, code: str, files: list[Path], root: Path, read_as: str = ""
 ) -> dict[str, Any]:
     address = f"projects/{code}/imports/"
+    checkout = Checkout(str(root), code)
+    folder = hashlib.sha256(os.fsencode(checkout.main_root)).hexdigest()[:16]
+    source = {"checkout": client.checkout or checkout.signs or None, "folder": folder}
     for part in _one_ahead(_parts(_readings(files, root, read_as, "Sending"))):
         part |= {"read_as": read_as} if read_as else {}
-        batch = client.api("POST", address, {**part, "checkout": client.checkout})
+        batch = client.api("POST", address, part | source)
         address = f"imports/{batch['batch']}/files/"
     moved_at = time.monotonic()
     with _progress(batch["waiting"], "Importing") as bar:
@@ -161,7 +168,8 @@ def _parts(readings: Iterator[Reading]) -> Iterator[dict[str, Any]]:
         size += own
         if reading.found:
             files.append({"path": reading.path, "content": base64.b64encode(reading.data).decode()})
-        skipped += [{"path": reading.path, "reason": reason} for reason in reading.reasons]
+        if is_record_file(reading.path) or not reading.found:  # else the server finds the same
+            skipped += [{"path": reading.path, "reason": reason} for reason in reading.reasons]
     yield {"files": files, "skipped": skipped, "more": False}
 
 
@@ -186,6 +194,8 @@ def _summary(result: dict[str, Any]) -> str:
         return f"Would import {_tally(items)}; {skipped}."
     counts = Counter(item["outcome"] for item in items)
     summary = f"{counts['new']} new, {counts['revised']} changed, {counts['unchanged']} unchanged"
+    if unsure := counts["unsure"]:
+        summary += f", {unsure} of which a person must say whether it updates a record or is new"
     return f"{summary}, {skipped}. Nothing is in force until a person accepts it: {result['url']}"
 
 

@@ -1,5 +1,7 @@
 """An export is held while someone else's text is in its place. A person says what becomes of it."""
 
+from uuid import UUID
+
 from hark.accounts.actor import Right
 from hark.base.errors import Conflict
 from hark.exports.files import files_of
@@ -30,13 +32,17 @@ def allow_replacing(access: Access, repository: Repository, name: str, *, checks
         enqueue(Task.EXPORT_FILES, repository.pk)
 
 
-def as_import(access: Access, repository: Repository, name: str) -> tuple[str, bytes]:
+def read_held(access: Access, repository: Repository, name: str) -> bytes:
     access.require(Right.MANAGE)
     if not files_of(repository).filter(name=name).exclude(foreign=""):
         raise Conflict(_CHANGED)
     try:
         is_remote = repository.is_remote
-        content = read_exported(repository, name) if is_remote else folder_of(repository).read(name)
-        return ownership.for_import(name, content)
+        return read_exported(repository, name) if is_remote else folder_of(repository).read(name)
     except (Unwritable, GitError) as error:
         raise Conflict(f"{name} cannot be read: {error}.") from None
+
+
+def note_imported(repository: Repository, name: str, content: bytes, batch_id: UUID) -> None:
+    checksum = ownership.checksum(name, content)
+    files_of(repository).filter(name=name).update(imported=checksum, imported_in=batch_id)

@@ -17,6 +17,9 @@ class ExportedFile(models.Model):
     # Checksums: of someone else's text that holds the export, and of one that an owner gave up
     foreign = models.CharField(max_length=64, blank=True)
     may_replace = models.CharField(max_length=64, blank=True)
+    # The checksum of someone else's text that was imported, and the id of that batch
+    imported = models.CharField(max_length=64, blank=True)
+    imported_in = models.UUIDField(null=True)
 
     class Meta:
         ordering = ["name"]

@@ -1,5 +1,6 @@
 """Read any file that can be imported. The command line and the server both come here."""
 
+from dataclasses import replace
 from itertools import islice
 
 from hark.base import limits
@@ -18,7 +19,8 @@ def read_file(path: str, data: bytes, read_as: str = "") -> tuple[list[ParsedRec
         if len(data) > limits.DOCUMENT_BYTES:
             raise Skipped(TOO_LARGE)
         if not record_lines.is_record_file(path):
-            return read_document(path, data, read_as), []
+            first, *others = read_document(path, data, read_as)
+            return [replace(first, left_out=[]), *others], summed_up(first.left_out)
         results = list(record_lines.read_text(path, decode(data)))
     except Skipped as reason:
         return [], [str(reason)]

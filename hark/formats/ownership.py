@@ -82,6 +82,12 @@ def for_import(name: str, content: bytes) -> tuple[str, bytes]:
     return f"{path.stem}.jsonl", "\n".join(map(json.dumps, lines)).encode()
 
 
+def is_id_of_held_text(record_id: str) -> bool:
+    """Whether `for_import` gave the id, which is then the same in every repository."""
+    names = (*exported.OWN_FILES, exported.AGENTS)
+    return record_id in names or bool(re.fullmatch(r"V-\d+/[A-Z-]+\d+", record_id))
+
+
 def _harks_part(name: str, content: bytes) -> str:
     part = agents_md.block_of(content) if name == exported.AGENTS else content
     return part.decode("utf-8-sig", "replace").replace("\r\n", "\n")

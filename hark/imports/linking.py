@@ -9,9 +9,10 @@ from hark.formats.documents.links import successors
 from hark.formats.documents.parsed import ParsedRecord
 from hark.formats.documents.places import in_number_order
 from hark.imports.models import Batch, Item
+from hark.imports.sources import identify
 from hark.records.models import Applicability
 
-_COLUMNS = ("path", "source_status", "superseded_by", "supersedes")
+_COLUMNS = ("path", "anchor", "source_status", "superseded_by", "supersedes")
 
 
 def link(batch: Batch) -> None:
@@ -27,12 +28,15 @@ def link(batch: Batch) -> None:
         key=OuterRef("key"), is_personal=OuterRef("is_personal"), pk__lt=OuterRef("pk")
     )
     with transaction.atomic():
-        batch.items.filter(Exists(earlier_duplicate)).exclude(key="").update(
+        twins = batch.items.filter(Exists(earlier_duplicate)).exclude(key="")
+        # Two files of one upload may well have the same name.
+        (twins if batch.has_full_paths else twins.filter(form="record")).update(
             outcome=Item.Outcome.SKIPPED,
             notes=["an earlier entry has the same id or path"],
             found=None,
             key="",
         )
+        identify(batch)
         _rank(list(own.values()))
         for path, successor in links.items():
             old = newest[path]
@@ -46,6 +50,7 @@ def link(batch: Batch) -> None:
                 old.successor = key
                 old.outcome = Item.Outcome.UNCHANGED
                 old.is_ticked = old.is_left_out = False
+                old.namesakes = []
                 old.doubt = ""
                 old.save(force_insert=True)
         for item in batch.items.filter(form="record").exclude(superseded_by="").defer("found"):
@@ -78,5 +83,4 @@ def _rank(decisions: list[Item]) -> None:
 
 def _outline(item: Item) -> ParsedRecord:
     named: dict[str, Any] = {name: getattr(item, name) for name in _COLUMNS}
-    named["anchor"] = item.name.removeprefix(item.path).removeprefix("#")
     return ParsedRecord(form="decision", kind="decision", original="", title="", **named)

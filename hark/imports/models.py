@@ -8,7 +8,7 @@ from hark.accounts.actor import Actor
 from hark.accounts.models import User
 from hark.lib import clock
 from hark.projects.models import Project
-from hark.records.models import Revision
+from hark.records.models import Record, Revision
 
 SILENCE = timedelta(minutes=2)
 
@@ -23,6 +23,13 @@ class Batch(models.Model):
         APPLYING = "applying"
         DONE = "done"
 
+    class Way(models.TextChoices):
+        """How its files came, which says how much Hark knows of where they lie."""
+
+        UPLOAD = "upload"  # a browser sends only the end of a path
+        CHECKOUT = "checkout"
+        REPOSITORY = "repository"  # Hark read them itself
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -30,6 +37,9 @@ class Batch(models.Model):
     client = models.CharField(max_length=100, blank=True)
     service = models.CharField(max_length=100, blank=True)
     repo = models.CharField(max_length=40, blank=True)  # the key of the one that its files are from
+    names_its_repo = models.BooleanField(default=True)  # an upload need not
+    way = models.CharField(max_length=10, choices=Way, default=Way.UPLOAD)
+    origin = models.TextField(blank=True)  # its checkout's remote, or else a digest of its folder
     is_limited = models.BooleanField()  # its token reaches this project only
     created_at = models.DateTimeField(default=clock.now)
     state = models.CharField(max_length=10, choices=State, default=State.RECEIVING)
@@ -44,6 +54,10 @@ class Batch(models.Model):
     @property
     def is_at_work(self) -> bool:
         return self.state not in (self.State.READY, self.State.DONE)
+
+    @property
+    def has_full_paths(self) -> bool:
+        return self.way != self.Way.UPLOAD
 
     @property
     def is_interrupted(self) -> bool:
@@ -71,6 +85,7 @@ class Item(models.Model):
         REVISED = "revised"
         UNCHANGED = "unchanged"
         SKIPPED = "skipped"
+        UNSURE = "unsure"  # a person must say whether it updates a record, or is new
 
     class Doubt(models.TextChoices):
         """Why it starts unticked, whatever its source says."""
@@ -80,7 +95,8 @@ class Item(models.Model):
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="items", db_index=False)
     path = models.TextField()
-    key = models.TextField(blank=True)
+    anchor = models.TextField(blank=True)  # its place in a file of several
+    key = models.TextField(blank=True)  # once it is written, its record's
     form = models.CharField(max_length=15, blank=True)
     is_personal = models.BooleanField(default=False)  # only the batch's author may see it
     source_status = models.CharField(max_length=10, blank=True)
@@ -92,6 +108,10 @@ class Item(models.Model):
     superseded_by = models.TextField(blank=True)
     supersedes = models.JSONField(default=list)
     successor = models.TextField(blank=True)
+    # The record that it is known to be a version of, or else the ids of those that it may be
+    updates = models.ForeignKey(Record, models.SET_NULL, null=True, related_name="+")
+    namesakes = models.JSONField(default=list)
+    is_answered = models.BooleanField(default=False)
     revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+")
     is_ticked = models.BooleanField(default=False)  # and not yet applied
     is_left_out = models.BooleanField(default=False)  # a person took its tick away
@@ -108,5 +128,4 @@ class Item(models.Model):
 
     @property
     def name(self) -> str:
-        """Its path, and its place in a file of several."""
-        return self.path + "".join(self.key.partition(f"{self.path}#")[1:]).removeprefix(self.path)
+        return f"{self.path}#{self.anchor}".rstrip("#")

@@ -6,6 +6,8 @@ from typing_extensions import TypedDict
 from hark.accounts.actor import Actor
 from hark.imports.accepting import visible_items
 from hark.imports.models import Batch, Item
+from hark.imports.questions import Question, questions
+from hark.records.models import Record, Revision
 
 
 class ItemJSON(TypedDict):
@@ -47,7 +49,10 @@ def batch_json(actor: Actor, batch: Batch) -> BatchJSON:
         state=batch.state,
         url=settings.HARK_BASE_URL + batch.get_absolute_url(),
         waiting=items.filter(outcome=Item.Outcome.WAITING).count(),
-        items=[_item(item) for item in written.iterator(200)],
+        items=[
+            *(_item(item, item.revision) for item in written.iterator(200) if item.revision),
+            *map(_unsure, questions(listed)),
+        ],
         skipped=[
             SkippedJSON(path=item.path, reason="; ".join(item.notes))
             for item in listed.filter(outcome=Item.Outcome.SKIPPED)
@@ -55,19 +60,30 @@ def batch_json(actor: Actor, batch: Batch) -> BatchJSON:
     )
 
 
-def _item(item: Item) -> ItemJSON:
-    assert item.revision is not None
-    record = item.revision.record
+def _unsure(question: Question) -> ItemJSON:
+    """It has no record yet, so its id and ref are those of the first that it may update."""
+    item = question.item
+    refs = " or ".join(record.ref for record in question.namesakes)
+    warning = f"it may update {refs}, or be new" if refs else "the record of its name has gone"
+    first = next(iter(question.namesakes), None)
+    return _json(item, first, question.kind, question.content.title, [*item.notes, warning])
+
+
+def _item(item: Item, revision: Revision) -> ItemJSON:
+    return _json(item, revision.record, revision.record.kind, revision.title, item.notes)
+
+
+def _json(item: Item, record: Record | None, kind: str, title: str, notes: list[str]) -> ItemJSON:
     return ItemJSON(
         path=item.path,
-        kind=record.kind,
-        title=item.revision.title,
+        kind=kind,
+        title=title,
         source_status=item.source_status,
         date=item.date.isoformat() if item.date else None,
         superseded_by=item.successor or None,
         personal=item.is_personal,
-        warnings=item.notes,
-        id=str(record.pk),
-        ref=record.ref,
+        warnings=notes,
+        id=str(record.pk) if record else "",
+        ref=record.ref if record else "",
         outcome=item.outcome,
     )

@@ -12,25 +12,25 @@ from django.db.models import F
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Conflict, Invalid, NotFound
+from hark.formats import ownership
 from hark.formats.documents.parsed import ParsedRecord
 from hark.formats.importable import read_file
 from hark.formats.madr import mark_of
-from hark.imports.identity import WITHHELD, has_erased, is_erased, key_of, path_of_erased
+from hark.imports.identity import has_erased, is_erased, key_of, path_of_erased
 from hark.imports.models import Batch, Item
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.lib import clock
-from hark.lib.database import batched
 from hark.projects.access import Access, access_to, find_memory, list_with_workspace_rules
 from hark.projects.models import Project
-from hark.records.review.erasure import erased_key
 from hark.repos.actions import refresh
+from hark.repos.names import repo_with_key
 from hark.text.plain import excerpt, one_line
 from hark.text.secrets import scrub
 
 File = tuple[str, bytes]
 Skip = tuple[str, str]  # a path, and why the sender left it out
-ERASED = "a person erased its record"
+ERASED = "a person erased this text"
 
 
 def get_batch(actor: Actor, batch_id: UUID) -> Batch:
@@ -41,9 +41,30 @@ def get_batch(actor: Actor, batch_id: UUID) -> Batch:
 
 
 def start_batch(
-    access: Access, files: Sequence[File], skipped: Sequence[Skip], *, more: bool, read_as: str = ""
+    access: Access,
+    files: Sequence[File],
+    skipped: Sequence[Skip],
+    *,
+    more: bool,
+    read_as: str = "",
+    origin: str = "",
 ) -> Batch:
-    return add_part(access.actor, _new_batch(access), files, skipped, more=more, read_as=read_as)
+    """`origin` tells apart checkouts that are not linked, and so all count as the primary."""
+    if access.actor.is_person:
+        batch = _new_batch(access, Batch.Way.UPLOAD)
+    else:
+        batch = _new_batch(access, Batch.Way.CHECKOUT, origin)
+    return add_part(access.actor, batch, files, skipped, more=more, read_as=read_as)
+
+
+def import_held_file(access: Access, name: str, content: bytes) -> Batch:
+    """Import someone else's text from the place of a file that Hark exports."""
+    batch = _new_batch(access, Batch.Way.REPOSITORY)
+    file = ownership.for_import(name, content)
+    with transaction.atomic():
+        add_part(access.actor, batch, [file], [], more=False)
+        batch.items.update(path=name)
+    return batch
 
 
 def add_part(
@@ -85,7 +106,7 @@ def add_part(
 
 def import_repository(access: Access) -> Batch:
     """Import what the default branch holds in the usual places."""
-    batch = _new_batch(access)
+    batch = _new_batch(access, Batch.Way.REPOSITORY)
     if refresh(access.project, access.repo) is None:
         raise Conflict("This project has no linked repository.")
     with transaction.atomic():
@@ -104,21 +125,10 @@ def read_items(
         found, reasons = read_file(path, data, read_as)
         items += [_skipped(batch, path, reason) for reason in reasons]
         items += _staged(batch, found, erasures)
-    _withhold_erased_names(batch, items)
     return items
 
 
-def _withhold_erased_names(batch: Batch, items: list[Item]) -> None:
-    """An erased record's file may since have become one that is skipped for another reason."""
-    skipped = [item for item in items if item.outcome == Item.Outcome.SKIPPED]
-    for some in batched(skipped, 500):
-        keys = [erased_key(item.path) for item in some]
-        erased = set(batch.project.records.filter(key__in=keys).values_list("key", flat=True))
-        for item, key in zip(some, keys, strict=True):
-            item.path = WITHHELD if key in erased else item.path
-
-
-def _new_batch(access: Access) -> Batch:
+def _new_batch(access: Access, way: Batch.Way, origin: str = "") -> Batch:
     actor = access.actor
     access.require(Right.PROPOSE)
     return Batch(
@@ -128,6 +138,9 @@ def _new_batch(access: Access) -> Batch:
         client=actor.client,
         service=actor.service,
         repo=access.repo or "",
+        names_its_repo=access.repo is not None or way != Batch.Way.UPLOAD,
+        way=way,
+        origin=origin or repo_with_key(access.project, access.repo).remote,
         is_limited=bool(actor.only_project),
     )
 
@@ -153,7 +166,7 @@ def _staged(
             continue
         home = find_memory(batch.actor) if found.personal else batch.project
         # Before staging, or its bytes would be back
-        if home and erasures(home) and is_erased(home, found, batch.repo):
+        if home and erasures(home) and is_erased(home, found):
             yield _skipped(batch, path_of_erased(found), ERASED, is_personal=bool(found.personal))
             continue
         if mark_of(batch.project_id) in found.original[:300]:
@@ -162,7 +175,8 @@ def _staged(
         yield Item(
             batch=batch,
             path=found.path,
-            key=key_of(found, batch.repo),
+            anchor=found.anchor,
+            key=key_of(found, batch),
             form=found.form,
             is_personal=bool(found.personal),
             source_status=found.source_status,

@@ -1,6 +1,6 @@
 """Find at once the decisions of which a project knows nothing, so that they are written together.
 
-Any sign that `identity` would follow up sends an item the slow way.
+Any sign that `writing` would follow up sends an item the slow way.
 """
 
 from collections import Counter
@@ -19,30 +19,27 @@ def strangers(project: Project, writes: Mapping[Item, ValidatedWrite]) -> dict[I
     if not project.is_ordinary or has_erased(project):
         return {}
     signs = {item: _signs(item, each) for item, each in writes.items()}
-    keys, titles, texts, documents = zip(*signs.values(), strict=True) if signs else [()] * 4
+    keys, texts, documents = zip(*signs.values(), strict=True) if signs else [()] * 3
     items = Item.objects.filter(batch__project=project)
     records = project.records
     originals = Original.objects.filter(revision__project=project, fingerprint__in=documents)
     known = {
         *records.exclude(key="").filter(key__in=keys).values_list("key", flat=True),
-        *items.filter(key__in=keys).exclude(revision=None).values_list("key", flat=True),
         *items.filter(successor__in=keys).values_list("successor", flat=True),
-        *records.filter(kind="decision", revision__title__in=titles).values_list(
-            "revision__title", flat=True
-        ),
         *project.revisions.filter(fingerprint__in=texts).values_list("fingerprint", flat=True),
         *originals.values_list("fingerprint", flat=True),
     }
     among_them = Counter(sign for own in signs.values() for sign in own)
     known.update(sign for sign, count in among_them.items() if count > 1)
     return {
-        item: own[2]
+        item: own[1]
         for item, own in signs.items()
         if item.form == writes[item].request.kind.name == "decision" and known.isdisjoint(own)
+        if not (item.updates_id or item.namesakes)
     }
 
 
-def _signs(item: Item, validated: ValidatedWrite) -> tuple[str, str, str, str]:
+def _signs(item: Item, validated: ValidatedWrite) -> tuple[str, str, str]:
     content = validated.request.content
     text = content.fingerprint("decision", False, None)
-    return item.key, content.title, text, fingerprint_of(ParsedRecord(**item.found))
+    return item.key, text, fingerprint_of(ParsedRecord(**item.found))

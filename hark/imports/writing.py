@@ -6,6 +6,7 @@ from datetime import UTC, datetime, time
 from itertools import groupby
 
 from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from pydantic import TypeAdapter, ValidationError
 
 from hark.accounts.actor import Right
@@ -15,17 +16,17 @@ from hark.imports import doubts, instruction_files
 from hark.imports.identity import (
     as_it_was_exported,
     fingerprint_of,
-    is_alike,
+    free_key,
     is_erased,
-    is_uploaded_decision,
-    known_record,
-    own_key,
+    is_held_text,
     path_of_erased,
     same_documents,
     same_section_elsewhere,
+    with_its_id,
 )
 from hark.imports.models import Batch, Item
 from hark.imports.receiving import ERASED
+from hark.imports.sources import MOST_NAMESAKES
 from hark.imports.strangers import strangers
 from hark.lib.rows import update
 from hark.projects.access import access_to
@@ -33,7 +34,7 @@ from hark.projects.actions import open_memory
 from hark.projects.models import Project
 from hark.records.fields import FIELDS, Content
 from hark.records.kinds import KINDS, PERSONAL, Kind
-from hark.records.models import Original, Record, Revision
+from hark.records.models import Applicability, Original, Record, Revision
 from hark.records.policy import Acceptance
 from hark.records.writing.edits import inheriting
 from hark.records.writing.request import (
@@ -60,12 +61,13 @@ def write_some(batch: Batch) -> bool:
     items = list(waiting.filter(is_personal=first.is_personal)[:AT_A_TIME])
     actor = batch.actor
     access = access_to(actor, open_memory(actor) if first.is_personal else batch.project)
-    access = access if first.is_personal else replace(access, repo=batch.repo)
+    if batch.names_its_repo and not first.is_personal:
+        access = replace(access, repo=batch.repo)
     validated = {}
     try:
         for item in items:
             try:
-                validated[item] = validate_write(access, _write_request(batch, item))
+                validated[item] = validate_write(access, write_request(batch, item))
             except Invalid as problem:
                 _skip(item, problem)
         with access.gate(Right.PROPOSE) as gate:
@@ -107,76 +109,136 @@ def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
     project = writer.project
     found = ParsedRecord(**item.found)
     request = validated.request
-    if is_erased(project, found, item.batch.repo):
-        raise Erased(ERASED)
-    if (key := own_key(project, item, request.content)) != item.key:
-        item.batch.items.filter(successor=item.key).update(successor=key)
-        item.notes = [*item.notes, "another decision came from a file of this name, and stays"]
-        item.key = key
-        request = replace(request, key=key)
-    record = known_record(project, item, found, request)
-    if record and record.is_erased:
+    record = with_its_id(project, request) if found.form == "record" else item.updates
+    if is_erased(project, found) or (record and record.is_erased):
         raise Erased(ERASED)
     if record:
-        originals = Original.objects.filter(revision__record=record).order_by("-revision__number")
-    else:  # the same document under another name
-        originals = same_documents(project, found).filter(revision__record__tied_to=request.tied_to)
-        if request.content.scope_repos:
-            originals = originals.filter(revision__repo=item.batch.repo)
-    last = originals.defer("text").first()
-    unchanged = last.revision if last and last.fingerprint == fingerprint_of(found) else None
-    unchanged = unchanged or (None if record else same_section_elsewhere(project, item, found))
-    if unchanged := unchanged or (as_it_was_exported(record, found) if record else None):
-        item.revision = unchanged
-        item.outcome = Item.Outcome.UNCHANGED
+        _write_version(writer, item, validated, record)
     else:
-        if record and record.superseded_by:
-            raise Conflict(f"{record.ref} has been superseded, so its text no longer changes")
-        if record and last:
-            request = _as_revision(request, record, last.revision)
-        elif record:
-            request = replace(request, revises=record)
-        elif old := _predecessor(item, project, request.kind):
-            request = replace(request, content=inheriting(old, request.content), supersedes=old)
-        written = writer.write(replace(validated, request=request))
-        item.revision = written.revision
-        item.outcome = Item.Outcome.NEW if written.revision.number == 1 else Item.Outcome.REVISED
-        if written.is_repeat:
+        namesakes = _namesakes(project, item, request)
+        if same := _saying_the_same(project, item, request, only_newest=bool(namesakes)):
+            item.revision = same
             item.outcome = Item.Outcome.UNCHANGED
-    if record and last and item.revision.state == Acceptance.PROPOSED:
-        _note_doubt(item, record, last.revision)
+        elif namesakes and not item.is_answered:
+            item.namesakes = [str(namesake.pk) for namesake in namesakes]
+            item.outcome = Item.Outcome.UNSURE
+            item.save()
+            return
+        else:
+            _write_unknown(writer, item, validated)
+    assert item.revision is not None
+    key = item.revision.record.key
+    if key and key != item.key and found.form != "record":
+        item.batch.items.filter(successor=item.key).update(successor=key)
+        item.key = key
     instruction_files.note(found, item.revision, item.batch.repo)
     item.found = None
     item.save()
 
 
-def _note_doubt(item: Item, record: Record, last_import: Revision) -> None:
-    assert item.revision is not None
-    new = item.revision.content
-    doubt = doubts.what_it_undoes(record, last_import, new)
-    is_guessed = is_uploaded_decision(item) or (item.form == "decision" and item.key != record.key)
-    if not doubt and is_guessed and not is_alike(last_import.body, new.body):
-        doubt = f"it says something else than {record.ref}, and may be another file of that name"
-    if doubt and item.source_status in ("accepted", "unknown"):
+def _write_version(writer: Writer, item: Item, validated: ValidatedWrite, record: Record) -> None:
+    found = ParsedRecord(**item.found)
+    last = _imports_of(record).first()
+    is_same = last and last.fingerprint == fingerprint_of(found)
+    if unchanged := last.revision if last and is_same else as_it_was_exported(record, found):
+        item.revision = unchanged
+        item.outcome = Item.Outcome.UNCHANGED
+    elif record.superseded_by:
+        raise Conflict(f"{record.ref} has been superseded, so its text no longer changes")
+    else:
+        request = replace(validated.request, revises=record)
+        request = (
+            _as_revision(request, record, last.revision)
+            if last
+            else replace(request, content=as_version_of(record, request.content))
+        )
+        _store(writer, item, replace(validated, request=request))
+    if last and item.revision and item.revision.state == Acceptance.PROPOSED:
+        _doubt(item, doubts.what_it_undoes(record, last.revision, item.revision.content))
+
+
+def _write_unknown(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
+    request = replace(validated.request, key=free_key(writer.project, validated.request))
+    if old := _predecessor(item, writer.project, request.kind):
+        request = replace(request, content=inheriting(old, request.content), supersedes=old)
+        if not item.batch.has_full_paths and item.form != "record":
+            _doubt(item, f"Hark has only the name of {old.ref}’s file to go by")
+    _store(writer, item, replace(validated, request=request))
+
+
+def _store(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
+    written = writer.write(validated)
+    item.revision = written.revision
+    item.outcome = Item.Outcome.NEW if written.revision.number == 1 else Item.Outcome.REVISED
+    if written.is_repeat:
+        item.outcome = Item.Outcome.UNCHANGED
+
+
+def _doubt(item: Item, reason: str) -> None:
+    if reason and item.source_status in ("accepted", "unknown"):
         item.doubt = Item.Doubt.UNDOES
-        item.notes = [*item.notes, doubt]
+        item.notes = [*item.notes, reason]
+
+
+def _imports_of(record: Record) -> QuerySet[Original]:
+    """Newest first."""
+    originals = Original.objects.filter(revision__record=record)
+    return originals.defer("text").order_by("-revision__number")
+
+
+def _namesakes(project: Project, item: Item, request: WriteRequest) -> list[Record]:
+    """Those that `sources` found, whichever has its key, and any whose end its file may report."""
+    if item.form == "record":
+        return []
+    match = Q(pk__in=item.namesakes) | Q(key=item.key, key__gt="")
+    if item.source_status in ("rejected", "superseded", "deprecated"):
+        match |= Q(pk__in=_with_its_decision(project, item, request).values("record"))
+    written_here = item.batch.items.exclude(revision=None).filter(revision__record=OuterRef("pk"))
+    records = project.records.filter(match, kind=request.kind.name, tied_to=request.tied_to)
+    records = records.filter(superseded_by=None).exclude(applicability=Applicability.ERASED)
+    return list(records.exclude(Exists(written_here)).order_by("number")[:MOST_NAMESAKES])
+
+
+def _with_its_decision(project: Project, item: Item, request: WriteRequest) -> QuerySet[Revision]:
+    fingerprint = request.content.fingerprint("decision", False, None)
+    same = project.revisions.filter(fingerprint=fingerprint, original__form="decision")
+    return same.filter(Q(repo=item.batch.repo) | Q(record__repos=""))
+
+
+def _saying_the_same(
+    project: Project, item: Item, request: WriteRequest, *, only_newest: bool
+) -> Revision | None:
+    """The revision that came of the same document under another name, and that holds here.
+
+    An earlier version does not count where the file may be going back to it.
+    """
+    found = ParsedRecord(**item.found)
+    same = same_documents(project, found).filter(revision__record__tied_to=request.tied_to)
+    if request.content.scope_repos:
+        is_unscoped = Q(revision__record__repos="") & ~Q(form="instructions")
+        same = same.filter(Q(revision__repo=item.batch.repo) | is_unscoped)
+    for original in same.defer("text").order_by("-revision__number")[:MOST_NAMESAKES]:
+        if not only_newest or original == _imports_of(original.revision.record).first():
+            return original.revision
+    if item.form == "decision" and item.source_status in ("accepted", "unknown"):
+        in_force = _with_its_decision(project, item, request).filter(
+            record__revision=F("pk"), record__applicability=Applicability.CURRENT
+        )
+        return in_force.first()
+    return same_section_elsewhere(project, item, found)
+
+
+def as_version_of(record: Record, content: Content) -> Content:
+    """What a person has added since, and the file cannot say, stays."""
+    names = ["applies_when", "scope_area", "keywords", "owner", "review_by", "checks"]
+    is_scoped_by_its_file = record.kind == "convention" and not record.revision.checks
+    names += [] if is_scoped_by_its_file else ["scope_paths"]
+    kept = Content(**{name: getattr(record.revision, name) for name in names})
+    return replace(content.over(kept), scope_repos=record.revision.scope_repos)
 
 
 def _as_revision(request: WriteRequest, record: Record, last_import: Revision) -> WriteRequest:
-    """What a person has added since, and the file cannot say, stays."""
-    names = [
-        "applies_when",
-        "scope_area",
-        "keywords",
-        "owner",
-        "review_by",
-        "checks",
-        "scope_repos",
-    ]
-    is_scoped_by_its_file = request.kind.name == "convention" and not record.revision.checks
-    names += [] if is_scoped_by_its_file else ["scope_paths"]
-    kept = Content(**{name: getattr(record.revision, name) for name in names})
-    content = request.content.over(kept)
+    content = as_version_of(record, request.content)
     written = record.revision.content.written_directive
     if written and content.body == last_import.body and not content.written_directive:
         content = replace(content, directive=written)  # the decision itself has not changed
@@ -191,14 +253,16 @@ def _as_revision(request: WriteRequest, record: Record, last_import: Revision) -
 
 def _predecessor(item: Item, project: Project, kind: Kind) -> Record | None:
     """The rule in force that this says it supersedes. Accepting this will replace it."""
-    keys = item.batch.items.filter(successor=item.key).values("key")
-    for record in project.records.filter(key__in=keys, kind=kind.name).exclude(key=""):
+    earlier = item.batch.items.filter(successor=item.key)
+    match = Q(pk__in=earlier.values("revision__record")) | Q(pk__in=earlier.values("updates"))
+    match |= Q(key__in=earlier.filter(form="record").values("key"), key__gt="")
+    for record in project.records.filter(match, kind=kind.name):
         if record.is_in_force and kind.is_rule and item.source_status != "rejected":
             return record
     return None
 
 
-def _write_request(batch: Batch, item: Item) -> WriteRequest:
+def write_request(batch: Batch, item: Item) -> WriteRequest:
     found = ParsedRecord(**item.found)
     kind = KINDS.get(found.kind, KINDS["note"])
     if found.personal and kind.name not in PERSONAL:
@@ -206,9 +270,8 @@ def _write_request(batch: Batch, item: Item) -> WriteRequest:
     original = Original(form=found.form, text=found.original, fingerprint=fingerprint_of(found))
     dated = datetime.combine(item.date, time(12), UTC) if item.date else None
     content = _content(found)
-    is_about_its_repository = found.form in ("instructions", "skill") and not found.personal
-    if is_about_its_repository and (name := shown_name(batch.project, batch.repo)):
-        content = replace(content, scope_repos=[name])
+    if _is_a_repositorys(batch, found, kind) and (name := shown_name(batch.project, batch.repo)):
+        content = replace(content, scope_repos=content.scope_repos or [name])
     is_tied = found.personal == "here" or (found.personal and batch.is_limited)
     return WriteRequest(
         kind=kind,
@@ -217,6 +280,15 @@ def _write_request(batch: Batch, item: Item) -> WriteRequest:
         tied_to=batch.project_id if is_tied else None,
         imported=Imported(original=original, source_status=found.source_status, dated=dated),
     )
+
+
+def _is_a_repositorys(batch: Batch, found: ParsedRecord, kind: Kind) -> bool:
+    """JSON that someone sends is another store's, wherever the file lies."""
+    if found.personal or not batch.names_its_repo or kind.name not in FIELDS["scope_repos"].kinds:
+        return False
+    if found.form == "record":
+        return is_held_text(found)
+    return found.form in ("instructions", "skill") or not found.path.startswith(("/", "~"))
 
 
 def _content(found: ParsedRecord) -> Content:

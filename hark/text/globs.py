@@ -92,21 +92,25 @@ def overlapping(scopes: Sequence[Sequence[str]], paths: Sequence[str]) -> list[b
     return [not inside.isdisjoint(scope) or indexed.has_any(scope) for scope in scopes]
 
 
-def split_lists(globs: Iterable[str]) -> list[str]:
-    """Take apart `api/**, web/**`, which is how people type a list and how Hark prints one."""
-    parts = (part.strip() for glob in globs for part in _parts_of_a_list(glob))
-    return list(dict.fromkeys(filter(None, parts)))
+def split_lists(items: Iterable[str]) -> list[str]:
+    """Take apart `api/**, web/**`, which is how Hark prints a list and so how it comes back.
+
+    An item without a wildcard may be the name of a file that has a comma in it.
+    """
+    lists = (split_list(item) if "*" in item else [item] for item in items)
+    return list(dict.fromkeys(glob for globs in lists for glob in globs))
 
 
-def _parts_of_a_list(text: str) -> Iterator[str]:
-    """A comma in braces offers a choice, and one inside a plain name is part of that name."""
+def split_list(text: str) -> list[str]:
+    """At commas and semicolons, but for those in braces, which offer a choice."""
+    parts = []
     depth = start = 0
     for at, character in enumerate(text):
         depth = max(0, depth + (character == "{") - (character == "}"))
-        if character in ",;" and not depth and ("*" in text or not text[at + 1 : at + 2].strip()):
-            yield text[start:at]
+        if character in ",;" and not depth:
+            parts.append(text[start:at])
             start = at + 1
-    yield text[start:]
+    return list(filter(None, map(str.strip, [*parts, text[start:]])))
 
 
 def paths_in(text: str) -> list[str]:

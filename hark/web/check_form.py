@@ -11,9 +11,8 @@ from hark.checks.definition import (
     Check,
     kind_of,
     validated_check,
-    with_lists_split,
 )
-from hark.web.forms import Form, Lines
+from hark.web.forms import Form, Names
 
 LONGEST_SAMPLE = 20_000
 
@@ -56,11 +55,11 @@ class CheckForm(Form):
     )
     unless = _code("Unless it also matches")
     anywhere = forms.BooleanField(label="Look in comments too", required=False)
-    together = Lines(label="One of these must change too", help_text="Globs, one a line.")
-    paths = Lines(
+    together = Names(label="One of these must change too", help_text="Globs, one a line.")
+    paths = Names(
         label="Paths", help_text="Globs, one a line. Without any: the rule’s paths, or every file."
     )
-    except_paths = Lines(label="Except")
+    except_paths = Names(label="Except")
     edit_only = forms.BooleanField(
         label="Only when an agent edits by hand",
         help_text="For generated files: a command may still change them, and CI lets that pass.",
@@ -102,7 +101,7 @@ class CheckForm(Form):
         names = ("unless", "paths", "except_paths", "edit_only", "message")
         try:
             check |= {name: given[name] for name in names if name in given}
-            return validated_check(with_lists_split(check))
+            return validated_check(check)
         except Invalid as fault:
             fault.field = "pattern" if fault.field in _OF_PATTERNS else fault.field
             raise

@@ -1,6 +1,6 @@
 """Forms parse what a person typed. Rules about the values live in the actions."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
@@ -17,7 +17,7 @@ from hark.projects.trust import TrustLevel
 from hark.repos.forges import FORGES
 from hark.repos.linking import DEFAULT_EXPORT_BRANCH
 from hark.repos.models import Repository
-from hark.text.globs import split_lists
+from hark.text.globs import split_list
 from hark.work.models import Harness
 
 
@@ -35,6 +35,12 @@ class Renderer(TemplatesSetting):
 
 
 class Form(forms.Form):
+    def full_clean(self) -> None:
+        for name, field in self.fields.items():
+            if isinstance(field, Names):
+                field.stored = self.initial.get(name, ())
+        super().full_clean()
+
     @contextmanager
     def showing_refusals(self) -> Iterator[None]:
         """Put an action's refusal on the form, so that nothing typed is lost."""
@@ -60,6 +66,17 @@ class Lines(forms.Field):
 
     def to_python(self, value: str | None) -> list[str]:
         return [line.strip() for line in (value or "").splitlines() if line.strip()]
+
+
+class Names(Lines):
+    """Paths and the like, which people also type with commas. One that is stored stays whole."""
+
+    stored: Collection[str] = ()
+
+    def to_python(self, value: str | None) -> list[str]:
+        lines = super().to_python(value)
+        lists = ([line] if line in self.stored else split_list(line) for line in lines)
+        return [name for names in lists for name in names]
 
 
 class SetupForm(Form):
@@ -140,7 +157,7 @@ class DeleteForm(Form):
 
 class PreviewForm(Form):
     task = forms.CharField(required=False, max_length=2000)
-    paths = Lines(help_text="One a line.")
+    paths = Names(help_text="One a line.")
     mode = forms.ChoiceField(
         choices=[(mode, mode) for mode in ("code", "plan", "qa")], required=False
     )
@@ -155,9 +172,6 @@ class PreviewForm(Form):
         self.fields["repo"] = forms.ChoiceField(label="Repository", choices=repos, required=False)
         if len(repos) < 2:
             del self.fields["repo"]
-
-    def clean_paths(self) -> list[str]:
-        return split_lists(self.cleaned_data["paths"])
 
 
 class MomentField(forms.DateTimeField):

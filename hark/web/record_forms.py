@@ -14,7 +14,7 @@ from hark.records.fields import FIELDS, QUICK_EDIT, Content
 from hark.records.kinds import Kind
 from hark.records.writing.shown import Shown
 from hark.web import diff
-from hark.web.forms import Form, Lines
+from hark.web.forms import Form, Lines, Names
 
 
 def read_shown(posted: QueryDict, revision: int, *, awaited_a_verdict: bool = False) -> Shown:
@@ -94,7 +94,7 @@ def _as_stored(value: object) -> object:
 def _form_field(field: Field) -> forms.Field:
     texts: dict[str, Any] = {"label": field.label, "help_text": field.help}
     if field.is_list:
-        return Lines(**texts)
+        return Names(**texts) if field.holds_names else Lines(**texts)
     if field.choices:
         choices = {each: each.replace("_", " ").capitalize() for each in field.choices}
         return forms.ChoiceField(choices=choices, required=False, **texts)

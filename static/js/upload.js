@@ -2,6 +2,7 @@
 
 const DOCUMENT_BYTES = 2 * 1024 * 1024;
 const FILES_A_PART = 100;
+const FILES_NAMED = 20;
 const READABLE = /\.(md|markdown|mdx|mdc|rst|adoc|asciidoc|txt|jsonl?|ndjson|cursorrules|windsurfrules|clinerules|roorules)$/i;
 // Signs that the chosen folder is a repository, whose own name is no part of any path
 const AT_THE_TOP = /^[^.][^/]*\/(\.(git\w*|hark|claude|cursor|roo|windsurf|clinerules)(\/|$)|(AGENTS|CLAUDE|GEMINI)\.md$)|^[^/]+-(main|master)\//i;
@@ -33,16 +34,27 @@ function chosen() {
   return [
     ...[...form.querySelector("#files").files].map((file) => [file.name, file]),
     ...inFolder
-      .map((file) => [file.webkitRelativePath.replace(isCheckout ? /^[^/]+\// : /^/, ""), file])
-      .filter(([path]) => READABLE.test(path) && !NEVER_READ.test(path)),
+      .filter(isRead)
+      .map((file) => [file.webkitRelativePath.replace(isCheckout ? /^[^/]+\// : /^/, ""), file]),
   ];
+}
+
+const isRead = ({ webkitRelativePath: path }) => READABLE.test(path) && !NEVER_READ.test(path);
+
+// A repository has too many to name them all.
+function passedOver() {
+  const paths = [...form.querySelector("#folder").files].filter((file) => !isRead(file)).map((file) => file.webkitRelativePath);
+  const named = paths.filter((path) => !NEVER_READ.test(path)).slice(0, FILES_NAMED);
+  const skipped = named.map((path) => ({ path, reason: "it is not a document" }));
+  const more = paths.length - named.length;
+  return more ? [...skipped, { path: `${more} more files`, reason: "they are not documents, or lie in .git, node_modules or .venv" }] : skipped;
 }
 
 async function upload(files, progress) {
   const token = form.csrfmiddlewaretoken.value;
   let address = form.dataset.start;
   for (let sent = 0; ; ) {
-    const part = { files: [], skipped: [] };
+    const part = { files: [], skipped: sent ? [] : passedOver() };
     const last = Math.min(sent + FILES_A_PART, files.length);
     for (let size = 0; sent < last; sent++) {
       const [path, file] = files[sent];
@@ -54,7 +66,7 @@ async function upload(files, progress) {
       method: "POST",
       // With the page's token, the server takes the same files from this page only once.
       headers: { "Content-Type": "application/json", "X-CSRFToken": token, "Hark-Page": token },
-      body: JSON.stringify({ ...part, more: sent < files.length, read_as: form.read_as.value }),
+      body: JSON.stringify({ ...part, more: sent < files.length, read_as: form.read_as.value, repo: form.repo?.value }),
     });
     const reply = await response.json();
     if (!response.ok) throw new Error(reply.detail ?? JSON.stringify(reply));

@@ -206,21 +206,6 @@ class TestConventionsThatAFileStates:
         assert titles(agent.brief()["conventions"]) == ["Indentation"]
 
 
-@pytest.mark.parametrize("moves_first", [True, False])
-def test_a_moved_decision_is_still_the_same_record(owner, agent, moves_first):
-    owner.accept_batch(agent.import_files({"adr/0001-a.md": adr("Use cron")}))
-    if moves_first:
-        agent.import_files({"adr/old/0001-a.md": adr("Use cron")})
-    owner.accept_batch(agent.import_files({"adr/old/0001-a.md": adr("Use cron", "Deprecated")}))
-    assert standing(agent) == {"Use cron": ("accepted", "retired")}
-
-
-def test_a_file_that_was_uploaded_by_name_is_known_by_its_path(agent):
-    agent.import_files({"0001-a.md": adr("Use cron")})
-    batch = agent.import_files({"docs/adr/0001-a.md": adr("Use cron", decision="Hourly.")})
-    assert [(item["ref"], item["outcome"]) for item in batch["items"]] == [("D-1", "revised")]
-
-
 def test_a_renamed_section_is_neither_doubled_nor_brought_back(owner, agent):
     batch = agent.import_files({"AGENTS.md": INSTRUCTIONS})
     owner.accept_batch(batch)

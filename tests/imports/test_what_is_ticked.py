@@ -79,17 +79,6 @@ def test_one_agents_file_starts_unticked_beside_agents_md(owner, agent):
     assert ticks(owner, agent.import_files({"GEMINI.md": "Use yarn."})) == {"C-4": False}
 
 
-def test_another_services_file_of_the_same_name_is_another_decision(owner, agent):
-    services = [
-        {"adr/0001-database.md": adr("Use PostgreSQL", decision="Orders live in PostgreSQL.")},
-        {"adr/0001-database.md": adr("Use MongoDB", decision="The catalogue is kept in MongoDB.")},
-    ]
-    for files in [*services, *services]:
-        owner.accept_batch(owner.import_files(files))
-    assert in_force(agent) == ["Use MongoDB", "Use PostgreSQL"]
-    assert agent.call("list_candidates")["entries"] == []
-
-
 def test_a_file_uploaded_with_and_without_its_folder_is_one(owner):
     assert "web/**" in owner.page(page_of(owner.import_files({"web/AGENTS.md": INSTRUCTIONS})))
     again = owner.import_files({"AGENTS.md": INSTRUCTIONS})

@@ -53,10 +53,9 @@ def test_the_predecessor_of_an_erased_rule_can_come_back(owner, agent, at_once):
     assert agent.search("provider") == ["Keep the provider"]
 
 
-@pytest.mark.parametrize("again", [adr("Zebra"), "", adr("Zebra", decision="Changed.")])
-def test_a_later_upload_does_not_name_an_erased_file(owner, agent, again):
+def test_a_later_upload_of_erased_text_does_not_name_its_file(owner, agent):
     path = "adr/0001-zebra-4711.md"
     owner.erase(agent.import_files({path: adr("Zebra")})["items"][0])
-    [skipped] = agent.import_files({path: again})["skipped"]
+    [skipped] = agent.import_files({path: adr("Zebra")})["skipped"]
     assert skipped["path"] == "(name withheld)"
     assert "zebra" not in str(list(Item.objects.values())).lower()

@@ -100,7 +100,7 @@ def test_an_import_does_not_bring_erased_text_back(owner, agent, files):
     }
     for again in (files, changed, {f"moved/{path}": text for path, text in files.items()}):
         batch = agent.import_files(again)
-        assert [each["reason"] for each in batch["skipped"]] == ["a person erased its record"]
+        assert [each["reason"] for each in batch["skipped"]] == ["a person erased this text"]
     assert MARKER not in agent.archive().decode()
 
 

@@ -137,8 +137,8 @@ def test_each_repository_imports_its_own_files(owner, agent, api, web):
     assert {(each["key"], *each.get("scope_repos", [])) for each in entries} == {
         ("AGENTS.md#tests", "api"),
         ("web:AGENTS.md#tests", "web"),
-        ("docs/adr/0001-a.md",),
-        ("web:docs/adr/0001-a.md",),
+        ("docs/adr/0001-a.md", "api"),
+        ("web:docs/adr/0001-a.md", "web"),
     }
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hark.text.globs import split_lists
+from hark.text.globs import split_list
 
 LONG = "Log the whole request when it fails. " * 9 + "but NEVER in production"
 
@@ -36,10 +36,12 @@ def test_switching_the_kind_keeps_the_text_even_where_that_kind_has_no_box(owner
 
 
 def test_a_list_on_one_line_is_stored_as_a_list(owner, agent):
-    owner.open("records/new/").press("Save", title="Log", scope_paths="api/**, web/**")
+    owner.open("records/new/").press(
+        "Save", title="Log", scope_paths="api/**, web/**\nMakefile, setup.py"
+    )
     owner.open("records/D-1/checks/new/").press("Save", pattern="x", except_paths="a/*,b/*")
     rule = agent.read("D-1")
-    assert rule["scope_paths"] == ["api/**", "web/**"]
+    assert rule["scope_paths"] == ["api/**", "web/**", "Makefile", "setup.py"]
     assert rule["checks"] == [{"forbid": "x", "except_paths": ["a/*", "b/*"]}]
     sent = agent.write("note", "Two", scope_paths=["src/{a,b}/**; docs/a.md", "one,name.md"])
     assert sent["scope_paths"] == ["src/{a,b}/**", "docs/a.md", "one,name.md"]
@@ -47,7 +49,7 @@ def test_a_list_on_one_line_is_stored_as_a_list(owner, agent):
 
 @given(st.lists(st.from_regex(r"[a-c]{1,3}(/\{a,b\}|/\*\*|\.py)?", fullmatch=True), unique=True))
 def test_globs_are_read_back_as_hark_prints_them(globs):
-    assert split_lists([", ".join(globs)]) == globs
+    assert split_list(", ".join(globs)) == globs
 
 
 @pytest.mark.parametrize("has_signed_in_again", [False, True])

@@ -51,7 +51,7 @@ def read_instructions(place: Place, text: str) -> list[ParsedRecord]:
         source_status="accepted",
         personal=personal,
     )
-    if found := [record for _, record in _by_section(model, outline)]:
+    if found := _naming_the_rest(outline, dict(_by_section(model, outline))):
         left_out = [f"a block that a tool writes was left out: {name}" for name in generated[:5]]
         return [replace(found[0], warnings=left_out), *found[1:]]
     raise Skipped("a tool wrote all of it" if generated else "it has no instructions of its own")
@@ -84,7 +84,7 @@ def read_as_conventions(place: Place, outline: Outline) -> list[ParsedRecord]:
         scope_paths=front_matter.globs(outline.front_matter),
         source_status="accepted",
     )
-    if found := [record for _, record in _by_section(model, outline)]:
+    if found := _naming_the_rest(outline, dict(_by_section(model, outline))):
         return found
     raise Skipped("it is empty")
 
@@ -133,7 +133,7 @@ def has_memory_type(outline: Outline) -> bool:
 def read_memory(place: Place, text: str, outline: Outline) -> list[ParsedRecord]:
     model = ParsedRecord(path=place.path, form="memory", kind="note", original=text, title="")
     if place.stem == "memory" and not has_memory_type(outline):
-        if notes := list(_notes(model, outline)):
+        if notes := _naming_the_rest(outline, dict(_notes(model, outline))):
             return notes
         raise Skipped("it is an index")
     entries = outline.front_matter
@@ -155,14 +155,14 @@ def _memory_type(outline: Outline) -> str:
     )
 
 
-def _notes(model: ParsedRecord, outline: Outline) -> Iterator[ParsedRecord]:
+def _notes(model: ParsedRecord, outline: Outline) -> Iterator[tuple[Section, ParsedRecord]]:
     has_entries = any(map(_is_index_entry, outline.prose))
     for section, note in _by_section(model, outline):
         body = tidy(line for line in note.body.split("\n") if not _is_index_entry(line))
         # An index may open with a few words on what it is.
         is_preface = section.level <= 1 and len(body) < 400 and "index" in words(note.original)
         if body and not (has_entries and is_preface and not BULLET.match(body)):
-            yield replace(note, body=body, personal=_whose(section))
+            yield section, replace(note, body=body, personal=_whose(section))
 
 
 def _is_index_entry(line: str) -> bool:
@@ -192,6 +192,25 @@ def _by_section(model: ParsedRecord, outline: Outline) -> Iterator[tuple[Section
         title = _title(section) or outline.front_matter.get("description") or _first_words(body)
         original = "\n".join(outline.lines[section.start : section.text_end]).strip("\n")
         yield section, replace(model, anchor=anchor, original=original, title=title, body=body)
+
+
+def _naming_the_rest(outline: Outline, read: dict[Section, ParsedRecord]) -> list[ParsedRecord]:
+    """The records, the first of which names what of the file none of them holds."""
+    left_out = [
+        f"the line “{clip(line.strip(), 100)}” points to another file, which is not followed"
+        for line in outline.prose
+        if _IMPORT.fullmatch(line)
+    ]
+    for section in (outline.preamble, *outline.sections):
+        lines = [line for line in outline.own_prose(section) if not _IMPORT.fullmatch(line)]
+        has_text = any(words(plain(line)) for line in lines) if section not in read else False
+        name = f"its section “{clip(section.title, 100)}”" if section.level else "its opening text"
+        if has_text:
+            left_out.append(f"{name} is a licence notice or an index")
+        elif section not in read and section.level > 1 and not section.children:
+            left_out.append(f"{name} has no text of its own")
+    found = list(read.values())
+    return [replace(found[0], left_out=left_out), *found[1:]] if found else []
 
 
 def _anchor(section: Section, uses: Counter[str]) -> str:

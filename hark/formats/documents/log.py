@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from hark.formats.documents import dates, titles
@@ -13,6 +13,7 @@ from hark.formats.documents.outline import Outline, Section
 from hark.formats.documents.parsed import ParsedRecord
 from hark.formats.documents.places import Place
 from hark.formats.documents.vocabulary import role
+from hark.text.plain import excerpt
 
 _NUMBER = re.compile(r"\W?((?:adr|decision|[a-z]{1,6}(?=-))\W{0,2})?(\d{1,5})(?![\w-]|\.\d)", re.I)
 _STAMP = re.compile(
@@ -31,7 +32,30 @@ def entries_of(place: Place, outline: Outline) -> list[Section]:
     return entries if len(entries) > 1 or (place.is_log and not is_whole_file) else []
 
 
-def read_log(place: Place, outline: Outline, entries: list[Section]) -> Iterator[ParsedRecord]:
+def read_log(place: Place, outline: Outline, entries: list[Section]) -> list[ParsedRecord]:
+    read = dict(_read_entries(place, outline, entries))
+    found = list(read.values())
+    return [replace(found[0], left_out=[*_left_out(outline, read)]), *found[1:]] if found else []
+
+
+def _left_out(outline: Outline, read: Container[Section]) -> Iterator[str]:
+    end = 0  # of the last entry that was read
+    for section in (outline.preamble, *outline.sections):
+        has_text = bool(outline.text(section.text_start, section.text_end))
+        if section in read:
+            end = section.end
+        elif section.start < end or not (has_text or (section.level and not section.children)):
+            continue
+        elif not section.level or (section is outline.sections[0] and section.children):
+            yield "its opening text is in no entry"
+        else:
+            title = excerpt(section.title, 100)
+            yield f"its section “{title}” has no status, number or date, or is a template"
+
+
+def _read_entries(
+    place: Place, outline: Outline, entries: list[Section]
+) -> Iterator[tuple[Section, ParsedRecord]]:
     uses = Counter[str]()
     for entry in entries:
         stamp = _STAMP.search(entry.title)
@@ -48,11 +72,14 @@ def read_log(place: Place, outline: Outline, entries: list[Section]) -> Iterator
         anchor = f"adr-{int(number[2])}" if number else "-".join(words(title))[:80] or "entry"
         uses[anchor] += 1
         stamped = dates.readings(stamp[1]) if stamp else []
-        yield replace(
-            found,
-            anchor=anchor if uses[anchor] == 1 else f"{anchor}~{uses[anchor]}",
-            title=title,
-            date=found.date or next(iter(stamped), None),
+        yield (
+            entry,
+            replace(
+                found,
+                anchor=anchor if uses[anchor] == 1 else f"{anchor}~{uses[anchor]}",
+                title=title,
+                date=found.date or next(iter(stamped), None),
+            ),
         )
 
 

@@ -37,6 +37,7 @@ class ParsedRecord:
     supersedes: list[str] = field(default_factory=list)
     personal: Literal["", "everywhere", "here"] = ""
     warnings: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # on a file's first: what gave no record
 
     @property
     def name(self) -> str:

@@ -54,7 +54,7 @@ def _read_as(kind: str, place: Place, text: str, outline: Outline) -> list[Parse
 
 
 def _in_a_log(place: Place, outline: Outline) -> list[ParsedRecord]:
-    return list(read_log(place, outline, entries_of(place, outline)))
+    return read_log(place, outline, entries_of(place, outline))
 
 
 def _within_limits(found: ParsedRecord) -> ParsedRecord:

@@ -10,7 +10,6 @@ from hark.base import limits
 from hark.base.errors import Conflict
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue, is_queued
-from hark.ledger.models import digest
 from hark.projects.access import access_to
 from hark.projects.models import Project
 from hark.records import visibility
@@ -69,9 +68,7 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
             change.note = ""
             change.salt = new_salt()
             blanked.append(change)
-        trace = record.key and erased_key(record.key)
-        # An earlier record of this key may have been erased, and one trace is enough.
-        record.key = "" if trace and project.records.filter(key=trace).exists() else trace
+        record.key = ""
         transitions.erase(gate, record, blanked, reason=scrub(reason.strip()).text)
         WordCount.objects.filter(project=project, records=0).delete()
         enqueue(Task.CLEAR_TRACES)
@@ -108,10 +105,6 @@ def reinstate(actor: Actor, record: Record, *, revision: int) -> None:
         if record.revision.number != revision or not has_lost_its_successor(record):
             raise Conflict(f"{record.ref} has changed, or has a successor. Look at it again.")
         transitions.reinstate(gate, record)
-
-
-def erased_key(key: str) -> str:
-    return f"erased/{digest(key)}"
 
 
 def is_clearing_traces() -> bool:

@@ -17,7 +17,7 @@ from hark.base import limits
 from hark.checks.definition import Check, in_words
 from hark.lib import clock
 from hark.records.field_types import Field
-from hark.records.fields import FIELDS
+from hark.records.fields import FIELDS, Content
 from hark.records.models import Record, Revision
 from hark.records.reading import lines, present
 from hark.records.reading.evidence import visible_content
@@ -153,8 +153,8 @@ def details(revision: Revision) -> list[tuple[Field, str]]:
 
 
 @register.filter
-def changes(revision: Revision, old: Revision) -> dict[str, list[diff.Piece]]:
-    return diff.changes(old.content, revision.content)
+def changes(new: Revision | Content, old: Revision) -> dict[str, list[diff.Piece]]:
+    return diff.changes(old.content, Content.of(new))
 
 
 @register.filter

@@ -13,12 +13,14 @@ from hark.accounts.actor import Right
 from hark.archives.restoring import start_restore
 from hark.base.errors import Forbidden, NotFound
 from hark.formats.documents.parsed import READ_AS
-from hark.imports import accepting, receiving
-from hark.imports.models import Item
+from hark.imports import accepting, questions, receiving
+from hark.imports.models import Batch, Item
+from hark.records.reach import reach_of
 from hark.repos.actions import linked_repositories
-from hark.repos.names import repo_with_key
+from hark.repos.names import repo_with_key, repos_of
 from hark.web.forms import RestoreForm
 from hark.web.visit import Visit, person, project_view, workspaces_with
+from hark.work.sessions.lifecycle import CallInfo, locate
 
 SHOWN = 100
 
@@ -34,15 +36,19 @@ def imports(visit: Visit) -> HttpResponse:
         visit.access.require(Right.PROPOSE)
         if files := [(file.name or "", file.read()) for file in request.FILES.getlist("files")]:
             read_as = next((each for each in READ_AS if each == request.POST.get("read_as")), "")
-            return redirect(
-                receiving.start_batch(visit.access, files, [], more=False, read_as=read_as)
+            access = locate(
+                visit.access, CallInfo(), repo=request.POST.get("repo", ""), joins=False
             )
+            return redirect(receiving.start_batch(access, files, [], more=False, read_as=read_as))
         messages.error(request, "Choose at least one file.")
     batches = project.batches.select_related("author", "project").order_by("-created_at")
     return visit.render(
         "project/imports.html",
         page=visit.page(batches, 20),
         read_as=READ_AS,
+        repos=repos_of(project),
+        unanswered=set(questions.batches_with_questions(visit.actor, [project])),
+        shared=reach_of(project).shared,
         repositories=linked_repositories(project),
     )
 
@@ -69,8 +75,7 @@ def batch(visit: Visit, id: UUID) -> HttpResponse:
     if batch.project != visit.project:
         raise NotFound("This project has no such import.")
     if visit.request.method == "POST":
-        if not accepting.accept_batch(visit.actor, batch, **_ticks(visit.request.POST)):
-            messages.error(visit.request, "Nothing that still awaits a verdict was ticked.")
+        _judge(visit, batch)
         return redirect(batch)
     items = accepting.visible_items(visit.actor, batch).select_related("revision__record__project")
     undecided = (
@@ -91,17 +96,39 @@ def batch(visit: Visit, id: UUID) -> HttpResponse:
         for group in ([] if batch.is_at_work else accepting.GROUPS)
         if (total := undecided.filter(group.match).count())
     ]
+    asked = [] if batch.is_at_work else list(questions.questions(items, SHOWN))
+    may_answer = questions.may_answer(visit.actor, batch)
     settled = items.exclude(revision=None).exclude(revision__state="proposed")
     return visit.render(
         "project/batch.html",
         batch=batch,
         counts=dict(items.order_by().values_list("outcome").annotate(Count("pk"))),
         groups=sections,
-        can_accept=any(section.can_be_ticked for section in sections),
+        questions=asked,
+        may_answer=may_answer,
+        can_accept=any(section.can_be_ticked for section in sections)
+        or (asked and Right.REVIEW in visit.access.rights),
+        held=visit.project.exported_files.filter(imported_in=batch.pk).exclude(foreign="").first(),
         skipped=items.filter(outcome=Item.Outcome.SKIPPED)[:limit],
         settled=settled.order_by("rank", "pk")[:limit],
         settled_count=settled.count(),
     )
+
+
+def _judge(visit: Visit, batch: Batch) -> None:
+    posted = visit.request.POST
+    ticks = _ticks(posted)
+    names = [name.removeprefix("answer-") for name in posted if name.startswith("answer-")]
+    answers = {pk: posted.get(f"answer-{pk}", "") for pk in sorted(_numbers(names))[:SHOWN]}
+    if answers:
+        as_shown = questions.answer(visit.actor, batch, answers)
+        ticks["ticked"] |= {*as_shown}
+        ticks["unticked"] |= answers.keys() - as_shown
+        is_own = accepting.may_accept_own(visit.actor, batch)
+        if Right.REVIEW not in visit.access.rights and not is_own:
+            return
+    if not accepting.accept_batch(visit.actor, batch, **ticks) and not answers:
+        messages.error(visit.request, "Nothing that still awaits a verdict was ticked.")
 
 
 def _ticks(form: QueryDict) -> dict[str, Any]:

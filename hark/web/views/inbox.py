@@ -8,6 +8,7 @@ from django.shortcuts import render
 
 from hark.accounts.actor import Actor
 from hark.base import limits
+from hark.imports.questions import batches_with_questions
 from hark.ledger.models import Chain
 from hark.projects.access import list_projects
 from hark.projects.models import Project
@@ -83,6 +84,7 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
         # The page's script fetches the others, once these are on the screen.
         "carded": ids if is_whole else ids[ids.index(str(current)) :][:FIRST_CARDS],
         "curated": _curated(projects) if page else [],
+        "unanswered": batches_with_questions(actor, projects)[:3],
         "is_snoozed": is_snoozed,
         "is_sent_back": is_sent_back,
         "sent_back": capped_count(sent_back),

@@ -7,8 +7,8 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Right
-from hark.exports.held import allow_replacing, as_import
-from hark.imports.receiving import start_batch
+from hark.exports.held import allow_replacing, note_imported, read_held
+from hark.imports.receiving import import_held_file
 from hark.records.reading.repositories import tied_to
 from hark.repos import actions, linking
 from hark.repos.models import Repository
@@ -76,10 +76,10 @@ def held(visit: Visit) -> HttpResponse:
     repository = actions.get_repository(visit.access, _key(visit))
     name = posted.get("file", "").replace("\0", "")
     if "import" in posted:
-        file = as_import(visit.access, repository, name)
-        return redirect(
-            start_batch(replace(visit.access, repo=repository.key), [file], [], more=False)
-        )
+        content = read_held(visit.access, repository, name)
+        batch = import_held_file(replace(visit.access, repo=repository.key), name, content)
+        note_imported(repository, name, content, batch.pk)
+        return redirect(batch)
     checksum = posted.get("checksum", "").replace("\0", "")
     allow_replacing(visit.access, repository, name, checksum=checksum)
     return done(visit, f"Hark is replacing {name}.")
