@@ -18,7 +18,6 @@ from hark.celery import app
 from hark.exports import tasks as exports
 from hark.exports.models import ExportedFile
 from hark.imports import tasks as imports
-from hark.imports.identity import erase_import_items
 from hark.imports.models import Batch
 from hark.jobs import outbox
 from hark.jobs import tasks as jobs
@@ -50,14 +49,12 @@ from hark.records.models import (
     Verdict,
     WordCount,
 )
-from hark.records.review import erasure
 from hark.repos import sync
 from hark.repos import tasks as repos
 from hark.repos.models import Repository
 from hark.work import tasks as work
 from hark.work.models import PrivateReceipt, Session, Telling
 from hark.work.plan.closing import cite_captured_commits
-from hark.work.reports.lessons import erase_line_checks
 from hark.work.sessions import capture
 
 JOBS: dict[Task, Callable[..., None]] = {
@@ -66,7 +63,6 @@ JOBS: dict[Task, Callable[..., None]] = {
     Task.PRUNE_ACCOUNTS: accounts.prune,
     Task.PURGE_PROJECT: projects.purge,
     Task.VERIFY_PROJECT: projects.verify,
-    Task.VERIFY_NEWS: projects.verify_news,
     Task.VERIFY_ALL: projects.verify_those_due,
     Task.SYNC_REPOSITORY: repos.sync_one,
     Task.SYNC_ALL: repos.sync_all,
@@ -120,9 +116,6 @@ AFTER_NEW_COMMITS = [
     Task.TRY_CHECKS,
 ]
 
-# Each removes the copies of an erased record's text that a layer above `records` keeps.
-ERASERS: list[Callable[[Record], None]] = [erase_line_checks, erase_import_items]
-
 # A deleted project's rows, each before those that it refers to, with the field that ties it there.
 PURGE_ORDER: list[tuple[type[models.Model], str]] = [
     (Webhook, "project"),
@@ -154,12 +147,12 @@ PURGE_ORDER: list[tuple[type[models.Model], str]] = [
 ]
 
 
-def ledgered_rows(chain_id: int, keys: set[str] | None) -> Iterator[Ledgered]:
+def ledgered_rows(chain_id: int) -> Iterator[Ledgered]:
     """Every row that `hark verify` compares with a project's ledger."""
     own = models.Q(project__chain_id=chain_id)
     yield from Project.objects.filter(chain_id=chain_id)
     yield from Repository.objects.filter(own)
-    yield from rows_of_records(chain_id, keys)
+    yield from rows_of_records(chain_id)
     yield from Closure.objects.filter(revision__project__chain_id=chain_id)
     yield from RuleException.objects.filter(own).select_related("rule")
     yield from AreaMerge.objects.filter(own)
@@ -174,7 +167,6 @@ def connect() -> None:
     sync.after_new_commits[:] = AFTER_NEW_COMMITS
     sync.after_each_look[:] = [exports.export_if_outdated]
     capture.after_ending[:] = [cite_captured_commits]
-    erasure.erasers[:] = ERASERS
     projects.purge_order[:] = PURGE_ORDER
     verify.row_sources[:] = [ledgered_rows]
 

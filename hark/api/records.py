@@ -14,6 +14,7 @@ from hark.api.auth import access_of, person_of, record_of
 from hark.api.schema import ChangeJSON, ChangeList, ErasedJSON, RecordList, returns
 from hark.base import limits
 from hark.base.errors import Invalid
+from hark.erasure import records as erasure
 from hark.records.fields import FIELDS, Content
 from hark.records.history import past
 from hark.records.reading import queries
@@ -24,7 +25,7 @@ from hark.records.reading.present import (
     record_json,
     whole_record_json,
 )
-from hark.records.review import conversation, erasure, verdicts
+from hark.records.review import conversation, verdicts
 from hark.records.search.finding import search
 from hark.records.writing.edits import Entry, cleared_in
 from hark.records.writing.result import WrittenJSON, written_json
@@ -178,6 +179,8 @@ class Erase(APIView):
         actor = person_of(request)
         record = record_of(request, id)
         data = serializers.Erasure.read(request.data)
-        derived = [record_json(each.record, cut=True) for each in erasure.derived_from(record)]
+        derived = [
+            record_json(each.record, cut=True) for each in erasure.derived_from(actor, record)
+        ]
         erased = erasure.erase(actor, record, reason=data.get("reason", ""))
         return Response({**record_json(erased), "derived": derived})

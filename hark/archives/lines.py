@@ -52,9 +52,12 @@ class RepositoryPart(BaseModel):
     remote: Annotated[str, _short(limits.PATH)] = ""
 
 
-class ExceptionPart(BaseModel):
+class WorkspaceRulePart(BaseModel):
     rule: RefText
     title_digest: Digest  # since another workspace may have another rule of that ref
+
+
+class ExceptionPart(WorkspaceRulePart):
     reason: Annotated[str, _short(limits.PATH)]
     by: Name
     at: AwareDatetime
@@ -70,6 +73,7 @@ class ProjectLine(BaseModel):
     merged_areas: dict[AreaKey, AreaKey] = {}
     holds_workspace_rules: bool = False
     repos: Annotated[list[RepositoryPart], _short(MOST)] = []  # the primary first
+    workspace_rules: list[WorkspaceRulePart] | None = None  # that held in it; None: not recorded
     excepted_from: list[ExceptionPart] = []
 
 

@@ -4,7 +4,7 @@ import os
 import shutil
 from functools import partial
 from itertools import islice
-from typing import IO
+from typing import IO, NamedTuple
 from uuid import UUID, uuid4, uuid5
 
 from django.db import transaction
@@ -12,7 +12,14 @@ from django.db import transaction
 from hark.accounts.actor import Actor, Right
 from hark.accounts.models import Workspace
 from hark.archives import reading
-from hark.archives.lines import EvidencePart, ProjectLine, RecordLine, RevisionPart, SessionLine
+from hark.archives.lines import (
+    EvidencePart,
+    ProjectLine,
+    RecordLine,
+    RevisionPart,
+    SessionLine,
+    WorkspaceRulePart,
+)
 from hark.archives.models import Restore
 from hark.base.errors import Conflict
 from hark.jobs.names import Task
@@ -77,7 +84,14 @@ _RECORD_FIELDS = {
 }
 
 
-def start_restore(actor: Actor, file: IO[bytes], *, workspace_id: UUID, name: str = "") -> Project:
+class Restoring(NamedTuple):
+    project: Project
+    warning: str
+
+
+def start_restore(
+    actor: Actor, file: IO[bytes], *, workspace_id: UUID, name: str = ""
+) -> Restoring:
     """Check all of the archive first, so that a bad one leaves nothing behind."""
     actor.require(Right.MANAGE, workspace_id)
     contents = reading.check(file)
@@ -95,7 +109,25 @@ def start_restore(actor: Actor, file: IO[bytes], *, workspace_id: UUID, name: st
             enqueue(Task.RESTORE_ARCHIVE, project.pk)
     finally:
         spool.unlink(missing_ok=True)
-    return project
+    return Restoring(project, _left_behind(project, contents.project))
+
+
+def _left_behind(project: Project, head: ProjectLine) -> str:
+    """A project's archive names its workspace's rules, and does not hold them."""
+    if head.holds_workspace_rules:
+        return ""
+    advice = "They have an archive of their own, which belongs before this one."
+    if head.workspace_rules is None:
+        return f"If its old workspace had rules, this archive lacks them. {advice}"
+    named = [*head.workspace_rules, *head.excepted_from]
+    if missing := ", ".join(part.rule for part in named if not _workspace_rule(project, part)):
+        return f"This workspace lacks rules that its old one had: {missing}. {advice}"
+    return ""
+
+
+def _workspace_rule(project: Project, part: WorkspaceRulePart) -> Record | None:
+    rules = by_refs(reach_of(project).in_force().filter(is_workspace_wide=True), [part.rule])
+    return next((rule for rule in rules if digest(rule.revision.title) == part.title_digest), None)
 
 
 def _empty_project(
@@ -143,6 +175,7 @@ def restore_some(job: Restore) -> bool:
             project.state = State.ACTIVE
             project.save(update_fields=["state"])
             gate.append("project.restored", project)
+            enqueue(Task.TRY_CHECKS, project.pk)
             if project.holds_workspace_rules:
                 spread(gate, project, list(project.records.filter(acceptance=Acceptance.ACCEPTED)))
             transaction.on_commit(job.path.unlink)
@@ -272,13 +305,10 @@ class _Restorer:
 
     def settings(self, line: ProjectLine) -> None:
         for part in line.excepted_from:
-            for rule in by_refs(reach_of(self.project).in_force(), [part.rule]):
-                if rule.is_workspace_wide and digest(rule.revision.title) == part.title_digest:
-                    facts = part.model_dump(include={"reason", "by", "at"})
-                    exception = self.project.exceptions.create(rule=rule, **facts)
-                    note_shared_change(
-                        self.gate, self.project, "exception.made", [rule], [exception]
-                    )
+            if rule := _workspace_rule(self.project, part):
+                facts = part.model_dump(include={"reason", "by", "at"})
+                exception = self.project.exceptions.create(rule=rule, **facts)
+                note_shared_change(self.gate, self.project, "exception.made", [rule], [exception])
         for key, into in line.merged_areas.items():
             self.gate.append("area.merged", self.project.area_merges.create(key=key, into=into))
 

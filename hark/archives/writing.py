@@ -33,7 +33,7 @@ from hark.records.policy import Acceptance
 from hark.records.reading import areas
 from hark.records.reading.evidence import visible_content
 from hark.records.reading.present import label
-from hark.records.reading.queries import reachable_by
+from hark.records.reading.queries import list_workspace_rules, reachable_by
 from hark.records.visibility import citations
 from hark.repos.models import Commit
 from hark.repos.names import repos_of
@@ -81,6 +81,10 @@ def _lines(access: Access) -> Iterator[Line]:
         scope=scope,
         merged_areas=areas.merges(project),
         repos=[_made(lines.RepositoryPart, each) for each in repos_of(project) if each.name],
+        workspace_rules=[
+            {"rule": rule.ref, "title_digest": digest(rule.revision.title)}
+            for rule in list_workspace_rules(access) or ()
+        ],
         excepted_from=[
             _made(
                 lines.ExceptionPart,

@@ -40,6 +40,8 @@ def headline(record: Mapping[str, Any]) -> str:
         facts = [f"the workspace's {record['kind']}"]
     if successor := record.get("superseded_by_ref"):
         facts.append(f"superseded by {successor}")
+    elif record.get("applicability") == "excepted":
+        facts.append("it does not hold in this project")
     elif record.get("applicability", "current") != "current":
         facts.append("done" if record.get("done") else record["applicability"])
     elif record.get("reported_done"):

@@ -82,12 +82,28 @@ def _untold(reach: Reach, session: Session, since: int, changed: list[Record]) -
             return not any(
                 pk in served and pk not in listed and decided_at and at >= decided_at
                 for at, served, listed in left
-            ) or rule.changes.latest("position").verb in ("undone", "reinstated")
+            ) or _has_come_back(rule)
         then = rule.changes.filter(position__lte=since).order_by("position").last()
         held = then and then.acceptance in APPROVED and then.applicability == Applicability.CURRENT
-        return bool(held) or any(str(rule.revision_id) in served for _, served, _ in left)
+        was_told = any(str(rule.revision_id) in served for _, served, _ in left)
+        return bool(held) or (was_told and _held_after(rule, since))
 
     return list(filter(is_news, changed))
+
+
+def _has_come_back(rule: Record) -> bool:
+    """Whether an undo has put this text in force again, and not merely reopened a proposal."""
+    last, *earlier = rule.changes.order_by("-position")[:2]
+    was_so = any(
+        (each.shown, each.applicability) == (last.shown, last.applicability) for each in earlier
+    )
+    return last.verb in ("undone", "reinstated") and not was_so
+
+
+def _held_after(rule: Record, position: int) -> bool:
+    """A session is served proposals too, and one of those has never held."""
+    changes = rule.changes.filter(position__gt=position, acceptance__in=APPROVED)
+    return changes.filter(applicability=Applicability.CURRENT).exists()
 
 
 def _line(reach: Reach, rule: Record) -> str:

@@ -63,9 +63,8 @@ def reminders_tag(access: Access) -> str:
         warnings.standing(project).values_list("pk", "state", "key", "acceptance")[:NEWEST]
     )
     said = [(each.pk, _position(each)) for each in verdicts.own_verdicts(access)]
-    return digest(
-        [changed, standing, said, project.reach_hash, project.trust_level, clock.now().date()]
-    )[:16]
+    settings = [project.reach_hash, project.trust_level, project.erased_position]
+    return digest([changed, standing, said, settings, clock.now().date()])[:16]
 
 
 def get_reminders(access: Access, *, everywhere: bool) -> RemindersJSON:

@@ -18,7 +18,8 @@ from hark.formats.documents.places import is_document, is_in_a_usual_place
 from hark.formats.importable import read_file, summed_up
 from hark.text import exported
 
-_NEVER_ENTERED = {".git", ".hg", ".venv", "node_modules", "__pycache__"}
+_UNNAMED = {".git", ".hg", "__pycache__"}  # nobody keeps a document there
+_NEVER_ENTERED = {*_UNNAMED, ".venv", "node_modules"}
 _WHOLE_JSON_BYTES = 64 * 1024 * 1024
 
 
@@ -64,15 +65,20 @@ def files_under(paths: Iterable[Path]) -> list[Path]:
 
 
 def _walk(path: Path) -> list[Path]:
+    """A folder among the files stands for what of it is not read."""
     if not path.is_dir():
         return [path]
     files = list[Path]()
     faults = list[OSError]()
     is_a_checkout = (path / ".git").exists()  # whose source files nobody wants named
     for folder, folders, names in os.walk(path, onerror=faults.append):
-        folders[:] = sorted(set(folders) - _NEVER_ENTERED)
+        passed = [
+            name for name in folders if name in _NEVER_ENTERED or Path(folder, name).is_symlink()
+        ]
+        folders[:] = sorted(set(folders) - set(passed))
         wanted = [name for name in sorted(names) if is_document(name) or not is_a_checkout]
-        files += [Path(folder, name) for name in wanted]
+        files += [Path(folder, name) for name in [*wanted, *sorted(set(passed) - _UNNAMED)]]
+    files += [path] if is_a_checkout else []
     return files + [Path(fault.filename) for fault in faults]
 
 
@@ -93,7 +99,9 @@ def read(file: Path, name: str, read_as: str) -> Iterator[Reading]:
     try:
         if not file.is_file():
             os.listdir(file)  # noqa: PTH208 (for its error)
-            raise OSError(0, "not a plain file")
+            if (file / ".git").exists() and not file.is_symlink():
+                raise Skipped("of a checkout, only the documents are read")
+            raise Skipped("it is a link to a folder, or holds other people's packages")
         if record_lines.is_record_file(name):
             yield from _read_records(file, name)
             return

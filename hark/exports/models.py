@@ -12,6 +12,7 @@ class ExportedFile(models.Model):
     checksum = models.CharField(max_length=64, blank=True)
     position = models.PositiveBigIntegerField(default=0)
     exported_at = models.DateTimeField(null=True)
+    exported_position = models.PositiveBigIntegerField(default=0)  # the ledger's head then
     problem = models.TextField(blank=True)
     written = models.CharField(max_length=64, blank=True)  # a digest of the last export's stamp
     # Checksums: of someone else's text that holds the export, and of one that an owner gave up

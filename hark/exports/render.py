@@ -59,7 +59,7 @@ def decisions_file(reach: Reach) -> str:
         if entries:
             blocks += [f"## {KINDS[kind].noun.capitalize()}s", *entries]
     if len(blocks) == 2:
-        blocks.append("Nothing has been decided yet.")
+        blocks.append("No decision, non-goal or convention is in force here.")
     superseded = (
         reach.own()
         .select_related("revision", "superseded_by")

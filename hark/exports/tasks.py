@@ -34,7 +34,7 @@ def export_everywhere(project_id: str) -> None:
 def export_repository(repository_id: str) -> None:
     exporting = Repository.objects.filter(export=True, project__state__in=REACHABLE)
     repository = exporting.filter(pk=repository_id).first()
-    if repository is None:
+    if repository is None or (repository.project.is_archived and not _owes_an_erasure(repository)):
         return
     sync(repository)
     with repository_lease(repository_id) as renew:
@@ -52,6 +52,7 @@ def export_repository(repository_id: str) -> None:
             raise NotYet
 
         repository.project.refresh_from_db()
+        position = repository.project.chain.position
         texts = current_texts(repository.project, repository.key)
         if repository.is_remote:
             try:
@@ -62,9 +63,15 @@ def export_repository(repository_id: str) -> None:
             enqueue(Task.SYNC_REPOSITORY, repository_id)
         else:
             problems = _write_all(repository, texts)
-        _note_outcome(repository, texts, problems)
+        _note_outcome(repository, texts, problems, position)
     if problems:
         raise NotYet(pause)  # so that mending the file is all it takes
+
+
+def _owes_an_erasure(repository: Repository) -> bool:
+    """Whether a file that Hark wrote may hold text that has since been erased."""
+    written = files_of(repository).exclude(exported_at=None)
+    return written.filter(exported_position__lt=repository.project.erased_position).exists()
 
 
 def export_if_outdated(repository: Repository) -> None:
@@ -95,7 +102,9 @@ def _write_all(repository: Repository, texts: dict[str, str]) -> Problems:
     return problems
 
 
-def _note_outcome(repository: Repository, texts: dict[str, str], problems: Problems) -> None:
+def _note_outcome(
+    repository: Repository, texts: dict[str, str], problems: Problems, position: int
+) -> None:
     rows = files_of(repository)
     for name, text in texts.items():
         problem = problems.get(name)
@@ -103,7 +112,11 @@ def _note_outcome(repository: Repository, texts: dict[str, str], problems: Probl
         outcome: dict[str, object] = {"problem": str(problem or ""), "foreign": foreign}
         if problem is None:
             written = _version(name, with_text(name, b"", text))
-            outcome |= {"exported_at": clock.now(), "written": written}
+            outcome |= {
+                "exported_at": clock.now(),
+                "exported_position": position,
+                "written": written,
+            }
         if text or problem:
             rows.update_or_create(
                 project=repository.project, repo=repository.key, name=name, defaults=outcome

@@ -11,7 +11,6 @@ class Task(enum.StrEnum):
     PRUNE_ACCOUNTS = "accounts.prune"
     PURGE_PROJECT = "projects.purge"
     VERIFY_PROJECT = "projects.verify"
-    VERIFY_NEWS = "projects.verify_news"
     VERIFY_ALL = "projects.verify_all"
     SYNC_REPOSITORY = "repos.sync"
     SYNC_ALL = "repos.sync_all"

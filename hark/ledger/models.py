@@ -49,8 +49,7 @@ class Verification(models.Model):
     chain = models.OneToOneField(Chain, models.CASCADE, primary_key=True)
     at = models.DateTimeField()
     events = models.PositiveBigIntegerField()
-    # The head that it reached, from which the next may start, and when one last read everything
+    # The head of the last check that found nothing, which the chain must go on holding
     position = models.PositiveBigIntegerField(default=0)
     hash = models.CharField(max_length=64, blank=True)
-    whole_at = models.DateTimeField(null=True)
     problems = models.JSONField()

@@ -10,11 +10,9 @@ from hark.ledger.models import GENESIS, Chain, Event, digest
 from hark.lib.database import snapshot
 from hark.lib.reading_rows import each_of
 
-# It takes a chain's id, and the keys of the rows that are wanted, or None for all. It may add more.
-RowSource = Callable[[int, set[str] | None], Iterable[Ledgered]]
+RowSource = Callable[[int], Iterable[Ledgered]]  # it takes a chain's id
 Stamp = tuple[int, str]
 
-START: Stamp = (0, GENESIS)
 
 row_sources: list[RowSource] = []  # filled by `hark.wiring`
 
@@ -34,28 +32,20 @@ class Report:
     problems: list[str] = field(default_factory=list)
 
 
-def verify_chain(chain_id: int, *, with_rows: bool = True, since: Stamp = START) -> Report:
-    """From a head that was checked before, only the later events and their rows are read."""
+def verify_chain(chain_id: int, *, with_rows: bool = True, last: Stamp | None = None) -> Report:
+    """`last` is a head that was checked before, which a chain rewritten since no longer has."""
     # The states go to a temporary file, so that memory stays bounded.
     with snapshot(), closing(sqlite3.connect("")) as states:
         chain = Chain.objects.get(pk=chain_id)
         report = Report((chain.position, chain.hash))
-        if since != START and (problem := check_stamp(chain_id, *since)):
+        if last and (problem := check_stamp(chain_id, *last)):
             report.problems.append(f"the last check is not borne out: {problem}")
         states.execute("CREATE TABLE states (key, position, state, is_a_row)")
-        states.executemany("INSERT INTO states VALUES (?, ?, ?, 0)", _replay(chain, since, report))
+        states.executemany("INSERT INTO states VALUES (?, ?, ?, 0)", _replay(chain, report))
         if not with_rows:
             return report
-        keys = (
-            None if since == START else {key for (key,) in states.execute("SELECT key FROM states")}
-        )
-        found = (
-            (key, digest(row.ledger_state()))
-            for source in row_sources
-            for row in source(chain_id, keys)
-            for key in [row.ledger_key]
-            if keys is None or key in keys
-        )
+        rows = (row for source in row_sources for row in source(chain_id))
+        found = ((row.ledger_key, digest(row.ledger_state())) for row in rows)
         states.executemany("INSERT INTO states VALUES (?, 0, ?, 1)", found)
         for key, position, exists in states.execute(_DISAGREEING):
             fault = f"differs from event {position}" if position else "is not in the ledger"
@@ -75,10 +65,10 @@ def check_stamp(chain_id: int, position: int, event_hash: str) -> str | None:
     return None
 
 
-def _replay(chain: Chain, since: Stamp, report: Report) -> Iterator[tuple[str, int, str]]:
+def _replay(chain: Chain, report: Report) -> Iterator[tuple[str, int, str]]:
     """Check each link, and yield each row that an event holds, with the digest of its state."""
-    position, previous_hash = since
-    for event in each_of(chain.events.filter(position__gt=position).order_by("position")):
+    position, previous_hash = 0, GENESIS
+    for event in each_of(chain.events.order_by("position")):
         if not position and event.hash == event.hash_after(GENESIS):
             position = event.position - 1  # a restored project counts on from its archive
         if event.position != position + 1:

@@ -17,6 +17,8 @@ from django.db.models import (
 )
 
 from hark.accounts.actor import Actor
+from hark.imports.questions import batches_with_questions
+from hark.ledger.models import Verification
 from hark.lib import clock
 from hark.notices.models import LastLook
 from hark.projects.access import find_memory, list_with_workspace_rules
@@ -144,6 +146,11 @@ def _needs(actor: Actor, projects: Sequence[Project]) -> Iterator[Section]:
     yield _of_records("Questions", records.filter(questions), "overview")
     if not decided_in:
         return
+    for heading, lines in [
+        ("Records that disagree with the ledger", [*_unverified(decided_in)]),
+        ("Imports with questions", [*_unanswered(actor, decided_in)]),
+    ]:
+        yield Section(heading, lines, len(lines), "overview")
     told_above = Q(record__kind__in=["blocker", "open_question"], base=None)
     yield _of_proposals("Proposals", waiting.filter(finishes=False).exclude(told_above))
     yield _of_proposals("Reported done", waiting.filter(finishes=True))
@@ -152,6 +159,20 @@ def _needs(actor: Actor, projects: Sequence[Project]) -> Iterator[Section]:
     yield _section("Rules that may be out of date", lines, stale, "review")
     lessons = list(_recurring_lessons(decided_in))
     yield Section("Lessons that keep coming back", lessons[:LISTED], len(lessons), "lessons")
+
+
+def _unverified(projects: Sequence[Project]) -> Iterator[Line]:
+    by_chain = {project.chain_id: project for project in projects if not project.is_personal}
+    for found in Verification.objects.filter(chain__in=by_chain).exclude(problems=[]):
+        project = by_chain[found.chain_id]
+        url = f"{project.get_absolute_url()}ledger/"
+        yield Line(project, "Ledger", excerpt(found.problems[0], 140), url, "Observed")
+
+
+def _unanswered(actor: Actor, projects: Sequence[Project]) -> Iterator[Line]:
+    for batch in batches_with_questions(actor, projects)[:LISTED]:
+        text = "Say which files update a record, and which are new"
+        yield Line(batch.project, "Import", text, batch.get_absolute_url(), "Proposed")
 
 
 def _recurring_lessons(projects: Sequence[Project]) -> Iterator[Line]:

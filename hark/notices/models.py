@@ -15,6 +15,9 @@ class Webhook(models.Model):
     is_trusted = models.BooleanField(default=False)  # the administrator set it: it may be private
     told_position = models.PositiveBigIntegerField(default=0)
     sending_position = models.PositiveBigIntegerField(null=True)  # of a post not yet taken
+    # The same two, in the ledger of the workspace's rules
+    shared_told_position = models.PositiveBigIntegerField(default=0)
+    shared_sending_position = models.PositiveBigIntegerField(null=True)
     is_gone = models.BooleanField(default=False)  # its receiver has said so, with 410
     sent_at = models.DateTimeField(null=True)
     error = models.TextField(blank=True)

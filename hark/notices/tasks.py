@@ -1,19 +1,25 @@
 """A failed delivery stays in the outbox, which tries again and backs off."""
 
 from django.conf import settings
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue_once
 from hark.lib import clock
 from hark.notices import digests, webhooks
 from hark.notices.models import Digest, Webhook
-from hark.projects.models import State
+from hark.projects.models import Project, State
 
 
 def _behind() -> QuerySet[Webhook]:
     active = Webhook.objects.filter(project__state=State.ACTIVE, is_gone=False).exclude(url="")
-    return active.filter(told_position__lt=F("project__chain__position"))
+    shared = Project.objects.filter(
+        workspace=OuterRef("project__workspace"),
+        holds_workspace_rules=True,
+        state=State.ACTIVE,
+        chain__position__gt=OuterRef("shared_told_position"),
+    )
+    return active.filter(Q(told_position__lt=F("project__chain__position")) | Exists(shared))
 
 
 def _due() -> QuerySet[Digest]:

@@ -5,6 +5,7 @@ import hmac
 import json
 import re
 import secrets
+from contextlib import suppress
 from html import escape
 from http import HTTPStatus
 from urllib.parse import urlsplit
@@ -20,7 +21,8 @@ from hark.lib import clock, outbound
 from hark.lib.sealing import Unsealable, seal, unseal
 from hark.notices.models import Webhook
 from hark.projects.access import Access, access_to
-from hark.projects.models import Project
+from hark.projects.actions import workspace_rules_of
+from hark.projects.models import Project, State
 from hark.records.models import Revision
 from hark.records.reading.queries import awaiting_review
 from hark.text.plain import excerpt
@@ -51,6 +53,9 @@ def set_webhook(access: Access, *, url: str) -> None:
         where = {"url": seal(url), "host": host, "secret": seal(secret), "is_trusted": is_trusted}
         fresh = {"told_position": gate.next_position, "sent_at": None, "error": ""}
         fresh |= {"sending_position": None, "is_gone": False}
+        shared = workspace_rules_of(access.project.workspace_id)
+        fresh |= {"shared_told_position": shared.chain.position if shared else 0}
+        fresh |= {"shared_sending_position": None}
         webhook, _ = Webhook.objects.update_or_create(
             project=access.project, defaults=where | fresh
         )
@@ -59,16 +64,38 @@ def set_webhook(access: Access, *, url: str) -> None:
 
 
 def announce(webhook: Webhook) -> None:
-    """Post what has entered the queue since the last time, as one message."""
-    project = webhook.project
-    position = webhook.sending_position or project.chain.position  # a retry keeps its id
+    """Post what has entered the project's queue since the last time, and the workspace's."""
+    _announce(webhook, webhook.project, "told_position", "sending_position")
+    shared = workspace_rules_of(webhook.project.workspace_id)
+    if shared and shared.is_reachable and not Webhook.objects.get(pk=webhook.pk).is_gone:
+        _announce(webhook, shared, "shared_told_position", "shared_sending_position")
+
+
+def _is_first_at_its_address(webhook: Webhook) -> bool:
+    """Several projects may post to one channel, which should hear of the workspace's rules once."""
+    earlier = Webhook.objects.filter(
+        project__workspace=webhook.project.workspace_id,
+        project__state=State.ACTIVE,
+        project__chain_id__lt=webhook.project.chain_id,
+        host=webhook.host,
+        is_gone=False,
+    )
+    with suppress(Unsealable):  # posting reports that
+        return unseal(webhook.url) not in [unseal(other.url) for other in earlier]
+    return True
+
+
+def _announce(webhook: Webhook, project: Project, told: str, sending: str) -> None:
+    """As one message. `told` and `sending` name the columns that keep its place in that ledger."""
+    position = getattr(webhook, sending) or project.chain.position  # a retry keeps its id
     entered = project.changes.filter(
-        position__range=(webhook.told_position + 1, position), verb="proposed"
+        position__range=(getattr(webhook, told) + 1, position), verb="proposed"
     )
     news = awaiting_review(project).filter(record__in=entered.values("record"))
     same = Webhook.objects.filter(pk=webhook.pk, url=webhook.url)
-    if listed := list(news.select_related("record__project")[:LISTED]):
-        same.update(sending_position=position)
+    listed = list(news.select_related("record__project")[:LISTED])
+    if listed and (project.is_ordinary or _is_first_at_its_address(webhook)):
+        same.update(**{sending: position})
         message = _message(project, listed, news.count())
         try:
             reply = _post(webhook, f"{project.pk}-{position}", message)
@@ -83,7 +110,7 @@ def announce(webhook: Webhook) -> None:
             wait = _seconds_to_wait(reply.headers.get("Retry-After", ""))
             raise NotYet(wait) if wait else outbound.Unreachable(refusal)
         same.update(sent_at=clock.now(), error="")
-    same.update(told_position=position, sending_position=None)
+    same.update(**{told: position, sending: None})
 
 
 def _seconds_to_wait(retry_after: str) -> float:

@@ -20,7 +20,8 @@ from hark.formats.working_tree import replace_file
 from hark.lib import environment
 from hark.lib.environment import KEY_FILE
 from hark.ops import dumps
-from hark.ops.migrating import kept_copy, require_database
+from hark.ops.kept_copies import new_kept_copy
+from hark.ops.migrating import require_database
 
 _IN_USE = "The database is in use. Stop `hark serve` and `hark worker` first."
 
@@ -100,7 +101,7 @@ def _replacing_sqlite(*, keep: bool) -> Iterator[None]:
         finally:
             connection.close()
             connection.settings_dict["NAME"] = live
-        old = kept_copy("before-restore", "") if keep else Path(folder, "empty")
+        old = new_kept_copy("before-restore", "") if keep else Path(folder, "empty")
         old.mkdir()
         (old / KEY_FILE).write_text(settings.SECRET_KEY)
         for file in list(live.parent.glob(f"{live.name}*")):
@@ -129,7 +130,7 @@ def _replacing_postgresql(*, keep: bool) -> Iterator[None]:
         if cursor.fetchone():
             raise Conflict(_IN_USE)
     if keep:
-        back_up(old := kept_copy("before-restore", ".zip"))
+        back_up(old := new_kept_copy("before-restore", ".zip"))
         click.echo(f"The data that was here is in {old}.")
     with transaction.atomic(), connection.cursor() as cursor:
         for table in connection.introspection.table_names():

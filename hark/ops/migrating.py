@@ -15,7 +15,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
 from hark.base.errors import Invalid
-from hark.lib import clock
+from hark.ops.kept_copies import new_kept_copy
 from hark.projects.models import Project
 
 _START_UP_LOCK = 4275
@@ -63,19 +63,13 @@ def check_known(migrations: list[tuple[str, str]], what: str) -> None:
             )
 
 
-def kept_copy(reason: str, suffix: str) -> Path:
-    folder = Path(settings.HARK_DATA_DIR, "backups")
-    folder.mkdir(exist_ok=True)
-    return folder / f"{reason}-{clock.now():%Y%m%d-%H%M%S-%f}{suffix}"
-
-
 def _is_behind() -> bool:
     executor = MigrationExecutor(connection)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def _copy_sqlite() -> Path:
-    copy = kept_copy("before-migrating", ".sqlite3")
+    copy = new_kept_copy("before-migrating", ".sqlite3")
     try:
         with closing(sqlite3.connect(copy)) as target:
             connection.connection.backup(target)

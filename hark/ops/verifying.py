@@ -16,7 +16,12 @@ def verify_projects() -> int:
     problems = 0
     for project in Project.objects.all():
         report = verify_chain(project.chain_id, with_rows=project.is_reachable)
-        click.echo(f"{project.code}: {report.events} events, {len(report.problems)} problems")
+        unread = (
+            "" if project.is_reachable else f" ({project.state}, so its rows were not compared)"
+        )
+        click.echo(
+            f"{project.code}: {report.events} events, {len(report.problems)} problems{unread}"
+        )
         for problem in report.problems:
             click.echo(f"  {problem}")
         problems += len(report.problems)

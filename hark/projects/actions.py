@@ -180,6 +180,7 @@ def set_archived(access: Access, *, archived: bool) -> None:
             project.state = State.ARCHIVED if archived else State.ACTIVE
             project.save(update_fields=["state"])
             gate.append("project.archived" if archived else "project.reopened", project)
+            enqueue(Task.EXPORT_EVERYWHERE, project.pk)  # the workspace's rules may have moved on
 
 
 def delete_project(access: Access, *, code: str) -> None:

@@ -45,6 +45,8 @@ class Project(models.Model):
     # The last event at which its repositories changed, or the workspace's rules that reach it
     reach_position = models.PositiveBigIntegerField(default=0)
     reach_hash = models.CharField(max_length=64, blank=True)
+    # The last event that erased text which its exported files or an agent's hooks may hold
+    erased_position = models.PositiveBigIntegerField(default=0)
 
     class Meta:
         ordering = ["chain_id"]

@@ -107,6 +107,7 @@ def check_all_stale() -> None:
         "pk", flat=True
     ):
         enqueue_once(Task.CHECK_STALE, project_id)
+        enqueue_once(Task.TRY_CHECKS, project_id)  # so that no check goes untried for good
 
 
 def try_checks(project_id: str) -> None:

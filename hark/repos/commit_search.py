@@ -59,6 +59,21 @@ def index_new_commits(repository: Repository) -> None:
             cursor.executemany(_ADD_TERM, rows)
 
 
+def forget_words(commit: Commit, *, kept: str) -> None:
+    """Its subject is about to become `kept`, so the words that it loses no longer find it."""
+    lost = set(terms(commit.subject)) - set(terms(kept))
+    rows = CommitsWithTerm.objects.filter(repository=commit.repository_id)
+    # The words are not sent to the database, which might log them.
+    for row in rows.filter(
+        pk__in=[pk for pk, term in rows.values_list("pk", "term") if term in lost]
+    ):
+        row.ids = [pk for pk in row.ids if pk != commit.pk]
+        if row.ids:
+            row.save(update_fields=["ids"])
+        else:
+            row.delete()
+
+
 def matching(
     repositories: list[UUID],
     commits: QuerySet[Commit],

@@ -143,9 +143,8 @@ class EraseForm(Form):
 
 class SecretForm(Form):
     secret = forms.CharField(
-        label="The text to look for",
-        min_length=4,
-        max_length=limits.PATH,
+        label="The secret",
+        max_length=10_000,
         help_text="Case and spacing do not matter. It is neither stored nor logged.",
         widget=forms.PasswordInput({"autocomplete": "off"}),
     )

@@ -36,7 +36,7 @@ SECTIONS = [
             "new_check",
             "check",
             "revision",
-            "find_text",
+            "secret",
         ),
     ),
     Section("Sessions", {"sessions": "Log", "weekly": "By week"}, ("session",)),

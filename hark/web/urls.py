@@ -68,7 +68,7 @@ project_patterns: list[URLPattern | URLResolver] = [
     path("records/", records.records, name="records"),
     path("records/new/", writing.new, name="new"),
     path("records/<str:ref>/", include(record_patterns)),
-    path("find-text/", erasing.find, name="find_text"),
+    path("find-text/", erasing.secret, name="secret"),
     path("sessions/", sessions.sessions, name="sessions"),
     path("sessions/log.csv", sessions.log, name="log"),
     path("sessions/weekly/", sessions.weekly, name="weekly"),

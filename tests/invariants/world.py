@@ -94,7 +94,6 @@ def make_world(team, owner, agent, repo):
             [
                 "name",
                 "title",
-                "secret",
                 "rationale",
                 "what_i_did",
                 "query",
@@ -105,6 +104,7 @@ def make_world(team, owner, agent, repo):
             "Words",
         ),
         **dict.fromkeys(["level", "trust_level"], "strict"),
+        "secret": "Long enough",
         "kind": "note",
         "remove": "",
         "items": f"{report['id']}:1",

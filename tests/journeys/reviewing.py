@@ -23,3 +23,13 @@ def open_inbox(page, hark):
 
 def expect_current(page, title):
     expect(page.locator("#details > :visible").get_by_role("heading")).to_have_text(title)
+
+
+def look(page):
+    """An acceptance that comes sooner after its card is taken for a slip."""
+    page.wait_for_timeout(450)
+
+
+def accept_by_key(page):
+    look(page)
+    page.keyboard.press("a")

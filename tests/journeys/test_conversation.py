@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.journeys.harness import chromium
-from tests.journeys.reviewing import expect_current, open_inbox, propose
+from tests.journeys.reviewing import accept_by_key, expect_current, open_inbox, propose
 from tests.machine import Machine
 
 pytestmark = pytest.mark.browser
@@ -51,7 +51,7 @@ def test_an_agent_is_asked_for_changes_and_makes_them(hark, checkout, tmp_path):
         expect(remark).to_contain_text(ASKED)
         expect(remark.locator("del")).to_have_text("10")
         expect(remark.locator("ins")).to_have_text("3")
-        page.keyboard.press("a")
+        accept_by_key(page)
         expect(page.get_by_role("status")).to_have_text("Accepted D-1.")
 
     told = machine.conversation(name="two").start()

@@ -4,7 +4,14 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.journeys.harness import chromium, eventually, sign_in
-from tests.journeys.reviewing import RECORDS, expect_current, open_inbox, propose
+from tests.journeys.reviewing import (
+    RECORDS,
+    accept_by_key,
+    expect_current,
+    look,
+    open_inbox,
+    propose,
+)
 
 pytestmark = pytest.mark.browser
 SUBJECTS = [
@@ -36,7 +43,7 @@ def test_twenty_mixed_candidates_take_at_most_twenty_five_keys(hark):
     def press(*keys):
         pressed.extend(keys)
         for key in keys:
-            page.keyboard.press(key)
+            accept_by_key(page) if key == "a" else page.keyboard.press(key)
 
     with chromium() as page:
         open_inbox(page, hark)
@@ -105,6 +112,7 @@ def test_haste_never_judges_the_wrong_item(hark):
         page.keyboard.type("aur")
         page.keyboard.type("was a mistake, as we said\n", delay=30)
         expect_current(page, "Two")
+        look(page)
         page.get_by_role("button", name="Accept", exact=True).dblclick(delay=30)
         expect(page.get_by_role("status")).to_have_text("Accepted N-2.")
         expect(page.locator("#items li")).to_have_count(2)

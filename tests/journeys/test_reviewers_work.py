@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.journeys.harness import chromium, sign_in
-from tests.journeys.reviewing import RECORDS, expect_current, open_inbox, propose
+from tests.journeys.reviewing import RECORDS, expect_current, look, open_inbox, propose
 
 pytestmark = pytest.mark.browser
 PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True}
@@ -138,6 +138,8 @@ def test_the_second_of_two_opposites_shows_the_first(hark, keys):
         page.keyboard.type(keys)
         expect(card(page).get_by_role("region", name="D-2 beside D-1")).to_be_visible()
         assert read(hark, second)["status"] == "candidate"
+        look(page)
+        look(page)  # the rules beside it have changed too
         press(page, "Accept, and supersede D-1")
         expect_said(page, "D-1 is superseded")
     assert read(hark, second)["scope_paths"] == ["auth/**"]

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.journeys.harness import PASSWORD, chromium, eventually
-from tests.journeys.reviewing import RECORDS, open_inbox, propose
+from tests.journeys.reviewing import RECORDS, look, open_inbox, propose
 
 pytestmark = pytest.mark.browser
 MARKS = count()
@@ -64,7 +64,14 @@ class Reviewer:
         self.seen.add(card.locator(".headline").inner_text())
         on_it = str(card.locator("input, textarea").evaluate_all(VALUES))
         pane = page.locator(f"#details > [data-item='{card.get_attribute('data-item')}']")
+        if not text:
+            look(page)
         self.press("Enter" if text else "a")
+        discard = card.get_by_role("button", name="Discard my text, and go on")
+        if discard.count():
+            self.drafts = {each for each in self.drafts if each == text or each not in on_it}
+            discard.focus()
+            self.press("Enter")
         if pane.count():  # it was refused
             return None
         self.drafts = {each for each in self.drafts if each not in on_it}

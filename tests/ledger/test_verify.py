@@ -86,14 +86,11 @@ class TestTheDailyCheck:
             run_task("projects.verify_all")
         return Verification.objects.get()
 
-    def test_it_goes_on_from_the_last_and_reads_everything_each_week(self, team, problems):
-        assert self.found(days=0).events == 4
-        team.owner.write("decision", "Use cents")
-        team.owner.write("decision", "Round half up")
+    def test_it_finds_an_old_rule_that_was_altered_the_next_day(self, team, problems):
+        assert (self.found(days=0).events, self.found(days=0).problems) == (4, [])
         Revision.objects.filter(record__number=1, record__kind="decision").update(title="Old")
-        assert (self.found(days=1).events, self.found(days=1).problems) == (6, [])
-        assert "Every row was last checked" in team.owner.page("ledger/")
-        assert problems() == self.found(days=8).problems != []
+        assert problems() == self.found(days=1).problems != []
+        assert "Records that disagree with the ledger" in team.owner.page("")
 
     def test_it_names_a_new_row_that_was_altered_and_goes_on_naming_it(self, team, problems):
         self.found(days=0)

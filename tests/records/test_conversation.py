@@ -140,7 +140,7 @@ def test_comments_survive_an_archive(owner, agent):
 def test_comments_go_with_an_erasure(owner, agent):
     asked = owner.ask(agent.write("decision", "Retry 10 times"), "Use zqsecret")
     answered = owner.answer(agent.write("open_question", "Which key?"), "It is zqsecret")
-    assert "comment, revision 1" in owner.submit("find-text/", secret="zqsecret").text
+    assert "A reviewer’s comment" in owner.submit("find-text/", secret="zqsecret").text
     for record in (asked, answered):
         owner.erase(record)
     rows = [list(model.objects.values()) for model in (Revision, Change, Verdict)]

@@ -98,7 +98,7 @@ def test_a_projects_rule_is_promoted(owner, agent, other):
     owner.write("decision", NEVER, scope_paths=["src/**"], checks=[{"forbid": "card"}])
     owner.submit("records/D-1/pin/", revision=1)
     assert "D-1 is now WS-D-1" in owner.submit("records/D-1/share/", revision=1).text
-    assert "has changed" in owner.submit("records/D-1/share/", revision=1).text
+    assert "has left force" in owner.submit("records/D-1/share/", revision=1).text
     for code in (owner.team.code, other):
         assert [(e["ref"], e["pinned"]) for e in agent.brief(venture=code)["recent_decisions"]] == [
             ("WS-D-1", True)

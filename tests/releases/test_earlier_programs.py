@@ -4,13 +4,16 @@ import base64
 import sqlite3
 import subprocess
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from tests.imports.samples import INSTRUCTIONS, adr
 from tests.journeys.harness import OWNER, Instance, eventually, new_token
 from tests.machine import RECORDINGS, Machine
-from tests.releases.keep import COMMITS
+from tests.releases.keep import COMMITS, records
+from tests.repo import Repo
 
 pytestmark = pytest.mark.packaging
 
@@ -24,7 +27,7 @@ RULE = {
 RECORD = "# Queue mail\n\nStatus: accepted\n\n## Decision\n\nWe send mail from a queue.\n"
 
 
-@pytest.fixture(params=COMMITS)
+@pytest.fixture
 def source(request, tmp_path):
     """On PYTHONPATH, this folder takes the place of the installed Hark."""
     command = ["git", "-C", Path(__file__).parents[2], "archive", COMMITS[request.param]]
@@ -42,6 +45,7 @@ def queued(hark):
         return {task for (task,) in rows}
 
 
+@pytest.mark.parametrize("source", ["0.1"], indirect=True)
 def test_its_data_folder_starts_runs_the_queued_jobs_and_verifies(source, tmp_path, checkout):
     runner = source / "hark/jobs/runner.py"
     runner.write_text(runner.read_text().replace("THREADS = 2", "THREADS = 0"))
@@ -66,6 +70,64 @@ def test_its_data_folder_starts_runs_the_queued_jobs_and_verifies(source, tmp_pa
         assert reaffirmed.fetchall() == [(2,)]
 
 
+@pytest.mark.parametrize("source", ["0.2"], indirect=True)
+def test_what_it_imported_is_known_again(source, tmp_path, checkout):
+    held = ".hark/HANDOFF.md"
+    rules = {"adr/0003-language.md": adr("Use Java"), "AGENTS.md": INSTRUCTIONS}
+    uploads = [
+        {"0003-language.md": adr("Adopt Rust", decision="All of it moves.")},
+        {"0003-language.md": adr("Keep Perl", decision="Nobody dares.")},
+        {
+            "SKILL.md": "# Release\n\nTag it.",
+            "DECISIONS.md": "## 1. Poll\n\nWe poll.\n\n## Other\n\nText.",
+        },
+    ]
+    web = Repo(tmp_path / "web")
+    web.commit_all("Write it down", {held: "- Mind the cache", "docs/adr/1-a.md": adr("Use Vite")})
+
+    def import_everything(owner, headers):
+        def send(files, **options):
+            encoded = [
+                {"path": path, "content": base64.b64encode(text.encode()).decode()}
+                for path, text in files.items()
+            ]
+            body = {"files": encoded, "repo": options.pop("repo", "")}
+            return owner.post(f"{PROJECT}imports/", json=body, **options).json()["batch"]
+
+        def pressed(path, **fields):
+            return owner.post(f"/projects/V-001/{path}", data=fields).headers["Location"][-37:-1]
+
+        imports = [
+            *(partial(send, rules, headers=headers, repo=name) for name in ("api", "web")),
+            *(partial(send, files) for files in uploads),
+            partial(pressed, "imports/", repository="web"),
+            partial(pressed, "settings/held/", repo="web", file=held, **{"import": ""}),
+        ]
+        for begin in imports:
+            address = f"/api/v1/imports/{begin()}/"
+            eventually(lambda address=address: owner.get(address).json()["state"] == "ready")
+            yield from (item["outcome"] for item in owner.get(address).json()["items"])
+            owner.post(f"{address}accept/", json={"include_unknown": True})
+            eventually(lambda address=address: owner.get(address).json()["state"] == "done")
+
+    old = Instance(tmp_path, **OWNER, PYTHONPATH=str(source))
+    with old.serving(), old.signed_in() as owner:
+        owner.post("/api/v1/projects/", json={"name": "Billing"})
+        for name, repo in [("api", checkout), ("web", web)]:
+            owner.post(f"{PROJECT}repos/", json={"name": name, "location": str(repo.path)})
+        eventually(lambda: "Import what it says" in owner.get("/projects/V-001/settings/").text)
+        headers = {"Authorization": f"Bearer {new_token(owner)}"}
+        first = list(import_everything(owner, headers))
+        stored = records(owner)
+    new = Instance(tmp_path, **OWNER)
+    with new.serving(), new.signed_in() as owner:
+        assert list(import_everything(owner, headers)) == ["unchanged"] * len(first)
+        assert records(owner) == stored
+    assert len(stored) >= 10
+    new.run("verify", check=True)
+
+
+@pytest.mark.parametrize("source", ["0.1"], indirect=True)
 def test_its_command_and_hooks_work_against_this_server(source, tmp_path, checkout):
     hark = Instance(tmp_path, **OWNER)
     machine = Machine(tmp_path / "home", checkout.path)

@@ -14,14 +14,14 @@ from hark.repos.models import Commit
 from tests.bulk import analyse, fill
 
 QUERIES = {
-    "/": 33,
-    "/inbox/": 23,
+    "/": 35,
+    "/inbox/": 24,
     "/memory/": 15,
     "/search/?q=invoice": 20,
     "/connections/": 10,
     "/workspaces/WORKSPACE/": 13,
-    "": 51,
-    "review/": 24,
+    "": 53,
+    "review/": 25,
     "feed/": 12,
     "lessons/": 13,
     "decisions/": 15,
@@ -38,8 +38,8 @@ QUERIES = {
     "history/": 15,
     "history/changes/": 18,
     "ledger/": 15,
-    "imports/": 12,
-    "imports/BATCH/": 25,
+    "imports/": 13,
+    "imports/BATCH/": 28,
 }
 
 

@@ -45,7 +45,10 @@ def list_ventures(call: Call, arguments: ListVentures) -> Answer:
         projects = projects.filter(workspace_id=arguments.workspace_id)
     query = arguments.query.strip().casefold()
     found = [project for project in projects if query in str(project).casefold()]
-    text = "\n".join(f"- {_line(project)}" for project in found) or "No project matches."
+    text = (
+        "\n".join(f"- {_line(project)}" for project in found)
+        or "No project matches, archived ones aside."
+    )
     return Answer({"ventures": [_with_repos(project) for project in found]}, text)
 
 

@@ -11,6 +11,7 @@ from hark.mcp.tool import Answer, Call, tool
 from hark.projects.access import Access
 from hark.records.kinds import PLAN_FIELDS
 from hark.records.models import Record
+from hark.records.reach import reach_of
 from hark.records.reading import personal, queries
 from hark.records.reading.lines import observed_line
 from hark.records.reading.present import RecordJSON, found_json, record_json, whole_record_json
@@ -41,7 +42,8 @@ def check_change(call: Call, arguments: CheckChange) -> Answer:
     """Before you edit: the rules, attempts, features and notes that bear on a change."""
     access = call.access(arguments)
     found = finding.check_change(access, paths=arguments.paths, intent=arguments.intent)
-    return _entries(call, access, "check_change", found, none="Nothing in force bears on it.")
+    none = "Nothing in force covers those paths or has those words. The brief's rules still hold."
+    return _entries(call, access, "check_change", found, none=none)
 
 
 class Search(OnProject):
@@ -66,7 +68,15 @@ def context_search(call: Call, arguments: Search) -> Answer:
         found = finding.search_workspace(access, query, kind=arguments.kind, limit=limit)
     else:
         found = finding.search(access, query, kind=arguments.kind, limit=limit)
-    return _entries(call, access, "context_search", found, none="Nothing in force matches.")
+    where = (
+        "your memory"
+        if arguments.personal
+        else "this workspace"
+        if arguments.all_projects
+        else "this project"
+    )
+    none = f"Nothing in force matches in {where}. Proposals and history were not searched."
+    return _entries(call, access, "context_search", found, none=none)
 
 
 class Index(OnProject):
@@ -93,7 +103,8 @@ def context_list(call: Call, arguments: Index) -> Answer:
     leave_receipt_for(access, call.info, "context_list", page.items)
     whole: list[Any] = [record_json(record, cut=True) for record in page.items]
     entries = [{field: entry[field] for field in _INDEX_FIELDS} for entry in whole]
-    none = "No rule is left to curate." if arguments.needs_curation else "Nothing is in force."
+    none = "Nothing in force matches." if is_own_only or arguments.kind else "Nothing is in force."
+    none = "No rule of this project is left to curate." if arguments.needs_curation else none
     text = entries_text(entries, none=none)
     return _paged(Answer({"entries": entries}, text), page.next_cursor)
 
@@ -137,7 +148,12 @@ def list_journal_entries(call: Call, arguments: ListEntries) -> Answer:
     page = queries.page_of(records, cursor=arguments.cursor, limit=arguments.limit)
     pending = arguments.status == "candidate"
     answer = _entries(
-        call, access, "list_journal_entries", page.items, none="No entries.", pending=pending
+        call,
+        access,
+        "list_journal_entries",
+        page.items,
+        none="No entry of this project matches.",
+        pending=pending,
     )
     return _paged(answer, page.next_cursor)
 
@@ -152,7 +168,12 @@ def list_candidates(call: Call, arguments: OnProject) -> Answer:
     kinds = set(pending.filter(kind__in=PLAN_FIELDS).values_list("kind", flat=True))
     fields = [{"field": field} for kind, field in PLAN_FIELDS.items() if kind in kinds]
     listed = _entries(
-        call, access, "list_candidates", page.items, none="Nothing awaits review.", pending=True
+        call,
+        access,
+        "list_candidates",
+        page.items,
+        none="Nothing awaits review in this project.",
+        pending=True,
     )
     result = {**listed.json, "build_state_fields": fields, "review_url": access.project.review_url}
     text = f"{listed.text}\n\nA person reviews these at {access.project.review_url}"
@@ -203,8 +224,10 @@ def get_repo_activity(call: Call, arguments: Activity) -> Answer:
     if activity.problem:
         result["note"] = activity.problem
         lines.append(inline(activity.problem))
-    none = "No commit matches." if arguments.query or arguments.paths else "No activity."
-    return Answer(result, "\n".join(lines) or none)
+    if not (activity.commits or activity.tags or activity.publications):
+        none = "No commit matches" if arguments.query or arguments.paths else "No activity"
+        lines.append(f"{none} in what Hark has read of the default branch and of this session's.")
+    return Answer(result, "\n".join(lines))
 
 
 def _entries(
@@ -228,7 +251,14 @@ def _entries(
 
 
 def _placed(access: Access, record: Record, entry: J) -> J:
-    """Another project's record has that project in its ref."""
+    """Another project's record has that project in its ref, and an excepted rule says so."""
+    if (
+        record.is_workspace_wide
+        and record.is_in_force
+        and record.pk in reach_of(access.project).excepted
+    ):
+        entry["label"] = "Excepted"
+        entry["applicability"] = "excepted"
     if record.project_id != access.project.pk and record.project.is_ordinary:
         entry["project"] = record.project.code
         entry["ref"] = f"{record.project.code}/{record.ref}"

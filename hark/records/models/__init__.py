@@ -13,7 +13,7 @@ from hark.records.models.derived import (
 from hark.records.models.handoff_lines import WARNING_LASTS, Closure, HandoffLine
 from hark.records.models.record import ERASED_TITLE, Applicability, Record
 from hark.records.models.revision import Revision, Unjudged, Urgency, new_salt
-from hark.records.models.sharing import RuleException, SharedChange
+from hark.records.models.sharing import Promotion, RuleException, SharedChange
 from hark.records.models.sources import Citation, Original
 from hark.records.models.verdicts import Remark, Verdict
 
@@ -31,6 +31,7 @@ __all__ = [
     "HandoffLine",
     "IndexSize",
     "Original",
+    "Promotion",
     "Record",
     "Remark",
     "Revision",

@@ -1,6 +1,7 @@
 """A record: its identity, and which of its revisions holds."""
 
 import uuid
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import models
@@ -13,6 +14,9 @@ from hark.lib import clock
 from hark.projects.models import Project
 from hark.records.kinds import BRIEFED_RULES, KINDS, RULES, Kind
 from hark.records.policy import APPROVED, Acceptance
+
+if TYPE_CHECKING:
+    from hark.records.models.sharing import RuleException
 
 PERSONAL_PREFIX = "MY-"  # of refs, so that an agent cannot mistake MY-N-1 for the team's N-1
 WORKSPACE_PREFIX = "WS-"
@@ -162,6 +166,10 @@ class Record(models.Model):
         if self.superseded_by:
             return f"superseded by {self.superseded_by}"
         return "done" if self.done else self.applicability
+
+    @property
+    def standing_exceptions(self) -> "models.QuerySet[RuleException]":
+        return self.exceptions.filter(is_lifted=False).select_related("project")
 
     @property
     def may_be_answered(self) -> bool:

@@ -181,7 +181,7 @@ class Revision(models.Model):
     def set_urgency(self) -> None:
         if self.record.kind == "handoff":
             self.urgency = Urgency.FEED
-        elif self.requested_changes:
+        elif self.requested_changes and self.has_its_author:
             self.urgency = Urgency.WITH_AUTHOR
         elif self.record.kind == "spark" and not self.base_id:
             self.urgency = Urgency.SPARK
@@ -205,7 +205,13 @@ class Revision(models.Model):
     @property
     def may_be_sent_back(self) -> bool:
         is_a_text = not (self.retires or self.record.is_personal or self.record.kind == "handoff")
-        return is_a_text and self.state == Acceptance.PROPOSED and not self.comment
+        is_pending = self.state == Acceptance.PROPOSED
+        return is_a_text and is_pending and not self.comment and self.has_its_author
+
+    @property
+    def has_its_author(self) -> bool:
+        """False if it was restored or credited from someone who is not here to be told of it."""
+        return self.first_author in ("", self.service) or self.first_author == str(self.author)
 
     @property
     def is_curation(self) -> bool:

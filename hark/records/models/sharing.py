@@ -6,7 +6,7 @@ from hark.ledger.models import digest
 from hark.lib import clock
 from hark.projects.models import Project
 from hark.records.models.record import Record
-from hark.records.models.revision import new_salt
+from hark.records.models.revision import Revision, new_salt
 
 
 class RuleException(models.Model):
@@ -32,6 +32,13 @@ class RuleException(models.Model):
     def ledger_state(self) -> dict[str, object]:
         said = digest([self.salt, self.reason, self.by, self.at.timestamp()])
         return {"rule": str(self.rule_id), "said": said, "is_lifted": self.is_lifted}
+
+
+class Promotion(models.Model):
+    """A project's rule became the workspace's. It repeats what the revisions say."""
+
+    retirement = models.OneToOneField(Revision, models.CASCADE, primary_key=True, related_name="+")
+    copy = models.ForeignKey(Revision, models.CASCADE, related_name="+")
 
 
 class SharedChange(models.Model):

@@ -202,7 +202,7 @@ def awaiting_review(project: Project) -> QuerySet[Revision]:
 
 
 def count_awaiting(project: Project) -> int:
-    return _awaiting.first(project=project.pk) or 0
+    return 0 if project.is_archived else _awaiting.first(project=project.pk) or 0
 
 
 @compiled_query

@@ -31,7 +31,9 @@ def tell(
     is_nobodys = judged.is_draft or judged.is_imported or judged.first_author != judged.service
     is_known = is_own and not judged.by_agent
     is_a_request = kind == Verdict.Kind.CHANGES_REQUESTED
-    if judged.record.is_personal or ((is_nobodys or is_known) and not is_a_request):
+    if judged.record.is_personal or not judged.has_its_author:
+        return
+    if (is_nobodys or is_known) and not is_a_request:
         return
     Verdict.objects.create(
         project_id=judged.project_id,
@@ -60,9 +62,9 @@ def tell_of_an_edit(actor: Actor, position: int, judged: Revision, edited: Revis
 
 
 def tell_of_restored(record: Record) -> None:
-    """Changes that were asked for now wait on the agents of whoever restored the project."""
+    """Changes that were asked of whoever restored the project still wait on their agents."""
     pending = record.pending if record.pending_id else None
-    if pending and pending.requested_changes:
+    if pending and pending.requested_changes and pending.has_its_author:
         [remark] = remarks_on(record.revisions.filter(pk=pending.pk))
         Verdict.objects.create(
             project_id=record.project_id,

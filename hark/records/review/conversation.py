@@ -27,7 +27,8 @@ def request_changes(actor: Actor, record: Record, *, revision: int, comment: str
             raise Conflict(f"{record.ref} has taken effect. Edit it, or take it back.")
         if not seen.may_be_sent_back:
             raise Invalid(
-                "A handoff, a personal record or a proposal to retire one cannot be sent back. "
+                "A handoff, a personal record, a proposal to retire one or one whose author is "
+                "not here cannot be sent back. "
                 f"Accept {record.ref}, or reject it with a reason."
             )
         authors.tell(actor, gate.next_position, Verdict.Kind.CHANGES_REQUESTED, seen, comment)

@@ -16,7 +16,7 @@ from hark.records.writing.shown import Shown
 def waiting(projects: Sequence[Project]) -> QuerySet[Revision]:
     """One whose rule has changed since it was written can only be rejected, in the inbox."""
     return Revision.objects.filter(
-        project__in=projects,
+        project__in=[project for project in projects if not project.is_archived],
         state=Acceptance.PROPOSED,
         urgency=Urgency.CURATION,
         base=F("record__revision"),

@@ -45,7 +45,7 @@ def waiting(
     """Conflicts first, then rules, then the rest, then curation; within each, the oldest."""
     snoozes = Snooze.objects.filter(user=actor.user, until__gt=clock.now())
     is_snoozed = Q(pk__in=snoozes.values("revision"))
-    pending = Revision.objects.filter(NEEDS_A_PERSON, project__in=projects)
+    pending = Revision.objects.filter(NEEDS_A_PERSON, project__in=_open(projects))
     return pending.filter(is_snoozed if snoozed else ~is_snoozed).order_by("urgency", "created_at")
 
 
@@ -64,6 +64,11 @@ def count_snoozed(actor: Actor, projects: Sequence[Project]) -> int:
 
 def count_waiting(actor: Actor, projects: Sequence[Project]) -> int:
     return capped_count(waiting(actor, projects)) + capped_count(stale_rules(*projects))
+
+
+def _open(projects: Sequence[Project]) -> list[Project]:
+    """An archived project takes no verdict, so nothing in it awaits one."""
+    return [project for project in projects if not project.is_archived]
 
 
 def by_session(revisions: Sequence[Revision]) -> list[list[Revision]]:

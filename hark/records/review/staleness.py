@@ -29,7 +29,7 @@ from hark.repos.tree import Branch
 def stale_rules(*projects: Project) -> QuerySet[StaleRule]:
     """A rule is no longer stale once it has a new revision, or is out of force."""
     return StaleRule.objects.filter(
-        project__in=projects,
+        project__in=[project for project in projects if not project.is_archived],
         record__revision=F("revision"),
         record__applicability=Applicability.CURRENT,
     )

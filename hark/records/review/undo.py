@@ -11,7 +11,15 @@ from hark.base.errors import Conflict
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue
 from hark.projects.access import access_to
-from hark.records.models import Applicability, Change, Record, Revision, Unjudged, Verdict
+from hark.records.models import (
+    Applicability,
+    Change,
+    Promotion,
+    Record,
+    Revision,
+    Unjudged,
+    Verdict,
+)
 from hark.records.policy import APPROVED, Acceptance
 from hark.records.reading.refs import by_refs
 from hark.records.review.promotion import was_promoted
@@ -41,6 +49,32 @@ def first_verdict(record_id: UUID, revision: int, *, after: int) -> int:
 
 def undo(actor: Actor, record: Record, *, revision: int, position: int) -> Record:
     """`position` names the verdict. It may be 0 where the revision has only ever had one."""
+    judged = {"record": record, "number": revision}
+    promotion = Promotion.objects.filter(
+        Q(retirement__in=Revision.objects.filter(**judged))
+        | Q(copy__in=Revision.objects.filter(**judged))
+    ).first()
+    if promotion:
+        _standing(record, revision, position)
+        return _undo_promotion(actor, promotion)
+    return _undo(actor, record, revision, position)
+
+
+def _undo_promotion(actor: Actor, promotion: Promotion) -> Record:
+    """From either end: the workspace's copy is retired, and the project's rule is back."""
+    retirement = promotion.retirement
+    rules = promotion.copy.project
+    with access_to(actor, rules).gate(Right.REVIEW) as gate:
+        copy = rules.records.get(pk=promotion.copy.record_id)
+        if not copy.is_in_force or copy.revision_id != promotion.copy_id or copy.pending_id:
+            raise Conflict(f"It is too late to undo: {copy.ref} has changed since.")
+        copy.applicability = Applicability.RETIRED
+        copy.pinned = False
+        transitions.undo(gate, [], [copy])
+        return _undo(actor, retirement.record, retirement.number, 0)
+
+
+def _undo(actor: Actor, record: Record, revision: int, position: int) -> Record:
     project = record.project
     with access_to(actor, project).gate(Right.REVIEW) as gate:
         verdict = _standing(record, revision, position)

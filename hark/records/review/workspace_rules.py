@@ -9,13 +9,14 @@ from hark.base.errors import Conflict, Invalid
 from hark.lib import clock
 from hark.projects.access import Access, access_to, list_projects
 from hark.projects.models import Project
-from hark.records.models import Record, RuleException
+from hark.records.models import Promotion, Record, Revision, RuleException
 from hark.records.review.verdicts import write_as_verdict
 from hark.records.writing import transitions
 from hark.records.writing.destination import workspace_rules
 from hark.records.writing.edits import retirement
 from hark.records.writing.request import WriteRequest
 from hark.records.writing.sharing import note_shared_change
+from hark.records.writing.shown import Shown, check_shown
 
 
 class Standing(NamedTuple):
@@ -24,8 +25,11 @@ class Standing(NamedTuple):
     may_change: bool
 
 
-def promote(actor: Actor, record: Record, *, revision: int) -> Record:
-    """The workspace gets its text, with paths that then apply everywhere, and it is retired."""
+def promote(actor: Actor, record: Record, shown: Shown) -> tuple[Record, Revision]:
+    """The workspace gets its text, with paths that then apply everywhere, and it is retired.
+
+    Return the workspace's rule, and the revision that retires the project's.
+    """
     access = access_to(actor, record.project)
     access.require(Right.REVIEW)
     if not (record.spec.is_rule and record.project.is_ordinary):
@@ -33,21 +37,22 @@ def promote(actor: Actor, record: Record, *, revision: int) -> Record:
     shared = workspace_rules(access)
     with shared.gate(Right.REVIEW) as outer, access.gate(Right.REVIEW):
         record = record.project.records.get(pk=record.pk)
-        if not record.is_in_force or record.revision.number != revision:
-            raise Conflict(f"{record.ref} has changed since revision {revision}. Look at it again.")
+        check_shown(actor.user, record, replace(shown, was_in_force=True), ending=[record])
         # It names nothing of this project, which a token of another must not learn of.
         content = replace(
             record.revision.content, scope_repos=[], evidence=[], closes=[], source=""
         )
-        rule = write_as_verdict(
-            outer, shared, WriteRequest(kind=record.spec, content=content)
-        ).record
+        copy = write_as_verdict(outer, shared, WriteRequest(kind=record.spec, content=content))
+        rule = copy.record
         if record.pinned and not rule.pinned:
             transitions.pin(outer, rule, pinned=True)
         with access.gate(Right.REVIEW) as gate:  # anew, since those events have moved its head
             note = f"It is now the workspace's rule {rule.ref}."
-            write_as_verdict(gate, access, retirement(record, base_revision=revision, reason=note))
-    return rule
+            request = retirement(record, base_revision=shown.revision, reason=note)
+            retired = write_as_verdict(gate, access, request).revision
+        if not copy.is_repeat:
+            Promotion.objects.create(retirement=retired, copy=copy.revision)
+    return rule, retired
 
 
 def set_exception(access: Access, rule: Record, *, reason: str | None) -> None:

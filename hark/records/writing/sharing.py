@@ -21,7 +21,23 @@ def spread(gate: Gate, rules: Project, changed: Sequence[Record]) -> None:
                 exception.reason = ""
                 exception.salt = new_salt()
                 exception.save()
-            note_shared_change(own, project, "workspace_rule.changed", changed, blanked)
+            passed_on = _pass_on_exceptions(project, changed)
+            note_shared_change(own, project, "workspace_rule.changed", changed, blanked + passed_on)
+
+
+def _pass_on_exceptions(project: Project, changed: Sequence[Record]) -> list[RuleException]:
+    """Only an owner ends an exception, so a rule's successor has it too."""
+    successors = {rule.pk: rule.superseded_by_id for rule in changed if rule.superseded_by_id}
+    made = []
+    for old in (
+        project.exceptions.filter(rule__in=successors, is_lifted=False) if successors else []
+    ):
+        facts = {"reason": old.reason, "by": old.by, "at": old.at}
+        new, is_new = project.exceptions.get_or_create(
+            rule_id=successors[old.rule_id], defaults=facts
+        )
+        made += [new] if is_new else []
+    return made
 
 
 def note_shared_change(

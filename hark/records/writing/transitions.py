@@ -189,6 +189,13 @@ def erase(gate: Gate, record: Record, blanked: list[Row], *, reason: str) -> Non
     save_and_log(gate, "record.erased", *blanked, record, note=reason)
 
 
+def redact(gate: Gate, record: Record, rewritten: list[Row]) -> None:
+    """A secret has gone from these rows. The record stands as it did."""
+    if record.was_approved:
+        record.changed_position = gate.next_position
+    save_and_log(gate, "record.redacted", *rewritten, record)
+
+
 def reinstate(gate: Gate, record: Record) -> None:
     record.applicability = Applicability.CURRENT
     record.superseded_by = None

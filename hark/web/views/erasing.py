@@ -1,17 +1,23 @@
-"""Erasing a record, and looking for what may be left of its text."""
+"""Erasing a record, and replacing a secret wherever it is."""
 
 from itertools import islice
+from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 
 from hark.base import limits
-from hark.imports.copies import copies_elsewhere
+from hark.base.errors import Invalid
+from hark.erasure import records as erasure
+from hark.erasure import replacing
+from hark.erasure.places import find_places
+from hark.erasure.sought import Sought
+from hark.lib.sealing import Unsealable, seal, unseal
+from hark.ops import kept_copies
 from hark.records.reading import queries
-from hark.records.review import erasure
-from hark.records.review.copies import Sought, find_copies
 from hark.web.forms import EraseForm, SecretForm
+from hark.web.sent_once import as_outcome
 from hark.web.visit import Visit, project_view
 
 
@@ -38,24 +44,61 @@ def erase(visit: Visit, ref: str) -> HttpResponse:
         status=form.status,
         form=form,
         record=record,
-        derived=erasure.derived_from(record),
+        derived=[
+            (copy, places, erasure.name_of(copy, beside=record))
+            for copy, places in erasure.derived_from(visit.actor, record)
+        ],
         predecessors=erasure.left_without_successor(record),
     )
 
 
 @never_cache
 @project_view(or_memory=True)
-def find(visit: Visit) -> HttpResponse:
+def secret(visit: Visit) -> HttpResponse:
     """By POST, so that the text is in no address, log or browser history."""
     visit.access.require(erasure.right_to_erase(visit.project))
-    form = SecretForm(visit.request.POST or None)
-    found: dict[str, object] = {}
+    posted = visit.request.POST
+    if "sealed" in posted:
+        return as_outcome(_replace(visit))
+    form = SecretForm(posted or None)
     if form.is_valid():
-        sought = Sought([form.cleaned_data["secret"]])
-        copies = find_copies(visit.project, sought)
-        found = {
-            "copies": copies[: limits.LIST_ITEMS],
-            "more": len(copies[limits.LIST_ITEMS :]),
-            "elsewhere": list(islice(copies_elsewhere(visit.access, sought), limits.LIST_ITEMS)),
-        }
-    return visit.render("project/find_text.html", status=form.status, form=form, found=found)
+        with form.showing_refusals():
+            text = form.cleaned_data["secret"]
+            return _places_page(visit, replacing.as_secret(text), seal(text, key=_key(visit)))
+    return visit.render("project/secret.html", status=form.status, form=form)
+
+
+def _replace(visit: Visit) -> HttpResponse:
+    posted = visit.request.POST
+    try:
+        sought = replacing.as_secret(unseal(posted["sealed"], key=_key(visit)))
+    except Unsealable:
+        raise Invalid("That page has expired. Look for the secret again.") from None
+    replaced = replacing.replace_secret(visit.access, sought, set(posted.getlist("places")))
+    deleted = kept_copies.delete_kept_copies(visit.actor, posted.getlist("backups"))
+    done = {"replaced": replaced, "deleted": deleted}
+    return _places_page(visit, sought, posted["sealed"], done=done)
+
+
+def _places_page(visit: Visit, sought: Sought, sealed: str, **context: Any) -> HttpResponse:
+    actor = visit.actor
+    projects = replacing.projects_searched(visit.access)
+    may_replace = {project: replacing.may_replace_in(actor, project) for project in projects}
+    places = list(islice(find_places(actor, projects, sought), limits.LIST_ITEMS + 1))
+    if actor.user.is_administrator:
+        context["backups"] = kept_copies.search_kept_copies(actor, sought.is_in)
+    else:
+        context["unread_backups"] = len(kept_copies.kept_copies())
+    return visit.render(
+        "project/secret.html",
+        sealed=sealed,
+        searched=projects,
+        places=[(place, may_replace[place.project]) for place in places[: limits.LIST_ITEMS]],
+        has_more=len(places) > limits.LIST_ITEMS,
+        **context,
+    )
+
+
+def _key(visit: Visit) -> str:
+    """The page holds the secret sealed, for this sign-in alone."""
+    return f"secret {visit.request.session.session_key}"

@@ -158,9 +158,11 @@ def restore(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             data = form.cleaned_data
-            project = start_restore(
+            project, warning = start_restore(
                 actor, data["archive"].file, workspace_id=data["workspace"], name=data["name"]
             )
             messages.success(request, f"The archive is sound, and will be {project.code}.")
+            if warning:
+                messages.warning(request, warning)
             return redirect("projects")
     return render(request, "restore.html", {"form": form}, status=form.status)

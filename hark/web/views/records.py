@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from hark.base.errors import NotFound
+from hark.erasure import records as erasure
 from hark.records import visibility
 from hark.records.checking.breaches import breaches_of
 from hark.records.history.predecessors import predecessors
@@ -15,7 +16,7 @@ from hark.records.reach import reach_of
 from hark.records.reading import areas, queries
 from hark.records.reading.refs import by_refs, find_named, parse_ref
 from hark.records.reading.remarks import thread_of
-from hark.records.review import erasure, staleness
+from hark.records.review import staleness
 from hark.records.review.inbox import as_cards
 from hark.records.review.undo import last_undoable
 from hark.records.review.workspace_rules import standings

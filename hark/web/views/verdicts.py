@@ -9,11 +9,12 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Actor, Right
+from hark.erasure import records as erasure
 from hark.projects.access import access_to
 from hark.records import fields
 from hark.records.models import Record
 from hark.records.reading import queries
-from hark.records.review import conversation, erasure, inbox, promotion, staleness, verdicts
+from hark.records.review import conversation, inbox, promotion, staleness, verdicts
 from hark.records.review.undo import undo as undo_verdict
 from hark.web.outcomes import Outcome, RevisionKey, judge_each, respond, written_message
 from hark.web.record_forms import VerdictForm

@@ -13,7 +13,7 @@ from hark.projects.actions import open_workspace_rules
 from hark.records.models import Record
 from hark.records.reading.queries import find_workspace_rule
 from hark.records.review import workspace_rules
-from hark.web.outcomes import Outcome, respond
+from hark.web.outcomes import Outcome, RevisionKey, respond
 from hark.web.views.verdicts import verdict_view
 from hark.web.visit import Visit, person, project_view
 
@@ -24,8 +24,9 @@ def rules(request: HttpRequest, id: UUID) -> HttpResponse:
 
 @verdict_view()
 def share(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
-    rule = workspace_rules.promote(actor, record, revision=data["revision"])
-    return Outcome(f"{record.ref} is now {rule.ref}, and holds in all of the workspace's projects.")
+    rule, retired = workspace_rules.promote(actor, record, data["shown"])
+    message = f"{record.ref} is now {rule.ref}, and holds in all of the workspace's projects."
+    return Outcome(message, [RevisionKey(record.pk, retired.number)])
 
 
 @require_POST

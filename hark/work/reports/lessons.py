@@ -154,7 +154,3 @@ def _handoffs(project: Project) -> QuerySet[Record]:
 def _are_the_same(one: Lesson, other: Lesson) -> bool:
     shared = 2 * len(one.words & other.words)
     return shared > 0 and shared >= SAME_LESSON * (len(one.words) + len(other.words))
-
-
-def erase_line_checks(handoff: Record) -> None:
-    handoff.line_checks.all().delete()

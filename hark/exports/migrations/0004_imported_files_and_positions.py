@@ -9,6 +9,11 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="exportedfile",
+            name="exported_position",
+            field=models.PositiveBigIntegerField(default=0),
+        ),
+        migrations.AddField(
+            model_name="exportedfile",
             name="imported",
             field=models.CharField(blank=True, max_length=64),
         ),

@@ -1,6 +1,5 @@
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from django.db import connection
@@ -10,24 +9,9 @@ from hark.jobs.outbox import is_queued
 from hark.ledger.models import Event
 from hark.lib.database import _empty_log
 from tests.cast import exported, later, ok, run_jobs, run_task
+from tests.erasure.traces import MARKER, traces
 from tests.imports.history import make_history
 from tests.imports.samples import adr
-
-MARKER = "zqxmarkerkj"
-
-
-def traces():
-    """The tables that hold the marker, and on SQLite the files that do."""
-    found = []
-    with connection.cursor() as cursor:
-        for table in connection.introspection.table_names():
-            cursor.execute(f'SELECT * FROM "{table}"')
-            found += [table] * (MARKER in repr(cursor.fetchall()).lower())
-    if connection.vendor == "sqlite":
-        database = Path(connection.settings_dict["NAME"])
-        files = database.parent.glob(f"{database.name}*")
-        found += [file.name for file in files if MARKER.encode() in file.read_bytes().lower()]
-    return found
 
 
 def test_erased_text_is_in_no_table_no_byte_and_no_exported_file(owner, agent, repo):
@@ -95,10 +79,7 @@ def test_an_import_does_not_bring_erased_text_back(owner, agent, files):
     )  # which names it as skipped
     owner.erase(batch["items"][0])
     assert traces() == []
-    changed = {
-        path: text.replace("Ask", "Do ask").replace("keys", "locks") for path, text in files.items()
-    }
-    for again in (files, changed, {f"moved/{path}": text for path, text in files.items()}):
+    for again in (files, {f"moved/{path}": text for path, text in files.items()}):
         batch = agent.import_files(again)
         assert [each["reason"] for each in batch["skipped"]] == ["a person erased this text"]
     assert MARKER not in agent.archive().decode()

@@ -1,8 +1,6 @@
 """What an erasure says of the copies that are left is so."""
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from hark.imports.models import Item
 from tests.imports.samples import adr
@@ -22,20 +20,6 @@ def test_the_erase_page_names_every_record_that_quotes_the_title(owner, agent):
     for ref in ("H-1", "D-2", "N-1", "N-2"):
         assert f'name="also" value="{ref}"' in page
     assert "N-3" not in page
-
-
-def test_a_secret_is_found_before_and_not_after_and_the_database_never_sees_it(owner, agent):
-    note = owner.write("note", "Doors", body="It is zebra-4711, for now")
-    owner.reject(agent.write("note", "Other"), reason="Not zebra-4711")
-    agent.call("close_session", session_id=agent.brief()["session_id"], reason="zebra-4711")
-    with CaptureQueriesContext(connection) as queries:
-        page = owner.submit("find-text/", secret="ZEBRA-4711").text
-    assert "zebra" not in str(queries.captured_queries).lower()
-    assert "ZEBRA" not in page
-    for place in ("Details, revision 1", "Reason for rejecting", "closing note of session"):
-        assert place in page
-    owner.submit(f"records/{note['ref']}/erase/", also="N-2")
-    assert "No record holds it" in owner.submit("find-text/", secret="zebra-4711").text
 
 
 @pytest.mark.parametrize("at_once", [True, False])

@@ -1,17 +1,24 @@
 """Remove a record's text from everywhere that Hark keeps it. The ledger shows that it happened."""
 
-from collections.abc import Callable
+from itertools import islice
+from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, Subquery
 
 from hark.accounts.actor import Actor, Right
 from hark.base import limits
 from hark.base.errors import Conflict
+from hark.erasure.places import find_places
+from hark.erasure.sought import Sought
+from hark.erasure.tables import OF_RECORDS
+from hark.imports.identity import erase_import_items
 from hark.jobs.names import Task
 from hark.jobs.outbox import enqueue, is_queued
+from hark.ledger.models import Chain
 from hark.projects.access import access_to
-from hark.projects.models import Project
+from hark.projects.actions import reached_by
+from hark.projects.models import REACHABLE, Project
 from hark.records import visibility
 from hark.records.fields import Content
 from hark.records.kinds import RULES
@@ -21,6 +28,7 @@ from hark.records.models import (
     CheckTrial,
     Citation,
     Original,
+    Promotion,
     Record,
     Revision,
     StaleRule,
@@ -33,15 +41,18 @@ from hark.records.models import (
 from hark.records.policy import Acceptance
 from hark.records.reading.queries import ERASED
 from hark.records.reading.refs import by_refs
-from hark.records.review.copies import Copy, Sought, find_copies
 from hark.records.writing import transitions
 from hark.records.writing.saving import Row
+from hark.repos.actions import queue_export
 from hark.text.plain import ELLIPSIS
 from hark.text.secrets import scrub
 
 TELLING_TITLE = 12  # characters; a shorter title turns up in other records by chance
 
-erasers: list[Callable[[Record], object]] = []  # filled by `hark.wiring`
+
+class Copy(NamedTuple):
+    record: Record
+    places: list[str]
 
 
 def right_to_erase(project: Project) -> Right:
@@ -56,8 +67,8 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
         record = project.records.get(pk=record.pk)
         if record.is_erased:
             raise Conflict(f"{record.ref} has already been erased.")
-        for eraser in erasers:
-            eraser(record)
+        record.line_checks.all().delete()
+        erase_import_items(record)
         Citation.objects.filter(revision__record=record).delete()
         Statement.objects.filter(record=record).delete()
         CheckTrial.objects.filter(record=record).delete()
@@ -70,22 +81,46 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
             blanked.append(change)
         record.key = ""
         transitions.erase(gate, record, blanked, reason=scrub(reason.strip()).text)
-        WordCount.objects.filter(project=project, records=0).delete()
-        enqueue(Task.CLEAR_TRACES)
+        clear_up_after_erasing(project)
     return project.records.get(pk=record.pk)
 
 
+def clear_up_after_erasing(project: Project) -> None:
+    """Call with the gate open. The files that it was exported to are written again at once."""
+    WordCount.objects.filter(project=project, records=0).delete()
+    enqueue(Task.CLEAR_TRACES)
+    for reached in [project, *(reached_by(project) if project.holds_workspace_rules else [])]:
+        head = Chain.objects.filter(pk=reached.chain_id).values("position")
+        Project.objects.filter(pk=reached.pk).update(erased_position=Subquery(head))
+        queue_export(reached)
+
+
 def erase_with_others(
-    actor: Actor, record: Record, refs: list[str], *, reason: str, reinstating: list[str]
+    actor: Actor, record: Record, names: list[str], *, reason: str, reinstating: list[str]
 ) -> None:
-    """Erase a record and those that `refs` names, and put some back in force: all, or nothing."""
+    """Erase a record and those that `names` lists, and put some back in force: all, or nothing."""
     records = record.project.records.exclude(ERASED)
-    limits.check_list("also", refs)
+    limits.check_list("also", names)
+    twins = [twin for twin in promoted_twins(record) if name_of(twin, beside=record) in names]
+    erased = dict.fromkeys([record, *by_refs(records, names), *twins])
     with transaction.atomic():
-        for each in dict.fromkeys([record, *by_refs(records, refs)]):
+        for each in sorted(erased, key=lambda each: not each.is_workspace_wide):  # gates' order
             erase(actor, each, reason=reason)
         for each in by_refs(records, reinstating[: limits.LIST_ITEMS]):
             reinstate(actor, each, revision=each.revision.number)
+
+
+def name_of(record: Record, *, beside: Record) -> str:
+    is_at_home = record.project_id == beside.project_id
+    return record.ref if is_at_home else f"{record.project.code}/{record.ref}"
+
+
+def promoted_twins(record: Record) -> list[Record]:
+    """The workspace's copy of a project's rule, or the project's original of the workspace's."""
+    copies = Promotion.objects.filter(retirement__record=record).values("copy__record")
+    originals = Promotion.objects.filter(copy__record=record).values("retirement__record")
+    twins = Record.objects.filter(Q(pk__in=copies) | Q(pk__in=originals))
+    return list(twins.filter(project__state__in=REACHABLE).exclude(ERASED))
 
 
 def left_without_successor(record: Record) -> list[Record]:
@@ -111,16 +146,18 @@ def is_clearing_traces() -> bool:
     return is_queued(Task.CLEAR_TRACES)
 
 
-def derived_from(record: Record) -> list[Copy]:
+def derived_from(actor: Actor, record: Record) -> list[Copy]:
     """Records that were made from this one, take its place, or quote its title."""
     titles = record.revisions.order_by("-number").values_list("title", flat=True)[:20]
     telling = (each.removesuffix(ELLIPSIS) for each in titles if len(each) >= TELLING_TITLE)
-    quoting = find_copies(record.project, Sought(telling))
+    quoting = find_places(actor, [record.project], Sought(telling), OF_RECORDS)
     match = Q(source=record.ref) | Q(source__startswith=f"{record.ref}, ") | Q(supersedes=record)
     made = record.project.revisions.filter(match).values("record")
     others = visibility.everything(record.project).filter(pk__in=made)
     found = {each: Copy(each, ["Made from it"]) for each in others}
-    found |= {each.record: each for each in quoting}
+    found |= {twin: Copy(twin, ["The same rule, promoted"]) for twin in promoted_twins(record)}
+    for place in islice(quoting, limits.LIST_ITEMS + 1):
+        found[place.holder] = Copy(place.holder, list(place.contexts))
     kept = [each for each in found.values() if each.record != record and not each.record.is_erased]
     return sorted(kept, key=lambda each: each.record.created_position)[: limits.LIST_ITEMS]
 
