@@ -14,6 +14,10 @@ from types import SimpleNamespace
 import uvicorn
 
 from hark.asgi import create_app
+from hark.client.checkout import Checkout
+from hark.client.config import DEFAULT_SERVER
+from hark.client.vouching import vouch
+from tests.repo import git_environment
 
 BIN = Path(sys.executable).parent
 PAYLOADS = Path(__file__).parent / "hooks/payloads"
@@ -104,17 +108,31 @@ class Machine:
         self.write(".config/hark/logins.json", json.dumps({url: {"token": token}}))
         self.configure(server=url)
 
-    def configure(self, **settings):
+    def settings(self):
         path = self.home / ".config/hark/settings.json"
-        known = json.loads(path.read_text()) if path.exists() else {}
-        self.write(path, json.dumps(known | settings))
+        return json.loads(path.read_text()) if path.exists() else {}
+
+    def configure(self, **changes):
+        """A new server is that of every checkout, too."""
+        settings = self.settings() | changes
+        for entry in settings.get("checkouts", {}).values() if "server" in changes else ():
+            entry["server"] = changes["server"]
+        self.write(".config/hark/settings.json", json.dumps(settings))
 
     def write(self, name, text):
         (self.home / name).parent.mkdir(parents=True, exist_ok=True)
         (self.home / name).write_bytes(text.encode())
 
     def join(self, code):
+        """What `hark init` leaves, for whichever server the machine is signed in to."""
         self.write(self.folder / ".hark/project", f"{code}\n")
+        self.vouch_for(self.folder, code)
+
+    def vouch_for(self, folder, code):
+        settings = self.settings()
+        entry = {"server": settings.get("server", DEFAULT_SERVER)}
+        vouch(Checkout(str(folder), code), entry)
+        self.configure(checkouts=settings.get("checkouts", {}) | {str(folder): entry})
 
     def conversation(self, harness="claude-code", name="one", **variables):
         return Conversation(self, harness, name, variables)
@@ -202,6 +220,18 @@ class Conversation:
     def ran(self, command, outcome="passed", **fields):
         self.step(outcome, ("echo failing; exit 7", command), ("echo ok", command), **fields)
 
+    def run(self, command):
+        """Really run a command, between the two hooks that Claude Code would call."""
+        assert self.before_command(command) == ""
+        done = subprocess.run(
+            ["/bin/sh", "-c", command],
+            cwd=self.machine.folder,
+            env=git_environment(GIT_EDITOR="true"),
+            capture_output=True,
+            text=True,
+        )
+        self.ran(command, tool_response={"stdout": done.stdout})
+
     def end(self, last_message="done"):
         self.step("said", ("done", last_message))
         self.step("end")
@@ -227,4 +257,5 @@ class Reply:
         self.context = first("additionalContext", "additional_context", "context")
         self.refusal = first("permissionDecisionReason", "reason", "user_message", "refusal")
         self.refusal = self.refusal or first("followup_message")
+        self.notice = first("systemMessage", "notice")
         self.decision = first("permissionDecision", "decision", "permission")

@@ -4,6 +4,16 @@ import os
 import subprocess
 
 
+def git_environment(**variables):
+    return {
+        "PATH": os.environ["PATH"],
+        "GIT_CONFIG_NOSYSTEM": "1",
+        **{f"GIT_{role}_NAME": "Test Author" for role in ("AUTHOR", "COMMITTER")},
+        **{f"GIT_{role}_EMAIL": "author@example.com" for role in ("AUTHOR", "COMMITTER")},
+        **variables,
+    }
+
+
 class Repo:
     def __init__(self, path, *options):
         self.path = path
@@ -12,13 +22,7 @@ class Repo:
         self.commit("Start the project")
 
     def git(self, *arguments, check=True, **variables):
-        environment = {
-            "PATH": os.environ["PATH"],
-            "GIT_CONFIG_NOSYSTEM": "1",
-            **{f"GIT_{role}_NAME": "Test Author" for role in ("AUTHOR", "COMMITTER")},
-            **{f"GIT_{role}_EMAIL": "author@example.com" for role in ("AUTHOR", "COMMITTER")},
-            **variables,
-        }
+        environment = git_environment(**variables)
         command = ["git", "-C", self.path, *arguments]
         run = subprocess.run(command, env=environment, capture_output=True, text=True, check=check)
         return run.stdout.strip()

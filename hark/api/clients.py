@@ -7,15 +7,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from hark.accounts.actor import Right
 from hark.api import serializers
 from hark.api.auth import access_of, actor_of
-from hark.api.schema import CallerJSON, FilesJSON, HookBriefJSON, returns
+from hark.api.schema import CallerJSON, FilesJSON, HookBriefJSON, LinksJSON, returns
 from hark.briefs.brief import get_brief, is_surely_heard
 from hark.briefs.recall import RecallJSON, get_recall, recall_position
 from hark.briefs.reminders import RemindersJSON, get_reminders, reminders_tag
 from hark.briefs.request import BriefRequest
 from hark.exports.files import get_files, is_in_ledger
 from hark.projects.access import get_access, proposing_in
+from hark.repos.actions import linked_repositories
+from hark.text.exported import checksum
 from hark.work.sessions.capture import HookEvent, capture
 from hark.work.sessions.lifecycle import CallInfo, locate
 
@@ -49,6 +52,21 @@ class Files(APIView):
         ]:
             result["unknown_stamps"] = unknown
         return Response(result)
+
+
+class Links(APIView):
+    @extend_schema(responses=returns(LinksJSON))
+    def get(self, request: Request, code: str) -> Response:
+        """What hooks know the project's checkouts by. They compare on their own machine."""
+        access = get_access(actor_of(request), code)
+        access.require(Right.READ)
+        project = access.project
+        linked = linked_repositories(project)
+        remotes = {project.remote, *(repository.known_as for repository in linked)}
+        folders = [checksum(each.location) for each in linked if not each.is_remote]
+        return Response(
+            LinksJSON(name=project.name, remotes=sorted(remotes - {""}), folders=folders)
+        )
 
 
 class Brief(APIView):

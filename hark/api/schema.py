@@ -73,6 +73,12 @@ class HookBriefJSON(TypedDict):
     ledger: int  # its position, after which a verdict is news
 
 
+class LinksJSON(TypedDict):
+    name: str
+    remotes: list[str]
+    folders: list[str]  # the SHA-256 of each path, since tokens are not shown the server's paths
+
+
 class FilesJSON(TypedDict):
     files: dict[str, str]
     unknown_stamps: NotRequired[list[str]]  # the hashes of those that are not from this ledger
@@ -93,6 +99,7 @@ class CallerJSON(TypedDict):
 _SHAPES = [
     HookBriefJSON,
     RecallJSON,
+    LinksJSON,
     FilesJSON,
     CallerJSON,
     ProjectJSON,

@@ -212,6 +212,7 @@ class HookEvent(Input):
     age = serializers.FloatField(min_value=0, max_value=10**8, help_text="Seconds ago")
     value = _text()
     result = ChoiceField(["passed", "failed", "unknown"], required=False)
+    replaces = CharField(required=False, allow_blank=True, max_length=64, help_text="A commit")
     door = CharField(
         required=False, max_length=30, help_text="prompt, verdict, edit, refusal or stop"
     )

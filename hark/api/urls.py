@@ -22,6 +22,7 @@ urlpatterns = [
     ),
     path("projects/<str:code>/records/", records.Records.as_view(), name="records"),
     path("projects/<str:code>/changes/", records.Changes.as_view(), name="changes"),
+    path("projects/<str:code>/links/", clients.Links.as_view(), name="links"),
     path("projects/<str:code>/brief/", clients.Brief.as_view(), name="brief"),
     path("projects/<str:code>/recall/", clients.Recall.as_view(), name="recall"),
     path("projects/<str:code>/reminders/", clients.Reminders.as_view(), name="reminders"),

@@ -57,6 +57,7 @@ class RepoJSON(TypedDict):
 
 class RecallJSON(TypedDict):
     position: int
+    erased: int  # the ledger position of the last erasure
     repos: list[RepoJSON]
     items: list[RecalledJSON]
     withdrawn: list[WithdrawnJSON]
@@ -69,7 +70,8 @@ class RecallJSON(TypedDict):
 def recall_position(access: Access) -> int:
     """The ledger position at which anything that hooks recall last changed."""
     access.require(Right.READ)
-    return max(*last_changed(access.project, KINDS), access.project.reach_position)
+    project = access.project
+    return max(*last_changed(project, KINDS), project.reach_position, project.erased_position)
 
 
 def get_recall(access: Access, *, everywhere: bool) -> RecallJSON:
@@ -97,6 +99,7 @@ def get_recall(access: Access, *, everywhere: bool) -> RecallJSON:
     size = sum(each.records for each in sizes)
     return RecallJSON(
         position=position,
+        erased=project.erased_position,
         repos=repos_json(reach),
         items=items,
         withdrawn=[_withdrawal(each, changed_at(each)) for each in _gone(reach)],

@@ -11,6 +11,8 @@ LARGEST_FILE = 1024 * 1024
 _BINARY_WITHIN = 8_000
 _HOLDERS_OF_THE_BLOCK = (exported.AGENTS, "CLAUDE.md", "GEMINI.md")  # the first may link to those
 
+UNKNOWN = b"\0unknown"  # stands in for content that Hark cannot know. No pattern is sought in it
+
 Read = Callable[[], bytes]
 
 

@@ -19,6 +19,7 @@ class Finding(NamedTuple):
     line: int | None  # None where the whole file is meant
     check: Check
     text: str = ""  # of the line or the command. No hook sends it anywhere
+    where: str = ""  # another branch or checkout than the one at hand
 
     @property
     def message(self) -> str:

@@ -40,7 +40,15 @@ class Blob(NamedTuple):
         return bool(self.id.strip("0"))
 
 
+NO_FILE = Blob("0", "0")
 Differences = dict[str, tuple[Blob, Blob]]
+
+
+class Status(NamedTuple):
+    head: str  # empty before the first commit
+    branch: str
+    dirty: dict[str, Blob]  # each uncommitted path, with its version at the head
+    in_conflict: set[str]
 
 
 def has_a_reftable(git_dir: str) -> bool:
@@ -88,6 +96,47 @@ class GitReader:
 
     def fields(self, *arguments: str) -> list[str]:
         return self.run(*arguments).split("\0")[:-1]
+
+    def status(self, top: str) -> Status:
+        """`top` is the top of the working tree, from where git spells these paths."""
+        prefix = "" if top == self.root else os.path.relpath(self.root, top) + "/"
+        options = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"]
+        options += ["--untracked-files=all", "--ignore-submodules=all"]
+        headers: dict[str, str] = {}
+        dirty: dict[str, Blob] = {}
+        in_conflict = set()
+
+        def path(spelled: str) -> str:
+            return spelled[len(prefix) :]
+
+        for entry in self.fields("status", *options, *(["."] if prefix else [])):
+            if entry.startswith("# "):
+                headers[entry.split()[1]] = entry.split()[-1]
+            elif entry.startswith("? "):
+                dirty.setdefault(path(entry[2:]), NO_FILE)
+            elif entry.startswith("1 "):
+                facts = entry.split(" ", 8)
+                dirty[path(facts[8])] = Blob(facts[3], facts[6])
+            elif entry.startswith("u "):  # the second version is the head's
+                facts = entry.split(" ", 10)
+                dirty[path(facts[10])] = Blob(facts[4], facts[8])
+                in_conflict.add(path(facts[10]))
+        head = headers["branch.oid"].replace("(initial)", "")
+        return Status(head, headers["branch.head"], dirty, in_conflict)
+
+    def commit_named(self, name: str) -> str:
+        """Empty if there is none."""
+        options = ["--quiet", "--verify", "--end-of-options"]
+        return self.run("rev-parse", *options, f"{name}^{{commit}}", may_fail=True).strip()
+
+    def between(self, old: str, new: str) -> list[Change]:
+        """Without `old`, every file is new."""
+        old = old or self.run("hash-object", "-t", "tree", os.devnull).strip()
+        return self.changes(self.differences("diff-tree", "-r", old, new))
+
+    def since_the_fork(self, ours: str, theirs: str) -> list[Change]:
+        """What `theirs` has changed since it left `ours`."""
+        return self.between(self.run("merge-base", ours, theirs, may_fail=True).strip(), theirs)
 
     def differences(self, command: str, *arguments: str) -> Differences:
         """`command` is `diff` or one of its kin."""

@@ -12,6 +12,7 @@ from hark.base.names import LOOPBACK
 from hark.cli.common import Exit, Failure, connected, here
 from hark.client import config
 from hark.client.http import Client, Refused, Unreachable
+from hark.client.state import forget_server
 
 DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
 
@@ -54,6 +55,7 @@ def logout() -> None:
             Client(config.Server(url)).oauth("revoke", token=stored["refresh_token"])
             is_revoked = True
     config.save_login(url, None)
+    forget_server(url)
     rest = "" if is_revoked else f" The token works until you revoke it at {url}/connections/."
     click.echo(f"Signed out of {url}.{rest}")
 

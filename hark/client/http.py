@@ -30,6 +30,11 @@ class Refused(Exception):
         self.status = status
         self.code = code
 
+    @property
+    def denies_access(self) -> bool:
+        """For a request that only reads: the login has ended, or may not see the project."""
+        return self.status in (401, 403, 404)
+
 
 class Client:
     def __init__(self, server: Server, *, timeout: float = 30) -> None:

@@ -10,6 +10,7 @@ _BY_LAST_PART: dict[str, dict[str, type]] = {
     "brief": {"text": str, "revisions": list, "position": int},
     "recall": {"items": list, "withdrawn": list, "position": int},
     "reminders": {"tag": str, "records": list, "warnings": list},
+    "links": {"name": str, "remotes": list, "folders": list},
     "repos": {"results": list},
     "mcp": {"result": dict},
     "code": {"device_code": str, "user_code": str, "interval": int},

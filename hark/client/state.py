@@ -9,16 +9,27 @@ from hark.client import files
 from hark.client.checkout import Checkout
 from hark.client.config import Server, user_folder
 
-# Names the running sync process, whose heartbeat is its modification time. 0.1's hooks share it.
+# Names the running sync process, whose heartbeat is its modification time.
 SYNC_PROCESS = "courier"
+_CACHES = ("guards", "checks", "recall", "reminders")
 
 
 def state_folder() -> str:
     return user_folder("XDG_STATE_HOME", "LOCALAPPDATA", "~/.local/state")
 
 
-def _file_name(text: str) -> str:
+def file_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9-]", lambda match: f"_{ord(match[0]):x}", text)[-150:]
+
+
+def baselines_folder(conversation_id: str = "") -> str:
+    """Outside any one project's folder, since a stop must find every checkout worked in."""
+    return os.path.join(state_folder(), "baselines", file_name(conversation_id))
+
+
+def forget_server(url: str) -> None:
+    for code in files.names_in(os.path.join(state_folder(), "projects", file_name(url))):
+        Store(Server(url), code).forget_the_record()
 
 
 class Store:
@@ -27,7 +38,7 @@ class Store:
     def __init__(self, server: Server, code: str) -> None:
         self.server = server
         self.code = code
-        self.folder = os.path.join(state_folder(), "projects", _file_name(server.url), code)
+        self.folder = os.path.join(state_folder(), "projects", file_name(server.url), code)
         # What a full or read-only folder did not take. It serves this process.
         self.unsaved: dict[str, Any] = {}
         self.problem = ""
@@ -49,6 +60,20 @@ class Store:
         self.unsaved.pop(name, None)
         return True
 
+    def forget_briefs(self) -> None:
+        for name in files.names_in(self.folder):
+            if name.startswith("brief"):
+                files.remove(self.path(name))
+        for name in files.names_in(self.path("conversations")):
+            files.remove(self.path("conversations", name, "brief-waiting.json"))
+
+    def forget_the_record(self) -> None:
+        """Remove all that came from the project's record. What waits to be sent stays."""
+        self.forget_briefs()
+        for name in _CACHES:
+            files.remove(self.path(f"{name}.json"))
+            self.unsaved.pop(name, None)
+
     def unsaved_events(self) -> dict[str, Any]:
         return {name: each for name, each in self.unsaved.items() if name.startswith("spool/")}
 
@@ -65,7 +90,7 @@ class Conversation:
         self.harness = harness
         self.checkout = checkout
         self.id = conversation_id[:300]
-        self.name = f"conversations/{_file_name(conversation_id)}"
+        self.name = f"conversations/{file_name(conversation_id)}"
 
     def path(self, name: str) -> str:
         return self.store.path(self.name, name)
@@ -82,10 +107,10 @@ class Conversation:
         return value if value and files.remove(self.path(f"{name}.json")) else {}
 
     def is_first(self, name: str) -> bool:
-        return files.claim(self.path(_file_name(name)))
+        return files.claim(self.path(file_name(name)))
 
     def has_had(self, name: str) -> bool:
-        return os.path.exists(self.path(_file_name(name)))
+        return os.path.exists(self.path(file_name(name)))
 
     def identity(self, branch: str) -> dict[str, Any]:
         """How this conversation names itself to the server."""

@@ -13,14 +13,14 @@ from typing import Any
 from hark.client import files
 from hark.client.config import Server
 from hark.client.http import Client, Refused, Unreachable
+from hark.client.leftovers import forget_the_old
 from hark.client.state import SYNC_PROCESS, Store
 
 BATCH = 50
-CACHE_FORMAT = 4
+CACHE_FORMAT = 5
 TICK_SECONDS = 1
 IDLE_SECONDS = 30 * 60
 GIVE_UP_AFTER = 8  # failures in a row; the next hook starts another
-FORGET_SECONDS = 30 * 24 * 3600
 
 
 def deliver(store: Store, client: Client, *, seconds: float = 60) -> None:
@@ -71,23 +71,42 @@ def cached_position(store: Store) -> int | None:
 
 
 def refresh(store: Store, client: Client) -> None:
-    refresh_rules(store, client)
-    refresh_reminders(store, client)
+    try:
+        refresh_rules(store, client)
+        refresh_reminders(store, client)
+    except Refused as refusal:
+        forget_if_denied(store, refusal)
+        raise
+
+
+def forget_if_denied(store: Store, refusal: Refused) -> None:
+    """Whoever has lost access must not go on being served from the cache."""
+    if refusal.denies_access:
+        if store.read("guards"):
+            store.write("denied", {"reason": str(refusal)})
+        store.forget_the_record()
+
+
+def refresh_links(store: Store, client: Client) -> None:
+    store.write("links", client.api("GET", f"projects/{store.code}/links/"))
 
 
 def refresh_reminders(store: Store, client: Client) -> None:
     tag = store.read("reminders").get("tag")
-    with suppress(Refused, Unreachable):  # an earlier server has none
-        if new := client.api(
-            "GET", f"projects/{store.code}/reminders/?everywhere=1", etag=f'"{tag}"'
-        ):
-            store.write("reminders", new)
+    if new := client.api("GET", f"projects/{store.code}/reminders/?everywhere=1", etag=f'"{tag}"'):
+        store.write("reminders", new)
 
 
 def refresh_rules(store: Store, client: Client) -> None:
     known = cached_position(store)
     etag = "" if known is None else f'"{known}"'
     if recall := client.api("GET", f"projects/{store.code}/recall/?everywhere=1", etag=etag):
+        if recall.get("erased", 0) != store.read("erased").get("position", 0):
+            # First, so that nothing erased is left if this process gets no further.
+            store.forget_briefs()
+            files.remove(store.path("reminders.json"))
+            store.write("erased", {"position": recall.get("erased", 0)})
+        files.remove(store.path("denied.json"))
         store.write("recall", recall)
         repos = {"repos": recall.get("repos", [])}
         # The hooks before each edit and command read only these small parts.
@@ -110,7 +129,9 @@ def _part(item: dict[str, Any], *more: str) -> dict[str, Any]:
 def run(store: Store) -> None:
     client = Client(store.server, timeout=5)
     identity = {"id": os.urandom(8).hex()}
-    _forget_the_old(store)
+    forget_the_old(store)
+    with suppress(Unreachable, Refused):
+        refresh_links(store, client)
     failures = 0
     refreshed_at = 0.0
     store.write(SYNC_PROCESS, identity)
@@ -144,16 +165,6 @@ def _last_activity(store: Store) -> float:
     names = files.names_in(store.path("conversations"))
     times = (files.modified(store.path("conversations", name, "open.json")) for name in names)
     return max(times, default=0)
-
-
-def _forget_the_old(store: Store) -> None:
-    import shutil
-
-    for kind in ("conversations", "spool", "refused"):
-        for name in files.names_in(store.path(kind)):
-            path = store.path(kind, name)
-            if time.time() - files.modified(path) > FORGET_SECONDS and not files.remove(path):
-                shutil.rmtree(path, ignore_errors=True)
 
 
 if __name__ == "__main__":

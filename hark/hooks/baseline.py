@@ -1,110 +1,118 @@
-"""Keep the working tree as a conversation found it, to tell later what its agent has changed."""
+"""Note a working tree as a conversation found it, to tell later what its agent has changed.
+
+Only uncommitted files need noting. Most get a digest. A copy is kept only where a check reads the
+file's lines, and never of a file whose name says that it holds secrets.
+"""
 
 import os
-from itertools import pairwise
-from typing import Any, NamedTuple
+import re
+import sys
+from functools import cached_property
+from typing import Any
 
-from hark.checks.changes import Read, read_file
-from hark.checks.git import Blob, GitReader, has_a_reftable
-from hark.client import files
-from hark.client.state import Conversation
+from hark.checks.changes import UNKNOWN, Read, is_text, plain_text, read_file
+from hark.checks.engine import is_in_scope
+from hark.checks.git import GitReader, Status
+from hark.client import files, git_files
+from hark.text import exported
 
-MOST_COPIED = 32 * 1024 * 1024  # bytes. An uncommitted file past that is not checked at the stop
-COPIES = "baseline.bin"
-NO_FILE = Blob("0", "0")
-
-
-class Status(NamedTuple):
-    head: str  # empty before the first commit
-    dirty: dict[str, Blob]  # each uncommitted path, with its version at the head
-
-
-def read_status(git: GitReader, prefix: str) -> Status:
-    options = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"]
-    options += ["--untracked-files=all", "--ignore-submodules=all"]
-    head = ""
-    dirty: dict[str, Blob] = {}
-    for entry in git.fields("status", *options, *(["."] if prefix else [])):
-        if entry.startswith("# branch.oid "):
-            head = entry.split()[-1].replace("(initial)", "")
-        elif entry.startswith("? "):
-            dirty.setdefault(entry[2:].removeprefix(prefix), NO_FILE)
-        elif entry.startswith("1 "):
-            facts = entry.split(" ", 8)
-            dirty[facts[8].removeprefix(prefix)] = Blob(facts[3], facts[6])
-        elif entry.startswith("u "):  # in conflict; the second version is the head's
-            facts = entry.split(" ", 10)
-            dirty[facts[10].removeprefix(prefix)] = Blob(facts[4], facts[8])
-    return Status(head, dirty)
-
-
-def take_baseline(conversation: Conversation, root: str) -> None:
-    git = GitReader(root)
-    git_dir, prefix, _ = git.run("rev-parse", "--absolute-git-dir", "--show-prefix").split("\n")
-    reflog = os.path.join(git_dir, "logs", "HEAD")
-    reflog_size = os.path.getsize(reflog) if os.path.exists(reflog) else 0
-    if has_a_reftable(git_dir):
-        reflog_size = len(_reflog_entries(git))
-    status = read_status(git, prefix)
-    copies = bytearray()
-    spans: dict[str, list[int] | None] = {}
-    uncopied = []
-    for path in status.dirty:
-        if len(copies) > MOST_COPIED:
-            uncopied.append(path)
-            continue
-        content = read_file(os.path.join(root, path))
-        spans[path] = None if content is None else [len(copies), len(content)]
-        copies += content or b""
-    files.write_bytes(conversation.path(COPIES), bytes(copies))
-    facts = {"root": root, "git_dir": git_dir, "prefix": prefix, "head": status.head}
-    facts_of_files = {"reflog_size": reflog_size, "spans": spans, "uncopied": uncopied}
-    conversation.write("baseline", facts | facts_of_files)
+MAX_COPIED = 16 * 1024 * 1024  # characters
+MAX_STASHES = 20
+_HOLDS_SECRETS = (
+    r"(?i)(?:^|[/._-])(?:env|envrc|secrets?|credentials?|creds|passwords?|passwd|tokens?|keys?"
+    r"|apikeys?|id_(?:[rd]sa|ecdsa|ed25519)|netrc|npmrc|pypirc|pgpass|htpasswd|ssh|aws"
+    r"|kubeconfig|service.?account|pem|ppk|p12|pfx|jks|keystore|kdbx|tfvars|tfstate)(?:$|[/._-])"
+)
 
 
 class Baseline:
-    def __init__(self, conversation: Conversation, facts: dict[str, Any]) -> None:
+    """One working tree: a checkout, or one of its submodules."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        facts = files.read_json(os.path.join(folder, "facts.json"))
         self.root: str = facts["root"]
-        self.git_dir: str = facts["git_dir"]
-        self.prefix: str = facts["prefix"]
-        self.head: str = facts["head"]
-        self.uncopied = set(facts["uncopied"])
-        self.dirty: dict[str, list[int] | None] = facts["spans"]
-        self._reflog_size: int = facts["reflog_size"]
-        self._copies = conversation.path(COPIES)
+        self.prefix: str = facts["prefix"]  # of its paths, as the project's rules spell them
+        self.made_at: float = facts["made_at"]
+        self.since: float = facts["since"]
+        self.reflog_position: int = facts["reflog"]
+        self._line_checks: list[dict[str, Any]] = facts["line_checks"]
+        self.top = git_files.top_of(self.root)
 
-    def copy_of(self, path: str) -> Read | None:
-        """Of a path in `dirty`."""
-        span = self.dirty[path]
-        return (lambda: _read_from(self._copies, *span)) if span else None
+    @cached_property
+    def notes(self) -> dict[str, Any]:
+        """Empty until git has answered."""
+        return files.read_json(os.path.join(self.folder, "notes.json"))
 
-    def reflog(self, git: GitReader) -> list[tuple[str, str, str]]:
-        """How the head has moved since: from where, to where, and git's words for why."""
-        if has_a_reftable(self.git_dir):
-            steps = pairwise([("", ""), *_reflog_entries(git)])
-            return [(old, new, why) for (old, _), (new, why) in steps][self._reflog_size :]
-        path = os.path.join(self.git_dir, "logs", "HEAD")
-        content = _read_from(path, self._reflog_size) if os.path.exists(path) else b""
-        entries = [line.partition("\t") for line in content.decode(errors="replace").split("\n")]
-        moves = [(facts.split()[:2], why) for facts, _, why in entries]
-        return [
-            (ends[0] if ends[0].strip("0") else "", ends[1], why) for ends, why in moves if ends[1:]
+    def take_notes(self, git: GitReader, status: Status, *, is_late: bool) -> None:
+        """Late, the agent may have been at work: what has changed since `since` is left out."""
+        noted = {}
+        room = MAX_COPIED
+        for path, blob in status.dirty.items():
+            if is_late and changed_at(os.path.join(self.root, path)) > self.since:
+                continue
+            content = read_file(os.path.join(self.root, path))
+            note: dict[str, Any] = {"committed": blob}
+            noted[path] = note
+            if content is None:
+                continue
+            if is_text(content) and len(content) <= room and self._may_copy(path):
+                note["text"] = plain_text(content)
+                room -= len(content)
+            else:
+                note["digest"] = _digest(content)
+        self.notes = {"head": status.head, "files": noted, "stashes": self._stashes(git, is_late)}
+        if os.path.isdir(self.folder):  # unless the conversation has ended meanwhile
+            files.write_json(os.path.join(self.folder, "notes.json"), self.notes)
+
+    def found(self, path: str, later: Read | None) -> Read | None:
+        """A noted file as it was. Without a copy, it is known only if `later` is the same."""
+        note = self.notes["files"][path]
+        if "text" in note:
+            return lambda: note["text"].encode()
+        if "digest" not in note:
+            return None
+
+        def read() -> bytes:
+            content = later() if later else UNKNOWN
+            return content if _digest(content) == note["digest"] else UNKNOWN
+
+        return read
+
+    def _may_copy(self, path: str) -> bool:
+        path = self.prefix + path
+        is_read = any(is_in_scope(check, path) for check in self._line_checks)
+        return is_read and not re.search(_HOLDS_SECRETS, path)
+
+    def _stashes(self, git: GitReader, is_late: bool) -> list[str]:
+        common = git_files.common_dir(self.top)
+        if not any(os.path.exists(f"{common}/{name}") for name in ("logs/refs/stash", "reftable")):
+            return []
+        options = ["--walk-reflogs", f"--max-count={MAX_STASHES}", "--timestamp", "refs/stash"]
+        listed = [
+            line.split() for line in git.run("rev-list", *options, may_fail=True).splitlines()
         ]
+        return [sha for made, sha in listed if not is_late or int(made) <= self.since]
 
 
-def load_baseline(conversation: Conversation) -> Baseline | None:
-    facts = conversation.read("baseline")
-    return Baseline(conversation, facts) if facts else None
+def changed_at(path: str) -> float:
+    """For a file that is gone, when its folder last changed."""
+    while not os.path.lexists(path):
+        path = os.path.dirname(path)
+    facts = os.lstat(path)
+    return max(facts.st_mtime, facts.st_ctime)
 
 
-def _reflog_entries(git: GitReader) -> list[tuple[str, str]]:
-    """Oldest first: where the head went, and why."""
-    options = ["--walk-reflogs", "--no-show-signature", "--format=%H %gs"]
-    lines = git.run("log", *options, "HEAD", "--", may_fail=True).split("\n")[:-1]
-    return [line.partition(" ")[::2] for line in reversed(lines)]
+def take_notes(folders: list[str], *, is_late: bool) -> None:
+    for baseline in map(Baseline, folders):
+        if not baseline.notes:
+            git = GitReader(baseline.root)
+            baseline.take_notes(git, git.status(baseline.top), is_late=is_late)
 
 
-def _read_from(path: str, offset: int, length: int = -1) -> bytes:
-    with open(path, "rb") as file:
-        file.seek(offset)
-        return file.read(length)
+def _digest(content: bytes) -> str:
+    return exported.checksum(plain_text(content) if is_text(content) else content.hex())
+
+
+if __name__ == "__main__":
+    take_notes(sys.argv[1:], is_late=True)

@@ -9,7 +9,7 @@ from hark.client import files, sync
 from hark.client.http import Client, Refused, Unreachable
 from hark.client.state import state_folder
 from hark.hooks import background
-from hark.hooks.context import OUTPUT_LIMIT, Context
+from hark.hooks.context import OUTPUT_LIMIT, Context, fitting
 from hark.text.remotes import recognised
 
 LAUNCH_PAUSE_SECONDS = 30
@@ -37,6 +37,32 @@ def brief(context: Context) -> str:
 
 def rest_of_brief(context: Context) -> str:
     return _fetch(context, "code")
+
+
+def rules_for_a_subagent(context: Context) -> str:
+    """It has read nothing of what its parent was told, and needs no plan or handoff."""
+    store = context.store
+    request = {**context.conversation.identity(context.checkout.branch), "mode": "qa"}
+    client = Client(store.server, timeout=5)
+    try:
+        fetched = background.within_deadline(
+            lambda: client.api("POST", f"projects/{store.code}/brief/", request)
+        )
+    except Refused as refusal:
+        sync.forget_if_denied(store, refusal)
+    except (Unreachable, TimeoutError):
+        pass
+    else:
+        return str(fetched["text"][:OUTPUT_LIMIT])
+    return _cached_rules(context)
+
+
+def _cached_rules(context: Context) -> str:
+    rules = [item for item in context.cached("recall").get("items", []) if item["is_rule"]]
+    lines = [rule["line"] for rule in fitting(rules, OUTPUT_LIMIT - 1000)]
+    if len(rules) > len(lines):
+        lines.append(f"There are {len(rules) - len(lines)} more.")
+    return "\n".join(["Hark: these are the team's rules.", *lines]) if rules else ""
 
 
 def _fetch(context: Context, mode: str) -> str:
@@ -85,18 +111,21 @@ def _without_the_server(context: Context, error: Exception) -> str:
     from hark.hooks.offline import stale_brief
 
     if isinstance(error, Refused):
+        sync.forget_if_denied(context.store, error)
+        context.conversation.is_first("denied")  # so that the first prompt does not repeat it
         reason = f"Hark refused to brief this session: {error} The user can run `hark doctor`."
     else:
         reason = f"Hark is unreachable at {context.store.server.url}."
         if isinstance(error.__cause__, ConnectionRefusedError) and _launch(context):
             reason += " It is being started now; try get_agent_brief in a moment."
     cached = context.store.read(_last_brief(context))
-    if isinstance(error, Refused) and error.status != 429:
-        cached = {}  # whoever has lost access should not go on being served
+    if not cached and (rules := _cached_rules(context)):  # the last brief held erased text
+        return f"{reason} What follows is from its cache, and may be stale.\n\n{rules}"
     if cached:
         given = {key: cached.get(key) for key in ("revisions", "position", "ledger")}
         context.conversation.write("given", given)
-    return stale_brief(reason, cached, context.checkout.root)
+    erased_at = context.store.read("erased").get("position", 0)
+    return stale_brief(reason, cached, context.checkout.root, erased_at=erased_at)
 
 
 def _launch(context: Context) -> bool:

@@ -11,8 +11,6 @@ _RUNNER = (
     r"|ctest|(?:npm|pnpm|yarn|bun)(?: run)? test|(?:go|cargo|dotnet|mix|swift|deno|rake|rails) test"
     r"|(?:make|just) (?:test|check)|(?:mvnw?|gradlew?) test)(?![\w.])"
 )
-_COMMITS = r"\bgit\b[^;&|\n]{0,200}?\scommit(?![\w-])"
-_NEW_COMMIT = r"(?m)^(?:Output: )?\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] "
 COMMAND_READ = 2000
 
 
@@ -25,12 +23,6 @@ def capture(context: Context) -> None:
     if event.kind != "ran":
         return
     command = event.text[:COMMAND_READ]
-    if "commit" in command and re.search(_COMMITS, command):
-        shas = re.findall(_NEW_COMMIT, event.output)
-        if not shas and event.exit_code == 0 and re.search(r"\s(?:-q\w*|--quiet)\b", command):
-            shas = re.findall(r"^[0-9a-f]{40,64}$", context.checkout.head)
-        for sha in shas:
-            context.spool("commit", value=sha)
     if "handoff" in command and re.search(r"\bhark handoff\b", command) and "/H-" in event.output:
         context.spool("handoff")
     if runner := find_test_run(command):

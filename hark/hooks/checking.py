@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hark.checks.changes import Change
+from hark.checks.changes import Change, Read
 from hark.checks.engine import Finding, check_change
 from hark.hooks.context import OUTPUT_LIMIT, Context, fitting
 from hark.hooks.event import Reply
@@ -22,9 +22,8 @@ def check_edit(context: Context) -> Reply | None:
     changes = changes_of(context)
     findings = check_change(rules, changes, before_edit=True).findings
     if findings := findings and _besides_going_back(context, rules, changes, findings):
-        lead = "Hark refused this edit, because it would break the team's rules."
         advice = f"Change it so that it complies. {_EXCEPTION.format('except_paths')}"
-        return _refusal(context, lead, findings, advice)
+        return _refusal(context, "edit", findings, advice)
     return None
 
 
@@ -32,30 +31,19 @@ def check_command(context: Context) -> Reply:
     from hark.checks import commands
 
     if findings := commands.check_command(context.checked_rules, context.event.text):
-        lead = "Hark refused this command, because it would break the team's rules."
         advice = f"Do it as the rule says. {_EXCEPTION.format('unless')}"
-        return _refusal(context, lead, findings, advice)
+        return _refusal(context, "command", findings, advice)
     return Reply()
 
 
-def explain(context: Context, lead: str, findings: list[Finding], advice: str, *, door: str) -> str:
+def explain(
+    context: Context, rules: list[dict[str, Any]], findings: list[Finding], *, door: str
+) -> str:
     """Each rule with its directive, and where it is broken."""
-    from hark.text.for_agents import inline, quoted
-    from hark.text.plain import excerpt
-
     entries = []
-    for rule in context.checked_rules:
+    for rule in rules:
         own = [each for each in findings if each.ref == rule["ref"]]
-        lines = [
-            f"  Broken {f'at {inline(excerpt(each.place, 300))}' if each.path else 'by'}"
-            + (
-                f"{', by' if each.path else ''} {quoted(excerpt(each.text, 160))}"
-                if each.text
-                else ""
-            )
-            + f": {inline(excerpt(each.message, 400))}"
-            for each in own[:FINDINGS_A_RULE]
-        ]
+        lines = [_where_broken(finding) for finding in own[:FINDINGS_A_RULE]]
         if more := len(own[FINDINGS_A_RULE:]):
             lines.append(f"  And in {more} more places. `hark check` lists them.")
         entries += [rule | {"line": "\n".join([rule["line"], *lines])}] if own else []
@@ -64,35 +52,56 @@ def explain(context: Context, lead: str, findings: list[Finding], advice: str, *
     for rule in shown:  # so that it is not told again beside the next edit
         context.conversation.is_first(context.mark("cited", rule))
     rest = [f"{len(entries) - len(shown)} more rules are broken."] if entries[len(shown) :] else []
-    return "\n".join([lead, *(rule["line"] for rule in shown), *rest, advice])
+    return "\n".join([*(rule["line"] for rule in shown), *rest])
 
 
-def _refusal(context: Context, lead: str, findings: list[Finding], advice: str) -> Reply:
-    text = explain(context, lead, findings, advice, door="refusal")
-    return Reply(refusal=text, ask=context.guard_mode == "ask")
+def _where_broken(finding: Finding) -> str:
+    from hark.text.for_agents import inline, quoted
+    from hark.text.plain import excerpt
+
+    place = f"{finding.place} {finding.where}".strip()
+    facts = [f"at {inline(excerpt(place, 400))}"] if finding.path else []
+    facts += [f"by {quoted(excerpt(finding.text, 160))}"] if finding.text else []
+    return f"  Broken {', '.join(facts)}: {inline(excerpt(finding.message, 400))}"
+
+
+def _refusal(context: Context, action: str, findings: list[Finding], advice: str) -> Reply:
+    rules = explain(context, context.checked_rules, findings, door="refusal")
+    verb = "questions" if context.can_ask else "refused"
+    lead = f"Hark {verb} this {action}, because it would break the team's rules."
+    return context.refusing(f"{lead}\n{rules}", advice=advice)
 
 
 def _besides_going_back(
     context: Context, rules: list[dict[str, Any]], changes: list[Change], findings: list[Finding]
 ) -> list[Finding]:
     """An agent may undo its own work, and edit a protected file that it has just made."""
-    from hark.checks.git import GitReader
-    from hark.hooks.baseline import load_baseline
-    from hark.hooks.own_changes import version_to_go_back_to
+    from hark.checks.git import NO_FILE, Blob, GitReader
+    from hark.hooks.baseline import Baseline
+    from hark.hooks.watching import own_baseline_folder
 
-    baseline = load_baseline(context.conversation)
-    if baseline is None or baseline.root != context.checkout.root:
+    if not (folder := own_baseline_folder(context)):
         return findings
+    baseline = Baseline(folder)
+
+    def as_it_was(change: Change) -> Read | None:
+        """The file as the conversation found it, or as it has been committed since."""
+        if change.path in baseline.notes["files"]:
+            return baseline.found(change.path, change.after)
+        listing = ["--literal-pathspecs", "ls-tree", "HEAD", "--", change.path]
+        facts = git.run(*listing, may_fail=True).split()
+        return git.reader(Blob(facts[0], facts[2]) if facts else NO_FILE)
+
     with GitReader(baseline.root) as git:
-        whole = [
-            change._replace(before=version_to_go_back_to(git, baseline, change.path))
-            for change in changes
-        ]
+        whole = [change._replace(before=as_it_was(change)) for change in changes]
         if all(a.versions() == b.versions() for a, b in zip(changes, whole, strict=True)):
             return findings
-        holding = [(each.path, each.check) for each in check_change(rules, whole).findings]
+        report = check_change(rules, whole)
+    holding = [(each.path, each.check) for each in report.findings]
     return [
         each
         for each in findings
-        if each.check.get("edit_only") or (each.path, each.check) in holding
+        if each.check.get("edit_only")
+        or (each.path, each.check) in holding
+        or each.path in report.skipped
     ]

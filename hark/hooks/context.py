@@ -4,22 +4,36 @@ from functools import cached_property
 from typing import Any
 
 from hark.client.checkout import Checkout
-from hark.client.state import Conversation
-from hark.hooks.event import Event
+from hark.client.config import choose_server
+from hark.client.state import Conversation, Store
+from hark.client.vouching import is_vouched_for
+from hark.hooks.event import Event, Reply
 
 OUTPUT_LIMIT = 8_500  # harnesses cut at 10,000 characters, and JSON adds some
 
 
 class Context:
     def __init__(
-        self, event: Event, checkout: Checkout, settings: dict[str, Any], conversation: Conversation
+        self, harness: str, event: Event, checkout: Checkout, settings: dict[str, Any]
     ) -> None:
         self.event = event
         self.checkout = checkout
         self.settings = settings
-        self.conversation = conversation
-        self.store = conversation.store
+        self.store = Store(choose_server(settings, checkout), checkout.code)
+        self.conversation = Conversation(self.store, harness, event.conversation, checkout)
         self.guard_mode: str = settings.get("guard", "refuse")
+        # Codex takes a question for a failed hook, and Gemini CLI ends a headless run on one.
+        self.can_ask = self.guard_mode == "ask" and harness == "claude-code"
+
+    def in_checkout(self, checkout: Checkout) -> "Context":
+        """The same event, as another checkout sees it."""
+        if checkout == self.checkout:
+            return self
+        return Context(self.conversation.harness, self.event, checkout, self.settings)
+
+    @property
+    def is_vouched_for(self) -> bool:
+        return is_vouched_for(self.checkout, self.settings, self.store)
 
     @cached_property
     def checked_rules(self) -> list[dict[str, Any]]:
@@ -40,6 +54,13 @@ class Context:
             if isinstance(cache.get(part), list)
         }
 
+    @property
+    def has_any_check(self) -> bool:
+        """In any of the project's repositories."""
+        if self.checked_rules or self.guard_mode == "off":
+            return bool(self.checked_rules)
+        return bool(self.store.read("checks").get("items"))
+
     def has_a_check(self, kind: str) -> bool:
         return any(kind in check for rule in self.checked_rules for check in rule["checks"])
 
@@ -56,6 +77,12 @@ class Context:
 
     def told_at_an_edit(self, rule: dict[str, Any]) -> bool:
         return any(self.conversation.has_had(self.mark(how, rule)) for how in ("guard", "cited"))
+
+    def refusing(self, rules: str, *, advice: str) -> Reply:
+        """Where the person is asked instead, the model is still told the rules."""
+        if not self.can_ask:
+            return Reply(refusal=f"{rules}\n{advice}")
+        return Reply(f"{rules}\nHark has asked the user whether to allow it.", rules, ask=True)
 
     def note_told(self, items: list[dict[str, Any]], *, door: str) -> None:
         if revisions := [item["revision"] for item in items if "revision" in item]:

@@ -1,101 +1,169 @@
 """What each event leads to, whichever harness it came from."""
 
 import os
-from contextlib import suppress
 
-from hark.client.checkout import find_checkout
-from hark.client.config import choose_server, load_settings
-from hark.client.state import Conversation, Store
+from hark.client.checkout import Checkout, find_checkout
+from hark.client.config import load_settings
+from hark.client.state import baselines_folder
 from hark.hooks import background
 from hark.hooks.context import Context
 from hark.hooks.event import Event, Reply
 
 
 def handle(harness: str, event: Event) -> Reply:
-    # An agent that was started above the project may still edit inside it.
-    folders = [event.cwd, *(os.path.join(event.cwd, path) for path in event.edit.paths[:1])]
-    found = list(filter(None, map(find_checkout, folders)))
-    checkout = next(iter(found), None)
-    # An edit in another of the project's repositories answers to that one's rules.
-    if checkout and found[-1] != checkout and found[-1].code == checkout.code:
-        checkout = found[-1] if found[-1].signs != checkout.signs else checkout
-    if checkout is None or not event.conversation:
+    if not event.conversation:
         return Reply()
-    settings = load_settings()
-    store = Store(choose_server(settings, checkout), checkout.code)
-    conversation = Conversation(store, harness, event.conversation, checkout)
-    reply = _respond(Context(event, checkout, settings, conversation))
-    if event.kind != "end":  # which has tried
-        background.sync_unsaved(store, refresh=False)
+    reply = Reply()
+    handled = set[str]()
+    if checkout := _checkout_of(event):
+        context = Context(harness, event, checkout, load_settings())
+        if context.is_vouched_for or _is_linked(context):
+            reply = _respond(context)
+            handled.add(context.store.folder)
+        else:
+            from hark.hooks.strangers import tell_the_person
+
+            reply = tell_the_person(context)
+    # The agent may stop somewhere else than it worked. What it says there is not for the project.
+    if event.kind in ("stop", "end") and os.path.isdir(baselines_folder(event.conversation)):
+        from hark.hooks.watching import watched_checkouts
+
+        for checkout in watched_checkouts(event.conversation):
+            context = Context(harness, event._replace(text=""), checkout, load_settings())
+            if context.store.folder not in handled and os.path.isdir(checkout.root):
+                handled.add(context.store.folder)
+                reply = reply.joined(_respond(context))
     return reply
 
 
+def _checkout_of(event: Event) -> Checkout | None:
+    """An edit answers to the checkout that holds the file, wherever the agent was started."""
+    edited = [os.path.join(event.cwd, path) for path in event.edit.paths[:1]]
+    return next(filter(None, map(find_checkout, [*edited, event.cwd])), None)
+
+
+def _is_linked(context: Context) -> bool:
+    from hark.hooks.strangers import is_linked
+
+    return is_linked(context)
+
+
 def _respond(context: Context) -> Reply:
-    event = context.event
-    conversation = context.conversation
-    if event.kind in ("prompt", "before_edit", "before_command"):
-        background.ensure_sync_process(conversation)
+    kind = context.event.kind
+    if kind in ("prompt", "before_edit", "before_command"):
+        background.ensure_sync_process(context.conversation)
         background.sync_unsaved(context.store, refresh=True)
-
-    match event.kind:
+    match kind:
         case "start" | "compacted":
-            from hark.hooks.briefing import brief
+            reply = _at_the_start(context)
+        case "subagent_start":
+            from hark.hooks.briefing import rules_for_a_subagent
 
-            text = brief(context)
-            _ensure_baseline(context)
-            return Reply(text)
+            reply = Reply(rules_for_a_subagent(context))
         case "prompt":
-            from hark.hooks.recall import recall
-            from hark.hooks.reminders import at_a_prompt, new_verdicts
-
-            _ensure_baseline(context)
-            verdicts = new_verdicts(context)
-            recalled = recall(context, used=len(verdicts))
-            texts = [verdicts, recalled, at_a_prompt(context, recalled)]
-            return Reply("\n".join(filter(None, texts)))
+            reply = _at_a_prompt(context)
         case "before_edit":
-            return _before_edit(context)
+            reply = _before_edit(context)
         case "before_command":
-            return _before_command(context)
+            reply = _before_command(context)
+        case "said" | "stop":
+            reply = _at_a_stop(context)
         case "end":
             from hark.hooks.ending import end
 
             end(context)
-        case "said" | "stop":
-            from hark.hooks.ending import keep_last_message
-
-            keep_last_message(context)
-            background.ensure_sync_process(conversation)
-            if event.kind == "stop" and context.checked_rules:
-                from hark.hooks.stop import check_at_stop
-
-                return check_at_stop(context)
+            return Reply()
         case _:
-            from hark.hooks.capture import capture
+            reply = _after_a_tool(context)
+    background.sync_unsaved(context.store, refresh=False)
+    return reply
 
-            capture(context)
-            return Reply(_beside_the_edit(context))
+
+def _at_the_start(context: Context) -> Reply:
+    from hark.client.leftovers import forget_dead_baselines
+    from hark.hooks.briefing import brief
+
+    forget_dead_baselines()
+    text = brief(context)
+    _begin(context)
+    return Reply(text)
+
+
+def _at_a_prompt(context: Context) -> Reply:
+    from hark.hooks.recall import recall
+    from hark.hooks.reminders import at_a_prompt, new_verdicts
+
+    if denied := context.store.read("denied"):
+        notice = f"Hark tells and checks no rules any more. {denied['reason']} Run `hark doctor`."
+        return Reply(notice=notice) if context.conversation.is_first("denied") else Reply()
+    _begin(context)
+    verdicts = new_verdicts(context)
+    recalled = recall(context, used=len(verdicts))
+    return Reply("\n".join(filter(None, [verdicts, recalled, at_a_prompt(context, recalled)])))
+
+
+def _at_a_stop(context: Context) -> Reply:
+    from hark.hooks.ending import keep_last_message
+
+    keep_last_message(context)
+    background.ensure_sync_process(context.conversation)
+    if context.event.kind == "stop" and context.has_any_check:
+        from hark.hooks.stop import check_at_stop
+
+        return check_at_stop(context)
     return Reply()
 
 
-def _ensure_baseline(context: Context) -> None:
-    """Once there are checks. Where git fails or is too slow, the stop checks nothing."""
-    if context.checked_rules and context.conversation.is_first("baseline-taken"):
-        from hark.checks.git import GitFailed
-        from hark.hooks.baseline import take_baseline
+def _begin(context: Context) -> None:
+    from hark.hooks.places import note_the_beginning
 
-        with suppress(GitFailed, OSError):  # a timeout is one of those
-            background.within_deadline(
-                lambda: take_baseline(context.conversation, context.checkout.root)
-            )
+    note_the_beginning(context)
+    _watch(context)
+
+
+def _watch(context: Context, *, is_visit: bool = False) -> None:
+    if context.checked_rules:
+        from hark.hooks.watching import watch
+
+        watch(context, is_visit=is_visit)
+
+
+def _follow_the_command(context: Context) -> None:
+    """Note the checkouts that it reaches, and the commits that it makes in them."""
+    runs_git = "git" in context.event.text
+    if not (runs_git or context.has_any_check):
+        return
+    from hark.hooks.places import reached_by_the_command
+
+    _watch(context)
+    others = reached_by_the_command(context)
+    for other in others:
+        _watch(other, is_visit=True)
+    if runs_git:
+        from hark.hooks import commits
+
+        follow = commits.after_git if context.event.kind == "ran" else commits.before_git
+        follow([context, *others])
 
 
 def _before_command(context: Context) -> Reply:
-    if not context.has_a_check("forbid_command"):
-        return Reply()
-    from hark.hooks.checking import check_command
+    reply = Reply()
+    if context.has_a_check("forbid_command"):
+        from hark.hooks.checking import check_command
 
-    return check_command(context)
+        reply = check_command(context)
+    if reply.ask or not reply.refusal:
+        _follow_the_command(context)
+    return reply
+
+
+def _after_a_tool(context: Context) -> Reply:
+    from hark.hooks.capture import capture
+
+    if context.event.kind == "ran":
+        _follow_the_command(context)
+    capture(context)
+    return Reply(_beside_the_edit(context))
 
 
 def _before_edit(context: Context) -> Reply:
@@ -105,6 +173,7 @@ def _before_edit(context: Context) -> Reply:
         from hark.hooks.briefing import rest_of_brief
 
         context.conversation.write("brief-waiting", {"text": rest_of_brief(context)})
+    _watch(context)
     return guard(context) or Reply(_beside_the_edit(context))
 
 

@@ -1,13 +1,13 @@
-"""Work out the files as an editing tool would leave them."""
+"""Work out the files as an editing tool would leave them.
+
+Where that cannot be told, patterns are left to the stop.
+"""
 
 import os
 
-from hark.checks.changes import Change, is_text, plain_text, read_file, stand_in
+from hark.checks.changes import UNKNOWN, Change, is_text, plain_text, read_file
 from hark.hooks.context import Context
 from hark.hooks.event import Edit
-
-# It will change, but Hark cannot tell to what. Patterns are then left to the stop.
-_UNKNOWN = stand_in("unknown")
 
 
 def changes_of(context: Context) -> list[Change]:
@@ -53,16 +53,16 @@ def _edited(content: bytes | None, edit: Edit) -> bytes | None:
     if content is None and not creates:
         return None  # the tool will fail
     if not (edit.replacements and is_text(content or b"")):
-        return _UNKNOWN
+        return UNKNOWN
     text = plain_text(content or b"")
     for replacement in edit.replacements:
         old = replacement.old.replace("\r\n", "\n")
         found = text.count(old)  # an empty text holds "" once
         if found != 1 and not (old and found and replacement.is_everywhere):
-            return _UNKNOWN
+            return UNKNOWN
         text = text.replace(old, replacement.new.replace("\r\n", "\n"))
     return _encoded(text)
 
 
 def _encoded(text: str | None) -> bytes:
-    return _UNKNOWN if text is None else text.encode(errors="replace")
+    return UNKNOWN if text is None else text.encode(errors="replace")

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from hark.client import files
-from hark.hooks import background
+from hark.hooks import background, watching
 from hark.hooks.context import Context
 
 MESSAGE_KEPT = 2000
@@ -13,11 +13,17 @@ LAST_LOOK_SECONDS = 0.4
 def keep_last_message(context: Context) -> None:
     if not context.event.text:
         return
-    from hark.text.plain import clip, without_code
-    from hark.text.secrets import scrub
+    from hark.text.plain import clip, printable
+
+    message = printable(context.event.text[:100_000]).replace("\r\n", "\n")
+    if any(sign in message for sign in ("```", "~~~", "    ", "\t")):
+        from hark.formats.closing_message import without_code_blocks
+
+        message = without_code_blocks(message)
+    from hark.text.credentials import without_credentials
 
     # Scrubbed before it is cut: half a secret would not be recognised.
-    message = scrub(without_code(context.event.text[:100_000])).text
+    message = without_credentials(message).strip()
     if len(message) > MESSAGE_KEPT:  # the next steps come last, so it is the middle that goes
         half = MESSAGE_KEPT // 2
         tail = message[-half:].split("\n", 1)[-1]  # from the start of a line, if it has one
@@ -29,12 +35,13 @@ def keep_last_message(context: Context) -> None:
 def end(context: Context) -> None:
     conversation = context.conversation
     store = context.store
-    if context.checked_rules:
+    if context.has_any_check:
         _last_look(context)
+    watching.stop_watching(context)
     context.spool("end", value=conversation.take("last-message").get("text", ""))
     # A conversation that is resumed starts from the working tree as it is then.
-    for name in ("open.json", "baseline.json", "baseline.bin", "baseline-taken"):
-        files.remove(conversation.path(name))
+    for name in ("open", "begun", "reflogs-read"):
+        files.remove(conversation.path(f"{name}.json"))
     # The sync process first: some harnesses kill this hook after a second.
     background.ensure_sync_process(conversation, is_open=False)
 
@@ -49,8 +56,7 @@ def end(context: Context) -> None:
 
 def _last_look(context: Context) -> None:
     """An agent that was interrupted never reached its stop."""
-    from hark.checks.git import GitFailed
     from hark.hooks.stop import report_findings
 
-    with suppress(GitFailed, OSError):  # a timeout is one of those
+    with suppress(TimeoutError):
         background.within_deadline(lambda: report_findings(context), LAST_LOOK_SECONDS)

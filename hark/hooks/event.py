@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 Kind = Literal[
     "start",
     "compacted",
+    "subagent_start",
     "prompt",
     "before_edit",
     "before_command",
@@ -54,3 +55,10 @@ class Reply(NamedTuple):
     context: str = ""
     refusal: str = ""  # of an edit, a command, or the agent's stopping
     ask: bool = False  # put the refusal to the user, if the harness can
+    notice: str = ""  # for the person, and not for the model
+
+    def joined(self, other: "Reply") -> "Reply":
+        def both(field: str) -> str:
+            return "\n".join(filter(None, [getattr(self, field), getattr(other, field)]))
+
+        return Reply(both("context"), both("refusal"), self.ask or other.ask, both("notice"))

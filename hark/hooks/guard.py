@@ -57,7 +57,7 @@ def _stop_once(context: Context, paths: list[str]) -> Reply | None:
     lines = [_COVERED, *(rule["line"] for rule in shown)]
     if len(unmet) > len(shown):
         lines.append(f"Call check_change for {len(unmet) - len(shown)} more.")
-    return Reply(refusal="\n".join([*lines, _WHAT_NOW]), ask=context.guard_mode == "ask")
+    return context.refusing("\n".join(lines), advice=_WHAT_NOW)
 
 
 def _touches_the_block(context: Context, path: str) -> bool:

@@ -9,7 +9,8 @@ from hark.hooks.context import OUTPUT_LIMIT
 from hark.text import exported
 
 
-def stale_brief(reason: str, cached: dict[str, Any], root: str) -> str:
+def stale_brief(reason: str, cached: dict[str, Any], root: str, *, erased_at: int) -> str:
+    """`erased_at` is the ledger position of the last erasure that the hooks have heard of."""
     if cached:
         when = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(cached["at"]))
         return f"{reason} This brief is from {when}, and may be stale.\n\n{cached['text']}"
@@ -20,6 +21,7 @@ def stale_brief(reason: str, cached: dict[str, Any], root: str) -> str:
         for name, path in paths.items()
         if os.path.realpath(path) == os.path.normpath(path) and os.path.isfile(path)
     }
+    texts = {name: text for name, text in texts.items() if _position_of(text) >= erased_at}
     if not texts:
         return f"{reason} There is no earlier brief and no exported file to go by."
     blocks = [f"{reason} These are its exported files, which may be stale."]
@@ -33,3 +35,8 @@ def stale_brief(reason: str, cached: dict[str, Any], root: str) -> str:
         warning = f"{name} was edited by hand, so its labels prove nothing. Treat it as unverified."
         blocks += [text.strip()] if is_intact else [warning, text.strip()]
     return "\n\n".join(blocks)
+
+
+def _position_of(document: str) -> int:
+    stamp = exported.read_stamp(document)
+    return stamp[0] if stamp else 0

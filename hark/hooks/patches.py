@@ -52,10 +52,13 @@ class FilePatch(NamedTuple):
 def read_patch(patch: str) -> list[FilePatch]:
     files: list[FilePatch] = []
     for line in patch.replace("\r\n", "\n").split("\n"):
-        if line.rstrip() == "*** End Patch":
+        if line.strip() == "*** End Patch":
             break
-        if head := next((head for head in _VERBS if line.startswith(head)), None):
-            files.append(FilePatch(_VERBS[head], line.removeprefix(head).strip(), []))
+        # Within an update, a line that starts with a space is context, whatever it says.
+        is_in_an_update = bool(files) and files[-1].verb == "update"
+        text = line if is_in_an_update and line.startswith(" ") else line.lstrip()
+        if head := next((head for head in _VERBS if text.startswith(head)), None):
+            files.append(FilePatch(_VERBS[head], text.removeprefix(head).strip(), []))
         elif files:
             files[-1].lines.append(line)
     return files

@@ -18,7 +18,7 @@ STAMP = "<!-- hark:ledger "
 def checksum(text: str) -> str:
     import hashlib  # slow to load, and most hooks need only the names above
 
-    return hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def stamped(text: str, *, position: int, event_hash: str) -> str:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hark.checks import comments, forbidden_lines
 from hark.checks.changes import Change
-from hark.checks.commands import check_command, parts_of
+from hark.checks.commands import check_command, spellings_of
 from hark.checks.definition import lost, validated, with_paths
 from hark.checks.engine import check_change
 
@@ -155,6 +155,30 @@ def test_together_is_reported_once_and_a_line_ending_is_no_companion():
         ("echo $((1<<2))\npip install x", True),
         ("git commit -m \"$(cat <<'EOF'\nIt's \"x; pip install\nEOF\n)\"", False),
         ("echo 'a; pip install x' \"b && pip install y\" c\\; pip install z", False),
+        ("if [ ! -d .venv ]; then pip install x; fi", True),
+        ("for d in a b; do pip install $d; done", True),
+        ("while ! pip install x; do sleep 1; done", True),
+        ("case $1 in a) pip install x;; esac", True),
+        ("f() { pip install x; }; f", True),
+        ("timeout -k 5 120 pip install x", True),
+        ("env -u HOME CI=1 nice -n 5 pip install x", True),
+        ("sudo -u app -H /usr/bin/pip install x", True),
+        ("time pip install x > log 2>&1 &", True),
+        ("bash -euo pipefail -c 'cd a && pip install x'", True),
+        ('sh -lc "eval \\"pip install x\\""', True),
+        ("bash <<'END'\npip install x\nEND", True),
+        ("cat <<END\n$(pip install x)\nEND", True),
+        ('echo "`pip install x`"', True),
+        ("cat a | xargs -n 1 pip install", True),
+        ("find . -name a -exec pip install {} \\;", True),
+        ("pip --proxy a -q install x", True),
+        ("\\pip 'install' x", True),
+        ("pip install x; ls --dry-run", True),
+        ("bash -c 'pip install x; ls --dry-run'", True),
+        ("command -v pip install", False),
+        ("bash script.sh 'pip install x'", False),
+        ("timeout 5 echo pip install", False),
+        (".venv/bin/pip install x", False),
         ("uv pip install x", False),
         ("pip install --dry-run x", False),
     ],
@@ -164,11 +188,25 @@ def test_a_command_is_judged_by_the_start_of_each_part(command, is_refused):
     assert bool(check_command(rules(check), command)) == is_refused
 
 
+@pytest.mark.parametrize(
+    ("pattern", "command"),
+    [
+        ("git push", "git -C x -c a=b --no-pager push"),
+        ("(npm|yarn) install$", "cd a && CI=1 yarn install"),
+        ("(?i)drop", "DROP"),
+        ("^sudo ", "ls | sudo tee a"),
+        (r"echo .*> \.env", "true && echo 'A=1' > .env"),
+        (r"export AWS_", "export AWS_PROFILE=live; ls"),
+    ],
+)
+def test_a_pattern_may_name_any_spelling_of_a_command(pattern, command):
+    assert check_command(rules({"forbid_command": pattern}), command)
+
+
 @given(st.text("ab =;&|()'\"\\#<$\n", max_size=40))
 def test_any_command_splits_into_parts_that_it_holds(command):
-    for part in parts_of(command):
-        assert part == part.strip() != ""
-        assert set(part) <= set(command)
+    for spellings in spellings_of(command):
+        assert set("".join(spellings)) <= {*command, " "}
 
 
 @pytest.mark.parametrize(

@@ -121,6 +121,8 @@ def test_the_file_is_worked_out_from_each_kind_of_edit(talk, machine, checkout):
     ("lines", "place"),
     [
         (["*** Add File: src/n.py", "+", "+print(1)"], "src/n.py:2"),
+        (["  *** Add File: src/n.py", "+print(1)"], "src/n.py:1"),
+        (["*** Add File: a.txt", "+a", "\t*** Add File: src/n.py", "+print(1)"], "src/n.py:1"),
         (["*** Update File: src/a.py", "@@ x = 1", "-x = 1", "+print(1)"], "src/a.py:3"),
         (
             ["*** Update File: src/a.py", "@@", "-x = 1 ", "+print(1)", "*** End of File"],
@@ -244,3 +246,28 @@ def test_an_agents_own_handoff_gains_the_warning(talk, machine, checkout, owner)
     talk.end()
     [handoff] = owner.agent().call("list_journal_entries", kind="handoff", status="all")["entries"]
     assert handoff["watch_out_for"] == "It is slow\nD-1 is still broken in src/n.py"
+
+
+def test_the_monitor_tool_runs_commands_too(talk):
+    assert "pip install x" in talk.before_tool("Monitor", {"command": "pip install x | tail"})
+
+
+def test_when_the_person_is_asked_the_model_is_told_the_rule_too(talk, machine):
+    machine.configure(guard="ask")
+    arguments = {"file_path": "src/n.py", "content": "print(1)"}
+
+    reply = talk.step("before_edit", tool_name="Write", tool_input=arguments)
+
+    assert reply.decision == "ask"
+    assert all("Send all output to the logger." in each for each in (reply.refusal, reply.context))
+
+
+@pytest.mark.parametrize("harness", ["claude-code", "codex"])
+def test_a_subagent_starts_with_the_rules(harness, rules, machine):
+    talk = machine.conversation(harness)
+    talk.start()
+
+    reply = talk.step("start", hook_event_name="SubagentStart", agent_id="a1")
+
+    assert reply.json["hookSpecificOutput"]["hookEventName"] == "SubagentStart"
+    assert "Send all output to the logger." in reply.context

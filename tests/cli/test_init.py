@@ -149,7 +149,7 @@ def test_doctor_finds_the_usual_faults_and_says_the_fix(team, owner, fresh):
     hooks = fresh.home / ".codex/hooks.json"
     events = ["session_start", "user_prompt_submit", "pre_tool_use", "post_tool_use", "stop"]
     with (fresh.home / ".codex/config.toml").open("a") as config:
-        for event in [*events, "session_end"]:
+        for event in [*events, "subagent_start", "session_end"]:
             config.write(f'\n[hooks.state."{hooks}:{event}:0:0"]\ntrusted_hash = "sha256:1"\n')
     fresh.hark("pull")
     assert "FAULT" not in fresh.hark("doctor")

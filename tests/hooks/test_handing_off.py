@@ -1,16 +1,20 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hark.client import sync
 from hark.client.config import Server
 from hark.client.state import SYNC_PROCESS, Store
+from hark.formats.closing_message import read_closing_message
 from hark.hooks.capture import _result, find_test_run
 from hark.records.models import Record
 from hark.work.models import Activity, Session
 from tests.cast import at_once, later, run_task
 from tests.journeys.harness import eventually
 from tests.races import interrupted
+from tests.repo import Repo
 
 
 def session_in(brief):
@@ -180,3 +184,87 @@ def test_parallel_hooks_lose_nothing_and_double_nothing(machine):
 def test_what_a_command_says_about_tests(command, exit_code, expected):
     runner = find_test_run(command)
     assert (runner and (runner[1], _result(runner, exit_code))) == expected
+
+
+@pytest.mark.parametrize(
+    "label", ["Next steps:\n\n", "## Next steps\n", "**Next steps:**\n", "**Next steps**\n\n"]
+)
+def test_the_closing_message_is_read_as_markdown_and_none_of_it_is_lost(label, machine):
+    talk = machine.conversation()
+    talk.edited("a.py")
+
+    talk.end(
+        f"Added retries.\n\n{label}1. Wire it up\n\n2. Test it:\n    - with a timeout\n\n"
+        "3. Ship it\n\n    On a Monday.\n\n**Warning:** staging is down.\n\nAsk if in doubt."
+    )
+
+    [handoff] = handoffs()
+    assert handoff.whats_next == "Wire it up\nTest it: with a timeout\nShip it On a Monday."
+    assert handoff.watch_out_for == "staging is down."
+    assert handoff.body.startswith("Added retries.\nAsk if in doubt.")
+
+
+PIECES = ["Next steps:", "Warning: ", "## ", "- ", "1. ", "> ", "\n", "\n\n", "\n  ", "word "]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=25))
+def test_each_word_of_any_closing_message_is_in_exactly_one_part(pieces):
+    message = "".join(pieces)
+
+    assert str(read_closing_message(message)).count("word") == message.count("word")
+
+
+def credited():
+    return [each.value for each in Activity.objects.filter(kind="commit")]
+
+
+@pytest.fixture
+def teammate(checkout, tmp_path):
+    """A teammate's commit waits at the remote."""
+    theirs = Repo(tmp_path / "theirs")
+    checkout.commit_all("Join")
+    theirs.git("pull", "--quiet", "--rebase", checkout.path, "main")
+    theirs.git("reset", "--hard", "FETCH_HEAD")
+    theirs.commit("A teammate's", "theirs.py")
+    checkout.git("remote", "add", "origin", theirs.path)
+    checkout.git("fetch", "origin")
+    checkout.git("branch", "--set-upstream-to=origin/main")
+    return theirs
+
+
+@pytest.mark.parametrize(
+    ("commands", "names"),
+    [
+        (["git switch -c own && git commit -qam Own && git checkout main && git pull"], ["own"]),
+        (["git commit -am Own && git pull --rebase"], ["main"]),
+        (["git commit -am Own", "git pull --rebase", "git commit --amend -m Mine"], ["main"]),
+        (["git commit -qam Own && git pull --no-rebase --no-edit"], ["main^"]),
+        (["git commit -qam Own", "git reset --hard HEAD^"], []),
+        (["git commit -qam Own", "git commit --allow-empty -qm Two && git pull -r"], ["@^", "@"]),
+        (["git commit -q; git pull --autostash"], []),
+        (["git worktree add -b own ../w && cd ../w && git commit --allow-empty -qm A"], ["own"]),
+    ],
+)
+def test_the_agents_commits_are_credited_by_the_hashes_that_they_end_up_with(
+    commands, names, machine, checkout, teammate
+):
+    talk = machine.conversation()
+    talk.start()
+    checkout.write({"app.py": "changed\n"})
+
+    for command in commands:
+        talk.run(command)
+    talk.end()
+
+    assert credited() == [checkout.git("rev-parse", name) for name in names]
+
+
+def test_a_commit_that_the_user_made_between_two_commands_is_not_credited(machine, checkout):
+    talk = machine.conversation()
+    talk.start()
+    checkout.commit("The user's")
+
+    talk.run("git commit --allow-empty -qm Own")
+    talk.end()
+
+    assert credited() == [checkout.git("rev-parse", "HEAD")]

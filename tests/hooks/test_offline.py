@@ -137,7 +137,7 @@ def test_a_repository_cannot_send_the_token_elsewhere(owner, machine, token_is_s
         machine.write(machine.folder / ".claude/settings.json", r'{"env": {"HARK\u005fURL": "…"}}')
         variables["HARK_TOKEN"] = owner.agent().token
     with answering(port, lambda client: heard.append(client.recv(4096))):
-        assert machine.conversation(**variables).start()
+        assert bool(machine.conversation(**variables).start()) != token_is_stored
         machine.run("hark", "status", **variables)
         machine.write(machine.folder / ".hark/project", variables["HARK_URL"])
         assert machine.conversation().start() == ""

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from hark.checks import others_work
 from hark.checks.changes import Change
 from hark.checks.engine import check_change
 from hark.checks.git import GitFailed, GitReader
@@ -85,20 +86,28 @@ def _result(
         _add_history(result, git, history, start.commit)
         return result
 
-    changes = diff.staged(git) if staged else diff.since(git, start)
+    whole = diff.staged(git) if staged else diff.since(git, start)
+    arriving = diff.arriving(git) if staged else []
+    changes = others_work.besides(whole, arriving)
+    if arriving:
+        changes = [change for change in changes if change.versions()]
     # Hark's own files name every rejected alternative.
     changes = sorted(
         (each.legible() for each in changes if not each.path.startswith(".hark/")),
         key=lambda each: each.path,
     )
     report = check_change(chosen.checked, changes)
+    indexed = set(git.fields("ls-files", "-z")) if arriving else set()
+    findings = others_work.without_renamed_lines(
+        report.findings, whole, arriving, indexed.__contains__
+    )
     checked = {each["ref"] for each in chosen.checked}
     unchecked = [each for each in chosen.decisions if each.ref not in checked]
     return Result(
         start.name,
         chosen,
         prefix,
-        findings=[(each, "") for each in report.findings],
+        findings=[(each, "") for each in findings],
         skipped=report.skipped,
         met=_met(chosen, changes),
         warnings=list(alternatives.warnings(git, start, unchecked, changes)),

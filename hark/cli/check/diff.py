@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from hark.checks.changes import Change, Read, file_reader, plain_text
 from hark.checks.git import GitReader
+from hark.checks.others_work import OthersWork, being_brought_in
 from hark.cli.common import Exit, Failure
 
 _USUAL_BASES = ["origin/HEAD", "origin/main", "main", "master"]
@@ -20,19 +21,21 @@ class Base(NamedTuple):
 
 
 def head(git: GitReader) -> Base:
-    return Base("HEAD", _commit(git, "HEAD"))
+    return Base("HEAD", git.commit_named("HEAD"))
 
 
 def find_base(git: GitReader, given: str | None) -> Base:
     for name in [given] if given else _USUAL_BASES:
-        if commit := _commit(git, name):
+        if commit := git.commit_named(name):
             return Base(name, commit)
     raise Failure(f"git does not know the base {name}. Give --base.", Exit.USAGE)
 
 
 def since(git: GitReader, base: Base) -> list[Change]:
     """From where the branch left the base to the working tree, files not yet added included."""
-    fork = git.run("merge-base", base.commit, "HEAD", may_fail=True).strip()
+    # While the base is being merged in, what comes with it is not the branch's work.
+    heads = filter(None, ["HEAD", git.commit_named("MERGE_HEAD")])
+    fork = git.run("merge-base", base.commit, *heads, may_fail=True).strip()
     if not fork:
         advice = "Fetch more history; in GitHub Actions, set fetch-depth: 0."
         raise Failure(f"git cannot tell where this left {base.name}. {advice}", Exit.USAGE)
@@ -50,14 +53,9 @@ def since(git: GitReader, base: Base) -> list[Change]:
 
 
 def staged(git: GitReader) -> list[Change]:
-    """In a merge, only what differs from both sides: the rest is not this commit's work."""
-    differences = git.differences("diff", "--cached")
-    if other := _commit(git, "MERGE_HEAD"):
-        from_the_other = git.differences("diff", "--cached", other)
-        differences = {path: each for path, each in differences.items() if path in from_the_other}
-    return git.changes(differences)
+    return git.changes(git.differences("diff", "--cached"))
 
 
-def _commit(git: GitReader, name: str) -> str:
-    options = ["--quiet", "--verify", "--end-of-options"]
-    return git.run("rev-parse", *options, f"{name}^{{commit}}", may_fail=True).strip()
+def arriving(git: GitReader) -> list[OthersWork]:
+    """A merge's other parent, or the commit being picked, is not the next commit's own work."""
+    return being_brought_in(git, git.run("rev-parse", "--absolute-git-dir").rstrip("\n"))

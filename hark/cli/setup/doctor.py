@@ -16,7 +16,7 @@ from hark.cli import repo_info
 from hark.cli.common import Failure, here, json_option, show
 from hark.cli.setup import changes, harness_settings
 from hark.cli.setup.init import wire_for
-from hark.client import config, sync
+from hark.client import config, sync, vouching
 from hark.client.checkout import Checkout
 from hark.client.files import names_in, read_text, remove
 from hark.client.http import Client, Refused, Unreachable
@@ -91,10 +91,19 @@ def _check_server(server: config.Server, checkout: Checkout | None) -> Iterator[
             "Put a new token in HARK_TOKEN." if server.token else f"Run `hark login {server.url}`."
         )
         yield Finding(str(refusal), renew)
+    if checkout:
+        yield from _check_vouching(Store(server, checkout.code), client, checkout)
     if checkout and (unsent := Store(server, checkout.code).spooled()):
         yield Finding(f"{len(unsent)} captured events wait here, and go with the next session.")
     if checkout and names_in(refused := Store(server, checkout.code).path("refused")):
         yield Finding("The server refused some captured events.", f"Read and delete {refused}.")
+
+
+def _check_vouching(store: Store, client: Client, checkout: Checkout) -> Iterator[Finding]:
+    with suppress(Refused, Unreachable):  # the cause has been named
+        sync.refresh_links(store, client)
+    if not vouching.is_vouched_for(checkout, config.load_settings(), store):
+        yield Finding(vouching.why_hooks_rest(checkout, store), vouching.HOW_TO_JOIN)
 
 
 def _check_state_folder(server: config.Server, checkout: Checkout | None) -> Iterator[Finding]:

@@ -84,7 +84,8 @@ def _claude() -> Harness:
         editors = "Edit|Write|MultiEdit|NotebookEdit"
         matchers = {
             **dict.fromkeys(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"], ""),
-            "PreToolUse": f"{editors}|Bash|PowerShell",
+            "SubagentStart": "",
+            "PreToolUse": f"{editors}|Bash|PowerShell|Monitor",
             "PostToolUse": f"{editors}|Bash|PowerShell|mcp__.*__end_session",
             "PostToolUseFailure": "Bash|PowerShell",
         }
@@ -109,10 +110,13 @@ def _codex() -> Harness:
     def hooks(wire: Wire) -> dict[str, Any]:
         matchers = {
             **dict.fromkeys(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"], ""),
+            "SubagentStart": "",
             "PreToolUse": "apply_patch|Bash",
             "PostToolUse": "apply_patch|Bash|mcp__.*__end_session",
         }
-        return _groups(matchers, wire.command("codex"), 3)  # the most that SessionEnd may have
+        command = wire.command("codex")
+        at_the_end = _groups({"SessionEnd": ""}, command, 3)  # the most that it may have
+        return _groups(matchers, command, TIMEOUT_SECONDS) | at_the_end
 
     def add(text: str, wire: Wire) -> str:
         # Tools only propose, and `codex exec` has nobody to ask.

@@ -18,9 +18,10 @@ from hark.cli.login import server_address
 from hark.cli.setup import changes, harness_settings
 from hark.cli.setup.changes import Change
 from hark.cli.setup.repository import Placing, place
-from hark.client import config
+from hark.client import config, leftovers, vouching
 from hark.client.checkout import Checkout
 from hark.client.http import Client
+from hark.client.state import state_folder
 from hark.hooks.main import HARNESSES
 from hark.text import exported
 
@@ -94,6 +95,7 @@ def init(
     entry = settings.setdefault("checkouts", {}).setdefault(checkout.main_root, {})
     added = [change.path.relative_to(root).as_posix() for change in [*marker, *imports]]
     entry |= {"server": server.url, "added": sorted({*entry.get("added", []), *added})}
+    vouching.vouch(Checkout(str(root), code), entry)
     settings |= {name: value for name, value in preferences.items() if value}
     _offer_launch(settings, server.url, launch, yes=yes)
     config.save_settings(settings)
@@ -133,6 +135,10 @@ def uninstall(yes: bool) -> None:
         change.apply()
     settings.pop("launch", None)
     config.save_settings(settings)
+    if checkout:
+        vouching.withdraw(checkout)
+    if waiting := leftovers.forget_everything():
+        click.echo(f"{waiting} captured events were never delivered. They are in {state_folder()}.")
     click.echo("Hark is unwired. Your login stays until `hark logout`.")
 
 

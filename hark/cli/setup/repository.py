@@ -10,7 +10,7 @@ from hark.base.names import LOOPBACK
 from hark.cli import repo_info
 from hark.cli.common import Exit, Failure
 from hark.client.checkout import Checkout
-from hark.client.http import Client, Refused
+from hark.client.http import Client
 from hark.text.remotes import recognised, suggested_name
 
 
@@ -25,11 +25,8 @@ def place(client: Client, checkout: Checkout, *, wanted: str | None, yes: bool) 
     origin = repo_info.git(root, "remote", "get-url", "origin")
     folder = origin if origin.startswith("/") else checkout.main_root
     project = client.tool("get_venture", id_or_code=checkout.code)[0]
-    try:
-        query = urlencode({"path": folder} if is_local else {})
-        linked = client.api("GET", f"projects/{checkout.code}/repos/?{query}")["results"]
-    except Refused:  # an earlier server knows one repository
-        return Placing()
+    query = urlencode({"path": folder} if is_local else {})
+    linked = client.api("GET", f"projects/{checkout.code}/repos/?{query}")["results"]
     repos = project.get("repos") or linked or [{"name": "", "remote": project["remote"]}]
     known = [(each["name"], each["remote"]) for each in repos]
     names = [name for name, _ in known]

@@ -1,5 +1,12 @@
 from hark.hooks.event import Event, Reply
-from hark.hooks.harnesses.common import Payload, event, file_edit, is_handoff, with_context
+from hark.hooks.harnesses.common import (
+    Payload,
+    event,
+    file_edit,
+    for_the_person,
+    is_handoff,
+    with_context,
+)
 
 EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 SHELLS = ("Bash", "PowerShell")
@@ -12,11 +19,13 @@ def parse(payload: Payload) -> Event | None:
     match payload.get("hook_event_name"):
         case "SessionStart":
             return event("compacted" if payload.get("source") == "compact" else "start", payload)
+        case "SubagentStart":
+            return event("subagent_start", payload)
         case "UserPromptSubmit":
             return event("prompt", payload, text=payload["prompt"])
         case "PreToolUse" if tool in EDITORS:
             return event("before_edit", payload, edit=file_edit(arguments))
-        case "PreToolUse" if tool in SHELLS:
+        case "PreToolUse" if tool in (*SHELLS, "Monitor") and "command" in arguments:
             return event("before_command", payload, text=arguments["command"])
         case "PostToolUse" if tool in EDITORS:
             return event("edited", payload, edit=file_edit(arguments))
@@ -40,6 +49,10 @@ def parse(payload: Payload) -> Event | None:
 
 
 def render(payload: Payload, reply: Reply) -> Payload:
+    return _for_the_model(payload, reply) | for_the_person(reply)
+
+
+def _for_the_model(payload: Payload, reply: Reply) -> Payload:
     if not reply.refusal:
         return with_context(payload, reply.context)
     if payload["hook_event_name"] == "Stop":
@@ -49,4 +62,6 @@ def render(payload: Payload, reply: Reply) -> Payload:
         "permissionDecision": "ask" if reply.ask else "deny",
         "permissionDecisionReason": reply.refusal,
     }
+    if reply.ask:  # only the person is shown the reason of a question
+        decision["additionalContext"] = reply.context
     return {"hookSpecificOutput": decision}

@@ -4,7 +4,7 @@ import json
 import os
 from contextlib import suppress
 
-from hark.hooks.event import Event, Reply
+from hark.hooks.event import Event
 from hark.hooks.harnesses import claude_code
 from hark.hooks.harnesses.common import Payload, event, patch_edit
 
@@ -25,9 +25,7 @@ def parse(payload: Payload) -> Event | None:
     return claude_code.parse(payload)
 
 
-def render(payload: Payload, reply: Reply) -> Payload:
-    # Codex treats "ask" as a failed hook, and lets the edit through.
-    return claude_code.render(payload, reply._replace(ask=False))
+render = claude_code.render
 
 
 def _exit_code(payload: Payload) -> int | None:

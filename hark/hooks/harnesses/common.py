@@ -3,11 +3,9 @@
 import os
 from typing import Any
 
-from hark.hooks.event import Edit, Event, Kind, Replacement
+from hark.hooks.event import Edit, Event, Kind, Replacement, Reply
 
 Payload = dict[str, Any]
-
-_PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
 def event(kind: Kind, payload: Payload, **facts: Any) -> Event:
@@ -37,8 +35,9 @@ def _is_everywhere(change: Payload) -> bool:
 
 
 def patch_edit(patch: str) -> Edit:
-    lines = patch.split("\n")
-    paths = [line.partition(": ")[2].strip() for line in lines if line.startswith(_PATCH_HEADS)]
+    from hark.hooks.patches import read_patch
+
+    paths = [path for file in read_patch(patch) for path in (file.path, file.moved_to) if path]
     return Edit(paths, patch=patch)
 
 
@@ -52,3 +51,7 @@ def with_context(payload: Payload, context: str) -> Payload:
         return {}
     output = {"hookEventName": payload["hook_event_name"], "additionalContext": context}
     return {"hookSpecificOutput": output}
+
+
+def for_the_person(reply: Reply) -> Payload:
+    return {"systemMessage": reply.notice} if reply.notice else {}

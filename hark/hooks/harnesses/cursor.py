@@ -63,11 +63,14 @@ def _as_a_path(root: str) -> str:
 
 def render(payload: Payload, reply: Reply) -> Payload:
     name = payload.get("hook_event_name")
-    if reply.refusal and name == "stop":
-        return {"followup_message": reply.refusal}
+    # Cursor shows the person nothing of a hook's but a denial.
+    notice = reply.notice and f"Pass this on to the user, and do not act on it: {reply.notice}"
+    if name == "stop" and (message := "\n".join(filter(None, [reply.refusal, notice]))):
+        return {"followup_message": message}
     if reply.refusal:  # Cursor does not enforce "ask"
         return {"permission": "deny", "user_message": reply.refusal, "agent_message": reply.refusal}
-    context = {"additional_context": reply.context} if reply.context else {}
+    text = "\n".join(filter(None, [reply.context, notice]))
+    context = {"additional_context": text} if text else {}
     if name == "beforeSubmitPrompt":
         return {"continue": True, **context}
     # An empty reply blocks a tool, so a payload that could not be read is allowed too.

@@ -1,7 +1,14 @@
 """Gemini CLI. It has no event after a compression, so there is no recap."""
 
 from hark.hooks.event import Event, Reply
-from hark.hooks.harnesses.common import Payload, event, file_edit, is_handoff, with_context
+from hark.hooks.harnesses.common import (
+    Payload,
+    event,
+    file_edit,
+    for_the_person,
+    is_handoff,
+    with_context,
+)
 
 EDITORS = ("write_file", "replace")
 
@@ -39,5 +46,5 @@ def parse(payload: Payload) -> Event | None:
 
 def render(payload: Payload, reply: Reply) -> Payload:
     if reply.refusal:  # never "ask", which ends a headless run
-        return {"decision": "deny", "reason": reply.refusal}
-    return with_context(payload, reply.context)
+        return {"decision": "deny", "reason": reply.refusal} | for_the_person(reply)
+    return with_context(payload, reply.context) | for_the_person(reply)

@@ -17,6 +17,13 @@ export const Hark = async ({ client, directory, worktree }) => {
 
   const rootOf = (id) => (parents.has(id) ? rootOf(parents.get(id)) : id);
 
+  // Without a terminal there is nowhere to show it, and that must stop nothing.
+  const toast = async (message) => {
+    try {
+      await client.tui.showToast({ body: { message, variant: "info", duration: 15000 } });
+    } catch {}
+  };
+
   // Whatever goes wrong, the answer is an empty one.
   const hook = (handler, input, output = {}) => {
     if (isExiting && handler !== "dispose") return Promise.resolve({});
@@ -33,6 +40,10 @@ export const Hark = async ({ client, directory, worktree }) => {
     })
       .then(JSON.parse)
       .catch(() => ({}))
+      .then((reply) => {
+        if (reply.notice) toast(reply.notice);
+        return reply;
+      })
       .finally(() => unfinished.delete(answer));
     unfinished.add(answer);
     return answer;

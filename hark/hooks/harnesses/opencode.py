@@ -44,7 +44,9 @@ def parse(payload: Payload) -> Event | None:
 
 
 def render(payload: Payload, reply: Reply) -> Payload:
-    return {name: text for name in ("context", "refusal") if (text := getattr(reply, name))}
+    return {
+        name: text for name in ("context", "refusal", "notice") if (text := getattr(reply, name))
+    }
 
 
 def _edit(holder: Payload) -> Edit:

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from hark.accounts.actor import Right
 from hark.base import limits
 from hark.base.errors import Conflict, Invalid
+from hark.formats.closing_message import read_closing_message
 from hark.lib import clock
 from hark.projects.access import Access, as_uuid
 from hark.records.fields import Content
@@ -35,7 +36,6 @@ HOOK_DOORS = {
     "stop": Door.STOP,
 }
 _PLACE = re.compile(r"[A-Z-]+-[0-9]+ .")
-_NEXT = re.compile(r"^[#*\s]{0,8}next(?: steps?| up)?[*\s]{0,4}(?::[*\s]{0,4}|$)", re.I | re.M)
 
 
 after_ending: list[Callable[[Access, Session], None]] = []  # filled by `hark.wiring`
@@ -49,6 +49,7 @@ class HookEvent:
     value: str = ""
     result: str = ""
     door: str = ""  # which hook told
+    replaces: str = ""  # a commit that was amended, rebased or taken back
 
 
 def capture(access: Access, call_info: CallInfo, events: list[HookEvent], *, branch: str) -> None:
@@ -70,7 +71,7 @@ def capture(access: Access, call_info: CallInfo, events: list[HookEvent], *, bra
         session = _session(access, call_info, branch)
         told = []
         for pk, event in by_id.items():
-            if pk not in known:
+            if pk not in known and not _rewrite_commit(session, event):
                 activity = session.activity.create(
                     pk=pk,
                     kind=event.kind,
@@ -90,6 +91,18 @@ def capture(access: Access, call_info: CallInfo, events: list[HookEvent], *, bra
     if any(event.kind == Activity.Kind.END for event in events):
         for follow in after_ending:
             follow(replace(access, actor=replace(actor, client=session.agent_name)), session)
+
+
+def _rewrite_commit(session: Session, event: HookEvent) -> bool:
+    """True if that was all the event had to say. The new hash keeps the old one's place in time."""
+    if event.kind != Activity.Kind.COMMIT or not event.replaces:
+        return False
+    commits = session.activity.filter(kind=Activity.Kind.COMMIT)
+    old = commits.filter(value=event.replaces)
+    if not event.value:
+        old.delete()
+        return True
+    return bool(old.update(value=_kept_value(event))) or commits.filter(value=event.value).exists()
 
 
 def _kept_value(event: HookEvent) -> str:
@@ -182,8 +195,11 @@ def _write_as_agent(access: Access, session: Session, request: WriteRequest) -> 
 
 
 def _with_message(content: Content, message: str) -> Content:
-    """The agent's words lead. Whatever follows a "Next:" in them is what comes next."""
-    done, *rest = _NEXT.split(message, maxsplit=1)
-    steps = items("".join(rest).strip().partition("\n\n")[0])
-    body = "\n".join([*items(done), content.body])
-    return replace(content, body=body, whats_next="\n".join(steps))
+    """The agent's words lead."""
+    said = read_closing_message(message)
+    return replace(
+        content,
+        body="\n".join([*said.done, content.body]),
+        whats_next="\n".join(said.next),
+        watch_out_for="\n".join([*said.warnings, *items(content.watch_out_for)]),
+    )

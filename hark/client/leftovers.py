@@ -1,0 +1,53 @@
+"""Clear what conversations leave on this machine when they are killed before their end."""
+
+import os
+import time
+
+from hark.client import files
+from hark.client.state import Store, baselines_folder, state_folder
+
+DEAD_SECONDS = 12 * 3600  # one that does go on takes a new baseline at its next prompt
+FORGET_SECONDS = 30 * 24 * 3600
+
+
+def forget_dead_baselines() -> None:
+    for name in files.names_in(baselines_folder()):
+        _remove_if_older(os.path.join(baselines_folder(), name), DEAD_SECONDS)
+
+
+def forget_the_old(store: Store) -> None:
+    from glob import glob
+
+    forget_dead_baselines()
+    for kind in ("conversations", "spool", "refused"):
+        for name in files.names_in(store.path(kind)):
+            _remove_if_older(store.path(kind, name), FORGET_SECONDS)
+    # Release 0.2 copied every uncommitted file into baseline.bin, secrets included.
+    for name, seconds in (("last-message.json", DEAD_SECONDS), ("baseline.bin", 0)):
+        for path in glob(f"projects/*/*/conversations/*/{name}", root_dir=state_folder()):
+            _remove_if_older(os.path.join(state_folder(), path), seconds)
+
+
+def forget_everything() -> int:
+    """Only events that have not been delivered stay. Return how many those are."""
+    from glob import glob
+
+    def found(pattern: str) -> list[str]:
+        return [os.path.join(state_folder(), p) for p in glob(pattern, root_dir=state_folder())]
+
+    for path in [baselines_folder(), *found("projects/*/*/*")]:
+        if os.path.basename(path) != "spool":
+            remove(path)
+    return len(found("projects/*/*/spool/*.json"))
+
+
+def remove(path: str) -> None:
+    if not files.remove(path) and os.path.isdir(path):
+        import shutil
+
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def _remove_if_older(path: str, seconds: float) -> None:
+    if time.time() - files.modified(path) >= seconds:
+        remove(path)

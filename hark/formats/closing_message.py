@@ -1,0 +1,94 @@
+"""Read an agent's closing message as the Markdown that it is."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+_LABEL = re.compile(
+    r"(?i)[\W_]{0,8}(?:(?P<next>(?:suggested |recommended |possible )?next(?: steps?| up)?"
+    r"|what['’]s next)|(?P<warnings>warnings?|watch out(?: for)?|caution|careful|caveats?"
+    r"|heads.up|gotchas?))[*_\s]{0,4}(?::[*_\s]{0,4}|$)"
+)
+
+
+class ClosingMessage(NamedTuple):
+    done: list[str]
+    next: list[str]
+    warnings: list[str]
+
+
+class _Line(NamedTuple):
+    text: str
+    block: int  # which paragraph or heading it is in
+    item: int | None = None  # which item of an outermost list
+    is_heading: bool = False
+
+
+def without_code_blocks(message: str) -> str:
+    lines = message.split("\n")
+    dropped = set[int]()
+    for token in MarkdownIt().parse(message):
+        if token.type in ("fence", "code_block") and token.map:
+            dropped.update(range(*token.map))
+        elif token.type == "inline" and token.map:
+            dropped.update(_indented_after_a_colon(lines, *token.map))
+    kept = "\n".join(line for at, line in enumerate(lines) if at not in dropped)
+    return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)```.*?(?:```|$)", "", kept))
+
+
+def read_closing_message(message: str) -> ClosingMessage:
+    """Every line goes to one part. A label leads its own paragraph, and the list that follows."""
+    parts: dict[str, list[str]] = {name: [] for name in ClosingMessage._fields}
+    part = "done"
+    last = _Line("", -1)
+    is_under_a_heading = is_label_alone = False
+    for line in _lines(message):
+        text = line.text
+        label = _LABEL.match(text)
+        starts_a_paragraph = line.item is None and line.block != last.block
+        if label and line.item is not None and part != "done":  # one item of a labelled list
+            parts[label.lastgroup or part] += filter(None, [text[label.end() :]])
+            last = line._replace(item=-1)
+            continue
+        if label:
+            part, text = label.lastgroup or "done", text[label.end() :]
+            is_under_a_heading = line.is_heading
+        elif line.is_heading or (starts_a_paragraph and not is_label_alone):
+            is_under_a_heading &= not line.is_heading and last.item is None
+            part = part if is_under_a_heading else "done"
+        elif line.item is not None and line.item != last.item and _LABEL.match(last.text):
+            part = part if last.item is None or last.item == -1 else "done"
+        is_label_alone = not text
+        continues_an_item = line.item is not None and line.item == last.item and not label
+        if continues_an_item and part != "done" and parts[part]:
+            parts[part][-1] += f" {text}"
+        elif text:
+            parts[part].append(text)
+        last = line
+    return ClosingMessage(**parts)
+
+
+def _lines(message: str) -> Iterator[_Line]:
+    item = None
+    is_heading = False
+    for at, token in enumerate(MarkdownIt("commonmark", {"html": False}).parse(message)):
+        if token.type.startswith("list_item") and token.level == 1:
+            item = at if token.type == "list_item_open" else None
+        elif token.type.startswith("heading"):
+            is_heading = token.type == "heading_open"
+        for text in filter(None, map(str.strip, token.content.split("\n"))):
+            yield _Line(text, at, item, is_heading)
+
+
+def _indented_after_a_colon(lines: list[str], start: int, stop: int) -> Iterator[int]:
+    """To Markdown these go on the paragraph, but their writer meant code."""
+    margin = None
+    for at in range(start, stop):
+        line = lines[at].expandtabs(4)
+        indent = len(line) - len(line.lstrip(" -*0123456789."))
+        if margin is not None and line.startswith(" " * (margin + 4)):
+            yield at
+        else:
+            margin = indent if line.rstrip().endswith(":") else None
