@@ -15,6 +15,7 @@ from hark.accounts.models import Token
 from hark.archives import tasks as archives
 from hark.archives.models import Restore
 from hark.celery import app
+from hark.exports import linked_folder
 from hark.exports import tasks as exports
 from hark.exports.models import ExportedFile
 from hark.imports import tasks as imports
@@ -77,6 +78,7 @@ JOBS: dict[Task, Callable[..., None]] = {
     Task.MERGE_INDEX: records.merge_index,
     Task.CLEAR_TRACES: records.clear_traces,
     Task.STOP_IDLE_SESSIONS: work.stop_idle_sessions,
+    Task.CHECK_WARNINGS: work.check_warnings,
     Task.CHECK_LESSONS: work.check_lessons,
     Task.READ_TRAILERS: work.read_trailers,
     Task.EXPORT_FILES: exports.export_repository,
@@ -165,7 +167,7 @@ def connect() -> None:
         app.task(name=task.value)(function)
     outbox.schedule.update(SCHEDULE)
     sync.after_new_commits[:] = AFTER_NEW_COMMITS
-    sync.after_each_look[:] = [exports.export_if_outdated]
+    sync.after_each_look[:] = [linked_folder.look_at_folder, work.queue_check_of_warnings]
     capture.after_ending[:] = [cite_captured_commits]
     projects.purge_order[:] = PURGE_ORDER
     verify.row_sources[:] = [ledgered_rows]

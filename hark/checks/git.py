@@ -158,6 +158,14 @@ class GitReader:
             return lambda: stand_in(blob.id)
         return (lambda: self._content(blob.id)) if blob.exists else None
 
+    def file_at(self, commit: str, path: str) -> Read | None:
+        listing = ["--literal-pathspecs", "ls-tree", "-z", commit, "--", path]
+        facts, _, found = self.run(*listing, may_fail=True).partition("\t")
+        if found != f"{path}\0" or " tree " in facts:
+            return None
+        mode, _, blob_id = facts.split()
+        return self.reader(Blob(mode, blob_id))
+
     def files(self, commit: str) -> Iterator[Change]:
         """Each file of a commit, as if it had just been added."""
         for entry in self.fields("ls-tree", "-r", "-z", commit):

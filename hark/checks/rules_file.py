@@ -17,6 +17,8 @@ def write_rules(rules: list[dict[str, Any]], *, position: int, event_hash: str) 
 
 def read_rules(text: str) -> list[dict[str, Any]]:
     """Refuses what it cannot read: a check that is dropped in silence would pass every change."""
+    if not text.strip():
+        raise Invalid("it is empty.")
     document = parse_json(text)
     version = document.get("version") if isinstance(document, dict) else None
     if version != VERSION:

@@ -26,6 +26,7 @@ from hark.records.models import (
     ERASED_TITLE,
     Applicability,
     CheckTrial,
+    CheckWatch,
     Citation,
     Original,
     Promotion,
@@ -72,6 +73,7 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
         Citation.objects.filter(revision__record=record).delete()
         Statement.objects.filter(record=record).delete()
         CheckTrial.objects.filter(record=record).delete()
+        CheckWatch.objects.filter(record=record).delete()
         StaleRule.objects.filter(record=record).delete()
         Verdict.objects.filter(revision__record=record).delete()
         blanked = [row for revision in record.revisions.all() for row in _blank(revision)]

@@ -12,7 +12,7 @@ from hark.base.errors import Invalid
 from hark.erasure.patterns import without_patterns
 from hark.erasure.places import Place, find_places, hits_in, removals_from, visible_rows
 from hark.erasure.records import clear_up_after_erasing, right_to_erase
-from hark.erasure.sought import MARK, SHORTEST, Sought, bare
+from hark.erasure.sought import SHORTEST, Sought, bare
 from hark.erasure.tables import TABLES, Table
 from hark.ledger.gate import Gate
 from hark.projects.access import Access, access_to, list_with_workspace_rules
@@ -24,6 +24,7 @@ from hark.records.writing.saving import Row
 from hark.repos.commit_search import forget_words
 from hark.repos.models import Commit
 from hark.text.plain import clip
+from hark.text.secrets import ERASED
 
 
 def as_secret(text: str) -> Sought:
@@ -31,8 +32,8 @@ def as_secret(text: str) -> Sought:
     if len(bare(text)) < SHORTEST:
         problem = f"Give at least {SHORTEST} characters. A shorter text is part of other words too."
         raise Invalid(problem, field="secret")
-    if bare(text) in MARK:
-        raise Invalid(f"That is part of {MARK}, which takes a secret's place.", field="secret")
+    if bare(text) in ERASED:
+        raise Invalid(f"That is part of {ERASED}, which takes a secret's place.", field="secret")
     return Sought([text])
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hark.text.plain import ELLIPSIS, normal_form, one_line
+from hark.text.secrets import ERASED
 
-MARK = "[erased]"
 SHORTEST = 6  # characters; a shorter text turns up in other words by chance
 LONGEST_CUT = 1_000
 AROUND = 40  # characters of context on each side
@@ -39,16 +39,16 @@ class Sought:
         pieces = []
         end = 0
         for found in re.finditer("|".join(map(re.escape, occurring)), "".join(letters)):
-            pieces += [value[end : places[found.start()]], MARK]
+            pieces += [value[end : places[found.start()]], ERASED]
             end = places[found.end() - 1] + 1
         return "".join([*pieces, value[end:]])
 
     def context_in(self, value: object) -> str:
         """The words around its first occurrence, as they would read afterwards."""
         text = next(text for text in _texts_in(value) if self._occurring(text))
-        before, _, after = one_line(self.replaced_in(text)).partition(MARK)
+        before, _, after = one_line(self.replaced_in(text)).partition(ERASED)
         before = ELLIPSIS * (len(before) > AROUND) + before[-AROUND:]
-        return before + MARK + after[:AROUND] + ELLIPSIS * (len(after) > AROUND)
+        return before + ERASED + after[:AROUND] + ELLIPSIS * (len(after) > AROUND)
 
     def _occurring(self, text: str) -> list[str]:
         """Longest first."""

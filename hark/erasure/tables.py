@@ -11,6 +11,7 @@ from hark.records.models import (
     Breach,
     Change,
     CheckTrial,
+    CheckWatch,
     Original,
     Record,
     Revision,
@@ -60,6 +61,7 @@ OF_RECORDS = [
         "record",
         dict.fromkeys(["flagged", "today", "problem"], "What its checks found"),
     ),
+    Table(CheckWatch, "project", "record", "record", {"broken_at": "What its checks found"}),
     Table(Breach, "watch__project", "record", "watch__record", {"places": "What its checks found"}),
 ]
 TABLES = [

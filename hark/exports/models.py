@@ -14,7 +14,11 @@ class ExportedFile(models.Model):
     exported_at = models.DateTimeField(null=True)
     exported_position = models.PositiveBigIntegerField(default=0)  # the ledger's head then
     problem = models.TextField(blank=True)
-    written = models.CharField(max_length=64, blank=True)  # a digest of the last export's stamp
+    # Digests of stamps: of the last export, and of what the file should say now
+    written = models.CharField(max_length=64, blank=True)
+    wanted = models.CharField(max_length=64, blank=True)
+    waits_because = models.TextField(blank=True)  # why a linked folder does not have that yet
+    is_asked_for = models.BooleanField(default=False)  # by a person, so it waits no longer
     # Checksums: of someone else's text that holds the export, and of one that an owner gave up
     foreign = models.CharField(max_length=64, blank=True)
     may_replace = models.CharField(max_length=64, blank=True)
@@ -27,3 +31,7 @@ class ExportedFile(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["project", "repo", "name"], name="one_row_a_file_each")
         ]
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self.waits_because) and not (self.problem or self.is_asked_for)

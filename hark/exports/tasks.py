@@ -1,7 +1,6 @@
 """Export a project into its linked repositories."""
 
-from contextlib import suppress
-
+from hark.exports import linked_folder
 from hark.exports.files import current_texts, files_of, owner_of_files
 from hark.exports.held import folder_of
 from hark.exports.models import ExportedFile
@@ -10,17 +9,14 @@ from hark.exports.render import FILES
 from hark.formats import ownership
 from hark.formats.agents_md import Unwritable
 from hark.formats.ownership import Foreign
-from hark.formats.working_tree import with_text
 from hark.jobs.names import Task
-from hark.jobs.outbox import NotYet, enqueue, enqueue_once
-from hark.ledger.models import digest
+from hark.jobs.outbox import NotYet, enqueue
 from hark.lib import clock
 from hark.projects.models import REACHABLE, Project
 from hark.repos.actions import queue_export
 from hark.repos.git import GitError
 from hark.repos.models import Repository
 from hark.repos.sync import repository_lease, sync
-from hark.text import exported
 
 RETRY_PROBLEM_SECONDS = 30
 RETRY_REMOTE_PROBLEM_SECONDS = 120
@@ -47,10 +43,6 @@ def export_repository(repository_id: str) -> None:
         if repository.is_remote and not repository.default_branch:
             _hold_all(repository, "the repository has no commit to build on yet")
             raise NotYet(pause)
-        if not repository.is_remote and (operation := repository.git.operation_in_progress()):
-            _hold_all(repository, f"a {operation} is in progress; Hark waits until it is over")
-            raise NotYet
-
         repository.project.refresh_from_db()
         position = repository.project.chain.position
         texts = current_texts(repository.project, repository.key)
@@ -62,6 +54,7 @@ def export_repository(repository_id: str) -> None:
                 raise  # the outbox tries again, and backs off
             enqueue(Task.SYNC_REPOSITORY, repository_id)
         else:
+            texts = _to_write_now(repository, texts)
             problems = _write_all(repository, texts)
         _note_outcome(repository, texts, problems, position)
     if problems:
@@ -74,21 +67,32 @@ def _owes_an_erasure(repository: Repository) -> bool:
     return written.filter(exported_position__lt=repository.project.erased_position).exists()
 
 
-def export_if_outdated(repository: Repository) -> None:
-    """A branch switch, a reset or a stash puts other files in a linked folder."""
-    rows = files_of(repository).filter(problem="")
-    for row in rows if repository.export and not repository.is_remote else []:
-        with suppress(Unwritable):
-            if _version(row.name, folder_of(repository).read(row.name)) != row.written:
-                enqueue_once(Task.EXPORT_FILES, repository.pk)
-                return
-
-
-def _version(name: str, content: bytes) -> str:
-    """Which export a file is from. An edit by hand does not change that."""
-    lines = content.decode(errors="replace").splitlines()
-    stamps = [line for line in lines if line.startswith(exported.STAMP)]
-    return digest([ownership.stamp_of(name, content), stamps[-1:]])
+def _to_write_now(repository: Repository, texts: dict[str, str]) -> dict[str, str]:
+    """All of the texts, those whose file has had a problem, or none."""
+    rows = {row.name: row for row in files_of(repository)}
+    for name, text in texts.items():
+        if text or name in rows:
+            wanted = {"wanted": linked_folder.version_of_text(name, text)}
+            rows[name], _ = ExportedFile.objects.update_or_create(
+                project=repository.project, repo=repository.key, name=name, defaults=wanted
+            )
+    is_asked_for = _owes_an_erasure(repository) or any(
+        row.is_asked_for or (row.foreign and row.foreign == row.may_replace)
+        for row in rows.values()
+    )
+    has_changed = any(row.wanted != row.written and not row.problem for row in rows.values())
+    if not (is_asked_for or has_changed):
+        texts = {name: text for name, text in texts.items() if name in rows and rows[name].problem}
+    if texts and (operation := repository.git.operation_in_progress()):
+        _hold_all(repository, f"a {operation} is in progress; Hark waits until it is over")
+        raise NotYet
+    if texts and not is_asked_for and linked_folder.obstacle(repository):
+        files_of(repository).filter(foreign="").update(problem="")
+        linked_folder.look_at_folder(repository)
+        if files_of(repository).exclude(problem="").exists():
+            raise NotYet(RETRY_PROBLEM_SECONDS)
+        return {}
+    return texts
 
 
 def _write_all(repository: Repository, texts: dict[str, str]) -> Problems:
@@ -110,8 +114,9 @@ def _note_outcome(
         problem = problems.get(name)
         foreign = ownership.checksum(name, problem.content) if isinstance(problem, Foreign) else ""
         outcome: dict[str, object] = {"problem": str(problem or ""), "foreign": foreign}
+        outcome |= {"waits_because": "", "is_asked_for": False}
         if problem is None:
-            written = _version(name, with_text(name, b"", text))
+            written = linked_folder.version_of_text(name, text)
             outcome |= {
                 "exported_at": clock.now(),
                 "exported_position": position,

@@ -76,7 +76,7 @@ def _besides_going_back(
     context: Context, rules: list[dict[str, Any]], changes: list[Change], findings: list[Finding]
 ) -> list[Finding]:
     """An agent may undo its own work, and edit a protected file that it has just made."""
-    from hark.checks.git import NO_FILE, Blob, GitReader
+    from hark.checks.git import GitReader
     from hark.hooks.baseline import Baseline
     from hark.hooks.watching import own_baseline_folder
 
@@ -88,9 +88,7 @@ def _besides_going_back(
         """The file as the conversation found it, or as it has been committed since."""
         if change.path in baseline.notes["files"]:
             return baseline.found(change.path, change.after)
-        listing = ["--literal-pathspecs", "ls-tree", "HEAD", "--", change.path]
-        facts = git.run(*listing, may_fail=True).split()
-        return git.reader(Blob(facts[0], facts[2]) if facts else NO_FILE)
+        return git.file_at("HEAD", change.path)
 
     with GitReader(baseline.root) as git:
         whole = [change._replace(before=as_it_was(change)) for change in changes]

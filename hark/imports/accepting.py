@@ -14,8 +14,11 @@ from hark.jobs.outbox import enqueue
 from hark.ledger.gate import Gate
 from hark.lib.compiled_queries import Param, compiled_query
 from hark.projects.access import Access, access_to
+from hark.projects.models import Project
+from hark.records.kinds import RULES
 from hark.records.models import Revision
 from hark.records.policy import Acceptance
+from hark.records.reach import reach_of
 from hark.records.search.index import counting_together
 from hark.records.writing import transitions
 from hark.records.writing.shown import Shown, check_shown
@@ -166,9 +169,10 @@ def apply_some(batch: Batch) -> bool:
             counting_together(),
         ):
             history = set(some.filter(_OVER).values_list("pk", flat=True))
+            beside = _shown_beside(first.revision.project, batch)
             for item in items:
                 try:
-                    _apply(gate, actor, item, is_history=item.pk in history)
+                    _apply(gate, actor, item, beside, is_history=item.pk in history)
                 except Conflict as conflict:
                     some.filter(pk=item.pk).update(notes=[*item.notes, str(conflict).rstrip(".")])
             some.update(is_ticked=False)
@@ -177,7 +181,17 @@ def apply_some(batch: Batch) -> bool:
     return True
 
 
-def _apply(gate: Gate, actor: Actor, item: Item, *, is_history: bool) -> None:
+def _shown_beside(project: Project, batch: Batch) -> set[str] | None:
+    """The batch's own revisions. None saves a search for each, where no other rule is as new."""
+    own = batch.items.exclude(revision=None).values_list("revision", flat=True)
+    rules = reach_of(project).in_force().filter(kind__in=RULES)
+    newer = rules.filter(revision__decided_at__gt=batch.created_at).exclude(revision__in=own)
+    return set(map(str, own)) if newer.exists() else None
+
+
+def _apply(
+    gate: Gate, actor: Actor, item: Item, beside: set[str] | None, *, is_history: bool
+) -> None:
     """Its revision is read only now, with the gate held."""
     revision = _revision.first(pk=item.revision_id) if item.revision_id else None
     if revision is None or revision.decided_by_id or revision.record.superseded_by_id:
@@ -188,7 +202,8 @@ def _apply(gate: Gate, actor: Actor, item: Item, *, is_history: bool) -> None:
     record.pending = revision
     if record.revision_id == revision.pk:
         record.revision = revision
-    seen = check_shown(actor.user, record, Shown(revision.number, awaited_a_verdict=True))
+    shown = Shown(revision.number, awaited_a_verdict=True, beside=None if is_history else beside)
+    seen = check_shown(actor.user, record, shown)
     old = None if is_history else revision.supersedes
     has_an_edit = old and old.is_in_force and old.pending_id
     if old and has_an_edit and not item.batch.items.filter(revision=old.pending_id).exists():

@@ -4,9 +4,13 @@ from django.db.models import Exists, OuterRef
 
 from hark.formats.documents.places import Place
 from hark.imports.models import Batch, Item
+from hark.projects.models import Project
 from hark.records.fields import FIELDS, Content
 from hark.records.models import Applicability, Record, Revision
+from hark.repos.actions import linked_repository
+from hark.repos.names import repo_with_key
 from hark.text import exported
+from hark.text.secrets import ERASED
 
 _SAID_BY_A_FILE = ("title", "body", "rationale", "rejected_alternatives")
 
@@ -32,6 +36,8 @@ def what_it_undoes(record: Record, last_import: Revision, new: Content) -> str:
     """What a person did in Hark that accepting this version of the file would take back."""
     if record.applicability == Applicability.RETIRED:
         return f"{record.ref} was retired, and this would bring it back"
+    if record.revision.erasures > str(new.values()).count(ERASED):
+        return f"a secret was erased from {record.ref}, and this may bring it back"
     if not record.was_approved:
         return f"{record.ref} was rejected" if record.acceptance == "rejected" else ""
     imported = record.revisions.filter(number__lte=record.revision.number).exclude(original=None)
@@ -42,3 +48,23 @@ def what_it_undoes(record: Record, last_import: Revision, new: Content) -> str:
         if getattr(record.revision, name) not in (getattr(source, name), getattr(new, name))
     ]
     return f"this would replace what was written in Hark: {', '.join(replaced)}" if replaced else ""
+
+
+def whose_file_it_was(item: Item, record: Record) -> str:
+    """A reason to doubt, unless the record came from the same checkout or its linked repository."""
+    batch = item.batch
+    earlier = Item.objects.filter(revision__record=record).exclude(batch=batch)
+    known = {
+        *earlier.values_list("batch__origin", flat=True),
+        *origins_of(batch.project, batch.repo),
+    }
+    if item.form == "record" or item.path.startswith(("~", "/")) or batch.origin in {"", *known}:
+        return ""
+    return f"Hark cannot tell whether {record.ref} came from this checkout, or from another's file"
+
+
+def origins_of(project: Project, key: str) -> list[str]:
+    """What `hark import` calls the linked repository: its remote, or a digest of its folder."""
+    linked = linked_repository(project, key)
+    folder = [exported.checksum(linked.location)[:16]] if linked and not linked.is_remote else []
+    return list(filter(None, [repo_with_key(project, key).remote, *folder]))

@@ -4,7 +4,9 @@
 """
 
 import json
-from itertools import chain, count
+import re
+from collections.abc import Iterator
+from itertools import chain, count, pairwise
 
 from django.db.models import Q, QuerySet
 
@@ -20,6 +22,7 @@ from hark.records.reading.evidence import visible_content
 from hark.records.writing.request import WriteRequest
 from hark.repos.names import repo_with_key
 from hark.text.plain import one_line
+from hark.text.secrets import ERASED
 
 _OF_THE_TEXT = 48  # of a fingerprint's 64 digits
 _NAMED_BY_TITLE = ("decision", "skill", "memory", "document")  # a file's name may be its title
@@ -137,3 +140,29 @@ def erase_import_items(record: Record) -> None:
         near.filter(successor=record.key).update(successor="", superseded_by="")
     for name in {path.rpartition("/")[2].rpartition(".")[0] for path in paths} - {""}:
         near.filter(supersedes__icontains=name).update(supersedes=[])
+
+
+def keep_secrets_erased(item: Item) -> None:
+    """Where a secret was erased from what this file said before, the file may still hold it."""
+    records = [*item.namesakes, *filter(None, [item.updates_id])]
+    earlier = Original.objects.filter(revision__record__in=records, text__contains=ERASED)
+    found = ParsedRecord(**item.found)
+    for original in earlier if records else []:
+        if original.fingerprint == fingerprint_of(found):
+            return
+        for secret in _in_place_of_marks(original.text, found.original):
+            item.found = {
+                name: value.replace(secret, ERASED) if isinstance(value, str) else value
+                for name, value in item.found.items()
+            }
+
+
+def _in_place_of_marks(old: str, new: str) -> Iterator[str]:
+    """The word that stands between the same words as each mark did."""
+    for before, after in pairwise(old.split(ERASED)):
+        lead = before[-20:].rpartition("\n")[2]
+        tail = after[:6].partition("\n")[0]
+        between = rf"{re.escape(lead)}(\S{{6,500}}){re.escape(tail)}"
+        words = re.findall(between, new) if len(lead) >= 4 else []
+        if len(words) == 1 and words[0] not in old:
+            yield words[0]

@@ -63,6 +63,12 @@ def answer(actor: Actor, batch: Batch, answers: Mapping[int, str]) -> list[int]:
         if answers[item.pk] == LEAVE_OUT:
             notes = [f"{actor.user} left it out"]
             row.update(outcome=Item.Outcome.SKIPPED, found=None, key="", notes=notes)
+        elif chosen and batch.items.filter(updates=chosen).exists():
+            note = f"another file of this import already updates {chosen.ref}"
+            row.update(notes=list(dict.fromkeys([*item.notes, note])))
+        elif chosen and chosen.pending and not chosen.pending.is_imported:
+            note = f"an edit of {chosen.ref} awaits review; settle that first"
+            row.update(notes=list(dict.fromkeys([*item.notes, note])))
         elif chosen or answers[item.pk] == NEW:
             row.update(outcome=Item.Outcome.WAITING, updates=chosen, is_answered=True)
             bases[item.pk] = chosen.revision_id if chosen and chosen.was_approved else None

@@ -16,6 +16,7 @@ from hark.formats import ownership
 from hark.formats.documents.parsed import ParsedRecord
 from hark.formats.importable import read_file
 from hark.formats.madr import mark_of
+from hark.imports.doubts import origins_of
 from hark.imports.identity import has_erased, is_erased, key_of, path_of_erased
 from hark.imports.models import Batch, Item
 from hark.jobs.names import Task
@@ -24,7 +25,6 @@ from hark.lib import clock
 from hark.projects.access import Access, access_to, find_memory, list_with_workspace_rules
 from hark.projects.models import Project
 from hark.repos.actions import refresh
-from hark.repos.names import repo_with_key
 from hark.text.plain import excerpt, one_line
 from hark.text.secrets import scrub
 
@@ -140,7 +140,7 @@ def _new_batch(access: Access, way: Batch.Way, origin: str = "") -> Batch:
         repo=access.repo or "",
         names_its_repo=access.repo is not None or way != Batch.Way.UPLOAD,
         way=way,
-        origin=origin or repo_with_key(access.project, access.repo).remote,
+        origin=origin or next(iter(origins_of(access.project, access.repo or "")), ""),
         is_limited=bool(actor.only_project),
     )
 

@@ -6,7 +6,7 @@ and a person then says whether the file updates it.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 from uuid import UUID
 
@@ -37,6 +37,7 @@ class Source(NamedTuple):
     form: str
     is_full_path: bool
     gave_its_text: bool  # as against being found to say the same
+    revision: UUID
 
 
 def identify(batch: Batch) -> None:
@@ -63,18 +64,18 @@ def _sources(project: Project, batch: Batch) -> list[Source]:
     restored = Revision.objects.filter(record__in=records, original__isnull=False)
     restored = restored.exclude(Exists(items.filter(revision=OuterRef("pk"))))
     rows = restored.exclude(original__form="record").values_list(
-        "record", "repo", "source", "record__key", "original__form", "by_agent"
+        "record", "repo", "source", "record__key", "original__form", "by_agent", "pk"
     )
     sources = [
-        Source(record, repo, "", path, key.partition(f"{path}#")[2], form, by_agent, True)
-        for record, repo, path, key, form, by_agent in rows.order_by("number")
+        Source(record, repo, "", path, key.partition(f"{path}#")[2], form, by_agent, True, pk)
+        for record, repo, path, key, form, by_agent, pk in rows.order_by("number")
     ]
-    for row in items.values_list(
-        *("revision__record", "path", "anchor", "form", "outcome"),
+    for row in items.order_by("pk").values_list(
+        *("revision__record", "path", "anchor", "form", "outcome", "revision"),
         *("batch__repo", "batch__names_its_repo", "batch__origin", "batch__way"),
     ):
-        record, path, anchor, form, outcome, repo, names_it, origin, way = row
-        facts = (way != Batch.Way.UPLOAD, outcome != Item.Outcome.UNCHANGED)
+        record, path, anchor, form, outcome, revision, repo, names_it, origin, way = row
+        facts = (way != Batch.Way.UPLOAD, outcome != Item.Outcome.UNCHANGED, revision)
         sources.append(
             Source(record, repo if names_it else None, origin, path, anchor, form, *facts)
         )
@@ -93,12 +94,8 @@ class _Known:
         self.by_folder: dict[str, set[Source]] = defaultdict(set)
         for source in sources:
             self._add(source)
-        homes = {
-            (home.path, home.anchor): home for home in self.homes.values() if self._is_here(home)
-        }
-        for item in items if batch.has_full_paths else []:
-            home = homes.get((item.path, item.anchor))
-            item.updates_id = home.record if home else None
+        if batch.has_full_paths:
+            self._find_homes(items)
         names = {(item.path, item.anchor) for item in items}
         # A record whose own file is in the batch is no other file's.
         self.present = {item.updates_id for item in items if item.updates_id}
@@ -106,8 +103,25 @@ class _Known:
             self.present = {each.record for each in sources if (each.path, each.anchor) in names}
         self._lost: dict[tuple[str, str], list[UUID]] = {}
 
+    def _find_homes(self, items: list[Item]) -> None:
+        homes: dict[str, list[Source]] = defaultdict(list)
+        for home in filter(self._is_here, self.homes.values()):
+            homes[home.path].append(home)
+        files: dict[str, list[Item]] = defaultdict(list)
+        for item in items:
+            files[item.path].append(item)
+        for path, of_the_file in files.items():
+            if any(item.anchor for item in of_the_file) and homes[path]:
+                _match_sections(of_the_file, homes[path])
+                continue
+            whole = [home.record for home in homes[path] if not home.anchor]
+            for item in of_the_file:
+                item.updates_id = whole[-1] if whole else None
+
     def _add(self, source: Source) -> None:
-        if source.is_full_path and (source.gave_its_text or source.record not in self.homes):
+        home = self.homes.get(source.record)
+        is_same_file = home and (home.repo, home.path) == (source.repo, source.path)
+        if source.is_full_path and (source.gave_its_text or not home or is_same_file):
             self.homes.pop(source.record, None)  # so that the newest comes last
             self.homes[source.record] = source
         folder, _, name = source.path.rpartition("/")
@@ -189,6 +203,41 @@ class _Known:
             return []
         texts = Record.objects.filter(pk__in=lost).values_list("pk", "revision__body")
         return [record for record, text in texts if _is_alike(text, item.found["body"])]
+
+
+def _match_sections(items: list[Item], homes: list[Source]) -> None:
+    """By their words first. A repeated heading or an entry's number passes to another section
+    when one is inserted above it.
+    """
+    staged = Item.objects.filter(pk__in=[item.pk for item in items])
+    found = {item.pk: item.found for item in staged}
+    imported = Revision.objects.only("title", "body").in_bulk([home.revision for home in homes])
+    left = {home.record: (home, imported[home.revision]) for home in reversed(homes)}
+    has_shifted = False
+
+    def match(key: Callable[[str, str, str], object], *, if_alike: bool = False) -> None:
+        nonlocal has_shifted
+        waiting = defaultdict(list)
+        for home, old in left.values():
+            waiting[key(home.anchor, old.title, old.body.strip())].append(home.record)
+        for item in (item for item in items if not item.updates_id):
+            body = found[item.pk]["body"].strip()
+            if records := waiting[key(item.anchor, found[item.pk]["title"], body)]:
+                home, old = left[records[0]]
+                if not if_alike or _is_alike(old.body, body):
+                    item.updates_id = records.pop(0)
+                    has_shifted |= home.anchor != item.anchor
+                    del left[home.record]
+
+    match(lambda anchor, title, body: (anchor, title, body))
+    match(lambda anchor, title, body: (title, body))
+    match(lambda anchor, title, body: (anchor, title))
+    match(lambda anchor, title, body: title)
+    match(lambda anchor, title, body: anchor, if_alike=has_shifted or any(map(_is_repeated, homes)))
+
+
+def _is_repeated(source: Source) -> bool:
+    return "/" in source.anchor or "~" in source.anchor
 
 
 def _number(path: str) -> str:

@@ -19,6 +19,7 @@ from hark.imports.identity import (
     free_key,
     is_erased,
     is_held_text,
+    keep_secrets_erased,
     path_of_erased,
     same_documents,
     same_section_elsewhere,
@@ -67,6 +68,8 @@ def write_some(batch: Batch) -> bool:
     try:
         for item in items:
             try:
+                if access.project.erased_position:
+                    keep_secrets_erased(item)
                 validated[item] = validate_write(access, write_request(batch, item))
             except Invalid as problem:
                 _skip(item, problem)
@@ -145,6 +148,8 @@ def _write_version(writer: Writer, item: Item, validated: ValidatedWrite, record
         item.outcome = Item.Outcome.UNCHANGED
     elif record.superseded_by:
         raise Conflict(f"{record.ref} has been superseded, so its text no longer changes")
+    elif record.pending and not record.pending.is_imported:
+        raise Conflict(f"an edit of {record.ref} awaits review; settle it, and import again")
     else:
         request = replace(validated.request, revises=record)
         request = (
@@ -155,6 +160,8 @@ def _write_version(writer: Writer, item: Item, validated: ValidatedWrite, record
         _store(writer, item, replace(validated, request=request))
     if last and item.revision and item.revision.state == Acceptance.PROPOSED:
         _doubt(item, doubts.what_it_undoes(record, last.revision, item.revision.content))
+    if item.outcome == Item.Outcome.REVISED and not item.doubt and not item.is_answered:
+        _doubt(item, doubts.whose_file_it_was(item, record))
 
 
 def _write_unknown(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
@@ -196,6 +203,7 @@ def _namesakes(project: Project, item: Item, request: WriteRequest) -> list[Reco
     written_here = item.batch.items.exclude(revision=None).filter(revision__record=OuterRef("pk"))
     records = project.records.filter(match, kind=request.kind.name, tied_to=request.tied_to)
     records = records.filter(superseded_by=None).exclude(applicability=Applicability.ERASED)
+    records = records.exclude(Exists(item.batch.items.filter(updates=OuterRef("pk"))))
     return list(records.exclude(Exists(written_here)).order_by("number")[:MOST_NAMESAKES])
 
 

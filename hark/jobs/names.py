@@ -26,6 +26,7 @@ class Task(enum.StrEnum):
     MERGE_INDEX = "records.merge_index"
     CLEAR_TRACES = "records.clear_traces"
     STOP_IDLE_SESSIONS = "work.sweep"
+    CHECK_WARNINGS = "work.check_warnings"
     CHECK_LESSONS = "work.check_lessons"
     EXPORT_FILES = "exports.write"
     EXPORT_EVERYWHERE = "exports.write_everywhere"

@@ -96,6 +96,7 @@ def link_repository(
         gate.append("repository.linked", repository, project)
         note_reach_changed(gate, project)
         enqueue(Task.SYNC_REPOSITORY, repository.pk)
+        project.exported_files.filter(repo=repository.key).update(written="")  # so they are due
         queue_export(project)
     return repository
 

@@ -1,8 +1,10 @@
 """The files on a branch of a repository, now and in the past."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 
+from hark.repos.git import GitError
 from hark.repos.models import Repository
 from hark.repos.refs import Refs
 from hark.text import globs
@@ -13,9 +15,15 @@ class Branch:
         """Without a name, the default branch."""
         self.repository = repository
         self.git = repository.git
-        self.tips = sorted(
-            Refs(repository.refs or {}).branches.get(name or repository.default_branch, [])
-        )
+        self.name = name or repository.default_branch
+        self.tips = sorted(Refs(repository.refs or {}).branches.get(self.name, []))
+
+    def tips_at_this_moment(self) -> list[str]:
+        """A linked folder is asked again. A forge is known as of the last sync."""
+        if not self.repository.is_remote:
+            with suppress(GitError):
+                return sorted(Refs(self.git.refs()).branches.get(self.name, []))
+        return self.tips
 
     @cached_property
     def files(self) -> set[str]:

@@ -97,7 +97,7 @@ def split_lists(items: Iterable[str]) -> list[str]:
 
     An item without a wildcard may be the name of a file that has a comma in it.
     """
-    lists = (split_list(item) if "*" in item else [item] for item in items)
+    lists = (split_list(item) if re.search(r"\*|/[,;]", item) else [item] for item in items)
     return list(dict.fromkeys(glob for globs in lists for glob in globs))
 
 
@@ -110,7 +110,14 @@ def split_list(text: str) -> list[str]:
         if character in ",;" and not depth:
             parts.append(text[start:at])
             start = at + 1
-    return list(filter(None, map(str.strip, [*parts, text[start:]])))
+    return [glob for part in [*parts, text[start:]] for glob in _split_at_spaces(part)]
+
+
+def _split_at_spaces(text: str) -> list[str]:
+    """Only where each word is a glob or a folder by itself, since a name may hold a space."""
+    words = text.split()
+    are_globs = all(("*" in word or word.endswith("/")) and "{" not in word for word in words)
+    return words if are_globs else [text.strip()]
 
 
 def paths_in(text: str) -> list[str]:

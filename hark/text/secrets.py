@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 REDACTED = "[redacted]"
+ERASED = "[erased]"  # where a person has taken a secret out of stored text
 
 _KEY_LABEL = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _PRIVATE_KEY = re.compile(

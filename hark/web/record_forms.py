@@ -25,6 +25,7 @@ def read_shown(posted: QueryDict, revision: int, *, awaited_a_verdict: bool = Fa
         was_in_force="in_force" in posted,
         had_a_request="asked" in posted,
         beside=posted.get("beside", "").split(),
+        erasures=posted.get("erasures"),
     )
 
 

@@ -87,6 +87,7 @@ project_patterns: list[URLPattern | URLResolver] = [
     path("settings/link/", repositories.link, name="link"),
     path("settings/unlink/", repositories.unlink, name="unlink"),
     path("settings/sync/", repositories.sync, name="sync"),
+    path("settings/export/", repositories.export, name="export_now"),
     path("settings/held/", repositories.held, name="held"),
     path("settings/repositories/new/", repositories.add, name="add_repository"),
     path("settings/name/", settings.rename, name="rename"),

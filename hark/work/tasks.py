@@ -4,12 +4,16 @@ from datetime import timedelta
 from django.conf import settings
 
 from hark.base.errors import Refusal
+from hark.jobs.names import Task
+from hark.jobs.outbox import enqueue_once
 from hark.lib import clock
+from hark.projects.actions import reached_by
 from hark.projects.models import Project, State
 from hark.repos.actions import linked_repositories
 from hark.repos.git import GitError
+from hark.repos.models import Repository
 from hark.work.models import Session
-from hark.work.plan import trailers
+from hark.work.plan import broken_checks, trailers
 from hark.work.reports.drafts import stop
 from hark.work.reports.lessons import check_citations
 
@@ -25,6 +29,17 @@ def stop_idle_sessions() -> None:
 
 def check_lessons(project_id: str) -> None:
     check_citations(Project.objects.get(pk=project_id))
+
+
+def queue_check_of_warnings(repository: Repository) -> None:
+    if broken_checks.warnings_of_broken_checks(repository.project).exists():
+        enqueue_once(Task.CHECK_WARNINGS, repository.project_id)
+
+
+def check_warnings(project_id: str) -> None:
+    for project in Project.objects.filter(pk=project_id, state=State.ACTIVE):
+        for each in reached_by(project) if project.holds_workspace_rules else [project]:
+            broken_checks.close_the_mended(each)
 
 
 def read_trailers(project_id: str) -> None:

@@ -25,7 +25,7 @@ document.addEventListener(
   "toggle",
   ({ target }) => {
     if (target.matches("details.ask[open]") && !target.contains(document.activeElement.closest("form"))) {
-      target.querySelector("input[type=text]").focus();
+      target.querySelector("input[type=text]")?.focus();
     }
   },
   true,

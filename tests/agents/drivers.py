@@ -36,6 +36,9 @@ class ClaudeCode:
     def hark(self, tool, **arguments):
         return Use(f"mcp__hark__{tool}", arguments)
 
+    def subagent(self, task):
+        return Use("Agent", {"description": "An errand", "prompt": task})
+
 
 class Codex:
     name = "codex"
@@ -67,6 +70,9 @@ class Codex:
 
     def hark(self, tool, **arguments):
         return Use(tool, arguments, "mcp__hark")
+
+    def subagent(self, task):
+        return Use("spawn_agent", {"message": task}, "multi_agent_v1")
 
 
 class Gemini:

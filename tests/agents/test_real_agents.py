@@ -1,5 +1,6 @@
 """The real Claude Code, Codex, Gemini CLI and OpenCode, after a real `hark init`."""
 
+import re
 import socket
 import subprocess
 import sys
@@ -184,3 +185,45 @@ def test_opencode_still_loads_claude_md_after_an_export(world, checkout):
     world.machine.hark("pull")
     assert "hark:begin" in checkout.read("AGENTS.md")
     assert "zqours" in world.run(OpenCode(), "Hello.")[0]
+
+
+QUIET = {"kind": "decision", "title": "Stay quiet", "checks": [{"forbid": r"\bprint\("}]}
+
+
+@pytest.mark.parametrize("driver", DRIVERS[:3], ids=[driver.name for driver in DRIVERS[:3]])
+def test_the_stop_checks_a_worktree_that_the_agent_made(world, driver):
+    world.owner.post(RECORDS, json=QUIET)
+
+    heard = world.run(
+        driver,
+        driver.shell("git worktree add ../side"),
+        driver.shell("cd ../side && echo 'print(1)' > shell.py"),
+        "Done.",
+        "I will leave it.",
+    )
+
+    assert re.search(r"Broken at shell\.py:1 in \S+/side", heard[-1])
+
+
+@pytest.mark.parametrize("driver", DRIVERS[:2], ids=[driver.name for driver in DRIVERS[:2]])
+def test_a_subagent_starts_with_the_rules(world, driver):
+    def own_requests():
+        return [each for each in world.model.heard if "zqerrand" in each and "zqparent" not in each]
+
+    def once_it_has_run():
+        eventually(own_requests)
+        return "Done."
+
+    world.run(driver, driver.subagent("zqerrand"), once_it_has_run, prompt="zqparent")
+
+    assert "[Decided] D-1 Retry a charge twice" in own_requests()[0]
+
+
+def test_claude_codes_model_hears_the_rule_when_the_person_is_asked(world, checkout):
+    claude = ClaudeCode()
+    world.owner.post(RECORDS, json=QUIET)
+    world.machine.configure(guard="ask")
+
+    heard = world.run(claude, claude.write(checkout.path / "a.py", "print(1)"), "Done.")
+
+    assert "Hark has asked the user" in heard[1]

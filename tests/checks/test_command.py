@@ -61,9 +61,52 @@ def test_a_change_cannot_write_its_own_rules(cheat, exported, machine, alone, ch
     assert "Read .hark/checks.json and .hark/DECISIONS.md at main" in result["note"]
 
 
-def test_a_damaged_file_at_the_base_passes_nothing(exported, alone, checkout):
-    checkout.commit_all("Damage it", {".hark/checks.json": "{"})
-    assert "checks.json at HEAD cannot be read" in alone.hark("check", "--base=HEAD", exits=2)
+@pytest.mark.parametrize("damage", ["", "\n", "{", '{"version": 1}'])
+def test_a_damaged_file_at_the_base_passes_nothing(damage, exported, alone, checkout):
+    checkout.commit_all("Damage", {".hark/checks.json": damage})
+    checkout.write({"src/b.py": "print(1)\n"})
+
+    result = alone.json("check", "--base=HEAD")
+    assert (places(result), "last readable" in result["note"]) == ([["src/b.py", 1]], True)
+
+    checkout.git("switch", "--force", "main")
+    checkout.write({".hark/checks.json": damage})
+    checkout.git("commit", "--all", "--amend", "--no-edit")
+    assert "No earlier version" in alone.hark("check", exits=2)
+
+
+@pytest.mark.parametrize("command", ["merge", "merge --squash", "cherry-pick"])
+def test_a_merge_is_blamed_only_for_lines_that_neither_parent_has(
+    command, exported, alone, checkout
+):
+    checkout.commit_all("Ours", {"src/a.py": "print(0)\nprint('ours')\n"})
+    checkout.git("switch", "main")
+    checkout.commit_all("Theirs", {"src/a.py": "print(0)\nprint('theirs')\n"})
+    checkout.git("switch", "feature")
+    checkout.git(*command.split(), "main", check=False)
+    both = "print(0)\nprint('ours')\nprint('theirs')\n"
+
+    for text, expected in [(both, []), (f"{both}print('new')\n", [["src/a.py", 4]])]:
+        checkout.write({"src/a.py": text})
+        checkout.git("add", "src/a.py")
+        assert places(alone.json("check", "--staged")) == expected
+
+
+def test_a_report_holds_all_that_fails_the_job_and_is_no_change_itself(owner, machine, checkout):
+    owner.write("decision", "Use Stripe", rejected_alternatives=["Adyen: higher fees"])
+    owner.write("decision", "No new JSON", checks=[{"forbid_new": True, "paths": ["*.json"]}])
+    checkout.write({"pay.py": "import adyen\n"})
+    script = f"{machine.programs}/hark check --format gitlab --fail > hark.json"
+
+    job = machine.run("/bin/sh", "-c", script)
+
+    [issue] = json.loads(checkout.read("hark.json"))
+    assert (job.returncode, issue["severity"], issue["check_name"]) == (1, "minor", "D-1")
+    assert "pay.py:1 names what D-1 rejected" in job.stderr
+    checkout.write({"hark.json": None, "data.json": "{}"})
+    [run] = json.loads(machine.hark("check", "--format=sarif"))["runs"]
+    assert sorted(each["level"] for each in run["results"]) == ["error", "warning"]
+    assert all(rule["help"]["text"] for rule in run["tool"]["driver"]["rules"])
 
 
 def test_staged_reads_the_index_and_not_what_a_merge_brings(exported, machine, checkout):

@@ -178,7 +178,7 @@ def test_commits_that_broke_it_since_are_on_its_page_and_the_overview(owner, rep
     assert "Being broken" not in owner.page()
     repo.commit_all("Print again", {"src/c.py": "\nprint(3)\n"})
     owner.sync()
-    since = owner.page("records/D-1/").partition("Broken on the default branch")[2]
+    since = owner.page("records/D-1/").partition("Commits that broke it")[2]
     assert "Print again" in since
     assert "src/c.py:2" in since
     assert "By 1 commit" in owner.page()
@@ -215,3 +215,89 @@ def test_the_form_tries_adds_edits_and_removes_a_check(team, owner, agent):
     assert in_force(agent) != []
     owner.submit("records/D-1/checks/1/", base_revision=2, kind="together", together="docs/")
     assert in_force(agent)[0]["checks"] == [{"together": ["docs/"], "paths": ["src/**"]}]
+
+
+@pytest.fixture
+def breached(owner, repo, rule):
+    run_jobs()
+    repo.commit_all("Print", {"src/a.py": "print(1)\n"})
+    owner.sync()
+    return repo
+
+
+def test_what_is_broken_follows_the_tip_and_the_history_stays(owner, breached):
+    page = owner.page("records/D-1/")
+    assert ("1 line breaks it today" in page, "Still broken" in page) == (True, True)
+    breached.commit_all("Rename", {"src/a.py": None, "src/b.py": "print(1)\n"})
+    owner.sync()
+    assert "src/b.py" in owner.page().partition("Being broken")[2]
+
+    breached.commit_all("Mend", {"src/b.py": "log(1)\n"})
+    owner.sync()
+
+    page = owner.page("records/D-1/")
+    assert all(each in page for each in ("No line breaks it today", "No longer broken", "src/a.py"))
+    assert "Being broken" not in owner.page()
+
+
+def test_a_new_message_keeps_the_breaches(owner, breached):
+    owner.open("records/D-1/checks/1/").press("Save", message="Log it.")
+    run_jobs()
+
+    assert ("src/a.py:1" in owner.page("records/D-1/"), "Being broken" in owner.page()) == (
+        True,
+    ) * 2
+
+
+def test_a_commit_counts_by_when_it_landed(owner, repo):
+    repo.git("switch", "--create", "slow")
+    repo.commit_all("Early", {"src/early.py": "print(1)\n"})
+    repo.commit_all("Landed late", {"src/late.py": "print(2)\n"})
+    repo.backdate()
+    repo.git("switch", "main")
+    repo.git("merge", "slow^")
+    owner.write("decision", "Never print", checks=[PRINT])
+
+    repo.git("merge", "slow")
+    owner.sync()
+
+    broken = owner.page().partition("Being broken")[2]
+    assert ("src/late.py" in broken, "src/early.py" in broken) == (True, False)
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+@pytest.mark.parametrize("how", ["deleted", "mended", "excepted"])
+def test_agents_are_no_longer_told_of_what_is_no_longer_broken(
+    how, is_committed, owner, agent, repo, rule, machine
+):
+    change = (lambda files: repo.commit_all("Change", files)) if is_committed else repo.write
+    talk = machine.conversation()
+    talk.start()
+    change({"src/a.py": "print(1)\n"})
+    talk.end()
+    owner.sync()
+    assert "D-1 is still broken in src/a.py" in agent.brief().text
+
+    if how == "excepted":
+        owner.open("records/D-1/checks/1/").press("Save", except_paths="src/a.py")
+    else:
+        change({"src/a.py": None if how == "deleted" else "log(1)\n"})
+    owner.sync()
+
+    assert "still broken" not in agent.brief().text
+
+
+def test_a_check_is_tried_on_the_linked_repository_before_it_is_saved(owner, agent, repo):
+    repo.commit_all("Print", {"src/a.py": "x = 1\nprint(1)\n", "src/b.py": "x = 1\n"})
+    owner.sync()
+    owner.write("decision", "Never print")
+
+    def tried(path):
+        form = owner.open("records/D-1/checks/new/")
+        return form.press("Try it", pattern="print", sample_path=path).text
+
+    assert all(each in tried("src/a.py") for each in ("That file breaks it today", "Line 2"))
+    assert "would pass" in tried("src/b.py")
+    assert all("has no such file" in tried(path) for path in ("src/c.py", "src", "../x"))
+    assert all(each in tried("") for each in ("1 line breaks it today", "src/a.py:2", "flagged 1"))
+    assert in_force(agent) == []

@@ -9,9 +9,10 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hark.erasure.sought import MARK, Sought
+from hark.erasure.sought import Sought
 from hark.ops.backups import back_up
 from hark.ops.kept_copies import new_kept_copy
+from hark.text.secrets import ERASED
 from tests.cast import exported, ok, run_jobs, titles
 from tests.erasure.traces import MARKER, traces
 from tests.imports.samples import adr, memory
@@ -65,8 +66,8 @@ def test_it_goes_from_every_table_byte_and_file_and_the_rules_stay(team, owner, 
     assert traces() == []
     assert MARKER not in exported(repo)
     owner.submit("records/WS-D-1/exception/", lift="")
-    assert agent.brief().says(f"Call {MARK}")
-    assert titles(agent.brief()["recent_decisions"]) == ["Sign in", f"Call {MARK}"]
+    assert agent.brief().says(f"Call {ERASED}")
+    assert titles(agent.brief()["recent_decisions"]) == ["Sign in", f"Call {ERASED}"]
     assert "The archive is sound" in owner.restore(agent.archive()).text
 
 
@@ -84,11 +85,11 @@ def test_a_check_or_a_path_is_removed_and_never_rewritten(owner, agent):
     checks = [{"forbid": f"{MARKER}\\.key"}, {"forbid": "eval"}, kept | {"message": MARKER}]
     owner.write("decision", "Keys", scope_paths=[f"{MARKER}/**"], checks=checks)
     page = look(owner)
-    said = ["This check is removed", "cover every file", f"The path {MARK}/** is removed"]
+    said = ["This check is removed", "cover every file", f"The path {ERASED}/** is removed"]
     assert all(words in page for words in said)
     page.press(REPLACE)
     rule = agent.read("D-1")
-    assert (rule["checks"], rule.get("scope_paths")) == ([kept | {"message": MARK}], None)
+    assert (rule["checks"], rule.get("scope_paths")) == ([kept | {"message": ERASED}], None)
 
 
 def test_a_check_that_came_after_the_page_is_not_removed_unannounced(owner, agent):
@@ -153,5 +154,16 @@ def test_harks_own_backups_are_searched_and_deleted(team, owner, settings, tmp_p
 
 @given(st.lists(st.sampled_from(["Sécret7", "SÉCRET 7", "se\u0301cret\\7", "ß", "ﬁ", " ", "a"])))
 def test_each_spelling_is_replaced_and_nothing_else_changes(pieces):
-    expected = "".join(MARK if "7" in piece else piece for piece in pieces)
+    expected = "".join(ERASED if "7" in piece else piece for piece in pieces)
     assert Sought(["sécret7"]).replaced_in("".join(pieces)) == expected
+
+
+def test_a_form_that_was_open_does_not_put_it_back(owner, agent):
+    owner.write("decision", "Sign in", body=f"Use {MARKER}")
+    form = owner.open("records/D-1/edit/")
+    replace(owner)
+
+    page = form.press("Save", title="Log in")
+
+    assert "A secret has been erased from D-1" in page.text
+    assert agent.read("D-1")["body"] == f"Use {ERASED}"

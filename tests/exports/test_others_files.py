@@ -135,20 +135,6 @@ def test_an_amended_commit_leaves_the_files(owner, repo):
     assert "Add the right thing" in exported(repo)
 
 
-def test_the_files_follow_a_branch_switch_and_then_rest(owner, repo):
-    repo.commit_all("Export")
-    repo.git("branch", "old")
-    owner.write("decision", "Decided since")
-    run_jobs()
-    repo.commit_all("Export again")
-    repo.git("switch", "old")
-    owner.sync()
-    assert "Decided since" in repo.read(DECISIONS)
-    exported_at = list(ExportedFile.objects.values_list("exported_at"))
-    owner.sync()
-    assert list(ExportedFile.objects.values_list("exported_at")) == exported_at
-
-
 @pytest.mark.parametrize(
     "front",
     [

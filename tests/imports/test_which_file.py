@@ -4,6 +4,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from hark.formats.importable import read_file
+from hark.imports.models import Batch
+from hark.jobs.runner import running_jobs
 from tests.cast import run_jobs, titles
 from tests.imports.samples import adr
 from tests.repo import Repo
@@ -213,3 +215,104 @@ def test_an_erasure_blocks_the_text_and_not_the_name(owner, agent):
     owner.erase(agent.import_files({NAME: JAVA})["items"][0])
     assert agent.import_files({"elsewhere.md": JAVA})["items"] == []
     assert outcomes(agent.import_files({NAME: GO})) == ["new"]
+
+
+def from_a_checkout(machine, owner, files):
+    for name, text in files.items():
+        machine.write(machine.folder / name, text)
+    with running_jobs():
+        batch = machine.json("import", *files)
+    run_jobs()
+    page = page_of(owner, batch)
+    if ACCEPT in page.text:
+        page.press(ACCEPT)
+    run_jobs()
+    return batch
+
+
+def log(*titles):
+    entries = [
+        f"## {number}. {title}\n\nStatus: accepted\n\nDecision: We use {title} for that.\n"
+        for number, title in enumerate(titles, 1)
+    ]
+    return "# Decisions\n\n" + "\n".join(entries)
+
+
+BACKEND = "## Backend\n\n### Testing\n\nRun pytest.\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("AGENTS.md", BACKEND, f"## Mobile\n\n### Testing\n\nRun xcodebuild.\n\n{BACKEND}"),
+        ("DECISIONS.md", log("Postgres", "Redis"), log("Kafka", "Postgres", "Redis")),
+    ],
+)
+def test_a_section_that_is_inserted_takes_no_others_place(
+    name, before, after, machine, owner, agent
+):
+    from_a_checkout(machine, owner, {name: before})
+    first = in_force(agent)
+
+    from_a_checkout(machine, owner, {name: after})
+
+    assert (set(first) < set(in_force(agent)), len(in_force(agent))) == (True, len(first) + 1)
+    assert set(outcomes(from_a_checkout(machine, owner, {name: after}))) == {"unchanged"}
+
+
+def test_another_checkouts_file_does_not_replace_the_linked_folders(
+    team, owner, agent, repo, machine, tmp_path
+):
+    repo.commit_all("Decide", {f"adr/{NAME}": JAVA})
+    owner.open("imports/").press("Import from the repository")
+    run_jobs()
+    page_of(owner, {"batch": Batch.objects.get().pk}).press(ACCEPT)
+    run_jobs()
+    machine.folder = Repo(tmp_path / "unrelated").path
+    machine.join(team.code)
+
+    batch = from_a_checkout(machine, owner, {f"adr/{NAME}": GO})
+
+    assert (outcomes(batch), "Java" in in_force(agent)[0]) == (["unsure"], True)
+
+
+def test_an_import_does_not_drop_an_edit_that_awaits_review(machine, owner, agent):
+    from_a_checkout(machine, owner, {f"adr/{NAME}": JAVA})
+    agent.write("decision", "Choose a language", revises="D-1", rationale="We know it")
+
+    batch = from_a_checkout(machine, owner, {f"adr/{NAME}": GO})
+
+    assert "an edit of D-1 awaits review" in str(batch["skipped"])
+    assert agent.read("D-1")["pending"]["rationale"] == "We know it"
+
+
+def test_two_files_cannot_both_update_one_record(owner, agent):
+    page_of(owner, owner.import_files({"AGENTS.md": "## Tests\n\nRun it."})).press(ACCEPT)
+    run_jobs()
+    files = {f"{name}/AGENTS.md": f"## Tests\n\nRun {name}." for name in ("api", "web")}
+
+    page = answer(owner, owner.import_files(files), 0)
+
+    assert "Another file of this import already updates C-1" in page.text
+
+
+def test_a_rule_on_its_topic_that_came_into_force_meanwhile_holds_a_row_back(owner, agent):
+    text = adr("Use Postgres for the database", decision="Use Postgres for the database.")
+    page = page_of(owner, owner.import_files({"adr/1.md": text}))
+    owner.accept(agent.write("decision", "Never use Postgres for the database"))
+
+    page.press(ACCEPT)
+    run_jobs()
+
+    assert agent.read("D-1")["acceptance"] == "proposed"
+
+
+def test_a_secret_that_was_erased_does_not_come_back_from_its_file(machine, owner, agent):
+    text = adr("Sign in", decision="We sign in as zanzibar77 there.")
+    from_a_checkout(machine, owner, {"adr/1.md": text})
+    page = owner.open("find-text/").press("Look for it", secret="zanzibar77")
+    page.press("Replace it everywhere that is ticked")
+
+    from_a_checkout(machine, owner, {"adr/1.md": text.replace("there.", "there. Always.")})
+
+    assert "as [erased] there. Always." in in_force(agent)[0]

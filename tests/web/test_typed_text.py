@@ -65,3 +65,20 @@ def test_a_form_that_outlived_its_sign_in_leads_back_to_its_page(owner, has_sign
     headers["Referer"] = "http://elsewhere.example/"
     response = owner.browser.post(owner.url("records/H-1/reject/"), headers=headers)
     assert "elsewhere" not in response.get("Location", "")
+
+
+@pytest.mark.parametrize("typed", ["api/** web/**", "api/, web/"])
+def test_paths_in_one_item_are_taken_apart(typed, agent):
+    agent.write("decision", "Keep it", scope_paths=[typed])
+
+    assert len(agent.read("D-1")["scope_paths"]) == 2
+
+
+def test_a_check_that_has_moved_up_meanwhile_can_still_be_saved(owner, agent):
+    owner.write("decision", "Keep it", checks=[{"forbid": "one"}, {"forbid": "two"}])
+    form = owner.open("records/D-1/checks/2/")
+    owner.open("records/D-1/checks/1/").press("Remove")
+
+    form.press("Save", message="Not two").press("Save")
+
+    assert agent.read("D-1")["checks"] == [{"forbid": "two", "message": "Not two"}]

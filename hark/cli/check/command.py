@@ -46,8 +46,8 @@ def check(form: str | None, github: bool, fail: bool, as_json: bool, **options: 
     except GitFailed as failure:
         raise Failure(f"git cannot tell what has changed. It says: {failure}", Exit.USAGE) from None
     click.echo(FORMATS[form](result))
-    for remark in reports.remarks(result) if form in ("sarif", "gitlab") else []:
-        click.echo(remark, err=True)
+    if form in ("sarif", "gitlab"):  # the report goes to a file, and the job's log must say why
+        click.echo(reports.as_text(result), err=True)
     if fail and (result.findings or result.warnings):
         raise SystemExit(1)
 

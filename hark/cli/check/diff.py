@@ -1,5 +1,6 @@
 """What a checkout has changed since a base, as git tells it."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,8 +49,17 @@ def since(git: GitReader, base: Base) -> list[Change]:
         for path, (old, new) in git.differences("diff", fork).items()
     }
     for path in git.fields("ls-files", "--others", "--exclude-standard", "-z"):
-        changes.setdefault(path, Change(path, None, in_the_tree(path)))
+        if not _is_our_output(Path(git.root, path)):
+            changes.setdefault(path, Change(path, None, in_the_tree(path)))
     return [change for change in changes.values() if change.before or change.after]
+
+
+def _is_our_output(path: Path) -> bool:
+    """As in `hark check > report.json`, where the shell has made the file already."""
+    try:
+        return any(os.path.samestat(path.lstat(), os.fstat(stream)) for stream in (1, 2))
+    except OSError:
+        return False
 
 
 def staged(git: GitReader) -> list[Change]:

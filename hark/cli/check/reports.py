@@ -4,10 +4,11 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from hark.base.names import VERSION
+from hark.checks.definition import message_of
 from hark.checks.engine import Finding
 from hark.cli.check.rules import Rules
 from hark.text import exported
@@ -15,6 +16,17 @@ from hark.text.plain import excerpt, one_line
 from hark.text.sentences import shorten
 
 ANNOTATIONS_A_LEVEL = 10  # GitHub drops the rest of a step's without a word
+
+
+class Item(NamedTuple):
+    """A finding or a warning, with all that a reader of it alone needs."""
+
+    level: str  # error or warning
+    ref: str
+    path: str  # from the top of the repository
+    line: int | None
+    message: str
+    identity: str  # the same wherever in its file the line has moved
 
 
 @dataclass
@@ -33,13 +45,19 @@ class Result:
         refs = {finding.ref for finding, _ in self.findings}
         return {rule["ref"]: rule for rule in self.rules.checked if rule["ref"] in refs}
 
-    def messages(self) -> Iterator[tuple[Finding, str]]:
-        """Each finding, with all that a reader of it alone needs."""
+    def items(self) -> Iterator[Item]:
         broken = self.broken
-        for finding, commit in self.findings:
-            rule = broken[finding.ref]
-            parts = [f"{finding.ref} {rule['title']}".strip(), _directive(rule), finding.message]
-            yield finding, "\n".join(filter(None, [*parts, commit and f"In commit {commit[:8]}."]))
+        for each, commit in self.findings:
+            rule = broken[each.ref]
+            parts = [f"{each.ref} {rule['title']}".strip(), _directive(rule), each.message]
+            message = "\n".join(filter(None, [*parts, commit and f"In commit {commit[:8]}."]))
+            yield Item(
+                "error", each.ref, self.prefix + each.path, each.line, message, each.identity
+            )
+        for warning in self.warnings:
+            ref, path = warning["ref"], self.prefix + warning["path"]
+            message = f"This line {_names_what(warning)}"
+            yield Item("warning", ref, path, warning["line"], message, f"{path} {message}")
 
 
 def as_json(result: Result) -> str:
@@ -82,26 +100,20 @@ def as_text(result: Result) -> str:
 
 def as_github(result: Result) -> str:
     prefix = result.prefix
-    notices = [_annotation("notice", each, title="Hark") for each in remarks(result)]
+    notices = [_annotation("notice", each, title="Hark") for each in _remarks(result)]
     for rule in result.met:
         message = "\n".join(filter(None, map(rule.get, ["title", "directive", "rationale"])))
         notices.append(
             _annotation("notice", message, file=prefix + rule["paths"][0], title=rule["ref"])
         )
-    warnings = [
-        _annotation(
-            "warning",
-            f"This line {_names_what(each)}",
-            file=prefix + each["path"],
-            line=each["line"],
-            title=each["ref"],
-        )
-        for each in result.warnings
-    ]
-    errors = [
-        _annotation("error", message, file=prefix + each.path, line=each.line, title=each.ref)
-        for each, message in result.messages()
-    ]
+    warnings, errors = (
+        [
+            _annotation(level, item.message, file=item.path, line=item.line, title=item.ref)
+            for item in result.items()
+            if item.level == level
+        ]
+        for level in ("warning", "error")
+    )
     is_cut = max(map(len, (notices, warnings, errors))) > ANNOTATIONS_A_LEVEL
     lines = []
     for level, annotations in {"notice": notices, "warning": warnings, "error": errors}.items():
@@ -115,29 +127,28 @@ def as_github(result: Result) -> str:
 
 
 def as_sarif(result: Result) -> str:
-    rules = [
-        {
-            "id": ref,
-            "shortDescription": {"text": rule["title"] or ref},
-            "fullDescription": {"text": rule["directive"] or rule["title"] or ref},
-        }
-        for ref, rule in result.broken.items()
+    items = list(result.items())
+    known = [
+        {"ref": rule.ref, "title": rule.title, "directive": rule.directive}
+        for rule in result.rules.decisions
     ]
+    by_ref = {rule["ref"]: rule for rule in [*known, *result.rules.checked]}
+    rules = [_sarif_rule(by_ref[ref]) for ref in dict.fromkeys(item.ref for item in items)]
     results = [
         {
-            "ruleId": each.ref,
-            "level": "error",
-            "message": {"text": message},
+            "ruleId": item.ref,
+            "level": item.level,
+            "message": {"text": item.message},
             "locations": [
                 {
                     "physicalLocation": {
-                        "artifactLocation": {"uri": quote(result.prefix + each.path)},
-                        "region": {"startLine": each.line or 1},
+                        "artifactLocation": {"uri": quote(item.path)},
+                        "region": {"startLine": item.line or 1},
                     }
                 }
             ],
         }
-        for each, message in result.messages()
+        for item in items
     ]
     driver = {"name": "Hark", "version": VERSION, "rules": rules}
     run = {"tool": {"driver": driver}, "results": results}
@@ -145,19 +156,31 @@ def as_sarif(result: Result) -> str:
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
+def _sarif_rule(rule: dict[str, Any]) -> dict[str, Any]:
+    title = rule["title"] or rule["ref"]
+    directive = rule["directive"] or title
+    advice = dict.fromkeys([directive, *map(message_of, rule.get("checks", []))])
+    return {
+        "id": rule["ref"],
+        "shortDescription": {"text": title},
+        "fullDescription": {"text": directive},
+        "help": {"text": "\n".join(advice)},
+    }
+
+
 def as_gitlab(result: Result) -> str:
     """GitLab shows one issue for each fingerprint, and follows it as its line moves."""
     seen = Counter[str]()
     issues = []
-    for each, message in result.messages():
-        seen[each.identity] += 1
+    for item in result.items():
+        seen[item.identity] += 1
         issues.append(
             {
-                "description": " · ".join(message.splitlines()),
-                "check_name": each.ref,
-                "fingerprint": exported.checksum(f"{each.identity} {seen[each.identity]}"),
-                "severity": "major",
-                "location": {"path": result.prefix + each.path, "lines": {"begin": each.line or 1}},
+                "description": " · ".join(item.message.splitlines()),
+                "check_name": item.ref,
+                "fingerprint": exported.checksum(f"{item.identity} {seen[item.identity]}"),
+                "severity": "major" if item.level == "error" else "minor",
+                "location": {"path": item.path, "lines": {"begin": item.line or 1}},
             }
         )
     return json.dumps(issues, indent=2)
@@ -172,7 +195,7 @@ FORMATS: dict[str, Callable[[Result], str]] = {
 }
 
 
-def remarks(result: Result) -> list[str]:
+def _remarks(result: Result) -> list[str]:
     """What a reader should know besides the findings."""
     return [each for each in (result.rules.note, _skipped(result)) if each]
 

@@ -1,5 +1,6 @@
 """Where the rules come from. The change under check must never write its own."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -24,28 +25,46 @@ def in_force(git: GitReader, base: Base) -> Rules:
     """The server's, or else those that were exported to the base."""
     code = base.read(git, exported.PROJECT).strip().upper()
     code = code if code.removeprefix("V-").isdecimal() else require_checkout().code
-    note = None
     try:
         with connected() as client:
-            files = client.api("GET", f"projects/{code}/files/?{urlencode(in_checkout(client))}")[
-                "files"
-            ]
+            query = urlencode(in_checkout(client))
+            files = client.api("GET", f"projects/{code}/files/?{query}")["files"]
     except Failure as failure:
-        files = {name: base.read(git, name) for name in (exported.CHECKS, exported.DECISIONS)}
-        names = " and ".join(name for name, text in files.items() if text)
-        if failure.exit_code == Exit.REFUSED or not names:
+        if failure.exit_code == Exit.REFUSED:
             raise
-        note = f"{failure.message} Read {names} at {base.name}, which may be stale."
-        if files[exported.DECISIONS] and not exported.unstamped(files[exported.DECISIONS])[1]:
-            note += " It was edited by hand."
+        return _exported(git, base, failure)
     try:
-        checked = (
-            rules_file.read_rules(files[exported.CHECKS]) if files.get(exported.CHECKS) else []
-        )
+        checked = rules_file.read_rules(files[exported.CHECKS]) if exported.CHECKS in files else []
     except Invalid as fault:
-        where = f" at {base.name}" if note else " from the server"
-        raise Failure(f"{exported.CHECKS}{where} cannot be read: {fault}", Exit.USAGE) from None
-    return Rules(checked, decisions_md.read_rules(files[exported.DECISIONS]), note)
+        problem = f"{exported.CHECKS} from the server cannot be read: {fault}"
+        raise Failure(problem, Exit.USAGE) from None
+    return Rules(checked, decisions_md.read_rules(files[exported.DECISIONS]))
+
+
+def _exported(git: GitReader, base: Base, failure: Failure) -> Rules:
+    decisions = base.read(git, exported.DECISIONS)
+    has_checks = bool(base.commit and git.file_at(base.commit, exported.CHECKS))
+    names = [exported.CHECKS] * has_checks + [exported.DECISIONS] * bool(decisions)
+    if not names:
+        raise failure
+    note = f"{failure.message} Read {' and '.join(names)} at {base.name}, which may be stale."
+    if decisions and not exported.unstamped(decisions)[1]:
+        note += " It was edited by hand."
+    checked, remark = _last_readable_checks(git, base) if has_checks else ([], "")
+    return Rules(checked, decisions_md.read_rules(decisions), note + remark)
+
+
+def _last_readable_checks(git: GitReader, base: Base) -> tuple[list[dict[str, Any]], str]:
+    """A damaged file must not pass every change, nor block the change that mends it."""
+    try:
+        return rules_file.read_rules(base.read(git, exported.CHECKS)), ""
+    except Invalid as fault:
+        problem = f"{exported.CHECKS} at {base.name} cannot be read: {fault}"
+    for commit in git.run("rev-list", base.commit, "--", exported.CHECKS).split():
+        with suppress(Invalid):
+            checked = rules_file.read_rules(Base(commit, commit).read(git, exported.CHECKS))
+            return checked, f" {problem} Its last readable version, at {commit[:8]}, is used."
+    raise Failure(f"{problem} No earlier version of it can be read either.", Exit.USAGE)
 
 
 def of_one_rule(ref: str) -> Rules:

@@ -7,6 +7,8 @@ from typing import TypeVar
 
 from django.db.models import Q
 
+from hark.checks.changes import Change, Read
+from hark.checks.definition import Check
 from hark.checks.engine import Finding, check_change
 from hark.checks.git import GitFailed, GitReader
 from hark.ledger.gate import HARK_ITSELF, open_gate
@@ -31,7 +33,8 @@ SECONDS_FOR_TODAY = 10
 COMMITS_SHOWN = 10
 FINDINGS_SHOWN = 3
 TODAY_SHOWN = 10
-REDONE_IN_FORCE = timedelta(days=1)  # a proposal's is redone whenever the branch moves
+HISTORY_REREAD = timedelta(days=1)  # of a rule in force. All else is redone when the branch moves
+SHARE_WHILE_WAITING = 0.2  # of the seconds, for a trial that a person is waiting for
 
 
 def with_trials(revisions: list[Revision]) -> list[Revision]:
@@ -47,21 +50,22 @@ def run_next_trial(project: Project) -> bool:
     """Proposals come first. False if none was due."""
     branches = Branches(project)
     live = with_trials(_live(project))
-    revision = next((each for each in live if _is_due(each, _tip(branches.of(each)))), None)
+    revision = next((each for each in live if _is_due(each, branches.of(each))), None)
     if revision is None:
         return False
-
     record = revision.record
     fingerprint = digest(revision.scoped_checks)
     tried = branches.of(revision)
-    trial = CheckTrial(project=project, record=record, fingerprint=fingerprint, tip=_tip(tried))
-    try:
-        for branch in tried if trial.tip else []:
-            with branch.git.reader() as git:
-                _read_history(trial, revision, branch, git, share=1 / len(tried))
-                _read_today(trial, revision, branch, git, share=1 / len(tried))
-    except GitFailed as failure:
-        trial.problem = excerpt(str(failure), 300)
+    trial = revision.trial
+    if trial and _needs_only_today(revision, trial, tried):
+        try:
+            _follow_today(trial, revision.scoped_checks, tried)
+        except GitFailed:  # its last tip has gone
+            trial = None
+    else:
+        trial = None
+    trial = trial or try_on(tried, revision.scoped_checks)
+    trial.project, trial.record, trial.fingerprint = project, record, fingerprint
     with open_gate(project.chain_id, actor=HARK_ITSELF):
         wanted = {digest(each.scoped_checks) for each in _live(project, Q(pk=record.pk))}
         earlier = CheckTrial.objects.filter(record=record)
@@ -71,13 +75,28 @@ def run_next_trial(project: Project) -> bool:
     return True
 
 
-def _tip(branches: list[Branch]) -> str:
-    """Of several, a digest."""
+def try_on(branches: list[Branch], checks: list[Check], *, share: float = 1) -> CheckTrial:
+    """The trial is not saved. `share` is how much of the usual time it may take."""
+    tips = _tips(branches)
+    tip = digest(tips) if tips[1:] else "".join(tips)
+    trial = CheckTrial(tip=tip, today_tips=tips)
     try:
-        tips = [branch.newest_tip for branch in branches]
+        for branch in branches if tip else []:
+            with branch.git.reader() as git:
+                _read_history(trial, checks, branch, git, share=share / len(branches))
+                if of_content := _of_content(checks):
+                    files = git.files(branch.newest_tip)
+                    _count_today(trial, of_content, files, share=share / len(branches))
+    except GitFailed as failure:
+        trial.problem = excerpt(str(failure), 300)
+    return trial
+
+
+def _tips(branches: list[Branch]) -> list[str]:
+    try:
+        return [branch.newest_tip for branch in branches]
     except GitError:  # the sync reports that
-        return ""
-    return digest(tips) if tips[1:] else "".join(tips)
+        return []
 
 
 def within(seconds: float, items: Iterable[T]) -> Iterator[T]:
@@ -98,18 +117,20 @@ def _live(project: Project, only: Q | None = None) -> list[Revision]:
     return sorted(revisions, key=lambda each: each.state != Acceptance.PROPOSED)
 
 
-def _is_due(revision: Revision, tip: str) -> bool:
-    trial = revision.trial
-    if trial is None or trial.tip == tip:
-        return trial is None
-    is_old = clock.now() - trial.tried_at > REDONE_IN_FORCE
-    return revision.state == Acceptance.PROPOSED or is_old or not trial.tip
+def _is_due(revision: Revision, branches: list[Branch]) -> bool:
+    return revision.trial is None or revision.trial.today_tips != _tips(branches)
+
+
+def _needs_only_today(revision: Revision, trial: CheckTrial, branches: list[Branch]) -> bool:
+    is_recent = clock.now() - trial.tried_at < HISTORY_REREAD
+    is_comparable = len(trial.today_tips) == len(_tips(branches)) > 0 and not trial.problem
+    return revision.state != Acceptance.PROPOSED and is_recent and is_comparable
 
 
 def _read_history(
-    trial: CheckTrial, revision: Revision, branch: Branch, git: GitReader, *, share: float
+    trial: CheckTrial, checks: list[Check], branch: Branch, git: GitReader, *, share: float
 ) -> None:
-    rules = [{"ref": revision.record.ref, "checks": revision.scoped_checks}]
+    rules = [{"ref": "", "checks": checks}]
     commits = git.commits("--no-merges", f"--max-count={COMMITS}", branch.newest_tip)
     try:
         for sha, changes in within(SECONDS_FOR_HISTORY * share, commits):
@@ -130,21 +151,42 @@ def _read_history(
         trial.ran_out_of_time = True
 
 
-def _read_today(
-    trial: CheckTrial, revision: Revision, branch: Branch, git: GitReader, *, share: float
+def findings_in(path: str, read: Read | None, checks: list[Check]) -> list[Finding]:
+    """What a file breaks by what it holds."""
+    rules = [{"ref": "", "checks": _of_content(checks)}]
+    return check_change(rules, [Change(path, None, read)]).findings if read else []
+
+
+def _of_content(checks: list[Check]) -> list[Check]:
+    """Those that a file breaks by what it holds, whatever came before."""
+    return [c for c in checks if {"forbid", "require"} & c.keys() and not c.get("edit_only")]
+
+
+def _count_today(
+    trial: CheckTrial, checks: list[Check], files: Iterable[Change], *, share: float = 1
 ) -> None:
-    checks = [each for each in revision.scoped_checks if {"forbid", "require"} & each.keys()]
-    checks = [each for each in checks if not each.get("edit_only")]
-    if not checks:
-        return
-    trial.breaking_today = trial.breaking_today or 0
+    """A file's old version is taken off the count, and its new one added."""
+    count = trial.breaking_today or 0
     try:
-        for file in within(SECONDS_FOR_TODAY * share, git.files(branch.newest_tip)):
-            findings = check_change([{"ref": "", "checks": checks}], [file]).findings
-            trial.breaking_today += len({each.line for each in findings})
-            trial.today += map(_quoted, findings[: TODAY_SHOWN - len(trial.today)])
+        for file in within(SECONDS_FOR_TODAY * share, files):
+            old = findings_in(file.path, file.before, checks)
+            new = findings_in(file.path, file.after, checks)
+            count += len({each.line for each in new}) - len({each.line for each in old})
+            gone = {each.place for each in old}
+            kept = [each for each in trial.today if each["place"] not in gone]
+            trial.today = [*kept, *map(_quoted, new[:TODAY_SHOWN])][:TODAY_SHOWN]
     except TimeoutError:
         trial.ran_out_of_time = True
+    trial.breaking_today = max(count, 0)
+
+
+def _follow_today(trial: CheckTrial, checks: list[Check], branches: list[Branch]) -> None:
+    """Only the files that have changed are read."""
+    for old_tip, branch in zip(trial.today_tips, branches, strict=True):
+        if of_content := _of_content(checks):
+            with branch.git.reader() as git:
+                _count_today(trial, of_content, git.between(old_tip, branch.newest_tip))
+    trial.today_tips = _tips(branches)
 
 
 def _quoted(finding: Finding) -> dict[str, str]:

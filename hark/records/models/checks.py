@@ -23,6 +23,7 @@ class CheckTrial(models.Model):
     flagged = models.JSONField(default=list)  # the newest of those, each with a few findings
     breaking_today = models.PositiveIntegerField(null=True)  # None if no check is about content
     today = models.JSONField(default=list)  # a few of those findings
+    today_tips = models.JSONField(default=list)  # these follow the branch, and the history does not
     ran_out_of_time = models.BooleanField(default=False)
 
     class Meta:
@@ -39,6 +40,8 @@ class CheckWatch(models.Model):
     fingerprint = models.CharField(max_length=64)
     since = models.DateTimeField()
     tips = models.JSONField(default=list)
+    unseen_from = models.DateTimeField(null=True)  # a forge was not looked at from then to `since`
+    broken_at = models.JSONField(default=list)  # the paths where a breach is still on the branch
 
 
 class Breach(models.Model):
@@ -48,6 +51,8 @@ class Breach(models.Model):
     commit = models.ForeignKey(Commit, models.CASCADE, related_name="+")
     findings = models.PositiveIntegerField()
     places = models.JSONField()  # of the first few, as path:line
+    found_at = models.DateTimeField(default=clock.now)  # just after it landed
+    is_mended = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["watch", "commit"], name="one_breach_each")]

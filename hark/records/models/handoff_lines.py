@@ -22,6 +22,7 @@ class Closure(models.Model):
         REPORTED = "reported_done"
         DISMISSED = "dismissed"
         PROMOTED = "promoted"
+        MENDED = "mended"  # Hark saw that the check is no longer broken
         KEPT = "kept"  # against a report
 
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="closures")

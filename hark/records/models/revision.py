@@ -18,6 +18,7 @@ from hark.records.fields import CURATED, Content
 from hark.records.kinds import BRIEFED_RULES
 from hark.records.models.record import Record, text_or_none
 from hark.records.policy import Acceptance
+from hark.text.secrets import ERASED
 
 if TYPE_CHECKING:
     from hark.records.models.checks import CheckTrial
@@ -264,6 +265,11 @@ class Revision(models.Model):
         ids = [rule.revision_id for rule in rules] + [step.pk for step in self.steps]
         edits = [rule.pending_id for rule in [self.record, *rules] if rule.spec.is_rule]
         return " ".join(str(pk) for pk in [*ids, *edits] if pk and pk != self.pk)
+
+    @property
+    def erasures(self) -> int:
+        """How many secrets have been erased from it. That changes a revision and not its number."""
+        return str(self.content.values()).count(ERASED)
 
     @property
     def is_imported(self) -> bool:

@@ -21,7 +21,13 @@ from hark.records.writing import transitions
 from hark.records.writing.edits import inheriting, retirement, successor, with_scope_of
 from hark.records.writing.request import Origin, ValidatedWrite, WriteRequest, validate_write
 from hark.records.writing.result import WriteResult
-from hark.records.writing.shown import Seen, Shown, check_shown, open_to_verdict
+from hark.records.writing.shown import (
+    Seen,
+    Shown,
+    check_nothing_was_erased,
+    check_shown,
+    open_to_verdict,
+)
 from hark.records.writing.writer import Writer
 from hark.text.plain import items
 
@@ -179,8 +185,9 @@ def write_as_shown(
     validated = validate_write(access, request)
     with access.gate(Right.PROPOSE) as gate:
         seen = None
+        record = record.project.records.get(pk=record.pk)
+        check_nothing_was_erased(record, shown)
         if Right.REVIEW in access.rights:
-            record = record.project.records.get(pk=record.pk)
             ending = [record] if request.retires or request.supersedes else []
             seen = check_shown(access.actor.user, record, shown, ending=ending)
         return Writer(gate, access, Origin()).write(validated, seen)

@@ -24,6 +24,7 @@ class Shown:
     # The ids of the other revisions on the page, as `Revision.shown_beside` lists them.
     # None is for a list or a program, which names a revision and has no place for others.
     beside: Collection[str] | None = None
+    erasures: str | None = None  # `Revision.erasures`, as the page gave it
 
     @classmethod
     def by_number(cls, revision: int) -> "Shown":
@@ -64,6 +65,15 @@ def check_shown(
             _check_steps(revision, shown.beside)
         _check_edits_to_drop([*ending, revision.supersedes], {*shown.beside, str(revision.pk)})
     return Seen(by, revision)
+
+
+def check_nothing_was_erased(record: Record, shown: Shown) -> None:
+    """A form that was opened before a secret was erased would send the secret back."""
+    if shown.erasures not in (None, str(_revision_shown(record, shown).erasures)):
+        raise Conflict(
+            f"A secret has been erased from {record.ref} since this page was opened, and the form "
+            "may still hold it. Take it out there too, before you save again."
+        )
 
 
 def open_to_verdict(record: Record, shown: Shown) -> Revision:

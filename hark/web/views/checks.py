@@ -3,11 +3,12 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 
 from hark.accounts.actor import Right
 from hark.base.errors import NotFound
 from hark.checks.definition import with_paths
-from hark.checks.samples import try_check
+from hark.records.checking import trying
 from hark.records.kinds import BRIEFED_RULES
 from hark.records.models import Revision
 from hark.records.reading import queries
@@ -37,7 +38,7 @@ def check(visit: Visit, ref: str, number: int | None = None) -> HttpResponse:
         with form.showing_refusals():
             if "try" in posted:
                 [scoped] = with_paths([form.check()], base.scope_paths)
-                tried = try_check(scoped, data["sample_path"].strip(), data["sample"])
+                tried = trying.try_check(base, scoped, data["sample_path"].strip(), data["sample"])
             else:
                 new = None if "remove" in posted else form.check()
                 shown = editing.shown(data["base_revision"])
@@ -47,16 +48,19 @@ def check(visit: Visit, ref: str, number: int | None = None) -> HttpResponse:
                 messages.success(visit.request, written_message(written))
                 return redirect(record)
     context = editing.context() | {"form": form, "tried": tried, "is_new": not number}
-    if began_with := _outdated_base(form, base, number):
+    if began_with := _outdated_base(form, base):
+        # Its check may have another place by now. If it is gone, the form adds it anew.
+        own = began_with.checks[number - 1 : number] if number else []
+        place = [base.checks.index(own[0]) + 1] if own and own[0] in base.checks else []
+        route = reverse("check" if place else "new_check", args=[visit.project.code, ref, *place])
         form.data = posted.copy()
         form.data["base_revision"] = str(base.number)
-        context["last_read"] = began_with
+        context |= {"last_read": began_with, "is_new": not place}
+        context["action"] = f"{route}?{visit.request.GET.urlencode()}"
     return visit.render("project/check.html", status=form.status, **context)
 
 
-def _outdated_base(form: CheckForm, now: Revision, number: int | None) -> Revision | None:
-    """The revision that the form began with, if a newer one has the same check in that place."""
+def _outdated_base(form: CheckForm, now: Revision) -> Revision | None:
+    """The revision that the form began with, if there is a newer one."""
     seen = form.cleaned_data.get("base_revision") if form.is_bound else None
-    old = now.record.revisions.exclude(pk=now.pk).filter(number=seen).first() if seen else None
-    place = slice(number - 1, number) if number else slice(0)
-    return old if old and old.checks[place] == now.checks[place] else None
+    return now.record.revisions.exclude(pk=now.pk).filter(number=seen).first() if seen else None

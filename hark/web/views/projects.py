@@ -15,7 +15,7 @@ from hark.projects.access import get_project, list_projects
 from hark.projects.actions import create_project
 from hark.records import visibility
 from hark.records.brief_groups import REPORTED, RULE
-from hark.records.checking.breaches import broken_lately
+from hark.records.checking.breaches import being_broken
 from hark.records.kinds import PLAN_LISTS
 from hark.records.reach import reach_of
 from hark.records.reading import queries
@@ -93,6 +93,7 @@ def overview(visit: Visit) -> HttpResponse:
     )
     shown = standing if "warnings" in visit.request.GET else standing[:SHOWN]
     under_way = in_force.filter(brief_group="feature", revision__feature_status="in_progress")
+    exported_files = list(project.exported_files.all())
     return visit.render(
         "project/overview.html",
         summary=in_force.filter(brief_group="summary").order_by("occurred_at").first(),
@@ -108,9 +109,10 @@ def overview(visit: Visit) -> HttpResponse:
         features=with_progress(project, under_way.order_by("number")[:SHOWN]),
         curated=curation.waiting([project]).count(),
         uncurated=queries.needing_curation(in_force).count(),
-        broken=broken_lately(project)[:SHOWN],
+        broken=being_broken(project)[:SHOWN],
         repositories=linked_repositories(project),
-        export_problems=list(project.exported_files.exclude(problem="")),
+        export_problems=[file for file in exported_files if file.problem],
+        waiting_exports={file.repo: file for file in exported_files if file.is_waiting}.values(),
         has_agent=bool(first_caller(project)),
     )
 

@@ -119,7 +119,7 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         times_told=sum(each.times for each in tellings),
         last_told=max((each.last_at for each in tellings), default=None),
         stops=[each for each in tellings if each.door in STOPPING],
-        breaches=breaches_of(record)[:20] if shown.checks else [],
+        breaches=breaches_of(record)[:20] if record.spec.is_rule else [],
         original=queries.original_of(shown),
         may_erase=erasure.right_to_erase(visit.project) in visit.access.rights,
         erasure=record.changes.filter(verb="erased").first() if record.is_erased else None,

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from hark.accounts.actor import Right
 from hark.exports.held import allow_replacing, note_imported, read_held
+from hark.exports.linked_folder import ask_for_export
 from hark.imports.receiving import import_held_file
 from hark.records.reading.repositories import tied_to
 from hark.repos import actions, linking
@@ -67,6 +68,13 @@ def sync(visit: Visit) -> HttpResponse:
     if repository.is_remote:
         return done(visit, "Hark is asking the forge. Reload in a moment.")
     return done(visit, "" if repository.sync_error else "The repository has been read.")
+
+
+@require_POST
+@project_view(Right.PROPOSE)
+def export(visit: Visit) -> HttpResponse:
+    ask_for_export(visit.access, actions.get_repository(visit.access, _key(visit)))
+    return done(visit, "Hark is writing the files.")
 
 
 @require_POST

@@ -88,7 +88,10 @@ def _carried_from_card(visit: Visit, record: Record, newest: Revision) -> Record
     sent = VerdictForm(visit.request.POST).cleaned_or_refused()
     seen = record.revisions.filter(number=sent["revision"]).first() or newest
     form = RecordForm(None, record.spec, seen.content, seen.number)
-    form.initial.update({name: sent[name] for name in QUICK_EDIT if name in sent})
+    if visit.request.POST.get("erasures") in (None, str(seen.erasures)):
+        form.initial.update({name: sent[name] for name in QUICK_EDIT if name in sent})
+    else:
+        messages.warning(visit.request, "A secret was erased from this, so its text is read anew.")
     if record.kind == "handoff":
         steps = enumerate(items(seen.whats_next))
         form.offer_steps([step for at, step in steps if at in sent["next_steps"]])

@@ -59,7 +59,7 @@ def close(gate: Gate, access: Access, ref: str, *, by: str, as_its_author: bool)
             outcome = Outcome.REPORTED
         outcomes.add(outcome)
         if not (outcome == Outcome.REPORTED and line.is_reported_done):
-            _note(gate, line, outcome, by)
+            note_outcome(gate, line, outcome, by)
     if Outcome.REPORTED in outcomes:
         return "reported_done"
     return (
@@ -78,7 +78,7 @@ def judge(access: Access, ref: str, *, key: str, choice: str) -> Record | None:
         if not lines or lines[0].key != key:
             raise Conflict(f"{ref} has been closed or edited meanwhile.")
         for line in lines:
-            _note(gate, line, outcomes[choice], str(access.actor))
+            note_outcome(gate, line, outcomes[choice], str(access.actor))
         if choice not in KINDS:
             return None
         source = f"{lines[0].handoff.ref}, warning {lines[0].number}"
@@ -96,7 +96,7 @@ def _copies(project: Project, ref: str) -> list[HandoffLine]:
     return list(copies.select_related("handoff").order_by("-written_at"))
 
 
-def _note(gate: Gate, line: HandoffLine, outcome: Outcome, by: str) -> None:
+def note_outcome(gate: Gate, line: HandoffLine, outcome: Outcome, by: str) -> None:
     closure = Closure.objects.create(
         revision_id=line.handoff.revision_id,
         line=line.number,

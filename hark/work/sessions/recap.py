@@ -15,6 +15,7 @@ from hark.work.models import Activity, Session
 
 LINES = 30
 FILES = 100
+STILL_BROKEN = " is still broken in "
 
 
 def what_happened(session: Session) -> Content | None:
@@ -54,7 +55,7 @@ def left_broken(session: Session) -> list[str]:
     """The checks that the agent's changes still broke when it last stopped."""
     last = session.activity.filter(kind=Activity.Kind.BROKEN).last()
     places = (line.partition(" ") for line in (last.value.splitlines() if last else []))
-    return [f"{ref} is still broken in {path}" for ref, _, path in places]
+    return [f"{ref}{STILL_BROKEN}{path}" for ref, _, path in places]
 
 
 def _commits(session: Session, captured: list[str]) -> tuple[list[str], list[str]]:
