@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 from hark.checks.engine import Finding, Rule
-from hark.checks.patterns import Sieve, compiled, first_word
 from hark.checks.shell import Command, commands_in
 
 MAX_NESTING = 8
@@ -52,16 +52,18 @@ _SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "
 
 
 def check_command(rules: Iterable[Rule], script: str) -> list[Finding]:
-    # Where no pattern's first word occurs, the parser need not be loaded.
+    # Where no pattern's first word occurs, neither RE2 nor the parser need be loaded.
     bare = re.sub(r"""\\\r?\n|["'\\]""", "", script)
     checks = [
         (rule["ref"], check)
         for rule in rules
         for check in rule["checks"]
-        if "forbid_command" in check and first_word(check["forbid_command"]) in bare
+        if "forbid_command" in check and _first_word(check["forbid_command"]) in bare
     ]
     if not checks:
         return []
+    from hark.checks.patterns import Sieve, compiled
+
     sieve = Sieve(check["forbid_command"] for _, check in checks)
     findings: dict[int, Finding] = {}
     for spellings in spellings_of(script):
@@ -88,6 +90,22 @@ def spellings_of(script: str, depth: int = 0) -> Iterator[list[str]]:
         yield list(dict.fromkeys(texts))
         for inner in scripts:
             yield from spellings_of(inner, depth + 1)
+
+
+def _first_word(pattern: str) -> str:
+    """Letters that every match starts with. Empty where that is not plain to see."""
+    start = pattern.removeprefix("^").removeprefix(r"\b")
+    word = "".join(takewhile(str.isalnum, start))
+    if "|" in start and not _has_bars_only_in_groups(start):  # so it offers another start
+        return ""
+    return word[:-1] if start[len(word) :].startswith(("?", "*", "{")) else word
+
+
+def _has_bars_only_in_groups(pattern: str) -> bool:
+    if any(sign in pattern for sign in ("\\(", "\\)", "\\Q", "[")):  # a bracket may be no group's
+        return False
+    depths = accumulate(part.count("(") - part.count(")") for part in pattern.split("|")[:-1])
+    return all(depth > 0 for depth in depths)
 
 
 def _unwrapped(command: Command) -> Iterator[Command]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import takewhile
 from typing import Any
 
 import re2
@@ -24,17 +23,6 @@ def fault_in(pattern: str) -> str:
 @lru_cache(maxsize=4096)
 def compiled(pattern: str) -> Any:
     return re2.compile(_EACH_LINE + pattern, _OPTIONS)
-
-
-def first_word(pattern: str) -> str:
-    """The letters that every match starts with. Empty if there are none."""
-    try:
-        least, most = compiled(pattern).possiblematchrange(20)
-    except re2.error:  # a match may start with anything
-        return ""
-    shared = takewhile(lambda pair: pair[0] == pair[1], zip(least, most, strict=False))
-    start = bytes(byte for byte, _ in shared).decode(errors="ignore")
-    return "".join(takewhile(str.isalnum, start))
 
 
 class Sieve:

@@ -17,7 +17,12 @@ UNSAVED_SECONDS = 0.8
 SYNC_SILENCE_SECONDS = 15
 
 
-def within_deadline(work: Callable[[], T], seconds: float = DEADLINE_SECONDS) -> T:
+def within_deadline(
+    work: Callable[[], T],
+    seconds: float = DEADLINE_SECONDS,
+    *,
+    meanwhile: Callable[[], None] | None = None,
+) -> T:
     """Raise `TimeoutError` if the work takes too long. A socket's timeout bounds only one read."""
     import threading
 
@@ -31,6 +36,9 @@ def within_deadline(work: Callable[[], T], seconds: float = DEADLINE_SECONDS) ->
 
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
+    if meanwhile:
+        thread.join(0.01)  # so that it has started its program, and only waits
+        meanwhile()
     thread.join(seconds)
     if "result" not in outcome:
         raise outcome.get("error") or TimeoutError

@@ -105,12 +105,12 @@ def _at_a_prompt(context: Context) -> Reply:
 def _at_a_stop(context: Context) -> Reply:
     from hark.hooks.ending import keep_last_message
 
-    keep_last_message(context)
     background.ensure_sync_process(context.conversation)
     if context.event.kind == "stop" and context.has_any_check:
         from hark.hooks.stop import check_at_stop
 
-        return check_at_stop(context)
+        return check_at_stop(context, meanwhile=lambda: keep_last_message(context))
+    keep_last_message(context)
     return Reply()
 
 

@@ -1,6 +1,7 @@
 """When the agent stops: catch what came through the shell, and send it back once for each."""
 
 import os
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
@@ -33,9 +34,12 @@ class Outcome(NamedTuple):
     unchecked: list[str]  # each says what could not be checked, and why
 
 
-def check_at_stop(context: Context) -> Reply:
+def check_at_stop(context: Context, *, meanwhile: Callable[[], None]) -> Reply:
+    """`meanwhile` runs while git is at work."""
     try:
-        outcome = background.within_deadline(lambda: report_findings(context), DEADLINE_SECONDS)
+        outcome = background.within_deadline(
+            lambda: report_findings(context), DEADLINE_SECONDS, meanwhile=meanwhile
+        )
     except TimeoutError:
         slow = f"this conversation's changes, since git took over {DEADLINE_SECONDS} seconds"
         return Reply(notice=_notice(context, [slow]))

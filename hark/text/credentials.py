@@ -17,8 +17,7 @@ _CUE = re.compile(
     r"|[a-z](?:Key|Token)\b"
 )
 # What follows these is the credential, whatever it looks like.
-_NAMED = re.compile(
-    r"""(?ix)(?:
+_NAMED = r"""(?ix)(?:
         (?:pass(?:word|wd|phrase|code)|\bpin|secret)\b[^\n.,;`"']{0,40}?
             (?:\ (?:is|was|to|as|now)|[:=|]|(?<![a-z]\ ))[\s*]{0,8}(?=[`"'“])
       | \b(?:redis-cli[^\n]{0,200}?\ (?:-a|--pass|auth)|requirepass|identified\ by
@@ -26,14 +25,13 @@ _NAMED = re.compile(
       | \ --?(?:[a-z]{1,12}-){0,2}(?:pass(?:word|wd|phrase)?|secret|token|api-?key)[\ =]
       | \b(?:curl|wget|http)\ (?:[^\n]{0,200}?\ )?(?:-u|--user|-a)\ ?["']?[\w.@-]{1,64}:
     )(?P<secret>`[^`\n]{1,200}`|"[^"\n]{1,200}"|'[^'\n]{1,200}'|“[^”\n]{1,200}”|[^\s`]{1,200})"""
-)
 # A bare word that ends the sentence, line or cell after "password is"
-_SAID = re.compile(
+_SAID = (
     r"(?im)(?:(?:password|passphrase)\b(?:(?: for| of) [^\n.,;]{1,40}?)?"
     r"(?: is(?: now)?| to|\**:|`? *\|)[ *]{1,8})"
     r"(?P<secret>[^\s`|*]{3,200}?)(?=\.?[ *]*(?:$|\|)|\. )"
 )
-_NO_PASSWORD = re.compile(
+_NO_PASSWORD = (
     r"(?i)[a-z]+(?:ed|ing|able)|optional|wrong|empty|blank|(?:in)?valid|(?:in)?correct|set|reset"
     r"|unset|gone|safe|weak|strong|none|there|fine|yes|done|value|description|status|role|notes?"
 )
@@ -44,17 +42,17 @@ _UNSPEAKABLE = re.compile(r"[b-df-hj-np-tv-xz]{7}|[B-DF-HJ-NP-TV-XZ]{9}")
 _COMMIT = re.compile(r"(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?:\.{2,3}[0-9a-f]{7,40})?")
 _NUMBER = re.compile(r"[v#~+-]?[0-9]+(?:[.:,/T-][0-9]+)*(?:[a-zA-Z%]{1,3}[0-9]?|-[a-z]+)?")
 # Names with digits that are common where credentials are spoken of, and refs such as D-12
-_TERM = re.compile(
-    r"(?i)(?:oauth|argon|sha|base|utf|aes|pbkdf|python|[a-z]{1,2})-?[0-9][0-9._]*[a-z]{0,2}"
-)
+_TERM = r"(?i)(?:oauth|argon|sha|base|utf|aes|pbkdf|python|[a-z]{1,2})-?[0-9][0-9._]*[a-z]{0,2}"
 _NAME = re.compile(r"\$?[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[a-z_]+(?:\.[a-z_]+)*\(\)|[$<{].*|-.*")
 _PATH = re.compile(r"(?:~|\.{0,2})/.*|\.[a-z.]+|.*\.[a-z]{1,5}(?::[0-9:-]+|::\w+)?|.*/")
 
 
 def without_credentials(text: str) -> str:
     text = scrub(text).text
-    text = _NAMED.sub(lambda match: _dropped(match, unless=_is_a_reference), text)
-    text = _SAID.sub(lambda match: _dropped(match, unless=_is_no_password), text)
+    # Most messages speak of none, and should not pay for compiling these patterns.
+    if _CUE.search(text) or any(sign in text.lower() for sign in (" -", "identified", "pass")):
+        text = re.sub(_NAMED, lambda match: _dropped(match, unless=_is_a_reference), text)
+        text = re.sub(_SAID, lambda match: _dropped(match, unless=_is_no_password), text)
     lines = []
     is_announced = False  # by a line before, such as "Your new key:" or a table's head
     secret_columns: list[int] = []
@@ -81,7 +79,7 @@ def _is_a_reference(value: str) -> bool:
 
 
 def _is_no_password(value: str) -> bool:
-    return _is_a_reference(value) or bool(_NO_PASSWORD.fullmatch(value))
+    return _is_a_reference(value) or bool(re.fullmatch(_NO_PASSWORD, value))
 
 
 def _without_secret_cells(line: str, columns: list[int]) -> tuple[str, list[int]]:
@@ -127,7 +125,7 @@ def _is_suspect(token: str, *, is_near_a_cue: bool) -> bool:
         return False
     has_a_symbol = bool(re.search(r"[!$%^&*]|\w[@#]\w+$", token))
     has_both = re.search(r"[A-Za-z]", token) and re.search(r"[0-9]", token)
-    return bool(has_a_symbol or has_both) and not _TERM.fullmatch(token)
+    return bool(has_a_symbol or has_both) and not re.fullmatch(_TERM, token)
 
 
 def _is_random(piece: str) -> bool:
