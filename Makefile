@@ -98,7 +98,7 @@ lint: .venv/installed-dev
 
 docs: install
 	$(SCRATCH) $(BIN)/python manage.py shell --verbosity 0 --command \
-		'from hark.mcp.reference import reference; print(reference())' > docs/mcp.md
+		'from hark.server.mcp.reference import reference; print(reference())' > docs/mcp.md
 
 screenshots: .venv/installed-dev
 	$(BIN)/python -m tests.journeys.screenshots docs/images

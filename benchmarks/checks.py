@@ -20,7 +20,7 @@ CHANGED = 20
 ROUNDS = 30
 COMMITS = 300
 ROOT = Path(__file__).parents[1]
-SOURCE = (ROOT / "hark/records/fields.py").read_text() + "old_call0()\n"
+SOURCE = (ROOT / "hark/server/records/fields.py").read_text() + "old_call0()\n"
 
 
 def checks_of(number):

@@ -42,7 +42,7 @@ def through_the_orm(query, *shape, **values):
 
 
 def time_queries(call):
-    from hark.lib.compiled_queries import compiled_query
+    from hark.server.core.compiled_queries import compiled_query
 
     run = compiled_query.__call__
     times = defaultdict(list)
@@ -63,8 +63,8 @@ def time_queries(call):
 def time_inserts(project, user):
     from django.db import transaction
 
-    from hark.lib.rows import insert
-    from hark.work.models import Session
+    from hark.server.core.rows import insert
+    from hark.server.work.models import Session
 
     new = partial(Session, project=project, user=user, can_write=True)
     with transaction.atomic():
@@ -83,14 +83,14 @@ def report(name, pairs, uses=""):
 def main():
     from django.core.management import call_command
 
-    from hark.accounts.actor import Actor
-    from hark.accounts.bearer import authenticate
-    from hark.accounts.first_owner import administrator
-    from hark.accounts.tokens import create_token
-    from hark.mcp.tool import Call
-    from hark.mcp.tools import TOOLS
-    from hark.projects.actions import create_project
-    from hark.work.sessions.lifecycle import CallInfo
+    from hark.server.accounts.actor import Actor
+    from hark.server.accounts.bearer import authenticate
+    from hark.server.accounts.first_owner import administrator
+    from hark.server.accounts.tokens import create_token
+    from hark.server.mcp.tool import Call
+    from hark.server.mcp.tools import TOOLS
+    from hark.server.projects.actions import create_project
+    from hark.server.work.sessions.lifecycle import CallInfo
     from tests.bulk import fill
 
     call_command("migrate", verbosity=0)
@@ -106,7 +106,7 @@ def main():
 
     for name, pairs in time_queries(call).items():
         report(name, pairs, f"{len(pairs) / ROUNDS:5.1f} uses a session")
-    report("hark.lib.rows.insert", time_inserts(project, owner.user))
+    report("hark.server.core.rows.insert", time_inserts(project, owner.user))
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def texts(start, stop):
 
 
 def entries(start, stop):
-    from hark.records.fields import Content
+    from hark.server.records.fields import Content
 
     for number, title, text in texts(start, stop):
         kind, state = KINDS[number % len(KINDS)]
@@ -40,8 +40,8 @@ if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "hark.settings"
     django.setup()
 
-    from hark.accounts.models import User
-    from hark.projects.models import Project
+    from hark.server.accounts.models import User
+    from hark.server.projects.models import Project
     from tests.bulk import analyse, fill
 
     gc.set_threshold(100_000)

@@ -32,8 +32,8 @@ SHAPES = {
 
 def steps(owner, agent, text, count):
     """Yield each step's name once it has been taken."""
-    from hark.jobs import outbox
-    from hark.mcp.tools import TOOLS
+    from hark.server.core.jobs import outbox
+    from hark.server.mcp.tools import TOOLS
     from hark.wiring import SCHEDULE
     from tests.journeys.pages import WITHIN
 
@@ -74,7 +74,7 @@ def steps(owner, agent, text, count):
         task = outbox.Job.objects.filter(claim=claim).first().task
         outbox.run_claimed(claim)
         yield f"job {task}"
-    for page in [*WITHIN, "/inbox/", "/", f"/api/v1/projects/{owner.team.code}/recall/"]:
+    for page in [*WITHIN, "/inbox/", "/", f"/api/v1/projects/{owner.team.code}/feed/"]:
         owner.browser.get(owner.url(page))
         yield f"page {page.replace(owner.team.code, '')}"
 

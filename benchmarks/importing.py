@@ -9,10 +9,10 @@ import json
 import sys
 from pathlib import Path
 
-from hark.formats.documents.links import successors
-from hark.formats.documents.parsed import Skipped
-from hark.formats.documents.reader import read_document
-from hark.text.plain import normalise
+from hark.common.formats.documents.links import successors
+from hark.common.formats.documents.parsed import Skipped
+from hark.common.formats.documents.reader import read_document
+from hark.common.text.plain import normalise
 
 TARGETS = {"is_decision": 0.98, "title": 0.97, "status": 0.95, "date": 0.95, "superseded_by": 0}
 

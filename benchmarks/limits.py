@@ -7,9 +7,9 @@ import timeit
 from functools import partial
 
 from benchmarks.stage import Stage, installed, peak
-from hark.base import limits
-from hark.text.globs import covers
-from hark.text.secrets import scrub
+from hark.common import limits
+from hark.common.text.globs import covers
+from hark.common.text.secrets import scrub
 from tests.journeys.harness import eventually
 from tests.journeys.load import PROJECT
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.prose import docstrings
 from benchmarks.stage import staged
-from hark.formats.importable import read_file
+from hark.common.formats.importable import read_file
 
 MANY = 3000
 

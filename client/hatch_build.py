@@ -5,7 +5,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-PARTS = ["__init__.py", "base", "checks", "cli", "client", "formats", "hooks", "text"]
+PARTS = ["__init__.py", "client", "common"]
 
 
 class ClientPackages(BuildHookInterface):

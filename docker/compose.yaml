@@ -36,7 +36,7 @@ services:
         - -c
         - >-
           import django, os; os.environ["DJANGO_SETTINGS_MODULE"] = "hark.settings"; django.setup();
-          from hark.jobs.health import check_health; assert check_health().oldest_wait_seconds < 120
+          from hark.server.core.jobs.health import check_health; assert check_health().oldest_wait_seconds < 120
       interval: 60s
       timeout: 30s
       start_period: 60s

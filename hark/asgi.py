@@ -13,8 +13,8 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from hark.base import limits
-from hark.lib import connection_reuse
+from hark.common import limits
+from hark.server.core import connection_reuse
 
 _MCP_METADATA = "/.well-known/oauth-protected-resource"
 _FOR_PROGRAMS = ("/mcp", "/.well-known/oauth-", "/identity/o/api/")
@@ -27,9 +27,9 @@ def create_app() -> ASGIApp:
     request_started.connect(connection_reuse.borrow, sender=ASGIHandler)
     request_finished.connect(connection_reuse.give_back, sender=ASGIHandler)
     # These need Django's models.
-    from hark.mcp import server
-    from hark.mcp.threads import in_thread
-    from hark.web.uploads import is_an_archive_upload
+    from hark.server.mcp import server
+    from hark.server.mcp.threads import in_thread
+    from hark.server.web.uploads import is_an_archive_upload
 
     mcp_app = server.create_app()
     restore_path = reverse("restore")

@@ -1,4 +1,4 @@
-"""The Celery application. Jobs reach it through the outbox in `hark.jobs`, never directly."""
+"""The Celery application. Jobs reach it through the outbox, never directly."""
 
 from celery import Celery
 

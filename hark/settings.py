@@ -4,8 +4,8 @@ import warnings
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from hark.base import limits
-from hark.lib import environment
+from hark.common import limits
+from hark.server.core import environment
 
 # A wheel holds templates and static files inside the package; a checkout holds them beside it.
 _PACKAGE = Path(__file__).resolve().parent
@@ -41,7 +41,7 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CACHES = {
     "default": {
-        "BACKEND": "hark.lib.cache.SharedOrLocalCache",
+        "BACKEND": "hark.server.core.cache.SharedOrLocalCache",
         "LOCATION": REDIS_URL or environment.text(environment.SHARED_CACHE),
         "KEY_PREFIX": "hark",
         "OPTIONS": {"socket_connect_timeout": 0.5, "socket_timeout": 0.5},
@@ -66,37 +66,37 @@ INSTALLED_APPS = [
     *(f"allauth.socialaccount.providers.{name}" for name in SOCIALACCOUNT_PROVIDERS),
     "rest_framework",
     "drf_spectacular",
-    "hark.jobs",
-    "hark.ledger",
-    "hark.accounts",
-    "hark.projects",
-    "hark.repos",
-    "hark.records",
-    "hark.work",
-    "hark.exports",
-    "hark.imports",
-    "hark.archives",
-    "hark.notices",
-    "hark.web",
+    "hark.server.core.jobs",
+    "hark.server.core.ledger",
+    "hark.server.accounts",
+    "hark.server.projects",
+    "hark.server.repos",
+    "hark.server.records",
+    "hark.server.work",
+    "hark.server.transfer.exports",
+    "hark.server.transfer.imports",
+    "hark.server.transfer.archives",
+    "hark.server.notices",
+    "hark.server.web",
     "hark",
 ]
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "hark.web.middleware.counted",
+    "hark.server.web.middleware.counted",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "hark.web.signed_out.LoginRequiredMiddleware",
+    "hark.server.web.signed_out.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "hark.web.middleware.local_time",
-    "hark.web.middleware.RefusalPages",
-    "hark.web.sent_once.SentOnce",
+    "hark.server.web.middleware.local_time",
+    "hark.server.web.middleware.RefusalPages",
+    "hark.server.web.sent_once.SentOnce",
 ]
 
 ROOT_URLCONF = "hark.urls"
@@ -107,7 +107,7 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 500
 _host = urlsplit(HARK_BASE_URL).hostname or ""
 ALLOWED_HOSTS = [f"[{_host}]" if ":" in _host else _host, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [HARK_BASE_URL]
-CSRF_FAILURE_VIEW = "hark.web.signed_out.csrf_failure"
+CSRF_FAILURE_VIEW = "hark.server.web.signed_out.csrf_failure"
 # Cookies ignore ports, and the developer's own Django on this machine has a `sessionid` too.
 SESSION_COOKIE_NAME = "hark_session"
 
@@ -138,7 +138,7 @@ TEMPLATES = [
         "DIRS": [_ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["hark.web.templatetags.hark", "django.templatetags.static"],
+            "builtins": ["hark.server.web.templatetags.hark", "django.templatetags.static"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -147,7 +147,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "hark.web.forms.Renderer"
+FORM_RENDERER = "hark.server.web.forms.Renderer"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
@@ -163,14 +163,14 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 PASSWORD_HASHERS = [
     "django.contrib.auth.hashers.PBKDF2PasswordHasher",
-    "hark.accounts.hashers.ClientSecretHasher",
+    "hark.server.accounts.hashers.ClientSecretHasher",
 ]
 LOGIN_REDIRECT_URL = "/"
-ACCOUNT_ADAPTER = "hark.accounts.adapters.AccountAdapter"
+ACCOUNT_ADAPTER = "hark.server.accounts.adapters.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
-ACCOUNT_SIGNUP_FORM_CLASS = "hark.web.signup.SignupForm"
-ACCOUNT_FORMS = {"reset_password": "hark.web.password_reset.ResetForm"}
+ACCOUNT_SIGNUP_FORM_CLASS = "hark.server.web.signup.SignupForm"
+ACCOUNT_FORMS = {"reset_password": "hark.server.web.password_reset.ResetForm"}
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"  # there may be no mail, so an address proves nothing
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
@@ -185,8 +185,8 @@ globals().update(environment.mail())
 DEFAULT_FROM_EMAIL = environment.text("HARK_EMAIL_FROM", f"Hark <hark@{_host}>")
 
 # Agents' OAuth sign-in
-IDP_OIDC_ADAPTER = "hark.accounts.oauth.clients.Adapter"
-IDP_OIDC_CIMD_ALLOWED_HOSTS = ["*"]  # see hark.accounts.oauth.client_documents
+IDP_OIDC_ADAPTER = "hark.server.accounts.oauth.clients.Adapter"
+IDP_OIDC_CIMD_ALLOWED_HOSTS = ["*"]  # see hark.server.accounts.oauth.client_documents
 IDP_OIDC_DCR_ENABLED = True
 IDP_OIDC_DCR_REQUIRES_INITIAL_ACCESS_TOKEN = False
 IDP_OIDC_SCOPE_CHOICES = IDP_OIDC_DEFAULT_SCOPES = IDP_OIDC_DCR_DEFAULT_SCOPES = ["read", "write"]
@@ -195,12 +195,12 @@ IDP_OIDC_DEVICE_CODE_EXPIRES_IN = 600
 IDP_OIDC_RATE_LIMITS = {"client_registration": "30/m/ip", "device_user_code": "10/m/ip"}
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["hark.api.auth.ActorAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["hark.server.api.auth.ActorAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "hark.api.errors.handle",
+    "EXCEPTION_HANDLER": "hark.server.api.errors.handle",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Hark",
@@ -208,13 +208,13 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_PATCH": False,
-    "POSTPROCESSING_HOOKS": ["hark.api.schema.add_response_shapes"],
+    "POSTPROCESSING_HOOKS": ["hark.server.api.schema.add_response_shapes"],
 }
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"discreet": {"()": "hark.lib.logs.DiscreetFormatter"}},
+    "formatters": {"discreet": {"()": "hark.server.core.logs.DiscreetFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},

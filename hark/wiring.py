@@ -10,28 +10,21 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import models
 
-from hark.accounts import tasks as accounts
-from hark.accounts.models import Token
-from hark.archives import tasks as archives
-from hark.archives.models import Restore
 from hark.celery import app
-from hark.exports import linked_folder
-from hark.exports import tasks as exports
-from hark.exports.models import ExportedFile
-from hark.imports import tasks as imports
-from hark.imports.models import Batch
-from hark.jobs import outbox
-from hark.jobs import tasks as jobs
-from hark.jobs.names import Task
-from hark.ledger import verify
-from hark.ledger.gate import Ledgered
-from hark.notices import tasks as notices
-from hark.notices.models import LastLook, Webhook
-from hark.projects import tasks as projects
-from hark.projects.models import Project
-from hark.records import tasks as records
-from hark.records.history.ledgered import rows_of_records
-from hark.records.models import (
+from hark.server.accounts import tasks as accounts
+from hark.server.accounts.models import Token
+from hark.server.core.jobs import outbox
+from hark.server.core.jobs import tasks as jobs
+from hark.server.core.jobs.names import Task
+from hark.server.core.ledger import verify
+from hark.server.core.ledger.gate import Ledgered
+from hark.server.notices import tasks as notices
+from hark.server.notices.models import LastLook, Webhook
+from hark.server.projects import tasks as projects
+from hark.server.projects.models import Project
+from hark.server.records import tasks as records
+from hark.server.records.history.ledgered import rows_of_records
+from hark.server.records.models import (
     AreaMerge,
     Change,
     CheckTrial,
@@ -50,13 +43,20 @@ from hark.records.models import (
     Verdict,
     WordCount,
 )
-from hark.repos import sync
-from hark.repos import tasks as repos
-from hark.repos.models import Repository
-from hark.work import tasks as work
-from hark.work.models import PrivateReceipt, Session, Telling
-from hark.work.plan.closing import cite_captured_commits
-from hark.work.sessions import capture
+from hark.server.repos import sync
+from hark.server.repos import tasks as repos
+from hark.server.repos.models import Repository
+from hark.server.transfer.archives import tasks as archives
+from hark.server.transfer.archives.models import Restore
+from hark.server.transfer.exports import linked_folder
+from hark.server.transfer.exports import tasks as exports
+from hark.server.transfer.exports.models import ExportedFile
+from hark.server.transfer.imports import tasks as imports
+from hark.server.transfer.imports.models import Batch
+from hark.server.work import tasks as work
+from hark.server.work.models import Session
+from hark.server.work.plan.closing import cite_captured_commits
+from hark.server.work.sessions import capture
 
 JOBS: dict[Task, Callable[..., None]] = {
     Task.RUN_CLAIMED: jobs.run,
@@ -126,8 +126,6 @@ PURGE_ORDER: list[tuple[type[models.Model], str]] = [
     (Batch, "project"),
     (ExportedFile, "project"),
     (Session, "project"),
-    (Telling, "project"),
-    (PrivateReceipt, "memory"),
     (CheckTrial, "project"),
     (CheckWatch, "project"),
     (HandoffLine, "project"),

@@ -6,14 +6,14 @@ from itertools import chain
 from django.db import connection, transaction
 from django.db.models import Max
 
-from hark.ledger.models import Event
-from hark.lib import clock
-from hark.lib.database import batched
-from hark.lib.rows import insert, inserting_together
-from hark.records.brief_groups import add_to_tallies, set_brief_group
-from hark.records.models import Change, Record, Revision, SearchEntry
-from hark.records.search.index import add_counts, entry_for
-from hark.work.models import Session
+from hark.server.core import clock
+from hark.server.core.database import batched
+from hark.server.core.ledger.models import Event
+from hark.server.core.rows import insert, inserting_together
+from hark.server.records.brief_groups import add_to_tallies, set_brief_group
+from hark.server.records.models import Change, Record, Revision, SearchEntry
+from hark.server.records.search.index import add_counts, entry_for
+from hark.server.work.models import Session
 
 A_SESSION = 5  # records
 

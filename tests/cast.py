@@ -12,10 +12,10 @@ from django.db import connection
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from hark.accounts.first_owner import create_first_owner
-from hark.accounts.models import Membership, User, Workspace
-from hark.jobs import outbox
-from hark.lib import clock
+from hark.server.accounts.first_owner import create_first_owner
+from hark.server.accounts.models import Membership, User, Workspace
+from hark.server.core import clock
+from hark.server.core.jobs import outbox
 from tests.forge import TOKEN
 from tests.forms import OpenPage
 

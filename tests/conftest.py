@@ -11,9 +11,9 @@ from django.db.models.signals import post_migrate
 from starlette.testclient import TestClient
 
 from hark.asgi import create_app
-from hark.ledger import triggers
-from hark.ledger.verify import verify_chain
-from hark.projects.models import Project
+from hark.server.core.ledger import triggers
+from hark.server.core.ledger.verify import verify_chain
+from hark.server.projects.models import Project
 from tests.cast import Team
 from tests.company import company_proxy
 from tests.forge import running_forge

@@ -20,7 +20,7 @@ from hark.client.vouching import vouch
 from tests.repo import git_environment
 
 BIN = Path(sys.executable).parent
-PAYLOADS = Path(__file__).parent / "hooks/payloads"
+PAYLOADS = Path(__file__).parent / "client/hooks/payloads"
 
 # Each step of a conversation, as the recorded payload that each harness sends for it. Cursor's are
 # written from its documentation.
@@ -140,9 +140,9 @@ class Machine:
     def stop_sync_processes(self):
         """One exits when its file names another, and hooks start none while that file is fresh."""
         for project in self.state.glob("projects/*/*"):
-            (project / "courier.json").write_text("{}")
+            (project / "sync-process.json").write_text("{}")
             with suppress(FileNotFoundError):  # it was just leaving, and has taken the file along
-                os.utime(project / "courier.json", (2**32, 2**32))
+                os.utime(project / "sync-process.json", (2**32, 2**32))
 
 
 class Conversation:

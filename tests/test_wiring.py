@@ -4,10 +4,10 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 
 from hark import wiring
-from hark.jobs import outbox
-from hark.jobs.models import Job
-from hark.jobs.names import Task
-from hark.work.models import Session
+from hark.server.core.jobs import outbox
+from hark.server.core.jobs.models import Job
+from hark.server.core.jobs.names import Task
+from hark.server.work.models import Session
 
 # A queued job outlives an upgrade.
 RELEASED_TASKS = """

@@ -1,4 +1,4 @@
-"""A developer's machine: HTTP to the server, logins, the checkout, the cache and the spool.
+"""All that runs on a developer's machine: the `hark` command and the hooks. It imports no Django.
 
-It may use `text` and `base`, and no Django. Hooks load it, so slow imports are local.
+A hook runs around every edit, so slow imports are made inside functions.
 """

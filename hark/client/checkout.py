@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from hark.client import git_files
-from hark.client.files import read_text
-from hark.text import exported
+from hark.common.files import read_text
+from hark.common.text import exported
 
 _IN_A_REFTABLE = "ref: refs/heads/.invalid"
 
@@ -29,7 +29,7 @@ class Checkout(NamedTuple):
     def branch(self) -> str:
         head = read_text(os.path.join(git_files.git_dir(self.top), "HEAD")).strip()
         if head == _IN_A_REFTABLE:
-            from hark.checks.git import GitReader
+            from hark.common.checks.git import GitReader
 
             return GitReader(self.root).run("branch", "--show-current", may_fail=True).strip()
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
@@ -39,7 +39,7 @@ class Checkout(NamedTuple):
         """Each as `host/owner/name`, origin first. A remote that is a folder has no such name."""
         if not (urls := git_files.remote_urls(self.top)):
             return []
-        from hark.text.remotes import remote_name
+        from hark.common.text.remotes import remote_name
 
         return list(filter(None, map(remote_name, urls)))
 

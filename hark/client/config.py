@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hark.base.names import AUTHORITY_VARIABLES
 from hark.client.checkout import Checkout
-from hark.client.files import read_json, read_text, write_json
+from hark.common.files import read_json, read_text, write_json
+from hark.common.names import AUTHORITY_VARIABLES
 
 DEFAULT_SERVER = "http://127.0.0.1:4275"
 

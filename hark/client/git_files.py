@@ -3,7 +3,7 @@
 import os
 import re
 
-from hark.client.files import names_in, read_text
+from hark.common.files import names_in, read_text
 
 _REMOTE = r"""(?im)^\s*\[remote "(.*)"\][^\[]*?^\s*url\s*=\s*"?([^"\r\n]*[^"\s])"""
 _SUBMODULE = r"""(?im)^\s*path\s*=\s*"?([^"\r\n]*[^"\s])"""

@@ -6,11 +6,11 @@ import time
 from typing import IO, Any
 from urllib.parse import urlencode
 
-from hark.base.names import CLI_CLIENT
 from hark.client.config import Server, load_login, save_login
-from hark.client.network import exchange, explain
 from hark.client.replies import is_harks
-from hark.text.plain import excerpt
+from hark.common.names import CLI_CLIENT, RELEASE_HEADER, VERSION, release_mismatch
+from hark.common.network import exchange, explain
+from hark.common.text.plain import excerpt
 
 LONGEST_MESSAGE = 600
 ARCHIVE = "application/jsonl"
@@ -41,19 +41,19 @@ class Client:
         self.url = server.url
         self.given_token = server.token
         self.timeout = timeout
+        self.server_release: str | None = None  # as its last answer gave it
         self.checkout: list[str] | None = None  # the signs of the one that its calls are about
 
-    def api(self, method: str, path: str, body: object = None, *, etag: str = "") -> Any:
+    def api(self, method: str, path: str, body: object = None) -> Any:
         """Return the reply's JSON, or None if it has none."""
-        headers = {"If-None-Match": etag} if etag else {}
-        return self._signed(method, f"/api/v1/{path}", body, headers)
+        return self._signed(method, f"/api/v1/{path}", body)
 
     def tool(self, tool: str, /, **arguments: object) -> tuple[dict[str, Any], str]:
         """Call an MCP tool, and return both forms of its result."""
         meta = {} if self.checkout is None else {"_meta": {"checkout": self.checkout}}
         params = {"name": tool, "arguments": arguments, **meta}
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-        match self._signed("POST", "/mcp", message, {})["result"]:
+        match self._signed("POST", "/mcp", message)["result"]:
             case {"isError": True, "content": [{"text": str(text)}, *_]}:
                 raise Refused(400, _brief(text))
             case {"structuredContent": dict(data), "content": [{"text": str(text)}, *_]}:
@@ -61,7 +61,7 @@ class Client:
         raise self._not_hark(200)
 
     def download(self, path: str, file: IO[bytes]) -> None:
-        self._signed("GET", f"/api/v1/{path}", None, {}, file)
+        self._signed("GET", f"/api/v1/{path}", None, file)
 
     def oauth(self, endpoint: str, **fields: str) -> Any:
         form = urlencode({"client_id": CLI_CLIENT, **fields}).encode()
@@ -77,11 +77,10 @@ class Client:
         method: str,
         path: str,
         body: object,
-        headers: dict[str, str],
         into: IO[bytes] | None = None,
     ) -> Any:
         content = None if body is None else json.dumps(body).encode()
-        headers |= {"Content-Type": "application/json", "Authorization": f"Bearer {self._token()}"}
+        headers = {"Content-Type": "application/json", "Authorization": f"Bearer {self._token()}"}
         return self._send(method, path, content, headers, into)
 
     def _token(self) -> str:
@@ -112,10 +111,15 @@ class Client:
         headers: dict[str, str],
         into: IO[bytes] | None = None,
     ) -> Any:
-        headers = {"Accept": "application/json, text/event-stream", **headers}
+        headers = {
+            "Accept": "application/json, text/event-stream",
+            RELEASE_HEADER: VERSION,
+            **headers,
+        }
         try:
             with exchange(method, self.url + path, body, headers, timeout=self.timeout) as response:
                 status = response.status
+                self.server_release = response.headers.get(RELEASE_HEADER)
                 if into and status == 200 and response.headers.get_content_type() == ARCHIVE:
                     return _copy(response, into)
                 content = response.read()
@@ -138,6 +142,8 @@ class Client:
             raise Refused(401, f"Your token for {self.url} has expired or was revoked.")
         if status >= 400 and facts:
             raise Refused(status, message or _brief(json.dumps(facts)), str(facts.get("error", "")))
+        if path.endswith("/brief/") and "position" in facts and not self.server_release:
+            raise Refused(409, release_mismatch(client=VERSION, server=None))
         if status >= 400 or not is_harks(path, status, reply):
             raise self._not_hark(status)
         return reply

@@ -3,11 +3,18 @@
 import os
 import time
 
-from hark.client import files
 from hark.client.state import Store, baselines_folder, state_folder
+from hark.common import files
 
 DEAD_SECONDS = 12 * 3600  # one that does go on takes a new baseline at its next prompt
 FORGET_SECONDS = 30 * 24 * 3600
+_LEFT_BEHIND = {
+    "conversations/*/last-message.json": DEAD_SECONDS,
+    # Release 0.2 wrote these. They may hold secrets, or text that has since been erased.
+    **dict.fromkeys(
+        ["conversations/*/baseline.bin", "recall.json", "reminders.json", "guards.json"], 0
+    ),
+}
 
 
 def forget_dead_baselines() -> None:
@@ -22,9 +29,8 @@ def forget_the_old(store: Store) -> None:
     for kind in ("conversations", "spool", "refused"):
         for name in files.names_in(store.path(kind)):
             _remove_if_older(store.path(kind, name), FORGET_SECONDS)
-    # Release 0.2 copied every uncommitted file into baseline.bin, secrets included.
-    for name, seconds in (("last-message.json", DEAD_SECONDS), ("baseline.bin", 0)):
-        for path in glob(f"projects/*/*/conversations/*/{name}", root_dir=state_folder()):
+    for pattern, seconds in _LEFT_BEHIND.items():
+        for path in glob(f"projects/*/*/{pattern}", root_dir=state_folder()):
             _remove_if_older(os.path.join(state_folder(), path), seconds)
 
 

@@ -7,9 +7,8 @@ _PROJECT = {"code": str, "name": str, "url": str}
 _BY_LAST_PART: dict[str, dict[str, type]] = {
     "caller": {"name": str, "can_write": bool},
     "files": {"files": dict},
-    "brief": {"text": str, "revisions": list, "position": int},
-    "recall": {"items": list, "withdrawn": list, "position": int},
-    "reminders": {"tag": str, "records": list, "warnings": list},
+    "brief": {"text": str, "told": dict, "position": int, "tags": dict},
+    "feed": {"tags": dict, "erased": int, "repos": list},
     "links": {"name": str, "remotes": list, "folders": list},
     "repos": {"results": list},
     "mcp": {"result": dict},
@@ -23,7 +22,7 @@ def is_harks(path: str, status: int, reply: Any) -> bool:
     parts = path.partition("?")[0].strip("/").split("/")
     if parts[-1] == "activity":
         return status == 204
-    if parts[-1] == "revoke" or (parts[-1] in ("recall", "reminders") and status == 304):
+    if parts[-1] == "revoke":
         return True
     fields = _BATCH if "imports" in parts else _BY_LAST_PART.get(parts[-1], _PROJECT)
     return isinstance(reply, dict) and all(

@@ -5,13 +5,13 @@ import re
 import time
 from typing import Any
 
-from hark.client import files
 from hark.client.checkout import Checkout
 from hark.client.config import Server, user_folder
+from hark.common import files
 
 # Names the running sync process, whose heartbeat is its modification time.
-SYNC_PROCESS = "courier"
-_CACHES = ("guards", "checks", "recall", "reminders")
+SYNC_PROCESS = "sync-process"
+_CACHES = ("tags", "checks", "scoped", "rules", "reports")
 
 
 def state_folder() -> str:

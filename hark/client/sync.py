@@ -10,14 +10,14 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
-from hark.client import files
+from hark.client import feed
 from hark.client.config import Server
 from hark.client.http import Client, Refused, Unreachable
 from hark.client.leftovers import forget_the_old
 from hark.client.state import SYNC_PROCESS, Store
+from hark.common import files
 
 BATCH = 50
-CACHE_FORMAT = 5
 TICK_SECONDS = 1
 IDLE_SECONDS = 30 * 60
 GIVE_UP_AFTER = 8  # failures in a row; the next hook starts another
@@ -64,66 +64,8 @@ def _send(store: Store, client: Client, batch: list[tuple[str, dict[str, Any]]])
         files.remove(path)
 
 
-def cached_position(store: Store) -> int | None:
-    """None also for a cache that an earlier release wrote, so that it is fetched again."""
-    guards = store.read("guards")
-    return guards.get("position") if guards.get("format") == CACHE_FORMAT else None
-
-
-def refresh(store: Store, client: Client) -> None:
-    try:
-        refresh_rules(store, client)
-        refresh_reminders(store, client)
-    except Refused as refusal:
-        forget_if_denied(store, refusal)
-        raise
-
-
-def forget_if_denied(store: Store, refusal: Refused) -> None:
-    """Whoever has lost access must not go on being served from the cache."""
-    if refusal.denies_access:
-        if store.read("guards"):
-            store.write("denied", {"reason": str(refusal)})
-        store.forget_the_record()
-
-
 def refresh_links(store: Store, client: Client) -> None:
     store.write("links", client.api("GET", f"projects/{store.code}/links/"))
-
-
-def refresh_reminders(store: Store, client: Client) -> None:
-    tag = store.read("reminders").get("tag")
-    if new := client.api("GET", f"projects/{store.code}/reminders/?everywhere=1", etag=f'"{tag}"'):
-        store.write("reminders", new)
-
-
-def refresh_rules(store: Store, client: Client) -> None:
-    known = cached_position(store)
-    etag = "" if known is None else f'"{known}"'
-    if recall := client.api("GET", f"projects/{store.code}/recall/?everywhere=1", etag=etag):
-        if recall.get("erased", 0) != store.read("erased").get("position", 0):
-            # First, so that nothing erased is left if this process gets no further.
-            store.forget_briefs()
-            files.remove(store.path("reminders.json"))
-            store.write("erased", {"position": recall.get("erased", 0)})
-        files.remove(store.path("denied.json"))
-        store.write("recall", recall)
-        repos = {"repos": recall.get("repos", [])}
-        # The hooks before each edit and command read only these small parts.
-        checked = [_part(item, "checks") for item in recall["items"] if "checks" in item]
-        store.write("checks", {"items": checked, **repos})
-        guards = [
-            _part(item) for item in recall["items"] if item["guards"] and "checks" not in item
-        ]
-        store.write(
-            "guards",
-            {"format": CACHE_FORMAT, "position": recall["position"], "items": guards, **repos},
-        )
-
-
-def _part(item: dict[str, Any], *more: str) -> dict[str, Any]:
-    names = ("ref", "revision", "line", "guards", "repos", *more)
-    return {name: item[name] for name in names if name in item}
 
 
 def run(store: Store) -> None:
@@ -141,7 +83,7 @@ def run(store: Store) -> None:
         idle = time.time() - _last_activity(store)
         try:
             if time.time() - refreshed_at > (1 if idle < 60 else 5):
-                refresh(store, client)
+                feed.refresh(store, client)
                 refreshed_at = time.time()
             deliver(store, client, seconds=3)
             failures = 0

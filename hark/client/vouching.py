@@ -8,11 +8,12 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from hark.client import files, git_files
+from hark.client import git_files
 from hark.client.checkout import Checkout
 from hark.client.config import save_settings
 from hark.client.state import Store
-from hark.text import exported
+from hark.common import files
+from hark.common.text import exported
 
 # In git's own folder, which worktrees share and a clone does not copy. The path alone would also
 # vouch for whatever is cloned there next.

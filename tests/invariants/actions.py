@@ -2,11 +2,11 @@
 
 import random
 
-from hark.projects.trust import TrustLevel
-from hark.records.models import Change
-from hark.records.review.undo import VERDICTS
+from hark.server.projects.trust import TrustLevel
+from hark.server.records.models import Change
+from hark.server.records.review.undo import VERDICTS
 from tests.cast import ok
-from tests.imports.samples import adr
+from tests.server.transfer.imports.samples import adr
 
 KINDS = ["decision", "decision", "convention", "non_goal", "note", "attempt", "blocker", "phase"]
 WORDS = ["invoice", "refund", "retry", "queue", "cache", "tax", "export", "login", "search", "PDF"]

@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.test import Client
 
-from hark.mcp.tools import TOOLS
+from hark.server.mcp.tools import TOOLS
 from tests.cast import Agent, routes
 from tests.invariants.rights import CALLERS, ROUTES, TOOL_ROWS
 from tests.invariants.world import make_world

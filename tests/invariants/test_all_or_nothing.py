@@ -11,17 +11,17 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection, transaction
 from django.db.backends.utils import CursorWrapper
 
-from hark.archives.models import Restore
-from hark.jobs.models import Lease
-from hark.jobs.outbox import enqueue
-from hark.ledger import triggers
-from hark.ledger.verify import verify_chain
-from hark.mcp.tools import TOOLS
-from hark.projects.models import Project
+from hark.server.core.jobs.models import Lease
+from hark.server.core.jobs.outbox import enqueue
+from hark.server.core.ledger import triggers
+from hark.server.core.ledger.verify import verify_chain
+from hark.server.mcp.tools import TOOLS
+from hark.server.projects.models import Project
+from hark.server.transfer.archives.models import Restore
 from tests.cast import later, ok, run_due
-from tests.imports.samples import adr
 from tests.invariants.rights import API_P, ROUTES, P, R
 from tests.invariants.world import make_world
+from tests.server.transfer.imports.samples import adr
 
 CHANGING = [row for row in ROUTES if row.startswith(("POST", "PUT", "PATCH", "DELETE"))]
 FILE = {"path": "adr/1.md", "content": base64.b64encode(adr("Use keys").encode()).decode()}

@@ -6,8 +6,8 @@ from itertools import count
 
 import pytest
 
-from hark.records.brief_groups import set_brief_group
-from hark.records.models import Record, Revision, SearchEntry, Tally
+from hark.server.records.brief_groups import set_brief_group
+from hark.server.records.models import Record, Revision, SearchEntry, Tally
 from tests.cast import exhaustive, exported
 from tests.invariants.actions import Player
 

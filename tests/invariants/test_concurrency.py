@@ -1,4 +1,4 @@
-from hark.records.models import Record
+from hark.server.records.models import Record
 from tests.cast import at_once
 
 

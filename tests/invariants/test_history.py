@@ -5,8 +5,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from hark.lib import clock
-from hark.projects.models import Project
+from hark.server.core import clock
+from hark.server.projects.models import Project
 from tests.cast import exhaustive, run_jobs
 from tests.invariants.actions import Player
 

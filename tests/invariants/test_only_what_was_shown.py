@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from hark.jobs.names import Task
-from hark.records.models import Record
+from hark.server.core.jobs.names import Task
+from hark.server.records.models import Record
 from tests.cast import ok, routes, run_jobs, run_task
-from tests.imports.samples import adr
+from tests.server.transfer.imports.samples import adr
 
 UNSEEN = "unseenword"
 CHECK = {"forbid": UNSEEN}

@@ -2,9 +2,9 @@
 
 import pytest
 
-from hark.mcp.tools import TOOLS
-from hark.records.kinds import RULES
-from hark.records.models import Record
+from hark.server.mcp.tools import TOOLS
+from hark.server.records.kinds import RULES
+from hark.server.records.models import Record
 from tests.cast import routes
 
 

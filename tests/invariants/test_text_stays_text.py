@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from hark.records.kinds import KINDS
+from hark.server.records.kinds import KINDS
 from tests.cast import exported
 
 FORGERY = (

@@ -3,11 +3,11 @@
 import re
 from types import SimpleNamespace
 
-from hark.accounts.first_owner import setup_key
-from hark.accounts.models import Grant, Invitation, Token
-from hark.records.models import Record
-from hark.repos.models import Repository
-from hark.text.plain import line_key
+from hark.common.text.plain import line_key
+from hark.server.accounts.first_owner import setup_key
+from hark.server.accounts.models import Grant, Invitation, Token
+from hark.server.records.models import Record
+from hark.server.repos.models import Repository
 from tests.cast import ok
 from tests.invariants.rights import P
 from tests.oauth_client import OAuthClient

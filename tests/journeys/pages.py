@@ -3,8 +3,8 @@
 import base64
 import re
 
-from tests.imports.samples import DECISIONS, INSTRUCTIONS, adr
 from tests.journeys.harness import eventually, new_token
+from tests.server.transfer.imports.samples import DECISIONS, INSTRUCTIONS, adr
 
 PROJECT = "/projects/V-001/"
 WITHIN = [

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.imports.history import comparable
-from tests.imports.samples import DECISIONS, INSTRUCTIONS
 from tests.journeys.harness import OWNER, Instance, chromium, eventually, new_token, sign_in
+from tests.server.transfer.imports.history import comparable
+from tests.server.transfer.imports.samples import DECISIONS, INSTRUCTIONS
 
 pytestmark = pytest.mark.services
 PROJECT = "/api/v1/projects/V-001/"

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.imports.samples import adr
 from tests.journeys.harness import chromium, eventually, sign_in
 from tests.journeys.reviewing import RECORDS, accept_by_key, expect_current, open_inbox, propose
+from tests.server.transfer.imports.samples import adr
 
 pytestmark = pytest.mark.browser
 LONG = "Log the whole request when it fails. " * 9 + "but NEVER in production"

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from hark.base.names import VERSION
-from tests.imports.samples import adr
+from hark.common.names import VERSION
 from tests.journeys.harness import OWNER, Instance, eventually, new_token
 from tests.machine import Machine
+from tests.server.transfer.imports.samples import adr
 
 pytestmark = pytest.mark.packaging
 

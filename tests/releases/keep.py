@@ -1,11 +1,11 @@
-"""Keep a release's data and interface for later ones: `python -m tests.releases.keep NAME`."""
+"""Keep a release's data for later ones: `python -m tests.releases.keep NAME`."""
 
 import json
 import sys
 import tempfile
 from pathlib import Path
 
-from tests.journeys.harness import OWNER, Instance, new_token
+from tests.journeys.harness import OWNER, Instance
 from tests.journeys.load import PROJECT
 
 COMMITS = {
@@ -31,13 +31,6 @@ def keep(folder):
     with tempfile.TemporaryDirectory() as scratch:
         hark = Instance(Path(scratch), **OWNER, HARK_SECRET_KEY="made up for fictional data; " * 2)
         with hark.serving("--demo"), hark.signed_in() as owner:
-            headers = {
-                "Authorization": f"Bearer {new_token(owner)}",
-                "Accept": "application/json, text/event-stream",
-            }
-            request = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-            write("mcp.json", owner.post("/mcp", json=request, headers=headers).json()["result"])
-            write("rest.json", owner.get("/api/v1/schema/?format=json").json())
             owner.post("/projects/V-001/settings/unlink/")  # its folder will be gone
             write("records.json", records(owner))
             (folder / "archive.jsonl").write_bytes(owner.get(f"{PROJECT}archive/").content)

@@ -1,4 +1,0 @@
-"""People, workspaces, invitations, tokens, quotas, and the `Actor`.
-
-It may use `jobs` and the layers below it.
-"""

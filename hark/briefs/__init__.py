@@ -1,4 +1,0 @@
-"""Choose and word what an agent is told.
-
-It may use `work` and the layers below it.
-"""

@@ -1,3 +1,0 @@
-from hark.cli.main import main
-
-main(prog_name="hark")

@@ -1,0 +1,1 @@
+"""The `hark` command. It reaches the server over HTTP."""

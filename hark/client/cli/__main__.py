@@ -1,0 +1,3 @@
+from hark.client.cli.main import main
+
+main(prog_name="hark")

@@ -1,0 +1,136 @@
+"""The command's options, and what each has it compare."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hark.client.cli.check import alternatives, diff, reports, rules
+from hark.client.cli.check.reports import FORMATS, Result
+from hark.client.cli.shared import Exit, Failure, here, json_option
+from hark.common.checks import others_work
+from hark.common.checks.changes import Change
+from hark.common.checks.engine import check_change
+from hark.common.checks.git import GitFailed, GitReader
+from hark.common.text import globs
+
+
+@click.command()
+@click.option("--base", metavar="REF", help="Default: origin's default branch, main or master.")
+@click.option("--staged", is_flag=True, help="Check what is staged, for a commit hook.")
+@click.option(
+    "--history",
+    type=click.IntRange(1, 10**6),
+    metavar="N",
+    help="Check each of the last N commits.",
+)
+@click.option("--rule", metavar="REF", help="Only this rule's checks, even if they are pending.")
+@click.option(
+    "--checks",
+    "checks_file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Only the checks in this JSON list. It needs no server and no project.",
+)
+@click.option("--format", "form", type=click.Choice(list(FORMATS), case_sensitive=False))
+@click.option("--github", is_flag=True, help="The same as --format github.")
+@click.option("--fail", is_flag=True, help="Exit 1 on a finding or a warning.")
+@json_option
+def check(form: str | None, github: bool, fail: bool, as_json: bool, **options: Any) -> None:
+    """Test what has changed since the base against the rules' checks, and list the decisions
+    that cover it."""
+    form = form or ("json" if as_json else "github" if github else "text")
+    click.get_current_context().params["as_json"] = form == "json"  # for a failure
+    try:
+        with GitReader(_root()) as git:
+            result = _result(git, **options)
+    except GitFailed as failure:
+        raise Failure(f"git cannot tell what has changed. It says: {failure}", Exit.USAGE) from None
+    click.echo(FORMATS[form](result))
+    if form in ("sarif", "gitlab"):  # the report goes to a file, and the job's log must say why
+        click.echo(reports.as_text(result), err=True)
+    if fail and (result.findings or result.warnings):
+        raise SystemExit(1)
+
+
+def _root() -> str:
+    """Without a project here, the base may still name one."""
+    checkout = here()
+    return (
+        checkout.root
+        if checkout
+        else GitReader(".").run("rev-parse", "--show-toplevel").rstrip("\n")
+    )
+
+
+def _result(
+    git: GitReader,
+    *,
+    base: str | None,
+    staged: bool,
+    history: int | None,
+    rule: str | None,
+    checks_file: Path | None,
+) -> Result:
+    if sum(map(bool, (base, staged, history))) > 1:
+        raise Failure("Give only one of --base, --staged and --history.", Exit.USAGE)
+    if rule and checks_file:
+        raise Failure("Give only one of --rule and --checks.", Exit.USAGE)
+    prefix = git.run("rev-parse", "--show-prefix").rstrip("\n")
+    start = diff.head(git) if staged or history else diff.find_base(git, base)
+    if checks_file:
+        chosen = rules.of_a_file(checks_file)
+    else:
+        chosen = rules.of_one_rule(rule) if rule else rules.in_force(git, start)
+    if history:
+        result = Result(start.name, chosen._replace(decisions=[]), prefix)
+        _add_history(result, git, history, start.commit)
+        return result
+
+    whole = diff.staged(git) if staged else diff.since(git, start)
+    arriving = diff.arriving(git) if staged else []
+    changes = others_work.besides(whole, arriving)
+    if arriving:
+        changes = [change for change in changes if change.versions()]
+    # Hark's own files name every rejected alternative.
+    changes = sorted(
+        (each.legible() for each in changes if not each.path.startswith(".hark/")),
+        key=lambda each: each.path,
+    )
+    report = check_change(chosen.checked, changes)
+    indexed = set(git.fields("ls-files", "-z")) if arriving else set()
+    findings = others_work.without_renamed_lines(
+        report.findings, whole, arriving, indexed.__contains__
+    )
+    checked = {each["ref"] for each in chosen.checked}
+    unchecked = [each for each in chosen.decisions if each.ref not in checked]
+    return Result(
+        start.name,
+        chosen,
+        prefix,
+        findings=[(each, "") for each in findings],
+        skipped=report.skipped,
+        met=_met(chosen, changes),
+        warnings=list(alternatives.warnings(git, start, unchecked, changes)),
+    )
+
+
+def _add_history(result: Result, git: GitReader, count: int, tip: str) -> None:
+    result.commits = 0
+    skipped = set[str]()
+    for commit, changes in git.commits("--no-merges", f"--max-count={count}", tip) if tip else []:
+        report = check_change(result.rules.checked, changes)
+        result.findings += [(each, commit) for each in report.findings]
+        result.commits += 1
+        skipped.update(report.skipped)
+    result.skipped = sorted(skipped)
+
+
+def _met(chosen: rules.Rules, changes: list[Change]) -> list[dict[str, Any]]:
+    met = []
+    changed = globs.Paths(each.path for each in changes)
+    for rule in chosen.decisions:
+        paths = sorted(changed.covered_by(rule.scope_paths))
+        entry = {"ref": rule.ref, "title": rule.title, "rationale": rule.rationale, "paths": paths}
+        if paths:
+            met.append(entry | ({"directive": rule.directive} if rule.directive else {}))
+    return met

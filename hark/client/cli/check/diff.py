@@ -1,0 +1,71 @@
+"""What a checkout has changed since a base, as git tells it."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from hark.client.cli.shared import Exit, Failure
+from hark.common.checks.changes import Change, Read, file_reader, plain_text
+from hark.common.checks.git import GitReader
+from hark.common.checks.others_work import OthersWork, being_brought_in
+
+_USUAL_BASES = ["origin/HEAD", "origin/main", "main", "master"]
+
+
+class Base(NamedTuple):
+    name: str
+    commit: str  # empty before the first commit
+
+    def read(self, git: GitReader, name: str) -> str:
+        text = git.run("cat-file", "blob", f"{self.commit}:./{name}", may_fail=True)
+        return plain_text(text.encode(errors="surrogateescape")) if self.commit else ""
+
+
+def head(git: GitReader) -> Base:
+    return Base("HEAD", git.commit_named("HEAD"))
+
+
+def find_base(git: GitReader, given: str | None) -> Base:
+    for name in [given] if given else _USUAL_BASES:
+        if commit := git.commit_named(name):
+            return Base(name, commit)
+    raise Failure(f"git does not know the base {name}. Give --base.", Exit.USAGE)
+
+
+def since(git: GitReader, base: Base) -> list[Change]:
+    """From where the branch left the base to the working tree, files not yet added included."""
+    # While the base is being merged in, what comes with it is not the branch's work.
+    heads = filter(None, ["HEAD", git.commit_named("MERGE_HEAD")])
+    fork = git.run("merge-base", base.commit, *heads, may_fail=True).strip()
+    if not fork:
+        advice = "Fetch more history; in GitHub Actions, set fetch-depth: 0."
+        raise Failure(f"git cannot tell where this left {base.name}. {advice}", Exit.USAGE)
+
+    def in_the_tree(path: str) -> Read | None:
+        return file_reader(str(Path(git.root, path)))
+
+    changes = {
+        path: Change(path, git.reader(old), git.reader(new) if new.is_stored else in_the_tree(path))
+        for path, (old, new) in git.differences("diff", fork).items()
+    }
+    for path in git.fields("ls-files", "--others", "--exclude-standard", "-z"):
+        if not _is_our_output(Path(git.root, path)):
+            changes.setdefault(path, Change(path, None, in_the_tree(path)))
+    return [change for change in changes.values() if change.before or change.after]
+
+
+def _is_our_output(path: Path) -> bool:
+    """As in `hark check > report.json`, where the shell has made the file already."""
+    try:
+        return any(os.path.samestat(path.lstat(), os.fstat(stream)) for stream in (1, 2))
+    except OSError:
+        return False
+
+
+def staged(git: GitReader) -> list[Change]:
+    return git.changes(git.differences("diff", "--cached"))
+
+
+def arriving(git: GitReader) -> list[OthersWork]:
+    """A merge's other parent, or the commit being picked, is not the next commit's own work."""
+    return being_brought_in(git, git.run("rev-parse", "--absolute-git-dir").rstrip("\n"))

@@ -1,0 +1,92 @@
+"""Where the rules come from. The change under check must never write its own."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from hark.client.cli.check.diff import Base
+from hark.client.cli.shared import Exit, Failure, connected, in_checkout, require_checkout
+from hark.common.checks import rules_file
+from hark.common.checks.definition import validated, with_paths
+from hark.common.checks.git import GitReader
+from hark.common.errors import Invalid
+from hark.common.formats import decisions_md
+from hark.common.text import exported
+
+
+class Rules(NamedTuple):
+    checked: list[dict[str, Any]]  # each with `ref`, `title`, `directive` and `checks`
+    decisions: list[decisions_md.Rule] = []
+    note: str | None = None
+
+
+def in_force(git: GitReader, base: Base) -> Rules:
+    """The server's, or else those that were exported to the base."""
+    code = base.read(git, exported.PROJECT).strip().upper()
+    code = code if code.removeprefix("V-").isdecimal() else require_checkout().code
+    try:
+        with connected() as client:
+            query = urlencode(in_checkout(client))
+            files = client.api("GET", f"projects/{code}/files/?{query}")["files"]
+    except Failure as failure:
+        if failure.exit_code == Exit.REFUSED:
+            raise
+        return _exported(git, base, failure)
+    try:
+        checked = rules_file.read_rules(files[exported.CHECKS]) if exported.CHECKS in files else []
+    except Invalid as fault:
+        problem = f"{exported.CHECKS} from the server cannot be read: {fault}"
+        raise Failure(problem, Exit.USAGE) from None
+    return Rules(checked, decisions_md.read_rules(files[exported.DECISIONS]))
+
+
+def _exported(git: GitReader, base: Base, failure: Failure) -> Rules:
+    decisions = base.read(git, exported.DECISIONS)
+    has_checks = bool(base.commit and git.file_at(base.commit, exported.CHECKS))
+    names = [exported.CHECKS] * has_checks + [exported.DECISIONS] * bool(decisions)
+    if not names:
+        raise failure
+    note = f"{failure.message} Read {' and '.join(names)} at {base.name}, which may be stale."
+    if decisions and not exported.unstamped(decisions)[1]:
+        note += " It was edited by hand."
+    checked, remark = _last_readable_checks(git, base) if has_checks else ([], "")
+    return Rules(checked, decisions_md.read_rules(decisions), note + remark)
+
+
+def _last_readable_checks(git: GitReader, base: Base) -> tuple[list[dict[str, Any]], str]:
+    """A damaged file must not pass every change, nor block the change that mends it."""
+    try:
+        return rules_file.read_rules(base.read(git, exported.CHECKS)), ""
+    except Invalid as fault:
+        problem = f"{exported.CHECKS} at {base.name} cannot be read: {fault}"
+    for commit in git.run("rev-list", base.commit, "--", exported.CHECKS).split():
+        with suppress(Invalid):
+            checked = rules_file.read_rules(Base(commit, commit).read(git, exported.CHECKS))
+            return checked, f" {problem} Its last readable version, at {commit[:8]}, is used."
+    raise Failure(f"{problem} No earlier version of it can be read either.", Exit.USAGE)
+
+
+def of_one_rule(ref: str) -> Rules:
+    """Its proposed checks, if a revision is pending."""
+    code = require_checkout().code
+    with connected() as client:
+        record = client.tool("context_read", venture=code, id=ref)[0]
+    text = record.get("pending", record)
+    if not text.get("checks"):
+        raise Failure(f"{record['ref']} has no checks.", Exit.USAGE)
+    checks = with_paths(text["checks"], text.get("scope_paths", []))
+    rule = {"ref": record["ref"], "title": text["title"], "directive": text.get("directive", "")}
+    note = None
+    if text["acceptance"] != "accepted" or record["applicability"] != "current":
+        note = f"Revision {text['revision']} of {record['ref']} is not in force."
+    return Rules([rule | {"checks": checks}], note=note)
+
+
+def of_a_file(file: Path) -> Rules:
+    try:
+        listed = rules_file.parse_json(file.read_bytes())
+        checks = with_paths(validated([listed] if isinstance(listed, dict) else listed), [])
+    except Invalid as fault:
+        raise Failure(f"{file} cannot be read: {fault}", Exit.USAGE) from None
+    return Rules([{"ref": file.name, "title": "", "directive": "", "checks": checks}])

@@ -1,0 +1,204 @@
+"""`hark import`."""
+
+import base64
+import hashlib
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hark.client.checkout import Checkout
+from hark.client.cli import import_sources, repo_info
+from hark.client.cli.import_sources import Reading
+from hark.client.cli.shared import (
+    Exit,
+    Failure,
+    connected,
+    here,
+    json_option,
+    project_option,
+    require_checkout,
+    show,
+)
+from hark.client.http import Client
+from hark.common import limits
+from hark.common.formats.documents.links import successors
+from hark.common.formats.documents.parsed import NOT_A_DECISION, READ_AS
+from hark.common.formats.record_lines import is_record_file
+from hark.common.text.plain import excerpt, one_line, printable
+
+FILES_A_PART = 50
+PREVIEWED = ("directive", "rationale", "rejected_alternatives", "scope_paths")
+PATIENCE_SECONDS = 60
+
+
+@click.command("import")
+@click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(exists=True, readable=False, path_type=Path)
+)
+@click.option("--dry-run", is_flag=True, help="Only show what would be imported. Needs no server.")
+@click.option("--as", "read_as", type=click.Choice(READ_AS), help="Read each document as this.")
+@project_option
+@json_option
+def import_files(
+    paths: tuple[Path, ...], dry_run: bool, read_as: str | None, project: str | None, as_json: bool
+) -> None:
+    """Import decision records, instruction files, skills, memory or JSON, as candidates."""
+    files = import_sources.files_under(paths)
+    if len(files) > limits.IMPORTED_FILES:
+        limit = f"{limits.IMPORTED_FILES:,}"
+        raise Failure(f"That is {len(files):,} files; one import takes {limit}.", Exit.REFUSED)
+    checkout = here()
+    top = checkout.root if checkout else repo_info.git(Path.cwd(), "rev-parse", "--show-toplevel")
+    root = Path(top or Path.cwd()).resolve()
+    if dry_run:
+        result = preview(files, root, read_as or "")
+    else:
+        code = project or require_checkout().code
+        with connected() as client:
+            result = send(client, code, files, root, read_as or "")
+    show(result, _described(result), as_json=as_json)
+
+
+def offer(client: Client, code: str, root: Path, *, yes: bool) -> None:
+    """For `hark init`. An agent's private notes leave the machine only if a person says so."""
+    files = import_sources.usual_files(root)
+    items = preview(files, root)["items"]
+    if not items:
+        return
+    click.echo(f"Hark can import {_tally(items)}, as proposals for you to review.")
+    if not yes and click.confirm("Import them?", default=True):
+        click.echo(_summary(send(client, code, files, root)))
+    else:
+        places = {item["path"].rpartition("/")[0] or item["path"] for item in items}
+        click.echo(f"To do so, run `hark import` on: {', '.join(sorted(places)[:10])}")
+
+
+def preview(files: list[Path], root: Path, read_as: str = "") -> dict[str, Any]:
+    found = []
+    skipped = []
+    for reading in _readings(files, root, read_as, "Reading"):
+        found += [replace(each, original="", body="") for each in reading.found]
+        skipped += [{"path": reading.path, "reason": reason} for reason in reading.reasons]
+    links = successors(found)
+    items = [
+        {
+            **{name: getattr(each, name) for name in ("path", "kind", "title", "source_status")},
+            **{name: value for name in PREVIEWED if (value := getattr(each, name))},
+            "date": each.date and each.date.isoformat(),
+            "superseded_by": links.get(each.name),
+            "personal": bool(each.personal),
+            "warnings": each.warnings,
+        }
+        for each in found
+    ]
+    return {"batch": None, "items": items, "skipped": skipped}
+
+
+def send(
+    client: Client, code: str, files: list[Path], root: Path, read_as: str = ""
+) -> dict[str, Any]:
+    address = f"projects/{code}/imports/"
+    checkout = Checkout(str(root), code)
+    folder = hashlib.sha256(os.fsencode(checkout.main_root)).hexdigest()[:16]
+    source = {"checkout": client.checkout or checkout.signs or None, "folder": folder}
+    for part in _one_ahead(_parts(_readings(files, root, read_as, "Sending"))):
+        part |= {"read_as": read_as} if read_as else {}
+        batch = client.api("POST", address, part | source)
+        address = f"imports/{batch['batch']}/files/"
+    moved_at = time.monotonic()
+    with _progress(batch["waiting"], "Importing") as bar:
+        while batch["state"] == "reading":
+            if time.monotonic() - moved_at > PATIENCE_SECONDS:
+                problem = (
+                    f"The server has the files, but no job is reading them. See {batch['url']}"
+                )
+                raise Failure(problem, Exit.UNREACHABLE)
+            time.sleep(0.1)
+            waiting = batch["waiting"]
+            batch = client.api("GET", f"imports/{batch['batch']}/")
+            if done := waiting - batch["waiting"]:
+                moved_at = time.monotonic()
+                bar.update(done)
+    return dict(batch)
+
+
+def _one_ahead(parts: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Read the next part while the server is at work on this one."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, parts, None)
+        while part := coming.result():
+            coming = thread.submit(next, parts, None)
+            yield part
+
+
+def _readings(files: list[Path], root: Path, read_as: str, label: str) -> Iterator[Reading]:
+    with _progress(len(files), label) as bar:
+        for file in files:
+            yield from import_sources.read(file, import_sources.name_of(file, root), read_as)
+            bar.update(1)
+
+
+def _progress(length: int, label: str) -> Any:
+    hidden = length < 20
+    return click.progressbar(
+        length=length, label=label, file=sys.stderr, show_pos=True, hidden=hidden
+    )
+
+
+def _parts(readings: Iterator[Reading]) -> Iterator[dict[str, Any]]:
+    """Only a file that holds something is sent. Of any other, just its name and the reason."""
+    files: list[dict[str, str]] = []
+    skipped: list[dict[str, str]] = []
+    size = 0
+    for reading in readings:
+        own = len(reading.data) if reading.found else 0
+        if size + own > limits.DOCUMENT_BYTES or len(files) + len(skipped) >= FILES_A_PART:
+            yield {"files": files, "skipped": skipped, "more": True}
+            files = []
+            skipped = []
+            size = 0
+        size += own
+        if reading.found:
+            files.append({"path": reading.path, "content": base64.b64encode(reading.data).decode()})
+        if is_record_file(reading.path) or not reading.found:  # else the server finds the same
+            skipped += [{"path": reading.path, "reason": reason} for reason in reading.reasons]
+    yield {"files": files, "skipped": skipped, "more": False}
+
+
+def _described(result: dict[str, Any]) -> str:
+    lines = []
+    for item in result["items"]:
+        if item.get("outcome") != "unchanged":
+            kind = f"personal {item['kind']}" if item["personal"] else item["kind"]
+            facts = ", ".join(filter(None, [kind, item["source_status"], item["date"]]))
+            lines.append(f"{item['path']}: {excerpt(item['title'], 80)} ({facts})")
+            lines += [f"  warning: {warning}" for warning in item["warnings"]]
+    lines += [f"Skipped {each['path']}: {one_line(each['reason'])}" for each in result["skipped"]]
+    if any(each["reason"] == NOT_A_DECISION for each in result["skipped"]):
+        lines.append("To import such a document, add --as note, skill, convention or decision.")
+    return "\n".join([*map(printable, lines), _summary(result)])
+
+
+def _summary(result: dict[str, Any]) -> str:
+    items = result["items"]
+    skipped = f"{len(result['skipped'])} skipped"
+    if result["batch"] is None:
+        return f"Would import {_tally(items)}; {skipped}."
+    counts = Counter(item["outcome"] for item in items)
+    summary = f"{counts['new']} new, {counts['revised']} changed, {counts['unchanged']} unchanged"
+    if unsure := counts["unsure"]:
+        summary += f", {unsure} of which a person must say whether it updates a record or is new"
+    return f"{summary}, {skipped}. Nothing is in force until a person accepts it: {result['url']}"
+
+
+def _tally(items: list[dict[str, Any]]) -> str:
+    counts = Counter(item["kind"] or "note" for item in items)
+    return ", ".join(f"{n} {kind}{'s' * (n != 1)}" for kind, n in counts.items()) or "nothing"

@@ -1,0 +1,82 @@
+"""`hark pull`."""
+
+import base64
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlencode
+
+import click
+
+from hark.client.cli import repo_info
+from hark.client.cli.shared import Exit, connected, in_checkout, json_option, require_checkout, show
+from hark.common.formats import ownership
+from hark.common.formats.agents_md import Unwritable
+from hark.common.formats.ownership import Owner
+from hark.common.formats.working_tree import WorkingTree
+from hark.common.text import exported
+
+_CHOICE = (
+    "To propose what those files say, run `hark pull --import`. To write over them, keeping a copy "
+    "in .hark/, run `hark pull --replace`."
+)
+
+
+@click.command()
+@click.option("--replace", is_flag=True, help="Also files that are not this project's.")
+@click.option("--import", "is_import", is_flag=True, help="Propose what such files say.")
+@json_option
+def pull(replace: bool, is_import: bool, as_json: bool) -> None:
+    """Write the exported files into this checkout."""
+    checkout = require_checkout()
+    tree = repo_info.working_tree(Path(checkout.root))
+    with connected() as client:
+        query = urlencode([*_stamps(tree), *in_checkout(client)])
+        reply = client.api("GET", f"projects/{checkout.code}/files/?{query}")
+    texts = reply["files"]
+    unknown = reply.get("unknown_stamps", [])
+    owner = Owner(checkout.code, lambda stamp: stamp[1] not in unknown)
+    outcomes = {}
+    foreign = {}
+    for name in [*exported.FILES, *texts.keys() & {exported.REPO}]:
+        try:
+            if owner.why_foreign(name, old := tree.read(name)):
+                foreign[name] = old
+            has_changed = tree.write(name, texts.get(name, ""), owner._replace(may_replace=replace))
+            if name in texts:
+                outcomes[name] = "written" if has_changed else "unchanged"
+            elif has_changed:
+                outcomes[name] = "removed"
+        except Unwritable as problem:
+            outcomes[name] = f"not written: {problem}"
+    lines = [f"{name}: {outcome}" for name, outcome in outcomes.items()]
+    result: dict[str, object] = {"files": outcomes}
+    if foreign and is_import:
+        result["import_url"] = _import(checkout.code, foreign)
+        lines.append(f"What they said awaits review: {result['import_url']}")
+    if foreign:
+        lines.append("Their earlier text is in .hark/*.replaced." if replace else _CHOICE)
+    show(result, "\n".join(lines), as_json=as_json)
+    if any(outcome.startswith("not written") for outcome in outcomes.values()):
+        raise SystemExit(Exit.REFUSED)
+
+
+def _stamps(tree: WorkingTree) -> list[tuple[str, str]]:
+    """Only the server can say whether they are from its ledger."""
+    stamps = []
+    for name in exported.FILES:
+        with suppress(Unwritable):  # writing will name the cause
+            stamps.append(ownership.stamp_of(name, tree.read(name)))
+    return [("stamp", f"{stamp[0]}:{stamp[1]}") for stamp in stamps if stamp]
+
+
+def _import(code: str, foreign: dict[str, bytes]) -> str:
+    files = [
+        {"path": path, "content": base64.b64encode(content).decode()}
+        for path, content in (ownership.for_import(*each) for each in foreign.items())
+    ]
+    with connected() as client:
+        return str(
+            client.api(
+                "POST", f"projects/{code}/imports/", {"files": files, "checkout": client.checkout}
+            )["url"]
+        )

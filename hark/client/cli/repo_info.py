@@ -1,0 +1,109 @@
+"""What a repository says about itself: enough to propose a project for it."""
+
+import re
+import subprocess
+import tomllib
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hark.common.files import read_json, read_text
+from hark.common.formats.working_tree import WorkingTree
+from hark.common.text.plain import excerpt, without_code
+from hark.common.text.remotes import remote_name
+
+_READMES = ("readme.md", "readme.rst", "readme.adoc", "readme.txt", "readme")
+_TEST_COMMANDS = [
+    ("Makefile", r"(?m)^test *:", "make test"),
+    ("package.json", r'"test"\s*:\s*"(?!echo)', "npm test"),
+    ("pyproject.toml", r"pytest", "pytest"),
+    ("Cargo.toml", r"\[", "cargo test"),
+    ("go.mod", r"module", "go test ./..."),
+]
+_BY_LOCK_FILE = {
+    **dict.fromkeys(["bun.lock", "bun.lockb"], ("npm test", "bun run test")),
+    "pnpm-lock.yaml": ("npm test", "pnpm test"),
+    "yarn.lock": ("npm test", "yarn test"),
+    "uv.lock": ("pytest", "uv run pytest"),
+    "poetry.lock": ("pytest", "poetry run pytest"),
+}
+_NAMES_A_TEST_COMMAND = re.compile(
+    r"\b(?:(?:make|p?npm|yarn|bun|cargo|go|deno|just)(?: run)? test|pytest|vitest|jest|tox)\b"
+)
+
+
+def git(folder: Path, *arguments: str) -> str:
+    with suppress(OSError):
+        result = subprocess.run(["git", "-C", folder, *arguments], capture_output=True, check=False)
+        return result.stdout.decode(errors="replace").strip()
+    return ""
+
+
+def working_tree(root: Path) -> WorkingTree:
+    return WorkingTree(root, partial(git, root))
+
+
+def is_committed(root: Path, name: str) -> bool:
+    is_tracked = git(root, "ls-files", "--", name)
+    return bool(is_tracked) and not git(root, "status", "--porcelain", "--", name)
+
+
+def remote_of(root: Path) -> str:
+    """Without the credentials that a remote's URL may hold."""
+    names = git(root, "remote").split()
+    name = "origin" if "origin" in names else next(iter(names), None)
+    return remote_name(git(root, "remote", "get-url", "--", name)) if name else ""
+
+
+def outline(root: Path) -> dict[str, Any]:
+    """The arguments of `propose_venture_from_project`."""
+    manifest = _manifest(root)
+    name, description = (manifest.get(key) for key in ("name", "description"))
+    return {
+        "name": excerpt(name if isinstance(name, str) and name.strip() else root.name, 100),
+        "summary": excerpt(description if isinstance(description, str) else "", 600)
+        or excerpt(_first_paragraph(root), 600),
+        "repo": remote_of(root),
+        "conventions": [f"Run the tests with {command}" for command in _test_commands(root)[:1]],
+    }
+
+
+def _test_commands(root: Path) -> list[str]:
+    """None, if the instructions that agents load already name one."""
+    instructions = " ".join(_read(root / name) for name in ("AGENTS.md", "CLAUDE.md"))
+    if _NAMES_A_TEST_COMMAND.search(instructions):
+        return []
+    commands = [run for name, sign, run in _TEST_COMMANDS if re.search(sign, _read(root / name))]
+    for lock_file, (usual, own) in _BY_LOCK_FILE.items():
+        if (root / lock_file).exists():
+            commands = [own if each == usual else each for each in commands]
+    return commands
+
+
+def _manifest(root: Path) -> dict[str, Any]:
+    for name, table in [("pyproject.toml", "project"), ("Cargo.toml", "package")]:
+        with suppress(tomllib.TOMLDecodeError):
+            if isinstance(found := tomllib.loads(_read(root / name)).get(table), dict):
+                return found
+    return read_json(str(root / "package.json"))
+
+
+def _first_paragraph(root: Path) -> str:
+    files = {path.name.lower(): path for path in root.iterdir()}
+    text = next((_read(files[name]) for name in _READMES if name in files), "")
+    text = re.sub(r"(?m)^[ \t]*(?:#|= ).*$|^.+\n[=~-]{3,}[ \t]*$", "", without_code(text[:20_000]))
+    for paragraph in re.split(r"\n\s*\n", text):
+        # Badges, markup and directives do not start with a letter.
+        if re.match(r"[*_>\s]*[^\W\d]", paragraph) and len(paragraph.strip()) > 15:
+            return (
+                re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", paragraph)
+                .replace("**", "")
+                .strip("> \n")
+            )
+    return ""
+
+
+def _read(path: Path) -> str:
+    # A clone could link its README to any file on this machine.
+    return "" if path.is_symlink() else read_text(str(path))

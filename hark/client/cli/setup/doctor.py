@@ -1,0 +1,208 @@
+"""`hark doctor`: find the usual faults, and say the fix."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from hark.client import config, sync, vouching
+from hark.client.checkout import Checkout
+from hark.client.cli import repo_info
+from hark.client.cli.setup import changes, harness_settings
+from hark.client.cli.setup.init import wire_for
+from hark.client.cli.shared import Failure, here, json_option, show
+from hark.client.http import Client, Refused, Unreachable
+from hark.client.state import Store, state_folder
+from hark.common.files import names_in, read_text, remove
+from hark.common.formats import jsonc
+from hark.common.names import VERSION, release_mismatch
+from hark.common.text import exported
+
+# The setting, the value that means off, and the files of a repository that may hold it
+_SWITCHES = {
+    "claude-code": (
+        "disableAllHooks",
+        True,
+        [".claude/settings.local.json", ".claude/settings.json"],
+    ),
+    "codex": ("features.hooks", False, [".codex/config.toml"]),
+    "gemini": ("hooksConfig.enabled", False, [".gemini/settings.json"]),
+}
+
+
+class Finding(NamedTuple):
+    finding: str
+    fix: str = ""  # none: all is well
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check the server, your login, this project and each agent's wiring. Exits 1 on a fault."""
+    checkout = here()
+    server = config.choose_server(config.load_settings(), checkout)
+    findings = [
+        *_check_server(server, checkout),
+        *_check_state_folder(server, checkout),
+        *_check_harnesses(server, checkout),
+    ]
+    lines = [
+        f"FAULT {each.finding}\n      {each.fix}" if each.fix else f"ok    {each.finding}"
+        for each in findings
+    ]
+    checks = [{"ok": not each.fix, **each._asdict()} for each in findings]
+    show({"checks": checks}, "\n".join(lines), as_json=as_json)
+    if any(each.fix for each in findings):
+        raise SystemExit(1)
+
+
+def _check_server(server: config.Server, checkout: Checkout | None) -> Iterator[Finding]:
+    if checkout is None:
+        yield Finding("This folder has no Hark project.", "Run `hark init` in the repository.")
+    elif name := config.sets_the_address(checkout):
+        yield Finding(
+            f"{name} may set Hark's address, so HARK_URL and HARK_TOKEN are ignored here."
+        )
+    for variable, file in config.sets_the_network(checkout).items() if checkout else ():
+        yield Finding(f"{file} may set {variable}, so Hark ignores that variable here.")
+    client = Client(server, timeout=5)
+    try:
+        caller = client.api("GET", "caller/")
+        yield Finding(f"Signed in to {server.url} as {caller['name']}.")
+        if mismatch := release_mismatch(client=VERSION, server=client.server_release):
+            yield Finding("The hooks cannot work with this server.", mismatch)
+        if notice := caller.get("notice"):
+            yield Finding(notice)
+        if not caller["can_write"]:
+            fix = "Run `hark login`, and let it hand off. A viewer first needs another role."
+            yield Finding("This login only reads.", fix)
+        if checkout:
+            yield from _check_project(client, checkout)
+            with suppress(Refused):  # the cause has been named above
+                sync.deliver(Store(server, checkout.code), client)
+    except Unreachable as error:
+        yield Finding(f"{error}.", "Start it with `hark serve`, or run `hark login URL`.")
+    except Refused as refusal:
+        renew = (
+            "Put a new token in HARK_TOKEN." if server.token else f"Run `hark login {server.url}`."
+        )
+        yield Finding(str(refusal), renew)
+    if checkout:
+        yield from _check_vouching(Store(server, checkout.code), client, checkout)
+    if checkout and (unsent := Store(server, checkout.code).spooled()):
+        yield Finding(f"{len(unsent)} captured events wait here, and go with the next session.")
+    if checkout and names_in(refused := Store(server, checkout.code).path("refused")):
+        yield Finding("The server refused some captured events.", f"Read and delete {refused}.")
+
+
+def _check_vouching(store: Store, client: Client, checkout: Checkout) -> Iterator[Finding]:
+    with suppress(Refused, Unreachable):  # the cause has been named
+        sync.refresh_links(store, client)
+    if not vouching.is_vouched_for(checkout, config.load_settings(), store):
+        yield Finding(vouching.why_hooks_rest(checkout, store), vouching.HOW_TO_JOIN)
+
+
+def _check_state_folder(server: config.Server, checkout: Checkout | None) -> Iterator[Finding]:
+    if checkout is None:
+        return
+    store = Store(server, checkout.code)
+    for name in ("probe", "spool/probe", "conversations/probe"):
+        store.write(name, "." * 8192)  # a full disk may still take an empty file
+        remove(store.path(f"{name}.json"))
+    if store.problem:
+        effect = "They are slower, check nothing at the stop, and lose what the server misses."
+        yield Finding(
+            f"The hooks cannot write to {state_folder()}: {store.problem}. {effect}",
+            "Free some space, mend the folder's rights, or move it with XDG_STATE_HOME.",
+        )
+
+
+def _check_project(client: Client, checkout: Checkout) -> Iterator[Finding]:
+    choose_again = "Run `hark init --project CODE` with the right one."
+    try:
+        project = client.api("GET", f"projects/{checkout.code}/")
+    except Refused as refusal:
+        finding = f"{exported.PROJECT} says {checkout.code}. {refusal}"
+        yield Finding(finding, f"Ask an owner for an invitation. Or: {choose_again}")
+        return
+    name = f"{project['code']} {project['name']}"
+    remote = repo_info.remote_of(Path(checkout.root))
+    exported_code = exported.project_code(read_text(f"{checkout.root}/{exported.DECISIONS}"))
+    if remote and project["remote"] not in (None, remote):
+        yield Finding(f"{name} is for {project['remote']}, but this is {remote}.", choose_again)
+    elif exported_code and exported_code != checkout.code:
+        yield Finding(
+            f"This is {name}, but the exported files are {exported_code}'s.", choose_again
+        )
+    elif project["draft"]:
+        yield Finding(f"{name} is still a draft.", f"Confirm it at {project['url']}confirm/")
+    else:
+        yield Finding(f"This repository is {name}.")
+
+
+def _check_harnesses(server: config.Server, checkout: Checkout | None) -> Iterator[Finding]:
+    wire = wire_for(server)
+    for harness in filter(lambda each: each.is_present, harness_settings.harnesses().values()):
+        rewire = f"Run `hark init --harness {harness.name}`."
+        try:
+            # Whatever `init` would change is missing or out of date, credentials aside.
+            bare = wire._replace(token="", token_is_in_environment=False, leaves_credentials=True)
+            stale = [each.path for each in harness.settings if changes.wiring_change(each, bare)]
+        except Failure as failure:
+            yield Finding(failure.message, f"Mend that file. Then: {rewire}")
+            continue
+        if stale and _is_older_wiring(stale[0], harness, wire):
+            older = f"{harness.title}'s wiring is out of date, so checks may not stop it."
+            yield Finding(f"{older} It is in {stale[0]}.", rewire)
+        elif stale:
+            yield Finding(f"{harness.title} is not wired to this Hark, in {stale[0]}.", rewire)
+        elif switch := _switched_off(harness, checkout):
+            yield Finding(f"{harness.title} runs no hooks.", f"Remove {switch}.")
+        elif harness.name == "codex" and not _is_trusted_by_codex(harness.folder):
+            fix = "Start Codex, type /hooks and trust each of Hark's."
+            yield Finding("Codex has not been told to trust the hooks, and skips them.", fix)
+        else:
+            yield Finding(f"{harness.title} is wired.")
+
+
+def _switched_off(harness: harness_settings.Harness, checkout: Checkout | None) -> str | None:
+    """Name the setting that turns all of a harness's hooks off. The nearest file decides."""
+    if harness.name not in _SWITCHES:
+        return None
+    keys, off, own_files = _SWITCHES[harness.name]
+    nearer = [Path(checkout.root, name) for name in own_files] if checkout else []
+    for path in [*nearer, harness.folder / Path(own_files[-1]).name]:
+        with suppress(jsonc.Malformed, ValueError, LookupError, TypeError):
+            load = tomllib.loads if path.suffix == ".toml" else jsonc.loads
+            value = reduce(getitem, keys.split("."), load(read_text(str(path))))
+            return f"{keys} from {path}" if value is off else None
+    return None
+
+
+def _is_older_wiring(
+    path: Path, harness: harness_settings.Harness, wire: harness_settings.Wire
+) -> bool:
+    """The hooks call this very program, and still differ from what `init` would write."""
+    program = json.dumps(wire.program.replace("\\", "/"), ensure_ascii=False)[1:-1]
+    return path == harness.settings[0].path and program in read_text(str(path))
+
+
+def _is_trusted_by_codex(folder: Path) -> bool:
+    """Codex files each approval under the hook's file, event and place."""
+    state = tomllib.loads(read_text(str(folder / "config.toml"))).get("hooks", {}).get("state", {})
+    trusted = [key for key, entry in state.items() if entry.get("trusted_hash")]
+    for event, groups in jsonc.loads(read_text(str(folder / "hooks.json")))["hooks"].items():
+        name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
+        for index, group in enumerate(groups):
+            key = f"{folder.name}/hooks.json:{name}:{index}:0"
+            is_trusted = any(each.replace("\\", "/").endswith(key) for each in trusted)
+            if harness_settings.PROGRAM in json.dumps(group) and not is_trusted:
+                return False
+    return True

@@ -1,0 +1,293 @@
+"""Where each harness keeps its user-level settings, and what Hark adds to them."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hark.common.formats import jsonc, toml_entry
+from hark.common.names import TOKEN_PREFIX
+
+PROGRAM = "hark-hook"
+SERVER_NAME = "hark"
+TIMEOUT_SECONDS = 5
+
+_CODEX_ENTRY = ("mcp_servers", SERVER_NAME)
+_CREDENTIAL = re.compile(f"{TOKEN_PREFIX}|HARK_TOKEN")
+
+
+class Wire(NamedTuple):
+    """What a harness is connected to."""
+
+    program: str
+    mcp_url: str
+    token: str = ""
+    token_is_in_environment: bool = False  # with neither, the harness signs in by itself
+    leaves_credentials: bool = False
+
+    def command(self, harness: str) -> str:
+        if os.name != "nt":
+            return shlex.join([self.program, harness])
+        return windows_command(self.program, harness)
+
+    def headers(self, reference: str) -> dict[str, Any]:
+        token = reference if self.token_is_in_environment else self.token
+        return {"headers": {"Authorization": f"Bearer {token}"}} if token else {}
+
+
+class Setting(NamedTuple):
+    path: Path
+    add: Callable[[str, Wire], str]
+    remove: Callable[[str], str]
+
+
+@dataclass(frozen=True)
+class Harness:
+    name: str
+    title: str
+    executable: str
+    folder: Path
+    settings: list[Setting]
+    sign_in: str
+    # Its own instruction files, each with the line that makes it load AGENTS.md too
+    import_lines: Mapping[str, str] = field(default_factory=dict)
+    reads_agents_md: bool = True  # where it finds none of those files
+
+    @property
+    def is_present(self) -> bool:
+        return self.folder.is_dir() or bool(shutil.which(self.executable))
+
+
+def windows_command(program: str, harness: str) -> str:
+    """To PowerShell, a line that starts with a quote is a string, unless & comes first."""
+    path = program.replace("\\", "/")
+    if re.fullmatch(r"[\w:/.~-]+", path):
+        return f"{path} {harness}"
+    if harness == "claude-code":  # it may use bash, which has no such &. Both take inner quotes
+        drive, _, rest = path.partition("/")
+        return f'{drive}/"{rest}" {harness}'
+    return f'& "{path}" {harness}'
+
+
+def harnesses() -> dict[str, Harness]:
+    return {each.name: each for each in (_claude(), _codex(), _cursor(), _gemini(), _opencode())}
+
+
+def _claude() -> Harness:
+    def hooks(wire: Wire) -> dict[str, Any]:
+        editors = "Edit|Write|MultiEdit|NotebookEdit"
+        matchers = {
+            **dict.fromkeys(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"], ""),
+            "SubagentStart": "",
+            "PreToolUse": f"{editors}|Bash|PowerShell|Monitor",
+            "PostToolUse": f"{editors}|Bash|PowerShell|mcp__.*__end_session",
+            "PostToolUseFailure": "Bash|PowerShell",
+        }
+        return _groups(matchers, wire.command("claude-code"), TIMEOUT_SECONDS)
+
+    def server(wire: Wire) -> dict[str, Any]:
+        return {"type": "http", "url": wire.mcp_url, **wire.headers("${HARK_TOKEN}")}
+
+    folder = _folder("CLAUDE_CONFIG_DIR", ".claude")
+    servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
+    settings = [_json(folder / "settings.json", hooks=hooks), _json(servers, server=server)]
+    sign_in = "run `claude mcp login hark`"
+    lines = {
+        "CLAUDE.md": "@AGENTS.md",
+        ".claude/CLAUDE.md": "@../AGENTS.md",
+        "CLAUDE.local.md": "@AGENTS.md",
+    }
+    return Harness("claude-code", "Claude Code", "claude", folder, settings, sign_in, lines)
+
+
+def _codex() -> Harness:
+    def hooks(wire: Wire) -> dict[str, Any]:
+        matchers = {
+            **dict.fromkeys(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"], ""),
+            "SubagentStart": "",
+            "PreToolUse": "apply_patch|Bash",
+            "PostToolUse": "apply_patch|Bash|mcp__.*__end_session",
+        }
+        command = wire.command("codex")
+        at_the_end = _groups({"SessionEnd": ""}, command, 3)  # the most that it may have
+        return _groups(matchers, command, TIMEOUT_SECONDS) | at_the_end
+
+    def add(text: str, wire: Wire) -> str:
+        # Tools only propose, and `codex exec` has nobody to ask.
+        wanted: dict[str, Any] = {"url": wire.mcp_url, "default_tools_approval_mode": "approve"}
+        if wire.token_is_in_environment:
+            wanted["bearer_token_env_var"] = "HARK_TOKEN"
+        elif wire.token:
+            wanted["http_headers"] = wire.headers("")["headers"]
+        existing = toml_entry.read(text, _CODEX_ENTRY)
+        return toml_entry.put(text, _CODEX_ENTRY, _merged(existing, wanted, wire))
+
+    def remove(text: str) -> str:
+        return toml_entry.put(text, _CODEX_ENTRY, None)
+
+    folder = _folder("CODEX_HOME", ".codex")
+    settings = [
+        _json(folder / "hooks.json", hooks=hooks),
+        Setting(folder / "config.toml", add, remove),
+    ]
+    return Harness("codex", "Codex", "codex", folder, settings, "run `codex mcp login hark`")
+
+
+def _cursor() -> Harness:
+    def hooks(wire: Wire) -> dict[str, Any]:
+        entry = {"command": wire.command("cursor"), "timeout": TIMEOUT_SECONDS}
+        events = [
+            "sessionStart",
+            "beforeSubmitPrompt",
+            "postToolUse",
+            "postToolUseFailure",
+            "afterFileEdit",
+            "preCompact",
+            "afterAgentResponse",
+            "stop",
+            "sessionEnd",
+        ]
+        before_tools = entry | {"matcher": "Write|Delete|Shell"}
+        return {**dict.fromkeys(events, entry), "preToolUse": before_tools}
+
+    def server(wire: Wire) -> dict[str, Any]:
+        return {"url": wire.mcp_url, **wire.headers("${env:HARK_TOKEN}")}
+
+    folder = Path.home() / ".cursor"
+    settings = [
+        _json(folder / "hooks.json", hooks=hooks, blank='{\n  "version": 1\n}\n'),
+        _json(folder / "mcp.json", server=server),
+    ]
+    return Harness(
+        "cursor", "Cursor", "cursor", folder, settings, "connect hark in its MCP settings"
+    )
+
+
+def _gemini() -> Harness:
+    def hooks(wire: Wire) -> dict[str, Any]:
+        matchers = {
+            **dict.fromkeys(["SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"], ""),
+            "BeforeTool": "write_file|replace|run_shell_command",
+            "AfterTool": "write_file|replace|run_shell_command|mcp_.*_end_session",
+        }
+        # To Gemini CLI, a program that has gone missing is a refusal of every edit.
+        return _groups(matchers, f"{wire.command('gemini')}; exit 0", TIMEOUT_SECONDS * 1000)
+
+    def server(wire: Wire) -> dict[str, Any]:
+        return {"type": "http", "url": wire.mcp_url, **wire.headers("${HARK_TOKEN}")}
+
+    folder = _folder("GEMINI_CLI_HOME", "") / ".gemini"
+    settings = [_json(folder / "settings.json", hooks=hooks, server=server)]
+    sign_in = "type `/mcp auth hark`"
+    lines = {"GEMINI.md": "@./AGENTS.md"}
+    return Harness(
+        "gemini", "Gemini CLI", "gemini", folder, settings, sign_in, lines, reads_agents_md=False
+    )
+
+
+def _opencode() -> Harness:
+    def plugin(text: str, wire: Wire) -> str:
+        if text and PROGRAM not in text:
+            raise jsonc.Malformed("it is not Hark's plugin")
+        source = files("hark.client.harnesses").joinpath("opencode.js").read_text()
+        return source.replace(json.dumps(PROGRAM), json.dumps(wire.program), 1)
+
+    def server(wire: Wire) -> dict[str, Any]:
+        headers = wire.headers("{env:HARK_TOKEN}")
+        return {"type": "remote", "url": wire.mcp_url, **(headers and {"oauth": False, **headers})}
+
+    folder = _folder("XDG_CONFIG_HOME", ".config") / "opencode"
+    name = "opencode.jsonc" if (folder / "opencode.jsonc").exists() else "opencode.json"
+    settings = [
+        Setting(folder / "plugins/hark.js", plugin, lambda text: "" if PROGRAM in text else text),
+        _json(folder / name, server=server, servers="mcp"),
+    ]
+    return Harness(
+        "opencode", "OpenCode", "opencode", folder, settings, "run `opencode mcp auth hark`"
+    )
+
+
+def _folder(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default)
+
+
+def _groups(matchers: dict[str, str], command: str, timeout: int) -> dict[str, Any]:
+    handlers = {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
+    return {
+        event: {"matcher": matcher, **handlers} if matcher else handlers
+        for event, matcher in matchers.items()
+    }
+
+
+def _merged(existing: object, wanted: dict[str, Any], wire: Wire) -> dict[str, Any]:
+    """Keep what the user added to the entry, but no old token, and nothing of another server's."""
+    if not isinstance(existing, dict) or existing.get("url") != wanted["url"]:
+        return wanted
+    kept = {name: value for name, value in existing.items() if not _CREDENTIAL.search(str(value))}
+    if kept != existing and not wire.leaves_credentials:
+        existing = {name: value for name, value in kept.items() if name != "oauth"}
+    return {**existing, **wanted}
+
+
+def _json(
+    path: Path,
+    *,
+    hooks: Callable[[Wire], dict[str, Any]] | None = None,
+    server: Callable[[Wire], dict[str, Any]] | None = None,
+    servers: str = "mcpServers",
+    blank: str = "{}\n",
+) -> Setting:
+    def add(text: str, wire: Wire) -> str:
+        text = text if text.strip() else blank
+        text += blank if jsonc.is_blank(text) else ""  # nothing but comments
+        for event, entry in (hooks(wire) if hooks else {}).items():
+            entries = _at(text, "hooks", event) or []
+            if not isinstance(entries, list):
+                raise jsonc.Malformed(f"hooks.{event} is not a list")
+            if entry not in entries:
+                text = _without_hooks(text, event)
+                # At the end: Codex knows a trusted hook by its place in the list.
+                text = jsonc.put(
+                    text, ["hooks", event, len(_at(text, "hooks", event) or [])], entry
+                )
+        if server:
+            entry = _merged(_at(text, servers, SERVER_NAME), server(wire), wire)
+            text = jsonc.put(text, [servers, SERVER_NAME], entry)
+        return text
+
+    def remove(text: str) -> str:
+        if jsonc.is_blank(text):
+            return text
+        rest = jsonc.remove(text, [servers, SERVER_NAME]) if server else text
+        for event in (_at(rest, "hooks") or {}) if hooks else {}:
+            rest = _without_hooks(rest, event)
+        return "" if rest == blank and rest != text else rest
+
+    return Setting(path, add, remove)
+
+
+def _at(text: str, *path: str) -> Any:
+    value = jsonc.loads(text)
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _without_hooks(text: str, event: str) -> str:
+    """Take out Hark's handlers, even from a group that someone has added their own to."""
+    entries = _at(text, "hooks", event)
+    for index, entry in reversed(list(enumerate(entries if isinstance(entries, list) else []))):
+        handlers = entry.get("hooks", [entry]) if isinstance(entry, dict) else []
+        ours = [place for place, each in enumerate(handlers) if PROGRAM in json.dumps(each)]
+        if ours and len(ours) == len(handlers):
+            text = jsonc.remove(text, ["hooks", event, index])
+        else:
+            for place in reversed(ours):
+                text = jsonc.remove(text, ["hooks", event, index, "hooks", place])
+    return text

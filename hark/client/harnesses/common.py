@@ -1,0 +1,57 @@
+"""What several harnesses do alike."""
+
+import os
+from typing import Any
+
+from hark.client.hooks.event import Edit, Event, Kind, Replacement, Reply
+
+Payload = dict[str, Any]
+
+
+def event(kind: Kind, payload: Payload, **facts: Any) -> Event:
+    """For the harnesses whose payloads share Claude Code's common fields."""
+    facts.setdefault("subagent", str(payload.get("agent_id") or ""))
+    return Event(kind, str(payload["session_id"]), payload.get("cwd") or os.getcwd(), **facts)
+
+
+def first(arguments: Payload, *names: str) -> Any:
+    return next((arguments[name] for name in names if name in arguments), None)
+
+
+def file_edit(arguments: Payload) -> Edit:
+    path = first(arguments, "file_path", "filePath", "notebook_path", "path", "target_file")
+    replacements = [
+        Replacement(old, new, _is_everywhere(change))
+        for change in arguments.get("edits") or [arguments]
+        if isinstance(old := first(change, "old_string", "oldString"), str)
+        and isinstance(new := first(change, "new_string", "newString"), str)
+    ]
+    return Edit([path] if path else [], first(arguments, "content", "contents"), replacements)
+
+
+def _is_everywhere(change: Payload) -> bool:
+    says_so = first(change, "replace_all", "replaceAll", "allow_multiple")
+    return bool(says_so) or change.get("expected_replacements") not in (None, 1)
+
+
+def patch_edit(patch: str) -> Edit:
+    from hark.client.hooks.patches import read_patch
+
+    paths = [path for file in read_patch(patch) for path in (file.path, file.moved_to) if path]
+    return Edit(paths, patch=patch)
+
+
+def is_handoff(tool: str, result: object) -> bool:
+    """Whether the tool was Hark's `end_session`, and went through: then its result links there."""
+    return tool.endswith("end_session") and "/records/H-" in str(result)
+
+
+def with_context(payload: Payload, context: str) -> Payload:
+    if not context:
+        return {}
+    output = {"hookEventName": payload["hook_event_name"], "additionalContext": context}
+    return {"hookSpecificOutput": output}
+
+
+def for_the_person(reply: Reply) -> Payload:
+    return {"systemMessage": reply.notice} if reply.notice else {}

@@ -1,0 +1,50 @@
+"""Gemini CLI. It has no event after a compression, so there is no recap."""
+
+from hark.client.harnesses.common import (
+    Payload,
+    event,
+    file_edit,
+    for_the_person,
+    is_handoff,
+    with_context,
+)
+from hark.client.hooks.event import Event, Reply
+
+EDITORS = ("write_file", "replace")
+
+
+def parse(payload: Payload) -> Event | None:
+    tool = payload.get("tool_name", "")
+    arguments = payload.get("tool_input", {})
+    result = payload.get("tool_response", {})
+    match payload.get("hook_event_name"):
+        case "SessionStart":
+            return event("start", payload)
+        case "BeforeAgent":
+            # Headless, the prompt starts with the brief, which would match its own rules.
+            return event("prompt", payload, text=payload["prompt"].rpartition("</hook_context>")[2])
+        case "BeforeTool" if tool in EDITORS:
+            return event("before_edit", payload, edit=file_edit(arguments), can_inject=False)
+        case "BeforeTool" if tool == "run_shell_command":
+            return event("before_command", payload, text=arguments["command"])
+        case "AfterTool" if tool in EDITORS and not result.get("error"):
+            return event("edited", payload, edit=file_edit(arguments))
+        case "AfterTool" if tool == "run_shell_command":
+            output = str(result.get("llmContent", ""))
+            is_over = "\nProcess Group PGID:" in output and not arguments.get("is_background")
+            exit_code = 1 if "\nExit Code: " in output else 0 if is_over else None
+            command = arguments["command"]
+            return event("ran", payload, text=command, output=output, exit_code=exit_code)
+        case "AfterTool" if is_handoff(tool, result):
+            return event("handed_off", payload)
+        case "AfterAgent":
+            return event("stop", payload, text=payload.get("prompt_response") or "")
+        case "SessionEnd":
+            return event("end", payload)
+    return None
+
+
+def render(payload: Payload, reply: Reply) -> Payload:
+    if reply.refusal:  # never "ask", which ends a headless run
+        return {"decision": "deny", "reason": reply.refusal} | for_the_person(reply)
+    return with_context(payload, reply.context) | for_the_person(reply)

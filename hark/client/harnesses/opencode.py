@@ -1,0 +1,54 @@
+"""OpenCode, through the plugin in `opencode.js`, which adds `handler` and `cwd` to each call."""
+
+from typing import Any
+
+from hark.client.harnesses.common import Payload, file_edit, is_handoff, patch_edit
+from hark.client.hooks.event import Edit, Event, Kind, Reply
+
+EDITORS = ("write", "edit", "apply_patch")
+
+
+def parse(payload: Payload) -> Event | None:
+    given = payload.get("input", {})
+    output = payload.get("output", {})
+
+    def event(kind: Kind, **facts: Any) -> Event:
+        return Event(kind, given["sessionID"], payload["cwd"], **facts)
+
+    tool = given.get("tool", "")
+    match payload.get("handler"):
+        case "experimental.chat.system.transform":
+            return event("start")
+        case "session.compacted":  # the brief is in the system prompt, which outlasts this
+            return event("compacted", can_inject=False)
+        case "chat.message":
+            texts = [part["text"] for part in output["parts"] if part["type"] == "text"]
+            return event("prompt", text="\n".join(texts))
+        case "tool.execute.before" if tool in EDITORS:
+            subagent = payload.get("subagent", "")
+            return event("before_edit", edit=_edit(output), can_inject=False, subagent=subagent)
+        case "tool.execute.before" if tool == "bash":
+            return event("before_command", text=output["args"]["command"])
+        case "tool.execute.after" if tool in EDITORS:
+            return event("edited", edit=_edit(given))
+        case "tool.execute.after" if tool == "bash":
+            facts = {"output": output["output"], "exit_code": output["metadata"].get("exit")}
+            return event("ran", text=given["args"]["command"], **facts)
+        case "tool.execute.after" if is_handoff(tool, output):
+            return event("handed_off", can_inject=False)
+        case "session.idle":
+            return event("stop", text=output.get("text", ""))
+        case "dispose":
+            return event("end")
+    return None
+
+
+def render(payload: Payload, reply: Reply) -> Payload:
+    return {
+        name: text for name in ("context", "refusal", "notice") if (text := getattr(reply, name))
+    }
+
+
+def _edit(holder: Payload) -> Edit:
+    arguments = holder["args"]
+    return patch_edit(arguments["patchText"]) if "patchText" in arguments else file_edit(arguments)

@@ -1,0 +1,101 @@
+"""Before an edit or a command: refuse what would break a check, each time."""
+
+from hark.client.hooks.context import OUTPUT_LIMIT, Context
+from hark.client.hooks.event import Reply
+from hark.client.hooks.telling import note_told
+from hark.common.checks.changes import Change, Read
+from hark.common.checks.engine import Finding, check_change
+from hark.common.selection import Item, fitting
+
+FINDINGS_A_RULE = 5
+
+_EXCEPTION = (
+    "Do not work around a check. If this needs an exception, tell the user, and propose a revision "
+    "of the rule whose check has {}: a person decides."
+)
+
+
+def check_edit(context: Context) -> Reply | None:
+    from hark.client.hooks.edits import changes_of
+
+    rules = context.checked_rules
+    changes = changes_of(context)
+    findings = check_change(rules, changes, before_edit=True).findings
+    if findings := findings and _besides_going_back(context, rules, changes, findings):
+        advice = f"Change it so that it complies. {_EXCEPTION.format('except_paths')}"
+        return _refusal(context, "edit", findings, advice)
+    return None
+
+
+def check_command(context: Context) -> Reply:
+    from hark.common.checks import commands
+
+    if findings := commands.check_command(context.checked_rules, context.event.text):
+        advice = f"Do it as the rule says. {_EXCEPTION.format('unless')}"
+        return _refusal(context, "command", findings, advice)
+    return Reply()
+
+
+def explain(context: Context, rules: list[Item], findings: list[Finding], *, moment: str) -> str:
+    """Each rule with its directive, and where it is broken."""
+    entries: list[Item] = []
+    for rule in rules:
+        own = [each for each in findings if each.ref == rule["ref"]]
+        lines = [_where_broken(finding) for finding in own[:FINDINGS_A_RULE]]
+        if more := len(own[FINDINGS_A_RULE:]):
+            lines.append(f"  And in {more} more places. `hark check` lists them.")
+        entries += [rule | {"line": "\n".join([rule["line"], *lines])}] if own else []
+    shown = fitting(entries, OUTPUT_LIMIT - 1000)
+    note_told(context, shown, moment)
+    rest = [f"{len(entries) - len(shown)} more rules are broken."] if entries[len(shown) :] else []
+    return "\n".join([*(rule["line"] for rule in shown), *rest])
+
+
+def _where_broken(finding: Finding) -> str:
+    from hark.common.text.for_agents import inline, quoted
+    from hark.common.text.plain import excerpt
+
+    place = f"{finding.place} {finding.where}".strip()
+    facts = [f"at {inline(excerpt(place, 400))}"] if finding.path else []
+    facts += [f"by {quoted(excerpt(finding.text, 160))}"] if finding.text else []
+    return f"  Broken {', '.join(facts)}: {inline(excerpt(finding.message, 400))}"
+
+
+def _refusal(context: Context, action: str, findings: list[Finding], advice: str) -> Reply:
+    rules = explain(context, context.checked_rules, findings, moment="refusal")
+    verb = "questions" if context.can_ask else "refused"
+    lead = f"Hark {verb} this {action}, because it would break the team's rules."
+    return context.refusing(f"{lead}\n{rules}", advice=advice)
+
+
+def _besides_going_back(
+    context: Context, rules: list[Item], changes: list[Change], findings: list[Finding]
+) -> list[Finding]:
+    """An agent may undo its own work, and edit a protected file that it has just made."""
+    from hark.client.hooks.stop.baseline import Baseline
+    from hark.client.hooks.stop.watching import own_baseline_folder
+    from hark.common.checks.git import GitReader
+
+    if not (folder := own_baseline_folder(context)):
+        return findings
+    baseline = Baseline(folder)
+
+    def as_it_was(change: Change) -> Read | None:
+        """The file as the conversation found it, or as it has been committed since."""
+        if change.path in baseline.notes["files"]:
+            return baseline.found(change.path, change.after)
+        return git.file_at("HEAD", change.path)
+
+    with GitReader(baseline.root) as git:
+        whole = [change._replace(before=as_it_was(change)) for change in changes]
+        if all(a.versions() == b.versions() for a, b in zip(changes, whole, strict=True)):
+            return findings
+        report = check_change(rules, whole)
+    holding = [(each.path, each.check) for each in report.findings]
+    return [
+        each
+        for each in findings
+        if each.check.get("edit_only")
+        or (each.path, each.check) in holding
+        or each.path in report.skipped
+    ]

@@ -1,0 +1,85 @@
+"""All that one run of a hook knows."""
+
+from functools import cached_property
+from typing import Any
+
+from hark.client.checkout import Checkout
+from hark.client.config import choose_server
+from hark.client.hooks.event import Event, Reply
+from hark.client.hooks.told import ToldLog
+from hark.client.state import Conversation, Store
+from hark.client.vouching import is_vouched_for
+from hark.common.selection import Item
+
+OUTPUT_LIMIT = 8_500  # harnesses cut at 10,000 characters, and JSON adds some
+
+
+class Context:
+    def __init__(
+        self, harness: str, event: Event, checkout: Checkout, settings: dict[str, Any]
+    ) -> None:
+        self.event = event
+        self.checkout = checkout
+        self.settings = settings
+        self.store = Store(choose_server(settings, checkout), checkout.code)
+        self.conversation = Conversation(self.store, harness, event.conversation, checkout)
+        self.guard_mode: str = settings.get("guard", "refuse")
+        # Codex takes a question for a failed hook, and Gemini CLI ends a headless run on one.
+        self.can_ask = self.guard_mode == "ask" and harness == "claude-code"
+
+    def in_checkout(self, checkout: Checkout) -> "Context":
+        """The same event, as another checkout sees it."""
+        if checkout == self.checkout:
+            return self
+        return Context(self.conversation.harness, self.event, checkout, self.settings)
+
+    @property
+    def is_vouched_for(self) -> bool:
+        return is_vouched_for(self.checkout, self.settings, self.store)
+
+    @cached_property
+    def told(self) -> ToldLog:
+        return ToldLog(self.conversation, self.event.subagent)
+
+    @cached_property
+    def checked_rules(self) -> list[Item]:
+        return [] if self.guard_mode == "off" else self.items("checks")
+
+    def items(self, part: str) -> list[Item]:
+        return list(self.cached(part).get("items", []))
+
+    def cached(self, part: str) -> dict[str, Any]:
+        """A part of the feed, without what holds only in the project's other repositories."""
+        cache = self.store.read(part)
+        if not cache.get("repos"):
+            return cache
+        from hark.common.text.remotes import recognised
+
+        known = [(repo["name"], repo["remote"]) for repo in cache["repos"]]
+        key = cache["repos"][recognised(known, self.checkout.signs) or 0]["key"]
+        return cache | {
+            "items": [item for item in cache["items"] if key in item.get("repos", [key])]
+        }
+
+    @property
+    def has_any_check(self) -> bool:
+        """In any of the project's repositories."""
+        if self.checked_rules or self.guard_mode == "off":
+            return bool(self.checked_rules)
+        return bool(self.store.read("checks").get("items"))
+
+    def has_a_check(self, kind: str) -> bool:
+        return any(kind in check for rule in self.checked_rules for check in rule["checks"])
+
+    def spool(self, kind: str, **facts: str) -> None:
+        self.conversation.spool(self.checkout.branch, kind, **facts)
+
+    def paths(self) -> list[str]:
+        paths = (self.checkout.relative(path, self.event.cwd) for path in self.event.edit.paths)
+        return list(dict.fromkeys(filter(None, paths)))
+
+    def refusing(self, rules: str, *, advice: str) -> Reply:
+        """Where the person is asked instead, the model is still told the rules."""
+        if not self.can_ask:
+            return Reply(refusal=f"{rules}\n{advice}")
+        return Reply(f"{rules}\nHark has asked the user whether to allow it.", rules, ask=True)

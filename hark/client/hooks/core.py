@@ -1,0 +1,187 @@
+"""What each event leads to, whichever harness it came from."""
+
+import os
+
+from hark.client.checkout import Checkout, find_checkout
+from hark.client.config import load_settings
+from hark.client.hooks import background
+from hark.client.hooks.context import Context
+from hark.client.hooks.event import Event, Reply
+from hark.client.state import baselines_folder
+
+
+def handle(harness: str, event: Event) -> Reply:
+    if not event.conversation:
+        return Reply()
+    reply = Reply()
+    handled = set[str]()
+    if checkout := _checkout_of(event):
+        context = Context(harness, event, checkout, load_settings())
+        if context.is_vouched_for or _is_linked(context):
+            reply = _respond(context)
+            handled.add(context.store.folder)
+        else:
+            from hark.client.hooks.strangers import tell_the_person
+
+            reply = tell_the_person(context)
+    # The agent may stop somewhere else than it worked. What it says there is not for the project.
+    if event.kind in ("stop", "end") and os.path.isdir(baselines_folder(event.conversation)):
+        from hark.client.hooks.stop.watching import watched_checkouts
+
+        for checkout in watched_checkouts(event.conversation):
+            context = Context(harness, event._replace(text=""), checkout, load_settings())
+            if context.store.folder not in handled and os.path.isdir(checkout.root):
+                handled.add(context.store.folder)
+                reply = reply.joined(_respond(context))
+    return reply
+
+
+def _checkout_of(event: Event) -> Checkout | None:
+    """An edit answers to the checkout that holds the file, wherever the agent was started."""
+    edited = [os.path.join(event.cwd, path) for path in event.edit.paths[:1]]
+    return next(filter(None, map(find_checkout, [*edited, event.cwd])), None)
+
+
+def _is_linked(context: Context) -> bool:
+    from hark.client.hooks.strangers import is_linked
+
+    return is_linked(context)
+
+
+def _respond(context: Context) -> Reply:
+    kind = context.event.kind
+    if kind in ("prompt", "before_edit", "before_command"):
+        background.ensure_sync_process(context.conversation)
+        background.sync_unsaved(context.store, refresh=True)
+    match kind:
+        case "start" | "compacted":
+            reply = _at_the_start(context)
+        case "subagent_start":
+            from hark.client.hooks.briefing import rules_for_a_subagent
+
+            reply = Reply(rules_for_a_subagent(context))
+        case "prompt":
+            reply = _at_a_prompt(context)
+        case "before_edit":
+            reply = _before_edit(context)
+        case "before_command":
+            reply = _before_command(context)
+        case "said" | "stop":
+            reply = _at_a_stop(context)
+        case "end":
+            from hark.client.hooks.ending import end
+
+            end(context)
+            return Reply()
+        case _:
+            reply = _after_a_tool(context)
+    background.sync_unsaved(context.store, refresh=False)
+    return reply
+
+
+def _at_the_start(context: Context) -> Reply:
+    from hark.client.hooks.briefing import brief
+    from hark.client.leftovers import forget_dead_baselines
+
+    forget_dead_baselines()
+    text = brief(context)
+    _begin(context)
+    return Reply(text)
+
+
+def _at_a_prompt(context: Context) -> Reply:
+    from hark.client.hooks.telling import at_a_prompt
+
+    if denied := context.store.read("denied"):
+        notice = f"Hark tells and checks no rules any more. {denied['reason']} Run `hark doctor`."
+        return Reply(notice=notice) if context.conversation.is_first("denied") else Reply()
+    _begin(context)
+    return Reply(at_a_prompt(context))
+
+
+def _at_a_stop(context: Context) -> Reply:
+    from hark.client.hooks.ending import keep_last_message
+
+    background.ensure_sync_process(context.conversation)
+    if context.event.kind == "stop" and context.has_any_check:
+        from hark.client.hooks.stop.sending_back import check_at_stop
+
+        return check_at_stop(context, meanwhile=lambda: keep_last_message(context))
+    keep_last_message(context)
+    return Reply()
+
+
+def _begin(context: Context) -> None:
+    from hark.client.hooks.places import note_the_beginning
+
+    note_the_beginning(context)
+    _watch(context)
+
+
+def _watch(context: Context, *, is_visit: bool = False) -> None:
+    if context.checked_rules:
+        from hark.client.hooks.stop.watching import watch
+
+        watch(context, is_visit=is_visit)
+
+
+def _follow_the_command(context: Context) -> None:
+    """Note the checkouts that it reaches, and the commits that it makes in them."""
+    runs_git = "git" in context.event.text
+    if not (runs_git or context.has_any_check):
+        return
+    from hark.client.hooks.places import reached_by_the_command
+
+    _watch(context)
+    others = reached_by_the_command(context)
+    for other in others:
+        _watch(other, is_visit=True)
+    if runs_git:
+        from hark.client.hooks import commits
+
+        follow = commits.after_git if context.event.kind == "ran" else commits.before_git
+        follow([context, *others])
+
+
+def _before_command(context: Context) -> Reply:
+    reply = Reply()
+    if context.has_a_check("forbid_command"):
+        from hark.client.hooks.checking import check_command
+
+        reply = check_command(context)
+    if reply.ask or not reply.refusal:
+        _follow_the_command(context)
+    return reply
+
+
+def _after_a_tool(context: Context) -> Reply:
+    from hark.client.hooks.capture import capture
+
+    if context.event.kind == "ran":
+        _follow_the_command(context)
+    capture(context)
+    return Reply(_beside_the_edit(context))
+
+
+def _before_edit(context: Context) -> Reply:
+    from hark.client.hooks.guard import guard
+
+    if context.conversation.take("brief-owed"):
+        from hark.client.hooks.briefing import rest_of_brief
+
+        context.conversation.write("brief-waiting", {"text": rest_of_brief(context)})
+    _watch(context)
+    return guard(context) or Reply(_beside_the_edit(context))
+
+
+def _beside_the_edit(context: Context) -> str:
+    """What some harnesses can be told only after the edit.
+
+    That is the rest of a `qa` brief, fetched at the first edit, and the file's rules.
+    """
+    from hark.client.hooks.telling import about_the_files
+
+    if not context.event.can_inject:
+        return ""
+    brief = str(context.conversation.take("brief-waiting").get("text", ""))
+    return "\n\n".join(filter(None, [brief, about_the_files(context)]))

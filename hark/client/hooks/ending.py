@@ -1,0 +1,63 @@
+"""Keep the agent's last message, made safe, and hand off with it when the conversation ends."""
+
+from contextlib import suppress
+
+from hark.client.hooks import background
+from hark.client.hooks.context import Context
+from hark.client.hooks.stop import watching
+from hark.common import files
+
+MESSAGE_KEPT = 2000
+LAST_LOOK_SECONDS = 0.4
+
+
+def keep_last_message(context: Context) -> None:
+    if not context.event.text:
+        return
+    from hark.common.text.plain import clip, printable
+
+    message = printable(context.event.text[:100_000]).replace("\r\n", "\n")
+    if any(sign in message for sign in ("```", "~~~", "    ", "\t")):
+        from hark.common.formats.closing_message import without_code_blocks
+
+        message = without_code_blocks(message)
+    from hark.common.text.credentials import without_credentials
+
+    # Scrubbed before it is cut: half a secret would not be recognised.
+    message = without_credentials(message).strip()
+    if len(message) > MESSAGE_KEPT:  # the next steps come last, so it is the middle that goes
+        half = MESSAGE_KEPT // 2
+        tail = message[-half:].split("\n", 1)[-1]  # from the start of a line, if it has one
+        message = f"{clip(message, half - 1)}\n{tail}"
+    if message:
+        context.conversation.write("last-message", {"text": message})
+
+
+def end(context: Context) -> None:
+    conversation = context.conversation
+    store = context.store
+    if context.has_any_check:
+        _last_look(context)
+    watching.stop_watching(context)
+    context.spool("end", value=conversation.take("last-message").get("text", ""))
+    # A conversation that is resumed starts from the working tree as it is then.
+    for name in ("open", "begun", "reflogs-read"):
+        files.remove(conversation.path(f"{name}.json"))
+    # The sync process first: some harnesses kill this hook after a second.
+    background.ensure_sync_process(conversation, is_open=False)
+
+    from hark.client.http import Client, Refused, Unreachable
+    from hark.client.sync import deliver
+
+    try:
+        background.within_deadline(lambda: deliver(store, Client(store.server, timeout=5)))
+    except (Unreachable, Refused, TimeoutError):
+        return  # it waits in the spool
+
+
+def _last_look(context: Context) -> None:
+    """An agent that was interrupted never reached its stop."""
+    from hark.client.hooks.stop.sending_back import report_findings
+
+    with suppress(TimeoutError):
+        background.within_deadline(lambda: report_findings(context), LAST_LOOK_SECONDS)

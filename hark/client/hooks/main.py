@@ -1,0 +1,59 @@
+"""`hark-hook HARNESS`: one payload in, one reply out, and exit 0 whatever happens."""
+
+import gc
+import json
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+from hark.client.hooks.event import Reply
+
+HARNESSES = ("claude-code", "codex", "cursor", "gemini", "opencode")
+
+
+def main() -> None:
+    gc.disable()  # it would spend milliseconds on the imports of a process that is about to end
+    harness = sys.argv[1] if sys.argv[1:] else ""
+    if harness in HARNESSES:
+        content = sys.stdin.buffer.read()
+        is_twice = sys.argv[2:] == ["--plugin"] and _is_wired_by_init()
+        if not is_twice and (reply := respond(harness, content)):
+            sys.stdout.write(json.dumps(reply))
+    else:
+        sys.stderr.write(f"Usage: hark-hook {{{'|'.join(HARNESSES)}}} < payload.json\n")
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)  # a thread may still be waiting for a server that hangs
+
+
+def _is_wired_by_init() -> bool:
+    """Then Claude Code runs those hooks as well as the plugin's."""
+    from hark.common.files import read_text
+
+    folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    return "hark-hook" in read_text(os.path.join(folder, "settings.json"))
+
+
+def respond(harness: str, content: bytes) -> dict[str, Any]:
+    try:
+        payload = dict(json.loads(content.decode(errors="replace").removeprefix("\ufeff")))
+    except (ValueError, TypeError, RecursionError):
+        payload = {}
+    if harness == "claude-code" and "cursor_version" in payload:
+        # Cursor runs Claude Code's hooks too. With hooks of its own, those answer.
+        from hark.common.files import read_text
+
+        has_its_own = "hark-hook" in read_text(os.path.expanduser("~/.cursor/hooks.json"))
+        harness = "cursor"
+        payload = {} if has_its_own else payload
+    adapter = import_module(f"hark.client.harnesses.{harness.replace('-', '_')}")
+    reply = Reply()
+    try:
+        if event := adapter.parse(payload):
+            from hark.client.hooks.core import handle
+
+            reply = handle(harness, event)
+    except Exception as error:  # a fault of Hark's must never stop someone's work
+        sys.stderr.write(f"hark-hook skipped this event: {type(error).__name__}\n")
+    return dict(adapter.render(payload, reply))

@@ -1,0 +1,71 @@
+"""Where a conversation works: when it began, and which other checkouts its commands reach."""
+
+import os
+import re
+import time
+
+from hark.client import git_files
+from hark.client.checkout import find_checkout
+from hark.client.hooks import reflog
+from hark.client.hooks.context import Context
+
+COMMAND_READ = 4000
+MAX_FOLDERS = 30
+_WORD = r""""([^"]*)"|'([^']*)'|((?:\\ |[^\s;&|()<>="'])+)"""
+
+
+def note_the_beginning(context: Context) -> None:
+    """Later hooks tell by this what was already there, in whichever worktree."""
+    if not context.conversation.read("begun"):
+        git_dirs = git_files.git_dirs_of_worktrees(context.checkout.top)
+        reflogs = {git_dir: reflog.length(git_dir) for git_dir in git_dirs}
+        context.conversation.write("begun", {"at": time.time(), "reflogs": reflogs})
+
+
+def reflog_at_the_beginning(context: Context, top: str) -> int | None:
+    """None for a clone other than the one that the conversation began in."""
+    reflogs: dict[str, int] = context.conversation.read("begun").get("reflogs", {})
+    is_known = git_files.common_dir(top) in reflogs
+    return reflogs.get(git_files.git_dir(top), 0) if is_known else None
+
+
+def reached_by_the_command(context: Context) -> list[Context]:
+    """The project's other checkouts that a command names, as in `cd ../worktree`."""
+    command = context.event.text[:COMMAND_READ]
+    if not any(sign in command for sign in ("/", "\\", "cd ", "-C ", "pushd ", "worktree ")):
+        return []
+    checkouts = {find_checkout(path) for path in _paths_in(command, context.event.cwd)}
+    others = [
+        context.in_checkout(checkout)
+        for checkout in checkouts
+        if checkout and checkout != context.checkout
+    ]
+    return [
+        other
+        for other in others
+        if other.store.folder == context.store.folder and other.is_vouched_for
+    ]
+
+
+def _paths_in(command: str, cwd: str) -> list[str]:
+    paths = []
+    previous = ""
+    for word in _words(command):
+        path = os.path.join(cwd, os.path.expanduser(word.replace("$HOME", "~")))
+        if previous in ("cd", "pushd"):
+            cwd = path
+        if "/" in word or os.sep in word or previous in ("cd", "pushd", "-C", "add"):
+            paths.append(path)
+        previous = word
+    return list(dict.fromkeys(paths))[:MAX_FOLDERS]
+
+
+def _words(command: str) -> list[str]:
+    """What is quoted counts whole, as a path with spaces, and in pieces, as a script."""
+    words = []
+    for double, single, bare in re.findall(_WORD, command.replace("\0", "")):
+        quoted = double or single
+        words += (
+            [quoted, *_words(quoted)] if " " in quoted else [quoted or bare.replace("\\ ", " ")]
+        )
+    return words

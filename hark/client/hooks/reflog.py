@@ -1,0 +1,80 @@
+"""How a worktree's HEAD has moved. It tells commits made here from those that were brought in."""
+
+import os
+from itertools import pairwise
+from typing import NamedTuple
+
+
+class Move(NamedTuple):
+    old: str  # empty before the first commit
+    new: str
+    action: str  # in git's words, such as "commit (amend)" or "pull --rebase (pick)"
+    subject: str
+    time: int
+
+    @property
+    def is_handmade(self) -> bool:
+        """It made a commit of what was in the working tree, or undid one on request."""
+        return self.action.startswith(("commit", "revert")) or self.action.endswith("(continue)")
+
+    @property
+    def is_replay(self) -> bool:
+        """It made a copy of another commit."""
+        steps = ("(pick)", "(continue)", "(reword)", "(edit)", "(cherry-pick)")
+        return self.action.endswith(steps) or self.action == "cherry-pick"
+
+    @property
+    def is_amendment(self) -> bool:
+        """Its commit takes the place of the one before."""
+        return self.action.endswith(("(amend)", "(fixup)", "(squash)"))
+
+
+def length(git_dir: str) -> int:
+    """A position in the reflog, from which `moves_since` can read on."""
+    if _has_a_reftable(git_dir):
+        return len(_from_git(git_dir))
+    try:
+        return os.path.getsize(os.path.join(git_dir, "logs", "HEAD"))
+    except OSError:
+        return 0
+
+
+def moves_since(git_dir: str, position: int) -> list[Move]:
+    """Oldest first."""
+    if _has_a_reftable(git_dir):
+        return _from_git(git_dir)[position:]
+    try:
+        with open(os.path.join(git_dir, "logs", "HEAD"), "rb") as file:
+            file.seek(position)
+            lines = file.read().decode(errors="replace").split("\n")
+    except OSError:
+        return []
+    moves = []
+    for line in lines:
+        facts, _, message = line.partition("\t")
+        match facts.split():
+            # Where git has trimmed the reflog, the position may be in the middle of a line.
+            case [old, new, *_, time, _] if len(old) == len(new) >= 40 and new.strip("0"):
+                moves.append(_move(old if old.strip("0") else "", new, message, time))
+    return moves
+
+
+def _has_a_reftable(git_dir: str) -> bool:
+    return os.path.isdir(os.path.join(git_dir, "reftable"))
+
+
+def _from_git(git_dir: str) -> list[Move]:
+    from hark.common.checks.git import GitReader
+
+    options = ["--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs"]
+    log = GitReader(git_dir).run("log", *options, "HEAD", "--", may_fail=True)
+    entries = [line.split(" ", 2) for line in reversed(log.split("\n")[:-1])]
+    return [
+        _move(earlier[0], new, message, selector.partition("{")[2].rstrip("}"))
+        for earlier, (new, selector, message) in pairwise([[""], *entries])
+    ]
+
+
+def _move(old: str, new: str, message: str, time: str) -> Move:
+    action, _, subject = message.partition(": ")
+    return Move(old, new, action, subject, int(time))

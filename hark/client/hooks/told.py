@@ -1,0 +1,41 @@
+"""What one conversation has been told. Each subagent counts as a conversation of its own."""
+
+import os
+from collections.abc import Mapping
+
+from hark.client.state import Conversation, file_name
+from hark.common import files
+
+
+class ToldLog:
+    """A file of lines, each with a subject, its key, the moment, and which hook run wrote it."""
+
+    def __init__(self, conversation: Conversation, subagent: str) -> None:
+        self.store = conversation.store
+        self.path = conversation.path(file_name(f"told-{subagent}"))
+        self._earlier = self._lines()
+
+    def read(self, *moments: str) -> dict[str, str]:
+        """The last key of each subject. With `moments`, only of what was told at those."""
+        return {
+            subject: key for subject, key, at, _ in self._earlier if at in moments or not moments
+        }
+
+    def clear(self) -> None:
+        files.remove(self.path)
+        self._earlier = []
+
+    def add(self, keys: Mapping[str, str], moment: str) -> set[str]:
+        """Return the subjects that no hook running beside this one has just told."""
+        run = os.urandom(4).hex()
+        try:
+            files.append(self.path, "".join(f"{s} {keys[s]} {moment} {run}\n" for s in keys))
+        except OSError as error:
+            self.store.problem = error.strerror or "it cannot be written"
+            return set(keys)
+        first_runs = {line[0]: line[3] for line in reversed(self._lines()[len(self._earlier) :])}
+        return {subject for subject in keys if first_runs.get(subject, run) == run}
+
+    def _lines(self) -> list[list[str]]:
+        lines = (line.split() for line in files.read_text(self.path).split("\n"))
+        return [line for line in lines if len(line) == 4]

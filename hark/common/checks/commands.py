@@ -1,0 +1,153 @@
+"""The `forbid_command` check: test each command that a script would run, however it is wrapped."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, takewhile
+from typing import NamedTuple
+
+from hark.common.checks.engine import Finding, Rule
+from hark.common.checks.shell import Command, commands_in
+
+MAX_NESTING = 8
+
+
+class Options(NamedTuple):
+    with_a_value: str = ""
+    operands: int = 0  # between the options and the command
+
+
+# Programs that run the command which follows their own options
+_WRAPPERS = {
+    **dict.fromkeys(["builtin", "chronic", "command", "nohup", "setsid", "unbuffer"], Options()),
+    "caffeinate": Options("-t -w"),
+    "doas": Options("-C -u"),
+    "env": Options("-C -u --chdir --unset"),
+    "exec": Options("-a"),
+    "flock": Options("-E -w --timeout", operands=1),
+    "gtimeout": Options("-k -s --kill-after --signal", operands=1),
+    "ionice": Options("-c -n"),
+    "nice": Options("-n --adjustment"),
+    "stdbuf": Options("-e -i -o"),
+    "sudo": Options("-C -D -g -h -p -R -T -u -U --chdir --group --user"),
+    "time": Options("-f -o"),
+    "timeout": Options("-k -s --kill-after --signal", operands=1),
+    "watch": Options("-n --interval"),
+    "xargs": Options("-a -d -E -I -L -n -P -s"),
+}
+# Programs that take options before their subcommand, as in `git -C docs push`
+_WITH_SUBCOMMANDS = {
+    **dict.fromkeys(["cargo", "gh", "terraform"], Options()),
+    **dict.fromkeys(["pip", "pip3"], Options("--python --log --proxy --cache-dir")),
+    **dict.fromkeys(["poetry", "uv"], Options("-C --directory --project")),
+    **dict.fromkeys(["helm", "kubectl"], Options("-n --namespace --context --kubeconfig")),
+    "docker": Options("-c -H --config --context --host"),
+    "git": Options("-c -C --git-dir --namespace --work-tree"),
+    "npm": Options("-w --prefix --workspace --registry"),
+    "pnpm": Options("-C -F --dir --filter"),
+    "yarn": Options("--cwd"),
+}
+_SHELLS = ("sh", "bash", "dash", "ksh", "zsh")
+_SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin")
+
+
+def check_command(rules: Iterable[Rule], script: str) -> list[Finding]:
+    # Where no pattern's first word occurs, neither RE2 nor the parser need be loaded.
+    bare = re.sub(r"""\\\r?\n|["'\\]""", "", script)
+    checks = [
+        (rule["ref"], check)
+        for rule in rules
+        for check in rule["checks"]
+        if "forbid_command" in check and _first_word(check["forbid_command"]) in bare
+    ]
+    if not checks:
+        return []
+    from hark.common.checks.patterns import Sieve, compiled
+
+    sieve = Sieve(check["forbid_command"] for _, check in checks)
+    findings: dict[int, Finding] = {}
+    for spellings in spellings_of(script):
+        suspects = {pattern for text in spellings for pattern in sieve.matching(text)}
+        for at, (ref, check) in enumerate(checks if suspects else []):
+            pattern = check["forbid_command"]
+            if at in findings or pattern not in suspects:
+                continue
+            is_match = any(map(compiled(pattern).match, spellings))
+            is_excused = check.get("unless") and any(
+                map(compiled(check["unless"]).search, spellings)
+            )
+            if is_match and not is_excused:
+                findings[at] = Finding(ref, "", None, check, spellings[0])
+    return list(findings.values())
+
+
+def spellings_of(script: str, depth: int = 0) -> Iterator[list[str]]:
+    """For each command: as it was typed, and then without each wrapper, option and quote."""
+    for command in commands_in(script):
+        forms = list(_unwrapped(command))
+        texts = [" ".join(words) for form in forms for words in (form.written, form.words)]
+        scripts = list(_scripts_run_by(forms[-1])) if depth < MAX_NESTING else []
+        yield list(dict.fromkeys(texts))
+        for inner in scripts:
+            yield from spellings_of(inner, depth + 1)
+
+
+def _first_word(pattern: str) -> str:
+    """Letters that every match starts with. Empty where that is not plain to see."""
+    start = pattern.removeprefix("^").removeprefix(r"\b")
+    word = "".join(takewhile(str.isalnum, start))
+    if "|" in start and not _has_bars_only_in_groups(start):  # so it offers another start
+        return ""
+    return word[:-1] if start[len(word) :].startswith(("?", "*", "{")) else word
+
+
+def _has_bars_only_in_groups(pattern: str) -> bool:
+    if any(sign in pattern for sign in ("\\(", "\\)", "\\Q", "[")):  # a bracket may be no group's
+        return False
+    depths = accumulate(part.count("(") - part.count(")") for part in pattern.split("|")[:-1])
+    return all(depth > 0 for depth in depths)
+
+
+def _unwrapped(command: Command) -> Iterator[Command]:
+    for _ in range(MAX_NESTING * 2):
+        yield command
+        words = command.words
+        folder, name = os.path.split(words[0]) if words else ("", "")
+        assignments = next((at for at, word in enumerate(words) if not _assigns(word)), len(words))
+        if assignments:
+            command = command.without(0, assignments)
+        elif folder in _SYSTEM_FOLDERS:
+            command = Command([name, *command.written[1:]], [name, *words[1:]], command.stdin)
+        elif name in _WRAPPERS and not (name == "command" and {"-v", "-V"} & set(words[1:2])):
+            command = command.without(0, _after_options(words, _WRAPPERS[name]))
+        elif name in _WITH_SUBCOMMANDS and words[1:] and words[1].startswith(("-", "+")):
+            command = command.without(1, _after_options(words, _WITH_SUBCOMMANDS[name]))
+        else:
+            return
+
+
+def _assigns(word: str) -> bool:
+    return "=" in word and word.partition("=")[0].isidentifier()
+
+
+def _after_options(words: list[str], options: Options) -> int:
+    at = 1
+    while at < len(words) and words[at].startswith(("-", "+")):
+        at += 2 if words[at] in options.with_a_value.split() else 1
+    return at + options.operands
+
+
+def _scripts_run_by(command: Command) -> Iterator[str]:
+    name, *arguments = command.words or [""]
+    if name == "eval":
+        yield " ".join(arguments)
+    elif name in _SHELLS:
+        start = _after_options(command.words, Options("-o +o -O -eo -euo -euxo"))
+        flags = [word for word in command.words[1:start] if not word.startswith("--")]
+        if any("c" in flag for flag in flags):
+            yield from command.words[start : start + 1]
+        else:
+            yield command.stdin
+    elif name == "find":
+        runs = re.split(r" -(?:exec|ok)(?:dir)? ", " ".join(command.written))[1:]
+        yield from (re.split(r" (?:\\;|';'|\+)", run, maxsplit=1)[0] for run in runs)

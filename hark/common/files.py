@@ -1,0 +1,93 @@
+"""Small private files that several processes read and write at once, without locks."""
+
+import json
+import os
+from typing import Any
+
+from hark.common.replacing import replace
+
+
+def read_text(path: str) -> str:
+    """A missing or unreadable file is empty. Editors on Windows save UTF-16, or add a mark."""
+    try:
+        with open(path, "rb") as file:
+            content = file.read()
+    except OSError:
+        return ""
+    if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        return content.decode("utf-16", "replace")
+    return content.decode("utf-8", "replace").removeprefix("\ufeff")
+
+
+def read_json(path: str) -> dict[str, Any]:
+    try:
+        value = json.loads(read_text(path))
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def write_json(path: str, value: object, *, indent: int | None = None) -> None:
+    write_bytes(path, json.dumps(value, indent=indent).encode())
+
+
+def write_bytes(path: str, content: bytes) -> None:
+    scratch = f"{path}.{os.urandom(4).hex()}.new"
+    try:
+        with open(_create(scratch), "wb") as file:
+            file.write(content)
+        replace(scratch, path)
+    except OSError:
+        remove(scratch)
+        raise
+
+
+def append(path: str, text: str) -> None:
+    """In one write, so that the lines of two processes do not mix."""
+    _make_private_folder(os.path.dirname(path))
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab") as file:
+        file.write(text.encode())
+
+
+def claim(path: str) -> bool:
+    """True for exactly one caller, or for none where that cannot be remembered."""
+    try:
+        os.close(_create(path))
+    except OSError:
+        return False
+    return True
+
+
+def remove(path: str) -> bool:
+    """True for exactly one caller."""
+    try:
+        os.remove(path)
+    except OSError:
+        return False
+    return True
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+def modified(path: str) -> float:
+    try:
+        return os.path.getmtime(path)
+    except OSError:
+        return 0
+
+
+def _create(path: str) -> int:
+    _make_private_folder(os.path.dirname(path))
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), 0o600)
+
+
+def _make_private_folder(folder: str) -> None:
+    # `makedirs` gives its mode to the last folder only.
+    if not os.path.isdir(folder):
+        _make_private_folder(os.path.dirname(folder))
+        os.makedirs(folder, mode=0o700, exist_ok=True)

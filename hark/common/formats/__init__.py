@@ -1,0 +1,1 @@
+"""Read and edit files that belong to others: decision records, instructions, settings."""

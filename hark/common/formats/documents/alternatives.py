@@ -1,0 +1,99 @@
+"""Tell the options that a decision turned down from the one that it chose."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from hark.common import limits
+from hark.common.formats.documents.markup import fold, plain, words
+from hark.common.formats.documents.options import NUMBER, Option, options_in, options_under
+from hark.common.formats.documents.outline import Outline
+from hark.common.formats.documents.passages import Passages
+from hark.common.formats.documents.vocabulary import OPTION_ROLES, role
+from hark.common.text.plain import clip
+
+_QUOTED_CHOICE = re.compile(r"""(?:option|solution)[^:"]{0,12}: ?["“„«']([^"”“»]++)""")
+_END_OF_CHOICE = re.compile(
+    r"\b(?:because|instead of|rather than|over|not|plutot que|au lieu de|parce|car|weil"
+    r"|(?:an)?statt)\b|\. "
+)
+_SMALL_WORDS = set(
+    words("a an the use using to of for with and in le la les de un une der die das")
+)
+
+
+def rejected_alternatives(outline: Outline, title: str, passages: Passages) -> list[str]:
+    """Each as "option: why not"."""
+    by_name: dict[str, Option] = {}
+    includes_the_chosen = False
+    for kind, option in islice(_listed(outline, passages), 2 * limits.LIST_ITEMS + 2):
+        includes_the_chosen |= kind in ("options", "comparison")
+        option.is_marked_rejected |= kind == "rejected"
+        _merge(by_name, option, is_restated=kind == "comparison")
+    options = list(by_name.values())
+    candidates = [option for option in options if not option.is_marked_rejected]
+    chosen = [option for option in options if option.is_marked_chosen]
+    chosen += _named(candidates, title, passages.decision, is_among_them=includes_the_chosen)
+    # Where the chosen option is listed but cannot be told, any of them might be it.
+    is_safe = bool(chosen) or not includes_the_chosen
+    return [
+        clip(f"{option.name}: {option.why_not}" if option.why_not else option.name, 1000)
+        for option in options
+        if option not in chosen and (is_safe or option.is_marked_rejected)
+    ][: limits.LIST_ITEMS]
+
+
+def _listed(outline: Outline, passages: Passages) -> Iterator[tuple[str, Option]]:
+    read_up_to = 0
+    for section in outline.sections:
+        is_title = section.parent is outline.preamble and len(outline.preamble.children) == 1
+        kind = role(section.title)
+        if kind in OPTION_ROLES and section.start >= read_up_to and not is_title:
+            read_up_to = section.end
+            yield from ((kind, option) for option in options_under(outline, section))
+    yield from (("alternatives", option) for option in options_in(passages.labelled_options))
+
+
+def _merge(by_name: dict[str, Option], option: Option, *, is_restated: bool) -> None:
+    """MADR lists the options, then weighs each under a heading that may word it differently."""
+    name = " ".join(words(option.name))
+    known = by_name.get(name)
+    if not known and is_restated:
+        similar = [o for key, o in by_name.items() if key.startswith(name) or name.startswith(key)]
+        known = next(
+            iter(similar or [o for o in by_name.values() if o.number == option.number]), None
+        )
+    if known:
+        known.why_not = option.why_not or known.why_not
+        known.is_marked_chosen |= option.is_marked_chosen
+    elif name:
+        by_name[name] = option
+
+
+def _named(
+    options: list[Option], title: str, decision: str, *, is_among_them: bool
+) -> list[Option]:
+    """The options that the decision's first words, or else its title, may mean."""
+    opening = fold(plain(decision))
+    quoted = _QUOTED_CHOICE.search(opening)
+    choice = quoted[1] if quoted else _END_OF_CHOICE.split(opening)[0]
+    numbers = re.findall(NUMBER, choice)
+    if by_number := [option for option in options if option.number in numbers]:
+        return by_number
+    for text in (choice, _END_OF_CHOICE.split(fold(title))[0]):
+        said = _key_words(text)
+        if same := [option for option in options if _key_words(option.name) == said]:
+            return same
+        shares = {option: _share(_key_words(option.name), said, bool(quoted)) for option in options}
+        enough = max([0.5, *shares.values()]) if is_among_them else 1
+        if closest := [option for option, share in shares.items() if share >= enough]:
+            return closest
+    return []
+
+
+def _key_words(text: str) -> set[str]:
+    return set(words(text)) - _SMALL_WORDS
+
+
+def _share(name: set[str], said: set[str], may_be_shortened: bool) -> float:
+    return len(name & said) / ((min(len(name), len(said)) if may_be_shortened else len(name)) or 1)

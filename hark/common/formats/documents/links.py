@@ -1,0 +1,135 @@
+"""Work out which decision supersedes which, from the ways in which they name each other."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from urllib.parse import unquote
+
+from hark.common.formats.documents.markup import fold, plain, words
+from hark.common.formats.documents.parsed import ParsedRecord
+from hark.common.formats.documents.places import Place, record_number
+
+_ONCE_IN_FORCE = ("accepted", "superseded", "deprecated")
+_PARTIAL = re.compile(
+    r"\b(?:amends?|in part|partly|partial(?:ly)?|parts? of|partiellement|teilweise)\b"
+)
+_TARGET = re.compile(
+    r"\]\(<?([^()<>]++)|(?:xref|link):([^\s\[]++)|<<?([^<>,]++)[>,]|:(?:ref|doc):`([^`<]++)`"
+    r"|\[\[([^\[\]|]++)|(?<![^\s\"'`(])([^\s\"'`()\[\]<>]+\.(?:md|markdown|mdx|rst|adoc|txt))\b",
+    re.IGNORECASE,
+)
+_NUMBERED = re.compile(r"((?:[a-z]{1,12} ){0,3}?)(\d{1,14})\b ?(.*)")
+_NUMBER = re.compile(
+    r"(?:^\W*+|\b(?:adr|decision|record|entscheidung)\W{0,3}|#)(\d{1,8})\b(?!-\d\d-)"
+)
+
+
+def successors(found: Sequence[ParsedRecord]) -> dict[str, str]:
+    """Map the name of each superseded decision to that of the one that supersedes it."""
+    # An entry of a log is looked for like a file in a folder.
+    by_path = {
+        f"{one.path}/{one.anchor}.md" if one.anchor else one.path: one
+        for one in found
+        if one.form == "decision"
+    }
+    links = _successors([replace(one, path=path) for path, one in by_path.items()])
+    return {by_path[old].name: by_path[new].name for old, new in links.items()}
+
+
+def _successors(decisions: list[ParsedRecord]) -> dict[str, str]:
+    index = _Index([decision.path for decision in decisions])
+    claimants: dict[str, set[str]] = defaultdict(set)
+    named = {}
+    for decision in decisions:
+        if successor := index.resolve(decision.superseded_by, decision.path):
+            named[decision.path] = successor
+        for name in decision.supersedes if decision.source_status in _ONCE_IN_FORCE else []:
+            is_partial = _PARTIAL.search(fold(_TARGET.sub("", name)))
+            if not is_partial and (predecessor := index.resolve(name, decision.path)):
+                claimants[predecessor].add(decision.path)
+    claimed = {path: paths.pop() for path, paths in claimants.items() if len(paths) == 1}
+    return _without_cycles(claimed | named)
+
+
+class _Index:
+    def __init__(self, paths: list[str]) -> None:
+        self._by_path = {_bare(path): path for path in paths}
+        # By folder and name; the folder None stands for all of them.
+        self._by_name: dict[tuple[str | None, str], set[str]] = defaultdict(set)
+        for path in paths:
+            for name in _names(Place(path).own_name):
+                self._by_name[_folder(path), name].add(path)
+                self._by_name[None, name].add(path)
+
+    def resolve(self, reference: str, source: str) -> str | None:
+        """The one other decision that the reference can mean."""
+        path = self._find(reference, source) if reference else None
+        return None if path == source else path
+
+    def _find(self, reference: str, source: str) -> str | None:
+        match = _TARGET.search(reference)
+        target = re.split(r'[#?]| "', unquote(match[match.lastindex or 0]))[0] if match else ""
+        parts = target.split("/")[-20:]
+        if target:
+            relative = posixpath.join(posixpath.dirname(source), target)
+            tails = ["/".join(parts[at:]) for at in range(len(parts) - 1)]
+            for candidate in (relative, *tails):
+                if path := self._by_path.get(_bare(candidate)):
+                    return path
+        text = fold(plain(reference))
+        names = [*_names(Place(target.rstrip("/")).own_name)][:2] if target else []
+        is_to_a_file = bool(Place(target).suffix and names[1:] and not names[1].isdecimal())
+        if not is_to_a_file:
+            names += [*_names(text)][:2] + [str(int(n)) for n in _NUMBER.findall(text)[:1]]
+        for name in names:
+            for folder in (_folder(source), None):
+                if paths := self._by_name.get((folder, name)):
+                    return next(iter(paths)) if len(paths) == 1 else None
+        if not is_to_a_file:
+            return None
+        # The file has been renamed. Its number tells only within the folder that the link names.
+        linked = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
+        paths = self._by_name.get((_folder(linked), str(record_number(target))), set())
+        # Two branches may have taken one number, so the link's own words must agree.
+        said = {word.lstrip("0") for word in words(text)}
+        alike = [
+            path
+            for path in paths
+            if said & {w.lstrip("0") for w in words(Place(path).own_name)} - {"adr"}
+        ]
+        return alike[0] if len(alike) == len(paths) == 1 else None
+
+
+def _names(name: str) -> Iterator[str]:
+    """The names that a file goes by, the most exact first: in full, by slug and by number."""
+    if whole := " ".join(words(name)):
+        yield whole
+    if match := _NUMBERED.fullmatch(whole):
+        if match[3]:
+            yield match[3]
+        if not re.match(r"\d\d \d\d\b", match[3]):  # a date is no number
+            yield str(int(match[2]))
+
+
+def _folder(path: str) -> str:
+    place = Place(path)
+    return "/".join(place.folders[:-1] if place.is_front_page else place.folders)
+
+
+def _bare(path: str) -> str:
+    return posixpath.normpath(posixpath.join(*Place(path).folders, Place(path).stem))
+
+
+def _without_cycles(links: dict[str, str]) -> dict[str, str]:
+    first_reached_from: dict[str, str] = {}
+    for start in list(links):
+        path = start
+        while path in links and path not in first_reached_from:
+            first_reached_from[path] = start
+            path = links[path]
+        if first_reached_from.get(path) == start:
+            while path in links:
+                path = links.pop(path)
+    return links

@@ -1,0 +1,107 @@
+"""Read a file that holds many decisions, one under each heading."""
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterator
+from dataclasses import replace
+
+from hark.common.formats.documents import dates, titles
+from hark.common.formats.documents.decision import as_decision
+from hark.common.formats.documents.fields import labelled
+from hark.common.formats.documents.markup import words
+from hark.common.formats.documents.outline import Outline, Section
+from hark.common.formats.documents.parsed import ParsedRecord
+from hark.common.formats.documents.places import Place
+from hark.common.formats.documents.vocabulary import role
+from hark.common.text.plain import excerpt
+
+_NUMBER = re.compile(r"\W?((?:adr|decision|[a-z]{1,6}(?=-))\W{0,2})?(\d{1,5})(?![\w-]|\.\d)", re.I)
+_STAMP = re.compile(
+    r"[\[(]?(\d{4}-\d\d-\d\d)(?:[ T]\d\d:\d\d(?::\d\d)?(?: ?(?:Z|UTC))?)?[\])]?[-\u2013—:| ]*+"
+)
+
+
+def entries_of(place: Place, outline: Outline) -> list[Section]:
+    """Empty unless the file is a log. A record's own sections may be numbered too."""
+    entries: list[Section] = []
+    for section in outline.sections:
+        is_inside = bool(entries) and section.start < entries[-1].end
+        if not is_inside and _is_an_entry(place, outline, section):
+            entries.append(section)
+    is_whole_file = len(entries) == 1 and entries[0] is outline.sections[0]
+    return entries if len(entries) > 1 or (place.is_log and not is_whole_file) else []
+
+
+def read_log(place: Place, outline: Outline, entries: list[Section]) -> list[ParsedRecord]:
+    read = dict(_read_entries(place, outline, entries))
+    found = list(read.values())
+    return [replace(found[0], left_out=[*_left_out(outline, read)]), *found[1:]] if found else []
+
+
+def _left_out(outline: Outline, read: Container[Section]) -> Iterator[str]:
+    end = 0  # of the last entry that was read
+    for section in (outline.preamble, *outline.sections):
+        has_text = bool(outline.text(section.text_start, section.text_end))
+        if section in read:
+            end = section.end
+        elif section.start < end or not (has_text or (section.level and not section.children)):
+            continue
+        elif not section.level or (section is outline.sections[0] and section.children):
+            yield "its opening text is in no entry"
+        else:
+            title = excerpt(section.title, 100)
+            yield f"its section “{title}” has no status, number or date, or is a template"
+
+
+def _read_entries(
+    place: Place, outline: Outline, entries: list[Section]
+) -> Iterator[tuple[Section, ParsedRecord]]:
+    uses = Counter[str]()
+    for entry in entries:
+        stamp = _STAMP.search(entry.title)
+        heading = _STAMP.sub("", entry.title).strip("-\u2013—:| ")
+        number = _NUMBER.match(heading)
+        heading = heading[number.end() :].lstrip("-\u2013—:.)]| ") if number else heading
+        lines = outline.lines[entry.start : entry.end]
+        text = "\n".join(lines).strip("\n")
+        own = Outline(text, place.suffix)
+        found = as_decision(place, text, own)
+        title = titles.split_status(heading)[0] or found.directive or found.body
+        if titles.is_placeholder(title):
+            continue
+        anchor = f"adr-{int(number[2])}" if number else "-".join(words(title))[:80] or "entry"
+        uses[anchor] += 1
+        stamped = dates.readings(stamp[1]) if stamp else []
+        yield (
+            entry,
+            replace(
+                found,
+                anchor=anchor if uses[anchor] == 1 else f"{anchor}~{uses[anchor]}",
+                title=title,
+                date=found.date or next(iter(stamped), None),
+            ),
+        )
+
+
+def _is_an_entry(place: Place, outline: Outline, section: Section) -> bool:
+    if role(section.title.partition(":")[0]) and not _NUMBER.match(section.title):
+        return False
+    if role(section.title):  # "2. Decision"
+        return False
+    number = _NUMBER.match(section.title)
+    is_labelled = bool(number or _STAMP.search(section.title))
+    roles = {role(child.title) for child in section.children}
+    roles |= {field.role for field in map(labelled, outline.own_prose(section)) if field}
+    decides = bool(roles & {"status", "decision"})
+    if place.is_log:
+        is_a_group = any(
+            (_NUMBER.match(each.title) or _STAMP.search(each.title)) and not role(each.title)
+            for each in section.children
+        )
+        has_text = any(outline.prose[section.text_start : section.end])
+        is_title = section is outline.sections[0] and not is_labelled
+        return (decides or (is_labelled and not is_a_group)) and has_text and not is_title
+    is_an_adr = bool(number and (number[1] or "").lower().startswith("adr"))
+    return decides and (
+        is_an_adr or (is_labelled and "decision" in roles and not place.is_numbered)
+    )

@@ -1,0 +1,179 @@
+"""What a file's path says about it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import dropwhile, pairwise
+
+from hark.common.formats.documents.markup import fold
+
+_SUFFIXES = {"md", "markdown", "mdx", "mdc", "rst", "adoc", "asciidoc", "txt"}
+_RARE_SUFFIXES = {"text", "mdown", "mkd", "qmd", "asc", "html", "htm", "org"}  # read if named
+_RULE_FILES = {".cursorrules", ".windsurfrules", ".clinerules", ".roorules"}
+_INSTRUCTION_STEMS = {
+    "agents",
+    "agents.override",
+    "claude",
+    "claude.local",
+    "gemini",
+    "copilot-instructions",
+    *_RULE_FILES,
+}
+_AGENT_FOLDERS = {
+    ".claude",
+    ".codex",
+    ".cursor",
+    ".gemini",
+    ".github",
+    ".roo",
+    ".windsurf",
+    ".clinerules",
+}
+_TASK_FOLDERS = {"tasks", "issues", "tickets", "stories", "todo", "todos"}
+_LOG_NAME = re.compile(
+    r"(?:[a-z]+[-_. ]?)?(?:decisions|decisions?[-_ ]?(?:log|records|register)|adrs?(?:[-_ ]?log)?)"
+    r"|entscheidungen|decisiones|decisoes"
+)
+_FOREIGN_FOLDERS = {"node_modules", "vendor", ".venv", "venv", "site-packages", ".git", ".hark"}
+_DECISION_FOLDER = re.compile(
+    r"(?:^|[-_. ])(?:m?adrs?|decisions?(?:[-_ ]?(?:records?|logs?))?|\w{0,20}entscheidungen)$"
+    r"|^decisi?o(?:n?es)$"
+    r"|^(?:architecture?|design)decision|^decisions[-_ ]d|^adrs?[-_ ]"
+)
+_ADR_NAME = re.compile(r"(?:^|[-_ ])adr[-_ ]?(?:[a-z]{1,12}[-_])?\d")
+_RECORD_NUMBER = re.compile(r"(?:.{0,20}?(?i:adr|decision)\D{0,20})?([0-9]{1,5})(?!\d|-\d\d-\d\d)")
+_HOME = re.compile(r"(?:~|/root|(?:/[a-z]:?)?/(?:home|users)/[^/]+)/\.(?:claude|codex|gemini)/")
+
+
+@dataclass(frozen=True)
+class Place:
+    """A path, with its parts folded to lower case."""
+
+    path: str
+
+    @cached_property
+    def folders(self) -> list[str]:
+        return fold(self.path).split("/")[:-1]
+
+    @cached_property
+    def name(self) -> str:
+        """The file's name as written, less the `.txt` that Windows adds to `AGENTS.md`."""
+        name = self.path.rpartition("/")[2]
+        return name[:-4] if name.lower().endswith(".txt") and is_document(name[:-4]) else name
+
+    @cached_property
+    def suffix(self) -> str:
+        suffix = self.name.rpartition(".")[2].lower()
+        return suffix if suffix in _SUFFIXES and "." in self.name else ""
+
+    @cached_property
+    def stem(self) -> str:
+        return fold(self.name).removesuffix(f".{self.suffix}")
+
+    @property
+    def is_front_page(self) -> bool:
+        return self.stem.partition(".")[0] in ("readme", "index", "_index")
+
+    @property
+    def own_name(self) -> str:
+        """The stem as written, or the folder's name for `0007-queues/README.md`."""
+        if self.is_front_page and self.folders:
+            return self.path.split("/")[-2]
+        return self.name[: len(self.stem)]
+
+    @property
+    def is_numbered(self) -> bool:
+        return bool(re.search("[1-9]", self.own_name))
+
+    @property
+    def is_instructions(self) -> bool:
+        if self.stem in _INSTRUCTION_STEMS:
+            return self.suffix in ("md", "")
+        in_rules = any(
+            folder in _AGENT_FOLDERS - {".codex", ".github"} and inner.partition("-")[0] == "rules"
+            for folder, inner in pairwise(self.folders)
+        )
+        is_rule = bool(self.suffix) and (in_rules or ".clinerules" in self.folders)
+        is_named = self.suffix == "mdc" or self.stem.endswith(".instructions")
+        return (is_named or is_rule) and not self.is_skill
+
+    @property
+    def is_for_every_agent(self) -> bool:
+        return self.stem in ("agents", "agents.override")
+
+    @property
+    def is_skill(self) -> bool:
+        return (self.stem, self.suffix) == ("skill", "md") or self.is_command
+
+    @property
+    def is_command(self) -> bool:
+        return self.suffix == "md" and any(
+            folder in _AGENT_FOLDERS - {".github"} and inner in ("commands", "workflows")
+            for folder, inner in pairwise(self.folders)
+        )
+
+    @property
+    def is_log(self) -> bool:
+        """Whether it is named as a file of many decisions is."""
+        return bool(self.suffix and _LOG_NAME.fullmatch(self.stem))
+
+    @property
+    def is_among_tasks(self) -> bool:
+        return not _TASK_FOLDERS.isdisjoint(self.folders)
+
+    @property
+    def is_another_format(self) -> bool:
+        """A program or a diagram, say."""
+        extension = re.search(r"\w\.([a-z][a-z0-9]{0,9})$", fold(self.name))
+        return bool(extension and not self.suffix and extension[1] not in _RARE_SUFFIXES)
+
+    @property
+    def is_memory(self) -> bool:
+        return "memory" in dropwhile(lambda folder: folder != ".claude", self.folders)
+
+    @property
+    def has_decision_path(self) -> bool:
+        return bool(_ADR_NAME.search(fold(self.own_name))) or any(
+            _DECISION_FOLDER.search(folder) for folder in self.folders
+        )
+
+    @property
+    def is_user_level(self) -> bool:
+        return bool(_HOME.match(fold(self.path)))
+
+    @property
+    def governed_folder(self) -> str:
+        """The folder of the repository that an instruction file applies to; empty for all."""
+        if self.path.startswith(("/", "~/", "../")):
+            return ""
+        depth = next((at for at, name in enumerate(self.folders) if name in _AGENT_FOLDERS), -1)
+        if depth < 0 and self.stem not in _INSTRUCTION_STEMS:
+            return ""  # a rule file's globs start at the repository, wherever it is kept
+        return "/".join(part for part in self.path.split("/")[:depth] if part != ".")
+
+
+def is_document(path: str) -> bool:
+    name = path.rpartition("/")[2].lower()
+    return name in _RULE_FILES or ("." in name and name.rpartition(".")[2] in _SUFFIXES)
+
+
+def is_in_a_usual_place(path: str) -> bool:
+    """Whether the file is worth reading, among all those of a repository."""
+    place = Place(path)
+    if not is_document(path) or _FOREIGN_FOLDERS.intersection(place.folders):
+        return False
+    is_for_agents = place.is_instructions or place.is_skill or place.is_memory
+    return is_for_agents or place.has_decision_path or place.is_log
+
+
+def record_number(path: str) -> int | None:
+    """The 38 of `docs/adr/0038-queues.md`. A date at the start of a name is no number."""
+    found = _RECORD_NUMBER.match(Place(path).own_name) if is_document(path) else None
+    return int(found[1]) if found else None
+
+
+def in_number_order(path: str) -> list[str]:
+    """A sort key that puts `2-queues.md` before `10-mail.md`."""
+    return [
+        part.zfill(20) if part.isdecimal() else part for part in re.split(r"([0-9]+)", fold(path))
+    ]

@@ -1,0 +1,60 @@
+"""A decision in one sentence: "In the context of…, facing…, we decided for…, to achieve…"."""
+
+import re
+from typing import NamedTuple
+
+from hark.common.formats.documents.markup import fold
+
+_READ = 10_000
+_PART = re.compile(
+    r"""\b(?: (in\ the\ context\ of) | (facing)
+    | (we\ (?:have\ )?(?:decided|chose)(?:\ (?:for|on|to))?)
+    | ((?:and\ )?(?:neglected|neglecting|discarded|rejected|(?:decided\ )?against)|and\ not)
+    | (to\ achieve) | (accepting) )\b""",
+    re.VERBOSE,
+)
+
+
+class YStatement(NamedTuple):
+    """Each part with the words that open it, but for the options."""
+
+    context: str
+    facing: str
+    choice: str
+    neglected: str
+    aim: str
+    downside: str
+
+    @property
+    def directive(self) -> str:
+        return f"{self.context}, {self.choice}."
+
+    @property
+    def reason(self) -> str:
+        text = ", ".join(filter(None, [self.aim, self.facing, self.downside]))
+        return f"{text[:1].upper()}{text[1:]}." if text else ""
+
+    @property
+    def alternatives(self) -> list[str]:
+        options = re.split(r"[,;] (?:and |or )?(?![^()]*\))| and (?![^()]*\))| - ", self.neglected)
+        return [name for option in options if (name := option.strip("- "))]
+
+
+def y_statement(text: str) -> YStatement | None:
+    start = fold(text[:_READ]).find("in the context of")
+    if start < 0 or text[:start].rstrip("*_> ")[-1:] not in ("", "\n", ":"):
+        return None
+    text = re.split(r"(?<=[.])\s*\n\s*\n|\n#", text[start:_READ], maxsplit=1)[0]
+    text = " ".join(re.sub(r"(?m)\*\*|__|^>", "", text).split())
+    opened: list[re.Match[str]] = []
+    for match in _PART.finditer(fold(text)):
+        if not opened or (match.lastindex or 0) > (opened[-1].lastindex or 0):
+            opened.append(match)
+    parts = [""] * len(YStatement._fields)
+    for match, end in zip(opened, [*(each.start() for each in opened[1:]), None], strict=True):
+        at = (match.lastindex or 1) - 1
+        begin = match.end() if YStatement._fields[at] == "neglected" else match.start()
+        parts[at] = text[begin:end].strip(",.:; ")
+    found = YStatement(*parts)
+    is_one_sentence = ". " not in found.context
+    return found if found.choice and (found.facing or found.aim) and is_one_sentence else None

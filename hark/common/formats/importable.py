@@ -1,0 +1,34 @@
+"""Read any file that can be imported. The command line and the server both come here."""
+
+from dataclasses import replace
+from itertools import islice
+
+from hark.common import limits
+from hark.common.formats import record_lines
+from hark.common.formats.documents.encoding import decode
+from hark.common.formats.documents.parsed import ParsedRecord, Skipped
+from hark.common.formats.documents.reader import read_document
+
+FAULTS_NAMED = 20
+TOO_LARGE = f"it is over the limit of {limits.DOCUMENT_BYTES >> 20} MiB"
+
+
+def read_file(path: str, data: bytes, read_as: str = "") -> tuple[list[ParsedRecord], list[str]]:
+    """Return what the file holds, and the reason for each part of it that was skipped."""
+    try:
+        if len(data) > limits.DOCUMENT_BYTES:
+            raise Skipped(TOO_LARGE)
+        if not record_lines.is_record_file(path):
+            first, *others = read_document(path, data, read_as)
+            return [replace(first, left_out=[]), *others], summed_up(first.left_out)
+        results = list(record_lines.read_text(path, decode(data)))
+    except Skipped as reason:
+        return [], [str(reason)]
+    faults = [str(each) for each in results if isinstance(each, Skipped)]
+    found = [each for each in results if isinstance(each, ParsedRecord)]
+    return found, summed_up(faults) if results else ["it holds no records"]
+
+
+def summed_up(faults: list[str]) -> list[str]:
+    more = len(faults) - FAULTS_NAMED
+    return [*islice(faults, FAULTS_NAMED), *([f"{more:,} more entries"] if more > 0 else [])]

@@ -1,0 +1,1 @@
+"""Plain text: scrubbing, escaping, globs, search terms and the scorer."""

@@ -1,0 +1,55 @@
+"""Words that say little about a topic. A small project cannot learn that from its own records."""
+
+from hark.common.text.words import terms
+
+
+def _terms(words: str) -> frozenset[str]:
+    return frozenset(terms(words))
+
+
+# In any text
+PLAIN = _terms(
+    """
+    add already always another big call case change check code come create day default end every few
+    file find first fix get give good hour keep last let like long look main make many minute month
+    move much name need never new next number old one page part people put remove run say second see
+    set show small start still take team test thing three time today try two type update value want
+    way week work year
+    """
+)
+# In steering a conversation, git or the tools
+ROUTINE = _terms(
+    """
+    ahead amend answer anything apply approve ask back begin better branch build carry change check
+    checkout cherry clean commit compile complete continue correct debug describe diff doing done
+    everything explain fail failure fine finish fix fixup format forward git go going good got great
+    green happen hello help hey hi idea implement keep last left lgtm lint linter list look make
+    mean merge message next nice nothing ok okay open option output pass pause perfect pick plan
+    please pr proceed pull push ready really rebase red redo remaining repeat request rerun rest
+    resume retry revert review right run say ship show something sorry sound squash stage start
+    stash status step still stop stuff suggest suite summarise summarize summary sure tag tell test
+    thank thing think today try undo wait went whatever work wrong yeah yep yes
+    """
+)
+# In any programming task
+_PROGRAMMING = _terms(
+    """
+    able above access actually allow app application argument around array assert available avoid
+    bad base behavior behaviour below best bit block boolean bottom break broken bug bump button
+    catch cause character choose class clear click close codebase column command comment common
+    compare compute condition config constant content convert copy count crash current data date
+    dead define delete dependency detail dev difference different directory display doc docs
+    docstring document double draft drop duplicate easy edge edit else empty entry error even
+    example exception exist expect extra extract false fast feature field flag folder follow full
+    function generate handle hard header helper import improve include increase indent info inline
+    input inside install integer issue item key know label large later latest leave less level line
+    little load local log logic loop lower max method miss none note null object order parameter
+    parse patch path place point possible prefer previous print problem process project properly
+    property question quick read readme reason recent reduce refactor release rename replace repo
+    repository require result return rewrite row save script section send sentence separate server
+    service setting short side simple simplify single size slow sort source space speed spelling
+    split state statement string support switch task text throw title todo tool top total true turn
+    typo unit unused upgrade user variable version warning whole without word wrap write
+    """
+)
+IN_ANY_PROMPT = PLAIN | ROUTINE | _PROGRAMMING

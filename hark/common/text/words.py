@@ -1,0 +1,93 @@
+"""Turn text into search terms. The index stores these, so every database sees the same words."""
+
+import re
+from functools import lru_cache
+
+from hark.common.text.plain import normal_form
+
+LONGEST_TERM = 40
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana, Han, Hangul
+_WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_SUFFIXES = ("ation", "ating", "ated", "ate", "ment", "ing", "ion", "ed", "ly")
+
+_STOP_WORDS = frozenset(
+    """
+    about after again all also an and any are as at be because been before being both but by can
+    could did do does don each for from had has have he her here his how if in instead into is it
+    its just may me more most must my no nor not now of off on once only or other our out over own
+    same shall she should so some such than that the their them then there these they this those
+    through to too under until up us use used uses using very via was we were what when where which
+    while who why will with would you your
+    au aux avec ce ces cette dans de du elle en est et il ils la le les mais ne nous ou par pas pour
+    qu que qui sont sur un une
+    auch auf aus bei das dass dem der des ein eine einen einer fur im ist nicht oder sich sind und
+    von werden wir wird zu zum zur
+    """.split()  # noqa: SIM905
+)
+
+
+def terms(text: str) -> list[str]:
+    """Return the stemmed words of the text, in order, without accents or stop words."""
+    found: list[str] = []
+    for unspaced, word in _WORD.findall(_without_accents(text)):
+        if unspaced:
+            found += [unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1))]
+        else:
+            found += _terms_of_word(word[:LONGEST_TERM])
+    return found
+
+
+def lone_characters(text: str) -> list[str]:
+    """Of a script without spaces. The index holds such text in pairs."""
+    return [unspaced for unspaced, _ in _WORD.findall(text) if len(unspaced) == 1]
+
+
+def name_parts(name: str) -> list[str]:
+    """The words of a name, unstemmed: `BillingService` and `billing_service` have the same."""
+    words = re.findall(r"[^\W_]+[+#]*", _without_accents(name))
+    return [part.casefold() for word in words for part in _CAMEL_HUMP.split(word)]
+
+
+def option_named(alternative: str) -> str:
+    """In "Adyen: higher fees", the option is what comes before the explanation."""
+    return re.split(r"[:(,;\u2013\u2014]| - | because | since | as ", alternative, maxsplit=1)[0]
+
+
+@lru_cache(maxsize=4096)
+def option_terms(alternative: str) -> list[str]:
+    return terms(option_named(alternative))
+
+
+def _without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return normal_form("NFC", _ACCENT.sub("", normal_form("NFKD", text)))
+
+
+@lru_cache(maxsize=50_000)
+def _terms_of_word(word: str) -> tuple[str, ...]:
+    parts = _CAMEL_HUMP.split(word)
+    # `GitHub` is found as `github`, and `retryCount` as `retry_count`.
+    spellings = [part.casefold() for part in ([word, *parts] if len(parts) > 1 else parts)]
+    return tuple(_stem(part) for part in spellings if len(part) > 1 and part not in _STOP_WORDS)
+
+
+def _stem(word: str) -> str:
+    """Strip common English endings: enough for `retries`, `retried` and `retry` to meet."""
+    if len(word) <= 3 or not word.isalpha():
+        return word
+    if word.endswith("s") and not word.endswith(("ss", "us")):
+        word = word[:-1]
+    for suffix in _SUFFIXES:
+        stem = word.removesuffix(suffix)
+        if stem != word and len(stem) >= (3 if suffix in ("ing", "ed") else 4):
+            word = stem
+            break
+    if len(word) > 3:
+        word = word.removesuffix("e")
+    if len(word) > 3 and word[-1] == word[-2]:
+        word = word[:-1]
+    return word[:-1] + "i" if word.endswith("y") and len(word) > 3 else word

@@ -1,4 +1,0 @@
-"""Other people's files in: batches of candidates, and one verdict on a batch.
-
-It may use `records` and the layers below it.
-"""

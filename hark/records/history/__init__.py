@@ -1,4 +1,0 @@
-"""The past: the record at any moment, and the rules that a rule replaced.
-
-It may use `records.reading`.
-"""

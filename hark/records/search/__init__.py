@@ -1,4 +1,0 @@
-"""The search index, and the ranking behind search, briefs and the conflict check.
-
-It may use `records.reading`.
-"""

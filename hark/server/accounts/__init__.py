@@ -1,0 +1,1 @@
+"""People, workspaces, invitations, tokens, quotas, and the `Actor`."""

@@ -1,0 +1,48 @@
+"""What the `hark` command needs beyond the MCP tools."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from hark.common.names import RELEASE_HEADER, VERSION, release_mismatch
+from hark.server.api import serializers
+from hark.server.api.auth import access_of, actor_of
+from hark.server.api.schema import CallerJSON, FilesJSON, returns
+from hark.server.projects.access import proposing_in
+from hark.server.transfer.exports.files import get_files, is_in_ledger
+from hark.server.work.sessions.lifecycle import CallInfo, locate
+
+
+class Caller(APIView):
+    @extend_schema(responses=returns(CallerJSON))
+    def get(self, request: Request) -> Response:
+        actor = actor_of(request)
+        can_write = bool(proposing_in(actor))
+        caller = CallerJSON(name=actor.name, client=actor.client, can_write=can_write)
+        if actor.expires_at:
+            caller["expires_at"] = actor.expires_at.isoformat()
+        if actor.expiry_notice:
+            caller["notice"] = actor.expiry_notice
+        if RELEASE_HEADER not in request.headers and "User-Agent" not in request.headers:
+            # Only the client of an earlier release sends neither, and its doctor shows a notice.
+            caller["notice"] = release_mismatch(client=None, server=VERSION)
+        return Response(caller, headers={RELEASE_HEADER: VERSION})
+
+
+class Files(APIView):
+    @extend_schema(parameters=[serializers.Stamps], responses=returns(FilesJSON))
+    def get(self, request: Request, code: str) -> Response:
+        """The exported files' text. Of AGENTS.md, only what goes between the markers."""
+        access = access_of(request, code)
+        query = serializers.Stamps.read(request.GET)
+        call_info = CallInfo(checkout=query.get("checkout"))
+        result = FilesJSON(
+            files=get_files(locate(access, call_info, repo=query.get("repo", ""), joins=False))
+        )
+        sent = [each.split(":") for each in query.get("stamp", [])]
+        if unknown := [
+            event for at, event in sent if not is_in_ledger(access.project, (int(at), event))
+        ]:
+            result["unknown_stamps"] = unknown
+        return Response(result)

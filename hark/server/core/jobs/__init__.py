@@ -1,0 +1,1 @@
+"""The outbox, the threads that drain it, and leases."""

@@ -1,0 +1,1 @@
+"""The write gate, the hash chain, and its check."""

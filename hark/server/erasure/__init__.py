@@ -1,0 +1,1 @@
+"""Remove text for good: a whole record, or one secret wherever it is."""

@@ -1,0 +1,1 @@
+"""The MCP endpoint. A tool parses its arguments, calls one action or query, and answers."""

@@ -1,0 +1,281 @@
+"""Looking things up."""
+
+from typing import Any, Literal, TypeVar
+
+from pydantic import Field
+
+from hark.common.errors import Invalid
+from hark.common.text.for_agents import inline
+from hark.server.mcp.arguments import InRepository, Moment, OnProject
+from hark.server.mcp.tool import Answer, Call, tool
+from hark.server.projects.access import Access
+from hark.server.records.kinds import PLAN_FIELDS
+from hark.server.records.models import Record
+from hark.server.records.reach import reach_of
+from hark.server.records.reading import personal, queries
+from hark.server.records.reading.lines import observed_line
+from hark.server.records.reading.present import (
+    RecordJSON,
+    found_json,
+    record_json,
+    whole_record_json,
+)
+from hark.server.records.search import finding
+from hark.server.repos.actions import repository_activity
+from hark.server.repos.activity import observation_json
+from hark.server.repos.names import shown_name
+from hark.server.telling.entries import entries_text, whole_record_text
+from hark.server.work.sessions import lifecycle
+from hark.server.work.sessions.receipts import note_reading
+
+J = TypeVar("J", bound=RecordJSON)
+
+CANDIDATES = 50
+INDEX_PAGE = 100
+HISTORY_PAGE = 20
+_PERSONAL = Field(False, description="Look in the user's personal memory instead")
+_INDEX_FIELDS = ("id", "ref", "kind", "title", "acceptance", "label")
+
+
+class CheckChange(InRepository):
+    paths: list[str] = Field([], description="Files you will change")
+    intent: str = Field("", description="The change, in a sentence")
+
+
+@tool("Check a change", read_only=True)
+def check_change(call: Call, arguments: CheckChange) -> Answer:
+    """Before you edit: the rules, attempts, features and notes that bear on a change."""
+    access = call.access(arguments)
+    found = finding.check_change(access, paths=arguments.paths, intent=arguments.intent)
+    none = "Nothing in force covers those paths or has those words. The brief's rules still hold."
+    return _entries(call, access, "check_change", found, none=none)
+
+
+class Search(OnProject):
+    query: str
+    kind: str = ""
+    limit: int = Field(10, ge=1, le=200)
+    all_projects: bool = Field(False, description="Also the workspace's other projects")
+    personal: bool = _PERSONAL
+
+
+@tool("Search the record", read_only=True)
+def context_search(call: Call, arguments: Search) -> Answer:
+    """Search what is in force, best first. Words or a whole sentence. Proposals are not
+    searched."""
+    access = call.access(arguments)
+    query = arguments.query
+    limit = arguments.limit
+    if arguments.personal:
+        _refuse_filters(arguments.kind)
+        found = finding.search_own(access, query, limit=limit)
+    elif arguments.all_projects:
+        found = finding.search_workspace(access, query, kind=arguments.kind, limit=limit)
+    else:
+        found = finding.search(access, query, kind=arguments.kind, limit=limit)
+    where = (
+        "your memory"
+        if arguments.personal
+        else "this workspace"
+        if arguments.all_projects
+        else "this project"
+    )
+    none = f"Nothing in force matches in {where}. Proposals and history were not searched."
+    return _entries(call, access, "context_search", found, none=none)
+
+
+class Index(OnProject):
+    kind: str = ""
+    area: str = ""
+    needs_curation: bool = Field(False, description="Only rules that lack a written directive")
+    cursor: str = ""
+    personal: bool = _PERSONAL
+
+
+@tool("List records", read_only=True)
+def context_list(call: Call, arguments: Index) -> Answer:
+    """An index of what is in force: titles only, newest first."""
+    access = call.access(arguments)
+    records = queries.list_records(access, kind=arguments.kind, area=arguments.area)
+    if arguments.needs_curation:  # one with a revision pending is in someone's hands
+        records = queries.needing_curation(records).filter(pending=None)
+    if arguments.personal:
+        _refuse_filters(arguments.kind, arguments.area, arguments.needs_curation)
+        records = personal.in_force(access).order_by("-created_position")
+    is_own_only = arguments.personal or arguments.needs_curation or arguments.area
+    shared = None if is_own_only else queries.list_workspace_rules(access, kind=arguments.kind)
+    page = queries.page_of_both(records, shared, cursor=arguments.cursor, limit=INDEX_PAGE)
+    note_reading(access, call.info, "context_list", page.items)
+    whole: list[Any] = [record_json(record, cut=True) for record in page.items]
+    entries = [{field: entry[field] for field in _INDEX_FIELDS} for entry in whole]
+    none = "Nothing in force matches." if is_own_only or arguments.kind else "Nothing is in force."
+    none = "No rule of this project is left to curate." if arguments.needs_curation else none
+    text = entries_text(entries, none=none)
+    return _paged(Answer({"entries": entries}, text), page.next_cursor)
+
+
+class Read(OnProject):
+    id: str = Field(description="An id, a key, or a ref such as D-12 or V-003/D-1")
+    cursor: str = ""
+
+
+@tool("Read a record", read_only=True)
+def context_read(call: Call, arguments: Read) -> Answer:
+    """Read one record whole, with its history. Check its label: it may be only a proposal."""
+    access = call.access(arguments)
+    record = personal.get_from_anywhere(access, arguments.id)
+    note_reading(access, call.info, "context_read", [record], with_pending=True)
+    history = queries.page_of(
+        queries.history(record), cursor=arguments.cursor, limit=HISTORY_PAGE, by="number"
+    )
+    whole = _placed(access, record, whole_record_json(record, history.items))
+    return _paged(Answer(whole, whole_record_text(whole)), history.next_cursor)
+
+
+class ListEntries(OnProject):
+    kind: str = ""
+    status: Literal["candidate", "accepted", "rejected", "all"] | None = None
+    since: Moment | None = Field(None, description="ISO date or time")
+    limit: int = Field(20, ge=1, le=200)
+    cursor: str = ""
+
+
+@tool("List entries", read_only=True)
+def list_journal_entries(call: Call, arguments: ListEntries) -> Answer:
+    """List records, newest first, with shortened text. Without status, only what is in force."""
+    access = call.access(arguments)
+    records = queries.list_records(
+        access,
+        kind=arguments.kind,
+        status=arguments.status or "",
+        since=arguments.since,
+    )
+    page = queries.page_of(records, cursor=arguments.cursor, limit=arguments.limit)
+    pending = arguments.status == "candidate"
+    answer = _entries(
+        call,
+        access,
+        "list_journal_entries",
+        page.items,
+        none="No entry of this project matches.",
+        pending=pending,
+    )
+    return _paged(answer, page.next_cursor)
+
+
+@tool("List proposals", read_only=True)
+def list_candidates(call: Call, arguments: OnProject) -> Answer:
+    """List the proposals that await a person, and the page where they decide. None is in force,
+    and no tool can accept one: give the user review_url."""
+    access = call.access(arguments)
+    pending = queries.list_records(access, status="candidate")
+    page = queries.page_of(pending, cursor="", limit=CANDIDATES)
+    kinds = set(pending.filter(kind__in=PLAN_FIELDS).values_list("kind", flat=True))
+    fields = [{"field": field} for kind, field in PLAN_FIELDS.items() if kind in kinds]
+    listed = _entries(
+        call,
+        access,
+        "list_candidates",
+        page.items,
+        none="Nothing awaits review in this project.",
+        pending=True,
+    )
+    result = {**listed.json, "build_state_fields": fields, "review_url": access.project.review_url}
+    text = f"{listed.text}\n\nA person reviews these at {access.project.review_url}"
+    if page.next_cursor:
+        result["more"] = f"list_journal_entries with status candidate, cursor {page.next_cursor}"
+        text += f"\nFor more, call {result['more']}."
+    return Answer(result, text)
+
+
+class Activity(InRepository):
+    query: str = Field("", description="Find commits by words")
+    paths: list[str] = Field([], description="Only commits that touch these")
+    since: Moment | None = Field(None, description="ISO date or time")
+    limit: int = Field(20, ge=1, le=200)
+
+
+@tool("List commits", read_only=True)
+def get_repo_activity(call: Call, arguments: Activity) -> Answer:
+    """Recent commits, tags, merged pull requests and releases of the linked repository, in their
+    authors' words."""
+    access = call.access(arguments)
+    session = lifecycle.for_reading(access, call.info)
+    activity = repository_activity(
+        access,
+        branch=session.branch if session else "",
+        since=arguments.since,
+        limit=arguments.limit,
+        query=arguments.query,
+        paths=arguments.paths,
+    )
+    result: dict[str, Any] = {
+        "commits": [observation_json(commit) for commit in activity.commits],
+        "tags": [{"name": tag.name, "sha": tag.commit.sha} for tag in activity.tags],
+        **{
+            f"{kind}s": [
+                observation_json(each) for each in activity.publications if each.kind == kind
+            ]
+            for kind in ("pull_request", "release")
+        },
+    }
+    lines = [*map(observed_line, activity.publications), *map(observed_line, activity.commits)]
+    lines += [f"- [Observed] Tag {inline(t.name)} on {t.commit.name}" for t in activity.tags]
+    if name := shown_name(access.project, access.repo or ""):
+        result["repo"] = name
+        lines.insert(0, f"In the repository {name}:")
+        for each in [*result["commits"], *result["pull_requests"], *result["releases"]]:
+            each["repo"] = name
+    if activity.problem:
+        result["note"] = activity.problem
+        lines.append(inline(activity.problem))
+    if not (activity.commits or activity.tags or activity.publications):
+        none = "No commit matches" if arguments.query or arguments.paths else "No activity"
+        lines.append(f"{none} in what Hark has read of the default branch and of this session's.")
+    return Answer(result, "\n".join(lines))
+
+
+def _entries(
+    call: Call,
+    access: Access,
+    name: str,
+    records: list[Record],
+    *,
+    none: str,
+    pending: bool = False,
+) -> Answer:
+    note_reading(access, call.info, name, records, with_pending=pending)
+    is_search = name in ("check_change", "context_search")
+    entries = [
+        _placed(access, record, found_json(record))
+        if is_search
+        else record_json(record, cut=True, pending=pending)
+        for record in records
+    ]
+    return Answer({"entries": entries}, entries_text(entries, none=none))
+
+
+def _placed(access: Access, record: Record, entry: J) -> J:
+    """Another project's record has that project in its ref, and an excepted rule says so."""
+    if (
+        record.is_workspace_wide
+        and record.is_in_force
+        and record.pk in reach_of(access.project).excepted
+    ):
+        entry["label"] = "Excepted"
+        entry["applicability"] = "excepted"
+    if record.project_id != access.project.pk and record.project.is_ordinary:
+        entry["project"] = record.project.code
+        entry["ref"] = f"{record.project.code}/{record.ref}"
+    return entry
+
+
+def _paged(answer: Answer, cursor: str | None) -> Answer:
+    if cursor is None:
+        return answer
+    return Answer({**answer.json, "next_cursor": cursor}, f"{answer.text}\n\nMore: cursor {cursor}")
+
+
+def _refuse_filters(*filters: object) -> None:
+    if any(filters):
+        raise Invalid("Personal memory has no filters. Leave out kind, area and needs_curation.")

@@ -1,0 +1,1 @@
+"""Tell people that something awaits review: the daily digest and the webhook."""

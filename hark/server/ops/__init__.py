@@ -1,0 +1,1 @@
+"""Running an installation: serving, migrating, backup, restore, verify and the demo."""

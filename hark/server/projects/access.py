@@ -1,0 +1,150 @@
+"""Who may reach which project. Every action and query starts here."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from hark.common.errors import Conflict, NotFound
+from hark.server.accounts.actor import Actor, Right, roles_with
+from hark.server.accounts.models import Membership
+from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.ledger.gate import Gate, open_gate
+from hark.server.projects.models import REACHABLE, Project
+
+_NO_SUCH_PROJECT = "There is no such project, or you cannot reach it. Send a code such as V-001."
+_SETTINGS = ("name", "state", "trust_level", "is_draft", "remote", "reach_position", "reach_hash")
+_WRITING = {Right.PROPOSE, Right.REVIEW}
+
+
+def as_uuid(text: str) -> UUID | None:
+    try:
+        return UUID(text.strip())
+    except ValueError:
+        return None
+
+
+def list_projects(actor: Actor) -> QuerySet[Project]:
+    return list_with_workspace_rules(actor).filter(holds_workspace_rules=False)
+
+
+def list_with_workspace_rules(actor: Actor) -> QuerySet[Project]:
+    return reachable(user=actor.user.pk, only=actor.only_project)
+
+
+def reachable(user: Param, only: Param) -> QuerySet[Project]:
+    projects = Project.objects.filter(workspace__memberships__user=user, state__in=REACHABLE)
+    return projects.filter(pk=only) if only else projects
+
+
+def list_memberships(actor: Actor) -> QuerySet[Membership]:
+    memberships = actor.user.memberships.select_related("workspace")
+    if actor.only_project:
+        memberships = memberships.filter(workspace__projects=actor.only_project)
+    return memberships.order_by("workspace__created_at")
+
+
+def proposing_in(actor: Actor) -> list[UUID]:
+    """The workspaces in which both the role and the credential allow a proposal."""
+    memberships = list_memberships(actor).filter(role__in=roles_with(Right.PROPOSE))
+    return list(memberships.values_list("workspace", flat=True)) if actor.can_write else []
+
+
+def get_project(actor: Actor, code_or_id: str) -> Project:
+    by_id = as_uuid(code_or_id)
+    name = by_id or code_or_id.strip().upper().replace("\0", " ")
+    field = "pk" if by_id else "code"
+    project = _project.first(field, name=name, user=actor.user.pk, only=actor.only_project)
+    if project is None:
+        raise NotFound(_NO_SUCH_PROJECT)
+    return project
+
+
+@compiled_query
+def _project(field: str, name: Param, user: Param, only: Param) -> QuerySet[Project]:
+    return reachable(user, only).filter(**{field: name})
+
+
+@compiled_query
+def _memory(user: Param) -> QuerySet[Project]:
+    return Project.objects.filter(person=user)
+
+
+@compiled_query
+def _settings(project: Param) -> QuerySet[Project, tuple[Any, ...]]:
+    return Project.objects.filter(pk=project).values_list(*_SETTINGS)
+
+
+def find_memory(actor: Actor) -> Project | None:
+    """The actor's private project. No list holds it, and no code or id leads an agent to it."""
+    return None if actor.service else _memory.first(user=actor.user.pk)
+
+
+@dataclass(frozen=True)
+class Access:
+    """The projects that one call reads and writes, and the actor's rights there.
+
+    A door works this out once, and hands it to the action or query that it calls.
+    """
+
+    actor: Actor
+    project: Project
+    granted: frozenset[Right]  # by role and credential, whatever the project's state
+    repo: str | None = None  # the key of the repository that the call is made in, if that is known
+
+    @cached_property
+    def memory(self) -> Project | None:
+        """The actor's personal memory, which the call may read beside the project."""
+        return find_memory(self.actor)
+
+    @property
+    def rights(self) -> set[Right]:
+        if not self.project.is_reachable:
+            return set()
+        return set(self.granted - _WRITING if self.project.is_archived else self.granted)
+
+    def require(self, right: Right) -> None:
+        rights = self.rights
+        if not rights:
+            raise NotFound(_NO_SUCH_PROJECT)
+        if right in _WRITING:
+            self.require_open()
+        self.actor.require_among(right, rights)
+
+    def require_open(self) -> None:
+        """An owner keeps the right to manage an archived project, to reopen or delete it."""
+        if self.project.is_archived:
+            raise Conflict(
+                f"{self.project.code} is archived, and takes no changes. An owner can reopen it."
+            )
+
+    @contextmanager
+    def gate(self, right: Right) -> Iterator[Gate]:
+        """Open the project's write gate, and read its settings again under the lock."""
+        self.require(right)
+        project = self.project
+        with open_gate(project.chain_id, actor=self.actor.signature, name=str(self.actor)) as gate:
+            vars(project).update(zip(_SETTINGS, _settings(project=project.pk)[0], strict=True))
+            self.require(right)
+            yield gate
+
+
+def get_access(actor: Actor, code_or_id: str) -> Access:
+    """For a door, which has the project's name from its caller."""
+    return access_to(actor, get_project(actor, code_or_id))
+
+
+def access_to(actor: Actor, project: Project) -> Access:
+    """For a project that is already loaded, such as a record's or a job's."""
+    granted = set[Right]()
+    if project.workspace_id is None:
+        if project.person_id == actor.user.pk and not actor.service:
+            granted = actor.narrowed(set(Right) - {Right.MANAGE})
+    elif actor.only_project in (None, project.pk):
+        granted = actor.rights_in(project.workspace_id)
+        granted -= {Right.MANAGE} if project.holds_workspace_rules else set()  # it has no settings
+    return Access(actor, project, frozenset(granted))

@@ -1,0 +1,166 @@
+"""Find the commits on the default branch that broke a check, and which of those still stand."""
+
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Count, F, Max, QuerySet
+
+from hark.common.checks.engine import check_change, is_in_scope
+from hark.common.checks.git import GitFailed, GitReader
+from hark.server.core import clock
+from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.jobs.names import Task
+from hark.server.core.jobs.outbox import enqueue
+from hark.server.core.ledger.gate import HARK_ITSELF, open_gate
+from hark.server.core.ledger.models import digest
+from hark.server.projects.models import Project
+from hark.server.records.checking.branches import Branches
+from hark.server.records.checking.trials import COMMITS, SECONDS_FOR_HISTORY, within
+from hark.server.records.kinds import BRIEFED_RULES
+from hark.server.records.models import Breach, CheckWatch, Record
+from hark.server.records.visibility import IN_FORCE
+from hark.server.repos.git import GitError
+from hark.server.repos.models import Commit
+from hark.server.repos.tree import Branch
+
+PLACES_KEPT = 5
+MAX_UNMENDED = 20  # the newest, of one rule
+LATELY = timedelta(days=30)
+
+
+def follow(rule: Record) -> None:
+    """Call with the gate open, when a rule changes. Its earlier breaches stay, as history."""
+    checks = rule.revision.scoped_checks if rule.is_in_force else []
+    watch = _watch.first(record=rule.pk)
+    if (watch.fingerprint if watch else digest([])) == digest(checks):
+        return
+    watch = watch or CheckWatch(record=rule, project_id=rule.project_id)
+    if checks and watch.fingerprint in ("", digest([])):  # what has landed until now is not bound
+        branches = Branches(rule.project).of(rule.revision)
+        watch.since = clock.now().replace(microsecond=0)  # git counts whole seconds
+        watch.tips = sorted(tip for branch in branches for tip in branch.tips_at_this_moment())
+        looks = [each.repository.synced_at for each in branches if each.repository.is_remote]
+        watch.unseen_from = min(filter(None, looks), default=watch.since).replace(microsecond=0)
+    watch.fingerprint = digest(checks)
+    watch.broken_at = [
+        path for path in watch.broken_at if any(is_in_scope(check, path) for check in checks)
+    ]
+    watch.save()
+    enqueue(Task.FIND_BREACHES, rule.project_id)
+    enqueue(Task.CHECK_WARNINGS, rule.project_id)
+
+
+@compiled_query
+def _watch(record: Param) -> QuerySet[CheckWatch]:
+    return CheckWatch.objects.filter(record=record)
+
+
+def breaches_of(rule: Record) -> QuerySet[Breach]:
+    on_the_branch = Breach.objects.filter(watch__record=rule, commit__merged=True)
+    return on_the_branch.select_related("commit").order_by("-commit__at", "-commit_id")
+
+
+def being_broken(project: Project) -> QuerySet[CheckWatch]:
+    watches = CheckWatch.objects.exclude(broken_at=[]).filter(
+        project=project,
+        breaches__is_mended=False,
+        breaches__commit__merged=True,
+        breaches__found_at__gte=clock.now() - LATELY,
+    )
+    counted = watches.annotate(commits=Count("breaches"), last_at=Max("breaches__found_at"))
+    return counted.select_related("record__project", "record__revision").order_by("-last_at")
+
+
+def find_breaches(project: Project) -> None:
+    branches = Branches(project)
+    watches = CheckWatch.objects.filter(project=project)
+    rules = project.records.filter(IN_FORCE, kind__in=BRIEFED_RULES).exclude(revision__checks=[])
+    for pk in rules.exclude(pk__in=watches.values("record")).values_list("pk", flat=True):
+        with open_gate(project.chain_id, actor=HARK_ITSELF):  # it came from an archive
+            follow(Record.objects.get(pk=pk))
+    watches = watches.filter(record__in=rules).select_related("record__revision")
+    groups: dict[object, list[CheckWatch]] = {}
+    for watch in watches:
+        if (tips := branches.tips_for(watch.record.revision)) and tips != watch.tips:
+            groups.setdefault((*watch.tips, "to", *tips), []).append(watch)
+    # The sync reports a repository that cannot be read, and the next commit brings a new try.
+    for group in groups.values():
+        revision = group[0].record.revision
+        with suppress(GitFailed, GitError):
+            found = [each for branch in branches.of(revision) for each in _read(branch, group)]
+            _keep(project, group, found, branches.tips_for(revision))
+    for watch in watches.filter(breaches__is_mended=False).distinct():
+        with suppress(GitFailed, GitError):
+            _note_what_stands(watch, branches.of(watch.record.revision))
+
+
+def _read(branch: Branch, watches: list[CheckWatch]) -> list[Breach]:
+    """A merge counts as one change, so what its branch broke and then mended does not."""
+    known = branch.git.present(watches[0].tips)
+    span = [*branch.tips, *(f"^{tip}" for tip in known)]
+    options = ["--first-parent", f"--max-count={COMMITS}"]
+    found = []
+    with suppress(TimeoutError), branch.git.reader() as git:
+        for sha, changes in within(SECONDS_FOR_HISTORY, git.commits(*options, *span)):
+            commit = branch.repository.commits.filter(sha=sha).first()
+            bound = {
+                watch.record.ref: watch
+                for watch in watches
+                if commit and _landed_in_force(commit, watch, was_watched=bool(known))
+            }
+            findings = check_change(map(_as_rule, bound.values()), changes).findings
+            for ref in {each.ref for each in findings}:
+                places = [each.place for each in findings if each.ref == ref]
+                facts = {"findings": len(places), "places": places[:PLACES_KEPT]}
+                found.append(Breach(watch=bound[ref], commit=commit, **facts))
+    return found
+
+
+def _landed_in_force(commit: Commit, watch: CheckWatch, *, was_watched: bool) -> bool:
+    """It is new on the branch. Its date matters only where Hark was not looking."""
+    is_older_than_the_gap = watch.unseen_from is not None and commit.at < watch.unseen_from
+    return commit.at >= watch.since or (was_watched and is_older_than_the_gap)
+
+
+def _keep(
+    project: Project, watches: list[CheckWatch], found: list[Breach], tips: list[str]
+) -> None:
+    with open_gate(project.chain_id, actor=HARK_ITSELF):
+        read = {"tips": tips, "unseen_from": F("since")}
+        still_watching = {watch.pk for watch in watches if _unchanged(watch).update(**read)}
+        found = [breach for breach in found if breach.watch_id in still_watching]
+        Breach.objects.bulk_create(found, ignore_conflicts=True)
+
+
+def _note_what_stands(watch: CheckWatch, branches: list[Branch]) -> None:
+    unmended = breaches_of(watch.record).filter(is_mended=False)
+    standing: dict[int, set[str]] = {}
+    for branch in branches:
+        with branch.git.reader() as git:
+            for breach in unmended.filter(commit__repository=branch.repository)[:MAX_UNMENDED]:
+                standing[breach.pk] = _still_broken(git, watch, breach, branch.newest_tip)
+    with open_gate(watch.record.project.chain_id, actor=HARK_ITSELF):
+        paths = sorted({path for paths in standing.values() for path in paths})
+        if _unchanged(watch).update(broken_at=paths):
+            mended = [pk for pk, paths in standing.items() if not paths]
+            Breach.objects.filter(pk__in=mended).update(is_mended=True)
+
+
+def _still_broken(git: GitReader, watch: CheckWatch, breach: Breach, tip: str) -> set[str]:
+    """Where the tip, compared with what came before the commit, has what the commit brought."""
+    rules = [_as_rule(watch)]
+    before = git.commit_named(f"{breach.commit.sha}^")
+    brought = check_change(rules, git.between(before, breach.commit.sha)).findings
+    paths = {finding.path for finding in brought}
+    lines = {finding.text.strip() for finding in brought if finding.text}  # a file may be renamed
+    now = check_change(rules, git.between(before, tip)).findings if brought else []
+    return {each.path for each in now if each.path in paths or each.text.strip() in lines}
+
+
+def _as_rule(watch: CheckWatch) -> dict[str, Any]:
+    return {"ref": watch.record.ref, "checks": watch.record.revision.scoped_checks}
+
+
+def _unchanged(watch: CheckWatch) -> QuerySet[CheckWatch]:
+    return CheckWatch.objects.filter(pk=watch.pk, since=watch.since, fingerprint=watch.fingerprint)

@@ -1,0 +1,213 @@
+"""A record: its identity, and which of its revisions holds."""
+
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from hark.common.formats.documents.directive import derive_directive
+from hark.server.accounts.models import User
+from hark.server.core import clock
+from hark.server.core.ledger.models import digest
+from hark.server.projects.models import Project
+from hark.server.records.kinds import BRIEFED_RULES, KINDS, RULES, Kind
+from hark.server.records.policy import APPROVED, Acceptance
+
+PERSONAL_PREFIX = "MY-"  # of refs, so that an agent cannot mistake MY-N-1 for the team's N-1
+WORKSPACE_PREFIX = "WS-"
+ERASED_TITLE = "(erased)"
+
+
+class Applicability(models.TextChoices):
+    CURRENT = "current"
+    SUPERSEDED = "superseded"
+    RETIRED = "retired"
+    LAPSED = "lapsed"
+    WITHDRAWN = "withdrawn"  # before anyone judged it
+    ERASED = "erased"
+
+
+class Record(models.Model):
+    """One thing that the project knows. It holds no text; its revisions do."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="records", db_index=False)
+    kind = models.CharField(max_length=20)
+    number = models.PositiveIntegerField()
+    key = models.TextField(blank=True)
+    is_personal = models.BooleanField(default=False)
+    is_workspace_wide = models.BooleanField(default=False)
+    # A personal record holds in every project, unless it is tied to one.
+    tied_to = models.ForeignKey(
+        Project, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+
+    # The revision in force, or the newest if none is; `acceptance` and `accepted_by` are its own.
+    revision = models.ForeignKey("Revision", models.CASCADE, related_name="+")
+    pending = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
+    acceptance = models.CharField(max_length=15, default=Acceptance.PROPOSED.value)
+    accepted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    applicability = models.CharField(
+        max_length=10, choices=Applicability, default=Applicability.CURRENT
+    )
+    superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="superseded")
+    pinned = models.BooleanField(default=False)
+
+    occurred_at = models.DateTimeField(default=clock.now)
+    # Ledger positions order records exactly, which clocks do not.
+    created_position = models.PositiveBigIntegerField()
+    changed_position = models.PositiveBigIntegerField(default=0)  # last change to what is in force
+    # For briefs' indexes; `records.brief_groups` works them out
+    brief_group = models.CharField(max_length=20, blank=True, db_column="shelf")
+    branch = models.TextField(blank=True)
+    repos = models.TextField(blank=True)  # the keys of the only ones that it holds in, as `marks`
+    step_key = models.CharField(max_length=16, blank=True)  # of a plan item's title
+    feature = models.PositiveIntegerField(null=True)  # the number of a step's feature
+    done = models.BooleanField(default=False)  # the revision that retired it `finishes` it
+
+    matched = ""  # on a search's results, why
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["project", "brief_group", "pinned", "changed_position"],
+                name="shelf_by_change",
+            ),
+            models.Index(
+                fields=["project", "brief_group", "occurred_at", "number"], name="shelf_by_time"
+            ),
+            models.Index(
+                fields=["project", "branch", "brief_group", "occurred_at", "number"],
+                name="shelf_by_branch",
+            ),
+            models.Index(
+                fields=["project", "brief_group", "repos", "acceptance", "number"],
+                condition=Q(repos__gt=""),
+                name="record_by_repo",
+            ),
+            models.Index(fields=["project", "created_position"], name="record_by_age"),
+            models.Index(
+                fields=["project", "step_key"], condition=Q(step_key__gt=""), name="record_by_step"
+            ),
+            models.Index(
+                fields=["project", "feature", "brief_group", "done"],
+                condition=Q(feature__isnull=False),
+                name="record_by_feature",
+            ),
+            models.Index(fields=["project", "kind", "changed_position"], name="record_by_change"),
+            models.Index(
+                fields=["project", "kind", "occurred_at", "number"], name="record_by_time"
+            ),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "kind", "number"], name="one_record_a_ref"),
+            models.UniqueConstraint(
+                fields=["project", "key"],
+                condition=~Q(key="") & Q(tied_to=None),
+                name="one_record_a_key",
+            ),
+            models.UniqueConstraint(
+                fields=["project", "key", "tied_to"], condition=~Q(key=""), name="one_key_a_tie"
+            ),
+            models.CheckConstraint(
+                name="only_a_person_puts_a_rule_in_force",
+                condition=~Q(kind__in=RULES)
+                | Q(acceptance__in=["proposed", "rejected"])
+                | Q(acceptance="accepted", accepted_by__isnull=False),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.ref
+
+    def get_absolute_url(self) -> str:
+        return f"/projects/{self.project.code}/records/{self.ref}/"
+
+    @property
+    def url(self) -> str:
+        return f"{settings.HARK_BASE_URL}{self.get_absolute_url()}"
+
+    @property
+    def spec(self) -> Kind:
+        return KINDS[self.kind]
+
+    @property
+    def ref(self) -> str:
+        holder = PERSONAL_PREFIX * self.is_personal + WORKSPACE_PREFIX * self.is_workspace_wide
+        return f"{holder}{self.spec.prefix}-{self.number}"
+
+    @property
+    def was_approved(self) -> bool:
+        return self.acceptance in APPROVED
+
+    @property
+    def is_in_force(self) -> bool:
+        return self.was_approved and self.applicability == Applicability.CURRENT
+
+    @property
+    def is_erased(self) -> bool:
+        return self.applicability == Applicability.ERASED
+
+    @property
+    def told_directive(self) -> str:
+        """The stored one, or else one derived from the text. Empty if the title says it all."""
+        revision = self.revision
+        if revision.directive or self.kind not in BRIEFED_RULES:
+            return revision.directive
+        return derive_directive(revision.body)
+
+    @property
+    def fate(self) -> str:
+        if self.superseded_by:
+            return f"superseded by {self.superseded_by}"
+        return "done" if self.done else self.applicability
+
+    @property
+    def may_be_answered(self) -> bool:
+        return self.kind == "open_question" and self.is_open
+
+    @property
+    def answer(self) -> str:
+        if not (self.done and self.kind == "open_question"):
+            return ""
+        endings = self.revisions.filter(retires=True, state__in=APPROVED).order_by("-number")
+        return endings.values_list("comment", flat=True).first() or ""
+
+    @property
+    def is_reported_done(self) -> bool:
+        return self.pending is not None and self.pending.finishes
+
+    @property
+    def is_open(self) -> bool:
+        """In force or awaiting review, which for a plan item means that it can be closed."""
+        is_current = self.applicability == Applicability.CURRENT
+        return is_current and self.acceptance != Acceptance.REJECTED
+
+    @property
+    def pending_is_stale(self) -> bool:
+        """Whether the text in force has changed since the pending revision was written."""
+        pending = self.pending
+        return self.was_approved and pending is not None and pending.base_id != self.revision_id
+
+    @property
+    def ledger_key(self) -> str:
+        return f"record {self.ref}"
+
+    def ledger_state(self) -> dict[str, object]:
+        return {
+            "id": str(self.id),
+            "key": digest([self.id, self.key]) if self.key else None,
+            "revision": str(self.revision_id),
+            "pending": text_or_none(self.pending_id),
+            "acceptance": self.acceptance,
+            "accepted_by": text_or_none(self.accepted_by_id),
+            "applicability": self.applicability,
+            "superseded_by": text_or_none(self.superseded_by_id),
+            "pinned": self.pinned,
+            "tied_to": text_or_none(self.tied_to_id),
+        }
+
+
+def text_or_none(value: object) -> str | None:
+    return None if value is None else str(value)

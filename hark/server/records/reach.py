@@ -1,0 +1,99 @@
+"""Which records a call reads: its project's and its workspace's, as they hold in one place."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from hark.server.core.compiled_queries import Param
+from hark.server.projects.actions import workspace_rules_of
+from hark.server.projects.models import Project
+from hark.server.records import visibility
+from hark.server.records.fields import Content
+from hark.server.records.models import Record, RuleException
+from hark.server.repos.names import Repo, has_several, repo_with_key, repos_of
+
+
+@dataclass(frozen=True)
+class Reach:
+    project: Project
+    repo: Repo | None  # None: wherever in the project they hold
+    shared: Project | None  # which holds the workspace's rules
+    excepted: frozenset[UUID]
+
+    @property
+    def projects(self) -> list[Project]:
+        return [self.project, self.shared] if self.shared else [self.project]
+
+    @property
+    def mark(self) -> str | None:
+        """What `Record.repos` must hold. None where every record holds."""
+        return marks([self.repo.key]) if self.repo and has_several(self.project) else None
+
+    @property
+    def repositories(self) -> list[UUID]:
+        return [each.id for each in ([self.repo] if self.repo else repos_of(self.project))]
+
+    def holds(self, record: Record) -> bool:
+        is_here = not (record.repos and self.mark) or str(self.mark) in record.repos
+        return is_here and record.pk not in self.excepted
+
+    def own(self) -> QuerySet[Record]:
+        return self.project.records.filter(holds_at(self.mark))
+
+    def records(self) -> QuerySet[Record]:
+        """Whatever their status."""
+        if self.shared is None:
+            return self.own()
+        records = Record.objects.filter(holds_at(self.mark), project__in=self.projects)
+        return records.exclude(pk__in=self.excepted)
+
+    def in_force(self) -> QuerySet[Record]:
+        whole = visibility.whole(self.records()).prefetch_related(visibility.citations())
+        return whole.filter(visibility.IN_FORCE)
+
+
+def reach_of(project: Project, repo: str | None = None) -> Reach:
+    """`repo` is a repository's key."""
+    here = None if repo is None else repo_with_key(project, repo)
+    if not project.is_ordinary:
+        return Reach(project, here, None, frozenset())
+    return Reach(project, here, *_shared(project.pk, project.workspace_id, project.reach_hash))
+
+
+@lru_cache(maxsize=256)
+def _shared(project: UUID, workspace: UUID, _as_of: str) -> tuple[Project | None, frozenset[UUID]]:
+    shared = workspace_rules_of(workspace)
+    if shared is None or not shared.is_reachable:
+        return None, frozenset()
+    exceptions = RuleException.objects.filter(project=project, is_lifted=False)
+    return shared, frozenset(exceptions.values_list("rule", flat=True))
+
+
+def marks(keys: Iterable[str]) -> str:
+    return "".join(f"<{key}>" for key in keys)
+
+
+def keys_in(marked: str) -> list[str]:
+    return marked[1:-1].split("><") if marked else []
+
+
+def holds_at(mark: Param, column: str = "repos") -> Q:
+    return Q(**{column: ""}) | Q(**{f"{column}__contains": mark}) if mark else Q()
+
+
+def keys_of(project: Project, content: Content) -> list[str]:
+    """The only repositories in which a text holds, or none if it holds in all."""
+    if not project.is_ordinary:
+        return []
+    if content.scope_repos:
+        primary = repos_of(project)[0].name
+        return ["" if name == primary else name for name in content.scope_repos]
+    return [""] if content.has_paths else []
+
+
+def repositories_of(project: Project, content: Content) -> list[UUID]:
+    keys = keys_of(project, content)
+    return [each.id for each in repos_of(project) if not keys or each.key in keys]

@@ -1,0 +1,1 @@
+"""Find and list records, and present them as JSON or Markdown lines."""

@@ -1,0 +1,55 @@
+"""Conventions that an instruction file states. An agent that loads the file needs no repeat."""
+
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import F, Q, QuerySet
+
+from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.projects.models import Project
+from hark.server.records.models import Applicability, Statement
+from hark.server.records.policy import Acceptance
+
+# Every agent reads AGENTS.md. These parts of a path mark a file that only some do.
+_READ_ONLY_BY = {
+    "claude": ("claude.md", ".claude/"),
+    "gemini": ("gemini.md",),
+    "cursor": (".mdc", ".cursorrules"),
+    "copilot": ("copilot-instructions", ".instructions.md"),
+}
+
+
+class LoadedConvention(NamedTuple):
+    record_id: UUID
+    path: str
+    still_holds: bool
+    pinned: bool
+
+    def is_loaded_by(self, agent: str) -> bool:
+        path = self.path.casefold()
+        readers = [name for name, marks in _READ_ONLY_BY.items() if any(m in path for m in marks)]
+        return not readers or any(name in agent.casefold() for name in readers)
+
+
+def stated(project: Project, repo: str) -> list[LoadedConvention]:
+    """The accepted conventions that instruction files contain, in force or not."""
+    return [LoadedConvention(*row) for row in _stated(project=project.pk, repo=repo)]
+
+
+@compiled_query
+def _stated(project: Param, repo: Param) -> QuerySet[Statement, tuple[Any, ...]]:
+    still_holds = Q(
+        record__applicability=Applicability.CURRENT,
+        record__revision__title=F("revision__title"),
+        record__revision__body=F("revision__body"),
+    )
+    rows = (
+        Statement.objects.filter(project=project, repo=repo)
+        .filter(
+            still_holds | Q(revision__state=Acceptance.ACCEPTED),
+            record__acceptance=Acceptance.ACCEPTED,
+        )
+        .annotate(still_holds=still_holds)
+    )
+    columns = ("record", "path", "still_holds", "record__pinned")
+    return rows.order_by("record__number").values_list(*columns)

@@ -1,0 +1,251 @@
+"""Reading records on behalf of an actor."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Generic, NamedTuple, TypeVar
+from uuid import UUID
+
+from django.db.models import Count, Exists, Model, OuterRef, Q, QuerySet
+
+from hark.common import limits
+from hark.common.errors import Invalid, NotFound
+from hark.common.text.plain import normalise
+from hark.server.accounts.actor import Actor, Right
+from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.projects.access import (
+    Access,
+    access_to,
+    find_memory,
+    list_projects,
+    list_with_workspace_rules,
+)
+from hark.server.projects.models import Project
+from hark.server.records import visibility
+from hark.server.records.fields import CURATED, FIELDS
+from hark.server.records.kinds import BRIEFED_RULES, Kind, get_kind
+from hark.server.records.models import Applicability, Original, Record, Revision, Urgency
+from hark.server.records.policy import APPROVED, Acceptance
+from hark.server.records.reach import Reach, reach_of
+from hark.server.records.reading import areas
+from hark.server.records.reading.refs import by_refs, find_record
+from hark.server.repos.activity import newest_observed
+from hark.server.repos.models import Observation
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+
+MOST_COUNTED = 100
+SEARCHED = [name for name, each in FIELDS.items() if each.is_prose or name in CURATED]
+_ELSEWHERE = {Urgency.FEED, Urgency.WITH_FEATURE, Urgency.SPARK, Urgency.WITH_AUTHOR}
+NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__in=sorted({*Urgency} - _ELSEWHERE))
+ERASED = Q(applicability=Applicability.ERASED)
+STATUSES = {
+    "candidate": Q(pending__isnull=False),
+    "accepted": Q(acceptance__in=APPROVED),
+    "rejected": Q(acceptance=Acceptance.REJECTED),
+    "all": Q(),
+}
+
+
+class Page(NamedTuple, Generic[T]):
+    items: list[T]
+    next_cursor: str | None
+
+
+def get_record(access: Access, name: str) -> Record:
+    """Find a record by id, ref or key, whatever its status."""
+    access.require(Right.READ)
+    if record := find_record(
+        visibility.everything(access.project).filter(reachable_by(access.actor)), name
+    ):
+        return record
+    raise NotFound(
+        f"{access.project.code} has no such record. Send its id, its key or a ref like D-12."
+    )
+
+
+def find_workspace_rule(access: Access, name: str) -> Record | None:
+    """By ref or id. A token that is limited to one project gets only those that apply there."""
+    reach = reach_of(access.project)
+    if reach.shared is None:
+        return None
+    rules = reach.in_force() if access.actor.only_project else visibility.everything(reach.shared)
+    return next(iter(by_refs(rules.filter(is_workspace_wide=True), [name.strip()])), None)
+
+
+def reachable_by(actor: Actor) -> Q:
+    """Of personal memory, a token that is limited to one project reaches what is tied to it."""
+    return Q(is_personal=False) | Q(tied_to=actor.only_project) if actor.only_project else Q()
+
+
+def get_record_by_id(actor: Actor, record_id: UUID) -> Record:
+    project = list_with_workspace_rules(actor).filter(records=record_id).first()
+    for own in list_projects(actor) if actor.only_project and not project else ():
+        if rule := find_workspace_rule(access_to(actor, own), str(record_id)):
+            return rule
+    project = project or find_memory(actor)
+    records = visibility.everything(project) if project else Record.objects.none()
+    if record := records.filter(reachable_by(actor), pk=record_id).first():
+        return record
+    raise NotFound("There is no such record, or you cannot reach it.")
+
+
+def find_feature(project: Project, name: str) -> Record | None:
+    """By ref, id or key; or by its name, among those in force or awaiting review."""
+    features = visibility.whole(project.records.filter(kind="feature"))
+    if found := find_record(features, name):
+        return found
+    wanted = normalise(name)
+    current = features.filter(applicability=Applicability.CURRENT).exclude(STATUSES["rejected"])
+    titles = current.order_by("number").values_list("pk", "revision__title")
+    return next((features.get(pk=pk) for pk, title in titles if normalise(title) == wanted), None)
+
+
+def get_feature(project: Project, name: str, *, field: str = "feature") -> Record:
+    feature = find_feature(project, name)
+    if feature is None or feature.is_erased:
+        advice = "Send a feature's name or ref; context_list with kind feature lists them."
+        raise Invalid(f"{field}: {project.code} has no such feature. {advice}", field=field)
+    return feature
+
+
+def the_only(project: Project, kind: Kind) -> Record | None:
+    """The record of a kind that a project has just one of, such as its phase."""
+    return project.records.filter(kind=kind.name).exclude(ERASED).first()
+
+
+def list_records(
+    access: Access,
+    *,
+    kind: str = "",
+    status: str = "",
+    area: str = "",
+    parent: str = "",
+    since: datetime | None = None,
+) -> QuerySet[Record]:
+    """Newest first. Without a status, only what is in force."""
+    project = access.project
+    access.require(Right.READ)
+    if not status:
+        records = visibility.in_force(project)
+    elif status in STATUSES:
+        records = visibility.everything(project).filter(STATUSES[status])
+    else:
+        raise Invalid(f"status must be one of: {', '.join(STATUSES)}.", field="status")
+    if kind:
+        records = records.filter(kind=get_kind(kind).name)
+    if area:
+        limits.check_text("area", area, limits.TITLE)
+        records = records.filter(revision__area_key__in=areas.keys_of(project, area))
+    if parent:
+        records = records.filter(feature=get_feature(project, parent).number)
+    if since:
+        records = records.filter(occurred_at__gte=since)
+    return records.filter(reachable_by(access.actor)).order_by("-created_position")
+
+
+def holding_words(records: QuerySet[Record], query: str) -> QuerySet[Record]:
+    """For what is not in force, and so not in the search index: each word, in any revision."""
+    limits.check_text("query", query, limits.PATH)
+    for word in query.split()[:10]:
+        fields = (Q(**{f"{name}__icontains": word}) for name in SEARCHED)
+        revisions = Revision.objects.filter(Q(*fields, _connector=Q.OR), record=OuterRef("pk"))
+        records = records.filter(Exists(revisions))
+    return records
+
+
+def needing_curation(in_force: QuerySet[Record]) -> QuerySet[Record]:
+    """The rules that lack a written directive."""
+    return in_force.filter(kind__in=BRIEFED_RULES, revision__needs_curation=True)
+
+
+def page_of(
+    records: QuerySet[M], *, cursor: str, limit: int, by: str = "created_position"
+) -> Page[M]:
+    """Cut one page by a number that falls, so that writes between two calls shift nothing."""
+    if cursor:
+        if not re.fullmatch(r"[0-9]{1,15}", cursor):
+            raise Invalid("cursor must be the one that the last page gave.", field="cursor")
+        records = records.filter(**{f"{by}__lt": int(cursor)})
+    items: list[Any] = list(records[: limit + 1])
+    more = len(items) > limit
+    return Page(items[:limit], str(getattr(items[limit - 1], by)) if more else None)
+
+
+def list_workspace_rules(access: Access, *, kind: str = "") -> QuerySet[Record] | None:
+    """Those that reach the project, newest first."""
+    reach = reach_of(access.project)
+    rules = reach.in_force().filter(
+        Q(kind=get_kind(kind).name) if kind else Q(), project=reach.shared
+    )
+    return rules.select_related("project").order_by("-created_position") if reach.shared else None
+
+
+def page_of_both(
+    own: QuerySet[Record], shared: QuerySet[Record] | None, *, cursor: str, limit: int
+) -> Page[Record]:
+    """The project's records, and then the workspace's, whose cursors begin with W."""
+    is_past_own = shared is not None and cursor.startswith("W")
+    page = Page[Record]([], None) if is_past_own else page_of(own, cursor=cursor, limit=limit)
+    if shared is None or page.next_cursor:
+        return page
+    if not (room := limit - len(page.items)):
+        return page._replace(next_cursor="W" if shared.exists() else None)
+    rest = page_of(shared, cursor=cursor[1:] if is_past_own else "", limit=room)
+    return Page([*page.items, *rest.items], rest.next_cursor and f"W{rest.next_cursor}")
+
+
+def awaiting_review(project: Project) -> QuerySet[Revision]:
+    """What needs a person. Handoffs are candidates too, but have a feed of their own."""
+    return project.revisions.filter(NEEDS_A_PERSON).order_by("urgency", "created_at")
+
+
+def count_awaiting(project: Project) -> int:
+    return 0 if project.is_archived else _awaiting.first(project=project.pk) or 0
+
+
+@compiled_query
+def _awaiting(project: Param) -> QuerySet[Revision, int]:
+    pending = Revision.objects.filter(NEEDS_A_PERSON, project=project)
+    return pending.values("project").annotate(n=Count("*")).values_list("n", flat=True)
+
+
+def capped_count(rows: QuerySet[Any]) -> int:
+    """Counting takes as long as the count is large, and nobody needs more than "99+"."""
+    return rows.order_by().values("pk")[:MOST_COUNTED].count()
+
+
+def described_ships(in_force: QuerySet[Record]) -> QuerySet[Record]:
+    """The ships whose own text is shown. For an observed one, its commits are listed."""
+    ships = in_force.filter(brief_group="ship")
+    return ships.order_by("-occurred_at")
+
+
+def recent_work(
+    reach: Reach, ships: Sequence[Record] | QuerySet[Record], *, limit: int, branch: str = ""
+) -> list[Record | Observation]:
+    """What the repository shows and `described_ships`, together and newest first."""
+    work: list[Record | Observation] = [
+        *ships[:limit],
+        *newest_observed(reach.repositories, limit, branch=branch),
+    ]
+    work.sort(
+        key=lambda each: each.occurred_at if isinstance(each, Record) else each.at, reverse=True
+    )
+    return work[:limit]
+
+
+def history(record: Record) -> QuerySet[Revision]:
+    revisions = record.revisions.select_related("author", "decided_by", "base", "supersedes")
+    citations = visibility.citations("citations")
+    return revisions.prefetch_related(citations).order_by("-number")
+
+
+def original_of(revision: Revision) -> Original | None:
+    """The document that the revision, or the nearest one before it, was imported from."""
+    if not revision.record.key:
+        return None
+    originals = Original.objects.filter(revision__record=revision.record_id).exclude(text="")
+    earlier = Q(revision__number__lt=revision.number) & ~Q(revision__state=Acceptance.REJECTED)
+    return originals.filter(Q(revision=revision) | earlier).order_by("-revision__number").first()

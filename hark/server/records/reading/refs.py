@@ -1,0 +1,69 @@
+"""Find a record by what it is called: its id, its ref, or its key."""
+
+import re
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from hark.common import limits
+from hark.common.formats.documents.places import record_number
+from hark.server.projects.access import as_uuid
+from hark.server.records.kinds import KINDS
+from hark.server.records.models import Record
+
+_KIND_BY_PREFIX = {kind.prefix: name for name, kind in KINDS.items()}
+_REF = re.compile(r"(MY-|WS-)?([A-Z]{1,3})-([0-9]{1,9})")
+_SOURCE_NUMBER = re.compile(r"(?i)(?:ADR[-_ #]{0,2})?([0-9]{1,5})")
+
+
+class Ref(NamedTuple):
+    kind: str
+    number: int
+    is_personal: bool
+    is_workspace_wide: bool
+
+
+def find_record(records: QuerySet[Record], name: str) -> Record | None:
+    limits.check_text("id", name, limits.TITLE)
+    found = (records.filter(match).first() for match in _matches(name.strip()))
+    return next(filter(None, found), None)
+
+
+def by_refs(records: QuerySet[Record], refs: list[str]) -> list[Record]:
+    matches = [match for ref in refs for match in _matches(ref, keys=False)]
+    return list(records.filter(Q(*matches, _connector=Q.OR))) if matches else []
+
+
+def is_a_name(query: str) -> bool:
+    return bool(parse_ref(query.strip()) or _SOURCE_NUMBER.fullmatch(query.strip()))
+
+
+def find_named(records: QuerySet[Record], query: str) -> list[UUID]:
+    """Those that a whole query names: by ref, or by the number of the file that they came from."""
+    query = query.strip()
+    if ref := parse_ref(query):
+        return list(records.filter(**ref._asdict()).values_list("pk", flat=True))
+    if not (match := _SOURCE_NUMBER.fullmatch(query)):
+        return []
+    number = int(match[1])
+    keyed = records.filter(kind="decision", key__contains=str(number)).values_list("pk", "key")
+    return [pk for pk, key in keyed if record_number(key) == number]
+
+
+def parse_ref(name: str) -> Ref | None:
+    match = _REF.fullmatch(name.upper())
+    if match is None or match[2] not in _KIND_BY_PREFIX:
+        return None
+    return Ref(_KIND_BY_PREFIX[match[2]], int(match[3]), match[1] == "MY-", match[1] == "WS-")
+
+
+def _matches(name: str, *, keys: bool = True) -> list[Q]:
+    matches = []
+    if record_id := as_uuid(name):
+        matches.append(Q(pk=record_id))
+    if ref := parse_ref(name):
+        matches.append(Q(**ref._asdict()))
+    if keys and name:
+        matches.append(Q(key=name))
+    return matches

@@ -1,0 +1,32 @@
+"""What depends on one repository, for a person who is about to replace or unlink it."""
+
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from hark.server.records import visibility
+from hark.server.records.kinds import RULES
+from hark.server.records.models import Citation, Record
+from hark.server.records.policy import Acceptance
+from hark.server.records.reach import marks
+from hark.server.repos.models import Repository
+
+
+class Tied(NamedTuple):
+    rules: list[Record]  # a few
+    rule_count: int
+    citing: int  # records whose evidence was found there
+    observed: int  # of those, the ones that are in force only because it was
+
+
+def tied_to(repository: Repository) -> Tied:
+    in_force = visibility.in_force(repository.project)
+    rules = in_force.filter(kind__in=RULES, repos__contains=marks([repository.key]))
+    there = Q(commit__repository=repository) | Q(publication__repository=repository)
+    citing = in_force.filter(revision__in=Citation.objects.filter(there).values("revision"))
+    return Tied(
+        list(rules.order_by("kind", "number")[:10]),
+        rules.count(),
+        citing.count(),
+        citing.filter(acceptance=Acceptance.OBSERVED).count(),
+    )

@@ -1,0 +1,1 @@
+"""What only people do: the inbox, verdicts, undo and stale rules."""

@@ -1,0 +1,39 @@
+"""Revisions that change only how a rule is told and found, which are reviewed together."""
+
+from collections.abc import Sequence
+
+from django.db.models import F, QuerySet
+
+from hark.common.errors import Invalid
+from hark.server.accounts.actor import Actor
+from hark.server.projects.models import Project
+from hark.server.records.models import Record, Revision, Urgency
+from hark.server.records.policy import Acceptance
+from hark.server.records.review import verdicts
+from hark.server.records.writing.shown import Shown
+
+
+def waiting(projects: Sequence[Project]) -> QuerySet[Revision]:
+    """One whose rule has changed since it was written can only be rejected, in the inbox."""
+    return Revision.objects.filter(
+        project__in=[project for project in projects if not project.is_archived],
+        state=Acceptance.PROPOSED,
+        urgency=Urgency.CURATION,
+        base=F("record__revision"),
+    )
+
+
+def accept(actor: Actor, record: Record, *, revision: int) -> None:
+    _check_is_curation(record, revision)
+    verdicts.accept(actor, record, Shown(revision))
+
+
+def reject(actor: Actor, record: Record, *, revision: int) -> None:
+    _check_is_curation(record, revision)
+    verdicts.reject(actor, record, Shown(revision), reason="")
+
+
+def _check_is_curation(record: Record, number: int) -> None:
+    revision = record.revisions.filter(number=number).first()
+    if revision and not revision.is_curation:
+        raise Invalid(f"{record.ref} changes more than its directive, so it is reviewed alone.")

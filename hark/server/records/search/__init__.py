@@ -1,0 +1,1 @@
+"""The search index, and the ranking behind search, briefs and the conflict check."""

@@ -1,0 +1,62 @@
+"""Ask the database's full-text index which entries hold some terms."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from django.db import connection
+
+from hark.server.records.fulltext import VECTOR
+
+COLUMNS = ("id", "record_id", "kind", "number", "title", "cues", "text")
+FEW_MATCHES = 3000
+
+_SELECTED = ", ".join(f"e.{column}" for column in COLUMNS)
+_HERE = """AND EXISTS (SELECT 1 FROM records_record r WHERE r.id = e.record_id
+    AND (r.repos = '' OR replace(r.repos, %s, '') <> r.repos))"""
+
+
+class Search(NamedTuple):
+    groups: Sequence[Sequence[str]]  # an entry must hold a term of each
+    limit: int
+    most: int  # entries that can match
+
+
+def id_range(chain_id: int, *, rules: bool) -> range:
+    """An entry's id is its project, whether it is a rule, and its record's age, in that order.
+
+    So the index can skip other projects, and yield the newest first without sorting.
+    """
+    start = (chain_id * 2 + rules) << 40
+    return range(start, start + (1 << 40))
+
+
+def newest_holding(
+    ids: range, kinds: Sequence[str], searches: Sequence[Search], *, mark: str | None
+) -> list[tuple[Any, ...]]:
+    """For each search, the newest entries that hold a term of each group, and hold at `mark`.
+
+    Terms are letters and digits only, so quoting them is enough to keep them text.
+    """
+    if connection.vendor == "sqlite":
+        both, either, quote = " AND ", " OR ", '"'
+        source = "records_fts CROSS JOIN records_searchentry e ON e.id = records_fts.rowid"
+        key = "records_fts.rowid"
+        match = "records_fts MATCH %s"
+    else:
+        both, either, quote = " & ", " | ", "'"
+        source = "records_searchentry e"
+        key = "e.id"
+        match = f"{VECTOR} @@ %s::tsquery"
+    one = f"""SELECT * FROM (SELECT {_SELECTED} FROM {source}
+        WHERE {match} AND {key} BETWEEN %s AND %s AND e.kind IN ({", ".join(["%s"] * len(kinds))})
+        {_HERE if mark else ""} ORDER BY {key}{{}} DESC LIMIT %s) AS found"""
+    parts = []
+    values: list[str | int] = []
+    for groups, limit, most in searches:
+        # The sum keeps PostgreSQL from reading every entry, newest first, in search of a few.
+        parts.append(one.format(" + 0" * (connection.vendor != "sqlite" and most <= FEW_MATCHES)))
+        query = both.join(f"({either.join(quote + t + quote for t in each)})" for each in groups)
+        values += [query, ids[0], ids[-1], *kinds, *filter(None, [mark]), limit]
+    with connection.cursor() as cursor:
+        cursor.execute(" UNION ALL ".join(parts), values)
+        return list(cursor.fetchall())

@@ -1,0 +1,166 @@
+"""Search, `check_change` and the conflict check, which share one ranking."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from hark.common import limits
+from hark.common.errors import Invalid
+from hark.common.text import globs
+from hark.common.text.scorer import Query
+from hark.common.text.words import option_terms, terms
+from hark.server.accounts.actor import Right
+from hark.server.projects.access import Access, access_to, list_projects
+from hark.server.projects.models import Project, State
+from hark.server.records import visibility
+from hark.server.records.fields import Content
+from hark.server.records.kinds import CONSTRAINTS, KINDS, PERSONAL, RULES, get_kind
+from hark.server.records.models import Record
+from hark.server.records.reach import keys_of, reach_of
+from hark.server.records.reading import personal
+from hark.server.records.reading.positions import last_changed
+from hark.server.records.reading.refs import find_named, is_a_name, parse_ref
+from hark.server.records.search.ranking import Ranker, WordCounts, load, with_pairs
+
+_BACKGROUND = ("feature", "note")
+RELATED = 3
+COMPARED = 250_000  # characters of a text, for the conflict check
+JUDGED = 10  # of the best matches, for whether a text is on their topic
+
+
+@dataclass(frozen=True)
+class Topic:
+    as_of: int
+    rules: list[Record]
+    names_rejected_of: frozenset[str]  # refs
+
+    def refs(self, *, besides: Iterable[Record | None]) -> tuple[str, ...]:
+        skipped = set(besides)
+        return tuple(rule.ref for rule in self.rules if rule not in skipped)[:RELATED]
+
+
+class Reading(NamedTuple):
+    """What the conflict checks of one call's many texts need to read only once."""
+
+    as_of: int
+    counts: WordCounts
+
+
+def search(access: Access, query: str, *, kind: str = "", limit: int = 10) -> list[Record]:
+    access.require(Right.READ)
+    limits.check_text("query", query)
+    kinds = [get_kind(kind).name] if kind else list(KINDS)
+    reach = reach_of(access.project)
+    found = load(
+        reach, Ranker(reach, with_pairs(reach, query), globs.paths_in(query)).rank(kinds), limit
+    )
+    if is_a_name(query):
+        in_force = reach.in_force().filter(kind__in=kinds)
+        found = _named_first(in_force, query, found)
+    return found[:limit]
+
+
+def search_workspace(access: Access, query: str, *, kind: str, limit: int) -> list[Record]:
+    """Each project is ranked by its own words, so they take turns, beginning with the caller's."""
+    others = list_projects(access.actor).filter(workspace=access.project.workspace_id)
+    others = others.filter(state=State.ACTIVE).exclude(pk=access.project.pk)
+    columns = [search(access, query, kind=kind, limit=limit)]
+    for project in others[: limits.LIST_ITEMS]:
+        found = search(access_to(access.actor, project), query, kind=kind, limit=limit)
+        columns.append([each for each in found if not each.is_workspace_wide])
+    return [*filter(None, chain(*zip_longest(*columns)))][:limit]
+
+
+def search_for_a_person(access: Access, query: str, *, kind: str = "", limit: int) -> list[Record]:
+    """A record that is asked for by name is shown with its label, even if it is not in force."""
+    named = visibility.everything(access.project).filter(Q(kind=kind) if kind else Q())
+    return _named_first(named, query, search(access, query, kind=kind, limit=limit))[:limit]
+
+
+def _named_first(records: QuerySet[Record], query: str, found: list[Record]) -> list[Record]:
+    ids = find_named(records, query)
+    named = list(records.filter(pk__in=ids).order_by("number")) if ids else []
+    for record in named:
+        record.matched = "its ref" if parse_ref(query.strip()) else "the number of its source"
+    return [*named, *(record for record in found if record not in named)]
+
+
+def check_change(access: Access, *, paths: list[str], intent: str) -> list[Record]:
+    """The rules, failed attempts, features and notes that bear on a change."""
+    access.require(Right.READ)
+    limits.check_list("paths", paths, limits.PATH)
+    limits.check_text("intent", intent)
+    if not paths and not intent.strip():
+        raise Invalid("Send the paths that you will change, your intent, or both.", field="paths")
+    text, paths = with_paths(intent, paths)
+    reach = reach_of(access.project, access.repo or "")
+    ranked = Ranker(reach, text, paths).rank([*RULES, "attempt", *_BACKGROUND])
+    matches = [each for each in ranked if each.kind not in _BACKGROUND or each.is_on_topic]
+    # A rule that covers the paths is never dropped in favour of a short list.
+    covering = sum(match.by_path for match in matches)
+    limit = min(max(covering, 10), limits.LIST_ITEMS)
+    return load(reach, matches, limit)
+
+
+def with_paths(task: str, paths: list[str]) -> tuple[str, list[str]]:
+    """A task may name files, and a file's name has words that a rule without a scope may share."""
+    names = [path.rpartition("/")[2].partition(".")[0] for path in paths[:10]]
+    return "\n".join([task, *names]), [*paths, *globs.paths_in(task)]
+
+
+def on_topic_of(project: Project, content: Content, shared: Reading | None = None) -> Topic:
+    """The decisions and non-goals that a text is about."""
+    as_of = shared.as_of if shared else constraints_position(project)
+    if not as_of:  # there have never been any
+        return Topic(as_of, [], frozenset())
+    parts = [*content.prose(), "\n".join(content.keywords), content.scope_area]
+    text = _start_of_each([*parts, "\n".join(content.links)])
+    paths = [*content.scope_paths, *globs.paths_in(f"{content.title} {content.body}")]
+    keys = keys_of(project, content)
+    reach = reach_of(project, keys[0] if len(keys) == 1 else None)
+    ranker = Ranker(reach, text, paths, shared.counts if shared else None)
+    matches = ranker.rank(CONSTRAINTS)
+    # A rejected alternative counts however far down the words alone would put its decision.
+    named = (each for each in matches[JUDGED:] if each.query.cue_named(each.document))
+    related = chain((each for each in matches[:JUDGED] if each.is_on_topic), named)
+    # Two more than are shown, since a text's own record and its predecessor may be among them.
+    rules = load(reach, list(islice(related, RELATED + 2)), RELATED + 2)
+    return Topic(as_of, rules, _whose_rejected_it_names(content, ranker.query, rules))
+
+
+def _start_of_each(texts: list[str]) -> str:
+    is_long = sum(map(len, texts)) > COMPARED
+    share = COMPARED // sum(map(bool, texts)) if is_long else COMPARED
+    return "\n".join(text[:share] for text in texts)
+
+
+def _whose_rejected_it_names(content: Content, query: Query, rules: list[Record]) -> frozenset[str]:
+    """A text that only rejects the same option agrees with the rule."""
+    options = [
+        (rule.ref, option_terms(alternative[: limits.PATH]))
+        for rule in rules
+        for alternative in rule.revision.rejected_alternatives
+    ]
+    named = [(ref, option) for ref, option in options if query.names(option)]
+    said = replace(content, rejected_alternatives=[]).prose() if named else []
+    words = set(terms(_start_of_each(said)))
+    return frozenset(ref for ref, option in named if words.issuperset(option))
+
+
+def constraints_position(project: Project) -> int:
+    """The ledger position at which the decisions and non-goals in force last changed."""
+    own = last_changed(project, CONSTRAINTS)
+    return max(*own, project.reach_position if reach_of(project).shared else 0)
+
+
+def search_own(access: Access, query: str, *, limit: int) -> list[Record]:
+    memory = access.memory
+    if memory is None:
+        return []
+    holding = set(personal.in_force(access).values_list("pk", flat=True))
+    reach = reach_of(memory)
+    matches = Ranker(reach, query).rank(PERSONAL)
+    return load(reach, [match for match in matches if match.id in holding], limit)

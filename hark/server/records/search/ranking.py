@@ -1,0 +1,262 @@
+"""Rank a project's records in force. The database finds candidates; `text.scorer` orders them."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import accumulate, compress
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import Q, QuerySet, prefetch_related_objects
+
+from hark.common import limits
+from hark.common.text import globs, scorer
+from hark.common.text.plain import excerpt
+from hark.common.text.relevance import Task
+from hark.common.text.words import lone_characters, option_terms, terms
+from hark.server.accounts.models import User
+from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.database import batched
+from hark.server.projects.models import Project
+from hark.server.records import visibility
+from hark.server.records.kinds import RULES
+from hark.server.records.models import IndexSize, Record, SearchEntry, WordCount
+from hark.server.records.policy import Acceptance
+from hark.server.records.reach import Reach, holds_at
+from hark.server.records.search import candidates
+from hark.server.records.search.rule_index import index_of
+
+LOOKED_UP = 48  # of a query's terms, the rarest
+FEW_RECORDS = 300  # in a project of no more, every record with one of them is read
+RARE_CANDIDATES = 120  # in a larger, those with the rarest terms are,
+COMMON_CANDIDATES = 30  # and the newest that hold several of the next rarest
+COMMON_TERMS = 6
+RANKED_AGAIN = 40
+_TERMS_A_LOOKUP = 512
+_OF_A_PERSON = ("id", "name", "email")
+
+
+class Match(NamedTuple):
+    record_id: UUID | str
+    kind: str
+    number: int
+    document: scorer.Document
+    by_path: bool
+    query: scorer.Query
+    bearing: float = 0  # on a task
+
+    @property
+    def id(self) -> UUID:
+        return self.record_id if isinstance(self.record_id, UUID) else UUID(self.record_id)
+
+    @property
+    def is_on_topic(self) -> bool:
+        return self.by_path or self.query.is_about(self.document)
+
+    def explained(self, record: Record) -> str:
+        shares = self.query.shares(self.document)
+        query = self.query
+        strongest = sorted(shares, key=lambda term: -shares[term])[:6]
+        in_title = [term for term in strongest if term in self.document.title.split()]
+        cue = query.cue_named(self.document)
+        rejected = record.revision.rejected_alternatives
+        is_rejected = cue and any(cue == option_terms(each[: limits.PATH]) for each in rejected)
+        reasons = {
+            "its paths": record.revision.scope_paths[:3] if self.by_path else [],
+            "a rejected alternative" if is_rejected else "a keyword": query.as_written(cue),
+            "its title": query.as_written(in_title),
+            "its text": query.as_written(t for t in strongest if t not in [*in_title, *cue]),
+        }
+        return excerpt(
+            "; ".join(f"{where}: {', '.join(what)}" for where, what in reasons.items() if what), 200
+        )
+
+
+class WordCounts:
+    """How many records, and how many rules, hold a term. Each is looked up once."""
+
+    def __init__(self, projects: Sequence[Project], texts: Iterable[str] = ()) -> None:
+        self.projects = projects
+        self._counts: dict[str, tuple[int, int]] = {}
+        self._look_up(set(terms("\n".join(texts)[: limits.TEXT])))
+
+    def of(self, query: set[str]) -> tuple[scorer.Statistics, dict[str, int]]:
+        self._look_up(query)
+        counts = {term: self._counts[term] for term in sorted(query) if self._counts[term][0]}
+        records, length = self._size if counts else (0, 0)
+        frequency = {term: count for term, (count, _) in counts.items()}
+        statistics = scorer.Statistics(records, length / max(records, 1), frequency)
+        return statistics, {term: rules for term, (_, rules) in counts.items()}
+
+    @cached_property
+    def _size(self) -> tuple[int, int]:
+        sizes = [size for each in self.projects for size in _index_size(project=each.pk)]
+        return sum(records for records, _ in sizes), sum(length for _, length in sizes)
+
+    def _look_up(self, wanted: set[str]) -> None:
+        for some in batched(sorted(wanted.difference(self._counts)), _TERMS_A_LOOKUP):
+            # Up to a power of two, so that there are few distinct queries to prepare
+            padding = [""] * ((1 << (len(some) - 1).bit_length()) - len(some))
+            self._counts |= dict.fromkeys(some, (0, 0))
+            for project in self.projects:
+                for term, records, rules in _word_counts(project=project.pk, terms=some + padding):
+                    known = self._counts[term]
+                    self._counts[term] = (known[0] + records, known[1] + rules)
+
+
+class Ranker:
+    """Ranks the records within reach against one text, and the paths that go with it."""
+
+    def __init__(
+        self,
+        reach: Reach,
+        text: str,
+        paths: Sequence[str] = (),
+        counts: WordCounts | None = None,
+    ) -> None:
+        self.reach = reach
+        self.paths = paths
+        statistics, self._in_rules = (counts or WordCounts(reach.projects)).of(set(terms(text)))
+        self._in_others = {t: n - self._in_rules[t] for t, n in statistics.frequency.items()}
+        self.query = scorer.Query(text, statistics, statistics.frequency)
+
+    def rank(self, kinds: Sequence[str]) -> list[Match]:
+        """Best first: records whose scope covers a path, then by score, then by ref."""
+        covering = self._by_paths(kinds)
+        rows = {row[0]: row for is_rule in (True, False) for row in self._by_words(kinds, is_rule)}
+        query = self.query
+        by_path = {row[0] for row in covering}
+        matches = [
+            Match(record_id, kind, number, scorer.Document(title, cues, text), pk in by_path, query)
+            for pk, record_id, kind, number, title, cues, text in (
+                rows | {row[0]: row for row in covering}
+            ).values()
+        ]
+        if excepted := self.reach.excepted:
+            matches = [each for each in matches if each.id not in excepted]
+        matches.sort(key=lambda m: (not m.by_path, -query.score(m.document), m.kind, -m.number))
+        return matches
+
+    def for_a_task(self, kinds: Sequence[str]) -> list[Match]:
+        """The best are ranked again as the prompt hook would."""
+        matches = self.rank(kinds)
+        best = matches[:RANKED_AGAIN]
+        query = self.query
+        vocabulary = f" {' '.join(query.weights)} "
+        task = Task(query.text, set(query.weights), query.statistics, vocabulary)
+        scored = [match._replace(bearing=task.score(match.document)) for match in best]
+        scored.sort(key=lambda match: (not match.by_path, -match.bearing))
+        return scored + matches[RANKED_AGAIN:]
+
+    def _by_words(self, every_kind: Sequence[str], is_rule: bool) -> list[Any]:
+        """A bounded number of candidates, however many records hold the terms."""
+        kinds = [kind for kind in every_kind if (kind in RULES) == is_rule]
+        frequency = self._in_rules if is_rule else self._in_others
+        held = sorted((count, term) for term, count in frequency.items() if count and kinds)
+        if not held:
+            return []
+        projects = self.reach.projects if is_rule else [self.reach.project]
+        indexes = {project: index_of(project) for project in projects if is_rule}
+
+        def holding(*wanted: tuple[Sequence[Sequence[str]], int]) -> list[Any]:
+            searches = [
+                candidates.Search(groups, limit, sum(map(frequency.__getitem__, groups[0])))
+                for groups, limit in wanted
+            ]
+            rows = []
+            for project in projects if searches else []:
+                mark = self.reach.mark if project.is_ordinary else None
+                ids = candidates.id_range(project.chain_id, rules=is_rule)
+                if index := indexes.get(project):
+                    rows += index.newest_holding(kinds, searches, mark=mark)
+                else:
+                    rows += candidates.newest_holding(ids, kinds, searches, mark=mark)
+            return rows
+
+        rarest = [term for _, term in held[:LOOKED_UP]]
+        if self.query.statistics.records <= FEW_RECORDS:
+            return holding(([rarest], FEW_RECORDS))
+        split = sum(
+            total <= RARE_CANDIDATES for total in accumulate(n for n, _ in held[:LOOKED_UP])
+        )
+        rare = rarest[:split]
+        common = rarest[split : split + COMMON_TERMS]
+        searches = [([rare], RARE_CANDIDATES)] if rare else []
+        if len(common) > 2:
+            searches.append(([common[:1], common[1:2], common[2:]], COMMON_CANDIDATES))
+        if len(common) > 1:
+            searches.append(([common[:1], common[1:]], COMMON_CANDIDATES))
+        rows = holding(*searches)
+        if common and (room := RARE_CANDIDATES - len(rows)) > COMMON_CANDIDATES:
+            rows += holding(([common[:2]], room // len(projects)))
+        return rows
+
+    def _by_paths(self, kinds: Sequence[str]) -> list[Any]:
+        scopes = [
+            scope
+            for project in (self.reach.projects if self.paths else [])
+            for scope in _scopes(tuple(kinds), project=project.pk, mark=self.reach.mark)
+        ]
+        overlaps = globs.overlapping([scope.split("\n") for _, scope in scopes], self.paths)
+        covering = [pk for pk, _ in compress(scopes, overlaps)]
+        entries = SearchEntry.objects.filter(pk__in=covering[:FEW_RECORDS]) if covering else None
+        return list(entries.values_list(*candidates.COLUMNS)) if entries is not None else []
+
+
+def with_pairs(reach: Reach, query: str) -> str:
+    """Add the indexed pairs that hold a lone Chinese character of the query, say."""
+    if query.isascii():
+        return query
+    held = WordCount.objects.filter(project__in=reach.projects, records__gt=0).order_by("-records")
+    pairs = [
+        term
+        for character in lone_characters(query)[:4]
+        for term in held.filter(term__contains=character).values_list("term", flat=True)[:LOOKED_UP]
+    ]
+    return " ".join([query, *pairs])
+
+
+def load(reach: Reach, matches: Sequence[Match], limit: int) -> list[Record]:
+    """Read the best matches that are visible, in their order, and say why each matched."""
+    records: list[Record] = []
+    for start in range(0, len(matches), limit):
+        some = {match.id: match for match in matches[start : start + limit]}
+        found = {record.pk: record for record in _in_force(ids=list(some))}
+        for record in (found[pk] for pk in some if pk in found):
+            record.project = reach.projects[-1 if record.is_workspace_wide else 0]
+            record.matched = some[record.pk].explained(record)
+            records.append(record)
+        if len(records) >= limit:
+            break
+    if observed := [record for record in records if record.acceptance == Acceptance.OBSERVED]:
+        prefetch_related_objects(observed, visibility.citations())
+    if revised := [record for record in records if record.pending_id]:
+        prefetch_related_objects(revised, "pending__author")
+    return records[:limit]
+
+
+@compiled_query
+def _word_counts(project: Param, terms: Param) -> QuerySet[WordCount, tuple[str, int, int]]:
+    counts = WordCount.objects.filter(project=project, term__in=terms, records__gt=0)
+    return counts.values_list("term", "records", "rules")
+
+
+@compiled_query
+def _index_size(project: Param) -> QuerySet[IndexSize, tuple[int, int]]:
+    return IndexSize.objects.filter(project=project).values_list("records", "terms")
+
+
+@compiled_query
+def _scopes(
+    kinds: tuple[str, ...], project: Param, mark: Param
+) -> QuerySet[SearchEntry, tuple[int, str]]:
+    scoped = SearchEntry.objects.filter(project=project, kind__in=kinds, paths__gt="")
+    return scoped.filter(holds_at(mark, "record__repos")).order_by("-pk").values_list("pk", "paths")
+
+
+@compiled_query
+def _in_force(ids: Param) -> QuerySet[Record]:
+    is_answered = Q(kind="open_question", done=True)  # or it would not be in the index
+    records = Record.objects.filter(visibility.IN_FORCE | is_answered, pk__in=ids)
+    people = ("revision__author", "revision__decided_by")
+    unread = [each.name for each in User._meta.concrete_fields if each.name not in _OF_A_PERSON]
+    return records.select_related(*people).defer(*(f"{a}__{b}" for a in people for b in unread))

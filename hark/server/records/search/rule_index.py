@@ -1,0 +1,123 @@
+"""Each project's rules, indexed in this process's memory: nearly every call searches them.
+
+Before each use, the index reads what has changed since its ledger position. So it is right
+whichever process wrote, and holds no rule that has been erased. It finds what `candidates` finds.
+"""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import QuerySet, Sum
+from django.db.models.functions import Length
+
+from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.projects.models import Project
+from hark.server.records.kinds import RULES
+from hark.server.records.models import Record, SearchEntry
+from hark.server.records.search.candidates import COLUMNS, Search, id_range
+
+ROOM = 2_000_000  # characters, for all projects. One that does not fit is searched in the database
+KEPT_SECONDS = 600
+
+
+class _Entry(NamedTuple):
+    row: tuple[Any, ...]
+    kind: str
+    repos: str
+    text: str
+
+
+class RuleIndex:
+    def __init__(self, project: Project) -> None:
+        self.made_at = time.monotonic()
+        self.size = 0
+        self.fits = True
+        self._project_id = project.pk
+        self._ids = id_range(project.chain_id, rules=True)
+        self._position = 0
+        self._entries: dict[int, _Entry] = {}
+        self._holding: dict[str, set[int]] = defaultdict(set)
+        self._lock = threading.Lock()
+
+    def newest_holding(
+        self, kinds: Sequence[str], searches: Sequence[Search], *, mark: str | None
+    ) -> list[tuple[Any, ...]]:
+        rows: list[tuple[Any, ...]] = []
+        with self._lock:
+            for groups, limit, _ in searches:
+                ids = set.intersection(*map(self._holding_any, groups))
+                newest = map(self._entries.__getitem__, sorted(ids, reverse=True))
+                wanted = (
+                    each.row
+                    for each in newest
+                    if each.kind in kinds and not (mark and each.repos and mark not in each.repos)
+                )
+                rows += islice(wanted, limit)
+        return rows
+
+    def catch_up(self) -> None:
+        with self._lock:
+            changed = _changed(project=self._project_id, since=self._position)
+            if not changed:
+                return
+            own = SearchEntry.objects.filter(pk__range=(self._ids[0], self._ids[-1]))
+            new = own.filter(record__in=_changed_rules(self._project_id, self._position))
+            size = new.aggregate(n=Sum(Length("title") + Length("cues") + Length("text")))["n"]
+            if (size or 0) + sum(each.size for each in list(_indexes.values())) > ROOM:
+                self.fits = False
+                return
+            rows = list(new.values_list(*COLUMNS, "record__repos"))
+            for created_position, _ in changed:
+                self._remove(self._ids[created_position])
+            for *row, repos in rows:
+                self._add(row[0], _Entry(tuple(row), row[2], repos, " ".join(row[-3:])))
+            self._position = max(position for _, position in changed)
+
+    def _holding_any(self, terms: Sequence[str]) -> set[int]:
+        return set[int]().union(*(self._holding.get(term, ()) for term in terms))
+
+    def _add(self, pk: int, entry: _Entry) -> None:
+        self._remove(pk)
+        self._entries[pk] = entry
+        self.size += len(entry.text)
+        for term in entry.text.split():
+            self._holding[term].add(pk)
+
+    def _remove(self, pk: int) -> None:
+        if entry := self._entries.pop(pk, None):
+            self.size -= len(entry.text)
+            for term in entry.text.split():
+                self._holding[term].discard(pk)
+
+
+_indexes: dict[UUID, RuleIndex] = {}
+
+
+def index_of(project: Project) -> RuleIndex | None:
+    if connection.in_atomic_block:  # what it would read there may yet be rolled back
+        return None
+    index = _indexes.get(project.pk)
+    oldest = time.monotonic() - KEPT_SECONDS
+    if index is None or index.made_at < oldest:
+        for pk, each in list(_indexes.items()):
+            if each.made_at < oldest:
+                _indexes.pop(pk, None)
+        index = _indexes.setdefault(project.pk, RuleIndex(project))
+    if index.fits:
+        index.catch_up()
+    return index if index.fits else None
+
+
+def _changed_rules(project: Param, since: Param) -> QuerySet[Record]:
+    return Record.objects.filter(project=project, kind__in=RULES, changed_position__gt=since)
+
+
+@compiled_query
+def _changed(project: Param, since: Param) -> QuerySet[Record, tuple[int, int]]:
+    return _changed_rules(project, since).values_list("created_position", "changed_position")

@@ -1,0 +1,140 @@
+"""Build a `WriteRequest` for an entry, a successor or a retirement."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from uuid import UUID
+
+from hark.common import limits
+from hark.common.errors import Invalid
+from hark.common.formats.documents.directive import derive_directive
+from hark.common.text.plain import excerpt, items
+from hark.server.projects.access import Access
+from hark.server.records.fields import LASTING, Content
+from hark.server.records.kinds import PLAN_LISTS, get_kind
+from hark.server.records.models import Record
+from hark.server.records.models.revision import DONE_NOTES
+from hark.server.records.policy import Acceptance
+from hark.server.records.reading.evidence import visible_content
+from hark.server.records.reading.queries import find_workspace_rule, get_record
+from hark.server.records.writing.request import WriteRequest
+
+_PLANNED = ("feature", "next_up")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A write as programs send it, with other records named by id, ref or key."""
+
+    kind: str
+    content: Content
+    cleared: frozenset[str] = frozenset()
+    key: str = ""
+    revises: str = ""
+    base_revision: int | None = None
+    conflicts_with: list[str] = field(default_factory=list)
+    personal: bool | None = None
+    only_here: bool = False
+    workspace_wide: bool = False
+
+
+def entry_request(
+    access: Access, entry: Entry, record: Record | None, tied_to: UUID | None
+) -> WriteRequest:
+    """In a revision of `record`, the fields that the entry leaves out keep their text."""
+    limits.check_list("conflicts_with", entry.conflicts_with)
+    content = entry.content
+    conflicts = [] if access.project.is_personal else entry.conflicts_with
+    if record:
+        builds_on_pending = record.pending and record.pending.number == entry.base_revision
+        base = record.pending if record.pending and builds_on_pending else record.revision
+        # Rejected or unreviewed words must not come back in what may take effect unreviewed.
+        if record.spec.is_rule or base.state not in (Acceptance.REJECTED, Acceptance.OBSERVED):
+            content = content.over(_without(base.content, entry.cleared))
+            conflicts = conflicts or base.declared_conflicts
+        else:
+            content = content.over(Content(evidence=base.evidence))
+    return WriteRequest(
+        kind=get_kind(entry.kind),
+        content=content,
+        cleared=entry.cleared,
+        key=entry.key,
+        revises=record,
+        base_revision=entry.base_revision,
+        conflicts_with=[
+            find_workspace_rule(access, name) or get_record(access, name) for name in conflicts
+        ],
+        tied_to=tied_to,
+    )
+
+
+def cleared_in(sent: Mapping[str, object]) -> frozenset[str]:
+    return frozenset(name for name in LASTING if sent.get(name) in ("", []))
+
+
+def carried_over(request: WriteRequest, record: Record) -> Content:
+    """A write by key keeps scope and lasting fields, and a derived directive follows its text."""
+    before = record.revision.content
+    content = request.content
+    if (record.spec.is_rule or record.kind in _PLANNED) and not (
+        request.revises or request.imported
+    ):
+        lasting = Content(**{name: getattr(before, name) for name in LASTING})
+        content = content.over(_without(with_scope_of(record, lasting), request.cleared))
+    if record.kind == "handoff" and not (request.untitled or request.retires):
+        content = _title_as_first_line(content, before)
+    is_kept = content.directive and content.directive == before.directive
+    if is_kept and content.body != before.body and not before.written_directive:
+        return replace(content, directive=derive_directive(content.body))
+    return content
+
+
+def _title_as_first_line(content: Content, before: Content) -> Content:
+    """Agents are told a handoff's body, so an edit of either that or the title moves the other."""
+    first, *rest = items(content.body) or [""]
+    heading = excerpt(first, limits.TITLE)
+    if not first or content.title == heading:
+        return content
+    if content.title == before.title:
+        was_derived = [before.title] == [
+            excerpt(each, limits.TITLE) for each in items(before.body)[:1]
+        ]
+        return replace(content, title=heading) if was_derived else content
+    kept = rest if first == before.title else [first, *rest]
+    return replace(content, body="\n".join([content.title, *kept]))
+
+
+def _without(content: Content, names: frozenset[str]) -> Content:
+    return Content(**{name: value for name, value in content.given().items() if name not in names})
+
+
+def successor(old: Record, content: Content) -> WriteRequest:
+    """Propose a rule in the place of another."""
+    if not old.spec.is_rule:
+        raise Invalid(f"{old.ref} is not a rule, so it cannot be superseded; revise it instead.")
+    if not content.rationale.strip():
+        raise Invalid("Say why the old rule no longer holds.", field="rationale")
+    return WriteRequest(kind=old.spec, content=content, supersedes=old)
+
+
+def with_scope_of(old: Record, content: Content) -> Content:
+    """Carry a rule's scope over, so that its successor guards the same code."""
+    scope = Content(scope_paths=old.revision.scope_paths, scope_area=old.revision.scope_area)
+    return content.over(replace(scope, scope_repos=old.revision.scope_repos))
+
+
+def inheriting(old: Record, content: Content, cleared: frozenset[str] = frozenset()) -> Content:
+    """A successor has its predecessor's scope and checks, unless it brings its own."""
+    checks = _without(Content(checks=old.revision.checks), cleared)
+    return with_scope_of(old, content).over(checks)
+
+
+def retirement(record: Record, *, base_revision: int, reason: str) -> WriteRequest:
+    return WriteRequest(
+        kind=record.spec,
+        content=visible_content(record.revision),
+        revises=record,
+        base_revision=base_revision,
+        retires=True,
+        finishes=record.kind in PLAN_LISTS and reason in DONE_NOTES,
+        change_note=reason,
+    )

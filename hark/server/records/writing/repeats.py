@@ -1,0 +1,79 @@
+"""Find the revision that a write would only repeat."""
+
+from datetime import timedelta
+
+from django.db.models import QuerySet
+
+from hark.server.core import clock
+from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.projects.access import Access
+from hark.server.records.models import Record, Revision, Unjudged
+from hark.server.records.policy import Acceptance
+from hark.server.records.writing.request import Origin, WriteRequest
+
+RETRY_WITHIN = timedelta(minutes=10)
+
+
+def find_repeat(
+    access: Access,
+    origin: Origin,
+    request: WriteRequest,
+    record: Record | None,
+    fingerprint: str,
+    *,
+    counts_refused: bool,
+) -> Revision | None:
+    """The pending, rejected or in-force revision that already says this, if there is one."""
+    repeats = [
+        each
+        for each in _with_text(project=access.project.pk, fingerprint=fingerprint)
+        if _is_live(each)
+        or (counts_refused and (each.state == Acceptance.REJECTED or each.record.is_erased))
+        if (each.record == record if record else each.record.tied_to_id == request.tied_to)
+    ]
+    if request.kind.name == "handoff" and not (record or request.imported):
+        repeats = [
+            each
+            for each in repeats
+            if each.record.is_erased or _is_a_retry_of(each, access, origin)
+        ]
+    if request.revises:  # an edit by ref may change only punctuation
+        repeats = [each for each in repeats if each.content == request.content]
+    repeats = [
+        each
+        for each in repeats
+        if (each.record.is_erased and not record)  # only its fingerprint is left to compare
+        or each.content.agrees_with(request.content, is_by_key=bool(record))
+    ]
+    return min(repeats, key=lambda each: each.state == Acceptance.REJECTED, default=None)
+
+
+def _is_a_retry_of(handoff: Revision, access: Access, origin: Origin) -> bool:
+    """Two sessions may well end with the same words, and each has then happened."""
+    if origin.session_id and origin.session_id == handoff.session_id:
+        return True
+    # A retry that names no session joins whichever one is left open, so that tells nothing.
+    actor = access.actor
+    is_the_callers = handoff.is_by(actor) and handoff.client == actor.client
+    is_recent = handoff.created_at > clock.now() - RETRY_WITHIN
+    if origin.names_its_session or not (is_the_callers and is_recent):
+        return False
+    since = access.project.records.filter(kind="handoff", number__gt=handoff.record.number)
+    return not since.filter(
+        revision__author=handoff.author_id, revision__client=handoff.client
+    ).exists()
+
+
+@compiled_query
+def _with_text(project: Param, fingerprint: Param) -> QuerySet[Revision]:
+    revisions = Revision.objects.filter(project=project, fingerprint=fingerprint)
+    return revisions.select_related("record").order_by("-created_at", "-number")
+
+
+def _is_live(revision: Revision) -> bool:
+    if revision.state == Acceptance.PROPOSED:
+        return not revision.is_draft
+    record = revision.record
+    if revision.state == Unjudged.REPLACED:  # a proposal stays while it is reported done
+        return not (record.was_approved or revision.retires) and record.is_reported_done
+    return record.is_in_force and record.revision_id == revision.pk

@@ -1,0 +1,98 @@
+"""Store what a transition has changed, with all that follows from it, and append its event."""
+
+from hark.server.core.jobs.names import Task
+from hark.server.core.jobs.outbox import enqueue
+from hark.server.core.ledger.gate import Gate
+from hark.server.core.rows import insert, update
+from hark.server.records import handoff_lines
+from hark.server.records.brief_groups import update_brief_group
+from hark.server.records.checking import breaches
+from hark.server.records.kinds import BRIEFED_RULES, CONSTRAINTS, EXPORTED
+from hark.server.records.models import Applicability, Change, Original, Record, Revision
+from hark.server.records.policy import Acceptance
+from hark.server.records.search.index import reindex
+from hark.server.records.writing.sharing import spread
+from hark.server.repos.actions import queue_export
+
+Row = Record | Revision | Original | Change
+
+
+def save_and_log(
+    gate: Gate, action: str, *rows: Row, note: str = "", subject: Revision | None = None
+) -> None:
+    """Save the rows in the order given, then follow up on those whose force has changed."""
+    for row in rows:
+        if isinstance(row, Record):
+            row.done &= row.applicability == Applicability.RETIRED
+            update_brief_group(row)
+        if row._state.adding:
+            insert(row)
+        else:
+            update(row)
+    changed = [
+        row
+        for row in rows
+        if isinstance(row, Record) and row.changed_position == gate.next_position
+    ]
+    for record in changed:
+        is_new = record.created_position == gate.next_position
+        reindex(record, is_new=is_new)
+        if record.kind in BRIEFED_RULES and (record.revision.checks or not is_new):
+            breaches.follow(record)
+    for row in rows:
+        if isinstance(row, Record) and row.kind == "handoff":
+            handoff_lines.follow(row, is_new=row.created_position == gate.next_position)
+        elif isinstance(row, Revision) and row.finishes and row.evidence:
+            queue_export(row.project)  # the files say what is reported done, given merged evidence
+    if with_checks := [row for row in rows if isinstance(row, Revision) and row.checks]:
+        enqueue(Task.TRY_CHECKS, with_checks[0].project_id)
+    if changed:
+        project = changed[-1].project
+        if not gate.has_queued_export and any(record.kind in EXPORTED for record in changed):
+            queue_export(project)
+            gate.has_queued_export = True
+        has_moved_a_constraint = any(record.kind in CONSTRAINTS for record in changed)
+        if has_moved_a_constraint and not gate.has_queued_recheck:
+            gate.has_queued_recheck = project.revisions.filter(state=Acceptance.PROPOSED).exists()
+            if gate.has_queued_recheck:
+                enqueue(Task.CHECK_CONFLICTS, project.pk)
+    gate.append(action, *rows, *_note_changes(gate, action, rows, note, subject))
+    if shared := [record for record in changed if record.is_workspace_wide]:
+        spread(gate, shared[0].project, shared)
+
+
+def _note_changes(
+    gate: Gate, action: str, rows: tuple[Row, ...], note: str, subject: Revision | None
+) -> list[Change]:
+    """The last record is the one acted on. Any other has changed as a side effect."""
+    *others, acted_on = (row for row in rows if isinstance(row, Record))
+    numbers = [row.number for row in (*rows, subject) if isinstance(row, Revision)]
+    verbs = {other: _side_effect_on(other) for other in others}
+    changes = [
+        Change(
+            project_id=record.project_id,
+            record=record,
+            position=gate.next_position,
+            verb=verb,
+            by=gate.actor_name,
+            note=note if record is acted_on else "",
+            cause=gate.cause,
+            subject=numbers[-1] if numbers and record is acted_on else None,
+            shown=record.revision.number,
+            pending=record.pending.number if record.pending else None,
+            acceptance=record.acceptance,
+            applicability=record.applicability,
+            superseded_by=record.superseded_by.ref if record.superseded_by else "",
+            pinned=record.pinned,
+            judged_by=str(record.revision.decided_by or ""),
+            judged_at=record.revision.decided_at,
+        )
+        for record, verb in {**verbs, acted_on: action.partition(".")[2]}.items()
+    ]
+    for change in changes:
+        insert(change)
+    return changes
+
+
+def _side_effect_on(record: Record) -> str:
+    return "reinstated" if record.applicability == Applicability.CURRENT else record.applicability

@@ -1,0 +1,1 @@
+"""Linked repositories: git, forges, and the commits and releases that they show."""

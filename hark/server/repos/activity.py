@@ -1,0 +1,175 @@
+"""What a repository shows: its commits and tags, in its own words."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple, NotRequired, TypedDict
+from urllib.parse import unquote
+from uuid import UUID
+
+from django.db.models import Q, QuerySet, prefetch_related_objects
+
+from hark.common.text.globs import Paths
+from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.projects.models import Project
+from hark.server.repos.forges import publication_in
+from hark.server.repos.models import BranchCommit, Commit, Observation, Publication, Tag
+from hark.server.repos.names import repos_of
+
+COMMITS_SEARCHED = 2000
+
+_PULL_REQUEST_NUMBER = re.compile(r"[#!](\d{1,12})")
+_HASH = re.compile(r"(?:https?://\S+/commits?/)?([0-9a-f]{7,64})(?:[/?#]\S*)?", re.IGNORECASE)
+_EVIDENCE_URL = re.compile(
+    r"https?://[^\s<>()\[\]\"']{1,200}?"
+    r"/(?:commits?/[0-9a-f]{7,64}|(?:pull|merge_requests)/\d{1,12}|releases/[\w./-]{0,80}\w)"
+)
+
+
+class FoundEvidence(NamedTuple):
+    source: Observation
+    tag: str = ""
+
+
+class ObservationJSON(TypedDict):
+    sha: NotRequired[str]
+    name: NotRequired[str]
+    url: NotRequired[str]
+    date: str
+    subject: str
+    author: str
+    merged: bool
+    acceptance: str
+    label: str
+    tags: NotRequired[list[str]]
+    repo: NotRequired[str]
+
+
+def observation_json(source: Observation) -> ObservationJSON:
+    result: ObservationJSON = {
+        "date": source.at.isoformat(),
+        "subject": source.subject,
+        "author": source.author,
+        "merged": source.merged,
+        "acceptance": "observed",
+        "label": "Observed",
+    }
+    if isinstance(source, Publication):
+        return {"name": source.name, "url": source.url, **result}
+    result = {"sha": source.sha, **result}
+    if tags := source.tag_names:
+        result["tags"] = tags
+    return result
+
+
+def every_repository(project: Project) -> list[UUID]:
+    return [each.id for each in repos_of(project)]
+
+
+def observed_commits(repositories: Param, *, branch: Param = "") -> QuerySet[Commit]:
+    """The default branches' commits, and the unmerged ones of `branch`, newest first."""
+    shown = Q(merged=True)
+    if branch:
+        on_it = BranchCommit.objects.filter(branch=branch).values("commit")
+        shown |= Q(pk__in=on_it, became=None)
+    return Commit.objects.filter(shown, _of(repositories), is_work=True)
+
+
+def observed_publications(repositories: Param) -> QuerySet[Publication]:
+    return Publication.objects.filter(_of(repositories), merged=True)
+
+
+def _of(repositories: Param) -> Q:
+    return Q(*(Q(repository_id=each) for each in repositories), _connector=Q.OR)
+
+
+def newest_observed(repositories: list[UUID], limit: int, *, branch: str) -> list[Observation]:
+    """As many as `limit` of each: pull requests and releases, and commits."""
+    commits = _newest_commits(limit, repositories=repositories, branch=branch or None)
+    prefetch_related_objects(commits, "tags")
+    return [*_newest_publications(limit, repositories=repositories), *commits]
+
+
+@compiled_query
+def _newest_commits(limit: int, repositories: Param, branch: Param) -> QuerySet[Commit]:
+    return observed_commits(repositories, branch=branch)[:limit]
+
+
+@compiled_query
+def _newest_publications(limit: int, repositories: Param) -> QuerySet[Publication]:
+    return observed_publications(repositories)[:limit]
+
+
+def commits_touching(
+    repositories: list[UUID], patterns: list[str], *, since: datetime
+) -> list[Commit]:
+    recent = observed_commits(repositories).filter(at__gte=since.replace(microsecond=0))
+    commits = list(recent[:COMMITS_SEARCHED]) if repositories else []
+    covered = Paths(path for commit in commits for path in commit.paths).covered_by(patterns)
+    return [commit for commit in commits if not covered.isdisjoint(commit.paths)]
+
+
+def observed_tags(repositories: list[UUID]) -> QuerySet[Tag]:
+    tags = Tag.objects.filter(commit__repository__in=repositories, commit__merged=True)
+    return tags.select_related("commit").order_by("-commit__at", "-name")
+
+
+def find_evidence(project: Project, cited: str, first: str | None) -> FoundEvidence | None:
+    """Resolve a hash, an unambiguous prefix of one, a commit's URL, a tag's name, or a pull request
+    or release: in the repository whose key is `first`, and then in the others.
+    """
+    repos = sorted(repos_of(project), key=lambda each: each.key != (first or ""))
+    return next(filter(None, (_find_in(each.id, cited) for each in repos)), None)
+
+
+def _find_in(repository: UUID, cited: str) -> FoundEvidence | None:
+    live = Publication.objects.filter(repository_id=repository, removed=False)
+    if match := _PULL_REQUEST_NUMBER.fullmatch(cited):
+        pull_request = live.filter(kind=Publication.Kind.PULL_REQUEST, key=match[1]).first()
+        return FoundEvidence(pull_request) if pull_request else None
+    if named := publication_in(cited):  # numbers and tags repeat everywhere, so the URL counts
+        url, key = named
+        same = (each for each in live.filter(key=key) if url.lower() in _urls_of(each))
+        return next(map(FoundEvidence, same), None)
+    match = _HASH.fullmatch(cited)
+    if match and (commit := _commit_starting(repository, match[1].lower())):
+        return FoundEvidence(commit)
+    tags = Tag.objects.filter(commit__repository_id=repository, name=cited)
+    tag = tags.select_related("commit").first()
+    return FoundEvidence(tag.commit, tag.name) if tag else None
+
+
+def _commit_starting(repository: UUID, prefix: str) -> Commit | None:
+    """Work that was squashed or rebased is found as what it became."""
+    span = (prefix, prefix.ljust(64, "f"))  # a range, unlike LIKE, uses the index on both databases
+    commits = Commit.objects.filter(repository_id=repository, is_work=True).order_by()
+    is_there = Q(removed=False) | Q(became__merged=True)
+    matches = list(commits.filter(is_there, sha__range=span).select_related("became")[:2])
+    if not matches:  # its branch may have come and gone between two looks
+        merged = Publication.objects.filter(repository_id=repository, head_sha__range=span)
+        matches = list(commits.filter(sha__in=merged.values("merge_sha"), merged=True)[:2])
+    if len(matches) != 1:
+        return None
+    became = matches[0].became
+    return became if became and became.merged and not matches[0].merged else matches[0]
+
+
+def _urls_of(publication: Publication) -> set[str]:
+    """Under the name that was linked, and under any that the forge has given it since."""
+    repository = publication.repository
+    url = unquote(publication.url).lower()
+    if not (renamed := repository.forge_state.get("pulls", {}).get("home")):
+        return {url}
+    home = f"{repository.remote.site}/{repository.remote.name}".lower()
+    return {url, url.replace(home, renamed.lower(), 1)}
+
+
+def has_merged(repository: UUID, branch: str) -> bool:
+    """Whether the last commit that was seen on a branch has reached the default one, in any way."""
+    seen = Commit.objects.filter(repository_id=repository, branch=branch, branch__gt="")
+    last = seen.order_by("-pk").values_list("merged", "became__merged").first()
+    return any(last or ())
+
+
+def evidence_urls(text: str) -> list[str]:
+    """The URLs in a text that name a commit, a pull request or a release."""
+    return _EVIDENCE_URL.findall(text)

@@ -1,0 +1,192 @@
+"""What Hark needs of a forge."""
+
+import abc
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, ClassVar, NamedTuple
+from urllib.parse import urljoin
+
+from hark.server.core import outbound
+from hark.server.repos.remotes import Remote
+
+PAGES_A_POLL = 30
+DELETED_USER = "ghost"  # as both forges show one
+
+
+_COMPLAINTS = {
+    401: "{} refused the token.",
+    403: "The token may not read pull requests and releases.",
+    404: "{}'s API does not show this repository. A private one needs a token.",
+}
+
+
+class ForgeError(Exception):
+    """The message is for people, and holds no credential."""
+
+
+class Throttled(ForgeError):
+    def __init__(self, seconds: float) -> None:
+        super().__init__("The forge asks Hark to slow down; it will try again by itself.")
+        self.seconds = seconds
+
+
+@dataclass(frozen=True)
+class Published:
+    """A merged pull request, or a published release."""
+
+    kind: str
+    key: str  # its number, or its tag
+    title: str
+    author: str
+    at: datetime
+    into_branch: str = ""
+    head: str = ""  # a pull request's last commit
+    merge: str = ""  # the commit that merging it left on `into_branch`
+
+
+@dataclass
+class News:
+    items: list[Published] = field(default_factory=list)
+    is_every: str = ""  # a kind of which these are all that exist, so that any other is gone
+
+
+class Page(NamedTuple):
+    rows: list[dict[str, Any]]
+    etag: str
+    next_url: str
+
+
+class Forge(abc.ABC):
+    """Reads two lists, of merged requests and of releases. A subclass says where, and how."""
+
+    name: ClassVar[str]
+    label: ClassVar[str]  # on the settings page
+    public_host: ClassVar[str]  # a repository there is known to be on this forge
+    minutes_between_anonymous_polls: ClassVar[int]
+    url_token_password: ClassVar[str] = ""  # marks the user's name in a clone URL as a token
+    publication_path: ClassVar[
+        str
+    ]  # a pattern that captures a pull request's number, or else a tag
+
+    def __init__(self, remote: Remote, token: str, *, is_trusted: bool) -> None:
+        self.remote = remote
+        self.token = token
+        self.is_trusted = is_trusted
+
+    @classmethod
+    def is_at(cls, host: str) -> bool:
+        return host == cls.public_host
+
+    @property
+    @abc.abstractmethod
+    def api(self) -> str:
+        """No request leaves this address, since each carries the token."""
+
+    @property
+    @abc.abstractmethod
+    def headers(self) -> dict[str, str]: ...
+
+    @abc.abstractmethod
+    def list_url(self, kind: str) -> str:
+        """Of pull requests, the last changed must come first."""
+
+    @abc.abstractmethod
+    def pull_request(self, row: dict[str, Any]) -> Published | None:
+        """None if it was not merged."""
+
+    @abc.abstractmethod
+    def release(self, row: dict[str, Any]) -> Published | None:
+        """None if it is not published."""
+
+    @abc.abstractmethod
+    def home_of(self, row: dict[str, Any]) -> str:
+        """The repository's web address, as one of its pull requests has it."""
+
+    def seconds_to_wait(self, reply: outbound.Reply) -> float | None:
+        if reply.status in (403, 429) and (seconds := reply.headers.get("Retry-After")):
+            return max(float(seconds), 1)
+        return 60 if reply.status == 429 else None
+
+    @abc.abstractmethod
+    def url_of(self, kind: str, key: str) -> str: ...
+
+    @staticmethod
+    @abc.abstractmethod
+    def delivery_id(headers: Mapping[str, str], body: bytes, secret: str) -> str | None:
+        """The id of a webhook's delivery, or None if it is not from the forge."""
+
+    def poll(self, state: dict[str, Any]) -> Iterator[News]:
+        try:
+            yield from self._releases(state.setdefault("releases", {}))
+            yield from self._pull_requests(state.setdefault("pulls", {}))
+        except (KeyError, TypeError, ValueError, AttributeError):
+            raise ForgeError(f"The API does not answer as {self.name}'s does.") from None
+
+    def _pull_requests(self, state: dict[str, Any]) -> Iterator[News]:
+        """Newest change first, back to where the last walk began. A broken walk resumes."""
+        first = self.list_url("pull_request")
+        for _ in range(PAGES_A_POLL):
+            walk = state.get("walk")
+            page = self._get(walk["next"]) if walk else self._get(first, state.get("etag", ""))
+            if page is None:
+                return
+            times = [row["updated_at"] for row in page.rows]
+            walk = walk or {"etag": page.etag, "newest": max(times, default="")}
+            is_done = not page.next_url or min(times, default="") < state.get("newest", "")
+            state["walk"] = None if is_done else {**walk, "next": page.next_url}
+            if is_done:
+                state |= {"etag": walk["etag"], "newest": walk["newest"]}
+            if page.rows and (home := self.home_of(page.rows[0])).startswith(
+                f"{self.remote.site}/"
+            ):
+                state["home"] = home  # which differs from the linked address after a rename
+            yield News([*filter(None, map(self.pull_request, page.rows))])
+            if is_done:
+                return
+
+    def _releases(self, state: dict[str, Any]) -> Iterator[News]:
+        """Read whole, since that is the only way to see that one was withdrawn."""
+        # An old release can go without changing page one; but without a token, a 304 costs too.
+        known = list(state.get("etags", {}).items())[: None if self.token else 1]
+        if known and not any(self._get(url, etag) for url, etag in known):
+            return
+        rows: list[dict[str, Any]] = []
+        etags = dict[str, str]()
+        url = self.list_url("release")
+        while url and len(etags) < PAGES_A_POLL and url not in etags and (page := self._get(url)):
+            rows += page.rows
+            etags[url] = page.etag
+            url = page.next_url
+        state["etags"] = etags
+        items = [*filter(None, map(self.release, rows))]
+        yield News(items, is_every="" if url else "release")
+
+    def _get(self, url: str, etag: str = "") -> Page | None:
+        """None if it has not changed since the ETag."""
+        headers = {"User-Agent": "Hark", **self.headers}
+        headers |= {"If-None-Match": etag} if etag else {}
+        for _ in range(4):
+            if not url.startswith(self.api):
+                raise ForgeError(
+                    f"{self.name} pointed to another host, where the token may not go."
+                )
+            try:
+                reply = outbound.request(url, headers, is_trusted=self.is_trusted)
+            except outbound.Unreachable as error:
+                raise ForgeError(str(error)) from None
+            if reply.status not in (301, 302, 307, 308):
+                break
+            url = urljoin(url, reply.headers["Location"])
+        if reply.status == 304:
+            return None
+        if wait := self.seconds_to_wait(reply):
+            raise Throttled(wait)
+        if reply.status != 200:
+            complaint = _COMPLAINTS.get(reply.status, f"{{}} answered {reply.status}.")
+            raise ForgeError(complaint.format(self.name))
+        following = re.search(r'<([^>]+)>;\s*rel="next"', reply.headers.get("Link", ""))
+        next_url = following[1] if following else ""
+        return Page(json.loads(reply.body), reply.headers.get("ETag", ""), next_url)

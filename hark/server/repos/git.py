@@ -1,0 +1,283 @@
+"""Work on a repository with the `git` program. Nothing here uses the network."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from hark.common.checks.git import GitReader
+
+# Left alone, git caches 96 MB of deltas for each thread while it reads a long history.
+MEMORY_LIMITS = {"core.deltaBaseCacheLimit": "16m", "pack.threads": "1"}
+_COMMAND = [
+    "git",
+    "--no-replace-objects",
+    "-c",
+    "protocol.allow=never",
+    *(part for key, value in MEMORY_LIMITS.items() for part in ("-c", f"{key}={value}")),
+]
+_WITH_PATHS = ["--name-only", "--root", "--no-renames", "--diff-merges=first-parent"]
+_LATEST_TIMESTAMP = 253_370_764_800  # the year 9999; git accepts dates that Python does not
+
+
+class GitError(Exception):
+    """git failed. The message is git's own."""
+
+
+@dataclass
+class LoggedCommit:
+    sha: str
+    at: datetime
+    author: str
+    subject: str
+    paths: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Git:
+    root: Path
+
+    def top_level(self) -> Path:
+        return Path(self.text("rev-parse", "--show-toplevel"))
+
+    def operation_in_progress(self) -> str | None:
+        return self.reader().operation_in_progress(self.text("rev-parse", "--absolute-git-dir"))
+
+    @cached_property
+    def left_out(self) -> str:
+        """The filter of a partial clone, such as tree:0. Hark never fetches what is missing."""
+        pattern = r"^remote\..*\.partialclonefilter$"
+        lines = self.run("config", "--get-regexp", pattern, may_fail=True).decode(errors="replace")
+        return " ".join(line.rpartition(" ")[2] for line in lines.splitlines())
+
+    def with_trees(self, commits: Iterable[str]) -> list[str]:
+        """Those whose files can be listed."""
+        commits = list(commits)
+        if not (commits and "tree" in self.left_out):
+            return commits
+        listing = ["log", "--stdin", "--no-walk", "--no-show-signature", "--format=%H %T"]
+        trees = dict(map(str.split, self._output(*listing, lines=commits)))
+        missing = self._missing(commits)
+        return [sha for sha in commits if trees[sha] not in missing]
+
+    def _missing(self, commits: list[str]) -> set[str]:
+        """Of their trees and files. Asked for one of those by name, an older git would stop."""
+        options = ["--objects", "--missing=print", "--quiet", "--no-walk", "--stdin"]
+        lines = self._output("rev-list", *options, lines=commits) if self.left_out else ()
+        return {line[1:] for line in lines}
+
+    def current_branch(self) -> str:
+        return self.text("branch", "--show-current")
+
+    def refs(self) -> dict[str, str]:
+        """Map each branch and tag to its commit, and a symbolic ref to the ref that it names."""
+        fields = "%(refname) %(symref) %(objecttype) %(objectname) %(*objecttype) %(*objectname)"
+        refs = {}
+        for line in self._output(
+            "for-each-ref", f"--format={fields}", "refs/heads", "refs/remotes", "refs/tags"
+        ):
+            name, symbolic, kind, sha, peeled_kind, peeled = line.split(" ")
+            if symbolic or "commit" in (kind, peeled_kind):
+                refs[name] = symbolic or peeled or sha
+        return refs
+
+    def has_commits(self, shas: Iterable[str]) -> bool:
+        shas = set(shas)
+        return len(self.present(shas)) == len(shas)
+
+    def present(self, shas: Iterable[str]) -> list[str]:
+        options = ["--ignore-missing", "--missing=allow-any", "--no-walk=unsorted", "--stdin"]
+        return list(self._output("rev-list", *options, lines=shas))
+
+    def patch_ids(self, commits: Iterable[str]) -> dict[str, str]:
+        """Each is a hash, or a hash and the one to compare it with. Context lines do not count."""
+        if not (lines := "".join(f"{each}\n" for each in commits)):
+            return {}
+        diff = [
+            "diff-tree",
+            "--stdin",
+            "-p",
+            "-U0",
+            "--no-renames",
+            "--no-ext-diff",
+            "--full-index",
+        ]
+        options: dict[str, Any] = {"env": self._environment(), "stderr": subprocess.DEVNULL}
+        with tempfile.TemporaryFile() as patches:
+            subprocess.run(self._command(diff), input=lines.encode(), stdout=patches, **options)
+            patches.seek(0)
+            command = self._command(["patch-id", "--stable"])
+            ids = subprocess.run(command, stdin=patches, stdout=subprocess.PIPE, **options).stdout
+        return {sha: patch for patch, sha in map(str.split, ids.decode().splitlines())}
+
+    def parents(self, tips: Iterable[str], *, without: Iterable[str]) -> Iterator[list[str]]:
+        """Yield each commit that only `tips` reach, as its hash followed by its parents'."""
+        for line in self._output("rev-list", "--parents", "--stdin", lines=_range(tips, without)):
+            yield line.split()
+
+    def log(
+        self, tips: Iterable[str], *, without: Iterable[str], options: Iterable[str] = ()
+    ) -> Iterator[LoggedCommit]:
+        """Yield the commits that only `tips` reach, oldest first."""
+        if not (tips := list(tips)):
+            return  # given nothing, git would log HEAD
+        span = _range(tips, without)
+        if "tree" not in self.left_out:
+            yield from self._log(span, [*_WITH_PATHS, *options])
+            return
+        pairs = [line[:2] for line in self.parents(tips, without=without)]
+        listable = set(self.with_trees({sha for pair in pairs for sha in pair}))
+        known = {}
+        if comparable := [pair[0] for pair in pairs if listable.issuperset(pair)]:
+            with suppress(GitError):  # a folder further down may be missing too
+                for commit in self._log(comparable, ["--no-walk", *_WITH_PATHS, *options]):
+                    known[commit.sha] = commit
+        yield from (known.get(commit.sha, commit) for commit in self._log(span, []))
+
+    def _log(self, revisions: list[str], options: list[str]) -> Iterator[LoggedCommit]:
+        fields = self._output(
+            "log",
+            "--stdin",
+            "-z",
+            "--reverse",
+            "--date-order",
+            "--encoding=UTF-8",
+            "--no-show-signature",
+            "--no-ext-diff",
+            "--no-color",
+            *options,
+            # A path never starts with a slash, so nothing in a commit can pose as a header.
+            "--format=/%H%x00%ct%x00%an%x00%s",
+            lines=revisions,
+            separator=b"\0",
+        )
+        commit = None
+        for value in fields:
+            if value.startswith("/"):
+                if commit:
+                    yield commit
+                seconds = min(max(int(next(fields) or 0), 0), _LATEST_TIMESTAMP)
+                at = datetime.fromtimestamp(seconds, UTC)
+                commit = LoggedCommit(value[1:], at, next(fields), next(fields))
+            elif commit and value.strip():
+                commit.paths.append(value if commit.paths else value.removeprefix("\n"))
+        if commit:
+            yield commit
+
+    def messages(
+        self, tips: Iterable[str], *, without: Iterable[str], holding: str
+    ) -> Iterator[tuple[str, str]]:
+        """Yield the hash and message of each such commit that holds the words, oldest first."""
+        if not (tips := list(tips)):
+            return
+        options = ["--reverse", "--no-show-signature", "--encoding=UTF-8", "--format=%H %B"]
+        options += ["--fixed-strings", "--regexp-ignore-case", f"--grep={holding}"]
+        lines = _range(tips, without)
+        for entry in self._output("log", "--stdin", "-z", *options, lines=lines, separator=b"\0"):
+            sha, _, message = entry.partition(" ")
+            yield sha, message
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return not self.text("rev-list", "-1", commit, f"^{of}")
+
+    def files(self, commit: str) -> Iterator[str]:
+        return self._output("ls-tree", "-r", "-z", "--name-only", commit, separator=b"\0")
+
+    def sizes(self, commit: str) -> dict[str, int]:
+        """The size of each plain file. Symbolic links and submodules are left out."""
+        entries = self._output("ls-tree", "-r", "-z", commit, separator=b"\0")
+        split = (entry.partition("\t") for entry in entries if entry.startswith("100"))
+        blobs = {path: facts.split()[-1] for facts, _, path in split}
+        missing = self._missing([commit])
+        blobs = {path: blob for path, blob in blobs.items() if blob not in missing}
+        sizes = self._output("cat-file", "--batch-check=%(objectsize)", lines=blobs.values())
+        return dict(zip(blobs, map(int, sizes), strict=True))
+
+    def mode_of(self, tree: str, path: str) -> str | None:
+        return self.text("--literal-pathspecs", "ls-tree", tree, "--", path)[:6] or None
+
+    def blob(self, tree: str, path: str) -> bytes:
+        return self.run("cat-file", "blob", f"{tree}:{path}")
+
+    def merge(self, one: str, other: str) -> tuple[str, set[str]]:
+        """Return the merged tree and its conflicts; no tree if the histories are unrelated."""
+        options = ["--write-tree", "--name-only", "--no-messages", "-z"]
+        output = self.run("merge-tree", *options, one, other, may_fail=True)
+        tree, *conflicts = output.decode(errors="replace").rstrip("\0").split("\0")
+        return tree, set(conflicts)
+
+    def reader(self) -> GitReader:
+        return GitReader(
+            str(self.root), _COMMAND, self._environment(), has_gaps=bool(self.left_out)
+        )
+
+    def run(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        variables: dict[str, str] | None = None,
+        may_fail: bool = False,
+    ) -> bytes:
+        """For small outputs that must keep their bytes."""
+        command = self._command(arguments)
+        environment = self._environment() | (variables or {})
+        result = subprocess.run(
+            command, input=stdin, env=environment, capture_output=True, check=False
+        )
+        if result.returncode and not may_fail:
+            raise _error(result.stderr)
+        return result.stdout
+
+    def _command(self, arguments: Iterable[str]) -> list[str]:
+        return [*_COMMAND, "-C", str(self.root), *arguments]
+
+    def _environment(self) -> dict[str, str]:
+        environment = {key: value for key, value in os.environ.items() if key[:4] != "GIT_"}
+        # The ceiling stops git from using an enclosing repository when this one is gone.
+        environment |= {"LC_ALL": "C", "GIT_CEILING_DIRECTORIES": str(self.root.parent)}
+        return environment | {"GIT_NO_LAZY_FETCH": "1"}
+
+    def text(self, *arguments: str) -> str:
+        return "\n".join(self._output(*arguments))
+
+    def _output(
+        self, *arguments: str, lines: Iterable[str] = (), separator: bytes = b"\n"
+    ) -> Iterator[str]:
+        """Stream git's output, so that a long history never sits in memory whole."""
+        with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
+            stdin.writelines(f"{line}\n".encode() for line in lines)
+            stdin.seek(0)
+            try:
+                process = subprocess.Popen(
+                    self._command(arguments),
+                    stdin=stdin,
+                    stdout=subprocess.PIPE,
+                    stderr=stderr,
+                    env=self._environment(),
+                )
+            except OSError as error:
+                raise GitError(f"git could not be started: {error.strerror}") from error
+            with process:
+                assert process.stdout is not None
+                rest = b""
+                while chunk := process.stdout.read(65536):
+                    *complete, rest = (rest + chunk).split(separator)
+                    yield from (value.decode(errors="replace") for value in complete)
+            if process.returncode:
+                stderr.seek(0)
+                raise _error(stderr.read(500))
+
+
+def _error(stderr: bytes) -> GitError:
+    message = stderr.decode(errors="replace").strip().partition("\n")[0]
+    return GitError(message.removeprefix("fatal: ") or "git failed")
+
+
+def _range(tips: Iterable[str], without: Iterable[str]) -> list[str]:
+    return [*sorted(tips), *(f"^{sha}" for sha in sorted(without))]

@@ -1,0 +1,223 @@
+"""A bare copy of a hosted repository, and the only code that lets git use the network."""
+
+import base64
+import os
+import re
+import shlex
+import shutil
+import ssl
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+
+from hark.common import network
+from hark.common.errors import Invalid
+from hark.common.files import read_text, write_bytes
+from hark.common.text.plain import excerpt
+from hark.common.text.secrets import scrub
+from hark.server.core.sealing import unseal
+from hark.server.repos import locations
+from hark.server.repos.forges import TOKEN_USER
+from hark.server.repos.git import MEMORY_LIMITS, GitError
+from hark.server.repos.models import Repository
+from hark.server.repos.refs import ORIGIN
+from hark.server.repos.remotes import Remote
+
+TIMEOUT_SECONDS = 1800
+
+_KEPT_VARIABLES = ("PATH", "SYSTEMROOT")
+_SHA256 = re.compile("[0-9a-f]{64}")
+_MOVED = "The repository has moved. Link its new address."
+_PLAIN_WORDS = {
+    "CONNECT": "The proxy refused to connect to the forge.",
+    "certificate": "The forge's certificate is refused. SSL_CERT_FILE can name its authority.",
+    "could not read Username": "The forge wants a token, or has refused this one.",
+    "Authentication failed": "The forge refused the token.",
+    "returned error: 403": "The forge does not let this token do that.",
+    "returned error: 30": _MOVED,
+    "Permission denied (publickey": "The forge does not know the deploy key yet.",
+    "Host key verification failed": "The server's ssh key is not the one that Hark first saw.",
+    "not found": "The forge has no such repository, or does not show it to these credentials.",
+    "does not appear to be a git repository": "There is no git repository at that address.",
+    "onnect to": "The forge cannot be reached.",
+}
+
+
+class PushRejected(GitError):
+    """Someone else pushed first."""
+
+
+class Mirror:
+    def __init__(self, repository: Repository, renew: Callable[[], None]) -> None:
+        """`renew` keeps the caller's lease while git takes its time."""
+        self.repository = repository
+        self.renew = renew
+        self.git = repository.git
+        self.url = repository.location
+
+    def fetch(self) -> None:
+        """Ask for the refs first: with nothing new, that is all there is to do."""
+        if not (self.git.root / "HEAD").exists():
+            self._create("sha1")
+        patterns = ["HEAD", "refs/heads/*", "refs/tags/*"]
+        theirs = {}
+        listing = self._connect(["ls-remote", "--symref"], patterns)
+        for line in filter(None, listing.split("\n")):  # a name may hold other line breaks
+            if "\trefs/remotes/" in line:  # a clone's own origin/HEAD matches the pattern too
+                continue
+            target, name = line.removeprefix("ref: ").replace("refs/heads/", ORIGIN).split("\t")
+            if name != "HEAD":
+                theirs[name.removesuffix("^{}")] = target
+            elif line.startswith("ref: "):
+                theirs[f"{ORIGIN}HEAD"] = target
+        if theirs == self.git.refs():
+            return
+        # An empty remote does not say how it hashes, so this is learnt with its first commit.
+        hashing = "sha256" if any(map(_SHA256.fullmatch, theirs.values())) else "sha1"
+        if theirs and hashing != self.git.text("rev-parse", "--show-object-format"):
+            self._create(hashing)
+        for lock in self.git.root.glob("refs/**/*.lock"):  # left by a process that was killed
+            lock.unlink(missing_ok=True)
+        refspecs = [f"+refs/heads/*:{ORIGIN}*", "+refs/tags/*:refs/tags/*"]
+        self._connect(["fetch", "--quiet", "--prune", "--no-write-fetch-head"], refspecs)
+        if default := theirs.get(f"{ORIGIN}HEAD"):
+            self.git.text("symbolic-ref", f"{ORIGIN}HEAD", default)
+
+    def push(self, commit: str, branch: str) -> None:
+        """Never with force: the remote takes the whole commit on top of its own, or nothing."""
+        self._connect(["push"], [f"{commit}:refs/heads/{branch}"])
+
+    def _create(self, hashing: str) -> None:
+        self.git.root.mkdir(parents=True, exist_ok=True)
+        for path in self.git.root.iterdir():
+            if path.is_dir():
+                shutil.rmtree(path)
+            elif path.name != "known_hosts":
+                path.unlink()
+        self.git.text("init", "--quiet", "--bare", "--template=", f"--object-format={hashing}")
+
+    def _connect(self, command: list[str], refs: list[str]) -> str:
+        """GitLab redirects an address that lacks .git to the one that has it."""
+        try:
+            return self._run(*command, "--", self.url, *refs)
+        except GitError as error:
+            if str(error) != _MOVED or self.url.endswith(".git"):
+                raise
+        self.url = f"{self.url.rstrip('/')}.git"
+        return self._connect(command, refs)
+
+    def _run(self, *arguments: str) -> str:
+        with self._environment() as environment:
+            process = subprocess.Popen(
+                ["git", "--git-dir", str(self.git.root), *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=environment,
+                encoding="utf-8",
+                errors="replace",
+            )
+            with process:
+                try:
+                    output, complaint = self._wait(process)
+                finally:
+                    process.kill()
+        if process.returncode:
+            raise self._error(complaint)
+        return output
+
+    def _wait(self, process: subprocess.Popen[str]) -> tuple[str, str]:
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while time.monotonic() < deadline:
+            try:
+                return process.communicate(timeout=5)
+            except subprocess.TimeoutExpired:
+                self.renew()
+        raise GitError("The forge took too long.")
+
+    @contextmanager
+    def _environment(self) -> Iterator[dict[str, str]]:
+        """Credentials go here and not into arguments, and git gets none of the server user's."""
+        repository = self.repository
+        remote = self.repository.remote
+        try:
+            address = locations.vetted_address(remote, is_trusted=repository.is_trusted)
+        except Invalid as refusal:
+            raise GitError(str(refusal)) from None
+        config = {
+            "protocol.allow": "never",
+            f"protocol.{remote.scheme}.allow": "always",
+            "http.followRedirects": "false",  # a redirect would carry the token along
+            "http.lowSpeedLimit": "1",
+            "http.lowSpeedTime": "60",
+            "gc.autoDetach": "false",
+            **MEMORY_LIMITS,
+        }
+        if remote.scheme.startswith("http") and address != remote.host:
+            pinned = f"[{address}]" if ":" in address else address
+            config["http.curloptResolve"] = f"{remote.host}:{remote.port}:{pinned}"
+        if remote.scheme.startswith("http") and repository.token:
+            config["http.extraHeader"] = f"Authorization: Basic {self._basic()}"
+        if remote.scheme.startswith("http"):
+            config |= self._network(remote)
+        environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
+        environment |= {"HOME": str(self.git.root), "LC_ALL": "C", "GIT_CONFIG_NOSYSTEM": "1"}
+        environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": str(len(config))}
+        for index, (key, value) in enumerate(config.items()):
+            environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        if remote.scheme != "ssh":
+            yield environment
+            return
+        with tempfile.NamedTemporaryFile("w", dir=settings.HARK_DATA_DIR) as key_file:
+            key_file.write(unseal(repository.deploy_key))
+            key_file.flush()
+            options = [
+                "BatchMode=yes",
+                "IdentitiesOnly=yes",
+                "IdentityAgent=none",
+                "ConnectTimeout=20",
+                "ServerAliveInterval=20",
+                "StrictHostKeyChecking=accept-new",
+                f'UserKnownHostsFile="{self.git.root / "known_hosts"}"',
+                f"HostName={address}",
+                f"HostKeyAlias={remote.host}",
+            ]
+            ssh = ["ssh", "-F", os.devnull, "-i", key_file.name, *(f"-o{o}" for o in options)]
+            yield environment | {"GIT_SSH_COMMAND": shlex.join(ssh)}
+
+    def _network(self, remote: Remote) -> dict[str, str]:
+        """Give git the proxy and the authorities that Hark's other calls use."""
+        config: dict[str, str] = {}
+        if proxy := network.proxy_for(remote.origin):
+            address = proxy._replace(netloc=proxy.netloc + ("" if proxy.port else ":80"))
+            config |= {"http.proxy": address.geturl(), "http.proxyAuthMethod": "basic"}
+        if own := network.authorities():  # git takes one file, in place of the system's
+            system = filter(os.path.isfile, [ssl.get_default_verify_paths().openssl_cafile])
+            bundle = str(self.git.root / "authorities.pem")
+            write_bytes(bundle, "\n".join(map(read_text, [*system, *own])).encode())
+            config["http.sslCAInfo"] = bundle
+        return config
+
+    def _basic(self) -> str:
+        user = unseal(self.repository.token_user) or TOKEN_USER
+        return base64.b64encode(f"{user}:{unseal(self.repository.token)}".encode()).decode()
+
+    def _error(self, complaint: str) -> GitError:
+        if self.repository.token:  # a server may quote what it was sent
+            for secret in (self._basic(), unseal(self.repository.token)):
+                complaint = complaint.replace(secret, "[redacted]")
+        if "exists; cannot create" in complaint:
+            return GitError("Another branch's name is in the export branch's way. Choose another.")
+        if any(
+            sign in complaint for sign in ("fetch first", "non-fast-forward", "cannot lock ref")
+        ):
+            return PushRejected("Someone else keeps pushing to the export branch first.")
+        lines = [line for line in complaint.splitlines() if not line.startswith(("To ", "hint:"))]
+        said = excerpt(scrub(" ".join(lines)).text, 300)
+        if "[remote rejected]" in complaint:
+            return GitError(f"The forge refused the push. It said: {said}")
+        return GitError(next((w for sign, w in _PLAIN_WORDS.items() if sign in complaint), said))

@@ -1,0 +1,86 @@
+"""A project's repositories by name, and which of them a checkout is."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+from uuid import UUID
+
+from hark.common.errors import Invalid
+from hark.common.text.for_agents import quoted
+from hark.common.text.plain import excerpt
+from hark.common.text.remotes import recognised, remote_name
+from hark.server.projects.models import Project
+from hark.server.repos.models import Repository
+
+NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
+MOST = 100
+
+
+class Repo(NamedTuple):
+    id: UUID
+    key: str  # empty for the primary
+    name: str
+    remote: str
+
+
+def repos_of(project: Project) -> Sequence[Repo]:
+    """Linked or not. The primary comes first, and is there even before it has a row."""
+    return _repos(project.pk, project.reach_hash) if project.is_ordinary else [_unnamed(project.pk)]
+
+
+@lru_cache(maxsize=256)
+def _repos(project_id: UUID, _as_of: str) -> tuple[Repo, ...]:
+    rows = Repository.objects.filter(project=project_id).only("project", "name", "known_as")
+    repos = {each.key: Repo(each.pk, each.key, each.name, each.known_as) for each in rows}
+    return (repos.pop("", _unnamed(project_id)), *repos.values())
+
+
+def _unnamed(project_id: UUID) -> Repo:
+    return Repo(project_id, "", "", "")
+
+
+def has_several(project: Project) -> bool:
+    return len(repos_of(project)) > 1
+
+
+def repo_with_key(project: Project, key: str | None) -> Repo:
+    repos = repos_of(project)
+    return next((each for each in repos if each.key == key), repos[0])
+
+
+def shown_name(project: Project, key_or_id: str | UUID) -> str:
+    """Empty where the project has only one, whose name would say nothing."""
+    repos = repos_of(project)
+    return next((r.name for r in repos if key_or_id in (r.key, r.id)), "") if repos[1:] else ""
+
+
+def of_checkout(project: Project, signs: Sequence[str]) -> Repo:
+    """`signs` are its remotes, and then the name in .hark/repo. A stranger is the primary."""
+    repos = repos_of(project)
+    return repos[recognised([(each.name, each.remote) for each in repos], signs) or 0]
+
+
+def named(project: Project, text: str, *, field: str = "repo") -> Repo:
+    """By a name, which must exist where there is a choice, or by a remote's URL."""
+    text = text.strip()
+    if "/" in text or ":" in text or not has_several(project):
+        return of_checkout(project, [remote_name(text)])
+    return called(project, text, field=field)
+
+
+def called(project: Project, name: str, *, field: str) -> Repo:
+    repos = [each for each in repos_of(project) if each.name]
+    if found := next((each for each in repos if each.name == name.strip().lower()), None):
+        return found
+    known = f"It has: {', '.join(each.name for each in repos)}." if repos else "It has none yet."
+    problem = f"{field}: {project.code} has no repository called {quoted(excerpt(name, 40))}."
+    raise Invalid(f"{problem} {known}", field=field)
+
+
+def checked_name(name: str) -> str:
+    name = name.strip().lower()
+    if not NAME.fullmatch(name):
+        rule = "up to 40 letters, digits, dots, hyphens and underscores, such as web"
+        raise Invalid(f"A repository's name has {rule}.", field="name")
+    return name

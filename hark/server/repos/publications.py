@@ -1,0 +1,74 @@
+"""Keep a repository's merged pull requests and published releases current."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.db import transaction
+
+from hark.common.text.plain import excerpt
+from hark.common.text.secrets import scrub
+from hark.server.core import clock
+from hark.server.core.jobs.names import Task
+from hark.server.core.jobs.outbox import enqueue
+from hark.server.core.sealing import unseal
+from hark.server.repos.forges import FORGES
+from hark.server.repos.forges.base import Forge, ForgeError, News, Throttled
+from hark.server.repos.models import Publication, Repository
+
+LONGEST_PAUSE = timedelta(hours=1)
+
+
+def poll(repository: Repository, renew: Callable[[], None]) -> bool:
+    """Say whether the forge named any."""
+    now = clock.now()
+    state = repository.forge_state
+    if not repository.forge or (repository.throttled_until or now) > now:
+        return False
+    row = Repository.objects.filter(pk=repository.pk, location=repository.location)
+    token = unseal(repository.token)
+    forge = FORGES[repository.forge](repository.remote, token, is_trusted=repository.is_trusted)
+    has_news = False
+    try:
+        for news in forge.poll(state):
+            renew()
+            has_news |= any(item.head for item in news.items)
+            with transaction.atomic():
+                if row.update(forge_state=state):
+                    _store(repository, forge, news)
+    except Throttled as throttled:
+        pause = min(timedelta(seconds=throttled.seconds), LONGEST_PAUSE)
+        row.update(forge_error=str(throttled), throttled_until=clock.now() + pause)
+    except ForgeError as error:
+        row.update(forge_error=str(error))
+    else:
+        row.update(forge_error="")
+    return has_news
+
+
+def _store(repository: Repository, forge: Forge, news: News) -> None:
+    if news.is_every:
+        repository.publications.filter(kind=news.is_every).update(merged=False, removed=True)
+    rows = {
+        (item.kind, item.key): Publication(
+            repository=repository,
+            kind=item.kind,
+            key=item.key,
+            subject=excerpt(scrub(item.title).text, 300),
+            author=excerpt(item.author, 100),
+            at=item.at,
+            url=forge.url_of(item.kind, item.key),
+            merged=item.into_branch in ("", repository.default_branch),
+            head_sha=item.head[:64],
+            merge_sha=item.merge[:64],
+        )
+        for item in news.items
+    }
+    Publication.objects.bulk_create(
+        rows.values(),
+        batch_size=300,
+        update_conflicts=True,
+        unique_fields=["repository", "url"],
+        update_fields=["subject", "merged", "removed", "head_sha", "merge_sha"],
+    )
+    if rows or news.is_every:
+        enqueue(Task.CHECK_EVIDENCE, repository.project_id)

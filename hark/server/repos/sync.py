@@ -1,0 +1,296 @@
+"""Copy a repository's commits and tags into the database."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from hark.common.text import exported
+from hark.common.text.plain import excerpt
+from hark.common.text.remotes import remote_name
+from hark.common.text.secrets import scrub
+from hark.server.core import clock
+from hark.server.core.database import batched
+from hark.server.core.jobs.leases import lease
+from hark.server.core.jobs.names import Task
+from hark.server.core.jobs.outbox import enqueue
+from hark.server.core.ledger.gate import HARK_ITSELF, open_gate
+from hark.server.core.sealing import Unsealable
+from hark.server.projects.actions import note_reach_changed
+from hark.server.projects.models import Project
+from hark.server.repos import publications
+from hark.server.repos.commit_search import index_new_commits
+from hark.server.repos.git import Git, GitError, LoggedCommit
+from hark.server.repos.merges import follow_merges
+from hark.server.repos.mirror import Mirror
+from hark.server.repos.models import BranchCommit, Repository, Tag
+from hark.server.repos.refs import Refs
+
+T = TypeVar("T")
+
+BATCH = 500
+PATHS_KEPT = 100
+COMMITS_KEPT_A_BRANCH = 200
+WAIT_SECONDS = 3
+
+
+EXPORT_AUTHOR = "Hark"
+EXPORT_SUBJECT = "Update the project record"
+
+# Plain SQL, because the ORM takes longer to build these rows than git takes to log them.
+_ADD_COMMIT = """
+    INSERT INTO repos_commit
+        (repository_id, sha, subject, author, at, paths, is_work, merged, removed,
+            branch, patch, branch_patch)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, FALSE, '', '', '')
+    ON CONFLICT (repository_id, sha) DO UPDATE SET merged = excluded.merged, removed = FALSE
+"""
+
+
+after_new_commits: list[Task] = []  # filled by `hark.wiring`
+after_each_look: list[Callable[[Repository], None]] = []
+
+
+def sync(repository: Repository) -> None:
+    """Bring the rows up to date, or leave the reason in `sync_error`.
+
+    Each step is idempotent and the refs are saved last, so an interrupted sync is just run
+    again. Raises `NotYet` while another sync of this repository is running.
+    """
+    # If the project is linked elsewhere meanwhile, this sync's result must not be saved.
+    row = Repository.objects.filter(pk=repository.pk, location=repository.location)
+    try:
+        if repository.is_remote or repository.git.refs() != repository.refs:
+            with repository_lease(repository.pk) as renew:
+                repository.refresh_from_db()  # it may have been linked elsewhere in the wait
+                if not row.exists():
+                    return
+                if repository.is_remote:
+                    Mirror(repository, renew).fetch()
+                    if not row.exists():  # or during the fetch, which can take minutes
+                        return
+                has_moved = _read_commits(repository, row, renew)
+                has_news = publications.poll(repository, renew)
+                if (has_moved or has_news) and follow_merges(repository):
+                    enqueue(Task.CHECK_EVIDENCE, repository.project_id)
+        index_new_commits(repository)
+        row.update(tried_at=clock.now(), synced_at=clock.now(), sync_error="")
+        for follow in after_each_look:
+            follow(repository)
+    except (GitError, Unsealable) as error:
+        row.update(tried_at=clock.now(), sync_error=str(error))
+    repository.refresh_from_db()
+
+
+def repository_lease(repository_id: UUID | str) -> AbstractContextManager[Callable[[], None]]:
+    """The lease for whatever moves a mirror's refs, or writes what they show."""
+    return lease(f"repository:{repository_id}", wait_seconds=WAIT_SECONDS)
+
+
+def _read_commits(
+    repository: Repository, row: QuerySet[Repository], renew: Callable[[], None]
+) -> bool:
+    """Say whether the refs had moved."""
+    refs = Refs(repository.git.refs())
+    if refs.targets == repository.refs:
+        return False
+    if not repository.is_remote:
+        _note_remote(repository, row)
+    old = Refs(repository.refs or {})
+    old_default = repository.default_branch
+    repository.default_branch = _Sync(repository, repository.git, renew).run(refs)
+    if repository.default_branch != old_default:
+        repository.forge_state = {}  # which pull requests have shipped depends on it
+    exports = refs.branches.get(repository.export_branch)
+    awaits_merge = _main_lacks(repository, refs, exports)
+    awaits_merge = awaits_merge and not export_holds_removed_commits(repository, refs)
+    last_exports = old.branches.get(repository.export_branch)
+    was_dropped = not exports and _main_lacks(repository, refs, last_exports)
+    has_lost_commits = _was_rewritten(
+        repository.git,
+        old.branches.get(old_default, set()),
+        refs.branches.get(repository.default_branch, set()),
+    )
+    has_lost_tags = not old.tags.items() <= refs.tags.items()
+    with transaction.atomic():
+        row.update(
+            refs=refs.targets,
+            default_branch=repository.default_branch,
+            forge_state=repository.forge_state,
+            export_awaits_merge=awaits_merge,
+        )
+        for task in after_new_commits:
+            enqueue(task, repository.project_id)
+        if repository.export and (was_dropped or has_lost_commits or has_lost_tags):
+            enqueue(Task.EXPORT_FILES, repository.pk)
+    repository.refs = refs.targets
+    return True
+
+
+def folder_remote(git: Git) -> str:
+    return remote_name(
+        git.run("remote", "get-url", "origin", may_fail=True).decode(errors="replace")
+    )
+
+
+def _note_remote(repository: Repository, row: QuerySet[Repository]) -> None:
+    """A folder may get its remote after it was linked."""
+    if (remote := folder_remote(repository.git)) != repository.known_as:
+        with open_gate(repository.project.chain_id, actor=HARK_ITSELF) as gate:
+            row.update(known_as=remote)
+            gate.append("repository.remote_read")
+            note_reach_changed(gate, repository.project)
+
+
+def _was_rewritten(git: Git, old: set[str], new: set[str]) -> bool:
+    """The exported files may then name a commit that the branch no longer has."""
+    gone = old - new
+    return bool(gone) and not (git.has_commits(gone) and not list(git.parents(gone, without=new)))
+
+
+def export_holds_removed_commits(repository: Repository, refs: Refs) -> bool:
+    """Whether merging the export branch would bring back what a force-push took away."""
+    exports, main = (
+        refs.branches.get(name, set())
+        for name in (repository.export_branch, repository.default_branch)
+    )
+    unmerged = list(repository.git.parents(exports, without=main)) if exports - main else []
+    shas = [sha for sha, *_ in unmerged[:BATCH]]
+    return repository.commits.filter(sha__in=shas, removed=True).exists()
+
+
+def _main_lacks(repository: Repository, refs: Refs, exports: set[str] | None) -> bool:
+    """By content as well as by ancestry, since a squash merges the one and not the other."""
+    git = repository.git
+    main = refs.branches.get(repository.default_branch)
+    if not (exports and main and git.has_commits(exports)):
+        return False
+    if len(git.with_trees([min(main), min(exports)])) < 2:
+        return not git.is_ancestor(min(exports), min(main))
+    files = exported.OWN_FILES
+    differs = git.text("diff-tree", "-r", "--name-only", min(main), min(exports), "--", *files)
+    return bool(differs) and not git.is_ancestor(min(exports), min(main))
+
+
+class _Sync:
+    def __init__(self, repository: Repository, git: Git, renew: Callable[[], None]) -> None:
+        self.repository = repository
+        self.commits = repository.commits.order_by()
+        self.git = git
+        self.renew = renew
+
+    def run(self, new: Refs) -> str:
+        known_default = self.repository.default_branch
+        old = Refs(self.repository.refs or {})
+        if self.repository.refs is None or not self.git.has_commits(old.tips):
+            # There is no earlier state to compare with, so check every row again.
+            old = Refs({})
+            self.commits.update(merged=False, removed=True)
+        default = new.default_branch(known_default, self.git.current_branch())
+        old_main = old.branches.get(known_default, set())
+        main = new.branches.get(default, set())
+
+        self._add_commits(self.git.log(main, without=old.tips), merged=True)
+        self._add_commits(self.git.log(new.tips, without=old.tips | main), merged=False)
+        self._mark(old.tips, without=new.tips, removed=True)
+        self._mark(old_main, without=main, merged=False)
+        # The export branch was built on the old default branch, and must not keep it alive.
+        exports = new.branches.get(self.repository.export_branch, set()) - main
+        self._mark(old_main - main, without=new.tips - exports, removed=True)
+        if old.tips:  # commits that were known on another branch
+            self._mark(main, without=old_main, merged=True, removed=False)
+        self._replace_branches(new, main)
+        self._replace_tags(new)
+        return default
+
+    def _add_commits(self, log: Iterable[LoggedCommit], *, merged: bool) -> None:
+        own_files = _exported_files(self.git.root)
+        key = Project._meta.pk.get_db_prep_value(self.repository.pk, connection)
+        as_stored = connection.ops.adapt_datetimefield_value
+        for batch in self._batches(log):
+            rows = [
+                (
+                    key,
+                    commit.sha,
+                    excerpt(scrub(commit.subject).text, 300),
+                    excerpt(commit.author, 100),
+                    as_stored(commit.at),
+                    json.dumps(commit.paths[:PATHS_KEPT]),
+                    _is_work(commit, own_files),
+                    merged,
+                )
+                for commit in batch
+            ]
+            with transaction.atomic(), connection.cursor() as cursor:
+                cursor.executemany(_ADD_COMMIT, rows)
+
+    def _mark(self, tips: set[str], *, without: set[str], **flags: bool) -> None:
+        if tips - without:
+            for batch in self._batches(self.git.parents(tips, without=without)):
+                self.commits.filter(sha__in=[sha for sha, *_ in batch]).update(**flags)
+
+    def _replace_branches(self, refs: Refs, main: set[str]) -> None:
+        tips = {tip for tips in refs.branches.values() for tip in tips} - main
+        parents = {sha: rest for sha, *rest in self.git.parents(tips, without=main)} if tips else {}
+        ids = self._ids(parents)
+        rows = [
+            BranchCommit(commit_id=ids[sha], branch=branch)
+            for branch, branch_tips in refs.branches.items()
+            for sha in islice(_ancestors(branch_tips, parents), COMMITS_KEPT_A_BRANCH)
+            if sha in ids
+        ]
+        with transaction.atomic():
+            BranchCommit.objects.filter(commit__repository=self.repository).delete()
+            BranchCommit.objects.bulk_create(rows, batch_size=BATCH)
+            holding = BranchCommit.objects.filter(commit=OuterRef("pk")).order_by("branch")
+            new = self.commits.filter(branch="", branches__isnull=False)
+            new.update(branch=Subquery(holding.values("branch")[:1]))
+
+    def _replace_tags(self, refs: Refs) -> None:
+        ids = self._ids(refs.tags.values())
+        rows = [Tag(commit_id=ids[sha], name=name) for name, sha in refs.tags.items() if sha in ids]
+        with transaction.atomic():
+            Tag.objects.filter(commit__repository=self.repository).delete()
+            Tag.objects.bulk_create(rows, batch_size=BATCH)
+
+    def _ids(self, shas: Iterable[str]) -> dict[str, int]:
+        return {
+            sha: pk
+            for batch in self._batches(shas)
+            for sha, pk in self.commits.filter(sha__in=batch).values_list("sha", "pk")
+        }
+
+    def _batches(self, values: Iterable[T]) -> Iterator[list[T]]:
+        for batch in batched(values, BATCH):
+            self.renew()
+            yield batch
+
+
+def _is_work(commit: LoggedCommit, own_files: set[str]) -> bool:
+    is_an_export = (commit.author, commit.subject) == (EXPORT_AUTHOR, EXPORT_SUBJECT)
+    return not (is_an_export or (commit.paths and own_files.issuperset(commit.paths)))
+
+
+def _ancestors(tips: set[str], parents: dict[str, list[str]]) -> Iterator[str]:
+    """Yield the tips and their ancestors within `parents`, nearest first."""
+    queue = sorted(tips)
+    seen = set(tips)
+    for sha in queue:
+        if sha in parents:
+            yield sha
+            queue += [parent for parent in parents[sha] if parent not in seen]
+            seen.update(parents[sha])
+
+
+def _exported_files(root: Path) -> set[str]:
+    names = {*exported.OWN_FILES, exported.AGENTS, exported.PROJECT, exported.REPO}
+    link = root / exported.AGENTS
+    if link.is_symlink() and link.exists() and link.resolve().is_relative_to(root):
+        names.add(link.resolve().relative_to(root).as_posix())
+    return names

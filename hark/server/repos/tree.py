@@ -1,0 +1,76 @@
+"""The files on a branch of a repository, now and in the past."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
+
+from hark.common.text import globs
+from hark.server.repos.git import GitError
+from hark.server.repos.models import Repository
+from hark.server.repos.refs import Refs
+
+
+class Branch:
+    def __init__(self, repository: Repository, name: str = "") -> None:
+        """Without a name, the default branch."""
+        self.repository = repository
+        self.git = repository.git
+        self.name = name or repository.default_branch
+        self.tips = sorted(Refs(repository.refs or {}).branches.get(self.name, []))
+
+    def tips_at_this_moment(self) -> list[str]:
+        """A linked folder is asked again. A forge is known as of the last sync."""
+        if not self.repository.is_remote:
+            with suppress(GitError):
+                return sorted(Refs(self.git.refs()).branches.get(self.name, []))
+        return self.tips
+
+    @cached_property
+    def files(self) -> set[str]:
+        return {path for tip in self.git.with_trees(self.tips) for path in self.git.files(tip)}
+
+    @cached_property
+    def newest_tip(self) -> str:
+        """A checkout has its own branch and its remote's, and either may be ahead."""
+        tips = self.git.with_trees(self.tips)
+        if tips[1:]:  # dates can tie or be wrong, so they only settle a divergence
+            tips = self.git.text("merge-base", "--independent", *tips).split()
+        return self.git.text("rev-list", "-1", *tips) if tips else ""
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        return self.git.sizes(self.newest_tip) if self.newest_tip else {}
+
+    def read(self, path: str) -> bytes:
+        return self.git.blob(self.newest_tip, path)
+
+    def has_a_file_in(self, patterns: list[str]) -> bool:
+        return self._present.has_any(patterns)
+
+    def last_touched(self, path: str) -> datetime | None:
+        if not self.tips or path.startswith("/") or ".." in path.split("/"):
+            return None
+        if "tree" in self.git.left_out:  # git cannot follow a path through missing trees
+            log = self.git.log(self.tips, without=[])
+            return max((commit.at for commit in log if path in commit.paths), default=None)
+        seconds = self.git.text("log", "-1", "--format=%ct", *self.tips, "--", f":(literal){path}")
+        return datetime.fromtimestamp(int(seconds), UTC) if seconds else None
+
+    def last_removal_in(self, patterns: list[str]) -> datetime | None:
+        return max(
+            map(self._removed_at.__getitem__, self._removed.covered_by(patterns)), default=None
+        )
+
+    @cached_property
+    def _present(self) -> globs.Paths:
+        return globs.Paths(self.files)
+
+    @cached_property
+    def _removed(self) -> globs.Paths:
+        return globs.Paths(self._removed_at)
+
+    @cached_property
+    def _removed_at(self) -> dict[str, datetime]:
+        """One walk of the history serves every rule."""
+        removals = self.git.log(self.tips, without=[], options=["--diff-filter=D"])
+        return {path: commit.at for commit in removals for path in commit.paths}

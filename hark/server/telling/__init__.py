@@ -1,0 +1,1 @@
+"""Choose and word what an agent is told."""

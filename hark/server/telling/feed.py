@@ -1,0 +1,166 @@
+"""The items that hooks keep on a developer's machine, where they match prompts and paths.
+
+Rules are many and seldom change, so they have a tag of their own. Reports are all the rest:
+features, notes and skills by name, warnings, and verdicts.
+"""
+
+from collections import Counter
+from typing import Any
+
+from hark.common.formats.documents.places import record_number
+from hark.common.selection import Item
+from hark.server.accounts.actor import Right
+from hark.server.core import clock
+from hark.server.core.ledger.models import digest
+from hark.server.projects.access import Access
+from hark.server.projects.models import Project
+from hark.server.records import visibility
+from hark.server.records.kinds import RULES
+from hark.server.records.models import IndexSize, Record, SharedChange, WordCount
+from hark.server.records.policy import APPROVED
+from hark.server.records.reach import Reach, reach_of
+from hark.server.records.reading.positions import last_changed
+from hark.server.repos.names import has_several, repos_of
+from hark.server.telling import items, verdicts
+from hark.server.work.models import Harness
+from hark.server.work.plan import warnings
+
+RULE_KINDS = (*RULES, "attempt")
+MENTIONED_KINDS = ("feature", "skill", "note")
+MAX_OF_A_KIND = 200  # of withdrawals, warnings and mentions; and as many mentions again with paths
+# Characters of a record's terms, besides its title and keywords. Each prompt reads them all.
+LEAST_TEXT = 1_500
+MOST_TEXT = 4_000
+ALL_TEXT = 600_000
+
+
+def feed_tags(access: Access) -> dict[str, str]:
+    """Each changes whenever its part may have."""
+    access.require(Right.READ)
+    project = access.project
+    position = max(
+        *last_changed(project, RULE_KINDS), project.reach_position, project.erased_position
+    )
+    standing = warnings.standing(project).values_list("pk", "state", "key", "acceptance")
+    reports = [
+        last_changed(project, MENTIONED_KINDS),
+        list(standing[:MAX_OF_A_KIND]),
+        [(item["key"], item["due_to"]) for item in _verdicts(access)],
+        [project.reach_hash, project.trust_level, project.erased_position, clock.now().date()],
+    ]
+    return {"rules": str(position), "reports": digest(reports)[:16]}
+
+
+def get_feed(access: Access, known_tags: dict[str, str]) -> dict[str, Any]:
+    """For all of the project's repositories. It leaves out a part whose tag is known."""
+    tags = feed_tags(access)  # first, so that a change meanwhile is fetched again
+    project = access.project
+    reach = reach_of(project)
+    repos = [repo._asdict() for repo in repos_of(project)] if has_several(project) else []
+    feed = {"tags": tags, "erased": project.erased_position, "repos": repos}
+    if tags["rules"] != known_tags.get("rules"):
+        feed["rules"] = {"position": int(tags["rules"]), **_rules(reach)}
+    if tags["reports"] != known_tags.get("reports"):
+        feed["reports"] = [*_mentions(reach), *_warnings(project), *_verdicts(access)]
+    return feed
+
+
+def _rules(reach: Reach) -> dict[str, Any]:
+    changes = SharedChange.objects.filter(project=reach.project).values_list("rule", "position")
+    shared_at = dict(changes) if reach.shared else {}
+
+    def position_of(record: Record) -> int:
+        return shared_at.get(record.pk, 0) if record.is_workspace_wide else record.changed_position
+
+    records = reach.in_force().prefetch_related(None).filter(kind__in=RULE_KINDS)
+    records = records.exclude(brief_group="").select_related("search_entry")
+    records = records.order_by("kind", "-number")
+    text_kept = min(max(ALL_TEXT // (len(records) or 1), LEAST_TEXT), MOST_TEXT)
+    in_force = []
+    for record in records:
+        entry = record.search_entry
+        in_force.append(items.rule_item(record, position_of(record)))
+        in_force[-1]["terms"] = [entry.title, entry.cues, entry.text[:text_kept]]
+    withdrawn = items.withdrawal_items([(rule, position_of(rule)) for rule in _withdrawn(reach)])
+    return {
+        "items": [*in_force, *withdrawn],
+        "cited_as": _other_names(reach.project),
+        "statistics": _statistics(reach, in_force),
+    }
+
+
+def _statistics(reach: Reach, rules: list[Item]) -> dict[str, Any]:
+    """It counts only terms that several records hold. Any other is as rare as can be."""
+    used = {term for rule in rules for terms in rule["terms"] for term in terms.split()}
+    counts = Counter[str]()
+    stored = WordCount.objects.filter(project__in=reach.projects).values_list("term", "records")
+    for term, holders in stored:
+        counts[term] += holders if term in used else 0
+    sizes = list(IndexSize.objects.filter(project__in=reach.projects))
+    records = sum(size.records for size in sizes)
+    return {
+        "records": records,
+        "average_length": sum(size.terms for size in sizes) / max(records, 1),
+        "frequency": {term: holders for term, holders in counts.items() if holders > 1},
+    }
+
+
+def _withdrawn(reach: Reach) -> list[Record]:
+    rules = visibility.whole(reach.records()).filter(kind__in=RULES, changed_position__gt=0)
+    gone = rules.exclude(visibility.IN_FORCE).order_by("-changed_position")
+    excepted = Record.objects.filter(pk__in=reach.excepted, acceptance__in=APPROVED)
+    return [
+        *gone.filter(is_workspace_wide=False)[:MAX_OF_A_KIND],
+        *gone.filter(is_workspace_wide=True)[: MAX_OF_A_KIND if reach.shared else 0],
+        *visibility.whole(excepted),
+    ]
+
+
+def _other_names(project: Project) -> dict[str, dict[str, str]]:
+    """For a name that code may cite, such as ADR-38, and the file that it is from: a ref.
+
+    A superseded rule's names lead to the rule that took its place.
+    """
+    rules = project.records.filter(kind__in=RULES).only(
+        "kind", "number", "key", "is_personal", "is_workspace_wide", "superseded_by", "project"
+    )
+    by_id = {rule.pk: rule for rule in rules}
+    names: dict[str, dict[str, str]] = {}
+    for rule in sorted(by_id.values(), key=lambda rule: rule.number):
+        newest = rule
+        for _ in by_id:  # bounded, since a restored archive could hold a loop
+            if newest.superseded_by_id is None or newest.superseded_by_id not in by_id:
+                break
+            newest = by_id[newest.superseded_by_id]
+        if newest is not rule:
+            names[rule.ref] = {"": newest.ref}
+        if rule.kind == "decision" and (number := record_number(rule.key)) is not None:
+            names.setdefault(f"ADR-{number}", {})[rule.key] = newest.ref
+    return names
+
+
+def _mentions(reach: Reach) -> list[Item]:
+    found: list[Record] = []
+    for kind in MENTIONED_KINDS:
+        records = reach.records() if kind == "skill" else reach.own()
+        records = records.filter(visibility.IN_FORCE, brief_group=kind).select_related("revision")
+        records = records.defer("revision__body", "revision__rationale")
+        newest = list(records.order_by("-occurred_at", "-number")[:MAX_OF_A_KIND])
+        if len(newest) == MAX_OF_A_KIND:
+            scoped = records.filter(search_entry__paths__gt="", search_entry__project=reach.project)
+            newest += scoped.order_by("-number")[:MAX_OF_A_KIND]
+        found += dict.fromkeys(newest)
+    return list(map(items.mention_item, found))
+
+
+def _warnings(project: Project) -> list[Item]:
+    standing = warnings.standing(project).select_related("handoff")
+    if not visibility.shows_unreviewed(project):
+        standing = standing.filter(acceptance__in=APPROVED)
+    distinct = warnings.distinct(standing[:MAX_OF_A_KIND])
+    return [items.warning_item(project, warning) for warning in distinct]
+
+
+def _verdicts(access: Access) -> list[Item]:
+    due = verdicts.due_to(verdicts.own_verdicts(access), Harness.values)
+    return [items.verdict_item(access, verdict) | {"due_to": due[verdict]} for verdict in due]

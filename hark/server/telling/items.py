@@ -1,0 +1,129 @@
+"""Turn records, verdicts and warnings into the items that `common.selection` chooses from."""
+
+from collections.abc import Sequence
+
+from django.db.models import Min
+
+from hark.common.selection import Item
+from hark.common.text.for_agents import quoted
+from hark.common.text.mentions import name_terms
+from hark.common.text.sentences import cut_at_a_word, shorten
+from hark.server.projects.access import Access
+from hark.server.projects.models import Project
+from hark.server.records.kinds import CONSTRAINTS
+from hark.server.records.models import Applicability, Change, HandoffLine, Record, Verdict
+from hark.server.records.policy import APPROVED
+from hark.server.records.reach import keys_in
+from hark.server.records.reading.lines import record_line, warning_line
+from hark.server.records.reading.present import label
+from hark.server.repos.names import shown_name
+from hark.server.telling import verdicts
+from hark.server.telling.entries import verdict_line
+from hark.server.telling.wording import tell
+from hark.server.work.sessions.receipts import Telling, What
+
+REASON = 200  # characters
+
+
+def rule_item(record: Record, position: int) -> Item:
+    """Of a rule in force, or of a failed attempt."""
+    revision = record.revision
+    what = "Failed attempt" if record.kind == "attempt" else record.spec.noun.capitalize()
+    what = f"Workspace {what.lower()}" if record.is_workspace_wide else what
+    lines = [record_line(record, f"{what}: {revision.title}")]
+    if revision.do_instead:
+        lines.append(f"  Instead: {quoted(cut_at_a_word(revision.do_instead, 300))}")
+    elif record.kind == "attempt" and (reason := revision.rationale or revision.body):
+        lines.append(f"  Why: {quoted(shorten(reason, 300))}")
+    else:
+        lines += tell(record, reason=0 if record.kind == "skill" else REASON).lines()
+    item = Item(
+        kind="attempt" if record.kind == "attempt" else "rule",
+        ref=record.ref,
+        key=Telling.of(record).key,
+        line="\n".join(lines),
+        position=position,
+    )
+    if revision.scope_paths and record.kind in CONSTRAINTS:
+        item["paths"] = revision.scope_paths
+    if revision.checks:
+        item["checks"] = revision.scoped_checks
+    return _placed(item, record)
+
+
+def withdrawal_items(rules: Sequence[tuple[Record, int]]) -> list[Item]:
+    """Each rule comes with the position of its last change. One that never held gives no item."""
+    held = Change.objects.filter(
+        record__in=[rule for rule, _ in rules],
+        acceptance__in=APPROVED,
+        applicability=Applicability.CURRENT,
+    )
+    began = dict(held.values_list("record").annotate(Min("position")).order_by()) if rules else {}
+    return [
+        _placed(
+            Item(
+                kind="withdrawal",
+                ref=rule.ref,
+                key=Telling(rule.pk, rule.revision_id, What.WITHDRAWAL).key,
+                line=f"- [{label(rule)}] {rule.ref} no longer holds{_why_withdrawn(rule)}",
+                position=position,
+                began=0 if rule.is_workspace_wide else began[rule.pk],  # theirs is another ledger
+            ),
+            rule,
+        )
+        for rule, position in rules
+        if rule.pk in began
+    ]
+
+
+def mention_item(record: Record) -> Item:
+    revision = record.revision
+    status = f" ({revision.feature_status.replace('_', ' ')})" if revision.feature_status else ""
+    text = f"{record.spec.noun.capitalize()}: {cut_at_a_word(revision.title, 160)}{status}"
+    item = Item(
+        kind="mention",
+        ref=record.ref,
+        key=Telling.of(record, in_full=False).key,
+        line=record_line(record, text),
+        terms=name_terms(revision.title),
+        paths=revision.scope_paths,
+    )
+    return _placed(item, record)
+
+
+def warning_item(project: Project, warning: HandoffLine) -> Item:
+    text = cut_at_a_word(warning.text, 200)
+    return Item(
+        kind="warning",
+        ref=warning.ref,
+        key=telling_of_a_warning(warning).key,
+        line=warning_line(warning, text, shown_name(project, warning.repo)),
+        terms=warning.terms.split(),
+    )
+
+
+def telling_of_a_warning(warning: HandoffLine) -> Telling:
+    handoff = warning.handoff
+    return Telling(handoff.pk, handoff.revision_id, What.WARNING, False, warning.number)
+
+
+def verdict_item(access: Access, verdict: Verdict) -> Item:
+    return Item(
+        kind="verdict",
+        ref=verdict.revision.record.ref,
+        key=verdicts.telling_of(verdict).key,
+        line=f"- {verdict_line(verdicts.told(access, verdict))}",
+    )
+
+
+def _why_withdrawn(rule: Record) -> str:
+    title = quoted(cut_at_a_word(rule.revision.title, 160))
+    if rule.is_in_force:  # the project is excepted from it
+        return f" in this project: {title}"
+    return f" ({rule.fate}): {title}" if rule.was_approved else ": its acceptance was undone."
+
+
+def _placed(item: Item, record: Record) -> Item:
+    if record.repos:
+        item["repos"] = keys_in(record.repos)
+    return item

@@ -1,0 +1,106 @@
+"""What a tool's result carries besides: verdicts, and rules that have changed since the brief."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from hark.common.selection import Item, Moment, select
+from hark.common.text.for_agents import inline
+from hark.common.text.sentences import cut_at_a_word
+from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.projects.access import Access
+from hark.server.records.kinds import RULES
+from hark.server.records.models import Record, SharedChange
+from hark.server.records.policy import APPROVED
+from hark.server.records.reach import reach_of
+from hark.server.records.reading.present import label
+from hark.server.telling import items, verdicts
+from hark.server.telling.cache import ledger_head
+from hark.server.telling.wording import tell
+from hark.server.work.models import Session, Told
+from hark.server.work.sessions import receipts
+from hark.server.work.sessions.receipts import Telling, What
+
+MAX_CHANGES_READ = 200
+
+
+def take_news(access: Access, session: Session) -> list[str]:
+    """Each line is given once."""
+    since = session.told_position
+    head = ledger_head(chain=access.project.chain_id)[0][1]
+    if since is None:  # it has had no brief, from which anything could differ
+        Session.objects.filter(pk=session.pk, told_position=None).update(told_position=head)
+        return []
+    if since == head:
+        judged, changed = verdicts.on_workspace_rules(access), []
+    else:
+        judged = verdicts.own_verdicts(access, after=since)
+        changed = _changed_rules(access, since, head)
+    due = verdicts.due_to(judged, [session.client_key])
+    if not (due or changed):
+        return []
+    candidates = [items.verdict_item(access, verdict) for verdict in due]
+    candidates += _items_of(access, session, changed)
+    groups = select(candidates, Moment("result", since), _told_of(session, changed))
+    news = [item for group in groups for item in group.items]
+    with transaction.atomic():
+        unchanged = Session.objects.filter(pk=session.pk, told_position=since)
+        if not unchanged.update(told_position=head):
+            return []  # another call of this session has it
+        if news:
+            receipts.note_keys(session, "news", [item["key"] for item in news])
+    lines = [item["line"].removeprefix("- ") for item in news]
+    if more := sum(group.left_out for group in groups):
+        lines.append(f"[Decided] {more} more rules or verdicts are new. Call get_agent_brief.")
+    return lines
+
+
+def _changed_rules(access: Access, since: int, head: int) -> list[tuple[Record, int]]:
+    """Each with the position of its last change, in this project's ledger."""
+    own = _changed(project=access.project.pk, since=since, head=head)
+    changed = [(rule, rule.changed_position) for rule in own]
+    if access.project.reach_position > since:
+        shared = SharedChange.objects.filter(
+            project=access.project, position__gt=since, rule__acceptance__in=APPROVED
+        )
+        newest = shared.select_related("rule__revision").order_by("-position")[:MAX_CHANGES_READ]
+        changed += [(change.rule, change.position) for change in newest]
+    return changed
+
+
+def _items_of(access: Access, session: Session, changed: list[tuple[Record, int]]) -> list[Item]:
+    reach = reach_of(access.project, session.repo)
+    here = [(rule, at) for rule, at in changed if reach.holds(rule) or rule.is_workspace_wide]
+    in_force = [(rule, at) for rule, at in here if rule.is_in_force and reach.holds(rule)]
+    withdrawn = items.withdrawal_items([change for change in here if change not in in_force])
+    return [
+        *(items.rule_item(rule, at) | {"line": _line(rule)} for rule, at in in_force),
+        *withdrawn,
+    ]
+
+
+def _told_of(session: Session, changed: list[tuple[Record, int]]) -> dict[str, str]:
+    refs = {rule.pk: rule.ref for rule, _ in changed}
+    rows = Told.objects.of_session(session).filter(
+        record__in=refs, what__in=[What.RULE, What.WITHDRAWAL]
+    )
+    told: dict[str, str] = {}
+    for telling in map(Telling._make, rows.values_list(*Telling._fields)):
+        # A title in a list takes nothing away from having been told the whole.
+        if telling.in_full or told.get(refs[telling.record]) != str(telling.revision):
+            told[refs[telling.record]] = telling.key
+    return told
+
+
+def _line(rule: Record) -> str:
+    what = "is now in force" if rule.revision.base_id is None else "has changed"
+    title = inline(cut_at_a_word(rule.revision.title, 160))
+    parts = [f"[{label(rule)}] {rule.ref} {what}: {title}", *map(str.strip, tell(rule).lines())]
+    return " | ".join(parts)
+
+
+@compiled_query
+def _changed(project: Param, since: Param, head: Param) -> QuerySet[Record]:
+    rules = Record.objects.filter(
+        project=project, kind__in=RULES, changed_position__gt=since, changed_position__lte=head
+    )
+    return rules.select_related("revision").order_by("-changed_position")[:MAX_CHANGES_READ]

@@ -1,0 +1,1 @@
+"""Text on its way in or out: imports, exports to the repository, and archives."""

@@ -1,0 +1,1 @@
+"""The repository's files out: render them, and keep them current."""

@@ -1,0 +1,74 @@
+"""The exported files' current text, stamped."""
+
+import json
+from functools import partial
+
+from django.db.models import Max, QuerySet
+
+from hark.common.checks.rules_file import write_rules
+from hark.common.errors import Invalid
+from hark.common.formats.ownership import Owner, Stamp
+from hark.common.text import exported
+from hark.server.accounts.actor import Right
+from hark.server.core.ledger.models import Event
+from hark.server.projects.access import Access
+from hark.server.projects.models import Project
+from hark.server.records.kinds import BRIEFED_RULES
+from hark.server.records.reach import reach_of
+from hark.server.repos.models import Repository
+from hark.server.repos.names import has_several, repo_with_key
+from hark.server.transfer.exports.models import ExportedFile
+from hark.server.transfer.exports.render import FILES, checked_rules
+
+
+def get_files(access: Access) -> dict[str, str]:
+    access.require(Right.READ)
+    if not access.project.is_ordinary:
+        raise Invalid("A workspace's rules are in the exported files of each of its projects.")
+    texts = current_texts(access.project, access.repo or "")
+    return {name: text for name, text in texts.items() if text}
+
+
+def is_in_ledger(project: Project, stamp: Stamp) -> bool:
+    return project.chain.events.filter(position=stamp[0], hash=stamp[1]).exists()
+
+
+def files_of(repository: Repository) -> QuerySet[ExportedFile]:
+    return ExportedFile.objects.filter(project=repository.project_id, repo=repository.key)
+
+
+def owner_of_files(repository: Repository) -> Owner:
+    project = repository.project
+    allowed = set(files_of(repository).values_list("may_replace", flat=True))
+    return Owner(project.code, partial(is_in_ledger, project), allowed)
+
+
+def current_texts(project: Project, repo: str) -> dict[str, str]:
+    """A file whose text is empty should not exist."""
+    reach = reach_of(project, repo)
+    texts = {}
+    for file in FILES:
+        text = file.render(reach)
+        event = _stamp(project, repo, file.name, file.kinds, text)
+        texts[file.name] = exported.stamped(text, position=event.position, event_hash=event.hash)
+    if rules := checked_rules(reach):
+        event = _stamp(project, repo, exported.CHECKS, BRIEFED_RULES, json.dumps(rules))
+        texts[exported.CHECKS] = write_rules(rules, position=event.position, event_hash=event.hash)
+    else:
+        texts[exported.CHECKS] = ""
+    if repo and not repo_with_key(project, repo).remote:  # else that tells a checkout which it is
+        texts[exported.REPO] = f"{repo}\n"
+    return texts
+
+
+def _stamp(project: Project, repo: str, name: str, kinds: tuple[str, ...], text: str) -> Event:
+    """It is remembered, and moves only when the text does."""
+    row, _ = ExportedFile.objects.get_or_create(project=project, repo=repo, name=name)
+    if (checksum := exported.checksum(text)) != row.checksum:
+        records = project.records.filter(kind__in=kinds)
+        has_more = reach_of(project).shared or has_several(project)
+        row.checksum = checksum
+        last = records.aggregate(last=Max("changed_position", default=1))["last"]
+        row.position = max(last, project.reach_position if has_more else 0, 1)
+        row.save(update_fields=["checksum", "position"])
+    return project.chain.events.filter(position__gte=row.position).earliest("position")

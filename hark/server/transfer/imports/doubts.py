@@ -1,0 +1,70 @@
+"""Which items start unticked although their source accepted them, and why."""
+
+from django.db.models import Exists, OuterRef
+
+from hark.common.formats.documents.places import Place
+from hark.common.text import exported
+from hark.common.text.secrets import ERASED
+from hark.server.projects.models import Project
+from hark.server.records.fields import FIELDS, Content
+from hark.server.records.models import Applicability, Record, Revision
+from hark.server.repos.actions import linked_repository
+from hark.server.repos.names import repo_with_key
+from hark.server.transfer.imports.models import Batch, Item
+
+_SAID_BY_A_FILE = ("title", "body", "rationale", "rejected_alternatives")
+
+
+def mark(batch: Batch) -> None:
+    """Once all its items are written."""
+    left_out = Item.objects.filter(revision=OuterRef("revision"), is_left_out=True)
+    batch.items.filter(Exists(left_out)).update(is_left_out=True)
+    instructions = batch.items.filter(form="instructions", is_personal=False)
+    paths = set(instructions.exclude(revision=None).values_list("path", flat=True))
+    known = batch.project.statements.filter(repo=batch.repo).values_list("path", flat=True)
+    if any(Place(path).is_for_every_agent for path in paths.union(known)):
+        for path in paths:
+            if not Place(path).is_for_every_agent:
+                # A section that AGENTS.md has too is stated under that name.
+                own = instructions.filter(path=path, doubt="").exclude(
+                    revision__record__statement__path=exported.AGENTS
+                )
+                own.update(doubt=Item.Doubt.ONE_AGENT)
+
+
+def what_it_undoes(record: Record, last_import: Revision, new: Content) -> str:
+    """What a person did in Hark that accepting this version of the file would take back."""
+    if record.applicability == Applicability.RETIRED:
+        return f"{record.ref} was retired, and this would bring it back"
+    if record.revision.erasures > str(new.values()).count(ERASED):
+        return f"a secret was erased from {record.ref}, and this may bring it back"
+    if not record.was_approved:
+        return f"{record.ref} was rejected" if record.acceptance == "rejected" else ""
+    imported = record.revisions.filter(number__lte=record.revision.number).exclude(original=None)
+    source = imported.order_by("-number").first() or last_import
+    replaced = [
+        FIELDS[name].label.lower()
+        for name in _SAID_BY_A_FILE
+        if getattr(record.revision, name) not in (getattr(source, name), getattr(new, name))
+    ]
+    return f"this would replace what was written in Hark: {', '.join(replaced)}" if replaced else ""
+
+
+def whose_file_it_was(item: Item, record: Record) -> str:
+    """A reason to doubt, unless the record came from the same checkout or its linked repository."""
+    batch = item.batch
+    earlier = Item.objects.filter(revision__record=record).exclude(batch=batch)
+    known = {
+        *earlier.values_list("batch__origin", flat=True),
+        *origins_of(batch.project, batch.repo),
+    }
+    if item.form == "record" or item.path.startswith(("~", "/")) or batch.origin in {"", *known}:
+        return ""
+    return f"Hark cannot tell whether {record.ref} came from this checkout, or from another's file"
+
+
+def origins_of(project: Project, key: str) -> list[str]:
+    """What `hark import` calls the linked repository: its remote, or a digest of its folder."""
+    linked = linked_repository(project, key)
+    folder = [exported.checksum(linked.location)[:16]] if linked and not linked.is_remote else []
+    return list(filter(None, [repo_with_key(project, key).remote, *folder]))

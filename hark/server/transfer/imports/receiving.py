@@ -1,0 +1,214 @@
+"""Take in files for a batch. They are read and scrubbed here, and become candidates in a job."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F
+
+from hark.common import limits
+from hark.common.errors import Conflict, Invalid, NotFound
+from hark.common.formats import ownership
+from hark.common.formats.documents.parsed import ParsedRecord
+from hark.common.formats.importable import read_file
+from hark.common.formats.madr import mark_of
+from hark.common.text.plain import excerpt, one_line
+from hark.common.text.secrets import scrub
+from hark.server.accounts.actor import Actor, Right
+from hark.server.core import clock
+from hark.server.core.jobs.names import Task
+from hark.server.core.jobs.outbox import enqueue
+from hark.server.projects.access import Access, access_to, find_memory, list_with_workspace_rules
+from hark.server.projects.models import Project
+from hark.server.repos.actions import refresh
+from hark.server.transfer.imports.doubts import origins_of
+from hark.server.transfer.imports.identity import has_erased, is_erased, key_of, path_of_erased
+from hark.server.transfer.imports.models import Batch, Item
+
+File = tuple[str, bytes]
+Skip = tuple[str, str]  # a path, and why the sender left it out
+ERASED = "a person erased this text"
+
+
+def get_batch(actor: Actor, batch_id: UUID) -> Batch:
+    batch = Batch.objects.filter(project__in=list_with_workspace_rules(actor), pk=batch_id).first()
+    if batch is None:
+        raise NotFound("There is no such import, or you cannot reach it.")
+    return batch
+
+
+def start_batch(
+    access: Access,
+    files: Sequence[File],
+    skipped: Sequence[Skip],
+    *,
+    more: bool,
+    read_as: str = "",
+    origin: str = "",
+) -> Batch:
+    """`origin` tells apart checkouts that are not linked, and so all count as the primary."""
+    if access.actor.is_person:
+        batch = _new_batch(access, Batch.Way.UPLOAD)
+    else:
+        batch = _new_batch(access, Batch.Way.CHECKOUT, origin)
+    return add_part(access.actor, batch, files, skipped, more=more, read_as=read_as)
+
+
+def import_held_file(access: Access, name: str, content: bytes) -> Batch:
+    """Import someone else's text from the place of a file that Hark exports."""
+    batch = _new_batch(access, Batch.Way.REPOSITORY)
+    file = ownership.for_import(name, content)
+    with transaction.atomic():
+        add_part(access.actor, batch, [file], [], more=False)
+        batch.items.update(path=name)
+    return batch
+
+
+def add_part(
+    actor: Actor,
+    batch: Batch,
+    files: Sequence[File],
+    skipped: Sequence[Skip],
+    *,
+    more: bool,
+    read_as: str = "",
+) -> Batch:
+    """Add files to a batch. The part without `more` is the last."""
+    access_to(actor, batch.project).require(Right.PROPOSE)
+    if (batch.author, batch.service) != (
+        actor.user,
+        actor.service,
+    ) or batch.by_agent == actor.is_person:
+        raise Conflict("Only whoever began an import can add to it.")
+    count = len({path for path, _ in [*files, *skipped]})
+    if batch.files + count > limits.IMPORTED_FILES:
+        raise Invalid(f"One import takes at most {limits.IMPORTED_FILES:,} files.", field="files")
+    for path, _ in [*files, *skipped]:
+        limits.clean_name("path", path, limits.PATH)
+    limits.check_text("reason", "".join(reason for _, reason in skipped))
+    items = read_items(batch, files, skipped, read_as)
+    with transaction.atomic():
+        if batch._state.adding:
+            batch.save()
+        receiving = Batch.objects.filter(pk=batch.pk, state=Batch.State.RECEIVING)
+        state = Batch.State.RECEIVING if more else Batch.State.READING
+        if not receiving.update(state=state, files=F("files") + count, received_at=clock.now()):
+            raise Conflict("This import has had its last part.")
+        Item.objects.bulk_create(items, batch_size=200)
+        if not more:
+            enqueue(Task.WRITE_BATCH, batch.pk)
+    batch.refresh_from_db()
+    return batch
+
+
+def import_repository(access: Access) -> Batch:
+    """Import what the default branch holds in the usual places."""
+    batch = _new_batch(access, Batch.Way.REPOSITORY)
+    if refresh(access.project, access.repo) is None:
+        raise Conflict("This project has no linked repository.")
+    with transaction.atomic():
+        batch.save()
+        enqueue(Task.IMPORT_REPOSITORY, batch.pk)
+    return batch
+
+
+def read_items(
+    batch: Batch, files: Iterable[File], skipped: Iterable[Skip], read_as: str = ""
+) -> list[Item]:
+    items = [_skipped(batch, path, reason) for path, reason in skipped]
+    erasures = cache(has_erased)
+    for path, data in files:
+        path = scrub(one_line(path)).text.replace("\\", "/").removeprefix("./")
+        found, reasons = read_file(path, data, read_as)
+        items += [_skipped(batch, path, reason) for reason in reasons]
+        items += _staged(batch, found, erasures)
+    return items
+
+
+def _new_batch(access: Access, way: Batch.Way, origin: str = "") -> Batch:
+    actor = access.actor
+    access.require(Right.PROPOSE)
+    return Batch(
+        project=access.project,
+        author=actor.user,
+        by_agent=not actor.is_person,
+        client=actor.client,
+        service=actor.service,
+        repo=access.repo or "",
+        names_its_repo=access.repo is not None or way != Batch.Way.UPLOAD,
+        way=way,
+        origin=origin or next(iter(origins_of(access.project, access.repo or "")), ""),
+        is_limited=bool(actor.only_project),
+    )
+
+
+def _skipped(batch: Batch, path: str, reason: str, *, is_personal: bool = False) -> Item:
+    path = scrub(one_line(path)).text
+    return Item(
+        batch=batch,
+        path=path,
+        outcome=Item.Outcome.SKIPPED,
+        notes=[excerpt(scrub(reason).text, limits.TITLE)],
+        # Even the name of a file from someone's home folder is theirs.
+        is_personal=is_personal or path.startswith("~") or "memory/" in path,
+    )
+
+
+def _staged(
+    batch: Batch, every: list[ParsedRecord], erasures: Callable[[Project], bool]
+) -> Iterator[Item]:
+    for found in map(without_secrets, every):
+        if found.personal and batch.service:
+            yield _skipped(batch, found.path, "a service has no personal memory", is_personal=True)
+            continue
+        home = find_memory(batch.actor) if found.personal else batch.project
+        # Before staging, or its bytes would be back
+        if home and erasures(home) and is_erased(home, found):
+            yield _skipped(batch, path_of_erased(found), ERASED, is_personal=bool(found.personal))
+            continue
+        if mark_of(batch.project_id) in found.original[:300]:
+            yield _skipped(batch, found.path, "it was exported from this project")
+            continue
+        yield Item(
+            batch=batch,
+            path=found.path,
+            anchor=found.anchor,
+            key=key_of(found, batch),
+            form=found.form,
+            is_personal=bool(found.personal),
+            source_status=found.source_status,
+            date=found.date,
+            notes=found.warnings,
+            superseded_by=found.superseded_by,
+            supersedes=found.supersedes,
+            found=vars(found) | {"date": None},
+        )
+
+
+def without_secrets(found: ParsedRecord) -> ParsedRecord:
+    """Nobody typed a file's text into Hark, so it is scrubbed whoever sends it."""
+    kinds: dict[str, None] = {}
+
+    def clean(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {clean(name): clean(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return [clean(each) for each in value]
+        if not (value and isinstance(value, str)):
+            return value
+        result = scrub(value.replace("\0", ""))
+        kinds.update(dict.fromkeys(result.found))
+        return result.text
+
+    fields = {name: clean(each) for name, each in (vars(found) | {"original": ""}).items()}
+    if found.form == "record":  # value by value, so that it stays JSON
+        line = clean(json.loads(found.original))
+        fields["original"] = json.dumps(line, sort_keys=True, ensure_ascii=False)
+    else:
+        fields["original"] = clean(found.original)
+    if kinds:
+        fields["warnings"].append(f"secrets were scrubbed: {', '.join(kinds)}")
+    return ParsedRecord(**fields)

@@ -1,0 +1,256 @@
+"""Which record each file of a batch is a version of.
+
+A file is known by its repository and its full path. Anything less makes a record only a namesake,
+and a person then says whether the file updates it.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef
+
+from hark.common.formats.documents.places import Place
+from hark.common.text.words import terms
+from hark.server.projects.access import find_memory
+from hark.server.projects.models import Project
+from hark.server.records.models import Applicability, Record, Revision
+from hark.server.transfer.imports.models import Batch, Item
+
+MOST_NAMESAKES = 5
+MOST_COMPARED = 50  # of the sections that a file has lost, with each that it has gained
+ALIKE = 0.3  # the share of two sections' words that they have in common
+
+_NUMBER = re.compile(r"\D{0,20}?(\d+(?:-\d\d-\d\d)?)")
+
+
+class Source(NamedTuple):
+    """A file, or a section of one, that a record has been imported from."""
+
+    record: UUID
+    repo: str | None  # None: an upload that named none
+    origin: str
+    path: str
+    anchor: str
+    form: str
+    is_full_path: bool
+    gave_its_text: bool  # as against being found to say the same
+    revision: UUID
+
+
+def identify(batch: Batch) -> None:
+    """Give each staged item the record that it updates, or else its namesakes."""
+    staged = batch.items.filter(outcome=Item.Outcome.WAITING).exclude(form="record").defer("found")
+    for project in filter(None, [batch.project, find_memory(batch.actor)]):
+        items = list(staged.filter(is_personal=project.is_personal))
+        sources = _sources(project, batch) if items else []
+        if not sources:
+            continue
+        known = _Known(batch, sources, items)
+        for item in items:
+            item.namesakes = [] if item.updates_id else [*map(str, known.namesakes_of(item))]
+        found = [item for item in items if item.updates_id or item.namesakes]
+        Item.objects.bulk_update(found, ["updates", "namesakes"], batch_size=200)
+
+
+def _sources(project: Project, batch: Batch) -> list[Source]:
+    """Oldest first."""
+    records = project.records.exclude(applicability=Applicability.ERASED)
+    if project.is_personal:
+        records = records.filter(tied_to=None) | records.filter(tied_to=batch.project_id)
+    items = Item.objects.filter(revision__record__in=records).exclude(form="record")
+    restored = Revision.objects.filter(record__in=records, original__isnull=False)
+    restored = restored.exclude(Exists(items.filter(revision=OuterRef("pk"))))
+    rows = restored.exclude(original__form="record").values_list(
+        "record", "repo", "source", "record__key", "original__form", "by_agent", "pk"
+    )
+    sources = [
+        Source(record, repo, "", path, key.partition(f"{path}#")[2], form, by_agent, True, pk)
+        for record, repo, path, key, form, by_agent, pk in rows.order_by("number")
+    ]
+    for row in items.order_by("pk").values_list(
+        *("revision__record", "path", "anchor", "form", "outcome", "revision"),
+        *("batch__repo", "batch__names_its_repo", "batch__origin", "batch__way"),
+    ):
+        record, path, anchor, form, outcome, revision, repo, names_it, origin, way = row
+        facts = (way != Batch.Way.UPLOAD, outcome != Item.Outcome.UNCHANGED, revision)
+        sources.append(
+            Source(record, repo if names_it else None, origin, path, anchor, form, *facts)
+        )
+    return sources
+
+
+class _Known:
+    """What a project has imported, beside what one batch holds."""
+
+    def __init__(self, batch: Batch, sources: list[Source], items: list[Item]) -> None:
+        self.batch = batch
+        self.homes: dict[UUID, Source] = {}
+        self.by_file_name: dict[str, set[Source]] = defaultdict(set)
+        self.by_section: dict[tuple[str, str], set[Source]] = defaultdict(set)
+        self.by_number: dict[str, set[Source]] = defaultdict(set)
+        self.by_folder: dict[str, set[Source]] = defaultdict(set)
+        for source in sources:
+            self._add(source)
+        if batch.has_full_paths:
+            self._find_homes(items)
+        names = {(item.path, item.anchor) for item in items}
+        # A record whose own file is in the batch is no other file's.
+        self.present = {item.updates_id for item in items if item.updates_id}
+        if not batch.has_full_paths:
+            self.present = {each.record for each in sources if (each.path, each.anchor) in names}
+        self._lost: dict[tuple[str, str], list[UUID]] = {}
+
+    def _find_homes(self, items: list[Item]) -> None:
+        homes: dict[str, list[Source]] = defaultdict(list)
+        for home in filter(self._is_here, self.homes.values()):
+            homes[home.path].append(home)
+        files: dict[str, list[Item]] = defaultdict(list)
+        for item in items:
+            files[item.path].append(item)
+        for path, of_the_file in files.items():
+            if any(item.anchor for item in of_the_file) and homes[path]:
+                _match_sections(of_the_file, homes[path])
+                continue
+            whole = [home.record for home in homes[path] if not home.anchor]
+            for item in of_the_file:
+                item.updates_id = whole[-1] if whole else None
+
+    def _add(self, source: Source) -> None:
+        home = self.homes.get(source.record)
+        is_same_file = home and (home.repo, home.path) == (source.repo, source.path)
+        if source.is_full_path and (source.gave_its_text or not home or is_same_file):
+            self.homes.pop(source.record, None)  # so that the newest comes last
+            self.homes[source.record] = source
+        folder, _, name = source.path.rpartition("/")
+        self.by_file_name[name].add(source)
+        self.by_section[name, source.anchor].add(source)
+        if source.form == "decision" and not source.anchor:
+            index = self.by_number if _number(source.path) else self.by_folder
+            index[_number(source.path) or folder].add(source)
+
+    def _is_here(self, source: Source) -> bool:
+        """Whether it is from the batch's repository. Unlinked checkouts differ in their origins."""
+        if source.path.startswith(("~", "/")):
+            return True
+        origins = {source.origin, self.batch.origin} - {""}
+        return source.repo == self.batch.repo and len(origins) < 2
+
+    def _may_be_here(self, source: Source) -> bool:
+        return source.repo in (None, self.batch.repo) or not self.batch.names_its_repo
+
+    def _is_sure_of(self, source: Source) -> bool:
+        return self.batch.has_full_paths and source.is_full_path
+
+    def namesakes_of(self, item: Item) -> list[UUID]:
+        same_name = self.by_section[item.path.rpartition("/")[2], item.anchor]
+        sources = sorted(filter(self._may_be_here, same_name), key=lambda each: each.path)
+        found = [
+            source.record
+            for source in sources
+            if source.path == item.path
+            if not (self.batch.has_full_paths and source.record in self.present)
+        ]
+        others = [source.record for source in sources if self._may_have_moved(source, item)]
+        others += self._renamed(item)
+        found += [record for record in others if record not in self.present]
+        return list(dict.fromkeys(found))[:MOST_NAMESAKES]
+
+    def _may_have_moved(self, source: Source, item: Item) -> bool:
+        """Records' names are their own, but every skill and instruction file has the same."""
+        ends_alike = _ends_alike(source.path, item.path)
+        if self._is_sure_of(source):
+            return ends_alike and item.form == "decision"
+        return ends_alike or item.form == "decision"
+
+    def _renamed(self, item: Item) -> Iterator[UUID]:
+        folder = item.path.rpartition("/")[0]
+        if item.anchor:
+            yield from self._retitled_sections(item)
+        elif item.form == "decision" and (number := _number(item.path)):
+            for source in sorted(filter(self._may_be_here, self.by_number[number]), key=str):
+                theirs = source.path.rpartition("/")[0]
+                if theirs == folder or (
+                    not self._is_sure_of(source) and _ends_alike(theirs, folder)
+                ):
+                    yield source.record
+        elif item.form == "decision":
+            yield from self._gone_from(folder)
+
+    def _gone_from(self, folder: str) -> list[UUID]:
+        """The unnumbered records that a folder has lost, if the batch seems to hold all of it."""
+        if ("folder", folder) not in self._lost:
+            records = {each.record for each in self.by_folder[folder] if self._may_be_here(each)}
+            gone = sorted(records - self.present)
+            is_whole = len(gone) <= len(records & self.present) + (not self.batch.has_full_paths)
+            self._lost["folder", folder] = gone[:MOST_NAMESAKES] if folder and is_whole else []
+        return self._lost["folder", folder]
+
+    def _retitled_sections(self, item: Item) -> list[UUID]:
+        """The sections that its file has lost, and that say much the same."""
+        if ("file", item.path) not in self._lost:
+            records = {
+                source.record
+                for source in self.by_file_name[item.path.rpartition("/")[2]]
+                if source.anchor and self._may_be_here(source)
+                if source.path == item.path or self._may_have_moved(source, item)
+            }
+            self._lost["file", item.path] = sorted(records - self.present)[:MOST_COMPARED]
+        lost = self._lost["file", item.path]
+        if not lost or item.anchor.startswith("adr-"):
+            return []
+        texts = Record.objects.filter(pk__in=lost).values_list("pk", "revision__body")
+        return [record for record, text in texts if _is_alike(text, item.found["body"])]
+
+
+def _match_sections(items: list[Item], homes: list[Source]) -> None:
+    """By their words first. A repeated heading or an entry's number passes to another section
+    when one is inserted above it.
+    """
+    staged = Item.objects.filter(pk__in=[item.pk for item in items])
+    found = {item.pk: item.found for item in staged}
+    imported = Revision.objects.only("title", "body").in_bulk([home.revision for home in homes])
+    left = {home.record: (home, imported[home.revision]) for home in reversed(homes)}
+    has_shifted = False
+
+    def match(key: Callable[[str, str, str], object], *, if_alike: bool = False) -> None:
+        nonlocal has_shifted
+        waiting = defaultdict(list)
+        for home, old in left.values():
+            waiting[key(home.anchor, old.title, old.body.strip())].append(home.record)
+        for item in (item for item in items if not item.updates_id):
+            body = found[item.pk]["body"].strip()
+            if records := waiting[key(item.anchor, found[item.pk]["title"], body)]:
+                home, old = left[records[0]]
+                if not if_alike or _is_alike(old.body, body):
+                    item.updates_id = records.pop(0)
+                    has_shifted |= home.anchor != item.anchor
+                    del left[home.record]
+
+    match(lambda anchor, title, body: (anchor, title, body))
+    match(lambda anchor, title, body: (title, body))
+    match(lambda anchor, title, body: (anchor, title))
+    match(lambda anchor, title, body: title)
+    match(lambda anchor, title, body: anchor, if_alike=has_shifted or any(map(_is_repeated, homes)))
+
+
+def _is_repeated(source: Source) -> bool:
+    return "/" in source.anchor or "~" in source.anchor
+
+
+def _number(path: str) -> str:
+    """The number or date at the start of a record's name, which a new title leaves as it is."""
+    found = _NUMBER.match(Place(path).own_name)
+    return found[1].lstrip("0") or "0" if found else ""
+
+
+def _ends_alike(one: str, other: str) -> bool:
+    shorter, longer = sorted([one, other], key=len)
+    return not shorter or f"/{longer}".endswith(f"/{shorter}")
+
+
+def _is_alike(one: str, other: str) -> bool:
+    ours, theirs = (set(terms(text[:20_000])) for text in (one, other))
+    return len(ours & theirs) >= ALIKE * len(ours | theirs)

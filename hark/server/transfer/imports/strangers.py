@@ -1,0 +1,45 @@
+"""Find at once the decisions of which a project knows nothing, so that they are written together.
+
+Any sign that `writing` would follow up sends an item the slow way.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from hark.common.formats.documents.parsed import ParsedRecord
+from hark.server.projects.models import Project
+from hark.server.records.models import Original
+from hark.server.records.writing.request import ValidatedWrite
+from hark.server.transfer.imports.identity import fingerprint_of, has_erased
+from hark.server.transfer.imports.models import Item
+
+
+def strangers(project: Project, writes: Mapping[Item, ValidatedWrite]) -> dict[Item, str]:
+    """Each with the fingerprint of its text. Call with the gate open."""
+    if not project.is_ordinary or has_erased(project):
+        return {}
+    signs = {item: _signs(item, each) for item, each in writes.items()}
+    keys, texts, documents = zip(*signs.values(), strict=True) if signs else [()] * 3
+    items = Item.objects.filter(batch__project=project)
+    records = project.records
+    originals = Original.objects.filter(revision__project=project, fingerprint__in=documents)
+    known = {
+        *records.exclude(key="").filter(key__in=keys).values_list("key", flat=True),
+        *items.filter(successor__in=keys).values_list("successor", flat=True),
+        *project.revisions.filter(fingerprint__in=texts).values_list("fingerprint", flat=True),
+        *originals.values_list("fingerprint", flat=True),
+    }
+    among_them = Counter(sign for own in signs.values() for sign in own)
+    known.update(sign for sign, count in among_them.items() if count > 1)
+    return {
+        item: own[1]
+        for item, own in signs.items()
+        if item.form == writes[item].request.kind.name == "decision" and known.isdisjoint(own)
+        if not (item.updates_id or item.namesakes)
+    }
+
+
+def _signs(item: Item, validated: ValidatedWrite) -> tuple[str, str, str]:
+    content = validated.request.content
+    text = content.fingerprint("decision", False, None)
+    return item.key, text, fingerprint_of(ParsedRecord(**item.found))

@@ -1,0 +1,97 @@
+"""The jobs that read a batch, write its candidates and apply its verdict."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db import transaction
+
+from hark.common import limits
+from hark.common.formats.documents.places import is_in_a_usual_place
+from hark.common.formats.importable import TOO_LARGE
+from hark.server.core import clock
+from hark.server.core.jobs.names import Task
+from hark.server.core.jobs.outbox import NotYet, enqueue
+from hark.server.core.jobs.steps import run_in_steps
+from hark.server.projects.models import Project
+from hark.server.repos.actions import linked_repositories, linked_repository
+from hark.server.repos.git import GitError
+from hark.server.repos.tree import Branch
+from hark.server.transfer.imports import (
+    accepting,
+    doubts,
+    instruction_files,
+    linking,
+    receiving,
+    writing,
+)
+from hark.server.transfer.imports.models import Batch, Item
+
+FILES_AT_A_TIME = 20
+ABANDONED_AFTER = timedelta(days=1)
+
+
+def read_repository(batch_id: str) -> None:
+    for batch in Batch.objects.filter(pk=batch_id, state=Batch.State.RECEIVING):
+        repository = linked_repository(batch.project, batch.repo)
+        if repository and repository.refs is None and not repository.sync_error:
+            raise NotYet
+        try:
+            if repository:
+                _read_branch(batch, Branch(repository))
+        except GitError:
+            skip = (".", "the repository cannot be read")
+            Item.objects.bulk_create(receiving.read_items(batch, [], [skip]))
+        with transaction.atomic():
+            Batch.objects.filter(pk=batch_id).update(state=Batch.State.READING)
+            enqueue(Task.WRITE_BATCH, batch_id)
+
+
+def _read_branch(batch: Batch, branch: Branch) -> None:
+    paths = sorted(filter(is_in_a_usual_place, branch.sizes))
+
+    def read_some() -> bool:
+        some = paths[batch.files : min(batch.files + FILES_AT_A_TIME, limits.IMPORTED_FILES)]
+        large = [path for path in some if branch.sizes[path] > limits.DOCUMENT_BYTES]
+        files = [(path, branch.read(path)) for path in some if path not in large]
+        skipped = [(path, TOO_LARGE) for path in large]
+        if not some and (more := len(paths) - batch.files) > 0:
+            skipped = [(f"{more:,} more files", f"one import takes {limits.IMPORTED_FILES:,}")]
+        items = receiving.read_items(batch, files, skipped)
+        with transaction.atomic():
+            Item.objects.bulk_create(items)
+            batch.files += len(some)
+            batch.save(update_fields=["files"])
+        return bool(some)
+
+    run_in_steps(read_some)
+
+
+def write(batch_id: str) -> None:
+    batches = Batch.objects.filter(pk=batch_id, state=Batch.State.READING)
+    if batch := batches.first():
+        if not batch.is_linked:
+            linking.link(batch)
+        run_in_steps(lambda: writing.write_some(batch))
+        instruction_files.forget_removed_sections(batch)
+        doubts.mark(batch)
+        batches.update(state=Batch.State.READY)
+
+
+def apply(batch_id: str) -> None:
+    batches = Batch.objects.filter(pk=batch_id, state=Batch.State.APPLYING)
+    if batch := batches.first():
+        run_in_steps(lambda: accepting.apply_some(batch))
+        batches.update(state=Batch.State.DONE)
+
+
+def check_statements(project_id: str) -> None:
+    project = Project.objects.get(pk=project_id)
+    for repository in linked_repositories(project):
+        with suppress(GitError):  # the sync reports that
+            instruction_files.check_against(project, Branch(repository))
+
+
+def drop_abandoned_batches() -> None:
+    """A batch whose last part never came holds text that no record does."""
+    began_before = clock.now() - ABANDONED_AFTER
+    Batch.objects.filter(state=Batch.State.RECEIVING, created_at__lt=began_before).delete()

@@ -1,0 +1,140 @@
+"""The forms that write or judge a record. Their fields follow from `records.fields`."""
+
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from hark.common import limits
+from hark.common.errors import Invalid
+from hark.server.records.field_types import Field
+from hark.server.records.fields import FIELDS, QUICK_EDIT, Content
+from hark.server.records.kinds import Kind
+from hark.server.records.writing.shown import Shown
+from hark.server.web import diff
+from hark.server.web.forms import Form, Lines, Names
+
+
+def read_shown(posted: QueryDict, revision: int, *, awaited_a_verdict: bool = False) -> Shown:
+    """What a page says, in its hidden inputs, that it showed."""
+    return Shown(
+        revision,
+        awaited_a_verdict=awaited_a_verdict,
+        was_in_force="in_force" in posted,
+        had_a_request="asked" in posted,
+        beside=posted.get("beside", "").split(),
+        erasures=posted.get("erasures"),
+    )
+
+
+class RecordForm(Form):
+    """The fields that suit a kind, and any that already have text. Others keep their values."""
+
+    base_revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+    def __init__(self, data: Any, kind: Kind, base: Content, base_revision: int | None) -> None:
+        super().__init__(data, initial={**base.values(), "base_revision": base_revision})
+        self.base = base
+        self.fields |= {
+            name: _form_field(field)
+            for name, field in FIELDS.items()
+            if field.is_editable
+            if kind.name in field.kinds or name in base.given() or self.data.get(name)
+        }
+
+    @classmethod
+    def for_another_kind(cls, typed: QueryDict, kind: Kind) -> "RecordForm":
+        """A new record's form, with what was typed on that of another kind."""
+        texts: dict[str, Any] = {
+            name: typed[name]
+            for name, field in FIELDS.items()
+            if field.is_editable and not field.choices and typed.get(name)
+        }
+        return cls(None, kind, Content(**texts), None)
+
+    @property
+    def kept(self) -> list[tuple[Field, str]]:
+        """The text that is saved with the form, and that it has no box for. Checks are apart."""
+        return [
+            (FIELDS[name], diff.as_text(FIELDS[name], value))
+            for name, value in self.base.given().items()
+            if name not in self.fields and name != "checks"
+        ]
+
+    def offer_repositories(self, names: list[str]) -> None:
+        if "scope_repos" in self.fields and names[1:]:
+            self.fields["scope_repos"].help_text += f" This project has {', '.join(names)}."
+        elif not self.base.scope_repos:
+            self.fields.pop("scope_repos", None)
+
+    def offer_steps(self, steps: list[str]) -> None:
+        help_text = "One a line. Accepting the handoff puts them there."
+        self.fields["steps"] = Lines(label="Steps for the plan", initial=steps, help_text=help_text)
+
+    @property
+    def content(self) -> Content:
+        typed = {name: value for name, value in self.cleaned_data.items() if name in FIELDS}
+        return replace(self.base, **typed)
+
+    def typed_over(self, old: Content) -> dict[str, Any]:
+        """The fields in which what was sent differs from the text that the form began with."""
+        typed = self.content.values()
+        return {
+            name: typed[name]
+            for name in self.fields.keys() & FIELDS.keys()
+            if _as_stored(typed[name]) != _as_stored(getattr(old, name))
+        }
+
+
+def _as_stored(value: object) -> object:
+    return value.replace("\r\n", "\n").strip() if isinstance(value, str) else value
+
+
+def _form_field(field: Field) -> forms.Field:
+    texts: dict[str, Any] = {"label": field.label, "help_text": field.help}
+    if field.is_list:
+        return Names(**texts) if field.holds_names else Lines(**texts)
+    if field.choices:
+        choices = {each: each.replace("_", " ").capitalize() for each in field.choices}
+        return forms.ChoiceField(choices=choices, required=False, **texts)
+    if field.type == date | None:
+        return forms.DateField(required=False, widget=forms.DateInput({"type": "date"}), **texts)
+    if field.is_one_line:
+        box = forms.Textarea({"rows": field.rows}) if field.rows > 1 else None
+        return forms.CharField(
+            required=field.name == "title", max_length=field.limit, widget=box, **texts
+        )
+    widget = forms.Textarea({"rows": field.rows})
+    return forms.CharField(required=False, widget=widget, strip=False, **texts)
+
+
+class VerdictForm(Form):
+    revision = forms.IntegerField(min_value=1, max_value=10**9)
+    reason = forms.CharField(required=False)
+    comment = forms.CharField(required=False)
+    review_by = forms.DateField(required=False)
+    # A ref and its revision
+    replacing = forms.RegexField(r"^(WS-)?[A-Z]+-[0-9]{1,9}/[0-9]{1,9}$", required=False)
+    lesson = forms.IntegerField(required=False)
+    next_steps = forms.TypedMultipleChoiceField(
+        coerce=int, choices=[(step, step) for step in range(limits.LIST_ITEMS)], required=False
+    )
+    feature_status = forms.CharField(required=False)
+    lift = forms.BooleanField(required=False)  # a pin or a snooze
+
+    def __init__(self, data: QueryDict) -> None:
+        super().__init__(data)
+        self.posted = data
+        self.fields |= {
+            name: forms.CharField(required=False, strip=False)
+            for name in QUICK_EDIT
+            if name in data
+        }
+
+    def cleaned_or_refused(self) -> dict[str, Any]:
+        for name, errors in self.errors.items():
+            raise Invalid(f"{name}: {errors[0]}")
+        data = self.cleaned_data
+        return {**data, "shown": read_shown(self.posted, data["revision"])}

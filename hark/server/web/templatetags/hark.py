@@ -1,0 +1,177 @@
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import template
+from django.conf import settings
+from django.utils import timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+from django.utils.text import slugify
+from django.utils.timesince import timesince
+
+from hark.common import limits
+from hark.common.checks.definition import Check, in_words
+from hark.common.text.plain import clip
+from hark.server.accounts.actor import Actor
+from hark.server.accounts.first_owner import needs_owner
+from hark.server.accounts.models import User
+from hark.server.core import clock
+from hark.server.records.field_types import Field
+from hark.server.records.fields import FIELDS, Content
+from hark.server.records.models import Record, Revision
+from hark.server.records.reading import lines, present
+from hark.server.records.reading.evidence import visible_content
+from hark.server.records.reading.queries import MOST_COUNTED
+from hark.server.records.review import authors, inbox
+from hark.server.records.writing.shown import is_open_to_verdict
+from hark.server.repos.names import shown_name
+from hark.server.web import diff, markdown
+
+register = template.Library()
+
+register.filter("open_to_verdict", is_open_to_verdict)
+register.filter("markdown", markdown.rendered)
+register.filter("clip", clip)  # truncatechars takes quadratic time on combining marks
+register.simple_tag(needs_owner)
+register.filter("repo_name", shown_name)
+register.filter("whole_text", lines.whole_text)
+
+
+@register.simple_tag
+def badge(name: str) -> SafeString:
+    """The one look of a label, wherever it appears."""
+    return format_html('<span class="label label-{}">{}</span>', slugify(name), name)
+
+
+@register.simple_tag
+def label(record: Record, revision: Revision | None = None) -> SafeString:
+    return badge(present.label(record, revision))
+
+
+@register.simple_tag(takes_context=True)
+def repo_of(context: template.Context, revision: Revision) -> str:
+    """The primary is named only on its project's own pages, where that takes no query."""
+    project = context.get("project")
+    is_at_hand = project and project.pk == revision.project_id
+    return shown_name(project, revision.repo) if project and is_at_hand else revision.repo
+
+
+@register.simple_tag
+def when(moment: datetime) -> SafeString:
+    now = clock.now()
+    moment = timezone.localtime(moment)
+    if timedelta(0) <= now - moment < timedelta(minutes=1):
+        text = "just now"
+    elif timedelta(0) <= now - moment < timedelta(days=30):
+        text = f"{timesince(moment, now, depth=1)} ago"
+        text += "" if moment.date() == timezone.localdate(now) else f" ({moment.day} {moment:%b})"
+    else:
+        text = f"{moment.day} {moment:%b %Y}"
+    exact = f"{moment:%Y-%m-%d %H:%M %Z}"
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)
+
+
+@register.simple_tag
+def features() -> dict[str, bool]:
+    """What the operator has switched on."""
+    return {
+        "mail": settings.HARK_SENDS_MAIL,
+        "open_signup": settings.HARK_OPEN_SIGNUP,
+        "two_factor": settings.HARK_TWO_FACTOR,
+        "outside_sign_in": bool(settings.SOCIALACCOUNT_PROVIDERS),
+    }
+
+
+@register.simple_tag
+def inbox_count(user: User) -> int:
+    actor = Actor.person(user)
+    waiting = inbox.count_waiting(actor, list(inbox.reviewed_by(actor)))
+    return waiting + authors.count_to_revise(actor)
+
+
+@register.filter
+def button_classes(tags: Iterable[str]) -> str:
+    """Hark's look for a button that allauth describes with these tags."""
+    if {"danger", "delete"}.intersection(tags):
+        return "button danger"
+    if {"secondary", "outline", "link", "cancel"}.intersection(tags):
+        return "button"
+    return "button primary"
+
+
+@register.filter
+def counted(count: int) -> str:
+    return f"{MOST_COUNTED - 1}+" if count >= MOST_COUNTED else str(count)
+
+
+@register.filter
+def described(check: Check) -> str:
+    """A check in words, with its patterns and globs as code."""
+    pieces = [
+        format_html("<code>{}</code>", text) if is_code else text
+        for text, is_code in in_words(check)
+    ]
+    return format_html_join("", "{}", ([piece] for piece in pieces))
+
+
+@register.filter
+def joined(texts: list[str]) -> str:
+    """Unlike `join`, it leaves escaping for later, so the result can be cut."""
+    return "; ".join(texts)
+
+
+@register.filter
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+@register.filter
+def worded(name: str) -> str:
+    return name.replace("auto_", "auto-").replace("_", " ").capitalize()
+
+
+@register.filter
+def noun(value: object) -> str:
+    """Which template suits an entry of a mixed list."""
+    return type(value).__name__.lower()
+
+
+@register.filter
+def visible_title(record: Record) -> str:
+    return visible_content(record.revision).title
+
+
+@register.filter
+def details(revision: Revision) -> list[tuple[Field, str]]:
+    """The revision's fields below its title, each with its text. Two have their own blocks."""
+    return [
+        (FIELDS[name], diff.as_text(FIELDS[name], value))
+        for name, value in revision.content.given().items()
+        if name not in ("title", "evidence", "checks")
+    ]
+
+
+@register.filter
+def changes(new: Revision | Content, old: Revision) -> dict[str, list[diff.Piece]]:
+    return diff.changes(old.content, Content.of(new))
+
+
+@register.filter
+def marked(piece: diff.Piece) -> str:
+    """A piece of a diff, with no white space around it: there, it would show."""
+    tag = {"added": "ins", "removed": "del"}.get(piece.change)
+    return format_html("<{0}>{1}</{0}>", tag, piece.text) if tag else piece.text
+
+
+@register.filter
+def handoff_parts(revision: Revision) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": part,
+            "heading": lines.HANDOFF_PARTS[part],
+            "items": items[: limits.LIST_ITEMS],
+            "more": max(len(items) - limits.LIST_ITEMS, 0),
+        }
+        for part, items in lines.handoff_items(revision).items()
+    ]

@@ -1,0 +1,152 @@
+"""Reading records."""
+
+from django.db.models import F, Q
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from hark.common.errors import NotFound
+from hark.server.erasure import records as erasure
+from hark.server.records import visibility
+from hark.server.records.checking.breaches import breaches_of
+from hark.server.records.history.predecessors import predecessors
+from hark.server.records.kinds import KINDS, RULES
+from hark.server.records.models import Applicability
+from hark.server.records.policy import Acceptance
+from hark.server.records.reach import reach_of
+from hark.server.records.reading import areas, queries
+from hark.server.records.reading.refs import by_refs, find_named, parse_ref
+from hark.server.records.reading.remarks import thread_of
+from hark.server.records.review import staleness
+from hark.server.records.review.inbox import as_cards
+from hark.server.records.review.undo import last_undoable
+from hark.server.records.review.workspace_rules import standings
+from hark.server.records.search.finding import search_for_a_person
+from hark.server.web.outcomes import RevisionKey
+from hark.server.web.visit import Visit, project_view
+from hark.server.work.models import Moment
+from hark.server.work.plan.surroundings import surroundings_of
+from hark.server.work.reports.lessons import with_promotions
+from hark.server.work.sessions.receipts import with_times_told
+
+HISTORY_PAGE = 20
+
+_FILTERS = {
+    "": Q(acceptance=Acceptance.ACCEPTED, applicability=Applicability.CURRENT),
+    "superseded": Q(applicability=Applicability.SUPERSEDED),
+    "retired": Q(applicability=Applicability.RETIRED),
+    "proposed": queries.STATUSES["candidate"],
+    "rejected": queries.STATUSES["rejected"],
+    "everything": Q(),
+}
+_ORDERS = {
+    "most-told": ("-times_told",),
+    "least-told": ("times_told",),
+    "last-told": (F("last_told").desc(nulls_last=True),),
+}
+
+
+@project_view()
+def records(visit: Visit) -> HttpResponse:
+    query, kind, status = (visit.request.GET.get(name, "") for name in ("q", "kind", "status"))
+    page = None
+    if parse_ref(query.strip()) and (
+        asked_for := by_refs(visit.project.records.all(), [query.strip()])
+    ):
+        return redirect(asked_for[0])
+    if query.strip() and not status:
+        found = search_for_a_person(visit.access, query, kind=kind, limit=30)
+    else:
+        listed = queries.list_records(visit.access, kind=kind, status=status)
+        named = find_named(listed, query)
+        listed = listed.filter(pk__in=named) if named else queries.holding_words(listed, query)
+        page = visit.page(listed, 50)
+        found = list(page)
+    return visit.render("project/records.html", records=found, page=page, kinds=KINDS.values())
+
+
+@project_view()
+def decisions(visit: Visit) -> HttpResponse:
+    project = visit.project
+    asked = visit.request.GET
+    rules = visibility.everything(project).filter(
+        _FILTERS.get(asked.get("standing", ""), _FILTERS[""])
+    )
+    rules = rules.filter(kind=asked["kind"] if asked.get("kind") in RULES else "decision")
+    if area := asked.get("area"):
+        rules = rules.filter(revision__area_key__in=areas.keys_of(project, area))
+    order = _ORDERS.get(asked.get("sort", ""), ())
+    page = visit.page(with_times_told(rules).order_by(*order, "-occurred_at", "-number"), 30)
+    chains = predecessors(page)
+    reach = reach_of(project)
+    return visit.render(
+        "project/decisions.html",
+        page=page,
+        rows=[(record, chains[record.pk]) for record in page],
+        kinds=[KINDS[name] for name in RULES],
+        orders={name: name.replace("-", " ") for name in _ORDERS},
+        standings=[name for name in _FILTERS if name],
+        shared=reach.shared,
+        shared_count=queries.capped_count(reach.in_force().filter(project=reach.shared))
+        if reach.shared
+        else 0,
+        areas=areas.list_areas(project)[: areas.COMPARED],
+    )
+
+
+@project_view(or_memory=True)
+def record(visit: Visit, ref: str) -> HttpResponse:
+    if ref.upper().startswith("WS-") and (rule := queries.find_workspace_rule(visit.access, ref)):
+        return redirect(rule)
+    record = queries.get_record(visit.access, ref)
+    revisions = queries.history(record)
+    page = visit.page(revisions, HISTORY_PAGE)
+    read = {each.pk: each for each in page}
+    current = [*dict.fromkeys(filter(None, [record.revision_id, record.pending_id]))]
+    read |= revisions.in_bulk([pk for pk in current if pk not in read])
+    shown, *pending = (read[pk] for pk in current)
+    beyond = revisions.filter(number__lt=page[-1].number).first() if page.has_next else None
+    as_cards([shown, *pending])
+    undoable = last_undoable(record)
+    tellings = record.told.rules_in_full().counts_by_moment() if record.spec.is_rule else []
+    return visit.render(
+        "project/record.html",
+        record=record,
+        revision=shown,
+        proposals=pending,
+        undoable=undoable
+        and RevisionKey(record.pk, undoable.subject or 0, position=undoable.position),
+        predecessors=predecessors([record])[record.pk],
+        tellings=tellings,
+        times_told=sum(count["times"] for count in tellings),
+        last_told=max((count["last_at"] for count in tellings), default=None),
+        stops=[count for count in tellings if count["moment"] in (Moment.REFUSAL, Moment.STOP)],
+        breaches=breaches_of(record)[:20] if record.spec.is_rule else [],
+        original=queries.original_of(shown),
+        may_erase=erasure.right_to_erase(visit.project) in visit.access.rights,
+        erasure=record.changes.filter(verb="erased").first() if record.is_erased else None,
+        is_clearing=record.is_erased and erasure.is_clearing_traces(),
+        lessons=with_promotions(record) if shown.lessons else [],
+        stale_rule=staleness.stale_rules(visit.project).filter(record=record).first(),
+        commits=staleness.commits_since_accepted(record, limit=20),
+        around=surroundings_of(record) if record.kind == "feature" else None,
+        thread=thread_of(record),
+        standings=standings(visit.actor, record) if record.is_workspace_wide else [],
+        page=page,
+        history=list(zip(page, [*page[1:], beyond], strict=False)),
+        may_reinstate=erasure.has_lost_its_successor(record),
+    )
+
+
+@project_view(or_memory=True)
+def revision(visit: Visit, ref: str, number: int) -> HttpResponse:
+    """Where a row of the past leads."""
+    record = queries.get_record(visit.access, ref)
+    if record.is_erased or number in (
+        record.revision.number,
+        record.pending and record.pending.number,
+    ):
+        return redirect(record)
+    shown = queries.history(record).filter(number=number).first()
+    if shown is None:
+        raise NotFound(f"{record.ref} has no revision {number}.")
+    return visit.render("project/revision.html", record=record, revision=shown)

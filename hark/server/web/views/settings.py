@@ -1,0 +1,141 @@
+"""A project's settings page, and its trust level, webhook and end."""
+
+from contextlib import suppress
+
+from django.conf import settings as django_settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from hark.common.errors import Invalid
+from hark.server.accounts.actor import Right
+from hark.server.core.sealing import Unsealable
+from hark.server.notices import webhooks
+from hark.server.notices.models import Webhook
+from hark.server.projects.actions import (
+    delete_project,
+    rename_project,
+    set_archived,
+    set_trust_level,
+)
+from hark.server.projects.trust import TrustLevel
+from hark.server.repos.deliveries import webhook_secret
+from hark.server.repos.models import Repository
+from hark.server.web import trust_table
+from hark.server.web.forms import DeleteForm, RepositoryForm, TrustForm, WebhookForm
+from hark.server.web.visit import Visit, project_view
+
+
+@project_view()
+def settings(visit: Visit) -> HttpResponse:
+    return page(visit)
+
+
+@require_POST
+@project_view(Right.MANAGE)
+def trust(visit: Visit) -> HttpResponse:
+    form = TrustForm(visit.request.POST)
+    if not form.is_valid():
+        raise Invalid("Choose one of the four trust levels.")
+    level = TrustLevel(form.cleaned_data["level"])
+    set_trust_level(visit.access, level=level)
+    return done(visit, f"Trust is now {level}. What is already in the queue stays there.")
+
+
+@require_POST
+@project_view(Right.MANAGE)
+def rename(visit: Visit) -> HttpResponse:
+    rename_project(visit.access, name=visit.request.POST.get("name", ""))
+    return done(visit, f"Renamed. Its code stays {visit.project.code}.")
+
+
+@require_POST
+@project_view(Right.MANAGE)
+def notify(visit: Visit) -> HttpResponse:
+    if "remove" in visit.request.POST:
+        webhooks.set_webhook(visit.access, url="")
+        return done(visit, "Removed. Hark posts nothing more.")
+    visit.access.require_open()
+    form = WebhookForm(visit.request.POST)
+    if form.is_valid():
+        with form.showing_refusals():
+            had_one = webhooks.get_webhook(visit.project)
+            webhooks.set_webhook(visit.access, url=form.cleaned_data["url"])
+            message = "Saved. Hark posts there when something new needs review."
+            new_secret = " It has a new signing secret: give that to the receiver."
+            return done(visit, message + new_secret * bool(had_one))
+    return page(visit, None, form)
+
+
+@require_POST
+@project_view(Right.MANAGE)
+def archive(visit: Visit) -> HttpResponse:
+    archived = "reopen" not in visit.request.POST
+    set_archived(visit.access, archived=archived)
+    return done(
+        visit, "Archived. It can be read, and takes no changes." if archived else "Reopened."
+    )
+
+
+@project_view(Right.MANAGE)
+def delete(visit: Visit) -> HttpResponse:
+    form = DeleteForm(visit.request.POST or None)
+    if form.is_valid():
+        with form.showing_refusals():
+            delete_project(visit.access, code=form.cleaned_data["code"])
+            messages.success(visit.request, f"{visit.project.code} has been deleted.")
+            return redirect("projects")
+    return visit.render("project/delete.html", status=form.status, form=form)
+
+
+def done(visit: Visit, message: str) -> HttpResponse:
+    messages.success(visit.request, message)
+    return redirect("settings", visit.project.code)
+
+
+def page(
+    visit: Visit, refused: RepositoryForm | None = None, notice_form: WebhookForm | None = None
+) -> HttpResponse:
+    project = visit.project
+    if not project.is_ordinary:
+        return redirect(project)
+    rows = sorted(project.repositories.all(), key=lambda each: not each.is_primary)
+    if not (rows and rows[0].is_primary):
+        rows.insert(0, Repository(id=project.pk, project=project))
+    files = list(project.exported_files.all())
+    notice = webhooks.get_webhook(project)
+    notice_form = notice_form or WebhookForm()
+    return visit.render(
+        "project/settings.html",
+        status=max(refused.status if refused else 200, notice_form.status),
+        notice=notice,
+        notice_form=notice_form,
+        notice_secret=_secret(visit, notice),
+        levels=trust_table.LEVELS,
+        rows=trust_table.ROWS,
+        repositories=[
+            {
+                "row": each,
+                "form": refused if refused and refused.key == each.key else RepositoryForm.of(each),
+                "webhook": _webhook(visit, each),
+                "files": [file for file in files if file.repo == each.key],
+            }
+            for each in rows
+        ],
+    )
+
+
+def _secret(visit: Visit, notice: Webhook | None) -> str:
+    with suppress(Unsealable):  # the secret key has changed, which its last error says
+        if notice and Right.MANAGE in visit.access.rights:
+            return webhooks.signing_secret(visit.actor, notice)
+    return ""
+
+
+def _webhook(visit: Visit, repository: Repository) -> dict[str, str] | None:
+    if not (repository.forge and Right.MANAGE in visit.access.rights):
+        return None
+    url = django_settings.HARK_BASE_URL + reverse("webhook", args=[repository.pk])
+    return {"url": url, "secret": webhook_secret(visit.actor, repository)}

@@ -1,0 +1,165 @@
+"""Verdicts and the other one-click actions on a record."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.views.decorators.http import require_POST
+
+from hark.server.accounts.actor import Actor, Right
+from hark.server.erasure import records as erasure
+from hark.server.projects.access import access_to
+from hark.server.records import fields
+from hark.server.records.models import Record
+from hark.server.records.reading import queries
+from hark.server.records.review import conversation, inbox, promotion, staleness, verdicts
+from hark.server.records.review.undo import undo as undo_verdict
+from hark.server.web.outcomes import Outcome, RevisionKey, judge_each, respond, written_message
+from hark.server.web.record_forms import VerdictForm
+from hark.server.web.visit import Visit, project_view
+
+Act = Callable[[Actor, Record, dict[str, Any]], Outcome]
+
+
+def verdict_view(right: Right = Right.REVIEW) -> Callable[[Act], Callable[..., HttpResponseBase]]:
+    """Make a view of a function that takes the record, and its form's data."""
+
+    def decorate(act: Act) -> Callable[..., HttpResponseBase]:
+        @wraps(act)
+        def view(visit: Visit, ref: str) -> HttpResponse:
+            record = queries.get_record(visit.access, ref)
+            form = VerdictForm(visit.request.POST)
+            return respond(
+                visit.request, lambda: act(visit.actor, record, form.cleaned_or_refused()), record
+            )
+
+        return require_POST(project_view(right, or_memory=True)(view))
+
+    return decorate
+
+
+@verdict_view()
+def accept(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    ref, _, seen = data["replacing"].partition("/")
+    old = (
+        verdicts.SeenRevision(queries.get_record(access_to(actor, record.project), ref), int(seen))
+        if ref
+        else None
+    )
+    with inbox.keeping_cards_true(actor, record):
+        verdicts.accept(actor, record, data["shown"], next_steps=data["next_steps"], replacing=old)
+    is_confirmed = record.is_reported_done
+    message = (f"{record.ref} is done." if is_confirmed else f"Accepted {record.ref}.") + (
+        f" {ref} is superseded." if old else ""
+    )
+    return Outcome(message, [RevisionKey(record.pk, data["revision"])])
+
+
+@verdict_view()
+def amend(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    texts = {name: data[name] for name in fields.QUICK_EDIT if name in data}
+    with inbox.keeping_cards_true(actor, record):
+        written = verdicts.amend_text(actor, record, data["shown"], **texts)
+    undo = RevisionKey(record.pk, written.revision.number)
+    return Outcome(f"Accepted {record.ref}, with your changes.", [undo])
+
+
+@verdict_view()
+def reject(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    verdicts.reject(actor, record, data["shown"], reason=data["reason"])
+    was_pending = record.pending and record.pending.number == data["revision"]
+    verb = "Rejected" if was_pending else "Took back"
+    return Outcome(f"{verb} {record.ref}.", [RevisionKey(record.pk, data["revision"])])
+
+
+@verdict_view()
+def request_changes(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    conversation.request_changes(actor, record, revision=data["revision"], comment=data["comment"])
+    return Outcome(
+        f"Asked for changes to {record.ref}.", [RevisionKey(record.pk, data["revision"])]
+    )
+
+
+@verdict_view()
+def answer(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    written = conversation.answer(actor, record, data["shown"], comment=data["comment"])
+    return Outcome(f"Answered {record.ref}.", [RevisionKey(record.pk, written.number)])
+
+
+@verdict_view()
+def snooze(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    inbox.snooze(actor, record, revision=data["revision"], wake=data["lift"])
+    if data["lift"]:
+        return Outcome(f"{record.ref} is back in your inbox.")
+    return Outcome(
+        f"Snoozed {record.ref} for a day.", [RevisionKey(record.pk, data["revision"], True)]
+    )
+
+
+@verdict_view()
+def promote(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    rule, verdict = promotion.promote(actor, record, data["shown"], lesson=data["lesson"])
+    undo = RevisionKey(verdict.record.pk, verdict.revision)
+    return Outcome(f"{rule.ref} is now a {rule.spec.noun}.", [undo])
+
+
+@verdict_view()
+def pin(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    verdicts.set_pinned(actor, record, pinned=not data["lift"])
+    return Outcome(
+        f"Unpinned {record.ref}." if data["lift"] else f"{record.ref} now leads every brief."
+    )
+
+
+@verdict_view()
+def reaffirm(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    written = staleness.reaffirm(actor, record, data["shown"], review_by=data["review_by"])
+    return Outcome(f"Reaffirmed {record.ref}.", [RevisionKey(record.pk, written.revision.number)])
+
+
+@verdict_view()
+def reinstate(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    erasure.reinstate(actor, record, revision=data["revision"])
+    return Outcome(f"{record.ref} is in force again.")
+
+
+@verdict_view(Right.PROPOSE)
+def retire(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    written = verdicts.retire(actor, record, data["shown"], reason=data["reason"])
+    is_done = written.revision.finishes
+    if written.record.is_open:
+        what = f"Reported {record.ref} done" if is_done else f"Proposed to retire {record.ref}"
+        return Outcome(f"{what}. A reviewer decides.")
+    message = f"{record.ref} is {'done' if is_done else 'no longer in force'}."
+    return Outcome(message, [RevisionKey(record.pk, written.revision.number)])
+
+
+@verdict_view(Right.PROPOSE)
+def move(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    content = replace(record.revision.content, feature_status=data["feature_status"])
+    written = verdicts.edit(actor, record, content, replace(data["shown"], was_in_force=True))
+    return Outcome(written_message(written))
+
+
+@require_POST
+def accept_many(request: HttpRequest) -> HttpResponse:
+    def accept_one(actor: Actor, record: Record, key: RevisionKey) -> None:
+        verdicts.accept_report(actor, record, revision=key.revision)
+
+    return respond(request, lambda: judge_each(request, "Accepted", accept_one, noun="reports"))
+
+
+@require_POST
+def undo(request: HttpRequest) -> HttpResponse:
+    def take_back(actor: Actor, record: Record, key: RevisionKey) -> None:
+        if key.is_snooze:
+            inbox.snooze(actor, record, revision=key.revision, wake=True)
+        else:
+            undo_verdict(actor, record, revision=key.revision, position=key.position)
+
+    return respond(
+        request,
+        lambda: judge_each(request, "Undone:", take_back, noun="verdicts")._replace(undo=()),
+    )

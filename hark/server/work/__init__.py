@@ -1,0 +1,1 @@
+"""Agents at work on a project: their sessions, and what they report."""

@@ -1,0 +1,1 @@
+"""Keep the plan true: its lists, closing items and warnings, and features."""

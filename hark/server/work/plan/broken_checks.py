@@ -1,0 +1,88 @@
+"""Close a handoff's "D-1 is still broken in…" once that is no longer so."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from django.db.models import QuerySet
+
+from hark.common.checks.changes import Change, Read, file_reader
+from hark.common.checks.definition import Check
+from hark.common.checks.engine import check_change, is_in_scope
+from hark.common.checks.git import GitFailed, GitReader
+from hark.server.core.ledger.gate import HARK_ITSELF, open_gate
+from hark.server.projects.models import Project
+from hark.server.records.checking.breaches import find_breaches
+from hark.server.records.checking.trials import findings_in
+from hark.server.records.kinds import BRIEFED_RULES
+from hark.server.records.models import CheckWatch, Closure, HandoffLine, Record
+from hark.server.records.reach import reach_of
+from hark.server.repos.actions import linked_repository
+from hark.server.repos.git import GitError
+from hark.server.repos.tree import Branch
+from hark.server.work.plan import warnings
+from hark.server.work.sessions.recap import STILL_BROKEN
+
+
+def warnings_of_broken_checks(project: Project) -> QuerySet[HandoffLine]:
+    return warnings.standing(project).filter(text__contains=STILL_BROKEN)
+
+
+def close_the_mended(project: Project) -> None:
+    lines = list(warnings_of_broken_checks(project).select_related("handoff__revision"))
+    if not lines:
+        return
+    reach = reach_of(project)
+    for holder in reach.projects:
+        find_breaches(holder)
+    rules = reach.records().filter(kind__in=BRIEFED_RULES, pk__in=CheckWatch.objects.values("pk"))
+    by_ref = {rule.ref: rule for rule in rules}
+    for line in lines:
+        ref, _, path = line.text.partition(STILL_BROKEN)
+        with suppress(GitError, GitFailed):  # the sync reports that
+            if ref in by_ref and not _may_be_broken(project, line, by_ref[ref], path):
+                _close(project, line)
+
+
+def _may_be_broken(project: Project, line: HandoffLine, rule: Record, path: str) -> bool:
+    """On the default branch, or in work that has not reached it."""
+    holds = reach_of(project, line.repo).in_force().filter(pk=rule.pk).exists()
+    checks = [check for check in rule.revision.scoped_checks if is_in_scope(check, path)]
+    repository = linked_repository(project, line.repo)
+    if not (holds and checks):
+        return False
+    if repository is None or not (default := Branch(repository)).tips:
+        return True
+    if path in CheckWatch.objects.get(pk=rule.pk).broken_at:
+        return True
+    own_branch = Branch(repository, line.handoff.revision.branch)
+    with repository.git.reader() as git:
+        landed = git.file_at(default.newest_tip, path)
+        unlanded = [git.file_at(tip, path) for tip in own_branch.tips]
+        unlanded += [] if repository.is_remote else _in_working_trees(git, path)
+        is_coming = any(_breaks(checks, path, landed, version) for version in unlanded)
+        if is_coming or findings_in(path, landed, checks):
+            return True
+    # A forge does not show what is uncommitted, so there the file must have changed since.
+    touched = default.last_touched(path)
+    has_changed = touched is not None and touched >= line.written_at.replace(microsecond=0)
+    return repository.is_remote and not has_changed
+
+
+def _in_working_trees(git: GitReader, path: str) -> list[Read | None]:
+    listed = git.fields("worktree", "list", "--porcelain", "-z")
+    roots = [each.removeprefix("worktree ") for each in listed if each.startswith("worktree ")]
+    # An agent wrote the path, so it must not lead out of the tree.
+    files = {Path(root).resolve(): Path(root, path).resolve() for root in roots}
+    return [file_reader(str(file)) for root, file in files.items() if file.is_relative_to(root)]
+
+
+def _breaks(checks: list[Check], path: str, before: Read | None, after: Read | None) -> bool:
+    rules = [{"ref": "", "checks": checks}]
+    return bool((before or after) and check_change(rules, [Change(path, before, after)]).findings)
+
+
+def _close(project: Project, line: HandoffLine) -> None:
+    with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
+        same = warnings.standing(project).filter(handoff=line.handoff_id, key=line.key)
+        if current := same.first():
+            warnings.note_outcome(gate, current, Closure.Outcome.MENDED, "Hark")

@@ -1,0 +1,1 @@
+"""What agents report: entries, handoffs and their drafts, lessons and the plan."""

@@ -1,0 +1,78 @@
+"""An agent's single writes, placed in its session."""
+
+from dataclasses import replace
+
+from django.db import transaction
+
+from hark.common.errors import Invalid
+from hark.server.projects.access import Access
+from hark.server.records.fields import Content
+from hark.server.records.models import Record
+from hark.server.records.policy import Acceptance
+from hark.server.records.reading.queries import find_workspace_rule, get_record
+from hark.server.records.writing import edits
+from hark.server.records.writing.destination import find_destination, workspace_rules
+from hark.server.records.writing.request import validate_write
+from hark.server.records.writing.result import WriteResult
+from hark.server.records.writing.writer import save_write, write_record
+from hark.server.work.models import Session
+from hark.server.work.plan.closing import Proof, checked_refs, close_refs
+from hark.server.work.sessions import lifecycle, receipts
+from hark.server.work.sessions.lifecycle import CallInfo
+
+
+def add_entry(access: Access, entry: edits.Entry, call_info: CallInfo) -> WriteResult:
+    to = find_destination(access, entry)
+    session = None
+    if to.is_personal or to.access.project != access.project:
+        if entry.content.closes:
+            raise Invalid("Only a record of the project closes its items.", field="closes")
+        origin = lifecycle.private_origin(access, call_info)
+    else:
+        session = None if access.actor.is_person else lifecycle.for_writing(access, call_info)
+        if session and to.revises and entry.base_revision is None:
+            entry = replace(entry, base_revision=_newest_seen(session, to.revises))
+        origin = lifecycle.origin(access, session, call_info, call="entry")
+    refs = checked_refs(access.project, entry.content.closes)
+    entry = replace(entry, content=replace(entry.content, closes=refs))
+    request = edits.entry_request(to.access, entry, to.revises, to.tied_to)
+    if not refs:
+        return write_record(to.access, request, origin)
+    validated = validate_write(access, request)
+    cited = validated.request.content.evidence
+    proof = Proof(cited, validated.findings) if cited else Proof.of_session(session)
+    with transaction.atomic():
+        written = save_write(access, validated, origin)
+        closed = close_refs(access, replace(origin, idempotency_key=""), refs, proof)
+    return replace(written, closed=closed)
+
+
+def supersede(
+    access: Access,
+    name: str,
+    content: Content,
+    call_info: CallInfo,
+    cleared: frozenset[str] = frozenset(),
+) -> WriteResult:
+    session = lifecycle.for_writing(access, call_info)
+    if old := find_workspace_rule(access, name):
+        request = edits.successor(old, edits.inheriting(old, content, cleared))
+        return write_record(
+            workspace_rules(access), request, lifecycle.private_origin(access, call_info)
+        )
+    old = get_record(access, name)
+    origin = lifecycle.origin(access, session, call_info, call="supersede")
+    request = edits.successor(old, edits.inheriting(old, content, cleared))
+    return write_record(access, request, origin)
+
+
+def _newest_seen(session: Session, record: Record) -> int | None:
+    """The revision that an agent builds on when it does not say: the last that it was shown."""
+    seen = receipts.seen_by(session)
+    if record.pending and record.pending_id in seen and not record.pending_is_stale:
+        return record.pending.number
+    if record.revision_id in seen:
+        return record.revision.number
+    # A change that was rejected has left the text as it was.
+    texts = record.revisions.exclude(state=Acceptance.REJECTED, base=record.revision_id)
+    return max((n for pk, n in texts.values_list("pk", "number") if pk in seen), default=None)

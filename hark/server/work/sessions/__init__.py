@@ -1,0 +1,1 @@
+"""Sessions, what each was told (receipts), and what hooks captured in it."""

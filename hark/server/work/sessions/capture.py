@@ -1,0 +1,181 @@
+"""Store the events that hooks send. They may arrive late, or twice."""
+
+import re
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from hark.common import limits
+from hark.common.errors import Conflict, Invalid
+from hark.common.formats.closing_message import read_closing_message
+from hark.common.text.plain import excerpt, items
+from hark.common.text.secrets import scrub
+from hark.server.accounts.actor import Right
+from hark.server.core import clock
+from hark.server.projects.access import Access
+from hark.server.records.fields import Content
+from hark.server.records.kinds import KINDS
+from hark.server.records.models import Record
+from hark.server.records.writing.request import WriteRequest
+from hark.server.records.writing.writer import write_record
+from hark.server.repos.actions import refresh
+from hark.server.work.models import Activity, Ending, Session
+from hark.server.work.sessions import lifecycle, log, receipts
+from hark.server.work.sessions.lifecycle import CallInfo
+from hark.server.work.sessions.recap import left_broken, what_happened
+
+_PLACE = re.compile(r"[A-Z-]+-[0-9]+ .")
+
+
+after_ending: list[Callable[[Access, Session], None]] = []  # filled by `hark.wiring`
+
+
+@dataclass(frozen=True, kw_only=True)
+class HookEvent:
+    id: str
+    kind: str
+    age: float  # in seconds, so that the client's clock need not be right
+    value: str = ""
+    result: str = ""
+    moment: str = ""  # at which something was told
+    replaces: str = ""  # a commit that was amended, rebased or taken back
+
+
+def capture(access: Access, call_info: CallInfo, events: list[HookEvent], *, branch: str) -> None:
+    actor = access.actor
+    access.require(Right.PROPOSE)
+    if not access.project.is_ordinary:
+        raise Invalid(f"{access.project.code} holds a workspace's rules, and has no sessions.")
+    branch = lifecycle.clean_branch(branch)
+    now = clock.now()
+    for event in events:
+        limits.check_text("value", event.value)
+    if any(event.kind == Activity.Kind.END for event in events):
+        refresh(access.project, access.repo)  # so that the handoff has its commits' own words
+    with lifecycle.locking_user(actor):
+        by_id = {uuid.uuid5(actor.user.pk, event.id): event for event in events}
+        known = set(Activity.objects.filter(pk__in=by_id).values_list("pk", flat=True))
+        if known == set(by_id):
+            return
+        session = _session(access, call_info, branch)
+        for pk, event in by_id.items():
+            if pk not in known and not _rewrite_commit(session, event):
+                activity = session.activity.create(
+                    pk=pk,
+                    kind=event.kind,
+                    value=_kept_value(event),
+                    result=event.result,
+                    at=now - timedelta(seconds=event.age),
+                )
+                _follow(access, session, activity, event.value)
+                if event.kind == Activity.Kind.TOLD:
+                    keys = event.value.split()[: limits.LIST_ITEMS]
+                    receipts.note_keys(session, event.moment, keys, activity.at)
+        session.save(update_fields=["branch", "ending", "handoff", "handed_off_at", "last_seen_at"])
+        if any(each.kind != Activity.Kind.TOLD for each in events):
+            log.update(session)
+    if any(event.kind == Activity.Kind.END for event in events):
+        for follow in after_ending:
+            follow(replace(access, actor=replace(actor, client=session.agent_name)), session)
+
+
+def _rewrite_commit(session: Session, event: HookEvent) -> bool:
+    """True if that was all the event had to say. The new hash keeps the old one's place in time."""
+    if event.kind != Activity.Kind.COMMIT or not event.replaces:
+        return False
+    commits = session.activity.filter(kind=Activity.Kind.COMMIT)
+    old = commits.filter(value=event.replaces)
+    if not event.value:
+        old.delete()
+        return True
+    return bool(old.update(value=_kept_value(event))) or commits.filter(value=event.value).exists()
+
+
+def _kept_value(event: HookEvent) -> str:
+    if event.kind == Activity.Kind.BROKEN:
+        places = scrub(event.value).text.split("\n")[: limits.LIST_ITEMS]
+        return "\n".join(excerpt(each, limits.PATH) for each in places if _PLACE.match(each))
+    return excerpt(scrub(event.value).text, limits.PATH) if event.kind in Activity.WORK else ""
+
+
+def _session(access: Access, call_info: CallInfo, branch: str) -> Session:
+    session = lifecycle.find(access.actor, call_info, access.project)
+    if session is None or session.project != access.project:
+        session = lifecycle.open_session(access, call_info, branch)
+    session.refresh_from_db(from_queryset=Session.objects.select_for_update())
+    if access.repo in (None, session.repo):  # and not an edit in a checkout beside its own
+        session.branch = branch or session.branch
+    return session
+
+
+def _follow(access: Access, session: Session, activity: Activity, value: str) -> None:
+    told_until = session.handed_off_at or session.last_seen_at
+    session.last_seen_at = max(session.last_seen_at, activity.at)
+    if activity.kind == Activity.Kind.HANDOFF:
+        session.ending = Ending.HANDED_OFF
+        session.handed_off_at = activity.at
+    elif activity.kind == Activity.Kind.END:
+        _end(access, session, at=activity.at, last_message=value)
+    elif session.ending == Ending.STOPPED and activity.kind in Activity.WORK:
+        session.ending = ""  # the sweep will come back, and add this to its draft
+    elif activity.kind == Activity.Kind.EDIT and activity.at > told_until:
+        session.ending = ""  # new work
+
+
+def _end(access: Access, session: Session, *, at: datetime, last_message: str) -> None:
+    if session.ending == Ending.CLOSED:  # the agent said that there is nothing to pass on
+        return
+    content = what_happened(session)
+    if content is None:
+        session.ending = Ending.HANDED_OFF if session.handed_off_at else Ending.CLOSED
+        _warn_in_own_handoff(access, session)
+        return
+    request = WriteRequest(
+        kind=KINDS["handoff"],
+        content=log.filled_in(_with_message(content, last_message), session),
+        untitled=True,
+        revises=session.open_draft,
+    )
+    try:
+        session.handoff = _write_as_agent(access, session, request)
+    except Conflict:  # as for erased text: the hook would resend it ahead of all later events
+        session.ending = Ending.CLOSED
+    else:
+        session.ending = Ending.HANDED_OFF
+        session.handed_off_at = at
+
+
+def _warn_in_own_handoff(access: Access, session: Session) -> None:
+    """The agent has handed off itself, and a second handoff would take that one's place."""
+    handoff = session.handoff
+    if handoff is None or not (handoff.pending or handoff.is_in_force):
+        return
+    content = (handoff.pending or handoff.revision).content
+    known = items(content.watch_out_for)
+    if new := [line for line in left_broken(session) if line not in known]:
+        content = replace(content, watch_out_for="\n".join([*known, *new]))
+        with suppress(Conflict):
+            _write_as_agent(
+                access, session, WriteRequest(kind=handoff.spec, content=content, revises=handoff)
+            )
+
+
+def _write_as_agent(access: Access, session: Session, request: WriteRequest) -> Record:
+    origin = lifecycle.origin(access, session, CallInfo(session_id=str(session.pk)), call="end")
+    as_agent = replace(
+        access, actor=replace(access.actor, client=session.agent_name), repo=session.repo
+    )
+    return write_record(as_agent, request, origin).record
+
+
+def _with_message(content: Content, message: str) -> Content:
+    """The agent's words lead."""
+    said = read_closing_message(message)
+    return replace(
+        content,
+        body="\n".join([*said.done, content.body]),
+        whats_next="\n".join(said.next),
+        watch_out_for="\n".join([*said.warnings, *items(content.watch_out_for)]),
+    )

@@ -1,0 +1,280 @@
+"""Decide which session a call belongs to. One person often runs several agents at once."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from hark.common import limits
+from hark.common.errors import Conflict
+from hark.common.text.plain import one_line
+from hark.common.text.secrets import scrub
+from hark.server.accounts.actor import Actor, Right
+from hark.server.accounts.models import User
+from hark.server.core import clock
+from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.ledger.models import digest
+from hark.server.core.rows import insert
+from hark.server.projects.access import Access, as_uuid, reachable
+from hark.server.projects.models import Project
+from hark.server.records.writing.request import Origin
+from hark.server.repos import names
+from hark.server.work.models import Ending, Harness, Session, client_key
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallInfo:
+    """What a call says about itself, apart from its arguments."""
+
+    session_id: str = ""
+    conversation: str = ""
+    idempotency_key: str = ""
+    harness: str = ""
+    checkout: Sequence[str] | None = None  # its remotes, and the name in its .hark/repo
+
+    @property
+    def names_a_session(self) -> bool:
+        return bool(self.session_id or self.conversation)
+
+    @property
+    def conversation_digest(self) -> str:
+        return digest(self.conversation) if self.conversation else ""
+
+
+def locate(access: Access, call_info: CallInfo, *, repo: str = "", joins: bool = True) -> Access:
+    """Say which repository a call is made in: by its word, its checkout, or else its session.
+
+    Without `joins`, only a session that it names counts.
+    """
+    project = access.project
+    limits.check_text("repo", repo, limits.PATH)
+    if not names.has_several(project):
+        return access
+    if repo.strip():
+        return replace(access, repo=names.named(project, repo).key)
+    if call_info.checkout is not None:
+        return replace(access, repo=names.of_checkout(project, call_info.checkout).key)
+    session = for_reading(access, call_info) if joins or call_info.names_a_session else None
+    return replace(access, repo=session.repo) if session else access
+
+
+def find(
+    actor: Actor, call_info: CallInfo, project: Project | None = None, repo: str | None = None
+) -> Session | None:
+    """The session that the call names, on any project; failing a name, the only open one."""
+    whose = _whose(actor, only=actor.only_project)
+    if (session_id := as_uuid(call_info.session_id)) and (
+        named := _named.first(pk=session_id, **whose)
+    ):
+        return named
+    whose["project"] = project.pk if project else None
+    if call_info.conversation:
+        return _of_conversation.first(conversation=call_info.conversation_digest, **whose)
+    if call_info.session_id:  # a wrong id must not land the call in some other agent's session
+        return None
+    candidates = _two_open(**_client_of(actor), **whose, repo=repo)
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def for_brief(access: Access, call_info: CallInfo, *, branch: str) -> Session | None:
+    """Begin a session, or carry on the named one. None if that one is open on another project.
+
+    A new one is left for the caller to `store`, together with its first receipt.
+    """
+    project = access.project
+    access.require(Right.READ)
+    if not project.is_ordinary:
+        return None
+    session = find(access.actor, call_info, project) if call_info.names_a_session else None
+    if session and session.is_open and session.project != project:
+        return None
+    if session and session.project == project and session.ending in ("", Ending.STOPPED):
+        if access.repo not in (None, session.repo):
+            session.repo = access.repo or ""
+            session.save(update_fields=["repo"])
+        return _resume(session, branch)
+    return _new_session(access, call_info, branch)
+
+
+def for_reading(access: Access, call_info: CallInfo) -> Session | None:
+    session = find(access.actor, call_info, access.project, access.repo)
+    return session if session and session.project == access.project else None
+
+
+def bound_to(access: Access, call_info: CallInfo) -> Session | None:
+    """The session of a write, which is refused if that session is on another project."""
+    project = access.project
+    access.require(Right.PROPOSE)
+    session = find(access.actor, call_info, project, access.repo) if project.is_ordinary else None
+    if session and session.project != project:
+        raise Conflict(
+            f"This session is on {session.project.code}. Call switch_venture with {project.code} "
+            "first, then use the session_id that it returns."
+        )
+    return session
+
+
+def for_writing(access: Access, call_info: CallInfo) -> Session | None:
+    if session := bound_to(access, call_info):
+        return _resume(session)
+    may_open = call_info.conversation and access.project.is_ordinary
+    return open_session(access, call_info, branch="") if may_open else None
+
+
+def origin(access: Access, session: Session | None, call_info: CallInfo, *, call: str) -> Origin:
+    key = f"{call}:{call_info.idempotency_key}" if call_info.idempotency_key else ""
+    if session:
+        return Origin(
+            session_id=session.pk,
+            names_its_session=call_info.names_a_session,
+            branch=session.branch,
+            idempotency_key=key,
+        )
+    # Which of several sessions is writing cannot be told, but their branch can if they share it.
+    branches = _two_open_branches(
+        **_client_of(access.actor),
+        **_whose(access.actor, only=None),
+        project=access.project.pk,
+        repo=access.repo,
+    )
+    return Origin(branch=branches[0] if len(branches) == 1 else "", idempotency_key=key)
+
+
+def private_origin(access: Access, call_info: CallInfo) -> Origin:
+    """For a write to personal memory or the workspace's rules, neither of which has sessions."""
+    key = call_info.idempotency_key
+    return Origin(idempotency_key=key and f"{access.project.pk}:{access.actor.only_project}:{key}")
+
+
+def close(actor: Actor, call_info: CallInfo, *, reason: str) -> Session | None:
+    """End a session without a handoff. Having none open is no error."""
+    limits.check_text("reason", reason)
+    session = find(actor, call_info)
+    if session is None or not session.is_open:
+        return None
+    session.ending = Ending.CLOSED
+    session.closing_note = scrub(reason).text
+    session.last_seen_at = clock.now()
+    session.save(update_fields=["ending", "closing_note", "last_seen_at"])
+    return session
+
+
+def clean_branch(branch: str) -> str:
+    limits.check_text("branch", branch, limits.TITLE)
+    return scrub(one_line(branch)).text.removeprefix("refs/heads/")
+
+
+def _whose(actor: Actor, *, only: UUID | None) -> dict[str, object]:
+    return {"user": actor.user.pk, "service": actor.service, "only": only}
+
+
+def _own(user: Param, service: Param, only: Param) -> QuerySet[Session]:
+    reached = reachable(user, only)
+    sessions = Session.objects.filter(user=user, first_user=service, project__in=reached)
+    return sessions.select_related("project")
+
+
+@compiled_query
+def _named(pk: Param, **whose: Param) -> QuerySet[Session]:
+    return _own(**whose).filter(pk=pk)
+
+
+@compiled_query
+def _of_conversation(conversation: Param, project: Param, **whose: Param) -> QuerySet[Session]:
+    own = _own(**whose).filter(Q(ending="") | Q(project=project), conversation=conversation)
+    return own.order_by("ending", "-started_at")[:1]  # an open one sorts first
+
+
+def _open(
+    client: Param, harnesses: Param, project: Param, repo: Param, **whose: Param
+) -> QuerySet[Session]:
+    sessions = _own(**whose).filter(Q(client=client) | Q(harness__in=harnesses), ending="")
+    sessions = sessions if repo is None else sessions.filter(repo=repo)
+    return sessions.filter(project=project) if project else sessions
+
+
+@compiled_query
+def _two_open(**whose: Param) -> QuerySet[Session]:
+    return _open(**whose)[:2]
+
+
+@compiled_query
+def _two_open_branches(**whose: Param) -> QuerySet[Session, str]:
+    return _open(**whose).values_list("branch", flat=True).distinct()[:2]
+
+
+def _client_of(actor: Actor) -> dict[str, object]:
+    harness = client_key(actor.client)
+    return {"client": actor.client, "harnesses": [harness] if harness in Harness.values else []}
+
+
+def open_session(access: Access, call_info: CallInfo, branch: str) -> Session:
+    return store(access.actor, _new_session(access, call_info, branch))
+
+
+def store(actor: Actor, session: Session) -> Session:
+    """Return the session, or the one that another call of its conversation has just opened."""
+    if not session._state.adding:
+        return session
+    if not session.conversation:  # no other call can name it
+        insert(session)
+        return session
+    with locking_user(actor):
+        whose = {"project": session.project_id, **_whose(actor, only=session.project_id)}
+        rival = _of_conversation.first(conversation=session.conversation, **whose)
+        if rival and rival.is_open:
+            return rival
+        insert(session)
+    return session
+
+
+def locked(session: Session) -> Session:
+    """As it is now. Nobody else changes it until this transaction ends."""
+    current = _locked(pk=session.pk)[0]
+    current.project = session.project
+    return current
+
+
+@compiled_query
+def _locked(pk: Param) -> QuerySet[Session]:
+    return Session.objects.select_for_update().filter(pk=pk)
+
+
+@contextmanager
+def locking_user(actor: Actor) -> Iterator[None]:
+    """A transaction in which no other call of this user's opens a session."""
+    with transaction.atomic():
+        _locked_user(pk=actor.user.pk)
+        yield
+
+
+@compiled_query
+def _locked_user(pk: Param) -> QuerySet[User, UUID]:
+    return User.objects.select_for_update(no_key=True).filter(pk=pk).values_list("pk", flat=True)
+
+
+def _new_session(access: Access, call_info: CallInfo, branch: str) -> Session:
+    actor = access.actor
+    return Session(
+        project=access.project,
+        user=actor.user,
+        first_user=actor.service,
+        client=actor.client,
+        harness=call_info.harness,
+        can_write=actor.can_write,
+        conversation=call_info.conversation_digest,
+        branch=branch,
+        repo=access.repo or "",
+    )
+
+
+def _resume(session: Session, branch: str = "") -> Session:
+    if session.ending or branch not in ("", session.branch) or not session.was_just_seen:
+        fields = {"ending": "", "last_seen_at": clock.now(), "branch": branch or session.branch}
+        endings = ["", Ending.STOPPED, session.ending]  # not a handoff made since it was read
+        Session.objects.filter(pk=session.pk, ending__in=endings).update(**fields)
+        vars(session).update(fields)
+    return session

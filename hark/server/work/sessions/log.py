@@ -1,0 +1,125 @@
+"""The session log: how each session went, as the agent reported it and as hooks saw it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
+
+from hark.common.text import globs
+from hark.common.text.words import name_parts
+from hark.server.core import rows
+from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.projects.models import Project
+from hark.server.records.fields import Content
+from hark.server.repos.models import Tag
+from hark.server.work.models import Activity, Receipt, Session
+
+EDITS_SEARCHED = 5000
+
+
+class SessionFacts(NamedTuple):
+    approach: str = ""
+    tests_before_ship: bool | None = None
+    failure: str = ""
+
+
+def observe(session: Session) -> SessionFacts:
+    """What the captured activity shows. Hooks cannot see a redeploy."""
+    steps = _work_of(session=session.pk)
+    return SessionFacts(_approach(session, steps), _was_tested(steps), _failure(steps))
+
+
+@compiled_query
+def _work_of(session: Param) -> QuerySet[Activity]:
+    return Activity.objects.filter(session=session, kind__in=Activity.WORK)
+
+
+def filled_in(content: Content, session: Session) -> Content:
+    seen = observe(session)._asdict()
+    return content.over(Content(**seen))
+
+
+def update(session: Session) -> None:
+    """The agent names its approach and its failures. Whether it ran tests, hooks know better."""
+    seen = observe(session)
+    said = session.handoff.revision if session.handoff else SessionFacts()
+    tested = said.tests_before_ship if seen.tests_before_ship is None else seen.tests_before_ship
+    session.approach = said.approach[:15] or seen.approach
+    session.tests_before_ship = tested
+    session.failure = said.failure[:15] or seen.failure
+    rows.update(session, only=SessionFacts._fields)
+
+
+def list_sessions(project: Project) -> QuerySet[Session]:
+    """Newest first, with the counts that a session's one line gives."""
+
+    def counted(kind: str) -> Subquery:
+        own = (
+            Activity.objects.filter(session=OuterRef("pk"), kind=kind).order_by().values("session")
+        )
+        return Subquery(own.annotate(n=Count("value", distinct=True)).values("n"))
+
+    briefs = Receipt.objects.filter(session=OuterRef("pk"), characters__isnull=False)
+    sessions = project.sessions.select_related("user", "handoff__revision").order_by("-started_at")
+    return sessions.annotate(
+        files=counted(Activity.Kind.EDIT),
+        commits=counted(Activity.Kind.COMMIT),
+        brief_characters=Subquery(briefs.values("characters")[:1]),
+    )
+
+
+def _approach(session: Session, steps: Sequence[Activity]) -> str:
+    kinds = [step.kind for step in steps]
+    commits = {step.value for step in steps if step.kind == Activity.Kind.COMMIT}
+    if commits:
+        named = Q(
+            *(Q(commit__sha__startswith=sha) for sha in sorted(commits)[:50]), _connector=Q.OR
+        )
+        if Tag.objects.filter(named, commit__repository__project=session.project_id).exists():
+            return "release"
+    if Activity.Kind.EDIT not in kinds:
+        return ""
+    first_run = next((at for at, kind in enumerate(kinds) if kind == Activity.Kind.TEST), None)
+    if first_run is not None and all(_is_a_test(step) for step in steps[:first_run]):
+        return "test"
+    return "batch" if len(commits) > 1 else "direct"
+
+
+def _is_a_test(step: Activity) -> bool:
+    return step.kind == Activity.Kind.EDIT and bool(
+        {"test", "tests", "spec"} & set(name_parts(step.value))
+    )
+
+
+def _was_tested(steps: Sequence[Activity]) -> bool | None:
+    """Whether each commit came after a test run that did not fail, with no edit between them."""
+    is_tested = False
+    commits = []
+    for step in steps:
+        if step.kind == Activity.Kind.COMMIT:
+            commits.append(is_tested)
+        else:
+            is_tested = step.kind == Activity.Kind.TEST and step.result != "failed"
+    return all(commits) if commits else None
+
+
+def _failure(steps: Sequence[Activity]) -> str:
+    """A fix was wrong if the tests failed on it once it was committed."""
+    is_committed = False
+    last = ""
+    for step in steps:
+        if step.kind != Activity.Kind.TEST:
+            is_committed = step.kind == Activity.Kind.COMMIT
+        elif (last := step.result) == "failed" and is_committed:
+            return "wrong-fix"
+    return "none" if last == "passed" else ""
+
+
+def sessions_editing(project: Project, patterns: list[str]) -> set[UUID]:
+    edits = Activity.objects.filter(session__project=project, kind=Activity.Kind.EDIT)
+    rows = (
+        edits.order_by("-at").values_list("session", "value")[:EDITS_SEARCHED] if patterns else []
+    )
+    covered = globs.Paths(path for _, path in rows).covered_by(patterns)
+    return {session for session, path in rows if path in covered}

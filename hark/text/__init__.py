@@ -1,4 +1,0 @@
-"""Plain text: scrubbing, escaping, globs, search terms and the scorer.
-
-It may use only the standard library.
-"""

@@ -1,0 +1,64 @@
+"""What the start and prompt hooks tell a conversation."""
+
+from hark.server.work.models import Activity, Receipt
+from tests.journeys.harness import eventually
+
+
+def test_a_prompt_gets_at_most_three_relevant_items_and_each_only_once(owner, machine):
+    for number in range(30):
+        owner.write("decision", f"Refunds rule{number}" if number < 5 else f"Fonts rule{number}")
+    talk = machine.conversation()
+    assert "Refunds" not in talk.start()
+    assert talk.prompt("Please fix the typo in the footer") == ""
+    words = "Change how refunds work: rule0 rule1 rule2 rule3 rule4"
+    assert [talk.prompt(words).count("[Decided]") for _ in range(3)] == [3, 2, 0]
+    talk.end()
+    assert [each.told.count() for each in Receipt.objects.filter(call="the prompt hook")] == [
+        3,
+        2,
+    ]
+
+
+def test_rules_that_change_in_mid_conversation_arrive_by_themselves(owner, agent, machine):
+    owner.write("decision", "Retry twice")
+    owner.write("convention", "Squash commits")
+    talk = machine.conversation()
+    talk.has_sync_process = True
+    talk.start()
+    agent.write("decision", "Only proposed")
+    owner.write("decision", "Never retry", revises="D-1")
+    owner.submit("records/C-1/retire/", revision=1)
+    [cache] = machine.state.glob("projects/*/*/rules.json")
+    eventually(lambda: "no longer holds" in cache.read_text())
+
+    news = talk.prompt("hello")
+    assert "[Decided] D-1 Decision: Never retry" in news
+    assert "C-1 no longer holds (retired)" in news
+    assert "Only proposed" not in cache.read_text()
+    assert talk.prompt("hello") == ""
+
+
+def test_after_a_compaction_come_the_rules_blockers_and_next_step(owner, agent, machine):
+    owner.write("decision", "Keep the provider")
+    owner.write("blocker", "No sandbox")
+    agent.hand_off("A long story", whats_next="Validate on staging")
+    talk = machine.conversation()
+    talk.start()
+    recap = talk.start(source="compact")
+    assert all(each in recap for each in ("Keep the provider", "No sandbox", "Validate on staging"))
+    assert "A long story" not in recap
+    assert Activity.objects.get().kind == "compaction"
+
+
+def test_a_qa_start_gives_the_rest_at_the_first_edit(owner, machine):
+    owner.write("decision", "Keep the provider")
+    owner.write("blocker", "No sandbox")
+    machine.configure(start="qa")
+    claude = machine.conversation()
+    gemini = machine.conversation("gemini", "two")
+    for talk in (claude, gemini):
+        assert [each in talk.start() for each in ("Keep the provider", "No sandbox")] == [1, 0]
+    assert "No sandbox" in claude.before_edit("a.py").context
+    assert claude.edited("a.py") == claude.before_edit("b.py").context == ""
+    assert gemini.before_edit("a.py").context == ""  # it cannot inject there
+    assert "No sandbox" in gemini.edited("a.py")

@@ -1,0 +1,113 @@
+"""A list page makes the same, known number of queries for 10 rows as for 1,000."""
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from hark.server.accounts.actor import Actor
+from hark.server.accounts.models import Membership, Token, User
+from hark.server.core import clock
+from hark.server.projects.actions import open_memory
+from hark.server.projects.models import Project
+from hark.server.records.fields import Content
+from hark.server.repos.models import Commit
+from hark.server.transfer.imports.models import Batch, Item
+from tests.bulk import analyse, fill
+
+QUERIES = {
+    "/": 35,
+    "/inbox/": 24,
+    "/memory/": 15,
+    "/search/?q=invoice": 20,
+    "/connections/": 10,
+    "/workspaces/WORKSPACE/": 13,
+    "": 53,
+    "review/": 25,
+    "feed/": 12,
+    "lessons/": 13,
+    "decisions/": 15,
+    "records/": 12,
+    "records/?q=invoice": 15,
+    "records/?status=all": 12,
+    "areas/": 12,
+    "areas/?name=Billing": 25,
+    "sessions/": 11,
+    "sessions/weekly/": 13,
+    "timeline/": 14,
+    "timeline/?path=billing": 19,
+    "activity/": 15,
+    "history/": 15,
+    "history/changes/": 18,
+    "ledger/": 15,
+    "imports/": 13,
+    "imports/BATCH/": 28,
+}
+
+
+def add_rows(team, batch, numbers):
+    project = batch.project
+    user = team.owner.user
+    scope = {"scope_paths": ["billing/**"], "scope_area": "Billing"}
+    for kind, state, fields in [
+        ("decision", "accepted", scope),
+        ("note", "proposed", {}),
+        ("handoff", "auto_approved", {"lessons": ["Test first"]}),
+    ]:
+        fill(
+            project, user, [(kind, Content(title=f"Invoice {n}", **fields), state) for n in numbers]
+        )
+    memory = open_memory(Actor.person(user))
+    fill(memory, user, [("preference", Content(title=f"Invoice {n}"), "accepted") for n in numbers])
+    Commit.objects.bulk_create(
+        Commit(
+            repository_id=project.pk,
+            sha=f"{n:040x}",
+            at=clock.now(),
+            paths=["billing/a"],
+            is_work=True,
+            merged=True,
+        )
+        for n in numbers
+    )
+    people = User.objects.bulk_create(User(email=f"{n}@example.com") for n in numbers)
+    Membership.objects.bulk_create(
+        Membership(user=each, workspace=team.workspace, role="member") for each in people
+    )
+    Token.objects.bulk_create(
+        Token(user=user, name="A token", digest=n, project=project) for n in numbers
+    )
+    Batch.objects.bulk_create(
+        Batch(project=project, author=user, by_agent=False, is_limited=False) for _ in numbers
+    )
+    analyse()
+    pending = project.revisions.filter(state="proposed").exclude(
+        pk__in=batch.items.values("revision")
+    )
+    Item.objects.bulk_create(
+        Item(batch=batch, revision=each, source_status="unknown", outcome="new") for each in pending
+    )
+
+
+def test_list_pages(team, owner, agent, repo):
+    project = Project.objects.get()
+    batch = Batch.objects.create(
+        project=project, author=owner.user, by_agent=False, is_limited=False, state="ready"
+    )
+    owner.write("decision", "Keep the payment provider")
+    agent.write("decision", "Switch the payment provider")
+    for numbers in (range(10), range(10, 1000)):
+        add_rows(team, batch, numbers)
+        analyse()
+        owner.open(f"records/D-{numbers[-1]}/supersede/").press(
+            "Save", title=f"After {numbers[-1]}", rationale="Time"
+        )
+        owner.write("note", "The newest")
+        owner.page("/")  # a first look is stored, and a reload is not
+        found = {}
+        for page in QUERIES:
+            address = page.replace("BATCH", str(batch.pk)).replace(
+                "WORKSPACE", str(team.workspace.pk)
+            )
+            with CaptureQueriesContext(connection) as queries:
+                owner.page(address)
+            found[page] = len(queries)
+        assert found == QUERIES

@@ -1,0 +1,128 @@
+"""Pages about the past, searches and settings."""
+
+import csv
+import re
+from datetime import UTC, datetime
+
+import pytest
+from asgiref.sync import async_to_sync
+
+from hark.server.core import clock
+from hark.server.projects.models import Project
+from tests.cast import exported, later, ok
+from tests.server.transfer.imports.samples import adr
+
+
+def test_weeks_the_log_and_dates_are_in_the_readers_zone(owner, agent):
+    async def read(response):
+        return b"".join([chunk async for chunk in response.streaming_content]).decode("utf-8-sig")
+
+    owner.browser.cookies["hark_zone"] = "Asia/Tokyo"
+    with clock.at(datetime(2026, 3, 1, 23, 30, tzinfo=UTC)):  # Monday, 08:30
+        agent.brief()
+    with clock.at(datetime(2026, 3, 8, 1, tzinfo=UTC)):
+        column = owner.browser.get(owner.url("sessions/weekly/")).context["charts"][0].columns[-1]
+        assert (column.label, column.total) == ("2 Mar", "1")
+        assert "6\xa0days ago (2 Mar)" in owner.page("sessions/")
+    log = async_to_sync(read)(owner.browser.get(owner.url("sessions/log.csv")))
+    [row] = csv.DictReader(log.splitlines())
+    assert row["started"] == "2026-03-02 08:30:00+09:00"
+
+
+def test_the_past_is_shown_in_its_own_words(owner, agent):
+    owner.write("decision", "First words")
+    then = clock.now()
+    with later(minutes=1):
+        owner.reject(agent.write("decision", "Refused words", revises="D-1"))
+        owner.write("decision", "Present words", revises="D-1")
+        rows = re.findall(r'class="title"[^>]*>(\w+) words', owner.page("timeline/"))
+        assert rows == ["Present", "Refused", "Refused", "First"]
+        as_of = owner.page(f"history/?at={then:%Y-%m-%dT%H:%M:%S}")
+    opened = owner.page(re.search(r'href="([^"]*)"[^>]*>First words', as_of)[1])
+    assert "First words" in opened
+    assert "not its present text" in opened
+
+
+def test_a_restorer_is_not_credited_with_old_acceptances(team, owner, agent):
+    team.person("reviewer").write("decision", "Keep the provider")
+    owner.restore(agent.archive())
+    team.code = Project.objects.last().code
+    for page in ("decisions/", "records/D-1/"):
+        assert set(re.findall(r"ccepted by <bdi>([\w ]+)", owner.page(page))) == {"Test Reviewer"}
+
+
+@pytest.mark.parametrize("span", ["since=2026-02-01&until=2026-01-01", "since=2999-01-01"])
+def test_reversed_dates_are_not_answered(owner, span):
+    page = owner.browser.get(owner.url(f"history/changes/?{span}")).text
+    assert "Swap them" in page
+    assert "Nothing in force changed" not in page
+
+
+def test_a_ref_and_a_sources_number_find_their_record(owner, agent):
+    owner.write("decision", "The first")
+    owner.write("decision", "Unlike D-1")
+    owner.accept_batch(agent.import_files({"adr/0038-queues.md": adr("Queues")}))
+    page = owner.page("/search/?q=d-1")
+    assert "The first" in page
+    for query in ("0038", "38", "ADR-38"):
+        assert "Queues" in owner.page(f"records/?q={query}")
+        assert agent.search(query)[0] == "Queues"
+    agent.write("decision", "Only proposed")
+    assert "Only proposed" in owner.page("/search/?q=D-4")
+    assert agent.search("D-4") == []
+
+
+def test_a_query_keeps_to_the_chosen_status(owner, agent):
+    owner.write("decision", "Retry twice")
+    agent.write("decision", "Never retry")
+    agent.write("decision", "Use tabs")
+    page = owner.page("records/?q=RETRY&status=candidate")
+    assert [each in page for each in ("Never retry", "Retry twice", "tabs<")] == [
+        True,
+        False,
+        False,
+    ]
+    assert '<option value="candidate" selected>' in page
+
+
+def test_a_long_history_comes_in_pages(owner, agent):
+    for number in range(1, 26):
+        owner.write("decision", f"Version {number}", key="often")
+    first = agent.read("D-1")
+    rest = agent.call("context_read", id="D-1", cursor=first["next_cursor"])
+    assert [each["revision"] for each in first["history"] + rest["history"]] == [*range(25, 0, -1)]
+    assert re.findall(r"#(\d+)<", owner.page("records/D-1/")) == [*map(str, range(25, 5, -1))]
+    assert "<del>5</del><ins>6</ins>" in owner.page("records/D-1/")
+    assert "Version 25</h1>" in owner.page("records/D-1/?page=2")
+
+
+def test_a_viewers_token_only_reads(team):
+    viewer = team.person("viewer")
+    assert not ok(viewer.agent().api("get", "caller/"))["can_write"]
+    assert "Reads only" in viewer.page("/connections/")
+    assert "Reads and proposes" not in viewer.page("/connections/")
+
+
+def test_replacing_a_webhook_says_that_its_secret_is_new(owner):
+    address = {"url": "http://127.0.0.1:9/hook"}
+    assert "give that to the receiver" not in owner.submit("settings/notify/", **address).text
+    assert "give that to the receiver" in owner.submit("settings/notify/", **address).text
+
+
+def test_an_archived_project_takes_no_setting_and_offers_none(owner, repo):
+    page = owner.submit("settings/archive/").text
+    assert not re.findall("Sync now|Save trust|Rename|Add webhook", page)
+    changes = {
+        "trust": {"level": "strict"},
+        "name": {"name": "Other"},
+        "link": {"location": repo.path},
+        "notify": {"url": "http://127.0.0.1:9/"},
+    }
+    for path, fields in changes.items():
+        assert "is archived, and takes no" in owner.submit(f"settings/{path}/", **fields).text
+
+
+def test_a_project_is_renamed_in_its_files_too(owner, agent, repo):
+    owner.submit("settings/name/", name="Invoicing")
+    assert agent.brief().says("Invoicing")
+    assert "Billing" not in exported(repo)
