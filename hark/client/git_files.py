@@ -59,3 +59,10 @@ def submodules(top: str) -> list[str]:
         if folder.startswith(top + os.sep) and os.path.exists(os.path.join(folder, ".git")):
             found += [folder, *submodules(folder)]
     return found
+
+
+def worktree_of(git_dir: str) -> str:
+    """Of a linked worktree's folder within `.git`."""
+    return os.path.dirname(
+        os.path.join(git_dir, read_text(os.path.join(git_dir, "gitdir")).strip())
+    )

@@ -1,5 +1,7 @@
 """Which commits the agent made. The reflog says so, where HEAD may have moved on since."""
 
+import math
+import os
 import re
 from typing import Any
 
@@ -13,28 +15,42 @@ _MAKES_COMMITS = r"\bgit\b[^;&|\n]{0,200}?\s(?:commit|revert)(?![\w-])"
 _NEW_COMMIT = r"(?m)^(?:Output: )?\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] "
 
 
-def before_git(contexts: list[Context]) -> None:
-    """Pass over what was committed between the agent's commands, which is its user's work."""
+def before_a_command(contexts: list[Context]) -> None:
+    """What was committed since the last one is the user's work, but may rewrite the agent's."""
     for context in contexts:
-        git_dir = git_files.git_dir(context.checkout.top)
-        _note(context, "reflogs-read", git_dir, reflog.length(git_dir))
+        _credit(context, _new_moves(context, is_running=True)[0], are_its_own=False)
 
 
-def after_git(contexts: list[Context]) -> None:
+def after_a_command(contexts: list[Context]) -> None:
     """The first context is that of the command's own folder."""
     home = contexts[0]
-    command = home.event.text[: places.COMMAND_READ]
-    makes_commits = bool(re.search(_MAKES_COMMITS, command))
+    command = places.command_of(home)
+    says_it_commits = "git" in command and bool(re.search(_MAKES_COMMITS, command))
     made = []
     for context in contexts:
-        moves = _new_moves(context)
+        moves, was_running = _new_moves(context, is_running=False)
         made += [move.new for move in moves]
-        _credit(context, moves, makes_commits=makes_commits)
-    # Git's output names a commit where there is no reflog, as in a worktree that is gone.
-    for sha in re.findall(_NEW_COMMIT, home.event.output) if makes_commits else []:
-        if not any(each.startswith(sha) for each in [*made, *own_commits(home)]):
+        _credit(context, moves, are_its_own=was_running or says_it_commits)
+    if not says_it_commits:
+        return
+    # A worktree that is gone has taken its reflog along. Its branch, or git's output, still tells.
+    shas = re.findall(_NEW_COMMIT, home.event.output)
+    for sha in [*(_on_the_branches_named(home, command) if "remove" in command else []), *shas]:
+        if not any(known.startswith(sha) for known in [*made, *own_commits(home)]):
             home.spool("commit", value=sha)
             _note(home, "commits", sha, {"clone": _clone_of(home), "subject": None})
+
+
+def _on_the_branches_named(context: Context, command: str) -> list[str]:
+    words = places.words_of(command) if "worktree add" in command else []
+    names = {name for word in words for name in (word, os.path.basename(word)) if ".." not in name}
+    since = context.conversation.read("begun").get("at", math.inf) - 1
+    logs = [
+        os.path.join(_clone_of(context), "logs", "refs", "heads", name.lstrip("/"))
+        for name in names
+    ]
+    moves = [move for log in logs for move in reflog.moves_in(log)]
+    return [move.new for move in moves if move.is_handmade and move.time >= since]
 
 
 def own_commits(context: Context) -> dict[str, str | None]:
@@ -44,18 +60,21 @@ def own_commits(context: Context) -> dict[str, str | None]:
     return {sha: facts["subject"] for sha, facts in commits.items() if facts["clone"] == clone}
 
 
-def _new_moves(context: Context) -> list[Move]:
+def _new_moves(context: Context, *, is_running: bool) -> tuple[list[Move], bool]:
+    """Since the last look, and whether that was at the start of one of the agent's commands."""
     top = context.checkout.top
     git_dir = git_files.git_dir(top)
-    position = context.conversation.read("reflogs-read").get(git_dir)
+    position, was_running = context.conversation.read("reflogs-read").get(git_dir, (None, False))
     if position is None:
         position = places.reflog_at_the_beginning(context, top)
-    moves = [] if position is None else reflog.moves_since(git_dir, position)
-    _note(context, "reflogs-read", git_dir, reflog.length(git_dir))
-    return moves
+    now = reflog.length(git_dir)
+    _note(context, "reflogs-read", git_dir, [now, is_running])
+    return [] if position in (None, now) else reflog.moves_since(git_dir, position), was_running
 
 
-def _credit(context: Context, moves: list[Move], *, makes_commits: bool) -> None:
+def _credit(context: Context, moves: list[Move], *, are_its_own: bool) -> None:
+    if not moves:
+        return
     earlier = own_commits(context)
     own = dict(earlier)
     replaced: dict[str, str] = {}
@@ -67,7 +86,7 @@ def _credit(context: Context, moves: list[Move], *, makes_commits: bool) -> None
             if not (original := next(same, None)):
                 continue
             replaced[move.new] = original
-        elif not (makes_commits and move.is_handmade):
+        elif not (are_its_own and move.is_handmade):
             continue
         own[move.new] = move.subject
     is_rewritten = any(

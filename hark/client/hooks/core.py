@@ -127,20 +127,15 @@ def _watch(context: Context, *, is_visit: bool = False) -> None:
 
 def _follow_the_command(context: Context) -> None:
     """Note the checkouts that it reaches, and the commits that it makes in them."""
-    runs_git = "git" in context.event.text
-    if not (runs_git or context.has_any_check):
-        return
+    from hark.client.hooks import commits
     from hark.client.hooks.places import reached_by_the_command
 
     _watch(context)
     others = reached_by_the_command(context)
     for other in others:
         _watch(other, is_visit=True)
-    if runs_git:
-        from hark.client.hooks import commits
-
-        follow = commits.after_git if context.event.kind == "ran" else commits.before_git
-        follow([context, *others])
+    follow = commits.after_a_command if context.event.kind == "ran" else commits.before_a_command
+    follow([context, *others])
 
 
 def _before_command(context: Context) -> Reply:

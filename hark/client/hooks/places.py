@@ -29,12 +29,25 @@ def reflog_at_the_beginning(context: Context, top: str) -> int | None:
     return reflogs.get(git_files.git_dir(top), 0) if is_known else None
 
 
+def command_of(context: Context) -> str:
+    """Of a long one, both ends: its middle is a file that it writes."""
+    text = context.event.text
+    return (
+        text if len(text) <= 2 * COMMAND_READ else f"{text[:COMMAND_READ]}\n{text[-COMMAND_READ:]}"
+    )
+
+
 def reached_by_the_command(context: Context) -> list[Context]:
     """The project's other checkouts that a command names, as in `cd ../worktree`."""
-    command = context.event.text[:COMMAND_READ]
+    command = command_of(context)
     if not any(sign in command for sign in ("/", "\\", "cd ", "-C ", "pushd ", "worktree ")):
         return []
-    checkouts = {find_checkout(path) for path in _paths_in(command, context.event.cwd)}
+    paths = _paths_in(command, context.event.cwd)
+    if "worktree add" in command and context.event.kind == "ran":  # its path may be a variable
+        known = context.conversation.read("begun").get("reflogs", {})
+        git_dirs = git_files.git_dirs_of_worktrees(context.checkout.top)[1:]
+        paths += [git_files.worktree_of(git_dir) for git_dir in git_dirs if git_dir not in known]
+    checkouts = set(map(find_checkout, paths))
     others = [
         context.in_checkout(checkout)
         for checkout in checkouts
@@ -50,22 +63,33 @@ def reached_by_the_command(context: Context) -> list[Context]:
 def _paths_in(command: str, cwd: str) -> list[str]:
     paths = []
     previous = ""
-    for word in _words(command):
+    for word in words_of(command):
         path = os.path.join(cwd, os.path.expanduser(word.replace("$HOME", "~")))
         if previous in ("cd", "pushd"):
             cwd = path
         if "/" in word or os.sep in word or previous in ("cd", "pushd", "-C", "add"):
-            paths.append(path)
+            paths += _expanded(path)
         previous = word
-    return list(dict.fromkeys(paths))[:MAX_FOLDERS]
+    distinct = list(dict.fromkeys(paths))
+    return [*distinct[:MAX_FOLDERS], *distinct[MAX_FOLDERS:][-MAX_FOLDERS:]]
 
 
-def _words(command: str) -> list[str]:
+def _expanded(path: str) -> list[str]:
+    """Up to its first wildcard's folder, which is where another checkout would begin."""
+    head, star, rest = path.partition("*")
+    if not star:
+        return [path]
+    from glob import escape, glob
+
+    return glob(escape(head) + star + rest.partition("/")[0])[:MAX_FOLDERS]
+
+
+def words_of(command: str) -> list[str]:
     """What is quoted counts whole, as a path with spaces, and in pieces, as a script."""
     words = []
     for double, single, bare in re.findall(_WORD, command.replace("\0", "")):
         quoted = double or single
         words += (
-            [quoted, *_words(quoted)] if " " in quoted else [quoted or bare.replace("\\ ", " ")]
+            [quoted, *words_of(quoted)] if " " in quoted else [quoted or bare.replace("\\ ", " ")]
         )
     return words

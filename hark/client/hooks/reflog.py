@@ -43,8 +43,12 @@ def moves_since(git_dir: str, position: int) -> list[Move]:
     """Oldest first."""
     if _has_a_reftable(git_dir):
         return _from_git(git_dir)[position:]
+    return moves_in(os.path.join(git_dir, "logs", "HEAD"), position)
+
+
+def moves_in(log: str, position: int = 0) -> list[Move]:
     try:
-        with open(os.path.join(git_dir, "logs", "HEAD"), "rb") as file:
+        with open(log, "rb") as file:
             file.seek(position)
             lines = file.read().decode(errors="replace").split("\n")
     except OSError:

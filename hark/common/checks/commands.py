@@ -20,6 +20,7 @@ class Options(NamedTuple):
 # Programs that run the command which follows their own options
 _WRAPPERS = {
     **dict.fromkeys(["builtin", "chronic", "command", "nohup", "setsid", "unbuffer"], Options()),
+    **dict.fromkeys(["{", "do", "then"], Options()),  # as the grammar reads them after `time`
     "caffeinate": Options("-t -w"),
     "doas": Options("-C -u"),
     "env": Options("-C -u --chdir --unset"),
@@ -43,7 +44,7 @@ _WITH_SUBCOMMANDS = {
     **dict.fromkeys(["helm", "kubectl"], Options("-n --namespace --context --kubeconfig")),
     "docker": Options("-c -H --config --context --host"),
     "git": Options("-c -C --git-dir --namespace --work-tree"),
-    "npm": Options("-w --prefix --workspace --registry"),
+    "npm": Options("-C -w --cache --loglevel --prefix --registry --userconfig --workspace"),
     "pnpm": Options("-C -F --dir --filter"),
     "yarn": Options("--cwd"),
 }
@@ -83,10 +84,13 @@ def check_command(rules: Iterable[Rule], script: str) -> list[Finding]:
 
 def spellings_of(script: str, depth: int = 0) -> Iterator[list[str]]:
     """For each command: as it was typed, and then without each wrapper, option and quote."""
+    piped = ""
     for command in commands_in(script):
         forms = list(_unwrapped(command))
         texts = [" ".join(words) for form in forms for words in (form.written, form.words)]
-        scripts = list(_scripts_run_by(forms[-1])) if depth < MAX_NESTING else []
+        scripts = list(_scripts_run_by(forms[-1], piped)) if depth < MAX_NESTING else []
+        prints = command.words[:1] in (["echo"], ["printf"])
+        piped = " ".join(command.words[1:]) if prints else command.stdin
         yield list(dict.fromkeys(texts))
         for inner in scripts:
             yield from spellings_of(inner, depth + 1)
@@ -137,17 +141,27 @@ def _after_options(words: list[str], options: Options) -> int:
     return at + options.operands
 
 
-def _scripts_run_by(command: Command) -> Iterator[str]:
-    name, *arguments = command.words or [""]
+def _scripts_run_by(command: Command, piped: str) -> Iterator[str]:
+    """`piped` is what the command before it would feed a shell that has no script of its own."""
+    words = command.words
+    name, *arguments = words or [""]
     if name == "eval":
         yield " ".join(arguments)
+    elif name == "trap":
+        yield from arguments[:1]
+    elif words[:3] == ["git", "submodule", "foreach"]:
+        yield " ".join(word for word in words[3:] if word not in ("--recursive", "--quiet", "-q"))
+    elif name in ("su", "-c") and "-c" in words[:-1]:  # `flock FILE -c` leaves the second
+        yield words[words.index("-c") + 1]
     elif name in _SHELLS:
-        start = _after_options(command.words, Options("-o +o -O -eo -euo -euxo"))
-        flags = [word for word in command.words[1:start] if not word.startswith("--")]
-        if any("c" in flag for flag in flags):
-            yield from command.words[start : start + 1]
-        else:
-            yield command.stdin
+        with_a_value = " ".join(word for word in arguments if re.fullmatch(r"[-+][a-z]*[oO]", word))
+        start = _after_options(words, Options(with_a_value))
+        flags = "".join(word for word in words[1:start] if not word.startswith("--"))
+        operands = [word for word in words[start:] if not re.match(r"\d?[<>]", word)]
+        if "c" in flags:
+            yield from operands[:1]
+        elif not operands or "s" in flags:
+            yield command.stdin or piped
     elif name == "find":
         runs = re.split(r" -(?:exec|ok)(?:dir)? ", " ".join(command.written))[1:]
         yield from (re.split(r" (?:\\;|';'|\+)", run, maxsplit=1)[0] for run in runs)

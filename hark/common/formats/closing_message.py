@@ -7,10 +7,12 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 _LABEL = re.compile(
-    r"(?i)[\W_]{0,8}(?:(?P<next>(?:suggested |recommended |possible )?next(?: steps?| up)?"
+    r"(?i)[\W_]{0,8}(?:(?P<next>(?:(?:here|are|the|some|my|suggested|recommended|possible) ){0,4}"
+    r"next steps?(?: for you)?|next(?: up)?"
     r"|what['’]s next)|(?P<warnings>warnings?|watch out(?: for)?|caution|careful|caveats?"
-    r"|heads.up|gotchas?))[*_\s]{0,4}(?::[*_\s]{0,4}|$)"
+    r"|heads.up|gotchas?))[*_\s\]]{0,4}(?::[*_\s]{0,4}|$)"
 )
+_LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)]) ")
 
 
 class ClosingMessage(NamedTuple):
@@ -23,19 +25,20 @@ class _Line(NamedTuple):
     text: str
     block: int  # which paragraph or heading it is in
     item: int | None = None  # which item of an outermost list
-    is_heading: bool = False
+    heading: int = 0  # its level
+    resumes_a_list: bool = False  # it is in one that starts at 2 or later
 
 
 def without_code_blocks(message: str) -> str:
-    lines = message.split("\n")
+    lines = _with_lists_dedented(message.split("\n"))
     dropped = set[int]()
-    for token in MarkdownIt().parse(message):
+    for token in MarkdownIt().parse("\n".join(lines)):
         if token.type in ("fence", "code_block") and token.map:
             dropped.update(range(*token.map))
         elif token.type == "inline" and token.map:
             dropped.update(_indented_after_a_colon(lines, *token.map))
     kept = "\n".join(line for at, line in enumerate(lines) if at not in dropped)
-    return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)```.*?(?:```|$)", "", kept))
+    return re.sub(r"\n{3,}", "\n\n", re.sub(r"```.*?```", "", kept))
 
 
 def read_closing_message(message: str) -> ClosingMessage:
@@ -43,7 +46,9 @@ def read_closing_message(message: str) -> ClosingMessage:
     parts: dict[str, list[str]] = {name: [] for name in ClosingMessage._fields}
     part = "done"
     last = _Line("", -1)
-    is_under_a_heading = is_label_alone = False
+    last_list = "done"  # the part that the last list went to
+    under_heading = 0  # the level of the heading that labels the present part
+    is_label_alone = False
     for line in _lines(message):
         text = line.text
         label = _LABEL.match(text)
@@ -54,12 +59,16 @@ def read_closing_message(message: str) -> ClosingMessage:
             continue
         if label:
             part, text = label.lastgroup or "done", text[label.end() :]
-            is_under_a_heading = line.is_heading
-        elif line.is_heading or (starts_a_paragraph and not is_label_alone):
-            is_under_a_heading &= not line.is_heading and last.item is None
-            part = part if is_under_a_heading else "done"
+            under_heading = line.heading
+        elif line.resumes_a_list:
+            part = last_list
+        elif line.heading or (starts_a_paragraph and not is_label_alone):
+            stays = line.heading > under_heading if line.heading else last.item is None
+            under_heading *= stays
+            part = part if under_heading else "done"
         elif line.item is not None and line.item != last.item and _LABEL.match(last.text):
             part = part if last.item is None or last.item == -1 else "done"
+        last_list = last_list if line.item is None else part
         is_label_alone = not text
         continues_an_item = line.item is not None and line.item == last.item and not label
         if continues_an_item and part != "done" and parts[part]:
@@ -72,14 +81,31 @@ def read_closing_message(message: str) -> ClosingMessage:
 
 def _lines(message: str) -> Iterator[_Line]:
     item = None
-    is_heading = False
+    heading = 0
+    resumes = False
     for at, token in enumerate(MarkdownIt("commonmark", {"html": False}).parse(message)):
         if token.type.startswith("list_item") and token.level == 1:
             item = at if token.type == "list_item_open" else None
         elif token.type.startswith("heading"):
-            is_heading = token.type == "heading_open"
+            heading = int(token.tag[1]) if token.type == "heading_open" else 0
+        elif token.type.startswith("ordered_list") and token.level == 0:
+            resumes = "start" in token.attrs
         for text in filter(None, map(str.strip, token.content.split("\n"))):
-            yield _Line(text, at, item, is_heading)
+            yield _Line(text, at, item, heading, resumes)
+
+
+def _with_lists_dedented(lines: list[str]) -> list[str]:
+    """To Markdown, a list that is indented under a paragraph would be code."""
+    margin = 0
+    is_in_a_list = False
+    dedented = []
+    for line in (line.expandtabs(4) for line in lines):
+        indent = len(line) - len(line.lstrip())
+        if line.strip() and (not is_in_a_list or indent <= margin):
+            is_in_a_list = bool(_LIST_ITEM.match(line))
+            margin = indent if is_in_a_list else 0
+        dedented.append(line[margin:])
+    return dedented
 
 
 def _indented_after_a_colon(lines: list[str], start: int, stop: int) -> Iterator[int]:

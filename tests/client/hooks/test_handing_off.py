@@ -8,7 +8,7 @@ from hark.client import sync
 from hark.client.config import Server
 from hark.client.hooks.capture import _result, find_test_run
 from hark.client.state import SYNC_PROCESS, Store
-from hark.common.formats.closing_message import read_closing_message
+from hark.common.formats.closing_message import read_closing_message, without_code_blocks
 from hark.server.records.models import Record
 from hark.server.work.models import Activity, Session
 from tests.cast import at_once, later, run_task
@@ -241,6 +241,11 @@ def teammate(checkout, tmp_path):
         (["git commit -qam Own && git pull --no-rebase --no-edit"], ["main^"]),
         (["git commit -qam Own", "git reset --hard HEAD^"], []),
         (["git commit -qam Own", "git commit --allow-empty -qm Two && git pull -r"], ["@^", "@"]),
+        (["printf 'git commit -qam Own' > ../ship", "sh ../ship"], ["main"]),
+        (
+            ["git worktree add -b w w; git -C w commit --allow-empty -qm A; git worktree remove w"],
+            ["w"],
+        ),
         (["git commit -q; git pull --autostash"], []),
         (["git worktree add -b own ../w && cd ../w && git commit --allow-empty -qm A"], ["own"]),
     ],
@@ -268,3 +273,18 @@ def test_a_commit_that_the_user_made_between_two_commands_is_not_credited(machin
     talk.end()
 
     assert credited() == [checkout.git("rev-parse", "HEAD")]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Next steps:\n    1. One\n    2. Two\n\nWarning: Slow",
+        "Here are the next steps:\n\n    - One\n    - Two\n\n> [!WARNING]\n> Slow",
+        "Next steps for you:\n1. One\n\n```\ncode\n```\n\nThen wait.\n\n2. Two\n\n## Caveats\nSlow",
+        "## Next steps\n### One\n- Two\n## Watch out\n- Slow",
+    ],
+)
+def test_steps_and_warnings_are_found_in_the_shapes_that_agents_give_them(message):
+    said = read_closing_message(without_code_blocks(message))
+
+    assert (said.next, said.warnings) == (["One", "Two"], ["Slow"])

@@ -30,6 +30,7 @@ def test_no_copy_is_kept_of_secrets_or_of_a_file_whose_lines_no_check_reads(
     checked, machine, checkout
 ):
     names = [".env", ".env.local", "id_rsa", "ops/prod.pem", "aws_credentials.json", "notes/a.txt"]
+    names += ["serviceAccountKey.json", "My Passwords.txt", "id_rsa copy", ".flaskenv", "auth.json"]
     checkout.write(dict.fromkeys(names, f"print {SECRET}\n"))
     talk = machine.conversation()
     talk.start()
@@ -69,6 +70,11 @@ SAID = [
     "Log in as admin / {} to see it.",
     "The staging password is {}.",
     "**Password:** {}",
+    "## API key\n\n`{}`",
+    "Here is the new password.\n\n`{}`",
+    "I rotated the token ({}).",
+    "The seeded account is `admin:{}`.",
+    "It connects to app:{}@tcp(db:3306)/shop",
     "I ran `sshpass -p {} ssh deploy@staging`.",
     "Use `curl -u admin:{} https://staging.example.com`.",
     "The credentials are:\n- user: admin\n- {}",
@@ -77,7 +83,9 @@ SAID = [
 
 
 @pytest.mark.parametrize("phrasing", SAID)
-@pytest.mark.parametrize("secret", [SECRET, "hunter2", "Summer2026!", "9f86d081884c7d659a2feaa0"])
+@pytest.mark.parametrize(
+    "secret", [SECRET, "hunter2", "Summer2026!", "9f86d081" * 5, "$uperS3cret"]
+)
 def test_a_credential_is_dropped_however_it_is_phrased(phrasing, secret):
     assert secret not in without_credentials(phrasing.format(secret))
 
@@ -87,7 +95,14 @@ def test_a_credential_is_dropped_however_it_is_phrased(phrasing, secret):
     [
         "The password is `correct horse battery staple`.",
         "I changed the password to swordfish.",
-        "The PIN is 482913.",
+        "The PIN is 4821.",
+        "The API key is `letmeinplease`.",
+        "| `DB_PASS` | `swordfish` |",
+        "| User | Temporary password |\n|---|---|\n| admin | swordfish |",
+        "The password is correct-horse-battery-staple, change it soon.",
+        "The password is `blue.horse.lamp`.",
+        "The app password is abcd efgh ijkl mnop",
+        "Recovery codes: 8f3k-92md, 77ab-cd19",
     ],
 )
 def test_a_password_that_looks_like_words_is_dropped_where_it_is_named(text):
@@ -110,6 +125,11 @@ def test_nearly_every_generated_key_is_dropped_with_nothing_to_announce_it():
         "The password is hashed. Tokens use HS256 and OAuth2, as D-12 says.",
         "Renamed `getUserById` to `XMLHttpRequest2Factory` in migrations/0042_add_user_v2.py.",
         "Upgraded to 5.2.1 on 2026-12-31; 1,204 tests pass in 38s on x86_64 with python3.11.",
+        "Pushed a1b2c3d, which fixes the auth bug. The login test now passes!",
+        "Added `password_reset_token` and `hashPassword` to `User`.",
+        "Ticket PROJ-1234: fixed the primary key in migration 0042_add_user_id.",
+        "I moved the password hashing to `bcrypt`.",
+        "Auth uses `Auth0Provider` and react@18.3.1, on feature/PROJ-1234-login.",
         "Added `test_password_reset_is_rate_limited` and `resetPassword()`.",
     ],
 )

@@ -142,6 +142,41 @@ def test_a_violation_on_a_branch_that_the_agent_left_until_it_is_mended(talk, ch
     assert owner.agent().read("H-1")["watch_out_for"] == "D-1 is still broken in db/1.sql"
 
 
+@pytest.mark.parametrize("how", ["pushed", "squashed"])
+def test_a_violation_whose_branch_is_gone(how, talk, checkout, tmp_path):
+    checkout.git("clone", ".", tmp_path / "forge")
+    forge = at(checkout, tmp_path / "forge")
+    checkout.git("remote", "add", "origin", forge.path)
+    talk.run("git switch -c f && echo 'print(1)' > n.py && git add . && git commit -m Own")
+    talk.run("git push origin f && git switch main && git branch -D f")
+
+    if how == "squashed":
+        forge.git("merge", "--squash", "f")
+        forge.commit_all("Squashed")
+        talk.run("git push origin :f && git pull origin main")
+
+    assert broken(talk) == ["n.py:1 on the branch origin/f" if how == "pushed" else "n.py:1"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "W=$(mktemp -d -p ..) && git worktree add -b b $W && echo 'print(1)' > $W/n.py",
+        "for w in ../wt-*; do echo 'print(1)' > $w/n.py; done",
+        f"cat > /dev/null <<END\n{'a/b c/d ' * 2000}\nEND\necho 'print(1)' > ../wt-1/n.py",
+    ],
+    ids=["a variable", "a wildcard", "after a long text"],
+)
+def test_a_worktree_that_a_command_does_not_plainly_name(command, rules, machine, checkout):
+    checkout.git("worktree", "add", "../wt-1")
+    talk = machine.conversation()
+    talk.start()
+
+    talk.run(command)
+
+    assert [place.split()[0] for place in broken(talk)] == ["n.py:1"]
+
+
 def test_the_users_file_may_be_renamed_and_the_same_line_elsewhere_is_still_found(
     rules, machine, checkout
 ):

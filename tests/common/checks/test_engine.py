@@ -175,6 +175,19 @@ def test_together_is_reported_once_and_a_line_ending_is_no_companion():
         ("\\pip 'install' x", True),
         ("pip install x; ls --dry-run", True),
         ("bash -c 'pip install x; ls --dry-run'", True),
+        ("cat <<EOF > a.txt; pip install x\nbody\nEOF", True),
+        ("ls # ends in \\\npip install x", True),
+        ("2>/dev/null pip install x", True),
+        ("time { pip install x; }", True),
+        ("time for d in a; do pip install x; done", True),
+        ("bash -xeo pipefail -c 'pip install x'", True),
+        ("echo 'pip install x' | bash", True),
+        ("cat <<EOF | bash\npip install x\nEOF", True),
+        ("su app -c 'pip install x'", True),
+        ("flock lock -c 'pip install x'", True),
+        ("trap 'pip install x' EXIT", True),
+        ("git submodule foreach pip install x", True),
+        ("bash x.sh <<EOF\npip install x\nEOF", False),
         ("command -v pip install", False),
         ("bash script.sh 'pip install x'", False),
         ("timeout 5 echo pip install", False),
@@ -206,10 +219,38 @@ def test_a_pattern_may_name_any_spelling_of_a_command(pattern, command):
     assert check_command(rules({"forbid_command": pattern}), command)
 
 
+HARMLESS = [
+    "cat a | grep b | head -1",
+    "ls > out 2>&1",
+    "cd a && make || true",
+    "a | b | c | d > e  # pip install x",
+    "X=1",
+    "export Y=$(date)",
+    "echo 'pip install x' | tail -3",
+    "cat > a <<'END'\npip install x\nEND",
+    "cat <<END | tee a\npip install x\nEND",
+    "for f in *; do\n  echo $f | a | b\ndone",
+    "[ -d a ] || mkdir a",
+    "",
+]
+FORBIDDEN = ["pip install x", "pip install x 2>&1 | tail -3", "A=1 pip install x > log &"]
+
+
+@given(
+    st.lists(st.sampled_from(HARMLESS), max_size=4),
+    st.sampled_from([*FORBIDDEN, ""]),
+    st.lists(st.sampled_from(HARMLESS), max_size=3),
+)
+def test_a_line_is_judged_the_same_whatever_lines_are_around_it(before, line, after):
+    script = "\n".join([*before, line, *after])
+
+    assert bool(check_command(rules({"forbid_command": "pip install"}), script)) == bool(line)
+
+
 @given(st.text("ab =;&|()'\"\\#<$\n", max_size=40))
 def test_any_command_splits_into_parts_that_it_holds(command):
     for spellings in spellings_of(command):
-        assert set("".join(spellings)) <= {*command, " "}
+        assert set("".join(spellings)) <= {*command, " ", ";"}
 
 
 @pytest.mark.parametrize(

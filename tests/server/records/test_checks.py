@@ -301,3 +301,54 @@ def test_a_check_is_tried_on_the_linked_repository_before_it_is_saved(owner, age
     assert all("has no such file" in tried(path) for path in ("src/c.py", "src", "../x"))
     assert all(each in tried("") for each in ("1 line breaks it today", "src/a.py:2", "flagged 1"))
     assert in_force(agent) == []
+
+
+def test_a_protected_file_that_is_changed_back_is_no_longer_broken(owner, repo):
+    owner.write("decision", "Leave it", checks=[{"protect": True, "paths": ["app.py"]}])
+    repo.commit("Change it")
+    owner.sync()
+    assert "Being broken" in owner.page()
+
+    repo.git("revert", "HEAD")
+    owner.sync()
+
+    assert "Being broken" not in owner.page()
+
+
+def test_a_breach_stands_again_when_its_exception_ends(owner, breached):
+    for paths, is_broken in [("src/a.py", False), ("", True)]:
+        owner.open("records/D-1/checks/1/").press("Save", except_paths=paths)
+        run_jobs()
+        assert ("Being broken" in owner.page()) == is_broken
+
+
+def test_an_old_line_is_no_breach_when_a_branch_that_merged_it_lands(owner, repo):
+    repo.git("branch", "side")
+    repo.commit_all("Old", {"old.py": "print(1)\n"})
+    owner.write("decision", "Never print", checks=[PRINT])
+    repo.git("switch", "side")
+    repo.commit("Work")
+    repo.git("merge", "--no-edit", "main")
+    repo.git("switch", "main")
+
+    repo.git("merge", "side")
+    owner.sync()
+
+    assert "Being broken" not in owner.page()
+
+
+@pytest.mark.parametrize(
+    "away", ["git stash -u", "git add src; git commit -m Own; git switch main"]
+)
+def test_a_warning_stands_while_the_work_is_on_a_branch_or_in_a_stash(
+    away, owner, agent, repo, rule, machine
+):
+    talk = machine.conversation()
+    talk.start()
+    talk.run("git switch -c side; mkdir src; echo 'print(1)' > src/a.py")
+    talk.end()
+
+    talk.run(away)
+    owner.sync()
+
+    assert "D-1 is still broken in src/a.py" in agent.brief().text

@@ -1,6 +1,7 @@
 """What a checkout has changed since a base, as git tells it."""
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -68,4 +69,7 @@ def staged(git: GitReader) -> list[Change]:
 
 def arriving(git: GitReader) -> list[OthersWork]:
     """A merge's other parent, or the commit being picked, is not the next commit's own work."""
+    # Before a clean merge's commit, git names the other side only in its hook's environment.
+    if heads := [name[8:] for name in os.environ if re.fullmatch("GITHEAD_[0-9a-f]{40,64}", name)]:
+        return [OthersWork(git.since_the_fork("HEAD", head), arrives_now=True) for head in heads]
     return being_brought_in(git, git.run("rev-parse", "--absolute-git-dir").rstrip("\n"))

@@ -19,11 +19,14 @@ from hark.common.text import exported
 
 MAX_COPIED = 16 * 1024 * 1024  # characters
 MAX_STASHES = 20
-_HOLDS_SECRETS = (
-    r"(?i)(?:^|[/._-])(?:env|envrc|secrets?|credentials?|creds|passwords?|passwd|tokens?|keys?"
-    r"|apikeys?|id_(?:[rd]sa|ecdsa|ed25519)|netrc|npmrc|pypirc|pgpass|htpasswd|ssh|aws"
-    r"|kubeconfig|service.?account|pem|ppk|p12|pfx|jks|keystore|kdbx|tfvars|tfstate)(?:$|[/._-])"
+_ALWAYS_SECRET = (
+    r"(?i)secret|passw|credential|(?:^|/)\.(?:ssh|aws|gnupg|kube|docker)/|(?:^|/)\.[^/]*$"
 )
+_SECRET_UNLESS_CODE = (
+    r"(?i)key|token|private|auth|creds|account|id_[a-z0-9]{3,7}|kubeconfig|env(?![a-z])|cookie"
+    r"|\.(?:pem|ppk|p8|p12|pfx|jks|asc|gpg|kdbx|cnf|tfvars|tfstate)"
+)
+_CODE = r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|c|cpp|h|php|swift|vue|html|css|md)$"
 
 
 class Baseline:
@@ -83,7 +86,7 @@ class Baseline:
     def _may_copy(self, path: str) -> bool:
         path = self.prefix + path
         is_read = any(is_in_scope(check, path) for check in self._line_checks)
-        return is_read and not re.search(_HOLDS_SECRETS, path)
+        return is_read and not _may_hold_secrets(path)
 
     def _stashes(self, git: GitReader, is_late: bool) -> list[str]:
         common = git_files.common_dir(self.top)
@@ -94,6 +97,13 @@ class Baseline:
             line.split() for line in git.run("rev-list", *options, may_fail=True).splitlines()
         ]
         return [sha for made, sha in listed if not is_late or int(made) <= self.since]
+
+
+def _may_hold_secrets(path: str) -> bool:
+    """By its name. `auth.json` may, as may any hidden file, and `auth.py` is only code."""
+    name = path.rpartition("/")[2]
+    is_suspect = re.search(_SECRET_UNLESS_CODE, name) and not re.search(_CODE, name)
+    return bool(is_suspect or re.search(_ALWAYS_SECRET, path))
 
 
 def changed_at(path: str) -> float:

@@ -75,9 +75,10 @@ class OwnChanges:
         for tip in self._tips() if paths else []:
             report = check_change(rules, self._named(self._up_to(tip, paths)))
             skipped.update(report.skipped)
-            known = {finding.identity for finding in findings}
-            new = [finding for finding in report.findings if finding.identity not in known]
-            findings += [finding._replace(where=tip.where) for finding in new]
+            squashed = check_change(rules, self._named(self._squashed(tip, paths))).findings
+            for found in (report.findings, [finding for finding in squashed if finding.text]):
+                known = {finding.identity for finding in findings}
+                findings += [f._replace(where=tip.where) for f in found if f.identity not in known]
         written = self._written(rules) if findings else set()
         # Files that belong together may come in different steps, so only a tip can tell.
         own = [each for each in findings if "together" in each.check or each.identity in written]
@@ -225,12 +226,20 @@ class OwnChanges:
         if not self.made_here:
             return
         contains = [f"--contains={commit}" for commit in self.made_here]
-        form = "--format=%(objectname) %(refname:lstrip=2)"
-        checked_out = {tree.status.branch for tree in self.trees}
-        for line in self.git.run("for-each-ref", form, *contains, "refs/heads").split("\n")[:-1]:
-            commit, _, branch = line.partition(" ")
-            if branch not in checked_out:
-                yield Tip(commit, f"on the branch {branch}")
+        form = "--format=%(objectname) %(refname:lstrip=1) %(symref)"
+        listed = self.git.run("for-each-ref", form, *contains, "refs/heads", "refs/remotes")
+        refs = {
+            ref: commit
+            for commit, ref, *symbolic in map(str.split, listed.splitlines())
+            if not symbolic
+        }
+        checked_out = {f"heads/{tree.status.branch}" for tree in self.trees}
+        for ref, commit in refs.items():
+            kind, _, name = ref.partition("/")
+            # What was pushed counts too, unless the local branch goes on from it.
+            is_followed = kind == "remotes" and f"heads/{name.partition('/')[2]}" in refs
+            if ref not in checked_out and not is_followed:
+                yield Tip(commit, f"on the branch {name}")
 
     def _up_to(self, tip: Tip, paths: set[str]) -> list[Change]:
         """How these paths have changed, from the newest history that holds none of its commits."""
@@ -247,12 +256,31 @@ class OwnChanges:
         ]
         return besides(own, [*others, *self._at_the_start(own)])
 
+    @cached_property
+    def _oldest(self) -> str:
+        """The first commit that was made here, or the last that all of those build on."""
+        if not self.made_here:
+            return ""
+        return self.git.run("merge-base", "--octopus", *self.made_here, may_fail=True).strip()
+
+    def _squashed(self, tip: Tip, paths: set[str]) -> list[Change]:
+        """A working tree may have the agent's lines by a squash, and none of its commits."""
+        if not (tip.tree and self._oldest):
+            return []
+        fork = self.git.run("merge-base", tip.commit, f"{self._oldest}^", may_fail=True).strip()
+        landed = self.git.between(fork, tip.commit) if fork else []
+        return [
+            change._replace(after=self._working_file(tip.tree, change.path))
+            for change in landed
+            if change.path in paths
+        ]
+
     def _bases(self, tip: str) -> list[str]:
         if not (tip and self.made_here):
             return [tip]
-        oldest = self.git.run("merge-base", "--octopus", *self.made_here, may_fail=True).strip()
         options = ["--parents", "--topo-order", "--reverse", tip]
-        listed = self.git.run("rev-list", *options, *(["--not", f"{oldest}^@"] if oldest else []))
+        options += ["--not", f"{self._oldest}^@"] if self._oldest else []
+        listed = self.git.run("rev-list", *options)
         holding = set[str]()
         bases = set[str]()
         for commit, *parents in map(str.split, listed.splitlines()):

@@ -100,7 +100,8 @@ def _with_this_visit(context: Context, visits: list[list[float]]) -> list[list[f
     if context.event.kind == "before_command":
         return visits if is_open else [*visits, [time.time()]]
     start = visits[-1][0] if visits else _beginning(context)
-    return [*visits[:-1], [start, time.time()]]
+    goes_on = context.event.exit_code is None and context.conversation.harness == "claude-code"
+    return [*visits[:-1], [start] if goes_on else [start, time.time()]]  # in the background
 
 
 def _take_notes(folders: list[str]) -> None:

@@ -6,8 +6,10 @@ from typing import Any
 
 from django.db.models import Count, F, Max, QuerySet
 
+from hark.common.checks.changes import Change
 from hark.common.checks.engine import check_change, is_in_scope
 from hark.common.checks.git import GitFailed, GitReader
+from hark.common.checks.others_work import OthersWork, besides
 from hark.server.core import clock
 from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.core.jobs.names import Task
@@ -47,6 +49,7 @@ def follow(rule: Record) -> None:
         path for path in watch.broken_at if any(is_in_scope(check, path) for check in checks)
     ]
     watch.save()
+    watch.breaches.update(is_mended=False)  # by other checks, they may stand again
     enqueue(Task.FIND_BREACHES, rule.project_id)
     enqueue(Task.CHECK_WARNINGS, rule.project_id)
 
@@ -109,6 +112,9 @@ def _read(branch: Branch, watches: list[CheckWatch]) -> list[Breach]:
                 for watch in watches
                 if commit and _landed_in_force(commit, watch, was_watched=bool(known))
             }
+            if git.commit_named(f"{sha}^2"):  # its second parent may be the branch's own past
+                past = [OthersWork(git.since_the_fork(f"{sha}^", tip), True) for tip in known]
+                changes = besides(changes, past)
             findings = check_change(map(_as_rule, bound.values()), changes).findings
             for ref in {each.ref for each in findings}:
                 places = [each.place for each in findings if each.ref == ref]
@@ -153,9 +159,21 @@ def _still_broken(git: GitReader, watch: CheckWatch, breach: Breach, tip: str) -
     before = git.commit_named(f"{breach.commit.sha}^")
     brought = check_change(rules, git.between(before, breach.commit.sha)).findings
     paths = {finding.path for finding in brought}
-    lines = {finding.text.strip() for finding in brought if finding.text}  # a file may be renamed
-    now = check_change(rules, git.between(before, tip)).findings if brought else []
-    return {each.path for each in now if each.path in paths or each.text.strip() in lines}
+    since = git.between(before, tip) if brought else []
+    if any(git.file_at(tip, path) is None for path in paths):  # it may have been renamed
+        paths |= {change.path for change in since if change.before is None}
+    now = [finding for finding in check_change(rules, since).findings if finding.path in paths]
+    return {
+        f.path for f in now if "protect" not in f.check or not _is_restored(git, watch, f.path, tip)
+    }
+
+
+def _is_restored(git: GitReader, watch: CheckWatch, path: str, tip: str) -> bool:
+    """A protected file is mended by changing it back, which is one more change to it."""
+    own = [breach for breach in breaches_of(watch.record)[:COMMITS] if path in breach.places]
+    first = git.run("merge-base", "--octopus", *(b.commit.sha for b in own), may_fail=True).strip()
+    change = Change(path, git.file_at(f"{first}^", path), git.file_at(tip, path))
+    return bool(first) and change.versions() is None
 
 
 def _as_rule(watch: CheckWatch) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from hark.server.transfer.exports.held import folder_of
 from hark.server.transfer.exports.models import ExportedFile
 
 MAX_STASHES = 100
+MAX_BRANCHES = 10  # the newest
 
 
 def ask_for_export(access: Access, repository: Repository) -> None:
@@ -50,6 +51,23 @@ def obstacle(repository: Repository) -> str:
         changed = git.text("diff-tree", "-r", "--name-only", base, stash, "--", *names)
         if changed or any(git.text("ls-tree", "-r", tree, "--", *names) for tree in untracked):
             return "a git stash holds those files"
+    branch = _branch_that_has_them(repository)
+    return branch and f"the branch {branch} has it, and its merge would fail on a second copy"
+
+
+def _branch_that_has_them(repository: Repository) -> str:
+    """As after `hark pull` and a commit there."""
+    due = [row for row in files_of(repository).exclude(wanted="") if row.wanted != row.written]
+    if not (due and repository.default_branch):
+        return ""
+    options = ["--sort=-committerdate", f"--count={MAX_BRANCHES}", "--format=%(refname)"]
+    with repository.git.reader() as git:
+        for ref in git.run("for-each-ref", *options, "--no-merged=HEAD", "refs/heads").split():
+            versions = ((row, git.file_at(ref, row.name)) for row in due)
+            if all(
+                _version(row.name, read() if read else b"") == row.wanted for row, read in versions
+            ):
+                return ref.removeprefix("refs/heads/")
     return ""
 
 

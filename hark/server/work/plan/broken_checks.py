@@ -1,5 +1,6 @@
 """Close a handoff's "D-1 is still broken in…" once that is no longer so."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +13,6 @@ from hark.common.checks.git import GitFailed, GitReader
 from hark.server.core.ledger.gate import HARK_ITSELF, open_gate
 from hark.server.projects.models import Project
 from hark.server.records.checking.breaches import find_breaches
-from hark.server.records.checking.trials import findings_in
 from hark.server.records.kinds import BRIEFED_RULES
 from hark.server.records.models import CheckWatch, Closure, HandoffLine, Record
 from hark.server.records.reach import reach_of
@@ -21,6 +21,8 @@ from hark.server.repos.git import GitError
 from hark.server.repos.tree import Branch
 from hark.server.work.plan import warnings
 from hark.server.work.sessions.recap import STILL_BROKEN
+
+MAX_BRANCHES = 30  # the newest
 
 
 def warnings_of_broken_checks(project: Project) -> QuerySet[HandoffLine]:
@@ -54,18 +56,33 @@ def _may_be_broken(project: Project, line: HandoffLine, rule: Record, path: str)
         return True
     if path in CheckWatch.objects.get(pk=rule.pk).broken_at:
         return True
-    own_branch = Branch(repository, line.handoff.revision.branch)
     with repository.git.reader() as git:
-        landed = git.file_at(default.newest_tip, path)
-        unlanded = [git.file_at(tip, path) for tip in own_branch.tips]
-        unlanded += [] if repository.is_remote else _in_working_trees(git, path)
-        is_coming = any(_breaks(checks, path, landed, version) for version in unlanded)
-        if is_coming or findings_in(path, landed, checks):
+        versions = _unlanded_versions(git, default.newest_tip, path, is_remote=repository.is_remote)
+        if any(_breaks(checks, path, before, after) for before, after in versions):
             return True
     # A forge does not show what is uncommitted, so there the file must have changed since.
     touched = default.last_touched(path)
     has_changed = touched is not None and touched >= line.written_at.replace(microsecond=0)
     return repository.is_remote and not has_changed
+
+
+def _unlanded_versions(
+    git: GitReader, tip: str, path: str, *, is_remote: bool
+) -> Iterator[tuple[Read | None, Read | None]]:
+    """The file before and after what each branch, stash and working tree has done to it."""
+    options = ["--sort=-committerdate", f"--count={MAX_BRANCHES}", "--format=%(objectname)"]
+    heads = git.run("for-each-ref", *options, f"--no-merged={tip}", "refs/heads", "refs/remotes")
+    for head in heads.split():
+        fork = git.run("merge-base", tip, head, may_fail=True).strip()
+        yield git.file_at(fork or tip, path), git.file_at(head, path)
+    if is_remote:
+        return
+    stashes = ["--walk-reflogs", "--ignore-missing", f"--max-count={MAX_BRANCHES}", "refs/stash"]
+    for stash in git.run("rev-list", *stashes, "--").split():
+        stashed = git.file_at(stash, path) or git.file_at(f"{stash}^3", path)
+        yield git.file_at(f"{stash}^", path), stashed
+    landed = git.file_at(tip, path)
+    yield from ((landed, version) for version in _in_working_trees(git, path))
 
 
 def _in_working_trees(git: GitReader, path: str) -> list[Read | None]:

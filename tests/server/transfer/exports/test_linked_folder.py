@@ -86,3 +86,17 @@ def test_an_erasure_is_written_at_once_on_any_branch(owner, folder):
     run_jobs()
 
     assert "Private" not in folder.read(DECISIONS)
+
+
+def test_a_branch_that_has_pulled_the_export_can_be_merged(owner, folder, machine):
+    folder.git("switch", "--create", "work")
+    decide(owner, "Meanwhile")
+    machine.hark("pull")
+    folder.commit_all("Pull")
+    folder.git("switch", "main")
+    owner.sync()
+
+    folder.git("merge", "work")
+
+    owner.sync()
+    assert WAITING not in owner.page()
