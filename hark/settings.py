@@ -14,6 +14,7 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 HARK_DATA_DIR = environment.data_dir()
 HARK_BASE_URL = environment.base_url()
 HARK_MCP_URL = f"{HARK_BASE_URL}/mcp"
+HARK_MCP_TOOLS = environment.text("HARK_MCP_TOOLS").lower()
 HARK_RATE_LIMIT = environment.number("HARK_RATE_LIMIT", 1200)
 HARK_MONTHLY_CAP = environment.number("HARK_MONTHLY_CAP", 0)
 HARK_OPEN_SIGNUP = environment.switch("HARK_OPEN_SIGNUP")

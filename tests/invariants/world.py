@@ -3,6 +3,7 @@
 import re
 from types import SimpleNamespace
 
+from hark.common.names import RELEASE_HEADER, VERSION
 from hark.common.text.plain import line_key
 from hark.server.accounts.first_owner import setup_key
 from hark.server.accounts.models import Grant, Invitation, Token
@@ -143,6 +144,7 @@ def make_world(team, owner, agent, repo):
             options["data"] = {"export": False}
         if route.startswith("/api/") and options:
             options["content_type"] = "application/json"
+        options["headers"] = {RELEASE_HEADER: VERSION}
         return getattr(browser, method.lower())(path(route), **options)
 
     def call(agent, tool, **more):

@@ -15,7 +15,6 @@ from hark.server.api import serializers
 from hark.server.api.auth import access_of, person_of, record_of
 from hark.server.api.schema import ChangeJSON, ChangeList, ErasedJSON, RecordList, returns
 from hark.server.erasure import records as erasure
-from hark.server.records.fields import FIELDS, Content
 from hark.server.records.history import past
 from hark.server.records.reading import queries
 from hark.server.records.reading.present import (
@@ -27,7 +26,7 @@ from hark.server.records.reading.present import (
 )
 from hark.server.records.review import conversation, verdicts
 from hark.server.records.search.finding import search
-from hark.server.records.writing.edits import Entry, cleared_in
+from hark.server.records.writing.edits import Entry
 from hark.server.records.writing.result import WrittenJSON, written_json
 from hark.server.records.writing.shown import Shown
 from hark.server.work.reports.journal import add_entry
@@ -82,10 +81,8 @@ class Records(APIView):
         call_info = CallInfo(
             **{name: data.pop(name, "") for name in ("session_id", "idempotency_key")}
         )
-        cleared = cleared_in(data)
-        content = Content(**{name: data.pop(name) for name in FIELDS if name in data})
         access = locate(access, call_info, joins=not access.actor.is_person)
-        written = add_entry(access, Entry(content=content, cleared=cleared, **data), call_info)
+        written = add_entry(access, Entry.of(data), call_info)
         return Response(written_json(written), status=200 if written.is_repeat else 201)
 
 

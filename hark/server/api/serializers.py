@@ -12,10 +12,10 @@ from hark.common import limits
 from hark.common.checks.definition import Check
 from hark.common.formats.documents.parsed import READ_AS
 from hark.server.projects.trust import TrustLevel
-from hark.server.records.field_types import Field as ContentField
 from hark.server.records.fields import ENTRY_FIELDS
 from hark.server.records.kinds import KINDS
 from hark.server.records.reading.queries import STATUSES
+from hark.server.records.writing.edits import OPTIONS
 from hark.server.work.models import Activity, Harness
 
 AnyField: TypeAlias = "serializers.Field[Any, Any, Any, Any]"
@@ -97,28 +97,27 @@ class FeedTags(Input):
     reports = _text()
 
 
-def _serializer_field(field: ContentField) -> AnyField:
-    if field.type == date | None:
+def _serializer_field(annotation: object) -> AnyField:
+    if annotation == date | None:
         return serializers.DateField(required=False)
-    if field.type == list[Check]:
+    if annotation == list[Check]:
         return serializers.ListField(child=serializers.DictField(), required=False)
-    return _texts() if field.is_list else _text()
+    if annotation == int | None:
+        return IntegerField(required=False)
+    if annotation in (bool, bool | None):
+        return BooleanField(required=False)
+    return _texts() if annotation == list[str] else _text()
 
 
 class NewRecord(Input):
-    kind = ChoiceField(list(KINDS))
-    conflicts_with = _texts()
-    revises = _text()
-    base_revision = IntegerField(required=False)
-    key = _text()
-    personal = BooleanField(required=False)
-    only_here = BooleanField(required=False)
-    workspace_wide = BooleanField(required=False)
+    kind = ChoiceField(list(KINDS), required=False, help_text="Required, unless revises")
     session_id = _text()
     idempotency_key = _text()
 
     def get_fields(self) -> dict[str, AnyField]:
-        return super().get_fields() | {each.name: _serializer_field(each) for each in ENTRY_FIELDS}
+        types = {option.name: option.type for option in OPTIONS}
+        types |= {field.name: field.type for field in ENTRY_FIELDS}
+        return super().get_fields() | {name: _serializer_field(types[name]) for name in types}
 
 
 class Paging(Input):

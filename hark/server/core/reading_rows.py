@@ -17,6 +17,7 @@ from django.db.models.base import ModelState
 from django.db.models.expressions import Col
 from django.db.models.query import FlatValuesListIterable, ModelIterable, ValuesListIterable
 
+from hark.server.core.fields import ListField
 from hark.server.core.rows import refuse_hooks
 
 Row = TypeVar("Row")
@@ -27,6 +28,7 @@ _SHAPES = (ModelIterable, ValuesListIterable, FlatValuesListIterable)
 _CONVERTERS: dict[type, Convert | None] = {
     models.UUIDField: lru_cache(maxsize=4096)(UUID),
     models.JSONField: lambda text: [] if text == "[]" else json.loads(text),
+    ListField: json.loads,
     models.DateTimeField: lambda moment: moment.replace(tzinfo=UTC),
     models.BooleanField: None,
 }

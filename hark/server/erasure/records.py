@@ -20,7 +20,6 @@ from hark.server.erasure.tables import OF_RECORDS
 from hark.server.projects.access import access_to
 from hark.server.projects.actions import reached_by
 from hark.server.projects.models import REACHABLE, Project
-from hark.server.records import visibility
 from hark.server.records.fields import Content
 from hark.server.records.kinds import RULES
 from hark.server.records.models import (
@@ -41,7 +40,6 @@ from hark.server.records.models import (
     new_salt,
 )
 from hark.server.records.policy import Acceptance
-from hark.server.records.reading.queries import ERASED
 from hark.server.records.reading.refs import by_refs
 from hark.server.records.writing import transitions
 from hark.server.records.writing.saving import Row
@@ -101,7 +99,7 @@ def erase_with_others(
     actor: Actor, record: Record, names: list[str], *, reason: str, reinstating: list[str]
 ) -> None:
     """Erase a record and those that `names` lists, and put some back in force: all, or nothing."""
-    records = record.project.records.exclude(ERASED)
+    records = record.project.records.not_erased()
     limits.check_list("also", names)
     twins = [twin for twin in promoted_twins(record) if name_of(twin, beside=record) in names]
     erased = dict.fromkeys([record, *by_refs(records, names), *twins])
@@ -122,7 +120,7 @@ def promoted_twins(record: Record) -> list[Record]:
     copies = Promotion.objects.filter(retirement__record=record).values("copy__record")
     originals = Promotion.objects.filter(copy__record=record).values("retirement__record")
     twins = Record.objects.filter(Q(pk__in=copies) | Q(pk__in=originals))
-    return list(twins.filter(project__state__in=REACHABLE).exclude(ERASED))
+    return list(twins.filter(project__state__in=REACHABLE).not_erased())
 
 
 def left_without_successor(record: Record) -> list[Record]:
@@ -155,7 +153,7 @@ def derived_from(actor: Actor, record: Record) -> list[Copy]:
     quoting = find_places(actor, [record.project], Sought(telling), OF_RECORDS)
     match = Q(source=record.ref) | Q(source__startswith=f"{record.ref}, ") | Q(supersedes=record)
     made = record.project.revisions.filter(match).values("record")
-    others = visibility.everything(record.project).filter(pk__in=made)
+    others = record.project.records.whole().filter(pk__in=made)
     found = {each: Copy(each, ["Made from it"]) for each in others}
     found |= {twin: Copy(twin, ["The same rule, promoted"]) for twin in promoted_twins(record)}
     for place in islice(quoting, limits.LIST_ITEMS + 1):

@@ -1,5 +1,6 @@
 """Read tool arguments as models really send them, and describe them in few characters."""
 
+import dataclasses
 import json
 import re
 from collections.abc import Callable, Iterable
@@ -93,12 +94,12 @@ class Arguments(BaseModel):
 
 
 class OnProject(Arguments):
-    venture: str = Field(description="Project code, such as V-012")
+    venture: str  # described once, by get_agent_brief: every conversation loads these schemas
     session_id: str = ""
 
 
 class InRepository(OnProject):
-    repo: str = Field("", description="If there are several: its name, or its remote's URL")
+    repo: str = ""
 
 
 class Write(OnProject):
@@ -116,6 +117,19 @@ def with_fields(fields: Iterable[ContentField]) -> Callable[[type[W]], type[W]]:
 
     def extend(arguments: type[W]) -> type[W]:
         added: dict[str, Any] = {each.name: _argument(each) for each in fields}
+        return create_model(arguments.__name__, __base__=arguments, **added)
+
+    return extend
+
+
+def with_options(options: Iterable[dataclasses.Field[Any]]) -> Callable[[type[W]], type[W]]:
+    """Give a class of arguments one for each of these fields of a dataclass."""
+
+    def extend(arguments: type[W]) -> type[W]:
+        added: dict[str, Any] = {
+            option.name: (option.type, Field(None, description=option.metadata["help"]))
+            for option in options
+        }
         return create_model(arguments.__name__, __base__=arguments, **added)
 
     return extend

@@ -3,7 +3,7 @@
 from typing import Any
 
 from hark.server.mcp.server import INSTRUCTIONS
-from hark.server.mcp.tools import TOOLS
+from hark.server.mcp.tools import CORE_TOOLS, TOOLS
 
 _INTRODUCTION = """\
 # MCP reference
@@ -33,6 +33,7 @@ def reference() -> str:
     for tool in TOOLS.values():
         schema = tool.arguments.input_schema()
         access = "Read-only." if tool.read_only else "Writes."
+        access += "" if tool.name in CORE_TOOLS else " Listed only where `HARK_MCP_TOOLS=all`."
         blocks += [f"## `{tool.name}`", f"{tool.description} {access}"]
         if rows := [
             _row(name, field, required=name in schema.get("required", []))

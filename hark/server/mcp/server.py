@@ -33,7 +33,7 @@ from hark.server.mcp.auth import (
 )
 from hark.server.mcp.threads import in_thread
 from hark.server.mcp.tool import Answer, Call
-from hark.server.mcp.tools import TOOLS
+from hark.server.mcp.tools import TOOLS, listed_tools
 from hark.server.ops.metrics import count_call
 from hark.server.telling.news import take_news
 from hark.server.work.sessions import lifecycle
@@ -60,11 +60,11 @@ _FAILED = "Hark could not finish this call. It is safe to send it again."
 
 
 def create_app() -> Starlette:
-    listing = types.ListToolsResult(tools=[tool.listing() for tool in TOOLS.values()])
-    schemas = {tool.name: tool.input_schema for tool in listing.tools}
+    listings = {name: tool.listing() for name, tool in TOOLS.items()}
+    schemas = {name: listing.input_schema for name, listing in listings.items()}
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
-        return listing
+        return types.ListToolsResult(tools=[listings[name] for name in listed_tools()])
 
     server: Server[Any] = Server(
         "hark",
@@ -107,7 +107,7 @@ async def _call_tool(
     context: ServerRequestContext[Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
     if params.name not in TOOLS:
-        message = f"There is no such tool. The tools are: {', '.join(TOOLS)}."
+        message = f"There is no such tool. The tools are: {', '.join(listed_tools())}."
         raise MCPError(types.INVALID_PARAMS, message)
     meta: dict[str, Any] = dict(context.meta or {})
     conversation = str(meta.get("conversation") or meta.get("sessionId") or "")

@@ -23,9 +23,16 @@ from hark.server.core.ledger.models import Verification
 from hark.server.notices.models import LastLook
 from hark.server.projects.access import find_memory, list_with_workspace_rules
 from hark.server.projects.models import Project, State
-from hark.server.records import brief_groups, visibility
+from hark.server.records import brief_groups
 from hark.server.records.kinds import PLAN_LISTS, RULES
-from hark.server.records.models import Applicability, Change, Record, Revision
+from hark.server.records.models import (
+    Applicability,
+    Change,
+    Record,
+    RecordQuerySet,
+    Revision,
+    prefetch_citations,
+)
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading.evidence import visible_content
 from hark.server.records.reading.present import label
@@ -192,7 +199,7 @@ def _recurring_lessons(projects: Sequence[Project]) -> Iterator[Line]:
 def _happened(since: dict[UUID, datetime]) -> Iterator[Section]:
     moments = Case(*(When(project=pk, then=Value(moment)) for pk, moment in since.items()))
 
-    def changed(kinds: list[str], *verbs: str) -> QuerySet[Record]:
+    def changed(kinds: list[str], *verbs: str) -> RecordQuerySet:
         """By way of the kinds, since most changes are to reports."""
         changes = Change.objects.filter(record=OuterRef("pk"), verb__in=verbs)
         records = Record.objects.filter(project__in=since, kind__in=kinds).annotate(since=moments)
@@ -204,7 +211,7 @@ def _happened(since: dict[UUID, datetime]) -> Iterator[Section]:
     is_shipped = Q(kind="feature", revision__feature_status="shipped")
     decided = changed([*RULES, "feature", "phase"], "accepted", "retired", "reinstated")
     decided = decided.filter(~is_shipped, acceptance=Acceptance.ACCEPTED)
-    yield _of_records("Decided", decided.exclude(applicability=Applicability.ERASED), "changes")
+    yield _of_records("Decided", decided.not_erased(), "changes")
     finished = changed(
         [*PLAN_LISTS, "feature", "ship"], "done", "accepted", "auto_approved", "observed"
     )
@@ -215,12 +222,12 @@ def _happened(since: dict[UUID, datetime]) -> Iterator[Section]:
     yield _of_records("Handed off", handoffs.order_by("-occurred_at", "-number"), "feed")
 
 
-def _of_records(heading: str, records: QuerySet[Record], route: str) -> Section:
+def _of_records(heading: str, records: RecordQuerySet, route: str) -> Section:
     first = Record.objects.filter(pk__in=records.values("pk")[: LISTED + 1])  # few, to sort whole
     whole = first.select_related("project", "revision", "superseded_by")
     read = list(whole.order_by(*records.query.order_by))
     observed = [each for each in read if each.acceptance == Acceptance.OBSERVED]
-    prefetch_related_objects(observed, visibility.citations())
+    prefetch_related_objects(observed, prefetch_citations())
     return _section(heading, [*map(_line, read)], records, route)
 
 

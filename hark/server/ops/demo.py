@@ -22,7 +22,6 @@ from hark.server.projects.actions import create_project
 from hark.server.projects.models import Project
 from hark.server.records.fields import Content
 from hark.server.records.models import Record
-from hark.server.records.models.revision import TICKED
 from hark.server.records.review import verdicts
 from hark.server.records.writing.edits import Entry
 from hark.server.records.writing.shown import Shown
@@ -231,7 +230,7 @@ def _this_week(owner: _Stage) -> None:
         feature, layout, *_ = features.add_feature(agent.access, previews, steps, agent.call_info)
         owner.accept(feature.record)
         layout.record.refresh_from_db()
-        verdicts.retire(owner.actor, layout.record, Shown(1), reason=TICKED)
+        verdicts.mark_done(owner.actor, layout.record, Shown(1))
         agent.hand_off(
             "Planned the previews.", watch_out_for="Safari cuts off the last line of a long PDF"
         )

@@ -70,6 +70,11 @@ class Project(models.Model):
         return "/memory/" if self.is_personal else f"/projects/{self.code}/"
 
     @property
+    def shows_unreviewed(self) -> bool:
+        """Whether briefs give reports that nobody has reviewed."""
+        return self.trust_level != TrustLevel.STRICT
+
+    @property
     def is_personal(self) -> bool:
         return self.person_id is not None
 

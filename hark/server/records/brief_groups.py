@@ -15,7 +15,7 @@ from hark.server.core.database import repeating_cursor
 from hark.server.records.kinds import BRIEFED_RULES, PLAN_LISTS, UNREVIEWED_KINDS
 from hark.server.records.models import Applicability, Record, Tally
 from hark.server.records.policy import Acceptance
-from hark.server.records.reach import keys_of, marks
+from hark.server.records.reach import keys_of
 
 RULE = "rule"
 STEP = "step"  # of a feature
@@ -53,10 +53,10 @@ def set_brief_group(record: Record) -> GroupKey:
         record.brief_group = RULE if record.kind in BRIEFED_RULES else record.kind
     record.branch = revision.branch if record.kind == "handoff" else ""
     if record.kind == "handoff":
-        record.repos = marks([revision.repo])
+        record.repos = [revision.repo]
     else:
         is_scoped = revision.scope_repos or revision.scope_paths or revision.checks
-        record.repos = marks(keys_of(record.project, revision.content)) if is_scoped else ""
+        record.repos = (is_scoped and keys_of(record.project, revision.content)) or None
     is_planned = record.kind in PLAN_LISTS and not record.is_erased
     record.step_key = line_key(revision.title) if is_planned else ""
     record.feature = int(revision.parent.removeprefix("F-")) if revision.parent else None

@@ -42,7 +42,7 @@ class Content:
         "Title",
         limit=limits.TITLE,
         help="One sentence. In a list, agents see only this.",
-        agent_help="The point, as one sentence. Required, unless revises",
+        agent_help="The point, as one sentence",
         rows=1,
         is_prose=True,
     )
@@ -70,7 +70,6 @@ class Content:
         "Why",
         kinds=RULES,
         help="The reason that the code cannot show.",
-        agent_help="Why",
         is_prose=True,
         is_markdown=True,
     )
@@ -157,7 +156,7 @@ class Content:
         limit=limits.PATH,
         help="Their names, one a line. With none, it holds in all, unless it has paths: those "
         "then mean the primary.",
-        agent_help="Names of the only repositories it holds in",
+        agent_help="The only repositories it holds in",
         holds_names=True,
         is_lasting=True,
     )
@@ -176,7 +175,7 @@ class Content:
         kinds=(*RULES, "note", "feature"),
         limit=limits.PATH,
         help="Other words that someone might search for, one a line.",
-        agent_help="Synonyms, and words a task would use when this matters. Give some for a rule",
+        agent_help="Of a rule: synonyms, and words that a task would use",
         is_listed=False,
     )
     evidence: list[str] = texts_field(

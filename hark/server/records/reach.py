@@ -1,16 +1,11 @@
 """Which records a call reads: its project's and its workspace's, as they hold in one place."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
-
-from hark.server.core.compiled_queries import Param
 from hark.server.projects.actions import workspace_rules_of
 from hark.server.projects.models import Project
-from hark.server.records import visibility
 from hark.server.records.fields import Content
 from hark.server.records.models import Record, RuleException
 from hark.server.repos.names import Repo, has_several, repo_with_key, repos_of
@@ -28,31 +23,17 @@ class Reach:
         return [self.project, self.shared] if self.shared else [self.project]
 
     @property
-    def mark(self) -> str | None:
-        """What `Record.repos` must hold. None where every record holds."""
-        return marks([self.repo.key]) if self.repo and has_several(self.project) else None
+    def repo_key(self) -> str | None:
+        """None where every record holds, as in a project with one repository."""
+        return self.repo.key if self.repo and has_several(self.project) else None
 
     @property
     def repositories(self) -> list[UUID]:
         return [each.id for each in ([self.repo] if self.repo else repos_of(self.project))]
 
     def holds(self, record: Record) -> bool:
-        is_here = not (record.repos and self.mark) or str(self.mark) in record.repos
+        is_here = record.repos is None or self.repo_key in (None, *record.repos)
         return is_here and record.pk not in self.excepted
-
-    def own(self) -> QuerySet[Record]:
-        return self.project.records.filter(holds_at(self.mark))
-
-    def records(self) -> QuerySet[Record]:
-        """Whatever their status."""
-        if self.shared is None:
-            return self.own()
-        records = Record.objects.filter(holds_at(self.mark), project__in=self.projects)
-        return records.exclude(pk__in=self.excepted)
-
-    def in_force(self) -> QuerySet[Record]:
-        whole = visibility.whole(self.records()).prefetch_related(visibility.citations())
-        return whole.filter(visibility.IN_FORCE)
 
 
 def reach_of(project: Project, repo: str | None = None) -> Reach:
@@ -70,18 +51,6 @@ def _shared(project: UUID, workspace: UUID, _as_of: str) -> tuple[Project | None
         return None, frozenset()
     exceptions = RuleException.objects.filter(project=project, is_lifted=False)
     return shared, frozenset(exceptions.values_list("rule", flat=True))
-
-
-def marks(keys: Iterable[str]) -> str:
-    return "".join(f"<{key}>" for key in keys)
-
-
-def keys_in(marked: str) -> list[str]:
-    return marked[1:-1].split("><") if marked else []
-
-
-def holds_at(mark: Param, column: str = "repos") -> Q:
-    return Q(**{column: ""}) | Q(**{f"{column}__contains": mark}) if mark else Q()
 
 
 def keys_of(project: Project, content: Content) -> list[str]:

@@ -10,7 +10,6 @@ from hark.common.text import globs
 from hark.common.text.for_agents import inline, quoted
 from hark.common.text.sentences import cut_at_a_word
 from hark.server.core.compiled_queries import Param, compiled_query
-from hark.server.records.visibility import shows_unreviewed
 from hark.server.telling.budget import Item, JsonValue, Part
 from hark.server.telling.request import BriefRequest
 from hark.server.work.models import Activity, Session
@@ -42,7 +41,7 @@ def sessions_part(session: Session, request: BriefRequest) -> Part:
         if paths:
             files = [path for path in edited[other.pk] if globs.overlap(paths, [path])]
         else:  # at its start a session has no files, but may be taking over on this branch
-            is_open_book = shows_unreviewed(session.project)
+            is_open_book = session.project.shows_unreviewed
             files = (
                 list(edited[other.pk]) if is_open_book and other.branch == session.branch else []
             )

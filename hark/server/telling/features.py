@@ -13,9 +13,10 @@ from hark.common.text.words import terms
 from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.projects.models import Project
 from hark.server.records import brief_groups
-from hark.server.records.models import Record
+from hark.server.records.models import (
+    Record,
+)
 from hark.server.records.policy import Acceptance
-from hark.server.records.reach import holds_at
 from hark.server.telling.budget import Item, JsonValue, Part
 from hark.server.telling.cache import until_next_write
 from hark.server.telling.loader import RecordLoader
@@ -40,7 +41,7 @@ class _Feature(NamedTuple):
 def features_part(loader: RecordLoader) -> Part:
     has_any = loader.count("feature")
     every, lines = (
-        _read(loader.head, loader.project, loader.reach.mark, loader.sizes.title)
+        _read(loader.head, loader.project, loader.reach.repo_key, loader.sizes.title)
         if has_any
         else ([], {})
     )
@@ -62,8 +63,8 @@ def features_part(loader: RecordLoader) -> Part:
 
 
 @until_next_write
-def _read(project: Project, mark: str | None, limit: int) -> tuple[list[_Feature], dict[int, Item]]:
-    every = [_Feature(*row) for row in _features(project=project.pk, mark=mark)]
+def _read(project: Project, repo: str | None, limit: int) -> tuple[list[_Feature], dict[int, Item]]:
+    every = [_Feature(*row) for row in _features(project=project.pk, repo=repo)]
     progress = progress_of_features(project)
     return every, {f.number: _item(f, progress.get(f.number, Progress()), limit) for f in every}
 
@@ -159,8 +160,8 @@ def _label(acceptance: str, if_accepted: str) -> str:
 
 
 @compiled_query
-def _features(project: Param, mark: Param) -> QuerySet[Record, tuple[Any, ...]]:
-    features = Record.objects.filter(holds_at(mark), project=project, brief_group="feature")
+def _features(project: Param, repo: Param) -> QuerySet[Record, tuple[Any, ...]]:
+    features = Record.objects.in_repo(repo).filter(project=project, brief_group="feature")
     texts = (f"revision__{name}" for name in ("title", "feature_status", "scope_paths"))
     newest = features.order_by("-changed_position")
     return newest.values_list("number", "acceptance", "pk", "revision", *texts)[:READ]

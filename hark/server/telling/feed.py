@@ -14,9 +14,14 @@ from hark.server.core import clock
 from hark.server.core.ledger.models import digest
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
-from hark.server.records import visibility
 from hark.server.records.kinds import RULES
-from hark.server.records.models import IndexSize, Record, SharedChange, WordCount
+from hark.server.records.models import (
+    IndexSize,
+    Record,
+    SharedChange,
+    WordCount,
+    is_in_force,
+)
 from hark.server.records.policy import APPROVED
 from hark.server.records.reach import Reach, reach_of
 from hark.server.records.reading.positions import last_changed
@@ -72,7 +77,7 @@ def _rules(reach: Reach) -> dict[str, Any]:
     def position_of(record: Record) -> int:
         return shared_at.get(record.pk, 0) if record.is_workspace_wide else record.changed_position
 
-    records = reach.in_force().prefetch_related(None).filter(kind__in=RULE_KINDS)
+    records = Record.objects.with_revisions().in_force().reaching(reach).filter(kind__in=RULE_KINDS)
     records = records.exclude(brief_group="").select_related("search_entry")
     records = records.order_by("kind", "-number")
     text_kept = min(max(ALL_TEXT // (len(records) or 1), LEAST_TEXT), MOST_TEXT)
@@ -106,13 +111,17 @@ def _statistics(reach: Reach, rules: list[Item]) -> dict[str, Any]:
 
 
 def _withdrawn(reach: Reach) -> list[Record]:
-    rules = visibility.whole(reach.records()).filter(kind__in=RULES, changed_position__gt=0)
-    gone = rules.exclude(visibility.IN_FORCE).order_by("-changed_position")
+    rules = (
+        Record.objects.reaching(reach)
+        .with_revisions()
+        .filter(kind__in=RULES, changed_position__gt=0)
+    )
+    gone = rules.exclude(is_in_force()).order_by("-changed_position")
     excepted = Record.objects.filter(pk__in=reach.excepted, acceptance__in=APPROVED)
     return [
         *gone.filter(is_workspace_wide=False)[:MAX_OF_A_KIND],
         *gone.filter(is_workspace_wide=True)[: MAX_OF_A_KIND if reach.shared else 0],
-        *visibility.whole(excepted),
+        *excepted.with_revisions(),
     ]
 
 
@@ -142,8 +151,8 @@ def _other_names(project: Project) -> dict[str, dict[str, str]]:
 def _mentions(reach: Reach) -> list[Item]:
     found: list[Record] = []
     for kind in MENTIONED_KINDS:
-        records = reach.records() if kind == "skill" else reach.own()
-        records = records.filter(visibility.IN_FORCE, brief_group=kind).select_related("revision")
+        records = Record.objects.reaching(reach) if kind == "skill" else reach.project.records.all()
+        records = records.in_force().filter(brief_group=kind).select_related("revision")
         records = records.defer("revision__body", "revision__rationale")
         newest = list(records.order_by("-occurred_at", "-number")[:MAX_OF_A_KIND])
         if len(newest) == MAX_OF_A_KIND:
@@ -155,7 +164,7 @@ def _mentions(reach: Reach) -> list[Item]:
 
 def _warnings(project: Project) -> list[Item]:
     standing = warnings.standing(project).select_related("handoff")
-    if not visibility.shows_unreviewed(project):
+    if not project.shows_unreviewed:
         standing = standing.filter(acceptance__in=APPROVED)
     distinct = warnings.distinct(standing[:MAX_OF_A_KIND])
     return [items.warning_item(project, warning) for warning in distinct]

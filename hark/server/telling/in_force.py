@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
-
 from hark.common.text.for_agents import inline, quoted
 from hark.common.text.sentences import cut_at_a_word
-from hark.server.records.models import Record
+from hark.server.records.models import (
+    Record,
+    RecordQuerySet,
+)
 from hark.server.records.reading.lines import observed_line, record_line
 from hark.server.records.reading.present import label
 from hark.server.records.reading.queries import recent_work
@@ -57,11 +58,11 @@ def outdated_part(loader: RecordLoader) -> Part:
         share=12,
         items=items,
         total=len(paths),
-        read_with="list_journal_entries status=all",
+        read_with="get_agent_brief depth=full",
     )
 
 
-def _changed_last(ids: Iterable[UUID]) -> QuerySet[Record]:
+def _changed_last(ids: Iterable[UUID]) -> RecordQuerySet:
     records = Record.objects.filter(pk__in=ids).order_by("-changed_position")
     return records.select_related("statement__revision", "superseded_by")
 

@@ -11,9 +11,14 @@ from hark.common.text.sentences import cut_at_a_word, shorten
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
 from hark.server.records.kinds import CONSTRAINTS
-from hark.server.records.models import Applicability, Change, HandoffLine, Record, Verdict
+from hark.server.records.models import (
+    Applicability,
+    Change,
+    HandoffLine,
+    Record,
+    Verdict,
+)
 from hark.server.records.policy import APPROVED
-from hark.server.records.reach import keys_in
 from hark.server.records.reading.lines import record_line, warning_line
 from hark.server.records.reading.present import label
 from hark.server.repos.names import shown_name
@@ -125,5 +130,5 @@ def _why_withdrawn(rule: Record) -> str:
 
 def _placed(item: Item, record: Record) -> Item:
     if record.repos:
-        item["repos"] = keys_in(record.repos)
+        item["repos"] = record.repos
     return item

@@ -7,18 +7,20 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 
 from hark.common.text import globs
 from hark.common.text.mentions import TASK_READ
 from hark.common.text.words import terms
 from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.projects.access import Access
-from hark.server.records import brief_groups, visibility
+from hark.server.records import brief_groups
 from hark.server.records.kinds import BRIEFED_RULES, RULES, UNREVIEWED_KINDS
-from hark.server.records.models import Record
+from hark.server.records.models import (
+    Record,
+)
 from hark.server.records.policy import Acceptance
-from hark.server.records.reach import Reach, holds_at, reach_of
+from hark.server.records.reach import Reach, reach_of
 from hark.server.records.reading.instruction_files import LoadedConvention, stated
 from hark.server.records.search import finding
 from hark.server.records.search.ranking import Match, Ranker
@@ -72,14 +74,14 @@ class RecordLoader:
         self.project = access.project
         self.reach = reach_of(access.project, access.repo or "")
         self.repo = access.repo or ""
-        self.is_one_of_several = self.reach.mark is not None
+        self.is_one_of_several = self.reach.repo_key is not None
         self.request = request
         self.sizes = request.sizes
         # First, so that whatever changes while the brief is read counts as news
         self.head, self.position = ledger_head(chain=access.project.chain_id)[0]
         self._tallies = brief_groups.tallies(project=access.project.pk)
-        if mark := self.reach.mark:
-            self._tallies += _tallies_elsewhere(self.head, access.project.pk, mark)
+        if self.is_one_of_several:
+            self._tallies += _tallies_elsewhere(self.head, access.project.pk, self.repo)
 
     @cached_property
     def in_instruction_files(self) -> list[LoadedConvention]:
@@ -105,7 +107,7 @@ class RecordLoader:
         return _changed_on(self.reach, self.request.branch) if self.request.branch else []
 
     def count(self, *names: str, in_force: bool = True, unreviewed: bool = False) -> int:
-        unreviewed = unreviewed and visibility.shows_unreviewed(self.project)
+        unreviewed = unreviewed and self.project.shows_unreviewed
         return sum(
             count
             for name, acceptance, count in self._tallies
@@ -124,8 +126,8 @@ class RecordLoader:
         """Of rules and skills, the pinned come first."""
         if not self.count(name, in_force=in_force, unreviewed=unreviewed):
             return []
-        unreviewed = unreviewed and visibility.shows_unreviewed(self.project)
-        place = {"project": self.project.pk, "branch": branch, "mark": self.reach.mark}
+        unreviewed = unreviewed and self.project.shows_unreviewed
+        place = {"project": self.project.pk, "branch": branch, "repo": self.reach.repo_key}
         return _newest(name, limit, in_force, unreviewed, **place)
 
     def count_with_shared(self, *names: str) -> int:
@@ -200,15 +202,15 @@ def _of_workspace(
 
 
 @until_next_write
-def _tallies_elsewhere(project: UUID, mark: str) -> list[tuple[str, str, int]]:
+def _tallies_elsewhere(project: UUID, repo: str) -> list[tuple[str, str, int]]:
     """Negative, to be added to the project's."""
     scoped = _scoped_tallies(project=project)
-    return [(name, acceptance, -n) for name, repos, acceptance, n in scoped if mark not in repos]
+    return [(name, acceptance, -n) for name, repos, acceptance, n in scoped if repo not in repos]
 
 
 @compiled_query
 def _scoped_tallies(project: Param) -> QuerySet[Any, tuple[Any, ...]]:
-    scoped = Record.objects.filter(project=project, repos__gt="")
+    scoped = Record.objects.filter(project=project, repos__isnull=False)
     columns = ("brief_group", "repos", "acceptance")
     counted: QuerySet[Any, Any] = scoped.values(*columns).annotate(n=Count("*"))
     return counted.values_list(*columns, "n")
@@ -261,12 +263,10 @@ def _newest(
     unreviewed: bool,
     project: Param,
     branch: Param,
-    mark: Param,
+    repo: Param,
 ) -> QuerySet[Record]:
-    visible = (visibility.IN_FORCE if in_force else Q()) | (
-        visibility.UNREVIEWED if unreviewed else Q()
-    )
-    records = Record.objects.filter(visible, holds_at(mark), project=project, brief_group=name)
+    visible = Record.objects.briefed(in_force=in_force, unreviewed=unreviewed)
+    records = visible.in_repo(repo).filter(project=project, brief_group=name)
     records = records.filter(branch=branch) if branch else records
     order = ("-pinned", "-changed_position") if name in _BY_WEIGHT else ("-occurred_at", "-number")
     return narrow(records.order_by(*order), reports=name in _REPORTS)[:limit]
@@ -274,4 +274,4 @@ def _newest(
 
 @compiled_query
 def _by_ids(reports: bool, ids: Param) -> QuerySet[Record]:
-    return narrow(Record.objects.filter(visibility.IN_FORCE, pk__in=ids), reports=reports)
+    return narrow(Record.objects.in_force().filter(pk__in=ids), reports=reports)

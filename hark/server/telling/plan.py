@@ -8,9 +8,11 @@ from django.db.models import QuerySet
 from hark.common.text.for_agents import inline, quoted
 from hark.common.text.sentences import cut_at_a_word
 from hark.server.core.compiled_queries import Param, compiled_query
-from hark.server.records import brief_groups, visibility
+from hark.server.records import brief_groups
 from hark.server.records.kinds import PLAN_LISTS
-from hark.server.records.models import Record
+from hark.server.records.models import (
+    Record,
+)
 from hark.server.records.reading.lines import record_line, whole_text
 from hark.server.records.reading.present import label
 from hark.server.records.reading.steps import Report, reports_on
@@ -59,7 +61,7 @@ def reported_part(loader: RecordLoader) -> Part:
     """Blockers come first, and are always there: an agent's word alone hides none."""
     total = loader.count(brief_groups.REPORTED, unreviewed=True)
     limit = loader.sizes.listed * 2
-    with_unreviewed = visibility.shows_unreviewed(loader.project)
+    with_unreviewed = loader.project.shows_unreviewed
     records = _reported(limit, with_unreviewed, project=loader.project.pk) if total else []
     reports = reports_on(records)
     return Part(
@@ -74,10 +76,8 @@ def reported_part(loader: RecordLoader) -> Part:
 
 @compiled_query
 def _reported(limit: int, with_unreviewed: bool, project: Param) -> QuerySet[Record]:
-    visible = (
-        visibility.IN_FORCE | visibility.UNREVIEWED if with_unreviewed else visibility.IN_FORCE
-    )
-    records = Record.objects.filter(visible, project=project, brief_group=brief_groups.REPORTED)
+    visible = Record.objects.briefed(unreviewed=with_unreviewed)
+    records = visible.filter(project=project, brief_group=brief_groups.REPORTED)
     return narrow(records.order_by("kind", "-pending__created_at", "-number"))[:limit]
 
 

@@ -11,12 +11,14 @@ from hark.common.text.for_agents import inline, quoted
 from hark.common.text.sentences import cut_at_a_word
 from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.records.brief_groups import DRAFT
-from hark.server.records.models import HandoffLine, Record
+from hark.server.records.models import (
+    HandoffLine,
+    Record,
+)
 from hark.server.records.policy import APPROVED, Acceptance
 from hark.server.records.reading.lines import HANDOFF_PARTS, reported_over
 from hark.server.records.reading.present import label
 from hark.server.records.reading.steps import is_about_merging, what_still_holds, work_has_merged
-from hark.server.records.visibility import shows_unreviewed
 from hark.server.repos.names import shown_name
 from hark.server.telling.budget import Item, JsonValue, Part
 from hark.server.telling.cache import until_next_write
@@ -50,7 +52,7 @@ def choose_handoffs(loader: RecordLoader) -> Handoffs:
             shown["draft"] = draft
     elsewhere = []
     if loader.is_one_of_several:  # a change to the api matters to the web
-        newest = _newest_of_each(loader.head, loader.project.pk, shows_unreviewed(loader.project))
+        newest = _newest_of_each(loader.head, loader.project.pk, loader.project.shows_unreviewed)
         elsewhere = [handoff for handoff in newest if not loader.reach.holds(handoff)]
     return Handoffs(shown, written[1:], elsewhere[: loader.sizes.listed // 2])
 
@@ -97,7 +99,9 @@ def _newest_of_each(project: UUID, with_unreviewed: bool) -> list[Record]:
 @compiled_query
 def _last_numbers(with_unreviewed: bool, project: Param) -> QuerySet[Record, int]:
     visible = Q() if with_unreviewed else Q(acceptance__in=APPROVED)
-    handoffs = Record.objects.filter(visible, project=project, brief_group="handoff", repos__gt="")
+    handoffs = Record.objects.filter(
+        visible, project=project, brief_group="handoff", repos__isnull=False
+    )
     return handoffs.values("repos").annotate(last=Max("number")).values_list("last", flat=True)
 
 
@@ -227,7 +231,7 @@ def suggestions_part(loader: RecordLoader) -> Part:
         share=6,
         items=[item for item in chain(*zip_longest(*columns)) if item],
         total=total,
-        read_with="list_journal_entries status=all",
+        read_with="get_agent_brief depth=full",
     )
 
 

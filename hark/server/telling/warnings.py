@@ -10,8 +10,10 @@ from hark.common.text.sentences import cut_at_a_word
 from hark.server.core import clock
 from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.projects.models import Project
-from hark.server.records import visibility
-from hark.server.records.models import WARNING_LASTS, HandoffLine
+from hark.server.records.models import (
+    WARNING_LASTS,
+    HandoffLine,
+)
 from hark.server.records.policy import APPROVED
 from hark.server.records.reading.lines import warning_line
 from hark.server.repos.names import shown_name
@@ -70,7 +72,7 @@ def _chosen(loader: RecordLoader, handoffs: Handoffs) -> list[_Warning]:
     project = loader.project
     if not (loader.count("handoff", unreviewed=True) or loader.is_one_of_several):
         return []
-    every = _read(loader.head, project, visibility.shows_unreviewed(project), loader.sizes.line)
+    every = _read(loader.head, project, project.shows_unreviewed, loader.sizes.line)
     if not every:
         return []
     words = loader.words

@@ -122,6 +122,7 @@ class VerdictForm(Form):
         coerce=int, choices=[(step, step) for step in range(limits.LIST_ITEMS)], required=False
     )
     feature_status = forms.CharField(required=False)
+    done = forms.BooleanField(required=False)  # of a plan item, as against dropped
     lift = forms.BooleanField(required=False)  # a pin or a snooze
 
     def __init__(self, data: QueryDict) -> None:

@@ -8,9 +8,12 @@ from django.db.models import Q, QuerySet
 from hark.common import limits
 from hark.common.text import globs
 from hark.server.projects.models import Project
-from hark.server.records import visibility
 from hark.server.records.history import past
-from hark.server.records.models import Change, Record
+from hark.server.records.models import (
+    Change,
+    Record,
+    RecordQuerySet,
+)
 from hark.server.records.reading import areas
 from hark.server.repos.activity import COMMITS_SEARCHED, every_repository, observed_commits
 from hark.server.repos.models import Commit
@@ -36,7 +39,7 @@ def of_project(project: Project, *, before: datetime | None) -> Timeline:
 def of_area(project: Project, name: str, *, before: datetime | None) -> Timeline:
     """Its paths are those of its records in force."""
     records = project.records.filter(revision__area_key__in=areas.keys_of(project, name))
-    scopes = visibility.in_force(project).filter(pk__in=records.values("pk"))
+    scopes = project.records.whole().in_force().filter(pk__in=records.values("pk"))
     scopes = scopes.exclude(revision__scope_paths=[]).order_by("-changed_position")
     listed = scopes.values_list("revision__scope_paths", flat=True)[: limits.LIST_ITEMS]
     paths = sorted({path for scope in listed for path in scope})[: limits.LIST_ITEMS]
@@ -53,7 +56,7 @@ def of_path(project: Project, path: str, *, before: datetime | None) -> Timeline
 
 def _timeline(
     project: Project,
-    records: QuerySet[Record] | None,
+    records: RecordQuerySet | None,
     paths: list[str] | None,
     before: datetime | None,
 ) -> Timeline:
@@ -71,7 +74,7 @@ def _timeline(
         commits = commits.filter(pk__in=_touching(commits, paths))
         wrote = project.revisions.filter(record__in=ids).values("session_id")
         sessions = sessions.filter(Q(pk__in=wrote) | Q(pk__in=sessions_editing(project, paths)))
-        held = visibility.in_force(project).filter(pk__in=ids)
+        held = project.records.whole().in_force().filter(pk__in=ids)
         in_force = list(held.order_by("-pinned", "-changed_position")[:20])
     read: list[Change | Commit | Session] = [
         *changes.order_by("-at", "-position")[: PAGE * 2],

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from hark.client import sync
+from hark.client import feed, sync
 from hark.client.checkout import Checkout
 from hark.client.config import Server
 from hark.client.http import Client, Unreachable
@@ -54,7 +54,7 @@ def test_a_strangers_answer_empties_no_spool(tmp_path, monkeypatch, status, body
         Conversation(store, "codex", "one", Checkout(str(tmp_path), "V-001")).spool(
             "main", "edit", value="a.py"
         )
-        for step in (sync.deliver, sync.refresh):
+        for step in (sync.deliver, feed.refresh):
             with pytest.raises(Unreachable, match="does not answer as Hark does"):
                 step(store, Client(store.server))
     assert len(store.spooled()) == 1

@@ -1,15 +1,18 @@
+import ast
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from hark.server.mcp.reference import reference
+from hark.server.mcp.tools import CORE_TOOLS, TOOLS
 from hark.server.records.models import Revision
 
 
 def test_the_tool_list_and_instructions_are_within_their_limits(agent):
     listing = agent.rpc("tools/list").json()["result"]
-    assert len(json.dumps(listing, separators=(",", ":"))) <= 18_000
+    assert len(json.dumps(listing, separators=(",", ":"))) <= 12_000
     assert not any("outputSchema" in tool for tool in listing["tools"])
 
     client = {"name": "test", "version": "1"}
@@ -19,6 +22,67 @@ def test_the_tool_list_and_instructions_are_within_their_limits(agent):
     first_line = instructions.splitlines()[0]
     assert len(first_line) <= 250
     assert "get_agent_brief" in first_line
+
+
+def test_fifteen_tools_are_listed_and_the_hosted_protocol_only_on_request(agent, settings):
+    def listed():
+        return {tool["name"] for tool in agent.rpc("tools/list").json()["result"]["tools"]}
+
+    fifteen = listed()
+    assert fifteen == {
+        *("list_workspaces", "list_ventures", "propose_venture_from_project", "get_agent_brief"),
+        *("end_session", "close_session", "check_change", "context_search", "context_list"),
+        *("context_read", "list_candidates", "get_repo_activity", "add_journal_entry"),
+        *("supersede_decision", "update_build_state"),
+    }
+    assert agent.call("get_venture", id_or_code=agent.team.code)["code"] == agent.team.code
+    settings.HARK_MCP_TOOLS = "all"
+    assert len(listed() - fifteen) == 9
+
+
+def test_nothing_that_hark_says_names_an_unlisted_tool():
+    unlisted = re.compile("|".join(rf"\b{name}\b" for name in TOOLS.keys() - CORE_TOOLS.keys()))
+    sentences = [
+        node.value
+        for path in (Path(__file__).parents[3] / "hark").rglob("*.py")
+        if path.name != "hosted_protocol.py"
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and " " in node.value
+    ]
+    assert len(sentences) > 1000
+    assert [sentence for sentence in sentences if unlisted.search(sentence)] == []
+
+
+def test_the_listed_tools_make_move_close_and_reopen_features_and_steps(owner, agent):
+    def add(**fields):
+        return owner.accept(agent.call("add_journal_entry", **fields))
+
+    feature = add(kind="feature", title="Previews")["ref"]
+    step = add(kind="next_up", title="Draw thumbnails", parent=feature)["ref"]
+    assert add(revises=feature, feature_status="in_progress")["feature_status"] == "in_progress"
+
+    def is_done():
+        return agent.call("context_read", id=feature)["checklist"][0]["done"]
+
+    agent.call("add_journal_entry", kind="ship", title="Thumbnails are drawn", closes=[step])
+    [report] = [e for e in agent.call("list_candidates")["entries"] if e["ref"] == step]
+    owner.accept(report)
+    assert is_done()
+    add(revises=step)
+    assert not is_done()
+
+
+def test_end_session_confirms_or_replaces_a_draft(agent):
+    def draft():
+        session = {"session_id": agent.brief()["session_id"]}
+        agent.call("add_journal_entry", kind="note", title=str(session), **session)
+        return agent.call("session_stopped", **session)["draft"]["ref"], session
+
+    ref, session = draft()
+    assert agent.call("end_session", whats_next="Ship it", **session)["ref"] == ref
+    ref, session = draft()
+    assert agent.call("end_session", what_i_did="Took notes", **session)["ref"] == ref
+    assert agent.brief()["handoff"]["draft"] is None
 
 
 def test_a_tool_that_says_it_is_read_only_works_with_a_read_only_token(owner):

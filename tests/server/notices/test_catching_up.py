@@ -25,7 +25,7 @@ def test_it_says_what_needs_a_person_and_then_what_happened(team, owner, agent, 
         owner.write("decision", "Decided since")
         for title in ("Finished", "Said to be"):
             owner.write("next_up", title)
-        owner.submit("records/NX-1/retire/", revision=1, reason="Done.")
+        owner.submit("records/NX-1/retire/", revision=1, done="on")
         for kind in ("blocker", "open_question", "convention"):
             agent.write(kind, f"A {kind}")
         for title in ("First", "Second"):

@@ -39,8 +39,8 @@ def test_it_finds_what_the_database_finds_whatever_happens_to_the_rules(owner, a
             candidates.Search([rng.sample(WORDS, 2) for _ in range(groups)], 3, 10)
             for groups in (1, 2)
         ]
-        found = rule_index.index_of(project).newest_holding(kinds, searches, mark=None)
-        stored = candidates.newest_holding(ids, kinds, searches, mark=None)
+        found = rule_index.index_of(project).newest_holding(kinds, searches, repo=None)
+        stored = candidates.newest_holding(ids, kinds, searches, repo=None)
         assert [(row[0], *row[2:]) for row in found] == [(row[0], *row[2:]) for row in stored]
 
 

@@ -94,7 +94,7 @@ def test_it_is_refused_once_later_work_builds_on_it(owner, agent, later_work):
 
 def test_verdicts_are_undone_in_reverse_and_once_each(owner, agent):
     first = owner.accept(agent.write("next_up", "Ship it"))
-    owner.submit("records/NX-1/retire/", revision=1, reason="Done.")
+    owner.submit("records/NX-1/retire/", revision=1, done="on")
     undo(owner, first, revision=2)
     assert titles(agent.brief()["build_state"]["next_up"]) == ["Ship it"]
     undo(owner, first)

@@ -50,7 +50,7 @@ def test_superseding_needs_a_reason(owner):
 def test_a_plan_item_is_ticked_done(owner):
     owner.write("next_up", "Validate on staging")
     assert "Mark NX-1 done" in owner.page()
-    owner.submit("records/NX-1/retire/", revision=1, reason="Done.")
+    owner.submit("records/NX-1/retire/", revision=1, done="on")
     assert "Mark NX-1 done" not in owner.page()
 
 

@@ -80,7 +80,7 @@ def test_a_report_says_who_and_with_what_and_confirming_it_can_be_undone(owner, 
 def test_done_is_not_retired(owner):
     for title in ("One", "Two"):
         owner.write("next_up", title)
-    assert "NX-1 is done" in owner.submit("records/NX-1/retire/", revision=1, reason="Done.").text
+    assert "NX-1 is done" in owner.submit("records/NX-1/retire/", revision=1, done="on").text
     owner.submit("records/NX-2/retire/", revision=1, reason="Not needed")
     assert list(Record.objects.order_by("number").values_list("done", flat=True)) == [True, False]
 
@@ -135,7 +135,7 @@ def test_a_step_that_moves_to_another_list_is_not_done_and_a_done_one_is_not_in_
     agent.brief()
     agent.call("update_build_state", next_up=[], in_progress=["Add coupons"])
     assert "reported_done" not in agent.read("NX-1")
-    owner.submit("records/NX-1/retire/", revision=1, reason="Done.")
+    owner.submit("records/NX-1/retire/", revision=1, done="on")
     agent.call("update_build_state", in_progress=["Add coupons"], next_up=["NX-1 Add coupons"])
     assert agent.call("list_candidates")["entries"] == []
 
@@ -153,7 +153,7 @@ def test_a_done_or_unticked_step_is_never_next_again(owner, agent, repo):
     steps = "Ticked\nUnticked\nFinished"
     agent.hand_off("First", whats_next=steps)
     owner.submit("records/H-1/accept/", revision=1, next_steps=[0, 2])
-    owner.submit("records/NX-2/retire/", revision=1, reason="Done.")
+    owner.submit("records/NX-2/retire/", revision=1, done="on")
     assert agent.brief()["handoff"]["latest"]["whats_next"] == "Ticked"
     assert "Unticked" not in exported(repo)
     assert "Finished" not in exported(repo)
@@ -187,7 +187,7 @@ def test_a_trailer_on_the_default_branch_reports_its_items_once(owner, agent, re
 def test_the_plan_survives_an_archive(owner, agent, other):
     owner.accept(agent.call("add_feature", name="Coupons", checklist=["One", "Two", "Three"]))
     agent.call("add_feature", name="Pending", checklist=["Bound"])
-    owner.submit("records/NX-1/retire/", revision=1, reason="Done.")
+    owner.submit("records/NX-1/retire/", revision=1, done="on")
     agent.hand_off("Warned", watch_out_for="Closed\nReported\nStanding")
     close(agent, "H-1.1", "NX-2")
     close(other, "H-1.2")

@@ -99,7 +99,7 @@ def test_mistakes_are_named(owner, agent, feature):
 )
 def test_the_feature_at_hand_comes_with_its_open_steps(owner, agent, feature, call):
     owner.write("feature", "Gift cards", feature_status="in_progress")
-    owner.submit("records/NX-1/retire/", revision=1, reason="Done.")
+    owner.submit("records/NX-1/retire/", revision=1, done="on")
     session = agent.brief(branch="mine")["session_id"]
     agent.hand_off("Began", features_touched=["referrals"], closes=["NX-2"], session_id=session)
     first, second = agent.brief(**call)["features"]
@@ -153,7 +153,7 @@ def test_its_pages_and_the_exported_plan(owner, agent, repo, feature):
         "Worked on codes", features_touched=["F-1"], session_id=agent.brief()["session_id"]
     )
     owner.submit("records/F-1/move/", revision=1, feature_status="in_progress")
-    owner.submit("records/NX-1/retire/", revision=1, reason="Done.")
+    owner.submit("records/NX-1/retire/", revision=1, done="on")
     assert "1 of 3 steps done" in owner.page("features/")
     page = owner.page("records/F-1/")
     for words in ("A friend gets", STEPS[1], "Codes are random", "Draw codes", "Worked on codes"):

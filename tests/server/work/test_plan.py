@@ -65,7 +65,7 @@ def test_an_agents_old_list_does_not_bring_back_what_a_person_ticked(owner, agen
     owner.trust("relaxed")
     owner.write("next_up", "Validate on staging")
     agent.brief()
-    owner.submit("records/NX-1/retire/", revision=1, reason="Done.")
+    owner.submit("records/NX-1/retire/", revision=1, done="on")
     [told] = update(agent, next_up=["Validate on staging"])
     assert (told["applicability"], next_up(agent)) == ("retired", [])
 

@@ -56,16 +56,18 @@ def test_a_session_id_is_no_credential(team, agent):
     assert open_sessions() == {session_id}
 
 
-def test_a_named_session_is_bound_to_its_project_until_it_switches(owner, agent):
+@pytest.mark.parametrize("switch", ["get_agent_brief", "switch_venture"])
+def test_a_named_session_is_bound_to_its_project_until_it_switches(owner, agent, switch):
     other = owner.api("post", "projects/", {"name": "Website"}).json()["code"]
     meta = {"conversation": "one"}
     first = agent.brief(meta=meta)["session_id"]
     write = {"venture": other, "kind": "note", "title": "Hello"}
-    assert "switch_venture" in agent.refused("add_journal_entry", **write, session_id=first)
-    assert "switch_venture" in agent.refused("add_journal_entry", **write, meta=meta)
-    assert agent.brief(venture=other, meta=meta).says("switch_venture")
+    assert "get_agent_brief" in agent.refused("add_journal_entry", **write, session_id=first)
+    assert "get_agent_brief" in agent.refused("add_journal_entry", **write, meta=meta)
+    agent.brief(venture=other, meta=meta, mode="qa")
+    assert open_sessions() == {first}
 
-    second = agent.call("switch_venture", venture=other, meta=meta)["session_id"]
+    second = agent.call(switch, venture=other, meta=meta)["session_id"]
     assert session_of(agent.call("add_journal_entry", **write, meta=meta)) == second
     assert open_sessions() == {second}
 

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 from hark.common.text.for_agents import inline
 from hark.server.mcp.arguments import Arguments
 from hark.server.mcp.tool import Answer, Call, tool
-from hark.server.projects.access import get_project, list_memberships, list_projects
+from hark.server.projects.access import list_memberships, list_projects
 from hark.server.projects.models import Project, State
 from hark.server.projects.present import project_json
 from hark.server.repos.names import has_several, repos_of
@@ -33,46 +33,32 @@ def list_workspaces(call: Call, arguments: Arguments) -> Answer:
 
 class ListVentures(Arguments):
     workspace_id: UUID | None = None
-    query: str = Field("", description="Part of a name or code")
+    query: str = ""
 
 
 @tool("List projects", read_only=True)
 def list_ventures(call: Call, arguments: ListVentures) -> Answer:
-    """List the projects (ventures) you can reach. A repository's own code is in .hark/project or
-    in AGENTS.md."""
+    """List the projects (ventures) you can reach."""
     projects = list_projects(call.actor).filter(state=State.ACTIVE)
     if arguments.workspace_id:
         projects = projects.filter(workspace_id=arguments.workspace_id)
     query = arguments.query.strip().casefold()
     found = [project for project in projects if query in str(project).casefold()]
     text = (
-        "\n".join(f"- {_line(project)}" for project in found)
+        "\n".join(f"- {project_line(project)}" for project in found)
         or "No project matches, archived ones aside."
     )
-    return Answer({"ventures": [_with_repos(project) for project in found]}, text)
-
-
-class GetVenture(Arguments):
-    id_or_code: str
-
-
-@tool("Get a project", read_only=True)
-def get_venture(call: Call, arguments: GetVenture) -> Answer:
-    """Get one project's name, trust level and web address."""
-    project = get_project(call.actor, arguments.id_or_code)
-    return Answer(_with_repos(project), _line(project))
+    return Answer({"ventures": [project_with_repos(project) for project in found]}, text)
 
 
 class ProposeVenture(Arguments):
     name: str
-    summary: str = Field("", description="What the project is")
+    summary: str = ""
     repo: str = Field("", description="The git remote's URL")
-    local_path: str = Field("", description="The checkout's folder, if Hark runs on this machine")
+    local_path: str = Field("", description="Only if Hark runs on this machine")
     current_phase: str = ""
     next_up: list[str] = []
-    conventions: list[str] = Field(
-        [], description="Standing instructions, such as the test command"
-    )
+    conventions: list[str] = Field([], description="Standing instructions")
     decisions: list[str] = Field([], description="Each as 'what, because why'")
     workspace_id: UUID | None = None
     idempotency_key: str = ""
@@ -91,23 +77,22 @@ class ProposeVenture(Arguments):
 
 @tool("Propose a project", read_only=False)
 def propose_venture_from_project(call: Call, arguments: ProposeVenture) -> Answer:
-    """For a repository with no Hark project: propose one from its README and code. It makes a
-    draft for a person to confirm, or returns the project that the repository already has. Then do
-    what ask_user says."""
+    """For a repository with no Hark project: propose one from its README and code. A person
+    confirms it. Then do what ask_user says."""
     outline = Outline(**arguments.model_dump(exclude={"idempotency_key"}))
     project = propose_project(call.actor, outline)
     review_url = project.confirm_url if project.is_draft else project.review_url
     ask_user = _ASK_USER if project.is_draft else "This repository already has this project."
     result = {**project_json(project), "review_url": review_url, "ask_user": ask_user}
-    return Answer(result, f"{_line(project)}\nreview_url: {review_url}\n{ask_user}")
+    return Answer(result, f"{project_line(project)}\nreview_url: {review_url}\n{ask_user}")
 
 
-def _with_repos(project: Project) -> dict[str, Any]:
+def project_with_repos(project: Project) -> dict[str, Any]:
     repos = [{"name": each.name, "remote": each.remote or None} for each in repos_of(project)]
     return {**project_json(project), **({"repos": repos} if repos[1:] else {})}
 
 
-def _line(project: Project) -> str:
+def project_line(project: Project) -> str:
     facts = f"{'a draft; ' if project.is_draft else ''}{project.trust_level} trust; id {project.pk}"
     if has_several(project):
         facts += f"; repositories {', '.join(each.name for each in repos_of(project))}"

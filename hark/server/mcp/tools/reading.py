@@ -1,6 +1,6 @@
 """Looking things up."""
 
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import Field
 
@@ -25,6 +25,7 @@ from hark.server.repos.actions import repository_activity
 from hark.server.repos.activity import observation_json
 from hark.server.repos.names import shown_name
 from hark.server.telling.entries import entries_text, whole_record_text
+from hark.server.work.plan import features
 from hark.server.work.sessions import lifecycle
 from hark.server.work.sessions.receipts import note_reading
 
@@ -33,8 +34,10 @@ J = TypeVar("J", bound=RecordJSON)
 CANDIDATES = 50
 INDEX_PAGE = 100
 HISTORY_PAGE = 20
-_PERSONAL = Field(False, description="Look in the user's personal memory instead")
+STEPS_LISTED = 200
+_PERSONAL = Field(False, description="The user's own memory instead")
 _INDEX_FIELDS = ("id", "ref", "kind", "title", "acceptance", "label")
+_OF_A_STEP = (*_INDEX_FIELDS, "parent", "reported_done")
 
 
 class CheckChange(InRepository):
@@ -48,7 +51,7 @@ def check_change(call: Call, arguments: CheckChange) -> Answer:
     access = call.access(arguments)
     found = finding.check_change(access, paths=arguments.paths, intent=arguments.intent)
     none = "Nothing in force covers those paths or has those words. The brief's rules still hold."
-    return _entries(call, access, "check_change", found, none=none)
+    return entries_answer(call, access, "check_change", found, none=none)
 
 
 class Search(OnProject):
@@ -61,8 +64,7 @@ class Search(OnProject):
 
 @tool("Search the record", read_only=True)
 def context_search(call: Call, arguments: Search) -> Answer:
-    """Search what is in force, best first. Words or a whole sentence. Proposals are not
-    searched."""
+    """Search what is in force, by words or a whole sentence."""
     access = call.access(arguments)
     query = arguments.query
     limit = arguments.limit
@@ -81,7 +83,7 @@ def context_search(call: Call, arguments: Search) -> Answer:
         else "this project"
     )
     none = f"Nothing in force matches in {where}. Proposals and history were not searched."
-    return _entries(call, access, "context_search", found, none=none)
+    return entries_answer(call, access, "context_search", found, none=none)
 
 
 class Index(OnProject):
@@ -98,7 +100,7 @@ def context_list(call: Call, arguments: Index) -> Answer:
     access = call.access(arguments)
     records = queries.list_records(access, kind=arguments.kind, area=arguments.area)
     if arguments.needs_curation:  # one with a revision pending is in someone's hands
-        records = queries.needing_curation(records).filter(pending=None)
+        records = records.needing_curation().filter(pending=None)
     if arguments.personal:
         _refuse_filters(arguments.kind, arguments.area, arguments.needs_curation)
         records = personal.in_force(access).order_by("-created_position")
@@ -111,7 +113,7 @@ def context_list(call: Call, arguments: Index) -> Answer:
     none = "Nothing in force matches." if is_own_only or arguments.kind else "Nothing is in force."
     none = "No rule of this project is left to curate." if arguments.needs_curation else none
     text = entries_text(entries, none=none)
-    return _paged(Answer({"entries": entries}, text), page.next_cursor)
+    return paged(Answer({"entries": entries}, text), page.next_cursor)
 
 
 class Read(OnProject):
@@ -129,50 +131,33 @@ def context_read(call: Call, arguments: Read) -> Answer:
         queries.history(record), cursor=arguments.cursor, limit=HISTORY_PAGE, by="number"
     )
     whole = _placed(access, record, whole_record_json(record, history.items))
-    return _paged(Answer(whole, whole_record_text(whole)), history.next_cursor)
+    answer = Answer(whole, whole_record_text(whole))
+    if record.kind == "feature" and record.project == access.project and not record.is_erased:
+        steps = list(map(step_json, features.checklist(access, record.ref)[:STEPS_LISTED]))
+        text = f"{answer.text}\n\n## Steps\n{entries_text(steps, none='None is in force.')}"
+        answer = Answer({**whole, **({"checklist": steps} if steps else {})}, text)
+    return paged(answer, history.next_cursor)
 
 
-class ListEntries(OnProject):
-    kind: str = ""
-    status: Literal["candidate", "accepted", "rejected", "all"] | None = None
-    since: Moment | None = Field(None, description="ISO date or time")
-    limit: int = Field(20, ge=1, le=200)
+def step_json(step: Record) -> dict[str, Any]:
+    whole: Any = record_json(step, cut=True)
+    state = {"applicability": whole["applicability"], "done": whole.get("done", False)}
+    return {name: whole[name] for name in _OF_A_STEP if name in whole} | state
+
+
+class ListCandidates(OnProject):
     cursor: str = ""
 
 
-@tool("List entries", read_only=True)
-def list_journal_entries(call: Call, arguments: ListEntries) -> Answer:
-    """List records, newest first, with shortened text. Without status, only what is in force."""
-    access = call.access(arguments)
-    records = queries.list_records(
-        access,
-        kind=arguments.kind,
-        status=arguments.status or "",
-        since=arguments.since,
-    )
-    page = queries.page_of(records, cursor=arguments.cursor, limit=arguments.limit)
-    pending = arguments.status == "candidate"
-    answer = _entries(
-        call,
-        access,
-        "list_journal_entries",
-        page.items,
-        none="No entry of this project matches.",
-        pending=pending,
-    )
-    return _paged(answer, page.next_cursor)
-
-
 @tool("List proposals", read_only=True)
-def list_candidates(call: Call, arguments: OnProject) -> Answer:
-    """List the proposals that await a person, and the page where they decide. None is in force,
-    and no tool can accept one: give the user review_url."""
+def list_candidates(call: Call, arguments: ListCandidates) -> Answer:
+    """List the proposals that await a person. No tool accepts one: give the user review_url."""
     access = call.access(arguments)
     pending = queries.list_records(access, status="candidate")
-    page = queries.page_of(pending, cursor="", limit=CANDIDATES)
+    page = queries.page_of(pending, cursor=arguments.cursor, limit=CANDIDATES)
     kinds = set(pending.filter(kind__in=PLAN_FIELDS).values_list("kind", flat=True))
     fields = [{"field": field} for kind, field in PLAN_FIELDS.items() if kind in kinds]
-    listed = _entries(
+    listed = entries_answer(
         call,
         access,
         "list_candidates",
@@ -183,22 +168,21 @@ def list_candidates(call: Call, arguments: OnProject) -> Answer:
     result = {**listed.json, "build_state_fields": fields, "review_url": access.project.review_url}
     text = f"{listed.text}\n\nA person reviews these at {access.project.review_url}"
     if page.next_cursor:
-        result["more"] = f"list_journal_entries with status candidate, cursor {page.next_cursor}"
+        result["more"] = f"list_candidates with cursor {page.next_cursor}"
         text += f"\nFor more, call {result['more']}."
     return Answer(result, text)
 
 
 class Activity(InRepository):
-    query: str = Field("", description="Find commits by words")
-    paths: list[str] = Field([], description="Only commits that touch these")
-    since: Moment | None = Field(None, description="ISO date or time")
+    query: str = ""
+    paths: list[str] = []
+    since: Moment | None = Field(None, description="ISO date")
     limit: int = Field(20, ge=1, le=200)
 
 
 @tool("List commits", read_only=True)
 def get_repo_activity(call: Call, arguments: Activity) -> Answer:
-    """Recent commits, tags, merged pull requests and releases of the linked repository, in their
-    authors' words."""
+    """Recent commits, tags, merged pull requests and releases of the linked repository."""
     access = call.access(arguments)
     session = lifecycle.for_reading(access, call.info)
     activity = repository_activity(
@@ -235,7 +219,7 @@ def get_repo_activity(call: Call, arguments: Activity) -> Answer:
     return Answer(result, "\n".join(lines))
 
 
-def _entries(
+def entries_answer(
     call: Call,
     access: Access,
     name: str,
@@ -270,7 +254,7 @@ def _placed(access: Access, record: Record, entry: J) -> J:
     return entry
 
 
-def _paged(answer: Answer, cursor: str | None) -> Answer:
+def paged(answer: Answer, cursor: str | None) -> Answer:
     if cursor is None:
         return answer
     return Answer({**answer.json, "next_cursor": cursor}, f"{answer.text}\n\nMore: cursor {cursor}")

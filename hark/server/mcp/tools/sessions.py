@@ -10,19 +10,20 @@ from hark.common.text.plain import excerpt
 from hark.server.mcp.arguments import Arguments, InRepository, Write, with_fields
 from hark.server.mcp.tool import Answer, Call, tool
 from hark.server.records.fields import FIELDS, HANDOFF_FIELDS, Content
-from hark.server.records.reading.present import record_json
 from hark.server.records.reading.refs import parse_ref
 from hark.server.records.writing.result import written_json
-from hark.server.telling.brief import get_brief, switch_project
-from hark.server.telling.entries import entries_text, written_text
+from hark.server.telling.brief import get_brief
+from hark.server.telling.entries import written_text
 from hark.server.telling.request import BriefRequest, Depth, Mode
 from hark.server.work.models import LineCheck
-from hark.server.work.reports import drafts, handoffs, lessons
+from hark.server.work.reports import handoffs, lessons
 from hark.server.work.sessions import lifecycle
 
 
 class GetBrief(InRepository):
-    task: str = Field("", description="What you are about to do; picks the relevant rules")
+    venture: str = Field(description="Project code, such as V-012")
+    repo: str = Field("", description="If there are several: its name, or its remote's URL")
+    task: str = Field("", description="What you are about to do")
     paths: list[str] = Field([], description="Files you expect to touch")
     branch: str = Field("", description="Your git branch")
     mode: Mode = Field("code", description="qa: rules only, no session. plan: rules and plan")
@@ -31,18 +32,11 @@ class GetBrief(InRepository):
 
 @tool("Get the brief", read_only=True)
 def get_agent_brief(call: Call, arguments: GetBrief) -> Answer:
-    """Call this first. Returns the team's rules, the plan, recent work and the last handoff, each
-    labelled, and a session_id to send with every later call."""
+    """Call this first, and to switch project. Returns the team's rules, the plan, the last
+    handoff, and a session_id to send with every later call."""
     request = BriefRequest(**arguments.model_dump(exclude={"venture", "session_id", "repo"}))
-    brief = get_brief(call.access(arguments, joins=False), request, call.info)
-    return Answer(brief.json, brief.text)
-
-
-@tool("Switch project", read_only=False)
-def switch_venture(call: Call, arguments: Write) -> Answer:
-    """Move to another project: stops your session, drafting its handoff, and returns the new
-    project's brief and session_id."""
-    brief = switch_project(call.access(arguments, joins=False), call.info)
+    access = call.access(arguments, joins=False)
+    brief = get_brief(access, request, call.info, may_switch=True)
     return Answer(brief.json, brief.text)
 
 
@@ -53,14 +47,9 @@ class Handoff(Write):
         return replace(super().content(), body=self.what_i_did)
 
 
-@with_fields(FIELDS[name] for name in ("what_changed", "whats_next", "watch_out_for"))
-class HandoffCorrections(Handoff):
-    pass
-
-
 @with_fields([*HANDOFF_FIELDS, FIELDS["closes"]])
 class EndSession(Handoff):
-    what_i_did: str = Field(...)
+    what_i_did: str = Field("", description="Leave out only to confirm your draft handoff")
     supersedes: str = Field("", description="Ref of an earlier handoff that this corrects")
 
     @field_validator("lessons", mode="before", check_fields=False)
@@ -80,14 +69,14 @@ class EndSession(Handoff):
 
 @tool("Hand off", read_only=False)
 def end_session(call: Call, arguments: EndSession) -> Answer:
-    """Call this before you stop. Writes the handoff that the next agent reads and ends your
+    """Call this before you stop. Writes the handoff for the next agent and ends your
     session. One item a line. Summarise: no code, prompts or command output."""
-    written = handoffs.end_session(
-        call.access(arguments, is_ending=True),
-        arguments.content(),
-        call.info,
-        supersedes=arguments.supersedes,
-    )
+    access = call.access(arguments, is_ending=True)
+    content = arguments.content()
+    if content.body.strip():
+        written = handoffs.end_session(access, content, call.info, supersedes=arguments.supersedes)
+    else:
+        written = handoffs.confirm_draft(access, content, call.info)
     record = written_json(written)
     reports = [_lesson_json(each) for each in lessons.report_on(written.record)]
     notes = [f"Lesson {each['lesson']}: {each['note']}" for each in reports if each["note"]]
@@ -120,36 +109,10 @@ def close_session(call: Call, arguments: CloseSession) -> Answer:
     """End your session without a handoff, when nothing is worth passing on."""
     session = lifecycle.close(call.actor, call.info, reason=arguments.reason)
     if session is None:
-        return _nothing_closed()
+        return nothing_closed()
     return Answer({"closed": True, "session_id": str(session.pk)}, "The session is closed.")
 
 
-@tool("Note a stop", read_only=False)
-def session_stopped(call: Call, arguments: Write) -> Answer:
-    """Report that a session stopped without end_session. Hark drafts a handoff from what it wrote
-    and committed."""
-    session = drafts.stop_session(call.access(arguments, is_ending=True), call.info)
-    if session is None:
-        return _nothing_closed()
-    result = {"closed": True, "session_id": str(session.pk)}
-    if draft := session.open_draft:
-        record = record_json(draft)
-        text = f"The session is closed, with a draft.\n{entries_text([record], none='')}"
-        return Answer({**result, "draft": record}, text)
-    return Answer(result, "The session is closed. Nothing happened in it that needs a handoff.")
-
-
-@tool("Confirm a handoff", read_only=False)
-def confirm_handoff(call: Call, arguments: HandoffCorrections) -> Answer:
-    """Turn the draft handoff in your brief into an ordinary one. Send only the fields to correct.
-    This is not a person's acceptance."""
-    written = handoffs.confirm_draft(
-        call.access(arguments, is_ending=True), arguments.content(), call.info
-    )
-    record = written_json(written)
-    return Answer(record, written_text(record))
-
-
-def _nothing_closed() -> Answer:
+def nothing_closed() -> Answer:
     note = "No session was closed: none is open, or several are and no session_id says which."
     return Answer({"closed": False, "note": note}, note)

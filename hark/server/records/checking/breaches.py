@@ -20,8 +20,11 @@ from hark.server.projects.models import Project
 from hark.server.records.checking.branches import Branches
 from hark.server.records.checking.trials import COMMITS, SECONDS_FOR_HISTORY, within
 from hark.server.records.kinds import BRIEFED_RULES
-from hark.server.records.models import Breach, CheckWatch, Record
-from hark.server.records.visibility import IN_FORCE
+from hark.server.records.models import (
+    Breach,
+    CheckWatch,
+    Record,
+)
 from hark.server.repos.git import GitError
 from hark.server.repos.models import Commit
 from hark.server.repos.tree import Branch
@@ -78,7 +81,7 @@ def being_broken(project: Project) -> QuerySet[CheckWatch]:
 def find_breaches(project: Project) -> None:
     branches = Branches(project)
     watches = CheckWatch.objects.filter(project=project)
-    rules = project.records.filter(IN_FORCE, kind__in=BRIEFED_RULES).exclude(revision__checks=[])
+    rules = project.records.in_force().filter(kind__in=BRIEFED_RULES).exclude(revision__checks=[])
     for pk in rules.exclude(pk__in=watches.values("record")).values_list("pk", flat=True):
         with open_gate(project.chain_id, actor=HARK_ITSELF):  # it came from an archive
             follow(Record.objects.get(pk=pk))

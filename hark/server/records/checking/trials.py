@@ -19,9 +19,12 @@ from hark.server.core.ledger.models import digest
 from hark.server.projects.models import Project
 from hark.server.records.checking.branches import Branches
 from hark.server.records.kinds import BRIEFED_RULES
-from hark.server.records.models import CheckTrial, Record, Revision
+from hark.server.records.models import (
+    CheckTrial,
+    Record,
+    Revision,
+)
 from hark.server.records.policy import Acceptance
-from hark.server.records.visibility import IN_FORCE
 from hark.server.repos.git import GitError
 from hark.server.repos.tree import Branch
 
@@ -110,9 +113,7 @@ def within(seconds: float, items: Iterable[T]) -> Iterator[T]:
 
 def _live(project: Project, only: Q | None = None) -> list[Revision]:
     rules = Record.objects.filter(only or Q(), project=project, kind__in=BRIEFED_RULES)
-    is_live = Q(pk__in=rules.values("pending")) | Q(
-        pk__in=rules.filter(IN_FORCE).values("revision")
-    )
+    is_live = Q(pk__in=rules.values("pending")) | Q(pk__in=rules.in_force().values("revision"))
     revisions = Revision.objects.filter(is_live).exclude(checks=[]).select_related("record")
     return sorted(revisions, key=lambda each: each.state != Acceptance.PROPOSED)
 

@@ -12,13 +12,18 @@ from hark.server.accounts.actor import Right
 from hark.server.accounts.models import User
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
-from hark.server.records import visibility
 from hark.server.records.kinds import get_kind
-from hark.server.records.models import Applicability, Change, Record, Revision
+from hark.server.records.models import (
+    Applicability,
+    Change,
+    Record,
+    Revision,
+    left_in_force,
+    prefetch_citations,
+)
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading.queries import STATUSES
 from hark.server.records.reading.refs import by_refs
-from hark.server.records.visibility import LEFT_IN_FORCE
 
 
 class Difference(NamedTuple):
@@ -44,7 +49,7 @@ def as_of(
     changes = _last_changes(access.project, position_at(access.project, moment))
     if kind:
         changes = changes.filter(record__kind=get_kind(kind).name)
-    match = STATUSES.get(status, LEFT_IN_FORCE)
+    match = STATUSES.get(status, left_in_force())
     changes = changes.filter(match).annotate(created_position=F("record__created_position"))
     return changes.order_by("-created_position")
 
@@ -56,13 +61,13 @@ def changed_between(access: Access, since: datetime, until: datetime | None) -> 
     if until and until < since:
         raise Invalid("until must not be before since.", field="until")
     start = position_at(project, since)
-    held = _last_changes(project, start).filter(LEFT_IN_FORCE, record=OuterRef("record"))
+    held = _last_changes(project, start).filter(left_in_force(), record=OuterRef("record"))
     held_the_same = held.filter(
         shown=OuterRef("shown"), pinned=OuterRef("pinned"), acceptance=OuterRef("acceptance")
     )
     changes = _last_changes(project, position_at(project, until)).filter(position__gt=start)
     changes = changes.filter(
-        (LEFT_IN_FORCE & ~Exists(held_the_same)) | (~LEFT_IN_FORCE & Exists(held))
+        (left_in_force() & ~Exists(held_the_same)) | (~left_in_force() & Exists(held))
     )
     return changes.annotate(created_position=F("record__created_position")).order_by(
         "-created_position"
@@ -71,7 +76,7 @@ def changed_between(access: Access, since: datetime, until: datetime | None) -> 
 
 def differences(project: Project, changes: Sequence[Change], since: datetime) -> list[Difference]:
     earlier = _last_changes(project, position_at(project, since))
-    earlier = earlier.filter(LEFT_IN_FORCE, record__in=[change.record_id for change in changes])
+    earlier = earlier.filter(left_in_force(), record__in=[change.record_id for change in changes])
     before = {record.pk: record for record in rewound(project, list(earlier))}
     return [
         Difference(_what(before.get(after.pk), after), before.get(after.pk), after)
@@ -83,7 +88,7 @@ def rewound(project: Project, changes: Sequence[Change]) -> list[Record]:
     """The records as those changes left them. They are for showing, and must not be saved."""
     records = project.records.in_bulk([change.record_id for change in changes])
     wanted = {number for change in changes for number in (change.shown, change.pending or 0)}
-    citations = visibility.citations("citations")
+    citations = prefetch_citations("citations")
     candidates = Revision.objects.filter(record__in=records, number__in=wanted)
     revisions = {
         (each.record_id, each.number): each

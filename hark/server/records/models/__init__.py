@@ -11,7 +11,16 @@ from hark.server.records.models.derived import (
     WordCount,
 )
 from hark.server.records.models.handoff_lines import WARNING_LASTS, Closure, HandoffLine
-from hark.server.records.models.record import ERASED_TITLE, Applicability, Record
+from hark.server.records.models.record import (
+    ERASED_TITLE,
+    Applicability,
+    Record,
+    RecordQuerySet,
+    has_merged_evidence,
+    is_in_force,
+    left_in_force,
+    prefetch_citations,
+)
 from hark.server.records.models.revision import Remark, Revision, Unjudged, Urgency, new_salt
 from hark.server.records.models.sharing import Promotion, RuleException, SharedChange
 from hark.server.records.models.sources import Citation, Original
@@ -33,6 +42,7 @@ __all__ = [
     "Original",
     "Promotion",
     "Record",
+    "RecordQuerySet",
     "Remark",
     "Revision",
     "RuleException",
@@ -46,5 +56,9 @@ __all__ = [
     "Urgency",
     "Verdict",
     "WordCount",
+    "has_merged_evidence",
+    "is_in_force",
+    "left_in_force",
     "new_salt",
+    "prefetch_citations",
 ]

@@ -1,17 +1,22 @@
 """A record: its identity, and which of its revisions holds."""
 
 import uuid
+from typing import Any, Protocol, Self
+from uuid import UUID
 
+from django.apps import apps
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Prefetch, Q
 
 from hark.common.formats.documents.directive import derive_directive
+from hark.server.accounts.actor import Actor
 from hark.server.accounts.models import User
 from hark.server.core import clock
+from hark.server.core.fields import ListField
 from hark.server.core.ledger.models import digest
 from hark.server.projects.models import Project
-from hark.server.records.kinds import BRIEFED_RULES, KINDS, RULES, Kind
+from hark.server.records.kinds import BRIEFED_RULES, KINDS, RULES, UNREVIEWED_KINDS, Kind
 from hark.server.records.policy import APPROVED, Acceptance
 
 PERSONAL_PREFIX = "MY-"  # of refs, so that an agent cannot mistake MY-N-1 for the team's N-1
@@ -26,6 +31,102 @@ class Applicability(models.TextChoices):
     LAPSED = "lapsed"
     WITHDRAWN = "withdrawn"  # before anyone judged it
     ERASED = "erased"
+
+
+class Reaching(Protocol):
+    """`records.reach.Reach`, as far as a query needs it."""
+
+    @property
+    def projects(self) -> list[Project]: ...
+    @property
+    def repo_key(self) -> str | None: ...
+    @property
+    def excepted(self) -> frozenset[UUID]: ...
+
+
+class RecordQuerySet(models.QuerySet["Record"]):
+    """Whatever reaches an agent or a repository is filtered by `in_force` or `briefed`."""
+
+    def in_force(self) -> Self:
+        return self.filter(is_in_force())
+
+    def briefed(self, *, in_force: bool = True, unreviewed: bool) -> Self:
+        """With `unreviewed`, also the reports that the next agent needs before their review."""
+        reports = Q(
+            kind__in=UNREVIEWED_KINDS,
+            acceptance=Acceptance.PROPOSED,
+            applicability=Applicability.CURRENT,
+        )
+        return self.filter((is_in_force() if in_force else Q()) | (reports if unreviewed else Q()))
+
+    def open(self) -> Self:
+        """In force, or awaiting review."""
+        current = self.filter(applicability=Applicability.CURRENT)
+        return current.exclude(acceptance=Acceptance.REJECTED)
+
+    def not_erased(self) -> Self:
+        return self.exclude(applicability=Applicability.ERASED)
+
+    def in_repo(self, key: str | None) -> Self:
+        """Those that hold in the repository with this key. With None, all."""
+        return self if key is None else self.filter(Q(repos__isnull=True) | Q(repos__lists=key))
+
+    def reaching(self, reach: Reaching) -> Self:
+        """A project's own and its workspace's, less its exceptions, whatever their status."""
+        own, *shared = reach.projects
+        held = self.filter(project__in=reach.projects) if shared else self.filter(project=own)
+        return held.in_repo(reach.repo_key).exclude(pk__in=reach.excepted)
+
+    def reachable_by(self, actor: Actor) -> Self:
+        """Of personal memory, a token that is limited to one project reaches what is tied to it."""
+        only = actor.only_project
+        return self.filter(Q(is_personal=False) | Q(tied_to=only)) if only else self
+
+    def needing_curation(self) -> Self:
+        """The rules that lack a written directive."""
+        return self.filter(kind__in=BRIEFED_RULES, revision__needs_curation=True)
+
+    def described_ships(self) -> Self:
+        """The ships whose own text is shown. For an observed one, its commits are listed."""
+        return self.filter(brief_group="ship").order_by("-occurred_at")
+
+    def with_revisions(self) -> Self:
+        return self.select_related(
+            "revision__author", "revision__decided_by", "pending__author", "superseded_by"
+        )
+
+    def whole(self) -> Self:
+        """With all the rows that a record's JSON draws on."""
+        return self.with_revisions().prefetch_related(prefetch_citations())
+
+
+def is_in_force() -> Q:
+    return _in_force(revision=OuterRef("revision"))
+
+
+def left_in_force() -> Q:
+    """Of a `Change`. Merges are the repository's history, so they count as they are today."""
+    return _in_force(revision__record=OuterRef("record"), revision__number=OuterRef("shown"))
+
+
+def prefetch_citations(lookup: str = "revision__citations") -> "Prefetch[str]":
+    return Prefetch(lookup, _citations().select_related("commit", "publication"))
+
+
+def has_merged_evidence(**of_the_revision: OuterRef) -> Exists:
+    is_merged = Q(commit__merged=True) | Q(publication__merged=True)
+    return Exists(_citations().filter(is_merged, **of_the_revision))
+
+
+def _in_force(**of_the_revision: OuterRef) -> Q:
+    # Unmerged work is true of one branch only; that branch's brief gets it as a commit.
+    is_known = ~Q(acceptance=Acceptance.OBSERVED) | has_merged_evidence(**of_the_revision)
+    return Q(is_known, acceptance__in=APPROVED, applicability=Applicability.CURRENT)
+
+
+def _citations() -> models.QuerySet[Any]:
+    citations: models.QuerySet[Any] = apps.get_model("records", "Citation").objects.all()
+    return citations
 
 
 class Record(models.Model):
@@ -61,12 +162,14 @@ class Record(models.Model):
     # For briefs' indexes; `records.brief_groups` works them out
     brief_group = models.CharField(max_length=20, blank=True, db_column="shelf")
     branch = models.TextField(blank=True)
-    repos = models.TextField(blank=True)  # the keys of the only ones that it holds in, as `marks`
+    repos = ListField(null=True)  # the keys of the only repositories that it holds in
     step_key = models.CharField(max_length=16, blank=True)  # of a plan item's title
     feature = models.PositiveIntegerField(null=True)  # the number of a step's feature
     done = models.BooleanField(default=False)  # the revision that retired it `finishes` it
 
     matched = ""  # on a search's results, why
+
+    objects = RecordQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -83,7 +186,7 @@ class Record(models.Model):
             ),
             models.Index(
                 fields=["project", "brief_group", "repos", "acceptance", "number"],
-                condition=Q(repos__gt=""),
+                condition=Q(repos__isnull=False),
                 name="record_by_repo",
             ),
             models.Index(fields=["project", "created_position"], name="record_by_age"),

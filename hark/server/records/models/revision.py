@@ -93,8 +93,7 @@ class Revision(models.Model):
     supersedes = models.ForeignKey(Record, models.SET_NULL, null=True, related_name="+")
     retires = models.BooleanField(default=False)
     reaffirms = models.BooleanField(default=False)  # a reviewer said that a stale rule still holds
-    # It retires a plan item as done. The ledger vouches for that by one of `DONE_NOTES`.
-    finishes = models.BooleanField(default=False)
+    finishes = models.BooleanField(default=False)  # it retires a plan item as done
     with_feature = models.BooleanField(default=False)  # a step that came with its feature
 
     # The fields of `Content`

@@ -2,24 +2,26 @@
 
 import re
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from hark.server.accounts.actor import Right
 from hark.server.projects.access import Access, get_access
-from hark.server.records import visibility
-from hark.server.records.models import Record
-from hark.server.records.reading.queries import find_workspace_rule, get_record, reachable_by
+from hark.server.records.models import (
+    Record,
+    RecordQuerySet,
+)
+from hark.server.records.reading.queries import find_workspace_rule, get_record
 from hark.server.records.reading.refs import find_record, parse_ref
 
 
 def applies_in(access: Access) -> Q:
     """The personal records that bear on work in a project."""
-    return (Q(tied_to=None) | Q(tied_to=access.project)) & reachable_by(access.actor)
+    return Q(tied_to=access.project) | (Q() if access.actor.only_project else Q(tied_to=None))
 
 
-def in_force(access: Access) -> QuerySet[Record]:
+def in_force(access: Access) -> RecordQuerySet:
     memory = access.memory
-    records = visibility.in_force(memory) if memory else Record.objects.none()
+    records = memory.records.whole().in_force() if memory else Record.objects.none()
     return records.filter(applies_in(access))
 
 
@@ -27,13 +29,13 @@ def find(access: Access, name: str) -> Record | None:
     memory = access.memory
     if memory is None:
         return None
-    records = visibility.everything(memory).filter(applies_in(access))
+    records = memory.records.whole().filter(applies_in(access))
     return find_record(records.filter(tied_to=access.project), name) or find_record(records, name)
 
 
 def get_shared_or_own(access: Access, name: str) -> Record:
     access.require(Right.READ)
-    shared = find_record(visibility.everything(access.project), name)
+    shared = find_record(access.project.records.whole(), name)
     return (
         shared
         or find_workspace_rule(access, name)

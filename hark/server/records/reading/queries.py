@@ -21,10 +21,16 @@ from hark.server.projects.access import (
     list_with_workspace_rules,
 )
 from hark.server.projects.models import Project
-from hark.server.records import visibility
 from hark.server.records.fields import CURATED, FIELDS
-from hark.server.records.kinds import BRIEFED_RULES, Kind, get_kind
-from hark.server.records.models import Applicability, Original, Record, Revision, Urgency
+from hark.server.records.kinds import Kind, get_kind
+from hark.server.records.models import (
+    Original,
+    Record,
+    RecordQuerySet,
+    Revision,
+    Urgency,
+    prefetch_citations,
+)
 from hark.server.records.policy import APPROVED, Acceptance
 from hark.server.records.reach import Reach, reach_of
 from hark.server.records.reading import areas
@@ -39,7 +45,6 @@ MOST_COUNTED = 100
 SEARCHED = [name for name, each in FIELDS.items() if each.is_prose or name in CURATED]
 _ELSEWHERE = {Urgency.FEED, Urgency.WITH_FEATURE, Urgency.SPARK, Urgency.WITH_AUTHOR}
 NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__in=sorted({*Urgency} - _ELSEWHERE))
-ERASED = Q(applicability=Applicability.ERASED)
 STATUSES = {
     "candidate": Q(pending__isnull=False),
     "accepted": Q(acceptance__in=APPROVED),
@@ -56,9 +61,7 @@ class Page(NamedTuple, Generic[T]):
 def get_record(access: Access, name: str) -> Record:
     """Find a record by id, ref or key, whatever its status."""
     access.require(Right.READ)
-    if record := find_record(
-        visibility.everything(access.project).filter(reachable_by(access.actor)), name
-    ):
+    if record := find_record(access.project.records.whole().reachable_by(access.actor), name):
         return record
     raise NotFound(
         f"{access.project.code} has no such record. Send its id, its key or a ref like D-12."
@@ -70,13 +73,12 @@ def find_workspace_rule(access: Access, name: str) -> Record | None:
     reach = reach_of(access.project)
     if reach.shared is None:
         return None
-    rules = reach.in_force() if access.actor.only_project else visibility.everything(reach.shared)
+    rules = (
+        Record.objects.whole().in_force().reaching(reach)
+        if access.actor.only_project
+        else reach.shared.records.whole()
+    )
     return next(iter(by_refs(rules.filter(is_workspace_wide=True), [name.strip()])), None)
-
-
-def reachable_by(actor: Actor) -> Q:
-    """Of personal memory, a token that is limited to one project reaches what is tied to it."""
-    return Q(is_personal=False) | Q(tied_to=actor.only_project) if actor.only_project else Q()
 
 
 def get_record_by_id(actor: Actor, record_id: UUID) -> Record:
@@ -85,19 +87,19 @@ def get_record_by_id(actor: Actor, record_id: UUID) -> Record:
         if rule := find_workspace_rule(access_to(actor, own), str(record_id)):
             return rule
     project = project or find_memory(actor)
-    records = visibility.everything(project) if project else Record.objects.none()
-    if record := records.filter(reachable_by(actor), pk=record_id).first():
+    records = project.records.whole() if project else Record.objects.none()
+    if record := records.reachable_by(actor).filter(pk=record_id).first():
         return record
     raise NotFound("There is no such record, or you cannot reach it.")
 
 
 def find_feature(project: Project, name: str) -> Record | None:
     """By ref, id or key; or by its name, among those in force or awaiting review."""
-    features = visibility.whole(project.records.filter(kind="feature"))
+    features = project.records.filter(kind="feature").with_revisions()
     if found := find_record(features, name):
         return found
     wanted = normalise(name)
-    current = features.filter(applicability=Applicability.CURRENT).exclude(STATUSES["rejected"])
+    current = features.open()
     titles = current.order_by("number").values_list("pk", "revision__title")
     return next((features.get(pk=pk) for pk, title in titles if normalise(title) == wanted), None)
 
@@ -112,7 +114,7 @@ def get_feature(project: Project, name: str, *, field: str = "feature") -> Recor
 
 def the_only(project: Project, kind: Kind) -> Record | None:
     """The record of a kind that a project has just one of, such as its phase."""
-    return project.records.filter(kind=kind.name).exclude(ERASED).first()
+    return project.records.filter(kind=kind.name).not_erased().first()
 
 
 def list_records(
@@ -123,14 +125,14 @@ def list_records(
     area: str = "",
     parent: str = "",
     since: datetime | None = None,
-) -> QuerySet[Record]:
+) -> RecordQuerySet:
     """Newest first. Without a status, only what is in force."""
     project = access.project
     access.require(Right.READ)
     if not status:
-        records = visibility.in_force(project)
+        records = project.records.whole().in_force()
     elif status in STATUSES:
-        records = visibility.everything(project).filter(STATUSES[status])
+        records = project.records.whole().filter(STATUSES[status])
     else:
         raise Invalid(f"status must be one of: {', '.join(STATUSES)}.", field="status")
     if kind:
@@ -142,10 +144,10 @@ def list_records(
         records = records.filter(feature=get_feature(project, parent).number)
     if since:
         records = records.filter(occurred_at__gte=since)
-    return records.filter(reachable_by(access.actor)).order_by("-created_position")
+    return records.reachable_by(access.actor).order_by("-created_position")
 
 
-def holding_words(records: QuerySet[Record], query: str) -> QuerySet[Record]:
+def holding_words(records: RecordQuerySet, query: str) -> RecordQuerySet:
     """For what is not in force, and so not in the search index: each word, in any revision."""
     limits.check_text("query", query, limits.PATH)
     for word in query.split()[:10]:
@@ -153,11 +155,6 @@ def holding_words(records: QuerySet[Record], query: str) -> QuerySet[Record]:
         revisions = Revision.objects.filter(Q(*fields, _connector=Q.OR), record=OuterRef("pk"))
         records = records.filter(Exists(revisions))
     return records
-
-
-def needing_curation(in_force: QuerySet[Record]) -> QuerySet[Record]:
-    """The rules that lack a written directive."""
-    return in_force.filter(kind__in=BRIEFED_RULES, revision__needs_curation=True)
 
 
 def page_of(
@@ -173,17 +170,20 @@ def page_of(
     return Page(items[:limit], str(getattr(items[limit - 1], by)) if more else None)
 
 
-def list_workspace_rules(access: Access, *, kind: str = "") -> QuerySet[Record] | None:
+def list_workspace_rules(access: Access, *, kind: str = "") -> RecordQuerySet | None:
     """Those that reach the project, newest first."""
     reach = reach_of(access.project)
-    rules = reach.in_force().filter(
-        Q(kind=get_kind(kind).name) if kind else Q(), project=reach.shared
+    rules = (
+        Record.objects.whole()
+        .in_force()
+        .reaching(reach)
+        .filter(Q(kind=get_kind(kind).name) if kind else Q(), project=reach.shared)
     )
     return rules.select_related("project").order_by("-created_position") if reach.shared else None
 
 
 def page_of_both(
-    own: QuerySet[Record], shared: QuerySet[Record] | None, *, cursor: str, limit: int
+    own: RecordQuerySet, shared: RecordQuerySet | None, *, cursor: str, limit: int
 ) -> Page[Record]:
     """The project's records, and then the workspace's, whose cursors begin with W."""
     is_past_own = shared is not None and cursor.startswith("W")
@@ -216,14 +216,8 @@ def capped_count(rows: QuerySet[Any]) -> int:
     return rows.order_by().values("pk")[:MOST_COUNTED].count()
 
 
-def described_ships(in_force: QuerySet[Record]) -> QuerySet[Record]:
-    """The ships whose own text is shown. For an observed one, its commits are listed."""
-    ships = in_force.filter(brief_group="ship")
-    return ships.order_by("-occurred_at")
-
-
 def recent_work(
-    reach: Reach, ships: Sequence[Record] | QuerySet[Record], *, limit: int, branch: str = ""
+    reach: Reach, ships: Sequence[Record] | RecordQuerySet, *, limit: int, branch: str = ""
 ) -> list[Record | Observation]:
     """What the repository shows and `described_ships`, together and newest first."""
     work: list[Record | Observation] = [
@@ -238,7 +232,7 @@ def recent_work(
 
 def history(record: Record) -> QuerySet[Revision]:
     revisions = record.revisions.select_related("author", "decided_by", "base", "supersedes")
-    citations = visibility.citations("citations")
+    citations = prefetch_citations("citations")
     return revisions.prefetch_related(citations).order_by("-number")
 
 

@@ -4,13 +4,16 @@ import re
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from hark.common import limits
 from hark.common.formats.documents.places import record_number
 from hark.server.projects.access import as_uuid
 from hark.server.records.kinds import KINDS
-from hark.server.records.models import Record
+from hark.server.records.models import (
+    Record,
+    RecordQuerySet,
+)
 
 _KIND_BY_PREFIX = {kind.prefix: name for name, kind in KINDS.items()}
 _REF = re.compile(r"(MY-|WS-)?([A-Z]{1,3})-([0-9]{1,9})")
@@ -24,13 +27,13 @@ class Ref(NamedTuple):
     is_workspace_wide: bool
 
 
-def find_record(records: QuerySet[Record], name: str) -> Record | None:
+def find_record(records: RecordQuerySet, name: str) -> Record | None:
     limits.check_text("id", name, limits.TITLE)
     found = (records.filter(match).first() for match in _matches(name.strip()))
     return next(filter(None, found), None)
 
 
-def by_refs(records: QuerySet[Record], refs: list[str]) -> list[Record]:
+def by_refs(records: RecordQuerySet, refs: list[str]) -> list[Record]:
     matches = [match for ref in refs for match in _matches(ref, keys=False)]
     return list(records.filter(Q(*matches, _connector=Q.OR))) if matches else []
 
@@ -39,7 +42,7 @@ def is_a_name(query: str) -> bool:
     return bool(parse_ref(query.strip()) or _SOURCE_NUMBER.fullmatch(query.strip()))
 
 
-def find_named(records: QuerySet[Record], query: str) -> list[UUID]:
+def find_named(records: RecordQuerySet, query: str) -> list[UUID]:
     """Those that a whole query names: by ref, or by the number of the file that they came from."""
     query = query.strip()
     if ref := parse_ref(query):

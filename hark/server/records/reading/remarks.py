@@ -12,8 +12,14 @@ from hark.common.text.sentences import cut_at_a_word
 from hark.common.text.words import terms
 from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.projects.models import Project
-from hark.server.records import visibility
-from hark.server.records.models import Change, Record, Remark, Revision, Urgency, Verdict
+from hark.server.records.models import (
+    Change,
+    Record,
+    Remark,
+    Revision,
+    Urgency,
+    Verdict,
+)
 from hark.server.records.policy import APPROVED, Acceptance
 from hark.server.records.reading.present import acceptance_of, label
 
@@ -47,7 +53,7 @@ def verdict_json(project: Project, said: Remark | Verdict, *, limit: int = COMME
         acceptance=acceptance_of(revision),
         label=label(record, revision),
     )
-    if revision.state in APPROVED or visibility.shows_unreviewed(project):
+    if revision.state in APPROVED or project.shows_unreviewed:
         value["title"] = cut_at_a_word(revision.title, 120)
     if said.comment:
         value["comment"] = cut_at_a_word(said.comment, limit)

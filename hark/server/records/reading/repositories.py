@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from hark.server.records import visibility
 from hark.server.records.kinds import RULES
-from hark.server.records.models import Citation, Record
+from hark.server.records.models import (
+    Citation,
+    Record,
+)
 from hark.server.records.policy import Acceptance
-from hark.server.records.reach import marks
 from hark.server.repos.models import Repository
 
 
@@ -20,8 +21,8 @@ class Tied(NamedTuple):
 
 
 def tied_to(repository: Repository) -> Tied:
-    in_force = visibility.in_force(repository.project)
-    rules = in_force.filter(kind__in=RULES, repos__contains=marks([repository.key]))
+    in_force = repository.project.records.whole().in_force()
+    rules = in_force.filter(kind__in=RULES, repos__lists=repository.key)
     there = Q(commit__repository=repository) | Q(publication__repository=repository)
     citing = in_force.filter(revision__in=Citation.objects.filter(there).values("revision"))
     return Tied(

@@ -52,7 +52,7 @@ def answer(actor: Actor, record: Record, shown: Shown, *, comment: str) -> Revis
             open_to_verdict(record, shown)
         elif revision != asked.number or record.pending:
             raise Conflict(f"{record.ref} has changed since revision {revision}. Look at it again.")
-        request = retirement(record, base_revision=revision, reason=ANSWERED)
+        request = retirement(record, base_revision=revision, reason=ANSWERED, finishes=True)
         validated = ValidatedWrite(replace(request, answer=comment), findings_of(asked), [])
         position = gate.next_position
         written = Writer(gate, access, Origin()).write(validated).revision

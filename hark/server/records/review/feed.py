@@ -1,10 +1,9 @@
 """The feed: records that need no review, which a person may still accept or take back."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from hark.server.projects.models import Project
-from hark.server.records import visibility
-from hark.server.records.models import Applicability, Record
+from hark.server.records.models import Applicability, RecordQuerySet
 from hark.server.records.policy import Acceptance
 
 FEED = {
@@ -14,7 +13,7 @@ FEED = {
 }
 
 
-def list_feed(project: Project, only: str = "") -> QuerySet[Record]:
+def list_feed(project: Project, only: str = "") -> RecordQuerySet:
     match = FEED.get(only) or Q(*FEED.values(), _connector=Q.OR)
-    current = visibility.everything(project).filter(applicability=Applicability.CURRENT)
+    current = project.records.whole().filter(applicability=Applicability.CURRENT)
     return current.filter(match).order_by("-created_position")

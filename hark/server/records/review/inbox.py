@@ -7,7 +7,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import OperationalError
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, prefetch_related_objects
+from django.db.models import OuterRef, Prefetch, Q, QuerySet, prefetch_related_objects
 
 from hark.common.errors import Conflict
 from hark.common.text.mentions import name_terms
@@ -18,7 +18,15 @@ from hark.server.projects.access import access_to
 from hark.server.projects.models import Project, State
 from hark.server.records.checking.trials import with_trials
 from hark.server.records.kinds import CONSTRAINTS
-from hark.server.records.models import Original, Record, Revision, Snooze, Urgency
+from hark.server.records.models import (
+    Original,
+    Record,
+    Revision,
+    Snooze,
+    Urgency,
+    has_merged_evidence,
+    prefetch_citations,
+)
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
 from hark.server.records.reading.queries import NEEDS_A_PERSON, capped_count
@@ -26,7 +34,6 @@ from hark.server.records.reading.refs import parse_ref
 from hark.server.records.reading.remarks import with_remarks
 from hark.server.records.review.conflicts import recheck
 from hark.server.records.review.staleness import stale_rules
-from hark.server.records.visibility import IN_FORCE, citations, merged_citations
 
 SNOOZE = timedelta(days=1)
 RECHECKED_AT_ONCE = 8
@@ -105,7 +112,9 @@ def read_pending(ids: Sequence[UUID]) -> list[Revision]:
         "supersedes__project",
         Prefetch("original", Original.objects.defer("text")),
     )
-    prefetch_related_objects([each for each in revisions if each.evidence], citations("citations"))
+    prefetch_related_objects(
+        [each for each in revisions if each.evidence], prefetch_citations("citations")
+    )
     return revisions
 
 
@@ -127,7 +136,7 @@ def with_conflicts(revisions: list[Revision]) -> list[Revision]:
         if ref := parse_ref(text):
             numbers[project, ref.kind].append(ref.number)
     matches = [Q(project=at, kind=kind, number__in=some) for (at, kind), some in numbers.items()]
-    in_force = Record.objects.filter(IN_FORCE, Q(*matches, _connector=Q.OR))
+    in_force = Record.objects.in_force().filter(Q(*matches, _connector=Q.OR))
     found = each_of(in_force.select_related("revision", "project")) if matches else []
     rules = {(rule.project_id, rule.ref): rule for rule in found}
     for each in revisions:
@@ -185,5 +194,5 @@ def read_card(revision: Revision) -> Revision:
 
 def confirmable(actor: Actor, projects: Sequence[Project]) -> QuerySet[Revision]:
     """The reports that an item is done which cite work on the default branch."""
-    is_merged = Exists(merged_citations().filter(revision=OuterRef("pk")))
+    is_merged = has_merged_evidence(revision=OuterRef("pk"))
     return waiting(actor, projects).filter(is_merged, finishes=True)

@@ -7,10 +7,12 @@ from typing import NamedTuple
 from hark.common.errors import Conflict, Invalid
 from hark.server.accounts.actor import Actor, Right
 from hark.server.projects.access import access_to
-from hark.server.records import visibility
 from hark.server.records.fields import Content
 from hark.server.records.kinds import KINDS
-from hark.server.records.models import Applicability, Record
+from hark.server.records.models import (
+    Applicability,
+    Record,
+)
 from hark.server.records.review.verdicts import SeenRevision, see_proposal, write_as_verdict
 from hark.server.records.writing import transitions
 from hark.server.records.writing.edits import with_scope_of
@@ -36,8 +38,10 @@ def promote(actor: Actor, record: Record, shown: Shown, *, lesson: int | None = 
         if seen.number != revision or not stands:
             raise Conflict(f"{record.ref} has changed since revision {revision}. Look at it again.")
         request = _promoted(record, lesson)
-        made = visibility.in_force(record.project).filter(
-            kind=request.kind.name, revision__source=request.content.source
+        made = (
+            record.project.records.whole()
+            .in_force()
+            .filter(kind=request.kind.name, revision__source=request.content.source)
         )
         if earlier := made.first():
             raise Conflict(f"{earlier.ref} has already been made of this.")

@@ -12,9 +12,13 @@ from hark.server.accounts.actor import Actor, Right
 from hark.server.core import clock
 from hark.server.projects.access import access_to
 from hark.server.projects.models import Project
-from hark.server.records import visibility
 from hark.server.records.kinds import RULES
-from hark.server.records.models import Applicability, Record, Revision, StaleRule
+from hark.server.records.models import (
+    Applicability,
+    Record,
+    Revision,
+    StaleRule,
+)
 from hark.server.records.reach import repositories_of
 from hark.server.records.review.verdicts import write_as_shown
 from hark.server.records.writing.request import WriteRequest
@@ -39,7 +43,7 @@ def find_stale_rules(project: Project) -> None:
     """Raises `GitError`."""
     branches = {each.pk: Branch(each) for each in linked_repositories(project)}
     today = clock.now().date()
-    rules = visibility.in_force(project).filter(kind__in=RULES)
+    rules = project.records.whole().in_force().filter(kind__in=RULES)
     found = []
     for rule in rules.filter(Q(revision__review_by__lt=today) | ~Q(revision__scope_paths=[])):
         revision = rule.revision

@@ -15,6 +15,7 @@ from hark.server.projects.models import Project
 from hark.server.records.fields import Content
 from hark.server.records.kinds import BRIEFED_RULES, KINDS, KindClass
 from hark.server.records.models import Record, Revision, Verdict
+from hark.server.records.models.revision import TICKED
 from hark.server.records.reading.evidence import findings_of
 from hark.server.records.reading.steps import finished_steps
 from hark.server.records.review import authors
@@ -175,6 +176,11 @@ def supersede(actor: Actor, old: Record, content: Content, shown: Shown) -> Writ
 def retire(actor: Actor, record: Record, shown: Shown, *, reason: str) -> WriteResult:
     """A reviewer retires the record at once; a member proposes to."""
     request = retirement(record, base_revision=shown.revision, reason=reason)
+    return write_as_shown(access_to(actor, record.project), record, request, shown)
+
+
+def mark_done(actor: Actor, record: Record, shown: Shown) -> WriteResult:
+    request = retirement(record, base_revision=shown.revision, reason=TICKED, finishes=True)
     return write_as_shown(access_to(actor, record.project), record, request, shown)
 
 

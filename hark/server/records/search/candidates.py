@@ -12,7 +12,7 @@ FEW_MATCHES = 3000
 
 _SELECTED = ", ".join(f"e.{column}" for column in COLUMNS)
 _HERE = """AND EXISTS (SELECT 1 FROM records_record r WHERE r.id = e.record_id
-    AND (r.repos = '' OR replace(r.repos, %s, '') <> r.repos))"""
+    AND (r.repos IS NULL OR {}))"""
 
 
 class Search(NamedTuple):
@@ -31,9 +31,9 @@ def id_range(chain_id: int, *, rules: bool) -> range:
 
 
 def newest_holding(
-    ids: range, kinds: Sequence[str], searches: Sequence[Search], *, mark: str | None
+    ids: range, kinds: Sequence[str], searches: Sequence[Search], *, repo: str | None
 ) -> list[tuple[Any, ...]]:
-    """For each search, the newest entries that hold a term of each group, and hold at `mark`.
+    """For each search, the newest entries that hold a term of each group, and hold in `repo`.
 
     Terms are letters and digits only, so quoting them is enough to keep them text.
     """
@@ -42,21 +42,24 @@ def newest_holding(
         source = "records_fts CROSS JOIN records_searchentry e ON e.id = records_fts.rowid"
         key = "records_fts.rowid"
         match = "records_fts MATCH %s"
+        is_listed = "EXISTS (SELECT 1 FROM json_each(r.repos) WHERE value = %s)"
     else:
         both, either, quote = " & ", " | ", "'"
         source = "records_searchentry e"
         key = "e.id"
         match = f"{VECTOR} @@ %s::tsquery"
+        is_listed = "jsonb_exists(r.repos, %s)"
+    in_repo = "" if repo is None else _HERE.format(is_listed)
     one = f"""SELECT * FROM (SELECT {_SELECTED} FROM {source}
         WHERE {match} AND {key} BETWEEN %s AND %s AND e.kind IN ({", ".join(["%s"] * len(kinds))})
-        {_HERE if mark else ""} ORDER BY {key}{{}} DESC LIMIT %s) AS found"""
+        {in_repo} ORDER BY {key}{{}} DESC LIMIT %s) AS found"""
     parts = []
     values: list[str | int] = []
     for groups, limit, most in searches:
         # The sum keeps PostgreSQL from reading every entry, newest first, in search of a few.
         parts.append(one.format(" + 0" * (connection.vendor != "sqlite" and most <= FEW_MATCHES)))
         query = both.join(f"({either.join(quote + t + quote for t in each)})" for each in groups)
-        values += [query, ids[0], ids[-1], *kinds, *filter(None, [mark]), limit]
+        values += [query, ids[0], ids[-1], *kinds, *([] if repo is None else [repo]), limit]
     with connection.cursor() as cursor:
         cursor.execute(" UNION ALL ".join(parts), values)
         return list(cursor.fetchall())

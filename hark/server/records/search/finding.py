@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from hark.common import limits
 from hark.common.errors import Invalid
@@ -15,10 +15,12 @@ from hark.common.text.words import option_terms, terms
 from hark.server.accounts.actor import Right
 from hark.server.projects.access import Access, access_to, list_projects
 from hark.server.projects.models import Project, State
-from hark.server.records import visibility
 from hark.server.records.fields import Content
 from hark.server.records.kinds import CONSTRAINTS, KINDS, PERSONAL, RULES, get_kind
-from hark.server.records.models import Record
+from hark.server.records.models import (
+    Record,
+    RecordQuerySet,
+)
 from hark.server.records.reach import keys_of, reach_of
 from hark.server.records.reading import personal
 from hark.server.records.reading.positions import last_changed
@@ -58,7 +60,7 @@ def search(access: Access, query: str, *, kind: str = "", limit: int = 10) -> li
         reach, Ranker(reach, with_pairs(reach, query), globs.paths_in(query)).rank(kinds), limit
     )
     if is_a_name(query):
-        in_force = reach.in_force().filter(kind__in=kinds)
+        in_force = Record.objects.whole().in_force().reaching(reach).filter(kind__in=kinds)
         found = _named_first(in_force, query, found)
     return found[:limit]
 
@@ -76,11 +78,11 @@ def search_workspace(access: Access, query: str, *, kind: str, limit: int) -> li
 
 def search_for_a_person(access: Access, query: str, *, kind: str = "", limit: int) -> list[Record]:
     """A record that is asked for by name is shown with its label, even if it is not in force."""
-    named = visibility.everything(access.project).filter(Q(kind=kind) if kind else Q())
+    named = access.project.records.whole().filter(Q(kind=kind) if kind else Q())
     return _named_first(named, query, search(access, query, kind=kind, limit=limit))[:limit]
 
 
-def _named_first(records: QuerySet[Record], query: str, found: list[Record]) -> list[Record]:
+def _named_first(records: RecordQuerySet, query: str, found: list[Record]) -> list[Record]:
     ids = find_named(records, query)
     named = list(records.filter(pk__in=ids).order_by("number")) if ids else []
     for record in named:

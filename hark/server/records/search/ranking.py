@@ -17,11 +17,17 @@ from hark.server.accounts.models import User
 from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.core.database import batched
 from hark.server.projects.models import Project
-from hark.server.records import visibility
 from hark.server.records.kinds import RULES
-from hark.server.records.models import IndexSize, Record, SearchEntry, WordCount
+from hark.server.records.models import (
+    IndexSize,
+    Record,
+    SearchEntry,
+    WordCount,
+    is_in_force,
+    prefetch_citations,
+)
 from hark.server.records.policy import Acceptance
-from hark.server.records.reach import Reach, holds_at
+from hark.server.records.reach import Reach
 from hark.server.records.search import candidates
 from hark.server.records.search.rule_index import index_of
 
@@ -164,12 +170,12 @@ class Ranker:
             ]
             rows = []
             for project in projects if searches else []:
-                mark = self.reach.mark if project.is_ordinary else None
+                repo = self.reach.repo_key if project.is_ordinary else None
                 ids = candidates.id_range(project.chain_id, rules=is_rule)
                 if index := indexes.get(project):
-                    rows += index.newest_holding(kinds, searches, mark=mark)
+                    rows += index.newest_holding(kinds, searches, repo=repo)
                 else:
-                    rows += candidates.newest_holding(ids, kinds, searches, mark=mark)
+                    rows += candidates.newest_holding(ids, kinds, searches, repo=repo)
             return rows
 
         rarest = [term for _, term in held[:LOOKED_UP]]
@@ -194,7 +200,7 @@ class Ranker:
         scopes = [
             scope
             for project in (self.reach.projects if self.paths else [])
-            for scope in _scopes(tuple(kinds), project=project.pk, mark=self.reach.mark)
+            for scope in _scopes(tuple(kinds), project=project.pk, repo=self.reach.repo_key)
         ]
         overlaps = globs.overlapping([scope.split("\n") for _, scope in scopes], self.paths)
         covering = [pk for pk, _ in compress(scopes, overlaps)]
@@ -228,7 +234,7 @@ def load(reach: Reach, matches: Sequence[Match], limit: int) -> list[Record]:
         if len(records) >= limit:
             break
     if observed := [record for record in records if record.acceptance == Acceptance.OBSERVED]:
-        prefetch_related_objects(observed, visibility.citations())
+        prefetch_related_objects(observed, prefetch_citations())
     if revised := [record for record in records if record.pending_id]:
         prefetch_related_objects(revised, "pending__author")
     return records[:limit]
@@ -247,16 +253,18 @@ def _index_size(project: Param) -> QuerySet[IndexSize, tuple[int, int]]:
 
 @compiled_query
 def _scopes(
-    kinds: tuple[str, ...], project: Param, mark: Param
+    kinds: tuple[str, ...], project: Param, repo: Param
 ) -> QuerySet[SearchEntry, tuple[int, str]]:
     scoped = SearchEntry.objects.filter(project=project, kind__in=kinds, paths__gt="")
-    return scoped.filter(holds_at(mark, "record__repos")).order_by("-pk").values_list("pk", "paths")
+    if repo is not None:
+        scoped = scoped.filter(Q(record__repos__isnull=True) | Q(record__repos__lists=repo))
+    return scoped.order_by("-pk").values_list("pk", "paths")
 
 
 @compiled_query
 def _in_force(ids: Param) -> QuerySet[Record]:
     is_answered = Q(kind="open_question", done=True)  # or it would not be in the index
-    records = Record.objects.filter(visibility.IN_FORCE | is_answered, pk__in=ids)
+    records = Record.objects.filter(is_in_force() | is_answered, pk__in=ids)
     people = ("revision__author", "revision__decided_by")
     unread = [each.name for each in User._meta.concrete_fields if each.name not in _OF_A_PERSON]
     return records.select_related(*people).defer(*(f"{a}__{b}" for a in people for b in unread))

@@ -29,7 +29,7 @@ KEPT_SECONDS = 600
 class _Entry(NamedTuple):
     row: tuple[Any, ...]
     kind: str
-    repos: str
+    repos: list[str] | None
     text: str
 
 
@@ -46,7 +46,7 @@ class RuleIndex:
         self._lock = threading.Lock()
 
     def newest_holding(
-        self, kinds: Sequence[str], searches: Sequence[Search], *, mark: str | None
+        self, kinds: Sequence[str], searches: Sequence[Search], *, repo: str | None
     ) -> list[tuple[Any, ...]]:
         rows: list[tuple[Any, ...]] = []
         with self._lock:
@@ -56,7 +56,7 @@ class RuleIndex:
                 wanted = (
                     each.row
                     for each in newest
-                    if each.kind in kinds and not (mark and each.repos and mark not in each.repos)
+                    if each.kind in kinds and (each.repos is None or repo in (None, *each.repos))
                 )
                 rows += islice(wanted, limit)
         return rows

@@ -1,7 +1,8 @@
 """Build a `WriteRequest` for an entry, a successor or a retirement."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 from uuid import UUID
 
 from hark.common import limits
@@ -9,10 +10,9 @@ from hark.common.errors import Invalid
 from hark.common.formats.documents.directive import derive_directive
 from hark.common.text.plain import excerpt, items
 from hark.server.projects.access import Access
-from hark.server.records.fields import LASTING, Content
+from hark.server.records.fields import FIELDS, LASTING, Content
 from hark.server.records.kinds import PLAN_LISTS, get_kind
 from hark.server.records.models import Record
-from hark.server.records.models.revision import DONE_NOTES
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading.evidence import visible_content
 from hark.server.records.reading.queries import find_workspace_rule, get_record
@@ -21,20 +21,37 @@ from hark.server.records.writing.request import WriteRequest
 _PLANNED = ("feature", "next_up")
 
 
+def _option(default: Any, help: str) -> Any:
+    return field(default=default, metadata={"help": help})
+
+
 @dataclass(frozen=True, kw_only=True)
 class Entry:
     """A write as programs send it, with other records named by id, ref or key."""
 
-    kind: str
+    kind: str = ""  # a revision may leave it out
     content: Content
     cleared: frozenset[str] = frozenset()
-    key: str = ""
-    revises: str = ""
-    base_revision: int | None = None
-    conflicts_with: list[str] = field(default_factory=list)
-    personal: bool | None = None
-    only_here: bool = False
-    workspace_wide: bool = False
+    revises: str = _option("", "Ref of a record to edit or reopen; omitted fields are kept")
+    base_revision: int | None = _option(None, "The revision of it that you read")
+    key: str = _option("", "A stable name; writing it again revises the record")
+    conflicts_with: list[str] = field(
+        default_factory=list, metadata={"help": "Refs of rules that this goes against"}
+    )
+    personal: bool | None = _option(None, "For this user alone. Default for a preference")
+    only_here: bool = _option(False, "Personal, and for this project only")
+    workspace_wide: bool = _option(False, "A rule for all of the workspace's projects")
+
+    @classmethod
+    def of(cls, sent: Mapping[str, Any]) -> "Entry":
+        """From the arguments that a tool or a request was sent."""
+        content = Content(**{name: sent[name] for name in FIELDS if sent.get(name) is not None})
+        options = {option.name: sent[option.name] for option in OPTIONS if option.name in sent}
+        return cls(kind=sent.get("kind", ""), content=content, cleared=cleared_in(sent), **options)
+
+
+# Both MCP and REST take these, beside the fields of `Content`.
+OPTIONS = [option for option in fields(Entry) if "help" in option.metadata]
 
 
 def entry_request(
@@ -54,7 +71,7 @@ def entry_request(
         else:
             content = content.over(Content(evidence=base.evidence))
     return WriteRequest(
-        kind=get_kind(entry.kind),
+        kind=record.spec if record and not entry.kind else get_kind(entry.kind),
         content=content,
         cleared=entry.cleared,
         key=entry.key,
@@ -128,13 +145,16 @@ def inheriting(old: Record, content: Content, cleared: frozenset[str] = frozense
     return with_scope_of(old, content).over(checks)
 
 
-def retirement(record: Record, *, base_revision: int, reason: str) -> WriteRequest:
+def retirement(
+    record: Record, *, base_revision: int, reason: str, finishes: bool = False
+) -> WriteRequest:
+    """With `finishes`, a plan item is done, and not dropped."""
     return WriteRequest(
         kind=record.spec,
         content=visible_content(record.revision),
         revises=record,
         base_revision=base_revision,
         retires=True,
-        finishes=record.kind in PLAN_LISTS and reason in DONE_NOTES,
+        finishes=finishes and record.kind in PLAN_LISTS,
         change_note=reason,
     )

@@ -56,12 +56,6 @@ class WriteRequest:
     imported: Imported | None = None
     tied_to: UUID | None = None  # of a new personal record
 
-    @property
-    def is_plainly_new(self) -> bool:
-        """It touches no other record, and no later write's outcome can depend on it."""
-        has_a_target = self.key or self.revises or self.supersedes or self.kind.only_one
-        return not (has_a_target or self.kind.is_rule or self.content.evidence)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:

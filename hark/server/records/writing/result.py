@@ -6,7 +6,10 @@ from typing import NamedTuple, NotRequired, cast
 
 from typing_extensions import TypedDict
 
-from hark.server.records.models import Record, Revision
+from hark.server.records.models import (
+    Record,
+    Revision,
+)
 from hark.server.records.reach import reach_of
 from hark.server.records.reading.present import (
     RecordJSON,
@@ -39,7 +42,13 @@ class WriteResult:
         refs = self.revision.may_conflict_with
         known = {rule.ref: rule for rule in self.found}
         unread = [ref for ref in refs if ref not in known]
-        others = by_refs(reach_of(self.record.project).in_force(), unread) if unread else []
+        others = (
+            by_refs(
+                Record.objects.whole().in_force().reaching(reach_of(self.record.project)), unread
+            )
+            if unread
+            else []
+        )
         return [*others, *(known[ref] for ref in refs if ref in known)]
 
 

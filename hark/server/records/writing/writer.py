@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 from hark.common.errors import Conflict, Erased, Invalid
 from hark.server.accounts.actor import Right
 from hark.server.core.compiled_queries import Param, compiled_query
-from hark.server.core.database import batched
 from hark.server.core.jobs.names import Task
 from hark.server.core.jobs.outbox import enqueue
 from hark.server.core.ledger.gate import Gate
@@ -105,26 +104,6 @@ class Writer:
 
         record = record or self._new_record(request, self._last_number(request.kind.name) + 1)
         return self._add_revision(record, replace(validated, request=request), fingerprint, seen)
-
-    def write_many(self, writes: list[ValidatedWrite]) -> list[WriteResult]:
-        """As `write` on each, but those that plainly make a new record are stored together."""
-        fingerprints = [
-            each.request.content.fingerprint(each.request.kind.name, False, None) for each in writes
-        ]
-        known = {
-            fingerprint
-            for some in batched(fingerprints, 500)
-            for fingerprint in self.project.revisions.filter(fingerprint__in=some).values_list(
-                "fingerprint", flat=True
-            )
-        }
-        new = {}
-        for at, (each, fingerprint) in enumerate(zip(writes, fingerprints, strict=True)):
-            if each.request.is_plainly_new and fingerprint not in known:
-                known.add(fingerprint)
-                new[at] = (each, fingerprint)
-        results = dict(zip(new, self.write_new(list(new.values())), strict=True))
-        return [results.get(at) or self.write(each) for at, each in enumerate(writes)]
 
     def write_new(self, writes: list[tuple[ValidatedWrite, str]]) -> list[WriteResult]:
         """Each comes with its fingerprint, and the caller knows that it makes a new record."""

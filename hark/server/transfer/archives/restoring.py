@@ -25,7 +25,14 @@ from hark.server.projects.actions import (
 from hark.server.projects.models import Project, State
 from hark.server.records import handoff_lines
 from hark.server.records.brief_groups import update_brief_group
-from hark.server.records.models import Change, Closure, Original, Record, Revision, Statement
+from hark.server.records.models import (
+    Change,
+    Closure,
+    Original,
+    Record,
+    Revision,
+    Statement,
+)
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
 from hark.server.records.reading.evidence import save_citations
@@ -127,7 +134,13 @@ def _left_behind(project: Project, head: ProjectLine) -> str:
 
 
 def _workspace_rule(project: Project, part: WorkspaceRulePart) -> Record | None:
-    rules = by_refs(reach_of(project).in_force().filter(is_workspace_wide=True), [part.rule])
+    rules = by_refs(
+        Record.objects.whole()
+        .in_force()
+        .reaching(reach_of(project))
+        .filter(is_workspace_wide=True),
+        [part.rule],
+    )
     return next((rule for rule in rules if digest(rule.revision.title) == part.title_digest), None)
 
 

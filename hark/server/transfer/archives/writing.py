@@ -27,13 +27,13 @@ from hark.server.records.models import (
     Record,
     Revision,
     Statement,
+    prefetch_citations,
 )
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading import areas
 from hark.server.records.reading.evidence import visible_content
 from hark.server.records.reading.present import label
-from hark.server.records.reading.queries import list_workspace_rules, reachable_by
-from hark.server.records.visibility import citations
+from hark.server.records.reading.queries import list_workspace_rules
 from hark.server.repos.models import Commit
 from hark.server.repos.names import repos_of
 from hark.server.transfer.archives import lines as lines
@@ -96,7 +96,7 @@ def _lines(access: Access) -> Iterator[Line]:
         ],
     )
     end = lines.EndLine(records=0, sessions=0)
-    records = Record.objects.filter(reachable_by(access.actor), project=project)
+    records = project.records.reachable_by(access.actor)
     people = cache(lambda pk: User.objects.get(pk=pk))
     for some in in_chunks(records.order_by("created_position"), _AT_A_TIME):
         end.records += len(some)
@@ -131,7 +131,9 @@ def _records(
         {each.record_id: each for each in statements},
         people,
     )
-    prefetch_related_objects([each for each in own if each.evidence], citations("citations"))
+    prefetch_related_objects(
+        [each for each in own if each.evidence], prefetch_citations("citations")
+    )
     prefetch_related_objects([each for each in own if each.watch_out_for], "closures")
     prefetch_related_objects([each for each in own if each.supersedes_id], "supersedes")
     prefetch_related_objects([each for each in records if each.superseded_by_id], "superseded_by")

@@ -3,16 +3,20 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from hark.common.checks.definition import describe
 from hark.common.text import exported
 from hark.common.text.markdown import blockquote, glob, inline, quoted
 from hark.common.text.plain import ELLIPSIS, excerpt, normalise
 from hark.common.text.sentences import cut_at_a_word, shorten
-from hark.server.records import brief_groups, visibility
+from hark.server.records import brief_groups
 from hark.server.records.kinds import BRIEFED_RULES, KINDS, PLAN_LISTS
-from hark.server.records.models import Applicability, Record
+from hark.server.records.models import (
+    Applicability,
+    Record,
+    RecordQuerySet,
+)
 from hark.server.records.reach import Reach
 from hark.server.records.reading.instruction_files import stated
 from hark.server.records.reading.lines import (
@@ -22,7 +26,7 @@ from hark.server.records.reading.lines import (
     whole_text,
 )
 from hark.server.records.reading.present import label
-from hark.server.records.reading.queries import described_ships, recent_work
+from hark.server.records.reading.queries import recent_work
 from hark.server.records.reading.steps import reports_on, what_still_holds
 from hark.server.repos.names import shown_name
 from hark.server.work.plan.features import Progress, progress_of_features
@@ -40,8 +44,8 @@ class File(NamedTuple):
     render: Callable[[Reach], str]
 
 
-def _in_force(reach: Reach) -> QuerySet[Record]:
-    return reach.records().filter(visibility.IN_FORCE).select_related("revision")
+def _in_force(reach: Reach) -> RecordQuerySet:
+    return Record.objects.reaching(reach).in_force().select_related("revision")
 
 
 def decisions_file(reach: Reach) -> str:
@@ -61,7 +65,7 @@ def decisions_file(reach: Reach) -> str:
     if len(blocks) == 2:
         blocks.append("No decision, non-goal or convention is in force here.")
     superseded = (
-        reach.own()
+        reach.project.records.in_repo(reach.repo_key)
         .select_related("revision", "superseded_by")
         .filter(kind__in=BRIEFED_RULES, applicability=Applicability.SUPERSEDED)
     )
@@ -153,7 +157,7 @@ def handoff_file(reach: Reach) -> str:
             lines = [f"- {quoted(entry)}" for entry in entries]
             blocks += [f"### {HANDOFF_PARTS[part]}", "\n".join(lines)]
 
-    if work := recent_work(reach, described_ships(in_force), limit=RECENT_WORK):
+    if work := recent_work(reach, in_force.described_ships(), limit=RECENT_WORK):
         lines = [
             _line(each, each.revision.title)
             if isinstance(each, Record)

@@ -15,7 +15,10 @@ from hark.server.core.ledger.gate import Gate
 from hark.server.projects.access import Access, access_to
 from hark.server.projects.models import Project
 from hark.server.records.kinds import RULES
-from hark.server.records.models import Revision
+from hark.server.records.models import (
+    Record,
+    Revision,
+)
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
 from hark.server.records.search.index import counting_together
@@ -184,7 +187,7 @@ def apply_some(batch: Batch) -> bool:
 def _shown_beside(project: Project, batch: Batch) -> set[str] | None:
     """The batch's own revisions. None saves a search for each, where no other rule is as new."""
     own = batch.items.exclude(revision=None).values_list("revision", flat=True)
-    rules = reach_of(project).in_force().filter(kind__in=RULES)
+    rules = Record.objects.whole().in_force().reaching(reach_of(project)).filter(kind__in=RULES)
     newer = rules.filter(revision__decided_at__gt=batch.created_at).exclude(revision__in=own)
     return set(map(str, own)) if newer.exists() else None
 

@@ -9,7 +9,10 @@ from hark.server.accounts.actor import Actor, Right
 from hark.server.projects.access import access_to
 from hark.server.projects.models import Project
 from hark.server.records.fields import Content
-from hark.server.records.models import Applicability, Record
+from hark.server.records.models import (
+    Record,
+    RecordQuerySet,
+)
 from hark.server.transfer.imports import accepting, doubts, writing
 from hark.server.transfer.imports.models import Batch, Item
 
@@ -82,9 +85,9 @@ def answer(actor: Actor, batch: Batch, answers: Mapping[int, str]) -> list[int]:
     return [pk for pk, base in written.values_list("pk", "revision__base") if base == bases[pk]]
 
 
-def _namesakes(item: Item) -> QuerySet[Record]:
+def _namesakes(item: Item) -> RecordQuerySet:
     records = Record.objects.filter(pk__in=item.namesakes, superseded_by=None)
-    records = records.exclude(applicability=Applicability.ERASED)
+    records = records.not_erased()
     return records.select_related("revision", "project").order_by("number")
 
 

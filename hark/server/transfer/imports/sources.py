@@ -16,7 +16,10 @@ from hark.common.formats.documents.places import Place
 from hark.common.text.words import terms
 from hark.server.projects.access import find_memory
 from hark.server.projects.models import Project
-from hark.server.records.models import Applicability, Record, Revision
+from hark.server.records.models import (
+    Record,
+    Revision,
+)
 from hark.server.transfer.imports.models import Batch, Item
 
 MOST_NAMESAKES = 5
@@ -57,7 +60,7 @@ def identify(batch: Batch) -> None:
 
 def _sources(project: Project, batch: Batch) -> list[Source]:
     """Oldest first."""
-    records = project.records.exclude(applicability=Applicability.ERASED)
+    records = project.records.not_erased()
     if project.is_personal:
         records = records.filter(tied_to=None) | records.filter(tied_to=batch.project_id)
     items = Item.objects.filter(revision__record__in=records).exclude(form="record")

@@ -18,7 +18,12 @@ from hark.server.projects.actions import open_memory
 from hark.server.projects.models import Project
 from hark.server.records.fields import FIELDS, Content
 from hark.server.records.kinds import KINDS, PERSONAL, Kind
-from hark.server.records.models import Applicability, Original, Record, Revision
+from hark.server.records.models import (
+    Applicability,
+    Original,
+    Record,
+    Revision,
+)
 from hark.server.records.policy import Acceptance
 from hark.server.records.writing.edits import inheriting
 from hark.server.records.writing.request import (
@@ -202,7 +207,7 @@ def _namesakes(project: Project, item: Item, request: WriteRequest) -> list[Reco
         match |= Q(pk__in=_with_its_decision(project, item, request).values("record"))
     written_here = item.batch.items.exclude(revision=None).filter(revision__record=OuterRef("pk"))
     records = project.records.filter(match, kind=request.kind.name, tied_to=request.tied_to)
-    records = records.filter(superseded_by=None).exclude(applicability=Applicability.ERASED)
+    records = records.filter(superseded_by=None).not_erased()
     records = records.exclude(Exists(item.batch.items.filter(updates=OuterRef("pk"))))
     return list(records.exclude(Exists(written_here)).order_by("number")[:MOST_NAMESAKES])
 

@@ -3,9 +3,9 @@
 from django.http import HttpResponse
 
 from hark.server.accounts.actor import Actor, Right
-from hark.server.records import visibility
-from hark.server.records.models import Record
-from hark.server.records.reading.queries import needing_curation
+from hark.server.records.models import (
+    Record,
+)
 from hark.server.records.review import curation as actions
 from hark.server.records.review.inbox import read_pending
 from hark.server.web.outcomes import RevisionKey, judge_each, respond
@@ -24,7 +24,7 @@ def curation(visit: Visit) -> HttpResponse:
         "project/curation.html",
         page=page,
         revisions=read_pending(list(page)),
-        uncurated=needing_curation(visibility.in_force(visit.project)).count(),
+        uncurated=visit.project.records.in_force().needing_curation().count(),
     )
 
 

@@ -8,7 +8,6 @@ from django.views.decorators.http import require_POST
 from hark.server.accounts.actor import Right
 from hark.server.projects.access import access_to, get_project, list_projects
 from hark.server.projects.actions import open_memory
-from hark.server.records import visibility
 from hark.server.records.reading import queries
 from hark.server.records.review import verdicts
 from hark.server.records.review.inbox import read_pending
@@ -20,14 +19,14 @@ def memory(request: HttpRequest) -> HttpResponse:
     actor = person(request)
     own = open_memory(actor)
     visit = Visit(request, access_to(actor, own))
-    in_force = visibility.in_force(own).order_by("-kind", "-changed_position")
+    in_force = own.records.whole().in_force().order_by("-kind", "-changed_position")
     private = Receipt.objects.filter(session__user=actor.user, is_private=True).order_by("-pk")
     receipts = private.exclude(told=None).select_related("session__project")
     return visit.render(
         "memory.html",
         pending=read_pending(list(queries.awaiting_review(own).values_list("pk", flat=True)[:20])),
         page=visit.page(in_force, 50),
-        past=visibility.everything(own)
+        past=own.records.whole()
         .exclude(pk__in=in_force.values("pk"))
         .filter(pending=None)
         .order_by("-changed_position")[:20],

@@ -7,9 +7,10 @@ from django.views.decorators.http import require_POST
 
 from hark.common import limits
 from hark.server.accounts.actor import Right
-from hark.server.records import visibility
 from hark.server.records.fields import FEATURE_STATUSES
-from hark.server.records.models import Applicability
+from hark.server.records.models import (
+    Applicability,
+)
 from hark.server.records.policy import Acceptance
 from hark.server.web.visit import Visit, project_view
 from hark.server.work.plan import warnings
@@ -19,7 +20,7 @@ from hark.server.work.plan.features import with_progress
 @project_view()
 def features(visit: Visit) -> HttpResponse:
     project = visit.project
-    current = visibility.everything(project).filter(applicability=Applicability.CURRENT)
+    current = project.records.whole().filter(applicability=Applicability.CURRENT)
     current = current.exclude(acceptance=Acceptance.REJECTED).order_by("-number")
     every = with_progress(project, current.filter(kind="feature")[: limits.LIST_ITEMS * 2])
     columns = {

@@ -13,7 +13,6 @@ from hark.server.core import clock
 from hark.server.notices import catching_up
 from hark.server.projects.access import get_project, list_projects
 from hark.server.projects.actions import create_project
-from hark.server.records import visibility
 from hark.server.records.brief_groups import REPORTED, RULE
 from hark.server.records.checking.breaches import being_broken
 from hark.server.records.kinds import PLAN_LISTS
@@ -80,7 +79,7 @@ def overview(visit: Visit) -> HttpResponse:
     project = visit.project
     if project.holds_workspace_rules:
         return redirect("decisions", project.code)
-    in_force = visibility.in_force(project)
+    in_force = project.records.whole().in_force()
     plan = {
         heading: list(
             in_force.filter(brief_group=kind).order_by("occurred_at", "number")[: SHOWN * 3]
@@ -101,14 +100,14 @@ def overview(visit: Visit) -> HttpResponse:
         plan={heading: records for heading, records in plan.items() if records},
         handoff=list_handoffs(project).first(),
         rules=rules[:SHOWN],
-        work=queries.recent_work(reach_of(project), queries.described_ships(in_force), limit=SHOWN),
+        work=queries.recent_work(reach_of(project), in_force.described_ships(), limit=SHOWN),
         catch_up=catching_up.look(visit.actor, [project]),
         warnings=shown,
         more_warnings=len(standing) > len(shown),
         reported=queries.capped_count(project.records.filter(brief_group=REPORTED)),
         features=with_progress(project, under_way.order_by("number")[:SHOWN]),
         curated=curation.waiting([project]).count(),
-        uncurated=queries.needing_curation(in_force).count(),
+        uncurated=in_force.needing_curation().count(),
         broken=being_broken(project)[:SHOWN],
         repositories=linked_repositories(project),
         export_problems=[file for file in exported_files if file.problem],

@@ -6,11 +6,13 @@ from django.shortcuts import redirect
 
 from hark.common.errors import NotFound
 from hark.server.erasure import records as erasure
-from hark.server.records import visibility
 from hark.server.records.checking.breaches import breaches_of
 from hark.server.records.history.predecessors import predecessors
 from hark.server.records.kinds import KINDS, RULES
-from hark.server.records.models import Applicability
+from hark.server.records.models import (
+    Applicability,
+    Record,
+)
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
 from hark.server.records.reading import areas, queries
@@ -68,9 +70,7 @@ def records(visit: Visit) -> HttpResponse:
 def decisions(visit: Visit) -> HttpResponse:
     project = visit.project
     asked = visit.request.GET
-    rules = visibility.everything(project).filter(
-        _FILTERS.get(asked.get("standing", ""), _FILTERS[""])
-    )
+    rules = project.records.whole().filter(_FILTERS.get(asked.get("standing", ""), _FILTERS[""]))
     rules = rules.filter(kind=asked["kind"] if asked.get("kind") in RULES else "decision")
     if area := asked.get("area"):
         rules = rules.filter(revision__area_key__in=areas.keys_of(project, area))
@@ -86,7 +86,9 @@ def decisions(visit: Visit) -> HttpResponse:
         orders={name: name.replace("-", " ") for name in _ORDERS},
         standings=[name for name in _FILTERS if name],
         shared=reach.shared,
-        shared_count=queries.capped_count(reach.in_force().filter(project=reach.shared))
+        shared_count=queries.capped_count(
+            Record.objects.whole().in_force().reaching(reach).filter(project=reach.shared)
+        )
         if reach.shared
         else 0,
         areas=areas.list_areas(project)[: areas.COMPARED],

@@ -5,7 +5,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from hark.server.accounts.actor import Right
-from hark.server.records import visibility
 from hark.server.records.kinds import CONSTRAINTS
 from hark.server.repos.actions import linked_repositories
 from hark.server.telling.brief import preview
@@ -24,7 +23,7 @@ def start(visit: Visit) -> HttpResponse:
         with form.showing_refusals():
             record = record_constraint(visit.access, **form.cleaned_data)
             return redirect(f"{visit.request.path}#brief" if record.is_in_force else record)
-    constraints = visibility.in_force(project).filter(kind__in=CONSTRAINTS)
+    constraints = project.records.whole().in_force().filter(kind__in=CONSTRAINTS)
     constraint = constraints.order_by("-pinned", "created_position").first()
     return visit.render(
         "project/start.html",

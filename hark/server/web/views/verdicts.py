@@ -127,7 +127,10 @@ def reinstate(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 
 @verdict_view(Right.PROPOSE)
 def retire(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
-    written = verdicts.retire(actor, record, data["shown"], reason=data["reason"])
+    if data["done"]:
+        written = verdicts.mark_done(actor, record, data["shown"])
+    else:
+        written = verdicts.retire(actor, record, data["shown"], reason=data["reason"])
     is_done = written.revision.finishes
     if written.record.is_open:
         what = f"Reported {record.ref} done" if is_done else f"Proposed to retire {record.ref}"

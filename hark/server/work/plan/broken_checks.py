@@ -14,7 +14,12 @@ from hark.server.core.ledger.gate import HARK_ITSELF, open_gate
 from hark.server.projects.models import Project
 from hark.server.records.checking.breaches import find_breaches
 from hark.server.records.kinds import BRIEFED_RULES
-from hark.server.records.models import CheckWatch, Closure, HandoffLine, Record
+from hark.server.records.models import (
+    CheckWatch,
+    Closure,
+    HandoffLine,
+    Record,
+)
 from hark.server.records.reach import reach_of
 from hark.server.repos.actions import linked_repository
 from hark.server.repos.git import GitError
@@ -36,7 +41,9 @@ def close_the_mended(project: Project) -> None:
     reach = reach_of(project)
     for holder in reach.projects:
         find_breaches(holder)
-    rules = reach.records().filter(kind__in=BRIEFED_RULES, pk__in=CheckWatch.objects.values("pk"))
+    rules = Record.objects.reaching(reach).filter(
+        kind__in=BRIEFED_RULES, pk__in=CheckWatch.objects.values("pk")
+    )
     by_ref = {rule.ref: rule for rule in rules}
     for line in lines:
         ref, _, path = line.text.partition(STILL_BROKEN)
@@ -47,7 +54,13 @@ def close_the_mended(project: Project) -> None:
 
 def _may_be_broken(project: Project, line: HandoffLine, rule: Record, path: str) -> bool:
     """On the default branch, or in work that has not reached it."""
-    holds = reach_of(project, line.repo).in_force().filter(pk=rule.pk).exists()
+    holds = (
+        Record.objects.whole()
+        .in_force()
+        .reaching(reach_of(project, line.repo))
+        .filter(pk=rule.pk)
+        .exists()
+    )
     checks = [check for check in rule.revision.scoped_checks if is_in_scope(check, path)]
     repository = linked_repository(project, line.repo)
     if not (holds and checks):

@@ -70,7 +70,8 @@ def checked_refs(project: Project, names: Sequence[str]) -> list[str]:
         elif warnings.is_a_warnings_ref(project, name.upper()):
             refs.append(name.upper())
         elif record and record.kind == "feature":
-            raise Invalid(f"closes: for {record.ref}, call move_feature_status.", field="closes")
+            call = f"add_journal_entry revises={record.ref} feature_status=shipped"
+            raise Invalid(f"closes: for {record.ref}, call {call}.", field="closes")
         else:
             what = "step, work in progress, question, blocker or warning"
             problem = f"closes: {quoted(excerpt(name, 40))} is no {what} of {project.code}."
@@ -154,7 +155,9 @@ class Closer:
         if last and Right.REVIEW not in self.access.rights and self._only_repeats(last):
             outcome = "reported_done" if last.state == Acceptance.PROPOSED else "still_open"
             return Closed(record.ref, outcome, WriteResult(last, is_repeat=True))
-        request = edits.retirement(record, base_revision=record.revision.number, reason=note)
+        request = edits.retirement(
+            record, base_revision=record.revision.number, reason=note, finishes=True
+        )
         content = replace(request.content, evidence=list(self.proof.cited), closes=[])
         validated = ValidatedWrite(replace(request, content=content), list(self.proof.found), [])
         written = self.writer.write(validated)

@@ -13,10 +13,14 @@ from hark.server.accounts.actor import Right
 from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
-from hark.server.records import brief_groups, visibility
+from hark.server.records import brief_groups
 from hark.server.records.fields import Content
 from hark.server.records.kinds import KINDS
-from hark.server.records.models import Applicability, Record
+from hark.server.records.models import (
+    Applicability,
+    Record,
+    is_in_force,
+)
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading.queries import find_feature, get_feature
 from hark.server.records.reading.refs import find_record
@@ -32,8 +36,6 @@ from hark.server.records.writing.writer import Writer, find_retried, write_recor
 from hark.server.work.plan.closing import Proof, close_refs
 from hark.server.work.sessions import lifecycle
 from hark.server.work.sessions.lifecycle import CallInfo
-
-ON_A_CHECKLIST = visibility.IN_FORCE | Q(done=True)
 
 
 class Progress(NamedTuple):
@@ -75,7 +77,9 @@ def _counts(project: Param) -> QuerySet[Any, tuple[Any, ...]]:
 def checklist(access: Access, feature: str = "") -> QuerySet[Record]:
     """The steps in force and those that are done: of one feature, or all."""
     access.require(Right.READ)
-    steps = visibility.whole(access.project.records.filter(ON_A_CHECKLIST, kind="next_up"))
+    steps = access.project.records.filter(
+        is_in_force() | Q(done=True), kind="next_up"
+    ).with_revisions()
     if feature:
         return steps.filter(feature=get_feature(access.project, feature).number).order_by("number")
     return steps.order_by("done", "number")
@@ -116,7 +120,7 @@ def add_feature(
         is_bound = written.revision.state == Acceptance.PROPOSED and not written.is_repeat
         return [
             written,
-            *writer.write_many([_as_step(each, written.record, is_bound) for each in new]),
+            *(writer.write(_as_step(step, written.record, is_bound)) for step in new),
         ]
 
 
@@ -197,5 +201,5 @@ def _step_named(project: Project, label: str, *, to_close: bool) -> Record:
         )
         raise Invalid(f"Several steps say that. Send one of: {refs}.", field="label")
     if not found:
-        raise NotFound("No step says that. Send its ref, or its text as list_checklist has it.")
+        raise NotFound("No step says that. Send its ref, or its text as the checklist has it.")
     return (to_change or found)[0]

@@ -13,15 +13,17 @@ from hark.server.accounts.actor import Right
 from hark.server.core.database import batched
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
-from hark.server.records import visibility
 from hark.server.records.brief_groups import REPORTED
 from hark.server.records.fields import Content
 from hark.server.records.kinds import KINDS, PLAN_FIELDS, PLAN_LISTS
-from hark.server.records.models import Applicability, Record, Unjudged
+from hark.server.records.models import (
+    Applicability,
+    Record,
+    Unjudged,
+)
 from hark.server.records.models.revision import LEFT_OUT, written_by
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading.lines import whole_text
-from hark.server.records.reading.queries import STATUSES
 from hark.server.records.writing.request import (
     Origin,
     ValidatedWrite,
@@ -56,9 +58,8 @@ def update_plan(
     with access.gate(Right.PROPOSE) as gate:
         if earlier := find_retried(access, origin):
             return earlier
-        current = project.records.filter(applicability=Applicability.CURRENT)
-        current = current.filter(kind__in=PLAN_FIELDS.keys() & texts).exclude(STATUSES["rejected"])
-        listed = list(visibility.whole(current).order_by("created_position"))
+        current = project.records.open().filter(kind__in=PLAN_FIELDS.keys() & texts)
+        listed = list(current.with_revisions().order_by("created_position"))
         on_the_plan = _Titles(
             each for each in listed if each.was_approved or not each.spec.only_one
         )
@@ -74,7 +75,7 @@ def update_plan(
                 written.append(WriteResult(over.revision, is_repeat=True))
             else:
                 new.append(addition)
-        written += Writer(gate, access, origin).write_many(new)
+        written += map(Writer(gate, access, origin).write, new)
         wanted.update(each.record for each in written)
         # A step that moves to another list is not done.
         moved = {each.step_key for each in wanted if each.kind != "next_up" and each.is_open}
@@ -95,7 +96,7 @@ def _finished(
     project: Project, additions: list[ValidatedWrite], seen: set[UUID], origin: Origin
 ) -> list[Record]:
     """What a list must not bring back: a step that is done, or what ended since it was shown."""
-    records = visibility.whole(project.records.filter(kind__in=PLAN_LISTS))
+    records = project.records.filter(kind__in=PLAN_LISTS).with_revisions()
     keys = [line_key(each.request.content.title) for each in additions]
     steps = records.filter(Q(done=True) | Q(brief_group=REPORTED), kind="next_up", step_key__gt="")
     ended = records.filter(applicability__in=[Applicability.RETIRED, Applicability.WITHDRAWN])

@@ -7,11 +7,13 @@ from django.db.models import Q
 
 from hark.common import limits
 from hark.common.text import globs
-from hark.server.records import visibility
 from hark.server.records.kinds import RULES
-from hark.server.records.models import Applicability, Record
+from hark.server.records.models import (
+    Applicability,
+    Record,
+)
 from hark.server.records.policy import Acceptance
-from hark.server.records.reach import keys_in, reach_of, repositories_of
+from hark.server.records.reach import reach_of, repositories_of
 from hark.server.repos.activity import commits_touching
 from hark.server.repos.models import Commit
 from hark.server.work.models import Session
@@ -33,7 +35,7 @@ def surroundings_of(feature: Record) -> Surroundings:
     project = feature.project
     scope = feature.revision.scope_paths
     [(_, progress)] = with_progress(project, [feature])
-    steps = visibility.whole(project.records.filter(feature=feature.number))
+    steps = project.records.filter(feature=feature.number).with_revisions()
     steps = steps.filter(Q(done=True) | Q(applicability=Applicability.CURRENT))
     steps = steps.exclude(acceptance=Acceptance.REJECTED).order_by("number")
 
@@ -42,8 +44,14 @@ def surroundings_of(feature: Record) -> Surroundings:
     wrote = project.revisions.filter(own | said_so).values("session_id")
     sessions = project.sessions.filter(Q(pk__in=wrote) | Q(pk__in=sessions_editing(project, scope)))
 
-    reach = reach_of(project, next(iter(keys_in(feature.repos)), None))
-    scoped = reach.in_force().filter(kind__in=RULES).exclude(revision__scope_paths=[])
+    reach = reach_of(project, next(iter(feature.repos or []), None))
+    scoped = (
+        Record.objects.whole()
+        .in_force()
+        .reaching(reach)
+        .filter(kind__in=RULES)
+        .exclude(revision__scope_paths=[])
+    )
     rules = list(scoped.order_by("-pinned", "-changed_position")) if scope else []
     overlaps = globs.overlapping([each.revision.scope_paths for each in rules], scope)
     return Surroundings(

@@ -3,19 +3,19 @@
 from dataclasses import replace
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from hark.common import limits
 from hark.common.errors import Conflict, Invalid, NotFound
 from hark.server.core import clock, rows
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
-from hark.server.records import visibility
 from hark.server.records.fields import Content
 from hark.server.records.kinds import KINDS
-from hark.server.records.models import Applicability, Record
+from hark.server.records.models import (
+    Record,
+    RecordQuerySet,
+)
 from hark.server.records.models.revision import written_by
-from hark.server.records.policy import Acceptance
 from hark.server.records.reading.queries import find_feature, get_record
 from hark.server.records.writing.request import WriteRequest, validate_write
 from hark.server.records.writing.result import WriteResult
@@ -26,13 +26,16 @@ from hark.server.work.plan import closing
 from hark.server.work.sessions import lifecycle, log, receipts
 from hark.server.work.sessions.lifecycle import CallInfo
 
+_HOW_TO_END = (
+    "To write one, call end_session, where what_i_did must not be empty. To end without a handoff, "
+    "call close_session."
+)
+
 
 def end_session(
     access: Access, content: Content, call_info: CallInfo, *, supersedes: str = ""
 ) -> WriteResult:
     session = lifecycle.bound_to(access, call_info)
-    if not content.body.strip():
-        raise Invalid("what_i_did must not be empty. To end without a handoff, call close_session.")
     old = get_record(access, supersedes) if supersedes else None
     if old and old.kind != "handoff":
         raise Invalid("supersedes names an earlier handoff. For a rule, call supersede_decision.")
@@ -81,7 +84,7 @@ def confirm_draft(access: Access, corrections: Content, call_info: CallInfo) -> 
     origin = lifecycle.origin(access, session, call_info, call="confirm")
     draft = _draft_meant(access, session, origin.branch)
     if draft is None:
-        raise NotFound("You have no draft handoff here. To write a handoff, call end_session.")
+        raise NotFound(f"You have no draft handoff here. {_HOW_TO_END}")
     request = WriteRequest(
         kind=draft.spec,
         content=corrections.over(draft.revision.content),
@@ -94,7 +97,7 @@ def confirm_draft(access: Access, corrections: Content, call_info: CallInfo) -> 
         is_retry = validated.request.content == draft.revision.content
         if is_retry or find_retried(access, origin):
             return WriteResult(draft.revision, is_repeat=True)
-        raise Conflict(f"{draft.ref} is no longer a draft. To write a handoff, call end_session.")
+        raise Conflict(f"{draft.ref} is no longer a draft. {_HOW_TO_END}")
     with transaction.atomic():
         for stopped in Session.objects.select_for_update().filter(
             handoff=draft, ending=Ending.STOPPED
@@ -109,7 +112,7 @@ def _draft_meant(access: Access, session: Session | None, branch: str) -> Record
     Confirmed ones count, so that a retry does not go on to the next draft.
     """
     drafted = access.project.revisions.filter(written_by(access.actor), is_draft=True)
-    handoffs = visibility.everything(access.project)
+    handoffs = access.project.records.whole()
     handoffs = handoffs if access.repo is None else handoffs.filter(revision__repo=access.repo)
     seen = drafted.filter(pk__in=receipts.seen_by(session) if session else [])
     return _newest(handoffs.filter(pk__in=seen.values("record")), branch) or _newest(
@@ -117,15 +120,13 @@ def _draft_meant(access: Access, session: Session | None, branch: str) -> Record
     )
 
 
-def list_handoffs(project: Project) -> QuerySet[Record]:
+def list_handoffs(project: Project) -> RecordQuerySet:
     """Drafts and unreviewed ones too, newest first."""
-    handoffs = visibility.everything(project).filter(
-        kind="handoff", applicability=Applicability.CURRENT
-    )
-    return handoffs.exclude(acceptance=Acceptance.REJECTED).order_by("-occurred_at", "-number")
+    handoffs = project.records.whole().open().filter(kind="handoff")
+    return handoffs.order_by("-occurred_at", "-number")
 
 
-def _newest(handoffs: QuerySet[Record], branch: str) -> Record | None:
+def _newest(handoffs: RecordQuerySet, branch: str) -> Record | None:
     """The newest handoff of the branch, else the newest of all."""
     handoffs = handoffs.order_by("-occurred_at", "-number")
     return (branch and handoffs.filter(revision__branch=branch).first()) or handoffs.first()

@@ -7,6 +7,7 @@ from django.db import transaction
 from hark.common.errors import Invalid
 from hark.server.projects.access import Access
 from hark.server.records.fields import Content
+from hark.server.records.kinds import KINDS
 from hark.server.records.models import Record
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading.queries import find_workspace_rule, get_record
@@ -16,13 +17,19 @@ from hark.server.records.writing.request import validate_write
 from hark.server.records.writing.result import WriteResult
 from hark.server.records.writing.writer import save_write, write_record
 from hark.server.work.models import Session
+from hark.server.work.plan import features
 from hark.server.work.plan.closing import Proof, checked_refs, close_refs
 from hark.server.work.sessions import lifecycle, receipts
 from hark.server.work.sessions.lifecycle import CallInfo
 
 
 def add_entry(access: Access, entry: edits.Entry, call_info: CallInfo) -> WriteResult:
+    if not (entry.kind or entry.revises):
+        raise Invalid(f"Send kind, unless revises. It is one of: {', '.join(KINDS)}.", field="kind")
     to = find_destination(access, entry)
+    says_nothing = not (entry.content.given() or entry.cleared)
+    if says_nothing and to.revises and to.revises.kind == "next_up" and not access.actor.is_person:
+        return features.toggle(access, to.revises.ref, done=False, evidence=[], call_info=call_info)
     session = None
     if to.is_personal or to.access.project != access.project:
         if entry.content.closes:

@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
-from django.db.models import QuerySet
-
 from hark.common import limits
 from hark.common.text.words import terms
 from hark.server.core.ledger.models import digest
 from hark.server.projects.models import Project
-from hark.server.records import visibility
-from hark.server.records.models import Record
+from hark.server.records.models import (
+    Record,
+    RecordQuerySet,
+)
 from hark.server.records.policy import Acceptance
 from hark.server.repos.actions import linked_repositories
 from hark.server.repos.git import GitError
@@ -59,7 +59,7 @@ def list_lessons(project: Project) -> list[Lesson]:
     distinct: list[Lesson] = []
     with_word: dict[str, list[Lesson]] = defaultdict(list)
     every = [each for handoff in _handoffs(project) for each in lessons_of(handoff)]
-    conventions = visibility.in_force(project).filter(kind="convention")
+    conventions = project.records.whole().in_force().filter(kind="convention")
     promoted = conventions.filter(revision__source__in=[each.source for each in every])
     promotions = {record.revision.source: record for record in promoted}
     for lesson in every:
@@ -145,7 +145,7 @@ def _look_up(lesson: Lesson, branches: list[Branch]) -> LineCheck.Outcome:
     return outcome
 
 
-def _handoffs(project: Project) -> QuerySet[Record]:
+def _handoffs(project: Project) -> RecordQuerySet:
     handoffs = project.records.filter(kind="handoff").exclude(acceptance=Acceptance.REJECTED)
     handoffs = handoffs.exclude(revision__lessons=[]).select_related("revision__author")
     return handoffs.prefetch_related("line_checks").order_by("-number")[:HANDOFFS_READ]

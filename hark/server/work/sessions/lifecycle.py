@@ -111,8 +111,8 @@ def bound_to(access: Access, call_info: CallInfo) -> Session | None:
     session = find(access.actor, call_info, project, access.repo) if project.is_ordinary else None
     if session and session.project != project:
         raise Conflict(
-            f"This session is on {session.project.code}. Call switch_venture with {project.code} "
-            "first, then use the session_id that it returns."
+            f"This session is on {session.project.code}. Call get_agent_brief with {project.code} "
+            "and this session_id, then use the session_id that it returns."
         )
     return session
 

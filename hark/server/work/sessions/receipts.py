@@ -6,14 +6,18 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models import Count, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 
 from hark.server.core import clock
 from hark.server.core.database import repeating_cursor
 from hark.server.core.rows import insert_and_read_id
 from hark.server.projects.access import Access, as_uuid
-from hark.server.records.models import Record, Revision
+from hark.server.records.models import (
+    Record,
+    RecordQuerySet,
+    Revision,
+)
 from hark.server.records.policy import APPROVED
 from hark.server.records.reach import reach_of
 from hark.server.work.models import Moment, Receipt, Session, Told
@@ -140,7 +144,7 @@ def seen_by(session: Session) -> set[UUID]:
     return {*told.values_list("revision", flat=True), *written}
 
 
-def with_times_told(rules: QuerySet[Record]) -> QuerySet[Record]:
+def with_times_told(rules: RecordQuerySet) -> RecordQuerySet:
     own = Told.objects.rules_in_full().filter(record=OuterRef("pk"))
     times = own.order_by().values("record").annotate(total=Count("pk")).values("total")
     return rules.annotate(

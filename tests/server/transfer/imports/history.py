@@ -18,7 +18,7 @@ def make_history(owner, agent, commit):
     owner.reject(agent.write("non_goal", "No invoices", **session), "We need them")
     agent.write("ship", "Shipped charging", evidence=[commit], **session)
     owner.write("next_up", "Write the docs", review_by="2099-01-01")
-    owner.submit("records/NX-1/retire/", revision=1, reason="Done.")
+    owner.submit("records/NX-1/retire/", revision=1, done="on")
     owner.erase(owner.write("note", "The door code is 4711", key="door"))
     owner.accept_batch(
         agent.import_files({"AGENTS.md": INSTRUCTIONS, "adr/1.md": adr("Use cents")})
