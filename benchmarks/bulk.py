@@ -1,4 +1,4 @@
-"""An archive and `hark verify` beside release 0.1's, and an import beside its dry run."""
+"""An archive and `hark verify` beside the last release's, and an import beside its dry run."""
 
 import argparse
 import subprocess
@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from benchmarks.prose import Writer
-from benchmarks.stage import filled, installed, peak, ratio, release_0_1, settle
+from benchmarks.stage import filled, installed, last_release, peak, ratio, settle
 from tests.journeys.harness import eventually, new_token
 from tests.journeys.load import PROJECT
 from tests.machine import Machine
@@ -38,13 +38,13 @@ def time_reading(label, hark):
 
 
 def compare_reading(folder):
-    """Today's Hark upgrades the data that release 0.1 made, and reads the same."""
-    with release_0_1() as variables:
-        old = time_reading("0.1", filled(folder, ENTRIES, **variables))
+    """Today's Hark upgrades the data that the last release made, and reads the same."""
+    with last_release() as variables:
+        old = time_reading("the last release", filled(folder, ENTRIES, **variables))
     first, last, verify = time_reading("now", filled(folder, ENTRIES))
     ratio("an archive's first byte, to its last", first / last, 0.05)
-    ratio("archive, times as fast as 0.1", old[1] / last, 3, at_least=True)
-    ratio("hark verify, times as fast as 0.1", old[2] / verify, 3, at_least=True)
+    ratio("archive, times as fast as the last release", old[1] / last, 0.9, at_least=True)
+    ratio("hark verify, times as fast as the last release", old[2] / verify, 0.9, at_least=True)
 
 
 def write_decisions(folder):

@@ -1,10 +1,10 @@
-"""Fifty agents at once for a minute: on release 0.1, and today with one process and with two."""
+"""Fifty agents at once for a minute: with one process and with two, beside the last release."""
 
 import statistics
 import sys
 import time
 
-from benchmarks.stage import installed, ratio, release_0_1
+from benchmarks.stage import installed, last_release, ratio
 from tests.journeys.load import PROJECT, Load
 
 
@@ -31,12 +31,13 @@ def crowd(label, *options, seconds=60, **variables):
 
 
 def main():
-    with release_0_1() as variables:
-        old, _ = crowd("0.1", **variables)
     for processes in (1, 2):
-        label = f"fifty agents, --processes {processes}"
-        rate, tail = crowd(label, f"--processes={processes}")
-        ratio(f"{label}: calls a second, to 0.1", rate / old, 2, at_least=True)
+        option = f"--processes={processes}"
+        label = f"fifty agents, {option}"
+        with last_release() as variables:
+            old, _ = crowd(f"{label}, the last release", option, **variables)
+        rate, tail = crowd(label, option)
+        ratio(f"{label}: calls a second, to the last release", rate / old, 0.9, at_least=True)
         ratio(f"{label}: 99th percentile, to the median", tail, 2.5)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks.hooks import make_words
 from benchmarks.worst_cases import Project, timed
+from hark.common.names import RELEASE_HEADER, VERSION
 from tests.journeys.harness import OWNER, Instance, new_token
 from tests.repo import Repo
 
@@ -35,7 +36,7 @@ def fill(project, folder, *, is_wide):
         session = project.http.post(
             f"/api/v1/projects/{project.code}/brief/",
             json={"conversation": words(5), "harness": "codex", "checkout": [name]},
-            headers={"Authorization": f"Bearer {project.token}"},
+            headers={"Authorization": f"Bearer {project.token}", RELEASE_HEADER: VERSION},
         ).json()["session_id"]
         handoff = {"what_i_did": words(20), "whats_next": words(8), "watch_out_for": words(12)}
         project.tool("end_session", session_id=session, **handoff)

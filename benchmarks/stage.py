@@ -13,7 +13,7 @@ import httpx2
 
 from tests.journeys.harness import OWNER, Instance, eventually, new_database, new_token
 from tests.journeys.load import PROJECT
-from tests.releases.keep import COMMITS
+from tests.releases.programs import COMMITS, unpack
 
 
 @contextmanager
@@ -40,15 +40,11 @@ def filled(folder, size, **variables):
 
 
 @contextmanager
-def release_0_1():
-    """Yield the variables with which an `Instance` runs that release."""
+def last_release():
+    """Yield the arguments with which an `Instance` runs the last release."""
     with tempfile.TemporaryDirectory() as folder:
-        tree = subprocess.check_output(["git", "archive", COMMITS["0.1"]])
-        subprocess.run(["tar", "-x", "-C", folder], input=tree, check=True)
-        # It had neither of these, which uvicorn would use if it found them.
-        for name in ("uvloop", "httptools"):
-            Path(folder, f"{name}.py").write_text("raise ImportError")
-        yield {"PYTHONPATH": folder}
+        programs = unpack(list(COMMITS)[-1], Path(folder))
+        yield {"program": programs / "hark", "PYTHONPATH": folder}
 
 
 def settle(owner):

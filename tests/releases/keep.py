@@ -8,10 +8,6 @@ from pathlib import Path
 from tests.journeys.harness import OWNER, Instance
 from tests.journeys.load import PROJECT
 
-COMMITS = {
-    "0.1": "5ca11d880a0a54bc5ca75640ea8429d920191acd",
-    "0.2": "516cc2e62ec28ecdb4aff1201ccb8fd4ea889fd6",
-}
 KEPT = Path(__file__).parent
 # What neither time nor the server's address changes
 LASTING = ("ref", "kind", "title", "body", "rationale", "alternatives", "scope_paths", "revision")

@@ -4,20 +4,18 @@ import base64
 import re
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 
+import psycopg
 import pytest
 
 from tests.journeys.harness import OWNER, Instance, eventually, new_token
 from tests.machine import Machine
-from tests.releases.keep import COMMITS, records
+from tests.releases.keep import records
+from tests.releases.programs import COMMITS, unpack
 from tests.repo import Repo
 from tests.server.transfer.imports.samples import INSTRUCTIONS, adr
-
-pytestmark = pytest.mark.packaging
 
 PROJECT = "/api/v1/projects/V-001/"
 PAGES = "/projects/V-001/"
@@ -30,29 +28,49 @@ RULE = {
 RECORD = "# Queue mail\n\nStatus: accepted\n\n## Decision\n\nWe send mail from a queue.\n"
 
 
+# Each release's runner, and the line of it to change so that its jobs stay queued
+NO_RUNNERS = {
+    "0.1": ("THREADS = 2", "THREADS = 0"),
+    "0.2": ('{"exports": 4, "others": 3}', '{"exports": 0, "others": 0}'),
+}
+
+
 @pytest.fixture
-def source(request, tmp_path):
-    """On PYTHONPATH, this folder takes the place of the installed Hark."""
-    command = ["git", "-C", Path(__file__).parents[2], "archive", COMMITS[request.param]]
-    tree = subprocess.run(command, capture_output=True)
-    if tree.returncode:
+def programs(release, tmp_path):
+    try:
+        return unpack(release, tmp_path / "release")
+    except subprocess.CalledProcessError:
         pytest.skip("This clone lacks the release's commit.")
-    (tmp_path / "release").mkdir()
-    subprocess.run(["tar", "-x", "-C", tmp_path / "release"], input=tree.stdout, check=True)
-    return tmp_path / "release"
+
+
+@pytest.fixture(
+    params=[
+        pytest.param("SQLite", marks=pytest.mark.packaging),
+        pytest.param("PostgreSQL", marks=pytest.mark.services),
+    ]
+)
+def database(request):
+    return request.getfixturevalue("database_url") if request.param == "PostgreSQL" else ""
+
+
+def select(hark, query):
+    url = hark.environment["DATABASE_URL"]
+    connection = psycopg.connect(url) if url else sqlite3.connect(hark.data / "hark.sqlite3")
+    with closing(connection):
+        return [value for (value,) in connection.execute(query)]
 
 
 def queued(hark):
-    with closing(sqlite3.connect(hark.data / "hark.sqlite3")) as database:
-        rows = database.execute("SELECT task FROM jobs_job WHERE every IS NULL")
-        return {task for (task,) in rows}
+    return set(select(hark, "SELECT task FROM jobs_job WHERE every IS NULL"))
 
 
-@pytest.mark.parametrize("source", ["0.1"], indirect=True)
-def test_its_data_folder_starts_runs_the_queued_jobs_and_verifies(source, tmp_path, checkout):
-    runner = source / "hark/jobs/runner.py"
-    runner.write_text(runner.read_text().replace("THREADS = 2", "THREADS = 0"))
-    old = Instance(tmp_path, **OWNER, PYTHONPATH=str(source))
+@pytest.mark.parametrize("release", COMMITS)
+def test_its_data_starts_runs_the_queued_jobs_and_verifies(
+    release, programs, database, tmp_path, checkout
+):
+    runner = programs.parent / "hark/jobs/runner.py"
+    runner.write_text(runner.read_text().replace(*NO_RUNNERS[release]))
+    old = Instance(tmp_path, programs / "hark", **OWNER, DATABASE_URL=database)
     with old.serving(), old.signed_in() as owner:
         owner.post("/api/v1/projects/", json={"name": "Billing"})
         owner.put(f"{PROJECT}repo/", json={"location": str(checkout.path), "export": True})
@@ -62,19 +80,18 @@ def test_its_data_folder_starts_runs_the_queued_jobs_and_verifies(source, tmp_pa
         batch = owner.post(f"{PROJECT}imports/", json={"files": [file]}).json()["batch"]
     assert queued(old) >= {"repos.sync", "exports.write", "imports.write"}
 
-    new = Instance(tmp_path, **OWNER)
+    new = Instance(tmp_path, **OWNER, DATABASE_URL=database)
     with new.serving(), new.signed_in() as owner:
         eventually(lambda: not queued(new))
         assert "Queue mail" in owner.get(f"/api/v1/imports/{batch}/").text
     assert RULE["title"] in checkout.read(".hark/DECISIONS.md")
     new.run("verify", check=True)
-    with closing(sqlite3.connect(new.data / "hark.sqlite3")) as database:
-        reaffirmed = database.execute("SELECT number FROM records_revision WHERE reaffirms")
-        assert reaffirmed.fetchall() == [(2,)]
+    assert select(new, "SELECT number FROM records_revision WHERE reaffirms") == [2]
 
 
-@pytest.mark.parametrize("source", ["0.2"], indirect=True)
-def test_what_it_imported_is_known_again(source, tmp_path, checkout):
+@pytest.mark.packaging
+@pytest.mark.parametrize("release", ["0.2"])
+def test_what_it_imported_is_known_again(programs, tmp_path, checkout):
     held = ".hark/HANDOFF.md"
     rules = {"adr/0003-language.md": adr("Use Java"), "AGENTS.md": INSTRUCTIONS}
     uploads = [
@@ -113,7 +130,7 @@ def test_what_it_imported_is_known_again(source, tmp_path, checkout):
             owner.post(f"{address}accept/", json={"include_unknown": True})
             eventually(lambda address=address: owner.get(address).json()["state"] == "done")
 
-    old = Instance(tmp_path, **OWNER, PYTHONPATH=str(source))
+    old = Instance(tmp_path, programs / "hark", **OWNER)
     with old.serving(), old.signed_in() as owner:
         owner.post("/api/v1/projects/", json={"name": "Billing"})
         for name, repo in [("api", checkout), ("web", web)]:
@@ -130,9 +147,10 @@ def test_what_it_imported_is_known_again(source, tmp_path, checkout):
     new.run("verify", check=True)
 
 
-@pytest.mark.parametrize("source", ["0.2"], indirect=True)
+@pytest.mark.packaging
+@pytest.mark.parametrize("release", ["0.2"])
 def test_what_its_sessions_were_told_is_kept_and_its_hooks_are_asked_to_update(
-    source, tmp_path, checkout
+    programs, tmp_path, checkout
 ):
     def pages(owner):
         [session] = set(
@@ -141,15 +159,11 @@ def test_what_its_sessions_were_told_is_kept_and_its_hooks_are_asked_to_update(
         return owner.get(f"{PAGES}{session[1:]}").text + owner.get(f"{PAGES}records/D-1/").text
 
     machine = Machine(tmp_path / "home", checkout.path)
-    machine.environment["PYTHONPATH"] = str(source)
-    for name, module in [("hark", "cli"), ("hark-hook", "hooks")]:
-        machine.write(name, f"#!{sys.executable}\nfrom hark.{module}.main import main\nmain()\n")
-        (machine.home / name).chmod(0o755)
-    machine.programs = machine.home
-    old = Instance(tmp_path, **OWNER, PYTHONPATH=str(source))
+    machine.programs = programs
+    old = Instance(tmp_path, programs / "hark", **OWNER)
     with old.serving(), old.signed_in() as owner:
         owner.post("/api/v1/projects/", json={"name": "Billing"})
-        owner.post(f"{PROJECT}records/", json=RULE)
+        owner.post(f"{PROJECT}records/", json=RULE | {"checks": [{"forbid": "float"}]})
         token = new_token(owner)
         machine.sign_in(old.url, token)
         machine.join("V-001")
@@ -157,6 +171,7 @@ def test_what_its_sessions_were_told_is_kept_and_its_hooks_are_asked_to_update(
         talk.start()
         talk.before_edit("billing/tax.py")
         talk.end()
+        eventually(lambda: "2 times" in pages(owner))
 
     new = Instance(tmp_path, **OWNER)
     with new.serving(), new.signed_in() as owner:

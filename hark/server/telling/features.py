@@ -13,9 +13,7 @@ from hark.common.text.words import terms
 from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.projects.models import Project
 from hark.server.records import brief_groups
-from hark.server.records.models import (
-    Record,
-)
+from hark.server.records.models import Record
 from hark.server.records.policy import Acceptance
 from hark.server.telling.budget import Item, JsonValue, Part
 from hark.server.telling.cache import until_next_write

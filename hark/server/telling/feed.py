@@ -15,13 +15,7 @@ from hark.server.core.ledger.models import digest
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
 from hark.server.records.kinds import RULES
-from hark.server.records.models import (
-    IndexSize,
-    Record,
-    SharedChange,
-    WordCount,
-    is_in_force,
-)
+from hark.server.records.models import IndexSize, Record, SharedChange, WordCount, is_in_force
 from hark.server.records.policy import APPROVED
 from hark.server.records.reach import Reach, reach_of
 from hark.server.records.reading.positions import last_changed

@@ -6,18 +6,11 @@ from uuid import UUID
 
 from hark.common.text.for_agents import inline, quoted
 from hark.common.text.sentences import cut_at_a_word
-from hark.server.records.models import (
-    Record,
-    RecordQuerySet,
-)
+from hark.server.records.models import Record, RecordQuerySet
 from hark.server.records.reading.lines import observed_line, record_line
 from hark.server.records.reading.present import label
 from hark.server.records.reading.queries import recent_work
-from hark.server.repos.activity import (
-    observation_json,
-    observed_commits,
-    observed_publications,
-)
+from hark.server.repos.activity import observation_json, observed_commits, observed_publications
 from hark.server.repos.commit_search import bearing_on
 from hark.server.repos.models import Observation
 from hark.server.telling.budget import Item, JsonValue, Part

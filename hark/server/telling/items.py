@@ -11,13 +11,7 @@ from hark.common.text.sentences import cut_at_a_word, shorten
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
 from hark.server.records.kinds import CONSTRAINTS
-from hark.server.records.models import (
-    Applicability,
-    Change,
-    HandoffLine,
-    Record,
-    Verdict,
-)
+from hark.server.records.models import Applicability, Change, HandoffLine, Record, Verdict
 from hark.server.records.policy import APPROVED
 from hark.server.records.reading.lines import record_line, warning_line
 from hark.server.records.reading.present import label

@@ -16,9 +16,7 @@ from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.projects.access import Access
 from hark.server.records import brief_groups
 from hark.server.records.kinds import BRIEFED_RULES, RULES, UNREVIEWED_KINDS
-from hark.server.records.models import (
-    Record,
-)
+from hark.server.records.models import Record
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import Reach, reach_of
 from hark.server.records.reading.instruction_files import LoadedConvention, stated

@@ -10,9 +10,7 @@ from hark.common.text.sentences import cut_at_a_word
 from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.records import brief_groups
 from hark.server.records.kinds import PLAN_LISTS
-from hark.server.records.models import (
-    Record,
-)
+from hark.server.records.models import Record
 from hark.server.records.reading.lines import record_line, whole_text
 from hark.server.records.reading.present import label
 from hark.server.records.reading.steps import Report, reports_on

@@ -11,10 +11,7 @@ from hark.common.text.for_agents import inline, quoted
 from hark.common.text.sentences import cut_at_a_word
 from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.records.brief_groups import DRAFT
-from hark.server.records.models import (
-    HandoffLine,
-    Record,
-)
+from hark.server.records.models import HandoffLine, Record
 from hark.server.records.policy import APPROVED, Acceptance
 from hark.server.records.reading.lines import HANDOFF_PARTS, reported_over
 from hark.server.records.reading.present import label

@@ -10,10 +10,7 @@ from hark.common.text.sentences import cut_at_a_word
 from hark.server.core import clock
 from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.projects.models import Project
-from hark.server.records.models import (
-    WARNING_LASTS,
-    HandoffLine,
-)
+from hark.server.records.models import WARNING_LASTS, HandoffLine
 from hark.server.records.policy import APPROVED
 from hark.server.records.reading.lines import warning_line
 from hark.server.repos.names import shown_name

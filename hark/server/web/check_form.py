@@ -4,13 +4,7 @@ from typing import Any
 
 from django import forms
 
-from hark.common.checks.definition import (
-    KINDS,
-    PATTERN_KEYS,
-    Check,
-    kind_of,
-    validated_check,
-)
+from hark.common.checks.definition import KINDS, PATTERN_KEYS, Check, kind_of, validated_check
 from hark.common.errors import Invalid
 from hark.server.web.forms import Form, Names
 

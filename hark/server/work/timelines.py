@@ -9,11 +9,7 @@ from hark.common import limits
 from hark.common.text import globs
 from hark.server.projects.models import Project
 from hark.server.records.history import past
-from hark.server.records.models import (
-    Change,
-    Record,
-    RecordQuerySet,
-)
+from hark.server.records.models import Change, Record, RecordQuerySet
 from hark.server.records.reading import areas
 from hark.server.repos.activity import COMMITS_SEARCHED, every_repository, observed_commits
 from hark.server.repos.models import Commit

@@ -20,11 +20,7 @@ from hark.server.projects.models import Project
 from hark.server.records.checking.branches import Branches
 from hark.server.records.checking.trials import COMMITS, SECONDS_FOR_HISTORY, within
 from hark.server.records.kinds import BRIEFED_RULES
-from hark.server.records.models import (
-    Breach,
-    CheckWatch,
-    Record,
-)
+from hark.server.records.models import Breach, CheckWatch, Record
 from hark.server.repos.git import GitError
 from hark.server.repos.models import Commit
 from hark.server.repos.tree import Branch

@@ -19,11 +19,7 @@ from hark.server.core.ledger.models import digest
 from hark.server.projects.models import Project
 from hark.server.records.checking.branches import Branches
 from hark.server.records.kinds import BRIEFED_RULES
-from hark.server.records.models import (
-    CheckTrial,
-    Record,
-    Revision,
-)
+from hark.server.records.models import CheckTrial, Record, Revision
 from hark.server.records.policy import Acceptance
 from hark.server.repos.git import GitError
 from hark.server.repos.tree import Branch

@@ -6,10 +6,7 @@ from django.db.models import Q
 
 from hark.server.accounts.actor import Right
 from hark.server.projects.access import Access, get_access
-from hark.server.records.models import (
-    Record,
-    RecordQuerySet,
-)
+from hark.server.records.models import Record, RecordQuerySet
 from hark.server.records.reading.queries import find_workspace_rule, get_record
 from hark.server.records.reading.refs import find_record, parse_ref
 

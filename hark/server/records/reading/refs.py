@@ -10,10 +10,7 @@ from hark.common import limits
 from hark.common.formats.documents.places import record_number
 from hark.server.projects.access import as_uuid
 from hark.server.records.kinds import KINDS
-from hark.server.records.models import (
-    Record,
-    RecordQuerySet,
-)
+from hark.server.records.models import Record, RecordQuerySet
 
 _KIND_BY_PREFIX = {kind.prefix: name for name, kind in KINDS.items()}
 _REF = re.compile(r"(MY-|WS-)?([A-Z]{1,3})-([0-9]{1,9})")

@@ -12,14 +12,7 @@ from hark.common.text.sentences import cut_at_a_word
 from hark.common.text.words import terms
 from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.projects.models import Project
-from hark.server.records.models import (
-    Change,
-    Record,
-    Remark,
-    Revision,
-    Urgency,
-    Verdict,
-)
+from hark.server.records.models import Change, Record, Remark, Revision, Urgency, Verdict
 from hark.server.records.policy import APPROVED, Acceptance
 from hark.server.records.reading.present import acceptance_of, label
 

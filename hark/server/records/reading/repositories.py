@@ -5,10 +5,7 @@ from typing import NamedTuple
 from django.db.models import Q
 
 from hark.server.records.kinds import RULES
-from hark.server.records.models import (
-    Citation,
-    Record,
-)
+from hark.server.records.models import Citation, Record
 from hark.server.records.policy import Acceptance
 from hark.server.repos.models import Repository
 

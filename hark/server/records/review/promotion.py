@@ -9,10 +9,7 @@ from hark.server.accounts.actor import Actor, Right
 from hark.server.projects.access import access_to
 from hark.server.records.fields import Content
 from hark.server.records.kinds import KINDS
-from hark.server.records.models import (
-    Applicability,
-    Record,
-)
+from hark.server.records.models import Applicability, Record
 from hark.server.records.review.verdicts import SeenRevision, see_proposal, write_as_verdict
 from hark.server.records.writing import transitions
 from hark.server.records.writing.edits import with_scope_of

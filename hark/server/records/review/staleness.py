@@ -13,12 +13,7 @@ from hark.server.core import clock
 from hark.server.projects.access import access_to
 from hark.server.projects.models import Project
 from hark.server.records.kinds import RULES
-from hark.server.records.models import (
-    Applicability,
-    Record,
-    Revision,
-    StaleRule,
-)
+from hark.server.records.models import Applicability, Record, Revision, StaleRule
 from hark.server.records.reach import repositories_of
 from hark.server.records.review.verdicts import write_as_shown
 from hark.server.records.writing.request import WriteRequest

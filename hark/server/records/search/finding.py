@@ -17,10 +17,7 @@ from hark.server.projects.access import Access, access_to, list_projects
 from hark.server.projects.models import Project, State
 from hark.server.records.fields import Content
 from hark.server.records.kinds import CONSTRAINTS, KINDS, PERSONAL, RULES, get_kind
-from hark.server.records.models import (
-    Record,
-    RecordQuerySet,
-)
+from hark.server.records.models import Record, RecordQuerySet
 from hark.server.records.reach import keys_of, reach_of
 from hark.server.records.reading import personal
 from hark.server.records.reading.positions import last_changed

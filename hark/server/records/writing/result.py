@@ -6,10 +6,7 @@ from typing import NamedTuple, NotRequired, cast
 
 from typing_extensions import TypedDict
 
-from hark.server.records.models import (
-    Record,
-    Revision,
-)
+from hark.server.records.models import Record, Revision
 from hark.server.records.reach import reach_of
 from hark.server.records.reading.present import (
     RecordJSON,

@@ -25,14 +25,7 @@ from hark.server.projects.actions import (
 from hark.server.projects.models import Project, State
 from hark.server.records import handoff_lines
 from hark.server.records.brief_groups import update_brief_group
-from hark.server.records.models import (
-    Change,
-    Closure,
-    Original,
-    Record,
-    Revision,
-    Statement,
-)
+from hark.server.records.models import Change, Closure, Original, Record, Revision, Statement
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
 from hark.server.records.reading.evidence import save_citations

@@ -15,10 +15,7 @@ from hark.server.core.ledger.gate import Gate
 from hark.server.projects.access import Access, access_to
 from hark.server.projects.models import Project
 from hark.server.records.kinds import RULES
-from hark.server.records.models import (
-    Record,
-    Revision,
-)
+from hark.server.records.models import Record, Revision
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
 from hark.server.records.search.index import counting_together

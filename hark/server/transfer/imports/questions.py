@@ -9,10 +9,7 @@ from hark.server.accounts.actor import Actor, Right
 from hark.server.projects.access import access_to
 from hark.server.projects.models import Project
 from hark.server.records.fields import Content
-from hark.server.records.models import (
-    Record,
-    RecordQuerySet,
-)
+from hark.server.records.models import Record, RecordQuerySet
 from hark.server.transfer.imports import accepting, doubts, writing
 from hark.server.transfer.imports.models import Batch, Item
 

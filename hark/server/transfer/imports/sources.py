@@ -16,10 +16,7 @@ from hark.common.formats.documents.places import Place
 from hark.common.text.words import terms
 from hark.server.projects.access import find_memory
 from hark.server.projects.models import Project
-from hark.server.records.models import (
-    Record,
-    Revision,
-)
+from hark.server.records.models import Record, Revision
 from hark.server.transfer.imports.models import Batch, Item
 
 MOST_NAMESAKES = 5

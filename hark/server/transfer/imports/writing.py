@@ -18,12 +18,7 @@ from hark.server.projects.actions import open_memory
 from hark.server.projects.models import Project
 from hark.server.records.fields import FIELDS, Content
 from hark.server.records.kinds import KINDS, PERSONAL, Kind
-from hark.server.records.models import (
-    Applicability,
-    Original,
-    Record,
-    Revision,
-)
+from hark.server.records.models import Applicability, Original, Record, Revision
 from hark.server.records.policy import Acceptance
 from hark.server.records.writing.edits import inheriting
 from hark.server.records.writing.request import (
@@ -215,7 +210,7 @@ def _namesakes(project: Project, item: Item, request: WriteRequest) -> list[Reco
 def _with_its_decision(project: Project, item: Item, request: WriteRequest) -> QuerySet[Revision]:
     fingerprint = request.content.fingerprint("decision", False, None)
     same = project.revisions.filter(fingerprint=fingerprint, original__form="decision")
-    return same.filter(Q(repo=item.batch.repo) | Q(record__repos=""))
+    return same.filter(Q(repo=item.batch.repo) | Q(record__repos__isnull=True))
 
 
 def _saying_the_same(
@@ -228,7 +223,7 @@ def _saying_the_same(
     found = ParsedRecord(**item.found)
     same = same_documents(project, found).filter(revision__record__tied_to=request.tied_to)
     if request.content.scope_repos:
-        is_unscoped = Q(revision__record__repos="") & ~Q(form="instructions")
+        is_unscoped = Q(revision__record__repos__isnull=True) & ~Q(form="instructions")
         same = same.filter(Q(revision__repo=item.batch.repo) | is_unscoped)
     for original in same.defer("text").order_by("-revision__number")[:MOST_NAMESAKES]:
         if not only_newest or original == _imports_of(original.revision.record).first():

@@ -3,9 +3,7 @@
 from django.http import HttpResponse
 
 from hark.server.accounts.actor import Actor, Right
-from hark.server.records.models import (
-    Record,
-)
+from hark.server.records.models import Record
 from hark.server.records.review import curation as actions
 from hark.server.records.review.inbox import read_pending
 from hark.server.web.outcomes import RevisionKey, judge_each, respond

@@ -8,9 +8,7 @@ from django.views.decorators.http import require_POST
 from hark.common import limits
 from hark.server.accounts.actor import Right
 from hark.server.records.fields import FEATURE_STATUSES
-from hark.server.records.models import (
-    Applicability,
-)
+from hark.server.records.models import Applicability
 from hark.server.records.policy import Acceptance
 from hark.server.web.visit import Visit, project_view
 from hark.server.work.plan import warnings

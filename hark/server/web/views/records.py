@@ -9,10 +9,7 @@ from hark.server.erasure import records as erasure
 from hark.server.records.checking.breaches import breaches_of
 from hark.server.records.history.predecessors import predecessors
 from hark.server.records.kinds import KINDS, RULES
-from hark.server.records.models import (
-    Applicability,
-    Record,
-)
+from hark.server.records.models import Applicability, Record
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
 from hark.server.records.reading import areas, queries

@@ -14,12 +14,7 @@ from hark.server.core.ledger.gate import HARK_ITSELF, open_gate
 from hark.server.projects.models import Project
 from hark.server.records.checking.breaches import find_breaches
 from hark.server.records.kinds import BRIEFED_RULES
-from hark.server.records.models import (
-    CheckWatch,
-    Closure,
-    HandoffLine,
-    Record,
-)
+from hark.server.records.models import CheckWatch, Closure, HandoffLine, Record
 from hark.server.records.reach import reach_of
 from hark.server.repos.actions import linked_repository
 from hark.server.repos.git import GitError

@@ -16,11 +16,7 @@ from hark.server.projects.models import Project
 from hark.server.records import brief_groups
 from hark.server.records.fields import Content
 from hark.server.records.kinds import KINDS
-from hark.server.records.models import (
-    Applicability,
-    Record,
-    is_in_force,
-)
+from hark.server.records.models import Applicability, Record, is_in_force
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading.queries import find_feature, get_feature
 from hark.server.records.reading.refs import find_record

@@ -16,11 +16,7 @@ from hark.server.projects.models import Project
 from hark.server.records.brief_groups import REPORTED
 from hark.server.records.fields import Content
 from hark.server.records.kinds import KINDS, PLAN_FIELDS, PLAN_LISTS
-from hark.server.records.models import (
-    Applicability,
-    Record,
-    Unjudged,
-)
+from hark.server.records.models import Applicability, Record, Unjudged
 from hark.server.records.models.revision import LEFT_OUT, written_by
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading.lines import whole_text

@@ -8,10 +8,7 @@ from django.db.models import Q
 from hark.common import limits
 from hark.common.text import globs
 from hark.server.records.kinds import RULES
-from hark.server.records.models import (
-    Applicability,
-    Record,
-)
+from hark.server.records.models import Applicability, Record
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of, repositories_of
 from hark.server.repos.activity import commits_touching

@@ -11,10 +11,7 @@ from hark.server.projects.access import Access
 from hark.server.projects.models import Project
 from hark.server.records.fields import Content
 from hark.server.records.kinds import KINDS
-from hark.server.records.models import (
-    Record,
-    RecordQuerySet,
-)
+from hark.server.records.models import Record, RecordQuerySet
 from hark.server.records.models.revision import written_by
 from hark.server.records.reading.queries import find_feature, get_record
 from hark.server.records.writing.request import WriteRequest, validate_write

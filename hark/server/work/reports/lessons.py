@@ -10,10 +10,7 @@ from hark.common import limits
 from hark.common.text.words import terms
 from hark.server.core.ledger.models import digest
 from hark.server.projects.models import Project
-from hark.server.records.models import (
-    Record,
-    RecordQuerySet,
-)
+from hark.server.records.models import Record, RecordQuerySet
 from hark.server.records.policy import Acceptance
 from hark.server.repos.actions import linked_repositories
 from hark.server.repos.git import GitError

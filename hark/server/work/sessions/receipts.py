@@ -13,11 +13,7 @@ from hark.server.core import clock
 from hark.server.core.database import repeating_cursor
 from hark.server.core.rows import insert_and_read_id
 from hark.server.projects.access import Access, as_uuid
-from hark.server.records.models import (
-    Record,
-    RecordQuerySet,
-    Revision,
-)
+from hark.server.records.models import Record, RecordQuerySet, Revision
 from hark.server.records.policy import APPROVED
 from hark.server.records.reach import reach_of
 from hark.server.work.models import Moment, Receipt, Session, Told

@@ -184,6 +184,15 @@ def test_each_repositorys_held_file_is_a_record_of_its_own(owner, agent, tmp_pat
     assert owner.page("settings/").count("What it says has been imported") == 2
 
 
+def test_a_rule_for_every_repository_is_known_in_each_that_has_its_file(owner, agent, tmp_path):
+    owner.accept_batch(agent.import_files({f"adr/{NAME}": JAVA}))
+    for key in ("api", "web"):
+        repo = Repo(tmp_path / key)
+        repo.commit_all("Write it down", {f"adr/{NAME}": JAVA})
+        owner.add_repository(key, repo)
+    assert outcomes(agent.import_files({f"adr/{NAME}": JAVA}, repo="web")) == ["unchanged"]
+
+
 def test_the_sections_of_a_log_that_give_no_decision_are_named(agent):
     text = (
         "# Decisions\n\nWe keep these by hand.\n\n## Use cents\n\nFloats drift.\n\n"
