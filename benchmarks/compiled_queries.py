@@ -42,7 +42,7 @@ def through_the_orm(query, *shape, **values):
 
 
 def time_queries(call):
-    from hark.server.core.compiled_queries import compiled_query
+    from hark.server.core.fast import compiled_query
 
     run = compiled_query.__call__
     times = defaultdict(list)
@@ -63,7 +63,7 @@ def time_queries(call):
 def time_inserts(project, user):
     from django.db import transaction
 
-    from hark.server.core.rows import insert
+    from hark.server.core.fast import insert
     from hark.server.work.models import Session
 
     new = partial(Session, project=project, user=user, can_write=True)
@@ -106,7 +106,7 @@ def main():
 
     for name, pairs in time_queries(call).items():
         report(name, pairs, f"{len(pairs) / ROUNDS:5.1f} uses a session")
-    report("hark.server.core.rows.insert", time_inserts(project, owner.user))
+    report("hark.server.core.fast.writing_rows.insert", time_inserts(project, owner.user))
 
 
 if __name__ == "__main__":

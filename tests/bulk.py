@@ -8,8 +8,8 @@ from django.db.models import Max
 
 from hark.server.core import clock
 from hark.server.core.database import batched
+from hark.server.core.fast import insert, inserting_together
 from hark.server.core.ledger.models import Event
-from hark.server.core.rows import insert, inserting_together
 from hark.server.records.brief_groups import add_to_tallies, set_brief_group
 from hark.server.records.models import Change, Record, Revision, SearchEntry
 from hark.server.records.search.index import add_counts, entry_for

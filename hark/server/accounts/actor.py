@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from hark.common.errors import Forbidden, NotFound, ReadOnly
 from hark.server.accounts.models import Membership, Role, User, is_soon
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 
 
 class Right(enum.Enum):

@@ -13,7 +13,7 @@ from hark.common.names import TOKEN_PREFIX
 from hark.server.accounts.actor import Actor
 from hark.server.accounts.models import Token
 from hark.server.core import clock
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 
 
 def create_token(

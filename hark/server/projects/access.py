@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from hark.common.errors import Conflict, NotFound
 from hark.server.accounts.actor import Actor, Right, roles_with
 from hark.server.accounts.models import Membership
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.core.ledger.gate import Gate, open_gate
 from hark.server.projects.models import REACHABLE, Project
 

@@ -10,8 +10,8 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from hark.common.text.plain import line_key
-from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.core.database import repeating_cursor
+from hark.server.core.fast import Param, compiled_query
 from hark.server.records.kinds import BRIEFED_RULES, PLAN_LISTS, UNREVIEWED_KINDS
 from hark.server.records.models import Applicability, Record, Tally
 from hark.server.records.policy import Acceptance

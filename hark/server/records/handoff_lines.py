@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hark.common import limits
 from hark.common.text.mentions import telling_terms
 from hark.common.text.plain import excerpt, items, line_key
-from hark.server.core.rows import insert
+from hark.server.core.fast import insert
 from hark.server.records.models import Closure, HandoffLine, Record
 from hark.server.records.policy import Acceptance
 

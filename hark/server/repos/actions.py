@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from hark.common import limits
 from hark.common.errors import Conflict, NotFound
 from hark.server.accounts.actor import Right
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.core.jobs.names import Task
 from hark.server.core.jobs.outbox import NotYet, enqueue
 from hark.server.projects.access import Access

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from hark.common.text.globs import Paths
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.models import Project
 from hark.server.repos.forges import publication_in
 from hark.server.repos.models import BranchCommit, Commit, Observation, Publication, Tag

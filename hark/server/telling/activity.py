@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from hark.common.text import globs
 from hark.common.text.for_agents import inline, quoted
 from hark.common.text.sentences import cut_at_a_word
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.telling.budget import Item, JsonValue, Part
 from hark.server.telling.request import BriefRequest
 from hark.server.work.models import Activity, Session

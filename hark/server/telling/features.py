@@ -10,7 +10,7 @@ from hark.common.text import globs, mentions
 from hark.common.text.for_agents import inline
 from hark.common.text.sentences import cut_at_a_word, shorten
 from hark.common.text.words import terms
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.models import Project
 from hark.server.records import brief_groups
 from hark.server.records.models import Record

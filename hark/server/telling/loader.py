@@ -12,7 +12,7 @@ from django.db.models import Count, QuerySet
 from hark.common.text import globs
 from hark.common.text.mentions import TASK_READ
 from hark.common.text.words import terms
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.access import Access
 from hark.server.records import brief_groups
 from hark.server.records.kinds import BRIEFED_RULES, RULES, UNREVIEWED_KINDS

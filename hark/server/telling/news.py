@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from hark.common.selection import Item, Moment, select
 from hark.common.text.for_agents import inline
 from hark.common.text.sentences import cut_at_a_word
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.access import Access
 from hark.server.records.kinds import RULES
 from hark.server.records.models import Record, SharedChange

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from hark.common.text.for_agents import inline, quoted
 from hark.common.text.sentences import cut_at_a_word
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.records import brief_groups
 from hark.server.records.kinds import PLAN_LISTS
 from hark.server.records.models import Record

@@ -9,7 +9,7 @@ from django.db.models import Max, Q, QuerySet
 
 from hark.common.text.for_agents import inline, quoted
 from hark.common.text.sentences import cut_at_a_word
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.records.brief_groups import DRAFT
 from hark.server.records.models import HandoffLine, Record
 from hark.server.records.policy import APPROVED, Acceptance

@@ -8,7 +8,7 @@ from django.db.models import Case, QuerySet, When
 from hark.common.text import mentions
 from hark.common.text.words import terms
 from hark.server.core import clock
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.access import Access
 from hark.server.records.models import Record, Revision, Verdict
 from hark.server.records.models.verdicts import STILL_HOLDS

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from hark.common.text import mentions
 from hark.common.text.sentences import cut_at_a_word
 from hark.server.core import clock
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.models import Project
 from hark.server.records.models import WARNING_LASTS, HandoffLine
 from hark.server.records.policy import APPROVED

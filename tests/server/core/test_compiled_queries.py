@@ -10,8 +10,9 @@ from django.db import models
 from django.db.models import Count, signals
 
 from hark.server.accounts.models import User
-from hark.server.core import clock, rows
-from hark.server.core.compiled_queries import compiled_query
+from hark.server.core import clock
+from hark.server.core.fast import compiled_query
+from hark.server.core.fast import writing_rows as rows
 from hark.server.projects.models import Project
 from hark.server.records.models import Record, Revision
 from hark.server.work.models import Session

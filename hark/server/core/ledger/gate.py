@@ -9,10 +9,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from hark.server.core import clock
-from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.core.database import repeating_cursor
+from hark.server.core.fast import Param, compiled_query, insert, inserting_together
 from hark.server.core.ledger.models import Chain, Event
-from hark.server.core.rows import insert, inserting_together
 
 HARK_ITSELF = "hark"
 _MOVE_HEAD = "UPDATE ledger_chain SET position = %s, hash = %s WHERE id = %s"

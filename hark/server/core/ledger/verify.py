@@ -6,9 +6,9 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from hark.server.core.database import snapshot
+from hark.server.core.fast import iterate
 from hark.server.core.ledger.gate import Ledgered
 from hark.server.core.ledger.models import GENESIS, Chain, Event, digest
-from hark.server.core.reading_rows import each_of
 
 RowSource = Callable[[int], Iterable[Ledgered]]  # it takes a chain's id
 Stamp = tuple[int, str]
@@ -68,7 +68,7 @@ def check_stamp(chain_id: int, position: int, event_hash: str) -> str | None:
 def _replay(chain: Chain, report: Report) -> Iterator[tuple[str, int, str]]:
     """Check each link, and yield each row that an event holds, with the digest of its state."""
     position, previous_hash = 0, GENESIS
-    for event in each_of(chain.events.order_by("position")):
+    for event in iterate(chain.events.order_by("position")):
         if not position and event.hash == event.hash_after(GENESIS):
             position = event.position - 1  # a restored project counts on from its archive
         if event.position != position + 1:

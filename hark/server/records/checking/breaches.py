@@ -11,7 +11,7 @@ from hark.common.checks.engine import check_change, is_in_scope
 from hark.common.checks.git import GitFailed, GitReader
 from hark.common.checks.others_work import OthersWork, besides
 from hark.server.core import clock
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.core.jobs.names import Task
 from hark.server.core.jobs.outbox import enqueue
 from hark.server.core.ledger.gate import HARK_ITSELF, open_gate

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
+from hark.server.core.fast import iterate
 from hark.server.core.ledger.gate import Ledgered
-from hark.server.core.reading_rows import each_of
 from hark.server.records.models import Change, Original, Record, Revision
 
 _FOR_A_REF = ("kind", "number", "is_personal", "is_workspace_wide")
 
 
 def rows_of_records(chain_id: int) -> Iterator[Ledgered]:
-    yield from each_of(Record.objects.filter(project__chain_id=chain_id))
+    yield from iterate(Record.objects.filter(project__chain_id=chain_id))
     model: Any
     for model in (Revision, Change):
         columns = [field.name for field in model._meta.concrete_fields]
         columns += [f"record__{name}" for name in _FOR_A_REF]
         rows = model.objects.filter(project__chain_id=chain_id)
-        yield from each_of(rows.select_related("record").only(*columns), 200)
+        yield from iterate(rows.select_related("record").only(*columns), 200)
     originals = Original.objects.filter(revision__project__chain_id=chain_id)
-    yield from each_of(originals.select_related("revision__record"), 50)
+    yield from iterate(originals.select_related("revision__record"), 50)

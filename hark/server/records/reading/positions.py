@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import QuerySet, Subquery
 
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.models import Project
 from hark.server.records.models import Record
 

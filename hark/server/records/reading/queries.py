@@ -12,7 +12,7 @@ from hark.common import limits
 from hark.common.errors import Invalid, NotFound
 from hark.common.text.plain import normalise
 from hark.server.accounts.actor import Actor, Right
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.access import (
     Access,
     access_to,

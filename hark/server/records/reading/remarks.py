@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 
 from hark.common.text.sentences import cut_at_a_word
 from hark.common.text.words import terms
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.models import Project
 from hark.server.records.models import Change, Record, Remark, Revision, Urgency, Verdict
 from hark.server.records.policy import APPROVED, Acceptance

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 
 from hark.common import limits
 from hark.common.text.plain import line_key
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.models import Project
 from hark.server.records import brief_groups
 from hark.server.records.kinds import STEPS

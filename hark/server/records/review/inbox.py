@@ -13,7 +13,7 @@ from hark.common.errors import Conflict
 from hark.common.text.mentions import name_terms
 from hark.server.accounts.actor import Actor, Right, roles_with
 from hark.server.core import clock
-from hark.server.core.reading_rows import each_of
+from hark.server.core.fast import iterate
 from hark.server.projects.access import access_to
 from hark.server.projects.models import Project, State
 from hark.server.records.checking.trials import with_trials
@@ -98,7 +98,7 @@ def snooze(actor: Actor, record: Record, *, revision: int, wake: bool = False) -
 def read_pending(ids: Sequence[UUID]) -> list[Revision]:
     """In this order, with all that their cards show. Most are their record's only text."""
     rows = Revision.objects.filter(pk__in=ids).select_related("author", "record__project")
-    read = {each.pk: each for each in each_of(rows)} if ids else {}
+    read = {each.pk: each for each in iterate(rows)} if ids else {}
     for each in read.values():
         for name in ("revision", "pending"):
             if getattr(each.record, f"{name}_id") == each.pk:
@@ -137,7 +137,7 @@ def with_conflicts(revisions: list[Revision]) -> list[Revision]:
             numbers[project, ref.kind].append(ref.number)
     matches = [Q(project=at, kind=kind, number__in=some) for (at, kind), some in numbers.items()]
     in_force = Record.objects.in_force().filter(Q(*matches, _connector=Q.OR))
-    found = each_of(in_force.select_related("revision", "project")) if matches else []
+    found = iterate(in_force.select_related("revision", "project")) if matches else []
     rules = {(rule.project_id, rule.ref): rule for rule in found}
     for each in revisions:
         keys = [(home(each, ref), ref) for ref in each.may_conflict_with]

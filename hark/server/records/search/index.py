@@ -14,9 +14,8 @@ from django.db.models import Q, QuerySet
 from hark.common import limits
 from hark.common.text.scorer import CUE_BREAK
 from hark.common.text.words import option_named, terms
-from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.core.database import repeating_cursor
-from hark.server.core.rows import insert
+from hark.server.core.fast import Param, compiled_query, insert
 from hark.server.records.fields import Content
 from hark.server.records.kinds import RULES
 from hark.server.records.models import Original, Record, SearchEntry

@@ -14,8 +14,8 @@ from hark.common.text.plain import excerpt
 from hark.common.text.relevance import Task
 from hark.common.text.words import lone_characters, option_terms, terms
 from hark.server.accounts.models import User
-from hark.server.core.compiled_queries import Param, compiled_query
 from hark.server.core.database import batched
+from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.models import Project
 from hark.server.records.kinds import RULES
 from hark.server.records.models import (

@@ -16,7 +16,7 @@ from django.db import connection
 from django.db.models import QuerySet, Sum
 from django.db.models.functions import Length
 
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.models import Project
 from hark.server.records.kinds import RULES
 from hark.server.records.models import Record, SearchEntry

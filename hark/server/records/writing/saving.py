@@ -1,9 +1,9 @@
 """Store what a transition has changed, with all that follows from it, and append its event."""
 
+from hark.server.core.fast import insert, update
 from hark.server.core.jobs.names import Task
 from hark.server.core.jobs.outbox import enqueue
 from hark.server.core.ledger.gate import Gate
-from hark.server.core.rows import insert, update
 from hark.server.records import handoff_lines
 from hark.server.records.brief_groups import update_brief_group
 from hark.server.records.checking import breaches

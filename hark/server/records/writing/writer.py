@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from hark.common.errors import Conflict, Erased, Invalid
 from hark.server.accounts.actor import Right
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.core.jobs.names import Task
 from hark.server.core.jobs.outbox import enqueue
 from hark.server.core.ledger.gate import Gate

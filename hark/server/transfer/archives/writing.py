@@ -15,8 +15,8 @@ from hark.common.formats.record_lines import COMMON_FIELDS, SCHEMA_VERSION, sour
 from hark.server.accounts.actor import Right
 from hark.server.accounts.models import User
 from hark.server.core.database import batched, snapshot
+from hark.server.core.fast import in_chunks, iterate
 from hark.server.core.ledger.models import digest
-from hark.server.core.reading_rows import each_of, in_chunks
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
 from hark.server.records.models import (
@@ -121,10 +121,10 @@ def _records(
 ) -> Iterator[Line]:
     ages = (records[0].created_position, records[-1].created_position)
     span = Record.objects.filter(project=project, created_position__range=ages)
-    own = list(each_of(Revision.objects.filter(record__in=span).order_by("number")))
-    changes = each_of(Change.objects.filter(record__in=span).order_by("position"))
-    originals = each_of(Original.objects.filter(revision__record__in=span))
-    statements = each_of(Statement.objects.filter(record__in=span))
+    own = list(iterate(Revision.objects.filter(record__in=span).order_by("number")))
+    changes = iterate(Change.objects.filter(record__in=span).order_by("position"))
+    originals = iterate(Original.objects.filter(revision__record__in=span))
+    statements = iterate(Statement.objects.filter(record__in=span))
     beside = _Beside(
         _grouped(changes, "record_id"),
         {each.revision_id: each for each in originals},
@@ -242,10 +242,10 @@ def _evidence(project: Project, citation: Citation) -> Line | None:
 
 
 def _sessions(sessions: list[Session]) -> Iterator[Line]:
-    activity = _grouped(each_of(Activity.objects.filter(session__in=sessions)), "session_id")
+    activity = _grouped(iterate(Activity.objects.filter(session__in=sessions)), "session_id")
     shared = Receipt.objects.filter(session__in=sessions, is_private=False)
-    receipts = _grouped(each_of(shared), "session_id")
-    told = _grouped(each_of(Told.objects.filter(receipt__in=shared)), "receipt_id")
+    receipts = _grouped(iterate(shared), "session_id")
+    told = _grouped(iterate(Told.objects.filter(receipt__in=shared)), "receipt_id")
     names = _names({str(row.revision_id) for rows in told.values() for row in rows})
     for session in sessions:
         parts = [_receipt(receipt, told[receipt.pk], names) for receipt in receipts[session.pk]]
@@ -292,7 +292,7 @@ def _names(revisions: set[str]) -> dict[str, str]:
     return {
         str(each.pk): f"{each.record.ref}/{each.number}"
         for some in batched(revisions, 500)
-        for each in each_of(served.filter(pk__in=some))
+        for each in iterate(served.filter(pk__in=some))
     }
 
 

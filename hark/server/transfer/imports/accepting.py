@@ -8,7 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from hark.common.errors import Conflict, Refusal
 from hark.server.accounts.actor import Actor, Right
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.core.jobs.names import Task
 from hark.server.core.jobs.outbox import enqueue
 from hark.server.core.ledger.gate import Gate

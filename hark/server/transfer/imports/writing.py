@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from hark.common.errors import Conflict, Erased, Invalid, Refusal
 from hark.common.formats.documents.parsed import ParsedRecord
 from hark.server.accounts.actor import Right
-from hark.server.core.rows import update
+from hark.server.core.fast import update
 from hark.server.projects.access import access_to
 from hark.server.projects.actions import open_memory
 from hark.server.projects.models import Project

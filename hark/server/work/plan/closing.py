@@ -12,7 +12,7 @@ from hark.common.text.for_agents import quoted
 from hark.common.text.plain import excerpt
 from hark.common.text.secrets import scrub
 from hark.server.accounts.actor import Right
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.core.ledger.gate import Gate
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project

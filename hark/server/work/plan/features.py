@@ -10,7 +10,7 @@ from hark.common import limits
 from hark.common.errors import Conflict, Invalid, NotFound
 from hark.common.text.plain import line_key
 from hark.server.accounts.actor import Right
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
 from hark.server.records import brief_groups

@@ -6,7 +6,8 @@ from django.db import transaction
 
 from hark.common import limits
 from hark.common.errors import Conflict, Invalid, NotFound
-from hark.server.core import clock, rows
+from hark.server.core import clock
+from hark.server.core.fast import writing_rows as rows
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
 from hark.server.records.fields import Content

@@ -15,9 +15,8 @@ from hark.common.text.secrets import scrub
 from hark.server.accounts.actor import Actor, Right
 from hark.server.accounts.models import User
 from hark.server.core import clock
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query, insert
 from hark.server.core.ledger.models import digest
-from hark.server.core.rows import insert
 from hark.server.projects.access import Access, as_uuid, reachable
 from hark.server.projects.models import Project
 from hark.server.records.writing.request import Origin

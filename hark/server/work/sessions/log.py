@@ -8,8 +8,8 @@ from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 
 from hark.common.text import globs
 from hark.common.text.words import name_parts
-from hark.server.core import rows
-from hark.server.core.compiled_queries import Param, compiled_query
+from hark.server.core.fast import Param, compiled_query
+from hark.server.core.fast import writing_rows as rows
 from hark.server.projects.models import Project
 from hark.server.records.fields import Content
 from hark.server.repos.models import Tag

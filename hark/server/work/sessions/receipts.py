@@ -11,7 +11,7 @@ from django.db.models.functions import Coalesce
 
 from hark.server.core import clock
 from hark.server.core.database import repeating_cursor
-from hark.server.core.rows import insert_and_read_id
+from hark.server.core.fast import insert_and_read_id
 from hark.server.projects.access import Access, as_uuid
 from hark.server.records.models import Record, RecordQuerySet, Revision
 from hark.server.records.policy import APPROVED

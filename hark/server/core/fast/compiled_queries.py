@@ -1,9 +1,4 @@
-"""Querysets that are compiled once.
-
-Django takes far longer to build and compile a small query than SQLite takes to run it. The few
-queries that agents' calls keep making are therefore declared with `@compiled_query`. This uses
-Django's internals: add one only where `benchmarks.compiled_queries` shows a gain.
-"""
+"""Querysets that are compiled once, and run with new values each time."""
 
 import re
 from collections.abc import Callable, Hashable
@@ -16,7 +11,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, QuerySet
 
 from hark.server.core.database import repeating_cursor
-from hark.server.core.reading_rows import Reader
+from hark.server.core.fast.reading_rows import Reader
 
 Row = TypeVar("Row")
 Param = Any  # where a queryset is declared, it stands for a value or for a list of them

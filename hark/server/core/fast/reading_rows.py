@@ -17,8 +17,8 @@ from django.db.models.base import ModelState
 from django.db.models.expressions import Col
 from django.db.models.query import FlatValuesListIterable, ModelIterable, ValuesListIterable
 
+from hark.server.core.fast.writing_rows import refuse_hooks
 from hark.server.core.fields import ListField
-from hark.server.core.rows import refuse_hooks
 
 Row = TypeVar("Row")
 Convert = Callable[[Any], Any]
@@ -42,7 +42,7 @@ def in_chunks(queryset: QuerySet[Any, Row], size: int) -> Iterator[list[Row]]:
             yield reader.build(found)
 
 
-def each_of(queryset: QuerySet[Any, Row], size: int = 500) -> Iterator[Row]:
+def iterate(queryset: QuerySet[Any, Row], size: int = 500) -> Iterator[Row]:
     """As `iterator()`, for the querysets that a `Reader` takes."""
     for chunk in in_chunks(queryset, size):
         yield from chunk
