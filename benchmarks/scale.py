@@ -47,7 +47,7 @@ async def time_calls(servers, peer_venv, folder):
         for number in range(WARM_UP + CALLS):
             for name, client in (ours | peers).items():
                 calls = clients.hark_calls if name in ours else clients.peer_calls
-                # A repeat would be skipped: by a project that was kept, or the peer's other door.
+                # A repeat would be skipped: by a project that was kept, or the peer's other client.
                 writer = Writer(f"{folder} {number} {name == 'peer, HTTP'}")
                 for what, call in calls(writer).items():
                     times[name][what].append(await clients.milliseconds(client, *call))

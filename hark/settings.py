@@ -24,7 +24,7 @@ HARK_CLIENT_DOCUMENTS = environment.switch("HARK_CLIENT_DOCUMENTS")
 HARK_CLIENT_ORIGINS = environment.origins("HARK_CLIENT_ORIGINS")
 HARK_METRICS_TOKEN = environment.text("HARK_METRICS_TOKEN")
 HARK_SENDS_MAIL = bool(environment.text("EMAIL_URL"))
-HARK_SESSION_IDLE_SECONDS = environment.number("HARK_SESSION_IDLE_SECONDS", 2700, least=1)
+HARK_SESSION_IDLE_SECONDS = environment.number("HARK_SESSION_IDLE_SECONDS", 2700, minimum=1)
 
 DEBUG = False
 SECRET_KEY = environment.secret_key(HARK_DATA_DIR)

@@ -6,55 +6,37 @@ A lower layer queues a job by its name, or walks a list that is filled from here
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
+from django.apps import apps
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import models
 
 from hark.celery import app
 from hark.server.accounts import tasks as accounts
-from hark.server.accounts.models import Token
 from hark.server.core.jobs import outbox
 from hark.server.core.jobs import tasks as jobs
 from hark.server.core.jobs.names import Task
 from hark.server.core.ledger import verify
 from hark.server.core.ledger.gate import Ledgered
 from hark.server.notices import tasks as notices
-from hark.server.notices.models import LastLook, Webhook
+from hark.server.notices.models import Webhook
 from hark.server.projects import tasks as projects
 from hark.server.projects.models import Project
 from hark.server.records import tasks as records
 from hark.server.records.history.ledgered import rows_of_records
 from hark.server.records.models import (
     AreaMerge,
-    Change,
-    CheckTrial,
-    CheckWatch,
     Closure,
-    HandoffLine,
-    IndexSize,
-    Record,
-    Revision,
     RuleException,
-    SearchEntry,
-    SharedChange,
-    StaleRule,
-    Statement,
-    Tally,
-    Verdict,
-    WordCount,
 )
 from hark.server.repos import sync
 from hark.server.repos import tasks as repos
 from hark.server.repos.models import Repository
 from hark.server.transfer.archives import tasks as archives
-from hark.server.transfer.archives.models import Restore
 from hark.server.transfer.exports import linked_folder
 from hark.server.transfer.exports import tasks as exports
-from hark.server.transfer.exports.models import ExportedFile
 from hark.server.transfer.imports import tasks as imports
-from hark.server.transfer.imports.models import Batch
 from hark.server.work import tasks as work
-from hark.server.work.models import Session
 from hark.server.work.plan.closing import cite_captured_commits
 from hark.server.work.sessions import capture
 
@@ -118,32 +100,32 @@ AFTER_NEW_COMMITS = [
     Task.TRY_CHECKS,
 ]
 
-# A deleted project's rows, each before those that it refers to, with the field that ties it there.
-PURGE_ORDER: list[tuple[type[models.Model], str]] = [
-    (Webhook, "project"),
-    (LastLook, "project"),
-    (Restore, "project"),
-    (Batch, "project"),
-    (ExportedFile, "project"),
-    (Session, "project"),
-    (CheckTrial, "project"),
-    (CheckWatch, "project"),
-    (HandoffLine, "project"),
-    (Verdict, "project"),
-    (RuleException, "project"),
-    (SharedChange, "project"),
-    (Record, "project"),
-    (Revision, "project"),
-    (Change, "project"),
-    (AreaMerge, "project"),
-    (Statement, "project"),
-    (StaleRule, "project"),
-    (SearchEntry, "project"),
-    (WordCount, "project"),
-    (Tally, "project"),
-    (IndexSize, "project"),
-    (Repository, "project"),
-    (Token, "project"),
+# A deleted project's rows, each table before those that it refers to
+PURGE_ORDER = [
+    "notices.Webhook",
+    "notices.LastLook",
+    "archives.Restore",
+    "imports.Batch",
+    "exports.ExportedFile",
+    "work.Session",
+    "records.CheckTrial",
+    "records.CheckWatch",
+    "records.HandoffLine",
+    "records.Verdict",
+    "records.RuleException",
+    "records.SharedChange",
+    "records.Record",
+    "records.Revision",
+    "records.Change",
+    "records.AreaMerge",
+    "records.Statement",
+    "records.StaleRule",
+    "records.SearchEntry",
+    "records.WordCount",
+    "records.Tally",
+    "records.IndexSize",
+    "repos.Repository",
+    "accounts.Token",
 ]
 
 
@@ -167,7 +149,7 @@ def connect() -> None:
     sync.after_new_commits[:] = AFTER_NEW_COMMITS
     sync.after_each_look[:] = [linked_folder.look_at_folder, work.queue_check_of_warnings]
     capture.after_ending[:] = [cite_captured_commits]
-    projects.purge_order[:] = PURGE_ORDER
+    projects.purge_order[:] = [(apps.get_model(label), "project") for label in PURGE_ORDER]
     verify.row_sources[:] = [ledgered_rows]
 
 
@@ -176,11 +158,9 @@ def check() -> None:
     if unwired := sorted({*Task, *SCHEDULE, *AFTER_NEW_COMMITS} - JOBS.keys()):
         raise ImproperlyConfigured(f"hark.wiring.JOBS has no function for {', '.join(unwired)}.")
     belongings = {
-        (each.field.model, each.field.name)
-        for each in Project._meta.get_fields(include_hidden=True)
-        if isinstance(each, models.ForeignObjectRel) and each.on_delete is models.CASCADE
+        relation.field.model._meta.label
+        for relation in Project._meta.get_fields(include_hidden=True)
+        if isinstance(relation, models.ForeignObjectRel) and relation.on_delete is models.CASCADE
     }
-    if odd := sorted(f"{model.__name__}.{field}" for model, field in belongings ^ {*PURGE_ORDER}):
-        raise ImproperlyConfigured(
-            f"hark.wiring.PURGE_ORDER and the models disagree on {', '.join(odd)}."
-        )
+    if odd := ", ".join(sorted(belongings ^ {*PURGE_ORDER})):
+        raise ImproperlyConfigured(f"hark.wiring.PURGE_ORDER and the models disagree on {odd}.")

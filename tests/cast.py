@@ -1,4 +1,4 @@
-"""The people and agents that tests act through, each by its real door."""
+"""The people and agents that tests act through, each by its real interface."""
 
 import base64
 import json

@@ -7,7 +7,6 @@ from hark import wiring
 from hark.server.core.jobs import outbox
 from hark.server.core.jobs.models import Job
 from hark.server.core.jobs.names import Task
-from hark.server.work.models import Session
 
 # A queued job outlives an upgrade.
 RELEASED_TASKS = """
@@ -37,9 +36,9 @@ def test_a_scheduled_name_that_does_not_exist_stops_start_up(monkeypatch):
 
 
 def test_a_table_that_a_purge_would_miss_stops_start_up(monkeypatch):
-    without_sessions = [each for each in wiring.PURGE_ORDER if each[0] is not Session]
+    without_sessions = [label for label in wiring.PURGE_ORDER if label != "work.Session"]
     monkeypatch.setattr(wiring, "PURGE_ORDER", without_sessions)
-    with pytest.raises(ImproperlyConfigured, match=r"Session\.project"):
+    with pytest.raises(ImproperlyConfigured, match=r"work\.Session"):
         wiring.connect()
 
 

@@ -1,4 +1,4 @@
-"""Seeded, random sequences of what people and agents do, each by its real door."""
+"""Seeded, random sequences of what people and agents do, each by its real interface."""
 
 import random
 

@@ -21,3 +21,9 @@ def hark(tmp_path, first_start):
     with hark.serving(), hark.signed_in() as hark.http:
         hark.token = new_token(hark.http, "Codex")
         yield hark
+
+
+@pytest.fixture
+def project(hark):
+    hark.http.post("/api/v1/projects/", json={"name": "Billing"})
+    return f"{hark.url}/projects/V-001/"

@@ -33,3 +33,27 @@ def look(page):
 def accept_by_key(page):
     look(page)
     page.keyboard.press("a")
+
+
+def read(hark, record):
+    return hark.http.get(f"/api/v1/records/{record['id']}/").json()
+
+
+def decide(hark, title, **fields):
+    return hark.http.post(RECORDS, json={"kind": "decision", "title": title, **fields}).json()
+
+
+def hand_off(hark, done, **fields):
+    return hark.call(hark.token, "end_session", venture="V-001", what_i_did=done, **fields)[0]
+
+
+def card(page):
+    return page.locator("#details > :visible")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).locator("visible=true").click()
+
+
+def expect_said(page, words):
+    expect(page.get_by_role("status")).to_contain_text(words)

@@ -11,12 +11,6 @@ pytestmark = pytest.mark.browser
 LONG = "Log the whole request when it fails. " * 9 + "but NEVER in production"
 
 
-@pytest.fixture
-def project(hark):
-    hark.http.post("/api/v1/projects/", json={"name": "Billing"})
-    return f"{hark.url}/projects/V-001/"
-
-
 def in_force(hark):
     return sorted(record["title"] for record in hark.http.get(RECORDS).json()["results"])
 

@@ -37,18 +37,17 @@ def snapshot() -> Iterator[None]:
 
 
 def repeating_cursor() -> CursorWrapper:
-    """For a statement that calls keep running. SQLite keeps each one prepared by itself."""
+    """Return a cursor that keeps its statements prepared, as SQLite's do by themselves."""
     database: Any = connections[DEFAULT_DB_ALIAS]
     cursor: CursorWrapper = getattr(database, "preparing_cursor", database.cursor)()
     return cursor
 
 
 def drop_deleted_bytes() -> bool:
-    """Clear the files of what deleted rows left behind. False if a reader is in the way."""
+    """Clear the files of what deleted rows left behind. Return False if a reader is in the way."""
     is_sqlite = connection.vendor == "sqlite"
-    if is_sqlite and not _empty_log(
-        seconds=1
-    ):  # first, since a vacuum is too slow to run for nothing
+    # The log comes first, since a vacuum is too slow to run for nothing.
+    if is_sqlite and not _empty_log(seconds=1):
         return False
     connection.cursor().execute("VACUUM")
     return not is_sqlite or _empty_log(seconds=10)
@@ -66,7 +65,7 @@ def _empty_log(*, seconds: int) -> bool:
 
 
 def explain_outage(error: BaseException | None) -> str | None:
-    """Words for a caller, if the error is the database's state and not a fault of Hark's."""
+    """Return a message for the caller, if the error is an outage and not a fault of Hark's."""
     if not isinstance(error, OperationalError | InterfaceError):
         return None
     is_full = "disk is full" in str(error) or "No space left" in str(error)
@@ -76,5 +75,5 @@ def explain_outage(error: BaseException | None) -> str | None:
 
 def batched(rows: Iterable[T], size: int) -> Iterator[list[T]]:
     rows = iter(rows)
-    while some := list(islice(rows, size)):
-        yield some
+    while batch := list(islice(rows, size)):
+        yield batch

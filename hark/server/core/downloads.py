@@ -19,7 +19,7 @@ POLL_SECONDS = 0.02
 def download(
     name: str, content_type: str, write: Callable[[IO[bytes]], None]
 ) -> StreamingHttpResponse:
-    """An error within the first chunk is raised here. A later one cuts the connection."""
+    """Stream what `write` writes. An error after the first chunk cuts the connection."""
     spool = _Spool()
     threading.Thread(target=copy_context().run, args=[spool.fill, write], daemon=True).start()
     spool.has_begun.wait()
@@ -69,7 +69,7 @@ class _Spool(io.RawIOBase):
         return len(content)
 
     async def chunks(self) -> AsyncIterator[bytes]:
-        """Asynchronous, since under ASGI Django reads a plain iterator whole."""
+        """Yield the file as it grows. Under ASGI, Django would read a plain iterator whole."""
         sent = 0
         with self.file:
             while not (self._is_whole and sent == self._size):

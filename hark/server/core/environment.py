@@ -40,10 +40,10 @@ def text(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
 
 
-def number(name: str, default: int, *, least: int = 0) -> int:
+def number(name: str, default: int, *, minimum: int = 0) -> int:
     value = text(name, str(default))
-    if not (value.isascii() and value.isdigit() and least <= int(value) < 10**9):
-        raise ImproperlyConfigured(f"{name} must be a whole number, {least} or more.")
+    if not (value.isascii() and value.isdigit() and minimum <= int(value) < 10**9):
+        raise ImproperlyConfigured(f"{name} must be a whole number, {minimum} or more.")
     return int(value)
 
 
@@ -55,7 +55,7 @@ def switch(name: str) -> bool:
 
 
 def together(*names: str) -> list[str] | None:
-    """The values of variables that make sense only as a set, or None if none is given."""
+    """Return the values of variables that make sense only as a set, or None if none is given."""
     values = [text(name) for name in names]
     if any(values) and not all(values):
         given = next(name for name in names if text(name))
@@ -74,8 +74,8 @@ def url(name: str, *schemes: str) -> str:
 
 
 def origins(name: str) -> list[str]:
-    values = [each.rstrip("/") for each in text(name).lower().replace(",", " ").split()]
-    if not all(re.fullmatch(r"[a-z][a-z-]*://[^/*?#@]+", each) for each in values):
+    values = [origin.rstrip("/") for origin in text(name).lower().replace(",", " ").split()]
+    if not all(re.fullmatch(r"[a-z][a-z-]*://[^/*?#@]+", origin) for origin in values):
         raise ImproperlyConfigured(f"{name} must list origins such as https://chat.example.com.")
     return values
 
@@ -89,13 +89,13 @@ def redis_url() -> str:
         return value
     # Left to itself, Celery would take any certificate.
     options = {"ssl_cert_reqs": "required", **dict(parse_qsl(parts.query))}
-    if own := network.authorities():
-        options.setdefault("ssl_ca_certs", own[-1])  # OpenSSL reads the first by itself
+    if authorities := network.authorities():
+        options.setdefault("ssl_ca_certs", authorities[-1])  # OpenSSL reads the first by itself
     return parts._replace(query=urlencode(options)).geturl()
 
 
 def mail() -> dict[str, Any]:
-    """Django's mail settings. Without `EMAIL_URL`, Hark sends nothing."""
+    """Return Django's mail settings. Without `EMAIL_URL`, Hark sends nothing."""
     backend = "django.core.mail.backends.dummy.EmailBackend"
     options = {}
     if address := url("EMAIL_URL", "smtp", "smtp+tls", "smtp+ssl"):
@@ -111,7 +111,7 @@ def mail() -> dict[str, Any]:
 
 
 def sign_in_providers() -> dict[str, Any]:
-    """allauth's configuration for each outside sign-in that the operator has set up."""
+    """Return allauth's configuration for each outside sign-in that the operator has set up."""
     providers: dict[str, Any] = {}
     if github := together("HARK_GITHUB_CLIENT_ID", "HARK_GITHUB_CLIENT_SECRET"):
         app = {"client_id": github[0], "secret": github[1]}
@@ -127,7 +127,7 @@ def sign_in_providers() -> dict[str, Any]:
 
 
 def base_url() -> str:
-    """A command beside a server that was given a port or an address prints links to that."""
+    """Return the address for links. It defaults to the one at which `hark serve` last served."""
     default = (
         read_text(str(data_folder() / ADDRESS_FILE)) or f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
     )

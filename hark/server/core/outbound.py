@@ -15,7 +15,7 @@ LARGEST_REPLY = 30 * 1024 * 1024
 
 
 class Unreachable(Exception):
-    """The message holds nothing of the address but its host."""
+    """A request failed. The message holds nothing of the address but its host."""
 
 
 class Reply(NamedTuple):
@@ -46,7 +46,7 @@ def request(
 
 
 def may_be_private(host: str, *, is_trusted: bool) -> bool:
-    """Whether the administrator gave or allowed the host. Only then may it lack TLS, too."""
+    """Return whether the administrator gave or allowed the host. Only then may it lack TLS."""
     return is_trusted or host in settings.HARK_PRIVATE_HOSTS
 
 
@@ -70,7 +70,7 @@ def vetted_address(url: str, *, is_trusted: bool) -> str:
         advice = " If only the proxy knows it, this Hark's administrator can allow it." * is_proxied
         raise Unreachable(f"The host {host} cannot be found.{advice}") from None
     # IPv4 first: a machine may resolve IPv6 and have no route there.
-    addresses = sorted((str(answer[4][0]) for answer in answers), key=lambda each: ":" in each)
+    addresses = sorted((str(answer[4][0]) for answer in answers), key=lambda ip: ":" in ip)
     if not (is_allowed or all(map(is_public, addresses))):
         raise Unreachable(
             f"{host} is on a private network. Only this Hark's administrator may link or allow it."

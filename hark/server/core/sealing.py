@@ -7,11 +7,11 @@ from django.utils.crypto import salted_hmac
 
 
 class Unsealable(Exception):
-    """What was sealed under another secret key."""
+    """The secret was sealed under another secret key."""
 
 
 def seal(secret: str, *, key: str = "") -> str:
-    """With a `key`, the server alone cannot open it again."""
+    """Encrypt the secret. With a `key`, the server alone cannot open it again."""
     return _cipher(key).encrypt(secret.encode()).decode() if secret else ""
 
 

@@ -35,7 +35,7 @@ Moment = Annotated[
 
 # Lists of short items, which a model may send with commas between them
 _WORD_LISTS = {"paths", "conflicts_with"} | {
-    name for name, each in FIELDS.items() if each.is_list and each.limit <= limits.PATH
+    name for name, field in FIELDS.items() if field.is_list and field.limit <= limits.PATH
 }
 _COMMA = re.compile(r",(?![^{}]{0,200}\})")  # but not one in a glob's {a,b}
 _KEPT_IN_SCHEMA = {"type", "enum", "description", "items"}
@@ -69,7 +69,8 @@ class Arguments(BaseModel):
             return cls.model_validate(sent)
         except ValidationError as error:
             problems = [
-                f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5]
+                f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+                for problem in error.errors()[:5]
             ]
             required = [name for name, field in cls.model_fields.items() if field.is_required()]
             hint = f" Required: {', '.join(required)}." if required else ""
@@ -83,7 +84,7 @@ class Arguments(BaseModel):
 
     @classmethod
     def input_schema(cls) -> dict[str, Any]:
-        """Flat, and without titles, defaults or nulls: clients load it into every conversation."""
+        """Return a flat schema with no titles, defaults or nulls: every conversation loads it."""
         schema = cls.model_json_schema()
         properties = {}
         for name, field in schema.get("properties", {}).items():
@@ -116,7 +117,7 @@ def with_fields(fields: Iterable[ContentField]) -> Callable[[type[W]], type[W]]:
     """Give a class of arguments one for each of these fields of a record."""
 
     def extend(arguments: type[W]) -> type[W]:
-        added: dict[str, Any] = {each.name: _argument(each) for each in fields}
+        added: dict[str, Any] = {field.name: _argument(field) for field in fields}
         return create_model(arguments.__name__, __base__=arguments, **added)
 
     return extend
@@ -164,7 +165,7 @@ def _as_checks(value: Any) -> Any:
         value = parse_json(value.strip() or "[]") if isinstance(value, str) else value
         checks = [value] if isinstance(value, dict) else value
         return validated(
-            [parse_json(each) if isinstance(each, str) else each for each in checks]
+            [parse_json(check) if isinstance(check, str) else check for check in checks]
             if isinstance(checks, list)
             else checks
         )

@@ -20,12 +20,12 @@ async def list_resources(context: object, params: object) -> types.ListResources
     projects = (await _run("list_ventures")).json["ventures"]
     briefs = [
         types.Resource(
-            uri=f"hark://{each['code']}/brief",
-            name=f"{each['code']} brief",
-            description=each["name"],
+            uri=f"hark://{project['code']}/brief",
+            name=f"{project['code']} brief",
+            description=project["name"],
             mime_type=MARKDOWN,
         )
-        for each in projects
+        for project in projects
     ]
     return types.ListResourcesResult(resources=briefs)
 

@@ -112,7 +112,7 @@ async def _call_tool(
     meta: dict[str, Any] = dict(context.meta or {})
     conversation = str(meta.get("conversation") or meta.get("sessionId") or "")
     signs = meta.get("checkout")
-    checkout = [str(each) for each in signs[:20]] if isinstance(signs, list) else None
+    checkout = [str(sign) for sign in signs[:20]] if isinstance(signs, list) else None
     call_info = CallInfo(conversation=conversation, checkout=checkout)
     began = time.perf_counter()
     outcome = "ok"
@@ -143,7 +143,7 @@ def _answer(actor: Actor, name: str, sent: dict[str, Any], call_info: CallInfo) 
     answer = tool.run(call, arguments)
     if name not in _BRIEFS:
         answer = _with_news(call, answer)
-    if ignored := _few(tool.arguments.unknown(sent)):
+    if ignored := _names_that_fit(tool.arguments.unknown(sent)):
         note = f"Ignored arguments: {clip(inline(', '.join(ignored)), 130)}"
         return Answer({**answer.json, "ignored": ignored}, f"{answer.text}\n\n{note}")
     return answer
@@ -163,8 +163,8 @@ def _with_news(call: Call, answer: Answer) -> Answer:
     return answer
 
 
-def _few(names: list[str]) -> list[str]:
-    """As many of the names as fit in the room that a brief leaves free."""
+def _names_that_fit(names: list[str]) -> list[str]:
+    """Return as many of the names as fit in the room that a brief leaves free."""
     kept: list[str] = []
     for name in names:
         if len(ascii([*kept, name])) <= 130:

@@ -1,4 +1,4 @@
-"""A directive goes through every door, and is told before the reason."""
+"""A directive goes through every interface, and is told before the reason."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""A field that is declared once goes through every door."""
+"""A field that is declared once goes through every interface."""
 
 import html
 

@@ -196,3 +196,9 @@ def test_with_no_task_the_rules_that_cover_the_branch_are_told_first(owner, agen
     owner.sync()
     assert not agent.brief(branch="main").says("Ledger policy")
     assert agent.brief(branch="audit")["recent_decisions"][0]["directive"] == "Only append."
+
+
+@pytest.mark.parametrize("depth", ["compact", "full"])
+def test_an_accepted_note_is_named_in_an_empty_brief(owner, agent, depth):
+    owner.accept(agent.write("note", "Staging is slow"))
+    assert agent.brief(depth=depth, task="Fix the footer").says("Staging is slow")

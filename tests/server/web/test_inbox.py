@@ -110,3 +110,8 @@ def test_a_long_list_comes_with_its_first_cards_and_any_other_on_request(owner, 
     last = re.findall(r'href="(\?item=[\w-]+)', page)[-1]
     assert "Text9" in owner.page(f"/inbox/{last}")
     assert "Text9" in owner.browser.get("/inbox/", headers={"Hark-Cards": "all"}).text
+
+
+def test_a_cleared_page_gives_way_to_the_first(owner, agent):
+    agent.write("note", "Still waiting")
+    assert "Still waiting" in owner.page("/inbox/?page=2")

@@ -44,17 +44,17 @@ class _Statement:
         self._reader = Reader(queryset)
         # With its constants unknown, PostgreSQL plans a statement anew each time. So does SQLite,
         # wherever a partial index might serve.
-        literals = [_literal(each) for each in self._reader.params]
+        literals = [_literal(param) for param in self._reader.params]
         slots = (literal.replace("%", "%%") if literal else "%s" for literal in literals)
         self._sql = self._reader.sql.replace("%%", "%%%%") % tuple(slots)
         pairs = zip(self._reader.params, literals, strict=True)
-        self._params = [each for each, literal in pairs if not literal]
+        self._params = [param for param, literal in pairs if not literal]
 
     def run(self, values: dict[str, Any]) -> list[Any]:
         connection = connections[DEFAULT_DB_ALIAS]
         params: list[Any] = [
-            each.filled(values, connection) if isinstance(each, _Placeholder) else each
-            for each in self._params
+            param.filled(values, connection) if isinstance(param, _Placeholder) else param
+            for param in self._params
         ]
         with repeating_cursor() as cursor:
             cursor.execute(self._sql, params)
@@ -62,7 +62,7 @@ class _Statement:
 
 
 def _literal(constant: object) -> str | None:
-    """Of a value that a declaration holds, and so never of a caller's text."""
+    """Return the SQL for a constant of the declaration. A caller's text never comes here."""
     if type(constant) is int:
         return str(constant)
     if isinstance(constant, str) and re.fullmatch(r"[\w%]*", constant):

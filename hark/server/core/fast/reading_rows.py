@@ -43,13 +43,13 @@ def in_chunks(queryset: QuerySet[Any, Row], size: int) -> Iterator[list[Row]]:
 
 
 def iterate(queryset: QuerySet[Any, Row], size: int = 500) -> Iterator[Row]:
-    """As `iterator()`, for the querysets that a `Reader` takes."""
+    """Yield the rows as `iterator()` would, for the querysets that a `Reader` takes."""
     for chunk in in_chunks(queryset, size):
         yield from chunk
 
 
 class Reader:
-    """Rows come as instances, with what `select_related` names, or as `values_list` gives them."""
+    """Builds a queryset's rows: instances with their `select_related`, or `values_list` tuples."""
 
     def __init__(self, queryset: QuerySet[Any, Any]) -> None:
         _refuse_unsupported(queryset)
@@ -97,8 +97,8 @@ def _maker(klass_info: dict[str, Any], select: Sequence[Any]) -> Convert:
     key = positions[names.index(model._meta.pk.attname)]
     own = slice(positions[0], positions[-1] + 1)
     related = {
-        each["field"].cache_name: _maker(each, select)
-        for each in klass_info.get("related_klass_infos", ())
+        relation["field"].cache_name: _maker(relation, select)
+        for relation in klass_info.get("related_klass_infos", ())
     }
 
     def make(row: Sequence[Any]) -> models.Model | None:

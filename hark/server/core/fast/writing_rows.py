@@ -48,24 +48,24 @@ def update(instance: models.Model, *, only: Container[str] = ()) -> None:
     """Store the columns that are named, or else all that the instance has loaded."""
     wanted = only or vars(instance)
     meta = instance._meta
-    every = _insertion(type(instance))[1]
-    loaded = [each for each in every if each[0].attname in wanted and each[0] is not meta.pk]
-    changes = ", ".join(f'"{field.column}" = %s' for field, _ in loaded)
+    _, fields = _insertion(type(instance))
+    loaded = [field for field in fields if field.attname in wanted and field is not meta.pk]
+    changes = ", ".join(f'"{field.column}" = %s' for field in loaded)
     with repeating_cursor() as cursor:
         cursor.execute(
             f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s',
-            _values(instance, [*loaded, (meta.pk, None)]),
+            _values(instance, [*loaded, meta.pk]),
         )
 
 
 def _values(instance: models.Model, fields: list[Any]) -> list[Any]:
     connection = connections[DEFAULT_DB_ALIAS]
     values = []
-    for field, plain in fields:
+    for field in fields:
         value = getattr(instance, field.attname)
         if value == []:  # most of a revision's lists
             value = "[]"
-        elif value is not None and type(value) is not plain:
+        elif value is not None and type(value) is not _STORED_AS_IT_IS.get(type(field)):
             value = field.get_db_prep_save(value, connection)
         values.append(value)
     return values
@@ -89,21 +89,19 @@ def inserting_together() -> Iterator[None]:
 def _insertion(model: Any) -> tuple[str, list[Any]]:
     meta = model._meta
     refuse_hooks(model, ["save"], [signals.pre_save, signals.post_save])
-    fields = [each for each in meta.concrete_fields if each is not meta.auto_field]
-    for each in fields:
-        is_stamped = getattr(each, "auto_now", False) or getattr(each, "auto_now_add", False)
-        if is_stamped or each.has_db_default() or each.generated or each.model is not model:
-            raise TypeError(f"{each} is filled in by save() or the database; use save().")
-    columns = ", ".join(f'"{each.column}"' for each in fields)
+    fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    for field in fields:
+        is_stamped = getattr(field, "auto_now", False) or getattr(field, "auto_now_add", False)
+        if is_stamped or field.has_db_default() or field.generated or field.model is not model:
+            raise TypeError(f"{field} is filled in by save() or the database; use save().")
+    columns = ", ".join(f'"{field.column}"' for field in fields)
     slots = ", ".join(["%s"] * len(fields))
-    return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({slots})', [
-        (each, _STORED_AS_IT_IS.get(type(each))) for each in fields
-    ]
+    return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({slots})', fields
 
 
 def refuse_hooks(model: Any, methods: list[str], sent: list[signals.ModelSignal]) -> None:
     below_model = model.__mro__[: model.__mro__.index(models.Model)]
-    if any(name in vars(each) for each in below_model for name in methods) or any(
+    if any(name in vars(base) for base in below_model for name in methods) or any(
         signal.has_listeners(model) for signal in sent
     ):
         raise TypeError(f"{model.__name__} relies on {' or '.join(methods)}, or on a signal.")

@@ -19,7 +19,7 @@ from hark.server.core.jobs.names import Task
 logger = logging.getLogger(__name__)
 
 CLAIM_TIME = timedelta(seconds=60)
-LONGEST_BACKOFF_SECONDS = 900
+MAX_BACKOFF_SECONDS = 900
 
 job_queued = threading.Event()
 schedule: dict[Task, timedelta] = {}  # filled by `hark.wiring`
@@ -42,7 +42,7 @@ def enqueue(task: Task, subject: object = "", *, after_seconds: float = 0) -> No
 
 
 def enqueue_once(task: Task, subject: object) -> None:
-    """For a schedule that will come round again. It leaves a failing job its back-off."""
+    """Queue the task unless it is queued already, so that a failing job keeps its back-off."""
     if not is_queued(task, subject):
         enqueue(task, subject)
 
@@ -94,7 +94,7 @@ def run_claimed(claim: uuid.UUID) -> None:
     except Exception as error:
         logger.exception("Job %s(%s) failed", job.task, job.subject)
         failures = job.failures + 1
-        backoff = timedelta(seconds=min(2**failures, LONGEST_BACKOFF_SECONDS))
+        backoff = timedelta(seconds=min(2**failures, MAX_BACKOFF_SECONDS))
         jobs.update(
             claim=None, due_at=clock.now() + backoff, failures=failures, error=type(error).__name__
         )

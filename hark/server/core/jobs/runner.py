@@ -102,5 +102,5 @@ def _dispatching(start: Callable[[UUID], bool], is_ready: Callable[[], bool]) ->
         outbox.job_queued.set()
         deadline = time.monotonic() + SHUTDOWN_SECONDS
         thread.join(SHUTDOWN_SECONDS)
-        for job in filter(lambda each: each.name == _THREAD, threading.enumerate()):
+        for job in filter(lambda other: other.name == _THREAD, threading.enumerate()):
             job.join(max(deadline - time.monotonic(), 0))

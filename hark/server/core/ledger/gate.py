@@ -69,7 +69,7 @@ class Gate:
 
     @contextmanager
     def in_bulk(self) -> Iterator[None]:
-        """For many new rows that nothing reads back before the end."""
+        """Insert new rows together at the end. Nothing may read them back before then."""
         self._is_in_bulk = True
         with inserting_together():
             yield

@@ -33,7 +33,7 @@ class Report:
 
 
 def verify_chain(chain_id: int, *, with_rows: bool = True, last: Stamp | None = None) -> Report:
-    """`last` is a head that was checked before, which a chain rewritten since no longer has."""
+    """Replay the chain and compare the tables with it. `last` is a head that it must still have."""
     # The states go to a temporary file, so that memory stays bounded.
     with snapshot(), closing(sqlite3.connect("")) as states:
         chain = Chain.objects.get(pk=chain_id)

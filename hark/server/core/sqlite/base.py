@@ -1,7 +1,5 @@
 import sqlite3
 import time
-from functools import lru_cache
-from typing import Any
 
 from django.db.backends.sqlite3 import base
 
@@ -9,9 +7,6 @@ POLL_SECONDS = 0.0005
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    def create_cursor(self, name: str | None = None) -> Any:
-        return self.connection.cursor(factory=_Cursor)
-
     def _start_transaction_under_autocommit(self) -> None:
         """SQLite sleeps ever longer between tries, so the lock lies idle while writers wait."""
         patience = self.settings_dict["OPTIONS"]["timeout"]
@@ -32,15 +27,3 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 raise
             return False
         return True
-
-
-class _Cursor(base.SQLiteCursorWrapper):
-    def convert_query(self, query: str, *, param_names: Any = None) -> str:
-        if param_names is None and len(query) < 20_000:
-            return _with_question_marks(query)
-        return super().convert_query(query, param_names=param_names)
-
-
-@lru_cache(maxsize=512)
-def _with_question_marks(query: str) -> str:
-    return base.FORMAT_QMARK_REGEX.sub("?", query).replace("%%", "%")

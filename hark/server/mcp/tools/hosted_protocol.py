@@ -121,8 +121,8 @@ def add_feature(call: Call, arguments: AddFeature) -> Answer:
     )
     written = features.add_feature(call.access(arguments), content, arguments.checklist, call.info)
     feature = written_json(written[0])
-    steps = [step_json(each.record) for each in written[1:]]
-    lines = [written_text(feature), *(f"- {headline(each)}" for each in steps)]
+    steps = [step_json(step.record) for step in written[1:]]
+    lines = [written_text(feature), *(f"- {headline(step)}" for step in steps)]
     return Answer({**feature, **({"checklist": steps} if steps else {})}, "\n".join(lines))
 
 

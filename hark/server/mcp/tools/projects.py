@@ -24,10 +24,12 @@ _ASK_USER = (
 def list_workspaces(call: Call, arguments: Arguments) -> Answer:
     """List your Hark workspaces and your role in each."""
     workspaces = [
-        {"id": str(each.workspace_id), "name": each.workspace.name, "role": each.role}
-        for each in list_memberships(call.actor)
+        {"id": str(member.workspace_id), "name": member.workspace.name, "role": member.role}
+        for member in list_memberships(call.actor)
     ]
-    lines = [f"- {inline(each['name'])} ({each['role']}; id {each['id']})" for each in workspaces]
+    lines = [
+        f"- {inline(space['name'])} ({space['role']}; id {space['id']})" for space in workspaces
+    ]
     return Answer({"workspaces": workspaces}, "\n".join(lines) or "You are in no workspace.")
 
 
@@ -88,12 +90,12 @@ def propose_venture_from_project(call: Call, arguments: ProposeVenture) -> Answe
 
 
 def project_with_repos(project: Project) -> dict[str, Any]:
-    repos = [{"name": each.name, "remote": each.remote or None} for each in repos_of(project)]
+    repos = [{"name": repo.name, "remote": repo.remote or None} for repo in repos_of(project)]
     return {**project_json(project), **({"repos": repos} if repos[1:] else {})}
 
 
 def project_line(project: Project) -> str:
     facts = f"{'a draft; ' if project.is_draft else ''}{project.trust_level} trust; id {project.pk}"
     if has_several(project):
-        facts += f"; repositories {', '.join(each.name for each in repos_of(project))}"
+        facts += f"; repositories {', '.join(repo.name for repo in repos_of(project))}"
     return f"{project.code} {inline(project.name)} ({facts}) {project.url}"

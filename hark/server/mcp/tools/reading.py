@@ -31,13 +31,13 @@ from hark.server.work.sessions.receipts import note_reading
 
 J = TypeVar("J", bound=RecordJSON)
 
-CANDIDATES = 50
+CANDIDATES_PAGE = 50
 INDEX_PAGE = 100
 HISTORY_PAGE = 20
 STEPS_LISTED = 200
 _PERSONAL = Field(False, description="The user's own memory instead")
 _INDEX_FIELDS = ("id", "ref", "kind", "title", "acceptance", "label")
-_OF_A_STEP = (*_INDEX_FIELDS, "parent", "reported_done")
+_STEP_FIELDS = (*_INDEX_FIELDS, "parent", "reported_done")
 
 
 class CheckChange(InRepository):
@@ -70,18 +70,14 @@ def context_search(call: Call, arguments: Search) -> Answer:
     limit = arguments.limit
     if arguments.personal:
         _refuse_filters(arguments.kind)
+        where = "your memory"
         found = finding.search_own(access, query, limit=limit)
     elif arguments.all_projects:
+        where = "this workspace"
         found = finding.search_workspace(access, query, kind=arguments.kind, limit=limit)
     else:
+        where = "this project"
         found = finding.search(access, query, kind=arguments.kind, limit=limit)
-    where = (
-        "your memory"
-        if arguments.personal
-        else "this workspace"
-        if arguments.all_projects
-        else "this project"
-    )
     none = f"Nothing in force matches in {where}. Proposals and history were not searched."
     return entries_answer(call, access, "context_search", found, none=none)
 
@@ -130,7 +126,7 @@ def context_read(call: Call, arguments: Read) -> Answer:
     history = queries.page_of(
         queries.history(record), cursor=arguments.cursor, limit=HISTORY_PAGE, by="number"
     )
-    whole = _placed(access, record, whole_record_json(record, history.items))
+    whole = _as_seen_from_project(access, record, whole_record_json(record, history.items))
     answer = Answer(whole, whole_record_text(whole))
     if record.kind == "feature" and record.project == access.project and not record.is_erased:
         steps = list(map(step_json, features.checklist(access, record.ref)[:STEPS_LISTED]))
@@ -142,7 +138,7 @@ def context_read(call: Call, arguments: Read) -> Answer:
 def step_json(step: Record) -> dict[str, Any]:
     whole: Any = record_json(step, cut=True)
     state = {"applicability": whole["applicability"], "done": whole.get("done", False)}
-    return {name: whole[name] for name in _OF_A_STEP if name in whole} | state
+    return {name: whole[name] for name in _STEP_FIELDS if name in whole} | state
 
 
 class ListCandidates(OnProject):
@@ -154,7 +150,7 @@ def list_candidates(call: Call, arguments: ListCandidates) -> Answer:
     """List the proposals that await a person. No tool accepts one: give the user review_url."""
     access = call.access(arguments)
     pending = queries.list_records(access, status="candidate")
-    page = queries.page_of(pending, cursor=arguments.cursor, limit=CANDIDATES)
+    page = queries.page_of(pending, cursor=arguments.cursor, limit=CANDIDATES_PAGE)
     kinds = set(pending.filter(kind__in=PLAN_FIELDS).values_list("kind", flat=True))
     fields = [{"field": field} for kind, field in PLAN_FIELDS.items() if kind in kinds]
     listed = entries_answer(
@@ -198,7 +194,7 @@ def get_repo_activity(call: Call, arguments: Activity) -> Answer:
         "tags": [{"name": tag.name, "sha": tag.commit.sha} for tag in activity.tags],
         **{
             f"{kind}s": [
-                observation_json(each) for each in activity.publications if each.kind == kind
+                observation_json(item) for item in activity.publications if item.kind == kind
             ]
             for kind in ("pull_request", "release")
         },
@@ -208,8 +204,8 @@ def get_repo_activity(call: Call, arguments: Activity) -> Answer:
     if name := shown_name(access.project, access.repo or ""):
         result["repo"] = name
         lines.insert(0, f"In the repository {name}:")
-        for each in [*result["commits"], *result["pull_requests"], *result["releases"]]:
-            each["repo"] = name
+        for entry in [*result["commits"], *result["pull_requests"], *result["releases"]]:
+            entry["repo"] = name
     if activity.problem:
         result["note"] = activity.problem
         lines.append(inline(activity.problem))
@@ -231,7 +227,7 @@ def entries_answer(
     note_reading(access, call.info, name, records, with_pending=pending)
     is_search = name in ("check_change", "context_search")
     entries = [
-        _placed(access, record, found_json(record))
+        _as_seen_from_project(access, record, found_json(record))
         if is_search
         else record_json(record, cut=True, pending=pending)
         for record in records
@@ -239,8 +235,8 @@ def entries_answer(
     return Answer({"entries": entries}, entries_text(entries, none=none))
 
 
-def _placed(access: Access, record: Record, entry: J) -> J:
-    """Another project's record has that project in its ref, and an excepted rule says so."""
+def _as_seen_from_project(access: Access, record: Record, entry: J) -> J:
+    """Mark a rule that this project has excepted, and name another project in its record's ref."""
     if (
         record.is_workspace_wide
         and record.is_in_force

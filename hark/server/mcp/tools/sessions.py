@@ -60,9 +60,9 @@ class EndSession(Handoff):
                 return item
             place = [f"{item['path']}:{item['line']}"] if item.keys() >= {"path", "line"} else []
             rest = [
-                each for name, each in item.items() if not place or name not in ("path", "line")
+                value for name, value in item.items() if not place or name not in ("path", "line")
             ]
-            return " ".join(each for each in [*rest, *place] if isinstance(each, str))
+            return " ".join(part for part in [*rest, *place] if isinstance(part, str))
 
         return [as_text(item) for item in sent] if isinstance(sent, list) else sent
 
@@ -78,16 +78,16 @@ def end_session(call: Call, arguments: EndSession) -> Answer:
     else:
         written = handoffs.confirm_draft(access, content, call.info)
     record = written_json(written)
-    reports = [_lesson_json(each) for each in lessons.report_on(written.record)]
-    notes = [f"Lesson {each['lesson']}: {each['note']}" for each in reports if each["note"]]
-    if unknown := [each for each in written.revision.features_touched if not parse_ref(each)]:
+    reports = [_lesson_json(lesson) for lesson in lessons.report_on(written.record)]
+    notes = [f"Lesson {report['lesson']}: {report['note']}" for report in reports if report["note"]]
+    if unknown := [name for name in written.revision.features_touched if not parse_ref(name)]:
         record["advice"] = f"No feature is called {quoted(excerpt(', '.join(unknown), 200))}."
     checks = {"lesson_checks": reports} if reports else {}
     return Answer({**record, **checks}, "\n".join([written_text(record), *notes]))
 
 
 def _lesson_json(lesson: lessons.Lesson) -> dict[str, Any]:
-    refs = [each.handoff.ref for each in lesson.earlier[:10]]
+    refs = [earlier.handoff.ref for earlier in lesson.earlier[:10]]
     notes = [f"{lesson.check.get_outcome_display()}."] if lesson.check else []
     notes += [f"It recurs ({', '.join(refs)}); a person can make it a convention."] if refs else []
     return {

@@ -83,6 +83,6 @@ def update_build_state(call: Call, arguments: UpdateBuildState) -> Answer:
     access = call.access(arguments)
     written = update_plan(access, texts, call.info)
     rejections = Rejections(access.project.pk)
-    entries = [written_json(each, rejections) for each in written]
+    entries = [written_json(result, rejections) for result in written]
     text = "\n\n".join(map(written_text, entries)) or "The plan already says this."
     return Answer({"entries": entries}, text)

@@ -1,4 +1,4 @@
-"""Pages about the past, searches and settings."""
+"""Pages about the past: the timeline, old revisions, sessions and dates."""
 
 import csv
 import re
@@ -9,8 +9,7 @@ from asgiref.sync import async_to_sync
 
 from hark.server.core import clock
 from hark.server.projects.models import Project
-from tests.cast import exported, later, ok
-from tests.server.transfer.imports.samples import adr
+from tests.cast import later
 
 
 def test_weeks_the_log_and_dates_are_in_the_readers_zone(owner, agent):
@@ -58,33 +57,6 @@ def test_reversed_dates_are_not_answered(owner, span):
     assert "Nothing in force changed" not in page
 
 
-def test_a_ref_and_a_sources_number_find_their_record(owner, agent):
-    owner.write("decision", "The first")
-    owner.write("decision", "Unlike D-1")
-    owner.accept_batch(agent.import_files({"adr/0038-queues.md": adr("Queues")}))
-    page = owner.page("/search/?q=d-1")
-    assert "The first" in page
-    for query in ("0038", "38", "ADR-38"):
-        assert "Queues" in owner.page(f"records/?q={query}")
-        assert agent.search(query)[0] == "Queues"
-    agent.write("decision", "Only proposed")
-    assert "Only proposed" in owner.page("/search/?q=D-4")
-    assert agent.search("D-4") == []
-
-
-def test_a_query_keeps_to_the_chosen_status(owner, agent):
-    owner.write("decision", "Retry twice")
-    agent.write("decision", "Never retry")
-    agent.write("decision", "Use tabs")
-    page = owner.page("records/?q=RETRY&status=candidate")
-    assert [each in page for each in ("Never retry", "Retry twice", "tabs<")] == [
-        True,
-        False,
-        False,
-    ]
-    assert '<option value="candidate" selected>' in page
-
-
 def test_a_long_history_comes_in_pages(owner, agent):
     for number in range(1, 26):
         owner.write("decision", f"Version {number}", key="often")
@@ -94,35 +66,3 @@ def test_a_long_history_comes_in_pages(owner, agent):
     assert re.findall(r"#(\d+)<", owner.page("records/D-1/")) == [*map(str, range(25, 5, -1))]
     assert "<del>5</del><ins>6</ins>" in owner.page("records/D-1/")
     assert "Version 25</h1>" in owner.page("records/D-1/?page=2")
-
-
-def test_a_viewers_token_only_reads(team):
-    viewer = team.person("viewer")
-    assert not ok(viewer.agent().api("get", "caller/"))["can_write"]
-    assert "Reads only" in viewer.page("/connections/")
-    assert "Reads and proposes" not in viewer.page("/connections/")
-
-
-def test_replacing_a_webhook_says_that_its_secret_is_new(owner):
-    address = {"url": "http://127.0.0.1:9/hook"}
-    assert "give that to the receiver" not in owner.submit("settings/notify/", **address).text
-    assert "give that to the receiver" in owner.submit("settings/notify/", **address).text
-
-
-def test_an_archived_project_takes_no_setting_and_offers_none(owner, repo):
-    page = owner.submit("settings/archive/").text
-    assert not re.findall("Sync now|Save trust|Rename|Add webhook", page)
-    changes = {
-        "trust": {"level": "strict"},
-        "name": {"name": "Other"},
-        "link": {"location": repo.path},
-        "notify": {"url": "http://127.0.0.1:9/"},
-    }
-    for path, fields in changes.items():
-        assert "is archived, and takes no" in owner.submit(f"settings/{path}/", **fields).text
-
-
-def test_a_project_is_renamed_in_its_files_too(owner, agent, repo):
-    owner.submit("settings/name/", name="Invoicing")
-    assert agent.brief().says("Invoicing")
-    assert "Billing" not in exported(repo)
