@@ -1,28 +1,20 @@
-"""Read a date as English, French, German, Spanish or Portuguese writes it."""
+"""Read a date, in any of the forms and languages in which people write one."""
 
 import datetime
 import re
 from collections.abc import Iterable
 
-from hark.common.formats.documents.markup import fold
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.markup.inline import fold
 
-_MONTHS = [
-    "jan january janv janvier januar janner ene enero janeiro",
-    "feb february fev fevr fevrier februar febrero fevereiro",
-    "mar march mars marz maerz mrz marzo marco",
-    "apr april avr avril abr abril",
-    "may mai mayo maio",
-    "jun june juin juni junio junho",
-    "jul july juil juillet juli julio julho",
-    "aug august aout agosto",
-    "sep sept september septembre septiembre setiembre setembro",
-    "oct october octobre okt oktober octubre outubro",
-    "nov november novembre noviembre novembro",
-    "dec december decembre dez dezember dic diciembre dezembro",
-]
-_MONTH_NUMBERS = {name: at for at, names in enumerate(_MONTHS, 1) for name in names.split()}
+_MONTH_NUMBERS = {
+    name: number
+    for months in languages.MONTHS.values()
+    for number, names in enumerate(months.split(","), 1)
+    for name in names.split()
+}
 _MONTH = rf"(?<![a-z])(?P<month>{'|'.join(_MONTH_NUMBERS)})(?![a-z])"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
+_DAY = rf"(?P<day>\d\d?){languages.ORDINAL_ENDING}?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _GAP = r"[-/., ]{0,3}"
 _FORMS = [
@@ -31,7 +23,8 @@ _FORMS = [
         rf"{_YEAR}[-/. ](?P<month>\d\d?)[-/. ]{_DAY}",
         rf"^{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
         rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}",
-        rf"{_DAY}{_GAP}(?:of |de )?{_MONTH}{_GAP}(?:del? )?{_YEAR}",
+        rf"{_DAY}{_GAP}(?:{languages.BEFORE_MONTH} )?{_MONTH}"
+        rf"{_GAP}(?:{languages.BEFORE_YEAR} )?{_YEAR}",
         rf"{_DAY}[-/]{_MONTH}[-/](?P<year>\d\d)",
         rf"{_MONTH}{_GAP}{_DAY}[-/., ]{{1,3}}{_YEAR}",
         rf"{_DAY}\. ?(?P<month>\d\d?)\. ?{_YEAR}",

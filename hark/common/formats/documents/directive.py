@@ -6,20 +6,18 @@ from functools import lru_cache
 from itertools import takewhile
 
 from hark.common import limits
-from hark.common.formats.documents.markup import fold
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.decisions.y_statement import y_statement
+from hark.common.formats.documents.markup.inline import fold
 from hark.common.formats.documents.prose import READ, Block, blocks, closed, unmarked
-from hark.common.formats.documents.y_statement import y_statement
 from hark.common.text.sentences import sentences, shorten
 
 MOST_SENTENCES = 3
 SHORT_CODE = 120
 
 _LABELLED = r"^[*_ >-]{{0,6}}{}[*_]{{0,2}}:[*_]{{0,2}} +(\S.*)"
-_CHOSEN = re.compile(
-    r"(?:chosen (?:option|solution)|option (?:choisie|retenue)|solution retenue|gewahlte \w+"
-    r"|opcion elegida|opcao escolhida) ?:"
-)
-_REASON = re.compile(r",? (?:because\b|parce qu|weil\b|porque\b)|, (?:car|da|since|as)\b")
+_CHOSEN = re.compile(f"{languages.CHOSEN_OPTION} ?:")
+_REASON = re.compile(languages.ENDS_CHOSEN_OPTION)
 _QUOTED = re.compile(r""" ?(?:"(.+?)"|'(.+?)'|“(.+?)”|« ?(.+?) ?»)(?=[,.] |[,.]?$| because)""")
 _OPTION_NUMBER = re.compile(r"^(?:option|alternative) \w{1,2} ?[:.)\u2013-] ?", re.IGNORECASE)
 # About the document or the discussion, and not about what to do
@@ -34,21 +32,13 @@ _PREAMBLE = re.compile(
     re.VERBOSE,
 )
 _ANNOUNCES = re.compile(r"\b(?:decision (?:is )?to|decided|we will)\b")
-_DECIDES = re.compile(
-    r"""\b(?: we\ (?:have\ )?(?:will|shall|won't|decided?|cho+sen?|agreed?|propose)
-            | we'(?:ll|ve\ (?:decided|chosen|agreed))
-            | decision\ (?:is\ )?to | (?:is|was|been)\ decided
-            | must | shall | never | nous\ (?:allons|avons\ (?:decide|choisi)) | doi(?:t|vent)
-            | wir\ (?:werden|haben\ (?:uns|beschlossen|entschieden)) | muss(?:en)? )\b""",
-    re.VERBOSE,
-)
+_DECIDES = re.compile(rf"\b{languages.DECIDES}\b")
 _DOES_NOT_STAND_ALONE = re.compile(
     r"^(?:for (?:example|instance)|this means|in th(?:is|at) case)\b"
     r"|\b(?:above|decided against (?:this|it|that))\b"
 )
 _DIRECTS = re.compile(
-    r"""\b(?: will | should | always | only | no\ longer | do\ not | don't
-            | we\ (?:are\ )?us(?:e|ing) | ser(?:a|ont) | wird | werden | soll(?:en)? )\b
+    rf"""\b{languages.DIRECTS}\b
       | ^(?: use | add | keep | remove | avoid | prefer | create | move | make | adopt | replace
            | introduc\w+ | implement | store | run | set | write | update | put | send )\b""",
     re.VERBOSE,

@@ -7,23 +7,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import unquote
 
-from hark.common.formats.documents.markup import fold, plain, words
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.markup.inline import fold, plain, words
 from hark.common.formats.documents.parsed import ParsedRecord
 from hark.common.formats.documents.places import Place, record_number
 
 _ONCE_IN_FORCE = ("accepted", "superseded", "deprecated")
-_PARTIAL = re.compile(
-    r"\b(?:amends?|in part|partly|partial(?:ly)?|parts? of|partiellement|teilweise)\b"
-)
+_PARTIAL = re.compile(rf"\b{languages.AMENDS}\b")
 _TARGET = re.compile(
     r"\]\(<?([^()<>]++)|(?:xref|link):([^\s\[]++)|<<?([^<>,]++)[>,]|:(?:ref|doc):`([^`<]++)`"
     r"|\[\[([^\[\]|]++)|(?<![^\s\"'`(])([^\s\"'`()\[\]<>]+\.(?:md|markdown|mdx|rst|adoc|txt))\b",
     re.IGNORECASE,
 )
 _NUMBERED = re.compile(r"((?:[a-z]{1,12} ){0,3}?)(\d{1,14})\b ?(.*)")
-_NUMBER = re.compile(
-    r"(?:^\W*+|\b(?:adr|decision|record|entscheidung)\W{0,3}|#)(\d{1,8})\b(?!-\d\d-)"
-)
+_NUMBER = re.compile(rf"(?:^\W*+|\b{languages.RECORD}\W{{0,3}}|#)(\d{{1,8}})\b(?!-\d\d-)")
 
 
 def successors(found: Sequence[ParsedRecord]) -> dict[str, str]:

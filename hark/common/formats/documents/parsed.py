@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 SourceStatus = Literal["accepted", "proposed", "rejected", "superseded", "deprecated", "unknown"]
+Personal = Literal["", "everywhere", "here"]  # where a personal record applies; empty if shared
+
 NOT_A_DECISION = "it does not read as a decision record"
 READ_AS = ("note", "skill", "convention", "decision")  # what a user can have any document read as
 
@@ -35,7 +37,7 @@ class ParsedRecord:
     # Other decisions, as this one names them: by a link, a file name or a number
     superseded_by: str = ""
     supersedes: list[str] = field(default_factory=list)
-    personal: Literal["", "everywhere", "here"] = ""
+    personal: Personal = ""
     warnings: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)  # on a file's first: what gave no record
 

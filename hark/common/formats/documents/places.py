@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile, pairwise
 
-from hark.common.formats.documents.markup import fold
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.markup.inline import fold
 
 _SUFFIXES = {"md", "markdown", "mdx", "mdc", "rst", "adoc", "asciidoc", "txt"}
 _RARE_SUFFIXES = {"text", "mdown", "mkd", "qmd", "asc", "html", "htm", "org"}  # read if named
@@ -30,16 +31,9 @@ _AGENT_FOLDERS = {
     ".clinerules",
 }
 _TASK_FOLDERS = {"tasks", "issues", "tickets", "stories", "todo", "todos"}
-_LOG_NAME = re.compile(
-    r"(?:[a-z]+[-_. ]?)?(?:decisions|decisions?[-_ ]?(?:log|records|register)|adrs?(?:[-_ ]?log)?)"
-    r"|entscheidungen|decisiones|decisoes"
-)
+_LOG_NAME = re.compile(languages.LOG_NAME)
 _FOREIGN_FOLDERS = {"node_modules", "vendor", ".venv", "venv", "site-packages", ".git", ".hark"}
-_DECISION_FOLDER = re.compile(
-    r"(?:^|[-_. ])(?:m?adrs?|decisions?(?:[-_ ]?(?:records?|logs?))?|\w{0,20}entscheidungen)$"
-    r"|^decisi?o(?:n?es)$"
-    r"|^(?:architecture?|design)decision|^decisions[-_ ]d|^adrs?[-_ ]"
-)
+_DECISION_FOLDER = re.compile(languages.DECISION_FOLDER)
 _ADR_NAME = re.compile(r"(?:^|[-_ ])adr[-_ ]?(?:[a-z]{1,12}[-_])?\d")
 _RECORD_NUMBER = re.compile(r"(?:.{0,20}?(?i:adr|decision)\D{0,20})?([0-9]{1,5})(?!\d|-\d\d-\d\d)")
 _HOME = re.compile(r"(?:~|/root|(?:/[a-z]:?)?/(?:home|users)/[^/]+)/\.(?:claude|codex|gemini)/")

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from hark.common.formats.documents.markup import STRUCK
+from hark.common.formats.documents.markup.inline import STRUCK
 from hark.common.text.markdown import may_fill_tables
 from hark.common.text.plain import one_line
 from hark.common.text.sentences import sentences, shorten

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from hark.common import limits
-from hark.common.formats.documents import guidance
-from hark.common.formats.documents.decision import as_decision, read_decision
+from hark.common.formats.documents.decisions.log import entries_of, read_log
+from hark.common.formats.documents.decisions.record import as_decision, read_decision
 from hark.common.formats.documents.directive import derive_directive, labelled
 from hark.common.formats.documents.encoding import decode
-from hark.common.formats.documents.log import entries_of, read_log
-from hark.common.formats.documents.outline import Outline
+from hark.common.formats.documents.instructions import conventions, memory, whole_files
+from hark.common.formats.documents.markup.outline import Outline
 from hark.common.formats.documents.parsed import ParsedRecord, Skipped
 from hark.common.formats.documents.places import Place
 from hark.common.text.exported import STAMP, project_code
@@ -27,16 +27,16 @@ def _read(place: Place, text: str, read_as: str) -> list[ParsedRecord]:
     if last_line.startswith(STAMP) or (".hark" in place.folders and project_code(text)):
         raise Skipped("Hark wrote it")
     if place.is_instructions and not place.is_memory and not read_as:
-        return guidance.read_instructions(place, text)
+        return conventions.read_instructions(place, text)
     if place.is_another_format and not read_as:
         raise Skipped("it is not a document")
     outline = Outline(text, place.suffix)
     if read_as:
         return _read_as(read_as, place, text, outline)
     if place.is_skill:
-        return [guidance.read_skill(place, text, outline)]
-    if place.is_memory or place.stem == "memory" or guidance.has_memory_type(outline):
-        return guidance.read_memory(place, text, outline)
+        return [whole_files.read_skill(place, text, outline)]
+    if place.is_memory or place.stem == "memory" or memory.has_memory_type(outline):
+        return memory.read_memory(place, text, outline)
     return _in_a_log(place, outline) or [read_decision(place, text, outline)]
 
 
@@ -45,11 +45,11 @@ def _read_as(kind: str, place: Place, text: str, outline: Outline) -> list[Parse
         raise Skipped("it is empty")
     match kind:
         case "note":
-            return [guidance.read_as_note(place, text, outline)]
+            return [whole_files.read_as_note(place, text, outline)]
         case "skill":
-            return [guidance.read_skill(place, text, outline)]
+            return [whole_files.read_skill(place, text, outline)]
         case "convention":
-            return guidance.read_as_conventions(place, outline)
+            return conventions.read_as_conventions(place, outline)
     return _in_a_log(place, outline) or [as_decision(place, text, outline)]
 
 

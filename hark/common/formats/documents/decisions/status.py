@@ -4,33 +4,32 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from hark.common.formats.documents import status_words
-from hark.common.formats.documents.markup import STRUCK, fold, plain, unbulleted, without_links
-from hark.common.formats.documents.parsed import SourceStatus
-from hark.common.formats.documents.status_words import ENDED, PARTLY, PRECEDENCE, Certainty
-
-_SUPERSEDED_BY = re.compile(
-    r"""\b(?: (?:super[sc]e+ded|replaced|obsoleted) [^\n.;]{0,30}? [ _-]by (?!\ this)
-        | (?:remplace|supplante)e?\ par | (?:ersetzt|abgelost|uberholt)\ (?:durch|von)
-        | durch(?=[^\n]{1,200}?\ (?:ersetzt|abgelost)\b) | superseded\W{1,5}see
-        | (?:reemplazad|sustituid|substituid|superad)[ao]\ (?:por|pel[ao]) )\b""",
-    re.VERBOSE,
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.decisions import status_words
+from hark.common.formats.documents.decisions.status_words import ENDED, PRECEDENCE, Certainty
+from hark.common.formats.documents.languages import PARTLY
+from hark.common.formats.documents.markup.inline import (
+    STRUCK,
+    fold,
+    plain,
+    unbulleted,
+    without_links,
 )
+from hark.common.formats.documents.parsed import SourceStatus
+
+_SUPERSEDED_BY = re.compile(rf"\b{languages.SUPERSEDED_BY}\b")
 _SUPERSEDES = re.compile(
-    r"\b(?:super[sc]e+des|superseding|replaces|obsoletes|remplace|ersetzt|lost|substitui"
-    r"|(?:reemplaza|sustituye)(?: al?)?)[*_:]*+ "
-    r"(?!(?:par|durch|von|am|le|ab)\b)(?=[^\n]{0,40}?[\d\[`<])"
+    rf"\b{languages.SUPERSEDES}[*_:]*+ (?!{languages.MAKES_IT_PASSIVE}\b)(?=[^\n]{{0,40}}?[\d\[`<])"
 )
 _PARTIAL = re.compile(rf"\b(?:{PARTLY}|partial|parts? of|portions?|sections?)\b")
-_PARTLY_ENDED = re.compile(rf"{PARTLY} (?:superseded|replaced|remplace|ersetzt)|ded {PARTLY}")
+_PARTLY_ENDED = re.compile(rf"{PARTLY} {languages.SUPERSEDED}|ded {PARTLY}")
 _RECORD = re.compile(r"\[[^\[\]]++\]\([^()]++\)|\bADR[- ]?\d++")
-_BETWEEN_RECORDS = re.compile(r"(?:,| and| et| und) (?=[\[`:\"']|xref:|ADR|\d)")
-_WRAPPED = re.compile(r"(?i)\b(by|par|durch|supersedes|not|partly|partially)(:?) *+\n[\s>]*+")
+_BETWEEN_RECORDS = re.compile(rf"(?:,| {languages.AND}) (?=[\[`:\"']|xref:|ADR|\d)")
+_WRAPPED = re.compile(rf"(?i)\b({languages.NEVER_ENDS_A_LINE})(:?) *+\n[\s>]*+")
 _RUNS_ON = re.compile(r"(?m)^([^\n|#]{40,}+)(?<=[\w,])\n[ >]*+(?=[a-z])(?![\w ]{1,20}+:)")
 _UNTICKED = re.compile(r"(?:\[ \]|☐)[^\n\[☐☑☒]*+")
 _EMPTY = re.compile(
-    r"[\W_]*+(?:$|(?:n/?a|none|no|not|nothing|nil|null|false|tbd|aucune?|neant|keine?|nichts)"
-    r"(?![\w-]))"
+    rf"[\W_]*+(?:$|{languages.EMPTY_VALUE}(?![\w-]))"
     r"|.*(?:\b(?:x{3,}|n{3,}|y{3,})\b|\bif (?:any|applicable))|[\[{<][^\d(]*+$"
 )
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from hark.common.formats.documents import blocks, front_matter
-from hark.common.formats.documents.markup import LINE, plain
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.markup import blocks, front_matter
+from hark.common.formats.documents.markup.inline import LINE, plain
 from hark.common.formats.documents.parsed import Skipped
 
 MAX_LINES = 100_000
@@ -15,7 +16,9 @@ _HASHES = re.compile(r" {0,3}(#{1,6}+)(?:\s++|(?<=##)|(?=[A-Z][a-z]|ADR|\d++\. )
 _EQUALS = re.compile(r"(={1,6}+|#{1,6}+)\s++(\S.*)")
 _HTML = re.compile(r"\s*+<h([1-6])[^<>]*+>(.*)</h\1>", re.IGNORECASE)
 _UNDERLINE = re.compile(r" {0,3}(=|-)\1++")
-_NO_HEADING = re.compile(r"[|>]|[-*+] |\*\*.*:|(?i:status|statut|date|datum) ?: ")
+_NO_HEADING = re.compile(
+    rf"[|>]|[-*+] |\*\*.*:|(?i:{languages.STATUS_LABEL}|{languages.DATE_LABEL}) ?: "
+)
 _ADORNMENT = re.compile(r"""([-=~^#*+"'`_.:])\1{2,}+""")
 
 

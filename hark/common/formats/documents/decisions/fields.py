@@ -6,8 +6,9 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from hark.common.formats.documents.markup import BULLET, cells, plain, unbulleted
-from hark.common.formats.documents.vocabulary import role
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.decisions.headings import role
+from hark.common.formats.documents.markup.inline import BULLET, cells, plain, unbulleted
 
 _LABEL = re.compile(
     r"""
@@ -22,7 +23,7 @@ _SEPARATOR = re.compile(
     r"| (?=\*\*\w[\w ]{2,20}+(?::\*\*|\*\* ?:))"
 )
 _BADGE = re.compile(r"/badge/(\w{1,20}+)-((?>(?:[^-\s)\]?]|--){1,100}))")
-_IMAGE_TEXT = re.compile(r"!\[(status|statut)\W++([^\[\]]{1,100}+)\]", re.IGNORECASE)
+_IMAGE_TEXT = re.compile(rf"!\[({languages.STATUS_LABEL})\W++([^\[\]]{{1,100}}+)\]", re.IGNORECASE)
 _HTML_CELL = re.compile(r"(?:^\s*+)?(?:<tr>\s*+)?<t[dh]\b[^<>]*+>", re.IGNORECASE)
 
 

@@ -4,18 +4,20 @@ import re
 from functools import cached_property
 from itertools import pairwise
 
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.decisions.fields import labelled
+from hark.common.formats.documents.decisions.headings import OPTION_ROLES, role
 from hark.common.formats.documents.directive import only_introduces
-from hark.common.formats.documents.fields import labelled
-from hark.common.formats.documents.markup import fold, words
-from hark.common.formats.documents.outline import Outline, Section, tidy
-from hark.common.formats.documents.vocabulary import OPTION_ROLES, role
+from hark.common.formats.documents.markup.inline import fold, words
+from hark.common.formats.documents.markup.outline import Outline, Section, tidy
 
 _SET_APART = ("rationale", "consequences", *OPTION_ROLES)
 _ROLES = ("decision", "proposal", "summary", "context", *_SET_APART)
 _BECAUSE = re.compile(
-    r"""(?:chosen\ option|option\ (?:choisie|retenue)|solution\ retenue|gewahlte\ \w+) [*_\ :]*+
-    (?>(?: "[^\n]{1,300}?"(?=,|\ because) | '[^\n]{1,300}?'(?=,\ because\ ) )?)  # may say "because"
-    .{0,500}? (?:\bbecause\b(?!\ of)|parce\ que|,\scar\b|\bweil\b|,\ da\b) [:,]?""",
+    rf"""{languages.CHOSEN_BEFORE_REASON} [*_\ :]*+
+    # A quoted option may itself say "because".
+    (?>(?: "[^\n]{{1,300}}?"(?=,|\ because) | '[^\n]{{1,300}}?'(?=,\ because\ ) )?)
+    .{{0,500}}? {languages.OPENS_REASON} [:,]?""",
     re.VERBOSE | re.DOTALL,
 )
 

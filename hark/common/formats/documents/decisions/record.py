@@ -3,30 +3,23 @@
 import re
 from itertools import islice
 
-from hark.common.formats.documents import front_matter, titles
-from hark.common.formats.documents.alternatives import rejected_alternatives
-from hark.common.formats.documents.header import Header
-from hark.common.formats.documents.markup import is_link, plain, words
-from hark.common.formats.documents.outline import Outline
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.decisions import titles
+from hark.common.formats.documents.decisions.alternatives import rejected_alternatives
+from hark.common.formats.documents.decisions.header import Header
+from hark.common.formats.documents.decisions.headings import role
+from hark.common.formats.documents.decisions.passages import Passages
+from hark.common.formats.documents.decisions.y_statement import y_statement
+from hark.common.formats.documents.markup import front_matter
+from hark.common.formats.documents.markup.inline import is_link, plain, words
+from hark.common.formats.documents.markup.outline import Outline
 from hark.common.formats.documents.parsed import NOT_A_DECISION, ParsedRecord, Skipped
-from hark.common.formats.documents.passages import Passages
 from hark.common.formats.documents.places import Place
-from hark.common.formats.documents.vocabulary import role
-from hark.common.formats.documents.y_statement import y_statement
 
-_TEMPLATE_WORDS = {
-    "template",
-    "templates",
-    "vorlage",
-    "modele",
-    "gabarit",
-    "skeleton",
-    "plantilla",
-    "modelo",
-}
+_TEMPLATE_WORD = re.compile(languages.TEMPLATE)
 _SAYS_NO_SUBJECT = re.compile(
     r"\d+|x+|n+|y+m*d*|m?adrs?|architectur\w+|decisions?|records?|short|long|full|minimal|bare"
-    r"|de|en|fr|nygard|new"
+    rf"|nygard|new|{languages.LANGUAGE_CODE}"
 )
 _INDEX_NAMES = ("toc", "summary", "contents", "_sidebar")
 _ADR_HEADING = re.compile(r"adr\W{0,2}\d", re.IGNORECASE)
@@ -98,10 +91,10 @@ def _is_template(place: Place, header: Header, passages: Passages) -> bool:
     has_no_title = titles.is_placeholder(header.title)
     name = words(re.sub(r"^\D*+\d++", "", place.own_name)) or words(place.own_name)
     subject = {word for word in name if not _SAYS_NO_SUBJECT.fullmatch(word)}
-    if subject & _TEMPLATE_WORDS:
+    if template_words := set(filter(_TEMPLATE_WORD.fullmatch, subject)):
         is_decided = header.status_reader.is_given and place.is_numbered
         is_blank = has_no_title or header.status_reader.is_unfilled
-        return is_blank or (subject <= _TEMPLATE_WORDS and not is_decided)
+        return is_blank or (subject == template_words and not is_decided)
     has_no_decision = titles.is_placeholder(plain(passages.decision))
     return has_no_title and bool(passages.by_role) and (has_no_decision or not place.is_numbered)
 

@@ -6,14 +6,22 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from hark.common.formats.documents import dates, front_matter, titles
-from hark.common.formats.documents.fields import Field, fields, labelled_lines
-from hark.common.formats.documents.markup import STRUCK, fold, plain, unbulleted, without_links
-from hark.common.formats.documents.outline import Outline, Section
+from hark.common.formats.documents import dates, languages
+from hark.common.formats.documents.decisions import titles
+from hark.common.formats.documents.decisions.fields import Field, fields, labelled_lines
+from hark.common.formats.documents.decisions.headings import role
+from hark.common.formats.documents.decisions.status import StatusReader
+from hark.common.formats.documents.decisions.status_words import ENDED, is_status
+from hark.common.formats.documents.markup import front_matter
+from hark.common.formats.documents.markup.inline import (
+    STRUCK,
+    fold,
+    plain,
+    unbulleted,
+    without_links,
+)
+from hark.common.formats.documents.markup.outline import Outline, Section
 from hark.common.formats.documents.places import Place, record_number
-from hark.common.formats.documents.status import StatusReader
-from hark.common.formats.documents.status_words import ENDED, is_status
-from hark.common.formats.documents.vocabulary import role
 
 _MAX_VALUES = 50
 _MAX_VALUE_LENGTH = 4_000
@@ -21,7 +29,7 @@ _DATE_ROLES = ("date", "other date", "maybe date", "bare date", "status", "updat
 _VALUE_ROLES = ("title", "superseded by", "supersedes", *_DATE_ROLES)
 _FRONT_ROLES = ("metadata", "history", "links", "title")
 _BANNER = re.compile(r"(?:licen[sc]e|copyright|notice|note|warning|confidential|spdx)\b")
-_OF_ITSELF = re.compile(r"\b(?:this|cette?|diese[rs]?) (?:adr|decision|record|entscheidung)\b")
+_OF_ITSELF = re.compile(rf"\b{languages.THIS} {languages.RECORD}\b")
 _REVISION = re.compile(r"v?\d[\d.]*+, ")  # AsciiDoc: "v1.0, 2024-03-14"
 
 

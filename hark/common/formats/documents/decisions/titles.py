@@ -2,22 +2,24 @@
 
 import re
 
-from hark.common.formats.documents.markup import fold
-from hark.common.formats.documents.status_words import is_status
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.decisions.status_words import is_status
+from hark.common.formats.documents.markup.inline import fold
 
 _IDENTIFIER = re.compile(
-    r"""
+    rf"""
     (?: [\[(]? (?:
-          (?:[a-z]{1,10}[-_])? (?:m?adr|(?:architectur\w+\ )?d[eé]cision(?:\ record)?|entscheidung)
-          (?:[-_][a-z]{1,12})? [-_:\#\ ]{0,3} (?:n[o°]\.?\ ?)? \d++ (?>(?:[-.]\d++)*)
+          (?:[a-z]{{1,10}}[-_])?
+          (?:m?adr|{languages.NUMBERED_DECISION})
+          (?:[-_][a-z]{{1,12}})? [-_:\#\ ]{{0,3}} (?:n[o°]\.?\ ?)? \d++ (?>(?:[-.]\d++)*)
           [a-z]?(?![^\W_])
-        | \d{4}-\d\d-\d\d\b | 0\d++(?!\.\d) | \d{8}
+        | \d{{4}}-\d\d-\d\d\b | 0\d++(?!\.\d) | \d{{8}}
         ) [\])]? [-\u2013—:.)|_\ ]*+
-      | [\[\#]? \d{1,4}+ (?: [.):\]]\ ++ | \ [-\u2013—:|]\ | \.(?=[a-z]{2}) )
-      | (?-i:[A-Z]{2,6})-\d++ (?:\ ?:|\ [-\u2013—]) \ *+
-      | (?:adr|(?:architectur\w+\ )?decision(?:\ record)?|title|titre|titel)
+      | [\[\#]? \d{{1,4}}+ (?: [.):\]]\ ++ | \ [-\u2013—:|]\ | \.(?=[a-z]{{2}}) )
+      | (?-i:[A-Z]{{2,6}})-\d++ (?:\ ?:|\ [-\u2013—]) \ *+
+      | (?:adr|(?:architectur\w+\ )?decision(?:\ record)?|{languages.TITLE_LABEL})
         (?:\ ?:|\ [-\u2013—]) \ *+
-    ){1,3}
+    ){{1,3}}
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -26,8 +28,8 @@ _TAG = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"(?:adr\W.{0,8})?\[[^\]]*+\]$|\{.*\}$|<[^>]*+>$|.{0,10}\b(?:x{3,}|n{3,})\b"
-    r"|(?>(?:(?:short|decision|record|adr) )*)(?:title|titre|titel|titulo)"
-    r"(?: (?:of|de|da|der|here|goes)\b|$)"
+    rf"|(?>(?:(?:short|decision|record|adr) )*){languages.TITLE}"
+    rf"(?: {languages.AFTER_PLACEHOLDER_TITLE}\b|$)"
 )
 _GENERIC = re.compile(
     r"adr|\d+|description|introduction|(?:architectur\w+ )?decision record(?: \(adr\))?"

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from hark.common.formats.documents.markup import fold
+from hark.common.formats.documents.markup.inline import fold
 
 _READ = 10_000
 _PART = re.compile(

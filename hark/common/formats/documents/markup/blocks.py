@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from hark.common.formats.code_blocks import code_lines
-from hark.common.formats.documents.markup import BULLET
+from hark.common.formats.documents.markup.inline import BULLET
 
 Syntax = Literal["markdown", "rst", "asciidoc"]
 

@@ -5,21 +5,22 @@ from collections.abc import Iterator
 from itertools import islice
 
 from hark.common import limits
-from hark.common.formats.documents.markup import fold, plain, words
-from hark.common.formats.documents.options import NUMBER, Option, options_in, options_under
-from hark.common.formats.documents.outline import Outline
-from hark.common.formats.documents.passages import Passages
-from hark.common.formats.documents.vocabulary import OPTION_ROLES, role
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.decisions.headings import OPTION_ROLES, role
+from hark.common.formats.documents.decisions.options import (
+    NUMBER,
+    Option,
+    options_in,
+    options_under,
+)
+from hark.common.formats.documents.decisions.passages import Passages
+from hark.common.formats.documents.markup.inline import fold, plain, words
+from hark.common.formats.documents.markup.outline import Outline
 from hark.common.text.plain import clip
 
 _QUOTED_CHOICE = re.compile(r"""(?:option|solution)[^:"]{0,12}: ?["“„«']([^"”“»]++)""")
-_END_OF_CHOICE = re.compile(
-    r"\b(?:because|instead of|rather than|over|not|plutot que|au lieu de|parce|car|weil"
-    r"|(?:an)?statt)\b|\. "
-)
-_SMALL_WORDS = set(
-    words("a an the use using to of for with and in le la les de un une der die das")
-)
+_END_OF_CHOICE = re.compile(rf"\b{languages.ENDS_CHOICE}\b|\. ")
+_SMALL_WORD = re.compile(languages.SMALL_WORD)
 
 
 def rejected_alternatives(outline: Outline, title: str, passages: Passages) -> list[str]:
@@ -92,7 +93,7 @@ def _named(
 
 
 def _key_words(text: str) -> set[str]:
-    return set(words(text)) - _SMALL_WORDS
+    return {word for word in words(text) if not _SMALL_WORD.fullmatch(word)}
 
 
 def _share(name: set[str], said: set[str], may_be_shortened: bool) -> float:

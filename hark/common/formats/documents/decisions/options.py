@@ -6,41 +6,28 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from hark.common import limits
-from hark.common.formats.documents.markup import BULLET, cells, fold, plain, unbulleted
-from hark.common.formats.documents.outline import Outline, Section
-from hark.common.formats.documents.vocabulary import role
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.decisions.headings import role
+from hark.common.formats.documents.markup.inline import BULLET, cells, fold, plain, unbulleted
+from hark.common.formats.documents.markup.outline import Outline, Section
 from hark.common.text.plain import clip
 
-NUMBER = r"\b(?:option|alternative|solution|variante?|scenario|approach|losung) #?(\d\d?|[a-z])\b"
-
+NUMBER = rf"\b{languages.OPTION} #?(\d\d?|[a-z])\b"
 _NUMBERED = re.compile(rf"(?:{NUMBER}|(\d\d?|[a-z])[.)](?= ))[-\u2013—:.) ]*+")
-_CHOSEN = "(?:chosen|selected|accepted|preferred|recommended|adopted|retenue?|choisie?|gewahlt)"
 _CHOSEN_MARK = re.compile(
-    rf"(?:[(\[]|[-\u2013—:,] |^)(?:the )?(?:{_CHOSEN}|this (?:decision|adr|proposal))"
+    rf"(?:[(\[]|[-\u2013—:,] |^)(?:the )?(?:{languages.CHOSEN}|this (?:decision|adr|proposal))"
     r"(?: option| approach| solution)?(?:[)\].:,]|$)|✅|✓"
 )
 _CHOSEN_REMARK = re.compile(
-    rf"\W*+(?:(?:verdict|decision|status|outcome)\W++)?{_CHOSEN}(?![ \w]\w)"
+    rf"\W*+(?:(?:verdict|decision|status|outcome)\W++)?{languages.CHOSEN}(?![ \w]\w)"
 )
-_REJECTED_MARK = re.compile(
-    r" ?(?:[(\[]|[-\u2013—] )(?:rejected|not chosen|rejetee?|abgelehnt|verworfen)[)\]]?$"
-)
-_VERDICT = re.compile(
-    r"(?:(?:why|reasons?(?: for)?|warum|pourquoi|raison du|verdict:|decision:) )?"
-    r"(?:not (?:chosen|selected)|not(?= ?:)|reject(?:ed|ion(?: reason)?)|discarded|rejet(?:ee?)?"
-    r"|ecartee?|abgelehnt|verworfen)\b"
-)
-_DRAWBACK = re.compile(
-    r"(?:bad|cons?|disadvantages?|drawbacks?|downsides?|mauvais|inconvenients?|contre|schlecht"
-    r"|nachteile?|contra)(?=$| ?[:,]| because)|❌"
-)
-_OTHER_ASPECT = re.compile(
-    r"(?:good|neutral|pros?|advantages?|benefits?|description|bien|bon|avantages?|pour|gut"
-    r"|vorteile?|beschreibung)(?=$| ?[:,]| because| and cons)"
-)
-_CONNECTIVE = re.compile(r"[\s:,.\u2013—-]*+(?:(?:because|parce que|car|weil|da)\b[\s:]*+)?")
+_REJECTED_MARK = re.compile(rf" ?(?:[(\[]|[-\u2013—] ){languages.REJECTED_MARK}[)\]]?$")
+_VERDICT = re.compile(rf"(?:{languages.WHY} )?{languages.REJECTED_LABEL}\b")
+_DRAWBACK = re.compile(rf"{languages.DRAWBACK}(?=$| ?[:,]| because)|❌")
+_OTHER_ASPECT = re.compile(rf"{languages.OTHER_ASPECT}(?=$| ?[:,]| because| and cons)")
+_CONNECTIVE = re.compile(rf"[\s:,.\u2013—-]*+(?:{languages.BECAUSE}\b[\s:]*+)?")
 _NAME_END = re.compile(r"::?\s|\s[-\u2013—]\s|(?<=[a-zA-Z)]{2})\.\s")
-_NOTHING = re.compile(r"\W*+(?:n/?a|none|tbd|aucune?|keine)?\W*+$|(?:no|none|aucune|keine) \w+ .")
+_NOTHING = re.compile(rf"\W*+{languages.NO_OPTION}?\W*+$|{languages.NO} \w+ .")
 
 _Entry = tuple[str, list[str]]  # an option's name, and the lines about it
 

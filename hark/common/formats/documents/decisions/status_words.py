@@ -1,71 +1,40 @@
-"""Recognise the words that give a decision's status, in each language that Hark reads."""
+"""Tell what the status words in a sentence say of a decision."""
 
 import re
 from collections.abc import Iterator
 from typing import Literal
 
-from hark.common.formats.documents.markup import fold, plain, without_links, words
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.markup.inline import fold, plain, without_links, words
 from hark.common.formats.documents.parsed import SourceStatus
 
 # "stated" is said of the record; "implied" yields to any stated status; "mentioned" may be
 # said of something else.
 Certainty = Literal["stated", "implied", "mentioned"]
 
-# In order of precedence: a record moves up this list over its life, and hardly ever down.
-_WORDS: dict[SourceStatus, str] = {
-    "superseded": r"""super[sc]e+ded|replaced|obsoleted\ by|remplacee?s?|supplantee?|ersetzt
-        |abgeloe?st|ue?berholt|reemplazad[ao]|sustituid[ao]|substituid[ao]|superad[ao]""",
-    "rejected": r"""rejected|declined|refused|denied|withdrawn|abandoned|cancell?ed|dismissed
-        |dropped|discarded|unaccepted|won'?t\ ?(?:do|fix)|rejetee?|refusee?|abandonnee?|annulee?
-        |retiree?|ecartee?|abgelehnt|verworfen|zurue?ckgezogen
-        |rechazad[ao]|descartad[ao]|cancelad[ao]|rejeitad[ao]|recusad[ao]""",
-    "deprecated": r"""deprecated|obsoleted?|outdated|retired|revoked|reverted|reversed|rescinded
-        |overturned|archived|inactive|expired|depreciee?|caduc|caduque|perimee?|archivee?
-        |veraltet|obsolet|aufgehoben|widerrufen|ungue?ltig
-        |obsolet[ao]|deprecad[ao]|depreciad[ao]|descontinuad[ao]|derogad[ao]|revogad[ao]""",
-    "accepted": r"""accepted|approved|adopted|agreed|decided|ratified|active|final|implemented
-        |done|completed?|valid|confirmed|in\ (?:force|effect)|acceptee?|approuvee?|adoptee?
-        |validee?|decidee?|actee?|actif|retenue?|en\ vigueur|implementee?|akzeptiert|angenommen
-        |beschlossen|entschieden|genehmigt|freigegeben|umgesetzt|implementiert|aktiv|gue?ltig
-        |aceptad[ao]|apro[bv]ad[ao]|adop?tad[ao]|aceit[ao]|aceite|vigente|implementad[ao]""",
-    "proposed": r"""propos(?:ed|al|ee?|ition)|draft(?:ing)?|pending|review|provisional|on[- ]hold
-        |(?:in|under)[- ](?:review|discussion|progress|consideration)|deferred|postponed|open
-        |wip|rfc|awaiting|undecided|brouillon|en\ (?:cours|attente|discussion|revue)|a\ valider
-        |vorgeschlagen|vorschlag|entwurf|offen|ausstehend|in\ (?:prue?fung|arbeit|diskussion)
-        |propuest[ao]|propost[ao]|borrador|rascunho|pendi?ente|e[nm]\ revis(?:ion|ao)""",
-}
-PRECEDENCE = list(_WORDS)
-ENDED = frozenset(PRECEDENCE[:3])
-PARTLY = (
-    r"(?:partly|partially|in parts?|partiellement|en partie|teilweise|parcialmente|e[nm] parte)"
-)
+PRECEDENCE = list(languages.STATUSES)
+ENDED = frozenset(["superseded", "rejected", "deprecated"])
 
-_WORD = re.compile(rf"\b(?:{'|'.join(f'({words})' for words in _WORDS.values())})\b", re.VERBOSE)
-_LEAD = re.compile(
-    r"""(?>(?:[\W\d_]++|(?:this|the|it|adr|decision|record|document|status|is|was|has|have|been|now
-    |later|since|on|as|of|currently|fully|formally|finally|x|note|warning|important|caution|update
-    |in(?=\ \d)|cette|cet?|la|le|elle|il|a(?=\ ete)|ete|est|desormais|statut|diese[rs]?|die
-    |entscheidung|ist|wurde|am|hinweis|not|never|no|longer|yet|non|pas|n|plus|jamais|encore|nicht
-    |nie|noch|mehr|esta|decisao|fue|foi|ha|sido|nao)\b)*)""",
-    re.VERBOSE,
-)
+_GROUP_PER_STATUS = "|".join(f"({pattern})" for pattern in languages.STATUSES.values())
+_WORD = re.compile(rf"\b(?:{_GROUP_PER_STATUS})\b")
+_LEAD = re.compile(rf"(?>(?:[\W\d_]++|{languages.LEADS_UP_TO_STATUS}\b)*)")
 _CLAUSE_END = re.compile(
-    r"[;,(|→:—]|\.(?:\s|$)|\s[-\u2013/]\s|[-=]>|\b(?:and|but|then|et|puis|mais|und|dann|aber)\b"
+    rf"[;,(|→:—]|\.(?:\s|$)|\s[-\u2013/]\s|[-=]>|\b(?:{languages.AND}|{languages.BUT_OR_THEN})\b"
 )
 _OF_ANOTHER_RECORD = re.compile(
     r"\b(?:amend(?:s|ed by)|extends|relate[sd] to|see also|depends on|which)\b[^;.]*+"
 )
 _HAS_A_SUBJECT = re.compile(r"\b(?:was|were|is|are|been)\W*+$")
-_NEGATION = re.compile(r"\b(?:not|never|no|non|pas|plus|jamais|nicht|nie|nao)\b|n't")
-_NOT_YET = re.compile(r"\b(?:yet|encore|noch|be|once|if|when|until|unless|si|wenn|sobald)\b")
-_NO_LONGER = re.compile(r"\b(?:longer|any ?more|plus|mehr)\b")
+_NEGATION = re.compile(rf"\b{languages.NEGATION}\b|n't")
+_NOT_YET = re.compile(rf"\b{languages.NOT_YET}\b")
+_NO_LONGER = re.compile(rf"\b{languages.NO_LONGER}\b")
 _ALSO_ADJECTIVES = words("rejected deprecated obsolete outdated expired archived dropped denied")
-_PROGRESS = re.compile("implement|done|complete|umgesetzt|final")
-_UNSAID = re.compile(
-    r"\b(?:not|never|non|pas|nicht|nao|be|if|until|unless)(?>(?: yet| been)*)\W*+$"
-)
-_PARTLY_BEFORE = re.compile(rf"\b{PARTLY}\W*+$")
-_PARTLY_AFTER = re.compile(rf"\W*+{PARTLY}(?:\W*+$|\)| (?:by|par|durch|por)\b)")
+_PROGRESS = re.compile(languages.PROGRESS)
+_BY_A_PERSON = re.compile(languages.BY_A_PERSON)
+_UNSAID = re.compile(rf"\b{languages.DENIES_OR_DEFERS}(?>(?: yet| been)*)\W*+$")
+_PARTLY_BEFORE = re.compile(rf"\b{languages.PARTLY}\W*+$")
+_PARTLY_AFTER = re.compile(rf"\W*+{languages.PARTLY}(?:\W*+$|\)| {languages.BY_A_RECORD}\b)")
+_AFTER_VERDICT = re.compile(rf"$|\s*+[^\w\s]| (?:{languages.FOLLOWS_STATUS}|\d+)\b")
 
 
 def statuses(line: str) -> Iterator[tuple[SourceStatus, Certainty]]:
@@ -93,7 +62,7 @@ def statuses(line: str) -> Iterator[tuple[SourceStatus, Certainty]]:
             elif is_leading and _NOT_YET.search(before + after):
                 yield "proposed", "stated"
             elif is_leading:
-                is_aside = _PROGRESS.match(word[0]) or after.strip() in ("by", "par", "von")
+                is_aside = _PROGRESS.match(word[0]) or _BY_A_PERSON.fullmatch(after.strip())
                 yield status, "implied" if is_aside else "stated"
 
 
@@ -141,9 +110,7 @@ def is_verdict(sentence: str) -> bool:
     """Tell "Rejected in review" from "Rejected requests are logged"."""
     folded = fold(plain(sentence))
     word = _WORD.match(folded, lead(folded))
-    follows = r"$|\s*+[^\w\s]| (?:on|in|as|since|by|because|after|and|\d+)\b"
-    follows += r"| (?:le|par|am|durch|por|pel[ao]|e[lnm])\b"
-    return bool(word and re.match(follows, folded[word.end() :]))
+    return bool(word and _AFTER_VERDICT.match(folded, word.end()))
 
 
 def is_list_of_choices(text: str) -> bool:

@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import replace
 
-from hark.common.formats.documents import dates, titles
-from hark.common.formats.documents.decision import as_decision
-from hark.common.formats.documents.fields import labelled
-from hark.common.formats.documents.markup import words
-from hark.common.formats.documents.outline import Outline, Section
+from hark.common.formats.documents import dates
+from hark.common.formats.documents.decisions import titles
+from hark.common.formats.documents.decisions.fields import labelled
+from hark.common.formats.documents.decisions.headings import role
+from hark.common.formats.documents.decisions.record import as_decision
+from hark.common.formats.documents.markup.inline import words
+from hark.common.formats.documents.markup.outline import Outline, Section
 from hark.common.formats.documents.parsed import ParsedRecord
 from hark.common.formats.documents.places import Place
-from hark.common.formats.documents.vocabulary import role
 from hark.common.text.plain import excerpt
 
 _NUMBER = re.compile(r"\W?((?:adr|decision|[a-z]{1,6}(?=-))\W{0,2})?(\d{1,5})(?![\w-]|\.\d)", re.I)

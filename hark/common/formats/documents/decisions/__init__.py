@@ -1,0 +1,1 @@
+"""Read decision records, whether a file holds one or a log of many."""

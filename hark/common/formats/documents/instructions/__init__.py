@@ -1,0 +1,1 @@
+"""Read what was written for or by coding agents: instructions, skills and memory."""

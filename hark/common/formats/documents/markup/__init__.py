@@ -1,0 +1,1 @@
+"""Read Markdown, reStructuredText and AsciiDoc, whatever the document is about."""
