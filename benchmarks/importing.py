@@ -20,10 +20,10 @@ TARGETS = {"is_decision": 0.98, "title": 0.97, "status": 0.95, "date": 0.95, "su
 def read_decisions(folder, paths):
     for path in paths:
         try:
-            found = read_document(path, (folder / path).read_bytes())
+            records = read_document(path, (folder / path).read_bytes())
         except Skipped:
             continue
-        yield from (one for one in found if one.form == "decision")
+        yield from (record for record in records if record.form == "decision")
 
 
 def answers(folder, paths):
@@ -65,10 +65,8 @@ def main():
         misses = [label for label in asked if not is_right(key, read[label["path"]], label)]
         right = len(asked) - len(misses)
         share = right / len(asked) if asked else 1
-        print(
-            f"{key}: {right} of {len(asked)}, {share:.1%}"
-            + f" (target {target:.0%})" * bool(target)
-        )
+        aim = f" (target {target:.0%})" if target else ""
+        print(f"{key}: {right} of {len(asked)}, {share:.1%}{aim}")
         for label in misses:
             print(f"  {label['path']}: {read[label['path']].get(key)!r}, not {label[key]!r}")
         passed &= share >= target

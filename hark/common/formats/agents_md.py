@@ -38,26 +38,26 @@ def with_block(document: bytes, text: str) -> bytes:
     """
     if b"\0" in document:
         raise Unwritable("it is UTF-16 or binary; save it as UTF-8")
-    mark = codecs.BOM_UTF8 if document.startswith(codecs.BOM_UTF8) else b""
-    document = document.removeprefix(mark)
+    bom = codecs.BOM_UTF8 if document.startswith(codecs.BOM_UTF8) else b""
+    document = document.removeprefix(bom)
     if span := _find_block(document):
         before = document[: span[0]]
         after = document[span[1] :]
         block = _block(text, like=document[span[0] :])
         hides_front_matter = not before and _FRONT_MATTER.match(after)
-        if len(mark + before + block) <= READ_LIMIT and not hides_front_matter:
-            return mark + before + block + after
+        if len(bom + before + block) <= READ_LIMIT and not hides_front_matter:
+            return bom + before + block + after
         document = before + after
     front_matter = _FRONT_MATTER.match(document)
     top = front_matter.end() if front_matter else 0
     head = document[:top]
     if head and not head.endswith(b"\n"):
         head += _newline(document)
-    return mark + head + _block(text, like=document) + document[top:]
+    return bom + head + _block(text, like=document) + document[top:]
 
 
 def pointer(document: bytes, claude_md: Callable[[], bytes]) -> str:
-    """OpenCode reads CLAUDE.md only where there is no AGENTS.md, so one of Hark's must name it."""
+    """Return a line that names CLAUDE.md, which OpenCode ignores once Hark adds an AGENTS.md."""
     if document.removeprefix(codecs.BOM_UTF8).replace(block_of(document), b"").strip():
         return ""
     theirs = claude_md().removeprefix(codecs.BOM_UTF8)
@@ -86,9 +86,9 @@ def _find_block(document: bytes) -> tuple[int, int] | None:
             return None
         case [(first, start, _), (second, _, stop)] if (first, second) == (BEGIN, END):
             return start, stop
-    found = ", ".join(marker.decode() for marker, _, _ in markers[:4])
+    listed = ", ".join(marker.decode() for marker, _, _ in markers[:4])
     raise Unwritable(
-        f"its Hark markers are damaged (found {found}); keep one begin line and one end line, "
+        f"its Hark markers are damaged (found {listed}); keep one begin line and one end line, "
         "in that order, or remove the block"
     )
 

@@ -37,12 +37,12 @@ def without_code_blocks(message: str) -> str:
             dropped.update(range(*token.map))
         elif token.type == "inline" and token.map:
             dropped.update(_indented_after_a_colon(lines, *token.map))
-    kept = "\n".join(line for at, line in enumerate(lines) if at not in dropped)
+    kept = "\n".join(line for number, line in enumerate(lines) if number not in dropped)
     return re.sub(r"\n{3,}", "\n\n", re.sub(r"```.*?```", "", kept))
 
 
 def read_closing_message(message: str) -> ClosingMessage:
-    """Every line goes to one part. A label leads its own paragraph, and the list that follows."""
+    """Sort each line into one part. A label leads its own paragraph, and the list after it."""
     parts: dict[str, list[str]] = {name: [] for name in ClosingMessage._fields}
     part = "done"
     last = _Line("", -1)
@@ -64,7 +64,7 @@ def read_closing_message(message: str) -> ClosingMessage:
             part = last_list
         elif line.heading or (starts_a_paragraph and not is_label_alone):
             stays = line.heading > under_heading if line.heading else last.item is None
-            under_heading *= stays
+            under_heading = under_heading if stays else 0
             part = part if under_heading else "done"
         elif line.item is not None and line.item != last.item and _LABEL.match(last.text):
             part = part if last.item is None or last.item == -1 else "done"
@@ -83,19 +83,19 @@ def _lines(message: str) -> Iterator[_Line]:
     item = None
     heading = 0
     resumes = False
-    for at, token in enumerate(MarkdownIt("commonmark", {"html": False}).parse(message)):
+    for index, token in enumerate(MarkdownIt("commonmark", {"html": False}).parse(message)):
         if token.type.startswith("list_item") and token.level == 1:
-            item = at if token.type == "list_item_open" else None
+            item = index if token.type == "list_item_open" else None
         elif token.type.startswith("heading"):
             heading = int(token.tag[1]) if token.type == "heading_open" else 0
         elif token.type.startswith("ordered_list") and token.level == 0:
             resumes = "start" in token.attrs
         for text in filter(None, map(str.strip, token.content.split("\n"))):
-            yield _Line(text, at, item, heading, resumes)
+            yield _Line(text, index, item, heading, resumes)
 
 
 def _with_lists_dedented(lines: list[str]) -> list[str]:
-    """To Markdown, a list that is indented under a paragraph would be code."""
+    """Dedent each list, since Markdown takes one that is indented under a paragraph for code."""
     margin = 0
     is_in_a_list = False
     dedented = []
@@ -109,12 +109,12 @@ def _with_lists_dedented(lines: list[str]) -> list[str]:
 
 
 def _indented_after_a_colon(lines: list[str], start: int, stop: int) -> Iterator[int]:
-    """To Markdown these go on the paragraph, but their writer meant code."""
+    """Yield the numbers of lines that Markdown adds to a paragraph, but that were meant as code."""
     margin = None
-    for at in range(start, stop):
-        line = lines[at].expandtabs(4)
+    for number in range(start, stop):
+        line = lines[number].expandtabs(4)
         indent = len(line) - len(line.lstrip(" -*0123456789."))
         if margin is not None and line.startswith(" " * (margin + 4)):
-            yield at
+            yield number
         else:
             margin = indent if line.rstrip().endswith(":") else None

@@ -8,7 +8,7 @@ from markdown_it.token import Token
 
 
 def _pre_or_comment(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """Other tags do not hide what they hold: MDX puts code fences straight inside them."""
+    """Open an HTML block only at `<pre>` or a comment: MDX puts code fences inside other tags."""
     is_opaque = state.src.startswith(("<pre", "<!--"), state.bMarks[line] + state.tShift[line])
     return is_opaque and html_block(state, line, end, silent)
 
@@ -18,7 +18,7 @@ _PARSER.block.ruler.at("html_block", _pre_or_comment, {"alt": ["paragraph", "blo
 
 
 class _CodeTokens(list[Token]):
-    """Keeps no other token: deeply nested lists make millions."""
+    """A list that keeps only the tokens of code, since deeply nested lists make millions."""
 
     def append(self, token: Token) -> None:
         if token.type in ("fence", "code_block", "html_block"):
@@ -26,7 +26,7 @@ class _CodeTokens(list[Token]):
 
 
 def code_lines(lines: Iterable[str], *, only_fenced: bool = False) -> set[int]:
-    """The numbers, from zero, of the lines that are code, fences included."""
+    """Return the numbers, from zero, of the lines that are code, fences included."""
     tokens = _CodeTokens()
     _PARSER.block.parse("\n".join(lines), _PARSER, {}, tokens)
     numbers: set[int] = set()

@@ -21,7 +21,7 @@ class Rule:
 
 
 def read_rules(document: str) -> list[Rule]:
-    """The decisions and non-goals."""
+    """Return the decisions and non-goals, without the conventions."""
     return [rule for rule in read_every_rule(document) if rule.kind != "convention"]
 
 

@@ -1,7 +1,6 @@
 """Read any file that can be imported. The command line and the server both come here."""
 
 from dataclasses import replace
-from itertools import islice
 
 from hark.common import limits
 from hark.common.formats import record_lines
@@ -9,7 +8,7 @@ from hark.common.formats.documents.encoding import decode
 from hark.common.formats.documents.parsed import ParsedRecord, Skipped
 from hark.common.formats.documents.reader import read_document
 
-FAULTS_NAMED = 20
+MAX_FAULTS = 20
 TOO_LARGE = f"it is over the limit of {limits.DOCUMENT_BYTES >> 20} MiB"
 
 
@@ -24,11 +23,12 @@ def read_file(path: str, data: bytes, read_as: str = "") -> tuple[list[ParsedRec
         results = list(record_lines.read_text(path, decode(data)))
     except Skipped as reason:
         return [], [str(reason)]
-    faults = [str(each) for each in results if isinstance(each, Skipped)]
-    found = [each for each in results if isinstance(each, ParsedRecord)]
-    return found, summed_up(faults) if results else ["it holds no records"]
+    faults = [str(result) for result in results if isinstance(result, Skipped)]
+    records = [result for result in results if isinstance(result, ParsedRecord)]
+    return records, summed_up(faults) if results else ["it holds no records"]
 
 
 def summed_up(faults: list[str]) -> list[str]:
-    more = len(faults) - FAULTS_NAMED
-    return [*islice(faults, FAULTS_NAMED), *([f"{more:,} more entries"] if more > 0 else [])]
+    if len(faults) <= MAX_FAULTS:
+        return faults
+    return [*faults[:MAX_FAULTS], f"{len(faults) - MAX_FAULTS:,} more entries"]

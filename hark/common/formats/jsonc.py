@@ -42,14 +42,15 @@ def is_blank(text: str) -> bool:
 
 def put(text: str, path: Path, value: object) -> str:
     """Set a key or, at the index past its end, add to a list. Missing parents are made."""
-    node, found = _descend(_parse(text), path)
-    if found == len(path):
+    node, depth = _descend(_parse(text), path)
+    if depth == len(path):
         if node.value == value:
             return text
-        return text[: node.value_start] + _dump(text, value, node.start) + text[node.end :]
-    key, *below = path[found:]
+        dumped = _dump(text, value, _indent_at(text, node.start))
+        return text[: node.value_start] + dumped + text[node.end :]
+    key, *below = path[depth:]
     if not isinstance(node.value, list if isinstance(key, int) else dict):
-        raise Malformed(f"{'.'.join(map(str, path[:found])) or 'the file'} has an unexpected type")
+        raise Malformed(f"{'.'.join(map(str, path[:depth])) or 'the file'} has an unexpected type")
     for name in reversed(below):
         value = [value] if isinstance(name, int) else {name: value}
 
@@ -57,9 +58,9 @@ def put(text: str, path: Path, value: object) -> str:
     outer = _indent_at(text, node.start)
     last = node.children[-1] if node.children else None
     is_spread = last and "\n" in text[node.value_start : last.start]
-    indent = _indent_at(text, last.start) if last and is_spread else outer + _unit(text)
+    indent = _indent_at(text, last.start) if last and is_spread else outer + _indent_step(text)
     label = "" if isinstance(key, int) else f"{json.dumps(key)}: "
-    entry = newline + indent + label + _dump(text, value, indent=indent)
+    entry = newline + indent + label + _dump(text, value, indent)
     at = len(text[: node.end - 1].rstrip())  # after any comment that closes the container
     if last is None:
         return text[:at] + entry + ("" if at < node.end - 1 else newline + outer) + text[at:]
@@ -71,8 +72,8 @@ def put(text: str, path: Path, value: object) -> str:
 def remove(text: str, path: Path) -> str:
     """Undo `put`: take out a key or an item, with the parents that this leaves empty."""
     root = _parse(text)
-    node, found = _descend(root, path)
-    if not path or found < len(path):
+    node, depth = _descend(root, path)
+    if not path or depth < len(path):
         return text
     parent, _ = _descend(root, path[:-1])
     lead = re.search(r"(?:\r?\n)?[ \t]*\Z", text[parent.value_start : node.start])
@@ -86,17 +87,16 @@ def remove(text: str, path: Path) -> str:
         after = text[node.end : node.comma] + text[node.comma + 1 :]
     elif len(parent.children) > 1 and (comma := parent.children[-2].comma) is not None:
         before = text[:comma] + text[comma + 1 : start]
-    inside = (before + after)[
-        parent.value_start + 1 : len(before + after) - len(text[parent.end - 1 :])
-    ]
-    if inside.strip():
-        return before + after
+    edited = before + after
+    closer = parent.end - 1 - (len(text) - len(edited))
+    if edited[parent.value_start + 1 : closer].strip():
+        return edited
     emptied = text[: parent.value_start + 1] + text[parent.end - 1 :]
     return remove(emptied, path[:-1])
 
 
 def _descend(node: _Node, path: Path) -> tuple[_Node, int]:
-    """The deepest node on the path that exists, and how many steps led there."""
+    """Return the deepest node on the path that exists, and how many steps led there."""
     for depth, key in enumerate(path):
         matches = [child for child in node.children if child.key == key]
         if not matches:
@@ -157,9 +157,8 @@ def _unexpected(token: re.Match[str]) -> Malformed:
     return Malformed(f"line {line} is not valid JSON")
 
 
-def _dump(text: str, value: object, at: int = 0, *, indent: str | None = None) -> str:
-    indent = _indent_at(text, at) if indent is None else indent
-    dumped = json.dumps(value, indent=_unit(text), ensure_ascii=False)
+def _dump(text: str, value: object, indent: str) -> str:
+    dumped = json.dumps(value, indent=_indent_step(text), ensure_ascii=False)
     return dumped.replace("\n", _newline(text) + indent)
 
 
@@ -168,7 +167,7 @@ def _indent_at(text: str, position: int) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
-def _unit(text: str) -> str:
+def _indent_step(text: str) -> str:
     first = re.search(r'\n([ \t]+)"', text)
     return first[1] if first else "  "
 

@@ -8,17 +8,16 @@ from typing import Any
 from hark.common.checks.definition import describe
 from hark.common.text.markdown import glob, inline
 
-MARK = "exported-from: Hark"
-_TOLD = {"directive": "Directive", "applies_when": "Applies when"}
+_LABELS = {"directive": "Directive", "applies_when": "Applies when"}
 _STATUS = {"current": "accepted", "retired": "deprecated", "superseded": "superseded"}
 
 
 def mark_of(project_id: object) -> str:
-    return f"{MARK} {project_id}"
+    return f"exported-from: Hark {project_id}"
 
 
 def is_exported(name: str, text: str, mark: str) -> bool:
-    """A copy that someone began a decision of their own from has the mark, and another number."""
+    """Tell an exported file from a copy that someone began a new decision in, by its number."""
     number = re.match(r"0*([0-9]+)-", name)
     return bool(number and mark in text[:500] and f"\nD-{number[1]}, decided by " in text)
 
@@ -43,7 +42,7 @@ def _name(line: dict[str, Any]) -> str:
 
 
 def _document(line: dict[str, Any], successor: dict[str, Any] | None, mark: str) -> str:
-    revision = next(each for each in line["revisions"] if each["number"] == line["shown"])
+    revision = next(entry for entry in line["revisions"] if entry["number"] == line["shown"])
     text = revision["content"]
     status = _STATUS[line["applicability"]]
     status += f" by {_name(successor)}" if successor else ""
@@ -55,10 +54,10 @@ def _document(line: dict[str, Any], successor: dict[str, Any] | None, mark: str)
     if rationale := text.get("rationale"):
         blocks += ["## Context and Problem Statement", _paragraphs(rationale)]
     if rejected := text.get("rejected_alternatives"):
-        options = "\n".join(f"* {inline(each)}" for each in [text["title"], *rejected])
+        options = "\n".join(f"* {inline(option)}" for option in [text["title"], *rejected])
         blocks += ["## Considered Options", options]
     blocks += ["## Decision Outcome", f'Chosen option: "{inline(text["title"])}".']
-    blocks += [f"{label}: {inline(text[name])}" for name, label in _TOLD.items() if name in text]
+    blocks += [f"{label}: {inline(text[name])}" for name, label in _LABELS.items() if name in text]
     blocks += [f"Check: {inline(describe(check))}" for check in text.get("checks", [])]
     blocks += [_paragraphs(text["body"])] if "body" in text else []
     if paths := text.get("scope_paths"):

@@ -34,13 +34,12 @@ class Owner(NamedTuple):
 
     def check(self, name: str, old: bytes) -> bool:
         """Raise `Foreign`, or say whether a foreign text is about to be replaced, as allowed."""
-        reason = self.why_foreign(name, old)
+        if not (reason := self.why_foreign(name, old)):
+            return False
         allowed = self.may_replace
-        if reason and not (
-            allowed if isinstance(allowed, bool) else checksum(name, old) in allowed
-        ):
+        if not (allowed if isinstance(allowed, bool) else checksum(name, old) in allowed):
             raise Foreign(reason, old)
-        return bool(reason)
+        return True
 
     def why_foreign(self, name: str, old: bytes) -> str:
         text = _harks_part(name, old)
@@ -58,7 +57,7 @@ def stamp_of(name: str, content: bytes) -> Stamp | None:
     text = _harks_part(name, content)
     if name != exported.CHECKS:
         return exported.read_stamp(text)
-    return (int(found[1]), found[2]) if (found := _JSON_STAMP.search(text)) else None
+    return (int(match[1]), match[2]) if (match := _JSON_STAMP.search(text)) else None
 
 
 def checksum(name: str, content: bytes) -> str:
@@ -66,7 +65,7 @@ def checksum(name: str, content: bytes) -> str:
 
 
 def for_import(name: str, content: bytes) -> tuple[str, bytes]:
-    """A foreign file as one that the importer reads: its decisions, or else one note."""
+    """Return a foreign file in a form that the importer reads: its rules, or else one note."""
     text = _harks_part(name, content)
     path = PurePosixPath(name)
     if code := exported.project_code(text):
@@ -83,7 +82,7 @@ def for_import(name: str, content: bytes) -> tuple[str, bytes]:
 
 
 def is_id_of_held_text(record_id: str) -> bool:
-    """Whether `for_import` gave the id, which is then the same in every repository."""
+    """Return whether `for_import` gave the id, which is then the same in every repository."""
     names = (*exported.OWN_FILES, exported.AGENTS)
     return record_id in names or bool(re.fullmatch(r"V-\d+/[A-Z-]+\d+", record_id))
 

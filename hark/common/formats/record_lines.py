@@ -1,14 +1,13 @@
-"""Records as JSON or JSON Lines: Hark's archives, and other stores' with only the common fields."""
+"""Read records from JSON or JSON Lines: Hark's archives, and the exports of other stores."""
 
 import json
 from collections.abc import Iterable, Iterator
-from datetime import date
-from typing import Any, Literal
+from typing import Any
 
 from hark.common import limits
 from hark.common.errors import Invalid
 from hark.common.formats.documents import dates
-from hark.common.formats.documents.parsed import ParsedRecord, Skipped, SourceStatus
+from hark.common.formats.documents.parsed import ParsedRecord, Personal, Skipped, SourceStatus
 from hark.common.text.plain import excerpt, items, normal_form
 
 SCHEMA_VERSION = 1
@@ -49,7 +48,7 @@ def source_status(word: object) -> SourceStatus:
 
 
 def read_text(path: str, text: str) -> Iterator[ParsedRecord | Skipped]:
-    """One object, a list of them, an object that holds them as `records`, or one on each line."""
+    """Read one object, a list of them, an object that holds them as `records`, or one a line."""
     try:
         whole = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -77,12 +76,12 @@ def _read(path: str, place: str, value: object) -> Iterator[ParsedRecord | Skipp
         yield Skipped(f"{place} is not a record")
     elif value.get("type") not in ("project", "session", "end") or "body" in value:
         try:
-            yield _found(path, value)
+            yield _parse_record(path, value)
         except (Skipped, Invalid) as problem:
             yield Skipped(f"{place}: {str(problem).rstrip('.')}")
 
 
-def _found(path: str, line: dict[str, Any]) -> ParsedRecord:
+def _parse_record(path: str, line: dict[str, Any]) -> ParsedRecord:
     line = {name: value for name, value in line.items() if name not in _ONLY_FOR_A_RESTORE}
     key, body, title = (_text(line, name) for name in ("id", "body", "title"))
     scope = _text(line, "scope").lower() or "workspace"
@@ -97,9 +96,10 @@ def _found(path: str, line: dict[str, Any]) -> ParsedRecord:
     original = json.dumps(line, sort_keys=True, ensure_ascii=False)
     limits.check_text("the record", original, limits.DOCUMENT_BYTES)
     kind = _text(line, "kind").lower().replace("-", "_")
-    tie: Literal["here", "everywhere"] = "here" if line.get("only_here") else "everywhere"
+    personal: Personal = "here" if line.get("only_here") else "everywhere"
     title = title or excerpt(items(body)[0], limits.TITLE)
-    day, warnings = _date(line.get("occurred_at") or line.get("reviewedAt"))
+    written = str(line.get("occurred_at") or line.get("reviewedAt") or "")[:100]
+    day, warnings = dates.first_of([written], is_expected=bool(written))
     if line.get("status") and source_status(line["status"]) == "unknown":
         warnings.append(f"its status is none that Hark knows: {excerpt(str(line['status']), 40)}")
     return ParsedRecord(
@@ -114,7 +114,7 @@ def _found(path: str, line: dict[str, Any]) -> ParsedRecord:
         date=day,
         warnings=warnings,
         superseded_by=_text(line, "superseded_by_id"),
-        personal=tie if scope == "personal" else "",
+        personal=personal if scope == "personal" else "",
     )
 
 
@@ -123,7 +123,3 @@ def _text(line: dict[str, Any], name: str) -> str:
     if isinstance(value, dict | list):
         raise Skipped(f"{name} must be text")
     return "" if value is None else str(value).strip()
-
-
-def _date(value: object) -> tuple[date | None, list[str]]:
-    return dates.first_of([str(value)[:100]], is_expected=True) if value else (None, [])

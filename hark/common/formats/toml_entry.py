@@ -21,12 +21,14 @@ def read(text: str, path: Path) -> Any:
 
 
 def put(text: str, path: Path, entry: dict[str, Any] | None) -> str:
-    """None removes the entry."""
+    """Return the text with the entry set, or with it removed if `entry` is None."""
     if read(text, path) == entry:
         return text
     for edited in _attempts(text, path, entry):
         with suppress(Malformed):
-            if read(edited, path) == entry and _rest(edited, path) == _rest(text, path):
+            if read(edited, path) == entry and _without_entry(edited, path) == _without_entry(
+                text, path
+            ):
                 return edited
     raise Malformed(f"{'.'.join(path)} cannot be changed without changing something else")
 
@@ -48,7 +50,7 @@ def _attempts(text: str, path: Path, entry: dict[str, Any] | None) -> Iterator[s
         yield edited and edited + newline
 
 
-def _rest(text: str, path: Path) -> dict[str, Any]:
+def _without_entry(text: str, path: Path) -> dict[str, Any]:
     document = _load(text)
     document.setdefault(path[0], {}).pop(path[1], None)
     return document

@@ -14,8 +14,8 @@ from hark.common.formats.ownership import Owner
 from hark.common.replacing import replace
 from hark.common.text import exported
 
-_LINK = "120000"
-_MOST_LINKS = 8
+_LINK_MODE = "120000"
+_MAX_LINKS = 8
 
 
 class WorkingTree(NamedTuple):
@@ -54,7 +54,7 @@ class WorkingTree(NamedTuple):
         """Follow links, also those that `core.symlinks=false` has checked out as plain files."""
         root = self.root.resolve()
         path = root / name
-        for _ in range(_MOST_LINKS):
+        for _ in range(_MAX_LINKS):
             path = Path(os.path.realpath(path))
             if not (path.is_relative_to(root) and self._stands_for_a_link(path)):
                 return path
@@ -66,7 +66,7 @@ class WorkingTree(NamedTuple):
         if not content or b"\n" in content or b"\0" in content:
             return False
         options = ["-c", "core.fsmonitor=false", "--literal-pathspecs"]
-        return self.git(*options, "ls-files", "--stage", "--", str(path)).startswith(_LINK)
+        return self.git(*options, "ls-files", "--stage", "--", str(path)).startswith(_LINK_MODE)
 
     def _target(self, name: str) -> Path:
         root = self.root.resolve()
@@ -101,7 +101,7 @@ def with_text(name: str, old: bytes, text: str, claude_md: Callable[[], bytes] =
 
 
 def check_link(name: str, target: str) -> None:
-    """AGENTS.md may be another instruction file's second name, since that file's text is kept."""
+    """Refuse a symbolic link, unless it makes AGENTS.md a second name of an instruction file."""
     top = target.partition("/")[0]
     if top in ("..", ""):
         raise Unwritable("a symbolic link leads out of the repository")
@@ -110,7 +110,7 @@ def check_link(name: str, target: str) -> None:
 
 
 def replace_file(path: Path, content: bytes | IO[bytes], *, private: bool = False) -> None:
-    """Readers see the old file or the new one, whenever this process dies."""
+    """Write the file so that readers see the old or the new one, whenever this process dies."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.hark-new")
     scratch.unlink(missing_ok=True)

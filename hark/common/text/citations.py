@@ -1,4 +1,4 @@
-"""The rules that a file's text cites, as `D-12` or as an imported record's `ADR-0038`."""
+"""Find the rules that a file's text cites, as `D-12` or as an imported record's `ADR-0038`."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -25,7 +25,7 @@ def cited_names(text: str) -> list[str]:
 
 
 def nearest_refs(folder: str, refs_by_file: Mapping[str, str], known: Collection[str]) -> list[str]:
-    """Where several folders have a record of one number, the one nearest to `folder` is meant."""
+    """Return the refs nearest to `folder`, where several folders have a record of one number."""
     nearness = {
         ref: _shared_depth(file.rpartition(":")[2], folder)
         for file, ref in refs_by_file.items()

@@ -30,7 +30,7 @@ _NAMED = rf"""(?ix)(?:
       | \b\w{{1,64}}:(?=[^\s@]{{1,200}}@(?:tcp|unix)\()
     )(?P<secret>`[^`\n]{{1,200}}`|"[^"\n]{{1,200}}"|'[^'\n]{{1,200}}'|“[^”\n]{{1,200}}”|[^\s`]{{1,200}})"""
 # A bare word, or an app password's four, that ends the clause or cell after "password is"
-_SAID = rf"""(?imx){_PASSWORD}{_WHOSE}{_IS}[\ *]{{1,8}}
+_IN_A_SENTENCE = rf"""(?imx){_PASSWORD}{_WHOSE}{_IS}[\ *]{{1,8}}
     (?P<secret>(?:[a-z]{{4}}\ ){{3}}[a-z]{{4}}|[^\s`|*]{{3,200}}?)(?=\.?[\ *]*(?:$|\|)|[.,;]\ )"""
 _NO_PASSWORD = (
     r"(?i)[a-z]+(?:ed|ing|able)|optional|wrong|empty|blank|(?:in)?valid|(?:in)?correct|set|reset"
@@ -57,8 +57,8 @@ def without_credentials(text: str) -> str:
     text = scrub(text).text
     # Most messages speak of none, and should not pay for compiling these patterns.
     if _CUE.search(text) or any(sign in text.lower() for sign in (" -", "identified", "pass", "@")):
-        text = re.sub(_NAMED, lambda match: _dropped(match, unless=_is_a_reference), text)
-        text = re.sub(_SAID, lambda match: _dropped(match, unless=_is_no_password), text)
+        text = re.sub(_NAMED, lambda match: _redacted(match, unless=_is_a_reference), text)
+        text = re.sub(_IN_A_SENTENCE, lambda match: _redacted(match, unless=_is_no_password), text)
     lines = []
     is_announced = False  # by a line before, such as "Your new key:" or a table's head
     follows_a_cue = False
@@ -76,7 +76,7 @@ def without_credentials(text: str) -> str:
     return "\n".join(lines)
 
 
-def _dropped(match: re.Match[str], *, unless: Callable[[str], bool]) -> str:
+def _redacted(match: re.Match[str], *, unless: Callable[[str], bool]) -> str:
     value = match["secret"].strip("`\"'“”")
     if REDACTED in match["secret"] or unless(value):
         return match[0]
@@ -84,7 +84,7 @@ def _dropped(match: re.Match[str], *, unless: Callable[[str], bool]) -> str:
 
 
 def _is_a_reference(value: str) -> bool:
-    """It says where the credential is, as `DB_PASSWORD` and `.env` do."""
+    """Return whether the value says where the credential is, as `DB_PASSWORD` and `.env` do."""
     return bool(re.fullmatch(_REFERENCE, value) or re.fullmatch(_FILE, value))
 
 
@@ -99,10 +99,10 @@ def _without_secret_cells(line: str, columns: list[int]) -> tuple[str, list[int]
         return line, []
     if not columns:
         head = r"(?i)[ *]*(?:[a-z]+ )?(?:pass(?:word|phrase)?|secret|pin)[ *]*"
-        return line, [at for at, cell in enumerate(cells) if re.fullmatch(head, cell)]
-    for at in [at for at in columns if at < len(cells)]:
-        value = cells[at].strip(" `*:-")
-        cells[at] = f" {REDACTED} " if value and not _is_a_reference(value) else cells[at]
+        return line, [column for column, cell in enumerate(cells) if re.fullmatch(head, cell)]
+    for column in [column for column in columns if column < len(cells)]:
+        value = cells[column].strip(" `*:-")
+        cells[column] = f" {REDACTED} " if value and not _is_a_reference(value) else cells[column]
     return "|".join(cells), columns
 
 
@@ -138,7 +138,7 @@ def _is_suspect(token: str, *, is_near_a_cue: bool) -> bool:
 
 
 def _is_random(piece: str) -> bool:
-    """A name falls into words. A generated string falls into scraps of a letter or two."""
+    """Tell a generated string, which falls into scraps of a letter or two, from a name."""
     if len(piece) < 8 or piece.isdigit() or not piece.isascii():
         return False
     is_hexadecimal = len(piece) >= 13 and re.fullmatch(r"[0-9a-fA-F]+", piece)

@@ -29,15 +29,15 @@ def stamped(text: str, *, position: int, event_hash: str) -> str:
 
 def unstamped(document: str) -> tuple[str, bool]:
     """Return a file's text without its stamp, and whether it is as Hark wrote it."""
-    text, found, stamp = document.replace("\r\n", "\n").rpartition(STAMP)
-    if not found:
+    text, marker, stamp = document.replace("\r\n", "\n").rpartition(STAMP)
+    if not marker:
         return stamp, False
     is_intact = stamp.strip().endswith(f"checksum={checksum(text)[:16]} -->")
     return text + stamp.partition("-->")[2].strip(), is_intact and stamp.count("-->") == 1
 
 
 def read_stamp(document: str) -> tuple[int, str] | None:
-    """The ledger position and hash that a file's stamp names."""
+    """Return the ledger position and hash that a file's stamp names."""
     import re
 
     stamps = re.findall(rf"(?m)^{STAMP}position=([0-9]{{1,18}}) hash=([0-9a-f]{{64}}) ", document)
@@ -45,7 +45,7 @@ def read_stamp(document: str) -> tuple[int, str] | None:
 
 
 def project_code(document: str) -> str | None:
-    """The project that an exported file's heading names."""
+    """Return the code of the project that an exported file's heading names."""
     import re
 
     heading = r"(?m)^(?:# Decisions|# Handoff|## Project record): .* \((V-\d+)\)\r?$"

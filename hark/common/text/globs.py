@@ -9,13 +9,13 @@ from itertools import pairwise
 EVERYTHING = "**"
 
 _FEW_PATHS = 8
-_MOST_CHOICES = 256  # further groups are taken as written
+_MAX_CHOICES = 256  # further groups are taken as written
 _PATH = re.compile(r"[\w.@-]{1,100}(?:/[\w.@*-]{0,100}){1,20}|[\w-]{2,100}\.[a-z]{1,5}")
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
 def covers(pattern: str, path: str) -> bool:
-    """Whether a glob matches the path or a folder above it.
+    """Return whether a glob matches the path or a folder above it.
 
     `*` and `?` stay within a folder, `**` crosses folders, and each `{a,b}` offers a choice. A
     pattern without a slash matches at any depth. Brackets are literal, as in `app/[id]/page.tsx`.
@@ -30,7 +30,7 @@ def covers(pattern: str, path: str) -> bool:
 
 
 def overlap(patterns: Iterable[str], paths: Iterable[str]) -> bool:
-    """Whether any pattern covers any path. A path may itself be a folder or a glob."""
+    """Return whether any pattern covers any path. A path may itself be a folder or a glob."""
     paths = list(paths)
     return any(covers(one, other) or covers(other, one) for one in patterns for other in paths)
 
@@ -43,12 +43,12 @@ class Paths:
         self._covered: dict[str, list[str]] = {}
 
     def covered_by(self, patterns: Iterable[str]) -> set[str]:
-        found = set[str]()
+        covered = set[str]()
         for pattern in patterns:
             if pattern not in self._covered:
                 self._covered[pattern] = list(self._matching(pattern))
-            found.update(self._covered[pattern])
-        return found
+            covered.update(self._covered[pattern])
+        return covered
 
     def has_any(self, patterns: Iterable[str]) -> bool:
         return any(True for pattern in patterns for _ in self._matching(pattern))
@@ -57,15 +57,14 @@ class Paths:
         candidates = [self.all]
         if len(self.all) > _FEW_PATHS:
             candidates = [self._candidates(choice) for choice in _parse(pattern)]
-        return (path for some in candidates for path in some if covers(pattern, path))
+        return (path for paths in candidates for path in paths if covers(pattern, path))
 
     def _candidates(self, parts: list[str]) -> list[str]:
         wild = [part for part in parts if "*" in part or "?" in part]
         named = [self._with_part.get(part, []) for part in parts if part not in wild]
         fewest = min(named, key=len, default=self.all)
-        letters = max(
-            (each for part in wild for each in re.split("[*?]", part)), key=len, default=""
-        )
+        literals = [literal for part in wild for literal in re.split("[*?]", part)]
+        letters = max(literals, key=len, default="")
         if len(fewest) <= _FEW_PATHS or not letters:
             return fewest
         return [path for path in fewest if letters in path] if letters in self._joined else []
@@ -84,7 +83,7 @@ class Paths:
 
 
 def overlapping(scopes: Sequence[Sequence[str]], paths: Sequence[str]) -> list[bool]:
-    """Whether each scope overlaps the paths."""
+    """Return, for each scope, whether it overlaps the paths."""
     if len(paths) <= 2:  # too few to pay for an index of the scopes
         return [overlap(scope, paths) for scope in scopes]
     indexed = Paths(paths)
@@ -102,26 +101,26 @@ def split_lists(items: Iterable[str]) -> list[str]:
 
 
 def split_list(text: str) -> list[str]:
-    """At commas and semicolons, but for those in braces, which offer a choice."""
+    """Split at commas and semicolons, but for those in braces, which offer a choice."""
     parts = []
     depth = start = 0
-    for at, character in enumerate(text):
+    for position, character in enumerate(text):
         depth = max(0, depth + (character == "{") - (character == "}"))
         if character in ",;" and not depth:
-            parts.append(text[start:at])
-            start = at + 1
+            parts.append(text[start:position])
+            start = position + 1
     return [glob for part in [*parts, text[start:]] for glob in _split_at_spaces(part)]
 
 
 def _split_at_spaces(text: str) -> list[str]:
-    """Only where each word is a glob or a folder by itself, since a name may hold a space."""
+    """Split only where each word is a glob or a folder by itself, since a name may hold a space."""
     words = text.split()
     are_globs = all(("*" in word or word.endswith("/")) and "{" not in word for word in words)
     return words if are_globs else [text.strip()]
 
 
 def paths_in(text: str) -> list[str]:
-    """The first few words of a text that look like a path or a file's name."""
+    """Return the first few words of a text that look like a path or a file's name."""
     words = (word.rstrip(".").strip("`'\"()[],;:!?") for word in text[:4000].split())
     return list(dict.fromkeys(word for word in words if _PATH.fullmatch(word)))[:10]
 
@@ -136,8 +135,8 @@ def _segments(path: str) -> list[str]:
 def _parse(pattern: str) -> list[list[str]]:
     choices = [pattern]
     while _ALTERNATIVES.search("\n".join(choices)):
-        wider = [each for choice in choices for each in _expanded(choice)]
-        if (len(wider) > _MOST_CHOICES and choices[1:]) or wider == choices:
+        wider = [expansion for choice in choices for expansion in _expanded(choice)]
+        if (len(wider) > _MAX_CHOICES and choices[1:]) or wider == choices:
             break
         choices = wider
     return [
@@ -151,9 +150,8 @@ def _expanded(pattern: str) -> list[str]:
     braces = _ALTERNATIVES.search(pattern)
     if braces is None:
         return [pattern]
-    return [
-        pattern[: braces.start()] + each + pattern[braces.end() :] for each in braces[1].split(",")
-    ]
+    before, after = pattern[: braces.start()], pattern[braces.end() :]
+    return [before + option + after for option in braces[1].split(",")]
 
 
 def _matches(pattern: list[str], path: list[str]) -> bool:

@@ -52,7 +52,7 @@ def quoted(text: str) -> str:
 
 
 def may_fill_tables(text: str) -> bool:
-    """A parser fills up a table's short rows, so a few characters can ask for many cells."""
+    """Return whether the text asks for very many cells, as a parser fills up short table rows."""
     lines = text.splitlines()
     return len(lines) * max((line.count("|") for line in lines), default=0) > len(text) + 1000
 

@@ -37,19 +37,17 @@ def items(text: str) -> list[str]:
 
 
 def normal_form(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
-    """As `unicodedata.normalize`, which takes quadratic time to order a long run of marks."""
+    """Normalise as `unicodedata` does, but without its quadratic time on a long run of marks."""
+    decomposed: Literal["NFD", "NFKD"] = "NFD" if form == "NFC" else "NFKD"
     if not text.isascii():
-        decomposed: Literal["NFD", "NFKD"] = "NFD" if form == "NFC" else "NFKD"
-
-        def ordered(run: re.Match[str]) -> str:
-            characters = "".join(unicodedata.normalize(decomposed, each) for each in run[0])
-            stretches = groupby(characters, lambda each: unicodedata.combining(each) > 0)
-            return "".join(
-                "".join(sorted(each, key=unicodedata.combining)) for _, each in stretches
-            )
-
-        text = re.sub(_RUN_OF_MARKS, ordered, text)
+        text = re.sub(_RUN_OF_MARKS, lambda run: _with_marks_ordered(decomposed, run[0]), text)
     return unicodedata.normalize(form, text)
+
+
+def _with_marks_ordered(form: Literal["NFD", "NFKD"], run: str) -> str:
+    characters = "".join(unicodedata.normalize(form, character) for character in run)
+    stretches = groupby(characters, lambda character: unicodedata.combining(character) > 0)
+    return "".join("".join(sorted(marks, key=unicodedata.combining)) for _, marks in stretches)
 
 
 def normalise(text: str) -> str:
@@ -75,7 +73,7 @@ def without_code(markdown: str) -> str:
 
 
 def line_key(text: str) -> str:
-    """Equal for two lines that say the same, also where one is a title cut from the other."""
+    """Return a key shared by lines that say the same, also if one is a title cut from the other."""
     import hashlib  # slow to load, and hooks need none of it
 
     bare = re.sub(r"^[A-Z]{1,2}-\d+(?:\.\d+)?:? ", "", excerpt(text[:3000], 300)[:280])

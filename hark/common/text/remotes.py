@@ -1,3 +1,5 @@
+"""Name git remotes, and match a checkout to a repository."""
+
 import re
 from collections.abc import Sequence
 
@@ -10,7 +12,7 @@ _URL = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?(\w[\w.-]+)(?::\d+(?=/))?[:/]+(.+)
 
 
 def remote_name(url: str) -> str:
-    """One spelling for a git remote, as `host/owner/name` and without credentials."""
+    """Return one spelling for a git remote, as `host/owner/name` and without credentials."""
     match = _URL.fullmatch(url.strip())
     if match is None or url.strip().lower().startswith("file:"):  # a path differs on each machine
         return ""
@@ -23,12 +25,12 @@ def web_host(host: str) -> str:
 
 
 def suggested_name(location: str) -> str:
-    """A repository's name, from the end of its URL or path."""
+    """Return a name for a repository, from the end of its URL or path."""
     last = re.split(r"[/\\:]", location.rstrip("/\\"))[-1].lower().removesuffix(".git")
     return re.sub(r"[^a-z0-9._-]+", "-", last).strip("._-")[:40] or "main"
 
 
 def recognised(repos: Sequence[Sequence[str]], signs: Sequence[str]) -> int | None:
-    """Which of the repositories, each a name and a remote, the first telling sign points to."""
-    places = (at for sign in signs if sign for at, known in enumerate(repos) if sign in known)
-    return next(places, None)
+    """Return the index of the repository, a name and a remote, that has the earliest sign."""
+    matches = (index for sign in signs if sign for index, repo in enumerate(repos) if sign in repo)
+    return next(matches, None)

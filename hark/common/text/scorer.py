@@ -4,13 +4,13 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from hark.common.text.everyday import PLAIN
 from hark.common.text.words import terms
 
-QUERY_TERMS = 100  # the rarest
+MAX_QUERY_TERMS = 100  # the rarest
 TITLE_WEIGHT = 3
 CUE_WEIGHT = 1  # on top of their place in the text
 PAIR_BONUS = 0.2
@@ -18,13 +18,13 @@ SATURATION = 3
 LENGTH_PENALTY = 0.9
 # Length is judged against at least a page, or many one-line notes would bury every document.
 USUAL_LENGTH = 250
-LEAST_LENGTH = 0.35
+MIN_LENGTH = 0.35
 # Word rarity is judged as if a project had this many more records: in a project of three,
 # being in one record of three would otherwise make a word look common.
 ASSUMED_RECORDS = 20
 RARITY_POWER = 1.6
 TOPIC_THRESHOLD = 0.55  # for a sentence, in a project of up to about a hundred records
-TOPIC_LEAST_LENGTH = 0.7  # or any two words of a short reason would make a topic
+TOPIC_MIN_LENGTH = 0.7  # or any two words of a short reason would make a topic
 SENTENCE_TERMS = 12
 CUE_BREAK = "|"
 _FEW_TERMS = 16  # are found sooner one by one than by splitting a text
@@ -41,19 +41,21 @@ class Document(NamedTuple):
     text: str
 
 
-class _Read(NamedTuple):
+class _CachedDocument(NamedTuple):
     count: Callable[[str], int]  # in its text
     holds: Callable[[str], bool]
     terms: frozenset[str]
 
 
 @lru_cache(maxsize=8)
-def _read_once(document: Document) -> _Read:
-    """Each item of a list is ranked against the same records, and a long one is slow to search."""
+def _cached(document: Document) -> _CachedDocument:
+    """Remember searches in a long document: each item of a list is ranked against it again."""
     whole = f" {'  '.join(document)} "
     count = f" {document.text} ".count
     remembered = lru_cache(4096)
-    return _Read(remembered(count), remembered(whole.__contains__), frozenset(whole.split()))
+    return _CachedDocument(
+        remembered(count), remembered(whole.__contains__), frozenset(whole.split())
+    )
 
 
 class Statistics(NamedTuple):
@@ -64,7 +66,7 @@ class Statistics(NamedTuple):
     frequency: Mapping[str, int]
 
     def rarity(self, term: str) -> float:
-        """From near 0 for a word in every record, to 1 for a word in just one."""
+        """Return a value from near 0 for a word in every record, to 1 for a word in just one."""
         records = self.records + ASSUMED_RECORDS
         return math.log(records / (self.frequency.get(term, 1) + 0.5)) / math.log(records / 1.5)
 
@@ -78,9 +80,9 @@ class Query:
     def __init__(self, text: str, statistics: Statistics, known: Iterable[str]) -> None:
         self.text = text
         self.statistics = statistics
-        self.sentences = [each for part in _SENTENCE_END.split(text) if (each := terms(part))]
+        self.sentences = list(filter(None, map(terms, _SENTENCE_END.split(text))))
         weighed = sorted((-statistics.weight(term), term) for term in set(known))
-        self.weights = {term: -weight for weight, term in weighed[:QUERY_TERMS]}
+        self.weights = {term: -weight for weight, term in weighed[:MAX_QUERY_TERMS]}
         self._terms = frozenset(self.weights)
         self._needles = [(term, f" {term} ") for term in self.weights]
         pairs = {pair for sentence in self.sentences for pair in pairwise(sentence)}
@@ -89,24 +91,24 @@ class Query:
             self._followers.setdefault(one, []).append(other)
         self._usual_length = max(statistics.average_length, USUAL_LENGTH)
 
-    def shares(self, document: Document, least_length: float = LEAST_LENGTH) -> dict[str, float]:
-        """What each term in common adds to the score: its weight times its prominence."""
+    def shares(self, document: Document, min_length: float = MIN_LENGTH) -> dict[str, float]:
+        """Return what each term in common adds to the score: its weight times its prominence."""
         title, cues, text = f" {document.title} ", f" {document.cues} ", f" {document.text} "
         whole = f"{title}{cues}{text}"
         weights = self.weights
         count_of: Callable[[str], int] = text.count
         holds: Callable[[str], bool] = whole.__contains__
         if len(whole) > _LONG_TEXT:
-            count_of, holds, every = _read_once(document)
-            held = sorted(self._terms & every)
+            count_of, holds, document_terms = _cached(document)
+            common = sorted(self._terms & document_terms)
         elif len(weights) > _FEW_TERMS:
-            held = sorted(self._terms.intersection(whole.split()))
+            common = sorted(self._terms.intersection(whole.split()))
         else:
-            held = [term for term, needle in self._needles if needle in whole]
+            common = [term for term, needle in self._needles if needle in whole]
         length = 1 - LENGTH_PENALTY + LENGTH_PENALTY * count_of(" ") / self._usual_length
-        length = max(least_length, length)
+        length = max(min_length, length)
         shares: dict[str, float] = {}
-        for term in held:
+        for term in common:
             needle = f" {term} "
             count = count_of(needle) / length
             count += TITLE_WEIGHT * (needle in title) + CUE_WEIGHT * (needle in cues)
@@ -122,30 +124,30 @@ class Query:
         return sum(self.shares(document).values())
 
     def is_about(self, document: Document) -> bool:
-        """Whether the text is about what the document is about. It cannot tell if they agree."""
+        """Return whether the text has the document's topic. The two may still disagree."""
         title = set(document.title.split())
         named = sum(weight for term, weight in self.weights.items() if term in title)
         if named >= max(0.5, len(title) * 0.45) or self.cue_named(document):
             return True
-        return self.reaches(self.shares(document, TOPIC_LEAST_LENGTH), TOPIC_THRESHOLD)
+        return self.reaches(self.shares(document, TOPIC_MIN_LENGTH), TOPIC_THRESHOLD)
 
     def reaches(self, shares: dict[str, float], threshold: float) -> bool:
-        """Whether the shares of one sentence's terms, or of all, add up to enough."""
+        """Return whether the shares of one sentence's terms, or of all, add up to enough."""
         return any(
             sum(share for term, share in shares.items() if term in passage) >= threshold * chance
             for passage, chance in self._passages
         )
 
     def cue_named(self, document: Document) -> list[str]:
-        """The terms of a rejected alternative or keyword that the text names in full."""
+        """Return the terms of a rejected alternative or keyword that the text names in full."""
         return next(filter(self.names, map(str.split, document.cues.split(CUE_BREAK))), [])
 
     def names(self, cue: list[str]) -> bool:
-        """Whether the text has all of these terms, and they are rare enough to mean something."""
+        """Return whether the text has all these terms, and they are rare enough to count."""
         return self.weights.keys() >= set(cue) and sum(map(self.weights.__getitem__, cue)) >= 0.5
 
     def as_written(self, wanted: Iterable[str]) -> list[str]:
-        """The text's own words for some of its terms."""
+        """Return the text's own words for some of its terms."""
         return list(dict.fromkeys(self._words.get(term, term) for term in wanted))
 
     @cached_property
@@ -155,10 +157,11 @@ class Query:
 
     @cached_property
     def _passages(self) -> list[tuple[set[str], float]]:
-        """Each sentence, and the whole. More words, like more records, match more by chance."""
+        """Return each sentence and the whole text, with how likely it is to match by chance."""
+        # More words, like more records, match more by chance.
         crowding = max(1, math.log(self.statistics.records + ASSUMED_RECORDS, 125)) ** 0.5
-        passages = [*self.sentences, [term for each in self.sentences for term in each]]
+        passages = [*self.sentences, list(chain.from_iterable(self.sentences))]
         return [
-            (set(each), crowding * math.sqrt(max(1, len(each) / SENTENCE_TERMS)))
-            for each in passages
+            (set(passage), crowding * math.sqrt(max(1, len(passage) / SENTENCE_TERMS)))
+            for passage in passages
         ]

@@ -39,7 +39,7 @@ _AUTHORIZATION = re.compile(
 _OPTION = re.compile(
     r"(?:--(?:password|token|api-key) |(?:-u|--user) [\w.@-]{1,64}:)(?P<secret>\S+)"
 )
-_SAID = re.compile(
+_IN_A_SENTENCE = re.compile(
     r"(?i)(?:password|passphrase|secret|token|(?:api|access|secret)[ _-]?key) (?:is|to|was|\|) "
     r"[`\"']?(?P<secret>[\w+/=!@#$%^&*-]{10,})"
 )
@@ -75,7 +75,7 @@ class Scrubbed(NamedTuple):
 
 def scrub(text: str) -> Scrubbed:
     """Return the text without its secrets, and the kinds of secret that were found."""
-    found = []
+    kinds = []
     for kind, pattern, is_secret in _RULES:
         pieces = []
         end = 0
@@ -85,8 +85,8 @@ def scrub(text: str) -> Scrubbed:
             end = stop
         if pieces:
             text = "".join(pieces) + text[end:]
-            found.append(kind)
-    return Scrubbed(text, list(dict.fromkeys(found)))
+            kinds.append(kind)
+    return Scrubbed(text, list(dict.fromkeys(kinds)))
 
 
 def _looks_random(value: str) -> bool:
@@ -118,7 +118,7 @@ def _assigns_a_secret(match: re.Match[str]) -> bool:
 
 
 def _says_a_secret(match: re.Match[str]) -> bool:
-    """In a sentence, only a value that mixes digits and both cases: no word or hash does."""
+    """Return whether the value mixes digits and both cases, as no word or hash does."""
     return all(re.search(kind, match["secret"]) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
 
 
@@ -132,7 +132,7 @@ _RULES: list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], bool]]] = [
     ("token", _AUTHORIZATION, lambda match: _looks_random(match["secret"])),
     ("secret assignment", _OPTION, _passes_a_secret),
     ("secret assignment", _MYSQL, _passes_a_secret),
-    ("secret assignment", _SAID, _says_a_secret),
+    ("secret assignment", _IN_A_SENTENCE, _says_a_secret),
     ("URL password", _URL_PASSWORD, lambda match: not _PLACEHOLDER.match(match["secret"])),
     ("secret assignment", _ASSIGNMENT, _assigns_a_secret),
 ]

@@ -14,17 +14,17 @@ _CLAUSE_END = re.compile(r"[,;:] | [(\u2013—-]")
 
 
 def sentences(line: str) -> list[str]:
-    found = []
+    complete = []
     start = 0
     for end in _END.finditer(line):
         if not _ABBREVIATION.search(line[max(start, end.end() - 12) : end.end()]):
-            found.append(line[start : end.end()].strip())
+            complete.append(line[start : end.end()].strip())
             start = end.end()
-    return [*found, *filter(None, [line[start:].strip()])]
+    return [*complete, *filter(None, [line[start:].strip()])]
 
 
 def shorten(text: str, limit: int) -> str:
-    """One line of the whole sentences that fit. A first one that does not is cut, and marked."""
+    """Return one line of the whole sentences that fit, or else the first one, cut and marked."""
     line = one_line(text[: limit * 20])
     if len(line) <= limit:
         return line
@@ -38,7 +38,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def cut_at_a_word(text: str, limit: int) -> str:
-    """One line that ends with a clause if one ends near the limit, and else with a word."""
+    """Return one line that ends with a clause if one ends near the limit, or else with a word."""
     line = one_line(text[: limit * 20])
     if len(line) <= limit:
         return line

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from hark.common.text.plain import normal_form
 
-LONGEST_TERM = 40
+MAX_TERM_LENGTH = 40
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana, Han, Hangul
 _WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
@@ -31,28 +31,28 @@ _STOP_WORDS = frozenset(
 
 def terms(text: str) -> list[str]:
     """Return the stemmed words of the text, in order, without accents or stop words."""
-    found: list[str] = []
+    stems: list[str] = []
     for unspaced, word in _WORD.findall(_without_accents(text)):
         if unspaced:
-            found += [unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1))]
+            stems += [unspaced[start : start + 2] for start in range(max(1, len(unspaced) - 1))]
         else:
-            found += _terms_of_word(word[:LONGEST_TERM])
-    return found
+            stems += _terms_of_word(word[:MAX_TERM_LENGTH])
+    return stems
 
 
 def lone_characters(text: str) -> list[str]:
-    """Of a script without spaces. The index holds such text in pairs."""
+    """Return the single characters of a script without spaces, which the index holds in pairs."""
     return [unspaced for unspaced, _ in _WORD.findall(text) if len(unspaced) == 1]
 
 
 def name_parts(name: str) -> list[str]:
-    """The words of a name, unstemmed: `BillingService` and `billing_service` have the same."""
+    """Return a name's words, unstemmed: `BillingService` and `billing_service` have the same."""
     words = re.findall(r"[^\W_]+[+#]*", _without_accents(name))
     return [part.casefold() for word in words for part in _CAMEL_HUMP.split(word)]
 
 
 def option_named(alternative: str) -> str:
-    """In "Adyen: higher fees", the option is what comes before the explanation."""
+    """Return the option without its explanation: the "Adyen" of "Adyen: higher fees"."""
     return re.split(r"[:(,;\u2013\u2014]| - | because | since | as ", alternative, maxsplit=1)[0]
 
 

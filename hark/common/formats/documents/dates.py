@@ -37,8 +37,8 @@ _DASHES = dict.fromkeys(range(0x2010, 0x2015), "-")
 
 
 def readings(text: str) -> list[datetime.date]:
-    """What the first date in the text may mean: 01/02/2024 has two readings."""
-    if not (match := _first(text)):
+    """Return what the first date in the text may mean: 01/02/2024 has two readings."""
+    if not (match := _first_match(text)):
         return []
     year = int(match["year"])
     day = int(match["day"])
@@ -49,7 +49,7 @@ def readings(text: str) -> list[datetime.date]:
 
 
 def first_of(texts: Iterable[str], *, is_expected: bool) -> tuple[datetime.date | None, list[str]]:
-    """The first date in the texts, or a warning that says why there is none."""
+    """Return the first date in the texts, or a warning that says why there is none."""
     for text in texts:
         match readings(text):
             case [date]:
@@ -60,12 +60,12 @@ def first_of(texts: Iterable[str], *, is_expected: bool) -> tuple[datetime.date 
 
 
 def is_date(text: str) -> bool:
-    """Whether the text is a date and nothing else."""
-    match = _first(text) if len(text) < 30 else None
+    """Return whether the text is a date and nothing else."""
+    match = _first_match(text) if len(text) < 30 else None
     return match is not None and len(match[0]) >= len(text) - 1
 
 
-def _first(text: str) -> re.Match[str] | None:
+def _first_match(text: str) -> re.Match[str] | None:
     text = fold(text).translate(_DASHES)
     matches = (match for form in _FORMS if (match := form.search(text)))
     return min(matches, key=lambda match: match.start(), default=None)

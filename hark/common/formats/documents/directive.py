@@ -3,17 +3,23 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from hark.common import limits
 from hark.common.formats.documents import languages
 from hark.common.formats.documents.decisions.y_statement import y_statement
 from hark.common.formats.documents.markup.inline import fold
-from hark.common.formats.documents.prose import READ, Block, blocks, closed, unmarked
+from hark.common.formats.documents.prose import (
+    MAX_CHARACTERS,
+    Block,
+    blocks,
+    unmarked,
+    with_full_stop,
+)
 from hark.common.text.sentences import sentences, shorten
 
-MOST_SENTENCES = 3
-SHORT_CODE = 120
+MAX_SENTENCES = 3
+MAX_CODE_LENGTH = 120
 
 _LABELLED = r"^[*_ >-]{{0,6}}{}[*_]{{0,2}}:[*_]{{0,2}} +(\S.*)"
 _CHOSEN = re.compile(f"{languages.CHOSEN_OPTION} ?:")
@@ -45,46 +51,53 @@ _DIRECTS = re.compile(
 )
 
 
-def labelled(text: str, label: str) -> str:
-    """The rest of a line such as `**Directive:** …`."""
-    found = re.search(_LABELLED.format(label), text[:READ], re.IGNORECASE | re.MULTILINE)
-    return shorten(unmarked(found[1]), limits.TITLE) if found else ""
+def after_label(text: str, label: str) -> str:
+    """Return the rest of a line such as `**Directive:** …`."""
+    match = re.search(_LABELLED.format(label), text[:MAX_CHARACTERS], re.IGNORECASE | re.MULTILINE)
+    return shorten(unmarked(match[1]), limits.TITLE) if match else ""
 
 
 def derive_directive(body: str) -> str:
-    """Empty if the text has no sentence to offer, as when it is only a table or code."""
-    return _derive(body[:READ]) if body else ""
+    """Return the text's directive, which is empty if the text is only a table or code."""
+    return _derive(body[:MAX_CHARACTERS]) if body else ""
 
 
 @lru_cache(maxsize=4096)
 def _derive(body: str) -> str:
-    if written := labelled(body, "directive"):
+    if written := after_label(body, "directive"):
         return written
     if statement := y_statement(body):
         return shorten(unmarked(statement.directive), limits.TITLE)
     paragraphs = list(_paragraphs(blocks(body)))
-    said = [sentence for paragraph in paragraphs for sentence in paragraph]
-    if chosen := next(filter(None, map(_chosen_option, map(" ".join, paragraphs))), ""):
-        return shorten(chosen, limits.TITLE)
-    useful = [each for each in said if not _is_preamble(each)]
-    lead = useful[:MOST_SENTENCES]
-    if not any(map(_directs, sentences(shorten(" ".join(lead), limits.TITLE)))):
-        later = [at for at, each in enumerate(useful) if _decides(each)]
-        later = later or [at for at, each in enumerate(useful) if useful != said and _directs(each)]
-        lead = useful[later[0] :][:MOST_SENTENCES] if later else said[:MOST_SENTENCES]
-    return _joined(lead)
+    for paragraph in paragraphs:
+        if chosen := _chosen_option(" ".join(paragraph)):
+            return shorten(chosen, limits.TITLE)
+    return _joined(_lead(list(chain.from_iterable(paragraphs))))
+
+
+def _lead(all_sentences: list[str]) -> list[str]:
+    """Return the opening sentences, or later ones if only those say what to do."""
+    useful = [sentence for sentence in all_sentences if not _is_preamble(sentence)]
+    opening = shorten(" ".join(useful[:MAX_SENTENCES]), limits.TITLE)
+    if any(map(_directs, sentences(opening))):
+        return useful[:MAX_SENTENCES]
+    starts = [index for index, sentence in enumerate(useful) if _decides(sentence)]
+    if not starts and useful != all_sentences:
+        starts = [index for index, sentence in enumerate(useful) if _directs(sentence)]
+    lead = useful[starts[0] :] if starts else all_sentences
+    return lead[:MAX_SENTENCES]
 
 
 def only_introduces(text: str) -> bool:
-    """Whether it speaks of its document, as in "This record describes…", and decides nothing."""
-    said = [sentence for paragraph in _paragraphs(blocks(text)) for sentence in paragraph]
-    plain = [each for each in said if not _is_preamble(each)]
-    return plain != said and not any(map(_directs, plain))
+    """Return whether the text speaks of its document ("This record…") and decides nothing."""
+    all_sentences = list(chain.from_iterable(_paragraphs(blocks(text))))
+    useful = [sentence for sentence in all_sentences if not _is_preamble(sentence)]
+    return useful != all_sentences and not any(map(_directs, useful))
 
 
 def _joined(lead: list[str]) -> str:
     if len(lead) > 1:
-        lead = list(map(closed, lead))
+        lead = list(map(with_full_stop, lead))
     whole = sentences(shorten(" ".join(lead), limits.TITLE))
     # A sentence that introduces what is not told would leave the reader waiting.
     while whole[1:] and whole[-1].endswith(":"):
@@ -92,34 +105,34 @@ def _joined(lead: list[str]) -> str:
     return " ".join(whole)
 
 
-def _paragraphs(found: list[Block]) -> Iterator[list[str]]:
-    """Each paragraph's sentences. One that ends in a colon takes in the list or code after it."""
-    taken = 0
-    for at, block in enumerate(found):
-        if at < taken or block.kind in ("heading", "code"):
+def _paragraphs(text_blocks: list[Block]) -> Iterator[list[str]]:
+    """Yield each paragraph's sentences. A final colon takes in the list or code after it."""
+    next_unread = 0
+    for index, block in enumerate(text_blocks):
+        if index < next_unread or block.kind in ("heading", "code"):
             continue
         text = re.sub(r",? because:?$", ".", block.text)
         if text.endswith(":"):
-            rest = found[at + 1 :]
-            items = [each.text for each in takewhile(lambda each: each.kind == "item", rest)]
+            rest = text_blocks[index + 1 :]
+            items = [item.text for item in takewhile(lambda later: later.kind == "item", rest)]
             if not items and rest and _completes(rest[0]):
                 items = [rest[0].text]
-            taken = at + 1 + len(items)
+            next_unread = index + 1 + len(items)
             text = f"{re.sub('::$', ':', text)} {_listed(items)}"
         yield sentences(text.strip())
 
 
 def _completes(block: Block) -> bool:
-    """Short code or a phrase, such as a format, which a colon before it announces."""
-    is_phrase = block.kind == "paragraph" and closed(block.text) != block.text
-    return (block.kind == "code" or is_phrase) and len(block.text) <= SHORT_CODE
+    """Return whether the block is short code or a phrase, which can follow a colon."""
+    is_phrase = block.kind == "paragraph" and with_full_stop(block.text) != block.text
+    return (block.kind == "code" or is_phrase) and len(block.text) <= MAX_CODE_LENGTH
 
 
 def _listed(items: list[str]) -> str:
     are_phrases = not any(item.endswith((".", ":")) for item in items[:-1])
     if are_phrases:
-        return "; ".join(each.rstrip(",;") for each in items)
-    return " ".join(map(closed, items))
+        return "; ".join(item.rstrip(",;") for item in items)
+    return " ".join(map(with_full_stop, items))
 
 
 def _chosen_option(paragraph: str) -> str:
@@ -133,7 +146,7 @@ def _chosen_option(paragraph: str) -> str:
         reason = _REASON.search(fold(rest))
         option = "".join(sentences(rest[: reason.start()] if reason else rest)[:1])
     option = _OPTION_NUMBER.sub("", option.strip()).strip()
-    return closed(f"{paragraph[: label.end()]} {option}") if option else ""
+    return with_full_stop(f"{paragraph[: label.end()]} {option}") if option else ""
 
 
 def _is_preamble(sentence: str) -> bool:

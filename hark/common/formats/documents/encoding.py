@@ -9,7 +9,7 @@ from hark.common.text.plain import normal_form
 
 # With more to choose from, a short Western file is often taken for another alphabet.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_NO_TEXT = re.compile(r"\x00|\x1b\[[\d;]*+m")  # the latter colours a terminal
+_NO_TEXT = re.compile(r"\x00|\x1b\[[\d;]*+m")  # NUL, and a terminal's colour codes
 
 
 def decode(data: bytes) -> str:

@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from urllib.parse import unquote
 
 from hark.common.formats.documents import languages
@@ -23,36 +22,32 @@ _NUMBERED = re.compile(r"((?:[a-z]{1,12} ){0,3}?)(\d{1,14})\b ?(.*)")
 _NUMBER = re.compile(rf"(?:^\W*+|\b{languages.RECORD}\W{{0,3}}|#)(\d{{1,8}})\b(?!-\d\d-)")
 
 
-def successors(found: Sequence[ParsedRecord]) -> dict[str, str]:
+def successors(records: Sequence[ParsedRecord]) -> dict[str, str]:
     """Map the name of each superseded decision to that of the one that supersedes it."""
     # An entry of a log is looked for like a file in a folder.
-    by_path = {
-        f"{one.path}/{one.anchor}.md" if one.anchor else one.path: one
-        for one in found
-        if one.form == "decision"
+    decisions = {
+        f"{record.path}/{record.anchor}.md" if record.anchor else record.path: record
+        for record in records
+        if record.form == "decision"
     }
-    links = _successors([replace(one, path=path) for path, one in by_path.items()])
-    return {by_path[old].name: by_path[new].name for old, new in links.items()}
-
-
-def _successors(decisions: list[ParsedRecord]) -> dict[str, str]:
-    index = _Index([decision.path for decision in decisions])
+    index = _Index(list(decisions))
     claimants: dict[str, set[str]] = defaultdict(set)
     named = {}
-    for decision in decisions:
-        if successor := index.resolve(decision.superseded_by, decision.path):
-            named[decision.path] = successor
+    for path, decision in decisions.items():
+        if successor := index.resolve(decision.superseded_by, path):
+            named[path] = successor
         for name in decision.supersedes if decision.source_status in _ONCE_IN_FORCE else []:
             is_partial = _PARTIAL.search(fold(_TARGET.sub("", name)))
-            if not is_partial and (predecessor := index.resolve(name, decision.path)):
-                claimants[predecessor].add(decision.path)
+            if not is_partial and (predecessor := index.resolve(name, path)):
+                claimants[predecessor].add(path)
     claimed = {path: paths.pop() for path, paths in claimants.items() if len(paths) == 1}
-    return _without_cycles(claimed | named)
+    links = _without_cycles(claimed | named)
+    return {decisions[old].name: decisions[new].name for old, new in links.items()}
 
 
 class _Index:
     def __init__(self, paths: list[str]) -> None:
-        self._by_path = {_bare(path): path for path in paths}
+        self._by_path = {_without_suffix(path): path for path in paths}
         # By folder and name; the folder None stands for all of them.
         self._by_name: dict[tuple[str | None, str], set[str]] = defaultdict(set)
         for path in paths:
@@ -61,19 +56,19 @@ class _Index:
                 self._by_name[None, name].add(path)
 
     def resolve(self, reference: str, source: str) -> str | None:
-        """The one other decision that the reference can mean."""
+        """Return the path of the one other decision that the reference can mean."""
         path = self._find(reference, source) if reference else None
         return None if path == source else path
 
     def _find(self, reference: str, source: str) -> str | None:
         match = _TARGET.search(reference)
         target = re.split(r'[#?]| "', unquote(match[match.lastindex or 0]))[0] if match else ""
-        parts = target.split("/")[-20:]
+        relative = posixpath.join(posixpath.dirname(source), target)
         if target:
-            relative = posixpath.join(posixpath.dirname(source), target)
+            parts = target.split("/")[-20:]
             tails = ["/".join(parts[at:]) for at in range(len(parts) - 1)]
             for candidate in (relative, *tails):
-                if path := self._by_path.get(_bare(candidate)):
+                if path := self._by_path.get(_without_suffix(candidate)):
                     return path
         text = fold(plain(reference))
         names = [*_names(Place(target.rstrip("/")).own_name)][:2] if target else []
@@ -87,20 +82,21 @@ class _Index:
         if not is_to_a_file:
             return None
         # The file has been renamed. Its number tells only within the folder that the link names.
-        linked = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
-        paths = self._by_name.get((_folder(linked), str(record_number(target))), set())
+        folder = _folder(posixpath.normpath(relative))
+        paths = self._by_name.get((folder, str(record_number(target))), set())
+        if len(paths) != 1:
+            return None
+        [path] = paths
         # Two branches may have taken one number, so the link's own words must agree.
-        said = {word.lstrip("0") for word in words(text)}
-        alike = [
-            path
-            for path in paths
-            if said & {w.lstrip("0") for w in words(Place(path).own_name)} - {"adr"}
-        ]
-        return alike[0] if len(alike) == len(paths) == 1 else None
+        return path if _name_words(text) & _name_words(Place(path).own_name) else None
+
+
+def _name_words(text: str) -> set[str]:
+    return {word.lstrip("0") for word in words(text)} - {"adr"}
 
 
 def _names(name: str) -> Iterator[str]:
-    """The names that a file goes by, the most exact first: in full, by slug and by number."""
+    """Yield the names that a file goes by, the most exact first: in full, slug and number."""
     if whole := " ".join(words(name)):
         yield whole
     if match := _NUMBERED.fullmatch(whole):
@@ -115,7 +111,7 @@ def _folder(path: str) -> str:
     return "/".join(place.folders[:-1] if place.is_front_page else place.folders)
 
 
-def _bare(path: str) -> str:
+def _without_suffix(path: str) -> str:
     return posixpath.normpath(posixpath.join(*Place(path).folders, Place(path).stem))
 
 

@@ -23,8 +23,8 @@ class ParsedRecord:
     anchor: str = ""  # tells the records of one file apart, and survives edits to their text
     form: Literal["decision", "instructions", "skill", "memory", "record", "document"]
     kind: str
-    original: str  # the file, or this record's section of it, with plain newlines
-    title: str
+    original: str = ""  # the file, or this record's section of it, with plain newlines
+    title: str = ""
     directive: str = ""
     applies_when: str = ""
     body: str = ""
@@ -39,7 +39,7 @@ class ParsedRecord:
     supersedes: list[str] = field(default_factory=list)
     personal: Personal = ""
     warnings: list[str] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)  # on a file's first: what gave no record
+    left_out: list[str] = field(default_factory=list)  # on a file's first: the parts skipped
 
     @property
     def name(self) -> str:

@@ -1,4 +1,4 @@
-"""What a file's path says about it."""
+"""Tell what a file is from its path."""
 
 import re
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class Place:
 
     @cached_property
     def name(self) -> str:
-        """The file's name as written, less the `.txt` that Windows adds to `AGENTS.md`."""
+        """Return the file's name as written, less the `.txt` that Windows adds to `AGENTS.md`."""
         name = self.path.rpartition("/")[2]
         return name[:-4] if name.lower().endswith(".txt") and is_document(name[:-4]) else name
 
@@ -70,7 +70,7 @@ class Place:
 
     @property
     def own_name(self) -> str:
-        """The stem as written, or the folder's name for `0007-queues/README.md`."""
+        """Return the stem as written, or the folder's name for `0007-queues/README.md`."""
         if self.is_front_page and self.folders:
             return self.path.split("/")[-2]
         return self.name[: len(self.stem)]
@@ -108,7 +108,7 @@ class Place:
 
     @property
     def is_log(self) -> bool:
-        """Whether it is named as a file of many decisions is."""
+        """Return whether the file has a name such as `DECISIONS.md`."""
         return bool(self.suffix and _LOG_NAME.fullmatch(self.stem))
 
     @property
@@ -117,7 +117,7 @@ class Place:
 
     @property
     def is_another_format(self) -> bool:
-        """A program or a diagram, say."""
+        """Return whether the extension is that of a program, a diagram or the like."""
         extension = re.search(r"\w\.([a-z][a-z0-9]{0,9})$", fold(self.name))
         return bool(extension and not self.suffix and extension[1] not in _RARE_SUFFIXES)
 
@@ -137,7 +137,7 @@ class Place:
 
     @property
     def governed_folder(self) -> str:
-        """The folder of the repository that an instruction file applies to; empty for all."""
+        """Return the folder that an instruction file applies to, which is empty for all."""
         if self.path.startswith(("/", "~/", "../")):
             return ""
         depth = next((at for at, name in enumerate(self.folders) if name in _AGENT_FOLDERS), -1)
@@ -152,7 +152,7 @@ def is_document(path: str) -> bool:
 
 
 def is_in_a_usual_place(path: str) -> bool:
-    """Whether the file is worth reading, among all those of a repository."""
+    """Return whether the file is worth reading, among all those of a repository."""
     place = Place(path)
     if not is_document(path) or _FOREIGN_FOLDERS.intersection(place.folders):
         return False
@@ -161,13 +161,13 @@ def is_in_a_usual_place(path: str) -> bool:
 
 
 def record_number(path: str) -> int | None:
-    """The 38 of `docs/adr/0038-queues.md`. A date at the start of a name is no number."""
-    found = _RECORD_NUMBER.match(Place(path).own_name) if is_document(path) else None
-    return int(found[1]) if found else None
+    """Return the 38 of `docs/adr/0038-queues.md`. A date at the start of a name is no number."""
+    match = _RECORD_NUMBER.match(Place(path).own_name) if is_document(path) else None
+    return int(match[1]) if match else None
 
 
 def in_number_order(path: str) -> list[str]:
-    """A sort key that puts `2-queues.md` before `10-mail.md`."""
+    """Return a sort key that puts `2-queues.md` before `10-mail.md`."""
     return [
         part.zfill(20) if part.isdecimal() else part for part in re.split(r"([0-9]+)", fold(path))
     ]

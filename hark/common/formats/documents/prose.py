@@ -16,10 +16,10 @@ from hark.common.text.markdown import may_fill_tables
 from hark.common.text.plain import one_line
 from hark.common.text.sentences import sentences, shorten
 
-READ = 4_000  # characters
+MAX_CHARACTERS = 4_000
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable("html_block")
-_SIMPLE = re.compile(r"[^\W\d][^\n]*")
+_ONE_PLAIN_LINE = re.compile(r"[^\W\d][^\n]*")
 _HIDDEN = re.compile(
     r"<!--.*?(?:-->|\Z)|^\.\. [\w-]++::.*?$|^\.\. _.*?$|^(?::::|!!!|\[!\w++\]).*?$", re.S | re.M
 )
@@ -52,9 +52,9 @@ class Block(NamedTuple):
 
 
 def blocks(text: str) -> list[Block]:
-    """The paragraphs, list items, headings and code blocks, each as one line. Tables are left."""
-    text = STRUCK.sub("", _HIDDEN.sub("", text[:READ])).strip("\n")
-    if _SIMPLE.fullmatch(text):
+    """Return each paragraph, list item, heading and code block as one line, and no tables."""
+    text = STRUCK.sub("", _HIDDEN.sub("", text[:MAX_CHARACTERS])).strip("\n")
+    if _ONE_PLAIN_LINE.fullmatch(text):
         return [Block("paragraph", unmarked(text))]
     if may_fill_tables(text):
         text = "\n".join(line for line in text.splitlines() if "|" not in line)
@@ -64,14 +64,14 @@ def blocks(text: str) -> list[Block]:
 
 
 def _blocks(tokens: list[Token]) -> Iterator[Block]:
-    for at, token in enumerate(tokens):
+    for index, token in enumerate(tokens):
         if token.type in ("fence", "code_block"):
             yield Block("code", "; ".join(filter(None, map(one_line, token.content.split("\n")))))
         elif token.type == "heading_open":
-            yield Block("heading", unmarked(tokens[at + 1].content))
+            yield Block("heading", unmarked(tokens[index + 1].content))
         elif token.type == "paragraph_open":
-            is_item = at and tokens[at - 1].type == "list_item_open"
-            yield Block("item" if is_item else "paragraph", unmarked(tokens[at + 1].content))
+            is_item = index and tokens[index - 1].type == "list_item_open"
+            yield Block("item" if is_item else "paragraph", unmarked(tokens[index + 1].content))
 
 
 def unmarked(text: str) -> str:
@@ -86,17 +86,17 @@ def unmarked(text: str) -> str:
 
 
 def opening(text: str, limit: int, longest: int) -> str:
-    """The first whole sentences within `limit`, or else the first alone, within `longest`."""
-    return _opening(text[: min(max(limit, longest) * 4, READ)], limit, longest)
+    """Return the first sentences that fit in `limit`, or else the first, cut to `longest`."""
+    return _opening(text[: min(max(limit, longest) * 4, MAX_CHARACTERS)], limit, longest)
 
 
 @lru_cache(maxsize=4096)
 def _opening(text: str, limit: int, longest: int) -> str:
-    said = [block.text for block in blocks(text) if block.kind in ("paragraph", "item")]
-    line = " ".join(map(closed, said) if said[1:] else said)
+    paragraphs = [block.text for block in blocks(text) if block.kind in ("paragraph", "item")]
+    line = " ".join(map(with_full_stop, paragraphs) if paragraphs[1:] else paragraphs)
     first = "".join(sentences(line)[:1])
     return shorten(line, limit) if len(first) <= limit else shorten(first, max(limit, longest))
 
 
-def closed(text: str) -> str:
+def with_full_stop(text: str) -> str:
     return text if text.rstrip("\"”')")[-1:] in ".!?:;,…。" else f"{text}."

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from hark.common import limits
 from hark.common.formats.documents.decisions.log import entries_of, read_log
-from hark.common.formats.documents.decisions.record import as_decision, read_decision
-from hark.common.formats.documents.directive import derive_directive, labelled
+from hark.common.formats.documents.decisions.record import read_decision
+from hark.common.formats.documents.directive import after_label, derive_directive
 from hark.common.formats.documents.encoding import decode
 from hark.common.formats.documents.instructions import conventions, memory, whole_files
 from hark.common.formats.documents.markup.outline import Outline
@@ -19,7 +19,7 @@ def read_document(path: str, data: bytes, read_as: str = "") -> list[ParsedRecor
     """Return at least one record, or raise `Skipped`."""
     if len(data) > limits.DOCUMENT_BYTES:
         raise Skipped("it is over the limit of 2 MiB")
-    return [_within_limits(found) for found in _read(Place(path), decode(data), read_as)]
+    return [_within_limits(record) for record in _read(Place(path), decode(data), read_as)]
 
 
 def _read(place: Place, text: str, read_as: str) -> list[ParsedRecord]:
@@ -31,51 +31,47 @@ def _read(place: Place, text: str, read_as: str) -> list[ParsedRecord]:
     if place.is_another_format and not read_as:
         raise Skipped("it is not a document")
     outline = Outline(text, place.suffix)
-    if read_as:
-        return _read_as(read_as, place, text, outline)
-    if place.is_skill:
-        return [whole_files.read_skill(place, text, outline)]
-    if place.is_memory or place.stem == "memory" or memory.has_memory_type(outline):
-        return memory.read_memory(place, text, outline)
-    return _in_a_log(place, outline) or [read_decision(place, text, outline)]
-
-
-def _read_as(kind: str, place: Place, text: str, outline: Outline) -> list[ParsedRecord]:
-    if not text.strip():
-        raise Skipped("it is empty")
-    match kind:
+    match read_as or _evident_kind(place, outline):
         case "note":
             return [whole_files.read_as_note(place, text, outline)]
         case "skill":
             return [whole_files.read_skill(place, text, outline)]
         case "convention":
             return conventions.read_as_conventions(place, outline)
-    return _in_a_log(place, outline) or [as_decision(place, text, outline)]
+        case "memory":
+            return memory.read_memory(place, text, outline)
+    entries = read_log(place, outline, entries_of(place, outline))
+    return entries or [read_decision(place, text, outline, is_known=bool(read_as))]
 
 
-def _in_a_log(place: Place, outline: Outline) -> list[ParsedRecord]:
-    return read_log(place, outline, entries_of(place, outline))
+def _evident_kind(place: Place, outline: Outline) -> str:
+    if place.is_skill:
+        return "skill"
+    is_memory = place.is_memory or place.stem == "memory" or memory.has_memory_type(outline)
+    return "memory" if is_memory else ""
 
 
-def _within_limits(found: ParsedRecord) -> ParsedRecord:
+def _within_limits(record: ParsedRecord) -> ParsedRecord:
     warnings = [
         f"its {name} was cut to {limits.TEXT:,} characters"
-        for name, text in (("text", found.body), ("rationale", found.rationale))
+        for name, text in (("text", record.body), ("rationale", record.rationale))
         if len(text) > limits.TEXT
     ]
-    scope_paths = [glob for glob in found.scope_paths if len(glob) <= limits.PATH]
-    if scope_paths[: limits.LIST_ITEMS] != found.scope_paths:
+    scope_paths = [glob for glob in record.scope_paths if len(glob) <= limits.PATH]
+    if scope_paths[: limits.LIST_ITEMS] != record.scope_paths:
         warnings.append("some of its paths were left out")
-    is_told = found.kind in ("decision", "convention")
+    is_rule = record.kind in ("decision", "convention")
     return replace(
-        found,
-        directive=derive_directive(found.body) if is_told else "",
-        applies_when=labelled(found.body, "applies when") if is_told else "",
-        title=excerpt(found.title, limits.TITLE) or "Untitled",
-        body=clip(found.body, limits.TEXT),
-        rationale=clip(found.rationale, limits.TEXT),
+        record,
+        directive=derive_directive(record.body) if is_rule else "",
+        applies_when=after_label(record.body, "applies when") if is_rule else "",
+        title=excerpt(record.title, limits.TITLE) or "Untitled",
+        body=clip(record.body, limits.TEXT),
+        rationale=clip(record.rationale, limits.TEXT),
         scope_paths=scope_paths[: limits.LIST_ITEMS],
-        keywords=[clip(keyword, 100) for keyword in found.keywords if keyword][: limits.LIST_ITEMS],
-        supersedes=found.supersedes[: limits.LIST_ITEMS],
-        warnings=found.warnings + warnings,
+        keywords=[clip(keyword, 100) for keyword in record.keywords if keyword][
+            : limits.LIST_ITEMS
+        ],
+        supersedes=record.supersedes[: limits.LIST_ITEMS],
+        warnings=record.warnings + warnings,
     )

@@ -1,1 +1,1 @@
-"""Other people's files in: batches of candidates, and one verdict on a batch."""
+"""Import other people's files as batches of candidates, which a person accepts at once."""

@@ -1,4 +1,4 @@
-"""A person's one verdict on a batch: which items come into force, and which become history."""
+"""Apply a person's verdict on a batch: which items come into force, and which become history."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -23,8 +23,8 @@ from hark.server.records.writing import transitions
 from hark.server.records.writing.shown import Shown, check_shown
 from hark.server.transfer.imports.models import Batch, Item
 
-AT_A_TIME = 100
-_OVER = Q(source_status__in=["rejected", "superseded", "deprecated"]) | (
+ITEMS_PER_STEP = 100
+_IS_HISTORY = Q(source_status__in=["rejected", "superseded", "deprecated"]) | (
     ~Q(successor="") & ~Q(source_status="proposed")
 )
 
@@ -43,14 +43,14 @@ GROUPS = [
         "accepted",
         "Accepted at the source",
         "Accepted decisions, instruction files and skills. They come into force under your name.",
-        Q(source_status="accepted", is_personal=False, doubt="") & ~_OVER,
+        Q(source_status="accepted", is_personal=False, doubt="") & ~_IS_HISTORY,
         starts_ticked=True,
     ),
     Group(
         "undoes",
         "Differs from what was decided here",
         "Read each change before you tick it.",
-        Q(doubt=Item.Doubt.UNDOES, is_personal=False) & ~_OVER,
+        Q(doubt=Item.Doubt.UNDOES, is_personal=False) & ~_IS_HISTORY,
     ),
     Group(
         "one_agent",
@@ -62,7 +62,7 @@ GROUPS = [
         "unknown",
         "No status",
         "Their source does not say whether they were agreed.",
-        Q(source_status="unknown", is_personal=False, doubt="") & ~Q(form="memory") & ~_OVER,
+        Q(source_status="unknown", is_personal=False, doubt="") & ~Q(form="memory") & ~_IS_HISTORY,
     ),
     Group(
         "notes",
@@ -74,13 +74,13 @@ GROUPS = [
         "personal",
         "For your personal memory",
         "Nobody else sees these.",
-        Q(is_personal=True) & ~Q(source_status="proposed") & ~_OVER,
+        Q(is_personal=True) & ~Q(source_status="proposed") & ~_IS_HISTORY,
     ),
     Group(
         "history",
         "History",
         "Rejected, superseded or deprecated at the source. They are kept, and are not in force.",
-        _OVER,
+        _IS_HISTORY,
         starts_ticked=True,
     ),
     Group(
@@ -101,14 +101,14 @@ def visible_items(actor: Actor, batch: Batch) -> QuerySet[Item]:
 
 
 def undecided(actor: Actor, batch: Batch) -> QuerySet[Item]:
-    """A section that two files share is listed once."""
+    """Return the items that await a verdict. A section that two files share is listed once."""
     twins = batch.items.filter(revision=OuterRef("revision"), pk__lt=OuterRef("pk"))
     items = visible_items(actor, batch).filter(revision__state=Acceptance.PROPOSED)
     return items.exclude(Exists(twins), form="instructions")
 
 
 def may_accept_own(actor: Actor, batch: Batch) -> bool:
-    """Whatever their role, people decide what enters their own memory."""
+    """Return whether the actor has personal items here, which need no role to accept."""
     return actor.is_person and undecided(actor, batch).filter(is_personal=True).exists()
 
 
@@ -124,7 +124,7 @@ def accept_batch(
     ticked: Collection[int] = (),
     unticked: Collection[int] = (),
 ) -> int:
-    """Accept the items in `ticked`, and whole groups less what is or was unticked. Say how many."""
+    """Accept the items in `ticked` and whole groups, less what is or was unticked. Count them."""
     items = undecided(actor, batch)
     access = access_to(actor, batch.project)
     if not may_accept_own(actor, batch) or Right.REVIEW in access.rights:
@@ -136,7 +136,9 @@ def accept_batch(
         if not idle.update(state=Batch.State.APPLYING, accepted_by=actor.user):
             raise Conflict("Hark is still at work on this import. Look again in a moment.")
         count = 0
-        for group in (each for each in GROUPS if each.can_be_ticked):
+        for group in GROUPS:
+            if not group.can_be_ticked:
+                continue
             chosen = Q(pk__in=ticked)
             if group.name in groups:
                 chosen |= Q(is_left_out=False) & ~Q(pk__in=unticked)
@@ -153,46 +155,46 @@ def default_groups(*, include_unknown: bool) -> list[str]:
     return [name for name in wanted if name != "undoes"]
 
 
-def apply_some(batch: Batch) -> bool:
-    """Apply the next few ticks, oldest decision first. False if none was left."""
+def apply_next_items(batch: Batch) -> bool:
+    """Apply the next few ticks, oldest decision first. Return False if none was left."""
     assert batch.accepted_by is not None
     actor = Actor.person(batch.accepted_by)
     ticked = batch.items.filter(is_ticked=True).order_by(F("date").asc(nulls_first=True), "pk")
     first = ticked.first()
     if first is None or first.revision is None:
         return False
-    items = list(ticked.filter(is_personal=first.is_personal)[:AT_A_TIME])
-    some = batch.items.filter(pk__in=[item.pk for item in items])
+    items = list(ticked.filter(is_personal=first.is_personal)[:ITEMS_PER_STEP])
+    rows = batch.items.filter(pk__in=[item.pk for item in items])
     try:
         with (
             access_to(actor, first.revision.project).gate(Right.REVIEW) as gate,
             counting_together(),
         ):
-            history = set(some.filter(_OVER).values_list("pk", flat=True))
+            history = set(rows.filter(_IS_HISTORY).values_list("pk", flat=True))
             beside = _shown_beside(first.revision.project, batch)
             for item in items:
                 try:
                     _apply(gate, actor, item, beside, is_history=item.pk in history)
                 except Conflict as conflict:
-                    some.filter(pk=item.pk).update(notes=[*item.notes, str(conflict).rstrip(".")])
-            some.update(is_ticked=False)
+                    rows.filter(pk=item.pk).update(notes=[*item.notes, str(conflict).rstrip(".")])
+            rows.update(is_ticked=False)
     except Refusal:  # the person has lost the right to decide; the rest stays in the queue
         batch.items.update(is_ticked=False)
     return True
 
 
 def _shown_beside(project: Project, batch: Batch) -> set[str] | None:
-    """The batch's own revisions. None saves a search for each, where no other rule is as new."""
-    own = batch.items.exclude(revision=None).values_list("revision", flat=True)
+    """Return the batch's revisions, or None if no other rule is as new, which saves searches."""
+    revisions = batch.items.exclude(revision=None).values_list("revision", flat=True)
     rules = Record.objects.whole().in_force().reaching(reach_of(project)).filter(kind__in=RULES)
-    newer = rules.filter(revision__decided_at__gt=batch.created_at).exclude(revision__in=own)
-    return set(map(str, own)) if newer.exists() else None
+    newer = rules.filter(revision__decided_at__gt=batch.created_at).exclude(revision__in=revisions)
+    return set(map(str, revisions)) if newer.exists() else None
 
 
 def _apply(
     gate: Gate, actor: Actor, item: Item, beside: set[str] | None, *, is_history: bool
 ) -> None:
-    """Its revision is read only now, with the gate held."""
+    """Accept or file one item. Its revision is read only now, with the gate held."""
     revision = _revision.first(pk=item.revision_id) if item.revision_id else None
     if revision is None or revision.decided_by_id or revision.record.superseded_by_id:
         return

@@ -1,4 +1,4 @@
-"""Which items start unticked although their source accepted them, and why."""
+"""Decide which items start unticked although their source accepted them, and say why."""
 
 from django.db.models import Exists, OuterRef
 
@@ -12,28 +12,25 @@ from hark.server.repos.actions import linked_repository
 from hark.server.repos.names import repo_with_key
 from hark.server.transfer.imports.models import Batch, Item
 
-_SAID_BY_A_FILE = ("title", "body", "rationale", "rejected_alternatives")
+_FIELDS_FROM_FILES = ("title", "body", "rationale", "rejected_alternatives")
 
 
 def mark(batch: Batch) -> None:
-    """Once all its items are written."""
+    """Untick what was left out before, and one agent's own files. Call once all is written."""
     left_out = Item.objects.filter(revision=OuterRef("revision"), is_left_out=True)
     batch.items.filter(Exists(left_out)).update(is_left_out=True)
     instructions = batch.items.filter(form="instructions", is_personal=False)
     paths = set(instructions.exclude(revision=None).values_list("path", flat=True))
     known = batch.project.statements.filter(repo=batch.repo).values_list("path", flat=True)
     if any(Place(path).is_for_every_agent for path in paths.union(known)):
-        for path in paths:
-            if not Place(path).is_for_every_agent:
-                # A section that AGENTS.md has too is stated under that name.
-                own = instructions.filter(path=path, doubt="").exclude(
-                    revision__record__statement__path=exported.AGENTS
-                )
-                own.update(doubt=Item.Doubt.ONE_AGENT)
+        one_agents = [path for path in paths if not Place(path).is_for_every_agent]
+        # A section that AGENTS.md has too is stated under that name.
+        unshared = instructions.exclude(revision__record__statement__path=exported.AGENTS)
+        unshared.filter(path__in=one_agents, doubt="").update(doubt=Item.Doubt.ONE_AGENT)
 
 
 def what_it_undoes(record: Record, last_import: Revision, new: Content) -> str:
-    """What a person did in Hark that accepting this version of the file would take back."""
+    """Return what a person did in Hark that accepting this version of the file would take back."""
     if record.applicability == Applicability.RETIRED:
         return f"{record.ref} was retired, and this would bring it back"
     if record.revision.erasures > str(new.values()).count(ERASED):
@@ -44,14 +41,14 @@ def what_it_undoes(record: Record, last_import: Revision, new: Content) -> str:
     source = imported.order_by("-number").first() or last_import
     replaced = [
         FIELDS[name].label.lower()
-        for name in _SAID_BY_A_FILE
+        for name in _FIELDS_FROM_FILES
         if getattr(record.revision, name) not in (getattr(source, name), getattr(new, name))
     ]
     return f"this would replace what was written in Hark: {', '.join(replaced)}" if replaced else ""
 
 
 def whose_file_it_was(item: Item, record: Record) -> str:
-    """A reason to doubt, unless the record came from the same checkout or its linked repository."""
+    """Return a reason to doubt, unless the record came from this checkout or its repository."""
     batch = item.batch
     earlier = Item.objects.filter(revision__record=record).exclude(batch=batch)
     known = {
@@ -64,7 +61,7 @@ def whose_file_it_was(item: Item, record: Record) -> str:
 
 
 def origins_of(project: Project, key: str) -> list[str]:
-    """What `hark import` calls the linked repository: its remote, or a digest of its folder."""
+    """Return what `hark import` calls the linked repository: its remote, or its folder's digest."""
     linked = linked_repository(project, key)
     folder = [exported.checksum(linked.location)[:16]] if linked and not linked.is_remote else []
     return list(filter(None, [repo_with_key(project, key).remote, *folder]))

@@ -1,6 +1,6 @@
-"""How an import knows a record that it has seen before: by its id, or by its text.
+"""Recognise a record that was imported before, by its id or by its text.
 
-`sources` knows it by its file.
+`sources` recognises it by its file.
 """
 
 import json
@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, count, pairwise
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from hark.common import limits
 from hark.common.formats.documents.parsed import ParsedRecord
@@ -24,53 +24,49 @@ from hark.server.records.writing.request import WriteRequest
 from hark.server.repos.names import repo_with_key
 from hark.server.transfer.imports.models import Batch, Item
 
-_OF_THE_TEXT = 48  # of a fingerprint's 64 digits
+_TEXT_DIGITS = 48  # of a fingerprint's 64 digits
 _NAMED_BY_TITLE = ("decision", "skill", "memory", "document")  # a file's name may be its title
 WITHHELD = "(name withheld)"
 
 
-def key_of(found: ParsedRecord, batch: Batch) -> str:
-    """Two repositories may well have a file of the same name."""
-    if is_held_text(found):
-        key = _key_of_held_text(found.anchor, batch)
-    elif found.form == "record":
-        key = found.anchor
+def key_of(parsed: ParsedRecord, batch: Batch) -> str:
+    """Return the record's key. It names the repository, since two may have a file of one name."""
+    if is_held_text(parsed):
+        key = _key_of_held_text(parsed.anchor, batch)
+    elif parsed.form == "record":
+        key = parsed.anchor
     else:
-        key = f"{batch.repo}:{found.name}" if batch.repo and not found.personal else found.name
+        key = f"{batch.repo}:{parsed.name}" if batch.repo and not parsed.personal else parsed.name
     key = one_line(key)
     return key if len(key) <= limits.TITLE else f"{key[:280]}~{digest(key)[:16]}"
 
 
-def is_held_text(found: ParsedRecord) -> bool:
-    """Whether it stood in the place of one of Hark's files."""
-    return found.form == "record" and is_id_of_held_text(found.anchor)
+def is_held_text(parsed: ParsedRecord) -> bool:
+    """Return whether the text stood in the place of one of Hark's exported files."""
+    return parsed.form == "record" and is_id_of_held_text(parsed.anchor)
 
 
 def _key_of_held_text(record_id: str, batch: Batch) -> str:
-    """The bare id is the primary's, unless another repository's text is stored under it."""
+    """Return the bare id, unless another repository's text is stored under it."""
     imports = batch.project.revisions.filter(record__key=record_id).exclude(original=None)
     holder = imports.order_by("-number").values_list("repo", flat=True).first() or ""
     name = repo_with_key(batch.project, batch.repo).name
     return record_id if holder == batch.repo else f"{name}:{record_id}"
 
 
-def fingerprint_of(found: ParsedRecord) -> str:
-    """Equal for two documents that differ only in encoding and spacing. Its end is their scope."""
-    text = found.body or found.original if found.form == "instructions" else found.original
-    return digest(text.split())[:_OF_THE_TEXT] + digest(found.scope_paths)[_OF_THE_TEXT:]
-
-
-def same_documents(project: Project, found: ParsedRecord) -> QuerySet[Original]:
-    return Original.objects.filter(fingerprint=fingerprint_of(found), revision__project=project)
+def fingerprint_of(parsed: ParsedRecord) -> str:
+    """Return a digest of the text, whatever its encoding and spacing, then one of its scope."""
+    text = parsed.body or parsed.original if parsed.form == "instructions" else parsed.original
+    return digest(text.split())[:_TEXT_DIGITS] + digest(parsed.scope_paths)[_TEXT_DIGITS:]
 
 
 def has_erased(project: Project) -> bool:
     return project.records.filter(applicability=Applicability.ERASED).exists()
 
 
-def is_erased(project: Project, found: ParsedRecord) -> bool:
-    """Whether it has an erased record's text, in whatever scope."""
-    text = fingerprint_of(found)[:_OF_THE_TEXT]
+def is_erased(project: Project, parsed: ParsedRecord) -> bool:
+    """Return whether an erased record had this text, in whatever scope."""
+    text = fingerprint_of(parsed)[:_TEXT_DIGITS]
     return Original.objects.filter(
         fingerprint__range=(text, text.ljust(64, "f")),
         revision__project=project,
@@ -78,79 +74,74 @@ def is_erased(project: Project, found: ParsedRecord) -> bool:
     ).exists()
 
 
-def path_of_erased(found: ParsedRecord) -> str:
-    return WITHHELD if found.form in _NAMED_BY_TITLE else found.path
+def path_of_erased(parsed: ParsedRecord) -> str:
+    return WITHHELD if parsed.form in _NAMED_BY_TITLE else parsed.path
 
 
 def free_key(project: Project, request: WriteRequest) -> str:
-    """Another file of the same name may have taken a new record's key."""
+    """Return the request's key, with a number if another file of the same name has taken it."""
     records = project.records.filter(tied_to=request.tied_to)
     keys = chain([request.key], (f"{request.key[:280]} ({number})" for number in count(2)))
     return next(key for key in keys if not records.filter(key=key).exclude(key="").exists())
 
 
-def same_section_elsewhere(project: Project, item: Item, found: ParsedRecord) -> Revision | None:
-    """An instruction file that was uploaded with its folder, and now comes with less of it."""
-    if found.form != "instructions" or item.batch.has_full_paths:
+def same_section_elsewhere(project: Project, item: Item, parsed: ParsedRecord) -> Revision | None:
+    """Return this section's revision from an earlier upload that had more of the file's path."""
+    if parsed.form != "instructions" or item.batch.has_full_paths:
         return None
     same = project.revisions.filter(
         record__key__endswith=f"/{item.key}",
-        original__fingerprint__startswith=fingerprint_of(found)[:_OF_THE_TEXT],
+        original__fingerprint__startswith=fingerprint_of(parsed)[:_TEXT_DIGITS],
     )
     return same.order_by("-number").first()
 
 
-def with_its_id(project: Project, request: WriteRequest) -> Record | None:
-    """The record that a line of JSON is a version of."""
+def record_with_id(project: Project, request: WriteRequest) -> Record | None:
+    """Return the record that a line of JSON is a version of."""
     records = project.records.filter(tied_to=request.tied_to)
     by_key = records.exclude(key="").filter(key=request.key).first()
     pk = as_uuid(request.key)
     return by_key or (records.filter(pk=pk).first() if pk else None)
 
 
-def as_it_was_exported(record: Record, found: ParsedRecord) -> Revision | None:
-    """The revision that a line of this project's own archive was written from."""
-    line = json.loads(found.original) if found.form == "record" else {}
+def exported_revision(record: Record, parsed: ParsedRecord) -> Revision | None:
+    """Return the revision that a line of this project's own archive was written from."""
+    line = json.loads(parsed.original) if parsed.form == "record" else {}
     if (line.get("ref"), line.get("created_position")) != (record.ref, record.created_position):
         return None
-    revision = next(
-        (each for each in record.revisions.all() if each.number == line.get("shown")), None
-    )
-    told = visible_content(revision) if revision else None
-    return (
-        revision
-        if told
-        and (told.title, told.body or told.title) == (found.title, found.body or found.title)
-        else None
-    )
+    for revision in record.revisions.all():
+        if revision.number == line.get("shown") and (content := visible_content(revision)):
+            is_same_body = (content.body or content.title) == (parsed.body or parsed.title)
+            return revision if content.title == parsed.title and is_same_body else None
+    return None
 
 
 def erase_import_items(record: Record) -> None:
-    """For an erasure. A file's name often repeats its title, so other items' links to it go too."""
-    own = Item.objects.filter(revision__record=record)
-    paths = list(own.filter(form__in=_NAMED_BY_TITLE).values_list("path", flat=True))
-    own.delete()
-    near = Item.objects.filter(
+    """Delete an erased record's items, and links to it: a file's name often repeats its title."""
+    items = Item.objects.filter(revision__record=record)
+    paths = list(items.filter(form__in=_NAMED_BY_TITLE).values_list("path", flat=True))
+    items.delete()
+    project_items = Item.objects.filter(
         Q(batch__project=record.project) | Q(batch__author=record.project.person_id)
     )
-    near.filter(path__in=paths).delete()
-    near.filter(updates=record, revision=None).delete()
+    project_items.filter(path__in=paths).delete()
+    project_items.filter(updates=record, revision=None).delete()
     if record.key:
-        near.filter(key=record.key, revision=None).delete()
-        near.filter(successor=record.key).update(successor="", superseded_by="")
+        project_items.filter(key=record.key, revision=None).delete()
+        project_items.filter(successor=record.key).update(successor="", superseded_by="")
     for name in {path.rpartition("/")[2].rpartition(".")[0] for path in paths} - {""}:
-        near.filter(supersedes__icontains=name).update(supersedes=[])
+        project_items.filter(supersedes__icontains=name).update(supersedes=[])
 
 
 def keep_secrets_erased(item: Item) -> None:
-    """Where a secret was erased from what this file said before, the file may still hold it."""
+    """Take out of the item each secret that was erased from its file's earlier versions."""
     records = [*item.namesakes, *filter(None, [item.updates_id])]
     earlier = Original.objects.filter(revision__record__in=records, text__contains=ERASED)
-    found = ParsedRecord(**item.found)
+    parsed = ParsedRecord(**item.found)
     for original in earlier if records else []:
-        if original.fingerprint == fingerprint_of(found):
+        if original.fingerprint == fingerprint_of(parsed):
             return
-        for secret in _in_place_of_marks(original.text, found.original):
+        for secret in _in_place_of_marks(original.text, parsed.original):
             item.found = {
                 name: value.replace(secret, ERASED) if isinstance(value, str) else value
                 for name, value in item.found.items()
@@ -158,7 +149,7 @@ def keep_secrets_erased(item: Item) -> None:
 
 
 def _in_place_of_marks(old: str, new: str) -> Iterator[str]:
-    """The word that stands between the same words as each mark did."""
+    """Yield each word of `new` that stands where `old` has a mark of erasure."""
     for before, after in pairwise(old.split(ERASED)):
         lead = before[-20:].rpartition("\n")[2]
         tail = after[:6].partition("\n")[0]

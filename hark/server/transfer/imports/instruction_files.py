@@ -20,24 +20,24 @@ from hark.server.transfer.imports.receiving import without_secrets
 SECOND = timedelta(seconds=1)  # git counts whole ones
 
 
-def note(found: ParsedRecord, revision: Revision, repo: str) -> None:
-    is_in_repository = not found.path.startswith(("/", "~"))
-    if found.form == "instructions" and is_in_repository and not found.personal:
-        others = Statement.objects.filter(record=revision.record).exclude(path=found.path)
-        if others.exists() and found.path != exported.AGENTS:
+def save_statement(parsed: ParsedRecord, revision: Revision, repo: str) -> None:
+    is_in_repository = not parsed.path.startswith(("/", "~"))
+    if parsed.form == "instructions" and is_in_repository and not parsed.personal:
+        others = Statement.objects.filter(record=revision.record).exclude(path=parsed.path)
+        if others.exists() and parsed.path != exported.AGENTS:
             return  # of two files that say the same, the one that every agent loads counts
-        facts = {"revision": revision, "repo": repo, "path": found.path, "seen_at": clock.now()}
+        facts = {"revision": revision, "repo": repo, "path": parsed.path, "seen_at": clock.now()}
         Statement.objects.update_or_create(
             record=revision.record, defaults={"project": revision.project, **facts}
         )
 
 
 def forget_removed_sections(batch: Batch) -> None:
-    """Of the files that a batch read, the sections that it did not find again."""
-    read = batch.items.filter(form="instructions").values("path")
+    """Forget the sections that a batch did not find again in the files that it read."""
+    read_paths = batch.items.filter(form="instructions").values("path")
     emptied = batch.items.filter(form="", outcome=Item.Outcome.SKIPPED).values("path")
     statements = batch.project.statements.filter(repo=batch.repo, seen_at__lt=batch.created_at)
-    gone = statements.filter(path__in=read) | statements.filter(path__in=emptied)
+    gone = statements.filter(path__in=read_paths) | statements.filter(path__in=emptied)
     _forget(batch.project, list(gone.values_list("pk", flat=True)))
 
 
@@ -50,10 +50,8 @@ def check_against(project: Project, branch: Branch) -> None:
         if not older:
             continue
         is_readable = 0 < branch.sizes.get(path, 0) <= limits.DOCUMENT_BYTES
-        sections = map(
-            without_secrets, read_file(path, branch.read(path))[0] if is_readable else []
-        )
-        stated = set(map(fingerprint_of, sections))
+        sections = read_file(path, branch.read(path))[0] if is_readable else []
+        stated = {fingerprint_of(without_secrets(section)) for section in sections}
         rows = older.values_list("pk", "revision__original__fingerprint")
         _forget(project, [pk for pk, text in rows if text not in stated])
 

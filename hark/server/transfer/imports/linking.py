@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 
 from hark.common.formats.documents.links import successors
 from hark.common.formats.documents.parsed import ParsedRecord
@@ -20,10 +20,10 @@ def link(batch: Batch) -> None:
         batch__project=batch.project, batch__repo=batch.repo, form="decision"
     ).exclude(key="")
     earlier = decisions.exclude(revision=None).defer("found")
-    own = {item.name: item for item in decisions.filter(batch=batch).defer("found")}
-    newest = {item.name: item for item in earlier.iterator()} | own
-    links = successors([_outline(item) for item in newest.values()])
-    links |= _logs_to_split(newest, own)
+    in_batch = {item.name: item for item in decisions.filter(batch=batch).defer("found")}
+    newest = {item.name: item for item in earlier.iterator()} | in_batch
+    links = successors([_as_parsed(item) for item in newest.values()])
+    links |= _logs_to_split(newest, in_batch)
     earlier_duplicate = batch.items.filter(
         key=OuterRef("key"), is_personal=OuterRef("is_personal"), pk__lt=OuterRef("pk")
     )
@@ -37,13 +37,13 @@ def link(batch: Batch) -> None:
             key="",
         )
         identify(batch)
-        _rank(list(own.values()))
+        _rank(list(in_batch.values()))
         for path, successor in links.items():
             old = newest[path]
             key = newest[successor].key
-            if path in own:
+            if path in in_batch:
                 Item.objects.filter(pk=old.pk).update(successor=key)
-            elif successor in own:  # listed again, since this batch would take it out of force
+            elif successor in in_batch:  # listed again, since this batch would take it out of force
                 old.pk = None
                 old.batch = batch
                 old.found = None
@@ -53,17 +53,17 @@ def link(batch: Batch) -> None:
                 old.namesakes = []
                 old.doubt = ""
                 old.save(force_insert=True)
-        for item in batch.items.filter(form="record").exclude(superseded_by="").defer("found"):
-            Item.objects.filter(pk=item.pk).update(successor=item.superseded_by)
+        named = batch.items.filter(form="record").exclude(superseded_by="")
+        named.update(successor=F("superseded_by"))
         Batch.objects.filter(pk=batch.pk).update(is_linked=True)
 
 
-def _logs_to_split(newest: dict[str, Item], own: dict[str, Item]) -> dict[str, str]:
-    """A log that is stored as one record is superseded by one of its entries that still holds."""
+def _logs_to_split(newest: dict[str, Item], in_batch: dict[str, Item]) -> dict[str, str]:
+    """Map each log that is stored as one record to an entry of it, which supersedes it."""
     links = {}
-    by_weight = sorted(own.values(), key=lambda each: each.source_status != "accepted")
+    by_weight = sorted(in_batch.values(), key=lambda item: item.source_status != "accepted")
     for entry in by_weight:
-        whole = None if entry.path in own or entry.path in links else newest.get(entry.path)
+        whole = None if entry.path in in_batch or entry.path in links else newest.get(entry.path)
         record = whole.revision.record if whole and whole.revision else None
         if record and record.applicability == Applicability.CURRENT:
             links[entry.path] = entry.name
@@ -73,7 +73,7 @@ def _logs_to_split(newest: dict[str, Item], own: dict[str, Item]) -> dict[str, s
 
 
 def _rank(decisions: list[Item]) -> None:
-    """Files arrive in any order, and the first record should become D-1."""
+    """Rank the decisions by file name, so that the first becomes D-1 however they arrived."""
     in_order = sorted(decisions, key=lambda item: (in_number_order(item.path), item.pk))
     if in_order != decisions:
         for rank, item in enumerate(in_order):
@@ -81,6 +81,6 @@ def _rank(decisions: list[Item]) -> None:
         Item.objects.bulk_update(in_order, ["rank"], batch_size=200)
 
 
-def _outline(item: Item) -> ParsedRecord:
+def _as_parsed(item: Item) -> ParsedRecord:
     named: dict[str, Any] = {name: getattr(item, name) for name in _COLUMNS}
     return ParsedRecord(form="decision", kind="decision", original="", title="", **named)

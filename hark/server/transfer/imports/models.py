@@ -10,7 +10,7 @@ from hark.server.core import clock
 from hark.server.projects.models import Project
 from hark.server.records.models import Record, Revision
 
-SILENCE = timedelta(minutes=2)
+INTERRUPTED_AFTER = timedelta(minutes=2)
 
 
 class Batch(models.Model):
@@ -24,7 +24,7 @@ class Batch(models.Model):
         DONE = "done"
 
     class Way(models.TextChoices):
-        """How its files came, which says how much Hark knows of where they lie."""
+        """How a batch's files came, which says how much Hark knows of where they lie."""
 
         UPLOAD = "upload"  # a browser sends only the end of a path
         CHECKOUT = "checkout"
@@ -61,7 +61,7 @@ class Batch(models.Model):
 
     @property
     def is_interrupted(self) -> bool:
-        is_silent = bool(self.received_at and clock.now() - self.received_at > SILENCE)
+        is_silent = bool(self.received_at and clock.now() - self.received_at > INTERRUPTED_AFTER)
         return self.state == self.State.RECEIVING and is_silent
 
     @property
@@ -88,7 +88,7 @@ class Item(models.Model):
         UNSURE = "unsure"  # a person must say whether it updates a record, or is new
 
     class Doubt(models.TextChoices):
-        """Why it starts unticked, whatever its source says."""
+        """Why an item starts unticked, whatever its source says."""
 
         ONE_AGENT = "one_agent"
         UNDOES = "undoes"

@@ -1,4 +1,4 @@
-"""A batch's JSON form."""
+"""Present a batch as JSON."""
 
 from django.conf import settings
 from typing_extensions import TypedDict
@@ -39,7 +39,7 @@ class BatchJSON(TypedDict):
 
 
 def batch_json(actor: Actor, batch: Batch) -> BatchJSON:
-    """While Hark is at work on a batch, its lists are empty and `waiting` counts down."""
+    """Return the batch. While Hark is at work, its lists are empty and `waiting` counts down."""
     items = visible_items(actor, batch)
     listed = items.none() if batch.is_at_work else items
     written = listed.exclude(revision=None).select_related("revision__record")
@@ -61,7 +61,7 @@ def batch_json(actor: Actor, batch: Batch) -> BatchJSON:
 
 
 def _unsure(question: Question) -> ItemJSON:
-    """It has no record yet, so its id and ref are those of the first that it may update."""
+    """Present an item that has no record yet, with the id and ref of the first it may update."""
     item = question.item
     refs = " or ".join(record.ref for record in question.namesakes)
     warning = f"it may update {refs}, or be new" if refs else "the record of its name has gone"

@@ -25,7 +25,7 @@ class Question(NamedTuple):
 
     @property
     def choices(self) -> list[tuple[Record, Content, str]]:
-        """Each namesake, with what it would then say and the answer that chooses it."""
+        """Return each namesake, with what it would then say and the answer that chooses it."""
         return [
             (record, writing.as_version_of(record, self.content), _answer_for(record))
             for record in self.namesakes
@@ -63,31 +63,33 @@ def answer(actor: Actor, batch: Batch, answers: Mapping[int, str]) -> list[int]:
         if answers[item.pk] == LEAVE_OUT:
             notes = [f"{actor.user} left it out"]
             row.update(outcome=Item.Outcome.SKIPPED, found=None, key="", notes=notes)
-        elif chosen and batch.items.filter(updates=chosen).exists():
-            note = f"another file of this import already updates {chosen.ref}"
-            row.update(notes=list(dict.fromkeys([*item.notes, note])))
-        elif chosen and chosen.pending and not chosen.pending.is_imported:
-            note = f"an edit of {chosen.ref} awaits review; settle that first"
-            row.update(notes=list(dict.fromkeys([*item.notes, note])))
-        elif chosen or answers[item.pk] == NEW:
+        elif answers[item.pk] != NEW and (obstacle := _why_not_update(batch, chosen)):
+            row.update(notes=list(dict.fromkeys([*item.notes, obstacle])))
+        else:
             row.update(outcome=Item.Outcome.WAITING, updates=chosen, is_answered=True)
             bases[item.pk] = chosen.revision_id if chosen and chosen.was_approved else None
-        else:
-            note = "the record that you chose has changed meanwhile, so look at it again"
-            row.update(notes=list(dict.fromkeys([*item.notes, note])))
-    while bases and writing.write_some(batch):
+    while bases and writing.write_next_items(batch):
         pass
     doubts.mark(batch)
     written = batch.items.filter(pk__in=bases, doubt="", revision__supersedes=None)
     return [pk for pk, base in written.values_list("pk", "revision__base") if base == bases[pk]]
 
 
+def _why_not_update(batch: Batch, chosen: Record | None) -> str:
+    if chosen is None:
+        return "the record that you chose has changed meanwhile, so look at it again"
+    if batch.items.filter(updates=chosen).exists():
+        return f"another file of this import already updates {chosen.ref}"
+    if chosen.pending and not chosen.pending.is_imported:
+        return f"an edit of {chosen.ref} awaits review; settle that first"
+    return ""
+
+
 def _namesakes(item: Item) -> RecordQuerySet:
-    records = Record.objects.filter(pk__in=item.namesakes, superseded_by=None)
-    records = records.not_erased()
+    records = Record.objects.filter(pk__in=item.namesakes, superseded_by=None).not_erased()
     return records.select_related("revision", "project").order_by("number")
 
 
 def _answer_for(record: Record) -> str:
-    """It names the revision that the person was shown."""
+    """Return the answer that chooses the record. It names the revision that was shown."""
     return str(record.revision_id)

@@ -49,7 +49,7 @@ def start_batch(
     read_as: str = "",
     origin: str = "",
 ) -> Batch:
-    """`origin` tells apart checkouts that are not linked, and so all count as the primary."""
+    """Begin a batch. `origin` tells apart unlinked checkouts, which all count as the primary."""
     if access.actor.is_person:
         batch = _new_batch(access, Batch.Way.UPLOAD)
     else:
@@ -78,10 +78,8 @@ def add_part(
 ) -> Batch:
     """Add files to a batch. The part without `more` is the last."""
     access_to(actor, batch.project).require(Right.PROPOSE)
-    if (batch.author, batch.service) != (
-        actor.user,
-        actor.service,
-    ) or batch.by_agent == actor.is_person:
+    is_its_author = (batch.author, batch.service) == (actor.user, actor.service)
+    if not is_its_author or batch.by_agent == actor.is_person:
         raise Conflict("Only whoever began an import can add to it.")
     count = len({path for path, _ in [*files, *skipped]})
     if batch.files + count > limits.IMPORTED_FILES:
@@ -119,12 +117,12 @@ def read_items(
     batch: Batch, files: Iterable[File], skipped: Iterable[Skip], read_as: str = ""
 ) -> list[Item]:
     items = [_skipped(batch, path, reason) for path, reason in skipped]
-    erasures = cache(has_erased)
+    has_erasures = cache(has_erased)
     for path, data in files:
         path = scrub(one_line(path)).text.replace("\\", "/").removeprefix("./")
-        found, reasons = read_file(path, data, read_as)
+        records, reasons = read_file(path, data, read_as)
         items += [_skipped(batch, path, reason) for reason in reasons]
-        items += _staged(batch, found, erasures)
+        items += _staged(batch, records, has_erasures)
     return items
 
 
@@ -158,57 +156,57 @@ def _skipped(batch: Batch, path: str, reason: str, *, is_personal: bool = False)
 
 
 def _staged(
-    batch: Batch, every: list[ParsedRecord], erasures: Callable[[Project], bool]
+    batch: Batch, records: list[ParsedRecord], has_erasures: Callable[[Project], bool]
 ) -> Iterator[Item]:
-    for found in map(without_secrets, every):
-        if found.personal and batch.service:
-            yield _skipped(batch, found.path, "a service has no personal memory", is_personal=True)
+    for parsed in map(without_secrets, records):
+        if parsed.personal and batch.service:
+            yield _skipped(batch, parsed.path, "a service has no personal memory", is_personal=True)
             continue
-        home = find_memory(batch.actor) if found.personal else batch.project
+        home = find_memory(batch.actor) if parsed.personal else batch.project
         # Before staging, or its bytes would be back
-        if home and erasures(home) and is_erased(home, found):
-            yield _skipped(batch, path_of_erased(found), ERASED, is_personal=bool(found.personal))
+        if home and has_erasures(home) and is_erased(home, parsed):
+            yield _skipped(batch, path_of_erased(parsed), ERASED, is_personal=bool(parsed.personal))
             continue
-        if mark_of(batch.project_id) in found.original[:300]:
-            yield _skipped(batch, found.path, "it was exported from this project")
+        if mark_of(batch.project_id) in parsed.original[:300]:
+            yield _skipped(batch, parsed.path, "it was exported from this project")
             continue
         yield Item(
             batch=batch,
-            path=found.path,
-            anchor=found.anchor,
-            key=key_of(found, batch),
-            form=found.form,
-            is_personal=bool(found.personal),
-            source_status=found.source_status,
-            date=found.date,
-            notes=found.warnings,
-            superseded_by=found.superseded_by,
-            supersedes=found.supersedes,
-            found=vars(found) | {"date": None},
+            path=parsed.path,
+            anchor=parsed.anchor,
+            key=key_of(parsed, batch),
+            form=parsed.form,
+            is_personal=bool(parsed.personal),
+            source_status=parsed.source_status,
+            date=parsed.date,
+            notes=parsed.warnings,
+            superseded_by=parsed.superseded_by,
+            supersedes=parsed.supersedes,
+            found=vars(parsed) | {"date": None},
         )
 
 
-def without_secrets(found: ParsedRecord) -> ParsedRecord:
-    """Nobody typed a file's text into Hark, so it is scrubbed whoever sends it."""
+def without_secrets(parsed: ParsedRecord) -> ParsedRecord:
+    """Scrub every field, whoever sent the file: nobody typed its text into Hark."""
     kinds: dict[str, None] = {}
 
     def clean(value: Any) -> Any:
         if isinstance(value, dict):
-            return {clean(name): clean(each) for name, each in value.items()}
+            return {clean(name): clean(part) for name, part in value.items()}
         if isinstance(value, list):
-            return [clean(each) for each in value]
+            return [clean(part) for part in value]
         if not (value and isinstance(value, str)):
             return value
         result = scrub(value.replace("\0", ""))
         kinds.update(dict.fromkeys(result.found))
         return result.text
 
-    fields = {name: clean(each) for name, each in (vars(found) | {"original": ""}).items()}
-    if found.form == "record":  # value by value, so that it stays JSON
-        line = clean(json.loads(found.original))
+    fields = {name: clean(part) for name, part in (vars(parsed) | {"original": ""}).items()}
+    if parsed.form == "record":  # value by value, so that it stays JSON
+        line = clean(json.loads(parsed.original))
         fields["original"] = json.dumps(line, sort_keys=True, ensure_ascii=False)
     else:
-        fields["original"] = clean(found.original)
+        fields["original"] = clean(parsed.original)
     if kinds:
         fields["warnings"].append(f"secrets were scrubbed: {', '.join(kinds)}")
     return ParsedRecord(**fields)

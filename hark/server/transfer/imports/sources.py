@@ -1,4 +1,4 @@
-"""Which record each file of a batch is a version of.
+"""Find the record that each file of a batch is a version of.
 
 A file is known by its repository and its full path. Anything less makes a record only a namesake,
 and a person then says whether the file updates it.
@@ -19,9 +19,9 @@ from hark.server.projects.models import Project
 from hark.server.records.models import Record, Revision
 from hark.server.transfer.imports.models import Batch, Item
 
-MOST_NAMESAKES = 5
-MOST_COMPARED = 50  # of the sections that a file has lost, with each that it has gained
-ALIKE = 0.3  # the share of two sections' words that they have in common
+MAX_NAMESAKES = 5
+MAX_COMPARED = 50  # of the sections that a file has lost, with each that it has gained
+MIN_SIMILARITY = 0.3  # the share of two sections' words that they have in common
 
 _NUMBER = re.compile(r"\D{0,20}?(\d+(?:-\d\d-\d\d)?)")
 
@@ -48,15 +48,15 @@ def identify(batch: Batch) -> None:
         sources = _sources(project, batch) if items else []
         if not sources:
             continue
-        known = _Known(batch, sources, items)
+        index = _SourceIndex(batch, sources, items)
         for item in items:
-            item.namesakes = [] if item.updates_id else [*map(str, known.namesakes_of(item))]
-        found = [item for item in items if item.updates_id or item.namesakes]
-        Item.objects.bulk_update(found, ["updates", "namesakes"], batch_size=200)
+            item.namesakes = [] if item.updates_id else [*map(str, index.namesakes_of(item))]
+        matched = [item for item in items if item.updates_id or item.namesakes]
+        Item.objects.bulk_update(matched, ["updates", "namesakes"], batch_size=200)
 
 
 def _sources(project: Project, batch: Batch) -> list[Source]:
-    """Oldest first."""
+    """Return the files that the project's records were imported from, oldest first."""
     records = project.records.not_erased()
     if project.is_personal:
         records = records.filter(tied_to=None) | records.filter(tied_to=batch.project_id)
@@ -70,20 +70,21 @@ def _sources(project: Project, batch: Batch) -> list[Source]:
         Source(record, repo, "", path, key.partition(f"{path}#")[2], form, by_agent, True, pk)
         for record, repo, path, key, form, by_agent, pk in rows.order_by("number")
     ]
-    for row in items.order_by("pk").values_list(
-        *("revision__record", "path", "anchor", "form", "outcome", "revision"),
-        *("batch__repo", "batch__names_its_repo", "batch__origin", "batch__way"),
-    ):
+    columns = ["revision__record", "path", "anchor", "form", "outcome", "revision"]
+    columns += ["batch__repo", "batch__names_its_repo", "batch__origin", "batch__way"]
+    for row in items.order_by("pk").values_list(*columns):
         record, path, anchor, form, outcome, revision, repo, names_it, origin, way = row
-        facts = (way != Batch.Way.UPLOAD, outcome != Item.Outcome.UNCHANGED, revision)
+        repo = repo if names_it else None
+        is_full_path = way != Batch.Way.UPLOAD
+        gave_its_text = outcome != Item.Outcome.UNCHANGED
         sources.append(
-            Source(record, repo if names_it else None, origin, path, anchor, form, *facts)
+            Source(record, repo, origin, path, anchor, form, is_full_path, gave_its_text, revision)
         )
     return sources
 
 
-class _Known:
-    """What a project has imported, beside what one batch holds."""
+class _SourceIndex:
+    """The files that a project has imported, indexed to compare them with those of one batch."""
 
     def __init__(self, batch: Batch, sources: list[Source], items: list[Item]) -> None:
         self.batch = batch
@@ -100,7 +101,9 @@ class _Known:
         # A record whose own file is in the batch is no other file's.
         self.present = {item.updates_id for item in items if item.updates_id}
         if not batch.has_full_paths:
-            self.present = {each.record for each in sources if (each.path, each.anchor) in names}
+            self.present = {
+                source.record for source in sources if (source.path, source.anchor) in names
+            }
         self._lost: dict[tuple[str, str], list[UUID]] = {}
 
     def _find_homes(self, items: list[Item]) -> None:
@@ -132,7 +135,7 @@ class _Known:
             index[_number(source.path) or folder].add(source)
 
     def _is_here(self, source: Source) -> bool:
-        """Whether it is from the batch's repository. Unlinked checkouts differ in their origins."""
+        """Return whether the file is from the batch's repository, or its unlinked checkout."""
         if source.path.startswith(("~", "/")):
             return True
         origins = {source.origin, self.batch.origin} - {""}
@@ -146,8 +149,8 @@ class _Known:
 
     def namesakes_of(self, item: Item) -> list[UUID]:
         same_name = self.by_section[item.path.rpartition("/")[2], item.anchor]
-        sources = sorted(filter(self._may_be_here, same_name), key=lambda each: each.path)
-        found = [
+        sources = sorted(filter(self._may_be_here, same_name), key=lambda source: source.path)
+        namesakes = [
             source.record
             for source in sources
             if source.path == item.path
@@ -155,11 +158,11 @@ class _Known:
         ]
         others = [source.record for source in sources if self._may_have_moved(source, item)]
         others += self._renamed(item)
-        found += [record for record in others if record not in self.present]
-        return list(dict.fromkeys(found))[:MOST_NAMESAKES]
+        namesakes += [record for record in others if record not in self.present]
+        return list(dict.fromkeys(namesakes))[:MAX_NAMESAKES]
 
     def _may_have_moved(self, source: Source, item: Item) -> bool:
-        """Records' names are their own, but every skill and instruction file has the same."""
+        """Return whether the item may be that file, moved. Only a decision's name is its own."""
         ends_alike = _ends_alike(source.path, item.path)
         if self._is_sure_of(source):
             return ends_alike and item.form == "decision"
@@ -180,16 +183,18 @@ class _Known:
             yield from self._gone_from(folder)
 
     def _gone_from(self, folder: str) -> list[UUID]:
-        """The unnumbered records that a folder has lost, if the batch seems to hold all of it."""
+        """Return a folder's missing unnumbered records, if the batch seems to hold all of it."""
         if ("folder", folder) not in self._lost:
-            records = {each.record for each in self.by_folder[folder] if self._may_be_here(each)}
+            records = {
+                source.record for source in self.by_folder[folder] if self._may_be_here(source)
+            }
             gone = sorted(records - self.present)
             is_whole = len(gone) <= len(records & self.present) + (not self.batch.has_full_paths)
-            self._lost["folder", folder] = gone[:MOST_NAMESAKES] if folder and is_whole else []
+            self._lost["folder", folder] = gone[:MAX_NAMESAKES] if folder and is_whole else []
         return self._lost["folder", folder]
 
     def _retitled_sections(self, item: Item) -> list[UUID]:
-        """The sections that its file has lost, and that say much the same."""
+        """Return the sections that the item's file has lost, and that say much the same."""
         if ("file", item.path) not in self._lost:
             records = {
                 source.record
@@ -197,7 +202,7 @@ class _Known:
                 if source.anchor and self._may_be_here(source)
                 if source.path == item.path or self._may_have_moved(source, item)
             }
-            self._lost["file", item.path] = sorted(records - self.present)[:MOST_COMPARED]
+            self._lost["file", item.path] = sorted(records - self.present)[:MAX_COMPARED]
         lost = self._lost["file", item.path]
         if not lost or item.anchor.startswith("adr-"):
             return []
@@ -206,28 +211,29 @@ class _Known:
 
 
 def _match_sections(items: list[Item], homes: list[Source]) -> None:
-    """By their words first. A repeated heading or an entry's number passes to another section
-    when one is inserted above it.
+    """Give each section of a file the record that it updates, by its words before its anchor.
+
+    A repeated heading or an entry's number passes to another section when one is inserted above it.
     """
     staged = Item.objects.filter(pk__in=[item.pk for item in items])
-    found = {item.pk: item.found for item in staged}
+    parsed = {item.pk: item.found for item in staged}
     imported = Revision.objects.only("title", "body").in_bulk([home.revision for home in homes])
-    left = {home.record: (home, imported[home.revision]) for home in reversed(homes)}
+    unmatched = {home.record: (home, imported[home.revision]) for home in reversed(homes)}
     has_shifted = False
 
     def match(key: Callable[[str, str, str], object], *, if_alike: bool = False) -> None:
         nonlocal has_shifted
         waiting = defaultdict(list)
-        for home, old in left.values():
+        for home, old in unmatched.values():
             waiting[key(home.anchor, old.title, old.body.strip())].append(home.record)
         for item in (item for item in items if not item.updates_id):
-            body = found[item.pk]["body"].strip()
-            if records := waiting[key(item.anchor, found[item.pk]["title"], body)]:
-                home, old = left[records[0]]
+            body = parsed[item.pk]["body"].strip()
+            if records := waiting[key(item.anchor, parsed[item.pk]["title"], body)]:
+                home, old = unmatched[records[0]]
                 if not if_alike or _is_alike(old.body, body):
                     item.updates_id = records.pop(0)
                     has_shifted |= home.anchor != item.anchor
-                    del left[home.record]
+                    del unmatched[home.record]
 
     match(lambda anchor, title, body: (anchor, title, body))
     match(lambda anchor, title, body: (title, body))
@@ -241,9 +247,9 @@ def _is_repeated(source: Source) -> bool:
 
 
 def _number(path: str) -> str:
-    """The number or date at the start of a record's name, which a new title leaves as it is."""
-    found = _NUMBER.match(Place(path).own_name)
-    return found[1].lstrip("0") or "0" if found else ""
+    """Return the number or date at the start of a record's name, which outlasts a new title."""
+    match = _NUMBER.match(Place(path).own_name)
+    return match[1].lstrip("0") or "0" if match else ""
 
 
 def _ends_alike(one: str, other: str) -> bool:
@@ -253,4 +259,4 @@ def _ends_alike(one: str, other: str) -> bool:
 
 def _is_alike(one: str, other: str) -> bool:
     ours, theirs = (set(terms(text[:20_000])) for text in (one, other))
-    return len(ours & theirs) >= ALIKE * len(ours | theirs)
+    return len(ours & theirs) >= MIN_SIMILARITY * len(ours | theirs)

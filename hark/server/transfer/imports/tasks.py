@@ -26,7 +26,7 @@ from hark.server.transfer.imports import (
 )
 from hark.server.transfer.imports.models import Batch, Item
 
-FILES_AT_A_TIME = 20
+FILES_PER_STEP = 20
 ABANDONED_AFTER = timedelta(days=1)
 
 
@@ -49,21 +49,21 @@ def read_repository(batch_id: str) -> None:
 def _read_branch(batch: Batch, branch: Branch) -> None:
     paths = sorted(filter(is_in_a_usual_place, branch.sizes))
 
-    def read_some() -> bool:
-        some = paths[batch.files : min(batch.files + FILES_AT_A_TIME, limits.IMPORTED_FILES)]
-        large = [path for path in some if branch.sizes[path] > limits.DOCUMENT_BYTES]
-        files = [(path, branch.read(path)) for path in some if path not in large]
+    def read_next_files() -> bool:
+        step_paths = paths[batch.files : min(batch.files + FILES_PER_STEP, limits.IMPORTED_FILES)]
+        large = [path for path in step_paths if branch.sizes[path] > limits.DOCUMENT_BYTES]
+        files = [(path, branch.read(path)) for path in step_paths if path not in large]
         skipped = [(path, TOO_LARGE) for path in large]
-        if not some and (more := len(paths) - batch.files) > 0:
+        if not step_paths and (more := len(paths) - batch.files) > 0:
             skipped = [(f"{more:,} more files", f"one import takes {limits.IMPORTED_FILES:,}")]
         items = receiving.read_items(batch, files, skipped)
         with transaction.atomic():
             Item.objects.bulk_create(items)
-            batch.files += len(some)
+            batch.files += len(step_paths)
             batch.save(update_fields=["files"])
-        return bool(some)
+        return bool(step_paths)
 
-    run_in_steps(read_some)
+    run_in_steps(read_next_files)
 
 
 def write(batch_id: str) -> None:
@@ -71,7 +71,7 @@ def write(batch_id: str) -> None:
     if batch := batches.first():
         if not batch.is_linked:
             linking.link(batch)
-        run_in_steps(lambda: writing.write_some(batch))
+        run_in_steps(lambda: writing.write_next_items(batch))
         instruction_files.forget_removed_sections(batch)
         doubts.mark(batch)
         batches.update(state=Batch.State.READY)
@@ -80,7 +80,7 @@ def write(batch_id: str) -> None:
 def apply(batch_id: str) -> None:
     batches = Batch.objects.filter(pk=batch_id, state=Batch.State.APPLYING)
     if batch := batches.first():
-        run_in_steps(lambda: accepting.apply_some(batch))
+        run_in_steps(lambda: accepting.apply_next_items(batch))
         batches.update(state=Batch.State.DONE)
 
 
@@ -92,6 +92,6 @@ def check_statements(project_id: str) -> None:
 
 
 def drop_abandoned_batches() -> None:
-    """A batch whose last part never came holds text that no record does."""
+    """Delete each batch whose last part never came, since it holds text that no record does."""
     began_before = clock.now() - ABANDONED_AFTER
     Batch.objects.filter(state=Batch.State.RECEIVING, created_at__lt=began_before).delete()

@@ -30,36 +30,24 @@ from hark.server.records.writing.request import (
 )
 from hark.server.records.writing.writer import Writer
 from hark.server.repos.names import shown_name
-from hark.server.transfer.imports import doubts, instruction_files
-from hark.server.transfer.imports.identity import (
-    as_it_was_exported,
-    fingerprint_of,
-    free_key,
-    is_erased,
-    is_held_text,
-    keep_secrets_erased,
-    path_of_erased,
-    same_documents,
-    same_section_elsewhere,
-    with_its_id,
-)
+from hark.server.transfer.imports import doubts, identity, instruction_files
+from hark.server.transfer.imports.identity import fingerprint_of
 from hark.server.transfer.imports.models import Batch, Item
 from hark.server.transfer.imports.receiving import ERASED
-from hark.server.transfer.imports.sources import MOST_NAMESAKES
-from hark.server.transfer.imports.strangers import strangers
+from hark.server.transfer.imports.sources import MAX_NAMESAKES
+from hark.server.transfer.imports.unknown import unknown_decisions
 
-AT_A_TIME = 50
+ITEMS_PER_STEP = 50
 _CONTENT = TypeAdapter(Content)
 
 
-def write_some(batch: Batch) -> bool:
-    """Write the next few items in one transaction. False if none was left."""
-    waiting = batch.items.filter(outcome=Item.Outcome.WAITING)
-    waiting = waiting.order_by("rank", "pk")
+def write_next_items(batch: Batch) -> bool:
+    """Write the next few items in one transaction. Return False if none was left."""
+    waiting = batch.items.filter(outcome=Item.Outcome.WAITING).order_by("rank", "pk")
     first = waiting.only("batch", "is_personal").first()
     if first is None:
         return False
-    items = list(waiting.filter(is_personal=first.is_personal)[:AT_A_TIME])
+    items = list(waiting.filter(is_personal=first.is_personal)[:ITEMS_PER_STEP])
     actor = batch.actor
     access = access_to(actor, open_memory(actor) if first.is_personal else batch.project)
     if batch.names_its_repo and not first.is_personal:
@@ -69,22 +57,21 @@ def write_some(batch: Batch) -> bool:
         for item in items:
             try:
                 if access.project.erased_position:
-                    keep_secrets_erased(item)
+                    identity.keep_secrets_erased(item)
                 validated[item] = validate_write(access, write_request(batch, item))
             except Invalid as problem:
                 _skip(item, problem)
         with access.gate(Right.PROPOSE) as gate:
             writer = Writer(gate, access, Origin())
-            left = set(
-                waiting.filter(pk__in=[i.pk for i in validated]).values_list("pk", flat=True)
-            )
-            validated = {item: each for item, each in validated.items() if item.pk in left}
-            new = strangers(access.project, validated)
+            rows = waiting.filter(pk__in=[item.pk for item in validated])
+            still_waiting = set(rows.values_list("pk", flat=True))
+            validated = {item: validated[item] for item in validated if item.pk in still_waiting}
+            new = unknown_decisions(access.project, validated)
             for is_new, run in groupby(validated, new.__contains__):
                 if is_new:
                     _write_new(writer, {item: (validated[item], new[item]) for item in run})
                 else:
-                    _write_each(writer, {item: validated[item] for item in run})
+                    _write_one_by_one(writer, {item: validated[item] for item in run})
     except Refusal as problem:  # its author has lost the right to write, or the project is archived
         for item in items:
             _skip(item, problem)
@@ -99,7 +86,7 @@ def _write_new(writer: Writer, writes: dict[Item, tuple[ValidatedWrite, str]]) -
         update(item)
 
 
-def _write_each(writer: Writer, writes: dict[Item, ValidatedWrite]) -> None:
+def _write_one_by_one(writer: Writer, writes: dict[Item, ValidatedWrite]) -> None:
     for item, validated in writes.items():
         try:
             with transaction.atomic():
@@ -110,10 +97,10 @@ def _write_each(writer: Writer, writes: dict[Item, ValidatedWrite]) -> None:
 
 def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
     project = writer.project
-    found = ParsedRecord(**item.found)
+    parsed = ParsedRecord(**item.found)
     request = validated.request
-    record = with_its_id(project, request) if found.form == "record" else item.updates
-    if is_erased(project, found) or (record and record.is_erased):
+    record = identity.record_with_id(project, request) if parsed.form == "record" else item.updates
+    if identity.is_erased(project, parsed) or (record and record.is_erased):
         raise Erased(ERASED)
     if record:
         _write_version(writer, item, validated, record)
@@ -131,19 +118,20 @@ def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
             _write_unknown(writer, item, validated)
     assert item.revision is not None
     key = item.revision.record.key
-    if key and key != item.key and found.form != "record":
+    if key and key != item.key and parsed.form != "record":
         item.batch.items.filter(successor=item.key).update(successor=key)
         item.key = key
-    instruction_files.note(found, item.revision, item.batch.repo)
+    instruction_files.save_statement(parsed, item.revision, item.batch.repo)
     item.found = None
     item.save()
 
 
 def _write_version(writer: Writer, item: Item, validated: ValidatedWrite, record: Record) -> None:
-    found = ParsedRecord(**item.found)
+    parsed = ParsedRecord(**item.found)
     last = _imports_of(record).first()
-    is_same = last and last.fingerprint == fingerprint_of(found)
-    if unchanged := last.revision if last and is_same else as_it_was_exported(record, found):
+    is_same = last and last.fingerprint == fingerprint_of(parsed)
+    unchanged = last.revision if last and is_same else identity.exported_revision(record, parsed)
+    if unchanged:
         item.revision = unchanged
         item.outcome = Item.Outcome.UNCHANGED
     elif record.superseded_by:
@@ -152,11 +140,10 @@ def _write_version(writer: Writer, item: Item, validated: ValidatedWrite, record
         raise Conflict(f"an edit of {record.ref} awaits review; settle it, and import again")
     else:
         request = replace(validated.request, revises=record)
-        request = (
-            _as_revision(request, record, last.revision)
-            if last
-            else replace(request, content=as_version_of(record, request.content))
-        )
+        if last:
+            request = _as_revision(request, record, last.revision)
+        else:
+            request = replace(request, content=as_version_of(record, request.content))
         _store(writer, item, replace(validated, request=request))
     if last and item.revision and item.revision.state == Acceptance.PROPOSED:
         _doubt(item, doubts.what_it_undoes(record, last.revision, item.revision.content))
@@ -165,7 +152,7 @@ def _write_version(writer: Writer, item: Item, validated: ValidatedWrite, record
 
 
 def _write_unknown(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
-    request = replace(validated.request, key=free_key(writer.project, validated.request))
+    request = replace(validated.request, key=identity.free_key(writer.project, validated.request))
     if old := _predecessor(item, writer.project, request.kind):
         request = replace(request, content=inheriting(old, request.content), supersedes=old)
         if not item.batch.has_full_paths and item.form != "record":
@@ -188,13 +175,13 @@ def _doubt(item: Item, reason: str) -> None:
 
 
 def _imports_of(record: Record) -> QuerySet[Original]:
-    """Newest first."""
+    """Return the documents that the record was imported from, newest first."""
     originals = Original.objects.filter(revision__record=record)
     return originals.defer("text").order_by("-revision__number")
 
 
 def _namesakes(project: Project, item: Item, request: WriteRequest) -> list[Record]:
-    """Those that `sources` found, whichever has its key, and any whose end its file may report."""
+    """Return the records that the item may update: by its file, its key, or its ended decision."""
     if item.form == "record":
         return []
     match = Q(pk__in=item.namesakes) | Q(key=item.key, key__gt="")
@@ -204,7 +191,7 @@ def _namesakes(project: Project, item: Item, request: WriteRequest) -> list[Reco
     records = project.records.filter(match, kind=request.kind.name, tied_to=request.tied_to)
     records = records.filter(superseded_by=None).not_erased()
     records = records.exclude(Exists(item.batch.items.filter(updates=OuterRef("pk"))))
-    return list(records.exclude(Exists(written_here)).order_by("number")[:MOST_NAMESAKES])
+    return list(records.exclude(Exists(written_here)).order_by("number")[:MAX_NAMESAKES])
 
 
 def _with_its_decision(project: Project, item: Item, request: WriteRequest) -> QuerySet[Revision]:
@@ -216,16 +203,17 @@ def _with_its_decision(project: Project, item: Item, request: WriteRequest) -> Q
 def _saying_the_same(
     project: Project, item: Item, request: WriteRequest, *, only_newest: bool
 ) -> Revision | None:
-    """The revision that came of the same document under another name, and that holds here.
+    """Return the revision that came of the same document under another name, and holds here.
 
     An earlier version does not count where the file may be going back to it.
     """
-    found = ParsedRecord(**item.found)
-    same = same_documents(project, found).filter(revision__record__tied_to=request.tied_to)
+    parsed = ParsedRecord(**item.found)
+    same = Original.objects.filter(fingerprint=fingerprint_of(parsed), revision__project=project)
+    same = same.filter(revision__record__tied_to=request.tied_to)
     if request.content.scope_repos:
         is_unscoped = Q(revision__record__repos__isnull=True) & ~Q(form="instructions")
         same = same.filter(Q(revision__repo=item.batch.repo) | is_unscoped)
-    for original in same.defer("text").order_by("-revision__number")[:MOST_NAMESAKES]:
+    for original in same.defer("text").order_by("-revision__number")[:MAX_NAMESAKES]:
         if not only_newest or original == _imports_of(original.revision.record).first():
             return original.revision
     if item.form == "decision" and item.source_status in ("accepted", "unknown"):
@@ -233,11 +221,11 @@ def _saying_the_same(
             record__revision=F("pk"), record__applicability=Applicability.CURRENT
         )
         return in_force.first()
-    return same_section_elsewhere(project, item, found)
+    return identity.same_section_elsewhere(project, item, parsed)
 
 
 def as_version_of(record: Record, content: Content) -> Content:
-    """What a person has added since, and the file cannot say, stays."""
+    """Return the content with what a person has added to the record, and a file cannot say."""
     names = ["applies_when", "scope_area", "keywords", "owner", "review_by", "checks"]
     is_scoped_by_its_file = record.kind == "convention" and not record.revision.checks
     names += [] if is_scoped_by_its_file else ["scope_paths"]
@@ -253,14 +241,13 @@ def _as_revision(request: WriteRequest, record: Record, last_import: Revision) -
     return replace(
         request,
         content=content,
-        revises=record,
         base_revision=last_import.number if record.pending_id == last_import.pk else None,
         change_note="Its source has changed.",
     )
 
 
 def _predecessor(item: Item, project: Project, kind: Kind) -> Record | None:
-    """The rule in force that this says it supersedes. Accepting this will replace it."""
+    """Return the rule in force that the item says it supersedes, and will replace if accepted."""
     earlier = item.batch.items.filter(successor=item.key)
     match = Q(pk__in=earlier.values("revision__record")) | Q(pk__in=earlier.values("updates"))
     match |= Q(key__in=earlier.filter(form="record").values("key"), key__gt="")
@@ -271,55 +258,57 @@ def _predecessor(item: Item, project: Project, kind: Kind) -> Record | None:
 
 
 def write_request(batch: Batch, item: Item) -> WriteRequest:
-    found = ParsedRecord(**item.found)
-    kind = KINDS.get(found.kind, KINDS["note"])
-    if found.personal and kind.name not in PERSONAL:
+    parsed = ParsedRecord(**item.found)
+    kind = KINDS.get(parsed.kind, KINDS["note"])
+    if parsed.personal and kind.name not in PERSONAL:
         kind = KINDS["preference" if kind.is_rule else "note"]
-    original = Original(form=found.form, text=found.original, fingerprint=fingerprint_of(found))
+    original = Original(form=parsed.form, text=parsed.original, fingerprint=fingerprint_of(parsed))
     dated = datetime.combine(item.date, time(12), UTC) if item.date else None
-    content = _content(found)
-    if _is_a_repositorys(batch, found, kind) and (name := shown_name(batch.project, batch.repo)):
+    content = _content(parsed)
+    if _belongs_to_a_repository(batch, parsed, kind) and (
+        name := shown_name(batch.project, batch.repo)
+    ):
         content = replace(content, scope_repos=content.scope_repos or [name])
-    is_tied = found.personal == "here" or (found.personal and batch.is_limited)
+    is_tied = parsed.personal == "here" or (parsed.personal and batch.is_limited)
     return WriteRequest(
         kind=kind,
         content=content,
         key=item.key,
         tied_to=batch.project_id if is_tied else None,
-        imported=Imported(original=original, source_status=found.source_status, dated=dated),
+        imported=Imported(original=original, source_status=parsed.source_status, dated=dated),
     )
 
 
-def _is_a_repositorys(batch: Batch, found: ParsedRecord, kind: Kind) -> bool:
-    """JSON that someone sends is another store's, wherever the file lies."""
-    if found.personal or not batch.names_its_repo or kind.name not in FIELDS["scope_repos"].kinds:
+def _belongs_to_a_repository(batch: Batch, parsed: ParsedRecord, kind: Kind) -> bool:
+    """Return whether to scope it to the batch's repository. Another store's JSON never is."""
+    if parsed.personal or not batch.names_its_repo or kind.name not in FIELDS["scope_repos"].kinds:
         return False
-    if found.form == "record":
-        return is_held_text(found)
-    return found.form in ("instructions", "skill") or not found.path.startswith(("/", "~"))
+    if parsed.form == "record":
+        return identity.is_held_text(parsed)
+    return parsed.form in ("instructions", "skill") or not parsed.path.startswith(("/", "~"))
 
 
-def _content(found: ParsedRecord) -> Content:
-    if found.form != "record":
-        given = {name: getattr(found, name) for name in FIELDS if hasattr(found, name)}
-        return Content(**given, source=found.path)
-    line = json.loads(found.original)
+def _content(parsed: ParsedRecord) -> Content:
+    if parsed.form != "record":
+        given = {name: getattr(parsed, name) for name in FIELDS if hasattr(parsed, name)}
+        return Content(**given, source=parsed.path)
+    line = json.loads(parsed.original)
     names = [name for name, field in FIELDS.items() if not field.names_records]
     fields = {name: line[name] for name in names if line.get(name) is not None}
     for name in ("source", "owner"):  # some stores describe these with an object
         if not isinstance(fields.get(name, ""), str):
             fields[name] = json.dumps(fields[name], ensure_ascii=False)
     try:
-        return _CONTENT.validate_python(fields | {"title": found.title, "body": found.body})
+        return _CONTENT.validate_python(fields | {"title": parsed.title, "body": parsed.body})
     except ValidationError as error:
         fault = error.errors()[0]
-        raise Invalid(f"{found.anchor}: {fault['loc'][0]}: {fault['msg']}") from None
+        raise Invalid(f"{parsed.anchor}: {fault['loc'][0]}: {fault['msg']}") from None
 
 
 def _skip(item: Item, problem: Refusal) -> None:
     waiting = Item.objects.filter(pk=item.pk, outcome=Item.Outcome.WAITING)
     if isinstance(problem, Erased):
-        path = path_of_erased(ParsedRecord(**item.found))
+        path = identity.path_of_erased(ParsedRecord(**item.found))
         waiting.update(path=path, successor="", superseded_by="", supersedes=[])
     waiting.update(
         outcome=Item.Outcome.SKIPPED, notes=[str(problem).rstrip(".")], found=None, key=""

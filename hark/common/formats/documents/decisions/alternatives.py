@@ -24,7 +24,7 @@ _SMALL_WORD = re.compile(languages.SMALL_WORD)
 
 
 def rejected_alternatives(outline: Outline, title: str, passages: Passages) -> list[str]:
-    """Each as "option: why not"."""
+    """Return the options that were turned down, each written as "option: why not"."""
     by_name: dict[str, Option] = {}
     includes_the_chosen = False
     for kind, option in islice(_listed(outline, passages), 2 * limits.LIST_ITEMS + 2):
@@ -56,14 +56,13 @@ def _listed(outline: Outline, passages: Passages) -> Iterator[tuple[str, Option]
 
 
 def _merge(by_name: dict[str, Option], option: Option, *, is_restated: bool) -> None:
-    """MADR lists the options, then weighs each under a heading that may word it differently."""
+    """Add the option, or complete it: MADR lists each, then weighs it under a like heading."""
     name = " ".join(words(option.name))
     known = by_name.get(name)
     if not known and is_restated:
-        similar = [o for key, o in by_name.items() if key.startswith(name) or name.startswith(key)]
-        known = next(
-            iter(similar or [o for o in by_name.values() if o.number == option.number]), None
-        )
+        similar = [key for key in by_name if key.startswith(name) or name.startswith(key)]
+        similar = similar or [key for key in by_name if by_name[key].number == option.number]
+        known = by_name[similar[0]] if similar else None
     if known:
         known.why_not = option.why_not or known.why_not
         known.is_marked_chosen |= option.is_marked_chosen
@@ -74,7 +73,7 @@ def _merge(by_name: dict[str, Option], option: Option, *, is_restated: bool) -> 
 def _named(
     options: list[Option], title: str, decision: str, *, is_among_them: bool
 ) -> list[Option]:
-    """The options that the decision's first words, or else its title, may mean."""
+    """Return the options that the decision's first words, or else its title, may mean."""
     opening = fold(plain(decision))
     quoted = _QUOTED_CHOICE.search(opening)
     choice = quoted[1] if quoted else _END_OF_CHOICE.split(opening)[0]
@@ -82,10 +81,12 @@ def _named(
     if by_number := [option for option in options if option.number in numbers]:
         return by_number
     for text in (choice, _END_OF_CHOICE.split(fold(title))[0]):
-        said = _key_words(text)
-        if same := [option for option in options if _key_words(option.name) == said]:
+        stated = _key_words(text)
+        if same := [option for option in options if _key_words(option.name) == stated]:
             return same
-        shares = {option: _share(_key_words(option.name), said, bool(quoted)) for option in options}
+        shares = {
+            option: _share(_key_words(option.name), stated, bool(quoted)) for option in options
+        }
         enough = max([0.5, *shares.values()]) if is_among_them else 1
         if closest := [option for option, share in shares.items() if share >= enough]:
             return closest
@@ -96,5 +97,7 @@ def _key_words(text: str) -> set[str]:
     return {word for word in words(text) if not _SMALL_WORD.fullmatch(word)}
 
 
-def _share(name: set[str], said: set[str], may_be_shortened: bool) -> float:
-    return len(name & said) / ((min(len(name), len(said)) if may_be_shortened else len(name)) or 1)
+def _share(name: set[str], stated: set[str], may_be_shortened: bool) -> float:
+    return len(name & stated) / (
+        (min(len(name), len(stated)) if may_be_shortened else len(name)) or 1
+    )

@@ -50,22 +50,22 @@ def fields(lines: list[str]) -> Iterator[Field]:
 
 
 def labelled_lines(lines: list[str]) -> Iterator[Field]:
-    """A value may go on in the lines below, and start there if the label stands alone."""
+    """Yield the `Label: value` fields. A value may go on, or start, in the lines below."""
     name = ""
     values = [""]
     indent = 0
     for line in lines:
         is_nested = len(line) - len(line.lstrip()) > indent
-        found = [] if line.lstrip().startswith("|") else [*map(labelled, _SEPARATOR.split(line))]
-        starts_anew = any(found) or (not is_nested and _starts_an_entry(line, after=values))
+        pieces = [] if line.lstrip().startswith("|") else [*map(labelled, _SEPARATOR.split(line))]
+        starts_anew = any(pieces) or (not is_nested and _starts_an_entry(line, after=values))
         if starts_anew or (not line and any(values)):
             yield Field(name, "\n".join(values).strip())
             name = ""
             values = [""]
-        if known := [field for field in found if field]:
-            yield from known[:-1]
-            name = known[-1].role
-            values = [known[-1].value]
+        if on_this_line := [field for field in pieces if field]:
+            yield from on_this_line[:-1]
+            name = on_this_line[-1].role
+            values = [on_this_line[-1].value]
             indent = len(line) - len(line.lstrip())
         elif name and line:
             values = [*values[:20], line] if any(values) else [line]

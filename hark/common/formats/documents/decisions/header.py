@@ -45,8 +45,8 @@ class Header:
         for name, value in self._fields():
             if value and len(self._values[name]) < _MAX_VALUES:
                 self._values[name].append(value[:_MAX_VALUE_LENGTH])
-        self.title, status_in_title = self._title(place)
-        self.status_reader = self._read_status(place, status_in_title)
+        self.title, status_in_title = self._title()
+        self.status_reader = self._read_status(status_in_title)
         self.date, self.warnings = self._date()
         self._let_front_matter_win()
         self.tags = [
@@ -54,13 +54,13 @@ class Header:
         ]
 
     def _opening_lines(self) -> list[str]:
-        """The prose around the title, with the sections of metadata right after it."""
+        """Return the prose around the title, with the sections of metadata right after it."""
         start = self.heading.start if self.heading else -1
         lines = self._outline.own_prose(self._outline.preamble)
         for section in self._outline.sections:
             if section.start > start and role(section.title) not in ("metadata", "title"):
                 break
-            lines += [section.title * (section is not self.heading), ""]
+            lines += ["" if section is self.heading else section.title, ""]
             lines += self._outline.own_prose(section)
         return lines
 
@@ -86,22 +86,24 @@ class Header:
                 if name != "history":
                     yield from (field for field in fields(lines) if field.role != "status")
 
-    def _title(self, place: Place) -> tuple[str, str]:
+    def _title(self) -> tuple[str, str]:
         written = [self.heading.title] if self.heading else []
         written += [plain(value.partition("\n")[0]) for value in self._values["title"]]
         if self.heading:
             written += [sub.title for sub in self.heading.children[:1] if not role(sub.title)]
         else:
             first = next(filter(None, self._opening), "")
-            written += [plain(first)] * bool(re.match(r"(?i)\W*+adr\W*+\d", first))
+            if re.match(r"(?i)\W*+adr\W*+\d", first):
+                written.append(plain(first))
+        number = record_number(self._place.path)
         for text in written:
             title, status = titles.split_status(titles.without_identifier(text))
-            title = titles.without_identifier(title).removeprefix(f"{record_number(place.path)} ")
+            title = titles.without_identifier(title).removeprefix(f"{number} ")
             if title and not titles.is_generic(title):
                 return title, status
         return "", ""
 
-    def _read_status(self, place: Place, status_in_title: str) -> StatusReader:
+    def _read_status(self, status_in_title: str) -> StatusReader:
         status_reader = StatusReader()
         for value in [status_in_title, *(self._values["status"] or self._other_statuses())]:
             status_reader.read_status(value)
@@ -118,8 +120,8 @@ class Header:
             relations += [section.title, *(lines if role(section.title) in _FRONT_ROLES else [])]
         status_reader.read_notice("\n".join(notices[:400]))
         status_reader.read_relations("\n".join(relations[:400]))
-        if place.folders and place.folders[-1] in ENDED:
-            status_reader.read_status(place.folders[-1])
+        if (folders := self._place.folders) and folders[-1] in ENDED:
+            status_reader.read_status(folders[-1])
         status_reader.is_in_doubt |= bool(self.heading and STRUCK.fullmatch(self.heading.heading))
         return status_reader
 
@@ -129,22 +131,22 @@ class Header:
             return
         in_text = self.status_reader.status
         self._values["status"] = [field.value[:_MAX_VALUE_LENGTH] for field in stated]
-        reader = self._read_status(self._place, "")
+        reader = self._read_status("")
         if reader.is_given and reader.status != in_text:
             reader.supersedes = self.status_reader.supersedes
             self.status_reader = reader
             self.warnings.append(f"its front matter says {reader.status}, but its text {in_text}")
 
     def _other_statuses(self) -> list[str]:
-        """A status word on its own by the title, else a field by the decision or at the end."""
-        found = [line for line in self._opening if is_status(line)] or [
+        """Return a lone status word by the title, else a field by the decision or at the end."""
+        statuses = [line for line in self._opening if is_status(line)] or [
             field.value[:_MAX_VALUE_LENGTH]
             for section in self._sections
             if role(section.title) in ("decision", "summary") or section is self._sections[-1]
             for field in labelled_lines(self._outline.own_prose(section))
             if field.role == "status"
         ]
-        return found[:_MAX_VALUES]
+        return statuses[:_MAX_VALUES]
 
     def _date(self) -> tuple[datetime.date | None, list[str]]:
         values = (value for name in _DATE_ROLES for value in self._values[name])
@@ -153,7 +155,7 @@ class Header:
 
 
 def _title_section(outline: Outline) -> Section | None:
-    """The highest heading ahead of the usual sections, unless it is that of a banner."""
+    """Return the highest heading ahead of the usual sections, unless it is a banner's."""
     leading = takewhile(
         lambda section: role(section.title) in ("", *_FRONT_ROLES) or is_status(section.title),
         outline.sections,

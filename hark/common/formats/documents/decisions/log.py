@@ -9,7 +9,7 @@ from hark.common.formats.documents import dates
 from hark.common.formats.documents.decisions import titles
 from hark.common.formats.documents.decisions.fields import labelled
 from hark.common.formats.documents.decisions.headings import role
-from hark.common.formats.documents.decisions.record import as_decision
+from hark.common.formats.documents.decisions.record import read_decision
 from hark.common.formats.documents.markup.inline import words
 from hark.common.formats.documents.markup.outline import Outline, Section
 from hark.common.formats.documents.parsed import ParsedRecord
@@ -23,7 +23,7 @@ _STAMP = re.compile(
 
 
 def entries_of(place: Place, outline: Outline) -> list[Section]:
-    """Empty unless the file is a log. A record's own sections may be numbered too."""
+    """Return a log's entries, or none for a record that only numbers its own sections."""
     entries: list[Section] = []
     for section in outline.sections:
         is_inside = bool(entries) and section.start < entries[-1].end
@@ -34,16 +34,18 @@ def entries_of(place: Place, outline: Outline) -> list[Section]:
 
 
 def read_log(place: Place, outline: Outline, entries: list[Section]) -> list[ParsedRecord]:
-    read = dict(_read_entries(place, outline, entries))
-    found = list(read.values())
-    return [replace(found[0], left_out=[*_left_out(outline, read)]), *found[1:]] if found else []
+    by_entry = dict(_read_entries(place, outline, entries))
+    if not by_entry:
+        return []
+    first, *others = by_entry.values()
+    return [replace(first, left_out=list(_left_out(outline, by_entry))), *others]
 
 
-def _left_out(outline: Outline, read: Container[Section]) -> Iterator[str]:
+def _left_out(outline: Outline, entries: Container[Section]) -> Iterator[str]:
     end = 0  # of the last entry that was read
     for section in (outline.preamble, *outline.sections):
         has_text = bool(outline.text(section.text_start, section.text_end))
-        if section in read:
+        if section in entries:
             end = section.end
         elif section.start < end or not (has_text or (section.level and not section.children)):
             continue
@@ -63,41 +65,33 @@ def _read_entries(
         heading = _STAMP.sub("", entry.title).strip("-\u2013—:| ")
         number = _NUMBER.match(heading)
         heading = heading[number.end() :].lstrip("-\u2013—:.)]| ") if number else heading
-        lines = outline.lines[entry.start : entry.end]
-        text = "\n".join(lines).strip("\n")
-        own = Outline(text, place.suffix)
-        found = as_decision(place, text, own)
-        title = titles.split_status(heading)[0] or found.directive or found.body
+        text = "\n".join(outline.lines[entry.start : entry.end]).strip("\n")
+        decision = read_decision(place, text, Outline(text, place.suffix), is_known=True)
+        title = titles.split_status(heading)[0] or decision.directive or decision.body
         if titles.is_placeholder(title):
             continue
         anchor = f"adr-{int(number[2])}" if number else "-".join(words(title))[:80] or "entry"
         uses[anchor] += 1
+        if uses[anchor] > 1:
+            anchor = f"{anchor}~{uses[anchor]}"
         stamped = dates.readings(stamp[1]) if stamp else []
-        yield (
-            entry,
-            replace(
-                found,
-                anchor=anchor if uses[anchor] == 1 else f"{anchor}~{uses[anchor]}",
-                title=title,
-                date=found.date or next(iter(stamped), None),
-            ),
-        )
+        date = decision.date or next(iter(stamped), None)
+        yield entry, replace(decision, anchor=anchor, title=title, date=date)
 
 
 def _is_an_entry(place: Place, outline: Outline, section: Section) -> bool:
-    if role(section.title.partition(":")[0]) and not _NUMBER.match(section.title):
-        return False
-    if role(section.title):  # "2. Decision"
-        return False
     number = _NUMBER.match(section.title)
+    # "2. Decision" and "Status: accepted" are parts of a record.
+    if role(section.title) or (role(section.title.partition(":")[0]) and not number):
+        return False
     is_labelled = bool(number or _STAMP.search(section.title))
     roles = {role(child.title) for child in section.children}
     roles |= {field.role for field in map(labelled, outline.own_prose(section)) if field}
     decides = bool(roles & {"status", "decision"})
     if place.is_log:
         is_a_group = any(
-            (_NUMBER.match(each.title) or _STAMP.search(each.title)) and not role(each.title)
-            for each in section.children
+            (_NUMBER.match(child.title) or _STAMP.search(child.title)) and not role(child.title)
+            for child in section.children
         )
         has_text = any(outline.prose[section.text_start : section.end])
         is_title = section is outline.sections[0] and not is_labelled

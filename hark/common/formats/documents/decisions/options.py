@@ -53,8 +53,8 @@ def options_under(outline: Outline, section: Section) -> Iterator[Option]:
 def options_in(lines: list[str]) -> Iterator[Option]:
     """Read options from paragraphs with a bold lead, else from a list, else from a table."""
     lines = lines[:5000]
-    items = [at for at, line in enumerate(lines) if _is_item(line)]
-    leads = [at for at, line in enumerate(lines) if _is_lead(line)]
+    items = [number for number, line in enumerate(lines) if _is_item(line)]
+    leads = [number for number, line in enumerate(lines) if _is_lead(line)]
     starts = leads if leads and (not items or leads[0] < items[0]) else items
     spans = islice(pairwise([*starts, len(lines)]), limits.LIST_ITEMS + 1)
     return _options([_entry(lines[start:end]) for start, end in spans] or _rows(lines))
@@ -66,14 +66,15 @@ def _options(entries: list[_Entry]) -> Iterator[Option]:
         name = heading[numbered.end() :] if numbered else heading
         mark = _REJECTED_MARK.search(fold(name))
         remarks = _remarks(lines)
+        folded = [fold(remark) for remark in remarks]
+        is_chosen = _CHOSEN_MARK.search(fold(heading)) or any(map(_CHOSEN_REMARK.match, folded))
         if not _NOTHING.fullmatch(fold(heading)):
             yield Option(
                 number=(numbered[1] or numbered[2]) if numbered else str(position),
                 name=clip((name[: mark.start()] if mark else name) or heading, 300),
                 why_not=_why_not(remarks),
-                is_marked_chosen=bool(_CHOSEN_MARK.search(fold(heading)))
-                or any(_CHOSEN_REMARK.match(fold(remark)) for remark in remarks),
-                is_marked_rejected=bool(mark) or any(_VERDICT.match(fold(r)) for r in remarks),
+                is_marked_chosen=bool(is_chosen),
+                is_marked_rejected=bool(mark) or any(map(_VERDICT.match, folded)),
             )
 
 
@@ -105,7 +106,7 @@ def _entry(lines: list[str]) -> _Entry:
 def _rows(lines: list[str]) -> list[_Entry]:
     rows = [row for line in lines if line.startswith("|") and len(row := cells(line)[:10]) > 1]
     # With two columns, the second can only be the reason.
-    labels = [f"{cell}: " * (len(rows[0]) > 2) for cell in rows[0][1:]] if rows else []
+    labels = [f"{cell}: " if len(rows[0]) > 2 else "" for cell in rows[0][1:]] if rows else []
     return [
         (plain(name), [f"- {label}{cell}" for label, cell in zip(labels, rest, strict=False)])
         for name, *rest in rows[1 : limits.LIST_ITEMS + 2]
@@ -113,7 +114,7 @@ def _rows(lines: list[str]) -> list[_Entry]:
 
 
 def _remarks(lines: list[str]) -> list[str]:
-    """Each paragraph, list item or heading as one line."""
+    """Return each paragraph, list item or heading as one line."""
     remarks = [""]
     for line in lines[:200]:
         if not line or BULLET.match(line) or line.lstrip().startswith(("#", "=", "**")):
@@ -123,18 +124,19 @@ def _remarks(lines: list[str]) -> list[str]:
 
 
 def _why_not(remarks: list[str]) -> str:
-    """A stated verdict, else the drawbacks, else the first remarks if none has a label."""
+    """Return a stated verdict, else the drawbacks, else the first remarks if none has a label."""
     for label in (_VERDICT, _DRAWBACK):
         reasons = []
         is_under_label = False
         for remark in remarks:
             if match := label.match(fold(remark)):
-                reasons.append(
-                    remark[(_CONNECTIVE.match(fold(remark), match.end()) or match).end() :]
-                )
+                connective = _CONNECTIVE.match(fold(remark), match.end()) or match
+                reasons.append(remark[connective.end() :])
                 is_under_label = not reasons[-1]
-            elif is_under_label := is_under_label and not _is_aspect(remark) and remark[-1] != ":":
+            elif is_under_label and not _is_aspect(remark) and not remark.endswith(":"):
                 reasons.append(remark)
+            else:
+                is_under_label = False
         if any(reasons):
             return "; ".join(reason.rstrip(".") for reason in reasons if reason)
     return "" if any(map(_is_aspect, remarks)) else " ".join(remarks[:3])

@@ -33,7 +33,7 @@ class Passages:
         for section in (outline.preamble, *outline.sections):
             if not _is_among_options(section):
                 self._add_labelled(section)
-        how = next((each for each in outline.sections if words(each.title) == ["how"]), None)
+        how = next((part for part in outline.sections if words(part.title) == ["how"]), None)
         self._how = outline.text(how.text_start, how.end) if how else ""
         start = title.text_start if title else 0
         lines = zip(outline.shown[start:], outline.prose[start:], strict=True)
@@ -68,17 +68,21 @@ class Passages:
             self.by_role[name] = tidy([rest, "", text or self._outline.text(end, section.end)])
 
     def _add_labelled(self, section: Section) -> None:
-        """Some records have labels such as `**Decision:**` where others have headings."""
+        """Add the parts that have a label such as `**Decision:**` in place of a heading."""
         prose = self._outline.own_prose(section)
-        labels = {at: field for at, line in enumerate(prose) if line and (field := labelled(line))}
-        for at, end in pairwise([*labels, len(prose)]):
-            name, value = labels[at]
+        labels = {
+            start: field for start, line in enumerate(prose) if line and (field := labelled(line))
+        }
+        for start, end in pairwise([*labels, len(prose)]):
+            name, value = labels[start]
             if name in _ROLES and name not in self.by_role:
-                below = self._outline.shown[section.text_start + at + 1 : section.text_start + end]
+                below = self._outline.shown[
+                    section.text_start + start + 1 : section.text_start + end
+                ]
                 self.by_role[name] = tidy([value, *below])
                 if name in ("alternatives", "rejected"):
                     listed = [f"- {option}" for option in re.split("[;,] ", value) if option]
-                    self.labelled_options += [*listed, *prose[at + 1 : end]]
+                    self.labelled_options += [*listed, *prose[start + 1 : end]]
 
 
 def _is_among_options(section: Section | None) -> bool:

@@ -25,31 +25,12 @@ _INDEX_NAMES = ("toc", "summary", "contents", "_sidebar")
 _ADR_HEADING = re.compile(r"adr\W{0,2}\d", re.IGNORECASE)
 
 
-def read_decision(place: Place, text: str, outline: Outline) -> ParsedRecord:
+def read_decision(place: Place, text: str, outline: Outline, *, is_known: bool) -> ParsedRecord:
+    """Raise `Skipped` for another kind of document, unless the text is known to be a decision."""
     header = Header(outline, place)
     passages = Passages(outline, header.heading)
-    if re.match(r"(?:licen[sc]e|copying)(?:$|[.-](?:cc|mit|apache|[al]?gpl|bsd))", place.stem):
-        raise Skipped("it is a licence")
-    if _is_template(place, header, passages):
-        raise Skipped("it is a template")
-    if _is_index(place, outline, header, passages):
-        raise Skipped("it is an index")
-    if _is_task(place, outline):
-        raise Skipped("it is a task")
-    if not _is_decision(place, header, passages):
-        raise Skipped(NOT_A_DECISION)
-    return _record(place, text, outline, header, passages)
-
-
-def as_decision(place: Place, text: str, outline: Outline) -> ParsedRecord:
-    """For a text that is known to be one."""
-    header = Header(outline, place)
-    return _record(place, text, outline, header, Passages(outline, header.heading))
-
-
-def _record(
-    place: Place, text: str, outline: Outline, header: Header, passages: Passages
-) -> ParsedRecord:
+    if not is_known:
+        _require_a_decision(place, outline, header, passages)
     title = header.title or titles.from_file_name(place.own_name)
     body = passages.decision or passages.whole or title
     rationale = passages.rationale
@@ -76,8 +57,21 @@ def _record(
     )
 
 
+def _require_a_decision(place: Place, outline: Outline, header: Header, passages: Passages) -> None:
+    if re.match(r"(?:licen[sc]e|copying)(?:$|[.-](?:cc|mit|apache|[al]?gpl|bsd))", place.stem):
+        raise Skipped("it is a licence")
+    if _is_template(place, header, passages):
+        raise Skipped("it is a template")
+    if _is_index(place, outline, header, passages):
+        raise Skipped("it is an index")
+    if _is_task(place, outline):
+        raise Skipped("it is a task")
+    if not _is_decision(place, header, passages):
+        raise Skipped(NOT_A_DECISION)
+
+
 def _is_task(place: Place, outline: Outline) -> bool:
-    """A task has a status too, and often a context."""
+    """Tell a task from a decision, although it has a status too, and often a context."""
     if place.has_decision_path:
         return False
     headings = {" ".join(words(section.title)) for section in outline.sections}
@@ -87,7 +81,7 @@ def _is_task(place: Place, outline: Outline) -> bool:
 
 
 def _is_template(place: Place, header: Header, passages: Passages) -> bool:
-    """A record may be about templates, or keep the heading of the one it was copied from."""
+    """Tell a template from a record that is about templates, or that kept one's heading."""
     has_no_title = titles.is_placeholder(header.title)
     name = words(re.sub(r"^\D*+\d++", "", place.own_name)) or words(place.own_name)
     subject = {word for word in name if not _SAYS_NO_SUBJECT.fullmatch(word)}
@@ -113,7 +107,7 @@ def _is_index(place: Place, outline: Outline, header: Header, passages: Passages
 
 
 def _is_decision(place: Place, header: Header, passages: Passages) -> bool:
-    """Any two signs will do."""
+    """Return whether the document shows at least two signs of being a decision record."""
     parts = passages.by_role
     is_named = place.has_decision_path or bool(
         header.heading and _ADR_HEADING.match(header.heading.title)

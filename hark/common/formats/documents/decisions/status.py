@@ -36,7 +36,7 @@ _EMPTY = re.compile(
 
 class StatusReader:
     def __init__(self) -> None:
-        self._said: dict[Certainty, set[SourceStatus]] = defaultdict(set)
+        self._statuses: dict[Certainty, set[SourceStatus]] = defaultdict(set)
         self._is_partly_superseded = False
         self.is_in_doubt = False
         self.is_unfilled = False  # the template's list of choices is still there
@@ -45,26 +45,24 @@ class StatusReader:
 
     @property
     def is_given(self) -> bool:
-        return bool(self._said["stated"] or self._said["implied"])
+        return bool(self._statuses["stated"] or self._statuses["implied"])
 
     @property
     def status(self) -> SourceStatus:
         if not self.is_given:
             return "unknown"
-        status = min(self._said["stated"] or self._said["implied"], key=PRECEDENCE.index)
-        is_in_doubt = self.is_in_doubt or self._said["mentioned"] & {"superseded", "rejected"}
+        status = min(self._statuses["stated"] or self._statuses["implied"], key=PRECEDENCE.index)
+        is_in_doubt = self.is_in_doubt or self._statuses["mentioned"] & {"superseded", "rejected"}
         return "unknown" if status == "accepted" and is_in_doubt else status
 
     @property
     def warnings(self) -> list[str]:
         if self.status == "unknown" and (self.is_given or self.is_in_doubt or self.is_unfilled):
-            why = (
-                "the template's choices are still there"
-                if self.is_unfilled
-                else "it is struck out"
-                if self.is_in_doubt
-                else "it says accepted, and speaks of its end too"
-            )
+            why = "it says accepted, and speaks of its end too"
+            if self.is_unfilled:
+                why = "the template's choices are still there"
+            elif self.is_in_doubt:
+                why = "it is struck out"
             return [f"its status is unclear: {why}"]
         is_in_part = self._is_partly_superseded and self.status not in ENDED
         return ["it is partly superseded"] if is_in_part else []
@@ -77,18 +75,18 @@ class StatusReader:
             self.is_unfilled = len(marked) != 1
             text = "" if self.is_unfilled else marked[0]
         if re.match(r"superseded by(?: adr|$)", fold(plain(text))):  # even if it names none
-            self._said["implied"].add("superseded")
+            self._statuses["implied"].add("superseded")
         sentences = list(_sentences(text))
-        declared = [each for each in sentences if status_words.declares(each)]
+        declared = list(filter(status_words.declares, sentences))
         for line in sentences:
             if _PARTLY_ENDED.search(fold(plain(line))):
                 self._is_partly_superseded = True
-                self._said["implied"].add("accepted")  # the rest of it stands
+                self._statuses["implied"].add("accepted")  # the rest of it stands
             rest = self._read_relations_in(line, is_declared=bool(declared))
             if declared and line not in declared:
                 continue
             for status, certainty in status_words.statuses(rest):
-                self._said[certainty].add(status)
+                self._statuses[certainty].add(status)
                 if (status, certainty) == ("superseded", "stated") and (to := _RECORD.search(rest)):
                     self.superseded_by = self.superseded_by or to[0]
         self.is_in_doubt |= bool(STRUCK.search(value)) and not any(status_words.statuses(text))
@@ -98,14 +96,16 @@ class StatusReader:
         self.read_relations(text)
         for sentence in _sentences(text):
             if _is_verdict(sentence):
-                said = status_words.statuses(sentence)
-                self._said["stated"] |= {status for status, how in said if how == "stated"} & ENDED
+                statuses = status_words.statuses(sentence)
+                self._statuses["stated"] |= {
+                    status for status, how in statuses if how == "stated"
+                } & ENDED
 
     def read_relations(self, text: str) -> None:
         """Read the sentences that begin with "Superseded by" or "Supersedes"."""
         for sentence in _sentences(text):
             folded = fold(sentence)
-            start = status_words.lead(folded)
+            start = status_words.lead_length(folded)
             if _SUPERSEDED_BY.match(folded, start) or _SUPERSEDES.match(folded, start):
                 self._read_relations_in(sentence)
             elif _PARTLY_ENDED.match(folded, start):
@@ -117,7 +117,7 @@ class StatusReader:
         if re.search(rf"^\W*+{PARTLY}|\({PARTLY}\)|\d,? {PARTLY}\W*+$", fold(plain(text))):
             self._is_partly_superseded = True
         elif _is_filled(text):
-            self._said["stated"].add("superseded")
+            self._statuses["stated"].add("superseded")
             self.superseded_by = self.superseded_by or _reference(text)
 
     def read_predecessors(self, value: str) -> None:
@@ -135,7 +135,7 @@ class StatusReader:
             line = line[: match.start()]
             if status_words.is_partial(fold(line), match[0].partition(" ")[2]):
                 self._is_partly_superseded |= pattern is _SUPERSEDED_BY
-            elif status_words.is_unsaid(fold(line)):
+            elif status_words.denies_or_defers(fold(line)):
                 pass
             elif pattern is _SUPERSEDES:
                 self.read_predecessors(names)
@@ -147,19 +147,15 @@ class StatusReader:
         return line
 
 
-def _lines(text: str) -> list[str]:
-    """The lines of the text, with those that were only wrapped joined again."""
-    text = _RUNS_ON.sub(r"\1 ", _WRAPPED.sub(r"\1\2 ", text))
-    return [unbulleted(line) for line in text.split("\n") if line.strip()]
-
-
 def _sentences(text: str) -> Iterator[str]:
-    for line in _lines(STRUCK.sub("", text)):
-        yield from re.split(r"(?<=[a-z*)][.!])\s", line, maxsplit=10)
+    unwrapped = _RUNS_ON.sub(r"\1 ", _WRAPPED.sub(r"\1\2 ", STRUCK.sub("", text)))
+    for line in unwrapped.split("\n"):
+        if line.strip():
+            yield from re.split(r"(?<=[a-z*)][.!])\s", unbulleted(line), maxsplit=10)
 
 
 def _is_verdict(sentence: str) -> bool:
-    """Neither the end of a wrapped line nor a field such as "Deprecated: no" is one."""
+    """Tell a verdict from the end of a wrapped line, or a field such as "Deprecated: no"."""
     if sentence[:1].islower() or not status_words.is_verdict(sentence):
         return False
     field = re.search(r"\w[*\s]*+[:|](.*)", sentence)

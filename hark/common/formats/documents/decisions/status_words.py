@@ -31,7 +31,7 @@ _NO_LONGER = re.compile(rf"\b{languages.NO_LONGER}\b")
 _ALSO_ADJECTIVES = words("rejected deprecated obsolete outdated expired archived dropped denied")
 _PROGRESS = re.compile(languages.PROGRESS)
 _BY_A_PERSON = re.compile(languages.BY_A_PERSON)
-_UNSAID = re.compile(rf"\b{languages.DENIES_OR_DEFERS}(?>(?: yet| been)*)\W*+$")
+_DENIED_OR_DEFERRED = re.compile(rf"\b{languages.DENIES_OR_DEFERS}(?>(?: yet| been)*)\W*+$")
 _PARTLY_BEFORE = re.compile(rf"\b{languages.PARTLY}\W*+$")
 _PARTLY_AFTER = re.compile(rf"\W*+{languages.PARTLY}(?:\W*+$|\)| {languages.BY_A_RECORD}\b)")
 _AFTER_VERDICT = re.compile(rf"$|\s*+[^\w\s]| (?:{languages.FOLLOWS_STATUS}|\d+)\b")
@@ -46,11 +46,11 @@ def statuses(line: str) -> Iterator[tuple[SourceStatus, Certainty]]:
             status = PRECEDENCE[(word.lastindex or 1) - 1]
             before = clause[: word.start()][-80:]
             after = clause[word.end() :][:80]
-            is_leading = lead(before) == len(before) or (len(before) < 16 and clause == text)
+            is_leading = lead_length(before) == len(before) or (len(before) < 16 and clause == text)
             is_leading &= not is_of_another
             is_of_another |= not is_leading and bool(_HAS_A_SUBJECT.search(before))
             if status != "accepted":
-                if is_unsaid(before) or (status in ENDED and is_partial(before, after)):
+                if denies_or_defers(before) or (status in ENDED and is_partial(before, after)):
                     continue
                 if is_leading:
                     yield status, "stated"
@@ -72,51 +72,54 @@ def _negated(context: str) -> SourceStatus:
     return "proposed" if _NOT_YET.search(context) else "rejected"
 
 
-def is_unsaid(before: str) -> bool:
-    """Whether the text ends in words that deny or put off what follows, as "not" and "to be" do."""
-    return bool(_UNSAID.search(before[-40:]))
+def denies_or_defers(before: str) -> bool:
+    """Return whether the text ends in words such as "not" or "to be"."""
+    return bool(_DENIED_OR_DEFERRED.search(before[-40:]))
 
 
 def is_partial(before: str, after: str) -> bool:
     return bool(_PARTLY_BEFORE.search(before[-40:]) or _PARTLY_AFTER.match(after[:40]))
 
 
-def lead(folded: str) -> int:
-    """The length of the words that only lead up to a status, as "This decision was" does."""
+def lead_length(folded: str) -> int:
+    """Return the length of the words that only lead up to a status, as "This decision was" does."""
     return match.end() if (match := _LEAD.match(folded)) else 0
 
 
 def is_of_the_record(before: str) -> bool:
-    """Whether what follows these words is said of the record, and not of some other thing."""
+    """Return whether what follows these words is said of the record, and of no other thing."""
     clause = _WORD.sub("", _CLAUSE_END.split(plain(before))[-1]).strip()
-    return lead(clause) == len(clause) or bool(re.match(r"(?:this|it)\b", clause))
+    return lead_length(clause) == len(clause) or bool(re.match(r"(?:this|it)\b", clause))
 
 
 def declares(sentence: str) -> bool:
-    """Whether it opens with a status, as "Accepted in May" does and "Rejected mail is kept" not."""
+    """Return whether the sentence opens with a status, which "Rejected mail is kept" does not."""
     text = fold(plain(sentence)).replace("_", " ")
-    word = _WORD.match(text, lead(text))
+    word = _WORD.match(text, lead_length(text))
     if word is None:
         return False
     return is_verdict(sentence) or word[0] not in _ALSO_ADJECTIVES or len(text) < 30
 
 
 def is_status(text: str) -> bool:
-    """Whether the text is a status word and nothing else."""
+    """Return whether the text is a status word and nothing else."""
     return len(text) < 40 and bool(_WORD.fullmatch(" ".join(re.findall("[a-z]+", fold(text)))))
 
 
 def is_verdict(sentence: str) -> bool:
     """Tell "Rejected in review" from "Rejected requests are logged"."""
     folded = fold(plain(sentence))
-    word = _WORD.match(folded, lead(folded))
+    word = _WORD.match(folded, lead_length(folded))
     return bool(word and _AFTER_VERDICT.match(folded, word.end()))
 
 
 def is_list_of_choices(text: str) -> bool:
-    """Whether it is a template's "proposed | accepted | rejected". Three in a row are a history."""
-    for separator, most in ((r"[|/]", 2), ("[,\n]", 3)):
+    """Tell a template's "proposed | accepted | rejected" from a history of three statuses."""
+    for separator, max_statuses in ((r"[|/]", 2), ("[,\n]", 3)):
         choices = (choice.strip("[]{}<>*_\"'`\\ -") for choice in re.split(separator, fold(text)))
-        if len({word.lastindex for choice in choices if (word := _WORD.match(choice))}) > most:
+        if (
+            len({word.lastindex for choice in choices if (word := _WORD.match(choice))})
+            > max_statuses
+        ):
             return True
     return False

@@ -59,5 +59,5 @@ def is_placeholder(title: str) -> bool:
 
 
 def is_generic(title: str) -> bool:
-    """Whether the title only says what kind of document this is."""
+    """Return whether the title only says what kind of document this is."""
     return bool(_GENERIC.fullmatch(fold(title)))

@@ -1,11 +1,11 @@
-"""A decision in one sentence: "In the context of…, facing…, we decided for…, to achieve…"."""
+"""Read a decision in one sentence: "In the context of…, facing…, we decided for…"."""
 
 import re
 from typing import NamedTuple
 
 from hark.common.formats.documents.markup.inline import fold
 
-_READ = 10_000
+_MAX_CHARACTERS = 10_000
 _PART = re.compile(
     r"""\b(?: (in\ the\ context\ of) | (facing)
     | (we\ (?:have\ )?(?:decided|chose)(?:\ (?:for|on|to))?)
@@ -16,7 +16,7 @@ _PART = re.compile(
 
 
 class YStatement(NamedTuple):
-    """Each part with the words that open it, but for the options."""
+    """The parts of the sentence. All but `neglected` include the words that open them."""
 
     context: str
     facing: str
@@ -41,20 +41,24 @@ class YStatement(NamedTuple):
 
 
 def y_statement(text: str) -> YStatement | None:
-    start = fold(text[:_READ]).find("in the context of")
+    start = fold(text[:_MAX_CHARACTERS]).find("in the context of")
     if start < 0 or text[:start].rstrip("*_> ")[-1:] not in ("", "\n", ":"):
         return None
-    text = re.split(r"(?<=[.])\s*\n\s*\n|\n#", text[start:_READ], maxsplit=1)[0]
+    text = re.split(r"(?<=[.])\s*\n\s*\n|\n#", text[start:_MAX_CHARACTERS], maxsplit=1)[0]
     text = " ".join(re.sub(r"(?m)\*\*|__|^>", "", text).split())
-    opened: list[re.Match[str]] = []
+    openers: list[re.Match[str]] = []
     for match in _PART.finditer(fold(text)):
-        if not opened or (match.lastindex or 0) > (opened[-1].lastindex or 0):
-            opened.append(match)
+        if not openers or (match.lastindex or 0) > (openers[-1].lastindex or 0):
+            openers.append(match)
     parts = [""] * len(YStatement._fields)
-    for match, end in zip(opened, [*(each.start() for each in opened[1:]), None], strict=True):
-        at = (match.lastindex or 1) - 1
-        begin = match.end() if YStatement._fields[at] == "neglected" else match.start()
-        parts[at] = text[begin:end].strip(",.:; ")
-    found = YStatement(*parts)
-    is_one_sentence = ". " not in found.context
-    return found if found.choice and (found.facing or found.aim) and is_one_sentence else None
+    for match, end in zip(openers, [*(later.start() for later in openers[1:]), None], strict=True):
+        index = (match.lastindex or 1) - 1
+        begin = match.end() if YStatement._fields[index] == "neglected" else match.start()
+        parts[index] = text[begin:end].strip(",.:; ")
+    statement = YStatement(*parts)
+    is_one_sentence = ". " not in statement.context
+    return (
+        statement
+        if statement.choice and (statement.facing or statement.aim) and is_one_sentence
+        else None
+    )

@@ -28,31 +28,29 @@ def read_instructions(place: Place, text: str) -> list[ParsedRecord]:
     personal: Personal = "everywhere" if place.is_user_level else ""
     if place.stem == "claude.local":
         personal = "here"
-    model = ParsedRecord(
+    template = ParsedRecord(
         path=place.path,
         form="instructions",
         kind="preference" if personal else "convention",
-        original="",
-        title="",
         scope_paths=_scope(place, outline.front_matter),
         source_status="accepted",
         personal=personal,
     )
-    if found := with_left_out(outline, dict(records_by_section(model, outline))):
+    if records := with_left_out(outline, records_by_section(template, outline)):
         left_out = [f"a block that a tool writes was left out: {name}" for name in generated[:5]]
-        return [replace(found[0], warnings=left_out), *found[1:]]
+        return [replace(records[0], warnings=left_out), *records[1:]]
     raise Skipped("a tool wrote all of it" if generated else "it has no instructions of its own")
 
 
 def _only_points_elsewhere(outline: Outline) -> bool:
-    """As a symbolic link does, where git could not make one."""
+    """Return whether the file only names another, as a link does that git could not make."""
     lines = [line for line in outline.prose if line and not line.startswith(("#", "@"))]
-    said = set(words(" ".join(lines))) if len(lines) < 3 else set()
-    return "md" in said and said <= _POINTING
+    its_words = set(words(" ".join(lines))) if len(lines) < 3 else set()
+    return "md" in its_words and its_words <= _POINTING
 
 
 def _is_on_demand(place: Place, entries: dict[str, str]) -> bool:
-    """A Cursor or Windsurf rule that is neither always loaded nor tied to files."""
+    """Return whether a Cursor or Windsurf rule is neither always loaded nor tied to files."""
     if "trigger" in entries:
         return fold(entries["trigger"]) in ("manual", "model_decision")
     is_always = fold(entries.get("alwaysapply", "")) == "true"
@@ -61,27 +59,22 @@ def _is_on_demand(place: Place, entries: dict[str, str]) -> bool:
 
 
 def read_as_conventions(place: Place, outline: Outline) -> list[ParsedRecord]:
-    """Of a document that no agent loads by itself."""
-    model = ParsedRecord(
+    """Read each section of a document that no agent loads by itself as a convention."""
+    template = ParsedRecord(
         path=place.path,
         form="document",
         kind="convention",
-        original="",
-        title="",
         scope_paths=front_matter.globs(outline.front_matter),
         source_status="accepted",
     )
-    if found := with_left_out(outline, dict(records_by_section(model, outline))):
-        return found
+    if records := with_left_out(outline, records_by_section(template, outline)):
+        return records
     raise Skipped("it is empty")
 
 
 def _scope(place: Place, entries: dict[str, str]) -> list[str]:
-    is_always = fold(entries.get("alwaysapply") or entries.get("trigger", "")) in (
-        "true",
-        "always_on",
-    )
-    globs = [] if is_always else front_matter.globs(entries)
+    trigger = fold(entries.get("alwaysapply") or entries.get("trigger", ""))
+    globs = [] if trigger in ("true", "always_on") else front_matter.globs(entries)
     folder = place.governed_folder
     if not folder:
         return globs

@@ -10,7 +10,7 @@ _BY_PEOPLE = re.compile(r"manual|custom|user|ignore|lint|team|project")
 
 
 def without_generated(text: str) -> tuple[str, list[str]]:
-    """The text less each such block, and the blocks' names."""
+    """Return the text without those blocks, and the names of the blocks."""
     kept: list[str] = []
     opened: dict[str, int] = {}
     names = []
@@ -28,7 +28,7 @@ def without_generated(text: str) -> tuple[str, list[str]]:
 
 
 def _marker(line: str) -> tuple[str, bool]:
-    """The first word of a block's name, and whether this line opens it."""
+    """Return the first word of a block's name, and whether this line opens the block."""
     if _BY_PEOPLE.search(line):
         return "", False
     if tag := _TAG.fullmatch(line):

@@ -25,15 +25,15 @@ _ABOUT_THE_USER = re.compile(
 
 
 def has_memory_type(outline: Outline) -> bool:
-    """Whether the front matter is that of a memory. Many a manual has `type: reference` too."""
+    """Return whether the front matter is a memory's. Many a manual has `type: reference` too."""
     entries = outline.front_matter
     return _memory_type(outline) in _MEMORY_TYPES and ("name" in entries or "title" not in entries)
 
 
 def read_memory(place: Place, text: str, outline: Outline) -> list[ParsedRecord]:
-    model = ParsedRecord(path=place.path, form="memory", kind="note", original=text, title="")
+    template = ParsedRecord(path=place.path, form="memory", kind="note", original=text)
     if place.stem == "memory" and not has_memory_type(outline):
-        if notes := with_left_out(outline, dict(_notes(model, outline))):
+        if notes := with_left_out(outline, dict(_notes(template, outline))):
             return notes
         raise Skipped("it is an index")
     entries = outline.front_matter
@@ -42,9 +42,11 @@ def read_memory(place: Place, text: str, outline: Outline) -> list[ParsedRecord]
     heading = outline.sections[0].title if outline.sections else ""
     title = entries.get("description") or entries.get("name") or heading
     types = (_memory_type(outline), *words(place.stem)[:1])
-    personal: Personal = "everywhere" if "user" in types else "here" if "feedback" in types else ""
+    personal: Personal = "here" if "feedback" in types else ""
+    if "user" in types:
+        personal = "everywhere"
     title = title or titles.from_file_name(place.own_name)
-    return [replace(model, title=title, body=body, personal=personal)]
+    return [replace(template, title=title, body=body, personal=personal)]
 
 
 def _memory_type(outline: Outline) -> str:
@@ -55,21 +57,21 @@ def _memory_type(outline: Outline) -> str:
     )
 
 
-def _notes(model: ParsedRecord, outline: Outline) -> Iterator[tuple[Section, ParsedRecord]]:
+def _notes(template: ParsedRecord, outline: Outline) -> Iterator[tuple[Section, ParsedRecord]]:
     has_entries = any(map(_is_index_entry, outline.prose))
-    for section, note in records_by_section(model, outline):
+    for section, note in records_by_section(template, outline).items():
         body = tidy(line for line in note.body.split("\n") if not _is_index_entry(line))
         # An index may open with a few words on what it is.
         is_preface = section.level <= 1 and len(body) < 400 and "index" in words(note.original)
         if body and not (has_entries and is_preface and not BULLET.match(body)):
-            yield section, replace(note, body=body, personal=_whose(section))
+            yield section, replace(note, body=body, personal=_personal_scope(section))
 
 
 def _is_index_entry(line: str) -> bool:
     return ".md" in line and is_link(line)
 
 
-def _whose(section: Section | None) -> Personal:
+def _personal_scope(section: Section | None) -> Personal:
     while section:
         heading = " ".join(words(section.title))
         if _ABOUT_THE_USER.fullmatch(heading):

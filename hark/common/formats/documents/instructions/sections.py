@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 
 from hark.common.formats.documents.markup.inline import (
@@ -18,43 +17,49 @@ _IMPORT = re.compile(r"\s*+@[\w~./\\-]++")
 _LICENCE = re.compile(r"\W*+(?:copyright|spdx-|licen[sc]ed under|©)", re.IGNORECASE)
 
 
-def records_by_section(
-    model: ParsedRecord, outline: Outline
-) -> Iterator[tuple[Section, ParsedRecord]]:
+def records_by_section(template: ParsedRecord, outline: Outline) -> dict[Section, ParsedRecord]:
+    """Return a copy of `template` for each section that has text of its own."""
+    records = {}
     uses: Counter[str] = Counter()
     for section in (outline.preamble, *outline.sections):
         anchor = _anchor(section, uses)
         span = range(section.text_start, section.text_end)
-        body = tidy(outline.shown[at] for at in span if not _IMPORT.fullmatch(outline.prose[at]))
+        body = tidy(
+            outline.shown[number] for number in span if not _IMPORT.fullmatch(outline.prose[number])
+        )
         is_banner = not section.level and outline.sections and _LICENCE.match(body)
         if is_banner or not any(words(plain(line)) for line in body.split("\n")):
             continue
         title = _title(section) or outline.front_matter.get("description") or _first_words(body)
         original = "\n".join(outline.lines[section.start : section.text_end]).strip("\n")
-        yield section, replace(model, anchor=anchor, original=original, title=title, body=body)
+        records[section] = replace(
+            template, anchor=anchor, original=original, title=title, body=body
+        )
+    return records
 
 
-def with_left_out(outline: Outline, read: dict[Section, ParsedRecord]) -> list[ParsedRecord]:
-    """The records, the first of which names what of the file none of them holds."""
+def with_left_out(outline: Outline, by_section: dict[Section, ParsedRecord]) -> list[ParsedRecord]:
+    """Return the records. The first one lists the parts of the file that gave no record."""
     left_out = [
         f"the line “{clip(line.strip(), 100)}” points to another file, which is not followed"
         for line in outline.prose
         if _IMPORT.fullmatch(line)
     ]
     for section in (outline.preamble, *outline.sections):
+        if section in by_section:
+            continue
         lines = [line for line in outline.own_prose(section) if not _IMPORT.fullmatch(line)]
-        has_text = any(words(plain(line)) for line in lines) if section not in read else False
         name = f"its section “{clip(section.title, 100)}”" if section.level else "its opening text"
-        if has_text:
+        if any(words(plain(line)) for line in lines):
             left_out.append(f"{name} is a licence notice or an index")
-        elif section not in read and section.level > 1 and not section.children:
+        elif section.level > 1 and not section.children:
             left_out.append(f"{name} has no text of its own")
-    found = list(read.values())
-    return [replace(found[0], left_out=left_out), *found[1:]] if found else []
+    records = list(by_section.values())
+    return [replace(records[0], left_out=left_out), *records[1:]] if records else []
 
 
 def _anchor(section: Section, uses: Counter[str]) -> str:
-    """A heading's slug. A repeat is told apart by its parent, and only then by a number."""
+    """Return the heading's slug. A repeat is told apart by its parent, and then by a number."""
     slug = _slug(section)
     if uses[slug] and section.parent and section.parent.level:
         slug = f"{_slug(section.parent)}/{slug}"

@@ -25,10 +25,6 @@ class Line(NamedTuple):
 _HIDDEN = Line("", "")
 
 
-def scan(lines: list[str], syntax: Syntax) -> list[Line]:
-    return list(_SCANNERS[syntax](lines))
-
-
 def _markdown(lines: list[str]) -> Iterator[Line]:
     code = code_lines(lines)
     comment_end = ""
@@ -43,19 +39,19 @@ def _markdown(lines: list[str]) -> Iterator[Line]:
 def _without_comments(line: str, comment_end: str) -> tuple[str, str]:
     """Return what shows of the line, and the mark that would end a comment left open."""
     kept = []
-    at = 0
+    position = 0
     while True:
         if comment_end:
-            if (end := line.find(comment_end, at)) < 0:
+            if (end := line.find(comment_end, position)) < 0:
                 break
-            at = end + len(comment_end)
+            position = end + len(comment_end)
             comment_end = ""
-        if not (mark := _CODE_OR_COMMENT.search(line, at)):
-            kept.append(line[at:])
+        if not (mark := _CODE_OR_COMMENT.search(line, position)):
+            kept.append(line[position:])
             break
         comment_end = _COMMENT_ENDS.get(mark[0], "")
-        kept.append(line[at : mark.start() if comment_end else mark.end()])
-        at = mark.end()
+        kept.append(line[position : mark.start() if comment_end else mark.end()])
+        position = mark.end()
     return "".join(kept).rstrip(), comment_end
 
 
@@ -93,7 +89,7 @@ def _asciidoc(lines: list[str]) -> Iterator[Line]:
         yield scanned
 
 
-_SCANNERS: dict[Syntax, Callable[[list[str]], Iterator[Line]]] = {
+SCANNERS: dict[Syntax, Callable[[list[str]], Iterator[Line]]] = {
     "markdown": _markdown,
     "rst": _rst,
     "asciidoc": _asciidoc,

@@ -47,9 +47,9 @@ def items(value: str) -> list[str]:
 
 
 def globs(entries: dict[str, str]) -> list[str]:
-    """The paths that a rule or a decision says it covers. None, if it covers all."""
-    found = items(next(filter(None, map(entries.get, _SCOPE_KEYS)), ""))
-    return [] if any(glob in ("*", "**", "**/*") for glob in found) else found
+    """Return the paths that a rule or a decision says it covers, or none if it covers all."""
+    patterns = items(next(filter(None, map(entries.get, _SCOPE_KEYS)), ""))
+    return [] if any(glob in ("*", "**", "**/*") for glob in patterns) else patterns
 
 
 def _value(lines: list[str]) -> str:

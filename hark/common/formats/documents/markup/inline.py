@@ -6,7 +6,7 @@ import unicodedata
 
 from hark.common.text.plain import one_line
 
-LINE = 2_000  # no title, label or status is longer, and the patterns here need a bound
+MAX_LINE_LENGTH = 2_000  # no title, label or status is longer, and the patterns need a bound
 
 BULLET = re.compile(r"\s*+(?:[-+•]|\*{1,3}|\d{1,3}[.)]|\.)\s++")
 STRUCK = re.compile(
@@ -52,10 +52,10 @@ def words(text: str) -> list[str]:
 
 def plain(text: str) -> str:
     """Return the start of the text as one line without markup."""
-    pieces = _LITERAL.split(_LINK.sub(_matched, _IMAGE.sub("", text[:LINE])))
+    pieces = _LITERAL.split(_LINK.sub(_matched, _IMAGE.sub("", text[:MAX_LINE_LENGTH])))
     # Code and escaped characters wait outside, so that nothing in them is taken for markup.
     literals = [escaped or code for escaped, code in zip(pieces[1::3], pieces[2::3], strict=True)]
-    prose = _TAG.sub(lambda tag: " " * ("br" in tag[0][:3]), "\0".join(pieces[::3]))
+    prose = _TAG.sub(lambda tag: " " if "br" in tag[0][:3] else "", "\0".join(pieces[::3]))
     prose = html.unescape(_EMPHASIS.sub(_matched, _EMPHASIS.sub(_matched, prose)))
     return one_line(re.sub("\0", lambda _: literals.pop(0) if literals else "", prose))
 
@@ -70,17 +70,17 @@ def unbulleted(line: str) -> str:
 
 
 def is_link(line: str) -> bool:
-    """Whether the line is an entry in a list or table of links."""
-    line = unbulleted(line[:LINE]).lstrip("|*_ ")
+    """Return whether the line is an entry in a list or table of links."""
+    line = unbulleted(line[:MAX_LINE_LENGTH]).lstrip("|*_ ")
     return bool(_LINK.match(line) or line.startswith("[["))
 
 
 def cells(line: str) -> list[str]:
-    """The cells of a table row. A rule or a line of prose has none."""
+    """Return the cells of a table row. A rule or a line of prose has none."""
     if "|" not in line or not line.strip("|+-=: \t"):
         return []
     row = line.strip().removeprefix("|").removesuffix("|")
-    return [cell.strip() for cell in re.split(r"(?<!\\)\|", row[:LINE])]
+    return [cell.strip() for cell in re.split(r"(?<!\\)\|", row[:MAX_LINE_LENGTH])]
 
 
 def _matched(match: re.Match[str]) -> str:

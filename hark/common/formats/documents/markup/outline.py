@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from hark.common.formats.documents import languages
 from hark.common.formats.documents.markup import blocks, front_matter
-from hark.common.formats.documents.markup.inline import LINE, plain
+from hark.common.formats.documents.markup.inline import MAX_LINE_LENGTH, plain
 from hark.common.formats.documents.parsed import Skipped
 
 MAX_LINES = 100_000
@@ -44,9 +44,9 @@ class Outline:
         if len(self.lines) > MAX_LINES:
             raise Skipped(f"it has over {MAX_LINES:,} lines")
         syntax = _syntax(text, suffix)
-        scanned = blocks.scan([line.rstrip() for line in self.lines], syntax)
+        scanned = list(blocks.SCANNERS[syntax]([line.rstrip() for line in self.lines]))
         self.shown = [line.shown for line in scanned]
-        self.prose = [line.prose[:LINE] for line in scanned]
+        self.prose = [line.prose[:MAX_LINE_LENGTH] for line in scanned]
         self.sections = list(_headings(self.prose, syntax))
         if len(self.sections) > MAX_SECTIONS:
             raise Skipped(f"it has over {MAX_SECTIONS:,} sections")
@@ -54,7 +54,7 @@ class Outline:
         _nest([self.preamble, *self.sections], len(self.lines))
 
     def text(self, start: int, end: int) -> str:
-        """The lines as a reader sees them: with code, and without comments."""
+        """Return the lines as a reader sees them: with code, and without comments."""
         return tidy(self.shown[start:end])
 
     def own_prose(self, section: Section) -> list[str]:
@@ -83,26 +83,29 @@ def _headings(prose: list[str], syntax: blocks.Syntax) -> Iterator[Section]:
     underlined = _ADORNMENT if syntax == "rst" else _UNDERLINE
     # reStructuredText ranks its styles of underline in the order in which they first appear.
     levels = {} if syntax == "rst" else {"=": 1, "-": 2}
-    free = 0  # the first line that is no part of an earlier heading
-    for at, (line, below) in enumerate(zip(prose, [*prose[1:], ""], strict=True)):
-        if at < free or not line:
+    next_unread = 0  # the first line that is no part of an earlier heading
+    for number, (line, below) in enumerate(zip(prose, [*prose[1:], ""], strict=True)):
+        if number < next_unread or not line:
             continue
-        above = prose[at - 1] if at > free else ""
+        above = prose[number - 1] if number > next_unread else ""
         if syntax != "rst" and (match := prefixed.match(line)):
             closed = match[2].rstrip(match[1][0])
-            yield Section(len(match[1]), closed if closed.endswith(" ") else match[2], at, at + 1)
-            free = at + 1
+            yield Section(
+                len(match[1]), closed if closed.endswith(" ") else match[2], number, number + 1
+            )
+            next_unread = number + 1
         elif match := _HTML.match(line):
-            yield Section(int(match[1]), match[2], at, at + 1)
-            free = at + 1
+            yield Section(int(match[1]), match[2], number, number + 1)
+            next_unread = number + 1
         elif (match := underlined.fullmatch(below)) and not _ADORNMENT.fullmatch(line):
             # A rule under a list, a table or a paragraph makes no heading, whatever it renders as.
             is_rule = above or _NO_HEADING.match(line)
             if syntax == "rst" or match[1] == "=" or not is_rule:
                 is_overlined = syntax == "rst" and bool(_ADORNMENT.fullmatch(above))
-                level = levels.setdefault(match[1] * (1 + is_overlined), len(levels) + 1)
-                yield Section(level, line.strip(), at - is_overlined, at + 2)
-                free = at + 2
+                style = match[1] * 2 if is_overlined else match[1]
+                level = levels.setdefault(style, len(levels) + 1)
+                yield Section(level, line.strip(), number - is_overlined, number + 2)
+                next_unread = number + 2
 
 
 def _nest(sections: list[Section], line_count: int) -> None:

@@ -14,12 +14,12 @@ from hark.server.transfer.imports.identity import fingerprint_of, has_erased
 from hark.server.transfer.imports.models import Item
 
 
-def strangers(project: Project, writes: Mapping[Item, ValidatedWrite]) -> dict[Item, str]:
-    """Each with the fingerprint of its text. Call with the gate open."""
-    if not project.is_ordinary or has_erased(project):
+def unknown_decisions(project: Project, writes: Mapping[Item, ValidatedWrite]) -> dict[Item, str]:
+    """Map each such item to the fingerprint of its text. Call with the gate open."""
+    if not writes or not project.is_ordinary or has_erased(project):
         return {}
-    signs = {item: _signs(item, each) for item, each in writes.items()}
-    keys, texts, documents = zip(*signs.values(), strict=True) if signs else [()] * 3
+    signs = {item: _signs(item, validated) for item, validated in writes.items()}
+    keys, texts, documents = zip(*signs.values(), strict=True)
     items = Item.objects.filter(batch__project=project)
     records = project.records
     originals = Original.objects.filter(revision__project=project, fingerprint__in=documents)
@@ -29,14 +29,15 @@ def strangers(project: Project, writes: Mapping[Item, ValidatedWrite]) -> dict[I
         *project.revisions.filter(fingerprint__in=texts).values_list("fingerprint", flat=True),
         *originals.values_list("fingerprint", flat=True),
     }
-    among_them = Counter(sign for own in signs.values() for sign in own)
+    among_them = Counter([*keys, *texts, *documents])
     known.update(sign for sign, count in among_them.items() if count > 1)
-    return {
-        item: own[1]
-        for item, own in signs.items()
-        if item.form == writes[item].request.kind.name == "decision" and known.isdisjoint(own)
-        if not (item.updates_id or item.namesakes)
-    }
+    unknown = {}
+    for item, (key, text, document) in signs.items():
+        is_decision = item.form == writes[item].request.kind.name == "decision"
+        may_update = item.updates_id or item.namesakes
+        if is_decision and not may_update and known.isdisjoint([key, text, document]):
+            unknown[item] = text
+    return unknown
 
 
 def _signs(item: Item, validated: ValidatedWrite) -> tuple[str, str, str]:
