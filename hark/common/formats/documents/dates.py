@@ -1,28 +1,20 @@
-"""Read a date as English, French, German, Spanish or Portuguese writes it."""
+"""Read a date, in any of the forms and languages in which people write one."""
 
 import datetime
 import re
 from collections.abc import Iterable
 
-from hark.common.formats.documents.markup import fold
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.markup.inline import fold
 
-_MONTHS = [
-    "jan january janv janvier januar janner ene enero janeiro",
-    "feb february fev fevr fevrier februar febrero fevereiro",
-    "mar march mars marz maerz mrz marzo marco",
-    "apr april avr avril abr abril",
-    "may mai mayo maio",
-    "jun june juin juni junio junho",
-    "jul july juil juillet juli julio julho",
-    "aug august aout agosto",
-    "sep sept september septembre septiembre setiembre setembro",
-    "oct october octobre okt oktober octubre outubro",
-    "nov november novembre noviembre novembro",
-    "dec december decembre dez dezember dic diciembre dezembro",
-]
-_MONTH_NUMBERS = {name: at for at, names in enumerate(_MONTHS, 1) for name in names.split()}
+_MONTH_NUMBERS = {
+    name: number
+    for months in languages.MONTHS.values()
+    for number, names in enumerate(months.split(","), 1)
+    for name in names.split()
+}
 _MONTH = rf"(?<![a-z])(?P<month>{'|'.join(_MONTH_NUMBERS)})(?![a-z])"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
+_DAY = rf"(?P<day>\d\d?){languages.ORDINAL_ENDING}?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _GAP = r"[-/., ]{0,3}"
 _FORMS = [
@@ -31,7 +23,8 @@ _FORMS = [
         rf"{_YEAR}[-/. ](?P<month>\d\d?)[-/. ]{_DAY}",
         rf"^{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
         rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}",
-        rf"{_DAY}{_GAP}(?:of |de )?{_MONTH}{_GAP}(?:del? )?{_YEAR}",
+        rf"{_DAY}{_GAP}(?:{languages.BEFORE_MONTH} )?{_MONTH}"
+        rf"{_GAP}(?:{languages.BEFORE_YEAR} )?{_YEAR}",
         rf"{_DAY}[-/]{_MONTH}[-/](?P<year>\d\d)",
         rf"{_MONTH}{_GAP}{_DAY}[-/., ]{{1,3}}{_YEAR}",
         rf"{_DAY}\. ?(?P<month>\d\d?)\. ?{_YEAR}",
@@ -44,8 +37,8 @@ _DASHES = dict.fromkeys(range(0x2010, 0x2015), "-")
 
 
 def readings(text: str) -> list[datetime.date]:
-    """What the first date in the text may mean: 01/02/2024 has two readings."""
-    if not (match := _first(text)):
+    """Return what the first date in the text may mean: 01/02/2024 has two readings."""
+    if not (match := _first_match(text)):
         return []
     year = int(match["year"])
     day = int(match["day"])
@@ -56,7 +49,7 @@ def readings(text: str) -> list[datetime.date]:
 
 
 def first_of(texts: Iterable[str], *, is_expected: bool) -> tuple[datetime.date | None, list[str]]:
-    """The first date in the texts, or a warning that says why there is none."""
+    """Return the first date in the texts, or a warning that says why there is none."""
     for text in texts:
         match readings(text):
             case [date]:
@@ -67,12 +60,12 @@ def first_of(texts: Iterable[str], *, is_expected: bool) -> tuple[datetime.date 
 
 
 def is_date(text: str) -> bool:
-    """Whether the text is a date and nothing else."""
-    match = _first(text) if len(text) < 30 else None
+    """Return whether the text is a date and nothing else."""
+    match = _first_match(text) if len(text) < 30 else None
     return match is not None and len(match[0]) >= len(text) - 1
 
 
-def _first(text: str) -> re.Match[str] | None:
+def _first_match(text: str) -> re.Match[str] | None:
     text = fold(text).translate(_DASHES)
     matches = (match for form in _FORMS if (match := form.search(text)))
     return min(matches, key=lambda match: match.start(), default=None)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 SourceStatus = Literal["accepted", "proposed", "rejected", "superseded", "deprecated", "unknown"]
+Personal = Literal["", "everywhere", "here"]  # where a personal record applies; empty if shared
+
 NOT_A_DECISION = "it does not read as a decision record"
 READ_AS = ("note", "skill", "convention", "decision")  # what a user can have any document read as
 
@@ -21,8 +23,8 @@ class ParsedRecord:
     anchor: str = ""  # tells the records of one file apart, and survives edits to their text
     form: Literal["decision", "instructions", "skill", "memory", "record", "document"]
     kind: str
-    original: str  # the file, or this record's section of it, with plain newlines
-    title: str
+    original: str = ""  # the file, or this record's section of it, with plain newlines
+    title: str = ""
     directive: str = ""
     applies_when: str = ""
     body: str = ""
@@ -35,9 +37,9 @@ class ParsedRecord:
     # Other decisions, as this one names them: by a link, a file name or a number
     superseded_by: str = ""
     supersedes: list[str] = field(default_factory=list)
-    personal: Literal["", "everywhere", "here"] = ""
+    personal: Personal = ""
     warnings: list[str] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)  # on a file's first: what gave no record
+    left_out: list[str] = field(default_factory=list)  # on a file's first: the parts skipped
 
     @property
     def name(self) -> str:

@@ -1,11 +1,12 @@
-"""What a file's path says about it."""
+"""Tell what a file is from its path."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile, pairwise
 
-from hark.common.formats.documents.markup import fold
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.markup.inline import fold
 
 _SUFFIXES = {"md", "markdown", "mdx", "mdc", "rst", "adoc", "asciidoc", "txt"}
 _RARE_SUFFIXES = {"text", "mdown", "mkd", "qmd", "asc", "html", "htm", "org"}  # read if named
@@ -30,16 +31,9 @@ _AGENT_FOLDERS = {
     ".clinerules",
 }
 _TASK_FOLDERS = {"tasks", "issues", "tickets", "stories", "todo", "todos"}
-_LOG_NAME = re.compile(
-    r"(?:[a-z]+[-_. ]?)?(?:decisions|decisions?[-_ ]?(?:log|records|register)|adrs?(?:[-_ ]?log)?)"
-    r"|entscheidungen|decisiones|decisoes"
-)
+_LOG_NAME = re.compile(languages.LOG_NAME)
 _FOREIGN_FOLDERS = {"node_modules", "vendor", ".venv", "venv", "site-packages", ".git", ".hark"}
-_DECISION_FOLDER = re.compile(
-    r"(?:^|[-_. ])(?:m?adrs?|decisions?(?:[-_ ]?(?:records?|logs?))?|\w{0,20}entscheidungen)$"
-    r"|^decisi?o(?:n?es)$"
-    r"|^(?:architecture?|design)decision|^decisions[-_ ]d|^adrs?[-_ ]"
-)
+_DECISION_FOLDER = re.compile(languages.DECISION_FOLDER)
 _ADR_NAME = re.compile(r"(?:^|[-_ ])adr[-_ ]?(?:[a-z]{1,12}[-_])?\d")
 _RECORD_NUMBER = re.compile(r"(?:.{0,20}?(?i:adr|decision)\D{0,20})?([0-9]{1,5})(?!\d|-\d\d-\d\d)")
 _HOME = re.compile(r"(?:~|/root|(?:/[a-z]:?)?/(?:home|users)/[^/]+)/\.(?:claude|codex|gemini)/")
@@ -57,7 +51,7 @@ class Place:
 
     @cached_property
     def name(self) -> str:
-        """The file's name as written, less the `.txt` that Windows adds to `AGENTS.md`."""
+        """Return the file's name as written, less the `.txt` that Windows adds to `AGENTS.md`."""
         name = self.path.rpartition("/")[2]
         return name[:-4] if name.lower().endswith(".txt") and is_document(name[:-4]) else name
 
@@ -76,7 +70,7 @@ class Place:
 
     @property
     def own_name(self) -> str:
-        """The stem as written, or the folder's name for `0007-queues/README.md`."""
+        """Return the stem as written, or the folder's name for `0007-queues/README.md`."""
         if self.is_front_page and self.folders:
             return self.path.split("/")[-2]
         return self.name[: len(self.stem)]
@@ -114,7 +108,7 @@ class Place:
 
     @property
     def is_log(self) -> bool:
-        """Whether it is named as a file of many decisions is."""
+        """Return whether the file has a name such as `DECISIONS.md`."""
         return bool(self.suffix and _LOG_NAME.fullmatch(self.stem))
 
     @property
@@ -123,7 +117,7 @@ class Place:
 
     @property
     def is_another_format(self) -> bool:
-        """A program or a diagram, say."""
+        """Return whether the extension is that of a program, a diagram or the like."""
         extension = re.search(r"\w\.([a-z][a-z0-9]{0,9})$", fold(self.name))
         return bool(extension and not self.suffix and extension[1] not in _RARE_SUFFIXES)
 
@@ -143,7 +137,7 @@ class Place:
 
     @property
     def governed_folder(self) -> str:
-        """The folder of the repository that an instruction file applies to; empty for all."""
+        """Return the folder that an instruction file applies to, which is empty for all."""
         if self.path.startswith(("/", "~/", "../")):
             return ""
         depth = next((at for at, name in enumerate(self.folders) if name in _AGENT_FOLDERS), -1)
@@ -158,7 +152,7 @@ def is_document(path: str) -> bool:
 
 
 def is_in_a_usual_place(path: str) -> bool:
-    """Whether the file is worth reading, among all those of a repository."""
+    """Return whether the file is worth reading, among all those of a repository."""
     place = Place(path)
     if not is_document(path) or _FOREIGN_FOLDERS.intersection(place.folders):
         return False
@@ -167,13 +161,13 @@ def is_in_a_usual_place(path: str) -> bool:
 
 
 def record_number(path: str) -> int | None:
-    """The 38 of `docs/adr/0038-queues.md`. A date at the start of a name is no number."""
-    found = _RECORD_NUMBER.match(Place(path).own_name) if is_document(path) else None
-    return int(found[1]) if found else None
+    """Return the 38 of `docs/adr/0038-queues.md`. A date at the start of a name is no number."""
+    match = _RECORD_NUMBER.match(Place(path).own_name) if is_document(path) else None
+    return int(match[1]) if match else None
 
 
 def in_number_order(path: str) -> list[str]:
-    """A sort key that puts `2-queues.md` before `10-mail.md`."""
+    """Return a sort key that puts `2-queues.md` before `10-mail.md`."""
     return [
         part.zfill(20) if part.isdecimal() else part for part in re.split(r"([0-9]+)", fold(path))
     ]

@@ -6,8 +6,9 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from hark.common.formats.documents.markup import BULLET, cells, plain, unbulleted
-from hark.common.formats.documents.vocabulary import role
+from hark.common.formats.documents import languages
+from hark.common.formats.documents.decisions.headings import role
+from hark.common.formats.documents.markup.inline import BULLET, cells, plain, unbulleted
 
 _LABEL = re.compile(
     r"""
@@ -22,7 +23,7 @@ _SEPARATOR = re.compile(
     r"| (?=\*\*\w[\w ]{2,20}+(?::\*\*|\*\* ?:))"
 )
 _BADGE = re.compile(r"/badge/(\w{1,20}+)-((?>(?:[^-\s)\]?]|--){1,100}))")
-_IMAGE_TEXT = re.compile(r"!\[(status|statut)\W++([^\[\]]{1,100}+)\]", re.IGNORECASE)
+_IMAGE_TEXT = re.compile(rf"!\[({languages.STATUS_LABEL})\W++([^\[\]]{{1,100}}+)\]", re.IGNORECASE)
 _HTML_CELL = re.compile(r"(?:^\s*+)?(?:<tr>\s*+)?<t[dh]\b[^<>]*+>", re.IGNORECASE)
 
 
@@ -49,22 +50,22 @@ def fields(lines: list[str]) -> Iterator[Field]:
 
 
 def labelled_lines(lines: list[str]) -> Iterator[Field]:
-    """A value may go on in the lines below, and start there if the label stands alone."""
+    """Yield the `Label: value` fields. A value may go on, or start, in the lines below."""
     name = ""
     values = [""]
     indent = 0
     for line in lines:
         is_nested = len(line) - len(line.lstrip()) > indent
-        found = [] if line.lstrip().startswith("|") else [*map(labelled, _SEPARATOR.split(line))]
-        starts_anew = any(found) or (not is_nested and _starts_an_entry(line, after=values))
+        pieces = [] if line.lstrip().startswith("|") else [*map(labelled, _SEPARATOR.split(line))]
+        starts_anew = any(pieces) or (not is_nested and _starts_an_entry(line, after=values))
         if starts_anew or (not line and any(values)):
             yield Field(name, "\n".join(values).strip())
             name = ""
             values = [""]
-        if known := [field for field in found if field]:
-            yield from known[:-1]
-            name = known[-1].role
-            values = [known[-1].value]
+        if on_this_line := [field for field in pieces if field]:
+            yield from on_this_line[:-1]
+            name = on_this_line[-1].role
+            values = [on_this_line[-1].value]
             indent = len(line) - len(line.lstrip())
         elif name and line:
             values = [*values[:20], line] if any(values) else [line]
