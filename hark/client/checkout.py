@@ -17,12 +17,12 @@ class Checkout(NamedTuple):
 
     @property
     def top(self) -> str:
-        """The top of its working tree. A project may be one folder of a repository."""
+        """Return the top of the working tree. A project may be one folder of a repository."""
         return git_files.top_of(self.root)
 
     @property
     def main_root(self) -> str:
-        """The same for every worktree of one clone."""
+        """Return the folder of the main worktree, which is the same for all of one clone."""
         return git_files.main_worktree(self.root)
 
     @property
@@ -36,7 +36,7 @@ class Checkout(NamedTuple):
 
     @property
     def remotes(self) -> list[str]:
-        """Each as `host/owner/name`, origin first. A remote that is a folder has no such name."""
+        """Return each remote as `host/owner/name`, origin first, leaving out local folders."""
         if not (urls := git_files.remote_urls(self.top)):
             return []
         from hark.common.text.remotes import remote_name
@@ -44,23 +44,22 @@ class Checkout(NamedTuple):
         return list(filter(None, map(remote_name, urls)))
 
     @property
-    def signs(self) -> list[str]:
-        """What tells which of its project's repositories it is: its remotes, then .hark/repo."""
-        files = (
-            read_text(os.path.join(each, exported.REPO)) for each in (self.root, self.main_root)
-        )
-        name = next(filter(None, map(str.strip, files)), "").lower()[:40]
-        return [each[:1000] for each in [*self.remotes[:10], name] if each]
+    def identifiers(self) -> list[str]:
+        """Return what tells which of the project's repositories this is: remotes, then a name."""
+        name = read_text(os.path.join(self.root, exported.REPO)).strip()
+        name = name or read_text(os.path.join(self.main_root, exported.REPO)).strip()
+        identifiers = [*self.remotes[:10], name.lower()[:40]]
+        return [identifier[:1000] for identifier in identifiers if identifier]
 
     def relative(self, path: str, cwd: str) -> str | None:
-        """The path as the repository knows it, or None if it lies outside the project."""
-        whole = os.path.realpath(os.path.join(cwd, path))
-        holder = find_checkout(os.path.dirname(whole))  # perhaps another worktree
+        """Return the path as the repository knows it, or None if it lies outside the project."""
+        absolute = os.path.realpath(os.path.join(cwd, path))
+        holder = find_checkout(os.path.dirname(absolute))  # perhaps another worktree
         if holder is None or holder.code != self.code:
             return None
         if git_files.common_dir(holder.top) != git_files.common_dir(self.top):
             return None  # another clone, which answers for itself
-        relative = os.path.relpath(whole, holder.root).replace(os.sep, "/")
+        relative = os.path.relpath(absolute, holder.root).replace(os.sep, "/")
         if relative.isascii():
             return relative
         import unicodedata

@@ -54,17 +54,18 @@ def load_login(url: str) -> dict[str, Any]:
 
 def save_login(url: str, login: dict[str, Any] | None) -> None:
     logins = {**read_json(config_path("logins.json")), url: login}
-    kept = {address: each for address, each in logins.items() if each}
+    kept = {address: stored for address, stored in logins.items() if stored}
     write_json(config_path("logins.json"), kept, indent=2)
 
 
 def choose_server(settings: dict[str, Any], checkout: Checkout | None) -> Server:
-    """Nothing in a repository has a say in this: a clone must not redirect a token."""
-    url, token = (os.environ.get(name, "").strip() for name in ("HARK_URL", "HARK_TOKEN"))
+    """Return the server and token to use. The repository has no say: it could steal a token."""
+    url = os.environ.get("HARK_URL", "").strip()
+    token = os.environ.get("HARK_TOKEN", "").strip()
     if (url or token) and checkout and sets_the_address(checkout):
         url = token = ""
     if checkout:
-        _ignore_its_network(checkout)
+        _unset_network_variables(checkout)
     chosen = settings.get("checkouts", {}).get(checkout.main_root, {}) if checkout else {}
     url = url or chosen.get("server") or settings.get("server") or DEFAULT_SERVER
     return Server(url.rstrip("/").removesuffix("/mcp"), token)
@@ -79,12 +80,13 @@ def sets_the_address(checkout: Checkout) -> str | None:
 
 
 def sets_the_network(checkout: Checkout) -> dict[str, str]:
-    """Each proxy or authority that the repository may have set, with the file that names it."""
+    """Return each proxy or certificate variable that the repository may set, with its file."""
     texts = list(_environment_files(checkout))
-    return {each: name for each in sorted(_SENSITIVE) for name, text in texts if each in text}
+    variables = sorted(_SENSITIVE)
+    return {variable: name for variable in variables for name, text in texts if variable in text}
 
 
-def _ignore_its_network(checkout: Checkout) -> None:
+def _unset_network_variables(checkout: Checkout) -> None:
     if present := [name for name in os.environ if name.upper() in _SENSITIVE]:
         doubtful = sets_the_network(checkout)
         for name in present:

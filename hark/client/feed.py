@@ -9,33 +9,33 @@ from hark.common import files
 
 def refresh(store: Store, client: Client) -> None:
     """Fetch the parts whose tags have changed."""
-    known = store.read("tags")
+    known_tags = store.read("tags")
     try:
-        parts = client.api("GET", f"projects/{store.code}/feed/?{urlencode(known)}")
+        parts = client.api("GET", f"projects/{store.code}/feed/?{urlencode(known_tags)}")
     except Refused as refusal:
         forget_if_denied(store, refusal)
         raise
-    if parts["tags"] == known:
+    if parts["tags"] == known_tags:
         return
     if parts["erased"] != store.read("erased").get("position", 0):
         store.forget_briefs()  # first, so that nothing erased is left if this gets no further
         store.write("erased", {"position": parts["erased"]})
     files.remove(store.path("denied.json"))
-    place = {"repos": parts["repos"]}
+    repos = {"repos": parts["repos"]}
     if "reports" in parts:
-        store.write("reports", {"items": parts["reports"], **place})
+        store.write("reports", {"items": parts["reports"], **repos})
     if rules := parts.get("rules"):
-        store.write("rules", rules | place)
+        store.write("rules", rules | repos)
         # The hooks before each edit and command read only these small parts of it.
-        slim = [{key: item[key] for key in item if key != "terms"} for item in rules["items"]]
-        store.write("checks", {"items": [item for item in slim if "checks" in item], **place})
-        scoped = [item for item in slim if "paths" in item and "checks" not in item]
-        store.write("scoped", {"items": scoped, **place})
+        items = [{key: item[key] for key in item if key != "terms"} for item in rules["items"]]
+        store.write("checks", {"items": [item for item in items if "checks" in item], **repos})
+        scoped = [item for item in items if "paths" in item and "checks" not in item]
+        store.write("scoped", {"items": scoped, **repos})
     store.write("tags", parts["tags"])
 
 
 def forget_if_denied(store: Store, refusal: Refused) -> None:
-    """Whoever has lost access must not go on being served from the cache."""
+    """Clear the cache if access was denied, so that nobody goes on being served from it."""
     if refusal.denies_access:
         if store.read("tags"):
             store.write("denied", {"reason": str(refusal)})

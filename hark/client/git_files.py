@@ -10,7 +10,7 @@ _SUBMODULE = r"""(?im)^\s*path\s*=\s*"?([^"\r\n]*[^"\s])"""
 
 
 def top_of(folder: str) -> str:
-    """The top of the working tree that holds the folder, or the folder if none does."""
+    """Return the top of the working tree that holds the folder, or the folder if none does."""
     top = folder
     while not os.path.exists(os.path.join(top, ".git")):
         if (parent := os.path.dirname(top)) == top:
@@ -26,10 +26,10 @@ def git_dir(top: str) -> str:
 
 
 def common_dir(top: str) -> str:
-    """The folder that all worktrees of one clone share."""
-    own = git_dir(top)
-    common = read_text(os.path.join(own, "commondir")).strip()
-    return os.path.realpath(os.path.join(own, common)) if common else own
+    """Return the git folder that all worktrees of one clone share."""
+    worktree_dir = git_dir(top)
+    common = read_text(os.path.join(worktree_dir, "commondir")).strip()
+    return os.path.realpath(os.path.join(worktree_dir, common)) if common else worktree_dir
 
 
 def main_worktree(top: str) -> str:
@@ -44,25 +44,24 @@ def git_dirs_of_worktrees(top: str) -> list[str]:
 
 
 def remote_urls(top: str) -> list[str]:
-    """Origin's comes first."""
+    """Return the URLs of the remotes, origin's first."""
     config = read_text(os.path.join(common_dir(top), "config"))
     urls = dict(re.findall(_REMOTE, config)) if "[remote" in config else {}
     return [urls[name] for name in sorted(urls, key=lambda name: name != "origin")]
 
 
 def submodules(top: str) -> list[str]:
-    """The folders of those that are checked out, at any depth."""
+    """Return the folders of the submodules that are checked out, at any depth."""
     listed = read_text(os.path.join(top, ".gitmodules"))
-    found = []
+    folders = []
     for path in re.findall(_SUBMODULE, listed) if listed else []:
         folder = os.path.realpath(os.path.join(top, path))
         if folder.startswith(top + os.sep) and os.path.exists(os.path.join(folder, ".git")):
-            found += [folder, *submodules(folder)]
-    return found
+            folders += [folder, *submodules(folder)]
+    return folders
 
 
 def worktree_of(git_dir: str) -> str:
-    """Of a linked worktree's folder within `.git`."""
-    return os.path.dirname(
-        os.path.join(git_dir, read_text(os.path.join(git_dir, "gitdir")).strip())
-    )
+    """Return the linked worktree that a folder within `.git/worktrees` belongs to."""
+    dot_git = read_text(os.path.join(git_dir, "gitdir")).strip()
+    return os.path.dirname(os.path.join(git_dir, dot_git))

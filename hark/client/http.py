@@ -12,7 +12,7 @@ from hark.common.names import CLI_CLIENT, RELEASE_HEADER, VERSION, release_misma
 from hark.common.network import exchange, explain
 from hark.common.text.plain import excerpt
 
-LONGEST_MESSAGE = 600
+MAX_MESSAGE_LENGTH = 600
 ARCHIVE = "application/jsonl"
 
 
@@ -32,7 +32,7 @@ class Refused(Exception):
 
     @property
     def denies_access(self) -> bool:
-        """For a request that only reads: the login has ended, or may not see the project."""
+        """Return whether a read was refused because the login ended or may not see the project."""
         return self.status in (401, 403, 404)
 
 
@@ -42,26 +42,26 @@ class Client:
         self.given_token = server.token
         self.timeout = timeout
         self.server_release: str | None = None  # as its last answer gave it
-        self.checkout: list[str] | None = None  # the signs of the one that its calls are about
+        self.checkout: list[str] | None = None  # the identifiers of the one that calls are about
 
     def api(self, method: str, path: str, body: object = None) -> Any:
         """Return the reply's JSON, or None if it has none."""
-        return self._signed(method, f"/api/v1/{path}", body)
+        return self._send_as_user(method, f"/api/v1/{path}", body)
 
     def tool(self, tool: str, /, **arguments: object) -> tuple[dict[str, Any], str]:
         """Call an MCP tool, and return both forms of its result."""
         meta = {} if self.checkout is None else {"_meta": {"checkout": self.checkout}}
         params = {"name": tool, "arguments": arguments, **meta}
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-        match self._signed("POST", "/mcp", message)["result"]:
+        match self._send_as_user("POST", "/mcp", message)["result"]:
             case {"isError": True, "content": [{"text": str(text)}, *_]}:
-                raise Refused(400, _brief(text))
+                raise Refused(400, _shortened(text))
             case {"structuredContent": dict(data), "content": [{"text": str(text)}, *_]}:
                 return data, text
         raise self._not_hark(200)
 
     def download(self, path: str, file: IO[bytes]) -> None:
-        self._signed("GET", f"/api/v1/{path}", None, file)
+        self._send_as_user("GET", f"/api/v1/{path}", None, file)
 
     def oauth(self, endpoint: str, **fields: str) -> Any:
         form = urlencode({"client_id": CLI_CLIENT, **fields}).encode()
@@ -72,12 +72,8 @@ class Client:
         login = {"token": tokens["access_token"], "refresh_token": tokens["refresh_token"]}
         save_login(self.url, {**login, "expires_at": time.time() + tokens["expires_in"]})
 
-    def _signed(
-        self,
-        method: str,
-        path: str,
-        body: object,
-        into: IO[bytes] | None = None,
+    def _send_as_user(
+        self, method: str, path: str, body: object, into: IO[bytes] | None = None
     ) -> Any:
         content = None if body is None else json.dumps(body).encode()
         headers = {"Content-Type": "application/json", "Authorization": f"Bearer {self._token()}"}
@@ -125,24 +121,25 @@ class Client:
                 content = response.read()
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise Unreachable(f"{self.url} is unreachable ({explain(error)})") from error
-        return self._read(path, status, content)
+        return self._parse_reply(path, status, content)
 
-    def _read(self, path: str, status: int, content: bytes) -> Any:
+    def _parse_reply(self, path: str, status: int, content: bytes) -> Any:
         try:
             reply = json.loads(content) if content else None
         except (ValueError, RecursionError):
             raise self._not_hark(status) from None
-        facts = reply if isinstance(reply, dict) else {}
-        message = _brief(facts.get("detail") or facts.get("error_description") or "")
+        fields = reply if isinstance(reply, dict) else {}
+        message = _shortened(fields.get("detail") or fields.get("error_description") or "")
         if status == 503 and message:
             raise Unreachable(message.rstrip("."))
         if status >= 500 or status in (301, 302, 303, 307, 308):
             raise Unreachable(f"{self.url} answers with the status {status}")
         if status == 401:
             raise Refused(401, f"Your token for {self.url} has expired or was revoked.")
-        if status >= 400 and facts:
-            raise Refused(status, message or _brief(json.dumps(facts)), str(facts.get("error", "")))
-        if path.endswith("/brief/") and "position" in facts and not self.server_release:
+        if status >= 400 and fields:
+            message = message or _shortened(json.dumps(fields))
+            raise Refused(status, message, str(fields.get("error", "")))
+        if path.endswith("/brief/") and "position" in fields and not self.server_release:
             raise Refused(409, release_mismatch(client=VERSION, server=None))
         if status >= 400 or not is_harks(path, status, reply):
             raise self._not_hark(status)
@@ -162,6 +159,6 @@ def _copy(response: http.client.HTTPResponse, file: IO[bytes]) -> None:
         raise http.client.IncompleteRead(b"")
 
 
-def _brief(message: object) -> str:
-    """Whoever answers chooses these words, and a hook passes them to an agent."""
-    return excerpt(str(message)[: LONGEST_MESSAGE * 2], LONGEST_MESSAGE)
+def _shortened(message: object) -> str:
+    """Cut a server's message short: whoever answers chooses it, and a hook tells an agent."""
+    return excerpt(str(message)[: MAX_MESSAGE_LENGTH * 2], MAX_MESSAGE_LENGTH)

@@ -8,7 +8,7 @@ from hark.common import files
 
 DEAD_SECONDS = 12 * 3600  # one that does go on takes a new baseline at its next prompt
 FORGET_SECONDS = 30 * 24 * 3600
-_LEFT_BEHIND = {
+_MAX_AGES = {
     "conversations/*/last-message.json": DEAD_SECONDS,
     # Release 0.2 wrote these. They may hold secrets, or text that has since been erased.
     **dict.fromkeys(
@@ -23,28 +23,21 @@ def forget_dead_baselines() -> None:
 
 
 def forget_the_old(store: Store) -> None:
-    from glob import glob
-
     forget_dead_baselines()
     for kind in ("conversations", "spool", "refused"):
         for name in files.names_in(store.path(kind)):
             _remove_if_older(store.path(kind, name), FORGET_SECONDS)
-    for pattern, seconds in _LEFT_BEHIND.items():
-        for path in glob(f"projects/*/*/{pattern}", root_dir=state_folder()):
-            _remove_if_older(os.path.join(state_folder(), path), seconds)
+    for pattern, seconds in _MAX_AGES.items():
+        for path in _state_files(f"projects/*/*/{pattern}"):
+            _remove_if_older(path, seconds)
 
 
 def forget_everything() -> int:
-    """Only events that have not been delivered stay. Return how many those are."""
-    from glob import glob
-
-    def found(pattern: str) -> list[str]:
-        return [os.path.join(state_folder(), p) for p in glob(pattern, root_dir=state_folder())]
-
-    for path in [baselines_folder(), *found("projects/*/*/*")]:
+    """Remove all but the events that have not been delivered, and return how many those are."""
+    for path in [baselines_folder(), *_state_files("projects/*/*/*")]:
         if os.path.basename(path) != "spool":
             remove(path)
-    return len(found("projects/*/*/spool/*.json"))
+    return len(_state_files("projects/*/*/spool/*.json"))
 
 
 def remove(path: str) -> None:
@@ -52,6 +45,12 @@ def remove(path: str) -> None:
         import shutil
 
         shutil.rmtree(path, ignore_errors=True)
+
+
+def _state_files(pattern: str) -> list[str]:
+    from glob import glob
+
+    return [os.path.join(state_folder(), path) for path in glob(pattern, root_dir=state_folder())]
 
 
 def _remove_if_older(path: str, seconds: float) -> None:

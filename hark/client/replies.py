@@ -18,7 +18,7 @@ _BY_LAST_PART: dict[str, dict[str, type]] = {
 
 
 def is_harks(path: str, status: int, reply: Any) -> bool:
-    """Of a reply whose status says that all went well."""
+    """Return whether a reply with a successful status has the fields that Hark's would have."""
     parts = path.partition("?")[0].strip("/").split("/")
     if parts[-1] == "activity":
         return status == 204

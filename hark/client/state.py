@@ -23,7 +23,7 @@ def file_name(text: str) -> str:
 
 
 def baselines_folder(conversation_id: str = "") -> str:
-    """Outside any one project's folder, since a stop must find every checkout worked in."""
+    """Return a conversation's baselines folder. It spans projects, as a stop must find them all."""
     return os.path.join(state_folder(), "baselines", file_name(conversation_id))
 
 
@@ -33,7 +33,7 @@ def forget_server(url: str) -> None:
 
 
 class Store:
-    """One project of one server. Worktrees share it."""
+    """A store holds the files of one project of one server. Worktrees share it."""
 
     def __init__(self, server: Server, code: str) -> None:
         self.server = server
@@ -50,7 +50,7 @@ class Store:
         return self.unsaved.get(name) or files.read_json(self.path(f"{name}.json"))
 
     def write(self, name: str, value: object) -> bool:
-        """False if other processes will not see it."""
+        """Write a JSON file, and return False if other processes will not see it."""
         try:
             files.write_json(self.path(f"{name}.json"), value)
         except OSError as error:
@@ -75,7 +75,7 @@ class Store:
             self.unsaved.pop(name, None)
 
     def unsaved_events(self) -> dict[str, Any]:
-        return {name: each for name, each in self.unsaved.items() if name.startswith("spool/")}
+        return {name: entry for name, entry in self.unsaved.items() if name.startswith("spool/")}
 
     def spooled(self) -> list[str]:
         names = files.names_in(self.path("spool"))
@@ -109,17 +109,14 @@ class Conversation:
     def is_first(self, name: str) -> bool:
         return files.claim(self.path(file_name(name)))
 
-    def has_had(self, name: str) -> bool:
-        return os.path.exists(self.path(file_name(name)))
-
     def identity(self, branch: str) -> dict[str, Any]:
-        """How this conversation names itself to the server."""
+        """Return the fields by which this conversation names itself to the server."""
         session_id = self.read("session").get("id") or os.environ.get("HARK_SESSION", "")
         names = {"conversation": self.id, "harness": self.harness, "session_id": session_id}
-        return {**names, "branch": branch[:300], "checkout": self.checkout.signs}
+        return {**names, "branch": branch[:300], "checkout": self.checkout.identifiers}
 
     def spool(self, branch: str, kind: str, **facts: str) -> None:
-        """One file an event: hooks run in parallel, and appends are not atomic everywhere."""
+        """Queue an event in a file of its own: hooks run in parallel, and appends can mix."""
         event_id = f"{time.time_ns()}-{os.urandom(6).hex()}"
         sendable = {name: text.encode(errors="replace").decode() for name, text in facts.items()}
         event = {"id": event_id, "kind": kind, **sendable}

@@ -17,39 +17,40 @@ from hark.client.leftovers import forget_the_old
 from hark.client.state import SYNC_PROCESS, Store
 from hark.common import files
 
-BATCH = 50
+BATCH_SIZE = 50
 TICK_SECONDS = 1
 IDLE_SECONDS = 30 * 60
-GIVE_UP_AFTER = 8  # failures in a row; the next hook starts another
+MAX_FAILURES = 8  # in a row; the next hook starts another
 
 
 def deliver(store: Store, client: Client, *, seconds: float = 60) -> None:
-    """Send the spool in order, for about so long. A file goes once the server has answered."""
+    """Send the spool in order, for about `seconds`. A file goes once the server has answered."""
     deadline = time.monotonic() + seconds
     paths = store.spooled()
-    for start in range(0, len(paths), BATCH):
-        entries = [(path, each) for path in paths[start : start + BATCH] if (each := _event(path))]
-        for _, batch in groupby(entries, lambda entry: entry[1]["from"]):
+    for start in range(0, len(paths), BATCH_SIZE):
+        entries = [(path, _read_entry(path)) for path in paths[start : start + BATCH_SIZE]]
+        entries = [(path, entry) for path, entry in entries if entry]
+        for _, batch in groupby(entries, lambda pair: pair[1]["from"]):
             if time.monotonic() > deadline:
                 return
             _send(store, client, list(batch))
     if unsaved := store.unsaved_events():
-        _send(store, client, [(store.path(name), each) for name, each in unsaved.items()])
-        store.unsaved = {name: each for name, each in store.unsaved.items() if name not in unsaved}
+        _send(store, client, [(store.path(name), entry) for name, entry in unsaved.items()])
+        for name in unsaved:
+            store.unsaved.pop(name, None)
 
 
-def _event(path: str) -> dict[str, Any]:
-    """Empty for a file that is damaged, or that another process has just delivered."""
+def _read_entry(path: str) -> dict[str, Any]:
+    """Return a spooled entry, or {} if it is damaged or another process has just delivered it."""
     entry = files.read_json(path)
     return entry if entry.keys() >= {"from", "at", "event"} else {}
 
 
 def _send(store: Store, client: Client, batch: list[tuple[str, dict[str, Any]]]) -> None:
-    events = [each["event"] | {"age": max(time.time() - each["at"], 0)} for _, each in batch]
+    events = [entry["event"] | {"age": max(time.time() - entry["at"], 0)} for _, entry in batch]
+    _, first = batch[0]
     try:
-        client.api(
-            "POST", f"projects/{store.code}/activity/", batch[0][1]["from"] | {"events": events}
-        )
+        client.api("POST", f"projects/{store.code}/activity/", first["from"] | {"events": events})
     except Refused as refusal:
         if refusal.status != 400:
             raise
@@ -58,7 +59,7 @@ def _send(store: Store, client: Client, batch: list[tuple[str, dict[str, Any]]])
                 _send(store, client, [entry])
             return
         # It would be refused for ever, and hold up all that follow.
-        if not store.write(f"refused/{events[0]['id']}", {"reason": str(refusal), **batch[0][1]}):
+        if not store.write(f"refused/{events[0]['id']}", {"reason": str(refusal), **first}):
             return
     for path, _ in batch:
         files.remove(path)
@@ -89,7 +90,7 @@ def run(store: Store) -> None:
             failures = 0
         except (Unreachable, Refused):
             failures += 1
-        gives_up = failures >= GIVE_UP_AFTER
+        gives_up = failures >= MAX_FAILURES
         if gives_up or (idle > IDLE_SECONDS and not _has_work(store)):
             files.remove(store.path(f"{SYNC_PROCESS}.json"))
             # A hook that spooled just before the removal saw this process, and started no other.
@@ -100,7 +101,7 @@ def run(store: Store) -> None:
 
 
 def _has_work(store: Store) -> bool:
-    return any(map(_event, store.spooled()))
+    return any(map(_read_entry, store.spooled()))
 
 
 def _last_activity(store: Store) -> float:

@@ -34,7 +34,7 @@ def withdraw(checkout: Checkout) -> None:
 
 
 def is_vouched_for(checkout: Checkout, settings: dict[str, Any], store: Store) -> bool:
-    """From what this machine remembers, so that it holds offline."""
+    """Return whether hooks may act here, by what this machine remembers: it must hold offline."""
     _complete_an_earlier_entry(checkout, settings)
     joined = [
         entry
@@ -44,15 +44,16 @@ def is_vouched_for(checkout: Checkout, settings: dict[str, Any], store: Store) -
     if (clone := _clone_id(checkout)) and any(entry.get("clone") == clone for entry in joined):
         return True
     links = store.read("links")
-    known = {*links.get("remotes", []), *(name for entry in joined for name in entry["remotes"])}
-    if not known.isdisjoint(checkout.remotes):
+    remotes = [name for entry in joined for name in entry["remotes"]] + links.get("remotes", [])
+    if set(remotes) & set(checkout.remotes):
         return True
-    linked = links.get("folders", [])
-    return bool(linked) and any(exported.checksum(each) in linked for each in _folders(checkout))
+    checksums = links.get("folders", [])
+    folders = _folders(checkout) if checksums else []
+    return any(exported.checksum(folder) in checksums for folder in folders)
 
 
-def why_hooks_rest(checkout: Checkout, store: Store) -> str:
-    """What the person is told about a checkout that nobody has vouched for."""
+def unvouched_notice(checkout: Checkout, store: Store) -> str:
+    """Return what the person is told about a checkout that nobody has vouched for."""
     name = store.read("links").get("name")
     project = f"your project {checkout.code}, “{name}”" if name else f"the project {checkout.code}"
     return (
@@ -62,7 +63,7 @@ def why_hooks_rest(checkout: Checkout, store: Store) -> str:
 
 
 def _complete_an_earlier_entry(checkout: Checkout, settings: dict[str, Any]) -> None:
-    """Settings saved by release 0.2 say where `hark init` ran, but not for which project."""
+    """Add the project to a checkout's entry that release 0.2 saved without one."""
     entry = settings.get("checkouts", {}).get(checkout.main_root)
     if entry and "project" not in entry:
         with suppress(OSError):
@@ -71,7 +72,7 @@ def _complete_an_earlier_entry(checkout: Checkout, settings: dict[str, Any]) -> 
 
 
 def _folders(checkout: Checkout) -> list[str]:
-    """Its own folder, and each that it has as a remote."""
+    """Return the checkout's own folders, and each folder that it has as a remote."""
     top = git_files.main_worktree(checkout.top)
     remotes = [url.removeprefix("file://") for url in git_files.remote_urls(top)]
     folders = [os.path.realpath(os.path.join(top, path)) for path in remotes]

@@ -1,4 +1,4 @@
-"""The ways an action says no. Each door turns them into its own kind of answer."""
+"""The ways an action says no. The pages, REST and MCP each answer with them in their own form."""
 
 
 class Refusal(Exception):
@@ -22,7 +22,7 @@ class ReadOnly(Forbidden):
 
 
 class NotFound(Refusal):
-    """Also raised for what the caller may not see, so that existence does not leak."""
+    """The thing does not exist, or the caller may not see it: existence must not leak."""
 
     status = 404
 

@@ -8,7 +8,7 @@ from hark.common.replacing import replace
 
 
 def read_text(path: str) -> str:
-    """A missing or unreadable file is empty. Editors on Windows save UTF-16, or add a mark."""
+    """Return the file's text, or "" if it cannot be read. Windows editors may save UTF-16."""
     try:
         with open(path, "rb") as file:
             content = file.read()
@@ -43,14 +43,14 @@ def write_bytes(path: str, content: bytes) -> None:
 
 
 def append(path: str, text: str) -> None:
-    """In one write, so that the lines of two processes do not mix."""
+    """Append the text in one write, so that the lines of two processes do not mix."""
     _make_private_folder(os.path.dirname(path))
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab") as file:
         file.write(text.encode())
 
 
 def claim(path: str) -> bool:
-    """True for exactly one caller, or for none where that cannot be remembered."""
+    """Create the file, and return whether this caller did. Of several at once, only one does."""
     try:
         os.close(_create(path))
     except OSError:
@@ -59,7 +59,7 @@ def claim(path: str) -> bool:
 
 
 def remove(path: str) -> bool:
-    """True for exactly one caller."""
+    """Remove the file, and return whether this caller did. Of several at once, only one does."""
     try:
         os.remove(path)
     except OSError:

@@ -16,7 +16,7 @@ RELEASE_HEADER = "Hark-Release"
 
 
 def release_mismatch(*, client: str | None, server: str | None) -> str:
-    """Empty if both are of one minor release, as hooks need. Those before 0.3 name none."""
+    """Return advice to update, unless both are of one minor release. None means before 0.3."""
     if client and server and client.split(".")[:2] == server.split(".")[:2]:
         return ""
     releases = [

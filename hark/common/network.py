@@ -25,7 +25,7 @@ def exchange(
     timeout: float,
     address: str = "",
 ) -> Iterator[http.client.HTTPResponse]:
-    """`address` is where the host is known to be. A proxy is given the name, as its rules need."""
+    """Send a request to `address`, if the host's is known. A proxy is given the name instead."""
     parts = urlsplit(url)
     is_secure = parts.scheme == "https"
     host = parts.hostname or ""
@@ -56,7 +56,9 @@ def proxy_for(url: str) -> SplitResult | None:
 
     proxies = getproxies()
     given = proxies.get(parts.scheme, "").strip()
-    if not given or proxy_bypass(parts.netloc) or _is_in(parts.hostname, proxies.get("no", "")):
+    if not given or proxy_bypass(parts.netloc):
+        return None
+    if _is_in_a_listed_network(parts.hostname, proxies.get("no", "")):
         return None
     with suppress(ValueError):
         proxy = urlsplit(given if "://" in given else f"http://{given}")
@@ -66,13 +68,13 @@ def proxy_for(url: str) -> SplitResult | None:
 
 
 def authorities() -> list[str]:
-    """The files of certificates to trust, beside the system's."""
+    """Return the files of certificates to trust beside the system's."""
     paths = dict.fromkeys(os.environ.get(name, "") for name in AUTHORITY_VARIABLES)
     return list(filter(os.path.isfile, paths))
 
 
 def explain(error: Exception) -> str:
-    """Why an exchange failed, in words that hold nothing of its address."""
+    """Return why an exchange failed, in words that hold nothing of its address."""
     if isinstance(error, ssl.SSLCertVerificationError):
         cause = f"its certificate is refused: {error.verify_message.rstrip('.')}"
         return f"{cause}; SSL_CERT_FILE can name a company's own authority"
@@ -100,11 +102,11 @@ def _credentials(proxy: SplitResult) -> dict[str, str]:
     return {"Proxy-Authorization": f"Basic {b2a_base64(pair, newline=False).decode()}"}
 
 
-def _is_in(host: str | None, exceptions: str) -> bool:
-    """NO_PROXY may list networks, such as 10.0.0.0/8, which urllib does not read."""
+def _is_in_a_listed_network(host: str | None, no_proxy: str) -> bool:
+    """Return whether NO_PROXY lists the host's network, such as 10.0.0.0/8. urllib cannot tell."""
     import ipaddress
 
-    for entry in exceptions.split(","):
+    for entry in no_proxy.split(","):
         with suppress(ValueError):
             if ipaddress.ip_address(host or "") in ipaddress.ip_network(entry.strip(), False):
                 return True

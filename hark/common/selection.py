@@ -13,11 +13,11 @@ MAX_RELEVANT = 3
 MAX_MENTIONS = 3
 MAX_WARNINGS = 2
 RANKS_CONSIDERED = 6
-ROOM = {"verdicts": 1_500, "changes": 2_750, "relevant": 2_350, "guards": 8_000, "file": 2_800}
+MAX_CHARS = {"verdicts": 1_500, "changes": 2_750, "relevant": 2_350, "guards": 8_000, "file": 2_800}
 
 
 class Item(TypedDict):
-    """Something that can be told. A mention names a feature, note or skill."""
+    """An item is something that an agent can be told. A mention names a feature, note or skill."""
 
     kind: Literal["rule", "attempt", "withdrawal", "verdict", "warning", "mention"]
     ref: str
@@ -42,7 +42,7 @@ class Moment(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Items that are told for one reason."""
+    """A group holds the items that are told for one reason."""
 
     reason: str
     items: list[Item]
@@ -54,7 +54,7 @@ Told = Mapping[str, str]
 
 
 def subject_of(item: Item) -> str:
-    """A rule's text and its withdrawal take each other's place."""
+    """Return what the item is about. A rule's text and its withdrawal have the same subject."""
     return item["ref"] if item["kind"] in ("rule", "attempt", "withdrawal") else item["key"]
 
 
@@ -64,22 +64,22 @@ def select(items: Sequence[Item], moment: Moment, told: Told) -> list[Group]:
         case "result":
             groups = [
                 Group(reason, news[:MAX_NEWS_LINES], len(news[MAX_NEWS_LINES:]))
-                for reason, news in _news(untold, moment, told).items()
+                for reason, news in _news_by_reason(untold, moment, told).items()
             ]
         case "prompt":
-            news = _news(untold, moment, told)
-            groups = [_within(reason, news[reason], ROOM[reason]) for reason in news]
-            groups += _bearing_on_the_prompt(items, moment, untold, groups)
+            news = _news_by_reason(untold, moment, told)
+            groups = [_fitting_group(reason, news[reason]) for reason in news]
+            groups += _relevant_to_the_prompt(items, moment, untold, groups)
         case "edit":
             unchecked = [rule for rule in _of_kind(untold, "rule") if "checks" not in rule]
-            groups = [_within("guards", _covering(unchecked, moment.paths), ROOM["guards"])]
+            groups = [_fitting_group("guards", _covering(unchecked, moment.paths))]
         case "file":
             groups = _about_the_files(untold, moment)
     return [group for group in groups if group.items]
 
 
 def fitting(items: list[Item], room: int) -> list[Item]:
-    """The first items whose lines fit."""
+    """Return the first items whose lines fit in `room` characters."""
     for count, item in enumerate(items):
         room -= len(item["line"]) + 8
         if room < 0:
@@ -87,8 +87,8 @@ def fitting(items: list[Item], room: int) -> list[Item]:
     return items
 
 
-def _news(untold: list[Item], moment: Moment, told: Told) -> dict[str, list[Item]]:
-    """A rule that came and went unseen is no news."""
+def _news_by_reason(untold: list[Item], moment: Moment, told: Told) -> dict[str, list[Item]]:
+    """Return the verdicts and the changed rules. A rule that came and went unseen is no news."""
     changes = [
         item
         for item in _of_kind(untold, "rule", "withdrawal")
@@ -99,7 +99,7 @@ def _news(untold: list[Item], moment: Moment, told: Told) -> dict[str, list[Item
     return {"verdicts": _of_kind(untold, "verdict"), "changes": changes}
 
 
-def _bearing_on_the_prompt(
+def _relevant_to_the_prompt(
     items: Sequence[Item], moment: Moment, untold: list[Item], news: list[Group]
 ) -> list[Group]:
     from hark.common.text import mentions, relevance
@@ -108,8 +108,8 @@ def _bearing_on_the_prompt(
     text = moment.text[: mentions.TASK_READ]
     words = set(terms(text))
     paths = globs.paths_in(text)
-    said = {item["ref"] for group in news for item in group.items}
-    may_be_told = {item["key"] for item in untold if item["ref"] not in said}
+    chosen_refs = {item["ref"] for group in news for item in group.items}
+    untold_keys = {item["key"] for item in untold if item["ref"] not in chosen_refs}
 
     rules = _of_kind(items, "rule", "attempt")
     covering = [index for index, rule in enumerate(rules) if _covers(rule, paths)]
@@ -117,29 +117,27 @@ def _bearing_on_the_prompt(
     ranked = relevance.for_a_prompt(text, words, documents, covering, moment.statistics)
     # What was told takes its place among the best, or a repeated prompt would bring ever worse.
     best = [rules[index] for index in ranked[:RANKS_CONSIDERED]]
-    relevant = [rule for rule in best if rule["key"] in may_be_told][:MAX_RELEVANT]
-    relevant = fitting(relevant, ROOM["relevant"])
-    said.update(rule["ref"] for rule in relevant)
+    relevant = [rule for rule in best if rule["key"] in untold_keys][:MAX_RELEVANT]
+    relevant = fitting(relevant, MAX_CHARS["relevant"])
+    chosen_refs.update(rule["ref"] for rule in relevant)
 
-    refs = {word.strip(".,:;()") for word in text.upper().split()}
+    prompt_refs = {word.strip(".,:;()") for word in text.upper().split()}
     named = [
         item
         for item in _of_kind(items, "mention")
-        if item["ref"] in refs or mentions.names(words, item["terms"]) or _covers(item, paths)
+        if item["ref"] in prompt_refs
+        or mentions.names(words, item["terms"])
+        or _covers(item, paths)
     ]
     warnings = _of_kind(items, "warning")
     bearing = mentions.bearing_on(words, [warning["terms"] for warning in warnings])
-    met = {
-        "mentions": named[:MAX_MENTIONS],
-        "warnings": [warnings[at] for at in bearing[:MAX_WARNINGS]],
-    }
-    return [
-        Group("relevant", relevant),
-        *(
-            Group(reason, [i for i in found if i["key"] in may_be_told and i["ref"] not in said])
-            for reason, found in met.items()
-        ),
-    ]
+    warnings = [warnings[index] for index in bearing[:MAX_WARNINGS]]
+
+    groups = [Group("relevant", relevant)]
+    for reason, matches in [("mentions", named[:MAX_MENTIONS]), ("warnings", warnings)]:
+        new = [item for item in matches if item["key"] in untold_keys]
+        groups.append(Group(reason, [item for item in new if item["ref"] not in chosen_refs]))
+    return groups
 
 
 def _about_the_files(untold: list[Item], moment: Moment) -> list[Group]:
@@ -153,14 +151,14 @@ def _about_the_files(untold: list[Item], moment: Moment) -> list[Group]:
     ]
     named = _covering(_of_kind(untold, "mention"), moment.paths)
     return [
-        Group("cited", fitting(cited, ROOM["file"])),
-        Group("checked", fitting(checked, ROOM["file"])),
+        Group("cited", fitting(cited, MAX_CHARS["file"])),
+        Group("checked", fitting(checked, MAX_CHARS["file"])),
         Group("mentions", named[:MAX_MENTIONS]),
     ]
 
 
-def _within(reason: str, items: list[Item], room: int) -> Group:
-    kept = fitting(items, room)
+def _fitting_group(reason: str, items: list[Item]) -> Group:
+    kept = fitting(items, MAX_CHARS[reason])
     return Group(reason, kept, len(items) - len(kept))
 
 
@@ -177,6 +175,6 @@ def _covers(item: Item, paths: Sequence[str]) -> bool:
 
 
 def _checks_cover(rule: Item, paths: Sequence[str]) -> bool:
-    """A check of every file is no news about this one."""
+    """Return whether the rule or its checks cover a path. A check of every file does not count."""
     scope = {*rule.get("paths", ()), *(glob for check in rule["checks"] for glob in check["paths"])}
     return any(globs.covers(glob, path) for glob in scope - {globs.EVERYTHING} for path in paths)

@@ -14,7 +14,7 @@ import click
 from hark.client.cli.shared import (
     Exit,
     Failure,
-    connected,
+    connect,
     json_option,
     project_option,
     require_checkout,
@@ -46,9 +46,9 @@ def export(
     """Write the whole project as an archive, or its decisions as a MADR folder."""
     address = "memory/" if personal else f"projects/{project or require_checkout().code}/"
     with tempfile.TemporaryFile() as archive:
-        with connected() as client:
-            client.timeout = PREPARING_SECONDS
-            client.download(f"{address}archive/", archive)
+        client = connect()
+        client.timeout = PREPARING_SECONDS
+        client.download(f"{address}archive/", archive)
         archive.seek(0)
         if form == "jsonl" and output in (None, Path("-")):
             shutil.copyfileobj(archive, sys.stdout.buffer)
@@ -63,7 +63,7 @@ def export(
 
 
 def _write_file(archive: IO[bytes], output: Path) -> int:
-    """An earlier archive of that name outlives a write that fails."""
+    """Write the archive, and return its number of records. A failure spares an earlier one."""
     [end] = deque(archive, maxlen=1)
     archive.seek(0)
     if output.exists() and not output.is_file():  # a pipe or a device
@@ -75,7 +75,10 @@ def _write_file(archive: IO[bytes], output: Path) -> int:
 
 
 def _write_folder(archive: IO[bytes], folder: Path) -> int:
-    """Only what an earlier export of this project wrote is replaced, or removed if outdated."""
+    """Write the MADR files, and return how many they are.
+
+    Only what an earlier export of this project wrote is replaced, or removed if outdated.
+    """
     lines = map(json.loads, archive)
     mark = madr.mark_of(next(lines)["id"])
     files = {folder / name: text for name, text in madr.madr_files(lines, mark)}

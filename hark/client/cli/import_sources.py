@@ -18,23 +18,23 @@ from hark.common.formats.documents.places import is_document, is_in_a_usual_plac
 from hark.common.formats.importable import read_file, summed_up
 from hark.common.text import exported
 
-_UNNAMED = {".git", ".hg", "__pycache__"}  # nobody keeps a document there
-_NEVER_ENTERED = {*_UNNAMED, ".venv", "node_modules"}
+_NEVER_MENTIONED = {".git", ".hg", "__pycache__"}  # nobody keeps a document there
+_NEVER_ENTERED = {*_NEVER_MENTIONED, ".venv", "node_modules"}
 _WHOLE_JSON_BYTES = 64 * 1024 * 1024
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A file, or a stretch of a long list of records, with what it holds."""
+    """A reading is a file, or a chunk of a long list of records, with what was found in it."""
 
     path: str
     data: bytes = b""
-    found: list[ParsedRecord] = field(default_factory=list)
+    records: list[ParsedRecord] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)
 
 
 def usual_files(root: Path) -> list[Path]:
-    """A checkout's decision records and instructions, and Claude Code's memory of it."""
+    """Return a checkout's decision records and instructions, and Claude Code's memory of it."""
     listed = repo_info.git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     files = [root / name for name in sorted(set(listed.split("\0"))) if is_in_a_usual_place(name)]
     files += sorted(_memory_folder(root).glob("*.md"))
@@ -42,7 +42,7 @@ def usual_files(root: Path) -> list[Path]:
 
 
 def _memory_folder(root: Path) -> Path:
-    """A repository's worktrees share one. Its committed settings may not point outside it."""
+    """Return Claude Code's memory folder. Committed settings may not point outside the clone."""
     claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
     committed = root / ".claude/settings.json"
     for settings in (root / ".claude/settings.local.json", committed, claude / "settings.json"):
@@ -51,12 +51,12 @@ def _memory_folder(root: Path) -> Path:
             folder = (root / os.path.expanduser(chosen)).resolve()
             if settings != committed or folder.is_relative_to(root):
                 return folder
-    main = Checkout(str(root), "").main_root
+    main = Checkout(str(root), "").main_root  # a repository's worktrees share one memory
     return claude / "projects" / re.sub(r"[^A-Za-z0-9]", "-", main) / "memory"
 
 
 def files_under(paths: Iterable[Path]) -> list[Path]:
-    absolute = (Path(os.path.abspath(each)) for each in paths)
+    absolute = (Path(os.path.abspath(path)) for path in paths)
     files = list(dict.fromkeys(file for path in absolute for file in _walk(path)))
     # A file and a link to it are one. AGENTS.md is the name that every agent knows.
     names = sorted(files, key=lambda file: (file.name == exported.AGENTS, not os.path.islink(file)))
@@ -65,28 +65,28 @@ def files_under(paths: Iterable[Path]) -> list[Path]:
 
 
 def _walk(path: Path) -> list[Path]:
-    """A folder among the files stands for what of it is not read."""
+    """Return the files under a path. A folder among them stands for what of it is not read."""
     if not path.is_dir():
         return [path]
     files = list[Path]()
     faults = list[OSError]()
     is_a_checkout = (path / ".git").exists()  # whose source files nobody wants named
     for folder, folders, names in os.walk(path, onerror=faults.append):
-        passed = [
-            name for name in folders if name in _NEVER_ENTERED or Path(folder, name).is_symlink()
-        ]
-        folders[:] = sorted(set(folders) - set(passed))
+        linked = {name for name in folders if Path(folder, name).is_symlink()}
+        passed = linked | _NEVER_ENTERED.intersection(folders)
+        folders[:] = sorted(set(folders) - passed)
         wanted = [name for name in sorted(names) if is_document(name) or not is_a_checkout]
-        files += [Path(folder, name) for name in [*wanted, *sorted(set(passed) - _UNNAMED)]]
-    files += [path] if is_a_checkout else []
+        files += [Path(folder, name) for name in [*wanted, *sorted(passed - _NEVER_MENTIONED)]]
+    if is_a_checkout:
+        files.append(path)
     return files + [Path(fault.filename) for fault in faults]
 
 
-def name_of(file: Path, root: Path | None) -> str:
-    """One name for a file, from whichever folder it is imported: its key rests on this."""
+def name_of(file: Path, root: Path) -> str:
+    """Return the name that a file's key rests on, the same from whichever folder it is imported."""
     file = file.parent.resolve() / file.name
     home = Path.home().resolve()
-    if root and not home.is_relative_to(root) and file.is_relative_to(root):
+    if not home.is_relative_to(root) and file.is_relative_to(root):
         name = file.relative_to(root).as_posix()
     elif file.is_relative_to(home) and home != home.parent:
         name = f"~/{file.relative_to(home).as_posix()}"
@@ -115,34 +115,34 @@ def read(file: Path, name: str, read_as: str) -> Iterator[Reading]:
 
 
 def _read_records(file: Path, name: str) -> Iterator[Reading]:
-    """An archive may be far larger than a request, so its records go in stretches."""
+    """Yield a file's records in chunks, since an archive may be far larger than a request."""
     size = file.stat().st_size
     if size > limits.ARCHIVE_BYTES:
         raise Skipped("it is over the limit of 1 GiB")
     faults = []
-    stretch = list[ParsedRecord]()
+    chunk = list[ParsedRecord]()
     length = 0
     with file.open("rb") as stream:
         if size <= _WHOLE_JSON_BYTES:
             results = record_lines.read_text(name, decode(stream.read()))
         else:
-            results = record_lines.read_lines(
-                name, codecs.iterdecode(stream, "utf-8-sig", "replace")
-            )
-        for each in results:
-            if isinstance(each, Skipped):
-                faults.append(str(each))
+            lines = codecs.iterdecode(stream, "utf-8-sig", "replace")
+            results = record_lines.read_lines(name, lines)
+        for result in results:
+            if isinstance(result, Skipped):
+                faults.append(str(result))
                 continue
-            length += (own := len(each.original.encode()) + 1)
-            if stretch and (length > limits.DOCUMENT_BYTES or len(stretch) == 1000):
-                yield _stretch(name, stretch, [])
-                stretch = []
-                length = own
-            stretch.append(each)
-    yield _stretch(
-        name, stretch, summed_up(faults) if faults or stretch else ["it holds no records"]
-    )
+            record_length = len(result.original.encode()) + 1
+            if chunk and (length + record_length > limits.DOCUMENT_BYTES or len(chunk) == 1000):
+                yield _chunk(name, chunk, [])
+                chunk = []
+                length = 0
+            chunk.append(result)
+            length += record_length
+    reasons = summed_up(faults) if faults or chunk else ["it holds no records"]
+    yield _chunk(name, chunk, reasons)
 
 
-def _stretch(name: str, records: list[ParsedRecord], reasons: list[str]) -> Reading:
-    return Reading(name, "\n".join(each.original for each in records).encode(), records, reasons)
+def _chunk(name: str, records: list[ParsedRecord], reasons: list[str]) -> Reading:
+    text = "\n".join(record.original for record in records)
+    return Reading(name, text.encode(), records, reasons)

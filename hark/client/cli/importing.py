@@ -20,7 +20,7 @@ from hark.client.cli.import_sources import Reading
 from hark.client.cli.shared import (
     Exit,
     Failure,
-    connected,
+    connect,
     here,
     json_option,
     project_option,
@@ -34,9 +34,9 @@ from hark.common.formats.documents.parsed import NOT_A_DECISION, READ_AS
 from hark.common.formats.record_lines import is_record_file
 from hark.common.text.plain import excerpt, one_line, printable
 
-FILES_A_PART = 50
+MAX_FILES_PER_PART = 50
 PREVIEWED = ("directive", "rationale", "rejected_alternatives", "scope_paths")
-PATIENCE_SECONDS = 60
+MAX_STALL_SECONDS = 60
 
 
 @click.command("import")
@@ -62,13 +62,12 @@ def import_files(
         result = preview(files, root, read_as or "")
     else:
         code = project or require_checkout().code
-        with connected() as client:
-            result = send(client, code, files, root, read_as or "")
+        result = send(connect(), code, files, root, read_as or "")
     show(result, _described(result), as_json=as_json)
 
 
 def offer(client: Client, code: str, root: Path, *, yes: bool) -> None:
-    """For `hark init`. An agent's private notes leave the machine only if a person says so."""
+    """Offer to import the usual files. An agent's notes are sent only if a person agrees."""
     files = import_sources.usual_files(root)
     items = preview(files, root)["items"]
     if not items:
@@ -82,22 +81,22 @@ def offer(client: Client, code: str, root: Path, *, yes: bool) -> None:
 
 
 def preview(files: list[Path], root: Path, read_as: str = "") -> dict[str, Any]:
-    found = []
+    records = []
     skipped = []
     for reading in _readings(files, root, read_as, "Reading"):
-        found += [replace(each, original="", body="") for each in reading.found]
+        records += [replace(record, original="", body="") for record in reading.records]
         skipped += [{"path": reading.path, "reason": reason} for reason in reading.reasons]
-    links = successors(found)
+    links = successors(records)
     items = [
         {
-            **{name: getattr(each, name) for name in ("path", "kind", "title", "source_status")},
-            **{name: value for name in PREVIEWED if (value := getattr(each, name))},
-            "date": each.date and each.date.isoformat(),
-            "superseded_by": links.get(each.name),
-            "personal": bool(each.personal),
-            "warnings": each.warnings,
+            **{name: getattr(record, name) for name in ("path", "kind", "title", "source_status")},
+            **{name: value for name in PREVIEWED if (value := getattr(record, name))},
+            "date": record.date and record.date.isoformat(),
+            "superseded_by": links.get(record.name),
+            "personal": bool(record.personal),
+            "warnings": record.warnings,
         }
-        for each in found
+        for record in records
     ]
     return {"batch": None, "items": items, "skipped": skipped}
 
@@ -108,19 +107,18 @@ def send(
     address = f"projects/{code}/imports/"
     checkout = Checkout(str(root), code)
     folder = hashlib.sha256(os.fsencode(checkout.main_root)).hexdigest()[:16]
-    source = {"checkout": client.checkout or checkout.signs or None, "folder": folder}
+    source = {"checkout": client.checkout or checkout.identifiers or None, "folder": folder}
+    if read_as:
+        source["read_as"] = read_as
     for part in _one_ahead(_parts(_readings(files, root, read_as, "Sending"))):
-        part |= {"read_as": read_as} if read_as else {}
         batch = client.api("POST", address, part | source)
         address = f"imports/{batch['batch']}/files/"
     moved_at = time.monotonic()
     with _progress(batch["waiting"], "Importing") as bar:
         while batch["state"] == "reading":
-            if time.monotonic() - moved_at > PATIENCE_SECONDS:
-                problem = (
-                    f"The server has the files, but no job is reading them. See {batch['url']}"
-                )
-                raise Failure(problem, Exit.UNREACHABLE)
+            if time.monotonic() - moved_at > MAX_STALL_SECONDS:
+                problem = "The server has the files, but no job is reading them."
+                raise Failure(f"{problem} See {batch['url']}", Exit.UNREACHABLE)
             time.sleep(0.1)
             waiting = batch["waiting"]
             batch = client.api("GET", f"imports/{batch['batch']}/")
@@ -128,6 +126,10 @@ def send(
                 moved_at = time.monotonic()
                 bar.update(done)
     return dict(batch)
+
+
+def encoded_file(path: str, content: bytes) -> dict[str, str]:
+    return {"path": path, "content": base64.b64encode(content).decode()}
 
 
 def _one_ahead(parts: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
@@ -154,21 +156,22 @@ def _progress(length: int, label: str) -> Any:
 
 
 def _parts(readings: Iterator[Reading]) -> Iterator[dict[str, Any]]:
-    """Only a file that holds something is sent. Of any other, just its name and the reason."""
+    """Yield an import's requests. Of a file without records, only name and reason are sent."""
     files: list[dict[str, str]] = []
     skipped: list[dict[str, str]] = []
     size = 0
     for reading in readings:
-        own = len(reading.data) if reading.found else 0
-        if size + own > limits.DOCUMENT_BYTES or len(files) + len(skipped) >= FILES_A_PART:
+        file_size = len(reading.data) if reading.records else 0
+        is_full = len(files) + len(skipped) >= MAX_FILES_PER_PART
+        if is_full or size + file_size > limits.DOCUMENT_BYTES:
             yield {"files": files, "skipped": skipped, "more": True}
             files = []
             skipped = []
             size = 0
-        size += own
-        if reading.found:
-            files.append({"path": reading.path, "content": base64.b64encode(reading.data).decode()})
-        if is_record_file(reading.path) or not reading.found:  # else the server finds the same
+        size += file_size
+        if reading.records:
+            files.append(encoded_file(reading.path, reading.data))
+        if is_record_file(reading.path) or not reading.records:  # else the server finds the same
             skipped += [{"path": reading.path, "reason": reason} for reason in reading.reasons]
     yield {"files": files, "skipped": skipped, "more": False}
 
@@ -181,8 +184,8 @@ def _described(result: dict[str, Any]) -> str:
             facts = ", ".join(filter(None, [kind, item["source_status"], item["date"]]))
             lines.append(f"{item['path']}: {excerpt(item['title'], 80)} ({facts})")
             lines += [f"  warning: {warning}" for warning in item["warnings"]]
-    lines += [f"Skipped {each['path']}: {one_line(each['reason'])}" for each in result["skipped"]]
-    if any(each["reason"] == NOT_A_DECISION for each in result["skipped"]):
+    lines += [f"Skipped {skip['path']}: {one_line(skip['reason'])}" for skip in result["skipped"]]
+    if any(skip["reason"] == NOT_A_DECISION for skip in result["skipped"]):
         lines.append("To import such a document, add --as note, skill, convention or decision.")
     return "\n".join([*map(printable, lines), _summary(result)])
 

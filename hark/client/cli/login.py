@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import click
 
 from hark.client import config
-from hark.client.cli.shared import Exit, Failure, connected, here
+from hark.client.cli.shared import Exit, Failure, connect, current_server
 from hark.client.http import Client, Refused, Unreachable
 from hark.client.state import forget_server
 from hark.common.names import LOOPBACK
@@ -22,20 +22,19 @@ DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
 @click.option("--with-token", is_flag=True, help="Read a personal token from standard input.")
 def login(url: str | None, with_token: bool) -> None:
     """Sign in to a Hark server, through the browser or with a token."""
-    settings = config.load_settings()
-    url = server_address(url or config.choose_server(settings, here()).url)
+    url = server_address(url or current_server().url)
     if url.startswith("http:") and urlsplit(url).hostname not in LOOPBACK:
         click.echo("This address is not https, so your token will travel in the clear.", err=True)
     token = _read_token() if with_token else ""
-    with connected(Client(config.Server(url, token))) as client:
-        if not token:
-            _sign_in_by_browser(client)
-        caller = client.api("GET", "caller/")
+    client = connect(config.Server(url, token))
+    if not token:
+        _sign_in_by_browser(client)
+    caller = client.api("GET", "caller/")
     if token:
         config.save_login(url, {"token": token})
-    config.save_settings({**settings, "server": url})
+    config.save_settings({**config.load_settings(), "server": url})
     click.echo(f"Signed in to {url} as {caller['name']}.")
-    if (used := config.choose_server(config.load_settings(), here()).url) != url:
+    if (used := current_server().url) != url:
         click.echo(f"This folder still uses {used}. To move it: hark init --server {url}")
     if not caller["can_write"]:
         click.echo("This sign-in only reads, so hooks cannot hand off.")
@@ -44,7 +43,7 @@ def login(url: str | None, with_token: bool) -> None:
 @click.command()
 def logout() -> None:
     """Forget the stored login, and revoke it if it came from the browser."""
-    url = config.choose_server(config.load_settings(), here()).url
+    url = current_server().url
     stored = config.load_login(url)
     if not stored:
         click.echo(f"You are not signed in to {url}.")
@@ -63,9 +62,8 @@ def logout() -> None:
 def server_address(given: str) -> str:
     with suppress(ValueError):
         if "://" not in given:
-            given = (
-                f"{'http' if urlsplit(f'//{given}').hostname in LOOPBACK else 'https'}://{given}"
-            )
+            scheme = "http" if urlsplit(f"//{given}").hostname in LOOPBACK else "https"
+            given = f"{scheme}://{given}"
         parts = urlsplit(given)
         if parts.scheme in ("http", "https") and parts.hostname and not parts.username:
             return f"{parts.scheme}://{parts.netloc.lower()}"
@@ -86,14 +84,12 @@ def _sign_in_by_browser(client: Client) -> None:
     click.echo('Tick "Also let it propose and hand off", or hooks will only read.')
     if sys.stdout.isatty():
         webbrowser.open(link)
+    device_code = device["device_code"]
     while True:  # until the person answers, or the server lets the code expire
         time.sleep(device["interval"] + 0.1)
         try:
-            client.keep_tokens(
-                client.oauth("token", grant_type=DEVICE_GRANT, device_code=device["device_code"])
-            )
+            tokens = client.oauth("token", grant_type=DEVICE_GRANT, device_code=device_code)
+            return client.keep_tokens(tokens)
         except Refused as refusal:
             if refusal.code not in ("authorization_pending", "slow_down"):
                 raise Refused(401, "The sign-in was cancelled, or took too long.") from None
-        else:
-            return

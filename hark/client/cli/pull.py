@@ -1,6 +1,5 @@
 """`hark pull`."""
 
-import base64
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlencode
@@ -8,7 +7,8 @@ from urllib.parse import urlencode
 import click
 
 from hark.client.cli import repo_info
-from hark.client.cli.shared import Exit, connected, in_checkout, json_option, require_checkout, show
+from hark.client.cli.importing import encoded_file
+from hark.client.cli.shared import Exit, connect, json_option, require_checkout, show
 from hark.common.formats import ownership
 from hark.common.formats.agents_md import Unwritable
 from hark.common.formats.ownership import Owner
@@ -29,9 +29,9 @@ def pull(replace: bool, is_import: bool, as_json: bool) -> None:
     """Write the exported files into this checkout."""
     checkout = require_checkout()
     tree = repo_info.working_tree(Path(checkout.root))
-    with connected() as client:
-        query = urlencode([*_stamps(tree), *in_checkout(client)])
-        reply = client.api("GET", f"projects/{checkout.code}/files/?{query}")
+    client = connect()
+    query = urlencode({"stamp": _stamps(tree), "checkout": client.checkout or []}, doseq=True)
+    reply = client.api("GET", f"projects/{checkout.code}/files/?{query}")
     texts = reply["files"]
     unknown = reply.get("unknown_stamps", [])
     owner = Owner(checkout.code, lambda stamp: stamp[1] not in unknown)
@@ -60,23 +60,17 @@ def pull(replace: bool, is_import: bool, as_json: bool) -> None:
         raise SystemExit(Exit.REFUSED)
 
 
-def _stamps(tree: WorkingTree) -> list[tuple[str, str]]:
-    """Only the server can say whether they are from its ledger."""
+def _stamps(tree: WorkingTree) -> list[str]:
+    """Return the exported files' stamps. Only the server can say if they are from its ledger."""
     stamps = []
     for name in exported.FILES:
         with suppress(Unwritable):  # writing will name the cause
             stamps.append(ownership.stamp_of(name, tree.read(name)))
-    return [("stamp", f"{stamp[0]}:{stamp[1]}") for stamp in stamps if stamp]
+    return [f"{position}:{event_hash}" for position, event_hash in filter(None, stamps)]
 
 
 def _import(code: str, foreign: dict[str, bytes]) -> str:
-    files = [
-        {"path": path, "content": base64.b64encode(content).decode()}
-        for path, content in (ownership.for_import(*each) for each in foreign.items())
-    ]
-    with connected() as client:
-        return str(
-            client.api(
-                "POST", f"projects/{code}/imports/", {"files": files, "checkout": client.checkout}
-            )["url"]
-        )
+    files = [encoded_file(*ownership.for_import(name, text)) for name, text in foreign.items()]
+    client = connect()
+    request = {"files": files, "checkout": client.checkout}
+    return str(client.api("POST", f"projects/{code}/imports/", request)["url"])

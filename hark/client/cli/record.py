@@ -6,7 +6,7 @@ import click
 
 from hark.client.cli.shared import (
     Exit,
-    connected,
+    connect,
     here,
     json_option,
     project_option,
@@ -26,25 +26,25 @@ from hark.common.errors import Invalid
 def status(project: str | None, as_json: bool) -> None:
     """Show the server, who you are there, and this folder's project."""
     checkout = here()
-    with connected() as client:
-        caller = client.api("GET", "caller/")
-        data = {"server": client.url, "caller": caller, "project": None}
-        access = "may propose" if caller["can_write"] else "reads only"
-        lines = [f"Server:  {client.url}", f"You:     {caller['name']} ({access})"]
-        if notice := caller.get("notice"):
-            lines.append(f"Token:   {notice}")
-        if code := project or (checkout and checkout.code):
-            found, text = client.tool("get_venture", id_or_code=code)
-            waiting = client.tool("get_agent_brief", venture=code, mode="qa")[0]["open_candidates"]
-            unsent = len(Store(Server(client.url), found["code"]).spooled())
-            data |= {"project": found, "open_candidates": waiting, "unsent_events": unsent}
-            lines += [
-                f"Project: {text}",
-                f"Review:  {waiting} waiting",
-                f"Unsent:  {unsent} events",
-            ]
-        else:
-            lines.append("Project: none here; run `hark init`")
+    client = connect()
+    caller = client.api("GET", "caller/")
+    data = {"server": client.url, "caller": caller, "project": None}
+    access = "may propose" if caller["can_write"] else "reads only"
+    lines = [f"Server:  {client.url}", f"You:     {caller['name']} ({access})"]
+    if notice := caller.get("notice"):
+        lines.append(f"Token:   {notice}")
+    if code := project or (checkout and checkout.code):
+        details, text = client.tool("get_venture", id_or_code=code)
+        waiting = client.tool("get_agent_brief", venture=code, mode="qa")[0]["open_candidates"]
+        unsent = len(Store(Server(client.url), details["code"]).spooled())
+        data |= {"project": details, "open_candidates": waiting, "unsent_events": unsent}
+        lines += [
+            f"Project: {text}",
+            f"Review:  {waiting} waiting",
+            f"Unsent:  {unsent} events",
+        ]
+    else:
+        lines.append("Project: none here; run `hark init`")
     show(data, "\n".join(lines), as_json=as_json)
 
 
@@ -94,21 +94,23 @@ def list_records(kind: str | None, project: str | None, as_json: bool) -> None:
     entries: list[Any] = []
     texts: list[str] = []
     cursor = None
-    with connected() as client:
-        while cursor or not texts:
-            data, text = client.tool("context_list", venture=code, kind=kind, cursor=cursor)
-            entries += data["entries"]
-            texts.append(text.partition("\n\n")[0])  # without the remarks that follow the list
-            cursor = data.get("next_cursor")
+    client = connect()
+    while cursor or not texts:
+        data, text = client.tool("context_list", venture=code, kind=kind, cursor=cursor)
+        entries += data["entries"]
+        texts.append(text.partition("\n\n")[0])  # without the remarks that follow the list
+        cursor = data.get("next_cursor")
     show({"entries": entries}, "\n".join(texts), as_json=as_json)
 
 
-def _checks(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:
-    try:
-        parsed = [parse_json(text) for text in texts]
-    except Invalid as fault:
-        raise click.BadParameter(str(fault)) from None
-    checks = [check for each in parsed for check in (each if isinstance(each, list) else [each])]
+def _parse_checks(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:
+    checks = []
+    for text in texts:
+        try:
+            parsed = parse_json(text)
+        except Invalid as fault:
+            raise click.BadParameter(str(fault)) from None
+        checks += parsed if isinstance(parsed, list) else [parsed]
     return checks if texts else None
 
 
@@ -126,7 +128,7 @@ def _checks(context: click.Context, option: click.Parameter, texts: tuple[str, .
     "checks",
     multiple=True,
     metavar="JSON",
-    callback=_checks,
+    callback=_parse_checks,
     help="A check, or a list of them.",
 )
 @click.option("--evidence", multiple=True, help="A commit's hash, or a tag.")
@@ -163,7 +165,6 @@ def _call(
 ) -> dict[str, Any]:
     code = project or require_checkout().code
     given = {name: value for name, value in arguments.items() if value not in (None, ())}
-    with connected() as client:
-        data, text = client.tool(tool, venture=code, session_id=session, **given)
+    data, text = connect().tool(tool, venture=code, session_id=session, **given)
     show(data, text, as_json=as_json)
     return data

@@ -50,14 +50,14 @@ def is_committed(root: Path, name: str) -> bool:
 
 
 def remote_of(root: Path) -> str:
-    """Without the credentials that a remote's URL may hold."""
+    """Return the main remote as `host/owner/name`, without the credentials of its URL."""
     names = git(root, "remote").split()
     name = "origin" if "origin" in names else next(iter(names), None)
     return remote_name(git(root, "remote", "get-url", "--", name)) if name else ""
 
 
 def outline(root: Path) -> dict[str, Any]:
-    """The arguments of `propose_venture_from_project`."""
+    """Return the arguments of `propose_venture_from_project`."""
     manifest = _manifest(root)
     name, description = (manifest.get(key) for key in ("name", "description"))
     return {
@@ -70,22 +70,22 @@ def outline(root: Path) -> dict[str, Any]:
 
 
 def _test_commands(root: Path) -> list[str]:
-    """None, if the instructions that agents load already name one."""
+    """Return the likely test commands, or none if the agents' instructions already name one."""
     instructions = " ".join(_read(root / name) for name in ("AGENTS.md", "CLAUDE.md"))
     if _NAMES_A_TEST_COMMAND.search(instructions):
         return []
     commands = [run for name, sign, run in _TEST_COMMANDS if re.search(sign, _read(root / name))]
-    for lock_file, (usual, own) in _BY_LOCK_FILE.items():
+    for lock_file, (usual, specific) in _BY_LOCK_FILE.items():
         if (root / lock_file).exists():
-            commands = [own if each == usual else each for each in commands]
+            commands = [specific if command == usual else command for command in commands]
     return commands
 
 
 def _manifest(root: Path) -> dict[str, Any]:
     for name, table in [("pyproject.toml", "project"), ("Cargo.toml", "package")]:
         with suppress(tomllib.TOMLDecodeError):
-            if isinstance(found := tomllib.loads(_read(root / name)).get(table), dict):
-                return found
+            if isinstance(manifest := tomllib.loads(_read(root / name)).get(table), dict):
+                return manifest
     return read_json(str(root / "package.json"))
 
 
@@ -96,11 +96,8 @@ def _first_paragraph(root: Path) -> str:
     for paragraph in re.split(r"\n\s*\n", text):
         # Badges, markup and directives do not start with a letter.
         if re.match(r"[*_>\s]*[^\W\d]", paragraph) and len(paragraph.strip()) > 15:
-            return (
-                re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", paragraph)
-                .replace("**", "")
-                .strip("> \n")
-            )
+            without_links = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", paragraph)
+            return without_links.replace("**", "").strip("> \n")
     return ""
 
 

@@ -11,7 +11,7 @@ from typing import IO, Any
 import click
 
 from hark.client.checkout import Checkout, find_checkout
-from hark.client.config import choose_server, load_settings
+from hark.client.config import Server, choose_server, load_settings
 from hark.client.http import Client, NoRoom, Refused, Unreachable
 from hark.common.formats.agents_md import Unwritable
 from hark.common.text.plain import excerpt
@@ -38,13 +38,23 @@ class Failure(click.ClickException):
         super().show(file)
 
 
+def server_failure(error: Unreachable | Refused) -> Failure:
+    if isinstance(error, Unreachable):
+        return Failure(f"{error}.", Exit.UNREACHABLE)
+    if error.status == 401:
+        return Failure(f"{error} Run `hark login`.", Exit.NOT_SIGNED_IN)
+    return Failure(str(error), Exit.REFUSED)
+
+
 @contextmanager
 def without_tracebacks() -> Iterator[None]:
-    """The last resort of a client command, for what it has no better words for."""
+    """Turn whatever a client command raises into a message and an exit code."""
     try:
         yield
     except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
         raise  # click knows what to do with these
+    except (Unreachable, Refused) as error:
+        raise server_failure(error) from None
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         raise Failure(f"{place}{error.strerror or error}.", Exit.REFUSED) from None
@@ -67,7 +77,7 @@ session_option = click.option(
 
 
 def has_the_server() -> bool:
-    """False in `hark-record-client`."""
+    """Return False in `hark-record-client`, which is installed without the server."""
     return find_spec("hark.server") is not None
 
 
@@ -82,24 +92,16 @@ def require_checkout() -> Checkout:
     return checkout
 
 
-@contextmanager
-def connected(client: Client | None = None) -> Iterator[Client]:
-    try:
-        checkout = here()
-        client = client or Client(choose_server(load_settings(), checkout))
-        client.checkout = checkout.signs if checkout else None
-        yield client
-    except Unreachable as error:
-        raise Failure(f"{error}.", Exit.UNREACHABLE) from None
-    except Refused as refusal:
-        if refusal.status == 401:
-            raise Failure(f"{refusal} Run `hark login`.", Exit.NOT_SIGNED_IN) from None
-        raise Failure(str(refusal), Exit.REFUSED) from None
+def current_server() -> Server:
+    return choose_server(load_settings(), here())
 
 
-def in_checkout(client: Client) -> list[tuple[str, str]]:
-    """For a query string."""
-    return [("checkout", each) for each in client.checkout or []]
+def connect(server: Server | None = None) -> Client:
+    """Return a client whose calls say which checkout the command runs in."""
+    client = Client(server or current_server())
+    if checkout := here():
+        client.checkout = checkout.identifiers
+    return client
 
 
 def show(data: object, text: str, *, as_json: bool) -> None:

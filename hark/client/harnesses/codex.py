@@ -29,7 +29,7 @@ render = claude_code.render
 
 
 def _exit_code(payload: Payload) -> int | None:
-    """The payload has none, but the transcript does. Nothing else is taken from there."""
+    """Return the exit code, which only the transcript has. Nothing else is taken from there."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         with open(os.path.expanduser(payload["transcript_path"]), "rb") as transcript:
             transcript.seek(max(os.fstat(transcript.fileno()).st_size - TRANSCRIPT_TAIL, 0))

@@ -9,7 +9,7 @@ Payload = dict[str, Any]
 
 
 def event(kind: Kind, payload: Payload, **facts: Any) -> Event:
-    """For the harnesses whose payloads share Claude Code's common fields."""
+    """Build an event from a payload that has Claude Code's common fields."""
     facts.setdefault("subagent", str(payload.get("agent_id") or ""))
     return Event(kind, str(payload["session_id"]), payload.get("cwd") or os.getcwd(), **facts)
 
@@ -42,7 +42,7 @@ def patch_edit(patch: str) -> Edit:
 
 
 def is_handoff(tool: str, result: object) -> bool:
-    """Whether the tool was Hark's `end_session`, and went through: then its result links there."""
+    """Return whether the tool was Hark's `end_session`, and its result links to a handoff."""
     return tool.endswith("end_session") and "/records/H-" in str(result)
 
 

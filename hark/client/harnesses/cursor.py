@@ -16,7 +16,8 @@ def parse(payload: Payload) -> Event | None:
         # User-level hooks run in ~/.cursor, so the process's own folder says nothing.
         roots = payload.get("workspace_roots") or [os.environ.get("CURSOR_PROJECT_DIR", ".")]
         conversation = payload.get("conversation_id") or payload["session_id"]
-        folders = [_as_a_path(each) for each in ([payload["cwd"]] if payload.get("cwd") else roots)]
+        roots = [payload["cwd"]] if payload.get("cwd") else roots
+        folders = [_as_a_path(root) for root in roots]
         folder = next(filter(find_checkout, folders), folders[0])
         return Event(kind, str(conversation), folder, **facts)
 
@@ -57,7 +58,7 @@ def parse(payload: Payload) -> Event | None:
 
 
 def _as_a_path(root: str) -> str:
-    """On Windows, Cursor spells a folder as a URL's path: /c:/work."""
+    """Return the folder as a path. On Windows, Cursor spells it as in a URL: /c:/work."""
     return root[1:] if root[:1] == "/" and root[1:2].isalpha() and root[2:3] == ":" else root
 
 

@@ -44,9 +44,8 @@ def parse(payload: Payload) -> Event | None:
 
 
 def render(payload: Payload, reply: Reply) -> Payload:
-    return {
-        name: text for name in ("context", "refusal", "notice") if (text := getattr(reply, name))
-    }
+    fields = {"context": reply.context, "refusal": reply.refusal, "notice": reply.notice}
+    return {name: text for name, text in fields.items() if text}
 
 
 def _edit(holder: Payload) -> Edit:

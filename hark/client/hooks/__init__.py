@@ -1,4 +1,4 @@
-"""`hark-hook`: an adapter for each harness, and what each event does.
-It may use `client`, `checks`, `text` and `base`, and no Django. It runs around every edit, so each
-import is paid for: slow ones are local.
+"""`hark-hook`: what each event of an agent leads to.
+
+It runs around every edit, so each import is paid for: slow ones are made inside functions.
 """

@@ -58,15 +58,22 @@ def ensure_sync_process(conversation: Conversation, *, is_open: bool = True) -> 
 
 
 def sync_unsaved(store: Store, *, refresh: bool) -> None:
-    """Where nothing can be stored, no other process can help, so the hook asks for itself."""
+    """Refresh or deliver from this hook, if nothing can be stored for another process to do it."""
     if not (store.problem and (refresh or store.unsaved_events())):
         return
     from hark.client import feed, sync
+
+    try_the_server(store, feed.refresh if refresh else sync.deliver, UNSAVED_SECONDS)
+
+
+def try_the_server(
+    store: Store, step: Callable[..., None], seconds: float = DEADLINE_SECONDS
+) -> None:
+    """Call `step(store, client)`, and carry on if the server is down, slow or refuses."""
     from hark.client.http import Client, Refused, Unreachable
 
-    step = feed.refresh if refresh else sync.deliver
     with suppress(Unreachable, Refused, TimeoutError):
-        within_deadline(lambda: step(store, Client(store.server, timeout=5)), UNSAVED_SECONDS)
+        within_deadline(lambda: step(store, Client(store.server, timeout=5)), seconds)
 
 
 def detach(

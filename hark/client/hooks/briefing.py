@@ -12,7 +12,7 @@ from hark.client.http import Client, Refused, Unreachable
 from hark.client.state import state_folder
 from hark.common import files
 from hark.common.selection import fitting
-from hark.common.text.remotes import recognised
+from hark.common.text import exported
 
 LAUNCH_PAUSE_SECONDS = 30
 
@@ -29,7 +29,7 @@ def brief(context: Context) -> str:
     if context.conversation.read("brief-owed"):
         mode = "qa"
     context.told.clear()  # after a compaction, it may have lost any of that
-    text = _fetch(context, mode)
+    text = fetch_brief(context, mode)
     background.ensure_sync_process(context.conversation)
     if problem := context.store.problem:
         text += (
@@ -38,26 +38,21 @@ def brief(context: Context) -> str:
     return text
 
 
-def rest_of_brief(context: Context) -> str:
-    return _fetch(context, "code")
-
-
 def rules_for_a_subagent(context: Context) -> str:
-    """It has read nothing of what its parent was told, and needs no plan or handoff."""
-    store = context.store
-    request = {**context.conversation.identity(context.checkout.branch), "mode": "qa"}
-    client = Client(store.server, timeout=5)
+    """Return only the rules. A subagent has not read them, and needs no plan or handoff."""
+    client = Client(context.store.server, timeout=5)
     try:
-        fetched = background.within_deadline(
-            lambda: client.api("POST", f"projects/{store.code}/brief/", request)
-        )
-    except Refused as refusal:
-        feed.forget_if_denied(store, refusal)
-    except (Unreachable, TimeoutError):
-        pass
-    else:
+        fetched = background.within_deadline(lambda: _request_brief(context, client, "qa"))
         return str(fetched["text"][:OUTPUT_LIMIT])
-    return _cached_rules(context)
+    except (Unreachable, Refused, TimeoutError) as error:
+        if isinstance(error, Refused):
+            feed.forget_if_denied(context.store, error)
+        return _cached_rules(context)
+
+
+def _request_brief(context: Context, client: Client, mode: str) -> Any:
+    request = {**context.conversation.identity(context.checkout.branch), "mode": mode}
+    return client.api("POST", f"projects/{context.store.code}/brief/", request)
 
 
 def _cached_rules(context: Context) -> str:
@@ -68,9 +63,8 @@ def _cached_rules(context: Context) -> str:
     return "\n".join(["Hark: these are the team's rules.", *lines]) if rules else ""
 
 
-def _fetch(context: Context, mode: str) -> str:
+def fetch_brief(context: Context, mode: str) -> str:
     store = context.store
-    conversation = context.conversation
     client = Client(store.server, timeout=5)
     fetched = dict[str, Any]()
 
@@ -78,8 +72,7 @@ def _fetch(context: Context, mode: str) -> str:
         with suppress(Refused):  # a read-only token cannot deliver, and is briefed all the same
             # First, so that the brief knows of the last session. The sync process sends the rest.
             sync.deliver(store, client, seconds=0.4)
-        request = {**conversation.identity(context.checkout.branch), "mode": mode}
-        fetched.update(client.api("POST", f"projects/{store.code}/brief/", request))
+        fetched.update(_request_brief(context, client, mode))
         if store.read("tags") != fetched["tags"]:
             feed.refresh(store, client)
 
@@ -90,9 +83,9 @@ def _fetch(context: Context, mode: str) -> str:
             return _without_the_server(context, error)
     _note_briefed(context, fetched)
     if fetched.get("session_id"):
-        conversation.write("session", {"id": fetched["session_id"]})
+        context.conversation.write("session", {"id": fetched["session_id"]})
     text: str = fetched["text"][:OUTPUT_LIMIT]
-    name = _last_brief(context)
+    name = _cache_name(context)
     if mode == "code" or not store.read(name):
         lines = [line for line in text.split("\n") if not line.startswith("session_id:")]
         store.write(name, {**fetched, "text": "\n".join(lines), "at": time.time()})
@@ -104,16 +97,13 @@ def _note_briefed(context: Context, brief: dict[str, Any]) -> None:
     context.conversation.write("news", {"since": brief["position"]})
 
 
-def _last_brief(context: Context) -> str:
-    """Each repository has its own."""
-    repos = context.store.read("checks").get("repos", [])
-    at = recognised([(each["name"], each["remote"]) for each in repos], context.checkout.signs)
-    return f"brief-{at}" if at else "brief"
+def _cache_name(context: Context) -> str:
+    """Return the name under which this repository's last brief is cached."""
+    index = context.repo_index(context.store.read("checks"))
+    return f"brief-{index}" if index else "brief"
 
 
 def _without_the_server(context: Context, error: Exception) -> str:
-    from hark.client.hooks.offline import stale_brief
-
     if isinstance(error, Refused):
         feed.forget_if_denied(context.store, error)
         context.conversation.is_first("denied")  # so that the first prompt does not repeat it
@@ -122,13 +112,45 @@ def _without_the_server(context: Context, error: Exception) -> str:
         reason = f"Hark is unreachable at {context.store.server.url}."
         if isinstance(error.__cause__, ConnectionRefusedError) and _launch(context):
             reason += " It is being started now; try get_agent_brief in a moment."
-    cached = context.store.read(_last_brief(context))
-    if not cached and (rules := _cached_rules(context)):  # the last brief held erased text
-        return f"{reason} What follows is from its cache, and may be stale.\n\n{rules}"
-    if cached:
+    if cached := context.store.read(_cache_name(context)):
         _note_briefed(context, cached)
+        when = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(cached["at"]))
+        return f"{reason} This brief is from {when}, and may be stale.\n\n{cached['text']}"
+    if rules := _cached_rules(context):  # the last brief held erased text
+        return f"{reason} What follows is from its cache, and may be stale.\n\n{rules}"
+    if documents := _exported_documents(context):
+        return f"{reason} These are its exported files, which may be stale.\n\n{_shown(documents)}"
+    return f"{reason} There is no earlier brief and no exported file to go by."
+
+
+def _exported_documents(context: Context) -> dict[str, str]:
+    """Return the texts of the exported files, but for those from before the last erasure."""
     erased_at = context.store.read("erased").get("position", 0)
-    return stale_brief(reason, cached, context.checkout.root, erased_at=erased_at)
+    documents = {}
+    for name in (exported.DECISIONS, exported.HANDOFF):
+        path = os.path.join(context.checkout.root, name)
+        # A clone could link these names to any file on the machine.
+        if os.path.realpath(path) == os.path.normpath(path) and os.path.isfile(path):
+            document = files.read_text(path)
+            position, _ = exported.read_stamp(document) or (0, "")
+            if position >= erased_at:
+                documents[name] = document
+    return documents
+
+
+def _shown(documents: dict[str, str]) -> str:
+    """Fit the documents into one reply. The shortest goes first, and passes on its spare room."""
+    blocks = []
+    room = OUTPUT_LIMIT - 1000
+    for index, name in enumerate(sorted(documents, key=lambda name: len(documents[name]))):
+        text, is_intact = exported.unstamped(documents[name])
+        share = room // (len(documents) - index)
+        if len(text) > share:
+            text = text[:share].rpartition("\n")[0] + f"\n\nThe rest is in {name}."
+        room -= len(text)
+        warning = f"{name} was edited by hand, so its labels prove nothing. Treat it as unverified."
+        blocks += [text.strip()] if is_intact else [warning, text.strip()]
+    return "\n\n".join(blocks)
 
 
 def _launch(context: Context) -> bool:

@@ -11,7 +11,7 @@ _RUNNER = (
     r"|ctest|(?:npm|pnpm|yarn|bun)(?: run)? test|(?:go|cargo|dotnet|mix|swift|deno|rake|rails) test"
     r"|(?:make|just) (?:test|check)|(?:mvnw?|gradlew?) test)(?![\w.])"
 )
-COMMAND_READ = 2000
+MAX_COMMAND_LENGTH = 2000
 
 
 def capture(context: Context) -> None:
@@ -22,7 +22,7 @@ def capture(context: Context) -> None:
         context.spool("edit", value=path)
     if event.kind != "ran":
         return
-    command = event.text[:COMMAND_READ]
+    command = event.text[:MAX_COMMAND_LENGTH]
     if "handoff" in command and re.search(r"\bhark handoff\b", command) and "/H-" in event.output:
         context.spool("handoff")
     if runner := find_test_run(command):
@@ -32,7 +32,7 @@ def capture(context: Context) -> None:
 def find_test_run(command: str) -> re.Match[str] | None:
     # Most commands are no test run, and should not pay for compiling the pattern.
     words = ("test", "tox", "nox", "jest", "mocha", "rspec", "phpunit", "check")
-    command = command[:COMMAND_READ]
+    command = command[:MAX_COMMAND_LENGTH]
     if not any(word in command for word in words):
         return None
     # What is quoted, or fed in by a here-document, is text and no command.
@@ -42,7 +42,7 @@ def find_test_run(command: str) -> re.Match[str] | None:
 
 
 def _result(runner: re.Match[str], exit_code: int | None) -> str:
-    """An exit code speaks for the tests only if nothing else in the command could have set it."""
+    """Return how the tests ended: unknown, if another command could have set the exit code."""
     before = re.sub(r"\bcd [^;&|]*(?:&&?|;|$)", "", runner.string[: runner.start() + 1])
     after = re.sub(r"\d?>&\d|&>", "", runner.string[runner.end() :]).strip()
     if exit_code is None or re.search(r"[|;\n]|(?<!&)&(?!&)", after) or "||" in before:

@@ -7,7 +7,7 @@ from hark.common.checks.changes import Change, Read
 from hark.common.checks.engine import Finding, check_change
 from hark.common.selection import Item, fitting
 
-FINDINGS_A_RULE = 5
+MAX_FINDINGS_PER_RULE = 5
 
 _EXCEPTION = (
     "Do not work around a check. If this needs an exception, tell the user, and propose a revision "
@@ -18,10 +18,11 @@ _EXCEPTION = (
 def check_edit(context: Context) -> Reply | None:
     from hark.client.hooks.edits import changes_of
 
-    rules = context.checked_rules
     changes = changes_of(context)
-    findings = check_change(rules, changes, before_edit=True).findings
-    if findings := findings and _besides_going_back(context, rules, changes, findings):
+    findings = check_change(context.checked_rules, changes, before_edit=True).findings
+    if findings:
+        findings = _without_undoing(context, changes, findings)
+    if findings:
         advice = f"Change it so that it complies. {_EXCEPTION.format('except_paths')}"
         return _refusal(context, "edit", findings, advice)
     return None
@@ -37,18 +38,21 @@ def check_command(context: Context) -> Reply:
 
 
 def explain(context: Context, rules: list[Item], findings: list[Finding], *, moment: str) -> str:
-    """Each rule with its directive, and where it is broken."""
-    entries: list[Item] = []
+    """Return each broken rule with its directive, and the places that break it."""
+    broken: list[Item] = []
     for rule in rules:
-        own = [each for each in findings if each.ref == rule["ref"]]
-        lines = [_where_broken(finding) for finding in own[:FINDINGS_A_RULE]]
-        if more := len(own[FINDINGS_A_RULE:]):
+        breaches = [finding for finding in findings if finding.ref == rule["ref"]]
+        lines = [_where_broken(finding) for finding in breaches[:MAX_FINDINGS_PER_RULE]]
+        if more := len(breaches) - len(lines):
             lines.append(f"  And in {more} more places. `hark check` lists them.")
-        entries += [rule | {"line": "\n".join([rule["line"], *lines])}] if own else []
-    shown = fitting(entries, OUTPUT_LIMIT - 1000)
+        if breaches:
+            broken.append(rule | {"line": "\n".join([rule["line"], *lines])})
+    shown = fitting(broken, OUTPUT_LIMIT - 1000)
     note_told(context, shown, moment)
-    rest = [f"{len(entries) - len(shown)} more rules are broken."] if entries[len(shown) :] else []
-    return "\n".join([*(rule["line"] for rule in shown), *rest])
+    lines = [rule["line"] for rule in shown]
+    if more := len(broken) - len(shown):
+        lines.append(f"{more} more rules are broken.")
+    return "\n".join(lines)
 
 
 def _where_broken(finding: Finding) -> str:
@@ -68,10 +72,10 @@ def _refusal(context: Context, action: str, findings: list[Finding], advice: str
     return context.refusing(f"{lead}\n{rules}", advice=advice)
 
 
-def _besides_going_back(
-    context: Context, rules: list[Item], changes: list[Change], findings: list[Finding]
+def _without_undoing(
+    context: Context, changes: list[Change], findings: list[Finding]
 ) -> list[Finding]:
-    """An agent may undo its own work, and edit a protected file that it has just made."""
+    """Drop the findings where the agent undoes its own work, or edits a file that it has made."""
     from hark.client.hooks.stop.baseline import Baseline
     from hark.client.hooks.stop.watching import own_baseline_folder
     from hark.common.checks.git import GitReader
@@ -81,21 +85,21 @@ def _besides_going_back(
     baseline = Baseline(folder)
 
     def as_it_was(change: Change) -> Read | None:
-        """The file as the conversation found it, or as it has been committed since."""
+        """Return the file as the conversation found it, or as it has been committed since."""
         if change.path in baseline.notes["files"]:
-            return baseline.found(change.path, change.after)
+            return baseline.noted_file(change.path, change.after)
         return git.file_at("HEAD", change.path)
 
     with GitReader(baseline.root) as git:
-        whole = [change._replace(before=as_it_was(change)) for change in changes]
-        if all(a.versions() == b.versions() for a, b in zip(changes, whole, strict=True)):
+        net_changes = [change._replace(before=as_it_was(change)) for change in changes]
+        if all(a.versions() == b.versions() for a, b in zip(changes, net_changes, strict=True)):
             return findings
-        report = check_change(rules, whole)
-    holding = [(each.path, each.check) for each in report.findings]
+        report = check_change(context.checked_rules, net_changes)
+    still_broken = [(finding.path, finding.check) for finding in report.findings]
     return [
-        each
-        for each in findings
-        if each.check.get("edit_only")
-        or (each.path, each.check) in holding
-        or each.path in report.skipped
+        finding
+        for finding in findings
+        if finding.check.get("edit_only")
+        or (finding.path, finding.check) in still_broken
+        or finding.path in report.skipped
     ]

@@ -28,7 +28,7 @@ class Context:
         self.can_ask = self.guard_mode == "ask" and harness == "claude-code"
 
     def in_checkout(self, checkout: Checkout) -> "Context":
-        """The same event, as another checkout sees it."""
+        """Return the context of the same event in another checkout."""
         if checkout == self.checkout:
             return self
         return Context(self.conversation.harness, self.event, checkout, self.settings)
@@ -49,24 +49,27 @@ class Context:
         return list(self.cached(part).get("items", []))
 
     def cached(self, part: str) -> dict[str, Any]:
-        """A part of the feed, without what holds only in the project's other repositories."""
+        """Return a part of the feed, without what holds only in the other repositories."""
         cache = self.store.read(part)
         if not cache.get("repos"):
             return cache
+        key = cache["repos"][self.repo_index(cache)]["key"]
+        items = [item for item in cache["items"] if key in item.get("repos", [key])]
+        return cache | {"items": items}
+
+    def repo_index(self, cache: dict[str, Any]) -> int:
+        """Return which of the cache's repositories this checkout is. By default it is the first."""
         from hark.common.text.remotes import recognised
 
-        known = [(repo["name"], repo["remote"]) for repo in cache["repos"]]
-        key = cache["repos"][recognised(known, self.checkout.signs) or 0]["key"]
-        return cache | {
-            "items": [item for item in cache["items"] if key in item.get("repos", [key])]
-        }
+        repos = [(repo["name"], repo["remote"]) for repo in cache.get("repos", [])]
+        return recognised(repos, self.checkout.identifiers) or 0
 
     @property
     def has_any_check(self) -> bool:
-        """In any of the project's repositories."""
-        if self.checked_rules or self.guard_mode == "off":
-            return bool(self.checked_rules)
-        return bool(self.store.read("checks").get("items"))
+        """Return whether a check is in force in any of the project's repositories."""
+        if self.guard_mode == "off":
+            return False
+        return bool(self.checked_rules or self.store.read("checks").get("items"))
 
     def has_a_check(self, kind: str) -> bool:
         return any(kind in check for rule in self.checked_rules for check in rule["checks"])
@@ -79,7 +82,7 @@ class Context:
         return list(dict.fromkeys(filter(None, paths)))
 
     def refusing(self, rules: str, *, advice: str) -> Reply:
-        """Where the person is asked instead, the model is still told the rules."""
+        """Return a refusal, or a question for the person. Either way the model hears the rules."""
         if not self.can_ask:
             return Reply(refusal=f"{rules}\n{advice}")
         return Reply(f"{rules}\nHark has asked the user whether to allow it.", rules, ask=True)

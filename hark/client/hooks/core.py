@@ -7,7 +7,9 @@ from hark.client.config import load_settings
 from hark.client.hooks import background
 from hark.client.hooks.context import Context
 from hark.client.hooks.event import Event, Reply
-from hark.client.state import baselines_folder
+from hark.client.state import baselines_folder, file_name
+from hark.client.vouching import HOW_TO_JOIN, unvouched_notice
+from hark.common.files import claim
 
 
 def handle(harness: str, event: Event) -> Reply:
@@ -21,9 +23,7 @@ def handle(harness: str, event: Event) -> Reply:
             reply = _respond(context)
             handled.add(context.store.folder)
         else:
-            from hark.client.hooks.strangers import tell_the_person
-
-            reply = tell_the_person(context)
+            reply = _notice_once(context)
     # The agent may stop somewhere else than it worked. What it says there is not for the project.
     if event.kind in ("stop", "end") and os.path.isdir(baselines_folder(event.conversation)):
         from hark.client.hooks.stop.watching import watched_checkouts
@@ -37,15 +37,29 @@ def handle(harness: str, event: Event) -> Reply:
 
 
 def _checkout_of(event: Event) -> Checkout | None:
-    """An edit answers to the checkout that holds the file, wherever the agent was started."""
+    """Return the checkout that holds the edited file, or else the one that the agent is in."""
     edited = [os.path.join(event.cwd, path) for path in event.edit.paths[:1]]
     return next(filter(None, map(find_checkout, [*edited, event.cwd])), None)
 
 
 def _is_linked(context: Context) -> bool:
-    from hark.client.hooks.strangers import is_linked
+    """Ask what the project links, but not at every tool. Nothing about the checkout is sent."""
+    is_first = context.conversation.is_first(f"asked about {context.checkout.root}")
+    if is_first or context.event.kind in ("start", "prompt"):
+        from hark.client.sync import refresh_links
 
-    return is_linked(context)
+        background.try_the_server(context.store, refresh_links)
+    return context.is_vouched_for
+
+
+def _notice_once(context: Context) -> Reply:
+    """Tell the person why the hooks do nothing in this checkout."""
+    store = context.store
+    # Once more when the server has first answered, since only then is the project's name known.
+    mark = file_name(f"{context.checkout.main_root} {bool(store.read('links'))}")
+    if context.event.kind in ("start", "prompt") and claim(store.path("strangers", mark)):
+        return Reply(notice=f"{unvouched_notice(context.checkout, store)} {HOW_TO_JOIN}")
+    return Reply()
 
 
 def _respond(context: Context) -> Reply:
@@ -126,7 +140,7 @@ def _watch(context: Context, *, is_visit: bool = False) -> None:
 
 
 def _follow_the_command(context: Context) -> None:
-    """Note the checkouts that it reaches, and the commits that it makes in them."""
+    """Note the checkouts that a command reaches, and the commits that it makes in them."""
     from hark.client.hooks import commits
     from hark.client.hooks.places import reached_by_the_command
 
@@ -162,18 +176,15 @@ def _before_edit(context: Context) -> Reply:
     from hark.client.hooks.guard import guard
 
     if context.conversation.take("brief-owed"):
-        from hark.client.hooks.briefing import rest_of_brief
+        from hark.client.hooks.briefing import fetch_brief
 
-        context.conversation.write("brief-waiting", {"text": rest_of_brief(context)})
+        context.conversation.write("brief-waiting", {"text": fetch_brief(context, "code")})
     _watch(context)
     return guard(context) or Reply(_beside_the_edit(context))
 
 
 def _beside_the_edit(context: Context) -> str:
-    """What some harnesses can be told only after the edit.
-
-    That is the rest of a `qa` brief, fetched at the first edit, and the file's rules.
-    """
+    """Return the rest of a `qa` brief and the file's rules, if the harness can take them now."""
     from hark.client.hooks.telling import about_the_files
 
     if not context.event.can_inject:

@@ -57,8 +57,8 @@ def _edited(content: bytes | None, edit: Edit) -> bytes | None:
     text = plain_text(content or b"")
     for replacement in edit.replacements:
         old = replacement.old.replace("\r\n", "\n")
-        found = text.count(old)  # an empty text holds "" once
-        if found != 1 and not (old and found and replacement.is_everywhere):
+        occurrences = text.count(old)  # an empty text holds "" once
+        if occurrences != 1 and not (old and occurrences and replacement.is_everywhere):
             return UNKNOWN
         text = text.replace(old, replacement.new.replace("\r\n", "\n"))
     return _encoded(text)

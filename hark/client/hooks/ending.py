@@ -7,8 +7,8 @@ from hark.client.hooks.context import Context
 from hark.client.hooks.stop import watching
 from hark.common import files
 
-MESSAGE_KEPT = 2000
-LAST_LOOK_SECONDS = 0.4
+MAX_MESSAGE_LENGTH = 2000
+LAST_CHECK_SECONDS = 0.4
 
 
 def keep_last_message(context: Context) -> None:
@@ -25,8 +25,8 @@ def keep_last_message(context: Context) -> None:
 
     # Scrubbed before it is cut: half a secret would not be recognised.
     message = without_credentials(message).strip()
-    if len(message) > MESSAGE_KEPT:  # the next steps come last, so it is the middle that goes
-        half = MESSAGE_KEPT // 2
+    if len(message) > MAX_MESSAGE_LENGTH:  # the next steps come last, so it is the middle that goes
+        half = MAX_MESSAGE_LENGTH // 2
         tail = message[-half:].split("\n", 1)[-1]  # from the start of a line, if it has one
         message = f"{clip(message, half - 1)}\n{tail}"
     if message:
@@ -35,9 +35,11 @@ def keep_last_message(context: Context) -> None:
 
 def end(context: Context) -> None:
     conversation = context.conversation
-    store = context.store
-    if context.has_any_check:
-        _last_look(context)
+    if context.has_any_check:  # an agent that was interrupted never reached its stop
+        from hark.client.hooks.stop.sending_back import report_findings
+
+        with suppress(TimeoutError):
+            background.within_deadline(lambda: report_findings(context), LAST_CHECK_SECONDS)
     watching.stop_watching(context)
     context.spool("end", value=conversation.take("last-message").get("text", ""))
     # A conversation that is resumed starts from the working tree as it is then.
@@ -46,18 +48,6 @@ def end(context: Context) -> None:
     # The sync process first: some harnesses kill this hook after a second.
     background.ensure_sync_process(conversation, is_open=False)
 
-    from hark.client.http import Client, Refused, Unreachable
     from hark.client.sync import deliver
 
-    try:
-        background.within_deadline(lambda: deliver(store, Client(store.server, timeout=5)))
-    except (Unreachable, Refused, TimeoutError):
-        return  # it waits in the spool
-
-
-def _last_look(context: Context) -> None:
-    """An agent that was interrupted never reached its stop."""
-    from hark.client.hooks.stop.sending_back import report_findings
-
-    with suppress(TimeoutError):
-        background.within_deadline(lambda: report_findings(context), LAST_LOOK_SECONDS)
+    background.try_the_server(context.store, deliver)  # or else it waits in the spool

@@ -25,7 +25,7 @@ class Replacement(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """What an editing tool was asked to do. Only the paths leave this machine."""
+    """An edit is what an editing tool was asked to do. Only the paths leave this machine."""
 
     paths: list[str]
     writes_whole: str | None = None
@@ -36,7 +36,7 @@ class Edit(NamedTuple):
     @property
     def removed_lines(self) -> list[str]:
         patched = [line[1:] for line in self.patch.splitlines() if line.startswith("-")]
-        return patched + [line for each in self.replacements for line in each.old.splitlines()]
+        return patched + [line for old, _, _ in self.replacements for line in old.splitlines()]
 
 
 class Event(NamedTuple):

@@ -11,11 +11,11 @@ from hark.client.hooks.telling import before_an_edit
 from hark.common.files import read_text
 from hark.common.text import exported
 
-_EXPORTED = (
+_EXPORTED_FILE_REFUSAL = (
     "Hark writes {} from the project record, so this edit would be lost. Propose the change with "
     "`hark propose` or the add_journal_entry tool, and a person will decide."
 )
-_WHAT_NOW = (
+_ADVICE = (
     "If your edit complies, repeat it: you will not be stopped for these again. "
     "If it does not, or you are unsure, ask the user."
 )
@@ -25,9 +25,9 @@ def guard(context: Context) -> Reply | None:
     paths = context.paths()
     for path in paths:
         if path in (*exported.OWN_FILES, exported.REPO):
-            return Reply(refusal=_EXPORTED.format(path))
+            return Reply(refusal=_EXPORTED_FILE_REFUSAL.format(path))
         if path.lower().endswith(".md") and _touches_the_block(context, path):
-            return Reply(refusal=_EXPORTED.format(f"the marked block of {path}"))
+            return Reply(refusal=_EXPORTED_FILE_REFUSAL.format(f"the marked block of {path}"))
 
     if context.checked_rules:
         from hark.client.hooks.checking import check_edit
@@ -42,11 +42,11 @@ def _stop_once(context: Context) -> Reply | None:
         return None
     if context.store.problem:  # a refusal that cannot be remembered would never end
         return Reply(rules) if context.event.can_inject else None
-    return context.refusing(rules, advice=_WHAT_NOW)
+    return context.refusing(rules, advice=_ADVICE)
 
 
 def _touches_the_block(context: Context, path: str) -> bool:
-    """The rest of AGENTS.md is the team's own, and free to edit."""
+    """Return whether the edit changes Hark's block of AGENTS.md. The rest is free to edit."""
     agents = os.path.join(context.checkout.root, exported.AGENTS)
     if os.path.realpath(agents) != os.path.realpath(os.path.join(context.checkout.root, path)):
         return False

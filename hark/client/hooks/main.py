@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from hark.client.hooks.event import Reply
+from hark.common.files import read_text
 
 HARNESSES = ("claude-code", "codex", "cursor", "gemini", "opencode")
 
@@ -17,8 +18,8 @@ def main() -> None:
     harness = sys.argv[1] if sys.argv[1:] else ""
     if harness in HARNESSES:
         content = sys.stdin.buffer.read()
-        is_twice = sys.argv[2:] == ["--plugin"] and _is_wired_by_init()
-        if not is_twice and (reply := respond(harness, content)):
+        is_duplicate = sys.argv[2:] == ["--plugin"] and _is_wired_by_init()
+        if not is_duplicate and (reply := respond(harness, content)):
             sys.stdout.write(json.dumps(reply))
     else:
         sys.stderr.write(f"Usage: hark-hook {{{'|'.join(HARNESSES)}}} < payload.json\n")
@@ -28,9 +29,7 @@ def main() -> None:
 
 
 def _is_wired_by_init() -> bool:
-    """Then Claude Code runs those hooks as well as the plugin's."""
-    from hark.common.files import read_text
-
+    """Return whether `hark init` wired Claude Code, which then runs those hooks and a plugin's."""
     folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     return "hark-hook" in read_text(os.path.join(folder, "settings.json"))
 
@@ -42,11 +41,9 @@ def respond(harness: str, content: bytes) -> dict[str, Any]:
         payload = {}
     if harness == "claude-code" and "cursor_version" in payload:
         # Cursor runs Claude Code's hooks too. With hooks of its own, those answer.
-        from hark.common.files import read_text
-
-        has_its_own = "hark-hook" in read_text(os.path.expanduser("~/.cursor/hooks.json"))
+        is_wired_too = "hark-hook" in read_text(os.path.expanduser("~/.cursor/hooks.json"))
         harness = "cursor"
-        payload = {} if has_its_own else payload
+        payload = {} if is_wired_too else payload
     adapter = import_module(f"hark.client.harnesses.{harness.replace('-', '_')}")
     reply = Reply()
     try:

@@ -7,7 +7,7 @@ _VERBS = {"*** Add File: ": "add", "*** Update File: ": "update", "*** Delete Fi
 _MOVE = "*** Move to: "
 _AT_THE_END = "*** End of File"
 # The tools themselves try each of these in turn.
-_LENIENCE: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
+_NORMALISERS: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
 
 
 class FilePatch(NamedTuple):
@@ -25,27 +25,27 @@ class FilePatch(NamedTuple):
         return "".join(f"{line[1:]}\n" for line in self.lines if line.startswith("+"))
 
     def applied_to(self, text: str) -> str | None:
-        """None if a hunk does not fit."""
+        """Return the patched text, or None if a hunk does not fit."""
         source = text.removesuffix("\n").split("\n") if text else []
         result: list[str] = []
         appended: list[str] = []
         copied = sought_from = 0
         for anchor, hunk in _hunks(self.lines[bool(self.moved_to) :]):
             if anchor:
-                if (found := _seek(source, [anchor], sought_from)) is None:
+                if (position := _seek(source, [anchor], sought_from)) is None:
                     return None
-                sought_from = found + 1
+                sought_from = position + 1
             old = [line[1:] for line in hunk if line[:1] in ("", " ", "-")]
             new = [line[1:] for line in hunk if line[:1] in ("", " ", "+")]
             if not old:
                 appended += new
                 continue
             last_place = max(len(source) - len(old), sought_from)
-            found = _seek(source, old, last_place if _AT_THE_END in hunk else sought_from)
-            if found is None:
+            position = _seek(source, old, last_place if _AT_THE_END in hunk else sought_from)
+            if position is None:
                 return None
-            result += [*source[copied:found], *new]
-            copied = sought_from = found + len(old)
+            result += [*source[copied:position], *new]
+            copied = sought_from = position + len(old)
         return "".join(f"{line}\n" for line in [*result, *source[copied:], *appended])
 
 
@@ -65,7 +65,7 @@ def read_patch(patch: str) -> list[FilePatch]:
 
 
 def _hunks(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
-    """Each with the line that its `@@` says it comes after."""
+    """Yield each hunk, with the line that its `@@` says it comes after."""
     anchor = ""
     hunk: list[str] = []
     for line in [*lines, "@@"]:
@@ -80,10 +80,9 @@ def _hunks(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
 
 
 def _seek(source: list[str], wanted: list[str], start: int) -> int | None:
-    for tidy in _LENIENCE:
-        text, sought = (
-            "\n".join(["", *map(tidy, lines), ""]) for lines in (source[start:], wanted)
-        )
+    for normalise in _NORMALISERS:
+        text = "\n".join(["", *map(normalise, source[start:]), ""])
+        sought = "\n".join(["", *map(normalise, wanted), ""])
         if (offset := text.find(sought)) >= 0:
             return start + text.count("\n", 0, offset)
     return None

@@ -9,13 +9,13 @@ from hark.client.checkout import find_checkout
 from hark.client.hooks import reflog
 from hark.client.hooks.context import Context
 
-COMMAND_READ = 4000
+MAX_COMMAND_END = 4000  # characters
 MAX_FOLDERS = 30
 _WORD = r""""([^"]*)"|'([^']*)'|((?:\\ |[^\s;&|()<>="'])+)"""
 
 
 def note_the_beginning(context: Context) -> None:
-    """Later hooks tell by this what was already there, in whichever worktree."""
+    """Note the time and each worktree's reflog, so that later hooks know what was there before."""
     if not context.conversation.read("begun"):
         git_dirs = git_files.git_dirs_of_worktrees(context.checkout.top)
         reflogs = {git_dir: reflog.length(git_dir) for git_dir in git_dirs}
@@ -23,22 +23,22 @@ def note_the_beginning(context: Context) -> None:
 
 
 def reflog_at_the_beginning(context: Context, top: str) -> int | None:
-    """None for a clone other than the one that the conversation began in."""
+    """Return the reflog's position when the conversation began, or None in another clone."""
     reflogs: dict[str, int] = context.conversation.read("begun").get("reflogs", {})
     is_known = git_files.common_dir(top) in reflogs
     return reflogs.get(git_files.git_dir(top), 0) if is_known else None
 
 
 def command_of(context: Context) -> str:
-    """Of a long one, both ends: its middle is a file that it writes."""
+    """Return the command, or both ends of a long one: its middle is a file that it writes."""
     text = context.event.text
-    return (
-        text if len(text) <= 2 * COMMAND_READ else f"{text[:COMMAND_READ]}\n{text[-COMMAND_READ:]}"
-    )
+    if len(text) <= 2 * MAX_COMMAND_END:
+        return text
+    return f"{text[:MAX_COMMAND_END]}\n{text[-MAX_COMMAND_END:]}"
 
 
 def reached_by_the_command(context: Context) -> list[Context]:
-    """The project's other checkouts that a command names, as in `cd ../worktree`."""
+    """Return the project's other checkouts that a command names, as in `cd ../worktree`."""
     command = command_of(context)
     if not any(sign in command for sign in ("/", "\\", "cd ", "-C ", "pushd ", "worktree ")):
         return []
@@ -47,12 +47,8 @@ def reached_by_the_command(context: Context) -> list[Context]:
         known = context.conversation.read("begun").get("reflogs", {})
         git_dirs = git_files.git_dirs_of_worktrees(context.checkout.top)[1:]
         paths += [git_files.worktree_of(git_dir) for git_dir in git_dirs if git_dir not in known]
-    checkouts = set(map(find_checkout, paths))
-    others = [
-        context.in_checkout(checkout)
-        for checkout in checkouts
-        if checkout and checkout != context.checkout
-    ]
+    checkouts = set(map(find_checkout, paths)) - {context.checkout}
+    others = [context.in_checkout(checkout) for checkout in checkouts if checkout]
     return [
         other
         for other in others
@@ -75,7 +71,7 @@ def _paths_in(command: str, cwd: str) -> list[str]:
 
 
 def _expanded(path: str) -> list[str]:
-    """Up to its first wildcard's folder, which is where another checkout would begin."""
+    """Expand the path as far as its first wildcard's folder, where a checkout could begin."""
     head, star, rest = path.partition("*")
     if not star:
         return [path]
@@ -85,11 +81,11 @@ def _expanded(path: str) -> list[str]:
 
 
 def words_of(command: str) -> list[str]:
-    """What is quoted counts whole, as a path with spaces, and in pieces, as a script."""
+    """Return the command's words. Quoted text counts whole, as a path, and split, as a script."""
     words = []
     for double, single, bare in re.findall(_WORD, command.replace("\0", "")):
         quoted = double or single
-        words += (
-            [quoted, *words_of(quoted)] if " " in quoted else [quoted or bare.replace("\\ ", " ")]
-        )
+        words.append(quoted or bare.replace("\\ ", " "))
+        if " " in quoted:
+            words += words_of(quoted)
     return words

@@ -14,23 +14,23 @@ class Move(NamedTuple):
 
     @property
     def is_handmade(self) -> bool:
-        """It made a commit of what was in the working tree, or undid one on request."""
+        """Return whether the move committed the working tree, or reverted a commit on request."""
         return self.action.startswith(("commit", "revert")) or self.action.endswith("(continue)")
 
     @property
     def is_replay(self) -> bool:
-        """It made a copy of another commit."""
+        """Return whether the move made a copy of another commit."""
         steps = ("(pick)", "(continue)", "(reword)", "(edit)", "(cherry-pick)")
         return self.action.endswith(steps) or self.action == "cherry-pick"
 
     @property
     def is_amendment(self) -> bool:
-        """Its commit takes the place of the one before."""
+        """Return whether the move's commit takes the place of the one before."""
         return self.action.endswith(("(amend)", "(fixup)", "(squash)"))
 
 
 def length(git_dir: str) -> int:
-    """A position in the reflog, from which `moves_since` can read on."""
+    """Return the position of the reflog's end, from which `moves_since` can read on."""
     if _has_a_reftable(git_dir):
         return len(_from_git(git_dir))
     try:
@@ -40,7 +40,7 @@ def length(git_dir: str) -> int:
 
 
 def moves_since(git_dir: str, position: int) -> list[Move]:
-    """Oldest first."""
+    """Return the moves of HEAD after the position, oldest first."""
     if _has_a_reftable(git_dir):
         return _from_git(git_dir)[position:]
     return moves_in(os.path.join(git_dir, "logs", "HEAD"), position)
@@ -55,8 +55,8 @@ def moves_in(log: str, position: int = 0) -> list[Move]:
         return []
     moves = []
     for line in lines:
-        facts, _, message = line.partition("\t")
-        match facts.split():
+        header, _, message = line.partition("\t")
+        match header.split():
             # Where git has trimmed the reflog, the position may be in the middle of a line.
             case [old, new, *_, time, _] if len(old) == len(new) >= 40 and new.strip("0"):
                 moves.append(_move(old if old.strip("0") else "", new, message, time))

@@ -10,9 +10,9 @@ from hark.client.hooks.context import Context
 from hark.common.selection import Group, Item, Moment, select, subject_of
 from hark.common.text import citations
 
-FILE_READ = 1_000_000  # bytes
-_AT_FILES = ("edit", "refusal", "stop")
-_LEADS = {
+MAX_FILE_BYTES = 1_000_000
+_FILE_MOMENTS = ("edit", "refusal", "stop")
+_HEADINGS = {
     "verdicts": "Hark: people have replied to your proposals.",
     "changes": "Hark: these rules have changed since your brief.",
     "relevant": "Hark: these may bear on this request.",
@@ -22,7 +22,7 @@ _LEADS = {
     "cited": "Hark: the file that you are editing cites these rules of the team's.",
     "checked": "Hark: these rules of the team's cover the file that you are editing.",
 }
-_THE_REST = {
+_LEFT_OUT = {
     "changes": "So have {} more; call get_agent_brief.",
     "guards": "Call check_change for {} more.",
 }
@@ -49,9 +49,9 @@ def at_a_prompt(context: Context) -> str:
 
 
 def before_an_edit(context: Context) -> str:
-    """The rules without checks that cover the files. They stop the edit once."""
+    """Return the untold rules without checks that cover the files. They stop the edit once."""
     moment = Moment("edit", paths=context.paths())
-    groups = select(context.items("scoped"), moment, context.told.read(*_AT_FILES))
+    groups = select(context.items("scoped"), moment, context.told.read(*_FILE_MOMENTS))
     return _tell(context, groups, "edit")
 
 
@@ -71,22 +71,19 @@ def about_the_files(context: Context) -> str:
         for name, folder in names:
             refs_by_file = rules.get("cited_as", {}).get(name, {"": name})
             cited += citations.nearest_refs(folder, refs_by_file, known)
-        own = [item for item in rules.get("items", []) if item["ref"] in cited]
-        items = [
-            *own,
-            *(item for item in items if item["ref"] not in cited or "checks" not in item),
-        ]
+        items = [item for item in items if item["ref"] not in cited or "checks" not in item]
+        items = [item for item in rules.get("items", []) if item["ref"] in cited] + items
     told = context.told.read() | dict.fromkeys((item["ref"] for item in items), "")
     moment = Moment("file", paths=paths, cited=cited)
-    return _tell(context, select(items, moment, told | context.told.read(*_AT_FILES)), "edit")
+    return _tell(context, select(items, moment, told | context.told.read(*_FILE_MOMENTS)), "edit")
 
 
 def note_told(context: Context, items: list[Item], moment: str) -> list[Item]:
-    """Here and on the server. Return the items, less any that a parallel hook has just told."""
+    """Note the items as told, here and on the server, and return those that no other hook told."""
     if not items:
         return []
-    own = context.told.add({subject_of(item): item["key"] for item in items}, moment)
-    items = [item for item in items if subject_of(item) in own]
+    subjects = context.told.add({subject_of(item): item["key"] for item in items}, moment)
+    items = [item for item in items if subject_of(item) in subjects]
     if items:
         context.spool("told", value=" ".join(item["key"] for item in items), moment=moment)
     return items
@@ -96,11 +93,10 @@ def _tell(context: Context, groups: list[Group], moment: str) -> str:
     told = note_told(context, [item for group in groups for item in group.items], moment)
     lines = []
     for reason, items, left_out in groups:
-        if own := [item["line"] for item in items if item in told]:
-            lines += [_LEADS[reason], *own]
-            lines += (
-                [_THE_REST[reason].format(left_out)] if left_out and reason in _THE_REST else []
-            )
+        if told_lines := [item["line"] for item in items if item in told]:
+            lines += [_HEADINGS[reason], *told_lines]
+            if left_out and reason in _LEFT_OUT:
+                lines.append(_LEFT_OUT[reason].format(left_out))
     return "\n".join(lines)
 
 
@@ -109,5 +105,5 @@ def _text_of(context: Context, path: str) -> str:
     whole_path = os.path.join(context.checkout.root, path)
     if os.path.isfile(whole_path):
         with suppress(OSError), open(whole_path, "rb") as file:
-            text = file.read(FILE_READ).decode(errors="replace")
-    return text + (context.event.edit.writes_whole or "")[:FILE_READ]
+            text = file.read(MAX_FILE_BYTES).decode(errors="replace")
+    return text + (context.event.edit.writes_whole or "")[:MAX_FILE_BYTES]

@@ -8,7 +8,7 @@ from hark.common import files
 
 
 class ToldLog:
-    """A file of lines, each with a subject, its key, the moment, and which hook run wrote it."""
+    """Each line of the log has a subject, its key, the moment, and the hook run that wrote it."""
 
     def __init__(self, conversation: Conversation, subagent: str) -> None:
         self.store = conversation.store
@@ -16,9 +16,11 @@ class ToldLog:
         self._earlier = self._lines()
 
     def read(self, *moments: str) -> dict[str, str]:
-        """The last key of each subject. With `moments`, only of what was told at those."""
+        """Return the last key told of each subject: at the given moments, or else at any."""
         return {
-            subject: key for subject, key, at, _ in self._earlier if at in moments or not moments
+            subject: key
+            for subject, key, moment, _ in self._earlier
+            if moment in moments or not moments
         }
 
     def clear(self) -> None:
@@ -28,8 +30,9 @@ class ToldLog:
     def add(self, keys: Mapping[str, str], moment: str) -> set[str]:
         """Return the subjects that no hook running beside this one has just told."""
         run = os.urandom(4).hex()
+        lines = [f"{subject} {key} {moment} {run}\n" for subject, key in keys.items()]
         try:
-            files.append(self.path, "".join(f"{s} {keys[s]} {moment} {run}\n" for s in keys))
+            files.append(self.path, "".join(lines))
         except OSError as error:
             self.store.problem = error.strerror or "it cannot be written"
             return set(keys)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from hark.common.text import exported
 
-LARGEST_FILE = 1024 * 1024
-_BINARY_WITHIN = 8_000
-_HOLDERS_OF_THE_BLOCK = (exported.AGENTS, "CLAUDE.md", "GEMINI.md")  # the first may link to those
+MAX_FILE_BYTES = 1024 * 1024
+_SNIFFED_BYTES = 8_000
+_FILES_WITH_THE_BLOCK = (exported.AGENTS, "CLAUDE.md", "GEMINI.md")  # the first may link to those
 
 UNKNOWN = b"\0unknown"  # stands in for content that Hark cannot know. No pattern is sought in it
 
@@ -19,16 +19,16 @@ Read = Callable[[], bytes]
 class Version(NamedTuple):
     text: str
     is_text: bool = True
-    # Hark's block has been cut out: this many lines, from this index
-    cut_at: int = 0
-    cut: int = 0
+    # The lines of Hark's block, which have been cut out of the text
+    block_start: int = 0
+    block_length: int = 0
 
     @property
     def lines(self) -> list[str]:
         return self.text.removesuffix("\n").split("\n") if self.text else []
 
-    def number(self, index: int) -> int:
-        return index + 1 + (self.cut if index >= self.cut_at else 0)
+    def line_number(self, index: int) -> int:
+        return index + 1 + (self.block_length if index >= self.block_start else 0)
 
 
 Versions = tuple[Version | None, Version | None]
@@ -46,18 +46,19 @@ class Change(NamedTuple):
         return cls(path, reader(before), reader(after))
 
     def legible(self) -> "Change":
-        """With a path that can be shown and stored, whatever bytes its name has."""
+        """Return the change with a path that can be shown and stored, whatever bytes it has."""
         if self.path.isascii():
             return self
         name = self.path.encode(errors="surrogateescape").decode(errors="backslashreplace")
         return self._replace(path=name)
 
     def versions(self) -> Versions | None:
-        """None if nothing that a check looks at has changed."""
+        """Return the file before and after, or None if nothing that a check reads has changed."""
         before = self._version(self.before)
         after = self._version(self.after)
         holds_only_the_block = all(
-            each is None or (each.cut and not each.text) for each in (before, after)
+            version is None or (version.block_length and not version.text)
+            for version in (before, after)
         )
         if holds_only_the_block or (before and after and before.text == after.text):
             return None
@@ -70,7 +71,7 @@ class Change(NamedTuple):
         if not is_text(content):
             return Version(content.decode("latin-1"), is_text=False)
         text = plain_text(content)
-        return _without_the_block(text) if self.path in _HOLDERS_OF_THE_BLOCK else Version(text)
+        return _without_the_block(text) if self.path in _FILES_WITH_THE_BLOCK else Version(text)
 
 
 def reader(content: bytes | None) -> Read | None:
@@ -78,8 +79,8 @@ def reader(content: bytes | None) -> Read | None:
 
 
 def is_text(content: bytes) -> bool:
-    start = content[:_BINARY_WITHIN]
-    return len(content) <= LARGEST_FILE and "\0" not in start.decode(_encoding(start), "replace")
+    start = content[:_SNIFFED_BYTES]
+    return len(content) <= MAX_FILE_BYTES and "\0" not in start.decode(_encoding(start), "replace")
 
 
 def plain_text(content: bytes) -> str:
@@ -88,25 +89,25 @@ def plain_text(content: bytes) -> str:
 
 
 def _encoding(content: bytes) -> str:
-    """As its byte order mark says. PowerShell saves UTF-16."""
+    """Return the encoding that the byte order mark names. PowerShell saves UTF-16."""
     return "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8"
 
 
 def stand_in(identity: object) -> bytes:
-    """For content that is not read, such as a large file's. It is binary, and can be compared."""
+    """Return binary bytes that can be compared in place of content that is not read."""
     return f"\0{identity}".encode()
 
 
 def read_file(path: str) -> bytes | None:
-    """As git would store it: a symbolic link is its target's name. None if there is no file."""
+    """Return the file as git would store it (a link is its target's name), or None if missing."""
     try:
-        facts = os.lstat(path)
-        if stat.S_ISLNK(facts.st_mode):
+        info = os.lstat(path)
+        if stat.S_ISLNK(info.st_mode):
             return os.fsencode(os.readlink(path))
-        if not stat.S_ISREG(facts.st_mode):
+        if not stat.S_ISREG(info.st_mode):
             return None
-        if facts.st_size > LARGEST_FILE:
-            return stand_in((facts.st_size, facts.st_mtime_ns))
+        if info.st_size > MAX_FILE_BYTES:
+            return stand_in((info.st_size, info.st_mtime_ns))
         with open(path, "rb") as file:
             return file.read()
     except (FileNotFoundError, NotADirectoryError):
@@ -128,4 +129,5 @@ def _without_the_block(text: str) -> Version:
         return Version(text)
     start = marks.index(exported.BEGIN)
     stop = marks.index(exported.END, start) + 1
-    return Version("\n".join(lines[:start] + lines[stop:]), cut_at=start, cut=stop - start)
+    rest = "\n".join(lines[:start] + lines[stop:])
+    return Version(rest, block_start=start, block_length=stop - start)

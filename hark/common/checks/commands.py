@@ -69,21 +69,21 @@ def check_command(rules: Iterable[Rule], script: str) -> list[Finding]:
     findings: dict[int, Finding] = {}
     for spellings in spellings_of(script):
         suspects = {pattern for text in spellings for pattern in sieve.matching(text)}
-        for at, (ref, check) in enumerate(checks if suspects else []):
+        if not suspects:
+            continue
+        for index, (ref, check) in enumerate(checks):
             pattern = check["forbid_command"]
-            if at in findings or pattern not in suspects:
+            if index in findings or pattern not in suspects:
                 continue
-            is_match = any(map(compiled(pattern).match, spellings))
-            is_excused = check.get("unless") and any(
-                map(compiled(check["unless"]).search, spellings)
-            )
-            if is_match and not is_excused:
-                findings[at] = Finding(ref, "", None, check, spellings[0])
+            unless = check.get("unless")
+            is_excused = unless and any(map(compiled(unless).search, spellings))
+            if not is_excused and any(map(compiled(pattern).match, spellings)):
+                findings[index] = Finding(ref, "", None, check, spellings[0])
     return list(findings.values())
 
 
 def spellings_of(script: str, depth: int = 0) -> Iterator[list[str]]:
-    """For each command: as it was typed, and then without each wrapper, option and quote."""
+    """Yield each command's spellings: as typed, then without each wrapper, option and quote."""
     piped = ""
     for command in commands_in(script):
         forms = list(_unwrapped(command))
@@ -97,7 +97,7 @@ def spellings_of(script: str, depth: int = 0) -> Iterator[list[str]]:
 
 
 def _first_word(pattern: str) -> str:
-    """Letters that every match starts with. Empty where that is not plain to see."""
+    """Return the letters that every match starts with, or "" if that is not plain to see."""
     start = pattern.removeprefix("^").removeprefix(r"\b")
     word = "".join(takewhile(str.isalnum, start))
     if "|" in start and not _has_bars_only_in_groups(start):  # so it offers another start
@@ -117,7 +117,7 @@ def _unwrapped(command: Command) -> Iterator[Command]:
         yield command
         words = command.words
         folder, name = os.path.split(words[0]) if words else ("", "")
-        assignments = next((at for at, word in enumerate(words) if not _assigns(word)), len(words))
+        assignments = len(list(takewhile(_is_assignment, words)))
         if assignments:
             command = command.without(0, assignments)
         elif folder in _SYSTEM_FOLDERS:
@@ -130,19 +130,19 @@ def _unwrapped(command: Command) -> Iterator[Command]:
             return
 
 
-def _assigns(word: str) -> bool:
+def _is_assignment(word: str) -> bool:
     return "=" in word and word.partition("=")[0].isidentifier()
 
 
 def _after_options(words: list[str], options: Options) -> int:
-    at = 1
-    while at < len(words) and words[at].startswith(("-", "+")):
-        at += 2 if words[at] in options.with_a_value.split() else 1
-    return at + options.operands
+    index = 1
+    while index < len(words) and words[index].startswith(("-", "+")):
+        index += 2 if words[index] in options.with_a_value.split() else 1
+    return index + options.operands
 
 
 def _scripts_run_by(command: Command, piped: str) -> Iterator[str]:
-    """`piped` is what the command before it would feed a shell that has no script of its own."""
+    """Yield the scripts that a command runs. `piped` is the output of the command before it."""
     words = command.words
     name, *arguments = words or [""]
     if name == "eval":

@@ -11,8 +11,8 @@ from typing import Any
 from pygments.lexers import find_lexer_class, get_all_lexers
 from pygments.token import Comment, String
 
-SECONDS_A_FILE = 5  # some lexers are quadratic on text such as a thousand unclosed comments
-SCANS_KEPT = 32  # several checks read one file, and so do neighbouring commits
+MAX_SECONDS_PER_FILE = 5  # some lexers are quadratic on text such as a thousand unclosed comments
+SCAN_CACHE_SIZE = 32  # several checks read one file, and so do neighbouring commits
 
 # Where Pygments knows several languages by a name, or none. Prose has no comments.
 _LANGUAGES = {
@@ -45,7 +45,7 @@ _local = threading.local()
 
 
 def in_comments(path: str, text: str, offsets: list[int]) -> set[int]:
-    """Those of the offsets, which ascend, that lie in a comment or a docstring.
+    """Return those of the ascending offsets that lie in a comment or a docstring.
 
     Raises `TimeoutError` if that takes too long to tell.
     """
@@ -58,20 +58,20 @@ def in_comments(path: str, text: str, offsets: list[int]) -> set[int]:
 
 
 class _Scan:
-    """A text is read only as far as it is asked about, and only once."""
+    """A scan lexes a text only as far as it is asked about, and only once."""
 
     def __init__(self, language: str, text: str) -> None:
         self.edges: list[int] = []  # where comments start and end, in turn
-        self._stretches = _stretches(find_lexer_class(language)(), text)
+        self._token_ends = _token_ends(find_lexer_class(language)(), text)
         self._read_to = 0
         self._seconds = 0.0
 
     def read_past(self, offset: int) -> None:
         started = time.monotonic() - self._seconds
         while self._read_to <= offset:
-            if self._seconds > SECONDS_A_FILE:
+            if self._seconds > MAX_SECONDS_PER_FILE:
                 raise TimeoutError
-            stop, is_comment = next(self._stretches, (offset + 1, False))
+            stop, is_comment = next(self._token_ends, (offset + 1, False))
             if is_comment != len(self.edges) % 2:
                 self.edges.append(self._read_to)
             self._read_to = stop
@@ -79,14 +79,15 @@ class _Scan:
 
 
 def _scan(language: str, text: str) -> _Scan:
-    """Each thread has its own, since a scan that is under way cannot be shared."""
+    """Return the text's scan from this thread's cache: one that is under way cannot be shared."""
     if not hasattr(_local, "scan"):
-        _local.scan = lru_cache(maxsize=SCANS_KEPT)(_Scan)
+        _local.scan = lru_cache(maxsize=SCAN_CACHE_SIZE)(_Scan)
     scan: _Scan = _local.scan(language, text)
     return scan
 
 
-def _stretches(lexer: Any, text: str) -> Iterator[tuple[int, bool]]:
+def _token_ends(lexer: Any, text: str) -> Iterator[tuple[int, bool]]:
+    """Yield the offset at which each token ends, and whether it is a comment."""
     last_code = ""
     stop = 0
     # Lengths are summed, since some lexers start their own offsets anew at each line.
@@ -110,18 +111,18 @@ def _is_a_comment(token: Any) -> bool:
 def _language_of(name: str) -> str:
     stem, _, extension = name.rpartition(".")
     names = [name, f"*.{extension}", f"*.{extension.lower()}", f"{stem}.*"] if stem else [name]
-    return next((_languages()[each] for each in names if each in _languages()), "")
+    return next((_languages()[glob] for glob in names if glob in _languages()), "")
 
 
 def _language_of_script(path: str, text: str) -> str:
-    """A program such as `bin/deploy` names its language in its first line."""
-    found = None if "." in path.rpartition("/")[2] else _INTERPRETER.match(text[:200])
-    return _INTERPRETERS[found[1]] if found else ""
+    """Return the language that a program such as `bin/deploy` names in its first line."""
+    shebang = None if "." in path.rpartition("/")[2] else _INTERPRETER.match(text[:200])
+    return _INTERPRETERS[shebang[1]] if shebang else ""
 
 
 @cache
 def _languages() -> dict[str, str]:
-    """`get_lexer_for_filename` would load every plugin, and compile each glob."""
+    """Return the language of each glob. `get_lexer_for_filename` would load every plugin."""
     known: dict[str, str] = {}
     for language, _, globs, _ in get_all_lexers(plugins=False):
         known |= {glob: "" if glob in known else language for glob in globs}

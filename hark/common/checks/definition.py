@@ -11,8 +11,8 @@ from hark.common.text.plain import one_line
 Check = dict[str, Any]
 Words = list[tuple[str, bool]]  # pieces of text, each with whether it is code
 
-MOST_A_RULE = 10
-PATTERN_LIMIT = 1_000
+MAX_CHECKS_PER_RULE = 10
+MAX_PATTERN_LENGTH = 1_000
 
 # Each kind, with the type of its value and the keys that only it takes
 KINDS: dict[str, tuple[type, set[str]]] = {
@@ -30,7 +30,7 @@ _SPELLED = str.maketrans({"\n": r"\n", "\r": r"\r", "\t": r"\t"})
 
 
 def kind_of(check: Check) -> str:
-    """Empty for a kind that only a later release knows."""
+    """Return the check's kind, or "" for one that only a later release knows."""
     return next((kind for kind in KINDS if kind in check), "")
 
 
@@ -45,8 +45,8 @@ def with_lists_split(check: Check) -> Check:
 def validated(checks: object) -> list[Check]:
     if not isinstance(checks, list):
         raise Invalid("checks must be a list of objects.", field="checks")
-    if len(checks) > MOST_A_RULE:
-        message = f"checks has {len(checks):,} items; the limit is {MOST_A_RULE}."
+    if len(checks) > MAX_CHECKS_PER_RULE:
+        message = f"checks has {len(checks):,} items; the limit is {MAX_CHECKS_PER_RULE}."
         raise Invalid(message, field="checks")
     valid: list[Check] = []
     for number, sent in enumerate(checks, 1):
@@ -54,23 +54,25 @@ def validated(checks: object) -> list[Check]:
             check = validated_check(sent)
         except Invalid as fault:
             raise Invalid(f"checks, number {number}: {fault}", field="checks") from None
-        valid += [] if check in valid else [check]
+        if check not in valid:
+            valid.append(check)
     return valid
 
 
 def validated_check(sent: object) -> Check:
-    """A refusal names the key at fault as its field."""
+    """Return the check in its normal form, or raise `Invalid` with the faulty key as its field."""
     given = sent.items() if isinstance(sent, dict) else []
     check = {key: value for key, value in given if value is not None}
     kinds = [kind for kind in KINDS if kind in check]
     if len(kinds) != 1:
-        found = ", ".join(ascii(key)[:40] for key in [*check][:10]) or "no key"
+        keys = ", ".join(ascii(key)[:40] for key in [*check][:10]) or "no key"
         raise Invalid(
-            f"a check is an object with exactly one of {', '.join(KINDS)}; this has {found}."
+            f"a check is an object with exactly one of {', '.join(KINDS)}; this has {keys}."
         )
     [kind] = kinds
     allowed = {kind, *KINDS[kind][1], *_COMMON_KEYS}
-    for key in sorted(check.keys() - allowed):
+    if unknown := check.keys() - allowed:
+        key = min(unknown)
         others = ", ".join(sorted(allowed - {kind}))
         raise Invalid(f"{kind} takes no key {ascii(key)[:40]}; it takes {others}.", field=key)
     check = {key: _validated_value(key, value) for key, value in check.items()}
@@ -85,7 +87,7 @@ def validated_check(sent: object) -> Check:
 def _validated_value(key: str, value: object) -> object:
     if key in _GLOB_KEYS:
         globs = [value] if isinstance(value, str) else value
-        if not (isinstance(globs, list) and all(isinstance(each, str) for each in globs)):
+        if not (isinstance(globs, list) and all(isinstance(glob, str) for glob in globs)):
             raise Invalid(f"{key} must be a list of globs.", field=key)
         limits.check_list(key, globs, limits.PATH)
         return list(dict.fromkeys(filter(None, map(one_line, globs))))
@@ -96,10 +98,10 @@ def _validated_value(key: str, value: object) -> object:
     if not isinstance(value, str):
         raise Invalid(f"{key} must be text.", field=key)
     if key in PATTERN_KEYS:
-        from hark.common.checks.patterns import fault_in
+        from hark.common.checks.patterns import syntax_error_in
 
-        limits.check_text(key, value, PATTERN_LIMIT)
-        if fault := fault_in(value):
+        limits.check_text(key, value, MAX_PATTERN_LENGTH)
+        if fault := syntax_error_in(value):
             raise Invalid(
                 f"{key} is not an RE2 pattern: {fault}. RE2 has no lookaround or backreference.",
                 field=key,
@@ -112,8 +114,8 @@ def _validated_value(key: str, value: object) -> object:
 
 
 def in_words(check: Check) -> Words:
-    """All that it says. Without `paths`, it holds wherever its rule does."""
-    words = _demand(check)
+    """Return all that the check says, in words. Without `paths`, it holds where its rule does."""
+    words = _requirement(check)
     if "forbid_command" not in check:
         if check.get("paths") and check["paths"] != [EVERYTHING]:
             words += _worded(" In {}.", check["paths"])
@@ -127,10 +129,10 @@ def describe(check: Check) -> str:
 
 
 def message_of(check: Check) -> str:
-    return check.get("message") or _as_text(_demand(check))
+    return check.get("message") or _as_text(_requirement(check))
 
 
-def _demand(check: Check) -> Words:
+def _requirement(check: Check) -> Words:
     kind = kind_of(check)
     by_hand = " by hand" if check.get("edit_only") else ""
     where = ", even in a comment" if check.get("in") == "anywhere" else ""
@@ -155,7 +157,7 @@ def _worded(sentence: str, codes: list[str]) -> Words:
 
 
 def _spelled(code: str) -> str:
-    """Line breaks and runs of spaces are spelled out, or one line would lose them."""
+    """Spell out line breaks and runs of spaces, which one line of text would lose."""
     return re.sub(r" {2,}", lambda run: f" {{{len(run[0])}}}", code.translate(_SPELLED))
 
 
@@ -164,14 +166,14 @@ def _as_text(words: Words) -> str:
 
 
 def lost(old: list[Check], new: list[Check]) -> list[tuple[str, Check]]:
-    """The old checks that no new one surely upholds, each with a verb. Paths are filled in."""
+    """Return the old checks that no new one surely upholds, each with a verb. All need paths."""
     losses = []
     for check in old:
         kind = kind_of(check)
-        alike = [each for each in new if kind in each]
-        alike = [each for each in alike if kind == "together" or each[kind] == check[kind]]
-        if not any(_upholds(each, check) for each in alike):
-            is_rewritten = any(kind in each and each not in old for each in new)
+        alike = [other for other in new if kind in other]
+        alike = [other for other in alike if kind == "together" or other[kind] == check[kind]]
+        if not any(_upholds(other, check) for other in alike):
+            is_rewritten = any(kind in other and other not in old for other in new)
             verb = "Loosens" if alike else "Rewrites" if is_rewritten else "Drops"
             losses.append((verb, check))
     return losses
@@ -190,10 +192,12 @@ def _upholds(new: Check, old: Check) -> bool:
 
 
 def _within(inner: list[str], outer: list[str]) -> bool:
-    """True only where it is certain: the same glob, or a plain folder above it."""
-    folders = [each.removesuffix("**") for each in outer]
-    folders = [each for each in folders if each.endswith("/") and not set("*?{") & set(each)]
+    """Return whether `outer` surely covers `inner`: by the same glob, or a plain folder above."""
+    folders = [glob.removesuffix("**") for glob in outer]
+    folders = [
+        folder for folder in folders if folder.endswith("/") and not set("*?{") & set(folder)
+    ]
     return EVERYTHING in outer or all(
-        glob in outer or ("/" in glob and any(covers(each, glob) for each in folders))
+        glob in outer or ("/" in glob and any(covers(folder, glob) for folder in folders))
         for glob in inner
     )

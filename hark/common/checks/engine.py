@@ -1,5 +1,6 @@
 """Test a change against the checks of some rules. Only what the change adds counts."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from hark.common.checks.changes import Change, Versions
 from hark.common.checks.definition import Check, kind_of, message_of
 from hark.common.text.globs import Paths, covers
 
-TEXTS_KEPT = 64
+TEXT_CACHE_SIZE = 64
 
 Rule = Mapping[str, Any]  # with `ref`, and `checks` whose paths are filled in
 
@@ -27,7 +28,7 @@ class Finding(NamedTuple):
 
     @property
     def identity(self) -> str:
-        """The same wherever in its file the line has moved."""
+        """Return a key that stays the same wherever in its file the line moves."""
         return "\n".join([self.ref, self.path, self.message, "".join(self.text.split())])
 
     @property
@@ -49,13 +50,13 @@ def is_in_scope(check: Check, path: str) -> bool:
 
 
 class _Files:
-    """The files of one change. Few texts are kept at once, so a large one needs little memory."""
+    """These are the files of one change. Few texts are cached, so a large change fits in memory."""
 
     def __init__(self, changes: Iterable[Change]) -> None:
-        self.by_path = {each.path: each for each in map(Change.legible, changes)}
+        self.by_path = {change.path: change for change in map(Change.legible, changes)}
         self._paths = Paths(path for path in self.by_path if not path.startswith(".hark/"))
         self.skipped = set[str]()
-        self.versions = lru_cache(maxsize=TEXTS_KEPT)(Change.versions)
+        self.versions = lru_cache(maxsize=TEXT_CACHE_SIZE)(Change.versions)
 
     def in_scope(self, check: Check) -> set[str]:
         covered = self._paths.covered_by(check["paths"])
@@ -65,19 +66,20 @@ class _Files:
         return filter(self.versions, (self.by_path[path] for path in sorted(self.in_scope(check))))
 
     def texts(self, change: Change) -> Versions | None:
-        """None for a file that is unchanged, or in which no pattern can be sought."""
+        """Return the file's versions, or None if it is unchanged or cannot be searched."""
         versions = self.versions(change)
-        if versions and not all(each.is_text for each in versions if each):
-            self.skipped |= {change.path} if change.after else set()
+        if versions and not all(version.is_text for version in versions if version):
+            if change.after:
+                self.skipped.add(change.path)
             return None
         return versions
 
-    def read_into(self, read: Callable[..., None], changes: list[Change]) -> None:
-        for change in changes:
+    def read_into(self, read: Callable[..., None], paths: set[str]) -> None:
+        for path in sorted(paths):
             try:
-                read(change.path, *self.texts(change) or (None, None))
+                read(path, *self.texts(self.by_path[path]) or (None, None))
             except TimeoutError:
-                self.skipped.add(change.path)
+                self.skipped.add(path)
 
 
 def check_change(
@@ -93,47 +95,51 @@ def check_change(
     findings = [
         Finding(ref, path, None, check)
         for ref, check in checks
-        if (find := _OF_WHOLE_FILES.get(kind_of(check)))
+        if (find := _WHOLE_FILE_CHECKS.get(kind_of(check)))
         for path in find(check, files)
     ]
-    findings += _forbidden_lines([each for each in checks if "forbid" in each[1]], files)
-    findings.sort(key=lambda each: (each.path, each.line or 0))
+    line_checks = [(ref, check) for ref, check in checks if "forbid" in check]
+    findings += _forbidden_lines(line_checks, files)
+    findings.sort(key=lambda finding: (finding.path, finding.line or 0))
     return Report(findings, sorted(files.skipped))
 
 
 def _forbidden_lines(checks: list[tuple[str, Check]], files: _Files) -> Iterator[Finding]:
-    covering: dict[Change, list[int]] = {files.by_path[path]: [] for path in sorted(files.by_path)}
-    for at, (_, check) in enumerate(checks):
-        for path in files.in_scope(check):
-            covering[files.by_path[path]].append(at)
-    wanted = sorted({at for own in covering.values() for at in own})
-    if not wanted:
+    """Sieve each file once for all patterns, then read it closely for those that it may hold."""
+    patterns = []
+    covered = set[str]()
+    for _, check in checks:
+        if scope := files.in_scope(check):
+            patterns.append(check["forbid"])
+            covered |= scope
+    if not covered:
         return
     from hark.common.checks.forbidden_lines import Tally, suspect
     from hark.common.checks.patterns import Sieve
 
-    sieve = Sieve(checks[at][1]["forbid"] for at in wanted)
-    gaining: dict[int, list[Change]] = {at: [] for at in wanted}
-    losing: dict[int, list[Change]] = {at: [] for at in wanted}
-    for change, own in covering.items():
-        if own and (versions := files.texts(change)):
+    sieve = Sieve(patterns)
+    may_gain = defaultdict[str, set[str]](set)  # the paths, by pattern
+    may_lose = defaultdict[str, set[str]](set)
+    for path in sorted(covered):
+        if versions := files.texts(files.by_path[path]):
             suspicion = suspect(sieve, *versions)
-            for at in own:
-                if checks[at][1]["forbid"] in suspicion.may_gain:
-                    gaining[at].append(change)
-                elif checks[at][1]["forbid"] in suspicion.may_lose:
-                    losing[at].append(change)
-    for at in filter(gaining.get, wanted):
-        ref, check = checks[at]
+            for pattern in suspicion.may_gain:
+                may_gain[pattern].add(path)
+            for pattern in suspicion.may_lose - suspicion.may_gain:
+                may_lose[pattern].add(path)
+    for ref, check in checks:
+        if (pattern := check["forbid"]) not in may_gain:
+            continue
+        scope = files.in_scope(check)
         tally = Tally(check)
-        files.read_into(tally.read, gaining[at])
+        files.read_into(tally.read, scope & may_gain[pattern])
         if any(tally.new.values()):  # only then can it matter where else a line was
-            files.read_into(tally.read, losing[at])
+            files.read_into(tally.read, scope & may_lose[pattern])
         for path, offence in tally.remaining():
             yield Finding(ref, path, offence.number, check, offence.line)
 
 
-def _lacking(check: Check, files: _Files) -> list[str]:
+def _lacking_the_pattern(check: Check, files: _Files) -> list[str]:
     lacking: dict[str, int] = {}
     deleted = set[int]()
     for change in files.changed(check):
@@ -142,10 +148,12 @@ def _lacking(check: Check, files: _Files) -> list[str]:
         pattern = compiled(check["require"])
         before, after = files.texts(change) or (None, None)
         if after is None:
-            deleted |= {hash(before.text)} if before else set()
+            if before:
+                deleted.add(hash(before.text))
         elif after.text.strip() and not pattern.search(after.text):
             had_to_match = before is None or pattern.search(before.text)
-            lacking |= {change.path: hash(after.text)} if had_to_match else {}
+            if had_to_match:
+                lacking[change.path] = hash(after.text)
     return [path for path, text in lacking.items() if text not in deleted]
 
 
@@ -157,16 +165,16 @@ def _added(check: Check, files: _Files) -> list[str]:
     return [change.path for change in files.changed(check) if not change.before]
 
 
-def _alone(check: Check, files: _Files) -> list[str]:
+def _changed_alone(check: Check, files: _Files) -> list[str]:
     first = next(files.changed(check), None)
     if first is None or any(files.changed({"paths": check["together"]})):
         return []
     return [first.path]
 
 
-_OF_WHOLE_FILES = {
-    "require": _lacking,
+_WHOLE_FILE_CHECKS = {
+    "require": _lacking_the_pattern,
     "protect": _altered,
     "forbid_new": _added,
-    "together": _alone,
+    "together": _changed_alone,
 }

@@ -9,7 +9,7 @@ from hark.common.checks.changes import Version
 from hark.common.checks.definition import Check
 from hark.common.checks.patterns import Sieve, compiled
 
-LONGEST_LINE = 2_000
+MAX_LINE_LENGTH = 2_000
 
 # What can open or close a comment or a string of several lines, and so change lines far from it
 _BLOCK_MARKS = (
@@ -29,7 +29,7 @@ class Offence(NamedTuple):
 
 
 class Suspicion(NamedTuple):
-    """The patterns for which a file must be read closely. Most changes leave both empty."""
+    """These are the patterns for which a file must be read closely. Most changes have none."""
 
     may_gain: set[str]
     may_lose: set[str]
@@ -46,13 +46,13 @@ def suspect(sieve: Sieve, before: Version | None, after: Version | None) -> Susp
     if any(mark in changed for mark in _BLOCK_MARKS):
         removed = old
         added = new
-    return Suspicion(
-        *(sieve.matching("\n".join(each)) if each else set() for each in (added, removed))
-    )
+    may_gain = sieve.matching("\n".join(added)) if added else set()
+    may_lose = sieve.matching("\n".join(removed)) if removed else set()
+    return Suspicion(may_gain, may_lose)
 
 
 class Tally:
-    """One check's offending lines, over all the changed files in its scope."""
+    """A tally holds one check's offending lines, over all the changed files in its scope."""
 
     def __init__(self, check: Check) -> None:
         self.check = check
@@ -60,23 +60,23 @@ class Tally:
         self.old: dict[str, list[Offence]] = {}
 
     def read(self, path: str, before: Version | None, after: Version | None) -> None:
-        """The first pass: the same line in the same file."""
+        """Add a file's offences, less the lines that it has both before and after."""
         new = _offences(self.check, path, after)
         old = _offences(self.check, path, before)
-        self.new[path] = _without(new, Counter(each.bare for each in old))
-        self.old[path] = _without(old, Counter(each.bare for each in new))
+        self.new[path] = _without(new, Counter(offence.bare for offence in old))
+        self.old[path] = _without(old, Counter(offence.bare for offence in new))
 
     def remaining(self) -> Iterator[tuple[str, Offence]]:
-        """The second pass, the same line in another file; and the third, the same matches."""
-        gained = Counter(each.bare for lines in self.new.values() for each in lines)
-        lost = Counter(each.bare for lines in self.old.values() for each in lines)
+        """Yield the new offences, less lines that came from another file or kept their matches."""
+        gained = Counter(offence.bare for lines in self.new.values() for offence in lines)
+        lost = Counter(offence.bare for lines in self.old.values() for offence in lines)
         for path in sorted(self.new):
             old = _without(self.old[path], gained)
-            pool = Counter(match for each in old for match in each.matches)
+            old_matches = Counter(match for offence in old for match in offence.matches)
             for offence in _without(self.new[path], lost):
                 matches = Counter(offence.matches)
-                if all(pool[text] >= count for text, count in matches.items()):
-                    pool.subtract(matches)
+                if all(old_matches[text] >= count for text, count in matches.items()):
+                    old_matches.subtract(matches)
                 else:
                     yield path, offence
 
@@ -88,28 +88,28 @@ def _offences(check: Check, path: str, version: Version | None) -> list[Offence]
     unless = compiled(check["unless"]) if check.get("unless") else None
     lines = version.lines
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    found = [
-        (index, starts[index] + match.start() + _blank_start(match[0]), _bare(match[0]))
+    matches = [
+        (index, starts[index] + match.start() + _indent_of(match[0]), _bare(match[0]))
         for index, line in enumerate(lines)
-        if len(line) <= LONGEST_LINE and pattern.search(line)
+        if len(line) <= MAX_LINE_LENGTH and pattern.search(line)
         if not (unless and unless.search(line))
         for match in pattern.finditer(line)
     ]
     commented = set[int]()
-    if found and check.get("in") != "anywhere":
+    if matches and check.get("in") != "anywhere":
         from hark.common.checks.comments import in_comments
 
-        commented = in_comments(path, version.text, [offset for _, offset, _ in found])
+        commented = in_comments(path, version.text, [offset for _, offset, _ in matches])
     offences: dict[int, Offence] = {}
-    for index, offset, text in found:
+    for index, offset, text in matches:
         if offset not in commented:
-            offence = Offence(version.number(index), lines[index], [])
+            offence = Offence(version.line_number(index), lines[index], [])
             offences.setdefault(index, offence).matches.append(text)
     return list(offences.values())
 
 
 def _without(offences: list[Offence], lines: Counter[str]) -> list[Offence]:
-    """Cancel from the top. Each of `lines` is used up as it cancels one."""
+    """Return the offences, less the first that `lines` cancel. This uses `lines` up."""
     kept = []
     for offence in offences:
         if lines[offence.bare] > 0:
@@ -119,12 +119,14 @@ def _without(offences: list[Offence], lines: Counter[str]) -> list[Offence]:
     return kept
 
 
-def _shared_start(one: list[str], other: list[str]) -> int:
-    differing = (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
-    return next(differing, min(len(one), len(other)))
+def _shared_start(old: list[str], new: list[str]) -> int:
+    for index, (old_line, new_line) in enumerate(zip(old, new, strict=False)):
+        if old_line != new_line:
+            return index
+    return min(len(old), len(new))
 
 
-def _blank_start(text: str) -> int:
+def _indent_of(text: str) -> int:
     return len(text) - len(text.lstrip()) if text.strip() else 0
 
 

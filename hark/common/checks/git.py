@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from hark.common.checks.changes import LARGEST_FILE, Change, Read, stand_in
+from hark.common.checks.changes import MAX_FILE_BYTES, Change, Read, stand_in
 
 RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--relative")
 _SUBMODULE = "160000"
@@ -25,7 +25,7 @@ class GitFailed(Exception):
 
 
 class Blob(NamedTuple):
-    """A file's version, as `git diff --raw` names it."""
+    """A blob is a version of a file, as `git diff --raw` names it."""
 
     mode: str
     id: str
@@ -36,7 +36,7 @@ class Blob(NamedTuple):
 
     @property
     def is_stored(self) -> bool:
-        """False for one that is only in the working tree."""
+        """Return False for a version that is only in the working tree."""
         return bool(self.id.strip("0"))
 
 
@@ -49,11 +49,6 @@ class Status(NamedTuple):
     branch: str
     dirty: dict[str, Blob]  # each uncommitted path, with its version at the head
     in_conflict: set[str]
-
-
-def has_a_reftable(git_dir: str) -> bool:
-    """Then refs and reflogs are not files, and only git can read them."""
-    return os.path.isdir(os.path.join(git_dir, "reftable"))
 
 
 class GitReader:
@@ -77,7 +72,7 @@ class GitReader:
         return self
 
     def __exit__(self, *error: object) -> None:
-        if process := self.__dict__.pop("_objects", None):
+        if process := self.__dict__.pop("_cat_file", None):
             process.communicate()
 
     def run(self, *arguments: str, may_fail: bool = False) -> str:
@@ -98,54 +93,50 @@ class GitReader:
         return self.run(*arguments).split("\0")[:-1]
 
     def status(self, top: str) -> Status:
-        """`top` is the top of the working tree, from where git spells these paths."""
+        """Return the state of the working tree, whose top folder is `top`."""
         prefix = "" if top == self.root else os.path.relpath(self.root, top) + "/"
         options = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"]
         options += ["--untracked-files=all", "--ignore-submodules=all"]
         headers: dict[str, str] = {}
         dirty: dict[str, Blob] = {}
         in_conflict = set()
-
-        def path(spelled: str) -> str:
-            return spelled[len(prefix) :]
-
         for entry in self.fields("status", *options, *(["."] if prefix else [])):
             if entry.startswith("# "):
                 headers[entry.split()[1]] = entry.split()[-1]
             elif entry.startswith("? "):
-                dirty.setdefault(path(entry[2:]), NO_FILE)
+                dirty.setdefault(entry[2:][len(prefix) :], NO_FILE)
             elif entry.startswith("1 "):
-                facts = entry.split(" ", 8)
-                dirty[path(facts[8])] = Blob(facts[3], facts[6])
+                *columns, path = entry.split(" ", 8)
+                dirty[path[len(prefix) :]] = Blob(columns[3], columns[6])
             elif entry.startswith("u "):  # the second version is the head's
-                facts = entry.split(" ", 10)
-                dirty[path(facts[10])] = Blob(facts[4], facts[8])
-                in_conflict.add(path(facts[10]))
+                *columns, path = entry.split(" ", 10)
+                dirty[path[len(prefix) :]] = Blob(columns[4], columns[8])
+                in_conflict.add(path[len(prefix) :])
         head = headers["branch.oid"].replace("(initial)", "")
         return Status(head, headers["branch.head"], dirty, in_conflict)
 
     def commit_named(self, name: str) -> str:
-        """Empty if there is none."""
+        """Return the hash of the commit that the name stands for, or "" if there is none."""
         options = ["--quiet", "--verify", "--end-of-options"]
         return self.run("rev-parse", *options, f"{name}^{{commit}}", may_fail=True).strip()
 
     def between(self, old: str, new: str) -> list[Change]:
-        """Without `old`, every file is new."""
+        """Return the changes from one commit to another. Without `old`, every file is new."""
         old = old or self.run("hash-object", "-t", "tree", os.devnull).strip()
         return self.changes(self.differences("diff-tree", "-r", old, new))
 
     def since_the_fork(self, ours: str, theirs: str) -> list[Change]:
-        """What `theirs` has changed since it left `ours`."""
+        """Return what `theirs` has changed since it left `ours`."""
         return self.between(self.run("merge-base", ours, theirs, may_fail=True).strip(), theirs)
 
     def differences(self, command: str, *arguments: str) -> Differences:
-        """`command` is `diff` or one of its kin."""
+        """Return each changed path's two blobs, as `git diff` or a similar command lists them."""
         fields = self.fields(command, *RAW, *arguments, "--")
-        found = {}
-        for facts, path in zip(fields[::2], fields[1::2], strict=True):
-            old_mode, new_mode, old_id, new_id, _ = facts.removeprefix(":").split()
-            found[path] = (Blob(old_mode, old_id), Blob(new_mode, new_id))
-        return found
+        differences = {}
+        for header, path in zip(fields[::2], fields[1::2], strict=True):
+            old_mode, new_mode, old_id, new_id, _ = header.removeprefix(":").split()
+            differences[path] = (Blob(old_mode, old_id), Blob(new_mode, new_id))
+        return differences
 
     def changes(self, differences: Differences) -> list[Change]:
         return [
@@ -160,81 +151,76 @@ class GitReader:
 
     def file_at(self, commit: str, path: str) -> Read | None:
         listing = ["--literal-pathspecs", "ls-tree", "-z", commit, "--", path]
-        facts, _, found = self.run(*listing, may_fail=True).partition("\t")
-        if found != f"{path}\0" or " tree " in facts:
+        header, _, listed_path = self.run(*listing, may_fail=True).partition("\t")
+        if listed_path != f"{path}\0" or " tree " in header:
             return None
-        mode, _, blob_id = facts.split()
+        mode, _, blob_id = header.split()
         return self.reader(Blob(mode, blob_id))
 
     def files(self, commit: str) -> Iterator[Change]:
-        """Each file of a commit, as if it had just been added."""
+        """Yield each file of a commit, as if it had just been added."""
         for entry in self.fields("ls-tree", "-r", "-z", commit):
-            facts, _, path = entry.partition("\t")
-            mode, _, blob_id = facts.split()
+            header, _, path = entry.partition("\t")
+            mode, _, blob_id = header.split()
             if self._can_read(blob := Blob(mode, blob_id)):
                 yield Change(path, None, self.reader(blob))
 
     def commits(self, *revisions: str) -> Iterator[tuple[str, list[Change]]]:
-        """The commits that `git rev-list` lists, each with its changes from its first parent."""
-        listed = [
-            line.split()
-            for line in self.run(
-                "rev-list", "--parents", "--date-order", *revisions, "--"
-            ).splitlines()
-        ]
-        for commit, *parents in listed:
-            # Where a shallow clone ends, a commit would seem to add every file.
-            if (
-                parents
-                or "\nparent " not in self.run("cat-file", "commit", commit).partition("\n\n")[0]
-            ):
-                options = ["-r", "--root", "--no-commit-id", *parents[:1], commit]
-                try:
-                    differences = self.differences("diff-tree", *options)
-                except GitFailed:
-                    if self._has_gaps:
-                        continue
-                    raise
-                if all(self._can_read(blob) for pair in differences.values() for blob in pair):
-                    yield commit, self.changes(differences)
+        """Yield each commit that `git rev-list` lists, with its changes from its first parent."""
+        listed = self.run("rev-list", "--parents", "--date-order", *revisions, "--")
+        for commit, *parents in map(str.split, listed.splitlines()):
+            if not parents:
+                header = self.run("cat-file", "commit", commit).partition("\n\n")[0]
+                if "\nparent " in header:  # a shallow clone ends here: every file would seem new
+                    continue
+            options = ["-r", "--root", "--no-commit-id", *parents[:1], commit]
+            try:
+                differences = self.differences("diff-tree", *options)
+            except GitFailed:
+                if self._has_gaps:
+                    continue
+                raise
+            if all(self._can_read(blob) for pair in differences.values() for blob in pair):
+                yield commit, self.changes(differences)
 
     def operation_in_progress(self, git_dir: str) -> str | None:
         for name, operation in _OPERATIONS.items():
             if os.path.exists(os.path.join(git_dir, name)):
                 return operation
-        for name in ("CHERRY_PICK_HEAD", "REVERT_HEAD") if has_a_reftable(git_dir) else ():
-            if self.run("rev-parse", "--quiet", "--verify", name, may_fail=True):
-                return _OPERATIONS[name]
+        if os.path.isdir(os.path.join(git_dir, "reftable")):  # then refs are not files
+            for name in ("CHERRY_PICK_HEAD", "REVERT_HEAD"):
+                if self.run("rev-parse", "--quiet", "--verify", name, may_fail=True):
+                    return _OPERATIONS[name]
         return None
 
     def _can_read(self, blob: Blob) -> bool:
         try:
             if self._has_gaps and blob.exists and blob.mode != _SUBMODULE:
-                self._ask("info", blob.id)
+                self._request("info", blob.id)
         except GitFailed:
             self.__exit__()  # an older git has stopped
             return False
         return True
 
     def _content(self, blob_id: str) -> bytes:
-        if self._ask("info", blob_id) > LARGEST_FILE:
+        if self._request("info", blob_id) > MAX_FILE_BYTES:
             return stand_in(blob_id)
-        size = self._ask("contents", blob_id)
-        assert self._objects.stdout is not None
-        return self._objects.stdout.read(size + 1)[:-1]
+        size = self._request("contents", blob_id)
+        assert self._cat_file.stdout is not None
+        return self._cat_file.stdout.read(size + 1)[:-1]
 
-    def _ask(self, what: str, blob_id: str) -> int:
-        """Return the object's size."""
-        assert self._objects.stdin is not None
-        assert self._objects.stdout is not None
-        os.write(self._objects.stdin.fileno(), f"{what} {blob_id}\n".encode())
-        size = self._objects.stdout.readline().rpartition(b" ")[2].strip()
+    def _request(self, what: str, blob_id: str) -> int:
+        """Send `git cat-file` a command, and return the size with which its answer begins."""
+        assert self._cat_file.stdin is not None
+        assert self._cat_file.stdout is not None
+        os.write(self._cat_file.stdin.fileno(), f"{what} {blob_id}\n".encode())
+        size = self._cat_file.stdout.readline().rpartition(b" ")[2].strip()
         if not size.isdigit():
             raise GitFailed(f"the object {blob_id} cannot be read")
         return int(size)
 
     @cached_property
-    def _objects(self) -> "subprocess.Popen[bytes]":
+    def _cat_file(self) -> "subprocess.Popen[bytes]":
         return subprocess.Popen(
             [*self._command, "cat-file", "--batch-command"],
             env=self._environment,

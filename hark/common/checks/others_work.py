@@ -4,12 +4,12 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import NamedTuple
 
 from hark.common.checks.changes import UNKNOWN, Change, Read, is_text, plain_text
 from hark.common.checks.engine import Finding
 from hark.common.checks.git import GitReader
+from hark.common.files import read_text
 
 # The markers, and the common ancestor's lines that the diff3 style puts between them
 _CONFLICT_MARKS = rb"(?m)^(?:\|{7}(?: .*)?\r?\n(?:(?!={7}|\|{7}).*\n)*|(?:[<>]{7} .*|={7}\r?)\n)"
@@ -24,14 +24,14 @@ class OthersWork(NamedTuple):
 
 
 def being_brought_in(git: GitReader, git_dir: str) -> list[OthersWork]:
-    """What a merge, rebase or cherry-pick that is under way has put into the working tree."""
+    """Return what an unfinished merge, rebase or cherry-pick has put into the working tree."""
     operation = git.operation_in_progress(git_dir)
     if operation in ("rebase", "cherry-pick"):
         name = "REBASE_HEAD" if operation == "rebase" else "CHERRY_PICK_HEAD"
         picked = git.commit_named(name)
         return [commit_as_work(git, picked)] if picked else []
-    heads = _read(git_dir, "MERGE_HEAD").split()
-    if squashed := _read(git_dir, "SQUASH_MSG"):
+    heads = read_text(os.path.join(git_dir, "MERGE_HEAD")).split()
+    if squashed := read_text(os.path.join(git_dir, "SQUASH_MSG")):
         heads += re.findall(r"(?m)^commit ([0-9a-f]{40,64})", squashed)[:1]
     return [OthersWork(git.since_the_fork("HEAD", head), arrives_now=True) for head in heads]
 
@@ -41,7 +41,7 @@ def commit_as_work(git: GitReader, commit: str) -> OthersWork:
 
 
 def besides(changes: Iterable[Change], others: Iterable[OthersWork]) -> list[Change]:
-    """Each file's `before` gains as much of the others' work as its `after` shows."""
+    """Return the changes without the others' work, which is moved into each file's `before`."""
     by_path = {change.path: change for change in changes}
     for work in others:
         for other in work.changes:
@@ -73,21 +73,23 @@ def without_renamed_lines(
 
 
 def added_lines(change: Change) -> list[str]:
-    """Without the space around them."""
+    """Return the lines that the change adds, stripped, and without blank ones."""
     added = _lines(change.after) - _lines(change.before)
     return [line.strip() for line in added.elements() if line.strip()]
 
 
 def without_lines(read: Read | None, unwanted: set[str]) -> Read | None:
-    """`unwanted` are lines without the space around them."""
+    """Return a reader that leaves out each line which, stripped, is in `unwanted`."""
+    if not (read and unwanted):
+        return read
 
-    def read_the_rest(read: Read) -> bytes:
+    def read_the_rest() -> bytes:
         if not is_text(content := read()):
             return content
         lines = plain_text(content).split("\n")
         return "\n".join(line for line in lines if line.strip() not in unwanted).encode()
 
-    return partial(read_the_rest, read) if read and unwanted else read
+    return read_the_rest
 
 
 def without_conflict_marks(read: Read | None) -> Read | None:
@@ -110,24 +112,24 @@ def _merged(change: Change, other: Change, work: OthersWork) -> bytes:
         return new
     if not all(map(is_text, (before, after, old, new))):
         return before if change.before else new
-    had, has, theirs_before, theirs = (
+    lines_before, lines_after, theirs_before, theirs = (
         plain_text(content).split("\n") for content in (before, after, old, new)
     )
-    if has == theirs:
+    if lines_after == theirs:
         return after
-    counts = Counter(had)
-    fewest = counts - (Counter(theirs_before) - Counter(theirs))
-    most = counts | Counter(theirs)  # a conflict shows more of their file than they changed
+    counts = Counter(lines_before)
+    at_least = counts - (Counter(theirs_before) - Counter(theirs))
+    at_most = counts | Counter(theirs)  # a conflict shows more of their file than they changed
     if work.arrives_now:  # both sides may have added the same line
-        most |= counts + (Counter(theirs) - Counter(theirs_before))
-    left = (Counter(has) & most) | fewest
+        at_most |= counts + (Counter(theirs) - Counter(theirs_before))
+    remaining = (Counter(lines_after) & at_most) | at_least
     if work.is_certain:
-        left |= Counter(theirs) - (Counter(theirs_before) - counts)
+        remaining |= Counter(theirs) - (Counter(theirs_before) - counts)
     # In the final order, so that a file with nothing else in it comes out the same
     kept = []
-    for line in [*has, *had, *theirs]:
-        if left[line] > 0:
-            left[line] -= 1
+    for line in [*lines_after, *lines_before, *theirs]:
+        if remaining[line] > 0:
+            remaining[line] -= 1
             kept.append(line)
     return "\n".join(kept).encode()
 
@@ -135,11 +137,3 @@ def _merged(change: Change, other: Change, work: OthersWork) -> bytes:
 def _lines(read: Read | None) -> Counter[str]:
     content = read() if read else b""
     return Counter(plain_text(content).split("\n") if is_text(content) else [])
-
-
-def _read(git_dir: str, name: str) -> str:
-    try:
-        with open(os.path.join(git_dir, name), encoding="utf-8", errors="replace") as file:
-            return file.read()
-    except FileNotFoundError:
-        return ""

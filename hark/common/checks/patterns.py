@@ -12,7 +12,7 @@ _OPTIONS.never_capture = True
 _EACH_LINE = "(?m)"
 
 
-def fault_in(pattern: str) -> str:
+def syntax_error_in(pattern: str) -> str:
     try:
         compiled(pattern)
     except re2.error as error:
@@ -26,7 +26,7 @@ def compiled(pattern: str) -> Any:
 
 
 class Sieve:
-    """Says in one pass which of many patterns may match a line of a text. It misses none."""
+    """A sieve says in one pass which of many patterns may match a line. It misses none."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
         self.patterns = list(dict.fromkeys(patterns))
@@ -39,13 +39,13 @@ class Sieve:
             self._set = None
 
     def matching(self, text: str) -> set[str]:
-        found = self._set.Match(text) if self._set else None
-        if not found:  # not even the empty pattern, so RE2 ran out of memory
+        matched = self._set.Match(text) if self._set else None
+        if not matched:  # not even the empty pattern, so RE2 ran out of memory
             return set(self.patterns)
-        return {self.patterns[index] for index in found if index < len(self.patterns)}
+        return {self.patterns[index] for index in matched if index < len(self.patterns)}
 
 
 def _needs_a_lone_line(pattern: str) -> bool:
-    """Whether it may be anchored to the ends of the text, which are not those of each line."""
+    """Return whether the pattern may be anchored to the text's ends, and not to each line's."""
     flags = (group.partition(")")[0].partition(":")[0] for group in pattern.split("(?")[1:])
-    return r"\A" in pattern or r"\z" in pattern or any("-" in each for each in flags)
+    return r"\A" in pattern or r"\z" in pattern or any("-" in letters for letters in flags)

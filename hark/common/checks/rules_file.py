@@ -16,7 +16,7 @@ def write_rules(rules: list[dict[str, Any]], *, position: int, event_hash: str) 
 
 
 def read_rules(text: str) -> list[dict[str, Any]]:
-    """Refuses what it cannot read: a check that is dropped in silence would pass every change."""
+    """Return the file's rules, or raise `Invalid`: a check dropped in silence passes anything."""
     if not text.strip():
         raise Invalid("it is empty.")
     document = parse_json(text)

@@ -22,14 +22,15 @@ class Command(NamedTuple):
     stdin: str = ""  # a here-document or here-string
 
     def without(self, start: int, stop: int) -> "Command":
-        written, words = ([*each[:start], *each[stop:]] for each in (self.written, self.words))
-        return Command(written, words, self.stdin)
+        written = self.written[:start] + self.written[stop:]
+        return Command(written, self.words[:start] + self.words[stop:], self.stdin)
 
 
 def commands_in(script: str) -> Iterator[Command]:
-    """In order, at any depth: in loops, conditions, functions and substitutions too."""
+    """Yield the commands in order, also those in loops, conditions, functions and substitutions."""
     if re.fullmatch(_PLAIN_WORDS, script):
-        yield from [Command(script.split(), script.split())] if script.strip() else []
+        if words := script.split():
+            yield Command(words, words)
         return
     waiting: list[tuple[Node, list[Node]]] = [(_parsed(script), [])]
     while waiting:
@@ -38,13 +39,15 @@ def commands_in(script: str) -> Iterator[Command]:
         if node.type in _COMMANDS:
             yield _command(node, redirections)
         # The grammar hangs a redirection on a whole list, where a shell means its last command.
-        heir = None
+        target = None
         if node.type == "redirected_statement":
-            heir = node.child_by_field_name("body")
-            redirections = [child for child in children if child != heir]
+            target = node.child_by_field_name("body")
+            redirections = [child for child in children if child != target]
         elif node.type in ("list", "pipeline") and children:
-            heir = children[-1]
-        waiting += [(child, redirections if child == heir else []) for child in reversed(children)]
+            target = children[-1]
+        waiting += [
+            (child, redirections if child == target else []) for child in reversed(children)
+        ]
 
 
 def _parsed(script: str) -> "Node":

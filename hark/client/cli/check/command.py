@@ -53,13 +53,10 @@ def check(form: str | None, github: bool, fail: bool, as_json: bool, **options: 
 
 
 def _root() -> str:
-    """Without a project here, the base may still name one."""
-    checkout = here()
-    return (
-        checkout.root
-        if checkout
-        else GitReader(".").run("rev-parse", "--show-toplevel").rstrip("\n")
-    )
+    """Return the project's folder, or else the repository's: the base may still name a project."""
+    if checkout := here():
+        return checkout.root
+    return GitReader(".").run("rev-parse", "--show-toplevel").rstrip("\n")
 
 
 def _result(
@@ -76,7 +73,10 @@ def _result(
     if rule and checks_file:
         raise Failure("Give only one of --rule and --checks.", Exit.USAGE)
     prefix = git.run("rev-parse", "--show-prefix").rstrip("\n")
-    start = diff.head(git) if staged or history else diff.find_base(git, base)
+    if staged or history:
+        start = diff.Base("HEAD", git.commit_named("HEAD"))
+    else:
+        start = diff.find_base(git, base)
     if checks_file:
         chosen = rules.of_a_file(checks_file)
     else:
@@ -86,30 +86,28 @@ def _result(
         _add_history(result, git, history, start.commit)
         return result
 
-    whole = diff.staged(git) if staged else diff.since(git, start)
+    whole = git.changes(git.differences("diff", "--cached")) if staged else diff.since(git, start)
     arriving = diff.arriving(git) if staged else []
     changes = others_work.besides(whole, arriving)
     if arriving:
         changes = [change for change in changes if change.versions()]
     # Hark's own files name every rejected alternative.
-    changes = sorted(
-        (each.legible() for each in changes if not each.path.startswith(".hark/")),
-        key=lambda each: each.path,
-    )
+    changes = [change.legible() for change in changes if not change.path.startswith(".hark/")]
+    changes.sort(key=lambda change: change.path)
     report = check_change(chosen.checked, changes)
     indexed = set(git.fields("ls-files", "-z")) if arriving else set()
     findings = others_work.without_renamed_lines(
         report.findings, whole, arriving, indexed.__contains__
     )
-    checked = {each["ref"] for each in chosen.checked}
-    unchecked = [each for each in chosen.decisions if each.ref not in checked]
+    checked = {checked_rule["ref"] for checked_rule in chosen.checked}
+    unchecked = [decision for decision in chosen.decisions if decision.ref not in checked]
     return Result(
         start.name,
         chosen,
         prefix,
-        findings=[(each, "") for each in findings],
+        findings=[(finding, "") for finding in findings],
         skipped=report.skipped,
-        met=_met(chosen, changes),
+        covering=_covering_decisions(chosen, changes),
         warnings=list(alternatives.warnings(git, start, unchecked, changes)),
     )
 
@@ -119,18 +117,18 @@ def _add_history(result: Result, git: GitReader, count: int, tip: str) -> None:
     skipped = set[str]()
     for commit, changes in git.commits("--no-merges", f"--max-count={count}", tip) if tip else []:
         report = check_change(result.rules.checked, changes)
-        result.findings += [(each, commit) for each in report.findings]
+        result.findings += [(finding, commit) for finding in report.findings]
         result.commits += 1
         skipped.update(report.skipped)
     result.skipped = sorted(skipped)
 
 
-def _met(chosen: rules.Rules, changes: list[Change]) -> list[dict[str, Any]]:
-    met = []
-    changed = globs.Paths(each.path for each in changes)
+def _covering_decisions(chosen: rules.Rules, changes: list[Change]) -> list[dict[str, Any]]:
+    covering = []
+    changed = globs.Paths(change.path for change in changes)
     for rule in chosen.decisions:
         paths = sorted(changed.covered_by(rule.scope_paths))
         entry = {"ref": rule.ref, "title": rule.title, "rationale": rule.rationale, "paths": paths}
         if paths:
-            met.append(entry | ({"directive": rule.directive} if rule.directive else {}))
-    return met
+            covering.append(entry | ({"directive": rule.directive} if rule.directive else {}))
+    return covering

@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 from hark.client.cli.shared import Exit, Failure
@@ -22,10 +21,6 @@ class Base(NamedTuple):
         return plain_text(text.encode(errors="surrogateescape")) if self.commit else ""
 
 
-def head(git: GitReader) -> Base:
-    return Base("HEAD", git.commit_named("HEAD"))
-
-
 def find_base(git: GitReader, given: str | None) -> Base:
     for name in [given] if given else _USUAL_BASES:
         if commit := git.commit_named(name):
@@ -34,7 +29,7 @@ def find_base(git: GitReader, given: str | None) -> Base:
 
 
 def since(git: GitReader, base: Base) -> list[Change]:
-    """From where the branch left the base to the working tree, files not yet added included."""
+    """Return the changes from where the branch left the base to the working tree, new files too."""
     # While the base is being merged in, what comes with it is not the branch's work.
     heads = filter(None, ["HEAD", git.commit_named("MERGE_HEAD")])
     fork = git.run("merge-base", base.commit, *heads, may_fail=True).strip()
@@ -43,32 +38,28 @@ def since(git: GitReader, base: Base) -> list[Change]:
         raise Failure(f"git cannot tell where this left {base.name}. {advice}", Exit.USAGE)
 
     def in_the_tree(path: str) -> Read | None:
-        return file_reader(str(Path(git.root, path)))
+        return file_reader(os.path.join(git.root, path))
 
     changes = {
         path: Change(path, git.reader(old), git.reader(new) if new.is_stored else in_the_tree(path))
         for path, (old, new) in git.differences("diff", fork).items()
     }
     for path in git.fields("ls-files", "--others", "--exclude-standard", "-z"):
-        if not _is_our_output(Path(git.root, path)):
+        if not _is_our_output(os.path.join(git.root, path)):
             changes.setdefault(path, Change(path, None, in_the_tree(path)))
     return [change for change in changes.values() if change.before or change.after]
 
 
-def _is_our_output(path: Path) -> bool:
-    """As in `hark check > report.json`, where the shell has made the file already."""
+def _is_our_output(path: str) -> bool:
+    """Return whether this command's output goes to the file, as in `hark check > report.json`."""
     try:
-        return any(os.path.samestat(path.lstat(), os.fstat(stream)) for stream in (1, 2))
+        return any(os.path.samestat(os.lstat(path), os.fstat(stream)) for stream in (1, 2))
     except OSError:
         return False
 
 
-def staged(git: GitReader) -> list[Change]:
-    return git.changes(git.differences("diff", "--cached"))
-
-
 def arriving(git: GitReader) -> list[OthersWork]:
-    """A merge's other parent, or the commit being picked, is not the next commit's own work."""
+    """Return what a merge or a pick is bringing in, which is not the next commit's own work."""
     # Before a clean merge's commit, git names the other side only in its hook's environment.
     if heads := [name[8:] for name in os.environ if re.fullmatch("GITHEAD_[0-9a-f]{40,64}", name)]:
         return [OthersWork(git.since_the_fork("HEAD", head), arrives_now=True) for head in heads]

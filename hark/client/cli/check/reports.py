@@ -15,11 +15,11 @@ from hark.common.text import exported
 from hark.common.text.plain import excerpt, one_line
 from hark.common.text.sentences import shorten
 
-ANNOTATIONS_A_LEVEL = 10  # GitHub drops the rest of a step's without a word
+MAX_ANNOTATIONS = 10  # of one level in one step; GitHub drops the rest without a word
 
 
 class Item(NamedTuple):
-    """A finding or a warning, with all that a reader of it alone needs."""
+    """An item is a finding or a warning, with all that a reader of it alone needs."""
 
     level: str  # error or warning
     ref: str
@@ -36,7 +36,7 @@ class Result:
     prefix: str  # of the project's folder within the repository, from whose top forges count
     findings: list[tuple[Finding, str]] = field(default_factory=list)  # each with any commit
     skipped: list[str] = field(default_factory=list)
-    met: list[dict[str, Any]] = field(default_factory=list)  # the decisions that cover it
+    covering: list[dict[str, Any]] = field(default_factory=list)  # decisions, by their paths
     warnings: list[dict[str, Any]] = field(default_factory=list)
     commits: int | None = None  # how many were read, of a history
 
@@ -47,83 +47,87 @@ class Result:
 
     def items(self) -> Iterator[Item]:
         broken = self.broken
-        for each, commit in self.findings:
-            rule = broken[each.ref]
-            parts = [f"{each.ref} {rule['title']}".strip(), _directive(rule), each.message]
-            message = "\n".join(filter(None, [*parts, commit and f"In commit {commit[:8]}."]))
-            yield Item(
-                "error", each.ref, self.prefix + each.path, each.line, message, each.identity
-            )
+        for finding, commit in self.findings:
+            rule = broken[finding.ref]
+            lines = [f"{finding.ref} {rule['title']}".strip(), _directive(rule), finding.message]
+            if commit:
+                lines.append(f"In commit {commit[:8]}.")
+            message = "\n".join(filter(None, lines))
+            path = self.prefix + finding.path
+            yield Item("error", finding.ref, path, finding.line, message, finding.identity)
         for warning in self.warnings:
             ref, path = warning["ref"], self.prefix + warning["path"]
-            message = f"This line {_names_what(warning)}"
+            message = f"This line {_warning_text(warning)}"
             yield Item("warning", ref, path, warning["line"], message, f"{path} {message}")
 
 
 def as_json(result: Result) -> str:
     findings = [
-        {"ref": each.ref, "path": each.path, "line": each.line, "message": each.message}
+        {"ref": finding.ref, "path": finding.path, "line": finding.line, "message": finding.message}
         | ({"commit": commit} if commit else {})
-        for each, commit in result.findings
+        for finding, commit in result.findings
     ]
-    data: dict[str, object] = {"base": result.base, "note": result.rules.note, "rules": result.met}
-    data |= {"warnings": result.warnings, "findings": findings}
-    data |= {"skipped": result.skipped} if result.skipped else {}
-    data |= {} if result.commits is None else {"commits": result.commits}
+    data: dict[str, object] = {
+        "base": result.base,
+        "note": result.rules.note,
+        "rules": result.covering,
+        "warnings": result.warnings,
+        "findings": findings,
+    }
+    if result.skipped:
+        data["skipped"] = result.skipped
+    if result.commits is not None:
+        data["commits"] = result.commits
     return json.dumps(data, indent=2)
 
 
 def as_text(result: Result) -> str:
     lines = [result.rules.note] if result.rules.note else []
     broken = result.broken
-    for rule in result.met:
+    for rule in result.covering:
         if rule["ref"] not in broken:
             lines += _rule_lines(rule)
-            lines += [f"  Why: {shorten(rule['rationale'], 600)}"] if rule["rationale"] else []
+            if rule["rationale"]:
+                lines.append(f"  Why: {shorten(rule['rationale'], 600)}")
             lines.append(f"  Covers: {excerpt(', '.join(rule['paths']), 600)}")
-    if not (result.met or result.rules.checked) and result.commits is None:
+    if not (result.covering or result.rules.checked) and result.commits is None:
         lines.append(f"No decision or non-goal covers what has changed since {result.base}.")
-    lines += [
-        f"Warning: {one_line(each['path'])}:{each['line']} {_names_what(each)}"
-        for each in result.warnings
-    ]
+    for warning in result.warnings:
+        place = f"{one_line(warning['path'])}:{warning['line']}"
+        lines.append(f"Warning: {place} {_warning_text(warning)}")
     for ref, rule in broken.items():
         lines += _rule_lines(rule)
         for finding, commit in result.findings:
             if finding.ref == ref:
                 place = one_line(f"{commit[:8]} {finding.place}")
                 lines.append(f"  Broken at {place}: {one_line(finding.message)}")
-                lines += [f"    | {excerpt(finding.text, 160)}"] if finding.text.strip() else []
+                if finding.text.strip():
+                    lines.append(f"    | {excerpt(finding.text, 160)}")
     # A CI log takes ##[ for a command wherever it stands.
     return "\n".join([*lines, *_summary(result)]).replace("##[", "## [")
 
 
 def as_github(result: Result) -> str:
-    prefix = result.prefix
-    notices = [_annotation("notice", each, title="Hark") for each in _remarks(result)]
-    for rule in result.met:
+    remarks = filter(None, [result.rules.note, _skipped(result)])
+    notices = [_annotation("notice", remark, title="Hark") for remark in remarks]
+    for rule in result.covering:
         message = "\n".join(filter(None, map(rule.get, ["title", "directive", "rationale"])))
-        notices.append(
-            _annotation("notice", message, file=prefix + rule["paths"][0], title=rule["ref"])
-        )
-    warnings, errors = (
-        [
-            _annotation(level, item.message, file=item.path, line=item.line, title=item.ref)
-            for item in result.items()
-            if item.level == level
-        ]
-        for level in ("warning", "error")
-    )
-    is_cut = max(map(len, (notices, warnings, errors))) > ANNOTATIONS_A_LEVEL
+        path = result.prefix + rule["paths"][0]
+        notices.append(_annotation("notice", message, file=path, title=rule["ref"]))
+    by_level = {"notice": notices, "warning": [], "error": []}
+    for level, ref, path, line, message, _ in result.items():
+        by_level[level].append(_annotation(level, message, file=path, line=line, title=ref))
     lines = []
-    for level, annotations in {"notice": notices, "warning": warnings, "error": errors}.items():
-        if len(annotations) > ANNOTATIONS_A_LEVEL:
-            more = f"And {len(annotations) - ANNOTATIONS_A_LEVEL + 1} more, in this step's log."
-            annotations[ANNOTATIONS_A_LEVEL - 1 :] = [_annotation(level, more, title="Hark")]
-        lines += annotations
-    # Behind a bar, no line of the log can be taken for a command.
-    log = [f"| {line}" for line in as_text(result).splitlines()] if is_cut else []
-    return "\n".join([*lines, *log])
+    for level, annotations in by_level.items():
+        if len(annotations) > MAX_ANNOTATIONS:
+            more = f"And {len(annotations) - MAX_ANNOTATIONS + 1} more, in this step's log."
+            lines += [*annotations[: MAX_ANNOTATIONS - 1], _annotation(level, more, title="Hark")]
+        else:
+            lines += annotations
+    if max(map(len, by_level.values())) > MAX_ANNOTATIONS:
+        # Behind a bar, no line of the log can be taken for a command.
+        lines += [f"| {text}" for text in as_text(result).splitlines()]
+    return "\n".join(lines)
 
 
 def as_sarif(result: Result) -> str:
@@ -169,7 +173,7 @@ def _sarif_rule(rule: dict[str, Any]) -> dict[str, Any]:
 
 
 def as_gitlab(result: Result) -> str:
-    """GitLab shows one issue for each fingerprint, and follows it as its line moves."""
+    """Return a Code Quality report. GitLab follows each fingerprint as its line moves."""
     seen = Counter[str]()
     issues = []
     for item in result.items():
@@ -193,11 +197,6 @@ FORMATS: dict[str, Callable[[Result], str]] = {
     "sarif": as_sarif,
     "gitlab": as_gitlab,
 }
-
-
-def _remarks(result: Result) -> list[str]:
-    """What a reader should know besides the findings."""
-    return [each for each in (result.rules.note, _skipped(result)) if each]
 
 
 def _summary(result: Result) -> list[str]:
@@ -227,7 +226,7 @@ def _directive(rule: dict[str, Any]) -> str:
     return "" if rule.get("directive") == rule["title"] else str(rule.get("directive", ""))
 
 
-def _names_what(warning: dict[str, Any]) -> str:
+def _warning_text(warning: dict[str, Any]) -> str:
     return f"names what {warning['ref']} rejected: {excerpt(warning['alternative'], 300)}"
 
 

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from hark.client.cli.check.diff import Base
-from hark.client.cli.shared import Exit, Failure, connected, in_checkout, require_checkout
+from hark.client.cli.shared import Exit, Failure, connect, require_checkout, server_failure
+from hark.client.http import Refused, Unreachable
 from hark.common.checks import rules_file
 from hark.common.checks.definition import validated, with_paths
 from hark.common.checks.git import GitReader
@@ -22,14 +23,15 @@ class Rules(NamedTuple):
 
 
 def in_force(git: GitReader, base: Base) -> Rules:
-    """The server's, or else those that were exported to the base."""
+    """Return the server's rules, or else those that were exported to the base."""
     code = base.read(git, exported.PROJECT).strip().upper()
     code = code if code.removeprefix("V-").isdecimal() else require_checkout().code
+    client = connect()
+    query = urlencode({"checkout": client.checkout or []}, doseq=True)
     try:
-        with connected() as client:
-            query = urlencode(in_checkout(client))
-            files = client.api("GET", f"projects/{code}/files/?{query}")["files"]
-    except Failure as failure:
+        files = client.api("GET", f"projects/{code}/files/?{query}")["files"]
+    except (Unreachable, Refused) as error:
+        failure = server_failure(error)
         if failure.exit_code == Exit.REFUSED:
             raise
         return _exported(git, base, failure)
@@ -44,7 +46,8 @@ def in_force(git: GitReader, base: Base) -> Rules:
 def _exported(git: GitReader, base: Base, failure: Failure) -> Rules:
     decisions = base.read(git, exported.DECISIONS)
     has_checks = bool(base.commit and git.file_at(base.commit, exported.CHECKS))
-    names = [exported.CHECKS] * has_checks + [exported.DECISIONS] * bool(decisions)
+    present = {exported.CHECKS: has_checks, exported.DECISIONS: bool(decisions)}
+    names = [name for name in present if present[name]]
     if not names:
         raise failure
     note = f"{failure.message} Read {' and '.join(names)} at {base.name}, which may be stale."
@@ -55,7 +58,10 @@ def _exported(git: GitReader, base: Base, failure: Failure) -> Rules:
 
 
 def _last_readable_checks(git: GitReader, base: Base) -> tuple[list[dict[str, Any]], str]:
-    """A damaged file must not pass every change, nor block the change that mends it."""
+    """Return the newest checks that can be read, and a remark if they are not the base's.
+
+    A damaged file must not pass every change, nor block the change that mends it.
+    """
     try:
         return rules_file.read_rules(base.read(git, exported.CHECKS)), ""
     except Invalid as fault:
@@ -68,18 +74,18 @@ def _last_readable_checks(git: GitReader, base: Base) -> tuple[list[dict[str, An
 
 
 def of_one_rule(ref: str) -> Rules:
-    """Its proposed checks, if a revision is pending."""
+    """Return one rule's checks: the proposed ones, if a revision is pending."""
     code = require_checkout().code
-    with connected() as client:
-        record = client.tool("context_read", venture=code, id=ref)[0]
-    text = record.get("pending", record)
-    if not text.get("checks"):
+    record = connect().tool("context_read", venture=code, id=ref)[0]
+    revision = record.get("pending", record)
+    if not revision.get("checks"):
         raise Failure(f"{record['ref']} has no checks.", Exit.USAGE)
-    checks = with_paths(text["checks"], text.get("scope_paths", []))
-    rule = {"ref": record["ref"], "title": text["title"], "directive": text.get("directive", "")}
+    checks = with_paths(revision["checks"], revision.get("scope_paths", []))
+    directive = revision.get("directive", "")
+    rule = {"ref": record["ref"], "title": revision["title"], "directive": directive}
     note = None
-    if text["acceptance"] != "accepted" or record["applicability"] != "current":
-        note = f"Revision {text['revision']} of {record['ref']} is not in force."
+    if revision["acceptance"] != "accepted" or record["applicability"] != "current":
+        note = f"Revision {revision['revision']} of {record['ref']} is not in force."
     return Rules([rule | {"checks": checks}], note=note)
 
 

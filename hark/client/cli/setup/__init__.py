@@ -1,1 +1,1 @@
-"""`hark init`, `hark uninstall` and `hark doctor`: the harnesses' settings. No Django."""
+"""`hark init`, `hark uninstall` and `hark doctor`: the harnesses' settings."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from hark.client.cli.setup.harness_settings import Setting, Wire
+from hark.client.cli.setup.harness_settings import Harness, Setting, Wire
 from hark.client.cli.shared import Exit, Failure
 from hark.common.formats.jsonc import Malformed
 from hark.common.formats.working_tree import replace_file
@@ -30,9 +30,8 @@ class Change:
             changed = [*changed[:1], f"… and {len(changed) - 1} more lines"]
         verb = "Change" if self.old and self.new else "Create" if self.new else "Remove"
         shown = scrub("\n".join(changed).encode(errors="replace").decode()).text
-        holder = next(
-            (each for each in self.path.resolve().parents if (each / ".git").exists()), ""
-        )
+        parents = self.path.resolve().parents
+        holder = next((folder for folder in parents if (folder / ".git").exists()), None)
         if holder and TOKEN_PREFIX in self.new:
             shown += f"\nThis puts your token inside the git repository {holder}. Do not commit it."
         return f"{verb} {self.path}\n{shown}\n"
@@ -74,7 +73,11 @@ def plan(path: Path, edit: Callable[[str], str]) -> list[Change]:
     return [Change(path, old, new, edit)] if new != old else []
 
 
-def wiring_change(setting: Setting, wire: Wire) -> list[Change]:
+def wiring_changes(harness: Harness, wire: Wire) -> list[Change]:
+    return [change for setting in harness.settings for change in _wiring_change(setting, wire)]
+
+
+def _wiring_change(setting: Setting, wire: Wire) -> list[Change]:
     return plan(setting.path, lambda text: setting.add(text, wire))
 
 

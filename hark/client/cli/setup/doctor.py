@@ -15,9 +15,11 @@ import click
 from hark.client import config, sync, vouching
 from hark.client.checkout import Checkout
 from hark.client.cli import repo_info
-from hark.client.cli.setup import changes, harness_settings
+from hark.client.cli.setup import changes
+from hark.client.cli.setup.harness_settings import PROGRAM, Harness, Wire, harnesses
 from hark.client.cli.setup.init import wire_for
-from hark.client.cli.shared import Failure, here, json_option, show
+from hark.client.cli.shared import Failure, current_server, here, json_option, show
+from hark.client.config import Server
 from hark.client.http import Client, Refused, Unreachable
 from hark.client.state import Store, state_folder
 from hark.common.files import names_in, read_text, remove
@@ -47,32 +49,32 @@ class Finding(NamedTuple):
 def doctor(as_json: bool) -> None:
     """Check the server, your login, this project and each agent's wiring. Exits 1 on a fault."""
     checkout = here()
-    server = config.choose_server(config.load_settings(), checkout)
-    findings = [
-        *_check_server(server, checkout),
-        *_check_state_folder(server, checkout),
-        *_check_harnesses(server, checkout),
-    ]
-    lines = [
-        f"FAULT {each.finding}\n      {each.fix}" if each.fix else f"ok    {each.finding}"
-        for each in findings
-    ]
-    checks = [{"ok": not each.fix, **each._asdict()} for each in findings]
+    server = current_server()
+    client = Client(server, timeout=5)
+    findings = [*_check_folder(checkout), *_check_server(server, client, checkout)]
+    if checkout:
+        findings += _check_hooks(Store(server, checkout.code), client, checkout)
+        findings += _check_state_folder(Store(server, checkout.code))
+    findings += _check_harnesses(server, checkout)
+    lines = [f"FAULT {text}\n      {fix}" if fix else f"ok    {text}" for text, fix in findings]
+    checks = [{"ok": not finding.fix, **finding._asdict()} for finding in findings]
     show({"checks": checks}, "\n".join(lines), as_json=as_json)
-    if any(each.fix for each in findings):
+    if any(finding.fix for finding in findings):
         raise SystemExit(1)
 
 
-def _check_server(server: config.Server, checkout: Checkout | None) -> Iterator[Finding]:
+def _check_folder(checkout: Checkout | None) -> Iterator[Finding]:
     if checkout is None:
         yield Finding("This folder has no Hark project.", "Run `hark init` in the repository.")
-    elif name := config.sets_the_address(checkout):
-        yield Finding(
-            f"{name} may set Hark's address, so HARK_URL and HARK_TOKEN are ignored here."
-        )
-    for variable, file in config.sets_the_network(checkout).items() if checkout else ():
+        return
+    if file := config.sets_the_address(checkout):
+        effect = "HARK_URL and HARK_TOKEN are ignored here"
+        yield Finding(f"{file} may set Hark's address, so {effect}.")
+    for variable, file in config.sets_the_network(checkout).items():
         yield Finding(f"{file} may set {variable}, so Hark ignores that variable here.")
-    client = Client(server, timeout=5)
+
+
+def _check_server(server: Server, client: Client, checkout: Checkout | None) -> Iterator[Finding]:
     try:
         caller = client.api("GET", "caller/")
         yield Finding(f"Signed in to {server.url} as {caller['name']}.")
@@ -90,29 +92,22 @@ def _check_server(server: config.Server, checkout: Checkout | None) -> Iterator[
     except Unreachable as error:
         yield Finding(f"{error}.", "Start it with `hark serve`, or run `hark login URL`.")
     except Refused as refusal:
-        renew = (
-            "Put a new token in HARK_TOKEN." if server.token else f"Run `hark login {server.url}`."
-        )
-        yield Finding(str(refusal), renew)
-    if checkout:
-        yield from _check_vouching(Store(server, checkout.code), client, checkout)
-    if checkout and (unsent := Store(server, checkout.code).spooled()):
-        yield Finding(f"{len(unsent)} captured events wait here, and go with the next session.")
-    if checkout and names_in(refused := Store(server, checkout.code).path("refused")):
-        yield Finding("The server refused some captured events.", f"Read and delete {refused}.")
+        log_in = f"Run `hark login {server.url}`."
+        yield Finding(str(refusal), "Put a new token in HARK_TOKEN." if server.token else log_in)
 
 
-def _check_vouching(store: Store, client: Client, checkout: Checkout) -> Iterator[Finding]:
+def _check_hooks(store: Store, client: Client, checkout: Checkout) -> Iterator[Finding]:
     with suppress(Refused, Unreachable):  # the cause has been named
         sync.refresh_links(store, client)
     if not vouching.is_vouched_for(checkout, config.load_settings(), store):
-        yield Finding(vouching.why_hooks_rest(checkout, store), vouching.HOW_TO_JOIN)
+        yield Finding(vouching.unvouched_notice(checkout, store), vouching.HOW_TO_JOIN)
+    if unsent := store.spooled():
+        yield Finding(f"{len(unsent)} captured events wait here, and go with the next session.")
+    if names_in(refused := store.path("refused")):
+        yield Finding("The server refused some captured events.", f"Read and delete {refused}.")
 
 
-def _check_state_folder(server: config.Server, checkout: Checkout | None) -> Iterator[Finding]:
-    if checkout is None:
-        return
-    store = Store(server, checkout.code)
+def _check_state_folder(store: Store) -> Iterator[Finding]:
     for name in ("probe", "spool/probe", "conversations/probe"):
         store.write(name, "." * 8192)  # a full disk may still take an empty file
         remove(store.path(f"{name}.json"))
@@ -147,14 +142,16 @@ def _check_project(client: Client, checkout: Checkout) -> Iterator[Finding]:
         yield Finding(f"This repository is {name}.")
 
 
-def _check_harnesses(server: config.Server, checkout: Checkout | None) -> Iterator[Finding]:
+def _check_harnesses(server: Server, checkout: Checkout | None) -> Iterator[Finding]:
     wire = wire_for(server)
-    for harness in filter(lambda each: each.is_present, harness_settings.harnesses().values()):
+    # Whatever `init` would change is missing or out of date, credentials aside.
+    wire = wire._replace(token="", token_is_in_environment=False, leaves_credentials=True)
+    for harness in harnesses().values():
+        if not harness.is_present:
+            continue
         rewire = f"Run `hark init --harness {harness.name}`."
         try:
-            # Whatever `init` would change is missing or out of date, credentials aside.
-            bare = wire._replace(token="", token_is_in_environment=False, leaves_credentials=True)
-            stale = [each.path for each in harness.settings if changes.wiring_change(each, bare)]
+            stale = [change.path for change in changes.wiring_changes(harness, wire)]
         except Failure as failure:
             yield Finding(failure.message, f"Mend that file. Then: {rewire}")
             continue
@@ -172,13 +169,13 @@ def _check_harnesses(server: config.Server, checkout: Checkout | None) -> Iterat
             yield Finding(f"{harness.title} is wired.")
 
 
-def _switched_off(harness: harness_settings.Harness, checkout: Checkout | None) -> str | None:
+def _switched_off(harness: Harness, checkout: Checkout | None) -> str | None:
     """Name the setting that turns all of a harness's hooks off. The nearest file decides."""
     if harness.name not in _SWITCHES:
         return None
-    keys, off, own_files = _SWITCHES[harness.name]
-    nearer = [Path(checkout.root, name) for name in own_files] if checkout else []
-    for path in [*nearer, harness.folder / Path(own_files[-1]).name]:
+    keys, off, repo_files = _SWITCHES[harness.name]
+    nearer = [Path(checkout.root, name) for name in repo_files] if checkout else []
+    for path in [*nearer, harness.folder / Path(repo_files[-1]).name]:
         with suppress(jsonc.Malformed, ValueError, LookupError, TypeError):
             load = tomllib.loads if path.suffix == ".toml" else jsonc.loads
             value = reduce(getitem, keys.split("."), load(read_text(str(path))))
@@ -186,23 +183,21 @@ def _switched_off(harness: harness_settings.Harness, checkout: Checkout | None) 
     return None
 
 
-def _is_older_wiring(
-    path: Path, harness: harness_settings.Harness, wire: harness_settings.Wire
-) -> bool:
-    """The hooks call this very program, and still differ from what `init` would write."""
+def _is_older_wiring(path: Path, harness: Harness, wire: Wire) -> bool:
+    """Return whether the hooks call this very program, though not as `init` would have them."""
     program = json.dumps(wire.program.replace("\\", "/"), ensure_ascii=False)[1:-1]
     return path == harness.settings[0].path and program in read_text(str(path))
 
 
 def _is_trusted_by_codex(folder: Path) -> bool:
-    """Codex files each approval under the hook's file, event and place."""
+    """Return whether each hook is approved. Codex files that under its file, event and place."""
     state = tomllib.loads(read_text(str(folder / "config.toml"))).get("hooks", {}).get("state", {})
     trusted = [key for key, entry in state.items() if entry.get("trusted_hash")]
     for event, groups in jsonc.loads(read_text(str(folder / "hooks.json")))["hooks"].items():
         name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
         for index, group in enumerate(groups):
             key = f"{folder.name}/hooks.json:{name}:{index}:0"
-            is_trusted = any(each.replace("\\", "/").endswith(key) for each in trusted)
-            if harness_settings.PROGRAM in json.dumps(group) and not is_trusted:
+            is_trusted = any(approved.replace("\\", "/").endswith(key) for approved in trusted)
+            if PROGRAM in json.dumps(group) and not is_trusted:
                 return False
     return True

@@ -6,7 +6,6 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +22,7 @@ _CREDENTIAL = re.compile(f"{TOKEN_PREFIX}|HARK_TOKEN")
 
 
 class Wire(NamedTuple):
-    """What a harness is connected to."""
+    """A wire is what a harness is connected to: the hook's program and the MCP server."""
 
     program: str
     mcp_url: str
@@ -47,8 +46,7 @@ class Setting(NamedTuple):
     remove: Callable[[str], str]
 
 
-@dataclass(frozen=True)
-class Harness:
+class Harness(NamedTuple):
     name: str
     title: str
     executable: str
@@ -56,7 +54,7 @@ class Harness:
     settings: list[Setting]
     sign_in: str
     # Its own instruction files, each with the line that makes it load AGENTS.md too
-    import_lines: Mapping[str, str] = field(default_factory=dict)
+    import_lines: Mapping[str, str] = {}
     reads_agents_md: bool = True  # where it finds none of those files
 
     @property
@@ -65,7 +63,7 @@ class Harness:
 
 
 def windows_command(program: str, harness: str) -> str:
-    """To PowerShell, a line that starts with a quote is a string, unless & comes first."""
+    """Quote a command. To PowerShell, a leading quote starts a string, unless & comes first."""
     path = program.replace("\\", "/")
     if re.fullmatch(r"[\w:/.~-]+", path):
         return f"{path} {harness}"
@@ -76,7 +74,8 @@ def windows_command(program: str, harness: str) -> str:
 
 
 def harnesses() -> dict[str, Harness]:
-    return {each.name: each for each in (_claude(), _codex(), _cursor(), _gemini(), _opencode())}
+    every = [_claude(), _codex(), _cursor(), _gemini(), _opencode()]
+    return {harness.name: harness for harness in every}
 
 
 def _claude() -> Harness:
@@ -89,14 +88,14 @@ def _claude() -> Harness:
             "PostToolUse": f"{editors}|Bash|PowerShell|mcp__.*__end_session",
             "PostToolUseFailure": "Bash|PowerShell",
         }
-        return _groups(matchers, wire.command("claude-code"), TIMEOUT_SECONDS)
-
-    def server(wire: Wire) -> dict[str, Any]:
-        return {"type": "http", "url": wire.mcp_url, **wire.headers("${HARK_TOKEN}")}
+        return _hook_groups(matchers, wire.command("claude-code"), TIMEOUT_SECONDS)
 
     folder = _folder("CLAUDE_CONFIG_DIR", ".claude")
     servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
-    settings = [_json(folder / "settings.json", hooks=hooks), _json(servers, server=server)]
+    settings = [
+        _json_setting(folder / "settings.json", hooks=hooks),
+        _json_setting(servers, server=_http_server),
+    ]
     sign_in = "run `claude mcp login hark`"
     lines = {
         "CLAUDE.md": "@AGENTS.md",
@@ -115,8 +114,8 @@ def _codex() -> Harness:
             "PostToolUse": "apply_patch|Bash|mcp__.*__end_session",
         }
         command = wire.command("codex")
-        at_the_end = _groups({"SessionEnd": ""}, command, 3)  # the most that it may have
-        return _groups(matchers, command, TIMEOUT_SECONDS) | at_the_end
+        at_the_end = _hook_groups({"SessionEnd": ""}, command, 3)  # the most that it may have
+        return _hook_groups(matchers, command, TIMEOUT_SECONDS) | at_the_end
 
     def add(text: str, wire: Wire) -> str:
         # Tools only propose, and `codex exec` has nobody to ask.
@@ -133,7 +132,7 @@ def _codex() -> Harness:
 
     folder = _folder("CODEX_HOME", ".codex")
     settings = [
-        _json(folder / "hooks.json", hooks=hooks),
+        _json_setting(folder / "hooks.json", hooks=hooks),
         Setting(folder / "config.toml", add, remove),
     ]
     return Harness("codex", "Codex", "codex", folder, settings, "run `codex mcp login hark`")
@@ -161,8 +160,8 @@ def _cursor() -> Harness:
 
     folder = Path.home() / ".cursor"
     settings = [
-        _json(folder / "hooks.json", hooks=hooks, blank='{\n  "version": 1\n}\n'),
-        _json(folder / "mcp.json", server=server),
+        _json_setting(folder / "hooks.json", hooks=hooks, blank='{\n  "version": 1\n}\n'),
+        _json_setting(folder / "mcp.json", server=server),
     ]
     return Harness(
         "cursor", "Cursor", "cursor", folder, settings, "connect hark in its MCP settings"
@@ -177,13 +176,10 @@ def _gemini() -> Harness:
             "AfterTool": "write_file|replace|run_shell_command|mcp_.*_end_session",
         }
         # To Gemini CLI, a program that has gone missing is a refusal of every edit.
-        return _groups(matchers, f"{wire.command('gemini')}; exit 0", TIMEOUT_SECONDS * 1000)
-
-    def server(wire: Wire) -> dict[str, Any]:
-        return {"type": "http", "url": wire.mcp_url, **wire.headers("${HARK_TOKEN}")}
+        return _hook_groups(matchers, f"{wire.command('gemini')}; exit 0", TIMEOUT_SECONDS * 1000)
 
     folder = _folder("GEMINI_CLI_HOME", "") / ".gemini"
-    settings = [_json(folder / "settings.json", hooks=hooks, server=server)]
+    settings = [_json_setting(folder / "settings.json", hooks=hooks, server=_http_server)]
     sign_in = "type `/mcp auth hark`"
     lines = {"GEMINI.md": "@./AGENTS.md"}
     return Harness(
@@ -206,18 +202,22 @@ def _opencode() -> Harness:
     name = "opencode.jsonc" if (folder / "opencode.jsonc").exists() else "opencode.json"
     settings = [
         Setting(folder / "plugins/hark.js", plugin, lambda text: "" if PROGRAM in text else text),
-        _json(folder / name, server=server, servers="mcp"),
+        _json_setting(folder / name, server=server, servers="mcp"),
     ]
     return Harness(
         "opencode", "OpenCode", "opencode", folder, settings, "run `opencode mcp auth hark`"
     )
 
 
+def _http_server(wire: Wire) -> dict[str, Any]:
+    return {"type": "http", "url": wire.mcp_url, **wire.headers("${HARK_TOKEN}")}
+
+
 def _folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default)
 
 
-def _groups(matchers: dict[str, str], command: str, timeout: int) -> dict[str, Any]:
+def _hook_groups(matchers: dict[str, str], command: str, timeout: int) -> dict[str, Any]:
     handlers = {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
     return {
         event: {"matcher": matcher, **handlers} if matcher else handlers
@@ -235,7 +235,7 @@ def _merged(existing: object, wanted: dict[str, Any], wire: Wire) -> dict[str, A
     return {**existing, **wanted}
 
 
-def _json(
+def _json_setting(
     path: Path,
     *,
     hooks: Callable[[Wire], dict[str, Any]] | None = None,
@@ -245,19 +245,19 @@ def _json(
 ) -> Setting:
     def add(text: str, wire: Wire) -> str:
         text = text if text.strip() else blank
-        text += blank if jsonc.is_blank(text) else ""  # nothing but comments
+        if jsonc.is_blank(text):  # nothing but comments
+            text += blank
         for event, entry in (hooks(wire) if hooks else {}).items():
-            entries = _at(text, "hooks", event) or []
+            entries = _value_at(text, "hooks", event) or []
             if not isinstance(entries, list):
                 raise jsonc.Malformed(f"hooks.{event} is not a list")
             if entry not in entries:
                 text = _without_hooks(text, event)
                 # At the end: Codex knows a trusted hook by its place in the list.
-                text = jsonc.put(
-                    text, ["hooks", event, len(_at(text, "hooks", event) or [])], entry
-                )
+                end = len(_value_at(text, "hooks", event) or [])
+                text = jsonc.put(text, ["hooks", event, end], entry)
         if server:
-            entry = _merged(_at(text, servers, SERVER_NAME), server(wire), wire)
+            entry = _merged(_value_at(text, servers, SERVER_NAME), server(wire), wire)
             text = jsonc.put(text, [servers, SERVER_NAME], entry)
         return text
 
@@ -265,14 +265,14 @@ def _json(
         if jsonc.is_blank(text):
             return text
         rest = jsonc.remove(text, [servers, SERVER_NAME]) if server else text
-        for event in (_at(rest, "hooks") or {}) if hooks else {}:
+        for event in (_value_at(rest, "hooks") or {}) if hooks else {}:
             rest = _without_hooks(rest, event)
         return "" if rest == blank and rest != text else rest
 
     return Setting(path, add, remove)
 
 
-def _at(text: str, *path: str) -> Any:
+def _value_at(text: str, *path: str) -> Any:
     value = jsonc.loads(text)
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
@@ -281,10 +281,10 @@ def _at(text: str, *path: str) -> Any:
 
 def _without_hooks(text: str, event: str) -> str:
     """Take out Hark's handlers, even from a group that someone has added their own to."""
-    entries = _at(text, "hooks", event)
+    entries = _value_at(text, "hooks", event)
     for index, entry in reversed(list(enumerate(entries if isinstance(entries, list) else []))):
         handlers = entry.get("hooks", [entry]) if isinstance(entry, dict) else []
-        ours = [place for place, each in enumerate(handlers) if PROGRAM in json.dumps(each)]
+        ours = [place for place, handler in enumerate(handlers) if PROGRAM in json.dumps(handler)]
         if ours and len(ours) == len(handlers):
             text = jsonc.remove(text, ["hooks", event, index])
         else:

@@ -14,10 +14,11 @@ from hark.client import config, leftovers, vouching
 from hark.client.checkout import Checkout
 from hark.client.cli import importing, repo_info
 from hark.client.cli.login import server_address
-from hark.client.cli.setup import changes, harness_settings
+from hark.client.cli.setup import changes
 from hark.client.cli.setup.changes import Change
+from hark.client.cli.setup.harness_settings import PROGRAM, Harness, Wire, harnesses
 from hark.client.cli.setup.repository import Placing, place
-from hark.client.cli.shared import Exit, Failure, connected, has_the_server, here
+from hark.client.cli.shared import Exit, Failure, connect, has_the_server, here
 from hark.client.hooks.main import HARNESSES
 from hark.client.http import Client
 from hark.client.state import state_folder
@@ -66,29 +67,26 @@ def init(
     checkout = Checkout(str(root), "")
     server = config.choose_server(settings, checkout)
     server = config.Server(server_address(address)) if address else server
-    every = harness_settings.harnesses()
-    chosen = [each for each in every.values() if (each.name in names if names else each.is_present)]
+    if names:
+        chosen = [harness for harness in harnesses().values() if harness.name in names]
+    else:
+        chosen = [harness for harness in harnesses().values() if harness.is_present]
 
-    with connected(Client(server)) as client:
-        code = project or (known.code if known and known.root == str(root) else None)
-        code = _pick_project(client, root, code, yes=yes)
-        wire = wire_for(server)
-        in_home = [
-            change
-            for harness in chosen
-            for setting in harness.settings
-            for change in changes.wiring_change(setting, wire)
-        ]
-        imports = [change for harness in chosen for change in _import_line(root, harness)]
-        marker = _project_file(root, code or "(the code of a new draft project)")
-        placing = (
-            place(client, Checkout(str(root), code), wanted=repo, yes=yes) if code else Placing()
-        )
-        marker += _project_file(root, placing.name, exported.REPO) if placing.name else []
-        changes.agree_to([*marker, *imports, *in_home], yes=yes)
-        if code is None:
-            code = _propose_project(client, root, workspace, yes=yes)
-            marker = _project_file(root, code)
+    client = connect(server)
+    code = project or (known.code if known and known.root == str(root) else None)
+    code = code or _pick_project(client, root, yes=yes)
+    code = None if code == "new" else client.tool("get_venture", id_or_code=code)[0]["code"]
+    wire = wire_for(server)
+    in_home = [change for harness in chosen for change in changes.wiring_changes(harness, wire)]
+    imports = [change for harness in chosen for change in _import_line(root, harness)]
+    marker = _project_file(root, code or "(the code of a new draft project)")
+    placing = place(client, Checkout(str(root), code), wanted=repo, yes=yes) if code else Placing()
+    if placing.name:
+        marker += _project_file(root, placing.name, exported.REPO)
+    changes.agree_to([*marker, *imports, *in_home], yes=yes)
+    if code is None:
+        code = _propose_project(client, root, workspace, yes=yes)
+        marker = _project_file(root, code)
 
     for change in [*marker, *imports, *in_home]:
         change.apply()
@@ -100,12 +98,11 @@ def init(
     _offer_launch(settings, server.url, launch, yes=yes)
     config.save_settings(settings)
     click.echo(f"This repository is {code}, on {server.url}. Commit {exported.PROJECT}.")
-    _say_what_is_left(chosen, wire)
+    _print_next_steps(chosen, wire)
     if placing.advice:
         click.echo(placing.advice)
         return  # until it is added, its files would be taken for the primary's
-    with connected(Client(server)) as client:
-        importing.offer(client, code, root, yes=yes)
+    importing.offer(connect(server), code, root, yes=yes)
     click.echo("For first rules from this repository, type /mcp__hark__mine in Claude Code.")
     click.echo("In another agent, pick Hark's prompt `mine`.")
 
@@ -118,13 +115,13 @@ def uninstall(yes: bool) -> None:
     checkout = here()
     planned = [
         change
-        for harness in harness_settings.harnesses().values()
+        for harness in harnesses().values()
         for setting in harness.settings
         for change in changes.plan(setting.path, setting.remove)
     ]
     if checkout:
-        every = harness_settings.harnesses().values()
-        lines = {name: line for each in every for name, line in each.import_lines.items()}
+        every = harnesses().values()
+        lines = {name: line for harness in every for name, line in harness.import_lines.items()}
         for name in settings.get("checkouts", {}).pop(checkout.main_root, {}).get("added", []):
             if repo_info.is_committed(Path(checkout.root), name):
                 click.echo(f"{name} stays: it is committed, and your teammates use it.")
@@ -142,56 +139,47 @@ def uninstall(yes: bool) -> None:
     click.echo("Hark is unwired. Your login stays until `hark logout`.")
 
 
-def wire_for(server: config.Server) -> harness_settings.Wire:
+def wire_for(server: config.Server) -> Wire:
     scripts = sysconfig.get_path("scripts")
-    program = shutil.which(harness_settings.PROGRAM, path=scripts) or shutil.which(
-        harness_settings.PROGRAM
-    )
+    program = shutil.which(PROGRAM, path=scripts) or shutil.which(PROGRAM)
     if program is None:
         raise Failure("hark-hook is not installed beside hark.", Exit.REFUSED)
     login = config.load_login(server.url)
     # A browser sign-in cannot be shared: its tokens rotate.
     token = "" if "refresh_token" in login else login.get("token", "")
-    return harness_settings.Wire(program, f"{server.url}/mcp", token, bool(server.token))
+    return Wire(program, f"{server.url}/mcp", token, bool(server.token))
 
 
-def _pick_project(client: Client, root: Path, code: str | None, *, yes: bool) -> str | None:
-    """None means that one is to be proposed."""
-    if code is None:
-        projects = client.tool("list_ventures")[0]["ventures"]
-        remote = repo_info.remote_of(root)
-        code = next(
-            (
-                each["code"]
-                for each in projects
-                if remote and remote in (repo["remote"] for repo in [each, *each.get("repos", [])])
-            ),
-            None,
-        )
-        if code is None and projects and not yes:
-            click.echo("\n".join(f"  {each['code']}  {each['name']}" for each in projects))
-            choices = click.Choice([*(each["code"] for each in projects), "new"], False)
-            code = click.prompt("Which project?", type=choices, default="new", show_choices=False)
-    if code is None or code == "new":
-        return None
-    return str(client.tool("get_venture", id_or_code=code)[0]["code"])
+def _pick_project(client: Client, root: Path, *, yes: bool) -> str:
+    """Return the code of the project with this remote, or else the user's choice or "new"."""
+    projects = client.tool("list_ventures")[0]["ventures"]
+    remote = repo_info.remote_of(root)
+    for project in projects:
+        repos = [project, *project.get("repos", [])]
+        if remote and any(repo["remote"] == remote for repo in repos):
+            return str(project["code"])
+    if yes or not projects:
+        return "new"
+    click.echo("\n".join(f"  {project['code']}  {project['name']}" for project in projects))
+    choices = click.Choice([*(project["code"] for project in projects), "new"], False)
+    return str(click.prompt("Which project?", type=choices, default="new", show_choices=False))
 
 
 def _propose_project(client: Client, root: Path, workspace: str | None, *, yes: bool) -> str:
     arguments = repo_info.outline(root)
     if urlsplit(client.url).hostname in LOOPBACK:
         arguments["local_path"] = Checkout(str(root), "").main_root
-    ids = {each["name"]: each["id"] for each in client.tool("list_workspaces")[0]["workspaces"]}
+    ids = {space["name"]: space["id"] for space in client.tool("list_workspaces")[0]["workspaces"]}
     if workspace is None and len(ids) > 1 and not yes:
         workspace = click.prompt("In which workspace?", type=click.Choice(list(ids)))
     if (workspace or len(ids) > 1) and workspace not in ids:
         raise Failure(f"Name one with --workspace: {', '.join(ids)}.", Exit.USAGE)
-    found, _ = client.tool(
+    project, _ = client.tool(
         "propose_venture_from_project", **arguments, workspace_id=ids.get(workspace)
     )
-    if found["draft"]:
-        click.echo(f"{found['code']} is a draft. Confirm it at {found['review_url']}")
-    return str(found["code"])
+    if project["draft"]:
+        click.echo(f"{project['code']} is a draft. Confirm it at {project['review_url']}")
+    return str(project["code"])
 
 
 def _project_file(root: Path, text: str, name: str = exported.PROJECT) -> list[Change]:
@@ -203,8 +191,11 @@ def _project_file(root: Path, text: str, name: str = exported.PROJECT) -> list[C
     )
 
 
-def _import_line(root: Path, harness: harness_settings.Harness) -> list[Change]:
-    """A new CLAUDE.md would stop Claude Code from loading the AGENTS.md of each folder."""
+def _import_line(root: Path, harness: Harness) -> list[Change]:
+    """Plan the line that makes the harness load AGENTS.md.
+
+    CLAUDE.md is never created: that would stop Claude Code from loading each folder's AGENTS.md.
+    """
     present = [name for name in harness.import_lines if (root / name).exists()]
     names = present if harness.reads_agents_md else list(harness.import_lines)
     if not names:
@@ -226,30 +217,29 @@ def _import_line(root: Path, harness: harness_settings.Harness) -> list[Change]:
 
 
 def _without(line: str | None, text: str) -> str:
-    """The text less its import line. With no such line, the whole file was Hark's."""
-    kept = [each for each in text.splitlines(keepends=True) if each.strip() != line]
+    """Return the text less its import line. With no such line, the whole file was Hark's."""
+    kept = [written for written in text.splitlines(keepends=True) if written.strip() != line]
     return "".join(kept) if line else ""
 
 
 def _offer_launch(settings: dict[str, Any], url: str, launch: bool | None, *, yes: bool) -> None:
     address = urlsplit(url)
     data = data_folder()
-    is_own = address.hostname in LOOPBACK and address.port and (data / "hark.sqlite3").exists()
+    is_local = address.hostname in LOOPBACK and address.port and (data / "hark.sqlite3").exists()
     if not has_the_server():
         if launch:
             click.echo("Hooks will not start the server: that needs hark-record, not its client.")
         return
-    if launch is None and is_own and not yes and "launch" not in settings:
+    if launch is None and is_local and not yes and "launch" not in settings:
         launch = click.confirm("Start this server when an agent finds it stopped?", default=True)
-    if launch and not is_own:
+    if launch and not is_local:
         click.echo(f"Hooks will not start the server: {data} does not hold its database.")
     elif launch is not None:
-        settings["launch"] = (
-            {"server": url, "port": address.port, "data": str(data)} if launch else {}
-        )
+        local_server = {"server": url, "port": address.port, "data": str(data)}
+        settings["launch"] = local_server if launch else {}
 
 
-def _say_what_is_left(chosen: list[harness_settings.Harness], wire: harness_settings.Wire) -> None:
+def _print_next_steps(chosen: list[Harness], wire: Wire) -> None:
     if not chosen:
         click.echo("No coding agent was found. Name yours with --harness.")
     for harness in chosen:

@@ -28,15 +28,16 @@ def place(client: Client, checkout: Checkout, *, wanted: str | None, yes: bool) 
     query = urlencode({"path": folder} if is_local else {})
     linked = client.api("GET", f"projects/{checkout.code}/repos/?{query}")["results"]
     repos = project.get("repos") or linked or [{"name": "", "remote": project["remote"]}]
-    known = [(each["name"], each["remote"]) for each in repos]
+    known = [(repo["name"], repo["remote"]) for repo in repos]
     names = [name for name, _ in known]
-    told = recognised(known, checkout.signs)
+    recognised_index = recognised(known, checkout.identifiers)
 
-    name = (wanted or "").lower() or next((e["name"] for e in linked if e.get("is_at_path")), "")
+    name_at_path = next((repo["name"] for repo in linked if repo.get("is_at_path")), "")
+    name = (wanted or "").lower() or name_at_path
     if name and name in names:
-        return Placing("" if names.index(name) == (told or 0) else name)
+        return Placing("" if names.index(name) == (recognised_index or 0) else name)
     is_the_first = not linked and not (project["remote"] and repo_info.remote_of(root))
-    if not name and (told is not None or is_the_first):
+    if not name and (recognised_index is not None or is_the_first):
         return Placing()
 
     location = checkout.main_root if is_local else _without_credentials(origin)

@@ -30,7 +30,7 @@ _CODE = r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|c|cpp|h|php|swift|vue|html|cs
 
 
 class Baseline:
-    """One working tree: a checkout, or one of its submodules."""
+    """A baseline is what was noted of one working tree: a checkout, or one of its submodules."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
@@ -45,11 +45,11 @@ class Baseline:
 
     @cached_property
     def notes(self) -> dict[str, Any]:
-        """Empty until git has answered."""
+        """Return the head, the uncommitted files and the stashes, or {} until git has answered."""
         return files.read_json(os.path.join(self.folder, "notes.json"))
 
     def take_notes(self, git: GitReader, status: Status, *, is_late: bool) -> None:
-        """Late, the agent may have been at work: what has changed since `since` is left out."""
+        """Note the uncommitted files. If late, leave out those that the agent may have changed."""
         noted = {}
         room = MAX_COPIED
         for path, blob in status.dirty.items():
@@ -69,8 +69,8 @@ class Baseline:
         if os.path.isdir(self.folder):  # unless the conversation has ended meanwhile
             files.write_json(os.path.join(self.folder, "notes.json"), self.notes)
 
-    def found(self, path: str, later: Read | None) -> Read | None:
-        """A noted file as it was. Without a copy, it is known only if `later` is the same."""
+    def noted_file(self, path: str, later: Read | None) -> Read | None:
+        """Return a file as noted. Without a copy, it is known only if `later` is the same."""
         note = self.notes["files"][path]
         if "text" in note:
             return lambda: note["text"].encode()
@@ -93,25 +93,24 @@ class Baseline:
         if not any(os.path.exists(f"{common}/{name}") for name in ("logs/refs/stash", "reftable")):
             return []
         options = ["--walk-reflogs", f"--max-count={MAX_STASHES}", "--timestamp", "refs/stash"]
-        listed = [
-            line.split() for line in git.run("rev-list", *options, may_fail=True).splitlines()
-        ]
-        return [sha for made, sha in listed if not is_late or int(made) <= self.since]
+        listed = git.run("rev-list", *options, may_fail=True)
+        stashes = map(str.split, listed.splitlines())
+        return [sha for made_at, sha in stashes if not is_late or int(made_at) <= self.since]
 
 
 def _may_hold_secrets(path: str) -> bool:
-    """By its name. `auth.json` may, as may any hidden file, and `auth.py` is only code."""
+    """Judge a file by its name: `auth.json` or a hidden file may, and `auth.py` is only code."""
     name = path.rpartition("/")[2]
     is_suspect = re.search(_SECRET_UNLESS_CODE, name) and not re.search(_CODE, name)
     return bool(is_suspect or re.search(_ALWAYS_SECRET, path))
 
 
 def changed_at(path: str) -> float:
-    """For a file that is gone, when its folder last changed."""
+    """Return when the file last changed or, if it is gone, when its folder did."""
     while not os.path.lexists(path):
         path = os.path.dirname(path)
-    facts = os.lstat(path)
-    return max(facts.st_mtime, facts.st_ctime)
+    info = os.lstat(path)
+    return max(info.st_mtime, info.st_ctime)
 
 
 def take_notes(folders: list[str], *, is_late: bool) -> None:

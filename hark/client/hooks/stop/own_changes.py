@@ -69,23 +69,28 @@ class OwnChanges:
         ]
 
     def check(self, rules: Sequence[Rule]) -> Report:
-        paths = {change.path for step in self._steps for change in self._own(step)}
+        paths = {change.path for step in self._steps for change in self._own_changes(step)}
         findings: list[Finding] = []
         skipped = set[str]()
         for tip in self._tips() if paths else []:
-            report = check_change(rules, self._named(self._up_to(tip, paths)))
+            report = check_change(rules, self._with_prefix(self._up_to(tip, paths)))
             skipped.update(report.skipped)
-            squashed = check_change(rules, self._named(self._squashed(tip, paths))).findings
-            for found in (report.findings, [finding for finding in squashed if finding.text]):
+            squashed = check_change(rules, self._with_prefix(self._squashed(tip, paths))).findings
+            for candidates in (report.findings, [finding for finding in squashed if finding.text]):
                 known = {finding.identity for finding in findings}
-                findings += [f._replace(where=tip.where) for f in found if f.identity not in known]
-        written = self._written(rules) if findings else set()
+                new = [finding for finding in candidates if finding.identity not in known]
+                findings += [finding._replace(where=tip.where) for finding in new]
+        written = self._written_violations(rules) if findings else set()
         # Files that belong together may come in different steps, so only a tip can tell.
-        own = [each for each in findings if "together" in each.check or each.identity in written]
-        return Report(own, sorted(skipped))
+        findings = [
+            finding
+            for finding in findings
+            if "together" in finding.check or finding.identity in written
+        ]
+        return Report(findings, sorted(skipped))
 
     def has_moved_unlogged(self) -> bool:
-        """Then commits may have been made that cannot be told from anybody else's."""
+        """Return whether HEAD moved without a reflog, so that commits have no known author."""
         return any(
             tree.status.head != (moves[-1].new if moves else tree.baseline.notes["head"])
             for tree, moves in zip(self.trees, self.moves, strict=False)
@@ -138,54 +143,56 @@ class OwnChanges:
         return [others_work.commit_as_work(self.git, commit) for commit in originals]
 
     def _originals(self, copy: str) -> list[str]:
-        """Others' commits that a rebase or cherry-pick copied: they have its author and date."""
+        """Return others' commits that this may be a copy of: they have its author and date."""
         log = ["log", "--no-show-signature", "--format=%H%x00%at %ae%x00%s"]
         _, author, subject = self.git.run(*log, "-1", copy).rstrip("\n").split("\0")
         since = f"--since=@{author.split()[0]} +0000"
-        listed = self.git.run(*log, "--all", "--reflog", since).split("\n")[:-1]
-        kin = [each.split("\0") for each in listed]
-        kin = [each for each in kin if each[1] == author and each[0] not in self.made_here]
-        return [each[0] for each in [each for each in kin if each[2] == subject] or kin]
+        subjects = {}
+        for line in self.git.run(*log, "--all", "--reflog", since).split("\n")[:-1]:
+            commit, its_author, its_subject = line.split("\0")
+            if its_author == author and commit not in self.made_here:
+                subjects[commit] = its_subject
+        return [commit for commit in subjects if subjects[commit] == subject] or list(subjects)
 
-    def _own(self, step: Step) -> list[Change]:
+    def _own_changes(self, step: Step) -> list[Change]:
         others = [*step.others, *self._at_the_start(step.changes)]
         shared = {change.path for work in others for change in work.changes}
         changes = besides(step.changes, others)
         return [change for change in changes if change.path not in shared or change.versions()]
 
-    def _written(self, rules: Sequence[Rule]) -> set[str]:
-        """The identities of the violations that any step wrote.
+    def _written_violations(self, rules: Sequence[Rule]) -> set[str]:
+        """Return the identities of the violations that any step wrote.
 
         A violation that is only edited or moved counts as old, so the agent's own are taken out
         of what each step started from. Twice, since steps of different worktrees are in no order.
         """
         written: dict[str, Finding] = {}
         for step in self._steps * (2 if self.moves[1:] else 1):
-            own_lines = {finding.text.strip() for finding in written.values() if finding.text}
+            written_lines = {finding.text.strip() for finding in written.values() if finding.text}
             changes = [
-                change._replace(before=others_work.without_lines(change.before, own_lines))
-                for change in besides(self._own(step), self._stashed)
+                change._replace(before=others_work.without_lines(change.before, written_lines))
+                for change in besides(self._own_changes(step), self._stashed)
             ]
-            findings = check_change(rules, self._named(changes)).findings
+            findings = check_change(rules, self._with_prefix(changes)).findings
             others = [*step.others, *self._at_the_start([])]
             kept = others_work.without_renamed_lines(findings, step.changes, others, step.exists)
             written.update((finding.identity, finding) for finding in kept)
         return {
             identity
             for identity, finding in written.items()
-            if (finding.path, finding.text.strip()) not in self._displaced
+            if (finding.path, finding.text.strip()) not in self._displaced_lines
         }
 
     def _at_the_start(self, later: list[Change]) -> list[OthersWork]:
-        """What was uncommitted then. A stash can carry it to any branch or worktree."""
+        """Return what was uncommitted at the start. A stash can carry it to any branch."""
         after = {change.path: change.after for change in later}
         actions = {move.action for moves in self.moves for move in moves}
-        has_stayed = not self.trees[1:] and all(each.startswith("commit") for each in actions)
+        has_stayed = not self.trees[1:] and all(action.startswith("commit") for action in actions)
         changes = [
             Change(
                 path,
                 self.git.reader(Blob(*note["committed"])),
-                tree.baseline.found(path, after.get(path)),
+                tree.baseline.noted_file(path, after.get(path)),
             )
             for tree in self.trees
             for path, note in tree.baseline.notes["files"].items()
@@ -193,8 +200,8 @@ class OwnChanges:
         return [OthersWork(changes, is_certain=has_stayed)]
 
     @cached_property
-    def _displaced(self) -> set[tuple[str, str]]:
-        """What others added in commits that were amended or reset. It may turn up in any step."""
+    def _displaced_lines(self) -> set[tuple[str, str]]:
+        """Return what others added in commits that were amended or reset. Any step may have it."""
         options = ["--no-merges", "--max-count=20"]
         commits = {
             commit
@@ -212,7 +219,7 @@ class OwnChanges:
 
     @cached_property
     def _stashed(self) -> list[OthersWork]:
-        """The stashes that were there at the start. A third parent holds the untracked files."""
+        """Return the stashes that were there at the start. A third parent has untracked files."""
         work = []
         first = min((tree.baseline for tree in self.trees), key=lambda baseline: baseline.made_at)
         for stash in first.notes["stashes"]:
@@ -242,32 +249,34 @@ class OwnChanges:
                 yield Tip(commit, f"on the branch {name}")
 
     def _up_to(self, tip: Tip, paths: set[str]) -> list[Change]:
-        """How these paths have changed, from the newest history that holds none of its commits."""
-        base, *more = self._bases(tip.commit) or [""]
+        """Return how the paths changed, since the newest history without the agent's commits."""
+        base, *other_bases = self._bases(tip.commit) or [""]
         committed = self.git.between(base, tip.commit) if base != tip.commit else []
         changes = {change.path: change for change in committed}
         if tip.tree:
             for path, blob in tip.tree.status.dirty.items():
                 before = changes[path].before if path in changes else self.git.reader(blob)
                 changes[path] = Change(path, before, self._working_file(tip.tree, path))
-        own = [changes[path] for path in paths & changes.keys()]
+        wanted = [changes[path] for path in paths & changes.keys()]
         others = [
-            OthersWork(self.git.since_the_fork(base, each), arrives_now=True) for each in more
+            OthersWork(self.git.since_the_fork(base, other_base), arrives_now=True)
+            for other_base in other_bases
         ]
-        return besides(own, [*others, *self._at_the_start(own)])
+        return besides(wanted, [*others, *self._at_the_start(wanted)])
 
     @cached_property
-    def _oldest(self) -> str:
-        """The first commit that was made here, or the last that all of those build on."""
+    def _oldest_commit(self) -> str:
+        """Return the first commit that was made here, or the last that all of those build on."""
         if not self.made_here:
             return ""
         return self.git.run("merge-base", "--octopus", *self.made_here, may_fail=True).strip()
 
     def _squashed(self, tip: Tip, paths: set[str]) -> list[Change]:
-        """A working tree may have the agent's lines by a squash, and none of its commits."""
-        if not (tip.tree and self._oldest):
+        """Return what a squash may have brought: the agent's lines, without its commits."""
+        if not (tip.tree and self._oldest_commit):
             return []
-        fork = self.git.run("merge-base", tip.commit, f"{self._oldest}^", may_fail=True).strip()
+        parent = f"{self._oldest_commit}^"
+        fork = self.git.run("merge-base", tip.commit, parent, may_fail=True).strip()
         landed = self.git.between(fork, tip.commit) if fork else []
         return [
             change._replace(after=self._working_file(tip.tree, change.path))
@@ -279,17 +288,18 @@ class OwnChanges:
         if not (tip and self.made_here):
             return [tip]
         options = ["--parents", "--topo-order", "--reverse", tip]
-        options += ["--not", f"{self._oldest}^@"] if self._oldest else []
+        if self._oldest_commit:
+            options += ["--not", f"{self._oldest_commit}^@"]
         listed = self.git.run("rev-list", *options)
-        holding = set[str]()
+        descendants = set[str]()
         bases = set[str]()
         for commit, *parents in map(str.split, listed.splitlines()):
-            if commit in self.made_here or not holding.isdisjoint(parents):
-                holding.add(commit)
-                bases.update(parent for parent in parents if parent not in holding)
+            if commit in self.made_here or not descendants.isdisjoint(parents):
+                descendants.add(commit)
+                bases.update(parent for parent in parents if parent not in descendants)
         if len(bases) > 1:
             return self.git.run("merge-base", "--independent", *sorted(bases)).split()
-        return list(bases) if holding else [tip]
+        return list(bases) if descendants else [tip]
 
     def _working_file(self, tree: Tree, path: str) -> Read | None:
         read = file_reader(os.path.join(tree.baseline.root, path))
@@ -299,5 +309,5 @@ class OwnChanges:
         paths = cache(lambda: set(self.git.fields("ls-tree", "-r", "-z", "--name-only", commit)))
         return lambda path: path in paths()
 
-    def _named(self, changes: list[Change]) -> list[Change]:
+    def _with_prefix(self, changes: list[Change]) -> list[Change]:
         return [change._replace(path=self.prefix + change.path) for change in changes]

@@ -20,8 +20,8 @@ from hark.common.selection import Item
 from hark.common.text.plain import excerpt
 
 DEADLINE_SECONDS = 4  # a harness kills the hook after five, and tells nobody
-MOST_IN_A_ROW = 3  # an agent that breaks a rule anew with each fix must still be able to stop
-MOST_REPORTED = 30
+MAX_IN_A_ROW = 3  # an agent that breaks a rule anew with each fix must still be able to stop
+MAX_REPORTED = 30
 _LEAD = "Hark: before you stop, note that changes made in this conversation break the team's rules."
 _ADVICE = (
     "Fix that now. If a change is not yours, leave it and tell the user. If it needs an exception, "
@@ -37,7 +37,7 @@ class Outcome(NamedTuple):
 
 
 def check_at_stop(context: Context, *, meanwhile: Callable[[], None]) -> Reply:
-    """`meanwhile` runs while git is at work."""
+    """Check the agent's changes, and run `meanwhile` while git is at work."""
     try:
         outcome = background.within_deadline(
             lambda: report_findings(context), DEADLINE_SECONDS, meanwhile=meanwhile
@@ -61,12 +61,10 @@ def report_findings(context: Context) -> Outcome:
                 root = contexts[0].checkout.root
                 outcome.unchecked.append(f"the changes in {root} ({excerpt(str(error), 200)})")
     conversation = context.conversation
-    places = [*dict.fromkeys(f"{each.ref} {each.path}" for each in outcome.findings)]
-    places = places[:MOST_REPORTED]
-    # What could not be checked is not known to be mended.
-    if places != conversation.read("broken").get("places", []) and (
-        places or not outcome.unchecked
-    ):
+    places = [*dict.fromkeys(f"{finding.ref} {finding.path}" for finding in outcome.findings)]
+    places = places[:MAX_REPORTED]
+    is_known = places or not outcome.unchecked  # what was not checked is not known to be mended
+    if is_known and places != conversation.read("broken").get("places", []):
         context.spool("broken", value="\n".join(places))
         conversation.write("broken", {"places": places})
     return outcome
@@ -87,7 +85,7 @@ def _by_clone(context: Context) -> list[list[Context]]:
 def _check_clone(
     contexts: list[Context], readers: ExitStack, outcome: Outcome, *, home: str
 ) -> None:
-    """Its worktrees go together, since commits and stashes pass between them."""
+    """Check the worktrees of one clone together, since commits and stashes pass between them."""
     rules = contexts[0].checked_rules
     outcome.rules.update((rule["ref"], rule) for rule in rules)
     repositories: dict[str, list[Tree]] = {}  # the clone itself, and each submodule
@@ -111,7 +109,7 @@ def _check_clone(
 
 
 def _looks_like_text(contexts: list[Context], path: str) -> bool:
-    """Nobody expects a pattern to be sought in a picture."""
+    """Return whether the file begins as text. Nobody expects a picture to be searched."""
     for context in contexts:
         if os.path.isfile(whole_path := os.path.join(context.checkout.root, path)):
             with open(whole_path, "rb") as file:
@@ -122,16 +120,16 @@ def _looks_like_text(contexts: list[Context], path: str) -> bool:
 def _send_back(context: Context, outcome: Outcome) -> str:
     last = context.conversation.read("sent-back")
     known = set(last.get("findings", []))
-    new = [each for each in outcome.findings if each.identity not in known]
+    new = [finding for finding in outcome.findings if finding.identity not in known]
     in_a_row = last.get("in_a_row", 0)
-    sends_back = bool(new) and in_a_row < MOST_IN_A_ROW
+    sends_back = bool(new) and in_a_row < MAX_IN_A_ROW
     if outcome.findings or last:
-        now = {
-            "findings": [each.identity for each in outcome.findings],
-            "in_a_row": (in_a_row + 1) * sends_back,
+        state = {
+            "findings": [finding.identity for finding in outcome.findings],
+            "in_a_row": in_a_row + 1 if sends_back else 0,
         }
         # Sending it back without remembering that would loop.
-        sends_back &= context.conversation.write("sent-back", now)
+        sends_back &= context.conversation.write("sent-back", state)
     if not sends_back:
         return ""
     from hark.client.hooks.checking import explain
@@ -141,9 +139,9 @@ def _send_back(context: Context, outcome: Outcome) -> str:
 
 
 def _notice(context: Context, unchecked: list[str]) -> str:
-    """The person hears of each gap once, and again if it comes back."""
+    """Return what the person has yet to hear of the gaps: each once, and again if it comes back."""
     told = context.conversation.read("unchecked").get("told", [])
     if unchecked != told:
         context.conversation.write("unchecked", {"told": unchecked})
-    new = [each for each in unchecked if each not in told]
+    new = [gap for gap in unchecked if gap not in told]
     return f"Hark could not check {'; or '.join(new)}. `hark check` may tell more." if new else ""

@@ -51,23 +51,25 @@ def stop_watching(context: Context) -> None:
 
 
 def visits_to(context: Context) -> list[list[float]] | None:
-    """Each is a start and, once it is over, an end. None where the agent works."""
+    """Return each visit's start and, once it is over, its end; or None where the agent works."""
     visits: list[list[float]] | None
     visits = files.read_json(os.path.join(_folder(context), "watch.json")).get("visits")
     return visits
 
 
 def baseline_folders(context: Context, *, is_late: bool = True) -> list[str]:
-    """One for the checkout, and one for each submodule that is no project of its own."""
+    """Return a folder for the checkout, and one for each submodule that is not its own project."""
     checkout = context.checkout
-    inner = [each for each in git_files.submodules(checkout.top) if find_checkout(each) == checkout]
+    submodules = git_files.submodules(checkout.top)
+    roots = [checkout.root, *(root for root in submodules if find_checkout(root) == checkout)]
     folders = []
-    for root in [checkout.root, *inner]:
+    for root in roots:
         prefix = "" if root == checkout.root else os.path.relpath(root, checkout.root) + "/"
         prefix = prefix.replace(os.sep, "/")
-        folders.append(os.path.join(_folder(context), file_name(f"tree-{prefix}")))
-        if not os.path.exists(path := os.path.join(folders[-1], "facts.json")):
+        folder = os.path.join(_folder(context), file_name(f"tree-{prefix}"))
+        if not os.path.exists(path := os.path.join(folder, "facts.json")):
             files.write_json(path, {"prefix": prefix, **_facts(context, root, is_late=is_late)})
+        folders.append(folder)
     return folders
 
 
