@@ -22,7 +22,8 @@ DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
 @click.option("--with-token", is_flag=True, help="Read a personal token from standard input.")
 def login(url: str | None, with_token: bool) -> None:
     """Sign in to a Hark server, through the browser or with a token."""
-    url = server_address(url or current_server().url)
+    usual = current_server()  # which also drops any proxy or authority that the repository sets
+    url = server_address(url or usual.url)
     if url.startswith("http:") and urlsplit(url).hostname not in LOOPBACK:
         click.echo("This address is not https, so your token will travel in the clear.", err=True)
     token = _read_token() if with_token else ""
