@@ -8,7 +8,6 @@ from importlib import import_module
 from typing import Any
 
 from hark.client.hooks.event import Reply
-from hark.common.files import read_text
 
 HARNESSES = ("claude-code", "codex", "cursor", "gemini", "opencode")
 
@@ -30,6 +29,8 @@ def main() -> None:
 
 def _is_wired_by_init() -> bool:
     """Return whether `hark init` wired Claude Code, which then runs those hooks and a plugin's."""
+    from hark.common.files import read_text
+
     folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     return "hark-hook" in read_text(os.path.join(folder, "settings.json"))
 
@@ -41,6 +42,8 @@ def respond(harness: str, content: bytes) -> dict[str, Any]:
         payload = {}
     if harness == "claude-code" and "cursor_version" in payload:
         # Cursor runs Claude Code's hooks too. With hooks of its own, those answer.
+        from hark.common.files import read_text
+
         is_wired_too = "hark-hook" in read_text(os.path.expanduser("~/.cursor/hooks.json"))
         harness = "cursor"
         payload = {} if is_wired_too else payload
