@@ -1,4 +1,4 @@
-"""A check or a path that holds a secret is removed. Rewritten, it would match something else."""
+"""Remove a check or a path that holds a secret. Rewritten, it would match something else."""
 
 from typing import NamedTuple
 

@@ -51,7 +51,7 @@ class Place:
 
     @property
     def tick(self) -> str:
-        """It changes with what would be removed, so that nothing goes unannounced."""
+        """Return its checkbox's value. It changes with the removals, so none goes unannounced."""
         return f"{self.kind}:{self.holder_id}:{digest(self.removals)[:8]}"
 
     @property
@@ -89,8 +89,10 @@ class Place:
 def find_places(
     actor: Actor, projects: Iterable[Project], sought: Sought, tables: Sequence[Table] = TABLES
 ) -> Iterator[Place]:
-    """It reads every row, and asks the database nothing about the text, which might log that."""
-    for project in projects if sought.texts else ():
+    """Yield the places that hold the text. No query names it, since a query may be logged."""
+    if not sought.texts:
+        return
+    for project in projects:
         places: dict[tuple[Holder, Any], Place] = {}
         for table in tables:
             rows = visible_rows(actor, table).filter(**{table.project: project})
@@ -110,7 +112,7 @@ def visible_rows(actor: Actor, table: Table) -> QuerySet[Any]:
 
 
 def hits_in(rows: QuerySet[Any], table: Table, sought: Sought) -> Iterator[tuple[Any, Hit]]:
-    """Each with the id of its holder."""
+    """Yield each column of the rows that holds the text, with the id of its holder."""
     rows = rows.order_by().values_list("pk", table.holder_id, *table.columns)
     for row_id, holder_id, *values in rows.iterator(100):
         for label, value in zip(table.columns.values(), values, strict=True):
@@ -119,11 +121,13 @@ def hits_in(rows: QuerySet[Any], table: Table, sought: Sought) -> Iterator[tuple
 
 
 def removals_from(place: Place, sought: Sought) -> list[str]:
-    """Of the text in force and of any proposal. Earlier revisions lose theirs too."""
+    """Describe what the text in force and any proposal would lose. Older revisions lose it too."""
     if place.kind != "record":
         return []
     changed = {hit.row_id for hit in place.hits if hit.table.model is Revision}
     record = Record.objects.select_related("revision", "pending").get(pk=place.holder_id)
-    live = [each for each in (record.revision, record.pending) if each and each.pk in changed]
-    notes = (note for each in live for note in without_patterns(each.content, sought).notes)
+    notes = []
+    for revision in (record.revision, record.pending):
+        if revision and revision.pk in changed:
+            notes += without_patterns(revision.content, sought).notes
     return list(dict.fromkeys(notes))

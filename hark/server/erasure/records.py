@@ -46,7 +46,7 @@ from hark.server.records.writing.saving import Row
 from hark.server.repos.actions import queue_export
 from hark.server.transfer.imports.identity import erase_import_items
 
-TELLING_TITLE = 12  # characters; a shorter title turns up in other records by chance
+MIN_QUOTED_TITLE = 12  # characters; a shorter title turns up in other records by chance
 
 
 class Copy(NamedTuple):
@@ -59,7 +59,7 @@ def right_to_erase(project: Project) -> Right:
 
 
 def erase(actor: Actor, record: Record, *, reason: str) -> Record:
-    """Only fingerprints stay, by which an import or an agent is kept from bringing it back."""
+    """Erase a record. Only fingerprints stay, to keep imports and agents from bringing it back."""
     project = record.project
     limits.check_text("reason", reason, limits.PATH)
     with access_to(actor, project).gate(right_to_erase(project)) as gate:
@@ -86,7 +86,7 @@ def erase(actor: Actor, record: Record, *, reason: str) -> Record:
 
 
 def clear_up_after_erasing(project: Project) -> None:
-    """Call with the gate open. The files that it was exported to are written again at once."""
+    """Queue the clearing of traces, and new exports. Call with the gate open."""
     WordCount.objects.filter(project=project, records=0).delete()
     enqueue(Task.CLEAR_TRACES)
     for reached in [project, *(reached_by(project) if project.holds_workspace_rules else [])]:
@@ -104,10 +104,11 @@ def erase_with_others(
     twins = [twin for twin in promoted_twins(record) if name_of(twin, beside=record) in names]
     erased = dict.fromkeys([record, *by_refs(records, names), *twins])
     with transaction.atomic():
-        for each in sorted(erased, key=lambda each: not each.is_workspace_wide):  # gates' order
-            erase(actor, each, reason=reason)
-        for each in by_refs(records, reinstating[: limits.LIST_ITEMS]):
-            reinstate(actor, each, revision=each.revision.number)
+        # The workspace's gate is always taken before a project's.
+        for target in sorted(erased, key=lambda target: not target.is_workspace_wide):
+            erase(actor, target, reason=reason)
+        for rule in by_refs(records, reinstating[: limits.LIST_ITEMS]):
+            reinstate(actor, rule, revision=rule.revision.number)
 
 
 def name_of(record: Record, *, beside: Record) -> str:
@@ -116,7 +117,7 @@ def name_of(record: Record, *, beside: Record) -> str:
 
 
 def promoted_twins(record: Record) -> list[Record]:
-    """The workspace's copy of a project's rule, or the project's original of the workspace's."""
+    """Return the workspace's copy of a project's rule, or the original of a workspace's."""
     copies = Promotion.objects.filter(retirement__record=record).values("copy__record")
     originals = Promotion.objects.filter(copy__record=record).values("retirement__record")
     twins = Record.objects.filter(Q(pk__in=copies) | Q(pk__in=originals))
@@ -124,9 +125,9 @@ def promoted_twins(record: Record) -> list[Record]:
 
 
 def left_without_successor(record: Record) -> list[Record]:
-    """The rules in whose place nothing would be in force once this one is erased."""
+    """Return the rules in whose place nothing would be in force once this one is erased."""
     old = record.superseded.filter(applicability=Applicability.SUPERSEDED, kind__in=RULES)
-    return [] if record.superseded_by_id else [each for each in old if each.was_approved]
+    return [] if record.superseded_by_id else [rule for rule in old if rule.was_approved]
 
 
 def has_lost_its_successor(record: Record) -> bool:
@@ -147,19 +148,20 @@ def is_clearing_traces() -> bool:
 
 
 def derived_from(actor: Actor, record: Record) -> list[Copy]:
-    """Records that were made from this one, take its place, or quote its title."""
+    """Return the records that were made from this one, take its place, or quote its title."""
     titles = record.revisions.order_by("-number").values_list("title", flat=True)[:20]
-    telling = (each.removesuffix(ELLIPSIS) for each in titles if len(each) >= TELLING_TITLE)
-    quoting = find_places(actor, [record.project], Sought(telling), OF_RECORDS)
+    quotable = (title.removesuffix(ELLIPSIS) for title in titles if len(title) >= MIN_QUOTED_TITLE)
+    quoting = find_places(actor, [record.project], Sought(quotable), OF_RECORDS)
     match = Q(source=record.ref) | Q(source__startswith=f"{record.ref}, ") | Q(supersedes=record)
     made = record.project.revisions.filter(match).values("record")
     others = record.project.records.whole().filter(pk__in=made)
-    found = {each: Copy(each, ["Made from it"]) for each in others}
-    found |= {twin: Copy(twin, ["The same rule, promoted"]) for twin in promoted_twins(record)}
+    copies = {other: Copy(other, ["Made from it"]) for other in others}
+    copies |= {twin: Copy(twin, ["The same rule, promoted"]) for twin in promoted_twins(record)}
     for place in islice(quoting, limits.LIST_ITEMS + 1):
-        found[place.holder] = Copy(place.holder, list(place.contexts))
-    kept = [each for each in found.values() if each.record != record and not each.record.is_erased]
-    return sorted(kept, key=lambda each: each.record.created_position)[: limits.LIST_ITEMS]
+        copies[place.holder] = Copy(place.holder, list(place.contexts))
+    copies.pop(record, None)
+    kept = [copy for copy in copies.values() if not copy.record.is_erased]
+    return sorted(kept, key=lambda copy: copy.record.created_position)[: limits.LIST_ITEMS]
 
 
 def _blank(revision: Revision) -> list[Row]:

@@ -38,7 +38,7 @@ def as_secret(text: str) -> Sought:
 
 
 def projects_searched(access: Access) -> list[Project]:
-    """The workspace's, its rules first, which is the order of their gates; and one's own memory."""
+    """Return the workspace's projects in the order of their gates, then the actor's memory."""
     access.require(right_to_erase(access.project))
     shared = list_with_workspace_rules(access.actor).filter(workspace=access.project.workspace_id)
     return [*shared.order_by("-holds_workspace_rules", "chain_id"), *filter(None, [access.memory])]
@@ -49,7 +49,7 @@ def may_replace_in(actor: Actor, project: Project) -> bool:
 
 
 def replace_secret(access: Access, sought: Sought, ticks: Collection[str]) -> int:
-    """In all of the ticked places, or in none. Return how many there were."""
+    """Replace the secret in all of the ticked places or in none. Return how many there were."""
     actor = access.actor
     places = find_places(actor, projects_searched(access), sought)
     ticked = [place for place in places if place.tick in ticks]
@@ -57,15 +57,15 @@ def replace_secret(access: Access, sought: Sought, ticks: Collection[str]) -> in
     with transaction.atomic():
         for project in dict.fromkeys(place.project for place in ticked):
             with access_to(actor, project).gate(right_to_erase(project)) as gate:
-                own = (place for place in ticked if place.project == project)
-                replaced += sum(_replace_in(gate, actor, place, sought) for place in own)
+                in_project = (place for place in ticked if place.project == project)
+                replaced += sum(_replace_in(gate, actor, place, sought) for place in in_project)
                 gate.append("secret.replaced")
                 clear_up_after_erasing(project)
     return replaced
 
 
 def _replace_in(gate: Gate, actor: Actor, shown: Place, sought: Sought) -> bool:
-    """Its rows are read again, now that the gate is held."""
+    """Read a place's rows again under the gate, and rewrite them. Return whether it did."""
     place = Place(shown.project, shown.kind, shown.holder_id)
     for table in (table for table in TABLES if table.holder == place.kind):
         rows = visible_rows(actor, table).filter(**{table.holder_id: place.holder_id})
@@ -108,7 +108,7 @@ def _rewrite(row: Any, table: Table, sought: Sought) -> None:
 
 
 def _save_record(gate: Gate, record: Record, rows: list[Row]) -> None:
-    """A document is digested with its revision's salt, so the two are always logged together."""
+    """Save and log a record's rows. A document's digest has its revision's salt, so log both."""
     revisions = {row.pk: row for row in rows if isinstance(row, Revision)}
     originals = {row.pk: row for row in rows if isinstance(row, Original)}
     for revision in record.revisions.filter(pk__in=originals.keys() - revisions.keys()):

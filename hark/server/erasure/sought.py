@@ -8,8 +8,8 @@ from hark.common.text.plain import ELLIPSIS, normal_form, one_line
 from hark.common.text.secrets import ERASED
 
 SHORTEST = 6  # characters; a shorter text turns up in other words by chance
-LONGEST_CUT = 1_000
-AROUND = 40  # characters of context on each side
+MAX_CUT_LENGTH = 1_000
+CONTEXT = 40  # characters on each side of an occurrence
 
 
 class Sought:
@@ -19,14 +19,14 @@ class Sought:
         self.cut_short = {
             text[:length] + bare(ELLIPSIS)
             for text in self.texts
-            for length in range(SHORTEST, min(len(text), LONGEST_CUT))
+            for length in range(SHORTEST, min(len(text), MAX_CUT_LENGTH))
         }
 
     def is_in(self, value: object) -> bool:
         return any(self._occurring(text) for text in _texts_in(value))
 
     def replaced_in(self, value: Any) -> Any:
-        """A text, or a list or an object of them, with the mark in place of each occurrence."""
+        """Replace each occurrence with the mark, in a text or in a list or an object of texts."""
         if isinstance(value, dict):
             return {name: self.replaced_in(inner) for name, inner in value.items()}
         if isinstance(value, list):
@@ -35,23 +35,23 @@ class Sought:
         if not occurring:
             return value
         letters = [bare(character) for character in value]
-        places = [at for at, own in enumerate(letters) for _ in own]
+        places = [index for index, expanded in enumerate(letters) for _ in expanded]
         pieces = []
         end = 0
-        for found in re.finditer("|".join(map(re.escape, occurring)), "".join(letters)):
-            pieces += [value[end : places[found.start()]], ERASED]
-            end = places[found.end() - 1] + 1
+        for match in re.finditer("|".join(map(re.escape, occurring)), "".join(letters)):
+            pieces += [value[end : places[match.start()]], ERASED]
+            end = places[match.end() - 1] + 1
         return "".join([*pieces, value[end:]])
 
     def context_in(self, value: object) -> str:
-        """The words around its first occurrence, as they would read afterwards."""
+        """Return the words around the first occurrence, as they would read afterwards."""
         text = next(text for text in _texts_in(value) if self._occurring(text))
         before, _, after = one_line(self.replaced_in(text)).partition(ERASED)
-        before = ELLIPSIS * (len(before) > AROUND) + before[-AROUND:]
-        return before + ERASED + after[:AROUND] + ELLIPSIS * (len(after) > AROUND)
+        before = ELLIPSIS * (len(before) > CONTEXT) + before[-CONTEXT:]
+        return before + ERASED + after[:CONTEXT] + ELLIPSIS * (len(after) > CONTEXT)
 
     def _occurring(self, text: str) -> list[str]:
-        """Longest first."""
+        """Return the sought forms that occur in the text, longest first."""
         forms = self.texts | self.cut_short if ELLIPSIS in text else self.texts
         letters = bare(text)
         return sorted((form for form in forms if form in letters), key=len, reverse=True)

@@ -39,16 +39,17 @@ _CONTENT = {
     if field.type in (str, list[str]) or name == "checks"
     if not (field.choices or field.names_records or name == "scope_repos")
 }
-_SAID_OF_A_REVISION = {
+_REVISION_NOTES = {
     "change_note": "Note on the change",
     "verdict_reason": "Reason for rejecting",
     "comment": "A reviewer’s comment",
     "branch": "Branch",
 }
-_OF_AN_ITEM = ("path", "anchor", "key", "notes", "superseded_by", "supersedes", "successor")
+_FINDINGS = "What its checks found"
+_ITEM_COLUMNS = ("path", "anchor", "key", "notes", "superseded_by", "supersedes", "successor")
 
 OF_RECORDS = [
-    Table(Revision, "project", "record", "record", _CONTENT | _SAID_OF_A_REVISION),
+    Table(Revision, "project", "record", "record", _CONTENT | _REVISION_NOTES),
     Table(Original, "revision__project", "record", "revision__record", {"text": "Its document"}),
     Table(Record, "project", "record", "id", {"key": "Key"}),
     Table(Change, "project", "record", "record", {"note": "A reason in its history"}),
@@ -59,10 +60,10 @@ OF_RECORDS = [
         "project",
         "record",
         "record",
-        dict.fromkeys(["flagged", "today", "problem"], "What its checks found"),
+        dict.fromkeys(["flagged", "today", "problem"], _FINDINGS),
     ),
-    Table(CheckWatch, "project", "record", "record", {"broken_at": "What its checks found"}),
-    Table(Breach, "watch__project", "record", "watch__record", {"places": "What its checks found"}),
+    Table(CheckWatch, "project", "record", "record", {"broken_at": _FINDINGS}),
+    Table(Breach, "watch__project", "record", "watch__record", {"places": _FINDINGS}),
 ]
 TABLES = [
     *OF_RECORDS,
@@ -76,7 +77,7 @@ TABLES = [
         "batch__project",
         "import",
         "batch",
-        dict.fromkeys(_OF_AN_ITEM, "Its list of files") | {"found": "A file that waits"},
+        dict.fromkeys(_ITEM_COLUMNS, "Its list of files") | {"found": "A file that waits"},
     ),
     Table(
         Commit,
