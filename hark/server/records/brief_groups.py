@@ -22,7 +22,7 @@ STEP = "step"  # of a feature
 REPORTED = "reported_done"
 DRAFT = "draft"  # any other group has the name of its kind
 _WORKED = re.compile(r"(?is)(?:worked|works|succe)(?!.*\b(?:but|fail|until|broke))")
-_ADD = """
+_ADD_TO_TALLY = """
     INSERT INTO records_tally (project_id, shelf, acceptance, records) VALUES (%s, %s, %s, %s)
     ON CONFLICT (project_id, shelf, acceptance)
     DO UPDATE SET records = records_tally.records + excluded.records
@@ -32,7 +32,7 @@ GroupKey = tuple[str, str]  # a group and an acceptance
 
 
 def set_brief_group(record: Record) -> GroupKey:
-    """Set the record's group, and what else briefs seek it by. Briefs skip one that has none."""
+    """Set the columns that briefs select the record by. Briefs skip a record with no group."""
     revision = record.revision
     is_pending = record.acceptance == Acceptance.PROPOSED
     is_shown = record.was_approved or (is_pending and record.kind in UNREVIEWED_KINDS)
@@ -54,9 +54,10 @@ def set_brief_group(record: Record) -> GroupKey:
     record.branch = revision.branch if record.kind == "handoff" else ""
     if record.kind == "handoff":
         record.repos = [revision.repo]
+    elif revision.scope_repos or revision.scope_paths or revision.checks:
+        record.repos = keys_of(record.project, revision.content) or None
     else:
-        is_scoped = revision.scope_repos or revision.scope_paths or revision.checks
-        record.repos = (is_scoped and keys_of(record.project, revision.content)) or None
+        record.repos = None
     is_planned = record.kind in PLAN_LISTS and not record.is_erased
     record.step_key = line_key(revision.title) if is_planned else ""
     record.feature = int(revision.parent.removeprefix("F-")) if revision.parent else None
@@ -64,7 +65,7 @@ def set_brief_group(record: Record) -> GroupKey:
 
 
 def update_brief_group(record: Record) -> None:
-    """Call with the gate open, just before the record is saved."""
+    """Regroup a record and update the tallies. Call under the gate, just before saving it."""
     moves = Counter([set_brief_group(record)])
     if not record._state.adding:
         moves.subtract(_stored_group(record=record.pk))
@@ -78,11 +79,13 @@ def _stored_group(record: Param) -> QuerySet[Record, GroupKey]:
 
 def add_to_tallies(project_id: UUID, moves: Counter[GroupKey]) -> None:
     rows = [
-        (project_id.hex, *where, step) for where, step in sorted(moves.items()) if where[0] and step
+        (project_id.hex, group, acceptance, change)
+        for (group, acceptance), change in sorted(moves.items())
+        if group and change
     ]
     if rows:
         with repeating_cursor() as cursor:
-            cursor.executemany(_ADD, rows)
+            cursor.executemany(_ADD_TO_TALLY, rows)
 
 
 @compiled_query

@@ -32,13 +32,13 @@ class Field:
 
     @property
     def is_list(self) -> bool:
-        """Of texts."""
+        """Whether it holds a list of texts."""
         return bool(self.type == list[str])
 
     def lines(self, value: Any) -> list[str]:
-        """A value of this field in words, an item to a line."""
+        """Put a value of this field into words, one line for each item."""
         if self.type == list[Check]:
-            return [*map(describe, value)]
+            return [describe(check) for check in value]
         return value if self.is_list else [str(value)]
 
     @property
@@ -50,11 +50,7 @@ def text_field(label: str, **options: Any) -> str:
     return field(default="", metadata={"field": Field(label, **options)})
 
 
-def texts_field(label: str, **options: Any) -> list[str]:
-    return field(default_factory=list, metadata={"field": Field(label, **options)})
-
-
-def checks_field(label: str, **options: Any) -> list[Check]:
+def list_field(label: str, **options: Any) -> list[Any]:
     return field(default_factory=list, metadata={"field": Field(label, **options)})
 
 

@@ -20,13 +20,7 @@ from hark.common.text.plain import excerpt, items, normalise, one_line
 from hark.common.text.secrets import scrub
 from hark.common.text.words import name_parts
 from hark.server.core.ledger.models import digest
-from hark.server.records.field_types import (
-    Field,
-    checks_field,
-    optional_field,
-    text_field,
-    texts_field,
-)
+from hark.server.records.field_types import Field, list_field, optional_field, text_field
 from hark.server.records.kinds import BRIEFED_RULES, RULES
 
 _HANDOFF = ("handoff",)
@@ -91,7 +85,7 @@ class Content:
         names_records=True,
         is_lasting=True,
     )
-    closes: list[str] = texts_field(
+    closes: list[str] = list_field(
         "Closes",
         limit=limits.TITLE,
         agent_help="Refs of plan items or warnings that are done",
@@ -99,7 +93,7 @@ class Content:
         is_editable=False,
         is_lasting=True,
     )
-    features_touched: list[str] = texts_field(
+    features_touched: list[str] = list_field(
         "Features",
         kinds=_HANDOFF,
         limit=limits.TITLE,
@@ -112,7 +106,7 @@ class Content:
     watch_out_for: str = text_field(
         "Watch out", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True
     )
-    lessons: list[str] = texts_field(
+    lessons: list[str] = list_field(
         "Lessons",
         kinds=_HANDOFF,
         help="One a line.",
@@ -134,7 +128,7 @@ class Content:
         rows=2,
         is_prose=True,
     )
-    rejected_alternatives: list[str] = texts_field(
+    rejected_alternatives: list[str] = list_field(
         "Ruled out",
         kinds=RULES,
         help="Rejected alternatives, one a line, as “option: why not”.",
@@ -142,7 +136,7 @@ class Content:
         agent_label="Rejected alternatives",
         is_prose=True,
     )
-    scope_paths: list[str] = texts_field(
+    scope_paths: list[str] = list_field(
         "Paths",
         kinds=(*RULES, "attempt", "note", "feature"),
         limit=limits.PATH,
@@ -150,7 +144,7 @@ class Content:
         agent_help="Globs of the files it covers",
         holds_names=True,
     )
-    scope_repos: list[str] = texts_field(
+    scope_repos: list[str] = list_field(
         "Repositories",
         kinds=(*RULES, "attempt", "note", "feature"),
         limit=limits.PATH,
@@ -160,7 +154,7 @@ class Content:
         holds_names=True,
         is_lasting=True,
     )
-    checks: list[Check] = checks_field(
+    checks: list[Check] = list_field(
         "Checks",
         kinds=BRIEFED_RULES,
         agent_help="Of a rule: what hooks and CI enforce. Each has one of forbid, require, "
@@ -170,7 +164,7 @@ class Content:
         is_lasting=True,
     )
     scope_area: str = text_field("Area", kinds=(*RULES, "note"), limit=limits.TITLE, rows=1)
-    keywords: list[str] = texts_field(
+    keywords: list[str] = list_field(
         "Keywords",
         kinds=(*RULES, "note", "feature"),
         limit=limits.PATH,
@@ -178,7 +172,7 @@ class Content:
         agent_help="Of a rule: synonyms, and words that a task would use",
         is_listed=False,
     )
-    evidence: list[str] = texts_field(
+    evidence: list[str] = list_field(
         "Evidence",
         kinds=("ship",),
         limit=limits.PATH,
@@ -186,7 +180,7 @@ class Content:
         agent_help="Commit hashes, tags or URLs",
         holds_names=True,
     )
-    links: list[str] = texts_field("Links", kinds=_HANDOFF, is_editable=False)
+    links: list[str] = list_field("Links", kinds=_HANDOFF, is_editable=False)
     owner: str = text_field("Owner", kinds=RULES, limit=limits.TITLE, rows=1, is_listed=False)
     source: str = text_field("Source", is_editable=False, is_listed=False)
     review_by: date | None = optional_field(
@@ -216,7 +210,7 @@ class Content:
 
     @classmethod
     def of(cls, row: object) -> "Content":
-        """From attributes of the same names. A frozen class's `__init__` is slow for so many."""
+        """Copy a row's attributes of the same names, bypassing the slow frozen `__init__`."""
         content = object.__new__(cls)
         vars(content).update(zip(FIELDS, _values_of(row), strict=True))
         return content
@@ -225,7 +219,7 @@ class Content:
         return dict(vars(self))
 
     def given(self) -> dict[str, Any]:
-        """The ledger digests this, so a new field at its default leaves old events valid."""
+        """Return the non-empty fields. The ledger digests these, so a new field breaks no event."""
         return {name: value for name, value in vars(self).items() if value or value is False}
 
     def over(self, base: "Content") -> "Content":
@@ -256,11 +250,11 @@ class Content:
 
     def scrubbed(self) -> tuple["Content", list[str]]:
         """Return the content without secrets, and the kinds of secret that it held."""
-        found: list[str] = []
+        secret_kinds: list[str] = []
 
         def clean(text: str) -> str:
             result = scrub(text)
-            found.extend(result.found)
+            secret_kinds.extend(result.found)
             return result.text
 
         cleaned: dict[str, Any] = {
@@ -269,7 +263,7 @@ class Content:
             if isinstance(value, str) or FIELDS[name].is_list
         }
         cleaned["checks"] = [_scrubbed_check(check, clean) for check in self.checks]
-        return replace(self, **cleaned), list(dict.fromkeys(found))
+        return replace(self, **cleaned), list(dict.fromkeys(secret_kinds))
 
     def titled_by_body(self, *, keep_body: bool) -> "Content":
         """Take a title from the first line, for the writes that are just one piece of text."""
@@ -282,8 +276,9 @@ class Content:
 
     @property
     def has_paths(self) -> bool:
-        """Paths mean something in one repository only."""
-        return bool(self.scope_paths) or any({"paths", "together"} & c.keys() for c in self.checks)
+        """Whether it or one of its checks names paths, which belong to one repository."""
+        checks_have_paths = any("paths" in check or "together" in check for check in self.checks)
+        return bool(self.scope_paths) or checks_have_paths
 
     @property
     def area_key(self) -> str:
@@ -291,25 +286,25 @@ class Content:
 
     @property
     def written_directive(self) -> str:
-        """The directive, unless it is only what an importer took from the text."""
+        """Return the directive, unless it is only what an importer took from the text."""
         is_derived = self.directive and self.directive == derive_directive(self.body)
         return "" if is_derived else self.directive
 
     @property
     def needs_curation(self) -> bool:
-        """Whoever adds when a derived directive applies has read it, and let it stand."""
+        """Whether nobody wrote a directive, or let a derived one stand and added `applies_when`."""
         return not (self.written_directive or (self.directive and self.applies_when))
 
     def changed_from(self, base: "Content") -> set[str]:
         return {name for name in FIELDS if getattr(self, name) != getattr(base, name)}
 
     def prose(self) -> list[str]:
-        """The text that is searched, title first."""
-        values = (getattr(self, name) for name, each in FIELDS.items() if each.is_prose)
+        """Return the texts that are searched, title first."""
+        values = (getattr(self, name) for name, field in FIELDS.items() if field.is_prose)
         return ["\n".join(value) if isinstance(value, list) else value for value in values]
 
     def fingerprint(self, *context: object) -> str:
-        """Equal for two writes that say the same thing about the same scope.
+        """Return a digest that is equal for two writes of the same text and scope.
 
         This never changes, or text that was erased or rejected under an old one could return.
         `agrees_with` compares the fields that came later.
@@ -330,17 +325,17 @@ class Content:
 
 
 FIELDS: dict[str, Field] = {
-    each.name: replace(each.metadata["field"], name=each.name, type=each.type)
-    for each in fields(Content)
+    field.name: replace(field.metadata["field"], name=field.name, type=field.type)
+    for field in fields(Content)
 }
 _values_of = attrgetter(*FIELDS)
-HANDOFF_FIELDS = [each for each in FIELDS.values() if each.kinds == _HANDOFF]
-ENTRY_FIELDS = [each for each in FIELDS.values() if each.kinds != _HANDOFF]
-LASTING = tuple(name for name, each in FIELDS.items() if each.is_lasting)
+HANDOFF_FIELDS = [field for field in FIELDS.values() if field.kinds == _HANDOFF]
+ENTRY_FIELDS = [field for field in FIELDS.values() if field.kinds != _HANDOFF]
+LASTING = tuple(name for name, field in FIELDS.items() if field.is_lasting)
 CURATED = ("directive", "applies_when", "keywords")
 QUICK_EDIT = ("title", "directive", "rationale", "body")  # on a proposal's card in the inbox
 
-# How release 0.1 told a repeat. Any field that is not named here makes a write a new one.
+# A difference in any field that these three sets do not name makes a write a new one.
 _FINGERPRINTED = {
     "title",
     "body",
@@ -356,13 +351,13 @@ _FINGERPRINTED = {
     "scope_area",
     "evidence",
 }
-_FILING = {"keywords", "owner", "source", "review_by"}
+_FILING = {"keywords", "owner", "source", "review_by"}  # compared only in a write by key
 _INCIDENTAL = {"links", "approach", "tests_before_ship", "failure", "closes", "features_touched"}
 _NOT_FINGERPRINTED = FIELDS.keys() - _FINGERPRINTED - _FILING - _INCIDENTAL
 
 
 def _scrubbed_check(check: Check, clean: Callable[[str], str]) -> Check:
-    """A pattern may well look for `password=`, and redacting one would change what it matches."""
+    """Scrub a check's message. Redacting a pattern would change its matches, so refuse instead."""
     if any("token" in scrub(check.get(key, "")).found for key in PATTERN_KEYS):
         message = "A pattern in checks holds what looks like a real token; match its shape instead."
         raise Invalid(message, field="checks")
@@ -370,6 +365,6 @@ def _scrubbed_check(check: Check, clean: Callable[[str], str]) -> Check:
 
 
 def area_key(name: str) -> str:
-    """Equal for names that differ only in case, accents, spacing and punctuation."""
+    """Return a key that ignores a name's case, accents, spacing and punctuation."""
     letters = "".join(name_parts(name)) or name.strip()
     return digest(letters)[:16] if letters else ""

@@ -6,8 +6,8 @@ Both index terms that `text.words` has already cut and stemmed, and neither rank
 from django.db import connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-PAGES_A_MERGE = 500
-MOST_STRUCTURE_BYTES = 2000  # two for each level
+PAGES_PER_MERGE = 500
+MAX_STRUCTURE_BYTES = 2000  # two for each level
 VECTOR = "array_to_tsvector(array_remove(string_to_array({}, ' '), ''))".format(
     "title || ' ' || cues || ' ' || text"
 )
@@ -48,7 +48,7 @@ def remove(database: BaseDatabaseWrapper) -> None:
 
 
 def forget_deleted() -> None:
-    """FTS5 only marks a deleted entry, and keeps its terms until the index is merged.
+    """Purge the terms of deleted entries, which FTS5 keeps until its index is merged.
 
     In older SQLite, such as 3.40, each `optimize` adds a level to the index, and with 2,000 it can
     no longer be read. `rebuild` is much slower, but starts afresh.
@@ -56,17 +56,17 @@ def forget_deleted() -> None:
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             [size] = cursor.execute(_STRUCTURE_SIZE).fetchone()
-            command = "rebuild" if size > MOST_STRUCTURE_BYTES else "optimize"
+            command = "rebuild" if size > MAX_STRUCTURE_BYTES else "optimize"
             cursor.execute("INSERT INTO records_fts(records_fts) VALUES (%s)", [command])
 
 
-def merge_some() -> bool:
-    """Return whether there may be more to do. FTS5 searches few large segments sooner than many."""
+def merge_segments() -> bool:
+    """Merge some of FTS5's segments, to speed up searches. Return whether more may be left."""
     if connection.vendor != "sqlite":
         return False
     with transaction.atomic(), connection.cursor() as cursor:
         before = connection.connection.total_changes
         cursor.execute(
-            "INSERT INTO records_fts(records_fts, rank) VALUES ('merge', %s)", [PAGES_A_MERGE]
+            "INSERT INTO records_fts(records_fts, rank) VALUES ('merge', %s)", [PAGES_PER_MERGE]
         )
         return bool(connection.connection.total_changes - before > 1)

@@ -9,7 +9,7 @@ from hark.server.core.fast import insert
 from hark.server.records.models import Closure, HandoffLine, Record
 from hark.server.records.policy import Acceptance
 
-LONGEST = 1_000  # characters of a warning; the handoff has the rest
+MAX_WARNING_LENGTH = 1_000  # characters; the handoff has the rest
 State = HandoffLine.State
 _STATES: dict[str, State] = {
     Closure.Outcome.KEPT: State.STANDING,
@@ -18,10 +18,10 @@ _STATES: dict[str, State] = {
 
 
 def follow(handoff: Record, *, is_new: bool = False) -> None:
-    """Call with the gate open, once the handoff has been saved."""
+    """Rebuild a handoff's lines. Call with the gate open, once the handoff has been saved."""
     if not is_new:
         handoff.lines.all().delete()
-    if handoff.is_open and not (handoff.revision.is_draft and not handoff.was_approved):
+    if handoff.is_open and (handoff.was_approved or not handoff.revision.is_draft):
         for line in _lines(handoff, {} if is_new else _closures(handoff)):
             insert(line)
 
@@ -31,12 +31,12 @@ def warnings_in(text: str) -> list[str]:
 
 
 def _closures(handoff: Record) -> dict[str, Closure]:
-    """By the key of the line, since an edit may move it."""
+    """Return the newest closure of each warning by its key, since an edit may move the line."""
     closures = Closure.objects.filter(revision__record=handoff).select_related("revision")
     return {
-        line_key(text): each
-        for each in closures.order_by("position")
-        for text in warnings_in(each.revision.watch_out_for)[each.line - 1 : each.line]
+        line_key(text): closure
+        for closure in closures.order_by("position")
+        for text in warnings_in(closure.revision.watch_out_for)[closure.line - 1 : closure.line]
     }
 
 
@@ -47,21 +47,21 @@ def _lines(handoff: Record, closures: dict[str, Closure]) -> Iterator[HandoffLin
         "handoff": handoff,
         "written_at": handoff.occurred_at,
     }
-    warnings = warnings_in(revision.watch_out_for)
-    for number, text in enumerate(warnings, 1):
-        closure = closures.get(key := line_key(text))
+    for number, text in enumerate(warnings_in(revision.watch_out_for), 1):
+        key = line_key(text)
+        closure = closures.get(key)
         yield HandoffLine(
             **shared,
             number=number,
             state=_STATES.get(closure.outcome, State.CLOSED) if closure else State.STANDING,
             key=key,
             ref=f"{handoff.ref}.{number}",
-            text=excerpt(text, LONGEST),
-            terms=" ".join(telling_terms(text[:LONGEST])),
+            text=excerpt(text, MAX_WARNING_LENGTH),
+            terms=" ".join(telling_terms(text[:MAX_WARNING_LENGTH])),
             acceptance=handoff.acceptance,
             repo=revision.repo,
             author_id=revision.author_id if revision.first_author == revision.service else None,
-            credit=" via ".join(filter(None, [revision.author_name, revision.client])),
+            credit=revision.credit,
             reported_by=closure.by if closure else "",
         )
     was_judged = revision.by_agent or revision.number > 1

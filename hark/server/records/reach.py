@@ -24,12 +24,12 @@ class Reach:
 
     @property
     def repo_key(self) -> str | None:
-        """None where every record holds, as in a project with one repository."""
+        """Return the key to filter records by. It is None where every record holds."""
         return self.repo.key if self.repo and has_several(self.project) else None
 
     @property
     def repositories(self) -> list[UUID]:
-        return [each.id for each in ([self.repo] if self.repo else repos_of(self.project))]
+        return [repo.id for repo in ([self.repo] if self.repo else repos_of(self.project))]
 
     def holds(self, record: Record) -> bool:
         is_here = record.repos is None or self.repo_key in (None, *record.repos)
@@ -37,7 +37,7 @@ class Reach:
 
 
 def reach_of(project: Project, repo: str | None = None) -> Reach:
-    """`repo` is a repository's key."""
+    """Return what a project reads in the repository with the key `repo`, or in any."""
     here = None if repo is None else repo_with_key(project, repo)
     if not project.is_ordinary:
         return Reach(project, here, None, frozenset())
@@ -49,12 +49,12 @@ def _shared(project: UUID, workspace: UUID, _as_of: str) -> tuple[Project | None
     shared = workspace_rules_of(workspace)
     if shared is None or not shared.is_reachable:
         return None, frozenset()
-    exceptions = RuleException.objects.filter(project=project, is_lifted=False)
+    exceptions = RuleException.objects.standing().filter(project=project)
     return shared, frozenset(exceptions.values_list("rule", flat=True))
 
 
 def keys_of(project: Project, content: Content) -> list[str]:
-    """The only repositories in which a text holds, or none if it holds in all."""
+    """Return the keys of the only repositories in which a text holds; none if it holds in all."""
     if not project.is_ordinary:
         return []
     if content.scope_repos:
@@ -65,4 +65,4 @@ def keys_of(project: Project, content: Content) -> list[str]:
 
 def repositories_of(project: Project, content: Content) -> list[UUID]:
     keys = keys_of(project, content)
-    return [each.id for each in repos_of(project) if not keys or each.key in keys]
+    return [repo.id for repo in repos_of(project) if not keys or repo.key in keys]

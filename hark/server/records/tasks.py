@@ -31,16 +31,15 @@ from hark.server.repos.git import GitError
 from hark.server.repos.models import Commit
 
 LAPSE_AFTER = timedelta(days=30)
-RECHECKED = 200
+MAX_RECHECKED = 200
 
 
 def check_evidence(project_id: str) -> None:
     """Look again for evidence that was missing, and follow commits that have been merged."""
     project = Project.objects.get(pk=project_id)
     citations = Citation.objects.filter(revision__project=project).select_related("revision")
-    for citation in citations.filter(
-        commit=None, publication=None, revision__state=Acceptance.PROPOSED
-    ):
+    missing = citations.filter(commit=None, publication=None, revision__state=Acceptance.PROPOSED)
+    for citation in missing:
         if found := find_evidence(project, citation.cited, citation.revision.repo):
             with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
                 if not citations.filter(pk=citation.pk).exists():  # erased meanwhile
@@ -90,10 +89,10 @@ def _outcome_once_found(revision: Revision) -> policy.Outcome | None:
 
 
 def check_conflicts(project_id: str) -> None:
-    """The rules have changed, so say anew which of them each proposal bears on."""
+    """Work out again which rules each proposal bears on, after the rules have changed."""
     project = Project.objects.get(pk=project_id)
-    pending = project.revisions.filter(state=Acceptance.PROPOSED, finishes=False)
-    recheck(project, pending.select_related("record").order_by("-created_at")[:RECHECKED])
+    pending = project.revisions.pending().filter(finishes=False)
+    recheck(project, pending.select_related("record").order_by("-created_at")[:MAX_RECHECKED])
 
 
 def check_stale(project_id: str) -> None:
@@ -103,23 +102,22 @@ def check_stale(project_id: str) -> None:
 
 
 def check_all_stale() -> None:
-    for project_id in Project.objects.filter(state=State.ACTIVE, person=None).values_list(
-        "pk", flat=True
-    ):
+    projects = Project.objects.filter(state=State.ACTIVE, person=None)
+    for project_id in projects.values_list("pk", flat=True):
         enqueue_once(Task.CHECK_STALE, project_id)
         enqueue_once(Task.TRY_CHECKS, project_id)  # so that no check goes untried for good
 
 
 def try_checks(project_id: str) -> None:
     for project in Project.objects.filter(pk=project_id, state=State.ACTIVE):
-        for each in reach_of(project).projects:
-            run_in_steps(partial(trials.run_next_trial, each))
+        for reached in reach_of(project).projects:
+            run_in_steps(partial(trials.run_next_trial, reached))
 
 
 def find_breaches(project_id: str) -> None:
     for project in Project.objects.filter(pk=project_id, state=State.ACTIVE):
-        for each in reach_of(project).projects:
-            breaches.find_breaches(each)
+        for reached in reach_of(project).projects:
+            breaches.find_breaches(reached)
 
 
 def lapse_unreviewed_reports() -> None:
@@ -137,7 +135,7 @@ def lapse_unreviewed_reports() -> None:
 
 
 def merge_index() -> None:
-    run_in_steps(fulltext.merge_some)
+    run_in_steps(fulltext.merge_segments)
 
 
 def clear_traces() -> None:

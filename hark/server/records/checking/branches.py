@@ -1,7 +1,6 @@
 """The default branches on which a rule's checks are tried."""
 
 from functools import cached_property
-from uuid import UUID
 
 from hark.server.projects.actions import reached_by
 from hark.server.projects.models import Project
@@ -12,7 +11,7 @@ from hark.server.repos.tree import Branch
 
 
 class Branches:
-    """Of a project's repositories or, for a workspace's rules, of all its projects'."""
+    """The default branches of a project or, for a workspace's rules, of all its projects."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -20,19 +19,16 @@ class Branches:
     @cached_property
     def _linked(self) -> list[Branch]:
         project = self.project
-        holders = reached_by(project) if project.holds_workspace_rules else [project]
-        linked = Repository.objects.filter(project__in=holders).exclude(location="")
+        projects = reached_by(project) if project.holds_workspace_rules else [project]
+        linked = Repository.objects.filter(project__in=projects).exclude(location="")
         return [branch for branch in map(Branch, linked) if branch.tips]
 
     def of(self, revision: Revision) -> list[Branch]:
-        if not self._linked:
-            return []
         if self.project.holds_workspace_rules:
-            exceptions = revision.record.exceptions.filter(is_lifted=False)
-            excepted: set[UUID] = set(exceptions.values_list("project", flat=True))
-            return [each for each in self._linked if each.repository.project_id not in excepted]
+            exempt = revision.record.exceptions.standing().values_list("project", flat=True)
+            return [branch for branch in self._linked if branch.repository.project_id not in exempt]
         wanted = repositories_of(self.project, revision.content)
-        return [each for each in self._linked if each.repository.pk in wanted]
+        return [branch for branch in self._linked if branch.repository.pk in wanted]
 
     def tips_for(self, revision: Revision) -> list[str]:
         return sorted(tip for branch in self.of(revision) for tip in branch.tips)

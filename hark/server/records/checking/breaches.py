@@ -18,20 +18,20 @@ from hark.server.core.ledger.gate import HARK_ITSELF, open_gate
 from hark.server.core.ledger.models import digest
 from hark.server.projects.models import Project
 from hark.server.records.checking.branches import Branches
-from hark.server.records.checking.trials import COMMITS, SECONDS_FOR_HISTORY, within
+from hark.server.records.checking.trials import MAX_COMMITS, SECONDS_FOR_HISTORY, within
 from hark.server.records.kinds import BRIEFED_RULES
 from hark.server.records.models import Breach, CheckWatch, Record
 from hark.server.repos.git import GitError
 from hark.server.repos.models import Commit
 from hark.server.repos.tree import Branch
 
-PLACES_KEPT = 5
+MAX_PLACES = 5
 MAX_UNMENDED = 20  # the newest, of one rule
-LATELY = timedelta(days=30)
+RECENT = timedelta(days=30)
 
 
 def follow(rule: Record) -> None:
-    """Call with the gate open, when a rule changes. Its earlier breaches stay, as history."""
+    """Watch a changed rule's checks, keeping its past breaches. Call with the gate open."""
     checks = rule.revision.scoped_checks if rule.is_in_force else []
     watch = _watch.first(record=rule.pk)
     if (watch.fingerprint if watch else digest([])) == digest(checks):
@@ -41,8 +41,8 @@ def follow(rule: Record) -> None:
         branches = Branches(rule.project).of(rule.revision)
         watch.since = clock.now().replace(microsecond=0)  # git counts whole seconds
         watch.tips = sorted(tip for branch in branches for tip in branch.tips_at_this_moment())
-        looks = [each.repository.synced_at for each in branches if each.repository.is_remote]
-        watch.unseen_from = min(filter(None, looks), default=watch.since).replace(microsecond=0)
+        syncs = [branch.repository.synced_at for branch in branches if branch.repository.is_remote]
+        watch.unseen_from = min(filter(None, syncs), default=watch.since).replace(microsecond=0)
     watch.fingerprint = digest(checks)
     watch.broken_at = [
         path for path in watch.broken_at if any(is_in_scope(check, path) for check in checks)
@@ -68,7 +68,7 @@ def being_broken(project: Project) -> QuerySet[CheckWatch]:
         project=project,
         breaches__is_mended=False,
         breaches__commit__merged=True,
-        breaches__found_at__gte=clock.now() - LATELY,
+        breaches__found_at__gte=clock.now() - RECENT,
     )
     counted = watches.annotate(commits=Count("breaches"), last_at=Max("breaches__found_at"))
     return counted.select_related("record__project", "record__revision").order_by("-last_at")
@@ -90,52 +90,54 @@ def find_breaches(project: Project) -> None:
     for group in groups.values():
         revision = group[0].record.revision
         with suppress(GitFailed, GitError):
-            found = [each for branch in branches.of(revision) for each in _read(branch, group)]
-            _keep(project, group, found, branches.tips_for(revision))
+            breaches = []
+            for branch in branches.of(revision):
+                breaches += _new_breaches(branch, group)
+            _save_breaches(project, group, breaches, branches.tips_for(revision))
     for watch in watches.filter(breaches__is_mended=False).distinct():
         with suppress(GitFailed, GitError):
             _note_what_stands(watch, branches.of(watch.record.revision))
 
 
-def _read(branch: Branch, watches: list[CheckWatch]) -> list[Breach]:
-    """A merge counts as one change, so what its branch broke and then mended does not."""
-    known = branch.git.present(watches[0].tips)
-    span = [*branch.tips, *(f"^{tip}" for tip in known)]
-    options = ["--first-parent", f"--max-count={COMMITS}"]
-    found = []
+def _new_breaches(branch: Branch, watches: list[CheckWatch]) -> list[Breach]:
+    """Check the new commits. A merge is one change, so what its branch mended is no breach."""
+    last_tips = branch.git.present(watches[0].tips)
+    span = [*branch.tips, *(f"^{tip}" for tip in last_tips)]
+    options = ["--first-parent", f"--max-count={MAX_COMMITS}"]
+    breaches = []
     with suppress(TimeoutError), branch.git.reader() as git:
         for sha, changes in within(SECONDS_FOR_HISTORY, git.commits(*options, *span)):
             commit = branch.repository.commits.filter(sha=sha).first()
-            bound = {
+            binding = {
                 watch.record.ref: watch
                 for watch in watches
-                if commit and _landed_in_force(commit, watch, was_watched=bool(known))
+                if commit and _landed_in_force(commit, watch, was_watched=bool(last_tips))
             }
             if git.commit_named(f"{sha}^2"):  # its second parent may be the branch's own past
-                past = [OthersWork(git.since_the_fork(f"{sha}^", tip), True) for tip in known]
+                past = [OthersWork(git.since_the_fork(f"{sha}^", tip), True) for tip in last_tips]
                 changes = besides(changes, past)
-            findings = check_change(map(_as_rule, bound.values()), changes).findings
-            for ref in {each.ref for each in findings}:
-                places = [each.place for each in findings if each.ref == ref]
-                facts = {"findings": len(places), "places": places[:PLACES_KEPT]}
-                found.append(Breach(watch=bound[ref], commit=commit, **facts))
-    return found
+            findings = check_change(map(_as_rule, binding.values()), changes).findings
+            for ref in {finding.ref for finding in findings}:
+                places = [finding.place for finding in findings if finding.ref == ref]
+                facts = {"findings": len(places), "places": places[:MAX_PLACES]}
+                breaches.append(Breach(watch=binding[ref], commit=commit, **facts))
+    return breaches
 
 
 def _landed_in_force(commit: Commit, watch: CheckWatch, *, was_watched: bool) -> bool:
-    """It is new on the branch. Its date matters only where Hark was not looking."""
+    """Whether a new commit is bound by the checks. Its date counts only where Hark was away."""
     is_older_than_the_gap = watch.unseen_from is not None and commit.at < watch.unseen_from
     return commit.at >= watch.since or (was_watched and is_older_than_the_gap)
 
 
-def _keep(
-    project: Project, watches: list[CheckWatch], found: list[Breach], tips: list[str]
+def _save_breaches(
+    project: Project, watches: list[CheckWatch], breaches: list[Breach], tips: list[str]
 ) -> None:
     with open_gate(project.chain_id, actor=HARK_ITSELF):
-        read = {"tips": tips, "unseen_from": F("since")}
-        still_watching = {watch.pk for watch in watches if _unchanged(watch).update(**read)}
-        found = [breach for breach in found if breach.watch_id in still_watching]
-        Breach.objects.bulk_create(found, ignore_conflicts=True)
+        for watch in watches:
+            if _unchanged(watch).update(tips=tips, unseen_from=F("since")):
+                of_watch = [breach for breach in breaches if breach.watch_id == watch.pk]
+                Breach.objects.bulk_create(of_watch, ignore_conflicts=True)
 
 
 def _note_what_stands(watch: CheckWatch, branches: list[Branch]) -> None:
@@ -153,7 +155,7 @@ def _note_what_stands(watch: CheckWatch, branches: list[Branch]) -> None:
 
 
 def _still_broken(git: GitReader, watch: CheckWatch, breach: Breach, tip: str) -> set[str]:
-    """Where the tip, compared with what came before the commit, has what the commit brought."""
+    """Return the paths at which the tip still has a finding that the commit brought."""
     rules = [_as_rule(watch)]
     before = git.commit_named(f"{breach.commit.sha}^")
     brought = check_change(rules, git.between(before, breach.commit.sha)).findings
@@ -161,16 +163,19 @@ def _still_broken(git: GitReader, watch: CheckWatch, breach: Breach, tip: str) -
     since = git.between(before, tip) if brought else []
     if any(git.file_at(tip, path) is None for path in paths):  # it may have been renamed
         paths |= {change.path for change in since if change.before is None}
-    now = [finding for finding in check_change(rules, since).findings if finding.path in paths]
     return {
-        f.path for f in now if "protect" not in f.check or not _is_restored(git, watch, f.path, tip)
+        finding.path
+        for finding in check_change(rules, since).findings
+        if finding.path in paths
+        if "protect" not in finding.check or not _is_restored(git, watch, finding.path, tip)
     }
 
 
 def _is_restored(git: GitReader, watch: CheckWatch, path: str, tip: str) -> bool:
-    """A protected file is mended by changing it back, which is one more change to it."""
-    own = [breach for breach in breaches_of(watch.record)[:COMMITS] if path in breach.places]
-    first = git.run("merge-base", "--octopus", *(b.commit.sha for b in own), may_fail=True).strip()
+    """Whether a protected file was changed back, which mends it although it is a change."""
+    breaches = breaches_of(watch.record)[:MAX_COMMITS]
+    shas = [breach.commit.sha for breach in breaches if path in breach.places]
+    first = git.run("merge-base", "--octopus", *shas, may_fail=True).strip()
     change = Change(path, git.file_at(f"{first}^", path), git.file_at(tip, path))
     return bool(first) and change.versions() is None
 

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import timedelta
 from typing import TypeVar
 
 from django.db.models import Q
 
-from hark.common.checks.changes import Change, Read
+from hark.common.checks.changes import Change
 from hark.common.checks.definition import Check
 from hark.common.checks.engine import Finding, check_change
 from hark.common.checks.git import GitFailed, GitReader
@@ -19,68 +20,74 @@ from hark.server.core.ledger.models import digest
 from hark.server.projects.models import Project
 from hark.server.records.checking.branches import Branches
 from hark.server.records.kinds import BRIEFED_RULES
-from hark.server.records.models import CheckTrial, Record, Revision
+from hark.server.records.models import CheckTrial, RecordQuerySet, Revision
 from hark.server.records.policy import Acceptance
 from hark.server.repos.git import GitError
 from hark.server.repos.tree import Branch
 
 T = TypeVar("T")
 
-COMMITS = 200
+MAX_COMMITS = 200
 SECONDS_FOR_HISTORY = 15
 SECONDS_FOR_TODAY = 10
-COMMITS_SHOWN = 10
-FINDINGS_SHOWN = 3
-TODAY_SHOWN = 10
+MAX_COMMITS_SHOWN = 10
+MAX_FINDINGS_SHOWN = 3
+MAX_TODAY_SHOWN = 10
 HISTORY_REREAD = timedelta(days=1)  # of a rule in force. All else is redone when the branch moves
 SHARE_WHILE_WAITING = 0.2  # of the seconds, for a trial that a person is waiting for
 
 
-def with_trials(revisions: list[Revision]) -> list[Revision]:
-    tried = [each for each in revisions if each.checks]
-    found = CheckTrial.objects.filter(record__in=[each.record_id for each in tried])
-    trials = {(trial.record_id, trial.fingerprint): trial for trial in found}
-    for each in tried:
-        each.trial = trials.get((each.record_id, digest(each.scoped_checks)))
-    return revisions
+def attach_trials(revisions: list[Revision]) -> None:
+    """Give each revision that has checks the stored trial of those checks, if there is one."""
+    with_checks = [revision for revision in revisions if revision.checks]
+    stored = CheckTrial.objects.filter(record__in=[revision.record_id for revision in with_checks])
+    trials = {(trial.record_id, trial.fingerprint): trial for trial in stored}
+    for revision in with_checks:
+        revision.trial = trials.get((revision.record_id, digest(revision.scoped_checks)))
 
 
 def run_next_trial(project: Project) -> bool:
-    """Proposals come first. False if none was due."""
+    """Run one trial that is due, a proposal's first. Return whether there was one."""
     branches = Branches(project)
-    live = with_trials(_live(project))
-    revision = next((each for each in live if _is_due(each, branches.of(each))), None)
-    if revision is None:
-        return False
-    record = revision.record
-    fingerprint = digest(revision.scoped_checks)
-    tried = branches.of(revision)
+    revisions = _live_revisions(project.records.all())
+    attach_trials(revisions)
+    for revision in revisions:
+        if revision.trial is None or revision.trial.today_tips != _tips(branches.of(revision)):
+            _save_trial(project, revision, _current_trial(revision, branches.of(revision)))
+            return True
+    return False
+
+
+def _current_trial(revision: Revision, branches: list[Branch]) -> CheckTrial:
     trial = revision.trial
-    if trial and _needs_only_today(revision, trial, tried):
-        try:
-            _follow_today(trial, revision.scoped_checks, tried)
-        except GitFailed:  # its last tip has gone
-            trial = None
-    else:
-        trial = None
-    trial = trial or try_on(tried, revision.scoped_checks)
-    trial.project, trial.record, trial.fingerprint = project, record, fingerprint
+    if trial and _needs_only_today(revision, trial, branches):
+        with suppress(GitFailed):  # its last tip has gone
+            _follow_today(trial, revision.scoped_checks, branches)
+            return trial
+    return try_on(branches, revision.scoped_checks)
+
+
+def _save_trial(project: Project, revision: Revision, trial: CheckTrial) -> None:
+    trial.project = project
+    trial.record = revision.record
+    trial.fingerprint = digest(revision.scoped_checks)
     with open_gate(project.chain_id, actor=HARK_ITSELF):
-        wanted = {digest(each.scoped_checks) for each in _live(project, Q(pk=record.pk))}
-        earlier = CheckTrial.objects.filter(record=record)
-        earlier.exclude(fingerprint__in=wanted - {fingerprint}).delete()
-        if fingerprint in wanted:  # unless it was erased or judged meanwhile
+        rule = project.records.filter(pk=revision.record_id)
+        wanted = {digest(live.scoped_checks) for live in _live_revisions(rule)}
+        earlier = CheckTrial.objects.filter(record=revision.record)
+        earlier.exclude(fingerprint__in=wanted - {trial.fingerprint}).delete()
+        if trial.fingerprint in wanted:  # unless it was erased or judged meanwhile
             trial.save()
-    return True
 
 
 def try_on(branches: list[Branch], checks: list[Check], *, share: float = 1) -> CheckTrial:
-    """The trial is not saved. `share` is how much of the usual time it may take."""
+    """Return an unsaved trial. `share` is how much of the usual time it may take."""
     tips = _tips(branches)
-    tip = digest(tips) if tips[1:] else "".join(tips)
-    trial = CheckTrial(tip=tip, today_tips=tips)
+    trial = CheckTrial(tip=digest(tips) if len(tips) > 1 else "".join(tips), today_tips=tips)
+    if not trial.tip:
+        return trial
     try:
-        for branch in branches if tip else []:
+        for branch in branches:
             with branch.git.reader() as git:
                 _read_history(trial, checks, branch, git, share=share / len(branches))
                 if of_content := _of_content(checks):
@@ -99,7 +106,7 @@ def _tips(branches: list[Branch]) -> list[str]:
 
 
 def within(seconds: float, items: Iterable[T]) -> Iterator[T]:
-    """Raises `TimeoutError` if items are left when the time is up."""
+    """Yield the items, and raise `TimeoutError` if any are left when the time is up."""
     deadline = time.monotonic() + seconds
     for item in items:
         if time.monotonic() > deadline:
@@ -107,15 +114,12 @@ def within(seconds: float, items: Iterable[T]) -> Iterator[T]:
         yield item
 
 
-def _live(project: Project, only: Q | None = None) -> list[Revision]:
-    rules = Record.objects.filter(only or Q(), project=project, kind__in=BRIEFED_RULES)
+def _live_revisions(records: RecordQuerySet) -> list[Revision]:
+    """Return the revisions with checks that are pending or in force, the pending ones first."""
+    rules = records.filter(kind__in=BRIEFED_RULES)
     is_live = Q(pk__in=rules.values("pending")) | Q(pk__in=rules.in_force().values("revision"))
     revisions = Revision.objects.filter(is_live).exclude(checks=[]).select_related("record")
-    return sorted(revisions, key=lambda each: each.state != Acceptance.PROPOSED)
-
-
-def _is_due(revision: Revision, branches: list[Branch]) -> bool:
-    return revision.trial is None or revision.trial.today_tips != _tips(branches)
+    return sorted(revisions, key=lambda revision: revision.state != Acceptance.PROPOSED)
 
 
 def _needs_only_today(revision: Revision, trial: CheckTrial, branches: list[Branch]) -> bool:
@@ -127,58 +131,59 @@ def _needs_only_today(revision: Revision, trial: CheckTrial, branches: list[Bran
 def _read_history(
     trial: CheckTrial, checks: list[Check], branch: Branch, git: GitReader, *, share: float
 ) -> None:
-    rules = [{"ref": "", "checks": checks}]
-    commits = git.commits("--no-merges", f"--max-count={COMMITS}", branch.newest_tip)
+    commits = git.commits("--no-merges", f"--max-count={MAX_COMMITS}", branch.newest_tip)
     try:
         for sha, changes in within(SECONDS_FOR_HISTORY * share, commits):
-            findings = check_change(rules, changes).findings
+            findings = run_checks(checks, changes)
             trial.commits_read += 1
             trial.commits_flagged += bool(findings)
-            if findings and len(trial.flagged) < COMMITS_SHOWN:
-                known = branch.repository.commits.filter(sha=sha).first()
+            if findings and len(trial.flagged) < MAX_COMMITS_SHOWN:
+                commit = branch.repository.commits.filter(sha=sha).first()
                 trial.flagged.append(
                     {
                         "sha": sha,
-                        "subject": known.subject if known else "",
-                        "findings": [*map(_quoted, findings[:FINDINGS_SHOWN])],
-                        "more": len(findings[FINDINGS_SHOWN:]),
+                        "subject": commit.subject if commit else "",
+                        "findings": [*map(_quoted, findings[:MAX_FINDINGS_SHOWN])],
+                        "more": len(findings[MAX_FINDINGS_SHOWN:]),
                     }
                 )
     except TimeoutError:
         trial.ran_out_of_time = True
 
 
-def findings_in(path: str, read: Read | None, checks: list[Check]) -> list[Finding]:
-    """What a file breaks by what it holds."""
-    rules = [{"ref": "", "checks": _of_content(checks)}]
-    return check_change(rules, [Change(path, None, read)]).findings if read else []
+def run_checks(checks: list[Check], changes: Iterable[Change]) -> list[Finding]:
+    return check_change([{"ref": "", "checks": checks}], changes).findings
+
+
+def reads_lines(check: Check) -> bool:
+    return "forbid" in check or "require" in check
 
 
 def _of_content(checks: list[Check]) -> list[Check]:
-    """Those that a file breaks by what it holds, whatever came before."""
-    return [c for c in checks if {"forbid", "require"} & c.keys() and not c.get("edit_only")]
+    """Keep the checks that a file breaks by what it holds, whatever came before."""
+    return [check for check in checks if reads_lines(check) and not check.get("edit_only")]
 
 
 def _count_today(
     trial: CheckTrial, checks: list[Check], files: Iterable[Change], *, share: float = 1
 ) -> None:
-    """A file's old version is taken off the count, and its new one added."""
+    """Update today's count: take off each file's old findings, and add its new ones."""
     count = trial.breaking_today or 0
     try:
         for file in within(SECONDS_FOR_TODAY * share, files):
-            old = findings_in(file.path, file.before, checks)
-            new = findings_in(file.path, file.after, checks)
-            count += len({each.line for each in new}) - len({each.line for each in old})
-            gone = {each.place for each in old}
-            kept = [each for each in trial.today if each["place"] not in gone]
-            trial.today = [*kept, *map(_quoted, new[:TODAY_SHOWN])][:TODAY_SHOWN]
+            old = run_checks(checks, [Change(file.path, None, file.before)]) if file.before else []
+            new = run_checks(checks, [Change(file.path, None, file.after)]) if file.after else []
+            count += len({finding.line for finding in new}) - len({finding.line for finding in old})
+            gone = {finding.place for finding in old}
+            kept = [quote for quote in trial.today if quote["place"] not in gone]
+            trial.today = [*kept, *map(_quoted, new[:MAX_TODAY_SHOWN])][:MAX_TODAY_SHOWN]
     except TimeoutError:
         trial.ran_out_of_time = True
     trial.breaking_today = max(count, 0)
 
 
 def _follow_today(trial: CheckTrial, checks: list[Check], branches: list[Branch]) -> None:
-    """Only the files that have changed are read."""
+    """Bring today's count up to the branches' tips, reading only the files that changed."""
     for old_tip, branch in zip(trial.today_tips, branches, strict=True):
         if of_content := _of_content(checks):
             with branch.git.reader() as git:

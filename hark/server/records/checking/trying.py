@@ -5,13 +5,13 @@ from typing import NamedTuple
 from hark.common.checks.changes import Change, is_text
 from hark.common.checks.commands import check_command
 from hark.common.checks.definition import Check
-from hark.common.checks.engine import Finding, check_change, is_in_scope
+from hark.common.checks.engine import Finding, is_in_scope
 from hark.common.checks.git import GitFailed
 from hark.common.errors import Invalid
 from hark.common.text.globs import EVERYTHING
 from hark.common.text.secrets import scrub
 from hark.server.records.checking.branches import Branches
-from hark.server.records.checking.trials import SHARE_WHILE_WAITING, try_on
+from hark.server.records.checking.trials import SHARE_WHILE_WAITING, reads_lines, run_checks, try_on
 from hark.server.records.models import CheckTrial, Revision
 from hark.server.repos.git import GitError
 from hark.server.repos.tree import Branch
@@ -25,15 +25,13 @@ class Tried(NamedTuple):
 
 
 def try_check(rule: Revision, check: Check, path: str, text: str) -> Tried:
-    """A text without a path is a file in scope whose type is unknown."""
+    """Try a check. A text without a path counts as a file in scope whose type is unknown."""
     if "forbid_command" in check:
         if not text.strip():
             raise Invalid("Give a command to try it on.", field="sample")
         return Tried(check_command([{"ref": "", "checks": [check]}], text))
-    anywhere = check | {"paths": [EVERYTHING], "except_paths": [], "edit_only": False}
-    reads_lines = bool({"forbid", "require"} & check.keys())
     branches = Branches(rule.project).of(rule)
-    if not path and not (text.strip() and reads_lines):
+    if not path and not (text.strip() and reads_lines(check)):
         if not branches:
             raise Invalid("No repository is linked, so give a sample to try.", field="sample_path")
         in_history = check | {"edit_only": False}
@@ -41,10 +39,11 @@ def try_check(rule: Revision, check: Check, path: str, text: str) -> Tried:
     path = path.replace("\\", "/").removeprefix("./")
     if path and not is_in_scope(check, path):
         return Tried(is_covered=False)
-    is_real = reads_lines and not text.strip()
+    is_real = reads_lines(check) and not text.strip()
     content = _real_file(branches, path) if is_real else text.encode()
     change = Change.of(path or "file", b"\0" if "protect" in check else None, content)
-    findings = check_change([{"ref": "", "checks": [anywhere]}], [change]).findings
+    anywhere = check | {"paths": [EVERYTHING], "except_paths": [], "edit_only": False}
+    findings = run_checks([anywhere], [change])
     if is_real:
         findings = [finding._replace(text=scrub(finding.text).text) for finding in findings]
     return Tried(findings, is_a_real_file=is_real)

@@ -35,43 +35,44 @@ class Difference(NamedTuple):
 
 
 def position_at(project: Project, moment: datetime | None) -> int:
-    """The ledger position of the last change by that moment; without one, of the last of all."""
-    changes = project.changes.filter(at__lte=moment) if moment else project.changes.all()
-    order = ("-at", "-position") if moment else ("-position",)
-    return changes.order_by(*order).values_list("position", flat=True).first() or 0
+    """Return the ledger position of the last change by that moment, or of the last of all."""
+    changes = project.changes.order_by("-position")
+    if moment:
+        changes = changes.filter(at__lte=moment).order_by("-at", "-position")
+    return changes.values_list("position", flat=True).first() or 0
 
 
 def as_of(
     access: Access, moment: datetime, *, kind: str = "", status: str = ""
 ) -> QuerySet[Change]:
-    """Each record's last change by then, filtered and ordered as `list_records` would have."""
+    """Return each record's last change by then, filtered and ordered as `list_records` does."""
     access.require(Right.READ)
     changes = _last_changes(access.project, position_at(access.project, moment))
     if kind:
         changes = changes.filter(record__kind=get_kind(kind).name)
-    match = STATUSES.get(status, left_in_force())
-    changes = changes.filter(match).annotate(created_position=F("record__created_position"))
-    return changes.order_by("-created_position")
+    return _newest_record_first(changes.filter(STATUSES.get(status, left_in_force())))
 
 
 def changed_between(access: Access, since: datetime, until: datetime | None) -> QuerySet[Change]:
-    """The last change of each record whose force, or text in force, differs. Newest first."""
+    """Return the last change of each record whose force, or text in force, differs."""
     project = access.project
     access.require(Right.READ)
     if until and until < since:
         raise Invalid("until must not be before since.", field="until")
     start = position_at(project, since)
-    held = _last_changes(project, start).filter(left_in_force(), record=OuterRef("record"))
-    held_the_same = held.filter(
+    was_in_force = _last_changes(project, start).filter(left_in_force(), record=OuterRef("record"))
+    was_the_same = was_in_force.filter(
         shown=OuterRef("shown"), pinned=OuterRef("pinned"), acceptance=OuterRef("acceptance")
     )
     changes = _last_changes(project, position_at(project, until)).filter(position__gt=start)
-    changes = changes.filter(
-        (left_in_force() & ~Exists(held_the_same)) | (~left_in_force() & Exists(held))
-    )
-    return changes.annotate(created_position=F("record__created_position")).order_by(
-        "-created_position"
-    )
+    is_new_or_changed = left_in_force() & ~Exists(was_the_same)
+    has_left_force = ~left_in_force() & Exists(was_in_force)
+    return _newest_record_first(changes.filter(is_new_or_changed | has_left_force))
+
+
+def _newest_record_first(changes: QuerySet[Change]) -> QuerySet[Change]:
+    changes = changes.annotate(created_position=F("record__created_position"))
+    return changes.order_by("-created_position")
 
 
 def differences(project: Project, changes: Sequence[Change], since: datetime) -> list[Difference]:
@@ -79,23 +80,23 @@ def differences(project: Project, changes: Sequence[Change], since: datetime) ->
     earlier = earlier.filter(left_in_force(), record__in=[change.record_id for change in changes])
     before = {record.pk: record for record in rewound(project, list(earlier))}
     return [
-        Difference(_what(before.get(after.pk), after), before.get(after.pk), after)
+        Difference(_difference_verb(before.get(after.pk), after), before.get(after.pk), after)
         for after in rewound(project, changes)
     ]
 
 
 def rewound(project: Project, changes: Sequence[Change]) -> list[Record]:
-    """The records as those changes left them. They are for showing, and must not be saved."""
+    """Return the records as those changes left them. They are for showing: never save them."""
     records = project.records.in_bulk([change.record_id for change in changes])
-    wanted = {number for change in changes for number in (change.shown, change.pending or 0)}
+    numbers = {number for change in changes for number in (change.shown, change.pending or 0)}
     citations = prefetch_citations("citations")
-    candidates = Revision.objects.filter(record__in=records, number__in=wanted)
+    candidates = Revision.objects.filter(record__in=records, number__in=numbers)
     revisions = {
-        (each.record_id, each.number): each
-        for each in candidates.select_related("author").prefetch_related(citations)
+        (revision.record_id, revision.number): revision
+        for revision in candidates.select_related("author").prefetch_related(citations)
     }
     refs = sorted({change.superseded_by for change in changes} - {""})
-    successors = {each.ref: each for each in by_refs(project.records.all(), refs)}
+    successors = {record.ref: record for record in by_refs(project.records.all(), refs)}
     rejected = [change.record_id for change in changes if change.acceptance == Acceptance.REJECTED]
     rejections = Change.objects.filter(record__in=rejected, verb="rejected")
     reasons = {
@@ -112,14 +113,14 @@ def rewound(project: Project, changes: Sequence[Change]) -> list[Record]:
         record.done = change.verb == "done" or (record.done and change.verb == "retired")
         record.superseded_by = successors.get(change.superseded_by)
         if record.pending:
-            _judge(record.pending, Acceptance.PROPOSED, "", None)
-        _judge(record.revision, change.acceptance, change.judged_by, change.judged_at)
+            _rewind_verdict(record.pending, Acceptance.PROPOSED, "", None)
+        _rewind_verdict(record.revision, change.acceptance, change.judged_by, change.judged_at)
         record.revision.verdict_reason = reasons.get((record.pk, change.judged_at), "")
     return [records[change.record_id] for change in changes]
 
 
 def timeline(project: Project) -> QuerySet[Change]:
-    """Each with the `title` of the revision that it acted on."""
+    """Return all changes, newest first, each with the `title` of the revision it acted on."""
     acted_on = Revision.objects.filter(
         record=OuterRef("record"), number=Coalesce(OuterRef("subject"), OuterRef("shown"))
     )
@@ -127,11 +128,8 @@ def timeline(project: Project) -> QuerySet[Change]:
     return changes.select_related("record__project").order_by("-position", "-pk")
 
 
-def _judge(revision: Revision, state: str, by: str, at: datetime | None) -> None:
-    revision.state = state
-    revision.decided_at = at
-    revision.decided_by = User(name=by) if by else None
-    revision.first_decided_by = ""
+def _rewind_verdict(revision: Revision, state: str, by: str, at: datetime | None) -> None:
+    revision.set_verdict(state, User(name=by) if by else None, at)
     revision.verdict_reason = revision.comment = ""
 
 
@@ -141,7 +139,7 @@ def _last_changes(project: Project, position: int) -> QuerySet[Change]:
     return by_then.filter(~Exists(later), project=project)
 
 
-def _what(before: Record | None, after: Record) -> str:
+def _difference_verb(before: Record | None, after: Record) -> str:
     if before is None:
         return "added"
     if not after.is_in_force:

@@ -8,11 +8,11 @@ from django.db.models.expressions import RawSQL
 
 from hark.server.records.models import Record
 
-LONGEST = 50
+MAX_PREDECESSORS = 50
 
 
 def predecessors(records: Sequence[Record]) -> dict[UUID, list[Record]]:
-    """For each record, those before it, nearest first. One query, whatever their number."""
+    """Return the records that each one replaced, nearest first, in one query for all."""
     if not records:
         return {}
     earlier = RawSQL(
@@ -24,14 +24,13 @@ def predecessors(records: Sequence[Record]) -> dict[UUID, list[Record]]:
         [record.pk.hex for record in records],
     )
     replaced_by: dict[UUID | None, list[Record]] = defaultdict(list)
-    found = Record.objects.filter(pk__in=earlier).select_related("revision", "project")
-    for record in found.order_by("-created_position"):
+    ancestors = Record.objects.filter(pk__in=earlier).select_related("revision", "project")
+    for record in ancestors.order_by("-created_position"):
         replaced_by[record.superseded_by_id].append(record)
     chains = {}
     for record in records:
         chain = chains[record.pk] = list(replaced_by[record.pk])
         for link in chain:  # which grows as it is read
-            chain += [each for each in replaced_by[link.pk] if each not in chain][
-                : LONGEST - len(chain)
-            ]
+            unseen = [older for older in replaced_by[link.pk] if older not in chain]
+            chain += unseen[: MAX_PREDECESSORS - len(chain)]
     return chains

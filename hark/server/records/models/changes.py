@@ -1,4 +1,4 @@
-"""What has been done to records."""
+"""The history of changes to records, merges of areas, and snoozed proposals."""
 
 from django.db import models
 

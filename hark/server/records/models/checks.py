@@ -23,7 +23,7 @@ class CheckTrial(models.Model):
     flagged = models.JSONField(default=list)  # the newest of those, each with a few findings
     breaking_today = models.PositiveIntegerField(null=True)  # None if no check is about content
     today = models.JSONField(default=list)  # a few of those findings
-    today_tips = models.JSONField(default=list)  # these follow the branch, and the history does not
+    today_tips = models.JSONField(default=list)  # the commits at which `today` was counted
     ran_out_of_time = models.BooleanField(default=False)
 
     class Meta:

@@ -15,7 +15,7 @@ WARNING_LASTS = timedelta(days=30)
 
 
 class Closure(models.Model):
-    """What someone said of one warning. The newest for a line holds. It has none of its text."""
+    """What someone said of one warning, without its text. The newest for a line holds."""
 
     class Outcome(models.TextChoices):
         WITHDRAWN = "withdrawn"
@@ -42,7 +42,7 @@ class Closure(models.Model):
 
 
 class HandoffLine(models.Model):
-    """Derived from a current handoff and its closures, by `records.handoff_lines`."""
+    """One line of a current handoff. `records.handoff_lines` derives these rows."""
 
     class State(models.TextChoices):
         STANDING = "standing"

@@ -1,7 +1,7 @@
 """A record: its identity, and which of its revisions holds."""
 
 import uuid
-from typing import Any, Protocol, Self
+from typing import Protocol, Self
 from uuid import UUID
 
 from django.apps import apps
@@ -34,7 +34,7 @@ class Applicability(models.TextChoices):
 
 
 class Reaching(Protocol):
-    """`records.reach.Reach`, as far as a query needs it."""
+    """The part of `records.reach.Reach` that a query needs."""
 
     @property
     def projects(self) -> list[Project]: ...
@@ -51,7 +51,7 @@ class RecordQuerySet(models.QuerySet["Record"]):
         return self.filter(is_in_force())
 
     def briefed(self, *, in_force: bool = True, unreviewed: bool) -> Self:
-        """With `unreviewed`, also the reports that the next agent needs before their review."""
+        """Keep what is in force and, with `unreviewed`, reports that are told before review."""
         reports = Q(
             kind__in=UNREVIEWED_KINDS,
             acceptance=Acceptance.PROPOSED,
@@ -60,7 +60,7 @@ class RecordQuerySet(models.QuerySet["Record"]):
         return self.filter((is_in_force() if in_force else Q()) | (reports if unreviewed else Q()))
 
     def open(self) -> Self:
-        """In force, or awaiting review."""
+        """Keep the records that are in force or await review."""
         current = self.filter(applicability=Applicability.CURRENT)
         return current.exclude(acceptance=Acceptance.REJECTED)
 
@@ -68,26 +68,25 @@ class RecordQuerySet(models.QuerySet["Record"]):
         return self.exclude(applicability=Applicability.ERASED)
 
     def in_repo(self, key: str | None) -> Self:
-        """Those that hold in the repository with this key. With None, all."""
+        """Keep the records that hold in the repository with this key. None keeps all."""
         return self if key is None else self.filter(Q(repos__isnull=True) | Q(repos__lists=key))
 
     def reaching(self, reach: Reaching) -> Self:
-        """A project's own and its workspace's, less its exceptions, whatever their status."""
-        own, *shared = reach.projects
-        held = self.filter(project__in=reach.projects) if shared else self.filter(project=own)
-        return held.in_repo(reach.repo_key).exclude(pk__in=reach.excepted)
+        """Keep a project's records and its workspace's, of any status, less its exceptions."""
+        records = self.filter(project__in=reach.projects)
+        return records.in_repo(reach.repo_key).exclude(pk__in=reach.excepted)
 
     def reachable_by(self, actor: Actor) -> Self:
-        """Of personal memory, a token that is limited to one project reaches what is tied to it."""
+        """Limit a one-project token to the personal records that are tied to its project."""
         only = actor.only_project
         return self.filter(Q(is_personal=False) | Q(tied_to=only)) if only else self
 
     def needing_curation(self) -> Self:
-        """The rules that lack a written directive."""
+        """Keep the rules that lack a written directive."""
         return self.filter(kind__in=BRIEFED_RULES, revision__needs_curation=True)
 
     def described_ships(self) -> Self:
-        """The ships whose own text is shown. For an observed one, its commits are listed."""
+        """Keep the ships whose own text is shown. An observed one is shown as its commits."""
         return self.filter(brief_group="ship").order_by("-occurred_at")
 
     def with_revisions(self) -> Self:
@@ -96,7 +95,7 @@ class RecordQuerySet(models.QuerySet["Record"]):
         )
 
     def whole(self) -> Self:
-        """With all the rows that a record's JSON draws on."""
+        """Load all the related rows that a record's JSON draws on."""
         return self.with_revisions().prefetch_related(prefetch_citations())
 
 
@@ -105,28 +104,25 @@ def is_in_force() -> Q:
 
 
 def left_in_force() -> Q:
-    """Of a `Change`. Merges are the repository's history, so they count as they are today."""
+    """Match a `Change` that left its record in force. Commits count as merged if they are now."""
     return _in_force(revision__record=OuterRef("record"), revision__number=OuterRef("shown"))
-
-
-def prefetch_citations(lookup: str = "revision__citations") -> "Prefetch[str]":
-    return Prefetch(lookup, _citations().select_related("commit", "publication"))
 
 
 def has_merged_evidence(**of_the_revision: OuterRef) -> Exists:
     is_merged = Q(commit__merged=True) | Q(publication__merged=True)
-    return Exists(_citations().filter(is_merged, **of_the_revision))
+    citations = apps.get_model("records", "Citation").objects  # its module imports this one
+    return Exists(citations.filter(is_merged, **of_the_revision))
+
+
+def prefetch_citations(lookup: str = "revision__citations") -> "Prefetch[str]":
+    citations = apps.get_model("records", "Citation").objects
+    return Prefetch(lookup, citations.select_related("commit", "publication"))
 
 
 def _in_force(**of_the_revision: OuterRef) -> Q:
     # Unmerged work is true of one branch only; that branch's brief gets it as a commit.
     is_known = ~Q(acceptance=Acceptance.OBSERVED) | has_merged_evidence(**of_the_revision)
     return Q(is_known, acceptance__in=APPROVED, applicability=Applicability.CURRENT)
-
-
-def _citations() -> models.QuerySet[Any]:
-    citations: models.QuerySet[Any] = apps.get_model("records", "Citation").objects.all()
-    return citations
 
 
 class Record(models.Model):
@@ -159,7 +155,7 @@ class Record(models.Model):
     # Ledger positions order records exactly, which clocks do not.
     created_position = models.PositiveBigIntegerField()
     changed_position = models.PositiveBigIntegerField(default=0)  # last change to what is in force
-    # For briefs' indexes; `records.brief_groups` works them out
+    # Briefs select by these columns, which `records.brief_groups` derives
     brief_group = models.CharField(max_length=20, blank=True, db_column="shelf")
     branch = models.TextField(blank=True)
     repos = ListField(null=True)  # the keys of the only repositories that it holds in
@@ -167,7 +163,7 @@ class Record(models.Model):
     feature = models.PositiveIntegerField(null=True)  # the number of a step's feature
     done = models.BooleanField(default=False)  # the revision that retired it `finishes` it
 
-    matched = ""  # on a search's results, why
+    matched = ""  # why a search found it
 
     objects = RecordQuerySet.as_manager()
 
@@ -237,8 +233,8 @@ class Record(models.Model):
 
     @property
     def ref(self) -> str:
-        holder = PERSONAL_PREFIX * self.is_personal + WORKSPACE_PREFIX * self.is_workspace_wide
-        return f"{holder}{self.spec.prefix}-{self.number}"
+        scope = PERSONAL_PREFIX * self.is_personal + WORKSPACE_PREFIX * self.is_workspace_wide
+        return f"{scope}{self.spec.prefix}-{self.number}"
 
     @property
     def was_approved(self) -> bool:
@@ -254,7 +250,7 @@ class Record(models.Model):
 
     @property
     def told_directive(self) -> str:
-        """The stored one, or else one derived from the text. Empty if the title says it all."""
+        """Return the stored directive, or derive one. It is empty if the title says it all."""
         revision = self.revision
         if revision.directive or self.kind not in BRIEFED_RULES:
             return revision.directive
@@ -283,7 +279,7 @@ class Record(models.Model):
 
     @property
     def is_open(self) -> bool:
-        """In force or awaiting review, which for a plan item means that it can be closed."""
+        """Whether it is in force or awaits review, so that a plan item can still be closed."""
         is_current = self.applicability == Applicability.CURRENT
         return is_current and self.acceptance != Acceptance.REJECTED
 

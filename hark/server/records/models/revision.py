@@ -4,7 +4,7 @@ import secrets
 import uuid
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from django.db import models
 from django.db.models import Q
@@ -58,7 +58,7 @@ def new_salt() -> str:
 
 
 def written_by(actor: Actor) -> Q:
-    """The revisions of which `is_by` holds."""
+    """Match the revisions for which `is_by(actor)` is true."""
     whose = Q(first_author=actor.service) if actor.service else Q()
     return Q(whose, author=actor.user, by_service=bool(actor.service))
 
@@ -78,6 +78,24 @@ class Remark(NamedTuple):
     by: str
     at: datetime | None
     comment: str
+
+
+class RevisionQuerySet(models.QuerySet["Revision"]):
+    def pending(self) -> Self:
+        return self.filter(state=Acceptance.PROPOSED)
+
+    def steps_with_features(self) -> Self:
+        """Keep the pending steps that are judged with their feature, in order."""
+        steps = self.pending().filter(urgency=Urgency.WITH_FEATURE)
+        return steps.select_related("record").order_by("record__number")
+
+    def remarked_on(self) -> Self:
+        """Keep the revisions that a reviewer rejected, sent back or answered."""
+        return self.filter(Q(state=Acceptance.REJECTED) | Q(comment__gt=""))
+
+    def turned_down(self) -> Self:
+        """Keep the texts that a reviewer rejected or sent back."""
+        return self.remarked_on().filter(retires=False)
 
 
 class Revision(models.Model):
@@ -139,7 +157,7 @@ class Revision(models.Model):
     change_note = models.TextField(blank=True)
     created_at = models.DateTimeField(default=clock.now)
 
-    # After a restore, `author` and `decided_by` are the owner who restored; these are who was.
+    # After a restore, `author` and `decided_by` are the owner who restored; these keep the names.
     first_author = models.CharField(max_length=300, blank=True)
     first_decided_by = models.CharField(max_length=300, blank=True)
 
@@ -155,9 +173,10 @@ class Revision(models.Model):
     comment = models.TextField(blank=True)  # the changes asked for or, if it `finishes`, an answer
     urgency = models.PositiveSmallIntegerField(choices=Urgency, default=Urgency.OTHER)
     needs_curation = models.BooleanField(default=True)  # as `Content` works it out
-    # On a page, the rules of `likely_conflicts` and of `relates_to` that still hold
-    conflicts: Sequence[Record] = ()
-    related: Sequence[Record] = ()
+
+    # What its card shows beside it, which `review.inbox.as_cards` fills in
+    conflicts: Sequence[Record] = ()  # the rules of `likely_conflicts` that still hold
+    related: Sequence[Record] = ()  # the rules of `relates_to` that still hold
     steps: Sequence["Revision"] = ()  # that are judged with it
     trial: CheckTrial | None = None
     replaceable: Sequence[Record] = ()  # of the rules beside it, those that it could supersede
@@ -168,6 +187,8 @@ class Revision(models.Model):
     fingerprint = models.CharField(max_length=64)
     area_key = models.CharField(max_length=16, blank=True)  # equal for spellings of one name
     retry_key = models.CharField(max_length=64, blank=True)
+
+    objects = RevisionQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -192,6 +213,12 @@ class Revision(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"{self.record.get_absolute_url()}revisions/{self.number}/"
+
+    def set_verdict(self, state: str, by: User | None = None, at: datetime | None = None) -> None:
+        self.state = str(state)
+        self.decided_by = by
+        self.decided_at = at
+        self.first_decided_by = ""
 
     def set_urgency(self) -> None:
         if self.record.kind == "handoff":
@@ -225,7 +252,7 @@ class Revision(models.Model):
 
     @property
     def has_its_author(self) -> bool:
-        """False if it was restored or credited from someone who is not here to be told of it."""
+        """Whether its author is here to be told of it. A restored or credited one may not be."""
         return self.first_author in ("", self.service) or self.first_author == str(self.author)
 
     @property
@@ -233,15 +260,15 @@ class Revision(models.Model):
         does_more = self.retires or self.reaffirms or self.supersedes_id or self.declared_conflicts
         if does_more or self.record.kind not in BRIEFED_RULES or self.base is None:
             return False
-        return set() < self.content.changed_from(self.base.content) <= {*CURATED}
+        changed = self.content.changed_from(self.base.content)
+        return bool(changed) and changed.issubset(CURATED)
 
     @property
     def leaves_directive_behind(self) -> bool:
         """Whether it changes what a rule says, and not the directive that agents are told."""
-        base = self.base if self.directive else None
-        if base is None or base.directive != self.directive:
+        if not self.directive or self.base is None or self.base.directive != self.directive:
             return False
-        return (base.title, base.body) != (self.title, self.body)
+        return (self.base.title, self.base.body) != (self.title, self.body)
 
     @property
     def scoped_checks(self) -> list[Check]:
@@ -249,13 +276,13 @@ class Revision(models.Model):
 
     @property
     def has_checks_of_diffs(self) -> bool:
-        return any(not ("forbid_command" in each or each.get("edit_only")) for each in self.checks)
+        return not all("forbid_command" in check or check.get("edit_only") for check in self.checks)
 
     @property
     def lost_checks(self) -> list[tuple[str, Check]]:
-        """The checks in force that accepting this would drop or loosen, each with its verb."""
-        rules = filter(None, [self.record, self.supersedes])
-        old = [each for rule in rules if rule.is_in_force for each in rule.revision.scoped_checks]
+        """Return the checks in force that accepting this would drop or loosen, with a verb."""
+        rules = [rule for rule in (self.record, self.supersedes) if rule and rule.is_in_force]
+        old = [check for rule in rules for check in rule.revision.scoped_checks]
         return lost(old, [] if self.retires else self.scoped_checks)
 
     @property
@@ -265,7 +292,7 @@ class Revision(models.Model):
 
     @property
     def relates_to(self) -> list[str]:
-        """The rules of which Hark knows only that they are on the same topic."""
+        """Return the refs of the rules that share its topic and show no sign of a conflict."""
         return [ref for ref in self.may_conflict_with if ref not in self.likely_conflicts]
 
     @property
@@ -274,7 +301,7 @@ class Revision(models.Model):
 
     @property
     def shown_beside(self) -> str:
-        """The ids of the other revisions on its card, which a verdict sends back."""
+        """Return the ids of the other revisions on its card, which a verdict sends back."""
         rules = list(filter(None, [self.supersedes, *self.rules_beside]))
         ids = [rule.revision_id for rule in rules] + [step.pk for step in self.steps]
         edits = [rule.pending_id for rule in [self.record, *rules] if rule.spec.is_rule]
@@ -282,7 +309,7 @@ class Revision(models.Model):
 
     @property
     def erasures(self) -> int:
-        """How many secrets have been erased from it. That changes a revision and not its number."""
+        """Count the secrets erased from it, since an erasure does not change its number."""
         return str(self.content.values()).count(ERASED)
 
     @property
@@ -294,11 +321,15 @@ class Revision(models.Model):
         return self.first_author or str(self.author)
 
     @property
+    def credit(self) -> str:
+        return f"{self.author_name} via {self.client}" if self.client else self.author_name
+
+    @property
     def service(self) -> str:
         return self.first_author if self.by_service else ""
 
     def is_by(self, actor: Actor) -> bool:
-        """An author is a person with all their agents, or a service."""
+        """Whether the actor wrote it. An author is a person with their agents, or a service."""
         return (self.author_id, self.service) == (actor.user.pk, actor.service)
 
     @property
@@ -312,14 +343,20 @@ class Revision(models.Model):
     def ledger_state(self) -> dict[str, object]:
         provenance = [self.author_id, self.by_agent, self.client, self.session_id, self.branch]
         provenance += [self.first_author, self.first_decided_by]
-        provenance += ["by a service"] if self.by_service else []
-        provenance += [f"in {self.repo}"] if self.repo else []
         effects: list[object] = [self.base_id, self.supersedes_id, self.retires, self.is_draft]
-        effects += ["with its feature"] if self.with_feature else []
         reasons = [self.change_note, self.review_reason, self.verdict_reason]
-        reasons += [self.comment] if self.comment else []
         conflicts = [self.declared_conflicts, self.may_conflict_with]
-        conflicts += [self.names_rejected_of] if self.names_rejected_of else []
+        # These are left out while they have their defaults, so that older events still verify.
+        if self.by_service:
+            provenance.append("by a service")
+        if self.repo:
+            provenance.append(f"in {self.repo}")
+        if self.with_feature:
+            effects.append("with its feature")
+        if self.comment:
+            reasons.append(self.comment)
+        if self.names_rejected_of:
+            conflicts.append(self.names_rejected_of)
         return {
             "id": str(self.id),
             "text": digest([self.salt, self.content.given()]),

@@ -44,7 +44,7 @@ class RuleException(models.Model):
 
 
 class Promotion(models.Model):
-    """A project's rule became the workspace's. It repeats what the revisions say."""
+    """A project's rule became the workspace's. This links the two revisions that did it."""
 
     retirement = models.OneToOneField(Revision, models.CASCADE, primary_key=True, related_name="+")
     copy = models.ForeignKey(Revision, models.CASCADE, related_name="+")

@@ -13,7 +13,7 @@ from hark.server.records.models.revision import Revision, VerdictKind
 
 
 class Verdict(models.Model):
-    """It repeats what the revisions say, and is not ledgered. An undo or an erasure deletes it."""
+    """One verdict, for its author to hear of. It is not ledgered; undo and erasure delete it."""
 
     Kind: TypeAlias = VerdictKind
 
@@ -38,7 +38,7 @@ class Verdict(models.Model):
         return self.kind == Verdict.Kind.CHANGES_REQUESTED
 
 
-# Nothing that has happened to its record since has made it untrue.
+# Matches the verdicts that no later change to their record has made untrue.
 STILL_HOLDS = (
     Q(kind=Verdict.Kind.CHANGES_REQUESTED, revision=F("revision__record__pending"))
     | Q(kind=Verdict.Kind.REJECTED, revision__number__gte=F("revision__record__revision__number"))

@@ -14,7 +14,7 @@ from hark.server.projects.access import Access
 from hark.server.projects.models import Project
 from hark.server.records.fields import area_key
 
-COMPARED = 300  # areas, the largest first; each is compared with each
+COMPARED = 300  # how many of the largest areas are compared with one another
 _FILLERS = set(terms("service module app api system component package lib library server core"))
 
 
@@ -38,37 +38,37 @@ def merges(project: Project) -> dict[str, str]:
 
 
 def keys_of(project: Project, name: str) -> set[str]:
-    """The keys of the whole area that a name belongs to."""
+    """Return the keys of the whole area that a name belongs to."""
     merged = merges(project)
-    top = _top(area_key(name), merged)
-    return {top, *(key for key in merged if _top(key, merged) == top)}
+    root = _root_key(area_key(name), merged)
+    return {root, *(key for key in merged if _root_key(key, merged) == root)}
 
 
 def list_areas(project: Project) -> list[Area]:
-    """The largest first. A merged area is among the `parts` of another."""
+    """Return the areas, largest first. A merged area is among the `parts` of another."""
     used = project.records.filter(revision__project=project, revision__area_key__gt="")
     rows = used.values_list("revision__area_key", "revision__scope_area")
-    found: dict[str, Area] = {}
-    for key, name, count, _ in rows.annotate(Count("pk"), first=Min("created_position")).order_by(
-        "first"
-    ):
-        found.setdefault(key, Area(key)).spellings[name] = count
+    counted = rows.annotate(Count("pk"), first=Min("created_position")).order_by("first")
+    areas: dict[str, Area] = {}
+    for key, name, count, _ in counted:
+        areas.setdefault(key, Area(key)).spellings[name] = count
     merged = merges(project)
-    for key in list(found):
-        if (top := _top(key, merged)) != key:
-            found.setdefault(top, Area(top)).parts.append(found.pop(key))
-    return sorted(found.values(), key=lambda area: (-area.records, area.name.casefold()))
+    for key in list(areas):
+        if (root := _root_key(key, merged)) != key:
+            areas.setdefault(root, Area(root)).parts.append(areas.pop(key))
+    return sorted(areas.values(), key=lambda area: (-area.records, area.name.casefold()))
 
 
 def get_area(project: Project, name: str) -> Area:
-    top = _top(area_key(name), merges(project))
-    if area := next((each for each in list_areas(project) if each.key == top), None):
-        return area
+    root = _root_key(area_key(name), merges(project))
+    for area in list_areas(project):
+        if area.key == root:
+            return area
     raise NotFound("No record is in that area.")
 
 
 def likely_the_same(areas: list[Area]) -> Iterator[tuple[Area, Area]]:
-    """Pairs to offer for merging, the smaller first: `billing-service` and `Billing`, or a typo."""
+    """Yield areas whose names differ only by a filler word or a typo, the smaller first."""
     seen: dict[str, Area] = {}
     for area in areas[:COMPARED]:
         stems = terms(" ".join(name_parts(area.name))) or name_parts(area.name)
@@ -80,7 +80,7 @@ def likely_the_same(areas: list[Area]) -> Iterator[tuple[Area, Area]]:
 
 
 def merge(access: Access, name: str, *, into: str) -> None:
-    """No record changes, so that `unmerge` restores all as it was."""
+    """Merge one area into another. No record changes, so `unmerge` restores all as it was."""
     project = access.project
     with access.gate(Right.REVIEW) as gate:
         part = get_area(project, name)
@@ -101,7 +101,7 @@ def unmerge(access: Access, name: str) -> None:
         gate.append("area.unmerged", row)
 
 
-def _top(key: str, merged: dict[str, str]) -> str:
+def _root_key(key: str, merged: dict[str, str]) -> str:
     for _ in merged:  # bounded, in case an archive brought a cycle
         if key not in merged:
             break

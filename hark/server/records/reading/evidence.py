@@ -12,15 +12,18 @@ from hark.server.repos.names import repos_of, shown_name
 
 
 def look_up(project: Project, evidence: list[str], repo: str | None) -> list[FoundEvidence | None]:
-    """Run git, so call this before opening the gate. `repo` is where to look first."""
-    found: list[FoundEvidence | None] = [None] * len(evidence)
-    keys = [repo or ""]
-    for some in (keys, [each.key for each in repos_of(project) if each.key not in keys]):
-        if some and not all(found):
-            for key in some:
-                refresh(project, key)
-            found = [find_evidence(project, cited, repo) for cited in evidence]
-    return found
+    """Find each piece of evidence, in `repo` first. This runs git, so keep the gate closed."""
+    if not evidence:
+        return []
+    first = repo or ""
+    refresh(project, first)
+    findings = [find_evidence(project, cited, repo) for cited in evidence]
+    others = [other.key for other in repos_of(project) if other.key != first]
+    if all(findings) or not others:
+        return findings
+    for key in others:
+        refresh(project, key)
+    return [find_evidence(project, cited, repo) for cited in evidence]
 
 
 def weigh(findings: Sequence[FoundEvidence | None]) -> Evidence:
@@ -34,49 +37,49 @@ def save_citations(revision: Revision, findings: Sequence[FoundEvidence | None])
     for citation, found in zip(citations, findings, strict=True):
         if found:
             citation.point_to(found)
-    if citations:
-        Citation.objects.bulk_create(citations)
+    Citation.objects.bulk_create(citations)
 
 
 def findings_of(revision: Revision) -> list[FoundEvidence | None]:
-    """For a new revision that cites the same, where git may not be run."""
-    citations = revision.citations.order_by("index") if revision.evidence else ()
-    return [FoundEvidence(each.source, each.tag) if each.source else None for each in citations]
+    """Return what was found for each of the revision's citations, without running git."""
+    return [
+        FoundEvidence(citation.source, citation.tag) if citation.source else None
+        for citation in revision.citations.all()
+    ]
 
 
 def found_in(revision: Revision) -> list[FoundEvidence]:
-    """What the revision's citations led to, merged commits first."""
-    found = [
-        FoundEvidence(each.source, each.tag) for each in revision.citations.all() if each.source
-    ]
-    return sorted(dict.fromkeys(found), key=lambda each: not each.source.merged)
+    """Return the distinct evidence that the revision's citations led to, merged work first."""
+    distinct = dict.fromkeys(filter(None, findings_of(revision)))
+    return sorted(distinct, key=lambda finding: not finding.source.merged)
 
 
 def visible_content(revision: Revision) -> Content:
-    """The content that agents and exports get.
+    """Return the content that agents and exports get.
 
     A commit that exists does not make the agent's description of it true. So an observed revision
     is shown with the repository's text, and none of the agent's.
     """
     if revision.state != Acceptance.OBSERVED:
         return revision.content
-    found = found_in(revision)
-    if not found:
+    findings = found_in(revision)
+    if not findings:
         return Content(title=ERASED_TITLE)
-    shown = [each for each in found if each.source.merged] or found
+    shown = [finding for finding in findings if finding.source.merged] or findings
     return Content(
         title=shown[0].source.subject,
-        body="\n".join(describe(revision.record.project, each) for each in shown),
-        evidence=[each.tag or each.source.reference for each in shown],
+        body="\n".join(describe(revision.record.project, finding) for finding in shown),
+        evidence=[finding.tag or finding.source.reference for finding in shown],
     )
 
 
 def describe(project: Project, found: FoundEvidence) -> str:
     source = found.source
     tag = f", tagged {found.tag}" if found.tag else ""
-    tag += f", in {name}" if (name := shown_name(project, source.repository_id)) else ""
+    name = shown_name(project, source.repository_id)
+    place = f", in {name}" if name else ""
     merged = "" if source.merged else ", unmerged"
     return (
-        f"{source.name} ({source.at:%Y-%m-%d}{tag}{merged}), "
+        f"{source.name} ({source.at:%Y-%m-%d}{tag}{place}{merged}), "
         f"{source.author} wrote: “{source.subject}”"
     )

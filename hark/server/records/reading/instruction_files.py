@@ -11,11 +11,14 @@ from hark.server.records.models import Applicability, Statement
 from hark.server.records.policy import Acceptance
 
 # Every agent reads AGENTS.md. These parts of a path mark a file that only some do.
-_READ_ONLY_BY = {
-    "claude": ("claude.md", ".claude/"),
-    "gemini": ("gemini.md",),
-    "cursor": (".mdc", ".cursorrules"),
-    "copilot": ("copilot-instructions", ".instructions.md"),
+_ONLY_READER = {
+    "claude.md": "claude",
+    ".claude/": "claude",
+    "gemini.md": "gemini",
+    ".mdc": "cursor",
+    ".cursorrules": "cursor",
+    "copilot-instructions": "copilot",
+    ".instructions.md": "copilot",
 }
 
 
@@ -27,12 +30,12 @@ class LoadedConvention(NamedTuple):
 
     def is_loaded_by(self, agent: str) -> bool:
         path = self.path.casefold()
-        readers = [name for name, marks in _READ_ONLY_BY.items() if any(m in path for m in marks)]
+        readers = [name for part, name in _ONLY_READER.items() if part in path]
         return not readers or any(name in agent.casefold() for name in readers)
 
 
 def stated(project: Project, repo: str) -> list[LoadedConvention]:
-    """The accepted conventions that instruction files contain, in force or not."""
+    """Return the accepted conventions that instruction files contain, in force or not."""
     return [LoadedConvention(*row) for row in _stated(project=project.pk, repo=repo)]
 
 
@@ -43,13 +46,11 @@ def _stated(project: Param, repo: Param) -> QuerySet[Statement, tuple[Any, ...]]
         record__revision__title=F("revision__title"),
         record__revision__body=F("revision__body"),
     )
-    rows = (
-        Statement.objects.filter(project=project, repo=repo)
-        .filter(
-            still_holds | Q(revision__state=Acceptance.ACCEPTED),
-            record__acceptance=Acceptance.ACCEPTED,
-        )
-        .annotate(still_holds=still_holds)
-    )
+    rows = Statement.objects.filter(
+        still_holds | Q(revision__state=Acceptance.ACCEPTED),
+        project=project,
+        repo=repo,
+        record__acceptance=Acceptance.ACCEPTED,
+    ).annotate(still_holds=still_holds)
     columns = ("record", "path", "still_holds", "record__pinned")
     return rows.order_by("record__number").values_list(*columns)

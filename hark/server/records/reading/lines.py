@@ -37,7 +37,8 @@ def observed_line(source: Observation, *, limit: int = 300, in_file: bool = Fals
     style = markdown if in_file else for_agents
     facts = [f"{source.at:%Y-%m-%d}"]
     facts += [f"tag {style.inline(excerpt(name, 40))}" for name in source.tag_names[:2]]
-    facts += [] if source.merged else ["unmerged"]
+    if not source.merged:
+        facts.append("unmerged")
     author = style.inline(clip(source.author, 40))
     subject = style.quoted(cut_at_a_word(source.subject, limit))
     return (
@@ -46,14 +47,14 @@ def observed_line(source: Observation, *, limit: int = 300, in_file: bool = Fals
 
 
 def whole_text(revision: Revision) -> str:
-    """Title and body as one text, without saying twice a title that was taken from the body."""
+    """Join title and body, without repeating a title that was taken from the body."""
     if revision.title.removesuffix(ELLIPSIS) in " ".join(revision.body[:1000].split()):
         return revision.body
     return f"{revision.title}: {revision.body}" if revision.body else revision.title
 
 
 def handoff_items(revision: Revision) -> dict[str, list[str]]:
-    """The items of each part of a handoff that has any."""
+    """Return the items of each part of a handoff that has any."""
     texts = [
         revision.body or revision.title,
         revision.what_changed,

@@ -11,22 +11,24 @@ from hark.server.records.reading.queries import find_workspace_rule, get_record
 from hark.server.records.reading.refs import find_record, parse_ref
 
 
-def applies_in(access: Access) -> Q:
-    """The personal records that bear on work in a project."""
-    return Q(tied_to=access.project) | (Q() if access.actor.only_project else Q(tied_to=None))
+def _records(access: Access) -> RecordQuerySet:
+    """Return the actor's personal records that bear on work in the project."""
+    if access.memory is None:
+        return Record.objects.none()
+    applies = Q(tied_to=access.project)
+    if not access.actor.only_project:
+        applies |= Q(tied_to=None)
+    return access.memory.records.whole().filter(applies)
 
 
 def in_force(access: Access) -> RecordQuerySet:
-    memory = access.memory
-    records = memory.records.whole().in_force() if memory else Record.objects.none()
-    return records.filter(applies_in(access))
+    return _records(access).in_force()
 
 
 def find(access: Access, name: str) -> Record | None:
-    memory = access.memory
-    if memory is None:
+    if access.memory is None:
         return None
-    records = memory.records.whole().filter(applies_in(access))
+    records = _records(access)
     return find_record(records.filter(tied_to=access.project), name) or find_record(records, name)
 
 
@@ -42,7 +44,7 @@ def get_shared_or_own(access: Access, name: str) -> Record:
 
 
 def get_from_anywhere(access: Access, name: str) -> Record:
-    """Also by a ref such as V-003/D-1, of any project that the caller may see."""
+    """Find a record here or, by a ref such as V-003/D-1, in any project the caller may see."""
     code, _, ref = name.strip().partition("/")
     is_qualified = re.fullmatch("[VvWw]-[0-9]{1,12}", code) and parse_ref(ref)
     if not is_qualified or find_record(access.project.records.all(), name):  # a key may look so

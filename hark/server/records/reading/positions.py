@@ -10,14 +10,14 @@ from hark.server.records.models import Record
 
 
 def last_changed(project: Project, kinds: tuple[str, ...]) -> list[int]:
-    """For each of several kinds. It is 0 for one that has never had a record in force."""
-    return [each or 0 for each in _last_changed(kinds, project=project.pk)[0]]
+    """Return a position for each of two or more kinds; 0 if none was ever in force."""
+    return [position or 0 for position in _last_changed(kinds, project=project.pk)[0]]
 
 
 @compiled_query
 def _last_changed(kinds: tuple[str, ...], project: Param) -> QuerySet[Project, tuple[Any, ...]]:
     newest = Record.objects.filter(project=project).order_by("-changed_position")
-    each: list[Any] = [
+    positions: list[Any] = [
         Subquery(newest.filter(kind=kind).values("changed_position")[:1]) for kind in kinds
     ]
-    return Project.objects.filter(pk=project).values_list(*each)
+    return Project.objects.filter(pk=project).values_list(*positions)

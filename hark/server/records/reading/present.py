@@ -17,7 +17,7 @@ from hark.server.records.reading.evidence import visible_content
 from hark.server.records.reading.queries import original_of
 from hark.server.repos.names import shown_name
 
-LISTED_TEXT = 300
+MAX_LISTED_TEXT = 300  # characters
 
 _UNJUDGED = frozenset(Unjudged.values)
 _EMPTY: tuple[object, ...] = (None, "", [])
@@ -53,7 +53,7 @@ else:  # for the API's schema, with every field that may come beside the title
     _TYPES = {date | None: str, bool | None: bool}
     ContentJSON = TypedDict(
         "ContentJSON",
-        {name: NotRequired[_TYPES.get(each.type, each.type)] for name, each in FIELDS.items()}
+        {name: NotRequired[_TYPES.get(field.type, field.type)] for name, field in FIELDS.items()}
         | {"title": str},
     )
 
@@ -110,9 +110,9 @@ def acceptance_of(revision: Revision) -> str:
 def label(record: Record, revision: Revision | None = None) -> str:
     acceptance = acceptance_of(revision) if revision else record.acceptance
     is_a_choice = record.spec.kind_class in (KindClass.RULE, KindClass.PLAN)
-    return (
-        "Decided" if is_a_choice and acceptance == Acceptance.ACCEPTED else report_label(acceptance)
-    )
+    if is_a_choice and acceptance == Acceptance.ACCEPTED:
+        return "Decided"
+    return report_label(acceptance)
 
 
 def report_label(acceptance: str) -> str:
@@ -120,7 +120,7 @@ def report_label(acceptance: str) -> str:
 
 
 def record_json(record: Record, *, cut: bool = False, pending: bool = False) -> RecordJSON:
-    """The record with its text in force, or, if `pending`, with the text that awaits review."""
+    """Present the record with its text in force or, if `pending`, the text awaiting review."""
     revision = record.pending if pending and record.pending else record.revision
     acceptance = acceptance_of(revision)
     identity = {
@@ -146,13 +146,12 @@ def record_json(record: Record, *, cut: bool = False, pending: bool = False) -> 
         "occurred_at": record.occurred_at.isoformat(),
         "url": record.url,
     }
-    return cast(
-        RecordJSON, without_empty({**identity, **revision_json(record, revision, cut), **links})
-    )
+    text = revision_json(record, revision, cut)
+    return cast(RecordJSON, without_empty({**identity, **text, **links}))
 
 
 def found_json(record: Record) -> RecordJSON:
-    """A record that a search found. A rule with no stored directive is given a derived one."""
+    """Present a search result. A rule with no stored directive is given a derived one."""
     shown = record_json(record, cut=True)
     directive = record.told_directive
     return cast(RecordJSON, {**shown, "directive": directive}) if directive else shown
@@ -175,8 +174,9 @@ def whole_record_json(
 def revision_json(record: Record, revision: Revision, cut: bool) -> RevisionJSON:
     content = visible_content(revision).given()
     shown = {name: _value(value, cut) for name, value in content.items()}
+    is_truncated = cut and any(shown[name] != _value(content[name], False) for name in content)
     state = {
-        "truncated": (cut and shown != {k: _value(v, False) for k, v in content.items()}) or None,
+        "truncated": is_truncated or None,
         "draft": revision.is_draft or None,
         "retires": revision.retires or None,
         "reported_done": (revision.finishes and revision.state == Acceptance.PROPOSED) or None,
@@ -199,6 +199,7 @@ def revision_json(record: Record, revision: Revision, cut: bool) -> RevisionJSON
 
 
 def _provenance(record: Record, revision: Revision) -> dict[str, Any]:
+    knows_its_repo = revision.session_id or revision.repo
     provenance = {
         "author": revision.author_name,
         "first_decided_by": revision.first_decided_by,
@@ -207,9 +208,7 @@ def _provenance(record: Record, revision: Revision) -> dict[str, Any]:
         "client": revision.client,
         "session_id": revision.session_id and str(revision.session_id),
         "branch": "" if revision.state == Acceptance.OBSERVED else revision.branch,
-        "repo": shown_name(record.project, revision.repo)
-        if revision.session_id or revision.repo
-        else "",
+        "repo": shown_name(record.project, revision.repo) if knows_its_repo else "",
     }
     if revision.decided_by and revision.decided_at:
         provenance[f"{revision.state}_by"] = str(revision.decided_by)
@@ -226,19 +225,12 @@ def _status(acceptance: str) -> str:
 def _value(value: object, cut: bool) -> object:
     if isinstance(value, date):
         return value.isoformat()
-    if cut and isinstance(value, str):
-        return _shortened(value, LISTED_TEXT)
+    if cut and isinstance(value, str) and len(value) > MAX_LISTED_TEXT:
+        start = shorten(value, MAX_LISTED_TEXT - 2)
+        return start if start.endswith(ELLIPSIS) else f"{start} {ELLIPSIS}"
     if cut and isinstance(value, list):
         return [_value(item, cut) for item in value[:10]]
     return value
-
-
-def _shortened(text: str, limit: int) -> str:
-    """A text that fits keeps its lines. One that does not says so."""
-    if len(text) <= limit:
-        return text
-    start = shorten(text, limit - 2)
-    return start if start.endswith(ELLIPSIS) else f"{start} {ELLIPSIS}"
 
 
 def without_empty(fields: dict[str, Any]) -> dict[str, Any]:

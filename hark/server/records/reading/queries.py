@@ -42,9 +42,9 @@ T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
 MOST_COUNTED = 100
-SEARCHED = [name for name, each in FIELDS.items() if each.is_prose or name in CURATED]
-_ELSEWHERE = {Urgency.FEED, Urgency.WITH_FEATURE, Urgency.SPARK, Urgency.WITH_AUTHOR}
-NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__in=sorted({*Urgency} - _ELSEWHERE))
+_SEARCHED_FIELDS = [name for name, field in FIELDS.items() if field.is_prose or name in CURATED]
+_NOT_IN_THE_INBOX = {Urgency.FEED, Urgency.WITH_FEATURE, Urgency.SPARK, Urgency.WITH_AUTHOR}
+NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__in=sorted({*Urgency} - _NOT_IN_THE_INBOX))
 STATUSES = {
     "candidate": Q(pending__isnull=False),
     "accepted": Q(acceptance__in=APPROVED),
@@ -69,23 +69,22 @@ def get_record(access: Access, name: str) -> Record:
 
 
 def find_workspace_rule(access: Access, name: str) -> Record | None:
-    """By ref or id. A token that is limited to one project gets only those that apply there."""
+    """Find a rule by ref or id. A one-project token gets only those that apply there."""
     reach = reach_of(access.project)
     if reach.shared is None:
         return None
-    rules = (
-        Record.objects.whole().in_force().reaching(reach)
-        if access.actor.only_project
-        else reach.shared.records.whole()
-    )
-    return next(iter(by_refs(rules.filter(is_workspace_wide=True), [name.strip()])), None)
+    rules = reach.shared.records.whole()
+    if access.actor.only_project:
+        rules = rules.in_force().reaching(reach)
+    return next(iter(by_refs(rules, [name.strip()])), None)
 
 
 def get_record_by_id(actor: Actor, record_id: UUID) -> Record:
     project = list_with_workspace_rules(actor).filter(records=record_id).first()
-    for own in list_projects(actor) if actor.only_project and not project else ():
-        if rule := find_workspace_rule(access_to(actor, own), str(record_id)):
-            return rule
+    if project is None and actor.only_project:
+        for token_project in list_projects(actor):
+            if rule := find_workspace_rule(access_to(actor, token_project), str(record_id)):
+                return rule
     project = project or find_memory(actor)
     records = project.records.whole() if project else Record.objects.none()
     if record := records.reachable_by(actor).filter(pk=record_id).first():
@@ -94,13 +93,12 @@ def get_record_by_id(actor: Actor, record_id: UUID) -> Record:
 
 
 def find_feature(project: Project, name: str) -> Record | None:
-    """By ref, id or key; or by its name, among those in force or awaiting review."""
+    """Find a feature by ref, id or key; or by name, if it is in force or awaits review."""
     features = project.records.filter(kind="feature").with_revisions()
-    if found := find_record(features, name):
-        return found
+    if feature := find_record(features, name):
+        return feature
     wanted = normalise(name)
-    current = features.open()
-    titles = current.order_by("number").values_list("pk", "revision__title")
+    titles = features.open().order_by("number").values_list("pk", "revision__title")
     return next((features.get(pk=pk) for pk, title in titles if normalise(title) == wanted), None)
 
 
@@ -113,7 +111,7 @@ def get_feature(project: Project, name: str, *, field: str = "feature") -> Recor
 
 
 def the_only(project: Project, kind: Kind) -> Record | None:
-    """The record of a kind that a project has just one of, such as its phase."""
+    """Return the record of a kind that a project has just one of, such as its phase."""
     return project.records.filter(kind=kind.name).not_erased().first()
 
 
@@ -126,7 +124,7 @@ def list_records(
     parent: str = "",
     since: datetime | None = None,
 ) -> RecordQuerySet:
-    """Newest first. Without a status, only what is in force."""
+    """List records, newest first. Without a status, list only those in force."""
     project = access.project
     access.require(Right.READ)
     if not status:
@@ -148,10 +146,10 @@ def list_records(
 
 
 def holding_words(records: RecordQuerySet, query: str) -> RecordQuerySet:
-    """For what is not in force, and so not in the search index: each word, in any revision."""
+    """Keep records with each word in some revision. This finds what is not in force, too."""
     limits.check_text("query", query, limits.PATH)
     for word in query.split()[:10]:
-        fields = (Q(**{f"{name}__icontains": word}) for name in SEARCHED)
+        fields = (Q(**{f"{name}__icontains": word}) for name in _SEARCHED_FIELDS)
         revisions = Revision.objects.filter(Q(*fields, _connector=Q.OR), record=OuterRef("pk"))
         records = records.filter(Exists(revisions))
     return records
@@ -171,33 +169,30 @@ def page_of(
 
 
 def list_workspace_rules(access: Access, *, kind: str = "") -> RecordQuerySet | None:
-    """Those that reach the project, newest first."""
+    """List the workspace's rules that reach the project, newest first."""
     reach = reach_of(access.project)
-    rules = (
-        Record.objects.whole()
-        .in_force()
-        .reaching(reach)
-        .filter(Q(kind=get_kind(kind).name) if kind else Q(), project=reach.shared)
-    )
+    rules = Record.objects.whole().in_force().reaching(reach).filter(project=reach.shared)
+    if kind:
+        rules = rules.filter(kind=get_kind(kind).name)
     return rules.select_related("project").order_by("-created_position") if reach.shared else None
 
 
 def page_of_both(
-    own: RecordQuerySet, shared: RecordQuerySet | None, *, cursor: str, limit: int
+    records: RecordQuerySet, shared: RecordQuerySet | None, *, cursor: str, limit: int
 ) -> Page[Record]:
-    """The project's records, and then the workspace's, whose cursors begin with W."""
-    is_past_own = shared is not None and cursor.startswith("W")
-    page = Page[Record]([], None) if is_past_own else page_of(own, cursor=cursor, limit=limit)
+    """Page through the project's records, then the workspace's, whose cursors begin with W."""
+    is_in_shared = shared is not None and cursor.startswith("W")
+    page = Page[Record]([], None) if is_in_shared else page_of(records, cursor=cursor, limit=limit)
     if shared is None or page.next_cursor:
         return page
     if not (room := limit - len(page.items)):
         return page._replace(next_cursor="W" if shared.exists() else None)
-    rest = page_of(shared, cursor=cursor[1:] if is_past_own else "", limit=room)
+    rest = page_of(shared, cursor=cursor[1:] if is_in_shared else "", limit=room)
     return Page([*page.items, *rest.items], rest.next_cursor and f"W{rest.next_cursor}")
 
 
 def awaiting_review(project: Project) -> QuerySet[Revision]:
-    """What needs a person. Handoffs are candidates too, but have a feed of their own."""
+    """Return the proposals that need a person. Handoffs have a feed of their own."""
     return project.revisions.filter(NEEDS_A_PERSON).order_by("urgency", "created_at")
 
 
@@ -212,21 +207,19 @@ def _awaiting(project: Param) -> QuerySet[Revision, int]:
 
 
 def capped_count(rows: QuerySet[Any]) -> int:
-    """Counting takes as long as the count is large, and nobody needs more than "99+"."""
+    """Count up to `MOST_COUNTED`: a large count is slow, and nobody needs more than "99+"."""
     return rows.order_by().values("pk")[:MOST_COUNTED].count()
 
 
 def recent_work(
     reach: Reach, ships: Sequence[Record] | RecordQuerySet, *, limit: int, branch: str = ""
 ) -> list[Record | Observation]:
-    """What the repository shows and `described_ships`, together and newest first."""
+    """Return what the repository shows and the `described_ships` together, newest first."""
     work: list[Record | Observation] = [
         *ships[:limit],
         *newest_observed(reach.repositories, limit, branch=branch),
     ]
-    work.sort(
-        key=lambda each: each.occurred_at if isinstance(each, Record) else each.at, reverse=True
-    )
+    work.sort(key=lambda row: row.occurred_at if isinstance(row, Record) else row.at, reverse=True)
     return work[:limit]
 
 
@@ -237,7 +230,7 @@ def history(record: Record) -> QuerySet[Revision]:
 
 
 def original_of(revision: Revision) -> Original | None:
-    """The document that the revision, or the nearest one before it, was imported from."""
+    """Return the document that the revision, or the nearest before it, was imported from."""
     if not revision.record.key:
         return None
     originals = Original.objects.filter(revision__record=revision.record_id).exclude(text="")

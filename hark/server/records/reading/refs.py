@@ -26,12 +26,15 @@ class Ref(NamedTuple):
 
 def find_record(records: RecordQuerySet, name: str) -> Record | None:
     limits.check_text("id", name, limits.TITLE)
-    found = (records.filter(match).first() for match in _matches(name.strip()))
-    return next(filter(None, found), None)
+    name = name.strip()
+    match = _id_or_ref(name)
+    if match and (record := records.filter(match).first()):
+        return record
+    return records.filter(key=name).first() if name else None
 
 
 def by_refs(records: RecordQuerySet, refs: list[str]) -> list[Record]:
-    matches = [match for ref in refs for match in _matches(ref, keys=False)]
+    matches = [match for ref in refs if (match := _id_or_ref(ref))]
     return list(records.filter(Q(*matches, _connector=Q.OR))) if matches else []
 
 
@@ -40,7 +43,7 @@ def is_a_name(query: str) -> bool:
 
 
 def find_named(records: RecordQuerySet, query: str) -> list[UUID]:
-    """Those that a whole query names: by ref, or by the number of the file that they came from."""
+    """Return the records that a whole query names, by ref or by their source file's number."""
     query = query.strip()
     if ref := parse_ref(query):
         return list(records.filter(**ref._asdict()).values_list("pk", flat=True))
@@ -58,12 +61,8 @@ def parse_ref(name: str) -> Ref | None:
     return Ref(_KIND_BY_PREFIX[match[2]], int(match[3]), match[1] == "MY-", match[1] == "WS-")
 
 
-def _matches(name: str, *, keys: bool = True) -> list[Q]:
-    matches = []
+def _id_or_ref(name: str) -> Q | None:
     if record_id := as_uuid(name):
-        matches.append(Q(pk=record_id))
-    if ref := parse_ref(name):
-        matches.append(Q(**ref._asdict()))
-    if keys and name:
-        matches.append(Q(key=name))
-    return matches
+        return Q(pk=record_id)
+    ref = parse_ref(name)
+    return Q(**ref._asdict()) if ref else None

@@ -1,6 +1,6 @@
 """What reviewers have said of a record's revisions, and of proposals that are close to another."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NotRequired
 from uuid import UUID
@@ -13,15 +13,15 @@ from hark.common.text.words import terms
 from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.models import Project
 from hark.server.records.models import Change, Record, Remark, Revision, Urgency, Verdict
+from hark.server.records.models.revision import RevisionQuerySet
 from hark.server.records.policy import APPROVED, Acceptance
 from hark.server.records.reading.present import acceptance_of, label
 
-COMPARED = 200  # of the newest rejections
-CLOSE = 0.5  # the share of two texts' words that they have in common
-MOST_ALIKE = 2
-COMMENT = 600
-THREAD = 20
-TURNED_DOWN = Q(Q(state=Acceptance.REJECTED) | Q(comment__gt=""), retires=False)
+MAX_COMPARED = 200  # of the newest rejections
+MIN_LIKENESS = 0.5  # the share of two texts' words that they have in common
+MAX_ALIKE = 2
+COMMENT = 600  # characters
+MAX_THREAD_REMARKS = 20
 
 
 class VerdictJSON(TypedDict):
@@ -36,7 +36,7 @@ class VerdictJSON(TypedDict):
 
 
 def verdict_json(project: Project, said: Remark | Verdict, *, limit: int = COMMENT) -> VerdictJSON:
-    """At strict trust, it leaves out the title of what nobody has accepted."""
+    """Present a verdict. At strict trust, leave out a title that nobody has accepted."""
     revision = said.revision
     record = revision.record
     value = VerdictJSON(
@@ -57,33 +57,38 @@ def verdict_json(project: Project, said: Remark | Verdict, *, limit: int = COMME
     return value
 
 
-def remarks_on(revisions: QuerySet[Revision]) -> list[Remark]:
-    """Oldest first. One revision may have been sent back, and later rejected."""
-    asking = Change.objects.filter(
+def remarks_on(revisions: RevisionQuerySet) -> list[Remark]:
+    """Return the remarks, oldest first. A revision may have been sent back, then rejected."""
+    requests = Change.objects.filter(
         record=OuterRef("record"), subject=OuterRef("number"), verb=Verdict.Kind.CHANGES_REQUESTED
     ).order_by("-position")
-    said = revisions.filter(Q(state=Acceptance.REJECTED) | Q(comment__gt="")).annotate(
-        asked_by=Subquery(asking.values("by")[:1]), asked_at=Subquery(asking.values("at")[:1])
+    remarked: QuerySet[Revision] = revisions.remarked_on()
+    annotated = remarked.annotate(
+        asked_by=Subquery(requests.values("by")[:1]), asked_at=Subquery(requests.values("at")[:1])
     )
     remarks = []
-    for each in said.select_related("record__project", "decided_by").order_by("number"):
-        judged = (each.first_decided_by or str(each.decided_by), each.decided_at)
-        if each.requested_changes:
-            asked = (each.asked_by or "", each.asked_at)
-            remarks.append(Remark(each, Verdict.Kind.CHANGES_REQUESTED, *asked, each.comment))
-        if each.answer:
-            remarks.append(Remark(each, Verdict.Kind.ANSWERED, *judged, each.answer))
-        if each.state == Acceptance.REJECTED:
-            remarks.append(Remark(each, Verdict.Kind.REJECTED, *judged, each.verdict_reason))
+    for revision in annotated.select_related("record__project", "decided_by").order_by("number"):
+        judged = (revision.first_decided_by or str(revision.decided_by), revision.decided_at)
+        if revision.requested_changes:
+            asked = (revision.asked_by or "", revision.asked_at, revision.comment)
+            remarks.append(Remark(revision, Verdict.Kind.CHANGES_REQUESTED, *asked))
+        if revision.answer:
+            remarks.append(Remark(revision, Verdict.Kind.ANSWERED, *judged, revision.answer))
+        if revision.state == Acceptance.REJECTED:
+            remarks.append(
+                Remark(revision, Verdict.Kind.REJECTED, *judged, revision.verdict_reason)
+            )
     return remarks
 
 
 def thread_of(record: Record) -> list[Revision | Remark]:
-    """Each revision that drew a remark or followed one, with those remarks. The newest few."""
+    """Return the newest revisions that drew a remark or followed one, with those remarks."""
     if record.is_erased:
         return []
-    remarked = record.revisions.filter(Q(state=Acceptance.REJECTED) | Q(comment__gt=""))
-    numbers = list(remarked.order_by("-number").values_list("number", flat=True)[:THREAD])
+    remarked = record.revisions.remarked_on()
+    numbers = list(
+        remarked.order_by("-number").values_list("number", flat=True)[:MAX_THREAD_REMARKS]
+    )
     if not numbers:
         return []
     shown = {record.revision.number, *numbers, *(number + 1 for number in numbers)}
@@ -91,26 +96,28 @@ def thread_of(record: Record) -> list[Revision | Remark]:
     remarks = remarks_on(revisions)
     thread: list[Revision | Remark] = []
     for revision in revisions.select_related("author", "decided_by").order_by("number"):
-        thread += [] if revision.finishes and revision.comment else [revision]
-        thread += [each for each in remarks if each.revision == revision]
+        if not (revision.finishes and revision.comment):  # an answer is shown as a remark
+            thread.append(revision)
+        thread += [remark for remark in remarks if remark.revision == revision]
     return thread
 
 
-def with_remarks(revisions: list[Revision]) -> list[Revision]:
-    """Give each proposal what was said of it since its record's text in force, and of its like."""
-    again = [each.record_id for each in revisions if each.number > 1 or each.comment]
-    remarks = remarks_on(Revision.objects.filter(TURNED_DOWN, record__in=again)) if again else []
-    rejections = {each.project_id: Rejections(each.project_id) for each in revisions}
-    for each in revisions:
-        since = each.record.revision.number if each.record.was_approved else 0
-        each.remarks = [
+def attach_remarks(revisions: list[Revision]) -> None:
+    """Give each proposal the remarks on its earlier tries, and on proposals that are like it."""
+    retried = [
+        revision.record_id for revision in revisions if revision.number > 1 or revision.comment
+    ]
+    remarks = remarks_on(Revision.objects.turned_down().filter(record__in=retried))
+    rejections = {revision.project_id: Rejections(revision.project_id) for revision in revisions}
+    for revision in revisions:
+        since = revision.record.revision.number if revision.record.was_approved else 0
+        revision.remarks = [
             remark
             for remark in remarks
-            if remark.revision.record_id == each.record_id
-            and since < remark.revision.number <= each.number
+            if remark.revision.record_id == revision.record_id
+            and since < remark.revision.number <= revision.number
         ]
-        each.alike = rejections[each.project_id].close_to(each)
-    return revisions
+        revision.alike = rejections[revision.project_id].close_to(revision)
 
 
 class Rejections:
@@ -128,20 +135,20 @@ class Rejections:
         record = revision.record
         if revision.retires or record.kind == "handoff" or revision.state == Acceptance.ACCEPTED:
             return []
-        own = _words(revision.title, revision.directive) if self._texts else ()
+        own_words = _words(revision.title, revision.directive) if self._texts else ()
         scores = {
-            pk: max(map(_likeness, own, words))
+            pk: max(map(_likeness, own_words, words))
             for pk, other, words in self._texts
             if other != record.pk
         }
-        close = sorted((pk for pk in scores if scores[pk] >= CLOSE), key=lambda pk: -scores[pk])
+        close = sorted(
+            (pk for pk in scores if scores[pk] >= MIN_LIKENESS), key=lambda pk: -scores[pk]
+        )
         if not close:
             return []
-        return _last_of_each(remarks_on(Revision.objects.filter(pk__in=close[:MOST_ALIKE])))
-
-
-def _last_of_each(remarks: Iterable[Remark]) -> list[Remark]:
-    return list({each.revision.pk: each for each in remarks}.values())
+        remarks = remarks_on(Revision.objects.filter(pk__in=close[:MAX_ALIKE]))
+        last_remarks = {remark.revision.pk: remark for remark in remarks}
+        return list(last_remarks.values())
 
 
 @lru_cache(maxsize=4096)
@@ -158,6 +165,6 @@ def _likeness(one: frozenset[str], other: frozenset[str]) -> float:
 def _turned_down(project: Param) -> QuerySet[Revision, tuple[UUID, UUID, str, str]]:
     is_sent_back = Q(project=project, state=Acceptance.PROPOSED, urgency=Urgency.WITH_AUTHOR)
     is_rejected = Q(project=project, state=Acceptance.REJECTED)
-    whole = Revision.objects.filter(is_sent_back | is_rejected, record__revision=F("pk"))
-    newest = whole.exclude(record__kind="handoff").order_by("-created_at")
-    return newest.values_list("pk", "record", "title", "directive")[:COMPARED]
+    turned_down = Revision.objects.filter(is_sent_back | is_rejected, record__revision=F("pk"))
+    newest = turned_down.exclude(record__kind="handoff").order_by("-created_at")
+    return newest.values_list("pk", "record", "title", "directive")[:MAX_COMPARED]

@@ -11,7 +11,7 @@ from hark.server.repos.models import Repository
 
 
 class Tied(NamedTuple):
-    rules: list[Record]  # a few
+    rules: list[Record]  # the first ten
     rule_count: int
     citing: int  # records whose evidence was found there
     observed: int  # of those, the ones that are in force only because it was

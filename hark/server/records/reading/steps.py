@@ -1,6 +1,7 @@
 """Which of a handoff's next steps still lie ahead, and who reports a plan item done."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 from uuid import UUID
@@ -14,7 +15,7 @@ from hark.server.projects.models import Project
 from hark.server.records import brief_groups
 from hark.server.records.kinds import STEPS
 from hark.server.records.models import Applicability, Citation, HandoffLine, Record, Revision
-from hark.server.records.policy import APPROVED, Acceptance
+from hark.server.records.policy import Acceptance
 from hark.server.records.reading.lines import HANDOFF_PARTS, handoff_items
 from hark.server.repos.activity import has_merged
 from hark.server.repos.names import repo_with_key
@@ -28,7 +29,7 @@ _MERGING = re.compile(
 
 
 class Report(NamedTuple):
-    """That a plan item is done. Its evidence is in the repository's words."""
+    """A report that a plan item is done. Its evidence is in the repository's words."""
 
     by: str
     evidence: list[str]
@@ -36,30 +37,29 @@ class Report(NamedTuple):
 
 
 def finished_steps(project: Project, lines: Iterable[str]) -> set[str]:
-    """The lines that name a step which is done, or reported done."""
+    """Return the lines that name a step which is done, or reported done."""
     keys = {line: line_key(line) for line in lines}
-    rows = _with_keys(project=project.pk, keys=sorted({*keys.values()})) if keys else []
-    steps = [_Step(*row) for row in rows]
-    finished = {step.key for step in steps if step.is_finished}
-    finished -= {step.key for step in steps if step.is_planned}
+    steps = _steps_with_keys(project=project.pk, keys=sorted({*keys.values()})) if keys else []
+    finished = {step.step_key for step in steps if _is_finished(step)}
+    finished -= {step.step_key for step in steps if _is_planned(step)}
     return {line for line, key in keys.items() if key in finished}
 
 
 def what_still_holds(
     project: Project, handoff: Record
 ) -> tuple[dict[str, list[str]], dict[str, HandoffLine]]:
-    """A handoff's items but those that are over; and, by their text, its warnings that stand."""
+    """Return a handoff's items that are not over, and its standing warnings by their text."""
     parts = handoff_items(handoff.revision)
     texts = parts.get("watch_out_for", [])
     lines = _warnings_of(handoff=handoff.pk) if texts else []
-    warnings = {texts[each.number - 1]: each for each in lines if each.number <= len(texts)}
-    closed = {text for text, each in warnings.items() if each.state == HandoffLine.State.CLOSED}
+    warnings = {texts[line.number - 1]: line for line in lines if line.number <= len(texts)}
+    closed = {text for text, line in warnings.items() if line.state == HandoffLine.State.CLOSED}
     parts["watch_out_for"] = [text for text in texts if text not in closed]
-    parts["whats_next"] = _still_ahead(project, parts.get("whats_next", [])[: limits.LIST_ITEMS])
-    asks_for_a_merge = [line for line in parts["whats_next"] if is_about_merging(line)]
-    if asks_for_a_merge and work_has_merged(project, handoff.revision):
-        parts["whats_next"] = [each for each in parts["whats_next"] if each not in asks_for_a_merge]
-    standing = {text: each for text, each in warnings.items() if text not in closed}
+    steps = _still_ahead(project, parts.get("whats_next", [])[: limits.LIST_ITEMS])
+    if any(map(is_about_merging, steps)) and work_has_merged(project, handoff.revision):
+        steps = [step for step in steps if not is_about_merging(step)]
+    parts["whats_next"] = steps
+    standing = {text: line for text, line in warnings.items() if text not in closed}
     return {part: parts[part] for part in HANDOFF_PARTS if parts.get(part)}, standing
 
 
@@ -68,7 +68,7 @@ def is_about_merging(step: str) -> bool:
 
 
 def work_has_merged(project: Project, revision: Revision) -> bool:
-    """Of the session that wrote it: by the commits that it logged, or else by its branch."""
+    """Whether its session's work has merged, by the commits that it logged or by its branch."""
     shipped = Citation.objects.filter(
         revision__session_id=revision.session_id,
         revision__session_id__isnull=False,
@@ -80,67 +80,54 @@ def work_has_merged(project: Project, revision: Revision) -> bool:
 
 
 def _still_ahead(project: Project, lines: list[str]) -> list[str]:
-    """Without those that are over, or that a person left unticked or rejected."""
+    """Drop the next steps that are over, or that a person left unticked or rejected."""
     keys = {line: line_key(line) for line in lines}
     if not keys:
         return []
-    wanted = {"project": project.pk, "keys": sorted({*keys.values()})}
-    steps = [_Step(*row) for row in _with_keys(**wanted)]
-    over = {*_judged_keys(**wanted), *(step.key for step in steps if step.is_over)}
-    over -= {step.key for step in steps if step.is_planned}
+    distinct = sorted({*keys.values()})
+    steps = _steps_with_keys(project=project.pk, keys=distinct)
+    over = set(_judged_keys(project=project.pk, keys=distinct))
+    over |= {step.step_key for step in steps if _is_finished(step) or _was_dropped(step)}
+    over -= {step.step_key for step in steps if _is_planned(step)}
     return [line for line in lines if keys[line] not in over]
 
 
 def reports_on(records: Iterable[Record]) -> dict[UUID, Report]:
-    """Of records whose pending revision is a report."""
+    """Return, by record, the pending report that it is done. Merged evidence comes first."""
     ids = [record.pending_id for record in records]
-    cited: dict[UUID, list[tuple[bool, str]]] = {}
-    for revision, sha, url, is_merged in _evidence(revisions=ids) if ids else []:
-        cited.setdefault(revision, []).append((not is_merged, sha[:8] if sha else url))
+    if not ids:
+        return {}
+    merged: dict[UUID, list[str]] = defaultdict(list)
+    unmerged: dict[UUID, list[str]] = defaultdict(list)
+    for pk, sha, url, is_merged in _evidence(revisions=ids):
+        evidence = merged if is_merged else unmerged
+        evidence[pk].append(sha[:8] if sha else url)
     return {
-        record: Report(
-            " via ".join(filter(None, [credit or name or email.partition("@")[0], client])),
-            [each for _, each in sorted(cited.get(pk, []), key=lambda each: each[0])],
-            not all(is_unmerged for is_unmerged, _ in cited.get(pk, [])),
+        report.record_id: Report(
+            report.credit, merged[report.pk] + unmerged[report.pk], bool(merged[report.pk])
         )
-        for pk, record, credit, name, email, client in (_reporters(ids=ids) if ids else [])
+        for report in _reports(ids=ids)
     }
 
 
-class _Step(NamedTuple):
-    key: str
-    kind: str
-    acceptance: str
-    applicability: str
-    group: str
-    done: bool
+def _is_finished(step: Record) -> bool:
+    return step.done or step.brief_group == brief_groups.REPORTED
 
-    @property
-    def is_finished(self) -> bool:
-        return self.done or self.group == brief_groups.REPORTED
 
-    @property
-    def is_over(self) -> bool:
-        is_dropped = self.applicability in (Applicability.RETIRED, Applicability.WITHDRAWN)
-        is_dropped |= self.acceptance == Acceptance.REJECTED
-        return self.is_finished or (is_dropped and self.kind == "next_up")
+def _was_dropped(step: Record) -> bool:
+    has_ended = step.applicability in (Applicability.RETIRED, Applicability.WITHDRAWN)
+    return step.kind == "next_up" and (has_ended or step.acceptance == Acceptance.REJECTED)
 
-    @property
-    def is_planned(self) -> bool:
-        is_in_force = self.acceptance in APPROVED and self.applicability == Applicability.CURRENT
-        return is_in_force and self.kind == "next_up" and not self.is_finished
+
+def _is_planned(step: Record) -> bool:
+    return step.kind == "next_up" and step.is_in_force and not _is_finished(step)
 
 
 @compiled_query
-def _with_keys(
-    project: Param, keys: Param
-) -> QuerySet[Record, tuple[str, str, str, str, str, bool]]:
-    steps = Record.objects.filter(
-        project=project, step_key__in=keys, step_key__gt="", kind__in=STEPS
-    )
-    return steps.values_list(
-        "step_key", "kind", "acceptance", "applicability", "brief_group", "done"
-    )
+def _steps_with_keys(project: Param, keys: Param) -> QuerySet[Record]:
+    steps = Record.objects.filter(project=project, kind__in=STEPS, step_key__gt="")
+    columns = ("step_key", "kind", "acceptance", "applicability", "brief_group", "done")
+    return steps.filter(step_key__in=keys).only(*columns)
 
 
 @compiled_query
@@ -155,9 +142,9 @@ def _warnings_of(handoff: Param) -> QuerySet[HandoffLine]:
 
 
 @compiled_query
-def _reporters(ids: Param) -> QuerySet[Revision, tuple[UUID, UUID, str, str, str, str]]:
-    columns = ("pk", "record", "first_author", "author__name", "author__email", "client")
-    return Revision.objects.filter(pk__in=ids).values_list(*columns)
+def _reports(ids: Param) -> QuerySet[Revision]:
+    columns = ("record", "first_author", "author__name", "author__email", "client")
+    return Revision.objects.filter(pk__in=ids).select_related("author").only(*columns)
 
 
 @compiled_query

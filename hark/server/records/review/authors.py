@@ -26,14 +26,14 @@ def tell(
     *,
     outcome: Revision | None = None,
 ) -> None:
-    """Call with the gate open. `outcome` is the revision that the reviewer wrote, if any."""
+    """Store a verdict for the author, under the gate. `outcome` is what the reviewer wrote."""
     is_own = judged.is_by(actor)
     is_nobodys = judged.is_draft or judged.is_imported or judged.first_author != judged.service
-    is_known = is_own and not judged.by_agent
+    author_knows = is_own and not judged.by_agent
     is_a_request = kind == Verdict.Kind.CHANGES_REQUESTED
     if judged.record.is_personal or not judged.has_its_author:
         return
-    if (is_nobodys or is_known) and not is_a_request:
+    if (is_nobodys or author_knows) and not is_a_request:
         return
     Verdict.objects.create(
         project_id=judged.project_id,
@@ -51,20 +51,19 @@ def tell(
 
 def tell_of_an_edit(actor: Actor, position: int, judged: Revision, edited: Revision) -> None:
     changed = edited.content.changed_from(judged.content)
-    said = [
-        f"{field.label}: {excerpt(text, 300) or 'removed'}"
-        for name, field in FIELDS.items()
-        if name in changed
-        for value in [getattr(edited, name)]
-        for text in ["; ".join(field.lines(value)) if value else ""]
-    ]
-    if said:
-        tell(actor, position, Verdict.Kind.EDITED, judged, " | ".join(said), outcome=edited)
+    edits = []
+    for name, field in FIELDS.items():
+        if name in changed:
+            value = getattr(edited, name)
+            text = "; ".join(field.lines(value)) if value else ""
+            edits.append(f"{field.label}: {excerpt(text, 300) or 'removed'}")
+    if edits:
+        tell(actor, position, Verdict.Kind.EDITED, judged, " | ".join(edits), outcome=edited)
 
 
 def tell_of_restored(record: Record) -> None:
-    """Changes that were asked of whoever restored the project still wait on their agents."""
-    pending = record.pending if record.pending_id else None
+    """Tell whoever restored the project of the changes that their agents were asked for."""
+    pending = record.pending
     if pending and pending.requested_changes and pending.has_its_author:
         [remark] = remarks_on(record.revisions.filter(pk=pending.pk))
         Verdict.objects.create(
@@ -79,7 +78,7 @@ def tell_of_restored(record: Record) -> None:
 
 
 def on_proposals_of(actor: Actor) -> QuerySet[Verdict]:
-    """What others have lately said of a person's proposals, and all that waits on a revision."""
+    """Return others' recent verdicts on a person's proposals, and all requests for changes."""
     verdicts = Verdict.objects.filter(
         STILL_HOLDS,
         Q(kind=Verdict.Kind.CHANGES_REQUESTED) | Q(at__gt=clock.now() - SHOWN_FOR),
@@ -92,6 +91,6 @@ def on_proposals_of(actor: Actor) -> QuerySet[Verdict]:
 
 
 def count_to_revise(actor: Actor) -> int:
-    """What a person's agent proposed waits on the agent."""
+    """Count the requests for changes that wait on the person, and not on their agents."""
     asked = on_proposals_of(actor).filter(kind=Verdict.Kind.CHANGES_REQUESTED)
     return asked.filter(revision__by_agent=False).count()

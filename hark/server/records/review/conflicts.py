@@ -5,23 +5,23 @@ from collections.abc import Iterable
 from hark.server.core.ledger.gate import HARK_ITSELF, open_gate
 from hark.server.projects.models import Project
 from hark.server.records.models import Revision
-from hark.server.records.policy import Acceptance
 from hark.server.records.search.finding import on_topic_of
 
 
 def recheck(project: Project, revisions: Iterable[Revision]) -> None:
-    """Say anew which rules each proposal bears on."""
-    pending = project.revisions.filter(state=Acceptance.PROPOSED)
+    """Work out again which rules each proposal bears on, and store what has changed."""
     for revision in revisions:
         topic = on_topic_of(project, revision.content)
-        found = topic.refs(besides=[revision.record, revision.supersedes])
-        refs = list(dict.fromkeys([*revision.declared_conflicts, *found]))
-        named = [ref for ref in found if ref in topic.names_rejected_of]
+        on_topic = topic.refs(besides=[revision.record, revision.supersedes])
+        refs = list(dict.fromkeys([*revision.declared_conflicts, *on_topic]))
+        named = [ref for ref in on_topic if ref in topic.names_rejected_of]
         if (refs, named) != (revision.may_conflict_with, revision.names_rejected_of):
             with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
-                if now := pending.filter(pk=revision.pk).first():
-                    now.may_conflict_with = refs
-                    now.names_rejected_of = named
-                    now.set_urgency()
-                    now.save(update_fields=["may_conflict_with", "names_rejected_of", "urgency"])
-                    gate.append("revision.conflicts_checked", now)
+                if current := project.revisions.pending().filter(pk=revision.pk).first():
+                    current.may_conflict_with = refs
+                    current.names_rejected_of = named
+                    current.set_urgency()
+                    current.save(
+                        update_fields=["may_conflict_with", "names_rejected_of", "urgency"]
+                    )
+                    gate.append("revision.conflicts_checked", current)

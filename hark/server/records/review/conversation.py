@@ -19,9 +19,9 @@ from hark.server.records.writing.writer import Writer
 
 
 def request_changes(actor: Actor, record: Record, *, revision: int, comment: str) -> Record:
-    """The proposal then waits on its author, whose next revision brings it back."""
+    """Send a proposal back to its author, whose next revision returns it to the queue."""
     with access_to(actor, record.project).gate(Right.REVIEW) as gate:
-        comment = _said(comment, "Say what should change.")
+        comment = _required_comment(comment, "Say what should change.")
         seen = open_to_verdict(record, Shown(revision))
         if seen.state != Acceptance.PROPOSED:
             raise Conflict(f"{record.ref} has taken effect. Edit it, or take it back.")
@@ -37,10 +37,10 @@ def request_changes(actor: Actor, record: Record, *, revision: int, comment: str
 
 
 def answer(actor: Actor, record: Record, shown: Shown, *, comment: str) -> Revision:
-    """The question is then done, and searches find it with its answer. Return the new revision."""
+    """Close a question with an answer, which searches then find. Return the new revision."""
     access = access_to(actor, record.project)
     with access.gate(Right.REVIEW) as gate:
-        comment = _said(comment, "Write the answer.")
+        comment = _required_comment(comment, "Write the answer.")
         record = record.project.records.get(pk=record.pk)
         if record.kind != "open_question":
             raise Invalid(f"{record.ref} is not an open question, so it takes no answer.")
@@ -60,7 +60,7 @@ def answer(actor: Actor, record: Record, shown: Shown, *, comment: str) -> Revis
     return written
 
 
-def _said(comment: str, if_empty: str) -> str:
+def _required_comment(comment: str, if_empty: str) -> str:
     limits.check_text("comment", comment)
     if not comment.strip():
         raise Invalid(f"comment must not be empty. {if_empty}", field="comment")

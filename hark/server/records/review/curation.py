@@ -8,16 +8,14 @@ from hark.common.errors import Invalid
 from hark.server.accounts.actor import Actor
 from hark.server.projects.models import Project
 from hark.server.records.models import Record, Revision, Urgency
-from hark.server.records.policy import Acceptance
 from hark.server.records.review import verdicts
 from hark.server.records.writing.shown import Shown
 
 
 def waiting(projects: Sequence[Project]) -> QuerySet[Revision]:
-    """One whose rule has changed since it was written can only be rejected, in the inbox."""
-    return Revision.objects.filter(
+    """Return the pending curations. One whose rule has since changed stays in the inbox."""
+    return Revision.objects.pending().filter(
         project__in=[project for project in projects if not project.is_archived],
-        state=Acceptance.PROPOSED,
         urgency=Urgency.CURATION,
         base=F("record__revision"),
     )

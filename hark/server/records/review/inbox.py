@@ -13,10 +13,9 @@ from hark.common.errors import Conflict
 from hark.common.text.mentions import name_terms
 from hark.server.accounts.actor import Actor, Right, roles_with
 from hark.server.core import clock
-from hark.server.core.fast import iterate
 from hark.server.projects.access import access_to
 from hark.server.projects.models import Project, State
-from hark.server.records.checking.trials import with_trials
+from hark.server.records.checking.trials import attach_trials
 from hark.server.records.kinds import CONSTRAINTS
 from hark.server.records.models import (
     Original,
@@ -31,34 +30,36 @@ from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
 from hark.server.records.reading.queries import NEEDS_A_PERSON, capped_count
 from hark.server.records.reading.refs import parse_ref
-from hark.server.records.reading.remarks import with_remarks
+from hark.server.records.reading.remarks import attach_remarks
 from hark.server.records.review.conflicts import recheck
 from hark.server.records.review.staleness import stale_rules
 
 SNOOZE = timedelta(days=1)
 RECHECKED_AT_ONCE = 8
+MAX_RULES_BESIDE = 400  # on one page
 
 
 def reviewed_by(actor: Actor) -> QuerySet[Project]:
-    """The projects in which the person decides, their memory among them."""
+    """Return the projects in which the person decides, their memory among them."""
     memberships = actor.user.memberships.filter(role__in=roles_with(Right.REVIEW))
-    own = Q(workspace__in=memberships.values("workspace")) | Q(person=actor.user)
-    return Project.objects.filter(own, state=State.ACTIVE)
+    may_decide = Q(workspace__in=memberships.values("workspace")) | Q(person=actor.user)
+    return Project.objects.filter(may_decide, state=State.ACTIVE)
 
 
 def waiting(
     actor: Actor, projects: Sequence[Project], *, snoozed: bool = False
 ) -> QuerySet[Revision]:
-    """Conflicts first, then rules, then the rest, then curation; within each, the oldest."""
+    """Return the queue: conflicts, rules, the rest, then curation; each oldest first."""
     snoozes = Snooze.objects.filter(user=actor.user, until__gt=clock.now())
     is_snoozed = Q(pk__in=snoozes.values("revision"))
-    pending = Revision.objects.filter(NEEDS_A_PERSON, project__in=_open(projects))
+    active = [project for project in projects if not project.is_archived]
+    pending = Revision.objects.filter(NEEDS_A_PERSON, project__in=active)
     return pending.filter(is_snoozed if snoozed else ~is_snoozed).order_by("urgency", "created_at")
 
 
 def sent_back(projects: Sequence[Project]) -> QuerySet[Revision]:
-    """What waits on its author, since a reviewer asked for changes. The oldest comes first."""
-    pending = Revision.objects.filter(project__in=projects, state=Acceptance.PROPOSED)
+    """Return the proposals on which a reviewer asked for changes, oldest first."""
+    pending = Revision.objects.pending().filter(project__in=projects)
     return pending.filter(urgency=Urgency.WITH_AUTHOR).order_by("created_at")
 
 
@@ -73,17 +74,12 @@ def count_waiting(actor: Actor, projects: Sequence[Project]) -> int:
     return capped_count(waiting(actor, projects)) + capped_count(stale_rules(*projects))
 
 
-def _open(projects: Sequence[Project]) -> list[Project]:
-    """An archived project takes no verdict, so nothing in it awaits one."""
-    return [project for project in projects if not project.is_archived]
-
-
 def by_session(revisions: Sequence[Revision]) -> list[list[Revision]]:
-    """Group them by where they came from. A group stands where its most urgent item did."""
+    """Group revisions by where they came from. A group stands where its first item did."""
     groups: dict[object, list[Revision]] = {}
-    for each in revisions:
-        source = each.session_id or (each.project_id, each.author_id, each.client)
-        groups.setdefault(source, []).append(each)
+    for revision in revisions:
+        source = revision.session_id or (revision.project_id, revision.author_id, revision.client)
+        groups.setdefault(source, []).append(revision)
     return list(groups.values())
 
 
@@ -96,14 +92,15 @@ def snooze(actor: Actor, record: Record, *, revision: int, wake: bool = False) -
 
 
 def read_pending(ids: Sequence[UUID]) -> list[Revision]:
-    """In this order, with all that their cards show. Most are their record's only text."""
-    rows = Revision.objects.filter(pk__in=ids).select_related("author", "record__project")
-    read = {each.pk: each for each in iterate(rows)} if ids else {}
-    for each in read.values():
-        for name in ("revision", "pending"):
-            if getattr(each.record, f"{name}_id") == each.pk:
-                setattr(each.record, name, each)
-    revisions = [read[pk] for pk in ids if pk in read]
+    """Return the revisions in the order of `ids`, with the rows that their cards show."""
+    by_id = Revision.objects.select_related("author", "record__project").in_bulk(ids)
+    revisions = [by_id[pk] for pk in ids if pk in by_id]
+    for revision in revisions:  # most are their record's only text, which need not be read again
+        record = revision.record
+        if record.revision_id == revision.pk:
+            record.revision = revision
+        if record.pending_id == revision.pk:
+            record.pending = revision
     prefetch_related_objects(
         revisions,
         "record__revision",
@@ -112,67 +109,72 @@ def read_pending(ids: Sequence[UUID]) -> list[Revision]:
         "supersedes__project",
         Prefetch("original", Original.objects.defer("text")),
     )
-    prefetch_related_objects(
-        [each for each in revisions if each.evidence], prefetch_citations("citations")
-    )
+    with_evidence = [revision for revision in revisions if revision.evidence]
+    prefetch_related_objects(with_evidence, prefetch_citations("citations"))
     return revisions
 
 
 def as_cards(revisions: list[Revision]) -> list[Revision]:
     """Give each revision all that is shown beside it."""
-    return with_remarks(with_steps(with_trials(with_conflicts(revisions))))
+    with_conflicts(revisions)
+    attach_trials(revisions)
+    _attach_steps(revisions)
+    attach_remarks(revisions)
+    return revisions
 
 
 def with_conflicts(revisions: list[Revision]) -> list[Revision]:
     """Give each revision the rules still in force that it may conflict with, or relates to."""
-
-    def home(revision: Revision, ref: str) -> UUID:
-        projects = reach_of(revision.record.project).projects if ref.startswith("WS-") else []
-        return projects[-1].pk if projects else revision.project_id
-
-    named = {(home(each, ref), ref) for each in revisions for ref in each.may_conflict_with}
-    numbers = defaultdict(list)
-    for project, text in sorted(named)[:400]:
-        if ref := parse_ref(text):
-            numbers[project, ref.kind].append(ref.number)
-    matches = [Q(project=at, kind=kind, number__in=some) for (at, kind), some in numbers.items()]
-    in_force = Record.objects.in_force().filter(Q(*matches, _connector=Q.OR))
-    found = iterate(in_force.select_related("revision", "project")) if matches else []
-    rules = {(rule.project_id, rule.ref): rule for rule in found}
-    for each in revisions:
-        keys = [(home(each, ref), ref) for ref in each.may_conflict_with]
-        holding = [rules[key] for key in keys if key in rules]
-        each.conflicts = [rule for rule in holding if rule.ref in each.likely_conflicts]
-        each.related = [rule for rule in holding if rule not in each.conflicts]
-        words = set(name_terms(each.title) if each.related else ())
+    rules = _rules_in_force({key for revision in revisions for key in _rule_keys(revision)})
+    for revision in revisions:
+        beside = [rules[key] for key in _rule_keys(revision) if key in rules]
+        revision.conflicts = [rule for rule in beside if rule.ref in revision.likely_conflicts]
+        revision.related = [rule for rule in beside if rule not in revision.conflicts]
+        words = set(name_terms(revision.title))
         alike = [
-            rule for rule in each.related if words.intersection(name_terms(rule.revision.title))
+            rule for rule in revision.related if words.intersection(name_terms(rule.revision.title))
         ]
-        each.replaceable = [r for r in [*each.conflicts, *alike] if r.project_id == each.project_id]
+        revision.replaceable = [
+            rule for rule in [*revision.conflicts, *alike] if rule.project_id == revision.project_id
+        ]
     return revisions
 
 
-def with_steps(revisions: list[Revision]) -> list[Revision]:
+def _rule_keys(revision: Revision) -> Iterator[tuple[UUID, str]]:
+    """Yield the project and the ref of each rule that the revision may conflict with."""
+    for ref in revision.may_conflict_with:
+        shared = reach_of(revision.record.project).shared if ref.startswith("WS-") else None
+        yield shared.pk if shared else revision.project_id, ref
+
+
+def _rules_in_force(keys: set[tuple[UUID, str]]) -> dict[tuple[UUID, str], Record]:
+    numbers = defaultdict(list)
+    for project, name in sorted(keys)[:MAX_RULES_BESIDE]:
+        if ref := parse_ref(name):
+            numbers[project, ref.kind].append(ref.number)
+    named = Q(pk__in=[])
+    for project, kind in numbers:
+        named |= Q(project=project, kind=kind, number__in=numbers[project, kind])
+    rules = Record.objects.in_force().filter(named).select_related("revision", "project")
+    return {(rule.project_id, rule.ref): rule for rule in rules}
+
+
+def _attach_steps(revisions: list[Revision]) -> None:
     """Give each proposed feature the steps that its verdict would also decide."""
     features = {
-        (each.project_id, each.record.number): each
-        for each in revisions
-        if each.record.kind == "feature" and each.state == Acceptance.PROPOSED
+        (revision.project_id, revision.record.number): revision
+        for revision in revisions
+        if revision.record.kind == "feature" and revision.state == Acceptance.PROPOSED
     }
-    steps = Revision.objects.filter(
-        project__in={project for project, _ in features},
-        state=Acceptance.PROPOSED,
-        urgency=Urgency.WITH_FEATURE,
-    )
-    for step in steps.select_related("record").order_by("record__number"):
+    projects = {project for project, _ in features}
+    for step in Revision.objects.steps_with_features().filter(project__in=projects):
         if feature := features.get((step.project_id, step.record.feature or 0)):
             feature.steps = [*feature.steps, step]
-    return revisions
 
 
 @contextmanager
 def keeping_cards_true(actor: Actor, record: Record) -> Iterator[None]:
-    """After an acceptance, the next cards show the new rule. After a refusal, this one does.
+    """Recheck the next cards after an acceptance, and this card after a refusal.
 
     A job rechecks all of the queue, but those cards are shown before it has run.
     """
@@ -188,11 +190,11 @@ def keeping_cards_true(actor: Actor, record: Record) -> Iterator[None]:
 
 
 def read_card(revision: Revision) -> Revision:
-    """The revision as it is now, with all that is shown beside it."""
+    """Return the revision as it is now, with all that is shown beside it."""
     return as_cards(read_pending([revision.pk]))[0]
 
 
 def confirmable(actor: Actor, projects: Sequence[Project]) -> QuerySet[Revision]:
-    """The reports that an item is done which cite work on the default branch."""
+    """Return the reports that an item is done which cite work on the default branch."""
     is_merged = has_merged_evidence(revision=OuterRef("pk"))
     return waiting(actor, projects).filter(is_merged, finishes=True)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from typing import NamedTuple
 
 from hark.common.errors import Conflict, Invalid
 from hark.server.accounts.actor import Actor, Right
@@ -19,12 +18,10 @@ from hark.server.records.writing.shown import Shown
 _SOURCE = re.compile(r"[A-Z]+-\d+(, (lesson|warning) \d+)?")
 
 
-class Promotion(NamedTuple):
-    made: Record
-    verdict: SeenRevision  # undoing this undoes the promotion
-
-
-def promote(actor: Actor, record: Record, shown: Shown, *, lesson: int | None = None) -> Promotion:
+def promote(
+    actor: Actor, record: Record, shown: Shown, *, lesson: int | None = None
+) -> tuple[Record, SeenRevision]:
+    """Return the new record, and the verdict whose undoing undoes the promotion."""
     revision = shown.revision
     access = access_to(actor, record.project)
     with access.gate(Right.REVIEW) as gate:
@@ -34,13 +31,9 @@ def promote(actor: Actor, record: Record, shown: Shown, *, lesson: int | None = 
         stands = record.applicability == Applicability.CURRENT or record.kind == "handoff"
         if seen.number != revision or not stands:
             raise Conflict(f"{record.ref} has changed since revision {revision}. Look at it again.")
-        request = _promoted(record, lesson)
-        made = (
-            record.project.records.whole()
-            .in_force()
-            .filter(kind=request.kind.name, revision__source=request.content.source)
-        )
-        if earlier := made.first():
+        request = _promotion_request(record, lesson)
+        same_kind = record.project.records.in_force().filter(kind=request.kind.name)
+        if earlier := same_kind.filter(revision__source=request.content.source).first():
             raise Conflict(f"{earlier.ref} has already been made of this.")
         accepts_it_too = record.kind != "handoff" and record.pending == seen
         if accepts_it_too:
@@ -52,8 +45,8 @@ def promote(actor: Actor, record: Record, shown: Shown, *, lesson: int | None = 
         if written.is_repeat:
             raise Conflict(f"{rule.ref} already says this.")
     if accepts_it_too:
-        return Promotion(rule, SeenRevision(record, revision))
-    return Promotion(rule, SeenRevision(rule, rule.revision.number))
+        return rule, SeenRevision(record, revision)
+    return rule, SeenRevision(rule, rule.revision.number)
 
 
 def was_promoted(record: Record) -> bool:
@@ -62,7 +55,7 @@ def was_promoted(record: Record) -> bool:
     return not revision.by_agent and bool(_SOURCE.fullmatch(revision.source))
 
 
-def _promoted(record: Record, lesson: int | None) -> WriteRequest:
+def _promotion_request(record: Record, lesson: int | None) -> WriteRequest:
     seen = record.revision
     kind = KINDS["convention"]
     if lesson is not None and 0 <= lesson < len(seen.lessons):
@@ -77,8 +70,7 @@ def _promoted(record: Record, lesson: int | None) -> WriteRequest:
         return WriteRequest(kind=kind, content=content, supersedes=record)
     if record.kind == "attempt":
         why = "\n".join(filter(None, [f"This was tried: {seen.title}", seen.outcome, seen.body]))
-        content = replace(
-            content, body=seen.do_instead or f"Do not retry: {seen.title}", rationale=why
-        )
+        advice = seen.do_instead or f"Do not retry: {seen.title}"
+        content = replace(content, body=advice, rationale=why)
         return WriteRequest(kind=kind, content=content, untitled=True)
     raise Invalid("Only a note, an attempt or a handoff's lesson can become a convention.")

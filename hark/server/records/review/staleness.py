@@ -26,7 +26,7 @@ from hark.server.repos.tree import Branch
 
 
 def stale_rules(*projects: Project) -> QuerySet[StaleRule]:
-    """A rule is no longer stale once it has a new revision, or is out of force."""
+    """Return the rules found stale, less those since revised or taken out of force."""
     return StaleRule.objects.filter(
         project__in=[project for project in projects if not project.is_archived],
         record__revision=F("revision"),
@@ -35,26 +35,24 @@ def stale_rules(*projects: Project) -> QuerySet[StaleRule]:
 
 
 def find_stale_rules(project: Project) -> None:
-    """Raises `GitError`."""
-    branches = {each.pk: Branch(each) for each in linked_repositories(project)}
+    """Replace the project's stored stale rules. This may raise `GitError`."""
+    branches = {repository.pk: Branch(repository) for repository in linked_repositories(project)}
     today = clock.now().date()
     rules = project.records.whole().in_force().filter(kind__in=RULES)
-    found = []
+    stale = []
     for rule in rules.filter(Q(revision__review_by__lt=today) | ~Q(revision__scope_paths=[])):
         revision = rule.revision
+        in_scope = repositories_of(project, revision.content)
         if revision.review_by and revision.review_by < today:
             reason = f"Its review date, {revision.review_by}, has passed."
-        elif _has_lost_its_files(
-            revision,
-            [branches[pk] for pk in repositories_of(project, revision.content) if pk in branches],
-        ):
+        elif _has_lost_its_files(revision, [branches[pk] for pk in in_scope if pk in branches]):
             reason = "Its paths match no file any more."
         else:
             continue
-        found.append(StaleRule(project=project, record=rule, revision=revision, reason=reason))
+        stale.append(StaleRule(project=project, record=rule, revision=revision, reason=reason))
     with transaction.atomic():
         StaleRule.objects.filter(project=project).delete()
-        StaleRule.objects.bulk_create(found, ignore_conflicts=True)
+        StaleRule.objects.bulk_create(stale, ignore_conflicts=True)
 
 
 def reaffirm(actor: Actor, record: Record, shown: Shown, *, review_by: date | None) -> WriteResult:
@@ -84,15 +82,12 @@ def commits_since_accepted(record: Record, *, limit: int) -> list[Commit]:
     patterns = record.revision.scope_paths
     if not (record.spec.is_rule and patterns and accepted and accepted.decided_at):
         return []
-    return commits_touching(
-        repositories_of(record.project, record.revision.content),
-        patterns,
-        since=accepted.decided_at,
-    )[:limit]
+    repositories = repositories_of(record.project, record.revision.content)
+    return commits_touching(repositories, patterns, since=accepted.decided_at)[:limit]
 
 
 def _has_lost_its_files(revision: Revision, branches: list[Branch]) -> bool:
-    """Paths that never matched are about code that is yet to be written."""
+    """Whether its files are gone. Paths that never matched are for code yet to be written."""
     if any(branch.has_a_file_in(revision.scope_paths) for branch in branches):
         return False
     removals = (branch.last_removal_in(revision.scope_paths) for branch in branches)

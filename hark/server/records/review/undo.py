@@ -25,13 +25,13 @@ from hark.server.records.reading.refs import by_refs
 from hark.server.records.review.promotion import was_promoted
 from hark.server.records.writing import transitions
 
-MOST_EFFECTS = limits.LIST_ITEMS + 2  # events: a handoff's next steps, and a successor
+MAX_EFFECTS = limits.LIST_ITEMS + 2  # events: a handoff's next steps, and a successor
 ASKED = Verdict.Kind.CHANGES_REQUESTED.value
 VERDICTS = ("accepted", "rejected", "retired", "done", "superseded", ASKED)
 
 
 def last_undoable(record: Record) -> Change | None:
-    """The verdict that was the record's last change, or that led to it."""
+    """Return the verdict that was the record's last change, or that led to it."""
     last = record.changes.latest("position")
     verdicts = record.changes.filter(verb__in=VERDICTS, cause=None).exclude(subject=None)
     if last.cause:
@@ -40,7 +40,7 @@ def last_undoable(record: Record) -> Change | None:
 
 
 def first_verdict(record_id: UUID, revision: int, *, after: int) -> int:
-    """The position of a verdict just given. Should another have come first, no undo will fit."""
+    """Return the position of a verdict just given. If another came first, no undo will fit."""
     verdicts = Change.objects.filter(
         record=record_id, subject=revision, verb__in=VERDICTS, position__gt=after
     )
@@ -48,20 +48,17 @@ def first_verdict(record_id: UUID, revision: int, *, after: int) -> int:
 
 
 def undo(actor: Actor, record: Record, *, revision: int, position: int) -> Record:
-    """`position` names the verdict. It may be 0 where the revision has only ever had one."""
-    judged = {"record": record, "number": revision}
-    promotion = Promotion.objects.filter(
-        Q(retirement__in=Revision.objects.filter(**judged))
-        | Q(copy__in=Revision.objects.filter(**judged))
-    ).first()
+    """Undo the verdict at `position`, which may be 0 if the revision has only ever had one."""
+    judged = record.revisions.filter(number=revision)
+    promotion = Promotion.objects.filter(Q(retirement__in=judged) | Q(copy__in=judged)).first()
     if promotion:
-        _standing(record, revision, position)
+        _standing_verdict(record, revision, position)
         return _undo_promotion(actor, promotion)
     return _undo(actor, record, revision, position)
 
 
 def _undo_promotion(actor: Actor, promotion: Promotion) -> Record:
-    """From either end: the workspace's copy is retired, and the project's rule is back."""
+    """Retire the workspace's copy of a rule, and bring back the project's."""
     retirement = promotion.retirement
     rules = promotion.copy.project
     with access_to(actor, rules).gate(Right.REVIEW) as gate:
@@ -77,21 +74,21 @@ def _undo_promotion(actor: Actor, promotion: Promotion) -> Record:
 def _undo(actor: Actor, record: Record, revision: int, position: int) -> Record:
     project = record.project
     with access_to(actor, project).gate(Right.REVIEW) as gate:
-        verdict = _standing(record, revision, position)
+        verdict = _standing_verdict(record, revision, position)
         steps: dict[UUID, list[Change]] = defaultdict(list)
         effects = project.changes.filter(
             Q(position=verdict.position) | Q(cause=verdict.position),
-            position__range=(verdict.position, verdict.position + MOST_EFFECTS),
+            position__range=(verdict.position, verdict.position + MAX_EFFECTS),
         )
         for change in effects.order_by("position"):
             steps[change.record_id].append(change)
         records = []
         revisions = []
         for pk in sorted(steps, key=lambda pk: pk == record.pk):  # the judged one last
-            each = project.records.get(pk=pk)
-            _check_nothing_builds_on(each, steps[pk][-1])
-            revisions += _put_back(each, steps[pk], was_judged=pk == record.pk)
-            records.append(each)
+            affected = project.records.get(pk=pk)
+            _check_nothing_builds_on(affected, steps[pk][-1])
+            revisions += _put_back(affected, steps[pk], was_judged=pk == record.pk)
+            records.append(affected)
         if verdict.verb == ASKED:
             revisions[-1].comment = ""
             revisions[-1].set_urgency()
@@ -102,11 +99,13 @@ def _undo(actor: Actor, record: Record, revision: int, position: int) -> Record:
     return records[-1]
 
 
-def _standing(record: Record, number: int, position: int) -> Change:
+def _standing_verdict(record: Record, number: int, position: int) -> Change:
     revision = record.revisions.filter(number=number).first()
     verdicts = list(record.changes.filter(subject=number, verb__in=VERDICTS).order_by("position"))
     if revision and not revision.decided_by_id:
-        verdicts = [each for each in verdicts if each.verb == ASKED and revision.requested_changes]
+        verdicts = [
+            change for change in verdicts if change.verb == ASKED and revision.requested_changes
+        ]
     if not verdicts:
         raise Conflict(f"Revision {number} of {record.ref} has no verdict to undo.")
     last = verdicts[-1]
@@ -120,15 +119,13 @@ def _check_nothing_builds_on(record: Record, left_by: Change) -> None:
     now = record.changes.latest("position")
     if any(getattr(now, name) != getattr(left_by, name) for name in Change.STATE):
         raise Conflict(f"It is too late to undo: {record.ref} has changed since.")
-    successors = record.project.revisions.filter(
-        supersedes=record, state=Acceptance.PROPOSED, created_at__gt=left_by.at
-    )
-    if successor := successors.first():
+    successors = record.project.revisions.pending().filter(supersedes=record)
+    if successor := successors.filter(created_at__gt=left_by.at).first():
         raise Conflict(f"It is too late to undo: {successor.record.ref} builds on {record.ref}.")
 
 
 def _put_back(record: Record, steps: list[Change], *, was_judged: bool) -> list[Revision]:
-    """Return the revisions that this changes, with any that becomes pending last."""
+    """Rewind a record to before `steps`. Return the changed revisions, any pending one last."""
     before = record.changes.filter(position__lt=steps[0].position).order_by("position").last()
     # The verdict made it, and nothing is ever deleted.
     if before is None and (not was_judged or was_promoted(record)):
@@ -142,27 +139,24 @@ def _put_back(record: Record, steps: list[Change], *, was_judged: bool) -> list[
         applicability=Applicability.CURRENT,
         pinned=False,
     )
-    by_number = {each.number: each for each in record.revisions.all()}
+    by_number = {revision.number: revision for revision in record.revisions.all()}
     touched = {number for step in steps for number in (step.subject, step.pending) if number}
     touched -= {before.pending}
     revisions = [by_number[number] for number in [*sorted(touched), before.pending] if number]
     for revision in revisions:
-        revision.state = Unjudged.REPLACED
-        revision.decided_at = None
-        revision.decided_by = None
-        revision.first_decided_by = ""
         revision.verdict_reason = ""
         if revision.number == before.pending:
-            revision.state = Acceptance.PROPOSED
+            revision.set_verdict(Acceptance.PROPOSED)
         elif revision.number == before.shown:  # it had taken effect without a person
-            revision.state = before.acceptance
-            revision.decided_at = before.judged_at
+            revision.set_verdict(before.acceptance, at=before.judged_at)
+        else:
+            revision.set_verdict(Unjudged.REPLACED)
     record.revision = by_number[before.shown]
     record.pending = by_number[before.pending] if before.pending else None
     record.acceptance = before.acceptance
     record.applicability = before.applicability
-    last = record.revisions.filter(retires=True, state__in=APPROVED).exclude(number__in=touched)
-    record.done = bool(last.order_by("-number").values_list("finishes", flat=True).first())
+    endings = record.revisions.filter(retires=True, state__in=APPROVED).exclude(number__in=touched)
+    record.done = bool(endings.order_by("-number").values_list("finishes", flat=True).first())
     is_accepted = before.acceptance == Acceptance.ACCEPTED
     record.accepted_by = record.revision.decided_by if is_accepted else None
     record.pinned = before.pinned

@@ -66,14 +66,14 @@ def accept(
         if old:
             _take_over_from(gate, access, old, revision)
         ticked = [step for at, step in enumerate(items(revision.whats_next)) if at in next_steps]
-        _plan(gate, access, record, ticked)
+        _plan_steps(gate, access, record, ticked)
     return revision.record
 
 
 def see_proposal(
     actor: Actor, record: Record, shown: Shown, *, ending: Sequence[Record | None] = ()
 ) -> tuple[Seen, Revision]:
-    """Call with the gate open. Like any verdict, it is refused if someone else's came first."""
+    """Check, under the gate, that a proposal is as shown and that nobody judged it first."""
     record = record.project.records.get(pk=record.pk)
     seen = check_shown(actor.user, record, replace(shown, awaited_a_verdict=True), ending=ending)
     assert seen.revision is not None
@@ -81,7 +81,7 @@ def see_proposal(
 
 
 def _take_over_from(gate: Gate, access: Access, old: Record, seen: Revision) -> None:
-    """What takes a rule's place has its scope and checks, unless it brings its own."""
+    """Give a rule's successor the rule's scope and checks, unless it brings its own."""
     record = seen.record
     if not record.spec.is_rule:
         content = Content(
@@ -92,7 +92,8 @@ def _take_over_from(gate: Gate, access: Access, old: Record, seen: Revision) -> 
         )
         write_as_verdict(gate, access, decision)
         return
-    content = (inheriting if record.kind in BRIEFED_RULES else with_scope_of)(old, seen.content)
+    take_over = inheriting if record.kind in BRIEFED_RULES else with_scope_of
+    content = take_over(old, seen.content)
     if content != seen.content:
         request = WriteRequest(
             kind=record.spec,
@@ -104,8 +105,8 @@ def _take_over_from(gate: Gate, access: Access, old: Record, seen: Revision) -> 
         Writer(gate, access, Origin()).write(ValidatedWrite(request, findings_of(seen), []))
 
 
-def _plan(gate: Gate, access: Access, handoff: Record, steps: Sequence[str]) -> None:
-    finished = finished_steps(handoff.project, list(steps)) if steps else set()
+def _plan_steps(gate: Gate, access: Access, handoff: Record, steps: Sequence[str]) -> None:
+    finished = finished_steps(handoff.project, steps)
     for step in steps:
         if step not in finished:
             content = Content(body=step, source=handoff.ref)
@@ -114,7 +115,7 @@ def _plan(gate: Gate, access: Access, handoff: Record, steps: Sequence[str]) -> 
 
 
 def accept_report(actor: Actor, record: Record, *, revision: int) -> Record:
-    """For bulk acceptance, which no rule and no change to the plan may have."""
+    """Accept one of many at once, which is refused for a rule or a change to the plan."""
     is_a_report = record.revisions.filter(number=revision, finishes=True).exists()
     if record.spec.kind_class is not KindClass.REPORT and not is_a_report:
         raise Invalid(f"{record.ref} is not a report, so it needs a verdict of its own.")
@@ -124,7 +125,7 @@ def accept_report(actor: Actor, record: Record, *, revision: int) -> Record:
 def amend(
     actor: Actor, record: Record, content: Content, shown: Shown, *, steps: Sequence[str] = ()
 ) -> WriteResult:
-    """Edit and accept."""
+    """Edit a proposal and accept it."""
     access = access_to(actor, record.project)
     limits.check_list("steps", list(steps))
     validated = validate_write(access, _edit_of(record, content, shown))
@@ -135,7 +136,7 @@ def amend(
         if not written.is_repeat:
             authors.tell_of_an_edit(actor, position, proposal, written.revision)
             gate.cause = position
-        _plan(gate, access, record, steps)
+        _plan_steps(gate, access, record, steps)
     return written
 
 
@@ -174,7 +175,7 @@ def supersede(actor: Actor, old: Record, content: Content, shown: Shown) -> Writ
 
 
 def retire(actor: Actor, record: Record, shown: Shown, *, reason: str) -> WriteResult:
-    """A reviewer retires the record at once; a member proposes to."""
+    """Retire the record or, for a member, propose to."""
     request = retirement(record, base_revision=shown.revision, reason=reason)
     return write_as_shown(access_to(actor, record.project), record, request, shown)
 

@@ -26,7 +26,7 @@ class Standing(NamedTuple):
 
 
 def promote(actor: Actor, record: Record, shown: Shown) -> tuple[Record, Revision]:
-    """The workspace gets its text, with paths that then apply everywhere, and it is retired.
+    """Copy a rule to the workspace, where its paths apply everywhere, and retire it here.
 
     Return the workspace's rule, and the revision that retires the project's.
     """
@@ -56,7 +56,7 @@ def promote(actor: Actor, record: Record, shown: Shown) -> tuple[Record, Revisio
 
 
 def set_exception(access: Access, rule: Record, *, reason: str | None) -> None:
-    """With None for a reason, the rule holds in the project again."""
+    """Except the project from a workspace's rule. With no reason, lift the exception."""
     project = access.project
     if not (rule.is_workspace_wide and rule.project.workspace_id == project.workspace_id):
         raise Invalid(f"{rule.ref} is not a rule of this project's workspace.")
@@ -77,7 +77,7 @@ def set_exception(access: Access, rule: Record, *, reason: str | None) -> None:
 def standings(actor: Actor, rule: Record) -> list[Standing]:
     workspace_id = rule.project.workspace_id
     assert workspace_id is not None
-    exceptions = {each.project_id: each for each in rule.exceptions.filter(is_lifted=False)}
+    exceptions = {exception.project_id: exception for exception in rule.exceptions.standing()}
     is_owner = Right.MANAGE in actor.rights_in(workspace_id)
     return [
         Standing(project, exceptions.get(project.pk), is_owner and not project.is_archived)

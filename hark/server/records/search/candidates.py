@@ -11,19 +11,20 @@ COLUMNS = ("id", "record_id", "kind", "number", "title", "cues", "text")
 FEW_MATCHES = 3000
 
 _SELECTED = ", ".join(f"e.{column}" for column in COLUMNS)
-_HERE = """AND EXISTS (SELECT 1 FROM records_record r WHERE r.id = e.record_id
+_IN_REPO = """AND EXISTS (SELECT 1 FROM records_record r WHERE r.id = e.record_id
     AND (r.repos IS NULL OR {}))"""
 
 
 class Search(NamedTuple):
     groups: Sequence[Sequence[str]]  # an entry must hold a term of each
     limit: int
-    most: int  # entries that can match
+    max_matches: int  # how many entries can match at all
 
 
 def id_range(chain_id: int, *, rules: bool) -> range:
-    """An entry's id is its project, whether it is a rule, and its record's age, in that order.
+    """Return the ids for the entries of a project's rules, or of its other records.
 
+    An id is made of the project, whether it is a rule, and its record's age, in that order.
     So the index can skip other projects, and yield the newest first without sorting.
     """
     start = (chain_id * 2 + rules) << 40
@@ -33,7 +34,7 @@ def id_range(chain_id: int, *, rules: bool) -> range:
 def newest_holding(
     ids: range, kinds: Sequence[str], searches: Sequence[Search], *, repo: str | None
 ) -> list[tuple[Any, ...]]:
-    """For each search, the newest entries that hold a term of each group, and hold in `repo`.
+    """Return each search's newest entries that have a term of each group, and hold in `repo`.
 
     Terms are letters and digits only, so quoting them is enough to keep them text.
     """
@@ -49,16 +50,18 @@ def newest_holding(
         key = "e.id"
         match = f"{VECTOR} @@ %s::tsquery"
         is_listed = "jsonb_exists(r.repos, %s)"
-    in_repo = "" if repo is None else _HERE.format(is_listed)
+    in_repo = "" if repo is None else _IN_REPO.format(is_listed)
     one = f"""SELECT * FROM (SELECT {_SELECTED} FROM {source}
         WHERE {match} AND {key} BETWEEN %s AND %s AND e.kind IN ({", ".join(["%s"] * len(kinds))})
         {in_repo} ORDER BY {key}{{}} DESC LIMIT %s) AS found"""
     parts = []
     values: list[str | int] = []
-    for groups, limit, most in searches:
+    for groups, limit, max_matches in searches:
         # The sum keeps PostgreSQL from reading every entry, newest first, in search of a few.
-        parts.append(one.format(" + 0" * (connection.vendor != "sqlite" and most <= FEW_MATCHES)))
-        query = both.join(f"({either.join(quote + t + quote for t in each)})" for each in groups)
+        needs_sum = connection.vendor != "sqlite" and max_matches <= FEW_MATCHES
+        parts.append(one.format(" + 0" if needs_sum else ""))
+        choices = [either.join(quote + term + quote for term in group) for group in groups]
+        query = both.join(f"({choice})" for choice in choices)
         values += [query, ids[0], ids[-1], *kinds, *([] if repo is None else [repo]), limit]
     with connection.cursor() as cursor:
         cursor.execute(" UNION ALL ".join(parts), values)

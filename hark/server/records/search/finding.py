@@ -25,23 +25,25 @@ from hark.server.records.reading.refs import find_named, is_a_name, parse_ref
 from hark.server.records.search.ranking import Ranker, WordCounts, load, with_pairs
 
 _BACKGROUND = ("feature", "note")
-RELATED = 3
-COMPARED = 250_000  # characters of a text, for the conflict check
-JUDGED = 10  # of the best matches, for whether a text is on their topic
+MAX_RELATED = 3
+MAX_COMPARED = 250_000  # characters of a text, for the conflict check
+MAX_JUDGED = 10  # of the best matches, for whether a text is on their topic
 
 
 @dataclass(frozen=True)
 class Topic:
+    """The rules that a text is about, as of a ledger position."""
+
     as_of: int
     rules: list[Record]
     names_rejected_of: frozenset[str]  # refs
 
     def refs(self, *, besides: Iterable[Record | None]) -> tuple[str, ...]:
         skipped = set(besides)
-        return tuple(rule.ref for rule in self.rules if rule not in skipped)[:RELATED]
+        return tuple(rule.ref for rule in self.rules if rule not in skipped)[:MAX_RELATED]
 
 
-class Reading(NamedTuple):
+class SharedReads(NamedTuple):
     """What the conflict checks of one call's many texts need to read only once."""
 
     as_of: int
@@ -53,42 +55,42 @@ def search(access: Access, query: str, *, kind: str = "", limit: int = 10) -> li
     limits.check_text("query", query)
     kinds = [get_kind(kind).name] if kind else list(KINDS)
     reach = reach_of(access.project)
-    found = load(
-        reach, Ranker(reach, with_pairs(reach, query), globs.paths_in(query)).rank(kinds), limit
-    )
+    matches = Ranker(reach, with_pairs(reach, query), globs.paths_in(query)).rank(kinds)
+    results = load(reach, matches, limit)
     if is_a_name(query):
         in_force = Record.objects.whole().in_force().reaching(reach).filter(kind__in=kinds)
-        found = _named_first(in_force, query, found)
-    return found[:limit]
+        results = _named_first(in_force, query, results)
+    return results[:limit]
 
 
 def search_workspace(access: Access, query: str, *, kind: str, limit: int) -> list[Record]:
-    """Each project is ranked by its own words, so they take turns, beginning with the caller's."""
+    """Search every project. Each is ranked alone, so they take turns, the caller's first."""
     others = list_projects(access.actor).filter(workspace=access.project.workspace_id)
     others = others.filter(state=State.ACTIVE).exclude(pk=access.project.pk)
     columns = [search(access, query, kind=kind, limit=limit)]
     for project in others[: limits.LIST_ITEMS]:
-        found = search(access_to(access.actor, project), query, kind=kind, limit=limit)
-        columns.append([each for each in found if not each.is_workspace_wide])
-    return [*filter(None, chain(*zip_longest(*columns)))][:limit]
+        results = search(access_to(access.actor, project), query, kind=kind, limit=limit)
+        columns.append([record for record in results if not record.is_workspace_wide])
+    in_turns = chain.from_iterable(zip_longest(*columns))
+    return [record for record in in_turns if record][:limit]
 
 
 def search_for_a_person(access: Access, query: str, *, kind: str = "", limit: int) -> list[Record]:
-    """A record that is asked for by name is shown with its label, even if it is not in force."""
+    """Search, but show a record that is asked for by name even if it is not in force."""
     named = access.project.records.whole().filter(Q(kind=kind) if kind else Q())
     return _named_first(named, query, search(access, query, kind=kind, limit=limit))[:limit]
 
 
-def _named_first(records: RecordQuerySet, query: str, found: list[Record]) -> list[Record]:
+def _named_first(records: RecordQuerySet, query: str, results: list[Record]) -> list[Record]:
     ids = find_named(records, query)
     named = list(records.filter(pk__in=ids).order_by("number")) if ids else []
     for record in named:
         record.matched = "its ref" if parse_ref(query.strip()) else "the number of its source"
-    return [*named, *(record for record in found if record not in named)]
+    return [*named, *(record for record in results if record not in named)]
 
 
 def check_change(access: Access, *, paths: list[str], intent: str) -> list[Record]:
-    """The rules, failed attempts, features and notes that bear on a change."""
+    """Return the rules, failed attempts, features and notes that bear on a change."""
     access.require(Right.READ)
     limits.check_list("paths", paths, limits.PATH)
     limits.check_text("intent", intent)
@@ -97,7 +99,7 @@ def check_change(access: Access, *, paths: list[str], intent: str) -> list[Recor
     text, paths = with_paths(intent, paths)
     reach = reach_of(access.project, access.repo or "")
     ranked = Ranker(reach, text, paths).rank([*RULES, "attempt", *_BACKGROUND])
-    matches = [each for each in ranked if each.kind not in _BACKGROUND or each.is_on_topic]
+    matches = [match for match in ranked if match.kind not in _BACKGROUND or match.is_on_topic]
     # A rule that covers the paths is never dropped in favour of a short list.
     covering = sum(match.by_path for match in matches)
     limit = min(max(covering, 10), limits.LIST_ITEMS)
@@ -105,61 +107,61 @@ def check_change(access: Access, *, paths: list[str], intent: str) -> list[Recor
 
 
 def with_paths(task: str, paths: list[str]) -> tuple[str, list[str]]:
-    """A task may name files, and a file's name has words that a rule without a scope may share."""
+    """Add the files' names to a task's words, and the files that the task names to its paths."""
     names = [path.rpartition("/")[2].partition(".")[0] for path in paths[:10]]
     return "\n".join([task, *names]), [*paths, *globs.paths_in(task)]
 
 
-def on_topic_of(project: Project, content: Content, shared: Reading | None = None) -> Topic:
-    """The decisions and non-goals that a text is about."""
+def on_topic_of(project: Project, content: Content, shared: SharedReads | None = None) -> Topic:
+    """Find the decisions and non-goals that a text is about."""
     as_of = shared.as_of if shared else constraints_position(project)
     if not as_of:  # there have never been any
         return Topic(as_of, [], frozenset())
     parts = [*content.prose(), "\n".join(content.keywords), content.scope_area]
-    text = _start_of_each([*parts, "\n".join(content.links)])
+    text = _joined_within_limit([*parts, "\n".join(content.links)])
     paths = [*content.scope_paths, *globs.paths_in(f"{content.title} {content.body}")]
     keys = keys_of(project, content)
     reach = reach_of(project, keys[0] if len(keys) == 1 else None)
     ranker = Ranker(reach, text, paths, shared.counts if shared else None)
     matches = ranker.rank(CONSTRAINTS)
     # A rejected alternative counts however far down the words alone would put its decision.
-    named = (each for each in matches[JUDGED:] if each.query.cue_named(each.document))
-    related = chain((each for each in matches[:JUDGED] if each.is_on_topic), named)
+    named = (match for match in matches[MAX_JUDGED:] if match.query.cue_named(match.document))
+    related = chain((match for match in matches[:MAX_JUDGED] if match.is_on_topic), named)
     # Two more than are shown, since a text's own record and its predecessor may be among them.
-    rules = load(reach, list(islice(related, RELATED + 2)), RELATED + 2)
+    rules = load(reach, list(islice(related, MAX_RELATED + 2)), MAX_RELATED + 2)
     return Topic(as_of, rules, _whose_rejected_it_names(content, ranker.query, rules))
 
 
-def _start_of_each(texts: list[str]) -> str:
-    is_long = sum(map(len, texts)) > COMPARED
-    share = COMPARED // sum(map(bool, texts)) if is_long else COMPARED
+def _joined_within_limit(texts: list[str]) -> str:
+    is_long = sum(map(len, texts)) > MAX_COMPARED
+    share = MAX_COMPARED // sum(map(bool, texts)) if is_long else MAX_COMPARED
     return "\n".join(text[:share] for text in texts)
 
 
 def _whose_rejected_it_names(content: Content, query: Query, rules: list[Record]) -> frozenset[str]:
-    """A text that only rejects the same option agrees with the rule."""
+    """Return the rules whose rejected option the text names, other than to reject it too."""
     options = [
         (rule.ref, option_terms(alternative[: limits.PATH]))
         for rule in rules
         for alternative in rule.revision.rejected_alternatives
     ]
     named = [(ref, option) for ref, option in options if query.names(option)]
-    said = replace(content, rejected_alternatives=[]).prose() if named else []
-    words = set(terms(_start_of_each(said)))
+    prose = replace(content, rejected_alternatives=[]).prose() if named else []
+    words = set(terms(_joined_within_limit(prose)))
     return frozenset(ref for ref, option in named if words.issuperset(option))
 
 
 def constraints_position(project: Project) -> int:
-    """The ledger position at which the decisions and non-goals in force last changed."""
-    own = last_changed(project, CONSTRAINTS)
-    return max(*own, project.reach_position if reach_of(project).shared else 0)
+    """Return the ledger position at which the decisions and non-goals in force last changed."""
+    positions = last_changed(project, CONSTRAINTS)
+    return max(*positions, project.reach_position if reach_of(project).shared else 0)
 
 
 def search_own(access: Access, query: str, *, limit: int) -> list[Record]:
     memory = access.memory
     if memory is None:
         return []
-    holding = set(personal.in_force(access).values_list("pk", flat=True))
+    in_force = set(personal.in_force(access).values_list("pk", flat=True))
     reach = reach_of(memory)
     matches = Ranker(reach, query).rank(PERSONAL)
-    return load(reach, [match for match in matches if match.id in holding], limit)
+    return load(reach, [match for match in matches if match.id in in_force], limit)

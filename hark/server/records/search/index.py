@@ -22,8 +22,8 @@ from hark.server.records.models import Original, Record, SearchEntry
 from hark.server.records.reading.evidence import visible_content
 from hark.server.records.search.candidates import id_range
 
-INDEXED_BYTES = 400_000  # of each of cues and text; PostgreSQL indexes at most 1 MB a row
-INDEXED_CHARACTERS = 600_000  # which make about as many bytes of terms
+MAX_INDEXED_BYTES = 400_000  # of each of cues and text; PostgreSQL indexes at most 1 MB a row
+MAX_INDEXED_CHARACTERS = 600_000  # which make about as many bytes of terms
 
 _uncounted = ContextVar[dict[UUID, list[SearchEntry]] | None]("uncounted", default=None)
 
@@ -48,7 +48,7 @@ _COUNT_ENTRIES = """
 
 
 def reindex(record: Record, *, is_new: bool = False) -> None:
-    """Call with the project's gate open, after any change to what is in force."""
+    """Bring a record's search entry up to date. Call under the gate, after any change to it."""
     if not is_new and (old := _entry.first(record=record.pk)):
         add_counts(record.project_id, [old], -1)
         old.delete()
@@ -91,7 +91,7 @@ def entry_for(record: Record, content: Content) -> SearchEntry:
     cues = [
         content.applies_when,
         *content.keywords,
-        *(option_named(each[: limits.PATH]) for each in content.rejected_alternatives),
+        *(option_named(option[: limits.PATH]) for option in content.rejected_alternatives),
     ]
     return SearchEntry(
         id=id_range(record.project.chain_id, rules=record.spec.is_rule)[record.created_position],
@@ -107,7 +107,7 @@ def entry_for(record: Record, content: Content) -> SearchEntry:
 
 
 def _imported_text(record: Record) -> list[str]:
-    """An imported decision is found by its whole document, until someone rewrites it."""
+    """Return the document that an imported decision is found by, until someone rewrites it."""
     if not (record.key and record.kind == "decision"):
         return []
     shown = record.revision
@@ -122,11 +122,11 @@ def _document(record: Param, number: Param, body: Param, why: Param) -> QuerySet
 
 
 def _joined(texts: list[str]) -> str:
-    return _cut(" ".join(terms("\n".join(texts)[:INDEXED_CHARACTERS])))
+    return _cut(" ".join(terms("\n".join(texts)[:MAX_INDEXED_CHARACTERS])))
 
 
 def _cut(joined: str) -> str:
-    return joined.encode()[:INDEXED_BYTES].decode(errors="ignore").strip()
+    return joined.encode()[:MAX_INDEXED_BYTES].decode(errors="ignore").strip()
 
 
 def add_counts(project_id: UUID, entries: Sequence[SearchEntry], step: int) -> None:

@@ -31,14 +31,14 @@ from hark.server.records.reach import Reach
 from hark.server.records.search import candidates
 from hark.server.records.search.rule_index import index_of
 
-LOOKED_UP = 48  # of a query's terms, the rarest
+MAX_TERMS = 48  # of a query's terms, the rarest
 FEW_RECORDS = 300  # in a project of no more, every record with one of them is read
 RARE_CANDIDATES = 120  # in a larger, those with the rarest terms are,
 COMMON_CANDIDATES = 30  # and the newest that hold several of the next rarest
 COMMON_TERMS = 6
 RANKED_AGAIN = 40
-_TERMS_A_LOOKUP = 512
-_OF_A_PERSON = ("id", "name", "email")
+_TERMS_PER_LOOKUP = 512
+_USER_COLUMNS = ("id", "name", "email")
 
 
 class Match(NamedTuple):
@@ -59,22 +59,22 @@ class Match(NamedTuple):
         return self.by_path or self.query.is_about(self.document)
 
     def explained(self, record: Record) -> str:
-        shares = self.query.shares(self.document)
         query = self.query
+        shares = query.shares(self.document)
         strongest = sorted(shares, key=lambda term: -shares[term])[:6]
         in_title = [term for term in strongest if term in self.document.title.split()]
         cue = query.cue_named(self.document)
+        in_text = [term for term in strongest if term not in in_title and term not in cue]
         rejected = record.revision.rejected_alternatives
-        is_rejected = cue and any(cue == option_terms(each[: limits.PATH]) for each in rejected)
+        is_rejected = cue and any(cue == option_terms(option[: limits.PATH]) for option in rejected)
         reasons = {
             "its paths": record.revision.scope_paths[:3] if self.by_path else [],
             "a rejected alternative" if is_rejected else "a keyword": query.as_written(cue),
             "its title": query.as_written(in_title),
-            "its text": query.as_written(t for t in strongest if t not in [*in_title, *cue]),
+            "its text": query.as_written(in_text),
         }
-        return excerpt(
-            "; ".join(f"{where}: {', '.join(what)}" for where, what in reasons.items() if what), 200
-        )
+        parts = [f"{where}: {', '.join(what)}" for where, what in reasons.items() if what]
+        return excerpt("; ".join(parts), 200)
 
 
 class WordCounts:
@@ -95,16 +95,16 @@ class WordCounts:
 
     @cached_property
     def _size(self) -> tuple[int, int]:
-        sizes = [size for each in self.projects for size in _index_size(project=each.pk)]
+        sizes = [size for project in self.projects for size in _index_size(project=project.pk)]
         return sum(records for records, _ in sizes), sum(length for _, length in sizes)
 
     def _look_up(self, wanted: set[str]) -> None:
-        for some in batched(sorted(wanted.difference(self._counts)), _TERMS_A_LOOKUP):
+        for batch in batched(sorted(wanted.difference(self._counts)), _TERMS_PER_LOOKUP):
             # Up to a power of two, so that there are few distinct queries to prepare
-            padding = [""] * ((1 << (len(some) - 1).bit_length()) - len(some))
-            self._counts |= dict.fromkeys(some, (0, 0))
+            padding = [""] * ((1 << (len(batch) - 1).bit_length()) - len(batch))
+            self._counts |= dict.fromkeys(batch, (0, 0))
             for project in self.projects:
-                for term, records, rules in _word_counts(project=project.pk, terms=some + padding):
+                for term, records, rules in _word_counts(project=project.pk, terms=batch + padding):
                     known = self._counts[term]
                     self._counts[term] = (known[0] + records, known[1] + rules)
 
@@ -126,24 +126,21 @@ class Ranker:
         self.query = scorer.Query(text, statistics, statistics.frequency)
 
     def rank(self, kinds: Sequence[str]) -> list[Match]:
-        """Best first: records whose scope covers a path, then by score, then by ref."""
-        covering = self._by_paths(kinds)
+        """Return the matches: those whose scope covers a path first, then by score, then by ref."""
+        covering = {row[0]: row for row in self._by_paths(kinds)}
         rows = {row[0]: row for is_rule in (True, False) for row in self._by_words(kinds, is_rule)}
         query = self.query
-        by_path = {row[0] for row in covering}
         matches = [
-            Match(record_id, kind, number, scorer.Document(title, cues, text), pk in by_path, query)
-            for pk, record_id, kind, number, title, cues, text in (
-                rows | {row[0]: row for row in covering}
-            ).values()
+            Match(record_id, kind, number, scorer.Document(*texts), pk in covering, query)
+            for pk, record_id, kind, number, *texts in (rows | covering).values()
         ]
         if excepted := self.reach.excepted:
-            matches = [each for each in matches if each.id not in excepted]
+            matches = [match for match in matches if match.id not in excepted]
         matches.sort(key=lambda m: (not m.by_path, -query.score(m.document), m.kind, -m.number))
         return matches
 
     def for_a_task(self, kinds: Sequence[str]) -> list[Match]:
-        """The best are ranked again as the prompt hook would."""
+        """Rank the records, and then order the best of them as the prompt hook would."""
         matches = self.rank(kinds)
         best = matches[:RANKED_AGAIN]
         query = self.query
@@ -154,11 +151,11 @@ class Ranker:
         return scored + matches[RANKED_AGAIN:]
 
     def _by_words(self, every_kind: Sequence[str], is_rule: bool) -> list[Any]:
-        """A bounded number of candidates, however many records hold the terms."""
+        """Fetch a bounded number of candidates, however many records hold the terms."""
         kinds = [kind for kind in every_kind if (kind in RULES) == is_rule]
         frequency = self._in_rules if is_rule else self._in_others
-        held = sorted((count, term) for term, count in frequency.items() if count and kinds)
-        if not held:
+        by_rarity = sorted((count, term) for term, count in frequency.items() if count and kinds)
+        if not by_rarity:
             return []
         projects = self.reach.projects if is_rule else [self.reach.project]
         indexes = {project: index_of(project) for project in projects if is_rule}
@@ -178,12 +175,11 @@ class Ranker:
                     rows += candidates.newest_holding(ids, kinds, searches, repo=repo)
             return rows
 
-        rarest = [term for _, term in held[:LOOKED_UP]]
+        rarest = [term for _, term in by_rarity[:MAX_TERMS]]
         if self.query.statistics.records <= FEW_RECORDS:
             return holding(([rarest], FEW_RECORDS))
-        split = sum(
-            total <= RARE_CANDIDATES for total in accumulate(n for n, _ in held[:LOOKED_UP])
-        )
+        totals = accumulate(frequency[term] for term in rarest)
+        split = sum(total <= RARE_CANDIDATES for total in totals)
         rare = rarest[:split]
         common = rarest[split : split + COMMON_TERMS]
         searches = [([rare], RARE_CANDIDATES)] if rare else []
@@ -197,27 +193,27 @@ class Ranker:
         return rows
 
     def _by_paths(self, kinds: Sequence[str]) -> list[Any]:
-        scopes = [
-            scope
-            for project in (self.reach.projects if self.paths else [])
-            for scope in _scopes(tuple(kinds), project=project.pk, repo=self.reach.repo_key)
-        ]
+        if not self.paths:
+            return []
+        scopes = []
+        for project in self.reach.projects:
+            scopes += _scopes(tuple(kinds), project=project.pk, repo=self.reach.repo_key)
         overlaps = globs.overlapping([scope.split("\n") for _, scope in scopes], self.paths)
-        covering = [pk for pk, _ in compress(scopes, overlaps)]
-        entries = SearchEntry.objects.filter(pk__in=covering[:FEW_RECORDS]) if covering else None
-        return list(entries.values_list(*candidates.COLUMNS)) if entries is not None else []
+        covering = [pk for pk, _ in compress(scopes, overlaps)][:FEW_RECORDS]
+        if not covering:
+            return []
+        return list(SearchEntry.objects.filter(pk__in=covering).values_list(*candidates.COLUMNS))
 
 
 def with_pairs(reach: Reach, query: str) -> str:
-    """Add the indexed pairs that hold a lone Chinese character of the query, say."""
+    """Add to a query the indexed pairs that hold one of its lone characters, as in Chinese."""
     if query.isascii():
         return query
-    held = WordCount.objects.filter(project__in=reach.projects, records__gt=0).order_by("-records")
-    pairs = [
-        term
-        for character in lone_characters(query)[:4]
-        for term in held.filter(term__contains=character).values_list("term", flat=True)[:LOOKED_UP]
-    ]
+    counts = WordCount.objects.filter(project__in=reach.projects, records__gt=0)
+    indexed = counts.order_by("-records").values_list("term", flat=True)
+    pairs: list[str] = []
+    for character in lone_characters(query)[:4]:
+        pairs += indexed.filter(term__contains=character)[:MAX_TERMS]
     return " ".join([query, *pairs])
 
 
@@ -225,11 +221,11 @@ def load(reach: Reach, matches: Sequence[Match], limit: int) -> list[Record]:
     """Read the best matches that are visible, in their order, and say why each matched."""
     records: list[Record] = []
     for start in range(0, len(matches), limit):
-        some = {match.id: match for match in matches[start : start + limit]}
-        found = {record.pk: record for record in _in_force(ids=list(some))}
-        for record in (found[pk] for pk in some if pk in found):
+        batch = {match.id: match for match in matches[start : start + limit]}
+        in_force = {record.pk: record for record in _in_force(ids=list(batch))}
+        for record in (in_force[pk] for pk in batch if pk in in_force):
             record.project = reach.projects[-1 if record.is_workspace_wide else 0]
-            record.matched = some[record.pk].explained(record)
+            record.matched = batch[record.pk].explained(record)
             records.append(record)
         if len(records) >= limit:
             break
@@ -266,5 +262,6 @@ def _in_force(ids: Param) -> QuerySet[Record]:
     is_answered = Q(kind="open_question", done=True)  # or it would not be in the index
     records = Record.objects.filter(is_in_force() | is_answered, pk__in=ids)
     people = ("revision__author", "revision__decided_by")
-    unread = [each.name for each in User._meta.concrete_fields if each.name not in _OF_A_PERSON]
-    return records.select_related(*people).defer(*(f"{a}__{b}" for a in people for b in unread))
+    unread = [field.name for field in User._meta.concrete_fields if field.name not in _USER_COLUMNS]
+    deferred = [f"{person}__{column}" for person in people for column in unread]
+    return records.select_related(*people).defer(*deferred)

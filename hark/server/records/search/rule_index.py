@@ -54,9 +54,9 @@ class RuleIndex:
                 ids = set.intersection(*map(self._holding_any, groups))
                 newest = map(self._entries.__getitem__, sorted(ids, reverse=True))
                 wanted = (
-                    each.row
-                    for each in newest
-                    if each.kind in kinds and (each.repos is None or repo in (None, *each.repos))
+                    entry.row
+                    for entry in newest
+                    if entry.kind in kinds and (entry.repos is None or repo in (None, *entry.repos))
                 )
                 rows += islice(wanted, limit)
         return rows
@@ -66,10 +66,10 @@ class RuleIndex:
             changed = _changed(project=self._project_id, since=self._position)
             if not changed:
                 return
-            own = SearchEntry.objects.filter(pk__range=(self._ids[0], self._ids[-1]))
-            new = own.filter(record__in=_changed_rules(self._project_id, self._position))
+            rule_entries = SearchEntry.objects.filter(pk__range=(self._ids[0], self._ids[-1]))
+            new = rule_entries.filter(record__in=_changed_rules(self._project_id, self._position))
             size = new.aggregate(n=Sum(Length("title") + Length("cues") + Length("text")))["n"]
-            if (size or 0) + sum(each.size for each in list(_indexes.values())) > ROOM:
+            if (size or 0) + sum(index.size for index in list(_indexes.values())) > ROOM:
                 self.fits = False
                 return
             rows = list(new.values_list(*COLUMNS, "record__repos"))
@@ -105,8 +105,8 @@ def index_of(project: Project) -> RuleIndex | None:
     index = _indexes.get(project.pk)
     oldest = time.monotonic() - KEPT_SECONDS
     if index is None or index.made_at < oldest:
-        for pk, each in list(_indexes.items()):
-            if each.made_at < oldest:
+        for pk, other in list(_indexes.items()):
+            if other.made_at < oldest:
                 _indexes.pop(pk, None)
         index = _indexes.setdefault(project.pk, RuleIndex(project))
     if index.fits:

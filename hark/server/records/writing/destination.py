@@ -25,12 +25,11 @@ class Destination(NamedTuple):
 
 
 def find_destination(access: Access, entry: Entry) -> Destination:
-    """An entry that does not say is personal if what it corrects is, or if it is a preference."""
+    """Place an entry. By default, a preference or an edit of a personal record is personal."""
     access.require(Right.READ)
     revises = _revised(access, entry) if entry.revises else None
-    if entry.workspace_wide or (
-        revises and revises.project != access.project and revises.is_workspace_wide
-    ):
+    revises_shared = revises and revises.project != access.project and revises.is_workspace_wide
+    if entry.workspace_wide or revises_shared:
         if entry.personal or (revises and not revises.is_workspace_wide):
             advice = "A reviewer can promote a project's rule, on its page."
             raise Invalid(f"A record stays where it is. {advice}", field="workspace_wide")
@@ -68,6 +67,6 @@ def _revised(access: Access, entry: Entry) -> Record:
         return personal.get_shared_or_own(access, entry.revises)
     if not entry.personal:
         return find_workspace_rule(access, entry.revises) or get_record(access, entry.revises)
-    if own := personal.find(access, entry.revises):
-        return own
+    if record := personal.find(access, entry.revises):
+        return record
     raise NotFound("Your personal memory has no such record for this project.")

@@ -44,7 +44,7 @@ class Entry:
 
     @classmethod
     def of(cls, sent: Mapping[str, Any]) -> "Entry":
-        """From the arguments that a tool or a request was sent."""
+        """Build an entry from the arguments that a tool or a request was sent."""
         content = Content(**{name: sent[name] for name in FIELDS if sent.get(name) is not None})
         options = {option.name: sent[option.name] for option in OPTIONS if option.name in sent}
         return cls(kind=sent.get("kind", ""), content=content, cleared=cleared_in(sent), **options)
@@ -57,13 +57,13 @@ OPTIONS = [option for option in fields(Entry) if "help" in option.metadata]
 def entry_request(
     access: Access, entry: Entry, record: Record | None, tied_to: UUID | None
 ) -> WriteRequest:
-    """In a revision of `record`, the fields that the entry leaves out keep their text."""
+    """Build the request for an entry. In a revision, omitted fields keep their text."""
     limits.check_list("conflicts_with", entry.conflicts_with)
     content = entry.content
     conflicts = [] if access.project.is_personal else entry.conflicts_with
     if record:
-        builds_on_pending = record.pending and record.pending.number == entry.base_revision
-        base = record.pending if record.pending and builds_on_pending else record.revision
+        pending = record.pending
+        base = pending if pending and pending.number == entry.base_revision else record.revision
         # Rejected or unreviewed words must not come back in what may take effect unreviewed.
         if record.spec.is_rule or base.state not in (Acceptance.REJECTED, Acceptance.OBSERVED):
             content = content.over(_without(base.content, entry.cleared))
@@ -89,12 +89,11 @@ def cleared_in(sent: Mapping[str, object]) -> frozenset[str]:
 
 
 def carried_over(request: WriteRequest, record: Record) -> Content:
-    """A write by key keeps scope and lasting fields, and a derived directive follows its text."""
+    """Add the scope and lasting fields that a write by key keeps; renew a derived directive."""
     before = record.revision.content
     content = request.content
-    if (record.spec.is_rule or record.kind in _PLANNED) and not (
-        request.revises or request.imported
-    ):
+    is_by_key = not (request.revises or request.imported)
+    if is_by_key and (record.spec.is_rule or record.kind in _PLANNED):
         lasting = Content(**{name: getattr(before, name) for name in LASTING})
         content = content.over(_without(with_scope_of(record, lasting), request.cleared))
     if record.kind == "handoff" and not (request.untitled or request.retires):
@@ -106,15 +105,14 @@ def carried_over(request: WriteRequest, record: Record) -> Content:
 
 
 def _title_as_first_line(content: Content, before: Content) -> Content:
-    """Agents are told a handoff's body, so an edit of either that or the title moves the other."""
+    """Keep a handoff's title and the first line of its body alike, whichever was edited."""
     first, *rest = items(content.body) or [""]
     heading = excerpt(first, limits.TITLE)
     if not first or content.title == heading:
         return content
     if content.title == before.title:
-        was_derived = [before.title] == [
-            excerpt(each, limits.TITLE) for each in items(before.body)[:1]
-        ]
+        old_lines = items(before.body)
+        was_derived = old_lines and before.title == excerpt(old_lines[0], limits.TITLE)
         return replace(content, title=heading) if was_derived else content
     kept = rest if first == before.title else [first, *rest]
     return replace(content, body="\n".join([content.title, *kept]))
@@ -140,7 +138,7 @@ def with_scope_of(old: Record, content: Content) -> Content:
 
 
 def inheriting(old: Record, content: Content, cleared: frozenset[str] = frozenset()) -> Content:
-    """A successor has its predecessor's scope and checks, unless it brings its own."""
+    """Give a successor its predecessor's scope and checks, unless it brings its own."""
     checks = _without(Content(checks=old.revision.checks), cleared)
     return with_scope_of(old, content).over(checks)
 
@@ -148,7 +146,7 @@ def inheriting(old: Record, content: Content, cleared: frozenset[str] = frozense
 def retirement(
     record: Record, *, base_revision: int, reason: str, finishes: bool = False
 ) -> WriteRequest:
-    """With `finishes`, a plan item is done, and not dropped."""
+    """Build the request to retire a record. With `finishes`, a plan item is done, not dropped."""
     return WriteRequest(
         kind=record.spec,
         content=visible_content(record.revision),

@@ -23,33 +23,32 @@ def find_repeat(
     *,
     counts_refused: bool,
 ) -> Revision | None:
-    """The pending, rejected or in-force revision that already says this, if there is one."""
-    repeats = [
-        each
-        for each in _with_text(project=access.project.pk, fingerprint=fingerprint)
-        if _is_live(each)
-        or (counts_refused and (each.state == Acceptance.REJECTED or each.record.is_erased))
-        if (each.record == record if record else each.record.tied_to_id == request.tied_to)
-    ]
-    if request.kind.name == "handoff" and not (record or request.imported):
-        repeats = [
-            each
-            for each in repeats
-            if each.record.is_erased or _is_a_retry_of(each, access, origin)
-        ]
-    if request.revises:  # an edit by ref may change only punctuation
-        repeats = [each for each in repeats if each.content == request.content]
-    repeats = [
-        each
-        for each in repeats
-        if (each.record.is_erased and not record)  # only its fingerprint is left to compare
-        or each.content.agrees_with(request.content, is_by_key=bool(record))
-    ]
-    return min(repeats, key=lambda each: each.state == Acceptance.REJECTED, default=None)
+    """Return the pending, rejected or in-force revision that already says this, if any."""
+    is_new_handoff = request.kind.name == "handoff" and not (record or request.imported)
+
+    def is_repeated(revision: Revision) -> bool:
+        is_erased = revision.record.is_erased
+        was_refused = is_erased or revision.state == Acceptance.REJECTED
+        if not (_is_live(revision) or (counts_refused and was_refused)):
+            return False
+        if record and revision.record != record:
+            return False
+        if not record and revision.record.tied_to_id != request.tied_to:
+            return False
+        if not record and is_erased:  # only its fingerprint is left to compare
+            return True
+        if is_new_handoff and not _is_a_retry_of(revision, access, origin):
+            return False
+        if request.revises:  # an edit by ref may change only punctuation
+            return revision.content == request.content
+        return revision.content.agrees_with(request.content, is_by_key=bool(record))
+
+    repeats = filter(is_repeated, _with_text(project=access.project.pk, fingerprint=fingerprint))
+    return min(repeats, key=lambda revision: revision.state == Acceptance.REJECTED, default=None)
 
 
 def _is_a_retry_of(handoff: Revision, access: Access, origin: Origin) -> bool:
-    """Two sessions may well end with the same words, and each has then happened."""
+    """Whether this call retries the handoff. Two sessions may well end with the same words."""
     if origin.session_id and origin.session_id == handoff.session_id:
         return True
     # A retry that names no session joins whichever one is left open, so that tells nothing.

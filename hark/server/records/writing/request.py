@@ -16,7 +16,7 @@ from hark.server.records.models import Original, Record
 from hark.server.records.reach import reach_of
 from hark.server.records.reading import evidence
 from hark.server.records.reading.queries import get_feature
-from hark.server.records.search.finding import Reading, Topic, constraints_position, on_topic_of
+from hark.server.records.search.finding import SharedReads, Topic, constraints_position, on_topic_of
 from hark.server.records.search.ranking import WordCounts
 from hark.server.repos import names
 from hark.server.repos.activity import FoundEvidence, evidence_urls
@@ -30,7 +30,7 @@ class Imported:
 
     @property
     def has_its_own_id(self) -> bool:
-        """A record from another store has its own id, so equal text is no duplicate."""
+        """Whether it is a record from another store, so that equal text is no duplicate."""
         return self.original.form == "record"
 
 
@@ -78,14 +78,13 @@ class ValidatedWrite:
 
 def validate_writes(access: Access, requests: list[WriteRequest]) -> list[ValidatedWrite]:
     texts = [text for request in requests for text in request.content.prose()]
-    shared = Reading(
-        constraints_position(access.project), WordCounts(reach_of(access.project).projects, texts)
-    )
+    as_of = constraints_position(access.project)
+    shared = SharedReads(as_of, WordCounts(reach_of(access.project).projects, texts))
     return [validate_write(access, request, shared) for request in requests]
 
 
 def validate_write(
-    access: Access, request: WriteRequest, shared: Reading | None = None
+    access: Access, request: WriteRequest, shared: SharedReads | None = None
 ) -> ValidatedWrite:
     """Do the slow part of a write, which must not happen while the gate is open."""
     project = access.project
@@ -124,15 +123,15 @@ def validate_write(
 
 
 def _with_repositories(access: Access, request: WriteRequest, content: Content) -> Content:
-    """What an agent first scopes by path is about the repository that it is working in."""
+    """Resolve `scope_repos`. An agent's first paths mean the repository that it works in."""
     project = access.project
     if content.scope_repos and not project.is_ordinary:
         raise Invalid(
             "Only a project's record can be limited to repositories.", field="scope_repos"
         )
     if content.scope_repos:
-        called = (names.called(project, each, field="scope_repos") for each in content.scope_repos)
-        return replace(content, scope_repos=sorted({each.name for each in called}))
+        repos = (names.called(project, name, field="scope_repos") for name in content.scope_repos)
+        return replace(content, scope_repos=sorted({repo.name for repo in repos}))
     if access.repo is None or not content.has_paths or "scope_repos" in request.cleared:
         return content
     keyed = project.records.filter(key=request.key).first() if request.key else None

@@ -35,18 +35,14 @@ class WriteResult:
         return self.revision.record
 
     def related(self) -> list[Record]:
-        """The rules in force that the text bears on."""
+        """Return the rules in force that the text bears on."""
         refs = self.revision.may_conflict_with
         known = {rule.ref: rule for rule in self.found}
-        unread = [ref for ref in refs if ref not in known]
-        others = (
-            by_refs(
-                Record.objects.whole().in_force().reaching(reach_of(self.record.project)), unread
-            )
-            if unread
-            else []
-        )
-        return [*others, *(known[ref] for ref in refs if ref in known)]
+        rules = [known[ref] for ref in refs if ref in known]
+        if unread := [ref for ref in refs if ref not in known]:
+            in_force = Record.objects.whole().in_force().reaching(reach_of(self.record.project))
+            return by_refs(in_force, unread) + rules
+        return rules
 
 
 class Closed(NamedTuple):
@@ -55,9 +51,6 @@ class Closed(NamedTuple):
     ref: str
     outcome: str
     written: WriteResult | None = None
-
-    def json(self) -> "ClosedJSON":
-        return {"ref": self.ref, "outcome": self.outcome}
 
 
 class ClosedJSON(TypedDict):
@@ -76,7 +69,7 @@ class WrittenJSON(RecordJSON):
 
 
 def written_json(written: WriteResult, rejections: Rejections | None = None) -> WrittenJSON:
-    """The record after a write. If the write is not its shown text, that is under `proposal`."""
+    """Present the record after a write. A write that is not its shown text is `proposal`."""
     record = written.record
     revision = written.revision
     is_shown = revision.pk == record.revision_id
@@ -85,9 +78,9 @@ def written_json(written: WriteResult, rejections: Rejections | None = None) -> 
         "proposal": None if is_shown else revision_json(record, revision, cut=True),
         "repeat": written.is_repeat or None,
         "scrubbed": written.scrubbed,
-        "closed": [each.json() for each in written.closed],
-        "close_to": [verdict_json(record.project, each) for each in alike],
+        "closed": [ClosedJSON(ref=item.ref, outcome=item.outcome) for item in written.closed],
+        "close_to": [verdict_json(record.project, remark) for remark in alike],
         "advice": _STALE_DIRECTIVE if revision.leaves_directive_behind else "",
     }
-    related = [found_json(each) for each in written.related()]
+    related = [found_json(rule) for rule in written.related()]
     return cast(WrittenJSON, {**record_json(record), **without_empty(extra), "related": related})

@@ -9,7 +9,6 @@ from hark.server.records.brief_groups import update_brief_group
 from hark.server.records.checking import breaches
 from hark.server.records.kinds import BRIEFED_RULES, CONSTRAINTS, EXPORTED
 from hark.server.records.models import Applicability, Change, Original, Record, Revision
-from hark.server.records.policy import Acceptance
 from hark.server.records.search.index import reindex
 from hark.server.records.writing.sharing import spread
 from hark.server.repos.actions import queue_export
@@ -29,23 +28,22 @@ def save_and_log(
             insert(row)
         else:
             update(row)
-    changed = [
-        row
-        for row in rows
-        if isinstance(row, Record) and row.changed_position == gate.next_position
-    ]
+    records = [row for row in rows if isinstance(row, Record)]
+    revisions = [row for row in rows if isinstance(row, Revision)]
+    changed = [record for record in records if record.changed_position == gate.next_position]
     for record in changed:
         is_new = record.created_position == gate.next_position
         reindex(record, is_new=is_new)
         if record.kind in BRIEFED_RULES and (record.revision.checks or not is_new):
             breaches.follow(record)
-    for row in rows:
-        if isinstance(row, Record) and row.kind == "handoff":
-            handoff_lines.follow(row, is_new=row.created_position == gate.next_position)
-        elif isinstance(row, Revision) and row.finishes and row.evidence:
-            queue_export(row.project)  # the files say what is reported done, given merged evidence
-    if with_checks := [row for row in rows if isinstance(row, Revision) and row.checks]:
-        enqueue(Task.TRY_CHECKS, with_checks[0].project_id)
+    for record in records:
+        if record.kind == "handoff":
+            handoff_lines.follow(record, is_new=record.created_position == gate.next_position)
+    for revision in revisions:
+        if revision.finishes and revision.evidence:
+            queue_export(revision.project)  # given merged evidence, the files say it is done
+    if any(revision.checks for revision in revisions):
+        enqueue(Task.TRY_CHECKS, revisions[0].project_id)
     if changed:
         project = changed[-1].project
         if not gate.has_queued_export and any(record.kind in EXPORTED for record in changed):
@@ -53,21 +51,22 @@ def save_and_log(
             gate.has_queued_export = True
         has_moved_a_constraint = any(record.kind in CONSTRAINTS for record in changed)
         if has_moved_a_constraint and not gate.has_queued_recheck:
-            gate.has_queued_recheck = project.revisions.filter(state=Acceptance.PROPOSED).exists()
+            gate.has_queued_recheck = project.revisions.pending().exists()
             if gate.has_queued_recheck:
                 enqueue(Task.CHECK_CONFLICTS, project.pk)
-    gate.append(action, *rows, *_note_changes(gate, action, rows, note, subject))
+    subject = subject or (revisions[-1] if revisions else None)
+    gate.append(action, *rows, *_store_changes(gate, action, records, note, subject))
     if shared := [record for record in changed if record.is_workspace_wide]:
         spread(gate, shared[0].project, shared)
 
 
-def _note_changes(
-    gate: Gate, action: str, rows: tuple[Row, ...], note: str, subject: Revision | None
+def _store_changes(
+    gate: Gate, action: str, records: list[Record], note: str, subject: Revision | None
 ) -> list[Change]:
-    """The last record is the one acted on. Any other has changed as a side effect."""
-    *others, acted_on = (row for row in rows if isinstance(row, Record))
-    numbers = [row.number for row in (*rows, subject) if isinstance(row, Revision)]
+    """Store a `Change` for each record. The last was acted on; the others are side effects."""
+    *others, acted_on = records
     verbs = {other: _side_effect_on(other) for other in others}
+    verbs[acted_on] = action.partition(".")[2]
     changes = [
         Change(
             project_id=record.project_id,
@@ -77,7 +76,7 @@ def _note_changes(
             by=gate.actor_name,
             note=note if record is acted_on else "",
             cause=gate.cause,
-            subject=numbers[-1] if numbers and record is acted_on else None,
+            subject=subject.number if subject and record is acted_on else None,
             shown=record.revision.number,
             pending=record.pending.number if record.pending else None,
             acceptance=record.acceptance,
@@ -87,7 +86,7 @@ def _note_changes(
             judged_by=str(record.revision.decided_by or ""),
             judged_at=record.revision.decided_at,
         )
-        for record, verb in {**verbs, acted_on: action.partition(".")[2]}.items()
+        for record, verb in verbs.items()
     ]
     for change in changes:
         insert(change)

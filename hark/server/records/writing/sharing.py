@@ -12,31 +12,30 @@ from hark.server.repos.actions import queue_export
 
 
 def spread(gate: Gate, rules: Project, changed: Sequence[Record]) -> None:
-    """`gate` is that of the workspace's rules."""
-    erased = [each for each in changed if each.is_erased]
+    """Log changed workspace rules in each project that they reach. `gate` is the rules' own."""
+    erased = [rule for rule in changed if rule.is_erased]
     for project in reached_by(rules):
-        with open_gate(project.chain_id, actor=gate.actor) as own:
-            blanked = list(project.exceptions.filter(rule__in=erased)) if erased else []
+        with open_gate(project.chain_id, actor=gate.actor) as project_gate:
+            blanked = list(project.exceptions.filter(rule__in=erased))
             for exception in blanked:  # its reason may well quote the rule
                 exception.reason = ""
                 exception.salt = new_salt()
                 exception.save()
-            passed_on = _pass_on_exceptions(project, changed)
-            note_shared_change(own, project, "workspace_rule.changed", changed, blanked + passed_on)
+            exceptions = blanked + _pass_on_exceptions(project, changed)
+            note_shared_change(project_gate, project, "workspace_rule.changed", changed, exceptions)
 
 
 def _pass_on_exceptions(project: Project, changed: Sequence[Record]) -> list[RuleException]:
-    """Only an owner ends an exception, so a rule's successor has it too."""
+    """Give a rule's exception to its successor, since only an owner ends an exception."""
     successors = {rule.pk: rule.superseded_by_id for rule in changed if rule.superseded_by_id}
     made = []
-    for old in (
-        project.exceptions.filter(rule__in=successors, is_lifted=False) if successors else []
-    ):
+    for old in project.exceptions.standing().filter(rule__in=successors):
         facts = {"reason": old.reason, "by": old.by, "at": old.at}
         new, is_new = project.exceptions.get_or_create(
             rule_id=successors[old.rule_id], defaults=facts
         )
-        made += [new] if is_new else []
+        if is_new:
+            made.append(new)
     return made
 
 
@@ -50,7 +49,7 @@ def note_shared_change(
     gate.append(action, *exceptions)
     note_reach_changed(gate, project)
     SharedChange.objects.bulk_create(
-        [SharedChange(project=project, rule=each, position=gate.chain.position) for each in rules],
+        [SharedChange(project=project, rule=rule, position=gate.chain.position) for rule in rules],
         update_conflicts=True,
         unique_fields=["project", "rule"],
         update_fields=["position"],

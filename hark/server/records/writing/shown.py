@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from hark.common.errors import Conflict
 from hark.server.accounts.models import User
-from hark.server.records.models import Record, Revision, Urgency
+from hark.server.records.models import Record, Revision
 from hark.server.records.policy import Acceptance
 from hark.server.records.search.finding import on_topic_of
 
@@ -28,7 +28,7 @@ class Shown:
 
     @classmethod
     def by_number(cls, revision: int) -> "Shown":
-        """For a program, which has read the record whole."""
+        """Describe what a program saw, which names a revision and has read the record whole."""
         return cls(revision, had_a_request=True)
 
 
@@ -43,7 +43,7 @@ class Seen:
 def check_shown(
     by: User, record: Record | None, shown: Shown | None, *, ending: Iterable[Record | None] = ()
 ) -> Seen:
-    """Call with the gate open, and with records that were read under it.
+    """Refuse if the record is no longer as it was shown. Read the records under the gate.
 
     `ending` has the records that the action would take out of force.
     """
@@ -68,7 +68,7 @@ def check_shown(
 
 
 def check_nothing_was_erased(record: Record, shown: Shown) -> None:
-    """A form that was opened before a secret was erased would send the secret back."""
+    """Refuse a form opened before a secret was erased, since it would send the secret back."""
     if shown.erasures not in (None, str(_revision_shown(record, shown).erasures)):
         raise Conflict(
             f"A secret has been erased from {record.ref} since this page was opened, and the form "
@@ -77,7 +77,7 @@ def check_nothing_was_erased(record: Record, shown: Shown) -> None:
 
 
 def open_to_verdict(record: Record, shown: Shown) -> Revision:
-    """For a verdict that puts nothing in force. Call with the gate open."""
+    """Return the revision shown, for a verdict that puts nothing in force. Hold the gate."""
     revision = _revision_shown(record.project.records.get(pk=record.pk), shown)
     _check_is_open(revision, shown)
     return revision
@@ -93,13 +93,8 @@ def is_open_to_verdict(revision: Revision) -> bool:
 def steps_judged_with(feature: Record) -> list[Revision]:
     if feature.kind != "feature":
         return []
-    steps = Revision.objects.filter(
-        project=feature.project_id,
-        state=Acceptance.PROPOSED,
-        urgency=Urgency.WITH_FEATURE,
-        record__feature=feature.number,
-    )
-    return list(steps.select_related("record").order_by("record__number"))
+    steps = Revision.objects.steps_with_features()
+    return list(steps.filter(project=feature.project_id, record__feature=feature.number))
 
 
 def _revision_shown(record: Record, shown: Shown) -> Revision:
@@ -162,7 +157,7 @@ def _check_steps(feature: Revision, beside: Collection[str]) -> None:
 
 
 def _check_edits_to_drop(ending: Iterable[Record | None], beside: Collection[str]) -> None:
-    """A rule that leaves force takes its pending edit out of the queue."""
+    """Refuse if a rule that would leave force has a pending edit that was not shown."""
     for rule in filter(None, ending):
         has_an_edit = rule.spec.is_rule and rule.is_in_force and rule.pending_id
         if has_an_edit and str(rule.pending_id) not in beside:

@@ -23,7 +23,7 @@ def queue(gate: Gate, revision: Revision, original: Original | None = None) -> N
     replaced = _close_pending(record, Unjudged.REPLACED)
     record.pending = revision
     if not record.was_approved:
-        _show(record, revision)
+        _set_shown(record, revision)
         record.applicability = Applicability.CURRENT
     if original:
         original.revision = revision
@@ -62,27 +62,26 @@ def _take_effect(
         record.pending = None
     elif not keep_pending:
         rows += _close_pending(record, Unjudged.REPLACED)
-    _decide(revision, acceptance, by)
+    revision.set_verdict(acceptance, by, clock.now())
     if revision.retires:
         if not record.was_approved:
-            _show(record, revision)
+            _set_shown(record, revision)
         record.applicability = Applicability.RETIRED
         record.done = revision.finishes
         record.pinned = False
+        action = "record.done" if revision.finishes else "record.retired"
     else:
         if revision.supersedes_id and not record.was_approved:
             rows += _supersede(gate, Record.objects.get(pk=revision.supersedes_id), revision)
         if replacing:
             rows += _replace(gate, replacing, record)
-        _show(record, revision)
+        _set_shown(record, revision)
         record.applicability = Applicability.CURRENT
+        action = f"revision.{acceptance}"
     record.changed_position = gate.next_position
-    ending = "record.done" if revision.finishes else "record.retired"
-    save_and_log(
-        gate, ending if revision.retires else f"revision.{acceptance}", *rows, revision, record
-    )
+    save_and_log(gate, action, *rows, revision, record)
     with gate.following_up():
-        if revision.finishes:
+        if revision.finishes and record.kind == "next_up":
             _withdraw_twins(gate, record)
         for step in _steps_to_judge(record):
             if revision.retires:
@@ -96,8 +95,8 @@ def file_as_history(
 ) -> None:
     """Accept that an imported rule once held, without putting it in force for an instant."""
     record = revision.record
-    _decide(revision, Acceptance.ACCEPTED, seen.by)
-    _show(record, revision)
+    revision.set_verdict(Acceptance.ACCEPTED, seen.by, clock.now())
+    _set_shown(record, revision)
     record.pending = None
     record.pinned = False
     record.superseded_by = successor
@@ -111,23 +110,21 @@ def reject(gate: Gate, revision: Revision, *, by: User, reason: str) -> None:
     record = revision.record
     rows: list[Row] = []
     displaced = None
-    _decide(revision, Acceptance.REJECTED, by)
+    revision.set_verdict(Acceptance.REJECTED, by, clock.now())
     revision.verdict_reason = reason
     if record.pending_id == revision.pk:
-        record.pending = displaced = _displaced_by(revision) if revision.finishes else None
-        if displaced:
-            displaced.state = Acceptance.PROPOSED.value
+        record.pending = displaced = _reopen_displaced(revision) if revision.finishes else None
         if not record.was_approved:
-            _show(record, displaced or revision)
+            _set_shown(record, displaced or revision)
     else:
-        _show(record, revision.base or revision)
+        _set_shown(record, revision.base or revision)
         record.changed_position = gate.next_position
         if not record.was_approved:
             rows += _restore_superseded(gate, record)
             if record.pending and record.pending.retires:  # nothing is left to retire
                 rows += _close_pending(record, Unjudged.REPLACED)
             elif record.pending:  # a later proposal outlives the text that it was built on
-                _show(record, record.pending)
+                _set_shown(record, record.pending)
     rows += [revision, *filter(None, [displaced]), record]
     save_and_log(gate, "revision.rejected", *rows, note=reason, subject=revision)
     with gate.following_up():
@@ -136,24 +133,22 @@ def reject(gate: Gate, revision: Revision, *, by: User, reason: str) -> None:
 
 
 def request_changes(gate: Gate, revision: Revision, *, comment: str) -> None:
-    """It stays pending, but no longer waits on a person."""
+    """Send a revision back. It stays pending, but no longer waits on a reviewer."""
     revision.comment = comment
     revision.set_urgency()
     save_and_log(gate, "revision.changes_requested", revision, revision.record, note=comment)
 
 
 def take_back(gate: Gate, report: Revision) -> None:
-    """Its author no longer says that the item is done."""
+    """Withdraw a report that an item is done, and restore the proposal that it displaced."""
     record = report.record
-    displaced = _displaced_by(report)
     rows = _close_pending(record, Unjudged.WITHDRAWN)
-    if displaced:
+    if displaced := _reopen_displaced(report):
         record.pending = displaced
-        displaced.state = Acceptance.PROPOSED.value
+        rows.append(displaced)
         if not record.was_approved:
-            _show(record, displaced)
-    rows += [*filter(None, [displaced]), record]
-    save_and_log(gate, "revision.withdrawn", *rows, subject=report)
+            _set_shown(record, displaced)
+    save_and_log(gate, "revision.withdrawn", *rows, record, subject=report)
 
 
 def withdraw(gate: Gate, record: Record) -> None:
@@ -190,7 +185,7 @@ def erase(gate: Gate, record: Record, blanked: list[Row], *, reason: str) -> Non
 
 
 def redact(gate: Gate, record: Record, rewritten: list[Row]) -> None:
-    """A secret has gone from these rows. The record stands as it did."""
+    """Log rows from which a secret has gone. The record stands as it did."""
     if record.was_approved:
         record.changed_position = gate.next_position
     save_and_log(gate, "record.redacted", *rewritten, record)
@@ -204,19 +199,19 @@ def reinstate(gate: Gate, record: Record) -> None:
 
 
 def undo(gate: Gate, revisions: list[Revision], records: list[Record]) -> None:
-    """Log rows that `records.undo` has put back. The last of each is the one that was judged."""
+    """Log rows that `review.undo` has put back. The last of each is the one that was judged."""
     for record in records:
         record.changed_position = gate.next_position
     save_and_log(gate, "verdict.undone", *revisions, *records)
 
 
 def _steps_to_judge(feature: Record) -> list[Revision]:
-    """They wait for as long as a revision of their feature does."""
+    """Return a feature's proposed steps, unless a revision of the feature is still pending."""
     return [] if feature.pending_id else steps_judged_with(feature)
 
 
 def _withdraw_twins(gate: Gate, step: Record) -> None:
-    """Or accepting them would bring a finished step back."""
+    """Withdraw proposals of a finished step, since accepting one would bring it back."""
     twins = Record.objects.filter(
         project=step.project_id,
         step_key=step.step_key,
@@ -226,27 +221,23 @@ def _withdraw_twins(gate: Gate, step: Record) -> None:
         acceptance=Acceptance.PROPOSED,
         applicability=Applicability.CURRENT,
     )
-    for twin in twins if step.kind == "next_up" else []:
+    for twin in twins:
         withdraw(gate, twin)
 
 
-def _displaced_by(report: Revision) -> Revision | None:
-    """The proposal that was pending when the item was first reported done."""
+def _reopen_displaced(report: Revision) -> Revision | None:
+    """Reopen and return the proposal that was pending when the item was first reported done."""
     record = report.record
     reports = record.revisions.filter(finishes=True).values("number")
     earlier = record.changes.filter(Q(pending=None) | ~Q(pending__in=reports))
     number = earlier.order_by("-position").values_list("pending", flat=True).first()
-    return record.revisions.filter(number=number or 0, state=Unjudged.REPLACED).first()
+    displaced = record.revisions.filter(number=number or 0, state=Unjudged.REPLACED).first()
+    if displaced:
+        displaced.state = Acceptance.PROPOSED.value
+    return displaced
 
 
-def _decide(revision: Revision, acceptance: Acceptance, by: User | None) -> None:
-    revision.state = acceptance.value
-    revision.decided_by = by
-    revision.decided_at = clock.now()
-    revision.first_decided_by = ""
-
-
-def _show(record: Record, revision: Revision) -> None:
+def _set_shown(record: Record, revision: Revision) -> None:
     record.revision = revision
     record.acceptance = revision.state
     record.accepted_by = revision.decided_by if revision.state == Acceptance.ACCEPTED else None

@@ -19,7 +19,6 @@ from hark.server.records.models import Applicability, Record, Revision
 from hark.server.records.policy import APPROVED, Acceptance, Author
 from hark.server.records.reading import evidence
 from hark.server.records.reading.queries import the_only
-from hark.server.records.reading.remarks import TURNED_DOWN
 from hark.server.records.search import finding
 from hark.server.records.writing import transitions
 from hark.server.records.writing.edits import carried_over
@@ -43,13 +42,14 @@ def save_write(access: Access, validated: ValidatedWrite, origin: Origin) -> Wri
 
 
 def find_retried(access: Access, origin: Origin) -> list[WriteResult]:
-    """What a call with the same idempotency key has already written."""
+    """Return what a call with the same idempotency key has already written."""
     if not origin.idempotency_key:
         return []
     revisions = _with_retry_key(project=access.project.pk, key=_retry_key(access, origin))
     if origin.names_its_session:  # two agents on one token may well choose the same key
-        revisions = [each for each in revisions if each.session_id in (origin.session_id, None)]
-    revisions.sort(key=lambda each: each.created_at)
+        sessions = (origin.session_id, None)
+        revisions = [revision for revision in revisions if revision.session_id in sessions]
+    revisions.sort(key=lambda revision: revision.created_at)
     return [WriteResult(revision, is_repeat=True) for revision in revisions]
 
 
@@ -67,14 +67,14 @@ class Writer:
         self.actor = access.actor
         self.project = access.project
         self.origin = origin
-        self._as_of: int | None = None
+        self._constraints_as_of: int | None = None
         self.author = Author.AGENT
         if access.actor.is_person:
             may_decide = Right.REVIEW in access.rights
             self.author = Author.REVIEWER if may_decide else Author.MEMBER
 
     def write(self, validated: ValidatedWrite, seen: Seen | None = None) -> WriteResult:
-        """`seen` is for a reviewer whose page showed more than the revision that they build on."""
+        """Write one revision. Pass `seen` if a reviewer's page showed more than its base."""
         request = validated.request
         record = self._record_to_revise(request)
         if record and record.revision.supersedes_id and not record.was_approved:
@@ -86,9 +86,7 @@ class Writer:
         fingerprint = request.content.fingerprint(
             request.kind.name, request.retires, request.supersedes and request.supersedes.pk
         )
-        is_meant_again = request.is_draft or request.finishes
-        is_meant_again = is_meant_again or bool(request.change_note and not request.retires)
-        if not is_meant_again and (repeat := self._repeated(request, record, fingerprint)):
+        if repeat := self._repeated(request, record, fingerprint):
             if repeat.record.is_erased:
                 raise Erased(f"A person erased this text from {repeat.record.ref}.")
             if self._decides(request) and repeat.state not in APPROVED:
@@ -106,14 +104,14 @@ class Writer:
         return self._add_revision(record, replace(validated, request=request), fingerprint, seen)
 
     def write_new(self, writes: list[tuple[ValidatedWrite, str]]) -> list[WriteResult]:
-        """Each comes with its fingerprint, and the caller knows that it makes a new record."""
-        kinds = {each.request.kind.name for each, _ in writes}
+        """Write records that the caller knows to be new, each given with its fingerprint."""
+        kinds = {write.request.kind.name for write, _ in writes}
         numbers = {kind: count(self._last_number(kind) + 1) for kind in kinds}
         results = []
         with self.gate.in_bulk():
-            for each, fingerprint in writes:
-                record = self._new_record(each.request, next(numbers[each.request.kind.name]))
-                results.append(self._add_revision(record, each, fingerprint))
+            for write, fingerprint in writes:
+                record = self._new_record(write.request, next(numbers[write.request.kind.name]))
+                results.append(self._add_revision(record, write, fingerprint))
         return results
 
     def _add_revision(
@@ -126,19 +124,19 @@ class Writer:
             topic = finding.Topic(0, [], frozenset())
         elif topic is None or topic.as_of != self._constraints_position():
             topic = finding.on_topic_of(self.project, request.content)
-        acceptance = self._judge(revision, request, validated, topic)
+        acceptance = self._judge(revision, validated, topic)
         evidence.save_citations(revision, validated.findings)
         if not all(validated.findings):  # a sync may have ended since the look-up
             enqueue(Task.CHECK_EVIDENCE, self.project.pk)
         self._apply(revision, request, acceptance, seen)
         if request.kind.is_rule and acceptance is not Acceptance.PROPOSED:
-            self._as_of = None
+            self._constraints_as_of = None
         return WriteResult(revision, scrubbed=validated.scrubbed, found=topic.rules)
 
     def _constraints_position(self) -> int:
-        if self._as_of is None:
-            self._as_of = finding.constraints_position(self.project)
-        return self._as_of
+        if self._constraints_as_of is None:
+            self._constraints_as_of = finding.constraints_position(self.project)
+        return self._constraints_as_of
 
     def _decides(self, request: WriteRequest) -> bool:
         return self.author is Author.REVIEWER and not request.imported
@@ -160,6 +158,8 @@ class Writer:
     def _repeated(
         self, request: WriteRequest, record: Record | None, fingerprint: str
     ) -> Revision | None:
+        if request.is_draft or request.finishes or (request.change_note and not request.retires):
+            return None  # these say the same text again on purpose
         counts_refused = not self._decides(request)
         return find_repeat(
             self.access, self.origin, request, record, fingerprint, counts_refused=counts_refused
@@ -173,12 +173,12 @@ class Writer:
         if request.retires and not (record.is_open if request.finishes else record.is_in_force):
             raise Conflict(f"{record.ref} is {'done already' if record.done else 'not in force'}.")
         pending = None if record.pending_is_stale else record.pending
-        seen = request.base_revision
-        if pending and seen == pending.number:
+        base = request.base_revision
+        if pending and base == pending.number:
             return
-        if seen not in (None, record.revision.number):
+        if base not in (None, record.revision.number):
             raise Conflict(
-                f"{record.ref} has changed since revision {seen}, which this builds on. "
+                f"{record.ref} has changed since revision {base}, which this builds on. "
                 "Read it again, and make the change on its current text."
             )
         # What a report displaces comes back if the report is rejected.
@@ -191,7 +191,7 @@ class Writer:
             )
 
     def _seen_by_number(self, record: Record, sent: WriteRequest, whole: WriteRequest) -> Seen:
-        """A reviewer who names no revision has seen none, so may take nothing from a proposal."""
+        """Check the revision that a reviewer names. Naming none, they may adopt no proposal."""
         number = sent.base_revision
         if number is None and not record.was_approved:
             takes_over = (sent.content, sent.supersedes) != (whole.content, whole.supersedes)
@@ -252,23 +252,18 @@ class Writer:
             record.occurred_at = min(dated or revision.created_at, revision.created_at)
         return revision
 
-    def _judge(
-        self,
-        revision: Revision,
-        request: WriteRequest,
-        validated: ValidatedWrite,
-        topic: finding.Topic,
-    ) -> Acceptance:
-        touched = [each for each in (revision.record, request.supersedes) if each]
+    def _judge(self, revision: Revision, write: ValidatedWrite, topic: finding.Topic) -> Acceptance:
+        request = write.request
+        touched = [record for record in (revision.record, request.supersedes) if record]
         on_topic_of = topic.refs(besides=touched)
         facts = policy.Facts(
             level=TrustLevel(self.project.trust_level),
             kind_class=request.kind.kind_class,
             author=self.author,
-            evidence=evidence.weigh(validated.findings),
+            evidence=evidence.weigh(write.findings),
             on_topic_of=on_topic_of,
             names_rejected_of=tuple(ref for ref in on_topic_of if ref in topic.names_rejected_of),
-            declared_conflicts=tuple(each.ref for each in request.conflicts_with),
+            declared_conflicts=tuple(rule.ref for rule in request.conflicts_with),
             changes_accepted=any(map(was_decided_by_a_person, touched)),
             was_turned_down=was_turned_down(revision.record),
             finishes=request.finishes,
@@ -310,9 +305,7 @@ def _last_number(kind: str, project: Param) -> QuerySet[Record, int]:
 
 def was_decided_by_a_person(record: Record) -> bool:
     """Whether a person put the record's text in force, or took the record out of force."""
-    if record.applicability == Applicability.RETIRED:
-        return True
-    return record.acceptance == Acceptance.ACCEPTED
+    return record.acceptance == Acceptance.ACCEPTED or record.applicability == Applicability.RETIRED
 
 
 def was_turned_down(record: Record) -> bool:
@@ -320,17 +313,17 @@ def was_turned_down(record: Record) -> bool:
     if record._state.adding:
         return False
     since = record.revision.number if record.was_approved else 0
-    return record.revisions.filter(TURNED_DOWN, number__gt=since).exists()
+    return record.revisions.turned_down().filter(number__gt=since).exists()
 
 
-def _check_supersedable(old: Record, seen: int | None) -> None:
+def _check_supersedable(old: Record, number: int | None) -> None:
     old.refresh_from_db()
     if old.superseded_by:
         raise Conflict(f"{old.ref} was already superseded by {old.superseded_by.ref}.")
     if old.spec.is_rule and not old.is_in_force:
         raise Conflict(f"{old.ref} is not in force, so there is nothing to supersede.")
-    if seen not in (None, old.revision.number):
-        raise Conflict(f"{old.ref} has been edited since revision {seen}, which this replaces.")
+    if number not in (None, old.revision.number):
+        raise Conflict(f"{old.ref} has been edited since revision {number}, which this replaces.")
 
 
 def _retry_key(access: Access, origin: Origin) -> str:
