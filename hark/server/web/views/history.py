@@ -1,10 +1,13 @@
-"""How the record came to be: timelines, any past moment, what changed, and the ledger."""
+"""How the record came to be: timelines, areas, past moments, commits and the ledger."""
 
 from datetime import datetime, timedelta
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
 
+from hark.server.accounts.actor import Right
 from hark.server.accounts.models import User
 from hark.server.core import clock
 from hark.server.core.jobs.names import Task
@@ -13,6 +16,10 @@ from hark.server.core.ledger.models import Verification
 from hark.server.projects.access import as_uuid
 from hark.server.projects.actions import request_verification
 from hark.server.records.history import past
+from hark.server.records.reading import areas
+from hark.server.repos.actions import linked_repositories
+from hark.server.repos.activity import every_repository, observed_publications, observed_tags
+from hark.server.repos.models import Commit
 from hark.server.web.forms import AsOfForm, SpanForm
 from hark.server.web.visit import Visit, project_view
 from hark.server.work import timelines
@@ -95,3 +102,44 @@ def ledger(visit: Visit) -> HttpResponse:
         verification=Verification.objects.filter(chain=project.chain_id).first(),
         is_verifying=is_queued(Task.VERIFY_PROJECT, project.pk),
     )
+
+
+@project_view()
+def activity(visit: Visit) -> HttpResponse:
+    repositories = every_repository(visit.project)
+    commits = Commit.objects.filter(repository__in=repositories, is_work=True)
+    return visit.render(
+        "project/activity.html",
+        page=visit.page(commits.prefetch_related("tags"), 50),
+        publications=observed_publications(repositories)[:10],
+        tags=observed_tags(repositories)[:10],
+        repository=linked_repositories(visit.project),
+    )
+
+
+@project_view()
+def area_list(visit: Visit) -> HttpResponse:
+    every = areas.list_areas(visit.project)
+    if name := visit.request.GET.get("name", "").strip():
+        area = areas.get_area(visit.project, name)
+        return visit.render(
+            "project/area.html",
+            area=area,
+            others=[each for each in every[: areas.COMPARED] if each.key != area.key],
+            timeline=timelines.of_area(visit.project, name, before=older_than(visit)),
+        )
+    offers = list(areas.likely_the_same(every))[:10]
+    return visit.render("project/areas.html", page=visit.page(every, 50), offers=offers)
+
+
+@require_POST
+@project_view(Right.REVIEW)
+def merge_areas(visit: Visit) -> HttpResponse:
+    name, into = (visit.request.POST.get(field, "") for field in ("name", "into"))
+    if into:
+        areas.merge(visit.access, name, into=into)
+        messages.success(visit.request, f"Merged into {into}. Its page can split them again.")
+    else:
+        areas.unmerge(visit.access, name)
+        messages.success(visit.request, f"{name} is an area of its own again.")
+    return redirect("areas", visit.project.code)

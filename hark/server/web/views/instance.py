@@ -1,7 +1,8 @@
-"""Pages about the installation itself."""
+"""Routes of the installation itself: set-up, health, metrics and forges' webhooks."""
 
 import sys
 from dataclasses import asdict
+from uuid import UUID
 
 from allauth.account.utils import perform_login
 from django.conf import settings
@@ -10,7 +11,8 @@ from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
-from django.views.decorators.http import require_GET
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_GET, require_POST
 
 from hark.common.errors import Forbidden, NotFound
 from hark.common.names import VERSION
@@ -18,6 +20,7 @@ from hark.server.accounts import first_owner
 from hark.server.core.database import explain_outage
 from hark.server.core.jobs.health import check_health, failing_jobs
 from hark.server.ops.metrics import CONTENT_TYPE, exposition, may_read
+from hark.server.repos.deliveries import receive_webhook
 from hark.server.web.forms import SetupForm
 from hark.server.web.visit import person
 
@@ -77,3 +80,10 @@ def server_error(request: HttpRequest) -> HttpResponse:
         return JsonResponse({"detail": message}, status=status)
     page = render_to_string("refusal.html", {"status": status, "message": message})
     return HttpResponse(page, status=status)
+
+
+@csrf_exempt
+@login_not_required
+@require_POST
+def webhook(request: HttpRequest, id: UUID) -> HttpResponse:
+    return JsonResponse({"queued": receive_webhook(id, request.headers, request.body)}, status=202)

@@ -1,4 +1,4 @@
-"""The list of projects, and a project at a glance."""
+"""The list of projects, and a project's overview and plan."""
 
 from uuid import UUID
 
@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from hark.common import limits
 from hark.server.accounts.actor import Right
 from hark.server.core import clock
 from hark.server.notices import catching_up
@@ -15,17 +16,17 @@ from hark.server.projects.access import get_project, list_projects
 from hark.server.projects.actions import create_project
 from hark.server.records.brief_groups import REPORTED, RULE
 from hark.server.records.checking.breaches import being_broken
+from hark.server.records.fields import FEATURE_STATUSES
 from hark.server.records.kinds import PLAN_LISTS
+from hark.server.records.models import Applicability
+from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
 from hark.server.records.reading import queries
 from hark.server.records.review import curation, inbox
 from hark.server.repos.actions import linked_repositories
-from hark.server.repos.activity import every_repository, observed_publications, observed_tags
-from hark.server.repos.linking import may_link_a_folder
-from hark.server.repos.models import Commit
-from hark.server.web.forms import AsOfForm, ConfirmForm, ProjectForm
+from hark.server.web.forms import AsOfForm, ProjectForm
 from hark.server.web.visit import Visit, person, project_view, workspaces_with
-from hark.server.work.onboarding import confirm_project, first_caller
+from hark.server.work.onboarding import first_caller
 from hark.server.work.plan import warnings
 from hark.server.work.plan.features import with_progress
 from hark.server.work.reports.handoffs import list_handoffs
@@ -116,31 +117,25 @@ def overview(visit: Visit) -> HttpResponse:
     )
 
 
-@project_view(Right.REVIEW)
-def confirm(visit: Visit) -> HttpResponse:
-    project = visit.project
-    if not project.is_draft:
-        return redirect("review", project.code)
-    initial = {"name": project.name, "location": project.proposed_path}
-    form = ConfirmForm(visit.request.POST or None, initial=initial)
-    if not may_link_a_folder(visit.access):
-        del form.fields["location"]
-    if form.is_valid():
-        with form.showing_refusals():
-            confirm_project(visit.access, **form.cleaned_data)
-            messages.success(visit.request, "Confirmed. What the agent inferred is yours to judge.")
-            return redirect("start", project.code)
-    return visit.render("project/confirm.html", status=form.status, form=form)
-
-
 @project_view()
-def activity(visit: Visit) -> HttpResponse:
-    repositories = every_repository(visit.project)
-    commits = Commit.objects.filter(repository__in=repositories, is_work=True)
-    return visit.render(
-        "project/activity.html",
-        page=visit.page(commits.prefetch_related("tags"), 50),
-        publications=observed_publications(repositories)[:10],
-        tags=observed_tags(repositories)[:10],
-        repository=linked_repositories(visit.project),
-    )
+def features(visit: Visit) -> HttpResponse:
+    project = visit.project
+    current = project.records.whole().filter(applicability=Applicability.CURRENT)
+    current = current.exclude(acceptance=Acceptance.REJECTED).order_by("-number")
+    every = with_progress(project, current.filter(kind="feature")[: limits.LIST_ITEMS * 2])
+    columns = {
+        status: [pair for pair in every if pair[0].revision.feature_status == status]
+        for status in FEATURE_STATUSES
+    }
+    page = visit.page(current.filter(kind="spark"), 30)
+    return visit.render("project/features.html", columns=columns, page=page)
+
+
+@require_POST
+@project_view(Right.REVIEW)
+def warning(visit: Visit) -> HttpResponse:
+    ref, key, choice = (visit.request.POST.get(name, "") for name in ("ref", "key", "choice"))
+    made = warnings.judge(visit.access, ref, key=key, choice=choice)
+    outcome = "still stands" if choice == "keep" else "is dismissed"
+    messages.success(visit.request, f"{ref} is now {made.ref}." if made else f"{ref} {outcome}.")
+    return redirect(visit.project)

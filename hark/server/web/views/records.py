@@ -1,11 +1,12 @@
-"""Reading records."""
+"""Lists of records, one record, and search."""
 
 from django.db.models import F, Q
-from django.http import HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
 
 from hark.common.errors import NotFound
 from hark.server.erasure import records as erasure
+from hark.server.projects.access import Access, access_to, find_memory, list_with_workspace_rules
 from hark.server.records.checking.breaches import breaches_of
 from hark.server.records.history.predecessors import predecessors
 from hark.server.records.kinds import KINDS, RULES
@@ -21,7 +22,8 @@ from hark.server.records.review.undo import last_undoable
 from hark.server.records.review.workspace_rules import standings
 from hark.server.records.search.finding import search_for_a_person
 from hark.server.web.outcomes import RevisionKey
-from hark.server.web.visit import Visit, project_view
+from hark.server.web.paging import paged
+from hark.server.web.visit import Visit, person, project_view
 from hark.server.work.models import Moment
 from hark.server.work.plan.surroundings import surroundings_of
 from hark.server.work.reports.lessons import with_promotions
@@ -149,3 +151,22 @@ def revision(visit: Visit, ref: str, number: int) -> HttpResponse:
     if shown is None:
         raise NotFound(f"{record.ref} has no revision {number}.")
     return visit.render("project/revision.html", record=record, revision=shown)
+
+
+def search(request: HttpRequest) -> HttpResponse:
+    """Each project is ranked by its own words, so the results stay apart."""
+    actor = person(request)
+    query = request.GET.get("q", "").strip()
+    projects = (
+        [*list_with_workspace_rules(actor), *filter(None, [find_memory(actor)])] if query else []
+    )
+    page = paged(request, projects, 20)
+    found = [(each, _own_matches(access_to(actor, each), query)) for each in page]
+    context = {"query": query, "page": page, "results": [pair for pair in found if pair[1]]}
+    return render(request, "search.html", context)
+
+
+def _own_matches(access: Access, query: str) -> list[Record]:
+    """A workspace's rules are listed once, and not under each project."""
+    found = search_for_a_person(access, query, limit=15)
+    return [each for each in found if each.project_id == access.project.pk][:5]

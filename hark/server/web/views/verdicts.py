@@ -8,13 +8,22 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.http import require_POST
 
+from hark.common.errors import NotFound
 from hark.server.accounts.actor import Actor, Right
 from hark.server.erasure import records as erasure
 from hark.server.projects.access import access_to
 from hark.server.records import fields
 from hark.server.records.models import Record
 from hark.server.records.reading import queries
-from hark.server.records.review import conversation, inbox, promotion, staleness, verdicts
+from hark.server.records.reading.queries import find_workspace_rule
+from hark.server.records.review import (
+    conversation,
+    inbox,
+    promotion,
+    staleness,
+    verdicts,
+    workspace_rules,
+)
 from hark.server.records.review.undo import undo as undo_verdict
 from hark.server.web.outcomes import Outcome, RevisionKey, judge_each, respond, written_message
 from hark.server.web.record_forms import VerdictForm
@@ -166,3 +175,27 @@ def undo(request: HttpRequest) -> HttpResponse:
         request,
         lambda: judge_each(request, "Undone:", take_back, noun="verdicts")._replace(undo=()),
     )
+
+
+@verdict_view()
+def share(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
+    rule, retired = workspace_rules.promote(actor, record, data["shown"])
+    message = f"{record.ref} is now {rule.ref}, and holds in all of the workspace's projects."
+    return Outcome(message, [RevisionKey(record.pk, retired.number)])
+
+
+@require_POST
+@project_view(Right.MANAGE)
+def exception(visit: Visit, ref: str) -> HttpResponse:
+    posted = visit.request.POST
+    rule = find_workspace_rule(visit.access, ref)
+    if rule is None:
+        raise NotFound("This project's workspace has no such rule.")
+
+    def act() -> Outcome:
+        reason = None if "lift" in posted else posted.get("reason", "")
+        workspace_rules.set_exception(visit.access, rule, reason=reason)
+        holds = "holds again" if reason is None else "no longer holds"
+        return Outcome(f"{rule.ref} {holds} in {visit.project.code}.")
+
+    return respond(visit.request, act, rule)

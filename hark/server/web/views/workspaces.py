@@ -17,7 +17,7 @@ from hark.server.accounts.actor import Right
 from hark.server.accounts.models import Role, Workspace
 from hark.server.accounts.quotas import calls_this_month
 from hark.server.projects.access import list_memberships, list_projects
-from hark.server.projects.actions import delete_workspace
+from hark.server.projects.actions import delete_workspace, open_workspace_rules
 from hark.server.web.forms import InvitationForm, NameForm, RoleForm
 from hark.server.web.visit import person
 
@@ -150,3 +150,7 @@ def _members_page(request: HttpRequest, workspace: Workspace, form: InvitationFo
         "calls": calls_this_month(workspace.pk),
     }
     return render(request, "members.html", context, status=form.status)
+
+
+def workspace_rules(request: HttpRequest, id: UUID) -> HttpResponse:
+    return redirect("decisions", open_workspace_rules(person(request), id).code)

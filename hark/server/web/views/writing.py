@@ -1,32 +1,83 @@
-"""The full forms that write a record. One that is refused keeps its text, and can be sent again."""
+"""The full forms that write a record or a check. A refused form keeps what was typed."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 
+from hark.common.checks.definition import with_paths
+from hark.common.errors import NotFound
 from hark.common.text.plain import items
 from hark.server.accounts.actor import Right
+from hark.server.records.checking import trying
 from hark.server.records.fields import QUICK_EDIT, Content
-from hark.server.records.kinds import KINDS, PERSONAL, RULES, Kind, get_kind
+from hark.server.records.kinds import BRIEFED_RULES, KINDS, PERSONAL, RULES, Kind, get_kind
 from hark.server.records.models import Record, Revision
+from hark.server.records.policy import Acceptance
 from hark.server.records.reading import queries
 from hark.server.records.review import verdicts
-from hark.server.records.review.inbox import keeping_cards_true
+from hark.server.records.review.inbox import keeping_cards_true, read_card
 from hark.server.records.writing import edits
 from hark.server.records.writing.request import WriteRequest
 from hark.server.records.writing.result import WriteResult
+from hark.server.records.writing.shown import Shown
 from hark.server.records.writing.writer import write_record
 from hark.server.repos.names import repos_of
-from hark.server.web.editing import Editing
+from hark.server.web.check_form import CheckForm
 from hark.server.web.outcomes import written_message
 from hark.server.web.record_forms import RecordForm, VerdictForm, read_shown
 from hark.server.web.visit import Visit, project_view
 
 _WRITTEN_BY_PEOPLE = [kind for kind in KINDS.values() if kind.has_a_form]
+
+
+@dataclass(frozen=True)
+class Editing:
+    """With `?pending` in its address, a form edits the proposal and not the text in force.
+
+    That may name the revision which the person had before them when they followed the link.
+    """
+
+    visit: Visit
+    record: Record
+
+    @property
+    def wants_pending(self) -> bool:
+        return "pending" in self.visit.request.GET
+
+    @property
+    def base(self) -> Revision:
+        record = self.record
+        return record.pending if self.wants_pending and record.pending else record.revision
+
+    @property
+    def is_accepting(self) -> bool:
+        return Right.REVIEW in self.visit.access.rights and self.base.state == Acceptance.PROPOSED
+
+    def shown(self, revision: int | None) -> Shown:
+        posted = self.visit.request.POST
+        awaited_a_verdict = self.wants_pending or "accepting" in posted
+        return read_shown(posted, revision or 0, awaited_a_verdict=awaited_a_verdict)
+
+    def context(self) -> dict[str, Any]:
+        return {
+            "record": self.record,
+            "revision": read_card(self.base),
+            "accepting": self.is_accepting,
+            "last_read": self._last_read(),
+        }
+
+    def _last_read(self) -> Revision | None:
+        """The revision that the person had read, if another has since taken its place."""
+        request = self.visit.request
+        number = request.GET.get("pending", "")
+        if request.method == "POST" or not (number.isdecimal() and len(number) < 10):
+            return None
+        return self.record.revisions.exclude(pk=self.base.pk).filter(number=number).first()
 
 
 @project_view(Right.PROPOSE, or_memory=True)
@@ -175,3 +226,49 @@ def _rebased(
 def _page(visit: Visit, form: RecordForm, status: int = 0, **context: Any) -> HttpResponse:
     form.offer_repositories([each.name for each in repos_of(visit.project)])
     return visit.render("project/write.html", status=status or form.status, form=form, **context)
+
+
+@project_view(Right.PROPOSE)
+def check(visit: Visit, ref: str, number: int | None = None) -> HttpResponse:
+    posted = visit.request.POST
+    record = queries.get_record(visit.access, ref)
+    editing = Editing(visit, record)
+    base = editing.base
+    old = dict(enumerate(base.checks, 1)).get(number or 0, {})
+    if record.kind not in BRIEFED_RULES or record.is_erased:
+        raise NotFound(f"{record.ref} takes no checks.")
+    if number is not None and not (old or posted):  # it was removed, and this is the way back
+        return redirect(record)
+    form = CheckForm(posted or None, old, base.number)
+    tried = None
+    if form.is_valid():
+        data = form.cleaned_data
+        with form.showing_refusals():
+            if "try" in posted:
+                [scoped] = with_paths([form.check()], base.scope_paths)
+                tried = trying.try_check(base, scoped, data["sample_path"].strip(), data["sample"])
+            else:
+                new = None if "remove" in posted else form.check()
+                shown = editing.shown(data["base_revision"])
+                at = number - 1 if number else None
+                with keeping_cards_true(visit.actor, record):
+                    written = verdicts.edit_check(visit.actor, record, new, shown, at=at)
+                messages.success(visit.request, written_message(written))
+                return redirect(record)
+    context = editing.context() | {"form": form, "tried": tried, "is_new": not number}
+    if began_with := _outdated_check_base(form, base):
+        # Its check may have another place by now. If it is gone, the form adds it anew.
+        own = began_with.checks[number - 1 : number] if number else []
+        place = [base.checks.index(own[0]) + 1] if own and own[0] in base.checks else []
+        route = reverse("check" if place else "new_check", args=[visit.project.code, ref, *place])
+        form.data = posted.copy()
+        form.data["base_revision"] = str(base.number)
+        context |= {"last_read": began_with, "is_new": not place}
+        context["action"] = f"{route}?{visit.request.GET.urlencode()}"
+    return visit.render("project/check.html", status=form.status, **context)
+
+
+def _outdated_check_base(form: CheckForm, now: Revision) -> Revision | None:
+    """The revision that the form began with, if there is a newer one."""
+    seen = form.cleaned_data.get("base_revision") if form.is_bound else None
+    return now.record.revisions.exclude(pk=now.pk).filter(number=seen).first() if seen else None
