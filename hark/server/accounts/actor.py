@@ -76,13 +76,13 @@ class Actor:
         if not self.is_person:
             raise Forbidden("Only a person signed in to Hark can do this; no token can.")
 
-    def require(self, right: Right, workspace_id: UUID) -> set[Right]:
-        """Refuse unless the actor has the right in the workspace. Return all that they have."""
-        return self.require_among(right, self.rights_in(workspace_id))
+    def require(self, right: Right, workspace_id: UUID) -> None:
+        self.require_among(right, self.rights_in(workspace_id))
 
-    def require_among(self, right: Right, rights: set[Right]) -> set[Right]:
+    def require_among(self, right: Right, rights: set[Right]) -> None:
+        """Refuse unless `rights` has the right, and say what stands in the actor's way."""
         if right in rights:
-            return rights
+            return
         if not rights:
             raise NotFound("There is no such workspace.")
         if right is not Right.PROPOSE:
@@ -98,7 +98,7 @@ class Actor:
         return self.narrowed({right for right, roles in _ROLES_WITH.items() if role in roles})
 
     def narrowed(self, rights: set[Right]) -> set[Right]:
-        """Of a person's rights, those that this credential carries."""
+        """Return those of a person's rights that this credential carries."""
         rights = set(rights)
         if not self.is_person:
             rights -= {Right.REVIEW, Right.MANAGE}

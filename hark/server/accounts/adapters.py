@@ -35,7 +35,7 @@ class AccountAdapter(DefaultAccountAdapter):
         return str(super().get_login_redirect_url(request))
 
     def get_reset_password_from_key_url(self, key: str) -> str:
-        """At the public address, whatever host the request named."""
+        """Return the link at the public address, whatever host the request named."""
         uidb36, _, token = key.partition("-")
         path = reverse("account_reset_password_from_key", args=[uidb36, token])
         return f"{settings.HARK_BASE_URL}{path}"

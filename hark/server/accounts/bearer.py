@@ -41,7 +41,7 @@ def authenticate(secret: str) -> Actor | None:
 
 
 def ask_for_writing() -> dict[str, str]:
-    """The header of a 403 that sends a client to ask its person for more."""
+    """Return the header of a 403 that sends a client to ask its person for the scope `write`."""
     metadata = f"{settings.HARK_BASE_URL}/.well-known/oauth-protected-resource/mcp"
     facts = f'error="insufficient_scope", scope="read write", resource_metadata="{metadata}"'
     return {"WWW-Authenticate": f"Bearer {facts}"}

@@ -17,7 +17,7 @@ def needs_owner() -> bool:
 
 
 def setup_key() -> str:
-    """The secret in the set-up link. It is good for as long as there is no owner."""
+    """Return the secret of the set-up link, which is good for as long as there is no owner."""
     return salted_hmac("hark.first-owner", "", algorithm="sha256").hexdigest()[:32]
 
 

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from hark.common.errors import Conflict, NotFound
 from hark.server.accounts.actor import Actor, Right
+from hark.server.accounts.members import lock_workspace
 from hark.server.accounts.models import Invitation, Membership, Role, Workspace
 from hark.server.core import clock
 from hark.server.core.jobs.names import Task
@@ -23,8 +24,7 @@ _GONE = "This invitation has been used, withdrawn, or is over a week old. Ask fo
 
 @transaction.atomic
 def invite(actor: Actor, workspace: Workspace, *, role: Role, email: str = "") -> Invitation:
-    # Take turns with a change of members, or this could outlive its sender's ownership.
-    Workspace.objects.select_for_update(no_key=True).get(pk=workspace.pk)
+    lock_workspace(workspace.pk)  # or the invitation could outlive its sender's ownership
     actor.require(Right.MANAGE, workspace.pk)
     invitation = workspace.invitations.create(
         role=role, email=email, invited_by=actor.user, expires_at=clock.now() + LIFETIME
@@ -44,7 +44,7 @@ def withdraw(actor: Actor, workspace: Workspace, *, invitation_id: UUID) -> None
 
 
 def link(invitation: Invitation) -> str:
-    """Signed, not stored: a copy of the database is not enough to make the link."""
+    """Return the link. It is signed and not stored, so a copy of the database cannot make it."""
     return f"{settings.HARK_BASE_URL}/invitations/{_signer().sign(invitation.pk.hex)}/"
 
 

@@ -22,6 +22,11 @@ def get_workspace(actor: Actor, workspace_id: UUID) -> Workspace:
     return Workspace.objects.get(pk=workspace_id)
 
 
+def lock_workspace(workspace_id: UUID) -> None:
+    """Take turns with other changes to the workspace, until the transaction ends."""
+    Workspace.objects.select_for_update(no_key=True).filter(pk=workspace_id).first()
+
+
 def may_create_workspace(actor: Actor) -> bool:
     """Owning a workspace means inviting people, which a closed Hark leaves to its owners."""
     is_an_owner = actor.user.memberships.filter(role=Role.OWNER).exists()
@@ -68,7 +73,7 @@ def change_email(actor: Actor, *, email: str) -> None:
 
 
 def get_membership(actor: Actor, workspace: Workspace, *, user_id: UUID) -> Membership:
-    """One that the actor may end."""
+    """Return a membership that the actor may end: their own, or any if they are an owner."""
     actor.require(Right.READ if user_id == actor.user.pk else Right.MANAGE, workspace.pk)
     if membership := workspace.memberships.filter(user_id=user_id).first():
         return membership
@@ -76,7 +81,8 @@ def get_membership(actor: Actor, workspace: Workspace, *, user_id: UUID) -> Memb
 
 
 def change_role(actor: Actor, workspace: Workspace, *, user_id: UUID, role: Role) -> None:
-    with _changing(actor, Right.MANAGE, workspace, user_id) as membership:
+    with _changing(actor, workspace, user_id) as membership:
+        actor.require(Right.MANAGE, workspace.pk)  # also for one's own role
         membership.role = role
         membership.save(update_fields=["role"])
 
@@ -84,13 +90,12 @@ def change_role(actor: Actor, workspace: Workspace, *, user_id: UUID, role: Role
 def remove_member(actor: Actor, workspace: Workspace, *, user_id: UUID) -> None:
     """Remove someone, or leave. What they wrote and accepted keeps their name."""
     actor.require_person()
-    right = Right.READ if user_id == actor.user.pk else Right.MANAGE
-    with _changing(actor, right, workspace, user_id) as membership:
+    with _changing(actor, workspace, user_id) as membership:
         end_membership(membership)
 
 
 def credentials_lost(membership: Membership) -> tuple[QuerySet[Token], QuerySet[Grant]]:
-    """Those that would have nothing left to reach. A later invitation must not revive them."""
+    """Return the credentials that end with the membership, lest a new invitation revive them."""
     user = membership.user
     tokens = user.tokens.filter(revoked_at=None)
     if user.memberships.exclude(pk=membership.pk).exists():
@@ -107,14 +112,10 @@ def end_membership(membership: Membership) -> None:
 
 
 @contextmanager
-def _changing(
-    actor: Actor, right: Right, workspace: Workspace, user_id: UUID
-) -> Iterator[Membership]:
+def _changing(actor: Actor, workspace: Workspace, user_id: UUID) -> Iterator[Membership]:
     """Change one membership, but never so that the workspace is left without an owner."""
     with transaction.atomic():
-        # Two owners who demote each other at once must take turns.
-        Workspace.objects.select_for_update(no_key=True).get(pk=workspace.pk)
-        actor.require(right, workspace.pk)
+        lock_workspace(workspace.pk)  # two owners may be demoting each other at once
         yield get_membership(actor, workspace, user_id=user_id)
         owners = workspace.memberships.filter(role=Role.OWNER)
         if not owners.exists():

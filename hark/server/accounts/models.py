@@ -6,11 +6,7 @@ from django.db import models
 
 from hark.server.core import clock
 
-WARNED_BEFORE_EXPIRY = timedelta(days=7)
-
-
-class UserManager(BaseUserManager["User"]):
-    pass
+EXPIRY_WARNING = timedelta(days=7)
 
 
 class User(AbstractBaseUser):
@@ -20,7 +16,7 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField(default=True)
     is_administrator = models.BooleanField(default=False)
 
-    objects = UserManager()
+    objects = BaseUserManager["User"]()
 
     USERNAME_FIELD = "email"
 
@@ -131,4 +127,4 @@ class Token(models.Model):
 
 
 def is_soon(expiry: datetime | None) -> bool:
-    return expiry is not None and expiry <= clock.now() + WARNED_BEFORE_EXPIRY
+    return expiry is not None and expiry <= clock.now() + EXPIRY_WARNING

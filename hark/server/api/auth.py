@@ -19,7 +19,7 @@ from hark.server.records.reading.queries import get_record_by_id
 
 
 class ActorAuthentication(BaseAuthentication):
-    """Leaves the `Actor` in `request.auth`. A token makes the caller an agent, cookie or not."""
+    """Leave the `Actor` in `request.auth`. A token makes the caller an agent, cookie or not."""
 
     def authenticate(self, request: Request) -> tuple[User, Actor] | None:
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")

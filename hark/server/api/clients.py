@@ -37,12 +37,13 @@ class Files(APIView):
         access = access_of(request, code)
         query = serializers.Stamps.read(request.GET)
         call_info = CallInfo(checkout=query.get("checkout"))
-        result = FilesJSON(
-            files=get_files(locate(access, call_info, repo=query.get("repo", ""), joins=False))
-        )
-        sent = [each.split(":") for each in query.get("stamp", [])]
-        if unknown := [
-            event for at, event in sent if not is_in_ledger(access.project, (int(at), event))
-        ]:
+        located = locate(access, call_info, repo=query.get("repo", ""), joins=False)
+        result = FilesJSON(files=get_files(located))
+        unknown = []
+        for stamp in query.get("stamp", []):
+            position, event_hash = stamp.split(":")
+            if not is_in_ledger(access.project, (int(position), event_hash)):
+                unknown.append(event_hash)
+        if unknown:
             result["unknown_stamps"] = unknown
         return Response(result)

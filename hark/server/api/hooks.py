@@ -30,7 +30,7 @@ class HookView(APIView):
 
 class Links(HookView):
     def get(self, request: Request, code: str) -> Response:
-        """What hooks know the project's checkouts by. A token is not shown the server's paths."""
+        """Return what hooks recognise the project's checkouts by, without the server's paths."""
         access = get_access(actor_of(request), code)
         access.require(Right.READ)
         project = access.project
@@ -67,7 +67,7 @@ class Feed(HookView):
 
 class Activity(HookView):
     def post(self, request: Request, code: str) -> Response:
-        """An event whose id has been seen before is skipped."""
+        """Store a session's events. One whose id has been seen before is skipped."""
         access = get_access(actor_of(request), code)
         data = serializers.HookEvents.read(request.data)
         access = locate(access, _call_info(data))

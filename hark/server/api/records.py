@@ -52,23 +52,19 @@ class Records(APIView):
         if query.get("q"):
             if status not in ("", "accepted") or "as_of" in query:
                 raise Invalid("q searches only what is in force now; drop status and as_of.")
-            found = search(access, query["q"], kind=kind, limit=limit)
-            following = None
-        elif "as_of" in query:
+            matches = search(access, query["q"], kind=kind, limit=limit)
+            return Response(RecordList(results=[found_json(match) for match in matches], next=None))
+        if "as_of" in query:
             then = past.as_of(access, query["as_of"], kind=kind, status=status)
-            changes, following = queries.page_of(then, cursor=cursor, limit=limit)
-            found = past.rewound(access.project, changes)
+            changes, next_cursor = queries.page_of(then, cursor=cursor, limit=limit)
+            records = past.rewound(access.project, changes)
         else:
             parent = query.get("parent", "")
-            records = queries.list_records(access, kind=kind, status=status, parent=parent)
-            found, following = queries.page_of(records, cursor=cursor, limit=limit)
-        results = [
-            found_json(each)
-            if query.get("q")
-            else record_json(each, cut=True, pending=status == "candidate")
-            for each in found
-        ]
-        return Response(RecordList(results=results, next=_link(request, following)))
+            listed = queries.list_records(access, kind=kind, status=status, parent=parent)
+            records, next_cursor = queries.page_of(listed, cursor=cursor, limit=limit)
+        is_pending = status == "candidate"
+        results = [record_json(record, cut=True, pending=is_pending) for record in records]
+        return Response(RecordList(results=results, next=_link(request, next_cursor)))
 
     @extend_schema(
         request=serializers.NewRecord,
@@ -78,9 +74,8 @@ class Records(APIView):
         """Answers 200 instead of 201 when the write repeats an earlier one."""
         access = access_of(request, code)
         data = serializers.NewRecord.read(request.data)
-        call_info = CallInfo(
-            **{name: data.pop(name, "") for name in ("session_id", "idempotency_key")}
-        )
+        session_id = data.pop("session_id", "")
+        call_info = CallInfo(session_id=session_id, idempotency_key=data.pop("idempotency_key", ""))
         access = locate(access, call_info, joins=not access.actor.is_person)
         written = add_entry(access, Entry.of(data), call_info)
         return Response(written_json(written), status=200 if written.is_repeat else 201)
@@ -125,9 +120,8 @@ class Accept(APIView):
         actor = person_of(request)
         record = record_of(request, id)
         data = serializers.Acceptance.read(request.data)
-        return Response(
-            record_json(verdicts.accept(actor, record, Shown.by_number(data["revision"])))
-        )
+        accepted = verdicts.accept(actor, record, Shown.by_number(data["revision"]))
+        return Response(record_json(accepted))
 
 
 class Reject(APIView):
@@ -137,12 +131,9 @@ class Reject(APIView):
         actor = person_of(request)
         record = record_of(request, id)
         data = serializers.Rejection.read(request.data)
-        reason = data.get("reason", "")
-        return Response(
-            record_json(
-                verdicts.reject(actor, record, Shown.by_number(data["revision"]), reason=reason)
-            )
-        )
+        shown = Shown.by_number(data["revision"])
+        rejected = verdicts.reject(actor, record, shown, reason=data.get("reason", ""))
+        return Response(record_json(rejected))
 
 
 class RequestChanges(APIView):
@@ -151,9 +142,8 @@ class RequestChanges(APIView):
         """Needs a person. The proposal then waits on its author."""
         actor = person_of(request)
         record = record_of(request, id)
-        record = conversation.request_changes(
-            actor, record, **serializers.Comment.read(request.data)
-        )
+        data = serializers.Comment.read(request.data)
+        record = conversation.request_changes(actor, record, **data)
         return Response(record_json(record, pending=True))
 
 
@@ -176,8 +166,7 @@ class Erase(APIView):
         actor = person_of(request)
         record = record_of(request, id)
         data = serializers.Erasure.read(request.data)
-        derived = [
-            record_json(each.record, cut=True) for each in erasure.derived_from(actor, record)
-        ]
+        copies = erasure.derived_from(actor, record)
+        derived = [record_json(copy.record, cut=True) for copy in copies]
         erased = erasure.erase(actor, record, reason=data.get("reason", ""))
         return Response({**record_json(erased), "derived": derived})

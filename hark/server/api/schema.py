@@ -101,7 +101,7 @@ def returns(shape: type) -> OpenApiResponse:
 
 
 def add_response_shapes(result: dict[str, Any], **context: object) -> dict[str, Any]:
-    """A drf-spectacular hook that adds the components that `returns` points to."""
+    """Add the components that `returns` points to. drf-spectacular calls this as a hook."""
     _, schemas = TypeAdapter.json_schemas(
         [(shape, "serialization", TypeAdapter(shape)) for shape in _SHAPES],
         ref_template="#/components/schemas/{model}",

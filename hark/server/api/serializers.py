@@ -36,10 +36,6 @@ def _text() -> CharField:
     return CharField(required=False, allow_blank=True, trim_whitespace=False)
 
 
-def _texts() -> serializers.ListField:
-    return serializers.ListField(child=CharField(allow_blank=True), required=False)
-
-
 class Moment(serializers.DateTimeField):
     def to_internal_value(self, value: Any) -> datetime:
         # In a query string, the + of an offset arrives as a space.
@@ -106,7 +102,9 @@ def _serializer_field(annotation: object) -> AnyField:
         return IntegerField(required=False)
     if annotation in (bool, bool | None):
         return BooleanField(required=False)
-    return _texts() if annotation == list[str] else _text()
+    if annotation == list[str]:
+        return serializers.ListField(child=CharField(allow_blank=True), required=False)
+    return _text()
 
 
 class NewRecord(Input):
@@ -137,7 +135,7 @@ class RecordFilter(Paging):
     as_of = Moment(required=False)
 
     def get_fields(self) -> dict[str, AnyField]:
-        return super().get_fields() | {"parent": _text()}  # a name that the class has for itself
+        return super().get_fields() | {"parent": _text()}  # DRF uses that attribute itself
 
 
 class Acceptance(Input):

@@ -32,9 +32,8 @@ class Imports(APIView):
     def post(self, request: Request, code: str) -> Response:
         access = access_of(request, code)
         data = serializers.NewImport.read(request.data)
-        access = locate(
-            access, CallInfo(checkout=data.get("checkout")), repo=data.get("repo", ""), joins=False
-        )
+        call_info = CallInfo(checkout=data.get("checkout"))
+        access = locate(access, call_info, repo=data.get("repo", ""), joins=False)
         if data["from_repository"]:
             batch = receiving.import_repository(access)
         else:
@@ -53,9 +52,10 @@ class ImportFiles(APIView):
     @extend_schema(request=serializers.ImportPart, responses={202: returns(BatchJSON)})
     def post(self, request: Request, batch: UUID) -> Response:
         actor = actor_of(request)
-        begun = receiving.get_batch(actor, batch)
+        unfinished = receiving.get_batch(actor, batch)
         data = serializers.ImportPart.read(request.data)
-        return Response(batch_json(actor, receiving.add_part(actor, begun, **_part(data))), 202)
+        extended = receiving.add_part(actor, unfinished, **_part(data))
+        return Response(batch_json(actor, extended), status=202)
 
 
 class AcceptImport(APIView):
@@ -63,10 +63,10 @@ class AcceptImport(APIView):
     def post(self, request: Request, batch: UUID) -> Response:
         """Needs a person. A job applies it, and `state` then reads `done`."""
         actor = person_of(request)
-        read = receiving.get_batch(actor, batch)
+        judged = receiving.get_batch(actor, batch)
         data = serializers.ImportVerdict.read(request.data)
-        accepting.accept_batch(actor, read, groups=accepting.default_groups(**data))
-        return Response(batch_json(actor, read))
+        accepting.accept_batch(actor, judged, groups=accepting.default_groups(**data))
+        return Response(batch_json(actor, judged))
 
 
 # No monthly cap counts these two: leaving must always be possible.
@@ -101,7 +101,7 @@ def _part(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _origin(access: Access, data: dict[str, Any]) -> str:
-    """A linked repository's remote if the checkout has that, else its own, else its folder."""
-    remotes = [sign for sign in data.get("checkout", []) if "/" in sign]
+    """Name the files' source: the linked remote, else the checkout's first, else its folder."""
+    remotes = [name for name in data.get("checkout", []) if "/" in name]
     linked = repo_with_key(access.project, access.repo).remote
     return linked if linked in remotes else next(iter(remotes), data.get("folder", ""))

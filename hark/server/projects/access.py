@@ -49,7 +49,7 @@ def list_memberships(actor: Actor) -> QuerySet[Membership]:
 
 
 def proposing_in(actor: Actor) -> list[UUID]:
-    """The workspaces in which both the role and the credential allow a proposal."""
+    """Return the workspaces in which both the role and the credential allow a proposal."""
     memberships = list_memberships(actor).filter(role__in=roles_with(Right.PROPOSE))
     return list(memberships.values_list("workspace", flat=True)) if actor.can_write else []
 
@@ -80,7 +80,7 @@ def _settings(project: Param) -> QuerySet[Project, tuple[Any, ...]]:
 
 
 def find_memory(actor: Actor) -> Project | None:
-    """The actor's private project. No list holds it, and no code or id leads an agent to it."""
+    """Return the actor's private project. It is in no list, and `get_project` never finds it."""
     return None if actor.service else _memory.first(user=actor.user.pk)
 
 
@@ -88,7 +88,7 @@ def find_memory(actor: Actor) -> Project | None:
 class Access:
     """The projects that one call reads and writes, and the actor's rights there.
 
-    A door works this out once, and hands it to the action or query that it calls.
+    An interface works this out once, and hands it to the action or query that it calls.
     """
 
     actor: Actor
@@ -116,7 +116,7 @@ class Access:
         self.actor.require_among(right, rights)
 
     def require_open(self) -> None:
-        """An owner keeps the right to manage an archived project, to reopen or delete it."""
+        """Refuse if the project is archived. `MANAGE` alone does not, so owners can reopen it."""
         if self.project.is_archived:
             raise Conflict(
                 f"{self.project.code} is archived, and takes no changes. An owner can reopen it."
@@ -134,17 +134,18 @@ class Access:
 
 
 def get_access(actor: Actor, code_or_id: str) -> Access:
-    """For a door, which has the project's name from its caller."""
+    """Return the actor's access to the project that a caller names by its code or id."""
     return access_to(actor, get_project(actor, code_or_id))
 
 
 def access_to(actor: Actor, project: Project) -> Access:
-    """For a project that is already loaded, such as a record's or a job's."""
+    """Return the actor's access to a project that is already loaded."""
     granted = set[Right]()
     if project.workspace_id is None:
         if project.person_id == actor.user.pk and not actor.service:
             granted = actor.narrowed(set(Right) - {Right.MANAGE})
     elif actor.only_project in (None, project.pk):
         granted = actor.rights_in(project.workspace_id)
-        granted -= {Right.MANAGE} if project.holds_workspace_rules else set()  # it has no settings
+        if project.holds_workspace_rules:
+            granted.discard(Right.MANAGE)  # it has no settings
     return Access(actor, project, frozenset(granted))

@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -6,7 +7,7 @@ from django.db.models import QuerySet
 from hark.common import limits
 from hark.common.errors import Conflict, Forbidden, Invalid
 from hark.server.accounts.actor import Actor, Right
-from hark.server.accounts.members import end_membership
+from hark.server.accounts.members import end_membership, lock_workspace
 from hark.server.accounts.models import User, Workspace
 from hark.server.core.jobs.names import Task
 from hark.server.core.jobs.outbox import enqueue, enqueue_once
@@ -27,11 +28,11 @@ def create_project(actor: Actor, *, name: str, workspace_id: UUID | None = None)
 def create_draft(
     actor: Actor, *, name: str, workspace_id: UUID | None, remote: str, path: str
 ) -> Project:
-    """A draft works like any project, but links no repository until a person confirms it."""
+    """Create a draft: it works like any project, but links no repository until confirmed."""
     if actor.only_project:
         raise Forbidden("This token is limited to one project, so it cannot propose another.")
     draft = {"is_draft": True, "proposed_by": actor.user, "remote": remote, "proposed_path": path}
-    return _create(actor, Right.PROPOSE, name, workspace_id, 0, **draft)
+    return _create(actor, Right.PROPOSE, name, workspace_id, **draft)
 
 
 def confirm_draft(access: Access, *, name: str) -> None:
@@ -49,14 +50,14 @@ def confirm_draft(access: Access, *, name: str) -> None:
 def create_for_restore(
     actor: Actor, *, name: str, workspace_id: UUID | None, trust_level: TrustLevel, position: int
 ) -> Project:
-    """A project that nobody can reach yet. Its ledger counts on from the archive's `position`."""
+    """Create a project that nobody can reach yet, with a ledger that begins at `position`."""
     actor.require_person()
     fields = {"state": State.RESTORING, "trust_level": trust_level.value}
-    return _create(actor, Right.MANAGE, name, workspace_id, position, **fields)
+    return _create(actor, Right.MANAGE, name, workspace_id, position=position, **fields)
 
 
 def open_memory(actor: Actor) -> Project:
-    """The actor's personal memory, made at its first use. Its owner reviews all of it."""
+    """Return the actor's personal memory, made at its first use. Its owner reviews all of it."""
     if actor.service:
         raise Forbidden("A service has no personal memory. Send personal=false, for the team.")
     if memory := find_memory(actor):
@@ -64,20 +65,20 @@ def open_memory(actor: Actor) -> Project:
     with transaction.atomic():
         User.objects.select_for_update(no_key=True).get(pk=actor.user.pk)
         return find_memory(actor) or _start(
-            actor, "M", 0, name="Your memory", person=actor.user, trust_level=TrustLevel.STRICT
+            actor, "M", name="Your memory", person=actor.user, trust_level=TrustLevel.STRICT
         )
 
 
 def open_workspace_rules(actor: Actor, workspace_id: UUID) -> Project:
-    """The project that holds a workspace's rules, made at its first use."""
+    """Return the project that holds a workspace's rules, made at its first use."""
     if actor.only_project:
         raise Forbidden("This token is limited to one project, so it proposes no workspace rule.")
     actor.require(Right.READ, workspace_id)
     rules = workspace_rules_of(workspace_id)
     if rules is None:
         with transaction.atomic():
-            Workspace.objects.select_for_update(no_key=True).filter(pk=workspace_id).first()
-            rules = workspace_rules_of(workspace_id) or _start_rules(actor, workspace_id, 0)
+            lock_workspace(workspace_id)
+            rules = workspace_rules_of(workspace_id) or _start_rules(actor, workspace_id)
     if not rules.is_reachable:
         raise Conflict("This workspace's rules are being restored. Try again in a moment.")
     return rules
@@ -90,15 +91,15 @@ def workspace_rules_of(workspace_id: UUID | None) -> Project | None:
 
 @transaction.atomic
 def replace_rules_for_restore(actor: Actor, *, workspace_id: UUID, position: int) -> Project:
-    """The caller has made sure that those which it replaces are empty."""
+    """Replace a workspace's rules, which the caller has found empty, with those of a restore."""
     actor.require(Right.MANAGE, workspace_id)
     _delete_rules(actor, workspace_id)
-    return _start_rules(actor, workspace_id, position, state=State.RESTORING)
+    return _start_rules(actor, workspace_id, position=position, state=State.RESTORING)
 
 
-def _start_rules(actor: Actor, workspace_id: UUID, position: int, **fields: object) -> Project:
-    fields |= {"workspace_id": workspace_id, "holds_workspace_rules": True}
-    rules = _start(actor, "W", position, name="Workspace rules", **fields)
+def _start_rules(actor: Actor, workspace_id: UUID, **options: Any) -> Project:
+    options |= {"workspace_id": workspace_id, "holds_workspace_rules": True}
+    rules = _start(actor, "W", name="Workspace rules", **options)
     for project in reached_by(rules):
         with open_gate(project.chain_id, actor=actor.signature) as gate:
             gate.append("workspace_rules.opened")
@@ -113,35 +114,30 @@ def _delete_rules(actor: Actor, workspace_id: UUID) -> None:
 
 
 def reached_by(rules: Project) -> QuerySet[Project]:
-    """In the order in which their gates are taken, which is always after that of the rules."""
+    """Return the projects that the rules reach, in locking order. The rules are locked first."""
     projects = Project.objects.filter(workspace=rules.workspace_id, holds_workspace_rules=False)
     return projects.exclude(state=State.DELETED).order_by("chain_id")
 
 
 def note_reach_changed(gate: Gate, project: Project) -> None:
-    """Call after the event. Caches of the project's repositories and shared rules then expire."""
+    """Expire caches of the project's repositories and shared rules. Call it after the event."""
     project.reach_position = gate.chain.position
     project.reach_hash = gate.chain.hash
     project.save(update_fields=["reach_position", "reach_hash"])
 
 
 def _create(
-    actor: Actor,
-    right: Right,
-    name: str,
-    workspace_id: UUID | None,
-    position: int = 0,
-    **fields: object,
+    actor: Actor, right: Right, name: str, workspace_id: UUID | None, **options: Any
 ) -> Project:
     workspace_id = workspace_id or _only_workspace(actor)
-    # Take turns with `delete_workspace`.
-    Workspace.objects.select_for_update(no_key=True).filter(pk=workspace_id).first()
+    lock_workspace(workspace_id)  # take turns with `delete_workspace`
     actor.require(right, workspace_id)
     name = limits.clean_name("name", name)
-    return _start(actor, "V", position, name=name, workspace_id=workspace_id, **fields)
+    return _start(actor, "V", name=name, workspace_id=workspace_id, **options)
 
 
-def _start(actor: Actor, letter: str, position: int, **fields: object) -> Project:
+def _start(actor: Actor, letter: str, *, position: int = 0, **fields: object) -> Project:
+    """Create a project and its ledger, which counts on from `position`."""
     chain = Chain.objects.create(position=position)
     # The chain's id is a sequence that the database already keeps free of races.
     project = Project.objects.create(chain=chain, code=f"{letter}-{chain.pk:03d}", **fields)
@@ -173,7 +169,7 @@ def rename_project(access: Access, *, name: str) -> None:
 
 
 def set_archived(access: Access, *, archived: bool) -> None:
-    """An archived project can be read and exported, and takes no writes."""
+    """Archive or reopen a project. Archived, it can be read and exported, and takes no writes."""
     project = access.project
     with access.gate(Right.MANAGE) as gate:
         if project.is_archived != archived:
@@ -184,7 +180,7 @@ def set_archived(access: Access, *, archived: bool) -> None:
 
 
 def delete_project(access: Access, *, code: str) -> None:
-    """It is out of reach at once, and a job removes its rows."""
+    """Put the project out of reach at once, and have a job remove its rows."""
     project = access.project
     with access.gate(Right.MANAGE) as gate:
         if code.strip().upper() != project.code:
@@ -203,15 +199,12 @@ def _delete(gate: Gate, project: Project) -> None:
 
 @transaction.atomic
 def delete_workspace(actor: Actor, workspace: Workspace) -> None:
-    """One that has had projects stays as a nameless row, since their ledgers do."""
-    Workspace.objects.select_for_update(no_key=True).filter(pk=workspace.pk).first()
+    """Delete an empty workspace. If it had projects, a nameless row stays, as their ledgers do."""
+    lock_workspace(workspace.pk)
     actor.require(Right.MANAGE, workspace.pk)
-    if (
-        left := workspace.projects.exclude(state=State.DELETED)
-        .filter(holds_workspace_rules=False)
-        .first()
-    ):
-        raise Conflict(f"Only an empty workspace can be deleted, and this one holds {left.code}.")
+    projects = workspace.projects.filter(holds_workspace_rules=False).exclude(state=State.DELETED)
+    if code := projects.values_list("code", flat=True).first():
+        raise Conflict(f"Only an empty workspace can be deleted, and this one holds {code}.")
     _delete_rules(actor, workspace.pk)
     for membership in workspace.memberships.select_related("user"):
         end_membership(membership)

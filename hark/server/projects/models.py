@@ -80,7 +80,7 @@ class Project(models.Model):
 
     @property
     def is_ordinary(self) -> bool:
-        """It has sessions and repositories, and its workspace's rules reach it."""
+        """Whether the project has sessions and repositories, and its workspace's rules reach it."""
         return not (self.is_personal or self.holds_workspace_rules)
 
     @property

@@ -28,15 +28,15 @@ def purge(project_id: str) -> None:
 
 
 def verify(project_id: str) -> None:
-    """Every event and every row, since any row may have been altered since the last time."""
+    """Verify every event and every row, since any may have been altered since the last time."""
     for project in Project.objects.filter(pk=project_id, state__in=REACHABLE):
         checks = Verification.objects.filter(chain=project.chain_id, position__gt=0)
         last = checks.values_list("position", "hash").first()
         report = verify_chain(project.chain_id, last=last)
-        found = {"at": clock.now(), "events": report.events, "problems": report.problems[:100]}
+        result = {"at": clock.now(), "events": report.events, "problems": report.problems[:100]}
         if not report.problems:  # or a rewritten chain would pass tomorrow
-            found |= {"position": report.head[0], "hash": report.head[1]}
-        Verification.objects.update_or_create(chain_id=project.chain_id, defaults=found)
+            result |= {"position": report.head[0], "hash": report.head[1]}
+        Verification.objects.update_or_create(chain_id=project.chain_id, defaults=result)
 
 
 def verify_those_due() -> None:

@@ -9,8 +9,8 @@ from hark.server.work.sessions.weeks import Week
 WIDTH = 320
 TOP = 18
 BASE = 110
-BAR = 24
-MOST_SERIES = 5
+BAR_WIDTH = 24
+MAX_SERIES = 5
 
 
 class Segment(NamedTuple):
@@ -38,46 +38,35 @@ class Chart(NamedTuple):
 
 
 def weekly_charts(weeks: Sequence[Week]) -> list[Chart]:
-    def single(title: str, note: str, name: str, unit: str, most: float = 0) -> Chart:
-        values = [{} if (value := getattr(week, name)) is None else {"": value} for week in weeks]
-        return _chart(title, note, weeks, values, unit, most)
+    def stacked(title: str, note: str, attribute: str) -> Chart:
+        return _chart(title, note, weeks, _largest([getattr(week, attribute) for week in weeks]))
 
+    def single(title: str, note: str, attribute: str, unit: str = "") -> Chart:
+        figures = [getattr(week, attribute) for week in weeks]
+        values = [{} if figure is None else {"": figure} for figure in figures]
+        return _chart(title, note, weeks, values, unit)
+
+    review_note = "Median, from an agent’s proposal to its verdict"
     return [
-        _chart(
-            "Sessions by agent",
-            "Sessions that began in each week",
-            weeks,
-            _few([w.agents for w in weeks]),
+        stacked("Sessions by agent", "Sessions that began in each week", "agents"),
+        single(
+            "Ended with a handoff", "Of the sessions that have ended", "percent_handed_off", "%"
         ),
         single(
-            "Ended with a handoff",
-            "Of the sessions that have ended",
-            "percent_handed_off",
-            "%",
-            100,
+            "Tested before shipping", "Of the sessions where it is known", "percent_tested", "%"
         ),
-        single(
-            "Tested before shipping",
-            "Of the sessions where it is known",
-            "percent_tested",
-            "%",
-            100,
-        ),
-        _chart("Failures", "Wrong fixes and redeploys", weeks, _few([w.failures for w in weeks])),
-        single("Brief size", "Median, in characters", "median_brief_size", ""),
-        single(
-            "Time to review",
-            "Median, from an agent’s proposal to its verdict",
-            "median_review_hours",
-            " h",
-        ),
+        stacked("Failures", "Wrong fixes and redeploys", "failures"),
+        single("Brief size", "Median, in characters", "median_brief_size"),
+        single("Time to review", review_note, "median_review_hours", " h"),
     ]
 
 
-def _few(counts: Sequence[Counter[str]]) -> list[Counter[str]]:
-    """Keep the largest series, and sum up the rest."""
+def _largest(counts: Sequence[Counter[str]]) -> list[Counter[str]]:
+    """Keep the largest series, and sum up the rest as "Other"."""
     total = sum(counts, Counter[str]())
-    kept = {name for name, _ in total.most_common(MOST_SERIES - (len(total) > MOST_SERIES))}
+    if len(total) <= MAX_SERIES:
+        return list(counts)
+    kept = {name for name, _ in total.most_common(MAX_SERIES - 1)}
     return [
         Counter(name if name in kept else "Other" for name in week.elements()) for week in counts
     ]
@@ -89,10 +78,10 @@ def _chart(
     weeks: Sequence[Week],
     values: Sequence[Mapping[str, float]],
     unit: str = "",
-    most: float = 0,
 ) -> Chart:
     series = sorted({name for week in values for name in week})
-    scale = (BASE - TOP) / (most or max(sum(week.values()) for week in values) or 1)
+    highest = 100 if unit == "%" else max(sum(week.values()) for week in values)
+    scale = (BASE - TOP) / (highest or 1)
     columns = []
     for index, (week, parts) in enumerate(zip(weeks, values, strict=True)):
         middle = WIDTH * (index + 0.5) / len(weeks)
@@ -100,13 +89,14 @@ def _chart(
         segments = []
         for number, name in enumerate(series):
             if name in parts:
-                top -= (height := round(parts[name] * scale, 1))
-                segments.append(
-                    Segment(number, name, round(top, 1), height, _text(parts[name], unit))
-                )
+                height = round(parts[name] * scale, 1)
+                top -= height
+                text = _text(parts[name], unit)
+                segments.append(Segment(number, name, round(top, 1), height, text))
         total = _text(sum(parts.values()), unit) if parts else ""
         label = f"{week.monday.day} {week.monday:%b}"
-        columns.append(Column(label, middle - BAR / 2, middle, round(top - 4, 1), total, segments))
+        left = middle - BAR_WIDTH / 2
+        columns.append(Column(label, left, middle, round(top - 4, 1), total, segments))
     return Chart(title, note, [name for name in series if name], columns if series else [])
 
 

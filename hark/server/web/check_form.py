@@ -8,7 +8,7 @@ from hark.common.checks.definition import KINDS, PATTERN_KEYS, Check, kind_of, v
 from hark.common.errors import Invalid
 from hark.server.web.forms import Form, Names
 
-LONGEST_SAMPLE = 20_000
+MAX_SAMPLE_LENGTH = 20_000
 
 _CHOICES = {
     "forbid": "No added line may match a pattern",
@@ -18,19 +18,19 @@ _CHOICES = {
     "together": "A change needs another beside it",
     "forbid_command": "No shell command may start with a pattern",
 }
-_OF_FILES = [kind for kind in KINDS if kind != "forbid_command"]
-_OF_PATTERNS = [kind for kind in KINDS if kind in PATTERN_KEYS]
+_FILE_KINDS = [kind for kind in KINDS if kind != "forbid_command"]
+_PATTERN_KINDS = [kind for kind in KINDS if kind in PATTERN_KEYS]
 # The kinds that use each field. The page hides it for the others, and it is then ignored.
 _USED_BY = {
-    "pattern": _OF_PATTERNS,
+    "pattern": _PATTERN_KINDS,
     "unless": ["forbid", "forbid_command"],
     "anywhere": ["forbid"],
     "together": ["together"],
-    "paths": _OF_FILES,
-    "except_paths": _OF_FILES,
-    "edit_only": [kind for kind in _OF_FILES if kind != "together"],
-    "sample_path": _OF_FILES,
-    "sample": _OF_PATTERNS,
+    "paths": _FILE_KINDS,
+    "except_paths": _FILE_KINDS,
+    "edit_only": [kind for kind in _FILE_KINDS if kind != "together"],
+    "sample_path": _FILE_KINDS,
+    "sample": _PATTERN_KINDS,
 }
 
 
@@ -65,7 +65,7 @@ class CheckForm(Form):
         label="Its text, or a command",
         required=False,
         strip=False,
-        max_length=LONGEST_SAMPLE,
+        max_length=MAX_SAMPLE_LENGTH,
         widget=forms.Textarea({"rows": 6, "class": "mono", "spellcheck": "false"}),
     )
 
@@ -80,7 +80,7 @@ class CheckForm(Form):
 
     @property
     def check_fields(self) -> list[forms.BoundField]:
-        return [each for each in self.visible_fields() if not each.name.startswith("sample")]
+        return [field for field in self.visible_fields() if not field.name.startswith("sample")]
 
     def check(self) -> Check:
         kind = self.cleaned_data["kind"]
@@ -91,13 +91,14 @@ class CheckForm(Form):
         }
         values = {str: given.get("pattern", ""), list: given.get("together", []), bool: True}
         check = {kind: values[KINDS[kind][0]]}
-        check |= {"in": "anywhere"} if "anywhere" in given else {}
+        if "anywhere" in given:
+            check["in"] = "anywhere"
         names = ("unless", "paths", "except_paths", "edit_only", "message")
+        check |= {name: given[name] for name in names if name in given}
         try:
-            check |= {name: given[name] for name in names if name in given}
             return validated_check(check)
         except Invalid as fault:
-            fault.field = "pattern" if fault.field in _OF_PATTERNS else fault.field
+            fault.field = "pattern" if fault.field in _PATTERN_KINDS else fault.field
             raise
 
 

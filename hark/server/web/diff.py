@@ -1,7 +1,7 @@
 """A word diff between two revisions, as pieces of text for a template to mark up."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq, Postfix, Prefix
@@ -9,7 +9,8 @@ from rapidfuzz.distance import LCSseq, Postfix, Prefix
 from hark.server.records.field_types import Field
 from hark.server.records.fields import FIELDS, Content
 
-MOST_WORDS = 8000  # from the first change to the last; past this, old and new are shown whole
+MAX_WORDS = 8000  # from the first change to the last; past this, old and new are shown whole
+_WORD = re.compile(r"\s+|\w+|[^\w\s]")
 
 
 class Piece(NamedTuple):
@@ -25,8 +26,17 @@ def as_text(field: Field, value: object) -> str:
     return "\n".join(field.lines(value)) if value else ""
 
 
+def field_texts(content: Content, *, without: Collection[str]) -> list[tuple[Field, str]]:
+    """Return the fields that have a value, each with that value as text."""
+    return [
+        (FIELDS[name], as_text(FIELDS[name], value))
+        for name, value in content.given().items()
+        if name not in without
+    ]
+
+
 def changes(old: Content, new: Content) -> dict[str, list[Piece]]:
-    """The pieces of each field that differs, by the field's label."""
+    """Return the pieces of each field that differs, by the field's label."""
     before = old.values()
     after = new.values()
     return {
@@ -52,18 +62,22 @@ def _pieces(old: str, new: str) -> Iterator[Piece]:
 
 def _changed(removed: str, added: str) -> Iterator[Piece]:
     shared = " " if removed.endswith(" ") and added.endswith(" ") else ""
-    texts = [removed.removesuffix(shared), added.removesuffix(shared), shared]
-    yield from (each for each in map(Piece, ("removed", "added", "same"), texts) if each.text)
+    if removed := removed.removesuffix(shared):
+        yield Piece("removed", removed)
+    if added := added.removesuffix(shared):
+        yield Piece("added", added)
+    if shared:
+        yield Piece("same", shared)
 
 
 def _stretches(old: str, new: str) -> Iterator[tuple[bool, str, str]]:
-    before, after = (re.findall(r"\s+|\w+|[^\w\s]", text) for text in (old, new))
+    before = _WORD.findall(old)
+    after = _WORD.findall(new)
     start = Prefix.similarity(before, after)
     end = Postfix.similarity(before[start:], after[start:])
-    if max(len(before), len(after)) - start - end > MOST_WORDS:
-        before, after = (
-            [*each[:start], "".join(each[start : len(each) - end]), *each[len(each) - end :]]
-            for each in (before, after)
-        )
+    if max(len(before), len(after)) - start - end > MAX_WORDS:
+        for words in (before, after):
+            middle = slice(start, len(words) - end)
+            words[middle] = ["".join(words[middle])]
     for tag, old_from, old_to, new_from, new_to in LCSseq.opcodes(before, after).as_list():
         yield tag == "equal", "".join(before[old_from:old_to]), "".join(after[new_from:new_to])

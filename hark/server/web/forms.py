@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -19,6 +20,9 @@ from hark.server.repos.forges import FORGES
 from hark.server.repos.linking import DEFAULT_EXPORT_BRANCH
 from hark.server.repos.models import Repository
 from hark.server.work.models import Harness
+
+_TRUST_LEVELS = [(level.value, level.value) for level in TrustLevel]
+_WITHIN_LIMITS = [MinValueValidator(limits.EARLIEST), MaxValueValidator(limits.LATEST)]
 
 
 class UncutField(forms.BoundField):
@@ -56,7 +60,7 @@ class Form(forms.Form):
 
 
 class Lines(forms.Field):
-    """A list, typed one item a line."""
+    """This field takes a list, typed one item a line."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(required=False, widget=forms.Textarea({"rows": 2}), **options)
@@ -69,7 +73,7 @@ class Lines(forms.Field):
 
 
 class Names(Lines):
-    """Paths and the like, which people also type with commas. One that is stored stays whole."""
+    """This field takes paths and the like, also with commas. A stored one is never split."""
 
     stored: Collection[str] = ()
 
@@ -92,7 +96,6 @@ class SetupForm(Form):
 
 class ProjectForm(Form):
     name = forms.CharField(label="Project name")
-    workspace = forms.ChoiceField()
 
     def __init__(self, data: Any, workspaces: dict[str, str], files: Any = None) -> None:
         super().__init__(data, files)
@@ -157,27 +160,28 @@ class DeleteForm(Form):
 class PreviewForm(Form):
     task = forms.CharField(required=False, max_length=2000)
     paths = Names(help_text="One a line.")
-    mode = forms.ChoiceField(
-        choices=[(mode, mode) for mode in ("code", "plan", "qa")], required=False
-    )
-    depth = forms.ChoiceField(
-        choices=[(depth, depth) for depth in ("compact", "full")], required=False
-    )
+    mode = forms.ChoiceField(choices={"code": "code", "plan": "plan", "qa": "qa"}, required=False)
+    depth = forms.ChoiceField(choices={"compact": "compact", "full": "full"}, required=False)
     branch = forms.CharField(required=False, max_length=limits.TITLE)
     agent = forms.ChoiceField(choices=[("", "Any"), *Harness.choices], required=False)
 
     def __init__(self, data: Any, repos: dict[str, str]) -> None:
         super().__init__(data)
-        self.fields["repo"] = forms.ChoiceField(label="Repository", choices=repos, required=False)
-        if len(repos) < 2:
-            del self.fields["repo"]
+        if len(repos) > 1:
+            field = forms.ChoiceField(label="Repository", choices=repos, required=False)
+            self.fields["repo"] = field
 
 
 class MomentField(forms.DateTimeField):
     def __init__(self, **options: Any) -> None:
         widget = forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")
-        within = [MinValueValidator(limits.EARLIEST), MaxValueValidator(limits.LATEST)]
-        super().__init__(required=False, widget=widget, validators=within, **options)
+        super().__init__(required=False, widget=widget, validators=_WITHIN_LIMITS, **options)
+
+
+def parse_moment(text: str | None) -> datetime | None:
+    """Return the moment that a link or a hidden input names, or None if it names none."""
+    form = AsOfForm({"at": text})
+    return form.cleaned_data["at"] if form.is_valid() else None
 
 
 class AsOfForm(Form):
@@ -195,7 +199,7 @@ class SpanForm(Form):
 
 
 class RoleForm(Form):
-    role = forms.ChoiceField(choices=Role.choices, initial=Role.MEMBER.value)
+    role = forms.TypedChoiceField(choices=Role.choices, coerce=Role, initial=Role.MEMBER.value)
 
 
 class InvitationForm(RoleForm):
@@ -203,7 +207,7 @@ class InvitationForm(RoleForm):
 
 
 class TrustForm(Form):
-    level = forms.ChoiceField(choices=[(level.value, level.value) for level in TrustLevel])
+    level = forms.TypedChoiceField(choices=_TRUST_LEVELS, coerce=TrustLevel)
 
 
 class RepositoryForm(Form):
@@ -222,7 +226,7 @@ class RepositoryForm(Form):
     forge = forms.ChoiceField(
         label="Pull requests and releases",
         choices=[
-            ("", f"Only if it is on {' or '.join(each.public_host for each in FORGES.values())}"),
+            ("", f"Only if it is on {' or '.join(forge.public_host for forge in FORGES.values())}"),
             *((name, f"From {forge.label}") for name, forge in FORGES.items()),
         ],
         required=False,
@@ -270,7 +274,7 @@ class TokenForm(Form):
         help_text="At the start of that day. Leave it empty for never.",
         required=False,
         widget=forms.DateInput({"type": "date"}),
-        validators=[MinValueValidator(limits.EARLIEST), MaxValueValidator(limits.LATEST)],
+        validators=_WITHIN_LIMITS,
     )
     service = forms.CharField(
         help_text="For CI or a bot: a name, such as ci, that is shown as the author in your place. "
@@ -282,10 +286,9 @@ class TokenForm(Form):
     def __init__(self, data: Any, projects: dict[str, str], *, may_propose: bool) -> None:
         super().__init__(data)
         if not may_propose:
-            self.fields["can_write"].label = "Let it keep your personal memory"
-            self.fields[
-                "can_write"
-            ].help_text = "As a viewer, you and your tokens only read projects."
+            can_write = self.fields["can_write"]
+            can_write.label = "Let it keep your personal memory"
+            can_write.help_text = "As a viewer, you and your tokens only read projects."
         choices = {"": "All my projects", **projects}
         self.fields["project"] = forms.ChoiceField(choices=choices, required=False)
 

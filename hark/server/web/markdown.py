@@ -10,7 +10,7 @@ from markdown_it.token import Token
 
 from hark.common.text.markdown import may_fill_tables
 
-LONGEST = 20_000  # characters; a longer text is shown as it was typed
+MAX_LENGTH = 20_000  # characters; a longer text is shown as it was typed
 
 
 class _Parser(MarkdownIt):
@@ -45,6 +45,6 @@ for _name, _rule in {
 
 
 def rendered(text: str) -> SafeString:
-    if len(text) > LONGEST or may_fill_tables(text):
+    if len(text) > MAX_LENGTH or may_fill_tables(text):
         return format_html('<p class="text">{}</p>', text)
     return SafeString(_parser.render(text))

@@ -20,18 +20,18 @@ class RefusalPages(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if response.status_code != 405 or request.method != "GET" or response.content:
             return response
-        context = {"status": 405, "message": "This address takes a form, and has no page."}
-        page = render(request, "refusal.html", context, status=405)
+        page = refusal_page(request, "This address takes a form, and has no page.", status=405)
         page["Allow"] = response["Allow"]
         return page
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return refusal_page(request, error) if isinstance(error, Refusal) else None
+        if isinstance(error, Refusal):
+            return refusal_page(request, str(error), status=error.status)
+        return None
 
 
-def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    context = {"status": refusal.status, "message": str(refusal)}
-    return render(request, "refusal.html", context, status=refusal.status)
+def refusal_page(request: HttpRequest, message: str, *, status: int) -> HttpResponse:
+    return render(request, "refusal.html", {"status": status, "message": message}, status=status)
 
 
 def counted(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -41,10 +41,10 @@ def counted(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[...
     def respond(request: HttpRequest) -> HttpResponse:
         began = time.perf_counter()
         response = get_response(request)
-        door = "rest" if request.path.startswith("/api/") else "web"
+        interface = "rest" if request.path.startswith("/api/") else "web"
         route = f"/{request.resolver_match.route}" if request.resolver_match else "other"
         outcome = {4: "refused", 5: "failed"}.get(response.status_code // 100, "ok")
-        count_call(door, route, outcome, began=began)
+        count_call(interface, route, outcome, began=began)
         return response
 
     return respond

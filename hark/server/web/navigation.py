@@ -10,7 +10,7 @@ from hark.server.projects.models import Project
 class Section(NamedTuple):
     name: str
     tabs: dict[str, str]  # by route; the sidebar leads to the first
-    also: tuple[str, ...] = ()  # routes that belong here without a tab
+    other_routes: tuple[str, ...] = ()  # they belong here, and have no tab
 
 
 class Link(NamedTuple):
@@ -19,69 +19,48 @@ class Link(NamedTuple):
     is_current: bool
 
 
-SECTIONS = [
+_REVIEW = Section("Review", {"review": ""}, ("curation",))
+_IMPORTS = Section("Import and export", {"imports": ""}, ("batch",))
+_RECORD_TABS = {"decisions": "Decision log", "records": "All records"}
+_FORM_ROUTES = ("new", "edit", "supersede", "erase", "new_check", "check", "secret")
+_RECORD_ROUTES = ("record", "revision", *_FORM_ROUTES)
+_LEDGER_TABS = {"as_of": "As of", "changes": "Compare", "ledger": "Ledger"}
+
+_PROJECT_SECTIONS = [
     Section("Overview", {"overview": ""}, ("confirm", "start")),
-    Section("Review", {"review": ""}, ("curation",)),
+    _REVIEW,
     Section("Features", {"features": ""}),
     Section("Feed", {"feed": "Feed", "lessons": "Lessons"}),
-    Section(
-        "Records",
-        {"decisions": "Decision log", "records": "All records", "areas": "Areas"},
-        (
-            "record",
-            "new",
-            "edit",
-            "supersede",
-            "erase",
-            "new_check",
-            "check",
-            "revision",
-            "secret",
-        ),
-    ),
+    Section("Records", {**_RECORD_TABS, "areas": "Areas"}, _RECORD_ROUTES),
     Section("Sessions", {"sessions": "Log", "weekly": "By week"}, ("session",)),
-    Section(
-        "History",
-        {
-            "timeline": "Timeline",
-            "activity": "Commits",
-            "as_of": "As of",
-            "changes": "Compare",
-            "ledger": "Ledger",
-        },
-    ),
+    Section("History", {"timeline": "Timeline", "activity": "Commits", **_LEDGER_TABS}),
     Section("Brief", {"preview": ""}),
-    Section("Import and export", {"imports": ""}, ("batch",)),
+    _IMPORTS,
     Section("Settings", {"settings": ""}, ("link", "unlink", "add_repository", "notify", "delete")),
 ]
-_BY_NAME = {each.name: each for each in SECTIONS}
-_OF_WORKSPACE_RULES = [
-    Section(
-        "Rules", {"decisions": "Decision log", "records": "All records"}, _BY_NAME["Records"].also
-    ),
-    _BY_NAME["Review"],
-    Section(
-        "History",
-        {route: text for route, text in _BY_NAME["History"].tabs.items() if route != "activity"},
-    ),
-    _BY_NAME["Import and export"],
+_WORKSPACE_RULES_SECTIONS = [
+    Section("Rules", _RECORD_TABS, _RECORD_ROUTES),
+    _REVIEW,
+    Section("History", {"timeline": "Timeline", **_LEDGER_TABS}),
+    _IMPORTS,
 ]
 
 
 def sidebar(project: Project, route: str) -> list[Link]:
-    return [
-        Link(each.name, _url(project, next(iter(each.tabs))), route in (*each.tabs, *each.also))
-        for each in _sections(project)
-    ]
+    links = []
+    for section in _sections(project):
+        routes = [*section.tabs, *section.other_routes]
+        links.append(Link(section.name, _url(project, routes[0]), route in routes))
+    return links
 
 
 def tabs(project: Project, route: str) -> list[Link]:
-    routes = next((each.tabs for each in _sections(project) if route in each.tabs), {})
-    return [Link(text, _url(project, to), to == route) for to, text in routes.items() if text]
+    texts = next((section.tabs for section in _sections(project) if route in section.tabs), {})
+    return [Link(text, _url(project, tab), tab == route) for tab, text in texts.items() if text]
 
 
 def _sections(project: Project) -> list[Section]:
-    return _OF_WORKSPACE_RULES if project.holds_workspace_rules else SECTIONS
+    return _WORKSPACE_RULES_SECTIONS if project.holds_workspace_rules else _PROJECT_SECTIONS
 
 
 def _url(project: Project, route: str) -> str:

@@ -23,14 +23,13 @@ from hark.server.records.review.undo import first_verdict
 from hark.server.records.writing.result import WriteResult
 from hark.server.web.visit import person
 
-_NAMED = 3
-_TYPED = {"reason": "Reason", "comment": "Comment"} | {
-    name: FIELDS[name].label for name in QUICK_EDIT
-}
+_MAX_NAMED = 3  # refs or reasons in one message
+_TEXT_LABELS = {"reason": "Reason", "comment": "Comment"}
+_TEXT_LABELS |= {name: FIELDS[name].label for name in QUICK_EDIT}
 
 
 class RevisionKey(NamedTuple):
-    """How a form names one revision of one record."""
+    """A form names one revision of one record with this key."""
 
     record_id: UUID
     revision: int
@@ -41,7 +40,8 @@ class RevisionKey(NamedTuple):
         verdict = "snooze" if self.is_snooze else self.position
         return ":".join(map(str, filter(None, [self.record_id, self.revision, verdict])))
 
-    def naming_verdict(self, *, after: int) -> "RevisionKey":
+    def with_position(self, *, after: int) -> "RevisionKey":
+        """Add the ledger position of the revision's first verdict after `after`, for an undo."""
         if self.is_snooze or self.position:
             return self
         return self._replace(position=first_verdict(self.record_id, self.revision, after=after))
@@ -53,29 +53,34 @@ class Outcome(NamedTuple):
     refused: Sequence[RevisionKey] = ()  # of several, those that were left as they were
 
 
-def read_revision_keys(values: list[str]) -> list[RevisionKey]:
+def _read_revision_keys(values: list[str]) -> list[RevisionKey]:
     keys = []
     for text in " ".join(values).split():
-        record, _, rest = text.partition(":")
-        number, _, verdict = rest.partition(":")
-        record_id = as_uuid(record)
-        if not (record_id and re.fullmatch("[0-9]{1,9}(:snooze|:[0-9]{1,15})?", rest)):
+        match = re.fullmatch("([^:]*):([0-9]{1,9})(?::(snooze)|:([0-9]{1,15}))?", text)
+        if not (match and (record_id := as_uuid(match[1]))):
             raise Invalid("The form did not say which items you meant. Reload the page.")
-        position = int(verdict) if verdict.isdecimal() else 0
-        keys.append(RevisionKey(record_id, int(number), verdict == "snooze", position))
+        _, number, snooze, position = match.groups()
+        keys.append(RevisionKey(record_id, int(number), bool(snooze), int(position or 0)))
     return keys
 
 
-def judge_each(
-    request: HttpRequest,
-    verb: str,
-    act: Callable[[Actor, Record, RevisionKey], object],
-    *,
-    noun: str,
+def judge_ticked(
+    request: HttpRequest, verdict: Callable[..., object], *, verb: str, noun: str
+) -> HttpResponse:
+    """Give one verdict on every ticked revision, and answer with what came of it."""
+
+    def act(actor: Actor, record: Record, key: RevisionKey) -> None:
+        verdict(actor, record, revision=key.revision)
+
+    return respond(request, lambda: judge_items(request, act, verb=verb, noun=noun))
+
+
+def judge_items(
+    request: HttpRequest, act: Callable[[Actor, Record, RevisionKey], None], *, verb: str, noun: str
 ) -> Outcome:
-    """One item's refusal does not hold up the others, and is reported."""
+    """Act on every item of the form. A refusal is reported, and does not hold up the others."""
     actor = person(request)
-    keys = read_revision_keys(request.POST.getlist("items"))
+    keys = _read_revision_keys(request.POST.getlist("items"))
     if not 0 < len(keys) <= limits.LIST_ITEMS:
         raise Invalid(f"Tick the {noun} to accept first.")
     done = {}
@@ -85,15 +90,15 @@ def judge_each(
             record = queries.get_record_by_id(actor, key.record_id)
             before = position_at(record.project, None)
             act(actor, record, key)
-            done[key.naming_verdict(after=before)] = record.ref
+            done[key.with_position(after=before)] = record.ref
         except Refusal as refusal:
             refused[key] = refusal
     reasons = list(dict.fromkeys(map(str, refused.values())))
-    if len(reasons) > _NAMED:
-        reasons[_NAMED:] = [f"{len(reasons) - _NAMED} more were left as they were."]
+    if len(reasons) > _MAX_NAMED:
+        reasons[_MAX_NAMED:] = [f"{len(reasons) - _MAX_NAMED} more were left as they were."]
     if not done:
         raise refused[keys[0]] if len(reasons) == 1 else Conflict(" ".join(reasons))
-    what = ", ".join(done.values()) if len(done) <= _NAMED else f"{len(done)} {noun}"
+    what = ", ".join(done.values()) if len(done) <= _MAX_NAMED else f"{len(done)} {noun}"
     return Outcome(" ".join([f"{verb} {what}.", *reasons]), list(done), list(refused))
 
 
@@ -101,6 +106,7 @@ def respond(
     request: HttpRequest, act: Callable[[], Outcome], record: Record | None = None
 ) -> HttpResponse:
     is_scripted = request.headers.get("Accept") == "application/json"
+    back = _return_path(request)
     before = position_at(record.project, None) if record else 0
     try:
         outcome = act()
@@ -109,17 +115,11 @@ def respond(
             return JsonResponse({"done": False, "message": str(refusal)})
         if not isinstance(refusal, Conflict | Invalid):
             raise
-        typed = {
-            name: request.POST[field] for field, name in _TYPED.items() if request.POST.get(field)
-        }
-        context = {
-            "message": str(refusal),
-            "typed": typed,
-            "record": record,
-            "back": _back(request),
-        }
+        posted = request.POST
+        typed = {label: posted[name] for name, label in _TEXT_LABELS.items() if posted.get(name)}
+        context = {"message": str(refusal), "typed": typed, "record": record, "back": back}
         return render(request, "not_done.html", context, status=refusal.status)
-    undo = " ".join(str(key.naming_verdict(after=before)) for key in outcome.undo)
+    undo = " ".join(str(key.with_position(after=before)) for key in outcome.undo)
     if is_scripted:
         refused = [str(key) for key in outcome.refused]
         return JsonResponse(
@@ -127,10 +127,10 @@ def respond(
         )
     level = messages.WARNING if outcome.refused else messages.SUCCESS
     messages.add_message(request, level, outcome.message, extra_tags=undo)
-    return redirect(_back(request) or record or "inbox")
+    return redirect(back or record or "inbox")
 
 
-def _back(request: HttpRequest) -> str:
+def _return_path(request: HttpRequest) -> str:
     back = request.POST.get("back", "")
     is_here = back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)
     return back if is_here else ""

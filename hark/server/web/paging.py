@@ -15,14 +15,14 @@ class Page(list[T]):
 
 
 def paged(request: HttpRequest, rows: QuerySet[Any, T] | Sequence[T], size: int) -> Page[T]:
-    asked = request.GET.get("page", "")
-    number = max(int(asked), 1) if asked.isdecimal() and len(asked) < 8 else 1
+    text = request.GET.get("page", "")
+    number = max(int(text), 1) if text.isdecimal() and len(text) < 8 else 1
     return page_number(number, rows, size)
 
 
 def page_number(number: int, rows: QuerySet[Any, T] | Sequence[T], size: int) -> Page[T]:
-    read = list(rows[(number - 1) * size : number * size + 1])
-    page = Page(read[:size])
+    with_one_more = list(rows[(number - 1) * size : number * size + 1])
+    page = Page(with_one_more[:size])
     page.number = number
-    page.has_next = len(read) > size
+    page.has_next = len(with_one_more) > size
     return page

@@ -1,5 +1,6 @@
 """The forms that write or judge a record. Their fields follow from `records.fields`."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -17,8 +18,10 @@ from hark.server.web import diff
 from hark.server.web.forms import Form, Lines, Names
 
 
-def read_shown(posted: QueryDict, revision: int, *, awaited_a_verdict: bool = False) -> Shown:
-    """What a page says, in its hidden inputs, that it showed."""
+def read_shown(
+    posted: Mapping[str, Any], revision: int, *, awaited_a_verdict: bool = False
+) -> Shown:
+    """Read from a page's hidden inputs what it showed to the person."""
     return Shown(
         revision,
         awaited_a_verdict=awaited_a_verdict,
@@ -30,7 +33,7 @@ def read_shown(posted: QueryDict, revision: int, *, awaited_a_verdict: bool = Fa
 
 
 class RecordForm(Form):
-    """The fields that suit a kind, and any that already have text. Others keep their values."""
+    """It has the fields that suit a kind, and any that have text. Others keep their values."""
 
     base_revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
@@ -46,7 +49,7 @@ class RecordForm(Form):
 
     @classmethod
     def for_another_kind(cls, typed: QueryDict, kind: Kind) -> "RecordForm":
-        """A new record's form, with what was typed on that of another kind."""
+        """Return a new record's form, filled with what was typed on that of another kind."""
         texts: dict[str, Any] = {
             name: typed[name]
             for name, field in FIELDS.items()
@@ -56,15 +59,11 @@ class RecordForm(Form):
 
     @property
     def kept(self) -> list[tuple[Field, str]]:
-        """The text that is saved with the form, and that it has no box for. Checks are apart."""
-        return [
-            (FIELDS[name], diff.as_text(FIELDS[name], value))
-            for name, value in self.base.given().items()
-            if name not in self.fields and name != "checks"
-        ]
+        """The fields that are saved with the form and have no box in it, other than the checks."""
+        return diff.field_texts(self.base, without={*self.fields, "checks"})
 
     def offer_repositories(self, names: list[str]) -> None:
-        if "scope_repos" in self.fields and names[1:]:
+        if "scope_repos" in self.fields and len(names) > 1:
             self.fields["scope_repos"].help_text += f" This project has {', '.join(names)}."
         elif not self.base.scope_repos:
             self.fields.pop("scope_repos", None)
@@ -79,7 +78,7 @@ class RecordForm(Form):
         return replace(self.base, **typed)
 
     def typed_over(self, old: Content) -> dict[str, Any]:
-        """The fields in which what was sent differs from the text that the form began with."""
+        """Return the fields whose sent value differs from the text that the form began with."""
         typed = self.content.values()
         return {
             name: typed[name]
@@ -97,7 +96,7 @@ def _form_field(field: Field) -> forms.Field:
     if field.is_list:
         return Names(**texts) if field.holds_names else Lines(**texts)
     if field.choices:
-        choices = {each: each.replace("_", " ").capitalize() for each in field.choices}
+        choices = {choice: choice.replace("_", " ").capitalize() for choice in field.choices}
         return forms.ChoiceField(choices=choices, required=False, **texts)
     if field.type == date | None:
         return forms.DateField(required=False, widget=forms.DateInput({"type": "date"}), **texts)
@@ -127,7 +126,6 @@ class VerdictForm(Form):
 
     def __init__(self, data: QueryDict) -> None:
         super().__init__(data)
-        self.posted = data
         self.fields |= {
             name: forms.CharField(required=False, strip=False)
             for name in QUICK_EDIT
@@ -138,4 +136,4 @@ class VerdictForm(Form):
         for name, errors in self.errors.items():
             raise Invalid(f"{name}: {errors[0]}")
         data = self.cleaned_data
-        return {**data, "shown": read_shown(self.posted, data["revision"])}
+        return {**data, "shown": read_shown(self.data, data["revision"])}

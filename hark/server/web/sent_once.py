@@ -27,14 +27,14 @@ from hark.server.core.sealing import seal, unseal
 from hark.server.web.middleware import refusal_page
 from hark.server.web.models import Submission
 
-KEPT = timedelta(hours=1)
-A_DOUBLE_CLICK = timedelta(seconds=30)
+KEPT_FOR = timedelta(hours=1)
+DOUBLE_CLICK_WINDOW = timedelta(seconds=30)
 WAIT_SECONDS = 30
 HEADER = "Hark-Page"  # by which a script sends the token that a form would
 
 _SIGN_UPS = ("account_signup", "socialaccount_signup")
 _KEPT_HEADERS = ("Location", "Content-Type", "Cache-Control")
-_AGAIN = "That form had already been sent, so nothing was done a second time."
+_ALREADY_SENT = "That form had already been sent, so nothing was done a second time."
 
 
 def as_outcome(response: HttpResponse) -> HttpResponse:
@@ -44,7 +44,7 @@ def as_outcome(response: HttpResponse) -> HttpResponse:
 
 
 class SentOnce(MiddlewareMixin):
-    """It calls the view itself: a browser drops its first request, and with it any later step."""
+    """This middleware calls the view itself, since a dropped request reaches no later hook."""
 
     def process_view(
         self, request: HttpRequest, view: Callable[..., HttpResponse], args: Any, kwargs: Any
@@ -58,7 +58,7 @@ class SentOnce(MiddlewareMixin):
                 return _repeat(request, earlier, secret)
             return _run(request, partial(view, request, *args, **kwargs), key, secret)
         except Refusal as refusal:
-            return refusal_page(request, refusal)
+            return refusal_page(request, str(refusal), status=refusal.status)
 
 
 def _page_token(request: HttpRequest, view: Callable[..., HttpResponse]) -> str:
@@ -78,7 +78,8 @@ def _contents(request: HttpRequest, token: str) -> str:
     files = []
     for _, uploads in request.FILES.lists():
         for upload in uploads:
-            files += [upload.name, *(hashlib.sha256(each).hexdigest() for each in upload.chunks())]
+            files.append(upload.name)
+            files += [hashlib.sha256(chunk).hexdigest() for chunk in upload.chunks()]
             upload.seek(0)
     is_json = request.content_type == "application/json"
     fields = request.body.decode("latin-1") if is_json else sorted(request.POST.lists())
@@ -93,8 +94,8 @@ def _digest(text: str) -> str:
 
 
 def _claim(page: str, request: str) -> Submission | None:
-    """None if this request is to act. Else wait for the one that does, and return its row."""
-    Submission.objects.filter(at__lt=clock.now() - KEPT).delete()
+    """Return None if this request is to act. Else wait for the first, and return its row."""
+    Submission.objects.filter(at__lt=clock.now() - KEPT_FOR).delete()
     deadline = time.monotonic() + WAIT_SECONDS
     while time.monotonic() < deadline:
         row, is_new = Submission.objects.get_or_create(page=page, defaults={"request": request})
@@ -132,22 +133,21 @@ def _outcome(request: HttpRequest, response: HttpResponse, *, has_signed_in: boo
     if isinstance(response, SimpleTemplateResponse):
         response.render()
     store: Any = messages.get_messages(request)
+    queued = store._queued_messages
     user = request.user
     return {
         "status": response.status_code,
         "headers": {name: response[name] for name in _KEPT_HEADERS if name in response},
         "content": response.content.decode(),
-        "messages": [
-            (each.level, each.message, each.extra_tags) for each in store._queued_messages
-        ],
+        "messages": [(message.level, message.message, message.extra_tags) for message in queued],
         "signed_in": str(user.pk) if has_signed_in and user.is_authenticated else None,
     }
 
 
 def _repeat(request: HttpRequest, earlier: Submission, secret: str) -> HttpResponse:
     outcome = json.loads(unseal(earlier.outcome, key=secret))
-    if clock.now() - earlier.at > A_DOUBLE_CLICK:
-        messages.warning(request, _AGAIN)
+    if clock.now() - earlier.at > DOUBLE_CLICK_WINDOW:
+        messages.warning(request, _ALREADY_SENT)
     else:  # the cookies of the first answer may never have arrived
         if user := User.objects.filter(pk=outcome["signed_in"], is_active=True).first():
             auth.login(request, user)

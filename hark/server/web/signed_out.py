@@ -20,7 +20,7 @@ class LoginRequiredMiddleware(middleware.LoginRequiredMiddleware):
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """Signing in again changes the token that an open page holds."""
+    """Lead back to the form, since signing in again outdates the token of an open page."""
     return _back_to_the_form(request) or refuse_form(request, reason)
 
 

@@ -1,7 +1,5 @@
 """The trust table in plain words. Its cells come from the policy itself, so they cannot drift."""
 
-from typing import NamedTuple
-
 from hark.server.projects.trust import TrustLevel
 from hark.server.records.kinds import KindClass
 from hark.server.records.policy import Evidence, Facts, judge
@@ -22,19 +20,10 @@ _WRITES = [
     ("A feature, a blocker, the phase or the summary", KindClass.PLAN, Evidence.NONE),
 ]
 
-
-class Row(NamedTuple):
-    write: str
-    outcomes: dict[str, str]
-
-
-ROWS = [
-    Row(
-        write,
-        {
-            level: judge(Facts(level=level, kind_class=kind_class, evidence=evidence)).acceptance
-            for level in LEVELS
-        },
-    )
+OUTCOMES = {
+    write: {
+        level: judge(Facts(level=level, kind_class=kind_class, evidence=evidence))
+        for level in LEVELS
+    }
     for write, kind_class, evidence in _WRITES
-]
+}

@@ -32,10 +32,11 @@ def person(request: HttpRequest) -> Actor:
 
 
 def workspaces_with(actor: Actor, right: Right) -> dict[str, str]:
+    """Return the names, by id, of the workspaces in which the actor has the right."""
     return {
-        str(each.workspace_id): each.workspace.name
-        for each in list_memberships(actor)
-        if right in actor.rights_in(each.workspace_id)
+        str(membership.workspace_id): membership.workspace.name
+        for membership in list_memberships(actor)
+        if right in actor.rights_in(membership.workspace_id)
     }
 
 
@@ -52,18 +53,22 @@ class Visit:
     def project(self) -> Project:
         return self.access.project
 
-    def render(self, template: str, *, status: int = 200, **context: object) -> HttpResponse:
+    def render(self, template: str, *, status: int = 0, **context: Any) -> HttpResponse:
+        """Render a page of the project. Its status is 400 if its `form` has errors."""
         match = self.request.resolver_match
         route = (match and match.url_name) or ""
         rights = self.access.rights
+        may = {right.name.lower(): True for right in rights}
+        may["change"] = Right.MANAGE in rights and not self.project.is_archived
         shell = {
             "sections": navigation.sidebar(self.project, route),
             "tabs": navigation.tabs(self.project, route),
             "project": self.project,
-            "may": {right.name.lower(): True for right in rights}
-            | {"change": Right.MANAGE in rights and not self.project.is_archived},
+            "may": may,
             "waiting": count_waiting(self.actor, [self.project]),
         }
+        form = context.get("form")
+        status = status or (form.status if form else 200)
         return render(self.request, template, shell | context, status=status)
 
     def page(self, rows: QuerySet[Any, M] | Sequence[M], size: int) -> Page[M]:

@@ -11,8 +11,8 @@ from django.core.exceptions import ValidationError
 from hark.server.accounts.oauth.clients import Adapter
 from hark.server.core import outbound
 
-LARGEST = 10_000  # bytes
-_KEPT = ["name", "type", "scopes", "grant_types", "response_types", "redirect_uris"]
+MAX_BYTES = 10_000
+_STORED_FIELDS = ["name", "type", "scopes", "grant_types", "response_types", "redirect_uris"]
 
 
 def is_a_document(client_id: str) -> bool:
@@ -36,7 +36,7 @@ def read_document(client_id: str) -> None:
     offered = {"scope": "read write", "grant_types": ["authorization_code"]}
     client = cimd.validate_metadata(client_id, address, document | offered)
     Adapter().validate_client_registration(client=client)
-    defaults = {name: getattr(client, name) for name in _KEPT}
+    defaults = {name: getattr(client, name) for name in _STORED_FIELDS}
     Client.objects.update_or_create(pk=client_id, defaults=defaults)
 
 
@@ -44,13 +44,13 @@ def _fetch(url: str) -> dict[str, object]:
     host = urlsplit(url).hostname
     try:
         accept = {"Accept": "application/json"}
-        reply = outbound.request(url, accept, is_trusted=False, largest=LARGEST + 1)
+        reply = outbound.request(url, accept, is_trusted=False, largest=MAX_BYTES + 1)
     except outbound.Unreachable as error:
         raise ValidationError(str(error)) from None
     if reply.status != 200:
         raise ValidationError(f"{host} answered with the status {reply.status}.")
-    if len(reply.body) > LARGEST:
-        raise ValidationError(f"Its document is over the limit of {LARGEST:,} bytes.")
+    if len(reply.body) > MAX_BYTES:
+        raise ValidationError(f"Its document is over the limit of {MAX_BYTES:,} bytes.")
     try:
         return dict(json.loads(reply.body).items())
     except (ValueError, AttributeError, RecursionError):

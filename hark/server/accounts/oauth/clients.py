@@ -28,7 +28,7 @@ class Adapter(DefaultOIDCAdapter):
         return str(settings.HARK_BASE_URL)
 
     def generate_client_secret(self) -> Any:
-        """None, or allauth would spend most of a second hashing it. See `issue_secret`."""
+        """Leave the secret to `issue_secret`: allauth would take most of a second to hash it."""
         return None
 
     def validate_resource_uris(self, *, uris: list[str], **kwargs: Any) -> None:
@@ -53,9 +53,9 @@ class Adapter(DefaultOIDCAdapter):
 
 
 def is_this_server(resources: Iterable[str]) -> bool:
-    """The audience check. A token that names no resource is for the server that issued it."""
-    own = (settings.HARK_MCP_URL, settings.HARK_BASE_URL)
-    return all(resource.rstrip("/") in own for resource in resources)
+    """Check a token's audience. One that names no resource is for the server that issued it."""
+    addresses = (settings.HARK_MCP_URL, settings.HARK_BASE_URL)
+    return all(resource.rstrip("/") in addresses for resource in resources)
 
 
 def check_redirect_uri(uri: str) -> None:
@@ -97,7 +97,7 @@ def mark_as_used(clients: QuerySet[Client]) -> None:
 
 
 def prune(*, before: datetime) -> None:
-    """Anyone may register, so unused clients have a cap. One that was used may always return."""
+    """Delete old unused clients beyond a cap, since anyone may register. Used ones all stay."""
     mark_as_used(Client.objects.filter(pk__in=Token.objects.values("client")))
     unused = Client.objects.filter(data__isnull=True).exclude(pk=CLI_CLIENT)
     newest = unused.order_by("-created_at")[:MOST_UNUSED].values("pk")

@@ -41,7 +41,7 @@ def find_grant(access_token: str) -> Grant | None:
 
 
 def list_grants(actor: Actor) -> list[Grant]:
-    """The grants that still work. One ends by revocation, by age, or with a new password."""
+    """Return the grants that still work. One ends by revocation, age or a new password."""
     actor.require_person()
     tokens = OAuthToken.objects.valid().filter(user=actor.user).select_related("user")
     tokens = tokens.exclude(type=OAuthToken.Type.AUTHORIZATION_CODE)

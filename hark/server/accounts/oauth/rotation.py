@@ -20,7 +20,7 @@ from hark.server.accounts.models import Grant, Rotation
 from hark.server.accounts.oauth import grants
 from hark.server.core import clock
 
-SAME_REPLY = timedelta(seconds=30)  # later, its access token has less time left than it says
+REPLAY_WINDOW = timedelta(seconds=30)  # later, a reply's access token lasts less than it says
 
 
 @transaction.atomic
@@ -48,7 +48,7 @@ def rotate(refresh_token: str, client: str, issue: Callable[[], bytes | None]) -
             first = cipher.decrypt(rotation.reply)
         except InvalidToken:
             return None
-        return first if clock.now() - rotation.spent_at < SAME_REPLY else _renewed(first)
+        return first if clock.now() - rotation.spent_at < REPLAY_WINDOW else _renewed(first)
     if reply := issue():
         grant.rotations.exclude(reply="").update(reply="")
         grant.rotations.create(digest=digest, reply=cipher.encrypt(reply).decode())
@@ -56,7 +56,7 @@ def rotate(refresh_token: str, client: str, issue: Callable[[], bytes | None]) -
 
 
 def _renewed(first_reply: bytes) -> bytes | None:
-    """The same successor, with a new access token."""
+    """Return a reply with the same refresh token as the first, and a new access token."""
     reply = json.loads(first_reply)
     successor = OAuthToken.objects.lookup(OAuthToken.Type.REFRESH_TOKEN, reply["refresh_token"])
     if not (successor and successor.is_valid()):

@@ -27,13 +27,12 @@ _ENDPOINTS = {
     "revocation_endpoint": "revoke",
     "device_authorization_endpoint": "device_code",
 }
-_for_programs = method_decorator([csrf_exempt, login_not_required, never_cache], name="dispatch")
 
 
 @login_not_required
 @require_GET
 def metadata(request: HttpRequest) -> HttpResponse:
-    """RFC 8414. allauth's own document offers OpenID Connect, which Hark does not."""
+    """Serve the document of RFC 8414. allauth's own offers OpenID Connect, and Hark does not."""
     base = settings.HARK_BASE_URL
     methods = ["none", "client_secret_basic", "client_secret_post"]
     document = {
@@ -55,6 +54,7 @@ def metadata(request: HttpRequest) -> HttpResponse:
 class _Guarded:
     """Turn input that allauth cannot parse into an OAuth error, instead of a 500."""
 
+    @method_decorator([csrf_exempt, login_not_required, never_cache])
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if request.GET or any("\0" in value for value in request.POST.dict().values()):
             return _error("invalid_request", "Send plain parameters, in the body.")
@@ -67,7 +67,6 @@ class _Guarded:
         return response
 
 
-@_for_programs
 class Registration(_Guarded, views.ClientRegistrationView):
     def _get_client_metadata(self) -> dict[str, Any] | None:
         sent = super()._get_client_metadata()
@@ -81,7 +80,6 @@ class Registration(_Guarded, views.ClientRegistrationView):
         return JsonResponse(reply, status=response.status_code)
 
 
-@_for_programs
 class DeviceCode(_Guarded, views.DeviceCodeView):
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if not consume(request, action="device_code"):
@@ -92,7 +90,6 @@ class DeviceCode(_Guarded, views.DeviceCodeView):
         return super().post(request)
 
 
-@_for_programs
 class Token(_Guarded, views.TokenView):
     def post(self, request: HttpRequest) -> HttpResponse:
         if request.POST.get("grant_type") == "refresh_token":
@@ -127,7 +124,6 @@ class Token(_Guarded, views.TokenView):
         return HttpResponse(reply, content_type="application/json") if reply else refusal
 
 
-@_for_programs
 class Revocation(_Guarded, views.RevokeView):
     pass
 

@@ -18,7 +18,7 @@ from hark.server.accounts.first_owner import needs_owner
 from hark.server.accounts.models import User
 from hark.server.core import clock
 from hark.server.records.field_types import Field
-from hark.server.records.fields import FIELDS, Content
+from hark.server.records.fields import Content
 from hark.server.records.models import Record, Revision
 from hark.server.records.reading import lines, present
 from hark.server.records.reading.evidence import visible_content
@@ -40,7 +40,7 @@ register.filter("whole_text", lines.whole_text)
 
 @register.simple_tag
 def badge(name: str) -> SafeString:
-    """The one look of a label, wherever it appears."""
+    """Render a label, which looks the same wherever it appears."""
     return format_html('<span class="label label-{}">{}</span>', slugify(name), name)
 
 
@@ -51,10 +51,10 @@ def label(record: Record, revision: Revision | None = None) -> SafeString:
 
 @register.simple_tag(takes_context=True)
 def repo_of(context: template.Context, revision: Revision) -> str:
-    """The primary is named only on its project's own pages, where that takes no query."""
+    """Name a revision's repository; the primary only on its project's pages, to spare a query."""
     project = context.get("project")
-    is_at_hand = project and project.pk == revision.project_id
-    return shown_name(project, revision.repo) if project and is_at_hand else revision.repo
+    is_its_project = project and project.pk == revision.project_id
+    return shown_name(project, revision.repo) if project and is_its_project else revision.repo
 
 
 @register.simple_tag
@@ -74,7 +74,7 @@ def when(moment: datetime) -> SafeString:
 
 @register.simple_tag
 def features() -> dict[str, bool]:
-    """What the operator has switched on."""
+    """Return which optional features the operator has switched on."""
     return {
         "mail": settings.HARK_SENDS_MAIL,
         "open_signup": settings.HARK_OPEN_SIGNUP,
@@ -92,7 +92,7 @@ def inbox_count(user: User) -> int:
 
 @register.filter
 def button_classes(tags: Iterable[str]) -> str:
-    """Hark's look for a button that allauth describes with these tags."""
+    """Return the CSS classes for a button that allauth describes with these tags."""
     if {"danger", "delete"}.intersection(tags):
         return "button danger"
     if {"secondary", "outline", "link", "cancel"}.intersection(tags):
@@ -107,7 +107,7 @@ def counted(count: int) -> str:
 
 @register.filter
 def described(check: Check) -> str:
-    """A check in words, with its patterns and globs as code."""
+    """Describe a check in words, with its patterns and globs as code."""
     pieces = [
         format_html("<code>{}</code>", text) if is_code else text
         for text, is_code in in_words(check)
@@ -117,13 +117,8 @@ def described(check: Check) -> str:
 
 @register.filter
 def joined(texts: list[str]) -> str:
-    """Unlike `join`, it leaves escaping for later, so the result can be cut."""
+    """Join texts and, unlike `join`, leave escaping for later, so that the result can be cut."""
     return "; ".join(texts)
-
-
-@register.filter
-def spaced(name: str) -> str:
-    return name.replace("_", " ")
 
 
 @register.filter
@@ -132,8 +127,8 @@ def worded(name: str) -> str:
 
 
 @register.filter
-def noun(value: object) -> str:
-    """Which template suits an entry of a mixed list."""
+def class_name(value: object) -> str:
+    """Return the name by which a template tells apart the entries of a mixed list."""
     return type(value).__name__.lower()
 
 
@@ -144,12 +139,8 @@ def visible_title(record: Record) -> str:
 
 @register.filter
 def details(revision: Revision) -> list[tuple[Field, str]]:
-    """The revision's fields below its title, each with its text. Two have their own blocks."""
-    return [
-        (FIELDS[name], diff.as_text(FIELDS[name], value))
-        for name, value in revision.content.given().items()
-        if name not in ("title", "evidence", "checks")
-    ]
+    """Return the revision's fields with their texts, but for those that have their own place."""
+    return diff.field_texts(revision.content, without=("title", "evidence", "checks"))
 
 
 @register.filter
@@ -159,7 +150,7 @@ def changes(new: Revision | Content, old: Revision) -> dict[str, list[diff.Piece
 
 @register.filter
 def marked(piece: diff.Piece) -> str:
-    """A piece of a diff, with no white space around it: there, it would show."""
+    """Mark up a piece of a diff. A template would add white space, which would show."""
     tag = {"added": "ins", "removed": "del"}.get(piece.change)
     return format_html("<{0}>{1}</{0}>", tag, piece.text) if tag else piece.text
 

@@ -38,17 +38,13 @@ def account(request: HttpRequest) -> HttpResponse:
             rename_self(actor, name=form.cleaned_data["name"])
             messages.success(request, "Saved.")
             return redirect("account")
-    return render(
-        request,
-        "account.html",
-        {"form": form, "wants_digest": wants_digest(actor)},
-        status=form.status,
-    )
+    context = {"form": form, "wants_digest": wants_digest(actor)}
+    return render(request, "account.html", context, status=form.status)
 
 
 @sensitive_post_parameters()
 def email(request: HttpRequest) -> HttpResponse:
-    """Whoever holds the address can reset the password, so it takes the password to change."""
+    """Change the address. That takes the password, since its holder can reset the password."""
     actor = person(request)
     form = EmailForm(request.POST or None)
     if form.is_valid():
@@ -73,10 +69,8 @@ def _check_password(user: User, password: str) -> None:
 def digest(request: HttpRequest) -> HttpResponse:
     wanted = "wanted" in request.POST
     set_digest(person(request), wanted=wanted)
-    messages.success(
-        request,
-        "You get one email a day, if something awaits you." if wanted else "No more digests.",
-    )
+    message = "You get one email a day, if something awaits you." if wanted else "No more digests."
+    messages.success(request, message)
     return redirect("account")
 
 
@@ -89,16 +83,10 @@ def connections(request: HttpRequest) -> HttpResponse:
     form = TokenForm(request.POST or None, projects, may_propose=bool(proposing))
     if form.is_valid():
         with form.showing_refusals():
-            code = form.cleaned_data["project"]
+            code = form.cleaned_data.pop("project")
+            project_id = get_project(actor, code).pk if code else None
             # No redirect: the secret must not pass through a session or a cookie.
-            _, secret = tokens.create_token(
-                actor,
-                name=form.cleaned_data["name"],
-                can_write=form.cleaned_data["can_write"],
-                expires_at=form.cleaned_data["expires_at"],
-                service=form.cleaned_data["service"],
-                project_id=get_project(actor, code).pk if code else None,
-            )
+            _, secret = tokens.create_token(actor, project_id=project_id, **form.cleaned_data)
             form = TokenForm(None, projects, may_propose=bool(proposing))
     context = {
         "form": form,
@@ -128,19 +116,19 @@ def revoke_grant(request: HttpRequest, id: UUID) -> HttpResponse:
 
 def memory(request: HttpRequest) -> HttpResponse:
     actor = person(request)
-    own = open_memory(actor)
-    visit = Visit(request, access_to(actor, own))
-    in_force = own.records.whole().in_force().order_by("-kind", "-changed_position")
+    project = open_memory(actor)
+    visit = Visit(request, access_to(actor, project))
+    records = project.records.whole()
+    in_force = records.in_force().order_by("-kind", "-changed_position")
+    past = records.exclude(pk__in=in_force.values("pk")).filter(pending=None)
+    pending_ids = queries.awaiting_review(project).values_list("pk", flat=True)[:20]
     private = Receipt.objects.filter(session__user=actor.user, is_private=True).order_by("-pk")
     receipts = private.exclude(told=None).select_related("session__project")
     return visit.render(
         "memory.html",
-        pending=read_pending(list(queries.awaiting_review(own).values_list("pk", flat=True)[:20])),
+        pending=read_pending(list(pending_ids)),
         page=visit.page(in_force, 50),
-        past=own.records.whole()
-        .exclude(pk__in=in_force.values("pk"))
-        .filter(pending=None)
-        .order_by("-changed_position")[:20],
+        past=past.order_by("-changed_position")[:20],
         projects=list(list_projects(actor)),
         receipts=receipts.prefetch_related("told__record")[:5],
     )
@@ -149,6 +137,7 @@ def memory(request: HttpRequest) -> HttpResponse:
 @require_POST
 @project_view(Right.REVIEW, or_memory=True)
 def tie(visit: Visit, ref: str) -> HttpResponse:
+    """Limit a personal record to one project, or let it hold in all of them."""
     record = queries.get_record(visit.access, ref)
     code = visit.request.POST.get("to")
     project = get_project(visit.actor, code) if code else None

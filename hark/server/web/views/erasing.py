@@ -39,15 +39,15 @@ def erase(visit: Visit, ref: str) -> HttpResponse:
                 reinstating=posted.getlist("reinstate"),
             )
             return redirect(record)
+    derived = [
+        (copy, places, erasure.name_of(copy, beside=record))
+        for copy, places in erasure.derived_from(visit.actor, record)
+    ]
     return visit.render(
         "project/erase.html",
-        status=form.status,
         form=form,
         record=record,
-        derived=[
-            (copy, places, erasure.name_of(copy, beside=record))
-            for copy, places in erasure.derived_from(visit.actor, record)
-        ],
+        derived=derived,
         predecessors=erasure.left_without_successor(record),
     )
 
@@ -55,7 +55,7 @@ def erase(visit: Visit, ref: str) -> HttpResponse:
 @never_cache
 @project_view(or_memory=True)
 def secret(visit: Visit) -> HttpResponse:
-    """By POST, so that the text is in no address, log or browser history."""
+    """Find and replace a secret. It is sent by POST, so no address, log or history holds it."""
     visit.access.require(erasure.right_to_erase(visit.project))
     posted = visit.request.POST
     if "sealed" in posted:
@@ -64,14 +64,15 @@ def secret(visit: Visit) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             text = form.cleaned_data["secret"]
-            return _places_page(visit, replacing.as_secret(text), seal(text, key=_key(visit)))
-    return visit.render("project/secret.html", status=form.status, form=form)
+            sought = replacing.as_secret(text)
+            return _places_page(visit, sought, seal(text, key=_sealing_key(visit)))
+    return visit.render("project/secret.html", form=form)
 
 
 def _replace(visit: Visit) -> HttpResponse:
     posted = visit.request.POST
     try:
-        sought = replacing.as_secret(unseal(posted["sealed"], key=_key(visit)))
+        sought = replacing.as_secret(unseal(posted["sealed"], key=_sealing_key(visit)))
     except Unsealable:
         raise Invalid("That page has expired. Look for the secret again.") from None
     replaced = replacing.replace_secret(visit.access, sought, set(posted.getlist("places")))
@@ -99,6 +100,6 @@ def _places_page(visit: Visit, sought: Sought, sealed: str, **context: Any) -> H
     )
 
 
-def _key(visit: Visit) -> str:
-    """The page holds the secret sealed, for this sign-in alone."""
+def _sealing_key(visit: Visit) -> str:
+    """Return the key with which the page holds the secret sealed, for this sign-in alone."""
     return f"secret {visit.request.session.session_key}"

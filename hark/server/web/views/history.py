@@ -20,38 +20,31 @@ from hark.server.records.reading import areas
 from hark.server.repos.actions import linked_repositories
 from hark.server.repos.activity import every_repository, observed_publications, observed_tags
 from hark.server.repos.models import Commit
-from hark.server.web.forms import AsOfForm, SpanForm
+from hark.server.web.forms import AsOfForm, SpanForm, parse_moment
 from hark.server.web.visit import Visit, project_view
 from hark.server.work import timelines
 
-_ACTORS = {"person": "{}", "agent": "An agent of {}"}
 _END_OF_SECOND = timedelta(microseconds=999_999)
 
 
 @project_view()
 def timeline(visit: Visit) -> HttpResponse:
     path = visit.request.GET.get("path", "").strip()
-    before = older_than(visit)
+    before = parse_moment(visit.request.GET.get("before"))
     if path:
-        found = timelines.of_path(visit.project, path, before=before)
+        timeline = timelines.of_path(visit.project, path, before=before)
     else:
-        found = timelines.of_project(visit.project, before=before)
-    return visit.render("project/timeline.html", timeline=found, path=path)
-
-
-def older_than(visit: Visit) -> datetime | None:
-    form = AsOfForm({"at": visit.request.GET.get("before")})
-    return form.cleaned_data["at"] if form.is_valid() else None
+        timeline = timelines.of_project(visit.project, before=before)
+    return visit.render("project/timeline.html", timeline=timeline, path=path)
 
 
 @project_view()
 def as_of(visit: Visit) -> HttpResponse:
     form = AsOfForm(visit.request.GET or None, initial={"at": clock.now()})
-    moment = _inclusive(form.cleaned_data["at"] if form.is_valid() else None) or clock.now()
+    moment = _end_of_second(form.cleaned_data["at"] if form.is_valid() else None) or clock.now()
     page = visit.page(past.as_of(visit.access, moment), 50)
-    records = past.rewound(visit.project, list(page))
-    context = {"form": form, "moment": moment, "page": page, "records": records}
-    return visit.render("project/as_of.html", status=form.status, **context)
+    records = past.rewound(visit.project, page)
+    return visit.render("project/as_of.html", form=form, moment=moment, page=page, records=records)
 
 
 @project_view()
@@ -63,15 +56,14 @@ def changes(visit: Visit) -> HttpResponse:
     page = None
     differences = []
     with form.showing_refusals():
-        changed = past.changed_between(visit.access, since, _inclusive(span.get("until")))
+        changed = past.changed_between(visit.access, since, _end_of_second(span.get("until")))
         page = None if form.errors else visit.page(changed, 30)
-        differences = past.differences(visit.project, list(page or []), since)
-    context = {"form": form, "page": page, "differences": differences}
-    return visit.render("project/changes.html", status=form.status, **context)
+        differences = past.differences(visit.project, page or [], since)
+    return visit.render("project/changes.html", form=form, page=page, differences=differences)
 
 
-def _inclusive(moment: datetime | None) -> datetime | None:
-    """A form has whole seconds, and people mean all of that second."""
+def _end_of_second(moment: datetime | None) -> datetime | None:
+    """Include all of the second that a person typed, since a form has only whole seconds."""
     return moment + _END_OF_SECOND if moment and not moment.microsecond else moment
 
 
@@ -82,23 +74,19 @@ def ledger(visit: Visit) -> HttpResponse:
         request_verification(visit.access)
         return redirect("ledger", project.code)
     page = visit.page(project.chain.events.order_by("-position"), 50)
-    ids = {pk for event in page if (pk := as_uuid(event.actor.partition(":")[2]))}
-    names = {
-        f"{how}:{user.pk}": text.format(user)
-        for user in User.objects.filter(pk__in=ids)
-        for how, text in _ACTORS.items()
-    }
+    user_ids = {pk for event in page if (pk := as_uuid(event.actor.partition(":")[2]))}
+    names = {}
+    for user in User.objects.filter(pk__in=user_ids):
+        names[f"person:{user.pk}"] = str(user)
+        names[f"agent:{user.pk}"] = f"An agent of {user}"
+    events = []
+    for event in page:
+        refs = [key.split()[1] for key in event.rows if key.startswith("record ")]
+        events.append((event, names.get(event.actor, "Hark"), refs))
     return visit.render(
         "project/ledger.html",
         page=page,
-        events=[
-            (
-                event,
-                names.get(event.actor, "Hark"),
-                [key.split()[1] for key in event.rows if key.startswith("record ")],
-            )
-            for event in page
-        ],
+        events=events,
         verification=Verification.objects.filter(chain=project.chain_id).first(),
         is_verifying=is_queued(Task.VERIFY_PROJECT, project.pk),
     )
@@ -119,24 +107,22 @@ def activity(visit: Visit) -> HttpResponse:
 
 @project_view()
 def area_list(visit: Visit) -> HttpResponse:
-    every = areas.list_areas(visit.project)
+    all_areas = areas.list_areas(visit.project)
     if name := visit.request.GET.get("name", "").strip():
         area = areas.get_area(visit.project, name)
-        return visit.render(
-            "project/area.html",
-            area=area,
-            others=[each for each in every[: areas.COMPARED] if each.key != area.key],
-            timeline=timelines.of_area(visit.project, name, before=older_than(visit)),
-        )
-    offers = list(areas.likely_the_same(every))[:10]
-    return visit.render("project/areas.html", page=visit.page(every, 50), offers=offers)
+        others = [other for other in all_areas[: areas.COMPARED] if other.key != area.key]
+        before = parse_moment(visit.request.GET.get("before"))
+        timeline = timelines.of_area(visit.project, name, before=before)
+        return visit.render("project/area.html", area=area, others=others, timeline=timeline)
+    offers = list(areas.likely_the_same(all_areas))[:10]
+    return visit.render("project/areas.html", page=visit.page(all_areas, 50), offers=offers)
 
 
 @require_POST
 @project_view(Right.REVIEW)
 def merge_areas(visit: Visit) -> HttpResponse:
-    name, into = (visit.request.POST.get(field, "") for field in ("name", "into"))
-    if into:
+    name = visit.request.POST.get("name", "")
+    if into := visit.request.POST.get("into"):
         areas.merge(visit.access, name, into=into)
         messages.success(visit.request, f"Merged into {into}. Its page can split them again.")
     else:

@@ -22,7 +22,7 @@ from hark.server.web.forms import RestoreForm
 from hark.server.web.visit import Visit, person, project_view, workspaces_with
 from hark.server.work.sessions.lifecycle import CallInfo, locate
 
-SHOWN = 100
+MAX_ROWS = 100
 
 
 @project_view()
@@ -35,10 +35,9 @@ def imports(visit: Visit) -> HttpResponse:
     if request.method == "POST":
         visit.access.require(Right.PROPOSE)
         if files := [(file.name or "", file.read()) for file in request.FILES.getlist("files")]:
-            read_as = next((each for each in READ_AS if each == request.POST.get("read_as")), "")
-            access = locate(
-                visit.access, CallInfo(), repo=request.POST.get("repo", ""), joins=False
-            )
+            read_as = request.POST["read_as"] if request.POST.get("read_as") in READ_AS else ""
+            repo = request.POST.get("repo", "")
+            access = locate(visit.access, CallInfo(), repo=repo, joins=False)
             return redirect(receiving.start_batch(access, files, [], more=False, read_as=read_as))
         messages.error(request, "Choose at least one file.")
     batches = project.batches.select_related("author", "project").order_by("-created_at")
@@ -78,62 +77,58 @@ def batch(visit: Visit, id: UUID) -> HttpResponse:
         _judge(visit, batch)
         return redirect(batch)
     items = accepting.visible_items(visit.actor, batch).select_related("revision__record__project")
-    undecided = (
-        accepting.undecided(visit.actor, batch)
-        .select_related(
-            "revision__record__project", "revision__record__revision", "revision__supersedes"
-        )
-        .order_by("rank", "pk")
-    )
-    limit = None if "all" in visit.request.GET else SHOWN
-    sections = [
-        _Section(
-            group,
-            list(undecided.filter(group.match)[:limit]),
-            total,
-            accepting.may_tick(visit.access, group),
-        )
-        for group in ([] if batch.is_at_work else accepting.GROUPS)
-        if (total := undecided.filter(group.match).count())
-    ]
-    asked = [] if batch.is_at_work else list(questions.questions(items, SHOWN))
-    may_answer = questions.may_answer(visit.actor, batch)
+    limit = None if "all" in visit.request.GET else MAX_ROWS
+    sections = [] if batch.is_at_work else _sections(visit, batch, limit)
+    open_questions = [] if batch.is_at_work else list(questions.questions(items, MAX_ROWS))
+    can_tick = any(section.can_be_ticked for section in sections)
+    exported_files = visit.project.exported_files.filter(imported_in=batch.pk)
     settled = items.exclude(revision=None).exclude(revision__state="proposed")
     return visit.render(
         "project/batch.html",
         batch=batch,
         counts=dict(items.order_by().values_list("outcome").annotate(Count("pk"))),
         groups=sections,
-        questions=asked,
-        may_answer=may_answer,
-        can_accept=any(section.can_be_ticked for section in sections)
-        or (asked and Right.REVIEW in visit.access.rights),
-        held=visit.project.exported_files.filter(imported_in=batch.pk).exclude(foreign="").first(),
+        questions=open_questions,
+        may_answer=questions.may_answer(visit.actor, batch),
+        can_accept=can_tick or (open_questions and Right.REVIEW in visit.access.rights),
+        held_file=exported_files.exclude(foreign="").first(),
         skipped=items.filter(outcome=Item.Outcome.SKIPPED)[:limit],
         settled=settled.order_by("rank", "pk")[:limit],
         settled_count=settled.count(),
     )
 
 
+def _sections(visit: Visit, batch: Batch, limit: int | None) -> list[_Section]:
+    undecided = accepting.undecided(visit.actor, batch).select_related(
+        "revision__record__project", "revision__record__revision", "revision__supersedes"
+    )
+    sections = []
+    for group in accepting.GROUPS:
+        items = undecided.filter(group.match).order_by("rank", "pk")
+        if total := items.count():
+            can_be_ticked = accepting.may_tick(visit.access, group)
+            sections.append(_Section(group, list(items[:limit]), total, can_be_ticked))
+    return sections
+
+
 def _judge(visit: Visit, batch: Batch) -> None:
     posted = visit.request.POST
     ticks = _ticks(posted)
     names = [name.removeprefix("answer-") for name in posted if name.startswith("answer-")]
-    answers = {pk: posted.get(f"answer-{pk}", "") for pk in sorted(_numbers(names))[:SHOWN]}
+    answers = {pk: posted.get(f"answer-{pk}", "") for pk in sorted(_numbers(names))[:MAX_ROWS]}
     if answers:
         as_shown = questions.answer(visit.actor, batch, answers)
         ticks["ticked"] |= {*as_shown}
         ticks["unticked"] |= answers.keys() - as_shown
-        is_own = accepting.may_accept_own(visit.actor, batch)
-        if Right.REVIEW not in visit.access.rights and not is_own:
+        may_accept_own = accepting.may_accept_own(visit.actor, batch)
+        if Right.REVIEW not in visit.access.rights and not may_accept_own:
             return
     if not accepting.accept_batch(visit.actor, batch, **ticks) and not answers:
         messages.error(visit.request, "Nothing that still awaits a verdict was ticked.")
 
 
 def _ticks(form: QueryDict) -> dict[str, Any]:
-    """A row's own box decides. "All" is for rows that are not shown, or none of which is ticked."""
-    groups = form.getlist("groups")
+    """Read the boxes. "All" only decides for rows that are not shown, or if no row is ticked."""
     ticked = set[int]()
     unticked = set[int]()
     for group in accepting.GROUPS:
@@ -142,7 +137,7 @@ def _ticks(form: QueryDict) -> dict[str, Any]:
         ticked |= chosen
         if chosen or group.starts_ticked:  # without a script, "All" ticks no other box
             unticked |= shown - chosen
-    return {"groups": groups, "ticked": ticked, "unticked": unticked}
+    return {"groups": form.getlist("groups"), "ticked": ticked, "unticked": unticked}
 
 
 def _numbers(values: list[str]) -> set[int]:

@@ -69,13 +69,10 @@ def setup(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """It reads nothing from the database, which may be what failed."""
+    """Answer a crash without reading from the database, which may be what failed."""
     outage = explain_outage(sys.exception())
-    status, message = (
-        (503, outage)
-        if outage
-        else (500, "Hark ran into an error. The server’s log has the details.")
-    )
+    status = 503 if outage else 500
+    message = outage or "Hark ran into an error. The server’s log has the details."
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": message}, status=status)
     page = render_to_string("refusal.html", {"status": status, "message": message})
@@ -86,4 +83,5 @@ def server_error(request: HttpRequest) -> HttpResponse:
 @login_not_required
 @require_POST
 def webhook(request: HttpRequest, id: UUID) -> HttpResponse:
+    """Take a forge's word that something has happened in a repository."""
     return JsonResponse({"queued": receive_webhook(id, request.headers, request.body)}, status=202)

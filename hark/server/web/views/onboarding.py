@@ -1,6 +1,7 @@
 """A project's first steps, and the preview of what an agent would be told."""
 
 from dataclasses import replace
+from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
@@ -22,7 +23,7 @@ from hark.server.work.onboarding import confirm_project, first_caller, record_co
 
 @project_view(Right.PROPOSE)
 def start(visit: Visit) -> HttpResponse:
-    actor = visit.actor
+    user = visit.actor.user
     project = visit.project
     form = ConstraintForm(visit.request.POST or None)
     if form.is_valid():
@@ -31,13 +32,12 @@ def start(visit: Visit) -> HttpResponse:
             return redirect(f"{visit.request.path}#brief" if record.is_in_force else record)
     constraints = project.records.whole().in_force().filter(kind__in=CONSTRAINTS)
     constraint = constraints.order_by("-pinned", "created_position").first()
+    used_tokens = user.tokens.exclude(last_used_at=None)
     return visit.render(
         "project/start.html",
-        status=form.status,
         form=form,
         caller=first_caller(project),
-        is_signed_in=actor.user.grants.exists()
-        or actor.user.tokens.exclude(last_used_at=None).exists(),
+        is_signed_in=user.grants.exists() or used_tokens.exists(),
         constraint=constraint,
         brief=preview(visit.access, BriefRequest()) if constraint else None,
         repository=linked_repositories(project),
@@ -59,21 +59,20 @@ def confirm(visit: Visit) -> HttpResponse:
             confirm_project(visit.access, **form.cleaned_data)
             messages.success(visit.request, "Confirmed. What the agent inferred is yours to judge.")
             return redirect("start", project.code)
-    return visit.render("project/confirm.html", status=form.status, form=form)
+    return visit.render("project/confirm.html", form=form)
 
 
 @project_view()
 def brief_preview(visit: Visit) -> HttpResponse:
-    form = PreviewForm(visit.request.GET, {each.key: each.name for each in repos_of(visit.project)})
-    context = {}
+    form = PreviewForm(visit.request.GET, {repo.key: repo.name for repo in repos_of(visit.project)})
+    context: dict[str, Any] = {}
     if form.is_valid():
         with form.showing_refusals():
             access = replace(visit.access, repo=form.cleaned_data.pop("repo", ""))
-            wanted = BriefRequest(
-                **{name: value for name, value in form.cleaned_data.items() if value}
-            )
+            given = {name: value for name, value in form.cleaned_data.items() if value}
+            wanted = BriefRequest(**given)
             brief = preview(access, wanted)
-            served = {item.told.revision for item in brief.items if item.told}
+            told_revisions = {item.told.revision for item in brief.items if item.told}
             bearing = []
             if wanted.task or wanted.paths:
                 bearing = check_change(access, paths=wanted.paths, intent=wanted.task)
@@ -81,6 +80,6 @@ def brief_preview(visit: Visit) -> HttpResponse:
                 "brief": brief,
                 "limit": wanted.sizes.characters,
                 "tokens": round(len(brief.text) / 4),
-                "bearing": [(rule, rule.revision_id in served) for rule in bearing],
+                "bearing": [(rule, rule.revision_id in told_revisions) for rule in bearing],
             }
-    return visit.render("project/preview.html", status=form.status, form=form, **context)
+    return visit.render("project/preview.html", form=form, **context)

@@ -24,14 +24,14 @@ from hark.server.records.reach import reach_of
 from hark.server.records.reading import queries
 from hark.server.records.review import curation, inbox
 from hark.server.repos.actions import linked_repositories
-from hark.server.web.forms import AsOfForm, ProjectForm
+from hark.server.web.forms import ProjectForm, parse_moment
 from hark.server.web.visit import Visit, person, project_view, workspaces_with
 from hark.server.work.onboarding import first_caller
 from hark.server.work.plan import warnings
 from hark.server.work.plan.features import with_progress
 from hark.server.work.reports.handoffs import list_handoffs
 
-SHOWN = 6
+CARD_ROWS = 6
 
 
 def projects(request: HttpRequest) -> HttpResponse:
@@ -40,19 +40,16 @@ def projects(request: HttpRequest) -> HttpResponse:
     form = ProjectForm(request.POST or None, workspaces)
     if form.is_valid():
         with form.showing_refusals():
-            name = form.cleaned_data["name"]
-            workspace_id = form.cleaned_data["workspace"]
-            return redirect(
-                "start", create_project(actor, name=name, workspace_id=workspace_id).code
-            )
+            data = form.cleaned_data
+            project = create_project(actor, name=data["name"], workspace_id=data["workspace"])
+            return redirect("start", project.code)
     reachable = list_projects(actor).select_related("workspace")
-    pending = inbox.waiting(actor, list(reachable))
-    counts = pending.order_by().values_list("project").annotate(n=Count("pk"))
-    waiting = dict(counts)
+    waiting = inbox.waiting(actor, list(reachable))
+    counts = dict(waiting.order_by().values_list("project").annotate(Count("pk")))
     context = {
-        "projects": [(project, waiting.get(project.pk, 0)) for project in reachable],
+        "projects": [(project, counts.get(project.pk, 0)) for project in reachable],
         "catch_up": catching_up.look(actor, catching_up.followed_by(actor)),
-        "workspaces": list({each.workspace: None for each in reachable}),
+        "workspaces": list(dict.fromkeys(project.workspace for project in reachable)),
         "form": form if workspaces else None,
         "restoring": list(actor.user.restores.select_related("project")),
         "may_restore": bool(workspaces_with(actor, Right.MANAGE)),
@@ -65,9 +62,8 @@ def seen(request: HttpRequest) -> HttpResponse:
     actor = person(request)
     code = request.POST.get("project", "")
     projects = [get_project(actor, code)] if code else catching_up.followed_by(actor)
-    form = AsOfForm(request.POST)
-    until = form.cleaned_data["at"] if form.is_valid() else None
-    catching_up.mark_seen(actor, projects, until=until or clock.now())
+    until = parse_moment(request.POST.get("at")) or clock.now()
+    catching_up.mark_seen(actor, projects, until=until)
     return redirect(projects[0] if code else "projects")
 
 
@@ -81,35 +77,33 @@ def overview(visit: Visit) -> HttpResponse:
     if project.holds_workspace_rules:
         return redirect("decisions", project.code)
     in_force = project.records.whole().in_force()
-    plan = {
-        heading: list(
-            in_force.filter(brief_group=kind).order_by("occurred_at", "number")[: SHOWN * 3]
-        )
-        for kind, heading in PLAN_LISTS.items()
-    }
+    plan = {}
+    for kind, heading in PLAN_LISTS.items():
+        items = in_force.filter(brief_group=kind).order_by("occurred_at", "number")
+        if first_items := list(items[: CARD_ROWS * 3]):
+            plan[heading] = first_items
     rules = in_force.filter(brief_group=RULE).order_by("-pinned", "-changed_position")
-    standing = warnings.distinct(
-        warnings.standing(project).select_related("handoff__project")[:200]
-    )
-    shown = standing if "warnings" in visit.request.GET else standing[:SHOWN]
+    standing = warnings.standing(project).select_related("handoff__project")[:200]
+    all_warnings = warnings.distinct(standing)
+    shown = all_warnings if "warnings" in visit.request.GET else all_warnings[:CARD_ROWS]
     under_way = in_force.filter(brief_group="feature", revision__feature_status="in_progress")
     exported_files = list(project.exported_files.all())
     return visit.render(
         "project/overview.html",
         summary=in_force.filter(brief_group="summary").order_by("occurred_at").first(),
         phase=in_force.filter(brief_group="phase").order_by("occurred_at").first(),
-        plan={heading: records for heading, records in plan.items() if records},
+        plan=plan,
         handoff=list_handoffs(project).first(),
-        rules=rules[:SHOWN],
-        work=queries.recent_work(reach_of(project), in_force.described_ships(), limit=SHOWN),
+        rules=rules[:CARD_ROWS],
+        work=queries.recent_work(reach_of(project), in_force.described_ships(), limit=CARD_ROWS),
         catch_up=catching_up.look(visit.actor, [project]),
         warnings=shown,
-        more_warnings=len(standing) > len(shown),
+        more_warnings=len(all_warnings) > len(shown),
         reported=queries.capped_count(project.records.filter(brief_group=REPORTED)),
-        features=with_progress(project, under_way.order_by("number")[:SHOWN]),
+        features=with_progress(project, under_way.order_by("number")[:CARD_ROWS]),
         curated=curation.waiting([project]).count(),
         uncurated=in_force.needing_curation().count(),
-        broken=being_broken(project)[:SHOWN],
+        broken=being_broken(project)[:CARD_ROWS],
         repositories=linked_repositories(project),
         export_problems=[file for file in exported_files if file.problem],
         waiting_exports={file.repo: file for file in exported_files if file.is_waiting}.values(),
@@ -122,9 +116,9 @@ def features(visit: Visit) -> HttpResponse:
     project = visit.project
     current = project.records.whole().filter(applicability=Applicability.CURRENT)
     current = current.exclude(acceptance=Acceptance.REJECTED).order_by("-number")
-    every = with_progress(project, current.filter(kind="feature")[: limits.LIST_ITEMS * 2])
+    features = with_progress(project, current.filter(kind="feature")[: limits.LIST_ITEMS * 2])
     columns = {
-        status: [pair for pair in every if pair[0].revision.feature_status == status]
+        status: [pair for pair in features if pair[0].revision.feature_status == status]
         for status in FEATURE_STATUSES
     }
     page = visit.page(current.filter(kind="spark"), 30)
@@ -134,8 +128,12 @@ def features(visit: Visit) -> HttpResponse:
 @require_POST
 @project_view(Right.REVIEW)
 def warning(visit: Visit) -> HttpResponse:
-    ref, key, choice = (visit.request.POST.get(name, "") for name in ("ref", "key", "choice"))
-    made = warnings.judge(visit.access, ref, key=key, choice=choice)
-    outcome = "still stands" if choice == "keep" else "is dismissed"
-    messages.success(visit.request, f"{ref} is now {made.ref}." if made else f"{ref} {outcome}.")
+    posted = visit.request.POST
+    ref = posted.get("ref", "")
+    choice = posted.get("choice", "")
+    if record := warnings.judge(visit.access, ref, key=posted.get("key", ""), choice=choice):
+        outcome = f"is now {record.ref}"
+    else:
+        outcome = "still stands" if choice == "keep" else "is dismissed"
+    messages.success(visit.request, f"{ref} {outcome}.")
     return redirect(visit.project)

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 
 from hark.common.errors import NotFound
 from hark.server.erasure import records as erasure
-from hark.server.projects.access import Access, access_to, find_memory, list_with_workspace_rules
+from hark.server.projects.access import access_to, find_memory, list_with_workspace_rules
 from hark.server.records.checking.breaches import breaches_of
 from hark.server.records.history.predecessors import predecessors
 from hark.server.records.kinds import KINDS, RULES
@@ -29,7 +29,7 @@ from hark.server.work.plan.surroundings import surroundings_of
 from hark.server.work.reports.lessons import with_promotions
 from hark.server.work.sessions.receipts import with_times_told
 
-HISTORY_PAGE = 20
+HISTORY_PAGE_SIZE = 20
 
 _FILTERS = {
     "": Q(acceptance=Acceptance.ACCEPTED, applicability=Applicability.CURRENT),
@@ -48,35 +48,36 @@ _ORDERS = {
 
 @project_view()
 def records(visit: Visit) -> HttpResponse:
-    query, kind, status = (visit.request.GET.get(name, "") for name in ("q", "kind", "status"))
-    page = None
-    if parse_ref(query.strip()) and (
-        asked_for := by_refs(visit.project.records.all(), [query.strip()])
-    ):
-        return redirect(asked_for[0])
+    params = visit.request.GET
+    query = params.get("q", "")
+    kind = params.get("kind", "")
+    status = params.get("status", "")
+    ref = query.strip()
+    if parse_ref(ref) and (matches := by_refs(visit.project.records.all(), [ref])):
+        return redirect(matches[0])
     if query.strip() and not status:
-        found = search_for_a_person(visit.access, query, kind=kind, limit=30)
-    else:
-        listed = queries.list_records(visit.access, kind=kind, status=status)
-        named = find_named(listed, query)
-        listed = listed.filter(pk__in=named) if named else queries.holding_words(listed, query)
-        page = visit.page(listed, 50)
-        found = list(page)
-    return visit.render("project/records.html", records=found, page=page, kinds=KINDS.values())
+        matches = search_for_a_person(visit.access, query, kind=kind, limit=30)
+        return visit.render("project/records.html", records=matches, kinds=KINDS.values())
+    listed = queries.list_records(visit.access, kind=kind, status=status)
+    named = find_named(listed, query)
+    listed = listed.filter(pk__in=named) if named else queries.holding_words(listed, query)
+    page = visit.page(listed, 50)
+    return visit.render("project/records.html", records=page, page=page, kinds=KINDS.values())
 
 
 @project_view()
 def decisions(visit: Visit) -> HttpResponse:
     project = visit.project
-    asked = visit.request.GET
-    rules = project.records.whole().filter(_FILTERS.get(asked.get("standing", ""), _FILTERS[""]))
-    rules = rules.filter(kind=asked["kind"] if asked.get("kind") in RULES else "decision")
-    if area := asked.get("area"):
+    params = visit.request.GET
+    rules = project.records.whole().filter(_FILTERS.get(params.get("standing", ""), _FILTERS[""]))
+    rules = rules.filter(kind=params["kind"] if params.get("kind") in RULES else "decision")
+    if area := params.get("area"):
         rules = rules.filter(revision__area_key__in=areas.keys_of(project, area))
-    order = _ORDERS.get(asked.get("sort", ""), ())
+    order = _ORDERS.get(params.get("sort", ""), ())
     page = visit.page(with_times_told(rules).order_by(*order, "-occurred_at", "-number"), 30)
     chains = predecessors(page)
     reach = reach_of(project)
+    shared_rules = Record.objects.whole().in_force().reaching(reach).filter(project=reach.shared)
     return visit.render(
         "project/decisions.html",
         page=page,
@@ -85,11 +86,7 @@ def decisions(visit: Visit) -> HttpResponse:
         orders={name: name.replace("-", " ") for name in _ORDERS},
         standings=[name for name in _FILTERS if name],
         shared=reach.shared,
-        shared_count=queries.capped_count(
-            Record.objects.whole().in_force().reaching(reach).filter(project=reach.shared)
-        )
-        if reach.shared
-        else 0,
+        shared_count=queries.capped_count(shared_rules) if reach.shared else 0,
         areas=areas.list_areas(project)[: areas.COMPARED],
     )
 
@@ -100,22 +97,22 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         return redirect(rule)
     record = queries.get_record(visit.access, ref)
     revisions = queries.history(record)
-    page = visit.page(revisions, HISTORY_PAGE)
-    read = {each.pk: each for each in page}
-    current = [*dict.fromkeys(filter(None, [record.revision_id, record.pending_id]))]
-    read |= revisions.in_bulk([pk for pk in current if pk not in read])
-    shown, *pending = (read[pk] for pk in current)
-    beyond = revisions.filter(number__lt=page[-1].number).first() if page.has_next else None
+    page = visit.page(revisions, HISTORY_PAGE_SIZE)
+    loaded = {revision.pk: revision for revision in page}
+    current_ids = list(dict.fromkeys(filter(None, [record.revision_id, record.pending_id])))
+    loaded |= revisions.in_bulk([pk for pk in current_ids if pk not in loaded])
+    shown, *pending = (loaded[pk] for pk in current_ids)
+    next_older = revisions.filter(number__lt=page[-1].number).first() if page.has_next else None
     as_cards([shown, *pending])
-    undoable = last_undoable(record)
+    verdict = last_undoable(record)
+    undoable = verdict and RevisionKey(record.pk, verdict.subject or 0, position=verdict.position)
     tellings = record.told.rules_in_full().counts_by_moment() if record.spec.is_rule else []
     return visit.render(
         "project/record.html",
         record=record,
         revision=shown,
         proposals=pending,
-        undoable=undoable
-        and RevisionKey(record.pk, undoable.subject or 0, position=undoable.position),
+        undoable=undoable,
         predecessors=predecessors([record])[record.pk],
         tellings=tellings,
         times_told=sum(count["times"] for count in tellings),
@@ -133,19 +130,17 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         thread=thread_of(record),
         standings=standings(visit.actor, record) if record.is_workspace_wide else [],
         page=page,
-        history=list(zip(page, [*page[1:], beyond], strict=False)),
+        history=list(zip(page, [*page[1:], next_older], strict=False)),
         may_reinstate=erasure.has_lost_its_successor(record),
     )
 
 
 @project_view(or_memory=True)
 def revision(visit: Visit, ref: str, number: int) -> HttpResponse:
-    """Where a row of the past leads."""
+    """Show an earlier revision. The current and the proposed one are on the record's page."""
     record = queries.get_record(visit.access, ref)
-    if record.is_erased or number in (
-        record.revision.number,
-        record.pending and record.pending.number,
-    ):
+    is_pending = record.pending and record.pending.number == number
+    if record.is_erased or record.revision.number == number or is_pending:
         return redirect(record)
     shown = queries.history(record).filter(number=number).first()
     if shown is None:
@@ -154,19 +149,15 @@ def revision(visit: Visit, ref: str, number: int) -> HttpResponse:
 
 
 def search(request: HttpRequest) -> HttpResponse:
-    """Each project is ranked by its own words, so the results stay apart."""
+    """Search all of a person's projects. Each is ranked by its own words, so they stay apart."""
     actor = person(request)
     query = request.GET.get("q", "").strip()
-    projects = (
-        [*list_with_workspace_rules(actor), *filter(None, [find_memory(actor)])] if query else []
-    )
-    page = paged(request, projects, 20)
-    found = [(each, _own_matches(access_to(actor, each), query)) for each in page]
-    context = {"query": query, "page": page, "results": [pair for pair in found if pair[1]]}
-    return render(request, "search.html", context)
-
-
-def _own_matches(access: Access, query: str) -> list[Record]:
-    """A workspace's rules are listed once, and not under each project."""
-    found = search_for_a_person(access, query, limit=15)
-    return [each for each in found if each.project_id == access.project.pk][:5]
+    projects = [*list_with_workspace_rules(actor), find_memory(actor)] if query else []
+    page = paged(request, [project for project in projects if project], 20)
+    results = []
+    for project in page:
+        matches = search_for_a_person(access_to(actor, project), query, limit=15)
+        # A workspace's rules are listed once, and not under each project.
+        if records := [record for record in matches if record.project_id == project.pk]:
+            results.append((project, records[:5]))
+    return render(request, "search.html", {"query": query, "page": page, "results": results})

@@ -1,6 +1,6 @@
 """What awaits a reviewer: the inbox, the feed and the table of proposed directives."""
 
-from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
@@ -11,19 +11,18 @@ from hark.server.accounts.actor import Actor, Right
 from hark.server.core.ledger.models import Chain
 from hark.server.projects.access import list_projects
 from hark.server.projects.models import Project
-from hark.server.records.models import Record
 from hark.server.records.reading.queries import capped_count
 from hark.server.records.review import authors, curation, inbox, staleness
 from hark.server.records.review.feed import FEED, list_feed
 from hark.server.transfer.imports.questions import batches_with_questions
-from hark.server.web.outcomes import RevisionKey, judge_each, respond
+from hark.server.web.outcomes import RevisionKey, judge_ticked
 from hark.server.web.paging import page_number, paged
 from hark.server.web.visit import Visit, person, project_view
 
 INBOX_PAGE_SIZE = 30
-FEW_CARDS = 8
+MAX_CARDS_AT_ONCE = 8  # a longer page comes with only its first cards
 FIRST_CARDS = 3
-STALE_RULES_SHOWN = 10
+MAX_STALE_RULES = 10
 DIRECTIVES_PAGE_SIZE = 100
 
 
@@ -33,9 +32,10 @@ def whole_inbox(request: HttpRequest) -> HttpResponse:
     state = _state([*projects, *list_projects(actor)])
     if request.GET.get("unless") == state:
         return HttpResponse(status=204)
-    context: dict[str, object] = {"may": {"review": True}, "projects": projects, "state": state}
+    context = _inbox_context(request, actor, projects)
+    context |= {"may": {"review": True}, "projects": projects, "state": state}
     context["verdicts"] = authors.on_proposals_of(actor)[:INBOX_PAGE_SIZE]
-    return render(request, "inbox.html", context | _waiting(request, actor, projects))
+    return render(request, "inbox.html", context)
 
 
 @project_view()
@@ -43,47 +43,43 @@ def project_inbox(visit: Visit) -> HttpResponse:
     state = _state([visit.project])
     if visit.request.GET.get("unless") == state:
         return HttpResponse(status=204)
-    waiting = _waiting(visit.request, visit.actor, [visit.project])
-    return visit.render("inbox.html", status=200, state=state, **waiting)
+    context = _inbox_context(visit.request, visit.actor, [visit.project])
+    return visit.render("inbox.html", state=state, **context)
 
 
-def _state(projects: Sequence[Project]) -> str:
-    """It moves with every write to these projects, so a page that asks for news costs little."""
+def _state(projects: list[Project]) -> str:
+    """Return a value that every write to the projects changes, which makes polling cheap."""
     return str(Chain.objects.filter(project__in=projects).aggregate(sum=Sum("position"))["sum"])
 
 
-def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dict[str, object]:
+def _inbox_context(request: HttpRequest, actor: Actor, projects: list[Project]) -> dict[str, Any]:
     is_snoozed = "snoozed" in request.GET
     is_sent_back = "asked" in request.GET
-    is_aside = is_snoozed or is_sent_back
+    is_main_list = not (is_snoozed or is_sent_back)
     sent_back = inbox.sent_back(projects)
     listed = sent_back if is_sent_back else inbox.waiting(actor, projects, snoozed=is_snoozed)
     page = paged(request, listed.values_list("pk", flat=True), INBOX_PAGE_SIZE)
-    if not page and page.number > 1:  # it has been cleared, and the rest has not
+    if not page and page.number > 1:  # this page has been cleared, and the rest has not
         page = page_number(1, listed.values_list("pk", flat=True), INBOX_PAGE_SIZE)
-    revisions = inbox.as_cards(inbox.read_pending(list(page)))
-    stale_rules = staleness.stale_rules(*projects).select_related(
-        "record__project", "revision__record"
-    )
-    shown = (
-        []
-        if is_aside or page.number > 1
-        else list(stale_rules.order_by("record__created_position")[:STALE_RULES_SHOWN])
-    )
-    groups = inbox.by_session(revisions)
-    ids = [str(each.pk) for group in groups for each in group] + [str(each.pk) for each in shown]
-    asked = request.GET.get("item")
-    current = asked if asked in ids else next(iter(ids), None)
-    is_whole = "Hark-Cards" in request.headers or len(ids) <= FEW_CARDS
+    groups = inbox.by_session(inbox.as_cards(inbox.read_pending(page)))
+    stale_rules = []
+    if is_main_list and page.number == 1:
+        stale = staleness.stale_rules(*projects).order_by("record__created_position")
+        stale = stale.select_related("record__project", "revision__record")
+        stale_rules = list(stale[:MAX_STALE_RULES])
+    ids = [str(revision.pk) for group in groups for revision in group]
+    ids += [str(rule.pk) for rule in stale_rules]
+    current = request.GET["item"] if request.GET.get("item") in ids else next(iter(ids), None)
+    has_every_card = "Hark-Cards" in request.headers or len(ids) <= MAX_CARDS_AT_ONCE
     return {
         "page": page,
         "groups": groups,
-        "confirmable": _confirmable(actor, projects) if page and not is_aside else [],
-        "stale_rules": shown,
+        "confirmable": _confirmable(actor, projects) if page and is_main_list else [],
+        "stale_rules": stale_rules,
         "current": current,
         # The page's script fetches the others, once these are on the screen.
-        "carded": ids if is_whole else ids[ids.index(str(current)) :][:FIRST_CARDS],
-        "curated": _curated(projects) if page else [],
+        "carded": ids if has_every_card else ids[ids.index(str(current)) :][:FIRST_CARDS],
+        "curated": _directive_counts(projects) if page else [],
         "unanswered": batches_with_questions(actor, projects)[:3],
         "is_snoozed": is_snoozed,
         "is_sent_back": is_sent_back,
@@ -94,10 +90,10 @@ def _waiting(request: HttpRequest, actor: Actor, projects: list[Project]) -> dic
 
 def _confirmable(actor: Actor, projects: list[Project]) -> list[str]:
     reports = inbox.confirmable(actor, projects).values_list("record", "number")
-    return [str(RevisionKey(*each)) for each in reports[: limits.LIST_ITEMS]]
+    return [str(RevisionKey(*report)) for report in reports[: limits.LIST_ITEMS]]
 
 
-def _curated(projects: list[Project]) -> list[tuple[Project, int]]:
+def _directive_counts(projects: list[Project]) -> list[tuple[Project, int]]:
     counts = dict(curation.waiting(projects).values_list("project").annotate(n=Count("pk")))
     return [(project, counts[project.pk]) for project in projects if project.pk in counts]
 
@@ -113,26 +109,18 @@ def feed(visit: Visit) -> HttpResponse:
 
 @project_view()
 def directives(visit: Visit) -> HttpResponse:
-    if visit.request.method == "POST":
-        return _judge_directives(visit)
+    """Show many proposed directives in one table, and judge the rows that are ticked."""
+    request = visit.request
+    if request.method == "POST":
+        visit.access.require(Right.REVIEW)
+        if "reject" in request.POST:
+            return judge_ticked(request, curation.reject, verb="Rejected", noun="directives")
+        return judge_ticked(request, curation.accept, verb="Accepted", noun="directives")
     waiting = curation.waiting([visit.project]).order_by("record__kind", "record__number")
     page = visit.page(waiting.values_list("pk", flat=True), DIRECTIVES_PAGE_SIZE)
     return visit.render(
         "project/curation.html",
         page=page,
-        revisions=inbox.read_pending(list(page)),
+        revisions=inbox.read_pending(page),
         uncurated=visit.project.records.in_force().needing_curation().count(),
     )
-
-
-def _judge_directives(visit: Visit) -> HttpResponse:
-    visit.access.require(Right.REVIEW)
-    request = visit.request
-    is_rejection = "reject" in request.POST
-
-    def judge_one(actor: Actor, record: Record, key: RevisionKey) -> None:
-        verdict = curation.reject if is_rejection else curation.accept
-        verdict(actor, record, revision=key.revision)
-
-    verb = "Rejected" if is_rejection else "Accepted"
-    return respond(request, lambda: judge_each(request, verb, judge_one, noun="directives"))

@@ -1,8 +1,9 @@
 """Agents' sessions: the log, the weeks, and exactly what each was told."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import tzinfo
 from functools import partial
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
@@ -24,7 +25,7 @@ from hark.server.work.reports.lessons import list_lessons
 from hark.server.work.sessions.log import list_sessions
 from hark.server.work.sessions.weeks import recent_weeks
 
-CHANGES_SHOWN = 20
+MAX_CHANGES = 20
 
 
 @project_view()
@@ -35,51 +36,32 @@ def sessions(visit: Visit) -> HttpResponse:
 @project_view()
 def log(visit: Visit) -> StreamingHttpResponse:
     name = f"hark-{visit.project.code}-sessions.csv"
-    return download(
-        name,
-        "text/csv; charset=utf-8",
-        partial(write_csv, _rows(visit.project, timezone.get_current_timezone())),
-    )
+    rows = _log_rows(visit.project, timezone.get_current_timezone())
+    return download(name, "text/csv; charset=utf-8", partial(write_csv, rows))
 
 
-def _rows(project: Project, zone: tzinfo) -> Iterator[list[object]]:
-    yield [
-        "started_utc",
-        "agent",
-        "person",
-        "branch",
-        "ending",
-        "handoff",
-        "summary",
-        "approach",
-        "tests_before_ship",
-        "failure",
-        "files_edited",
-        "commits",
-        "brief_characters",
-        "session_id",
-        "started",
-    ]
-    each: Any
-    for each in list_sessions(project).iterator(200):
-        tested = {True: "yes", False: "no", None: ""}[each.tests_before_ship]
-        yield [
-            f"{each.started_at:%Y-%m-%d %H:%M:%S}",
-            each.agent_name,
-            each.user_name,
-            each.branch,
-            each.ending or "open",
-            each.handoff,
-            each.handoff and each.handoff.revision.title,
-            each.approach,
-            tested,
-            each.failure,
-            each.files,
-            each.commits,
-            each.brief_characters,
-            each.pk,
-            timezone.localtime(each.started_at, zone).isoformat(" ", "seconds"),
-        ]
+def _log_rows(project: Project, zone: tzinfo) -> Iterator[list[object]]:
+    yes_or_no = {True: "yes", False: "no", None: ""}
+    columns: dict[str, Callable[[Any], object]] = {
+        "started_utc": lambda session: f"{session.started_at:%Y-%m-%d %H:%M:%S}",
+        "agent": attrgetter("agent_name"),
+        "person": attrgetter("user_name"),
+        "branch": attrgetter("branch"),
+        "ending": lambda session: session.ending or "open",
+        "handoff": attrgetter("handoff"),
+        "summary": lambda session: session.handoff and session.handoff.revision.title,
+        "approach": attrgetter("approach"),
+        "tests_before_ship": lambda session: yes_or_no[session.tests_before_ship],
+        "failure": attrgetter("failure"),
+        "files_edited": attrgetter("files"),
+        "commits": attrgetter("commits"),
+        "brief_characters": attrgetter("brief_characters"),
+        "session_id": attrgetter("pk"),
+        "started": lambda session: session.started_at.astimezone(zone).isoformat(" ", "seconds"),
+    }
+    yield list(columns)
+    for session in list_sessions(project).iterator(200):
+        yield [read_cell(session) for read_cell in columns.values()]
 
 
 @project_view()
@@ -111,7 +93,7 @@ def session(visit: Visit, id: UUID) -> HttpResponse:
         session=session,
         page=page,
         since=since,
-        differences=past.differences(project, list(changed[:CHANGES_SHOWN]), since),
+        differences=past.differences(project, list(changed[:MAX_CHANGES]), since),
         activity=session.activity.exclude(kind=Activity.Kind.TOLD).reverse()[:200],
         writes=revisions.filter(session_id=session.pk).order_by("created_at")[:100],
     )

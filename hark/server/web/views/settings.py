@@ -21,7 +21,6 @@ from hark.server.projects.actions import (
     set_archived,
     set_trust_level,
 )
-from hark.server.projects.trust import TrustLevel
 from hark.server.records.reading.repositories import tied_to
 from hark.server.repos import actions, linking
 from hark.server.repos.deliveries import webhook_secret
@@ -44,7 +43,39 @@ _LINKED = "Linked. Hark is reading the repository."
 
 @project_view()
 def settings(visit: Visit) -> HttpResponse:
-    return page(visit)
+    return _settings_page(visit)
+
+
+def _settings_page(
+    visit: Visit, refused: RepositoryForm | WebhookForm | None = None
+) -> HttpResponse:
+    """Render the settings, with the form that was refused in the place of its fresh one."""
+    project = visit.project
+    if not project.is_ordinary:
+        return redirect(project)
+    repositories = sorted(project.repositories.all(), key=lambda repo: not repo.is_primary)
+    if not (repositories and repositories[0].is_primary):
+        repositories.insert(0, Repository(id=project.pk, project=project))
+    files = list(project.exported_files.all())
+    cards = []
+    for repository in repositories:
+        form = RepositoryForm.of(repository)
+        if isinstance(refused, RepositoryForm) and refused.key == repository.key:
+            form = refused
+        exported = [file for file in files if file.repo == repository.key]
+        cards.append((repository, form, _forge_webhook(visit, repository), exported))
+    notice = webhooks.get_webhook(project)
+    return visit.render(
+        "project/settings.html",
+        status=refused.status if refused else 200,
+        notice=notice,
+        notice_form=refused if isinstance(refused, WebhookForm) else WebhookForm(),
+        notice_secret=_signing_secret(visit, notice),
+        levels=trust_table.LEVELS,
+        outcomes=trust_table.OUTCOMES,
+        repositories=cards,
+        primary=repositories[0],
+    )
 
 
 @require_POST
@@ -53,16 +84,16 @@ def trust(visit: Visit) -> HttpResponse:
     form = TrustForm(visit.request.POST)
     if not form.is_valid():
         raise Invalid("Choose one of the four trust levels.")
-    level = TrustLevel(form.cleaned_data["level"])
+    level = form.cleaned_data["level"]
     set_trust_level(visit.access, level=level)
-    return done(visit, f"Trust is now {level}. What is already in the queue stays there.")
+    return _saved(visit, f"Trust is now {level}. What is already in the queue stays there.")
 
 
 @require_POST
 @project_view(Right.MANAGE)
 def rename(visit: Visit) -> HttpResponse:
     rename_project(visit.access, name=visit.request.POST.get("name", ""))
-    return done(visit, f"Renamed. Its code stays {visit.project.code}.")
+    return _saved(visit, f"Renamed. Its code stays {visit.project.code}.")
 
 
 @require_POST
@@ -70,7 +101,7 @@ def rename(visit: Visit) -> HttpResponse:
 def notify(visit: Visit) -> HttpResponse:
     if "remove" in visit.request.POST:
         webhooks.set_webhook(visit.access, url="")
-        return done(visit, "Removed. Hark posts nothing more.")
+        return _saved(visit, "Removed. Hark posts nothing more.")
     visit.access.require_open()
     form = WebhookForm(visit.request.POST)
     if form.is_valid():
@@ -78,9 +109,10 @@ def notify(visit: Visit) -> HttpResponse:
             had_one = webhooks.get_webhook(visit.project)
             webhooks.set_webhook(visit.access, url=form.cleaned_data["url"])
             message = "Saved. Hark posts there when something new needs review."
-            new_secret = " It has a new signing secret: give that to the receiver."
-            return done(visit, message + new_secret * bool(had_one))
-    return page(visit, None, form)
+            if had_one:
+                message += " It has a new signing secret: give that to the receiver."
+            return _saved(visit, message)
+    return _settings_page(visit, form)
 
 
 @require_POST
@@ -88,9 +120,8 @@ def notify(visit: Visit) -> HttpResponse:
 def archive(visit: Visit) -> HttpResponse:
     archived = "reopen" not in visit.request.POST
     set_archived(visit.access, archived=archived)
-    return done(
-        visit, "Archived. It can be read, and takes no changes." if archived else "Reopened."
-    )
+    message = "Archived. It can be read, and takes no changes." if archived else "Reopened."
+    return _saved(visit, message)
 
 
 @project_view(Right.MANAGE)
@@ -101,54 +132,22 @@ def delete(visit: Visit) -> HttpResponse:
             delete_project(visit.access, code=form.cleaned_data["code"])
             messages.success(visit.request, f"{visit.project.code} has been deleted.")
             return redirect("projects")
-    return visit.render("project/delete.html", status=form.status, form=form)
+    return visit.render("project/delete.html", form=form)
 
 
-def done(visit: Visit, message: str) -> HttpResponse:
+def _saved(visit: Visit, message: str) -> HttpResponse:
     messages.success(visit.request, message)
     return redirect("settings", visit.project.code)
 
 
-def page(
-    visit: Visit, refused: RepositoryForm | None = None, notice_form: WebhookForm | None = None
-) -> HttpResponse:
-    project = visit.project
-    if not project.is_ordinary:
-        return redirect(project)
-    rows = sorted(project.repositories.all(), key=lambda each: not each.is_primary)
-    if not (rows and rows[0].is_primary):
-        rows.insert(0, Repository(id=project.pk, project=project))
-    files = list(project.exported_files.all())
-    notice = webhooks.get_webhook(project)
-    notice_form = notice_form or WebhookForm()
-    return visit.render(
-        "project/settings.html",
-        status=max(refused.status if refused else 200, notice_form.status),
-        notice=notice,
-        notice_form=notice_form,
-        notice_secret=_secret(visit, notice),
-        levels=trust_table.LEVELS,
-        rows=trust_table.ROWS,
-        repositories=[
-            {
-                "row": each,
-                "form": refused if refused and refused.key == each.key else RepositoryForm.of(each),
-                "webhook": _webhook(visit, each),
-                "files": [file for file in files if file.repo == each.key],
-            }
-            for each in rows
-        ],
-    )
-
-
-def _secret(visit: Visit, notice: Webhook | None) -> str:
+def _signing_secret(visit: Visit, notice: Webhook | None) -> str:
     with suppress(Unsealable):  # the secret key has changed, which its last error says
         if notice and Right.MANAGE in visit.access.rights:
             return webhooks.signing_secret(visit.actor, notice)
     return ""
 
 
-def _webhook(visit: Visit, repository: Repository) -> dict[str, str] | None:
+def _forge_webhook(visit: Visit, repository: Repository) -> dict[str, str] | None:
     if not (repository.forge and Right.MANAGE in visit.access.rights):
         return None
     url = django_settings.HARK_BASE_URL + reverse("webhook", args=[repository.pk])
@@ -159,22 +158,22 @@ def _webhook(visit: Visit, repository: Repository) -> dict[str, str] | None:
 @project_view(Right.MANAGE)
 def link(visit: Visit) -> HttpResponse:
     visit.access.require_open()  # or the refusal would go on a form that is not shown
-    key = _key(visit)
+    key = _repository_key(visit)
     form = RepositoryForm(visit.request.POST, key=key)
     if form.is_valid():
         old = actions.linked_repository(visit.project, key)
         location = form.cleaned_data["location"]
         if old and "replace" not in visit.request.POST and linking.is_another(old, location):
-            return _confirm(visit, old, form=form)
+            return _confirm_leaving(visit, old, form)
         with form.showing_refusals():
             linking.link_repository(visit.access, **form.cleaned_data, name=key)
-            return done(visit, _LINKED)
-    return page(visit, form)
+            return _saved(visit, _LINKED)
+    return _settings_page(visit, form)
 
 
 @project_view(Right.MANAGE)
 def add_repository(visit: Visit) -> HttpResponse:
-    """`hark init` leads here, with the name and the location filled in."""
+    """Link another repository. `hark init` leads here, with name and location filled in."""
     visit.access.require_open()
     request = visit.request
     initial = {name: request.GET.get(name, "") for name in ("name", "location")}
@@ -182,41 +181,43 @@ def add_repository(visit: Visit) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             linking.link_repository(visit.access, **form.cleaned_data, is_new=True)
-            return done(visit, _LINKED)
-    return visit.render("project/add_repository.html", status=form.status, form=form)
+            return _saved(visit, _LINKED)
+    return visit.render("project/add_repository.html", form=form)
 
 
 @project_view(Right.MANAGE)
 def unlink(visit: Visit) -> HttpResponse:
-    key = _key(visit)
+    key = _repository_key(visit)
     if visit.request.method == "POST":
         linking.unlink_repository(visit.access, name=key)
-        return done(visit, "Unlinked. The exported files stay where they are.")
-    repository = actions.linked_repository(visit.project, key)
-    return _confirm(visit, repository) if repository else redirect("settings", visit.project.code)
+        return _saved(visit, "Unlinked. The exported files stay where they are.")
+    if repository := actions.linked_repository(visit.project, key):
+        return _confirm_leaving(visit, repository, None)
+    return redirect("settings", visit.project.code)
 
 
 @require_POST
 @project_view(Right.PROPOSE)
 def sync(visit: Visit) -> HttpResponse:
-    repository = actions.sync_repository(visit.access, _key(visit))
+    repository = actions.sync_repository(visit.access, _repository_key(visit))
     if repository.is_remote:
-        return done(visit, "Hark is asking the forge. Reload in a moment.")
-    return done(visit, "" if repository.sync_error else "The repository has been read.")
+        return _saved(visit, "Hark is asking the forge. Reload in a moment.")
+    return _saved(visit, "" if repository.sync_error else "The repository has been read.")
 
 
 @require_POST
 @project_view(Right.PROPOSE)
 def export(visit: Visit) -> HttpResponse:
-    ask_for_export(visit.access, actions.get_repository(visit.access, _key(visit)))
-    return done(visit, "Hark is writing the files.")
+    ask_for_export(visit.access, actions.get_repository(visit.access, _repository_key(visit)))
+    return _saved(visit, "Hark is writing the files.")
 
 
 @require_POST
 @project_view(Right.MANAGE)
 def resolve_held_file(visit: Visit) -> HttpResponse:
+    """Import or replace an exported file that somebody has edited."""
     posted = visit.request.POST
-    repository = actions.get_repository(visit.access, _key(visit))
+    repository = actions.get_repository(visit.access, _repository_key(visit))
     name = posted.get("file", "").replace("\0", "")
     if "import" in posted:
         content = read_held(visit.access, repository, name)
@@ -225,17 +226,15 @@ def resolve_held_file(visit: Visit) -> HttpResponse:
         return redirect(batch)
     checksum = posted.get("checksum", "").replace("\0", "")
     allow_replacing(visit.access, repository, name, checksum=checksum)
-    return done(visit, f"Hark is replacing {name}.")
+    return _saved(visit, f"Hark is replacing {name}.")
 
 
-def _key(visit: Visit) -> str:
+def _repository_key(visit: Visit) -> str:
     request = visit.request
     return request.POST.get("repo", request.GET.get("repo", "")).replace("\0", "")
 
 
-def _confirm(
-    visit: Visit, repository: Repository, form: RepositoryForm | None = None
-) -> HttpResponse:
-    return visit.render(
-        "project/leave_repository.html", repository=repository, tied=tied_to(repository), form=form
-    )
+def _confirm_leaving(visit: Visit, old: Repository, form: RepositoryForm | None) -> HttpResponse:
+    """Ask before a repository is unlinked, or replaced by the one that `form` names."""
+    tied = tied_to(old)
+    return visit.render("project/leave_repository.html", repository=old, tied=tied, form=form)

@@ -25,7 +25,14 @@ from hark.server.records.review import (
     workspace_rules,
 )
 from hark.server.records.review.undo import undo as undo_verdict
-from hark.server.web.outcomes import Outcome, RevisionKey, judge_each, respond, written_message
+from hark.server.web.outcomes import (
+    Outcome,
+    RevisionKey,
+    judge_items,
+    judge_ticked,
+    respond,
+    written_message,
+)
 from hark.server.web.record_forms import VerdictForm
 from hark.server.web.visit import Visit, project_view
 
@@ -33,7 +40,7 @@ Act = Callable[[Actor, Record, dict[str, Any]], Outcome]
 
 
 def verdict_view(right: Right = Right.REVIEW) -> Callable[[Act], Callable[..., HttpResponseBase]]:
-    """Make a view of a function that takes the record, and its form's data."""
+    """Make a POST view out of a function that takes the actor, the record and the form's data."""
 
     def decorate(act: Act) -> Callable[..., HttpResponseBase]:
         @wraps(act)
@@ -52,17 +59,15 @@ def verdict_view(right: Right = Right.REVIEW) -> Callable[[Act], Callable[..., H
 @verdict_view()
 def accept(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     ref, _, seen = data["replacing"].partition("/")
-    old = (
-        verdicts.SeenRevision(queries.get_record(access_to(actor, record.project), ref), int(seen))
-        if ref
-        else None
-    )
+    old = None
+    if ref:
+        replaced = queries.get_record(access_to(actor, record.project), ref)
+        old = verdicts.SeenRevision(replaced, int(seen))
     with inbox.keeping_cards_true(actor, record):
         verdicts.accept(actor, record, data["shown"], next_steps=data["next_steps"], replacing=old)
-    is_confirmed = record.is_reported_done
-    message = (f"{record.ref} is done." if is_confirmed else f"Accepted {record.ref}.") + (
-        f" {ref} is superseded." if old else ""
-    )
+    message = f"{record.ref} is done." if record.is_reported_done else f"Accepted {record.ref}."
+    if old:
+        message += f" {ref} is superseded."
     return Outcome(message, [RevisionKey(record.pk, data["revision"])])
 
 
@@ -86,9 +91,8 @@ def reject(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 @verdict_view()
 def request_changes(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     conversation.request_changes(actor, record, revision=data["revision"], comment=data["comment"])
-    return Outcome(
-        f"Asked for changes to {record.ref}.", [RevisionKey(record.pk, data["revision"])]
-    )
+    undo = RevisionKey(record.pk, data["revision"])
+    return Outcome(f"Asked for changes to {record.ref}.", [undo])
 
 
 @verdict_view()
@@ -102,9 +106,8 @@ def snooze(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     inbox.snooze(actor, record, revision=data["revision"], wake=data["lift"])
     if data["lift"]:
         return Outcome(f"{record.ref} is back in your inbox.")
-    return Outcome(
-        f"Snoozed {record.ref} for a day.", [RevisionKey(record.pk, data["revision"], True)]
-    )
+    undo = RevisionKey(record.pk, data["revision"], is_snooze=True)
+    return Outcome(f"Snoozed {record.ref} for a day.", [undo])
 
 
 @verdict_view()
@@ -117,9 +120,9 @@ def promote(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 @verdict_view()
 def pin(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     verdicts.set_pinned(actor, record, pinned=not data["lift"])
-    return Outcome(
-        f"Unpinned {record.ref}." if data["lift"] else f"{record.ref} now leads every brief."
-    )
+    if data["lift"]:
+        return Outcome(f"Unpinned {record.ref}.")
+    return Outcome(f"{record.ref} now leads every brief.")
 
 
 @verdict_view()
@@ -157,10 +160,7 @@ def move(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 
 @require_POST
 def accept_many(request: HttpRequest) -> HttpResponse:
-    def accept_one(actor: Actor, record: Record, key: RevisionKey) -> None:
-        verdicts.accept_report(actor, record, revision=key.revision)
-
-    return respond(request, lambda: judge_each(request, "Accepted", accept_one, noun="reports"))
+    return judge_ticked(request, verdicts.accept_report, verb="Accepted", noun="reports")
 
 
 @require_POST
@@ -171,10 +171,10 @@ def undo(request: HttpRequest) -> HttpResponse:
         else:
             undo_verdict(actor, record, revision=key.revision, position=key.position)
 
-    return respond(
-        request,
-        lambda: judge_each(request, "Undone:", take_back, noun="verdicts")._replace(undo=()),
-    )
+    def take_all_back() -> Outcome:
+        return judge_items(request, take_back, verb="Undone:", noun="verdicts")._replace(undo=())
+
+    return respond(request, take_all_back)
 
 
 @verdict_view()
@@ -187,6 +187,7 @@ def share(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 @require_POST
 @project_view(Right.MANAGE)
 def exception(visit: Visit, ref: str) -> HttpResponse:
+    """Except the project from a rule of its workspace, or end the exception."""
     posted = visit.request.POST
     rule = find_workspace_rule(visit.access, ref)
     if rule is None:

@@ -49,11 +49,11 @@ def invite(request: HttpRequest, id: UUID) -> HttpResponse:
     if not form.is_valid():
         return _members_page(request, workspace, form)
     email = form.cleaned_data["email"]
-    invitations.invite(actor, workspace, role=Role(form.cleaned_data["role"]), email=email)
-    is_mailed = email and settings.HARK_SENDS_MAIL
-    messages.success(
-        request, f"Hark is mailing {email}." if is_mailed else "Copy the link below, and send it."
-    )
+    invitations.invite(actor, workspace, role=form.cleaned_data["role"], email=email)
+    if email and settings.HARK_SENDS_MAIL:
+        messages.success(request, f"Hark is mailing {email}.")
+    else:
+        messages.success(request, "Copy the link below, and send it.")
     return redirect("members", id)
 
 
@@ -73,7 +73,7 @@ def role(request: HttpRequest, id: UUID, user_id: UUID) -> HttpResponse:
     if not form.is_valid():
         raise Invalid("Choose one of the four roles.")
     try:
-        actions.change_role(actor, workspace, user_id=user_id, role=Role(form.cleaned_data["role"]))
+        actions.change_role(actor, workspace, user_id=user_id, role=form.cleaned_data["role"])
         messages.success(request, "The role has changed, for their agents too.")
     except Conflict as conflict:
         messages.error(request, str(conflict))
@@ -142,7 +142,7 @@ def _members_page(request: HttpRequest, workspace: Workspace, form: InvitationFo
     context = {
         "workspace": workspace,
         "memberships": workspace.memberships.select_related("user").order_by("pk"),
-        "invitations": [(each, invitations.link(each)) for each in pending],
+        "invitations": [(invitation, invitations.link(invitation)) for invitation in pending],
         "may_manage": may_manage,
         "roles": Role.choices,
         "form": form,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 from django.contrib import messages
@@ -37,9 +38,10 @@ _WRITTEN_BY_PEOPLE = [kind for kind in KINDS.values() if kind.has_a_form]
 
 @dataclass(frozen=True)
 class Editing:
-    """With `?pending` in its address, a form edits the proposal and not the text in force.
+    """The revision that a full form edits, and what its page shows beside the form.
 
-    That may name the revision which the person had before them when they followed the link.
+    With `?pending` in its address, a form edits the proposal and not the text in force. Its value
+    may be the number of the revision that the person was reading when they followed the link.
     """
 
     visit: Visit
@@ -72,7 +74,7 @@ class Editing:
         }
 
     def _last_read(self) -> Revision | None:
-        """The revision that the person had read, if another has since taken its place."""
+        """Return the revision that the person had read, if another has since taken its place."""
         request = self.visit.request
         number = request.GET.get("pending", "")
         if request.method == "POST" or not (number.isdecimal() and len(number) < 10):
@@ -84,8 +86,9 @@ class Editing:
 def new(visit: Visit) -> HttpResponse:
     kind = get_kind(visit.request.GET.get("kind", "decision"))
     project = visit.project
-    names = PERSONAL if project.is_personal else RULES if project.holds_workspace_rules else ()
-    offered = [KINDS[name] for name in names] or _WRITTEN_BY_PEOPLE
+    offered = _WRITTEN_BY_PEOPLE
+    if not project.is_ordinary:
+        offered = [KINDS[name] for name in (PERSONAL if project.is_personal else RULES)]
     parent = visit.request.GET.get("parent", "") if kind.name == "next_up" else ""
     posted = visit.request.POST
     existing = queries.the_only(project, kind) if kind.only_one else None
@@ -95,13 +98,14 @@ def new(visit: Visit) -> HttpResponse:
         form = RecordForm.for_another_kind(posted, kind)
     else:
         form = RecordForm(posted or None, kind, Content(parent=parent), None)
-    saved = _save(
-        visit,
-        form,
-        lambda: write_record(visit.access, WriteRequest(kind=kind, content=form.content)),
-    )
+
+    def write() -> WriteResult:
+        return write_record(visit.access, WriteRequest(kind=kind, content=form.content))
+
+    if saved := _save(visit, form, write):
+        return saved
     heading = f"New {kind.noun}"
-    return saved or _page(visit, form, heading=heading, kind=kind, kinds=offered, replaced=existing)
+    return _page(visit, form, heading=heading, kind=kind, kinds=offered, replaced=existing)
 
 
 @project_view(Right.PROPOSE, or_memory=True)
@@ -130,12 +134,12 @@ def edit(visit: Visit, ref: str) -> HttpResponse:
     is_judged = editing.wants_pending and not record.pending
     if old := _outdated_base(form, record, base, even_if_same=is_judged):
         context["action"] = visit.request.path if is_judged else ""
-        return _rebased(visit, form, record.spec, old, base, lambda each: each.content, **context)
+        return _rebased(visit, form, record.spec, old, base, attrgetter("content"), **context)
     return _page(visit, form, **context)
 
 
 def _carried_from_card(visit: Visit, record: Record, newest: Revision) -> RecordForm:
-    """The full form, with what had been typed and ticked on a proposal's card."""
+    """Return the full form, with what had been typed and ticked on a proposal's card."""
     sent = VerdictForm(visit.request.POST).cleaned_or_refused()
     seen = record.revisions.filter(number=sent["revision"]).first() or newest
     form = RecordForm(None, record.spec, seen.content, seen.number)
@@ -145,7 +149,7 @@ def _carried_from_card(visit: Visit, record: Record, newest: Revision) -> Record
         messages.warning(visit.request, "A secret was erased from this, so its text is read anew.")
     if record.kind == "handoff":
         steps = enumerate(items(seen.whats_next))
-        form.offer_steps([step for at, step in steps if at in sent["next_steps"]])
+        form.offer_steps([step for index, step in steps if index in sent["next_steps"]])
     return form
 
 
@@ -163,12 +167,8 @@ def supersede(visit: Visit, ref: str) -> HttpResponse:
         names = ("scope_paths", "scope_area", "scope_repos")
         return replace(inherited, **{name: getattr(revision, name) for name in names})
 
-    context: dict[str, Any] = {
-        "heading": f"Supersede {old.ref}",
-        "record": old,
-        "revision": old.revision,
-        "superseding": True,
-    }
+    context: dict[str, Any] = {"record": old, "revision": old.revision, "superseding": True}
+    context["heading"] = f"Supersede {old.ref}"
     if saved := _save(visit, form, write):
         return saved
     if seen := _outdated_base(form, old, old.revision):
@@ -196,7 +196,7 @@ def _save(
 def _outdated_base(
     form: RecordForm, record: Record, now: Revision, *, even_if_same: bool = False
 ) -> Revision | None:
-    """The revision that a refused form began with, if the record has moved on and can be edited."""
+    """Return the revision that a refused form began with, if an editable record has moved on."""
     is_refused = form.is_bound and [*form.errors] == ["__all__"]
     if not is_refused or record.is_erased or record.superseded_by_id:
         return None
@@ -211,25 +211,26 @@ def _rebased(
     kind: Kind,
     old: Revision,
     now: Revision,
-    start: Callable[[Revision], Content],
+    initial_of: Callable[[Revision], Content],
     **context: Any,
 ) -> HttpResponse:
-    """The person's changes over the newer text, beside what changed in that meanwhile."""
-    typed = refused.typed_over(start(old))
-    form = RecordForm(None, kind, replace(start(now), **typed), now.number)
+    """Show the person's changes on top of the newer text, beside what changed meanwhile."""
+    typed = refused.typed_over(initial_of(old))
+    form = RecordForm(None, kind, replace(initial_of(now), **typed), now.number)
     if "steps" in refused.fields and not context.get("action"):
         form.offer_steps(refused.cleaned_data["steps"])
     meanwhile = {"refusal": refused.non_field_errors()[0], "old": old, "now": now}
     return _page(visit, form, status=400, meanwhile=meanwhile, **context)
 
 
-def _page(visit: Visit, form: RecordForm, status: int = 0, **context: Any) -> HttpResponse:
-    form.offer_repositories([each.name for each in repos_of(visit.project)])
-    return visit.render("project/write.html", status=status or form.status, form=form, **context)
+def _page(visit: Visit, form: RecordForm, **context: Any) -> HttpResponse:
+    form.offer_repositories([repo.name for repo in repos_of(visit.project)])
+    return visit.render("project/write.html", form=form, **context)
 
 
 @project_view(Right.PROPOSE)
 def check(visit: Visit, ref: str, number: int | None = None) -> HttpResponse:
+    """Add, change, remove or try one check of a rule."""
     posted = visit.request.POST
     record = queries.get_record(visit.access, ref)
     editing = Editing(visit, record)
@@ -255,20 +256,16 @@ def check(visit: Visit, ref: str, number: int | None = None) -> HttpResponse:
                     written = verdicts.edit_check(visit.actor, record, new, shown, at=at)
                 messages.success(visit.request, written_message(written))
                 return redirect(record)
-    context = editing.context() | {"form": form, "tried": tried, "is_new": not number}
-    if began_with := _outdated_check_base(form, base):
+    context = editing.context()
+    context |= {"form": form, "tried": tried, "is_new": not number}
+    seen = form.cleaned_data.get("base_revision") if form.is_bound else None
+    if seen and (began_with := record.revisions.exclude(pk=base.pk).filter(number=seen).first()):
         # Its check may have another place by now. If it is gone, the form adds it anew.
-        own = began_with.checks[number - 1 : number] if number else []
-        place = [base.checks.index(own[0]) + 1] if own and own[0] in base.checks else []
+        edited = began_with.checks[number - 1 : number] if number else []
+        place = [base.checks.index(check) + 1 for check in edited if check in base.checks]
         route = reverse("check" if place else "new_check", args=[visit.project.code, ref, *place])
         form.data = posted.copy()
         form.data["base_revision"] = str(base.number)
         context |= {"last_read": began_with, "is_new": not place}
         context["action"] = f"{route}?{visit.request.GET.urlencode()}"
-    return visit.render("project/check.html", status=form.status, **context)
-
-
-def _outdated_check_base(form: CheckForm, now: Revision) -> Revision | None:
-    """The revision that the form began with, if there is a newer one."""
-    seen = form.cleaned_data.get("base_revision") if form.is_bound else None
-    return now.record.revisions.exclude(pk=now.pk).filter(number=seen).first() if seen else None
+    return visit.render("project/check.html", **context)
