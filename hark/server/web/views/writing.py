@@ -1,27 +1,34 @@
-"""The full forms that write a record. One that is refused keeps its text, and can be sent again."""
+"""The full forms that write a record or a check. A refused form keeps what was typed."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 
+from hark.common.checks.definition import with_paths
+from hark.common.errors import NotFound
 from hark.common.text.plain import items
 from hark.server.accounts.actor import Right
+from hark.server.records.checking import trying
 from hark.server.records.fields import QUICK_EDIT, Content
-from hark.server.records.kinds import KINDS, PERSONAL, RULES, Kind, get_kind
+from hark.server.records.kinds import BRIEFED_RULES, KINDS, PERSONAL, RULES, Kind, get_kind
 from hark.server.records.models import Record, Revision
+from hark.server.records.policy import Acceptance
 from hark.server.records.reading import queries
 from hark.server.records.review import verdicts
-from hark.server.records.review.inbox import keeping_cards_true
+from hark.server.records.review.inbox import keeping_cards_true, read_card
 from hark.server.records.writing import edits
 from hark.server.records.writing.request import WriteRequest
 from hark.server.records.writing.result import WriteResult
+from hark.server.records.writing.shown import Shown
 from hark.server.records.writing.writer import write_record
 from hark.server.repos.names import repos_of
-from hark.server.web.editing import Editing
+from hark.server.web.check_form import CheckForm
 from hark.server.web.outcomes import written_message
 from hark.server.web.record_forms import RecordForm, VerdictForm, read_shown
 from hark.server.web.visit import Visit, project_view
@@ -29,12 +36,59 @@ from hark.server.web.visit import Visit, project_view
 _WRITTEN_BY_PEOPLE = [kind for kind in KINDS.values() if kind.has_a_form]
 
 
+@dataclass(frozen=True)
+class Editing:
+    """The revision that a full form edits, and what its page shows beside the form.
+
+    With `?pending` in its address, a form edits the proposal and not the text in force. Its value
+    may be the number of the revision that the person was reading when they followed the link.
+    """
+
+    visit: Visit
+    record: Record
+
+    @property
+    def wants_pending(self) -> bool:
+        return "pending" in self.visit.request.GET
+
+    @property
+    def base(self) -> Revision:
+        record = self.record
+        return record.pending if self.wants_pending and record.pending else record.revision
+
+    @property
+    def is_accepting(self) -> bool:
+        return Right.REVIEW in self.visit.access.rights and self.base.state == Acceptance.PROPOSED
+
+    def shown(self, revision: int | None) -> Shown:
+        posted = self.visit.request.POST
+        awaited_a_verdict = self.wants_pending or "accepting" in posted
+        return read_shown(posted, revision or 0, awaited_a_verdict=awaited_a_verdict)
+
+    def context(self) -> dict[str, Any]:
+        return {
+            "record": self.record,
+            "revision": read_card(self.base),
+            "accepting": self.is_accepting,
+            "last_read": self._last_read(),
+        }
+
+    def _last_read(self) -> Revision | None:
+        """Return the revision that the person had read, if another has since taken its place."""
+        request = self.visit.request
+        number = request.GET.get("pending", "")
+        if request.method == "POST" or not (number.isdecimal() and len(number) < 10):
+            return None
+        return self.record.revisions.exclude(pk=self.base.pk).filter(number=number).first()
+
+
 @project_view(Right.PROPOSE, or_memory=True)
 def new(visit: Visit) -> HttpResponse:
     kind = get_kind(visit.request.GET.get("kind", "decision"))
     project = visit.project
-    names = PERSONAL if project.is_personal else RULES if project.holds_workspace_rules else ()
-    offered = [KINDS[name] for name in names] or _WRITTEN_BY_PEOPLE
+    offered = _WRITTEN_BY_PEOPLE
+    if not project.is_ordinary:
+        offered = [KINDS[name] for name in (PERSONAL if project.is_personal else RULES)]
     parent = visit.request.GET.get("parent", "") if kind.name == "next_up" else ""
     posted = visit.request.POST
     existing = queries.the_only(project, kind) if kind.only_one else None
@@ -44,13 +98,14 @@ def new(visit: Visit) -> HttpResponse:
         form = RecordForm.for_another_kind(posted, kind)
     else:
         form = RecordForm(posted or None, kind, Content(parent=parent), None)
-    saved = _save(
-        visit,
-        form,
-        lambda: write_record(visit.access, WriteRequest(kind=kind, content=form.content)),
-    )
+
+    def write() -> WriteResult:
+        return write_record(visit.access, WriteRequest(kind=kind, content=form.content))
+
+    if saved := _save(visit, form, write):
+        return saved
     heading = f"New {kind.noun}"
-    return saved or _page(visit, form, heading=heading, kind=kind, kinds=offered, replaced=existing)
+    return _page(visit, form, heading=heading, kind=kind, kinds=offered, replaced=existing)
 
 
 @project_view(Right.PROPOSE, or_memory=True)
@@ -79,12 +134,12 @@ def edit(visit: Visit, ref: str) -> HttpResponse:
     is_judged = editing.wants_pending and not record.pending
     if old := _outdated_base(form, record, base, even_if_same=is_judged):
         context["action"] = visit.request.path if is_judged else ""
-        return _rebased(visit, form, record.spec, old, base, lambda each: each.content, **context)
+        return _rebased(visit, form, record.spec, old, base, attrgetter("content"), **context)
     return _page(visit, form, **context)
 
 
 def _carried_from_card(visit: Visit, record: Record, newest: Revision) -> RecordForm:
-    """The full form, with what had been typed and ticked on a proposal's card."""
+    """Return the full form, with what had been typed and ticked on a proposal's card."""
     sent = VerdictForm(visit.request.POST).cleaned_or_refused()
     seen = record.revisions.filter(number=sent["revision"]).first() or newest
     form = RecordForm(None, record.spec, seen.content, seen.number)
@@ -94,7 +149,7 @@ def _carried_from_card(visit: Visit, record: Record, newest: Revision) -> Record
         messages.warning(visit.request, "A secret was erased from this, so its text is read anew.")
     if record.kind == "handoff":
         steps = enumerate(items(seen.whats_next))
-        form.offer_steps([step for at, step in steps if at in sent["next_steps"]])
+        form.offer_steps([step for index, step in steps if index in sent["next_steps"]])
     return form
 
 
@@ -112,12 +167,8 @@ def supersede(visit: Visit, ref: str) -> HttpResponse:
         names = ("scope_paths", "scope_area", "scope_repos")
         return replace(inherited, **{name: getattr(revision, name) for name in names})
 
-    context: dict[str, Any] = {
-        "heading": f"Supersede {old.ref}",
-        "record": old,
-        "revision": old.revision,
-        "superseding": True,
-    }
+    context: dict[str, Any] = {"record": old, "revision": old.revision, "superseding": True}
+    context["heading"] = f"Supersede {old.ref}"
     if saved := _save(visit, form, write):
         return saved
     if seen := _outdated_base(form, old, old.revision):
@@ -145,7 +196,7 @@ def _save(
 def _outdated_base(
     form: RecordForm, record: Record, now: Revision, *, even_if_same: bool = False
 ) -> Revision | None:
-    """The revision that a refused form began with, if the record has moved on and can be edited."""
+    """Return the revision that a refused form began with, if an editable record has moved on."""
     is_refused = form.is_bound and [*form.errors] == ["__all__"]
     if not is_refused or record.is_erased or record.superseded_by_id:
         return None
@@ -160,18 +211,61 @@ def _rebased(
     kind: Kind,
     old: Revision,
     now: Revision,
-    start: Callable[[Revision], Content],
+    initial_of: Callable[[Revision], Content],
     **context: Any,
 ) -> HttpResponse:
-    """The person's changes over the newer text, beside what changed in that meanwhile."""
-    typed = refused.typed_over(start(old))
-    form = RecordForm(None, kind, replace(start(now), **typed), now.number)
+    """Show the person's changes on top of the newer text, beside what changed meanwhile."""
+    typed = refused.typed_over(initial_of(old))
+    form = RecordForm(None, kind, replace(initial_of(now), **typed), now.number)
     if "steps" in refused.fields and not context.get("action"):
         form.offer_steps(refused.cleaned_data["steps"])
     meanwhile = {"refusal": refused.non_field_errors()[0], "old": old, "now": now}
     return _page(visit, form, status=400, meanwhile=meanwhile, **context)
 
 
-def _page(visit: Visit, form: RecordForm, status: int = 0, **context: Any) -> HttpResponse:
-    form.offer_repositories([each.name for each in repos_of(visit.project)])
-    return visit.render("project/write.html", status=status or form.status, form=form, **context)
+def _page(visit: Visit, form: RecordForm, **context: Any) -> HttpResponse:
+    form.offer_repositories([repo.name for repo in repos_of(visit.project)])
+    return visit.render("project/write.html", form=form, **context)
+
+
+@project_view(Right.PROPOSE)
+def check(visit: Visit, ref: str, number: int | None = None) -> HttpResponse:
+    """Add, change, remove or try one check of a rule."""
+    posted = visit.request.POST
+    record = queries.get_record(visit.access, ref)
+    editing = Editing(visit, record)
+    base = editing.base
+    old = dict(enumerate(base.checks, 1)).get(number or 0, {})
+    if record.kind not in BRIEFED_RULES or record.is_erased:
+        raise NotFound(f"{record.ref} takes no checks.")
+    if number is not None and not (old or posted):  # it was removed, and this is the way back
+        return redirect(record)
+    form = CheckForm(posted or None, old, base.number)
+    tried = None
+    if form.is_valid():
+        data = form.cleaned_data
+        with form.showing_refusals():
+            if "try" in posted:
+                [scoped] = with_paths([form.check()], base.scope_paths)
+                tried = trying.try_check(base, scoped, data["sample_path"].strip(), data["sample"])
+            else:
+                new = None if "remove" in posted else form.check()
+                shown = editing.shown(data["base_revision"])
+                at = number - 1 if number else None
+                with keeping_cards_true(visit.actor, record):
+                    written = verdicts.edit_check(visit.actor, record, new, shown, at=at)
+                messages.success(visit.request, written_message(written))
+                return redirect(record)
+    context = editing.context()
+    context |= {"form": form, "tried": tried, "is_new": not number}
+    seen = form.cleaned_data.get("base_revision") if form.is_bound else None
+    if seen and (began_with := record.revisions.exclude(pk=base.pk).filter(number=seen).first()):
+        # Its check may have another place by now. If it is gone, the form adds it anew.
+        edited = began_with.checks[number - 1 : number] if number else []
+        place = [base.checks.index(check) + 1 for check in edited if check in base.checks]
+        route = reverse("check" if place else "new_check", args=[visit.project.code, ref, *place])
+        form.data = posted.copy()
+        form.data["base_revision"] = str(base.number)
+        context |= {"last_read": began_with, "is_new": not place}
+        context["action"] = f"{route}?{visit.request.GET.urlencode()}"
+    return visit.render("project/check.html", **context)
