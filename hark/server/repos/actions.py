@@ -32,17 +32,17 @@ class Activity(NamedTuple):
 
 def linked_repositories(project: Project) -> list[Repository]:
     linked = project.repositories.exclude(location="")
-    return sorted(linked, key=lambda each: not each.is_primary)
+    return sorted(linked, key=lambda repository: not repository.is_primary)
 
 
 def linked_repository(project: Project, key: str | None) -> Repository | None:
-    """Without a key, the primary."""
+    """Return the linked repository with this key or, without a key, the primary."""
     linked = project.repositories.exclude(location="")
     return linked.filter(Q(name=key) if key else Q(pk=project.pk)).first()
 
 
 def get_repository(access: Access, name: str) -> Repository:
-    """A linked one. Without a name, the primary."""
+    """Return the linked repository of this name or, without a name, the primary."""
     access.require(Right.READ)
     limits.check_text("name", name, limits.TITLE)
     if repository := linked_repository(access.project, name.lower()):
@@ -54,22 +54,22 @@ def get_repository(access: Access, name: str) -> Repository:
 
 def sync_repository(access: Access, name: str = "") -> Repository:
     access.require(Right.PROPOSE)
-    return _look_at(get_repository(access, name))
+    return _sync_or_queue(get_repository(access, name))
 
 
 def repository_activity(
     access: Access, *, branch: str, since: datetime | None, limit: int, query: str, paths: list[str]
 ) -> Activity:
-    """With words or paths, only the commits that match, the best first."""
+    """Return what is recent or, given words or paths, only the commits that match."""
     limits.check_text("query", query)
     limits.check_list("paths", paths, limits.PATH)
     project = access.project
     access.require(Right.READ)
     repository = refresh(project, access.repo)
-    here = [repo_with_key(project, access.repo).id]
-    commits = observed_commits(here, branch=branch)
-    tags = observed_tags(here)
-    published = observed_publications(here)
+    repository_ids = [repo_with_key(project, access.repo).id]
+    commits = observed_commits(repository_ids, branch=branch)
+    tags = observed_tags(repository_ids)
+    published = observed_publications(repository_ids)
     if since:
         published = published.filter(at__gte=since)
         commits = commits.filter(at__gte=since)
@@ -80,7 +80,8 @@ def repository_activity(
     elif repository.sync_error:
         problem = "The repository cannot be read just now, so this may be stale."
     if query.strip() or paths:
-        return Activity(commit_search.matching(here, commits, query, paths, limit), [], [], problem)
+        matches = commit_search.matching(repository_ids, commits, query, paths, limit)
+        return Activity(matches, [], [], problem)
     return Activity(
         list(commits.prefetch_related("tags")[:limit]),
         list(tags[:limit]),
@@ -91,11 +92,11 @@ def repository_activity(
 
 def refresh(project: Project, key: str | None) -> Repository | None:
     repository = linked_repository(project, key)
-    return _look_at(repository) if repository else None
+    return _sync_or_queue(repository) if repository else None
 
 
-def _look_at(repository: Repository) -> Repository:
-    """At a linked folder now, unless a long sync is doing so. A forge is left to a job."""
+def _sync_or_queue(repository: Repository) -> Repository:
+    """Sync a linked folder now, unless a long sync is under way. For a forge, queue a job."""
     if repository.is_remote:
         enqueue(Task.SYNC_REPOSITORY, repository.pk)
     else:

@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 from uuid import UUID
 
@@ -30,22 +30,8 @@ class FoundEvidence(NamedTuple):
     tag: str = ""
 
 
-class ObservationJSON(TypedDict):
-    sha: NotRequired[str]
-    name: NotRequired[str]
-    url: NotRequired[str]
-    date: str
-    subject: str
-    author: str
-    merged: bool
-    acceptance: str
-    label: str
-    tags: NotRequired[list[str]]
-    repo: NotRequired[str]
-
-
-def observation_json(source: Observation) -> ObservationJSON:
-    result: ObservationJSON = {
+def observation_json(source: Observation) -> dict[str, Any]:
+    result: dict[str, Any] = {
         "date": source.at.isoformat(),
         "subject": source.subject,
         "author": source.author,
@@ -62,28 +48,29 @@ def observation_json(source: Observation) -> ObservationJSON:
 
 
 def every_repository(project: Project) -> list[UUID]:
-    return [each.id for each in repos_of(project)]
+    return [repo.id for repo in repos_of(project)]
 
 
 def observed_commits(repositories: Param, *, branch: Param = "") -> QuerySet[Commit]:
-    """The default branches' commits, and the unmerged ones of `branch`, newest first."""
+    """Return the default branches' commits, and the unmerged ones of `branch`, newest first."""
     shown = Q(merged=True)
     if branch:
-        on_it = BranchCommit.objects.filter(branch=branch).values("commit")
-        shown |= Q(pk__in=on_it, became=None)
-    return Commit.objects.filter(shown, _of(repositories), is_work=True)
+        on_branch = BranchCommit.objects.filter(branch=branch).values("commit")
+        shown |= Q(pk__in=on_branch, became=None)
+    return Commit.objects.filter(shown, _in_one_of(repositories), is_work=True)
 
 
 def observed_publications(repositories: Param) -> QuerySet[Publication]:
-    return Publication.objects.filter(_of(repositories), merged=True)
+    return Publication.objects.filter(_in_one_of(repositories), merged=True)
 
 
-def _of(repositories: Param) -> Q:
-    return Q(*(Q(repository_id=each) for each in repositories), _connector=Q.OR)
+def _in_one_of(repositories: Param) -> Q:
+    """Stand in for `repository__in`, which refuses the placeholders of a compiled query."""
+    return Q(*(Q(repository_id=pk) for pk in repositories), _connector=Q.OR)
 
 
 def newest_observed(repositories: list[UUID], limit: int, *, branch: str) -> list[Observation]:
-    """As many as `limit` of each: pull requests and releases, and commits."""
+    """Return the newest `limit` pull requests and releases, and the newest `limit` commits."""
     commits = _newest_commits(limit, repositories=repositories, branch=branch or None)
     prefetch_related_objects(commits, "tags")
     return [*_newest_publications(limit, repositories=repositories), *commits]
@@ -114,11 +101,15 @@ def observed_tags(repositories: list[UUID]) -> QuerySet[Tag]:
 
 
 def find_evidence(project: Project, cited: str, first: str | None) -> FoundEvidence | None:
-    """Resolve a hash, an unambiguous prefix of one, a commit's URL, a tag's name, or a pull request
-    or release: in the repository whose key is `first`, and then in the others.
+    """Resolve a hash or its prefix, a commit's URL, a tag, a pull request or a release.
+
+    The repository whose key is `first` is searched before the others.
     """
-    repos = sorted(repos_of(project), key=lambda each: each.key != (first or ""))
-    return next(filter(None, (_find_in(each.id, cited) for each in repos)), None)
+    repos = sorted(repos_of(project), key=lambda repo: repo.key != (first or ""))
+    for repo in repos:
+        if evidence := _find_in(repo.id, cited):
+            return evidence
+    return None
 
 
 def _find_in(repository: UUID, cited: str) -> FoundEvidence | None:
@@ -128,8 +119,10 @@ def _find_in(repository: UUID, cited: str) -> FoundEvidence | None:
         return FoundEvidence(pull_request) if pull_request else None
     if named := publication_in(cited):  # numbers and tags repeat everywhere, so the URL counts
         url, key = named
-        same = (each for each in live.filter(key=key) if url.lower() in _urls_of(each))
-        return next(map(FoundEvidence, same), None)
+        for publication in live.filter(key=key):
+            if url.lower() in _urls_of(publication):
+                return FoundEvidence(publication)
+        return None
     match = _HASH.fullmatch(cited)
     if match and (commit := _commit_starting(repository, match[1].lower())):
         return FoundEvidence(commit)
@@ -139,11 +132,11 @@ def _find_in(repository: UUID, cited: str) -> FoundEvidence | None:
 
 
 def _commit_starting(repository: UUID, prefix: str) -> Commit | None:
-    """Work that was squashed or rebased is found as what it became."""
+    """Return the one commit with this prefix or, if it was squashed or rebased, what it became."""
     span = (prefix, prefix.ljust(64, "f"))  # a range, unlike LIKE, uses the index on both databases
     commits = Commit.objects.filter(repository_id=repository, is_work=True).order_by()
-    is_there = Q(removed=False) | Q(became__merged=True)
-    matches = list(commits.filter(is_there, sha__range=span).select_related("became")[:2])
+    is_reachable = Q(removed=False) | Q(became__merged=True)
+    matches = list(commits.filter(is_reachable, sha__range=span).select_related("became")[:2])
     if not matches:  # its branch may have come and gone between two looks
         merged = Publication.objects.filter(repository_id=repository, head_sha__range=span)
         matches = list(commits.filter(sha__in=merged.values("merge_sha"), merged=True)[:2])
@@ -154,7 +147,7 @@ def _commit_starting(repository: UUID, prefix: str) -> Commit | None:
 
 
 def _urls_of(publication: Publication) -> set[str]:
-    """Under the name that was linked, and under any that the forge has given it since."""
+    """Return its URL under the linked name, and under the repository's new name if it has one."""
     repository = publication.repository
     url = unquote(publication.url).lower()
     if not (renamed := repository.forge_state.get("pulls", {}).get("home")):
@@ -164,12 +157,12 @@ def _urls_of(publication: Publication) -> set[str]:
 
 
 def has_merged(repository: UUID, branch: str) -> bool:
-    """Whether the last commit that was seen on a branch has reached the default one, in any way."""
+    """Say whether the last commit seen on a branch has reached the default one, in any way."""
     seen = Commit.objects.filter(repository_id=repository, branch=branch, branch__gt="")
     last = seen.order_by("-pk").values_list("merged", "became__merged").first()
     return any(last or ())
 
 
 def evidence_urls(text: str) -> list[str]:
-    """The URLs in a text that name a commit, a pull request or a release."""
+    """Return the URLs in a text that name a commit, a pull request or a release."""
     return _EVIDENCE_URL.findall(text)

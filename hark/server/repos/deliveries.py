@@ -16,7 +16,7 @@ from hark.server.projects.access import access_to
 from hark.server.repos.forges import FORGES
 from hark.server.repos.models import Delivery, Repository
 
-DELIVERIES_KEPT = timedelta(days=8)  # a forge redelivers for a week at most
+KEEP_DELIVERIES_FOR = timedelta(days=8)  # a forge redelivers for a week at most
 
 
 def webhook_secret(actor: Actor, repository: Repository) -> str:
@@ -25,7 +25,7 @@ def webhook_secret(actor: Actor, repository: Repository) -> str:
 
 
 def _secret(repository: Repository) -> str:
-    """Derived, not stored. All that it can do is ask for a sync."""
+    """Derive the secret, which is not stored. All that it can do is ask for a sync."""
     subject = f"{repository.pk} {repository.location}"
     return salted_hmac("hark.webhook", subject, algorithm="sha256").hexdigest()
 
@@ -43,7 +43,7 @@ def receive_webhook(repository_id: UUID, headers: Mapping[str, str], body: bytes
     if not repository or not delivery_id:
         raise Forbidden("The signature is wrong.")
     with transaction.atomic():
-        repository.deliveries.filter(at__lt=clock.now() - DELIVERIES_KEPT).delete()
+        repository.deliveries.filter(at__lt=clock.now() - KEEP_DELIVERIES_FOR).delete()
         _, is_new = Delivery.objects.get_or_create(repository=repository, key=delivery_id[:100])
         if is_new:
             enqueue(Task.SYNC_REPOSITORY, repository_id)

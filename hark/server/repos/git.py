@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -23,7 +23,11 @@ _COMMAND = [
     *(part for key, value in MEMORY_LIMITS.items() for part in ("-c", f"{key}={value}")),
 ]
 _WITH_PATHS = ["--name-only", "--root", "--no-renames", "--diff-merges=first-parent"]
+# Without context lines, a patch keeps its id when the lines around it change.
+_PATCH_OPTIONS = ["-p", "-U0", "--no-renames", "--no-ext-diff", "--full-index"]
 _LATEST_TIMESTAMP = 253_370_764_800  # the year 9999; git accepts dates that Python does not
+
+Graph = dict[str, list[str]]  # the parents of each commit
 
 
 class GitError(Exception):
@@ -50,26 +54,26 @@ class Git:
         return self.reader().operation_in_progress(self.text("rev-parse", "--absolute-git-dir"))
 
     @cached_property
-    def left_out(self) -> str:
-        """The filter of a partial clone, such as tree:0. Hark never fetches what is missing."""
+    def clone_filter(self) -> str:
+        """Return a partial clone's filter, such as tree:0. Hark never fetches what is missing."""
         pattern = r"^remote\..*\.partialclonefilter$"
         lines = self.run("config", "--get-regexp", pattern, may_fail=True).decode(errors="replace")
         return " ".join(line.rpartition(" ")[2] for line in lines.splitlines())
 
     def with_trees(self, commits: Iterable[str]) -> list[str]:
-        """Those whose files can be listed."""
+        """Return the commits whose files can be listed, which in a partial clone is not all."""
         commits = list(commits)
-        if not (commits and "tree" in self.left_out):
+        if not (commits and "tree" in self.clone_filter):
             return commits
         listing = ["log", "--stdin", "--no-walk", "--no-show-signature", "--format=%H %T"]
         trees = dict(map(str.split, self._output(*listing, lines=commits)))
-        missing = self._missing(commits)
+        missing = self._missing_objects(commits)
         return [sha for sha in commits if trees[sha] not in missing]
 
-    def _missing(self, commits: list[str]) -> set[str]:
-        """Of their trees and files. Asked for one of those by name, an older git would stop."""
+    def _missing_objects(self, commits: list[str]) -> set[str]:
+        """List what the commits lack, since an older git stops if asked for a missing object."""
         options = ["--objects", "--missing=print", "--quiet", "--no-walk", "--stdin"]
-        lines = self._output("rev-list", *options, lines=commits) if self.left_out else ()
+        lines = self._output("rev-list", *options, lines=commits) if self.clone_filter else ()
         return {line[1:] for line in lines}
 
     def current_branch(self) -> str:
@@ -96,49 +100,45 @@ class Git:
         return list(self._output("rev-list", *options, lines=shas))
 
     def patch_ids(self, commits: Iterable[str]) -> dict[str, str]:
-        """Each is a hash, or a hash and the one to compare it with. Context lines do not count."""
-        if not (lines := "".join(f"{each}\n" for each in commits)):
+        """Map commits to their patch ids. A hash may be followed by the one to compare it with."""
+        if not (lines := "".join(f"{commit}\n" for commit in commits)):
             return {}
-        diff = [
-            "diff-tree",
-            "--stdin",
-            "-p",
-            "-U0",
-            "--no-renames",
-            "--no-ext-diff",
-            "--full-index",
-        ]
         options: dict[str, Any] = {"env": self._environment(), "stderr": subprocess.DEVNULL}
         with tempfile.TemporaryFile() as patches:
-            subprocess.run(self._command(diff), input=lines.encode(), stdout=patches, **options)
+            command = self._command(["diff-tree", "--stdin", *_PATCH_OPTIONS])
+            subprocess.run(command, input=lines.encode(), stdout=patches, **options)
             patches.seek(0)
             command = self._command(["patch-id", "--stable"])
             ids = subprocess.run(command, stdin=patches, stdout=subprocess.PIPE, **options).stdout
         return {sha: patch for patch, sha in map(str.split, ids.decode().splitlines())}
 
-    def parents(self, tips: Iterable[str], *, without: Iterable[str]) -> Iterator[list[str]]:
+    def parents(self, tips: Collection[str], *, without: Collection[str]) -> Iterator[list[str]]:
         """Yield each commit that only `tips` reach, as its hash followed by its parents'."""
-        for line in self._output("rev-list", "--parents", "--stdin", lines=_range(tips, without)):
-            yield line.split()
+        if set(tips) - set(without):
+            lines = self._output("rev-list", "--parents", "--stdin", lines=_range(tips, without))
+            yield from map(str.split, lines)
+
+    def graph(self, tips: Collection[str], *, without: Collection[str]) -> Graph:
+        return {sha: parents for sha, *parents in self.parents(tips, without=without)}
 
     def log(
-        self, tips: Iterable[str], *, without: Iterable[str], options: Iterable[str] = ()
+        self, tips: Collection[str], *, without: Collection[str], options: Iterable[str] = ()
     ) -> Iterator[LoggedCommit]:
         """Yield the commits that only `tips` reach, oldest first."""
-        if not (tips := list(tips)):
+        if not tips:
             return  # given nothing, git would log HEAD
         span = _range(tips, without)
-        if "tree" not in self.left_out:
+        if "tree" not in self.clone_filter:
             yield from self._log(span, [*_WITH_PATHS, *options])
             return
         pairs = [line[:2] for line in self.parents(tips, without=without)]
         listable = set(self.with_trees({sha for pair in pairs for sha in pair}))
-        known = {}
+        with_paths = {}
         if comparable := [pair[0] for pair in pairs if listable.issuperset(pair)]:
             with suppress(GitError):  # a folder further down may be missing too
                 for commit in self._log(comparable, ["--no-walk", *_WITH_PATHS, *options]):
-                    known[commit.sha] = commit
-        yield from (known.get(commit.sha, commit) for commit in self._log(span, []))
+                    with_paths[commit.sha] = commit
+        yield from (with_paths.get(commit.sha, commit) for commit in self._log(span, []))
 
     def _log(self, revisions: list[str], options: list[str]) -> Iterator[LoggedCommit]:
         fields = self._output(
@@ -171,10 +171,10 @@ class Git:
             yield commit
 
     def messages(
-        self, tips: Iterable[str], *, without: Iterable[str], holding: str
+        self, tips: Collection[str], *, without: Collection[str], holding: str
     ) -> Iterator[tuple[str, str]]:
-        """Yield the hash and message of each such commit that holds the words, oldest first."""
-        if not (tips := list(tips)):
+        """Yield the hash and message of each commit in the range that has a text, oldest first."""
+        if not tips:
             return
         options = ["--reverse", "--no-show-signature", "--encoding=UTF-8", "--format=%H %B"]
         options += ["--fixed-strings", "--regexp-ignore-case", f"--grep={holding}"]
@@ -190,12 +190,14 @@ class Git:
         return self._output("ls-tree", "-r", "-z", "--name-only", commit, separator=b"\0")
 
     def sizes(self, commit: str) -> dict[str, int]:
-        """The size of each plain file. Symbolic links and submodules are left out."""
-        entries = self._output("ls-tree", "-r", "-z", commit, separator=b"\0")
-        split = (entry.partition("\t") for entry in entries if entry.startswith("100"))
-        blobs = {path: facts.split()[-1] for facts, _, path in split}
-        missing = self._missing([commit])
-        blobs = {path: blob for path, blob in blobs.items() if blob not in missing}
+        """Return the size of each plain file, leaving out symbolic links and submodules."""
+        missing = self._missing_objects([commit])
+        blobs = {}
+        for entry in self._output("ls-tree", "-r", "-z", commit, separator=b"\0"):
+            facts, _, path = entry.partition("\t")
+            mode, _, blob = facts.split()
+            if mode.startswith("100") and blob not in missing:
+                blobs[path] = blob
         sizes = self._output("cat-file", "--batch-check=%(objectsize)", lines=blobs.values())
         return dict(zip(blobs, map(int, sizes), strict=True))
 
@@ -214,7 +216,7 @@ class Git:
 
     def reader(self) -> GitReader:
         return GitReader(
-            str(self.root), _COMMAND, self._environment(), has_gaps=bool(self.left_out)
+            str(self.root), _COMMAND, self._environment(), has_gaps=bool(self.clone_filter)
         )
 
     def run(
@@ -224,7 +226,7 @@ class Git:
         variables: dict[str, str] | None = None,
         may_fail: bool = False,
     ) -> bytes:
-        """For small outputs that must keep their bytes."""
+        """Return git's whole output as bytes. This is for small outputs only."""
         command = self._command(arguments)
         environment = self._environment() | (variables or {})
         result = subprocess.run(
@@ -272,6 +274,17 @@ class Git:
             if process.returncode:
                 stderr.seek(0)
                 raise _error(stderr.read(500))
+
+
+def ancestors(graph: Graph, tips: Collection[str]) -> Iterator[str]:
+    """Yield the tips and their ancestors, as far as the graph holds them, nearest first."""
+    queue = sorted(tips)
+    seen = set(tips)
+    for sha in queue:
+        if sha in graph:
+            yield sha
+            queue += [parent for parent in graph[sha] if parent not in seen]
+            seen.update(graph[sha])
 
 
 def _error(stderr: bytes) -> GitError:

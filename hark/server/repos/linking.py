@@ -33,7 +33,7 @@ _NO_REMOTE: dict[str, Any] = {
     "forge": "",
     "is_trusted": False,
 }
-_UNREAD: dict[str, Any] = {
+_NEVER_SYNCED: dict[str, Any] = {
     **dict.fromkeys(["refs", "tried_at", "synced_at", "throttled_until"]),
     **dict.fromkeys(["default_branch", "sync_error", "forge_error"], ""),
     "forge_state": {},
@@ -53,7 +53,7 @@ def link_repository(
     name: str = "",
     is_new: bool = False,
 ) -> Repository:
-    """Without a name, the primary. With `is_new`, it never takes a linked one's place.
+    """Link the named repository, or the primary. With `is_new`, never replace a linked one.
 
     A token, branch or forge that is left out is kept, while the location is the same.
     """
@@ -62,12 +62,13 @@ def link_repository(
     access.require_open()
     limits.check_text("location", location, limits.PATH)
     location = location.strip()
-    name = names.checked_name(name) if name.strip() else suggested_name(location) * is_new
+    default_name = suggested_name(location) if is_new else ""
+    name = names.checked_name(name) if name.strip() else default_name
     current = _row_for(project, name)
     if is_new and current.location:
         raise Conflict(f"{project.code} already has a repository called {name}.")
     if locations.is_url(location):
-        fields = _remote(access.actor, current, location, export_branch, token, forge)
+        fields = _fields_for_url(access.actor, current, location, export_branch, token, forge)
     elif current.location and location == current.location:
         fields = {"location": location, "known_as": folder_remote(current.git)}
     elif may_link_a_folder(access):
@@ -82,9 +83,11 @@ def link_repository(
         repository = _row_for(project, name)
         if repository.location != current.location:
             raise Conflict("Someone has just changed this project's repositories. Look again.")
-        _refuse_rivals(repository, fields)
+        _refuse_if_linked_elsewhere(repository, fields)
         has_moved = fields["location"] != repository.location
-        vars(repository).update(fields, **(_UNREAD if has_moved else {}), export=export)
+        if has_moved:
+            fields |= _NEVER_SYNCED
+        vars(repository).update(fields, export=export)
         repository.name = repository.name or name or suggested_name(fields["location"])
         repository.save()
         if has_moved:
@@ -102,21 +105,20 @@ def link_repository(
 
 
 def _row_for(project: Project, name: str) -> Repository:
-    """The first name goes to the primary. A row that is new has not been saved."""
-    rows = list(project.repositories.all())
-    primary = next((each for each in rows if each.is_primary), None)
-    primary = primary or Repository(id=project.pk, project=project)
-    if not (name and primary.name):
+    """Return the named row, or a new and unsaved one. The first name goes to the primary."""
+    rows = {row.key: row for row in project.repositories.all()}
+    primary = rows.get("") or Repository(id=project.pk, project=project)
+    if not (name and primary.name) or name == primary.name:
         return primary
-    if found := next((each for each in rows if each.name == name), None):
-        return found
-    if len(rows) >= names.MOST:
-        raise Invalid(f"A project has at most {names.MOST} repositories.", field="name")
+    if name in rows:
+        return rows[name]
+    if len(rows) >= names.MAX_REPOSITORIES:
+        raise Invalid(f"A project has at most {names.MAX_REPOSITORIES} repositories.", field="name")
     return Repository(project=project, name=name)
 
 
 def _keep_primary_for_its_remote(gate: Gate, project: Project) -> None:
-    """A project that was begun in one checkout keeps that as its primary, linked or not."""
+    """Name the primary after the checkout that the project began in, so no other takes it."""
     primary = _row_for(project, "")
     if not primary.name:
         primary.name = suggested_name(project.remote)
@@ -125,7 +127,7 @@ def _keep_primary_for_its_remote(gate: Gate, project: Project) -> None:
         gate.append("repository.named", primary)
 
 
-def _refuse_rivals(repository: Repository, fields: dict[str, Any]) -> None:
+def _refuse_if_linked_elsewhere(repository: Repository, fields: dict[str, Any]) -> None:
     others = Repository.objects.exclude(pk=repository.pk).exclude(location="")
     same = Q(location=fields["location"])
     others.filter(same, project__state=State.DELETED).update(location="")  # not yet purged
@@ -139,13 +141,13 @@ def _refuse_rivals(repository: Repository, fields: dict[str, Any]) -> None:
 
 
 def is_another(repository: Repository, location: str) -> bool:
-    """Whether a location is a different repository, and not another way to the same one."""
+    """Say whether a location is a different repository, and not another way to the same one."""
     is_the_same = repository.known_as and repository.known_as == remote_name(location)
     return not (is_the_same or location.strip().rstrip("/") == repository.location)
 
 
 def may_link_a_folder(access: Access) -> bool:
-    """A path lets Hark read and write the server's disk, so owning the workspace is not enough."""
+    """Allow only the administrator, since a path lets Hark read and write the server's disk."""
     return access.actor.user.is_administrator and Right.MANAGE in access.rights
 
 
@@ -161,7 +163,7 @@ def unlink_repository(access: Access, *, name: str = "") -> None:
             enqueue(Task.DROP_MIRRORS, project.pk)
 
 
-def _remote(
+def _fields_for_url(
     actor: Actor,
     current: Repository,
     location: str,
@@ -207,7 +209,7 @@ def _working_tree(location: str) -> Path:
         return Invalid(reason, field="location")
 
     try:
-        path = Path(location.strip()).expanduser()
+        path = Path(location).expanduser()
         if not path.is_absolute():
             raise refuse("Give a git URL, or the full path of the repository's folder.")
         return Git(path.resolve(strict=True)).top_level()

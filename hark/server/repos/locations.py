@@ -8,10 +8,10 @@ from hark.server.core import outbound
 from hark.server.repos.forges import FORGES
 from hark.server.repos.remotes import DEFAULT_PORTS, Remote
 
-_SCP_LIKE = re.compile(r"([\w.-]+)@([\w.-]+):(?!/)(.*)|([\w.-]+)@([\w.-]+):(/.*)")
+_SCP_LIKE = re.compile(r"([\w.-]+)@([\w.-]+):(.*)")
 _HOST = re.compile(r"[a-z0-9][a-z0-9.-]*|[0-9a-f:]+")
 _PATH = re.compile(r"/?[\w~.][\w~./%+-]*")
-_SHORTEST_TOKEN = 16
+_MIN_TOKEN_LENGTH = 16
 
 
 def is_url(location: str) -> bool:
@@ -21,7 +21,7 @@ def is_url(location: str) -> bool:
 def parse(location: str, *, has_a_token: bool = False) -> tuple[Remote, str]:
     """Return the remote, and any token that was written into its URL."""
     if scp := _SCP_LIKE.fullmatch(location):
-        user, host, path = scp.groups()[:3] if scp[1] else scp.groups()[3:]
+        user, host, path = scp.groups()
         return _checked(Remote("ssh", host.lower(), 22, user, path, location)), ""
     try:
         parts = urlsplit(location)
@@ -50,10 +50,10 @@ def parse(location: str, *, has_a_token: bool = False) -> tuple[Remote, str]:
 
 
 def _is_a_token(user: str, password: str, host: str | None, *, has_a_token: bool) -> bool:
-    """`https://TOKEN@host/` looks like Bitbucket's `https://alice@host/`, but for its length."""
+    """Tell `https://TOKEN@host/` from Bitbucket's `https://alice@host/`, mainly by length."""
     if password:
         return password in {forge.url_token_password for forge in FORGES.values()}
-    is_like_one = len(user) >= _SHORTEST_TOKEN and "@" not in user
+    is_like_one = len(user) >= _MIN_TOKEN_LENGTH and "@" not in user
     return is_like_one and not has_a_token and host != "bitbucket.org"
 
 
@@ -68,7 +68,7 @@ def vetted_address(remote: Remote, *, is_trusted: bool) -> str:
 
 
 def _checked(remote: Remote) -> Remote:
-    """Nothing that git or ssh could take for an option gets past here."""
+    """Refuse anything that git or ssh could take for an option."""
     is_plain_user = re.fullmatch(r"(\w[\w.@+-]*)?", remote.user)
     if not (_HOST.fullmatch(remote.host) and _PATH.fullmatch(remote.path) and is_plain_user):
         raise _refusal("That URL's user, host or path is not one that Hark can pass to git.")

@@ -1,75 +1,52 @@
 """Follow squashed and rebased work to the commit that it became on the default branch."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef
 
+from hark.server.repos.git import Git, Graph, ancestors
 from hark.server.repos.models import Commit, Repository
 from hark.server.repos.refs import Refs
 
-NEWEST = 300  # each of the unmerged commits, and of the default branch's, are compared
+MAX_COMPARED = 300  # of the newest unmerged commits, and as many of the default branch's
 _NO_PATCH = "-"  # of a commit that changes nothing
 
 
-class _Graph(NamedTuple):
-    """The commits that the default branch lacks, each with its parents."""
-
-    parents: dict[str, list[str]]
-
-    def ancestors(self, sha: str) -> list[str]:
-        """Itself first, and then by nearness."""
-        found = [sha] if sha in self.parents else []
-        seen = set(found)
-        for each in found:
-            new = [p for p in self.parents[each] if p in self.parents and p not in seen]
-            seen.update(new)
-            found += new
-        return found
-
-    def fork(self, sha: str) -> str | None:
-        """The commit of the default branch that it was last brought up to date with."""
-        outside = (p for each in self.ancestors(sha) for p in self.parents[each])
-        return next((parent for parent in outside if parent not in self.parents), None)
-
-
 def follow_merges(repository: Repository) -> bool:
-    """The forge's word counts first, and then equal patches. Say whether any was found."""
-    unmerged = repository.commits.filter(merged=False, is_work=True).exclude(became__merged=True)
-    waiting = {each.sha: each for each in unmerged.order_by("-pk")[:NEWEST]}
+    """Set `became` from the forge's word, or else from equal patches. Say whether any was set."""
+    newest = repository.commits.order_by("-pk")
+    work = newest.filter(merged=False, is_work=True).exclude(became__merged=True)
+    unmerged = {commit.sha: commit for commit in work[:MAX_COMPARED]}
     main = Refs(repository.refs or {}).branches.get(repository.default_branch)
-    if not (waiting and main):
+    if not (unmerged and main):
         return False
     git = repository.git
-    present = git.present(waiting)
-    graph = _Graph(
-        {sha: rest for sha, *rest in git.parents(present, without=main)} if present else {}
-    )
-    landed = list(repository.commits.filter(merged=True).order_by("-pk")[:NEWEST])
-    _fill_patches(repository, graph, waiting.values(), landed)
-    by_patch = {each.patch: each for each in landed if each.patch not in ("", _NO_PATCH)}
+    graph = git.graph(git.present(unmerged), without=main)
+    merged = list(newest.filter(merged=True)[:MAX_COMPARED])
+    _store_patch_ids(git, graph, unmerged.values(), merged)
+    by_patch = {commit.patch: commit for commit in merged if commit.patch not in ("", _NO_PATCH)}
 
-    def same_change(commit: Commit, patch: str) -> Commit | None:
+    def twin_of(sha: str, patch: str) -> Commit | None:
         twin = by_patch.get(patch)
         # Work that is done again after a revert has an old twin, which it descends from.
-        is_old = twin and commit.sha in graph.parents and git.is_ancestor(twin.sha, commit.sha)
+        is_old = twin and sha in graph and git.is_ancestor(twin.sha, sha)
         return None if is_old else twin
 
-    rebased = {sha: same_change(each, each.patch) for sha, each in waiting.items()}
-    squashed = {sha: same_change(each, each.branch_patch) for sha, each in waiting.items()}
-    became: dict[str, Commit] = {}
-    for head, merge in [*_by_the_forge(repository, waiting), *reversed(squashed.items())]:
-        for sha in graph.ancestors(head) or [head]:
-            if merge and sha in waiting:
-                became.setdefault(sha, rebased[sha] or merge)
-    became = {sha: twin for sha, twin in rebased.items() if twin} | became
+    rebased = {sha: twin_of(sha, commit.patch) for sha, commit in unmerged.items()}
+    squashed = {sha: twin_of(sha, commit.branch_patch) for sha, commit in unmerged.items()}
+    became = {sha: twin for sha, twin in rebased.items() if twin}
+    for head, merge in [*_pull_request_merges(repository, unmerged), *reversed(squashed.items())]:
+        for sha in [head, *ancestors(graph, [head])]:
+            if merge and sha in unmerged:
+                became.setdefault(sha, merge)
+
     for sha, commit in became.items():
-        waiting[sha].became = commit
-    Commit.objects.bulk_update([waiting[sha] for sha in became], ["became"], batch_size=100)
+        unmerged[sha].became = commit
+    Commit.objects.bulk_update([unmerged[sha] for sha in became], ["became"], batch_size=100)
     return bool(became)
 
 
-def _by_the_forge(repository: Repository, heads: Iterable[str]) -> list[tuple[str, Commit]]:
+def _pull_request_merges(repository: Repository, heads: Iterable[str]) -> list[tuple[str, Commit]]:
     on_main = repository.commits.filter(merged=True)
     requests = repository.publications.filter(
         Exists(on_main.filter(sha=OuterRef("merge_sha"))), head_sha__in=list(heads)
@@ -78,18 +55,24 @@ def _by_the_forge(repository: Repository, heads: Iterable[str]) -> list[tuple[st
     return [(head, on_main.get(sha=merge)) for head, merge in pairs]
 
 
-def _fill_patches(
-    repository: Repository, graph: _Graph, waiting: Iterable[Commit], landed: list[Commit]
+def _store_patch_ids(
+    git: Git, graph: Graph, unmerged: Iterable[Commit], merged: list[Commit]
 ) -> None:
-    """Each is worked out once, and outlasts the commit's objects."""
-    git = repository.git
-    on_a_branch = [each for each in waiting if not each.branch_patch and each.sha in graph.parents]
-    alone = [each for each in [*on_a_branch, *landed] if not each.patch]
-    patches = git.patch_ids(each.sha for each in alone)
-    forks = {each.sha: graph.fork(each.sha) for each in on_a_branch}
-    whole = git.patch_ids(f"{sha} {fork}" for sha, fork in forks.items() if fork)
-    for commit in alone:
+    """Store the patch ids that are missing, so that they outlast the commits' objects."""
+    on_a_branch = [commit for commit in unmerged if not commit.branch_patch and commit.sha in graph]
+    without_patch = [commit for commit in [*on_a_branch, *merged] if not commit.patch]
+    patches = git.patch_ids(commit.sha for commit in without_patch)
+    forks = {commit.sha: _fork_point(graph, commit.sha) for commit in on_a_branch}
+    branch_patches = git.patch_ids(f"{sha} {fork}" for sha, fork in forks.items() if fork)
+    for commit in without_patch:
         commit.patch = patches.get(commit.sha, _NO_PATCH)
     for commit in on_a_branch:
-        commit.branch_patch = whole.get(commit.sha, _NO_PATCH)
-    Commit.objects.bulk_update({*alone, *on_a_branch}, ["patch", "branch_patch"], batch_size=100)
+        commit.branch_patch = branch_patches.get(commit.sha, _NO_PATCH)
+    changed = {*without_patch, *on_a_branch}
+    Commit.objects.bulk_update(changed, ["patch", "branch_patch"], batch_size=100)
+
+
+def _fork_point(graph: Graph, sha: str) -> str | None:
+    """Return the commit of the default branch that this one was last brought up to date with."""
+    parents = (parent for ancestor in ancestors(graph, [sha]) for parent in graph[ancestor])
+    return next((parent for parent in parents if parent not in graph), None)

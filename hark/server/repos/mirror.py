@@ -21,18 +21,19 @@ from hark.common.text.plain import excerpt
 from hark.common.text.secrets import scrub
 from hark.server.core.sealing import unseal
 from hark.server.repos import locations
-from hark.server.repos.forges import TOKEN_USER
 from hark.server.repos.git import MEMORY_LIMITS, GitError
 from hark.server.repos.models import Repository
 from hark.server.repos.refs import ORIGIN
 from hark.server.repos.remotes import Remote
 
 TIMEOUT_SECONDS = 1800
+TOKEN_USER = "x-access-token"  # the tokens of GitHub's apps need this name; other forges take any
 
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT")
 _SHA256 = re.compile("[0-9a-f]{64}")
 _MOVED = "The repository has moved. Link its new address."
-_PLAIN_WORDS = {
+_LOST_RACE_SIGNS = ("fetch first", "non-fast-forward", "cannot lock ref")
+_MESSAGES_BY_SIGN = {
     "CONNECT": "The proxy refused to connect to the forge.",
     "certificate": "The forge's certificate is refused. SSL_CERT_FILE can name its authority.",
     "could not read Username": "The forge wants a token, or has refused this one.",
@@ -60,48 +61,48 @@ class Mirror:
         self.url = repository.location
 
     def fetch(self) -> None:
-        """Ask for the refs first: with nothing new, that is all there is to do."""
+        """Bring the mirror up to date. The refs are listed first, since usually none has moved."""
         if not (self.git.root / "HEAD").exists():
             self._create("sha1")
         patterns = ["HEAD", "refs/heads/*", "refs/tags/*"]
-        theirs = {}
+        remote_refs = {}
         listing = self._connect(["ls-remote", "--symref"], patterns)
         for line in filter(None, listing.split("\n")):  # a name may hold other line breaks
             if "\trefs/remotes/" in line:  # a clone's own origin/HEAD matches the pattern too
                 continue
             target, name = line.removeprefix("ref: ").replace("refs/heads/", ORIGIN).split("\t")
             if name != "HEAD":
-                theirs[name.removesuffix("^{}")] = target
+                remote_refs[name.removesuffix("^{}")] = target
             elif line.startswith("ref: "):
-                theirs[f"{ORIGIN}HEAD"] = target
-        if theirs == self.git.refs():
+                remote_refs[f"{ORIGIN}HEAD"] = target
+        if remote_refs == self.git.refs():
             return
         # An empty remote does not say how it hashes, so this is learnt with its first commit.
-        hashing = "sha256" if any(map(_SHA256.fullmatch, theirs.values())) else "sha1"
-        if theirs and hashing != self.git.text("rev-parse", "--show-object-format"):
-            self._create(hashing)
+        algorithm = "sha256" if any(map(_SHA256.fullmatch, remote_refs.values())) else "sha1"
+        if remote_refs and algorithm != self.git.text("rev-parse", "--show-object-format"):
+            self._create(algorithm)
         for lock in self.git.root.glob("refs/**/*.lock"):  # left by a process that was killed
             lock.unlink(missing_ok=True)
         refspecs = [f"+refs/heads/*:{ORIGIN}*", "+refs/tags/*:refs/tags/*"]
         self._connect(["fetch", "--quiet", "--prune", "--no-write-fetch-head"], refspecs)
-        if default := theirs.get(f"{ORIGIN}HEAD"):
+        if default := remote_refs.get(f"{ORIGIN}HEAD"):
             self.git.text("symbolic-ref", f"{ORIGIN}HEAD", default)
 
     def push(self, commit: str, branch: str) -> None:
-        """Never with force: the remote takes the whole commit on top of its own, or nothing."""
+        """Push without force, so the remote takes the commit on top of its own, or nothing."""
         self._connect(["push"], [f"{commit}:refs/heads/{branch}"])
 
-    def _create(self, hashing: str) -> None:
+    def _create(self, algorithm: str) -> None:
         self.git.root.mkdir(parents=True, exist_ok=True)
         for path in self.git.root.iterdir():
             if path.is_dir():
                 shutil.rmtree(path)
             elif path.name != "known_hosts":
                 path.unlink()
-        self.git.text("init", "--quiet", "--bare", "--template=", f"--object-format={hashing}")
+        self.git.text("init", "--quiet", "--bare", "--template=", f"--object-format={algorithm}")
 
     def _connect(self, command: list[str], refs: list[str]) -> str:
-        """GitLab redirects an address that lacks .git to the one that has it."""
+        """Run a command on the remote, and once more with .git added if GitLab redirects."""
         try:
             return self._run(*command, "--", self.url, *refs)
         except GitError as error:
@@ -141,9 +142,12 @@ class Mirror:
 
     @contextmanager
     def _environment(self) -> Iterator[dict[str, str]]:
-        """Credentials go here and not into arguments, and git gets none of the server user's."""
+        """Yield git's environment, with Hark's credentials and none of the server user's.
+
+        Credentials go here and not into arguments, which other users of the machine can read.
+        """
         repository = self.repository
-        remote = self.repository.remote
+        remote = repository.remote
         try:
             address = locations.vetted_address(remote, is_trusted=repository.is_trusted)
         except Invalid as refusal:
@@ -157,13 +161,8 @@ class Mirror:
             "gc.autoDetach": "false",
             **MEMORY_LIMITS,
         }
-        if remote.scheme.startswith("http") and address != remote.host:
-            pinned = f"[{address}]" if ":" in address else address
-            config["http.curloptResolve"] = f"{remote.host}:{remote.port}:{pinned}"
-        if remote.scheme.startswith("http") and repository.token:
-            config["http.extraHeader"] = f"Authorization: Basic {self._basic()}"
         if remote.scheme.startswith("http"):
-            config |= self._network(remote)
+            config |= self._http_config(remote, address)
         environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
         environment |= {"HOME": str(self.git.root), "LC_ALL": "C", "GIT_CONFIG_NOSYSTEM": "1"}
         environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": str(len(config))}
@@ -186,38 +185,43 @@ class Mirror:
                 f"HostName={address}",
                 f"HostKeyAlias={remote.host}",
             ]
-            ssh = ["ssh", "-F", os.devnull, "-i", key_file.name, *(f"-o{o}" for o in options)]
+            ssh = ["ssh", "-F", os.devnull, "-i", key_file.name]
+            ssh += [f"-o{option}" for option in options]
             yield environment | {"GIT_SSH_COMMAND": shlex.join(ssh)}
 
-    def _network(self, remote: Remote) -> dict[str, str]:
-        """Give git the proxy and the authorities that Hark's other calls use."""
-        config: dict[str, str] = {}
+    def _http_config(self, remote: Remote, address: str) -> dict[str, str]:
+        """Give git the vetted address, the token, and Hark's own proxy and authorities."""
+        config = {}
+        if address != remote.host:
+            pinned = f"[{address}]" if ":" in address else address
+            config["http.curloptResolve"] = f"{remote.host}:{remote.port}:{pinned}"
+        if self.repository.token:
+            config["http.extraHeader"] = f"Authorization: Basic {self._basic_credentials()}"
         if proxy := network.proxy_for(remote.origin):
-            address = proxy._replace(netloc=proxy.netloc + ("" if proxy.port else ":80"))
-            config |= {"http.proxy": address.geturl(), "http.proxyAuthMethod": "basic"}
-        if own := network.authorities():  # git takes one file, in place of the system's
+            proxy = proxy._replace(netloc=proxy.netloc + ("" if proxy.port else ":80"))
+            config |= {"http.proxy": proxy.geturl(), "http.proxyAuthMethod": "basic"}
+        if authorities := network.authorities():  # git takes one file, in place of the system's
             system = filter(os.path.isfile, [ssl.get_default_verify_paths().openssl_cafile])
             bundle = str(self.git.root / "authorities.pem")
-            write_bytes(bundle, "\n".join(map(read_text, [*system, *own])).encode())
+            write_bytes(bundle, "\n".join(map(read_text, [*system, *authorities])).encode())
             config["http.sslCAInfo"] = bundle
         return config
 
-    def _basic(self) -> str:
+    def _basic_credentials(self) -> str:
         user = unseal(self.repository.token_user) or TOKEN_USER
         return base64.b64encode(f"{user}:{unseal(self.repository.token)}".encode()).decode()
 
     def _error(self, complaint: str) -> GitError:
         if self.repository.token:  # a server may quote what it was sent
-            for secret in (self._basic(), unseal(self.repository.token)):
+            for secret in (self._basic_credentials(), unseal(self.repository.token)):
                 complaint = complaint.replace(secret, "[redacted]")
         if "exists; cannot create" in complaint:
             return GitError("Another branch's name is in the export branch's way. Choose another.")
-        if any(
-            sign in complaint for sign in ("fetch first", "non-fast-forward", "cannot lock ref")
-        ):
+        if any(sign in complaint for sign in _LOST_RACE_SIGNS):
             return PushRejected("Someone else keeps pushing to the export branch first.")
         lines = [line for line in complaint.splitlines() if not line.startswith(("To ", "hint:"))]
         said = excerpt(scrub(" ".join(lines)).text, 300)
         if "[remote rejected]" in complaint:
             return GitError(f"The forge refused the push. It said: {said}")
-        return GitError(next((w for sign, w in _PLAIN_WORDS.items() if sign in complaint), said))
+        messages = (message for sign, message in _MESSAGES_BY_SIGN.items() if sign in complaint)
+        return GitError(next(messages, said))

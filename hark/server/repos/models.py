@@ -63,7 +63,7 @@ class Repository(models.Model):
 
     @property
     def key(self) -> str:
-        """How sessions and revisions name it. Those from before there were several name none."""
+        """Return the name that sessions and revisions store, which is empty for the primary."""
         return "" if self.is_primary else self.name
 
     @property
@@ -83,7 +83,7 @@ class Repository(models.Model):
 
     @property
     def compare_url(self) -> str:
-        """Where the export is merged. GitHub, GitLab and Gitea all answer at this path."""
+        """Return the page for merging the export. GitHub, GitLab and Gitea share this path."""
         remote = self.remote
         branches = quote(f"{self.default_branch}...{self.export_branch}")
         return f"{remote.site}/{remote.name}/compare/{branches}" if remote.host else ""
@@ -140,7 +140,7 @@ class Commit(models.Model):
 
 
 class CommitsWithTerm(models.Model):
-    """Of a batch of commits, those whose subject has a word, oldest first."""
+    """An entry of the search index: the commits of one batch that have a word, oldest first."""
 
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="+", db_index=False)
     term = models.TextField()
@@ -200,7 +200,7 @@ class Publication(models.Model):
 
 
 class Delivery(models.Model):
-    """A webhook that has been acted on."""
+    """A delivery of a webhook is kept for a while, so that a resend is not acted on again."""
 
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="deliveries")
     key = models.CharField(max_length=100)

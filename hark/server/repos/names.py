@@ -14,7 +14,7 @@ from hark.server.projects.models import Project
 from hark.server.repos.models import Repository
 
 NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
-MOST = 100
+MAX_REPOSITORIES = 100
 
 
 class Repo(NamedTuple):
@@ -25,14 +25,14 @@ class Repo(NamedTuple):
 
 
 def repos_of(project: Project) -> Sequence[Repo]:
-    """Linked or not. The primary comes first, and is there even before it has a row."""
+    """Return a project's repositories, linked or not. The primary is first, even without a row."""
     return _repos(project.pk, project.reach_hash) if project.is_ordinary else [_unnamed(project.pk)]
 
 
 @lru_cache(maxsize=256)
 def _repos(project_id: UUID, _as_of: str) -> tuple[Repo, ...]:
     rows = Repository.objects.filter(project=project_id).only("project", "name", "known_as")
-    repos = {each.key: Repo(each.pk, each.key, each.name, each.known_as) for each in rows}
+    repos = {row.key: Repo(row.pk, row.key, row.name, row.known_as) for row in rows}
     return (repos.pop("", _unnamed(project_id)), *repos.values())
 
 
@@ -46,23 +46,24 @@ def has_several(project: Project) -> bool:
 
 def repo_with_key(project: Project, key: str | None) -> Repo:
     repos = repos_of(project)
-    return next((each for each in repos if each.key == key), repos[0])
+    return next((repo for repo in repos if repo.key == key), repos[0])
 
 
 def shown_name(project: Project, key_or_id: str | UUID) -> str:
-    """Empty where the project has only one, whose name would say nothing."""
-    repos = repos_of(project)
-    return next((r.name for r in repos if key_or_id in (r.key, r.id)), "") if repos[1:] else ""
+    """Return a repository's name, or nothing where the project has only one."""
+    if not has_several(project):
+        return ""
+    return next((repo.name for repo in repos_of(project) if key_or_id in (repo.key, repo.id)), "")
 
 
 def of_checkout(project: Project, signs: Sequence[str]) -> Repo:
-    """`signs` are its remotes, and then the name in .hark/repo. A stranger is the primary."""
+    """Recognise a checkout by its remotes and its .hark/repo. An unknown one is the primary."""
     repos = repos_of(project)
-    return repos[recognised([(each.name, each.remote) for each in repos], signs) or 0]
+    return repos[recognised([(repo.name, repo.remote) for repo in repos], signs) or 0]
 
 
 def named(project: Project, text: str, *, field: str = "repo") -> Repo:
-    """By a name, which must exist where there is a choice, or by a remote's URL."""
+    """Find a repository by a remote's URL, or by a name, which must exist if there are several."""
     text = text.strip()
     if "/" in text or ":" in text or not has_several(project):
         return of_checkout(project, [remote_name(text)])
@@ -70,10 +71,11 @@ def named(project: Project, text: str, *, field: str = "repo") -> Repo:
 
 
 def called(project: Project, name: str, *, field: str) -> Repo:
-    repos = [each for each in repos_of(project) if each.name]
-    if found := next((each for each in repos if each.name == name.strip().lower()), None):
-        return found
-    known = f"It has: {', '.join(each.name for each in repos)}." if repos else "It has none yet."
+    repos = [repo for repo in repos_of(project) if repo.name]
+    for repo in repos:
+        if repo.name == name.strip().lower():
+            return repo
+    known = f"It has: {', '.join(repo.name for repo in repos)}." if repos else "It has none yet."
     problem = f"{field}: {project.code} has no repository called {quoted(excerpt(name, 40))}."
     raise Invalid(f"{problem} {known}", field=field)
 

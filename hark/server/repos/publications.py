@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from hark.common.text.plain import excerpt
 from hark.common.text.secrets import scrub
@@ -15,39 +16,38 @@ from hark.server.repos.forges import FORGES
 from hark.server.repos.forges.base import Forge, ForgeError, News, Throttled
 from hark.server.repos.models import Publication, Repository
 
-LONGEST_PAUSE = timedelta(hours=1)
+MAX_PAUSE = timedelta(hours=1)
 
 
-def poll(repository: Repository, renew: Callable[[], None]) -> bool:
-    """Say whether the forge named any."""
+def poll(repository: Repository, row: QuerySet[Repository], renew: Callable[[], None]) -> bool:
+    """Store what is new at the forge, and say whether a merged pull request was among it."""
     now = clock.now()
     state = repository.forge_state
     if not repository.forge or (repository.throttled_until or now) > now:
         return False
-    row = Repository.objects.filter(pk=repository.pk, location=repository.location)
     token = unseal(repository.token)
     forge = FORGES[repository.forge](repository.remote, token, is_trusted=repository.is_trusted)
-    has_news = False
+    has_merges = False
     try:
         for news in forge.poll(state):
             renew()
-            has_news |= any(item.head for item in news.items)
+            has_merges |= any(item.head for item in news.items)
             with transaction.atomic():
                 if row.update(forge_state=state):
                     _store(repository, forge, news)
     except Throttled as throttled:
-        pause = min(timedelta(seconds=throttled.seconds), LONGEST_PAUSE)
+        pause = min(timedelta(seconds=throttled.seconds), MAX_PAUSE)
         row.update(forge_error=str(throttled), throttled_until=clock.now() + pause)
     except ForgeError as error:
         row.update(forge_error=str(error))
     else:
         row.update(forge_error="")
-    return has_news
+    return has_merges
 
 
 def _store(repository: Repository, forge: Forge, news: News) -> None:
-    if news.is_every:
-        repository.publications.filter(kind=news.is_every).update(merged=False, removed=True)
+    if news.has_every_release:
+        repository.publications.filter(kind="release").update(merged=False, removed=True)
     rows = {
         (item.kind, item.key): Publication(
             repository=repository,
@@ -70,5 +70,5 @@ def _store(repository: Repository, forge: Forge, news: News) -> None:
         unique_fields=["repository", "url"],
         update_fields=["subject", "merged", "removed", "head_sha", "merge_sha"],
     )
-    if rows or news.is_every:
+    if rows or news.has_every_release:
         enqueue(Task.CHECK_EVIDENCE, repository.project_id)

@@ -23,7 +23,7 @@ class Refs:
 
     @property
     def branches(self) -> dict[str, set[str]]:
-        """Each branch's tips. A branch and its namesake on origin count as one."""
+        """Map each branch to its tips. A branch and its namesake on origin count as one."""
         branches: dict[str, set[str]] = {}
         for name, target in self.targets.items():
             for prefix in ("refs/heads/", ORIGIN):

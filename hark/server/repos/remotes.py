@@ -24,13 +24,13 @@ class Remote:
 
     @property
     def origin(self) -> str:
-        """Where git connects to."""
+        """Return the address that git connects to."""
         host = f"[{self.host}]" if ":" in self.host else self.host
         return f"{self.scheme}://{host}:{self.port}"
 
     @property
     def site(self) -> str:
-        """The forge's web address."""
+        """Return the forge's web address."""
         return f"{'http' if self.scheme == 'http' else 'https'}://{self.netloc}"
 
     @property

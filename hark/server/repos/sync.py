@@ -23,10 +23,9 @@ from hark.server.core.jobs.outbox import enqueue
 from hark.server.core.ledger.gate import HARK_ITSELF, open_gate
 from hark.server.core.sealing import Unsealable
 from hark.server.projects.actions import note_reach_changed
-from hark.server.projects.models import Project
 from hark.server.repos import publications
 from hark.server.repos.commit_search import index_new_commits
-from hark.server.repos.git import Git, GitError, LoggedCommit
+from hark.server.repos.git import Git, GitError, LoggedCommit, ancestors
 from hark.server.repos.merges import follow_merges
 from hark.server.repos.mirror import Mirror
 from hark.server.repos.models import BranchCommit, Repository, Tag
@@ -34,10 +33,10 @@ from hark.server.repos.refs import Refs
 
 T = TypeVar("T")
 
-BATCH = 500
-PATHS_KEPT = 100
-COMMITS_KEPT_A_BRANCH = 200
-WAIT_SECONDS = 3
+BATCH_SIZE = 500
+MAX_PATHS_PER_COMMIT = 100
+MAX_COMMITS_PER_BRANCH = 200
+LEASE_WAIT_SECONDS = 3
 
 
 EXPORT_AUTHOR = "Hark"
@@ -76,27 +75,27 @@ def sync(repository: Repository) -> None:
                     if not row.exists():  # or during the fetch, which can take minutes
                         return
                 has_moved = _read_commits(repository, row, renew)
-                has_news = publications.poll(repository, renew)
-                if (has_moved or has_news) and follow_merges(repository):
+                has_merges = publications.poll(repository, row, renew)
+                if (has_moved or has_merges) and follow_merges(repository):
                     enqueue(Task.CHECK_EVIDENCE, repository.project_id)
         index_new_commits(repository)
         row.update(tried_at=clock.now(), synced_at=clock.now(), sync_error="")
-        for follow in after_each_look:
-            follow(repository)
+        for callback in after_each_look:
+            callback(repository)
     except (GitError, Unsealable) as error:
         row.update(tried_at=clock.now(), sync_error=str(error))
     repository.refresh_from_db()
 
 
 def repository_lease(repository_id: UUID | str) -> AbstractContextManager[Callable[[], None]]:
-    """The lease for whatever moves a mirror's refs, or writes what they show."""
-    return lease(f"repository:{repository_id}", wait_seconds=WAIT_SECONDS)
+    """Return the lease that guards a mirror's refs, and the rows that are read from them."""
+    return lease(f"repository:{repository_id}", wait_seconds=LEASE_WAIT_SECONDS)
 
 
 def _read_commits(
     repository: Repository, row: QuerySet[Repository], renew: Callable[[], None]
 ) -> bool:
-    """Say whether the refs had moved."""
+    """Store what has changed since the last sync, and say whether the refs had moved."""
     refs = Refs(repository.git.refs())
     if refs.targets == repository.refs:
         return False
@@ -104,7 +103,7 @@ def _read_commits(
         _note_remote(repository, row)
     old = Refs(repository.refs or {})
     old_default = repository.default_branch
-    repository.default_branch = _Sync(repository, repository.git, renew).run(refs)
+    repository.default_branch = _Sync(repository, renew).run(refs)
     if repository.default_branch != old_default:
         repository.forge_state = {}  # which pull requests have shipped depends on it
     exports = refs.branches.get(repository.export_branch)
@@ -140,7 +139,7 @@ def folder_remote(git: Git) -> str:
 
 
 def _note_remote(repository: Repository, row: QuerySet[Repository]) -> None:
-    """A folder may get its remote after it was linked."""
+    """Store a folder's remote, which it may have got after it was linked."""
     if (remote := folder_remote(repository.git)) != repository.known_as:
         with open_gate(repository.project.chain_id, actor=HARK_ITSELF) as gate:
             row.update(known_as=remote)
@@ -148,44 +147,45 @@ def _note_remote(repository: Repository, row: QuerySet[Repository]) -> None:
             note_reach_changed(gate, repository.project)
 
 
-def _was_rewritten(git: Git, old: set[str], new: set[str]) -> bool:
-    """The exported files may then name a commit that the branch no longer has."""
-    gone = old - new
-    return bool(gone) and not (git.has_commits(gone) and not list(git.parents(gone, without=new)))
+def _was_rewritten(git: Git, old_tips: set[str], new_tips: set[str]) -> bool:
+    """Say whether a branch has lost commits, which the exported files may still name."""
+    moved = old_tips - new_tips
+    if not moved:
+        return False
+    return not git.has_commits(moved) or bool(git.graph(moved, without=new_tips))
 
 
 def export_holds_removed_commits(repository: Repository, refs: Refs) -> bool:
-    """Whether merging the export branch would bring back what a force-push took away."""
-    exports, main = (
-        refs.branches.get(name, set())
-        for name in (repository.export_branch, repository.default_branch)
-    )
-    unmerged = list(repository.git.parents(exports, without=main)) if exports - main else []
-    shas = [sha for sha, *_ in unmerged[:BATCH]]
-    return repository.commits.filter(sha__in=shas, removed=True).exists()
+    """Say whether merging the export branch would bring back what a force-push took away."""
+    exports = refs.branches.get(repository.export_branch, set())
+    main = refs.branches.get(repository.default_branch, set())
+    unmerged = list(repository.git.graph(exports, without=main))
+    return repository.commits.filter(sha__in=unmerged[:BATCH_SIZE], removed=True).exists()
 
 
 def _main_lacks(repository: Repository, refs: Refs, exports: set[str] | None) -> bool:
-    """By content as well as by ancestry, since a squash merges the one and not the other."""
+    """Say whether the default branch lacks an export, as an ancestor and as a squashed copy."""
     git = repository.git
     main = refs.branches.get(repository.default_branch)
     if not (exports and main and git.has_commits(exports)):
         return False
-    if len(git.with_trees([min(main), min(exports)])) < 2:
-        return not git.is_ancestor(min(exports), min(main))
-    files = exported.OWN_FILES
-    differs = git.text("diff-tree", "-r", "--name-only", min(main), min(exports), "--", *files)
-    return bool(differs) and not git.is_ancestor(min(exports), min(main))
+    if git.is_ancestor(min(exports), min(main)):
+        return False
+    tips = [min(main), min(exports)]
+    if git.with_trees(tips) != tips:  # a partial clone cannot compare their files
+        return True
+    return bool(git.text("diff-tree", "-r", "--name-only", *tips, "--", *exported.OWN_FILES))
 
 
 class _Sync:
-    def __init__(self, repository: Repository, git: Git, renew: Callable[[], None]) -> None:
+    def __init__(self, repository: Repository, renew: Callable[[], None]) -> None:
         self.repository = repository
         self.commits = repository.commits.order_by()
-        self.git = git
+        self.git = repository.git
         self.renew = renew
 
     def run(self, new: Refs) -> str:
+        """Bring the rows of commits, branches and tags up to date. Return the default branch."""
         known_default = self.repository.default_branch
         old = Refs(self.repository.refs or {})
         if self.repository.refs is None or not self.git.has_commits(old.tips):
@@ -210,19 +210,19 @@ class _Sync:
         return default
 
     def _add_commits(self, log: Iterable[LoggedCommit], *, merged: bool) -> None:
-        own_files = _exported_files(self.git.root)
-        key = Project._meta.pk.get_db_prep_value(self.repository.pk, connection)
+        exported_files = _exported_files(self.git.root)
+        repository_id = Repository._meta.pk.get_db_prep_value(self.repository.pk, connection)
         as_stored = connection.ops.adapt_datetimefield_value
         for batch in self._batches(log):
             rows = [
                 (
-                    key,
+                    repository_id,
                     commit.sha,
                     excerpt(scrub(commit.subject).text, 300),
                     excerpt(commit.author, 100),
                     as_stored(commit.at),
-                    json.dumps(commit.paths[:PATHS_KEPT]),
-                    _is_work(commit, own_files),
+                    json.dumps(commit.paths[:MAX_PATHS_PER_COMMIT]),
+                    _is_work(commit, exported_files),
                     merged,
                 )
                 for commit in batch
@@ -231,33 +231,32 @@ class _Sync:
                 cursor.executemany(_ADD_COMMIT, rows)
 
     def _mark(self, tips: set[str], *, without: set[str], **flags: bool) -> None:
-        if tips - without:
-            for batch in self._batches(self.git.parents(tips, without=without)):
-                self.commits.filter(sha__in=[sha for sha, *_ in batch]).update(**flags)
+        for batch in self._batches(self.git.parents(tips, without=without)):
+            self.commits.filter(sha__in=[sha for sha, *_ in batch]).update(**flags)
 
     def _replace_branches(self, refs: Refs, main: set[str]) -> None:
         tips = {tip for tips in refs.branches.values() for tip in tips} - main
-        parents = {sha: rest for sha, *rest in self.git.parents(tips, without=main)} if tips else {}
-        ids = self._ids(parents)
+        graph = self.git.graph(tips, without=main)
+        ids = self._ids(graph)
         rows = [
             BranchCommit(commit_id=ids[sha], branch=branch)
             for branch, branch_tips in refs.branches.items()
-            for sha in islice(_ancestors(branch_tips, parents), COMMITS_KEPT_A_BRANCH)
+            for sha in islice(ancestors(graph, branch_tips), MAX_COMMITS_PER_BRANCH)
             if sha in ids
         ]
         with transaction.atomic():
             BranchCommit.objects.filter(commit__repository=self.repository).delete()
-            BranchCommit.objects.bulk_create(rows, batch_size=BATCH)
-            holding = BranchCommit.objects.filter(commit=OuterRef("pk")).order_by("branch")
+            BranchCommit.objects.bulk_create(rows, batch_size=BATCH_SIZE)
+            links = BranchCommit.objects.filter(commit=OuterRef("pk")).order_by("branch")
             new = self.commits.filter(branch="", branches__isnull=False)
-            new.update(branch=Subquery(holding.values("branch")[:1]))
+            new.update(branch=Subquery(links.values("branch")[:1]))
 
     def _replace_tags(self, refs: Refs) -> None:
         ids = self._ids(refs.tags.values())
         rows = [Tag(commit_id=ids[sha], name=name) for name, sha in refs.tags.items() if sha in ids]
         with transaction.atomic():
             Tag.objects.filter(commit__repository=self.repository).delete()
-            Tag.objects.bulk_create(rows, batch_size=BATCH)
+            Tag.objects.bulk_create(rows, batch_size=BATCH_SIZE)
 
     def _ids(self, shas: Iterable[str]) -> dict[str, int]:
         return {
@@ -267,25 +266,14 @@ class _Sync:
         }
 
     def _batches(self, values: Iterable[T]) -> Iterator[list[T]]:
-        for batch in batched(values, BATCH):
+        for batch in batched(values, BATCH_SIZE):
             self.renew()
             yield batch
 
 
-def _is_work(commit: LoggedCommit, own_files: set[str]) -> bool:
+def _is_work(commit: LoggedCommit, exported_files: set[str]) -> bool:
     is_an_export = (commit.author, commit.subject) == (EXPORT_AUTHOR, EXPORT_SUBJECT)
-    return not (is_an_export or (commit.paths and own_files.issuperset(commit.paths)))
-
-
-def _ancestors(tips: set[str], parents: dict[str, list[str]]) -> Iterator[str]:
-    """Yield the tips and their ancestors within `parents`, nearest first."""
-    queue = sorted(tips)
-    seen = set(tips)
-    for sha in queue:
-        if sha in parents:
-            yield sha
-            queue += [parent for parent in parents[sha] if parent not in seen]
-            seen.update(parents[sha])
+    return not (is_an_export or (commit.paths and exported_files.issuperset(commit.paths)))
 
 
 def _exported_files(root: Path) -> set[str]:

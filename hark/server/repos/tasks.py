@@ -21,15 +21,14 @@ def sync_one(repository_id: str) -> None:
 
 
 def sync_all() -> None:
-    """A folder at every turn; a forge less often, and less still without a token."""
+    """Queue a sync of every folder, and of each forge whose turn has come."""
     active = Repository.objects.filter(project__state=State.ACTIVE)
     for repository in active.exclude(location="").defer("refs"):
         minutes = MINUTES_BETWEEN_POLLS
         if repository.forge and not repository.token:
             minutes = FORGES[repository.forge].minutes_between_anonymous_polls
-        is_fresh = repository.tried_at and clock.now() - repository.tried_at < timedelta(
-            minutes=minutes
-        )
+        cutoff = clock.now() - timedelta(minutes=minutes)
+        is_fresh = repository.tried_at and repository.tried_at > cutoff
         if not (repository.is_remote and is_fresh):
             enqueue_once(Task.SYNC_REPOSITORY, repository.pk)
 
@@ -40,5 +39,5 @@ def drop_unused_mirrors(project_id: str) -> None:
         for pk in {project_id, *map(str, repositories.values_list("pk", flat=True))}:
             leases.enter_context(repository_lease(pk))
         folders = set(settings.HARK_DATA_DIR.glob(f"mirrors/{project_id}-*"))
-        for folder in folders - {each.git.root for each in repositories}:
+        for folder in folders - {repository.git.root for repository in repositories}:
             shutil.rmtree(folder)

@@ -12,14 +12,14 @@ from hark.server.repos.refs import Refs
 
 class Branch:
     def __init__(self, repository: Repository, name: str = "") -> None:
-        """Without a name, the default branch."""
+        """Open the named branch or, without a name, the default one."""
         self.repository = repository
         self.git = repository.git
         self.name = name or repository.default_branch
         self.tips = sorted(Refs(repository.refs or {}).branches.get(self.name, []))
 
     def tips_at_this_moment(self) -> list[str]:
-        """A linked folder is asked again. A forge is known as of the last sync."""
+        """Return a linked folder's tips as they are now, or a forge's as of the last sync."""
         if not self.repository.is_remote:
             with suppress(GitError):
                 return sorted(Refs(self.git.refs()).branches.get(self.name, []))
@@ -31,9 +31,9 @@ class Branch:
 
     @cached_property
     def newest_tip(self) -> str:
-        """A checkout has its own branch and its remote's, and either may be ahead."""
+        """Return the later of a checkout's own branch and its remote's."""
         tips = self.git.with_trees(self.tips)
-        if tips[1:]:  # dates can tie or be wrong, so they only settle a divergence
+        if len(tips) > 1:  # dates can tie or be wrong, so they only settle a divergence
             tips = self.git.text("merge-base", "--independent", *tips).split()
         return self.git.text("rev-list", "-1", *tips) if tips else ""
 
@@ -50,16 +50,15 @@ class Branch:
     def last_touched(self, path: str) -> datetime | None:
         if not self.tips or path.startswith("/") or ".." in path.split("/"):
             return None
-        if "tree" in self.git.left_out:  # git cannot follow a path through missing trees
+        if "tree" in self.git.clone_filter:  # git cannot follow a path through missing trees
             log = self.git.log(self.tips, without=[])
             return max((commit.at for commit in log if path in commit.paths), default=None)
         seconds = self.git.text("log", "-1", "--format=%ct", *self.tips, "--", f":(literal){path}")
         return datetime.fromtimestamp(int(seconds), UTC) if seconds else None
 
     def last_removal_in(self, patterns: list[str]) -> datetime | None:
-        return max(
-            map(self._removed_at.__getitem__, self._removed.covered_by(patterns)), default=None
-        )
+        removed = self._removed.covered_by(patterns)
+        return max((self._removed_at[path] for path in removed), default=None)
 
     @cached_property
     def _present(self) -> globs.Paths:
@@ -71,6 +70,6 @@ class Branch:
 
     @cached_property
     def _removed_at(self) -> dict[str, datetime]:
-        """One walk of the history serves every rule."""
+        """Map each deleted path to its date, so that one walk of the history serves every rule."""
         removals = self.git.log(self.tips, without=[], options=["--diff-filter=D"])
         return {path: commit.at for commit in removals for path in commit.paths}

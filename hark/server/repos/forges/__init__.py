@@ -5,21 +5,19 @@ from urllib.parse import unquote
 
 from hark.common.text.remotes import web_host
 from hark.server.repos.forges.base import Forge
-from hark.server.repos.forges.github import TOKEN_USER, GitHub
+from hark.server.repos.forges.github import GitHub
 from hark.server.repos.forges.gitlab import GitLab
-
-__all__ = ["FORGES", "TOKEN_USER", "forge_at", "publication_in"]
 
 FORGES: dict[str, type[Forge]] = {"github": GitHub, "gitlab": GitLab}
 
 
 def forge_at(host: str) -> str:
-    """The name of the forge whose public site this is, if any."""
+    """Return the name of the forge whose public site this is, or an empty string."""
     return next((name for name, forge in FORGES.items() if forge.is_at(web_host(host))), "")
 
 
 def publication_in(link: str) -> tuple[str, str] | None:
-    """The plain URL and the key of the pull request or release that a link leads to."""
+    """Return the plain URL and the key of the pull request or release that a link leads to."""
     for forge in FORGES.values():
         if match := re.fullmatch(rf"(https?://.+{forge.publication_path})\S*", link):
             key = match[2] or match[3]

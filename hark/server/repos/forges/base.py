@@ -4,7 +4,7 @@ import abc
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, ClassVar, NamedTuple
 from urllib.parse import urljoin
@@ -12,7 +12,7 @@ from urllib.parse import urljoin
 from hark.server.core import outbound
 from hark.server.repos.remotes import Remote
 
-PAGES_A_POLL = 30
+MAX_PAGES_PER_POLL = 30
 DELETED_USER = "ghost"  # as both forges show one
 
 
@@ -24,7 +24,7 @@ _COMPLAINTS = {
 
 
 class ForgeError(Exception):
-    """The message is for people, and holds no credential."""
+    """A forge could not be read. The message is for people, and holds no credential."""
 
 
 class Throttled(ForgeError):
@@ -47,10 +47,9 @@ class Published:
     merge: str = ""  # the commit that merging it left on `into_branch`
 
 
-@dataclass
-class News:
-    items: list[Published] = field(default_factory=list)
-    is_every: str = ""  # a kind of which these are all that exist, so that any other is gone
+class News(NamedTuple):
+    items: list[Published]
+    has_every_release: bool = False  # so any other release has been withdrawn
 
 
 class Page(NamedTuple):
@@ -60,16 +59,14 @@ class Page(NamedTuple):
 
 
 class Forge(abc.ABC):
-    """Reads two lists, of merged requests and of releases. A subclass says where, and how."""
+    """A forge lists merged pull requests and releases. A subclass says where, and how."""
 
     name: ClassVar[str]
     label: ClassVar[str]  # on the settings page
     public_host: ClassVar[str]  # a repository there is known to be on this forge
     minutes_between_anonymous_polls: ClassVar[int]
     url_token_password: ClassVar[str] = ""  # marks the user's name in a clone URL as a token
-    publication_path: ClassVar[
-        str
-    ]  # a pattern that captures a pull request's number, or else a tag
+    publication_path: ClassVar[str]  # a regex that captures a pull request's number, or a tag
 
     def __init__(self, remote: Remote, token: str, *, is_trusted: bool) -> None:
         self.remote = remote
@@ -83,7 +80,7 @@ class Forge(abc.ABC):
     @property
     @abc.abstractmethod
     def api(self) -> str:
-        """No request leaves this address, since each carries the token."""
+        """Return the API's address. No request goes elsewhere, since each carries the token."""
 
     @property
     @abc.abstractmethod
@@ -91,19 +88,19 @@ class Forge(abc.ABC):
 
     @abc.abstractmethod
     def list_url(self, kind: str) -> str:
-        """Of pull requests, the last changed must come first."""
+        """Return a list's first page. Pull requests must come with the last changed first."""
 
     @abc.abstractmethod
     def pull_request(self, row: dict[str, Any]) -> Published | None:
-        """None if it was not merged."""
+        """Read a row of the list of pull requests. Return None if it was not merged."""
 
     @abc.abstractmethod
     def release(self, row: dict[str, Any]) -> Published | None:
-        """None if it is not published."""
+        """Read a row of the list of releases. Return None if it is not published."""
 
     @abc.abstractmethod
     def home_of(self, row: dict[str, Any]) -> str:
-        """The repository's web address, as one of its pull requests has it."""
+        """Return the repository's web address, as one of its pull requests has it."""
 
     def seconds_to_wait(self, reply: outbound.Reply) -> float | None:
         if reply.status in (403, 429) and (seconds := reply.headers.get("Retry-After")):
@@ -116,7 +113,7 @@ class Forge(abc.ABC):
     @staticmethod
     @abc.abstractmethod
     def delivery_id(headers: Mapping[str, str], body: bytes, secret: str) -> str | None:
-        """The id of a webhook's delivery, or None if it is not from the forge."""
+        """Return the id of a webhook's delivery, or None if it is not from the forge."""
 
     def poll(self, state: dict[str, Any]) -> Iterator[News]:
         try:
@@ -126,9 +123,9 @@ class Forge(abc.ABC):
             raise ForgeError(f"The API does not answer as {self.name}'s does.") from None
 
     def _pull_requests(self, state: dict[str, Any]) -> Iterator[News]:
-        """Newest change first, back to where the last walk began. A broken walk resumes."""
+        """Walk the pages back to where the last walk began. An interrupted walk resumes."""
         first = self.list_url("pull_request")
-        for _ in range(PAGES_A_POLL):
+        for _ in range(MAX_PAGES_PER_POLL):
             walk = state.get("walk")
             page = self._get(walk["next"]) if walk else self._get(first, state.get("etag", ""))
             if page is None:
@@ -139,33 +136,37 @@ class Forge(abc.ABC):
             state["walk"] = None if is_done else {**walk, "next": page.next_url}
             if is_done:
                 state |= {"etag": walk["etag"], "newest": walk["newest"]}
-            if page.rows and (home := self.home_of(page.rows[0])).startswith(
-                f"{self.remote.site}/"
-            ):
+            home = self.home_of(page.rows[0]) if page.rows else ""
+            if home.startswith(f"{self.remote.site}/"):
                 state["home"] = home  # which differs from the linked address after a rename
             yield News([*filter(None, map(self.pull_request, page.rows))])
             if is_done:
                 return
 
     def _releases(self, state: dict[str, Any]) -> Iterator[News]:
-        """Read whole, since that is the only way to see that one was withdrawn."""
+        """Read all of the releases, since that is the only way to see that one was withdrawn."""
         # An old release can go without changing page one; but without a token, a 304 costs too.
-        known = list(state.get("etags", {}).items())[: None if self.token else 1]
-        if known and not any(self._get(url, etag) for url, etag in known):
+        known_pages = list(state.get("etags", {}).items())
+        if not self.token:
+            known_pages = known_pages[:1]
+        if known_pages and not any(self._get(url, etag) for url, etag in known_pages):
             return
         rows: list[dict[str, Any]] = []
         etags = dict[str, str]()
         url = self.list_url("release")
-        while url and len(etags) < PAGES_A_POLL and url not in etags and (page := self._get(url)):
+        while url and url not in etags and len(etags) < MAX_PAGES_PER_POLL:
+            page = self._get(url)
+            if page is None:
+                break
             rows += page.rows
             etags[url] = page.etag
             url = page.next_url
         state["etags"] = etags
         items = [*filter(None, map(self.release, rows))]
-        yield News(items, is_every="" if url else "release")
+        yield News(items, has_every_release=not url)
 
     def _get(self, url: str, etag: str = "") -> Page | None:
-        """None if it has not changed since the ETag."""
+        """Fetch a page, or return None if it has not changed since the ETag."""
         headers = {"User-Agent": "Hark", **self.headers}
         headers |= {"If-None-Match": etag} if etag else {}
         for _ in range(4):

@@ -9,7 +9,6 @@ from urllib.parse import quote
 from hark.server.core import clock, outbound
 from hark.server.repos.forges.base import DELETED_USER, Forge, Published
 
-TOKEN_USER = "x-access-token"  # its apps' tokens need this name; other forges take any
 API_VERSION = "2022-11-28"
 _LISTS = {"pull_request": "pulls?state=closed&sort=updated&direction=desc&", "release": "releases?"}
 

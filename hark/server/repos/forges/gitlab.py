@@ -65,7 +65,7 @@ class GitLab(Forge):
 
     @staticmethod
     def delivery_id(headers: Mapping[str, str], body: bytes, secret: str) -> str | None:
-        """It sends the secret itself. Before version 17.4, only its body tells a resend."""
+        """GitLab sends the secret itself. Before 17.4, only the body identifies a delivery."""
         if not hmac.compare_digest(headers.get("X-Gitlab-Token", "").encode(), secret.encode()):
             return None
         return headers.get("Idempotency-Key") or hashlib.sha256(body).hexdigest()
