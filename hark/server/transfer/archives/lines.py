@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -23,7 +23,7 @@ from hark.server.records.models import Applicability, Closure, Unjudged
 from hark.server.records.models.revision import DONE_NOTES
 from hark.server.records.policy import APPROVED, Acceptance
 from hark.server.records.reading.refs import Ref, parse_ref
-from hark.server.repos.names import MOST, NAME
+from hark.server.repos.names import MAX_REPOSITORIES, NAME
 
 
 def _is_a_ref(text: str) -> str:
@@ -33,15 +33,11 @@ def _is_a_ref(text: str) -> str:
     return text
 
 
-def _short(limit: int) -> Any:
-    return Field(max_length=limit)
-
-
 RefText = Annotated[str, AfterValidator(_is_a_ref)]
 Number = Annotated[int, Field(ge=1, le=10**9)]
 Position = Annotated[int, Field(ge=0, le=10**11)]
-Name = Annotated[str, _short(300)]
-Word = Annotated[str, _short(15)]
+Name = Annotated[str, Field(max_length=300)]
+Word = Annotated[str, Field(max_length=15)]
 AreaKey = Annotated[str, Field(pattern="^[0-9a-f]{16}$")]
 RepoKey = Annotated[str, Field(pattern=f"^({NAME.pattern})?$")]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
@@ -49,7 +45,7 @@ Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 class RepositoryPart(BaseModel):
     name: RepoKey
-    remote: Annotated[str, _short(limits.PATH)] = ""
+    remote: Annotated[str, Field(max_length=limits.PATH)] = ""
 
 
 class WorkspaceRulePart(BaseModel):
@@ -58,7 +54,7 @@ class WorkspaceRulePart(BaseModel):
 
 
 class ExceptionPart(WorkspaceRulePart):
-    reason: Annotated[str, _short(limits.PATH)]
+    reason: Annotated[str, Field(max_length=limits.PATH)]
     by: Name
     at: AwareDatetime
 
@@ -67,12 +63,14 @@ class ProjectLine(BaseModel):
     type: Literal["project"] = "project"
     id: str
     code: str
-    name: Annotated[str, _short(100)]
+    name: Annotated[str, Field(max_length=100)]
     scope: Literal["workspace", "personal"]
     trust_level: TrustLevel
     merged_areas: dict[AreaKey, AreaKey] = {}
     holds_workspace_rules: bool = False
-    repos: Annotated[list[RepositoryPart], _short(MOST)] = []  # the primary first
+    repos: Annotated[
+        list[RepositoryPart], Field(max_length=MAX_REPOSITORIES)
+    ] = []  # the primary first
     workspace_rules: list[WorkspaceRulePart] | None = None  # that held in it; None: not recorded
     excepted_from: list[ExceptionPart] = []
 
@@ -87,12 +85,12 @@ class EvidencePart(BaseModel):
     """What the repository showed for one piece of evidence."""
 
     kind: Literal["commit", "pull_request", "release"]
-    key: Annotated[str, _short(limits.PATH)]  # a hash, a number or a tag
+    key: Annotated[str, Field(max_length=limits.PATH)]  # a hash, a number or a tag
     url: Annotated[str, Field(pattern="^(https?://|$)")] = ""
     tag: str = ""
     repo: RepoKey = ""
     subject: Name
-    author: Annotated[str, _short(100)]
+    author: Annotated[str, Field(max_length=100)]
     at: AwareDatetime
     merged: bool
 
@@ -119,7 +117,7 @@ class RevisionPart(BaseModel):
     found: list[EvidencePart | None] = []
     author: Name
     by_agent: bool
-    client: Annotated[str, _short(100)] = ""
+    client: Annotated[str, Field(max_length=100)] = ""
     session: str | None = None
     repo: RepoKey = ""
     branch: str = ""
@@ -147,7 +145,7 @@ class RevisionPart(BaseModel):
 
     @model_validator(mode="after")
     def _read_release_0_1(self) -> Self:
-        """Its archives mark a reaffirmation only by the note."""
+        """Release 0.1 marked a reaffirmation only by its note."""
         self.reaffirms |= self.change_note == "Reaffirmed." and not self.retires
         return self
 
@@ -164,7 +162,7 @@ class RecordState(BaseModel):
 class ChangePart(RecordState):
     position: Position
     at: AwareDatetime
-    verb: Annotated[str, _short(20)]
+    verb: Annotated[str, Field(max_length=20)]
     by: Name
     note: str = ""
     cause: Position | None = None
@@ -200,65 +198,65 @@ class RecordLine(RecordState):
     @model_validator(mode="after")
     def _is_a_state_that_hark_can_reach(self) -> Self:
         count = len(self.revisions)
-        is_rule = KINDS[self.identity.kind].is_rule
-        named = [self.stated_in.revision if self.stated_in else 1]
+        numbers = [revision.number for revision in self.revisions]
+        referred_to = [self.stated_in.revision if self.stated_in else 1]
         states: list[RecordState] = [self, *self.changes]
-        for each in states:
-            named += [each.shown, each.pending or 1]
-        if [each.number for each in self.revisions] != [*range(1, count + 1)] or max(named) > count:
+        for state in states:
+            referred_to += [state.shown, state.pending or 1]
+        if numbers != list(range(1, count + 1)) or max(referred_to) > count:
             raise ValueError("a revision is missing")
         if len({change.position for change in self.changes}) < len(self.changes):
             raise ValueError("a change is there twice")
         for revision in self.revisions:
-            _check_revision(revision, self, is_rule=is_rule)
-            # Release 0.1 marked these only by the note.
-            is_a_plan_item = self.identity.kind in PLAN_LISTS
-            revision.finishes |= (
-                is_a_plan_item and revision.retires and revision.change_note in DONE_NOTES
-            )
-        endings = [each for each in self.revisions if each.retires and each.state in APPROVED]
-        is_retired = self.applicability == Applicability.RETIRED
-        self.done = is_retired and any(each.finishes for each in endings[-1:])
-        state = self.revisions[self.shown - 1].state
-        if self.acceptance != (Acceptance.PROPOSED if state in Unjudged.values else state):
+            if fault := self._fault_of(revision):
+                raise ValueError(f"revision {revision.number} {fault}")
+        shown = self.revisions[self.shown - 1].state
+        if self.acceptance != (Acceptance.PROPOSED if shown in Unjudged.values else shown):
             raise ValueError("its acceptance is not that of its revision")
         return self
 
+    @model_validator(mode="after")
+    def _work_out_done(self) -> Self:
+        """Release 0.1 marked a revision that finishes a plan item only by its note."""
+        self.done = False
+        for revision in self.revisions:
+            if revision.retires and revision.change_note in DONE_NOTES:
+                revision.finishes |= self.identity.kind in PLAN_LISTS
+            if revision.retires and revision.state in APPROVED:
+                self.done = revision.finishes and self.applicability == Applicability.RETIRED
+        return self
 
-def _check_revision(revision: RevisionPart, record: RecordLine, *, is_rule: bool) -> None:
-    is_judged = revision.state in (Acceptance.ACCEPTED, Acceptance.REJECTED)
-    is_erased = record.applicability == Applicability.ERASED
-    faults = {
-        "builds on a later one": (revision.base or 0) >= revision.number,
-        "has a parent that is no feature": not re.fullmatch(
-            "(F-[0-9]{1,9})?", revision.content.parent
-        ),
-        "has no title": not revision.content.title,
-        "is not the pending one": (revision.state == Acceptance.PROPOSED)
-        != (revision.number == record.pending),
-        "has a verdict that names nobody": is_judged
-        and not (revision.decided_by and revision.decided_at),
-        "is a rule that no person accepted": is_rule
-        and revision.state in APPROVED
-        and not is_judged,
-        "is observed without evidence": revision.state == Acceptance.OBSERVED
-        and not (is_erased or any(revision.found)),
-        "has findings without evidence": len(revision.found) > len(revision.content.evidence),
-    }
-    for fault, holds in faults.items():
-        if holds:
-            raise ValueError(f"revision {revision.number} {fault}")
+    def _fault_of(self, revision: RevisionPart) -> str | None:
+        is_judged = revision.state in (Acceptance.ACCEPTED, Acceptance.REJECTED)
+        is_erased = self.applicability == Applicability.ERASED
+        if (revision.base or 0) >= revision.number:
+            return "builds on a later one"
+        if not re.fullmatch("(F-[0-9]{1,9})?", revision.content.parent):
+            return "has a parent that is no feature"
+        if not revision.content.title:
+            return "has no title"
+        if (revision.state == Acceptance.PROPOSED) != (revision.number == self.pending):
+            return "is not the pending one"
+        if is_judged and not (revision.decided_by and revision.decided_at):
+            return "has a verdict that names nobody"
+        if KINDS[self.identity.kind].is_rule and revision.state in APPROVED and not is_judged:
+            return "is a rule that no person accepted"
+        if revision.state == Acceptance.OBSERVED and not (is_erased or any(revision.found)):
+            return "is observed without evidence"
+        if len(revision.found) > len(revision.content.evidence):
+            return "has findings without evidence"
+        return None
 
 
 class ActivityPart(BaseModel):
-    kind: Annotated[str, _short(10)]
+    kind: Annotated[str, Field(max_length=10)]
     value: str = ""
-    result: Annotated[str, _short(7)] = ""
+    result: Annotated[str, Field(max_length=7)] = ""
     at: AwareDatetime
 
 
 class ReceiptPart(BaseModel):
-    call: Annotated[str, _short(30)]
+    call: Annotated[str, Field(max_length=30)]
     at: AwareDatetime
     revisions: list[str] = []  # as `D-12/3`
     listed: list[str] = []  # of those, the rules of which it gave only the title
@@ -271,8 +269,8 @@ class SessionLine(BaseModel):
     type: Literal["session"] = "session"
     id: str
     user: Name
-    client: Annotated[str, _short(100)]
-    harness: Annotated[str, _short(20)] = ""
+    client: Annotated[str, Field(max_length=100)]
+    harness: Annotated[str, Field(max_length=20)] = ""
     repo: RepoKey = ""
     branch: str = ""
     started_at: AwareDatetime
@@ -289,7 +287,7 @@ class SessionLine(BaseModel):
 
 
 class EndLine(BaseModel):
-    """Its absence shows that an archive was cut short."""
+    """The last line, whose absence shows that an archive was cut short."""
 
     type: Literal["end"] = "end"
     records: int

@@ -8,7 +8,7 @@ from hark.server.projects.models import Project
 
 
 class Restore(models.Model):
-    """How far a job has come with an archive. The row goes when the project is whole."""
+    """A restore in progress, and how far it has read. The row goes when the project is whole."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     owner = models.ForeignKey(User, models.PROTECT, related_name="restores")

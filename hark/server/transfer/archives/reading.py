@@ -4,7 +4,6 @@ import codecs
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import IO
 
 from pydantic import TypeAdapter, ValidationError
@@ -15,19 +14,13 @@ from hark.common.formats.record_lines import SCHEMA_VERSION
 from hark.server.records.kinds import KINDS
 from hark.server.transfer.archives.lines import EndLine, Line, ProjectLine, RecordLine, SessionLine
 
-LINE_BYTES = 64 * 1024 * 1024
+MAX_LINE_BYTES = 64 * 1024 * 1024
 _LINE: TypeAdapter[Line] = TypeAdapter(Line)
-
-
-@dataclass(frozen=True)
-class Contents:
-    project: ProjectLine
-    position: int  # the last of the ledger that its records dated from
 
 
 def read_lines(file: IO[bytes]) -> Iterator[Line]:
     """Read on from the file's position. After each line, `tell` is where the next begins."""
-    for number, data in enumerate(iter(lambda: file.readline(LINE_BYTES + 1), b""), 1):
+    for number, data in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), 1):
         try:
             if data.strip():
                 yield _parsed(data)
@@ -40,74 +33,71 @@ def read_lines(file: IO[bytes]) -> Iterator[Line]:
             raise _fault(f"Line {number}: {problem}") from None
 
 
-def check(file: IO[bytes]) -> Contents:
+def check(file: IO[bytes]) -> tuple[ProjectLine, int]:
+    """Check a whole archive. Return its first line, and the last ledger position that it names."""
     lines = read_lines(file)
     head = next(lines, None)
     if not isinstance(head, ProjectLine):
         raise _fault("This is not an archive from `hark export`. Import it into a project instead.")
     if head.scope == "personal":
         raise _fault("This archive is a personal memory. Bring it in with `hark import`.")
-    repos = [each.name for each in head.repos]
+    repos = [repo.name for repo in head.repos]
     if "" in repos or len(set(repos)) < len(repos):
         raise _fault("The archive's repositories do not each have a name of their own.")
-    names: set[str] = set()
-    named: set[str | None] = {None}
+    seen: set[str] = set()
+    referred_to: set[str | None] = set()
     counts: Counter[str] = Counter()
     position = 0
-    last = None
-    for last in lines:
-        counts[last.type] += 1
-        own: list[str] = []
-        if isinstance(last, RecordLine):
-            own = [
-                last.ref,
-                f"the position {last.created_position}",
-                *([f"the key {last.key}"] if last.key else []),
-            ]
-            named |= {last.superseded_by, *(each.supersedes for each in last.revisions)}
-            positions = (last.created_position, last.changed_position)
-            position = max(position, *positions, *(each.position for each in last.changes))
-            closed_at = [each.position for part in last.revisions for each in part.closures]
-            own += [f"the closure {each}" for each in closed_at]
-            position = max([position, *closed_at])
-            _check_places(head, last)
-            if last.identity.is_personal:
-                raise _fault(f"{last.ref} is personal, and cannot be part of a project.")
-        elif isinstance(last, SessionLine):
-            own = [f"the session {last.id}"]
-            named.add(last.handoff)
-            _check_repositories(head, {last.repo})
-        if twice := names.intersection(own):
+    line = None
+    for line in lines:
+        counts[line.type] += 1
+        unique: list[str] = []
+        if isinstance(line, RecordLine):
+            _check_record(head, line)
+            closed_at = [closure.position for part in line.revisions for closure in part.closures]
+            changed_at = [line.changed_position, *(change.position for change in line.changes)]
+            position = max(position, line.created_position, *changed_at, *closed_at)
+            referred_to |= {line.superseded_by, *(part.supersedes for part in line.revisions)}
+            unique = [line.ref, f"the position {line.created_position}"]
+            unique += [f"the closure {at}" for at in closed_at]
+            if line.key:
+                unique.append(f"the key {line.key}")
+        elif isinstance(line, SessionLine):
+            _check_repositories(head, {line.repo})
+            referred_to.add(line.handoff)
+            unique = [f"the session {line.id}"]
+        if twice := seen.intersection(unique):
             raise _fault(f"The archive holds {min(twice)} twice.")
-        names.update(own)
-    if last != EndLine(records=counts["record"], sessions=counts["session"]):
+        seen.update(unique)
+    if line != EndLine(records=counts["record"], sessions=counts["session"]):
         raise _fault("The archive is incomplete: it was cut short, or lines were added or removed.")
-    if missing := sorted(ref for ref in named if ref and ref not in names):
+    if missing := sorted(ref for ref in referred_to if ref and ref not in seen):
         raise _fault(f"The archive refers to {missing[0]}, which it does not hold.")
-    return Contents(head, position)
+    return head, position
 
 
-def _check_places(head: ProjectLine, record: RecordLine) -> None:
+def _check_record(head: ProjectLine, record: RecordLine) -> None:
     identity = record.identity
     is_out_of_place = identity.is_workspace_wide and not KINDS[identity.kind].is_rule
     if is_out_of_place or identity.is_workspace_wide != head.holds_workspace_rules:
         raise _fault(f"{record.ref} does not belong in this archive.")
     for revision in record.revisions:
-        _check_repositories(head, {revision.repo, *(each.repo for each in revision.found if each)})
-        if unknown := {*revision.content.scope_repos} - {each.name for each in head.repos}:
-            raise _fault(
-                f"{record.ref} is limited to {min(unknown)[:40]}, which the archive lacks."
-            )
+        _check_repositories(head, {revision.repo, *(part.repo for part in revision.found if part)})
+        if unknown := set(revision.content.scope_repos) - {repo.name for repo in head.repos}:
+            name = min(unknown)[:40]
+            raise _fault(f"{record.ref} is limited to {name}, which the archive lacks.")
+    if identity.is_personal:
+        raise _fault(f"{record.ref} is personal, and cannot be part of a project.")
 
 
 def _check_repositories(head: ProjectLine, keys: set[str]) -> None:
-    if unknown := keys - {"", *(each.name for each in head.repos[1:])}:
+    if unknown := keys - {"", *(repo.name for repo in head.repos[1:])}:
         raise _fault(f"The archive refers to the repository {min(unknown)}, which it lacks.")
 
 
 def _parsed(data: bytes) -> Line:
-    if len(data) > LINE_BYTES:
-        raise Invalid(f"it is over the limit of {LINE_BYTES >> 20} MiB.")
+    if len(data) > MAX_LINE_BYTES:
+        raise Invalid(f"it is over the limit of {MAX_LINE_BYTES >> 20} MiB.")
     try:
         line = json.loads(data.removeprefix(codecs.BOM_UTF8).decode())
     except (ValueError, RecursionError):
@@ -127,7 +117,7 @@ def _check_texts(value: object) -> None:
     while waiting:
         value = waiting.pop()
         if isinstance(value, str):
-            limits.check_text("a text", value, LINE_BYTES)
+            limits.check_text("a text", value, MAX_LINE_BYTES)
         elif isinstance(value, dict | list):
             waiting += value.values() if isinstance(value, dict) else value
 

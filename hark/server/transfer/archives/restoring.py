@@ -4,10 +4,12 @@ import os
 import shutil
 from functools import partial
 from itertools import islice
-from typing import IO, NamedTuple
+from typing import IO, Any
 from uuid import UUID, uuid4, uuid5
 
 from django.db import transaction
+from django.db.models import Model
+from pydantic import BaseModel
 
 from hark.common.errors import Conflict
 from hark.server.accounts.actor import Actor, Right
@@ -39,6 +41,7 @@ from hark.server.repos.names import repo_with_key
 from hark.server.transfer.archives import reading
 from hark.server.transfer.archives.lines import (
     EvidencePart,
+    Line,
     ProjectLine,
     ReceiptPart,
     RecordLine,
@@ -51,51 +54,17 @@ from hark.server.work.models import Activity, Ending, Receipt, Session
 from hark.server.work.sessions import receipts
 
 AT_A_TIME = 50
-_REVISION_FIELDS = {
-    "number",
-    "retires",
-    "reaffirms",
-    "finishes",
-    "with_feature",
-    "by_agent",
-    "client",
-    "branch",
-    "repo",
-    "is_draft",
-    "change_note",
-    "created_at",
-    "state",
-    "review_reason",
-    "declared_conflicts",
-    "may_conflict_with",
-    "names_rejected_of",
-    "decided_at",
-    "verdict_reason",
-    "comment",
-}
-_RECORD_FIELDS = {
-    "key",
-    "acceptance",
-    "applicability",
-    "pinned",
-    "done",
-    "occurred_at",
-    "created_position",
-    "changed_position",
-}
-
-
-class Restoring(NamedTuple):
-    project: Project
-    warning: str
 
 
 def start_restore(
     actor: Actor, file: IO[bytes], *, workspace_id: UUID, name: str = ""
-) -> Restoring:
-    """Check all of the archive first, so that a bad one leaves nothing behind."""
+) -> tuple[Project, str]:
+    """Queue a restore, and return the new project and any warning.
+
+    The whole archive is checked first, so that a bad one leaves nothing behind.
+    """
     actor.require(Right.MANAGE, workspace_id)
-    contents = reading.check(file)
+    head, position = reading.check(file)
     spool = Restore(project_id=uuid4()).path
     spool.parent.mkdir(exist_ok=True)
     try:
@@ -105,16 +74,16 @@ def start_restore(
             copy.flush()
             os.fsync(copy.fileno())
         with transaction.atomic():
-            project = _empty_project(actor, contents, workspace_id, name)
+            project = _empty_project(actor, head, position, workspace_id, name)
             spool.rename(Restore.objects.create(project=project, owner=actor.user).path)
             enqueue(Task.RESTORE_ARCHIVE, project.pk)
     finally:
         spool.unlink(missing_ok=True)
-    return Restoring(project, _left_behind(project, contents.project))
+    return project, _missing_rules_warning(project, head)
 
 
-def _left_behind(project: Project, head: ProjectLine) -> str:
-    """A project's archive names its workspace's rules, and does not hold them."""
+def _missing_rules_warning(project: Project, head: ProjectLine) -> str:
+    """Warn of workspace rules that the archive names, and that this workspace lacks."""
     if head.holds_workspace_rules:
         return ""
     advice = "They have an archive of their own, which belongs before this one."
@@ -127,27 +96,21 @@ def _left_behind(project: Project, head: ProjectLine) -> str:
 
 
 def _workspace_rule(project: Project, part: WorkspaceRulePart) -> Record | None:
-    rules = by_refs(
-        Record.objects.whole()
-        .in_force()
-        .reaching(reach_of(project))
-        .filter(is_workspace_wide=True),
-        [part.rule],
-    )
+    in_force = Record.objects.whole().in_force().reaching(reach_of(project))
+    rules = by_refs(in_force.filter(is_workspace_wide=True), [part.rule])
     return next((rule for rule in rules if digest(rule.revision.title) == part.title_digest), None)
 
 
 def _empty_project(
-    actor: Actor, contents: reading.Contents, workspace_id: UUID, name: str
+    actor: Actor, head: ProjectLine, position: int, workspace_id: UUID, name: str
 ) -> Project:
-    head = contents.project
     if not head.holds_workspace_rules:
         return create_for_restore(
             actor,
             name=name.strip() or head.name,
             workspace_id=workspace_id,
             trust_level=head.trust_level,
-            position=contents.position,
+            position=position,
         )
     Workspace.objects.select_for_update(no_key=True).filter(pk=workspace_id).first()
     if rules := workspace_rules_of(workspace_id):
@@ -155,11 +118,14 @@ def _empty_project(
             if rules.records.exists() or not rules.is_reachable:
                 advice = "Import this archive on its Rules page instead."
                 raise Conflict(f"That workspace has rules already. {advice}")
-    return replace_rules_for_restore(actor, workspace_id=workspace_id, position=contents.position)
+    return replace_rules_for_restore(actor, workspace_id=workspace_id, position=position)
 
 
 def restore_some(job: Restore) -> bool:
-    """Go on for a few lines. Rows come in a first pass, since any may refer to any other."""
+    """Restore a few more lines, and say whether there are more.
+
+    The archive is read twice: rows come first and links second, since any may refer to any other.
+    """
     project = job.project
     owner = Actor.person(job.owner)
     with job.path.open("rb") as file:
@@ -167,17 +133,15 @@ def restore_some(job: Restore) -> bool:
         lines = list(islice(reading.read_lines(file), AT_A_TIME))
         offset = file.tell()
     with open_gate(project.chain_id, actor=owner.signature) as gate:
-        here = Restore.objects.filter(pk=job.pk, step=job.step, offset=job.offset)
-        if not here.exists():  # another worker has taken over
+        unmoved_job = Restore.objects.filter(pk=job.pk, step=job.step, offset=job.offset)
+        if not unmoved_job.exists():  # another worker has taken over
             return False
         restorer = _Restorer(gate, job)
         for line in lines:
-            if isinstance(line, RecordLine):
-                (restorer.link if job.step else restorer.insert)(line)
-            elif isinstance(line, SessionLine) and job.step:
-                restorer.session(line)
-            elif isinstance(line, ProjectLine):
-                (restorer.settings if job.step else restorer.repositories)(line)
+            if job.step:
+                restorer.second_pass(line)
+            else:
+                restorer.first_pass(line)
         if job.step and not lines:
             project.state = State.ACTIVE
             project.save(update_fields=["state"])
@@ -186,11 +150,17 @@ def restore_some(job: Restore) -> bool:
             if project.holds_workspace_rules:
                 spread(gate, project, list(project.records.filter(acceptance=Acceptance.ACCEPTED)))
             transaction.on_commit(job.path.unlink)
-            here.delete()
+            unmoved_job.delete()
             return False
         job.step, job.offset = (job.step, offset) if lines else (1, 0)
         job.save()
     return True
+
+
+def _columns(model: type[Model], part: BaseModel, *excluded: str) -> dict[str, Any]:
+    """Return those of a part's fields that the model stores as they are, under the same names."""
+    columns = {field.name for field in model._meta.fields if not field.is_relation}
+    return part.model_dump(include=columns.difference(excluded))
 
 
 class _Restorer:
@@ -200,15 +170,29 @@ class _Restorer:
         self.owner = job.owner
         self.new_id = partial(uuid5, job.project.pk)
 
+    def first_pass(self, line: Line) -> None:
+        if isinstance(line, ProjectLine):
+            self.repositories(line)
+        elif isinstance(line, RecordLine):
+            self.insert(line)
+
+    def second_pass(self, line: Line) -> None:
+        if isinstance(line, ProjectLine):
+            self.settings(line)
+        elif isinstance(line, RecordLine):
+            self.link(line)
+        elif isinstance(line, SessionLine):
+            self.session(line)
+
     def id_of(self, ref: str | None, number: int | None = 0) -> UUID | None:
-        """The id of a record, or of one of its revisions. None stands for none."""
+        """Return the new id of a record or of one of its revisions, or None for None."""
         if ref is None or number is None:
             return None
         return self.new_id(f"{ref}/{number}" if number else ref)
 
     def insert(self, line: RecordLine) -> None:
         record = Record.objects.create(
-            **line.model_dump(include=_RECORD_FIELDS),
+            **_columns(Record, line),
             **line.identity._asdict(),
             id=self.new_id(line.ref),
             project=self.project,
@@ -218,9 +202,8 @@ class _Restorer:
         )
         for part in line.revisions:
             revision = self._revision(record, part)
-            save_citations(
-                revision, [self._evidence(each) if each else None for each in part.found]
-            )
+            found = [self._evidence(evidence) if evidence else None for evidence in part.found]
+            save_citations(revision, found)
             for closure in part.closures:
                 revision.closures.create(**closure.model_dump())
             if part.original:
@@ -230,19 +213,17 @@ class _Restorer:
             for change in line.changes
         )
         if stated := line.stated_in:
-            revision_id = self.new_id(f"{line.ref}/{stated.revision}")
             Statement.objects.create(
+                **_columns(Statement, stated),
                 record=record,
                 project=self.project,
-                revision_id=revision_id,
-                path=stated.path,
-                repo=stated.repo,
+                revision_id=self.new_id(f"{line.ref}/{stated.revision}"),
             )
 
     def _revision(self, record: Record, part: RevisionPart) -> Revision:
         context = (record.kind, part.retires, self.id_of(part.supersedes))
         revision = Revision(
-            **part.model_dump(include=_REVISION_FIELDS),
+            **_columns(Revision, part, "fingerprint"),
             **part.content.values(),
             id=self.new_id(f"{record.ref}/{part.number}"),
             project=self.project,
@@ -262,18 +243,17 @@ class _Restorer:
         return revision
 
     def _evidence(self, part: EvidencePart) -> FoundEvidence:
-        """It stays as it would after an unlinking, until a linked repository says otherwise."""
+        """Store evidence as an unlinking would leave it, until a linked repository is read."""
         pk = repo_with_key(self.project, part.repo).id
         repository, _ = Repository.objects.get_or_create(pk=pk, project=self.project)
-        facts = part.model_dump(include={"subject", "author", "at", "merged"})
         if part.kind == "commit":
+            facts = _columns(Commit, part) | {"is_work": True}
             commit, _ = Commit.objects.get_or_create(
-                repository=repository, sha=part.key[:64], defaults={**facts, "is_work": True}
+                repository=repository, sha=part.key[:64], defaults=facts
             )
             return FoundEvidence(commit, part.tag)
-        facts |= {"kind": part.kind, "key": part.key}
         publication, _ = Publication.objects.get_or_create(
-            repository=repository, url=part.url, defaults=facts
+            repository=repository, url=part.url, defaults=_columns(Publication, part)
         )
         return FoundEvidence(publication, part.tag)
 
@@ -295,7 +275,7 @@ class _Restorer:
             handoff_lines.follow(record)
         revisions = list(record.revisions.select_related("original"))
         rows: list[Ledgered] = [record, *revisions, *record.changes.all()]
-        rows += [each.original for each in revisions if hasattr(each, "original")]
+        rows += [revision.original for revision in revisions if hasattr(revision, "original")]
         if any(part.closures for part in line.revisions):
             rows += Closure.objects.filter(revision__record=record)
         if any(found for part in line.revisions for found in part.found):
@@ -303,9 +283,9 @@ class _Restorer:
         self.gate.append("record.restored", *rows)
 
     def repositories(self, line: ProjectLine) -> None:
-        """They come back by name, for an owner to link again."""
-        for at, part in enumerate(line.repos):
-            pk = self.new_id(part.name) if at else self.project.pk
+        """Restore the repositories by name only, for an owner to link again."""
+        for index, part in enumerate(line.repos):
+            pk = self.new_id(part.name) if index else self.project.pk
             row = self.project.repositories.create(pk=pk, name=part.name, known_as=part.remote)
             self.gate.append("repository.restored", row)
             note_reach_changed(self.gate, self.project)
@@ -320,9 +300,8 @@ class _Restorer:
             self.gate.append("area.merged", self.project.area_merges.create(key=key, into=into))
 
     def session(self, line: SessionLine) -> None:
-        special = {"type", "id", "user", "ending", "handoff", "activity", "receipts"}
         session = Session.objects.create(
-            **line.model_dump(exclude=special),
+            **_columns(Session, line, "id", "ending"),
             id=self.new_id(line.id),
             project=self.project,
             user=self.owner,
@@ -332,7 +311,7 @@ class _Restorer:
             handoff_id=self.id_of(line.handoff),
         )
         Activity.objects.bulk_create(
-            Activity(id=uuid4(), session=session, **each.model_dump()) for each in line.activity
+            Activity(id=uuid4(), session=session, **part.model_dump()) for part in line.activity
         )
         for part in line.receipts:
             self._receipt(session, part)
@@ -342,6 +321,5 @@ class _Restorer:
         suffixes += [notice.partition(":")[::2] for notice in part.notices]
         told = [(self.new_id(name), suffix) for name, suffix in suffixes]
         known = self.project.revisions.select_related("record").in_bulk([pk for pk, _ in told])
-        facts = part.model_dump(exclude={"revisions", "listed", "notices"})
         tellings = [receipts.telling_of(known[pk], suffix) for pk, suffix in told if pk in known]
-        receipts.leave_receipt(Receipt(session=session, **facts), tellings)
+        receipts.leave_receipt(Receipt(session=session, **_columns(Receipt, part)), tellings)

@@ -44,7 +44,7 @@ def owner_of_files(repository: Repository) -> Owner:
 
 
 def current_texts(project: Project, repo: str) -> dict[str, str]:
-    """A file whose text is empty should not exist."""
+    """Return each file's text by its name. A file whose text is empty should not exist."""
     reach = reach_of(project, repo)
     texts = {}
     for file in FILES:
@@ -62,13 +62,13 @@ def current_texts(project: Project, repo: str) -> dict[str, str]:
 
 
 def _stamp(project: Project, repo: str, name: str, kinds: tuple[str, ...], text: str) -> Event:
-    """It is remembered, and moves only when the text does."""
+    """Return the event that a file's text dates from, which moves only when the text changes."""
     row, _ = ExportedFile.objects.get_or_create(project=project, repo=repo, name=name)
     if (checksum := exported.checksum(text)) != row.checksum:
         records = project.records.filter(kind__in=kinds)
-        has_more = reach_of(project).shared or has_several(project)
+        has_wider_reach = reach_of(project).shared or has_several(project)
         row.checksum = checksum
         last = records.aggregate(last=Max("changed_position", default=1))["last"]
-        row.position = max(last, project.reach_position if has_more else 0, 1)
+        row.position = max(last, project.reach_position if has_wider_reach else 0, 1)
         row.save(update_fields=["checksum", "position"])
     return project.chain.events.filter(position__gte=row.position).earliest("position")

@@ -23,7 +23,7 @@ def folder_of(repository: Repository) -> WorkingTree:
 
 
 def allow_replacing(access: Access, repository: Repository, name: str, *, checksum: str) -> None:
-    """Only the text that the person was told of may go."""
+    """Let the export replace the text with this checksum, which the person was told of."""
     with access.gate(Right.MANAGE):
         access.require_open()
         held = files_of(repository).filter(name=name, foreign=checksum).exclude(foreign="")

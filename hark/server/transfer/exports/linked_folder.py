@@ -6,6 +6,7 @@ same files. A file that appears at another moment makes `git stash pop` or `git 
 
 from contextlib import suppress
 
+from hark.common.checks.git import GitReader
 from hark.common.formats import ownership
 from hark.common.formats.agents_md import Unwritable
 from hark.common.formats.working_tree import with_text
@@ -35,7 +36,7 @@ def version_of_text(name: str, text: str) -> str:
 
 
 def obstacle(repository: Repository) -> str:
-    """Why Hark should not write there by itself just now. Empty if it may."""
+    """Return why Hark should not write there by itself just now, or nothing if it may."""
     git = repository.git
     default = repository.default_branch
     if default and git.current_branch() != default:
@@ -56,19 +57,21 @@ def obstacle(repository: Repository) -> str:
 
 
 def _branch_that_has_them(repository: Repository) -> str:
-    """As after `hark pull` and a commit there."""
+    """Return an unmerged branch that has the files that are due, as after `hark pull` there."""
     due = [row for row in files_of(repository).exclude(wanted="") if row.wanted != row.written]
     if not (due and repository.default_branch):
         return ""
     options = ["--sort=-committerdate", f"--count={MAX_BRANCHES}", "--format=%(refname)"]
     with repository.git.reader() as git:
         for ref in git.run("for-each-ref", *options, "--no-merged=HEAD", "refs/heads").split():
-            versions = ((row, git.file_at(ref, row.name)) for row in due)
-            if all(
-                _version(row.name, read() if read else b"") == row.wanted for row, read in versions
-            ):
+            if all(_version_at(git, ref, row.name) == row.wanted for row in due):
                 return ref.removeprefix("refs/heads/")
     return ""
+
+
+def _version_at(git: GitReader, ref: str, name: str) -> str:
+    read = git.file_at(ref, name)
+    return _version(name, read() if read else b"")
 
 
 def look_at_folder(repository: Repository) -> None:
@@ -83,9 +86,9 @@ def look_at_folder(repository: Repository) -> None:
         enqueue_once(Task.EXPORT_FILES, repository.pk)
         return
     for row in rows:
-        because = (
-            (reason or "the folder has other versions of the files") if row in outdated else ""
-        )
+        because = ""
+        if row in outdated:
+            because = reason or "the folder has other versions of the files"
         if because != row.waits_because:
             files_of(repository).filter(pk=row.pk).update(waits_because=because)
 
@@ -98,7 +101,7 @@ def _is_in_folder(repository: Repository, row: ExportedFile) -> bool:
 
 
 def _version(name: str, content: bytes) -> str:
-    """Which export a file is from. An edit by hand does not change that."""
+    """Identify the export that a file is from. An edit by hand does not change that."""
     lines = content.decode(errors="replace").splitlines()
     stamps = [line for line in lines if line.startswith(exported.STAMP)]
     return digest([ownership.stamp_of(name, content), stamps[-1:]])

@@ -4,7 +4,7 @@ from hark.server.projects.models import Project
 
 
 class ExportedFile(models.Model):
-    """How the last export of one file went, and the ledger event that its text dates from."""
+    """One exported file: how its last export went, and the event that its text dates from."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="exported_files")
     repo = models.CharField(max_length=40, blank=True)  # its repository's key

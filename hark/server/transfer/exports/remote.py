@@ -17,9 +17,9 @@ from hark.server.repos.refs import Refs
 from hark.server.repos.sync import EXPORT_AUTHOR, EXPORT_SUBJECT, export_holds_removed_commits
 from hark.server.transfer.exports.files import owner_of_files
 
-TRIES = 4
-_LINK = "120000"
-_GONE = "0"
+MAX_PUSH_ATTEMPTS = 4
+_LINK_MODE = "120000"
+_DELETED_MODE = "0"
 _IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -44,7 +44,7 @@ def push_export(
     What is compared is what the remote holds, so a retry after a crash pushes nothing twice.
     """
     mirror = Mirror(repository, renew)
-    tries = TRIES
+    attempts_left = MAX_PUSH_ATTEMPTS
     while True:
         commit, problems = _build(repository, texts)
         try:
@@ -52,18 +52,20 @@ def push_export(
                 mirror.push(commit, repository.export_branch)
             return problems
         except PushRejected:
-            if not (tries := tries - 1):
+            attempts_left -= 1
+            if not attempts_left:
                 raise
             mirror.fetch()
 
 
 def read_exported(repository: Repository, name: str) -> bytes:
-    """As the branch has it on which the next export would build."""
-    return _read(repository.git, _tips(repository, Refs(repository.git.refs()))[2], name).content
+    """Return a file as it is on the branch that the next export would build on."""
+    _, _, base = _tips(repository, Refs(repository.git.refs()))
+    return _read(repository.git, base, name).content
 
 
 def _tips(repository: Repository, refs: Refs) -> tuple[str, str, str]:
-    """Of the default branch, of the export branch, and of the one of those to build on."""
+    """Return the tips of the default and export branches, and the one of them to build on."""
     [main] = refs.branches[repository.default_branch]
     [branch] = refs.branches.get(repository.export_branch, {main})
     return main, branch, main if repository.git.is_ancestor(branch, main) else branch
@@ -92,10 +94,9 @@ def _build(repository: Repository, texts: dict[str, str]) -> tuple[str | None, P
         agents = _agents_md_of_main(git, main, branch) if merged else None
         ours = {*exported.OWN_FILES, *([agents.path] if agents else [])}
         if merged and conflicts <= ours:
-            tree = merged
             parents = [main, branch]
             kept = [agents] if agents and agents.path in conflicts else []
-            tree = _tree_with(git, tree, kept)
+            tree = _tree_with(git, merged, kept)
             files, problems = _changed_files(git, tree, texts, owner)
     options = [option for parent in parents for option in ("-p", parent)]
     tree = _tree_with(git, tree, files)
@@ -104,14 +105,16 @@ def _build(repository: Repository, texts: dict[str, str]) -> tuple[str | None, P
 
 
 def _agents_md_of_main(git: Git, main: str, branch: str) -> _File | None:
-    """It settles a conflict, unless a person has written in the branch's copy too."""
+    """Return main's AGENTS.md to settle a conflict, unless a person edited the branch's too."""
     try:
         fork = git.text("merge-base", main, branch)
-        then, theirs, mains = (_read(git, each, exported.AGENTS) for each in (fork, branch, main))
-        outside = [with_text(exported.AGENTS, each.content, "") for each in (then, theirs, mains)]
+        files = [_read(git, commit, exported.AGENTS) for commit in (fork, branch, main)]
+        # What people have written, which is all but Hark's block
+        texts = [with_text(exported.AGENTS, file.content, "") for file in files]
     except Unwritable:
         return None
-    return mains if outside[1] in (outside[0], outside[2]) else None
+    at_fork, on_branch, on_main = texts
+    return files[-1] if on_branch in (at_fork, on_main) else None
 
 
 def _changed_files(
@@ -127,7 +130,9 @@ def _changed_files(
             content = with_text(name, old.content, text, partial(_claude_md, git, tree))
             if content != old.content:
                 owner.check(name, old.content)  # git keeps a copy
-                files.append(old._replace(content=content, mode=old.mode if text else _GONE))
+                files.append(
+                    old._replace(content=content, mode=old.mode if text else _DELETED_MODE)
+                )
         except Unwritable as problem:
             problems[name] = problem
     return files, problems
@@ -139,16 +144,15 @@ def _claude_md(git: Git, tree: str) -> bytes:
 
 
 def _read(git: Git, tree: str, name: str) -> _File:
-    """The file that an export of this name goes to, which a link may make another."""
+    """Return the file that an export of this name goes to, following a symbolic link."""
     folder = posixpath.dirname(name)
     if folder and git.mode_of(tree, folder) not in (None, "040000"):
         raise Unwritable(f"{folder} is not a folder")
     path = name
     mode = git.mode_of(tree, name)
-    if mode == _LINK:
-        path = posixpath.normpath(
-            posixpath.join(folder, git.blob(tree, name).decode(errors="replace"))
-        )
+    if mode == _LINK_MODE:
+        target = git.blob(tree, name).decode(errors="replace")
+        path = posixpath.normpath(posixpath.join(folder, target))
         check_link(name, path)
         mode = git.mode_of(tree, path)
     if mode not in (None, "100644", "100755"):

@@ -22,9 +22,9 @@ from hark.server.records.reading.steps import reports_on, what_still_holds
 from hark.server.repos.names import shown_name
 from hark.server.work.plan.features import Progress, progress_of_features
 
-BLOCK_CHARACTERS = 2500
+MAX_BLOCK_CHARACTERS = 2500
 _MARKERS_AND_STAMP = 220
-RECENT_WORK = 15
+MAX_RECENT_WORK = 15
 
 _NOTICE = "Hark writes this file from the project record. An edit here is lost at the next export."
 
@@ -60,12 +60,11 @@ def decisions_file(reach: Reach) -> str:
         .select_related("revision", "superseded_by")
         .filter(kind__in=BRIEFED_RULES, applicability=Applicability.SUPERSEDED)
     )
-    if lines := [
-        f"- {old.ref} {inline(old.revision.title)}"
-        + (f" (superseded by {old.superseded_by})" if old.superseded_by else "")
-        for old in superseded.order_by("kind", "number")
-    ]:
-        blocks += ["## Superseded", "\n".join(lines)]
+    lines = []
+    for old in superseded.order_by("kind", "number"):
+        successor = f" (superseded by {old.superseded_by})" if old.superseded_by else ""
+        lines.append(f"- {old.ref} {inline(old.revision.title)}{successor}")
+    blocks += _section("## Superseded", lines)
     return _joined(blocks)
 
 
@@ -90,7 +89,7 @@ def _rule(record: Record) -> Iterator[str]:
     facts += [f"Check: {inline(describe(check))}" for check in revision.checks]
     if revision.scope_area:
         facts.append(f"Area: {inline(revision.scope_area)}")
-    facts += [f"Rejected: {inline(each)}" for each in revision.rejected_alternatives]
+    facts += [f"Rejected: {inline(alternative)}" for alternative in revision.rejected_alternatives]
     yield "\n".join(f"- {fact}" for fact in facts)
     if revision.body:
         yield blockquote(revision.body)
@@ -106,7 +105,7 @@ def checked_rules(reach: Reach) -> list[dict[str, Any]]:
             "title": rule.revision.title,
             "directive": rule.told_directive or rule.revision.title,
             # Sorted, since PostgreSQL keeps the keys in an order of its own
-            "checks": [dict(sorted(each.items())) for each in rule.revision.scoped_checks],
+            "checks": [dict(sorted(check.items())) for check in rule.revision.scoped_checks],
         }
         for rule in rules.order_by("is_workspace_wide", "kind", "number")
     ]
@@ -116,25 +115,7 @@ def handoff_file(reach: Reach) -> str:
     project = reach.project
     in_force = _in_force(reach)
     blocks = [f"# Handoff: {inline(project.name)} ({project.code})", _NOTICE]
-    plan = []
-    headings = {"summary": "Summary", "phase": "Phase", **PLAN_LISTS}
-    planned = list(in_force.filter(kind__in=headings).order_by("number"))
-    reports = reports_on(each for each in planned if each.brief_group == brief_groups.REPORTED)
-    reported = [each for each in planned if each.pk in reports and reports[each.pk].is_merged]
-    still_open = [each for each in planned if each not in reported]
-    for kind, heading in headings.items():
-        records = [record for record in still_open if record.kind == kind and not record.feature]
-        if lines := [_line(record, whole_text(record.revision)) for record in records]:
-            plan += [f"### {heading}", "\n".join(lines)]
-    if lines := list(_features(reach, still_open)):
-        plan += ["### Features", "\n".join(lines)]
-    if lines := [
-        f"{_line(each, each.revision.title)} "
-        f"(reported done in {inline(reports[each.pk].evidence[0])})"
-        for each in reported
-    ]:
-        plan += ["### Reported done, and not yet confirmed", "\n".join(lines)]
-    blocks += ["## Plan", *(plan or ["No plan has been accepted yet."])]
+    blocks += ["## Plan", *(_plan(reach) or ["No plan has been accepted yet."])]
 
     if handoff := in_force.filter(kind="handoff").order_by("-occurred_at", "-number").first():
         revision = handoff.revision
@@ -148,19 +129,36 @@ def handoff_file(reach: Reach) -> str:
             lines = [f"- {quoted(entry)}" for entry in entries]
             blocks += [f"### {HANDOFF_PARTS[part]}", "\n".join(lines)]
 
-    if work := recent_work(reach, in_force.described_ships(), limit=RECENT_WORK):
-        lines = [
-            _line(each, each.revision.title)
-            if isinstance(each, Record)
-            else observed_line(each, in_file=True)
-            for each in work
-        ]
-        blocks += ["## Recent work", "\n".join(lines)]
+    lines = [
+        _title_line(work) if isinstance(work, Record) else observed_line(work, in_file=True)
+        for work in recent_work(reach, in_force.described_ships(), limit=MAX_RECENT_WORK)
+    ]
+    blocks += _section("## Recent work", lines)
     return _joined(blocks)
 
 
+def _plan(reach: Reach) -> list[str]:
+    headings = {"summary": "Summary", "phase": "Phase", **PLAN_LISTS}
+    planned = list(_in_force(reach).filter(kind__in=headings).order_by("number"))
+    reports = reports_on(item for item in planned if item.brief_group == brief_groups.REPORTED)
+    reported = [item for item in planned if item.pk in reports and reports[item.pk].is_merged]
+    still_open = [item for item in planned if item not in reported]
+
+    blocks = []
+    for kind, heading in headings.items():
+        items = [item for item in still_open if item.kind == kind and not item.feature]
+        lines = [_line(item, whole_text(item.revision)) for item in items]
+        blocks += _section(f"### {heading}", lines)
+    blocks += _section("### Features", list(_features(reach, still_open)))
+    lines = [
+        f"{_title_line(item)} (reported done in {inline(reports[item.pk].evidence[0])})"
+        for item in reported
+    ]
+    return blocks + _section("### Reported done, and not yet confirmed", lines)
+
+
 def _features(reach: Reach, planned: list[Record]) -> Iterator[str]:
-    """Those that have not shipped, each with its open steps."""
+    """Yield the lines of each feature that has not shipped, with its open steps."""
     steps: dict[int | None, list[Record]] = {}
     for step in planned:
         steps.setdefault(step.feature, []).append(step)
@@ -171,13 +169,11 @@ def _features(reach: Reach, planned: list[Record]) -> Iterator[str]:
         # An agent's word alone changes no file, so reports are not counted here.
         counted = progress.get(feature.number, Progress())._replace(reported_done=0)
         status = revision.feature_status.replace("_", " ")
-        yield f"{_line(feature, revision.title)} ({status}; {counted.in_words})"
+        yield f"{_title_line(feature)} ({status}; {counted.in_words})"
         if revision.body:
             yield f"  - About: {inline(shorten(revision.body, 400))}"
         yield from (f"  - Scope: {glob(path)}" for path in revision.scope_paths)
-        yield from (
-            f"  {_line(each, each.revision.title)}" for each in steps.get(feature.number, [])
-        )
+        yield from (f"  {_title_line(step)}" for step in steps.get(feature.number, []))
 
 
 def agents_block(reach: Reach) -> str:
@@ -197,11 +193,11 @@ def agents_block(reach: Reach) -> str:
         f"`{exported.HANDOFF}` and `{exported.DECISIONS}`; they may be stale. Hark writes this "
         "block, so propose a change there instead of editing it."
     )
-    in_files = [each.record_id for each in stated(project, repo) if each.still_holds]
+    in_files = [statement.record_id for statement in stated(project, repo) if statement.still_holds]
     rules = in_force.filter(kind__in=["convention", "non_goal"]).exclude(pk__in=in_files)
     rules |= in_force.filter(Q(pinned=True) | Q(is_workspace_wide=True, kind="decision"))
     more = f"More rules are in `{exported.DECISIONS}`."
-    room = BLOCK_CHARACTERS - _MARKERS_AND_STAMP - len(_joined([*head, more]))
+    room = MAX_BLOCK_CHARACTERS - _MARKERS_AND_STAMP - len(_joined([*head, more]))
     lines: list[str] = []
     for rule in rules.order_by("-pinned", "is_workspace_wide", "kind", "number").iterator(100):
         prefix = "Non-goal: " if rule.kind == "non_goal" else ""
@@ -223,6 +219,14 @@ def _what_to_do(rule: Record) -> str:
 
 def _line(record: Record, text: str) -> str:
     return record_line(record, text, in_file=True)
+
+
+def _title_line(record: Record) -> str:
+    return _line(record, record.revision.title)
+
+
+def _section(heading: str, lines: list[str]) -> list[str]:
+    return [heading, "\n".join(lines)] if lines else []
 
 
 def _joined(blocks: list[str]) -> str:

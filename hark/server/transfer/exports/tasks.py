@@ -62,20 +62,18 @@ def export_repository(repository_id: str) -> None:
 
 
 def _owes_an_erasure(repository: Repository) -> bool:
-    """Whether a file that Hark wrote may hold text that has since been erased."""
+    """Say whether a file that Hark wrote may hold text that has since been erased."""
     written = files_of(repository).exclude(exported_at=None)
     return written.filter(exported_position__lt=repository.project.erased_position).exists()
 
 
 def _to_write_now(repository: Repository, texts: dict[str, str]) -> dict[str, str]:
-    """All of the texts, those whose file has had a problem, or none."""
+    """Return the texts to write now: all, those whose file has had a problem, or none."""
     rows = {row.name: row for row in files_of(repository)}
     for name, text in texts.items():
         if text or name in rows:
-            wanted = {"wanted": linked_folder.version_of_text(name, text)}
-            rows[name], _ = ExportedFile.objects.update_or_create(
-                project=repository.project, repo=repository.key, name=name, defaults=wanted
-            )
+            wanted = linked_folder.version_of_text(name, text)
+            rows[name] = _save_file(repository, name, wanted=wanted)
     is_asked_for = _owes_an_erasure(repository) or any(
         row.is_asked_for or (row.foreign and row.foreign == row.may_replace)
         for row in rows.values()
@@ -109,30 +107,27 @@ def _write_all(repository: Repository, texts: dict[str, str]) -> Problems:
 def _note_outcome(
     repository: Repository, texts: dict[str, str], problems: Problems, position: int
 ) -> None:
-    rows = files_of(repository)
     for name, text in texts.items():
         problem = problems.get(name)
+        if not (text or problem):
+            files_of(repository).filter(name=name).delete()
+            continue
         foreign = ownership.checksum(name, problem.content) if isinstance(problem, Foreign) else ""
         outcome: dict[str, object] = {"problem": str(problem or ""), "foreign": foreign}
-        outcome |= {"waits_because": "", "is_asked_for": False}
         if problem is None:
-            written = linked_folder.version_of_text(name, text)
-            outcome |= {
-                "exported_at": clock.now(),
-                "exported_position": position,
-                "written": written,
-            }
-        if text or problem:
-            rows.update_or_create(
-                project=repository.project, repo=repository.key, name=name, defaults=outcome
-            )
-        else:
-            rows.filter(name=name).delete()
+            outcome["exported_at"] = clock.now()
+            outcome["exported_position"] = position
+            outcome["written"] = linked_folder.version_of_text(name, text)
+        _save_file(repository, name, waits_because="", is_asked_for=False, **outcome)
 
 
 def _hold_all(repository: Repository, problem: str) -> None:
     for file in FILES:
-        outcome = {"problem": problem.rstrip("."), "foreign": ""}
-        ExportedFile.objects.update_or_create(
-            project=repository.project, repo=repository.key, name=file.name, defaults=outcome
-        )
+        _save_file(repository, file.name, problem=problem.rstrip("."), foreign="")
+
+
+def _save_file(repository: Repository, name: str, **fields: object) -> ExportedFile:
+    row, _ = ExportedFile.objects.update_or_create(
+        project=repository.project, repo=repository.key, name=name, defaults=fields
+    )
+    return row
