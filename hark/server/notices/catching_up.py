@@ -15,6 +15,7 @@ from django.db.models import (
     When,
     prefetch_related_objects,
 )
+from django.utils.text import capfirst
 
 from hark.common.text.plain import excerpt
 from hark.server.accounts.actor import Actor
@@ -43,9 +44,9 @@ from hark.server.transfer.imports.questions import batches_with_questions
 from hark.server.work.reports.lessons import list_lessons
 
 ONE_VISIT = timedelta(minutes=30)  # within which a reload shows the same
-AT_FIRST = timedelta(days=14)
+FIRST_VISIT_SPAN = timedelta(days=14)
 LESSONS_WITHIN = timedelta(days=30)
-LISTED = 4
+MAX_LINES = 4
 
 
 class Line(NamedTuple):
@@ -83,129 +84,116 @@ def followed_by(actor: Actor) -> list[Project]:
 
 
 def look(actor: Actor, projects: Sequence[Project]) -> Summary:
-    """Summarise, and note the visit."""
-    now = clock.now()
-    looks = _looks(actor, projects)
-    due = [each for each in looks.values() if each._state.adding or now - each.at > ONE_VISIT / 10]
-    for each in due:
-        each.at = now
-    _store(due)
-    return _summary(actor, projects, {pk: each.since for pk, each in looks.items()})
+    """Return the summary, and note the visit."""
+    looks = _last_looks(actor, projects)
+    cutoff = clock.now() - ONE_VISIT / 10  # so that a quick reload writes nothing
+    due = [last for last in looks if last.pk is None or last.at < cutoff]
+    _note_visit(actor, {last.project_id: last.since for last in due})
+    return _summary(actor, projects, looks)
 
 
 def peek(actor: Actor, projects: Sequence[Project]) -> Summary:
-    """What the page would say, without counting as a visit."""
-    return _summary(
-        actor, projects, {pk: each.since for pk, each in _looks(actor, projects).items()}
-    )
+    """Return the summary, without counting as a visit."""
+    return _summary(actor, projects, _last_looks(actor, projects))
 
 
 def mark_seen(actor: Actor, projects: Sequence[Project], *, until: datetime) -> None:
+    _note_visit(actor, {project.pk: min(until, clock.now()) for project in projects})
+
+
+def _last_looks(actor: Actor, projects: Sequence[Project]) -> list[LastLook]:
+    """Return a look for each project, unsaved if it is the first, with `since` as of this visit."""
     now = clock.now()
-    _store(
-        [
-            LastLook(user=actor.user, project=each, at=now, since=min(until, now))
-            for each in projects
-        ]
-    )
+    at_first = now - FIRST_VISIT_SPAN
+    looks = {project.pk: LastLook(project=project, since=at_first) for project in projects}
+    for last in LastLook.objects.filter(user=actor.user, project__in=projects):
+        if now - last.at > ONE_VISIT:
+            last.since = last.at
+        looks[last.project_id] = last
+    return list(looks.values())
 
 
-def _looks(actor: Actor, projects: Sequence[Project]) -> dict[UUID, LastLook]:
+def _note_visit(actor: Actor, since: dict[UUID, datetime]) -> None:
     now = clock.now()
-    looks = {
-        each.pk: LastLook(user=actor.user, project=each, at=now, since=now - AT_FIRST)
-        for each in projects
-    }
-    for known in LastLook.objects.filter(user=actor.user, project__in=projects):
-        known.since = known.at if now - known.at > ONE_VISIT else known.since
-        looks[known.project_id] = known
-    return looks
-
-
-def _store(looks: list[LastLook]) -> None:
-    rows = [
-        LastLook(user_id=e.user_id, project_id=e.project_id, at=e.at, since=e.since) for e in looks
-    ]
     LastLook.objects.bulk_create(
-        rows,
+        [LastLook(user=actor.user, project_id=pk, at=now, since=since[pk]) for pk in since],
         update_conflicts=True,
         unique_fields=["user", "project"],
         update_fields=["at", "since"],
     )
 
 
-def _summary(actor: Actor, projects: Sequence[Project], since: dict[UUID, datetime]) -> Summary:
+def _summary(actor: Actor, projects: Sequence[Project], looks: list[LastLook]) -> Summary:
     at = clock.now()
     if not projects:
         return Summary(at, None, [], [])
-    needs = [each for each in _needs(actor, projects) if each.lines]
-    happened = [each for each in _happened(since) if each.lines]
+    since = {last.project_id: last.since for last in looks}
+    needs = [section for section in _needs(actor, projects) if section.lines]
+    happened = [section for section in _happened(since) if section.lines]
     return Summary(at, min(since.values()), needs, happened)
 
 
 def _needs(actor: Actor, projects: Sequence[Project]) -> Iterator[Section]:
     records = Record.objects.filter(project__in=projects).order_by("-occurred_at", "-number")
     yield _of_records("Blockers", records.filter(brief_group="blocker"), "overview")
-    decided_in = list(inbox.reviewed_by(actor).filter(pk__in=[each.pk for each in projects]))
+    decided_in = list(inbox.reviewed_by(actor).filter(pk__in=[project.pk for project in projects]))
     waiting = inbox.waiting(actor, decided_in)
-    asked = list(waiting.filter(record__kind="open_question", base=None).values_list("record")[:99])
-    questions = Q(brief_group="open_question") | Q(pk__in=[pk for [pk] in asked])
+    asked = waiting.filter(record__kind="open_question", base=None).values_list("record", flat=True)
+    questions = Q(brief_group="open_question") | Q(pk__in=list(asked[:99]))
     yield _of_records("Questions", records.filter(questions), "overview")
     if not decided_in:
         return
-    for heading, lines in [
-        ("Records that disagree with the ledger", [*_unverified(decided_in)]),
-        ("Imports with questions", [*_unanswered(actor, decided_in)]),
-    ]:
-        yield Section(heading, lines, len(lines), "overview")
-    told_above = Q(record__kind__in=["blocker", "open_question"], base=None)
-    yield _of_proposals("Proposals", waiting.filter(finishes=False).exclude(told_above))
+    lines = list(_unverified(decided_in))
+    yield Section("Records that disagree with the ledger", lines, len(lines), "overview")
+    lines = list(_unanswered(actor, decided_in))
+    yield Section("Imports with questions", lines, len(lines), "overview")
+    listed_above = Q(record__kind__in=["blocker", "open_question"], base=None)
+    yield _of_proposals("Proposals", waiting.filter(finishes=False).exclude(listed_above))
     yield _of_proposals("Reported done", waiting.filter(finishes=True))
     stale = stale_rules(*decided_in).select_related("record__project", "record__revision")
-    lines = [_line(each.record)._replace(remark=each.reason) for each in stale[: LISTED + 1]]
+    lines = [_line(rule.record)._replace(remark=rule.reason) for rule in stale[: MAX_LINES + 1]]
     yield _section("Rules that may be out of date", lines, stale, "review")
     lessons = list(_recurring_lessons(decided_in))
-    yield Section("Lessons that keep coming back", lessons[:LISTED], len(lessons), "lessons")
+    yield Section("Lessons that keep coming back", lessons[:MAX_LINES], len(lessons), "lessons")
 
 
 def _unverified(projects: Sequence[Project]) -> Iterator[Line]:
     by_chain = {project.chain_id: project for project in projects if not project.is_personal}
-    for found in Verification.objects.filter(chain__in=by_chain).exclude(problems=[]):
-        project = by_chain[found.chain_id]
+    for verification in Verification.objects.filter(chain__in=by_chain).exclude(problems=[]):
+        project = by_chain[verification.chain_id]
         url = f"{project.get_absolute_url()}ledger/"
-        yield Line(project, "Ledger", excerpt(found.problems[0], 140), url, "Observed")
+        yield Line(project, "Ledger", excerpt(verification.problems[0], 140), url, "Observed")
 
 
 def _unanswered(actor: Actor, projects: Sequence[Project]) -> Iterator[Line]:
-    for batch in batches_with_questions(actor, projects)[:LISTED]:
+    for batch in batches_with_questions(actor, projects)[:MAX_LINES]:
         text = "Say which files update a record, and which are new"
         yield Line(batch.project, "Import", text, batch.get_absolute_url(), "Proposed")
 
 
 def _recurring_lessons(projects: Sequence[Project]) -> Iterator[Line]:
-    recent = Record.objects.filter(
-        project__in=projects, kind="handoff", occurred_at__gt=clock.now() - LESSONS_WITHIN
-    )
-    taught = set(recent.exclude(revision__lessons=[]).values_list("project", flat=True))
-    for project in (each for each in projects if each.pk in taught):
-        for lesson in list_lessons(project):
-            is_recent = lesson.handoff.occurred_at > clock.now() - LESSONS_WITHIN
-            if lesson.earlier and is_recent and not lesson.promoted_to:
+    cutoff = clock.now() - LESSONS_WITHIN
+    recent = Record.objects.filter(project__in=projects, kind="handoff", occurred_at__gt=cutoff)
+    with_lessons = set(recent.exclude(revision__lessons=[]).values_list("project", flat=True))
+    for project in projects:
+        for lesson in list_lessons(project) if project.pk in with_lessons else ():
+            handoff = lesson.handoff
+            if lesson.earlier and handoff.occurred_at > cutoff and not lesson.promoted_to:
+                text = excerpt(lesson.text, 140)
                 url = f"{project.get_absolute_url()}lessons/"
-                facts = (label(lesson.handoff), f"Learned {lesson.times} times")
-                yield Line(project, lesson.handoff.ref, excerpt(lesson.text, 140), url, *facts)
+                remark = f"Learned {lesson.times} times"
+                yield Line(project, handoff.ref, text, url, label(handoff), remark)
 
 
 def _happened(since: dict[UUID, datetime]) -> Iterator[Section]:
     moments = Case(*(When(project=pk, then=Value(moment)) for pk, moment in since.items()))
 
     def changed(kinds: list[str], *verbs: str) -> RecordQuerySet:
-        """By way of the kinds, since most changes are to reports."""
+        """Find records by their kinds first, since most changes are to reports."""
         changes = Change.objects.filter(record=OuterRef("pk"), verb__in=verbs)
         records = Record.objects.filter(project__in=since, kind__in=kinds).annotate(since=moments)
-        return records.filter(Exists(changes.filter(at__gt=OuterRef("since")))).order_by(
-            "-changed_position"
-        )
+        records = records.filter(Exists(changes.filter(at__gt=OuterRef("since"))))
+        return records.order_by("-changed_position")
 
     in_force = Q(applicability=Applicability.CURRENT) & ~Q(acceptance=Acceptance.REJECTED)
     is_shipped = Q(kind="feature", revision__feature_status="shipped")
@@ -223,44 +211,39 @@ def _happened(since: dict[UUID, datetime]) -> Iterator[Section]:
 
 
 def _of_records(heading: str, records: RecordQuerySet, route: str) -> Section:
-    first = Record.objects.filter(pk__in=records.values("pk")[: LISTED + 1])  # few, to sort whole
+    first = Record.objects.filter(
+        pk__in=records.values("pk")[: MAX_LINES + 1]
+    )  # few, to sort whole
     whole = first.select_related("project", "revision", "superseded_by")
-    read = list(whole.order_by(*records.query.order_by))
-    observed = [each for each in read if each.acceptance == Acceptance.OBSERVED]
+    rows = list(whole.order_by(*records.query.order_by))
+    observed = [record for record in rows if record.acceptance == Acceptance.OBSERVED]
     prefetch_related_objects(observed, prefetch_citations())
-    return _section(heading, [*map(_line, read)], records, route)
+    return _section(heading, [_line(record) for record in rows], records, route)
 
 
 def _of_proposals(heading: str, revisions: QuerySet[Revision]) -> Section:
-    lines = [
-        Line(
-            each.record.project,
-            each.record.ref,
-            excerpt(each.title, 140),
-            f"/inbox/?item={each.pk}"
-            if each.record.is_personal
-            else f"{each.record.project.get_absolute_url()}review/?item={each.pk}",
-            label(each.record, each),
-            f"May conflict with {', '.join(each.likely_conflicts)}"
-            if each.likely_conflicts
-            else "",
-        )
-        for each in revisions.select_related("record__project")[: LISTED + 1]
-    ]
-    return _section(heading, lines, revisions, "review")
+    first = revisions.select_related("record__project")[: MAX_LINES + 1]
+    return _section(heading, [_proposal_line(revision) for revision in first], revisions, "review")
+
+
+def _proposal_line(revision: Revision) -> Line:
+    record = revision.record
+    text = excerpt(revision.title, 140)
+    page = "/inbox/" if record.is_personal else f"{record.project.get_absolute_url()}review/"
+    url = f"{page}?item={revision.pk}"
+    conflicts = ", ".join(revision.likely_conflicts)
+    remark = f"May conflict with {conflicts}" if conflicts else ""
+    return Line(record.project, record.ref, text, url, label(record, revision), remark)
 
 
 def _section(heading: str, lines: list[Line], rows: QuerySet[Any], route: str) -> Section:
-    total = capped_count(rows) if lines[LISTED:] else len(lines)
-    return Section(heading, lines[:LISTED], total, route)
+    total = capped_count(rows) if len(lines) > MAX_LINES else len(lines)
+    return Section(heading, lines[:MAX_LINES], total, route)
 
 
 def _line(record: Record) -> Line:
-    remark = "" if record.applicability == Applicability.CURRENT or record.done else record.fate
-    text = excerpt(record.revision.title, 140)
+    is_observed = record.acceptance == Acceptance.OBSERVED
+    title = visible_content(record.revision).title if is_observed else record.revision.title
     url = record.get_absolute_url()
-    if record.acceptance == Acceptance.OBSERVED:
-        text = excerpt(visible_content(record.revision).title, 140)
-    return Line(
-        record.project, record.ref, text, url, label(record), remark[:1].upper() + remark[1:]
-    )
+    fate = "" if record.applicability == Applicability.CURRENT or record.done else record.fate
+    return Line(record.project, record.ref, excerpt(title, 140), url, label(record), capfirst(fate))

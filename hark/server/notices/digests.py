@@ -12,7 +12,7 @@ from hark.server.core import clock
 from hark.server.notices import catching_up
 from hark.server.notices.models import Digest
 
-EVERY = timedelta(days=1)
+INTERVAL = timedelta(days=1)
 
 
 def wants_digest(actor: Actor) -> bool:
@@ -30,16 +30,14 @@ def set_digest(actor: Actor, *, wanted: bool) -> None:
 
 
 def send(digest: Digest) -> None:
-    """What the home page says. If nothing needs the person, there is no mail."""
+    """Mail what the home page says, unless nothing needs the person."""
     actor = Actor.person(digest.user)
     summary = catching_up.peek(actor, catching_up.followed_by(actor))
-    if total := sum(each.total for each in summary.needs):
+    if total := sum(section.total for section in summary.needs):
         blocks = ["Needs you", *map(_as_text, summary.needs)]
         if summary.happened:
-            blocks += [
-                f"Since {summary.since:%Y-%m-%d %H:%M} UTC",
-                *map(_as_text, summary.happened),
-            ]
+            blocks.append(f"Since {summary.since:%Y-%m-%d %H:%M} UTC")
+            blocks += map(_as_text, summary.happened)
         blocks.append(
             f"Review them: {settings.HARK_BASE_URL}{reverse('inbox')}\n"
             f"Stop these emails: {settings.HARK_BASE_URL}{reverse('account')}\n"
@@ -47,14 +45,14 @@ def send(digest: Digest) -> None:
         subject = f"{total} item{'s await' if total > 1 else ' awaits'} your review"
         body = "\n\n".join(blocks)
         send_mail(settings.ACCOUNT_EMAIL_SUBJECT_PREFIX + subject, body, None, [digest.user.email])
-    days_due = (clock.now() - digest.due_at) // EVERY + 1  # so that its time of day stays
-    Digest.objects.filter(pk=digest.pk).update(due_at=digest.due_at + EVERY * days_due)
+    days_due = (clock.now() - digest.due_at) // INTERVAL + 1  # so that its time of day stays
+    Digest.objects.filter(pk=digest.pk).update(due_at=digest.due_at + INTERVAL * days_due)
 
 
 def _as_text(section: catching_up.Section) -> str:
     lines = [
-        f"  [{each.label}] {each.ref} “{each.text}” in {each.project}. {each.remark}".rstrip()
-        for each in section.lines
+        f"  [{line.label}] {line.ref} “{line.text}” in {line.project}. {line.remark}".rstrip()
+        for line in section.lines
     ]
     more = [f"  and {section.more} more"] if section.more else []
     return "\n".join([f"{section.heading}:", *lines, *more])

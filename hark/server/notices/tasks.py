@@ -11,7 +11,7 @@ from hark.server.notices.models import Digest, Webhook
 from hark.server.projects.models import Project, State
 
 
-def _behind() -> QuerySet[Webhook]:
+def _webhooks_behind() -> QuerySet[Webhook]:
     active = Webhook.objects.filter(project__state=State.ACTIVE, is_gone=False).exclude(url="")
     shared = Project.objects.filter(
         workspace=OuterRef("project__workspace"),
@@ -22,26 +22,26 @@ def _behind() -> QuerySet[Webhook]:
     return active.filter(Q(told_position__lt=F("project__chain__position")) | Exists(shared))
 
 
-def _due() -> QuerySet[Digest]:
+def _digests_due() -> QuerySet[Digest]:
     due = Digest.objects.filter(due_at__lte=clock.now(), user__is_active=True)
     return due if settings.HARK_SENDS_MAIL else due.none()
 
 
 def post_all() -> None:
-    for project_id in _behind().values_list("pk", flat=True):
+    for project_id in _webhooks_behind().values_list("pk", flat=True):
         enqueue_once(Task.POST_WEBHOOK, project_id)
 
 
 def post(project_id: str) -> None:
-    for webhook in _behind().filter(project__id=project_id):
+    for webhook in _webhooks_behind().filter(project__id=project_id):
         webhooks.announce(webhook)
 
 
 def mail_all() -> None:
-    for user_id in _due().values_list("pk", flat=True):
+    for user_id in _digests_due().values_list("pk", flat=True):
         enqueue_once(Task.MAIL_DIGEST, user_id)
 
 
 def mail(user_id: str) -> None:
-    for digest in _due().filter(user__id=user_id):
+    for digest in _digests_due().filter(user__id=user_id):
         digests.send(digest)

@@ -27,8 +27,8 @@ from hark.server.projects.models import Project, State
 from hark.server.records.models import Revision
 from hark.server.records.reading.queries import awaiting_review
 
-LISTED = 10
-LONGEST_WAIT_SECONDS = 24 * 3600
+MAX_LISTED = 10
+MAX_WAIT_SECONDS = 24 * 3600
 _SECRET_PREFIX = "whsec_"
 
 
@@ -42,7 +42,7 @@ def signing_secret(actor: Actor, webhook: Webhook) -> str:
 
 
 def set_webhook(access: Access, *, url: str) -> None:
-    """An empty address removes it. What is already in the queue is not announced."""
+    """Set the address, or remove it with an empty one. What is already queued is not announced."""
     access.require(Right.MANAGE)
     if url := url.strip():
         access.require_open()
@@ -50,15 +50,17 @@ def set_webhook(access: Access, *, url: str) -> None:
     host = _vetted_host(url, is_trusted=is_trusted) if url else ""
     secret = base64.b64encode(secrets.token_bytes(32)).decode() if url else ""
     with access.gate(Right.MANAGE) as gate:
-        where = {"url": seal(url), "host": host, "secret": seal(secret), "is_trusted": is_trusted}
-        fresh = {"told_position": gate.next_position, "sent_at": None, "error": ""}
-        fresh |= {"sending_position": None, "is_gone": False}
         shared = workspace_rules_of(access.project.workspace_id)
-        fresh |= {"shared_told_position": shared.chain.position if shared else 0}
-        fresh |= {"shared_sending_position": None}
-        webhook, _ = Webhook.objects.update_or_create(
-            project=access.project, defaults=where | fresh
+        webhook = Webhook(
+            project=access.project,
+            url=seal(url),
+            host=host,
+            secret=seal(secret),
+            is_trusted=is_trusted,
+            told_position=gate.next_position,
+            shared_told_position=shared.chain.position if shared else 0,
         )
+        webhook.save()  # over any old row, so its errors and retries go
         gate.append("webhook.set" if url else "webhook.removed", webhook)
         enqueue(Task.POST_WEBHOOK, access.project.pk)  # or a wait for the old address would go on
 
@@ -72,7 +74,7 @@ def announce(webhook: Webhook) -> None:
 
 
 def _is_first_at_its_address(webhook: Webhook) -> bool:
-    """Several projects may post to one channel, which should hear of the workspace's rules once."""
+    """Say whether this project announces the workspace's rules, of those that share a channel."""
     earlier = Webhook.objects.filter(
         project__workspace=webhook.project.workspace_id,
         project__state=State.ACTIVE,
@@ -86,40 +88,40 @@ def _is_first_at_its_address(webhook: Webhook) -> bool:
 
 
 def _announce(webhook: Webhook, project: Project, told: str, sending: str) -> None:
-    """As one message. `told` and `sending` name the columns that keep its place in that ledger."""
+    """Post one ledger's new proposals. `told` and `sending` name its position's columns."""
     position = getattr(webhook, sending) or project.chain.position  # a retry keeps its id
     entered = project.changes.filter(
         position__range=(getattr(webhook, told) + 1, position), verb="proposed"
     )
     news = awaiting_review(project).filter(record__in=entered.values("record"))
-    same = Webhook.objects.filter(pk=webhook.pk, url=webhook.url)
-    listed = list(news.select_related("record__project")[:LISTED])
+    row = Webhook.objects.filter(pk=webhook.pk, url=webhook.url)
+    listed = list(news.select_related("record__project")[:MAX_LISTED])
     if listed and (project.is_ordinary or _is_first_at_its_address(webhook)):
-        same.update(**{sending: position})
+        row.update(**{sending: position})
         message = _message(project, listed, news.count())
         try:
             reply = _post(webhook, f"{project.pk}-{position}", message)
         except (outbound.Unreachable, Unsealable) as error:
-            same.update(error=str(error))
+            row.update(error=str(error))
             raise
         if not 200 <= reply.status < 300:
             refusal = f"{webhook.host} answered with the status {reply.status}."
-            same.update(error=refusal, is_gone=reply.status == HTTPStatus.GONE)
+            row.update(error=refusal, is_gone=reply.status == HTTPStatus.GONE)
             if reply.status == HTTPStatus.GONE:
                 return
             wait = _seconds_to_wait(reply.headers.get("Retry-After", ""))
             raise NotYet(wait) if wait else outbound.Unreachable(refusal)
-        same.update(sent_at=clock.now(), error="")
-    same.update(**{told: position, sending: None})
+        row.update(sent_at=clock.now(), error="")
+    row.update(**{told: position, sending: None})
 
 
 def _seconds_to_wait(retry_after: str) -> float:
-    """The header holds seconds or a date."""
+    """Read a Retry-After header, which holds seconds or a date."""
     date = parse_http_date_safe(retry_after)
     seconds = date - clock.now().timestamp() if date else 0
     if re.fullmatch(r"[0-9]{1,12}", retry_after.strip()):
         seconds = int(retry_after)
-    return min(max(seconds, 0), LONGEST_WAIT_SECONDS)
+    return min(max(seconds, 0), MAX_WAIT_SECONDS)
 
 
 def _message(project: Project, listed: list[Revision], count: int) -> dict[str, object]:
@@ -128,7 +130,7 @@ def _message(project: Project, listed: list[Revision], count: int) -> dict[str, 
 
     what = f"{count} new proposals await" if count > 1 else "1 new proposal awaits"
     head = f"{what} review in {as_text(str(project))}"
-    lines = [f"{each.record.ref} “{as_text(each.title)}”" for each in listed]
+    lines = [f"{proposal.record.ref} “{as_text(proposal.title)}”" for proposal in listed]
     return {
         "text": "\n".join([head, *lines, project.review_url]),
         "mrkdwn": False,
@@ -139,14 +141,14 @@ def _message(project: Project, listed: list[Revision], count: int) -> dict[str, 
         "count": count,
         "review_url": project.review_url,
         "records": [
-            {"ref": each.record.ref, "kind": each.record.kind, "url": each.record.url}
-            for each in listed
+            {"ref": proposal.record.ref, "kind": proposal.record.kind, "url": proposal.record.url}
+            for proposal in listed
         ],
     }
 
 
 def _post(webhook: Webhook, message_id: str, message: dict[str, object]) -> outbound.Reply:
-    """Signed as Standard Webhooks says."""
+    """Post the message, signed as Standard Webhooks says."""
     body = json.dumps(message).encode()
     timestamp = str(int(clock.now().timestamp()))
     key = base64.b64decode(unseal(webhook.secret))

@@ -27,7 +27,7 @@ _IN_USE = "The database is in use. Stop `hark serve` and `hark worker` first."
 
 
 def back_up(file: Path) -> int:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Write a backup that appears whole or not at all, and that only its owner can read."""
     require_database(current=False)
     try:
         with tempfile.TemporaryDirectory(dir=file.parent) as folder:
@@ -46,7 +46,7 @@ def back_up(file: Path) -> int:
 
 
 def restore_from(file: Path, *, force: bool) -> int:
-    """All of it or nothing: until the last row is in, the present data stays as it is."""
+    """Replace the data with a backup's. Until the last row is in, the present data stays."""
     try:
         with ZipFile(file) as backup:
             dumps.read_manifest(backup)
@@ -55,9 +55,8 @@ def restore_from(file: Path, *, force: bool) -> int:
                 raise Conflict("There is data here already. To replace it, add --force.")
             if environment.text("HARK_SECRET_KEY") not in ("", key):
                 raise Invalid("HARK_SECRET_KEY is not the backup's. Unset it, or set it to that.")
-            replacing = (
-                _replacing_sqlite if connection.vendor == "sqlite" else _replacing_postgresql
-            )
+            is_sqlite = connection.vendor == "sqlite"
+            replacing = _replacing_sqlite if is_sqlite else _replacing_postgresql
             with replacing(keep=has_data):
                 rows = dumps.load(backup)
     except (BadZipFile, KeyError, ValueError, ValidationError, zlib.error):

@@ -48,17 +48,15 @@ def add_demo() -> Project:
     with transaction.atomic():
         with clock.at(today - timedelta(days=26)):
             workspace_id = owner.user.memberships.filter(role=Role.OWNER)[0].workspace_id
-            stage = _Stage(
-                owner, create_project(owner, name=NAME, workspace_id=workspace_id), folder, today
-            )
-            stage.git("init", "--quiet")
-            stage.git("symbolic-ref", "HEAD", "refs/heads/main")
+            project = create_project(owner, name=NAME, workspace_id=workspace_id)
+            stage = _Stage(owner, project, folder, today)
+            stage.git("init", "--quiet", "--initial-branch=main")
             stage.commit("Start Tallybird", "README.md", "# Tallybird\n\nA fictional product.\n")
             link_repository(stage.access, location=str(folder), export=True)
             _ground_rules(stage)
         _first_weeks(stage)
         _this_week(stage)
-    return stage.project
+    return project
 
 
 @dataclass(frozen=True)
@@ -79,12 +77,10 @@ class _Stage:
     def agent(self, client: str, *, days_ago: float, task: str) -> Iterator["_Stage"]:
         agent = Actor(user=self.actor.user, client=client, can_write=True)
         with clock.at(self.today - timedelta(days=days_ago)):
-            brief = get_brief(
-                access_to(agent, self.project), BriefRequest(task=task, branch="main"), CallInfo()
-            )
-            yield replace(
-                self, actor=agent, call_info=CallInfo(session_id=brief.json["session_id"])
-            )
+            request = BriefRequest(task=task, branch="main")
+            brief = get_brief(access_to(agent, self.project), request, CallInfo())
+            call_info = CallInfo(session_id=brief.json["session_id"])
+            yield replace(self, actor=agent, call_info=call_info)
 
     def write(self, kind: str, title: str, *, revises: str = "", **fields: Any) -> Record:
         entry = Entry(kind=kind, content=Content(title=title, **fields), revises=revises)

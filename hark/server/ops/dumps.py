@@ -22,7 +22,7 @@ from hark.server.ops.migrating import applied_migrations, check_known
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-_ROWS_AT_A_TIME = 500
+_BATCH_SIZE = 500
 
 
 def dump(into: ZipFile) -> int:
@@ -33,15 +33,14 @@ def dump(into: ZipFile) -> int:
         for model in _models(migrations):
             fields = model._meta.concrete_fields
             table = model._meta.db_table
-            rows = model._base_manager.order_by("pk").values_list(
-                *(each.attname for each in fields)
-            )
+            names = [field.attname for field in fields]
+            rows = model._base_manager.order_by("pk").values_list(*names)
             count = 0
             with into.open(f"{table}.jsonl", "w", force_zip64=True) as file:
-                for row in rows.iterator(_ROWS_AT_A_TIME):
+                for row in rows.iterator(_BATCH_SIZE):
                     file.write(json.dumps(row, default=_as_text).encode() + b"\n")
                     count += 1
-            tables[table] = {"columns": [each.column for each in fields], "rows": count}
+            tables[table] = {"columns": [field.column for field in fields], "rows": count}
     manifest = {"format": FORMAT, "migrations": migrations, "tables": tables}
     into.writestr(MANIFEST, json.dumps(manifest, indent=1))
     return sum(table["rows"] for table in tables.values())
@@ -51,7 +50,7 @@ def read_manifest(source: ZipFile) -> dict[str, Any]:
     manifest: dict[str, Any] = json.loads(source.read(MANIFEST))
     if manifest["format"] != FORMAT:
         raise Invalid("The backup comes from a newer Hark. Upgrade this one.")
-    manifest["migrations"] = [tuple(each) for each in manifest["migrations"]]
+    manifest["migrations"] = [tuple(migration) for migration in manifest["migrations"]]
     check_known(manifest["migrations"], "The backup")
     return manifest
 
@@ -61,9 +60,10 @@ def load(source: ZipFile) -> int:
     manifest = read_manifest(source)
     executor = MigrationExecutor(connection)
     plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
-    then = [step for step in plan if (step[0].app_label, step[0].name) in manifest["migrations"]]
-    executor.migrate(manifest["migrations"], then)
-    models = _models(manifest["migrations"])
+    migrations = manifest["migrations"]
+    old_plan = [step for step in plan if (step[0].app_label, step[0].name) in migrations]
+    executor.migrate(migrations, old_plan)
+    models = _models(migrations)
     total = 0
     with transaction.atomic(), connection.cursor() as cursor:
         if connection.vendor == "postgresql":  # migrating made some of them immediate
@@ -83,8 +83,8 @@ def load(source: ZipFile) -> int:
 
 
 def _insert(model: type[Model], columns: list[str], lines: Iterable[bytes]) -> int:
-    """Not through the ORM, which would stamp some rows with the present time."""
-    by_column = {each.column: each for each in model._meta.concrete_fields}
+    """Insert with plain SQL, since the ORM would stamp some rows with the present time."""
+    by_column = {field.column: field for field in model._meta.concrete_fields}
     quote = connection.ops.quote_name
     fields = [by_column[column] for column in columns]
     database = transaction.get_connection()
@@ -102,19 +102,16 @@ def _insert(model: type[Model], columns: list[str], lines: Iterable[bytes]) -> i
     )
     count = 0
     with connection.cursor() as cursor:
-        for some in batched(rows, _ROWS_AT_A_TIME):
-            cursor.executemany(statement, some)
-            count += len(some)
+        for batch in batched(rows, _BATCH_SIZE):
+            cursor.executemany(statement, batch)
+            count += len(batch)
     return count
 
 
 def _models(migrations: list[tuple[str, str]]) -> list[type[Model]]:
     state = MigrationExecutor(connection).loader.project_state(migrations)
-    return [
-        each
-        for each in state.apps.get_models(include_auto_created=True)
-        if each._meta.managed and not each._meta.proxy
-    ]
+    models = state.apps.get_models(include_auto_created=True)
+    return [model for model in models if model._meta.managed and not model._meta.proxy]
 
 
 def _as_text(value: object) -> str:

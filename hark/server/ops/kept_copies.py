@@ -30,16 +30,16 @@ def kept_copies() -> list[Path]:
 
 
 def search_kept_copies(actor: Actor, is_in: Callable[[object], bool]) -> dict[str, bool]:
-    """The names of those that hold a text, with True, and of those that cannot be read."""
+    """Map the name of each copy that holds a text to True, and of each unreadable one to False."""
     _require_administrator(actor)
-    found = {}
+    has_text = {}
     for copy in kept_copies():
         try:
             if any(map(is_in, _texts(copy))):
-                found[copy.name] = True
+                has_text[copy.name] = True
         except (OSError, ValueError, sqlite3.Error, BadZipFile):
-            found[copy.name] = False
-    return found
+            has_text[copy.name] = False
+    return has_text
 
 
 def delete_kept_copies(actor: Actor, names: list[str]) -> int:
@@ -95,7 +95,7 @@ def _rows(file: Path) -> Iterator[object]:
 
 
 def _decoded(text: str) -> object:
-    """JSON spells other alphabets in escapes."""
+    """Parse a text that is JSON, which spells other alphabets in escapes."""
     try:
         return json.loads(text) if text.startswith(("[", "{")) else text
     except ValueError:

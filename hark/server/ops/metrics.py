@@ -25,16 +25,17 @@ from hark.server.records.reading.queries import NEEDS_A_PERSON
 
 CONTENT_TYPE = CONTENT_TYPE_LATEST
 
-_own = CollectorRegistry()
-_calls = Counter("hark_calls", "Calls answered", ["door", "name", "outcome"], registry=_own)
-_seconds = Histogram("hark_call_seconds", "Time to answer", ["door", "name"], registry=_own)
+_registry = CollectorRegistry()
+_LABELS = ["door", "name"]  # dashboards know the interface by this label
+_calls = Counter("hark_calls", "Calls answered", [*_LABELS, "outcome"], registry=_registry)
+_seconds = Histogram("hark_call_seconds", "Time to answer", _LABELS, registry=_registry)
 
 
-def count_call(door: str, name: str, outcome: str, *, began: float) -> None:
-    """`outcome` is ok, refused or failed, and `began` is of `time.perf_counter`."""
+def count_call(interface: str, name: str, outcome: str, *, began: float) -> None:
+    """Count a call as ok, refused or failed. `began` is a value of `time.perf_counter`."""
     if settings.HARK_METRICS_TOKEN:
-        _calls.labels(door, name, outcome).inc()
-        _seconds.labels(door, name).observe(time.perf_counter() - began)
+        _calls.labels(interface, name, outcome).inc()
+        _seconds.labels(interface, name).observe(time.perf_counter() - began)
 
 
 def may_read(authorization: str) -> bool:
@@ -44,15 +45,15 @@ def may_read(authorization: str) -> bool:
 
 def exposition() -> bytes:
     registry = CollectorRegistry()
-    registry.register(_Waiting())
+    registry.register(_HealthCollector())
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     else:
-        registry.register(_own)
+        registry.register(_registry)
     return render(registry)
 
 
-class _Waiting(Collector):
+class _HealthCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         health = check_health()
         gauges = [

@@ -22,7 +22,7 @@ _START_UP_LOCK = 4275
 
 
 def require_database(*, current: bool = True) -> None:
-    with _alone():
+    with _start_up_lock():
         if Project._meta.db_table not in connection.introspection.table_names():
             raise Invalid("There is no Hark database here. Check HARK_DATA_DIR and DATABASE_URL.")
         check_known(applied_migrations(), "The database")
@@ -33,7 +33,7 @@ def require_database(*, current: bool = True) -> None:
 @contextmanager
 def migrated() -> Iterator[None]:
     """Migrate, and keep other processes that are starting out until the block ends."""
-    with _alone():
+    with _start_up_lock():
         check_known(applied := applied_migrations(), "The database")
         if _is_behind():
             if applied and connection.vendor == "sqlite":
@@ -47,15 +47,13 @@ def applied_migrations() -> list[tuple[str, str]]:
 
 
 def check_known(migrations: list[tuple[str, str]], what: str) -> None:
-    """A release must not write to tables whose meaning a later one has changed."""
+    """Refuse data from a later release, which may have changed what the tables mean."""
     loader = MigrationLoader(None)
-    known = {
-        *loader.disk_migrations,
-        *(old for new in loader.disk_migrations.values() for old in new.replaces),
-    }
-    switched_off = {
-        name.rpartition(".")[2] for name in settings.HARK_OPTIONAL_APPS
-    } - loader.migrated_apps
+    known = set(loader.disk_migrations)
+    for migration in loader.disk_migrations.values():
+        known.update(migration.replaces)
+    optional_apps = {name.rpartition(".")[2] for name in settings.HARK_OPTIONAL_APPS}
+    switched_off = optional_apps - loader.migrated_apps
     for app, name in migrations:
         if (app, name) not in known and app not in switched_off:
             raise Invalid(
@@ -80,7 +78,7 @@ def _copy_sqlite() -> Path:
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
+def _start_up_lock() -> Iterator[None]:
     if connection.vendor != "postgresql":
         yield
         return

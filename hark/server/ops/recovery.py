@@ -10,7 +10,7 @@ from hark.server.accounts.models import User
 
 
 def reset_link(email: str, *, remove_two_factor: bool = False) -> str:
-    """For the operator's shell alone, which is why it takes no actor."""
+    """Return a link that resets a password. It is for the operator's shell, so takes no actor."""
     user = User.objects.exclude(email="").filter(email__iexact=email.strip()).first()
     if user is None:
         raise NotFound(f"Nobody here has the address {email}.")

@@ -40,9 +40,8 @@ def serve(listener: socket.socket, *, demo: bool, processes: int) -> None:
         timeout_graceful_shutdown=5,
     )
     with suppress(OSError):
-        write_bytes(
-            str(settings.HARK_DATA_DIR / environment.ADDRESS_FILE), settings.HARK_BASE_URL.encode()
-        )
+        address_file = settings.HARK_DATA_DIR / environment.ADDRESS_FILE
+        write_bytes(str(address_file), settings.HARK_BASE_URL.encode())
     click.echo(f"Hark is at {settings.HARK_BASE_URL} (process {os.getpid()})")
     click.echo(f"Its data is in {settings.HARK_DATA_DIR}")
     if first_owner.needs_owner():
@@ -65,16 +64,13 @@ def work() -> None:
     with relaying_jobs():
         connections.close_all()
         # Threads, because jobs mostly wait for git or the database, and a fork would copy the pool.
-        options = [
-            "--pool=threads",
-            f"--concurrency={sum(AT_ONCE.values())}",
-            "--without-heartbeat",
-        ]
-        app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle"])
+        pool = ["--pool=threads", f"--concurrency={sum(AT_ONCE.values())}"]
+        no_peers = ["--without-heartbeat", "--without-gossip", "--without-mingle"]
+        app.worker_main(["--quiet", "worker", *pool, *no_peers])
 
 
 def _share_between_processes(port: int) -> None:
-    """They inherit the environment, which names the files for their cache and their metrics."""
+    """Put the paths of the shared cache and metrics in the environment that workers inherit."""
     folder = settings.HARK_DATA_DIR / "serving" / f"{socket.gethostname()}-{port}"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)

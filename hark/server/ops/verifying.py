@@ -16,12 +16,10 @@ def verify_projects() -> int:
     problems = 0
     for project in Project.objects.all():
         report = verify_chain(project.chain_id, with_rows=project.is_reachable)
-        unread = (
-            "" if project.is_reachable else f" ({project.state}, so its rows were not compared)"
-        )
-        click.echo(
-            f"{project.code}: {report.events} events, {len(report.problems)} problems{unread}"
-        )
+        summary = f"{project.code}: {report.events} events, {len(report.problems)} problems"
+        if not project.is_reachable:
+            summary += f" ({project.state}, so its rows were not compared)"
+        click.echo(summary)
         for problem in report.problems:
             click.echo(f"  {problem}")
         problems += len(report.problems)
@@ -38,13 +36,14 @@ def verify_checkout(root: Path) -> int:
 
 
 def _findings(root: Path) -> Iterator[tuple[Path, str | None]]:
-    for path in (root / name for name in (exported.DECISIONS, exported.HANDOFF, exported.AGENTS)):
+    for name in (exported.DECISIONS, exported.HANDOFF, exported.AGENTS):
+        path = root / name
         text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
         code = exported.project_code(text)
         stamp = exported.read_stamp(text)
-        if code and stamp:
-            project = Project.objects.filter(code=code).first()
-            problem = (
-                check_stamp(project.chain_id, *stamp) if project else f"there is no {code} here"
-            )
-            yield path, problem
+        if not (code and stamp):
+            continue
+        if project := Project.objects.filter(code=code).first():
+            yield path, check_stamp(project.chain_id, *stamp)
+        else:
+            yield path, f"there is no {code} here"
