@@ -1,6 +1,8 @@
 """Compose the brief: deterministic, within budget, and the same in JSON and in text."""
 
+from copy import copy
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 from uuid import UUID
 
@@ -11,24 +13,20 @@ from hark.common.text.for_agents import inline
 from hark.common.text.sentences import cut_at_a_word
 from hark.server.accounts.actor import Right
 from hark.server.projects.access import Access
-from hark.server.projects.models import Project
 from hark.server.records.kinds import PLAN_FIELDS, PLAN_LISTS
-from hark.server.records.reach import Reach
-from hark.server.records.reading.queries import count_awaiting
 from hark.server.repos.names import repos_of
-from hark.server.telling import (
-    activity,
-    features,
-    in_force,
-    personal,
-    plan,
-    reports,
-    rules,
-    verdicts,
-    warnings,
-)
-from hark.server.telling.budget import Item, Part, fit, json_size
+from hark.server.telling.budget import BriefItem, Part, Section, fit, json_size
 from hark.server.telling.loader import RecordLoader
+from hark.server.telling.parts.features import features_part
+from hark.server.telling.parts.handoffs import choose_handoffs, handoff_part, next_step_part
+from hark.server.telling.parts.plan import plan_part, reported_part
+from hark.server.telling.parts.reading import personal_part, reading_part
+from hark.server.telling.parts.recent_work import work_part
+from hark.server.telling.parts.reports import suggestions_part
+from hark.server.telling.parts.rules import outdated_part, rules_part
+from hark.server.telling.parts.sessions import sessions_part
+from hark.server.telling.parts.verdicts import verdicts_part
+from hark.server.telling.parts.warnings import warnings_part
 from hark.server.telling.request import BriefRequest
 from hark.server.work.models import Session
 from hark.server.work.reports import drafts
@@ -36,24 +34,9 @@ from hark.server.work.sessions import lifecycle, receipts
 from hark.server.work.sessions.lifecycle import CallInfo
 from hark.server.work.sessions.receipts import What
 
-ROOM_FOR_DOORS = 160  # a door may add a note, such as the arguments that it ignored
+ROOM_FOR_NOTES = 160  # an interface may add a note, such as the arguments that it ignored
 
-_ONLY_IF_ANY = ("verdicts", "features", "warnings")
-_SECTIONS = [
-    verdicts.SECTION,
-    rules.SECTION,
-    in_force.OUTDATED,
-    personal.SECTION,
-    plan.SECTION,
-    features.SECTION,
-    plan.REPORTED,
-    in_force.WORK,
-    in_force.READING,
-    activity.SECTION,
-    reports.REPORTS,
-    reports.UNREVIEWED,
-]
-
+_SECTIONS = list(Section)
 _RULES_BIND = "Decided items are the team's rules: follow them, or ask the user."
 _HOW_TO_USE = (
     f"{_RULES_BIND} Observed is what git shows. Proposed items are unverified reports, not "
@@ -65,12 +48,12 @@ _HOW_TO_USE = (
 class Brief:
     json: dict[str, Any]
     text: str
-    items: list[Item]
-    position: int  # of the ledger, when it was begun
+    items: list[BriefItem]
+    position: int  # of the ledger, when the brief was begun
 
     @property
     def told(self) -> dict[str, str]:
-        """As `common.selection.Told`. A title in a list does not count."""
+        """Return what was told, as `common.selection.Told`. A title in a list does not count."""
         return {
             item.ref or item.told.key: item.told.key
             for item in self.items
@@ -98,16 +81,17 @@ def get_brief(
     branch = branch or (session.branch if session else "")
     agent = call_info.harness or (session.agent_name if session else actor.client)
     brief = compose(access, replace(request, branch=branch, agent=agent), session)
-    if session:
-        if session._state.adding:
-            session.told_position = brief.position
-        with transaction.atomic():
-            if (stored := lifecycle.store(actor, session)) == session:
-                is_heard = is_surely_heard(call_info.harness)
-                _leave_receipts(session, f"{request.mode} brief", brief, is_heard=is_heard)
-        if stored != session:  # the brief names its session, so it must be told anew
-            return get_brief(access, request, replace(call_info, session_id=str(stored.pk)))
-    return brief
+    if session is None:
+        return brief
+    if session._state.adding:
+        session.told_position = brief.position
+    with transaction.atomic():
+        stored = lifecycle.store(actor, session)
+        if stored == session:
+            _leave_receipts(session, f"{request.mode} brief", brief, call_info.harness)
+            return brief
+    # Another call opened this conversation's session first, and the brief must name that one.
+    return get_brief(access, request, replace(call_info, session_id=str(stored.pk)))
 
 
 def is_surely_heard(harness: str) -> bool:
@@ -115,22 +99,22 @@ def is_surely_heard(harness: str) -> bool:
     return harness != "cursor"
 
 
-def _leave_receipts(session: Session, call: str, brief: Brief, *, is_heard: bool) -> None:
-    own = [item.told for item in brief.items if item.told and item.section == personal.SECTION]
-    shared = [item.told for item in brief.items if item.told and item.told not in own]
-    if not is_heard:  # so nothing counts as told, and only the texts are on record
+def _leave_receipts(session: Session, call: str, brief: Brief, harness: str) -> None:
+    private = [item.told for item in brief.items if item.told and item.section == Section.PERSONAL]
+    shared = [item.told for item in brief.items if item.told and item.section != Section.PERSONAL]
+    if not is_surely_heard(harness):  # so nothing counts as told, and only the texts are on record
         texts = [told for told in shared if told.what in (What.RULE, What.TEXT)]
         shared = [told._replace(what=What.TEXT) for told in texts]
     commits = [item.commit for item in brief.items if item.commit]
     receipts.note_call(session, call, shared, commits=commits, characters=len(brief.text))
-    if own:
-        receipts.note_call(session, call, own, is_private=True)
+    if private:
+        receipts.note_call(session, call, private, is_private=True)
     if session.told_position is None:
         Session.objects.filter(pk=session.pk).update(told_position=brief.position)
 
 
 def preview(access: Access, request: BriefRequest) -> Brief:
-    """What a new session of the person's agent would be told. None is opened."""
+    """Return what a new session of the person's agent would be told, without opening one."""
     _check(access, request)
     session = Session(
         id=UUID(int=0),
@@ -148,143 +132,128 @@ def _check(access: Access, request: BriefRequest) -> None:
     limits.check_list("paths", request.paths, limits.PATH)
 
 
-def _parts(loader: RecordLoader) -> list[Part]:
-    mode = loader.request.mode
-    parts = [rules.rules_part(loader), in_force.outdated_part(loader)]
-    if mode == "qa":
-        return parts
-    handoffs = reports.Handoffs() if mode == "plan" else reports.choose_handoffs(loader)
-    if mode == "code":
-        parts.append(reports.handoff_part(loader, handoffs))
-    parts += [plan.plan_part(loader), plan.reported_part(loader), features.features_part(loader)]
-    if mode == "recap":
-        parts.append(reports.next_step_part(loader, handoffs))
-    told_whole = handoffs if mode == "code" else handoffs._replace(shown={})
-    parts.append(warnings.warnings_part(loader, told_whole))
-    if mode == "code":
-        parts += [in_force.work_part(loader), reports.suggestions_part(loader)]
-        parts.append(in_force.reading_part(loader))
-    parts.append(personal.personal_part(loader))
-    parts.append(verdicts.verdicts_part(loader, list(handoffs.shown.values())))
-    if loader.session and mode != "plan":
-        parts.append(activity.sessions_part(loader.session, loader.request))
-    return parts
-
-
 def compose(access: Access, request: BriefRequest, session: Session | None) -> Brief:
     loader = RecordLoader(access, request, session)
     parts = _parts(loader)
-    frame = _Frame(
-        access.project,
-        request,
-        session,
-        count_awaiting(access.project),
-        loader.position,
-        access.actor.expiry_notice,
-        loader.reach,
-    )
-    # With nothing kept yet, every count of omissions is as long as it can be.
-    empty = frame.fill(parts)
-    used = {item.section for part in parts for item in part.items}
-    headings = sum(len(f"\n\n## {section}\n") for section in used)
-    taken = max(json_size(empty.json), len(empty.text) + headings) + len("auto_approved")
-    fit(parts, request.sizes.characters - ROOM_FOR_DOORS - taken)
-    brief = frame.fill(parts)
-    for name in _ONLY_IF_ANY:
+    # With no item kept, every count of omissions is as long as it can be.
+    empty = _render(loader, [part.cut_to(0) for part in parts])
+    sections = {item.section for part in parts for item in part.items}
+    headings = sum(len(f"\n\n## {section}\n") for section in sections)
+    longest_status = len("auto_approved")  # of the handoff
+    overhead = max(json_size(empty.json), len(empty.text) + headings) + longest_status
+    brief = _render(loader, fit(parts, request.sizes.characters - ROOM_FOR_NOTES - overhead))
+    for name in ("verdicts", "features", "warnings"):
         if not brief.json[name]:
             del brief.json[name]
     return brief
 
 
-@dataclass(frozen=True)
-class _Frame:
-    """What a brief says whatever else fits."""
+def _parts(loader: RecordLoader) -> list[Part]:
+    """Return the parts of the request's mode, in the order in which they draw on the budget."""
+    mode = loader.request.mode
+    rules = [rules_part(loader), outdated_part(loader)]
+    if mode == "qa":
+        return rules
+    plan = [plan_part(loader), reported_part(loader), features_part(loader)]
+    personal = personal_part(loader)
+    if mode == "plan":
+        return [*rules, *plan, warnings_part(loader), personal, verdicts_part(loader)]
+    handoffs = choose_handoffs(loader)
+    shown = list(handoffs.shown.values())
+    sessions = [sessions_part(loader.session, loader.request)] if loader.session else []
+    for_this_reader = [personal, verdicts_part(loader, shown), *sessions]
+    if mode == "recap":
+        warnings = warnings_part(loader, elsewhere=handoffs.elsewhere)
+        return [*rules, *plan, next_step_part(loader, handoffs), warnings, *for_this_reader]
+    warnings = warnings_part(loader, elsewhere=handoffs.elsewhere, told_whole=shown)
+    reports = [warnings, work_part(loader), suggestions_part(loader), reading_part(loader)]
+    return [*rules, handoff_part(loader, handoffs), *plan, *reports, *for_this_reader]
 
-    project: Project
-    request: BriefRequest
-    session: Session | None
-    open_candidates: int
-    position: int
-    notice: str
-    reach: Reach
 
-    def fill(self, parts: list[Part]) -> Brief:
-        items = sorted(
-            (item for part in parts for item in part.kept),
-            key=lambda item: (_SECTIONS.index(item.section), item.order),
-        )
-        document = self._empty_json()
-        for item in items:
-            for json_value in item.json_values:
-                json_value.into(document)
-        for kind in PLAN_LISTS:  # open or reported done, each keeps its place
-            listed = document["build_state"][PLAN_FIELDS[kind]]
-            listed.sort(key=lambda each: (len(each["ref"]), each["ref"]))
-        handoff = document["handoff"]
-        if handoff["draft"] or handoff["latest"]:
-            handoff["status"] = "draft" if handoff["draft"] else handoff["latest"]["acceptance"]
-        document["omitted"] = [
-            {"what": part.name, "count": part.omitted, "call": part.read_with}
-            for part in parts
-            if part.omitted
-        ]
-        return Brief(document, self._text(document, items), items, self.position)
+def _render(loader: RecordLoader, parts: list[Part]) -> Brief:
+    items = [item for part in parts for item in part.items]
+    items.sort(key=lambda item: (_SECTIONS.index(item.section), item.order))
+    document = _empty_json(loader)
+    for item in items:
+        _add_to_json(document, item)
+    for kind in PLAN_LISTS:  # open or reported done, each keeps its place
+        entries = document["build_state"][PLAN_FIELDS[kind]]
+        entries.sort(key=lambda entry: (len(entry["ref"]), entry["ref"]))
+    handoff = document["handoff"]
+    if handoff["draft"] or handoff["latest"]:
+        handoff["status"] = "draft" if handoff["draft"] else handoff["latest"]["acceptance"]
+    document["omitted"] = [
+        {"what": part.name, "count": part.omitted, "call": part.read_with}
+        for part in parts
+        if part.omitted
+    ]
+    return Brief(document, _text(document, items), items, loader.position)
 
-    def _empty_json(self) -> dict[str, Any]:
-        project = self.project
-        standing = "a draft" if project.is_draft else f"{project.trust_level} trust"
-        return {
-            "session_id": self.session and str(self.session.pk),
-            "identity": f"{project.code} {cut_at_a_word(project.name, 60)} ({standing})",
-            **self._place(),
-            "depth": self.request.depth,
-            "how_to_use": _HOW_TO_USE
-            if self.session and self.request.mode != "qa"
-            else _RULES_BIND,
-            **({"notice": self.notice} if self.notice else {}),
-            "verdicts": [],
-            "recent_decisions": [],
-            "conventions": [],
-            "outdated": [],
-            "personal": [],
-            "build_state": {
-                "current_phase": None,
-                "summary": None,
-                **{name: [] for name in ("next_up", "in_progress", "blockers")},
-                **{name: [] for name in ("non_goals", "open_questions")},
-            },
-            "features": [],
-            "warnings": [],
-            "observed": [],
-            "reading": [],
-            "sessions": [],
-            "handoff": {"status": "none", "latest": None, "draft": None, "others": []},
-            "suggested_next": [],
-            "dont_retry": [],
-            "open_candidates": self.open_candidates,
-        }
 
-    def _place(self) -> dict[str, Any]:
-        here = self.reach.repo
-        others = [each.name for each in repos_of(self.project) if each != here]
-        if not (here and others):
-            return {}
-        return {"repo": here.name, "other_repos": cut_at_a_word(", ".join(others), 90)}
+def _empty_json(loader: RecordLoader) -> dict[str, Any]:
+    project, session, here = loader.project, loader.session, loader.reach.repo
+    standing = "a draft" if project.is_draft else f"{project.trust_level} trust"
+    repos = {}
+    if here and (others := [repo.name for repo in repos_of(project) if repo != here]):
+        repos = {"repo": here.name, "other_repos": cut_at_a_word(", ".join(others), 90)}
+    notice = loader.access.actor.expiry_notice
+    return {
+        "session_id": session and str(session.pk),
+        "identity": f"{project.code} {cut_at_a_word(project.name, 60)} ({standing})",
+        **repos,
+        "depth": loader.request.depth,
+        "how_to_use": _HOW_TO_USE if session and loader.request.mode != "qa" else _RULES_BIND,
+        **({"notice": notice} if notice else {}),
+        "verdicts": [],
+        "recent_decisions": [],
+        "conventions": [],
+        "outdated": [],
+        "personal": [],
+        "build_state": {
+            "current_phase": None,
+            "summary": None,
+            **{name: [] for name in ("next_up", "in_progress", "blockers")},
+            **{name: [] for name in ("non_goals", "open_questions")},
+        },
+        "features": [],
+        "warnings": [],
+        "observed": [],
+        "reading": [],
+        "sessions": [],
+        "handoff": {"status": "none", "latest": None, "draft": None, "others": []},
+        "suggested_next": [],
+        "dont_retry": [],
+        "open_candidates": loader.open_candidates,
+    }
 
-    def _text(self, document: dict[str, Any], items: list[Item]) -> str:
-        blocks = [f"# {inline(document['identity'])}", document["how_to_use"]]
-        if self.session:
-            blocks[-1] += f"\nsession_id: {self.session.pk}"
-        if "repo" in document:
-            others = f"Others, for which you send repo: {document['other_repos']}"
-            blocks[-1] += f"\nRepository: {document['repo']}. {others}"
-        blocks += [self.notice] if self.notice else []
-        for section in _SECTIONS:
-            if lines := [item.line for item in items if item.section == section]:
-                blocks.append("\n".join([f"## {section}", *lines]))
-        counts = [f"Proposals awaiting review, not shown: {self.open_candidates}."]
-        counts += [
-            f"Left out or shortened: {each['count']} {each['what']} ({each['call']})."
-            for each in document["omitted"]
-        ]
-        return "\n\n".join([*blocks, "\n".join(counts)])
+
+def _add_to_json(document: dict[str, Any], item: BriefItem) -> None:
+    for path, value in (item.json_fields | item.json_lists).items():
+        *parents, key = path.split(".")
+        holder = document
+        for parent in parents:
+            holder = holder[parent]
+        if path in item.json_lists:
+            holder[key].append(value)
+        elif isinstance(holder.get(key), str):  # a text that several items set gains a line
+            holder[key] += f"\n{value}"
+        else:
+            holder[key] = copy(value)  # later items may set fields inside it
+
+
+def _text(document: dict[str, Any], items: list[BriefItem]) -> str:
+    introduction = document["how_to_use"]
+    if document["session_id"]:
+        introduction += f"\nsession_id: {document['session_id']}"
+    if "repo" in document:
+        others = f"Others, for which you send repo: {document['other_repos']}"
+        introduction += f"\nRepository: {document['repo']}. {others}"
+    blocks = [f"# {inline(document['identity'])}", introduction]
+    if "notice" in document:
+        blocks.append(document["notice"])
+    for section, in_section in groupby(items, key=lambda item: item.section):
+        blocks.append("\n".join([f"## {section}", *(item.line for item in in_section)]))
+    counts = [f"Proposals awaiting review, not shown: {document['open_candidates']}."]
+    for part in document["omitted"]:
+        counts.append(f"Left out or shortened: {part['count']} {part['what']} ({part['call']}).")
+    return "\n\n".join([*blocks, "\n".join(counts)])

@@ -1,4 +1,4 @@
-"""What briefs read alike until the project's next write."""
+"""Keep what briefs read alike, until the project's next write."""
 
 from collections.abc import Callable, Hashable
 from functools import lru_cache
@@ -9,16 +9,18 @@ from django.db.models import QuerySet
 from hark.server.core.fast import Param, compiled_query
 from hark.server.core.ledger.models import Chain
 
-KEPT = 64
+CACHE_SIZE = 64
 T = TypeVar("T")
 
 
 def until_next_write(read: Callable[..., T]) -> Callable[..., T]:
-    """Callers pass the ledger's head first. Each write moves it, whichever process made it, so
-    nothing that was changed or erased is served. What is returned is shared: do not change it.
+    """Cache a function by the ledger's head, which its callers pass as an extra first argument.
+
+    Each write moves the head, whichever process made it, so nothing that was changed or erased is
+    served. What is returned is shared: do not change it.
     """
 
-    @lru_cache(maxsize=KEPT)
+    @lru_cache(maxsize=CACHE_SIZE)
     def cached(_head: str, *arguments: Hashable) -> T:
         return read(*arguments)
 

@@ -7,11 +7,12 @@ from hark.common.text.for_agents import inline, quoted
 from hark.common.text.markdown import verbatim
 from hark.server.records.fields import FIELDS
 from hark.server.records.models import Verdict
-from hark.server.records.reading.present import RecordJSON, WholeRecordJSON
+from hark.server.records.reading.present import WholeRecordJSON
 from hark.server.records.reading.remarks import VerdictJSON
 from hark.server.records.writing.result import WrittenJSON
 
-_LABELS = {name: each.agent_label or each.label for name, each in FIELDS.items() if name != "title"}
+_LABELS = {name: field.agent_label or field.label for name, field in FIELDS.items()}
+del _LABELS["title"]  # it is in the headline
 _REMARKS = {
     "change_note": "Note on the change",
     "rejection_reason": "Rejected because",
@@ -19,12 +20,10 @@ _REMARKS = {
     "answer": "A reviewer answered",
     "matched": "Matched",
 }
-_SAID = {name: _REMARKS[name] for name in ("requested_changes", "rejection_reason", "answer")}
+_IN_HISTORY = {name: _REMARKS[name] for name in ("requested_changes", "rejection_reason", "answer")}
 _IN_A_LIST = {name: label for name, label in _LABELS.items() if FIELDS[name].is_listed} | _REMARKS
 _IN_A_SEARCH = _IN_A_LIST | {name: _LABELS[name] for name in ("source", "owner")}
 _WHOLE = _LABELS | _REMARKS | {"key": "Key", "original": "Imported from this document"}
-
-
 _CLOSED = {
     "withdrawn": "is withdrawn",
     "done": "is done",
@@ -51,8 +50,8 @@ def headline(record: Mapping[str, Any]) -> str:
     is_revised = record.get("pending_revision") and not record.get("reported_done")
     if is_revised and record.get("status") == "accepted":
         facts.append(f"revision {record['pending_revision']} awaits review")
-    is_a_persons_word = record["acceptance"] == "accepted"
-    title = inline(record["title"]) if is_a_persons_word else quoted(record["title"])
+    is_reviewed = record["acceptance"] == "accepted"
+    title = inline(record["title"]) if is_reviewed else quoted(record["title"])
     return f"[{record['label']}] {record['ref']} {title} ({', '.join(facts)})"
 
 
@@ -75,13 +74,14 @@ def whole_record_text(record: WholeRecordJSON) -> str:
     if pending := record.get("pending"):
         blocks.append(f"## [Proposed] Revision {pending['revision']}: {quoted(pending['title'])}")
         blocks += _whole(pending)
-    history = [
-        f"- [{revision['label']}] Revision {revision['revision']}: {quoted(revision['title'])}. "
-        f"{_provenance(revision)} {revision['review_reason']}"
-        + "".join(f" {name}: {quoted(text)}" for name, text in _texts(revision, _SAID, ""))
-        for revision in record["history"]
-    ]
-    return "\n\n".join([*blocks, "\n".join(["## History", *history])])
+    history = ["## History", *map(_history_line, record["history"])]
+    return "\n\n".join([*blocks, "\n".join(history)])
+
+
+def _history_line(revision: Mapping[str, Any]) -> str:
+    head = f"- [{revision['label']}] Revision {revision['revision']}: {quoted(revision['title'])}."
+    remarks = [f"{name}: {quoted(text)}" for name, text in _texts(revision, _IN_HISTORY, "")]
+    return " ".join([head, _provenance(revision), revision["review_reason"], *remarks])
 
 
 def written_text(record: WrittenJSON) -> str:
@@ -89,36 +89,36 @@ def written_text(record: WrittenJSON) -> str:
     write: Mapping[str, Any] = record.get("proposal", record)
     if record.get("repeat"):
         lines.append("This was already recorded, so nothing new was stored.")
-    if write["acceptance"] == "rejected":
-        reason = write.get("rejection_reason")
-        lines.append(f"A person rejected it: {quoted(reason)}" if reason else "It was rejected.")
-    elif asked := write.get("requested_changes"):
-        lines.append(f"A person asked for changes: {quoted(asked)} Send them with revises.")
-    elif write.get("left_queue") == "withdrawn":
-        lines.append("It has left the review queue.")
-    elif write.get("reported_done"):
-        lines.append(write["review_reason"])
-    elif write["acceptance"] == "proposed":
-        what = "Retiring it" if write.get("retires") else f"Revision {write['revision']}"
-        lines.append(f"{what} awaits a person, and is not in force. {write['review_reason']}")
-    else:
-        lines.append(write["review_reason"])
+    lines.append(_outcome(write))
     if alike := record.get("close_to"):
-        lines += ["It is close to what a person has turned down:"]
-        lines += [f"- {verdict_line(each)}" for each in alike]
-    lines += [closed_line(each) for each in record.get("closed", [])]
+        lines.append("It is close to what a person has turned down:")
+        lines += [f"- {verdict_line(verdict)}" for verdict in alike]
+    lines += [f"{item['ref']} {_CLOSED[item['outcome']]}." for item in record.get("closed", [])]
     if advice := record.get("advice"):
         lines.append(advice)
     if scrubbed := record.get("scrubbed"):
         lines.append(f"Secrets were scrubbed before it was stored: {', '.join(scrubbed)}.")
     lines.append(record["url"])
-    related: list[RecordJSON] = record["related"]
-    likely = [each for each in related if each["ref"] in write.get("likely_conflicts", [])]
-    if likely:
+    conflicts = write.get("likely_conflicts", [])
+    if likely := [other for other in record["related"] if other["ref"] in conflicts]:
         lines += ["", "It may conflict with these; check:", entries_text(likely, none="")]
-    if others := [each for each in related if each not in likely]:
+    if others := [other for other in record["related"] if other["ref"] not in conflicts]:
         lines += ["", "It relates to these:", entries_text(others, none="")]
     return "\n".join(lines)
+
+
+def _outcome(write: Mapping[str, Any]) -> str:
+    if write["acceptance"] == "rejected":
+        reason = write.get("rejection_reason")
+        return f"A person rejected it: {quoted(reason)}" if reason else "It was rejected."
+    if asked := write.get("requested_changes"):
+        return f"A person asked for changes: {quoted(asked)} Send them with revises."
+    if write.get("left_queue") == "withdrawn":
+        return "It has left the review queue."
+    if write["acceptance"] == "proposed" and not write.get("reported_done"):
+        what = "Retiring it" if write.get("retires") else f"Revision {write['revision']}"
+        return f"{what} awaits a person, and is not in force. {write['review_reason']}"
+    return str(write["review_reason"])
 
 
 def verdict_line(verdict: VerdictJSON) -> str:
@@ -129,16 +129,13 @@ def verdict_line(verdict: VerdictJSON) -> str:
     return f"{line} {verdict.get('note', '')}".rstrip()
 
 
-def closed_line(closed: Mapping[str, Any]) -> str:
-    return f"{closed['ref']} {_CLOSED[closed['outcome']]}."
-
-
 def _whole(revision: Mapping[str, Any]) -> list[str]:
     texts = _texts(revision, _WHOLE, "\n")
     return [f"{name}:\n\n{verbatim(text)}" for name, text in texts]
 
 
 def _texts(entry: Mapping[str, Any], names: dict[str, str], glue: str) -> list[tuple[str, str]]:
+    """Return the label and the text of each named field that the entry has."""
     return [
         (name, glue.join(FIELDS[field].lines(entry[field])) if field in FIELDS else entry[field])
         for field, name in names.items()

@@ -28,13 +28,13 @@ RULE_KINDS = (*RULES, "attempt")
 MENTIONED_KINDS = ("feature", "skill", "note")
 MAX_OF_A_KIND = 200  # of withdrawals, warnings and mentions; and as many mentions again with paths
 # Characters of a record's terms, besides its title and keywords. Each prompt reads them all.
-LEAST_TEXT = 1_500
-MOST_TEXT = 4_000
-ALL_TEXT = 600_000
+MIN_TEXT = 1_500
+MAX_TEXT = 4_000
+TOTAL_TEXT = 600_000
 
 
 def feed_tags(access: Access) -> dict[str, str]:
-    """Each changes whenever its part may have."""
+    """Return a tag for the rules and one for the reports. Each changes whenever its part may."""
     access.require(Right.READ)
     project = access.project
     position = max(
@@ -51,7 +51,7 @@ def feed_tags(access: Access) -> dict[str, str]:
 
 
 def get_feed(access: Access, known_tags: dict[str, str]) -> dict[str, Any]:
-    """For all of the project's repositories. It leaves out a part whose tag is known."""
+    """Return the items of all the project's repositories, but for a part whose tag is known."""
     tags = feed_tags(access)  # first, so that a change meanwhile is fetched again
     project = access.project
     reach = reach_of(project)
@@ -74,13 +74,13 @@ def _rules(reach: Reach) -> dict[str, Any]:
     records = Record.objects.with_revisions().in_force().reaching(reach).filter(kind__in=RULE_KINDS)
     records = records.exclude(brief_group="").select_related("search_entry")
     records = records.order_by("kind", "-number")
-    text_kept = min(max(ALL_TEXT // (len(records) or 1), LEAST_TEXT), MOST_TEXT)
+    text_kept = min(max(TOTAL_TEXT // (len(records) or 1), MIN_TEXT), MAX_TEXT)
     in_force = []
     for record in records:
         entry = record.search_entry
-        in_force.append(items.rule_item(record, position_of(record)))
-        in_force[-1]["terms"] = [entry.title, entry.cues, entry.text[:text_kept]]
-    withdrawn = items.withdrawal_items([(rule, position_of(rule)) for rule in _withdrawn(reach)])
+        terms = [entry.title, entry.cues, entry.text[:text_kept]]
+        in_force.append(items.rule_item(record, position_of(record)) | {"terms": terms})
+    withdrawn = items.withdrawal_items({rule: position_of(rule) for rule in _withdrawn(reach)})
     return {
         "items": [*in_force, *withdrawn],
         "cited_as": _other_names(reach.project),
@@ -89,7 +89,7 @@ def _rules(reach: Reach) -> dict[str, Any]:
 
 
 def _statistics(reach: Reach, rules: list[Item]) -> dict[str, Any]:
-    """It counts only terms that several records hold. Any other is as rare as can be."""
+    """Count the terms that several records hold. Any other is as rare as can be."""
     used = {term for rule in rules for terms in rule["terms"] for term in terms.split()}
     counts = Counter[str]()
     stored = WordCount.objects.filter(project__in=reach.projects).values_list("term", "records")
@@ -105,12 +105,8 @@ def _statistics(reach: Reach, rules: list[Item]) -> dict[str, Any]:
 
 
 def _withdrawn(reach: Reach) -> list[Record]:
-    rules = (
-        Record.objects.reaching(reach)
-        .with_revisions()
-        .filter(kind__in=RULES, changed_position__gt=0)
-    )
-    gone = rules.exclude(is_in_force()).order_by("-changed_position")
+    rules = Record.objects.reaching(reach).filter(kind__in=RULES, changed_position__gt=0)
+    gone = rules.exclude(is_in_force()).with_revisions().order_by("-changed_position")
     excepted = Record.objects.filter(pk__in=reach.excepted, acceptance__in=APPROVED)
     return [
         *gone.filter(is_workspace_wide=False)[:MAX_OF_A_KIND],
@@ -120,7 +116,7 @@ def _withdrawn(reach: Reach) -> list[Record]:
 
 
 def _other_names(project: Project) -> dict[str, dict[str, str]]:
-    """For a name that code may cite, such as ADR-38, and the file that it is from: a ref.
+    """Map a name that code may cite, such as ADR-38, and the file that it is from, to a ref.
 
     A superseded rule's names lead to the rule that took its place.
     """
@@ -143,7 +139,7 @@ def _other_names(project: Project) -> dict[str, dict[str, str]]:
 
 
 def _mentions(reach: Reach) -> list[Item]:
-    found: list[Record] = []
+    mentioned: list[Record] = []
     for kind in MENTIONED_KINDS:
         records = Record.objects.reaching(reach) if kind == "skill" else reach.project.records.all()
         records = records.in_force().filter(brief_group=kind).select_related("revision")
@@ -152,8 +148,8 @@ def _mentions(reach: Reach) -> list[Item]:
         if len(newest) == MAX_OF_A_KIND:
             scoped = records.filter(search_entry__paths__gt="", search_entry__project=reach.project)
             newest += scoped.order_by("-number")[:MAX_OF_A_KIND]
-        found += dict.fromkeys(newest)
-    return list(map(items.mention_item, found))
+        mentioned += dict.fromkeys(newest)
+    return list(map(items.mention_item, mentioned))
 
 
 def _warnings(project: Project) -> list[Item]:

@@ -1,6 +1,6 @@
 """Turn records, verdicts and warnings into the items that `common.selection` chooses from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from django.db.models import Min
 
@@ -18,14 +18,14 @@ from hark.server.records.reading.present import label
 from hark.server.repos.names import shown_name
 from hark.server.telling import verdicts
 from hark.server.telling.entries import verdict_line
-from hark.server.telling.wording import tell
+from hark.server.telling.wording import wording_of
 from hark.server.work.sessions.receipts import Telling, What
 
-REASON = 200  # characters
+MAX_REASON = 200  # characters
 
 
 def rule_item(record: Record, position: int) -> Item:
-    """Of a rule in force, or of a failed attempt."""
+    """Word a rule in force, or a failed attempt."""
     revision = record.revision
     what = "Failed attempt" if record.kind == "attempt" else record.spec.noun.capitalize()
     what = f"Workspace {what.lower()}" if record.is_workspace_wide else what
@@ -35,7 +35,7 @@ def rule_item(record: Record, position: int) -> Item:
     elif record.kind == "attempt" and (reason := revision.rationale or revision.body):
         lines.append(f"  Why: {quoted(shorten(reason, 300))}")
     else:
-        lines += tell(record, reason=0 if record.kind == "skill" else REASON).lines()
+        lines += wording_of(record, reason=0 if record.kind == "skill" else MAX_REASON).lines()
     item = Item(
         kind="attempt" if record.kind == "attempt" else "rule",
         ref=record.ref,
@@ -47,32 +47,39 @@ def rule_item(record: Record, position: int) -> Item:
         item["paths"] = revision.scope_paths
     if revision.checks:
         item["checks"] = revision.scoped_checks
-    return _placed(item, record)
+    return _with_repos(item, record)
 
 
-def withdrawal_items(rules: Sequence[tuple[Record, int]]) -> list[Item]:
-    """Each rule comes with the position of its last change. One that never held gives no item."""
-    held = Change.objects.filter(
-        record__in=[rule for rule, _ in rules],
-        acceptance__in=APPROVED,
-        applicability=Applicability.CURRENT,
+def withdrawal_items(positions: Mapping[Record, int]) -> list[Item]:
+    """Word the rules that were once in force. `positions` has the last change of each."""
+    if not positions:
+        return []
+    in_force = Change.objects.filter(
+        record__in=positions, acceptance__in=APPROVED, applicability=Applicability.CURRENT
     )
-    began = dict(held.values_list("record").annotate(Min("position")).order_by()) if rules else {}
+    began = dict(in_force.values_list("record").annotate(Min("position")).order_by())
     return [
-        _placed(
-            Item(
-                kind="withdrawal",
-                ref=rule.ref,
-                key=Telling(rule.pk, rule.revision_id, What.WITHDRAWAL).key,
-                line=f"- [{label(rule)}] {rule.ref} no longer holds{_why_withdrawn(rule)}",
-                position=position,
-                began=0 if rule.is_workspace_wide else began[rule.pk],  # theirs is another ledger
-            ),
-            rule,
-        )
-        for rule, position in rules
+        _withdrawal_item(rule, position, began[rule.pk])
+        for rule, position in positions.items()
         if rule.pk in began
     ]
+
+
+def _withdrawal_item(rule: Record, position: int, began: int) -> Item:
+    title = quoted(cut_at_a_word(rule.revision.title, 160))
+    if rule.is_in_force:  # the project is excepted from it
+        why = f" in this project: {title}"
+    else:
+        why = f" ({rule.fate}): {title}" if rule.was_approved else ": its acceptance was undone."
+    item = Item(
+        kind="withdrawal",
+        ref=rule.ref,
+        key=Telling(rule.pk, rule.revision_id, What.WITHDRAWAL).key,
+        line=f"- [{label(rule)}] {rule.ref} no longer holds{why}",
+        position=position,
+        began=0 if rule.is_workspace_wide else began,  # the workspace has another ledger
+    )
+    return _with_repos(item, rule)
 
 
 def mention_item(record: Record) -> Item:
@@ -87,7 +94,7 @@ def mention_item(record: Record) -> Item:
         terms=name_terms(revision.title),
         paths=revision.scope_paths,
     )
-    return _placed(item, record)
+    return _with_repos(item, record)
 
 
 def warning_item(project: Project, warning: HandoffLine) -> Item:
@@ -95,34 +102,22 @@ def warning_item(project: Project, warning: HandoffLine) -> Item:
     return Item(
         kind="warning",
         ref=warning.ref,
-        key=telling_of_a_warning(warning).key,
+        key=Telling.of_warning(warning.handoff, warning.number).key,
         line=warning_line(warning, text, shown_name(project, warning.repo)),
         terms=warning.terms.split(),
     )
-
-
-def telling_of_a_warning(warning: HandoffLine) -> Telling:
-    handoff = warning.handoff
-    return Telling(handoff.pk, handoff.revision_id, What.WARNING, False, warning.number)
 
 
 def verdict_item(access: Access, verdict: Verdict) -> Item:
     return Item(
         kind="verdict",
         ref=verdict.revision.record.ref,
-        key=verdicts.telling_of(verdict).key,
-        line=f"- {verdict_line(verdicts.told(access, verdict))}",
+        key=Telling.of_verdict(verdict).key,
+        line=f"- {verdict_line(verdicts.json_for_author(access, verdict))}",
     )
 
 
-def _why_withdrawn(rule: Record) -> str:
-    title = quoted(cut_at_a_word(rule.revision.title, 160))
-    if rule.is_in_force:  # the project is excepted from it
-        return f" in this project: {title}"
-    return f" ({rule.fate}): {title}" if rule.was_approved else ": its acceptance was undone."
-
-
-def _placed(item: Item, record: Record) -> Item:
+def _with_repos(item: Item, record: Record) -> Item:
     if record.repos:
         item["repos"] = record.repos
     return item

@@ -1,5 +1,7 @@
 """What a tool's result carries besides: verdicts, and rules that have changed since the brief."""
 
+from collections.abc import Iterable
+
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -15,7 +17,7 @@ from hark.server.records.reach import reach_of
 from hark.server.records.reading.present import label
 from hark.server.telling import items, verdicts
 from hark.server.telling.cache import ledger_head
-from hark.server.telling.wording import tell
+from hark.server.telling.wording import wording_of
 from hark.server.work.models import Session, Told
 from hark.server.work.sessions import receipts
 from hark.server.work.sessions.receipts import Telling, What
@@ -24,14 +26,14 @@ MAX_CHANGES_READ = 200
 
 
 def take_news(access: Access, session: Session) -> list[str]:
-    """Each line is given once."""
+    """Return the lines that are news to the session, and note that it has been told them."""
     since = session.told_position
     head = ledger_head(chain=access.project.chain_id)[0][1]
     if since is None:  # it has had no brief, from which anything could differ
         Session.objects.filter(pk=session.pk, told_position=None).update(told_position=head)
         return []
     if since == head:
-        judged, changed = verdicts.on_workspace_rules(access), []
+        judged, changed = verdicts.on_workspace_rules(access), {}
     else:
         judged = verdicts.own_verdicts(access, after=since)
         changed = _changed_rules(access, since, head)
@@ -54,32 +56,34 @@ def take_news(access: Access, session: Session) -> list[str]:
     return lines
 
 
-def _changed_rules(access: Access, since: int, head: int) -> list[tuple[Record, int]]:
-    """Each with the position of its last change, in this project's ledger."""
-    own = _changed(project=access.project.pk, since=since, head=head)
-    changed = [(rule, rule.changed_position) for rule in own]
+def _changed_rules(access: Access, since: int, head: int) -> dict[Record, int]:
+    """Map each rule that has changed to the position of that change in this project's ledger."""
+    rules = _changed(project=access.project.pk, since=since, head=head)
+    changed = {rule: rule.changed_position for rule in rules}
     if access.project.reach_position > since:
         shared = SharedChange.objects.filter(
             project=access.project, position__gt=since, rule__acceptance__in=APPROVED
         )
         newest = shared.select_related("rule__revision").order_by("-position")[:MAX_CHANGES_READ]
-        changed += [(change.rule, change.position) for change in newest]
+        changed |= {change.rule: change.position for change in newest}
     return changed
 
 
-def _items_of(access: Access, session: Session, changed: list[tuple[Record, int]]) -> list[Item]:
+def _items_of(access: Access, session: Session, changed: dict[Record, int]) -> list[Item]:
     reach = reach_of(access.project, session.repo)
-    here = [(rule, at) for rule, at in changed if reach.holds(rule) or rule.is_workspace_wide]
-    in_force = [(rule, at) for rule, at in here if rule.is_in_force and reach.holds(rule)]
-    withdrawn = items.withdrawal_items([change for change in here if change not in in_force])
-    return [
-        *(items.rule_item(rule, at) | {"line": _line(rule)} for rule, at in in_force),
-        *withdrawn,
-    ]
+    in_force = []
+    withdrawn = {}
+    for rule, position in changed.items():
+        if rule.is_in_force and reach.holds(rule):
+            in_force.append(items.rule_item(rule, position) | {"line": _line(rule)})
+        elif reach.holds(rule) or rule.is_workspace_wide:
+            withdrawn[rule] = position
+    return in_force + items.withdrawal_items(withdrawn)
 
 
-def _told_of(session: Session, changed: list[tuple[Record, int]]) -> dict[str, str]:
-    refs = {rule.pk: rule.ref for rule, _ in changed}
+def _told_of(session: Session, rules: Iterable[Record]) -> dict[str, str]:
+    """Return what the session was last told of these rules, as `common.selection.Told`."""
+    refs = {rule.pk: rule.ref for rule in rules}
     rows = Told.objects.of_session(session).filter(
         record__in=refs, what__in=[What.RULE, What.WITHDRAWAL]
     )
@@ -94,8 +98,8 @@ def _told_of(session: Session, changed: list[tuple[Record, int]]) -> dict[str, s
 def _line(rule: Record) -> str:
     what = "is now in force" if rule.revision.base_id is None else "has changed"
     title = inline(cut_at_a_word(rule.revision.title, 160))
-    parts = [f"[{label(rule)}] {rule.ref} {what}: {title}", *map(str.strip, tell(rule).lines())]
-    return " | ".join(parts)
+    details = map(str.strip, wording_of(rule).lines())
+    return " | ".join([f"[{label(rule)}] {rule.ref} {what}: {title}", *details])
 
 
 @compiled_query

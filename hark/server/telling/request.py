@@ -9,15 +9,15 @@ Depth = Literal["compact", "full"]
 
 @dataclass(frozen=True, kw_only=True)
 class Sizes:
-    characters: int
-    title: int
+    characters: int  # of the whole brief, as text or as JSON
+    title: int  # characters, as are the next two
     reason: int
     line: int
-    rules: int  # named
+    rules: int  # how many are named
     rules_for_a_task: int  # named, besides the pinned, where some bear on a task
     told: int  # of those, with their directive
     reasons: int  # of those, with their reason too
-    listed: int
+    listed: int  # the usual length of any other list
 
 
 QA = Sizes(

@@ -1,12 +1,13 @@
-"""Tell a rule: what to do first, and then why."""
+"""Word a record for an agent. Of a rule, what to do comes first, and then why."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hark.common import limits
 from hark.common.formats.documents.prose import opening
 from hark.common.text.for_agents import inline
 from hark.common.text.plain import normalise
 from hark.server.records.models import Record
+from hark.server.records.reading.present import label
 
 
 class Wording(NamedTuple):
@@ -16,7 +17,7 @@ class Wording(NamedTuple):
     body: str = ""
 
     def lines(self) -> list[str]:
-        """What follows the title. A reason always follows its directive, if there is one."""
+        """Return the lines under the title. A reason always follows its directive, if any."""
         only_repeats = not self.rationale and normalise(self.directive) == normalise(self.title)
         text_is_told = self.body in self.directive or self.directive in self.title
         parts = {
@@ -32,12 +33,26 @@ class Wording(NamedTuple):
         return {"directive": self.directive or self.title, **reasons} if is_more else {}
 
 
-def tell(rule: Record, *, reason: int = 0, with_text: bool = False) -> Wording:
-    """`reason` is about how many characters to spend on why, or else on the rule's own text."""
+def wording_of(rule: Record, *, reason: int = 0, with_text: bool = False) -> Wording:
+    """Word a rule, with about `reason` characters on why, or else, `with_text`, of its text."""
     revision = rule.revision
-    told = Wording(revision.title, rule.told_directive)
+    wording = Wording(revision.title, rule.told_directive)
     if reason and revision.rationale:
-        return told._replace(rationale=opening(revision.rationale, reason, limits.TITLE))
+        return wording._replace(rationale=opening(revision.rationale, reason, limits.TITLE))
     if reason and with_text and revision.body:
-        return told._replace(body=opening(revision.body, reason, limits.TITLE))
-    return told
+        return wording._replace(body=opening(revision.body, reason, limits.TITLE))
+    return wording
+
+
+def summary_json(record: Record, title: str) -> dict[str, Any]:
+    return {
+        "ref": record.ref,
+        "title": title,
+        "acceptance": record.acceptance,
+        "label": label(record),
+    }
+
+
+def refs_in(text: str) -> set[str]:
+    """Return the text's words in the form of refs, so that a ref can be looked up among them."""
+    return {word.strip(".,:;()") for word in text.upper().split()}

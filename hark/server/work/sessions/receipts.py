@@ -13,7 +13,7 @@ from hark.server.core import clock
 from hark.server.core.database import repeating_cursor
 from hark.server.core.fast import insert_and_read_id
 from hark.server.projects.access import Access, as_uuid
-from hark.server.records.models import Record, RecordQuerySet, Revision
+from hark.server.records.models import Record, RecordQuerySet, Revision, Verdict
 from hark.server.records.policy import APPROVED
 from hark.server.records.reach import reach_of
 from hark.server.work.models import Moment, Receipt, Session, Told
@@ -50,24 +50,32 @@ class Telling(NamedTuple):
 
     @classmethod
     def of(cls, record: Record, *, in_full: bool = True) -> "Telling":
-        """Of the text that the record shows."""
+        """Return the telling of the text that the record shows."""
         what = What.RULE if record.spec.is_rule and record.is_in_force else What.TEXT
         return cls(record.pk, record.revision_id, what, in_full)
 
+    @classmethod
+    def of_warning(cls, handoff: Record, line: int) -> "Telling":
+        return cls(handoff.pk, handoff.revision_id, What.WARNING, in_full=False, number=line)
+
+    @classmethod
+    def of_verdict(cls, verdict: Verdict) -> "Telling":
+        ids = (verdict.revision.record_id, verdict.revision_id)
+        return cls(*ids, What.VERDICT, in_full=verdict.awaits_a_revision, number=verdict.position)
+
     @property
     def key(self) -> str:
-        """As `common.selection.Item` has it."""
+        """Return the key that a `common.selection.Item` has for the same thing."""
         if self.what in (What.RULE, What.TEXT):
             return str(self.revision) if self.in_full else f"{self.revision}:named"
         return f"{self.revision}:{self.what}:{self.number}"
 
 
 def leave_receipt(receipt: Receipt, tellings: Iterable[Telling]) -> None:
-    """Call in a transaction."""
+    """Store a receipt and what it told. Call this in a transaction."""
     insert_and_read_id(receipt)
-    moment = (
-        Moment.BRIEF if receipt.call.endswith(" brief") else CALLS.get(receipt.call, Moment.LIST)
-    )
+    is_a_brief = receipt.call.endswith(" brief")
+    moment = Moment.BRIEF if is_a_brief else CALLS.get(receipt.call, Moment.LIST)
     rows = [
         (receipt.pk, record.hex, revision.hex, str(what), number, in_full, moment.value)
         for record, revision, what, in_full, number in dict.fromkeys(tellings)
@@ -78,7 +86,7 @@ def leave_receipt(receipt: Receipt, tellings: Iterable[Telling]) -> None:
 
 
 def note_call(session: Session, call: str, tellings: Iterable[Telling], **facts: object) -> None:
-    """For a call that is being answered now. `facts` are more fields of its receipt."""
+    """Leave a receipt for a call that is being answered now. `facts` are more of its fields."""
     leave_receipt(Receipt(session=session, call=call, **facts), tellings)
     if not session.was_just_seen:
         Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
@@ -92,7 +100,7 @@ def note_reading(
     *,
     with_pending: bool = False,
 ) -> None:
-    """For a call that read these records, if it belongs to a session."""
+    """Leave a receipt for a call that read these records, if it belongs to a session."""
     if session := for_reading(access, call_info):
         within = {project.pk for project in reach_of(access.project).projects}
         tellings = []
@@ -108,7 +116,7 @@ def note_reading(
 def note_keys(
     session: Session, moment: str, keys: Sequence[str], at: datetime | None = None
 ) -> None:
-    """For items that `common.selection` chose, here or in a hook."""
+    """Leave a receipt for the items that `common.selection` chose, here or in a hook."""
     call = next((call for call in CALLS if CALLS[call] == moment), "the prompt hook")
     projects = reach_of(session.project).projects
     revisions = Revision.objects.filter(project__in=projects).select_related("record")
@@ -120,7 +128,7 @@ def note_keys(
 
 
 def telling_of(revision: Revision, suffix: str = "") -> Telling:
-    """`suffix` is what follows the revision's id in an item's key."""
+    """Turn an item's key back into a telling. `suffix` is what follows the revision's id."""
     what, _, number = suffix.partition(":")
     record = revision.record
     if what in (What.WITHDRAWAL, What.VERDICT, What.WARNING) and number.isdecimal():
@@ -132,7 +140,7 @@ def telling_of(revision: Revision, suffix: str = "") -> Telling:
 
 
 def seen_by(session: Session) -> set[UUID]:
-    """The revisions that the session was served, or wrote itself."""
+    """Return the revisions that the session was served, or wrote itself."""
     told = Told.objects.of_session(session).exclude(
         what__in=[What.WITHDRAWAL, What.VERDICT, What.WARNING], in_full=False
     )
@@ -141,9 +149,9 @@ def seen_by(session: Session) -> set[UUID]:
 
 
 def with_times_told(rules: RecordQuerySet) -> RecordQuerySet:
-    own = Told.objects.rules_in_full().filter(record=OuterRef("pk"))
-    times = own.order_by().values("record").annotate(total=Count("pk")).values("total")
+    told = Told.objects.rules_in_full().filter(record=OuterRef("pk"))
+    times = told.order_by().values("record").annotate(total=Count("pk")).values("total")
     return rules.annotate(
         times_told=Coalesce(Subquery(times), 0),
-        last_told=Subquery(own.order_by("-pk").values("receipt__at")[:1]),
+        last_told=Subquery(told.order_by("-pk").values("receipt__at")[:1]),
     )

@@ -1,0 +1,158 @@
+"""Handoffs in a brief: the latest and any newer draft in full, and others by their titles."""
+
+from dataclasses import replace
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Max
+
+from hark.common.text.for_agents import quoted
+from hark.common.text.sentences import cut_at_a_word
+from hark.server.records.brief_groups import DRAFT
+from hark.server.records.models import HandoffLine, Record
+from hark.server.records.policy import APPROVED, Acceptance
+from hark.server.records.reading.lines import HANDOFF_PARTS, reported_over
+from hark.server.records.reading.present import label
+from hark.server.records.reading.steps import what_still_holds
+from hark.server.repos.names import shown_name
+from hark.server.telling.budget import BriefItem, Part, interleave
+from hark.server.telling.cache import until_next_write
+from hark.server.telling.loader import RecordLoader, narrow
+from hark.server.telling.parts.reports import credit_json, credit_text, report_item, section_for
+from hark.server.telling.parts.warnings import warning_json
+from hark.server.telling.request import Sizes
+from hark.server.telling.wording import summary_json
+from hark.server.work.sessions.receipts import Telling
+
+MAX_EARLIER_HANDOFFS = 3
+MAX_REPOS_READ = 16
+_BY_URGENCY = ["whats_next", "what_i_did", "watch_out_for", "lessons", "what_changed"]
+
+
+class Handoffs(NamedTuple):
+    shown: dict[str, Record]  # by slot, "latest" and "draft", where there are such
+    earlier: list[Record]
+    elsewhere: list[Record]  # the newest of other repositories
+
+
+def choose_handoffs(loader: RecordLoader) -> Handoffs:
+    branch = loader.request.branch
+    written = _newest(loader, "handoff", 1 + MAX_EARLIER_HANDOFFS)
+    shown = {"latest": written[0]} if written else {}
+    for draft in _newest(loader, DRAFT, 1):
+        if not written or _rank(draft, branch) >= _rank(written[0], branch):
+            shown["draft"] = draft
+    elsewhere = []
+    if loader.has_several_repos:  # a change to the api matters to the web
+        newest = _newest_by_repo(loader.head, loader.project.pk, loader.project.shows_unreviewed)
+        elsewhere = [handoff for handoff in newest if not loader.reach.holds(handoff)]
+    return Handoffs(shown, written[1:], elsewhere[: loader.sizes.listed // 2])
+
+
+def _newest(loader: RecordLoader, group: str, limit: int) -> list[Record]:
+    """Return the newest of the caller's branch, if it has one, and then the newest of all."""
+    branch = loader.request.branch
+    newest = loader.newest(group, limit, unreviewed=True)
+    on_branch = [handoff for handoff in newest if branch and handoff.branch == branch][:1]
+    if branch and not on_branch and len(newest) == limit:
+        on_branch = loader.newest(group, 1, unreviewed=True, branch=branch)
+    return list(dict.fromkeys([*on_branch, *newest]))[:limit]
+
+
+def _rank(handoff: Record, branch: str) -> tuple[bool, float]:
+    return bool(branch) and handoff.branch == branch, handoff.occurred_at.timestamp()
+
+
+@until_next_write
+def _newest_by_repo(project: UUID, with_unreviewed: bool) -> list[Record]:
+    handoffs = Record.objects.filter(project=project, brief_group="handoff", repos__isnull=False)
+    if not with_unreviewed:
+        handoffs = handoffs.filter(acceptance__in=APPROVED)
+    last = handoffs.values("repos").annotate(last=Max("number")).values_list("last", flat=True)
+    numbers = sorted(last, reverse=True)[:MAX_REPOS_READ]
+    newest = Record.objects.filter(project=project, kind="handoff", number__in=numbers)
+    return list(narrow(newest.order_by("-number"), reports=True))
+
+
+def handoff_part(loader: RecordLoader, handoffs: Handoffs) -> Part:
+    sizes = loader.sizes
+    heads = []
+    bodies = []
+    total = 0
+    for slot, handoff in handoffs.shown.items():
+        entries, warnings = what_still_holds(loader.project, handoff)
+        columns = []
+        for part in _BY_URGENCY:
+            kept = entries.get(part, [])[: sizes.listed * 2]
+            columns.append([_line(handoff, slot, part, entry, warnings, sizes) for entry in kept])
+        heads.append(_head(handoff, slot))
+        bodies.append(interleave(*columns))
+        total += 1 + sum(map(len, entries.values()))
+    lines = interleave(*bodies)
+    others = [
+        report_item(handoff, sizes, repo=shown_name(loader.project, handoff.revision.repo))
+        for handoff in handoffs.elsewhere
+    ]
+    others += [report_item(handoff, sizes) for handoff in handoffs.earlier]
+    refs = " and ".join(handoff.ref for handoff in handoffs.shown.values()) or "with a ref"
+    return Part(
+        "handoff lines",
+        [*heads, *lines[:4], *others, *lines[4:]],
+        share=17,
+        total=total + len(others),
+        read_with=f"context_read {refs}",
+        essential=len(heads) + 1,  # with what comes next
+    )
+
+
+def next_step_part(loader: RecordLoader, handoffs: Handoffs) -> Part:
+    """Keep of the latest handoff only what it says comes next, if it says anything."""
+    part = handoff_part(loader, handoffs)
+    heads = [item for item in part.items if "handoff.latest" in item.json_fields]
+    steps = [item for item in part.items if "handoff.latest.whats_next" in item.json_fields]
+    items = heads + steps if steps else []
+    return replace(part, items=items, total=len(items))
+
+
+def _head(handoff: Record, slot: str) -> BriefItem:
+    noun = "Draft handoff, pieced together by Hark" if slot == "draft" else "Handoff"
+    value = {"ref": handoff.ref, "acceptance": handoff.acceptance, "label": label(handoff)}
+    return BriefItem(
+        section_for(handoff.acceptance),
+        f"- [{label(handoff)}] {handoff.ref} {noun}{credit_text(handoff)}",
+        json_fields={f"handoff.{slot}": value | credit_json(handoff)},
+        order=(0, slot == "draft"),
+        told=Telling.of(handoff),
+    )
+
+
+def _line(
+    handoff: Record,
+    slot: str,
+    part: str,
+    entry: str,
+    warnings: dict[str, HandoffLine],
+    sizes: Sizes,
+) -> BriefItem:
+    """Quote one entry of one of `HANDOFF_PARTS`. The JSON also lists a step or a warning apart."""
+    text = cut_at_a_word(entry, sizes.line * 2 if part == "what_i_did" else sizes.line)
+    line = f"  - {HANDOFF_PARTS[part]}: {quoted(text)}"
+    lists = {}
+    told = None
+    if part == "whats_next" and handoff.acceptance != Acceptance.ACCEPTED:
+        line = f"  - Suggested next: {quoted(text)}"
+        credit = credit_json(handoff, with_branch=False)
+        lists["suggested_next"] = summary_json(handoff, text) | credit
+    elif part == "watch_out_for" and (warning := warnings.get(entry)):
+        line = f"  - {HANDOFF_PARTS[part]} ({warning.ref}): {quoted(text)}{reported_over(warning)}"
+        lists["warnings"] = warning_json(warning, text)
+        told = Telling.of_warning(handoff, warning.number)
+    return BriefItem(
+        section_for(handoff.acceptance),
+        line,
+        json_lists=lists,
+        json_fields={f"handoff.{slot}.{part}": text},
+        order=(0, slot == "draft", list(HANDOFF_PARTS).index(part)),
+        told=told,
+        is_cut=len(text) < len(" ".join(entry.split())),
+    )

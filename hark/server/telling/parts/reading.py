@@ -1,0 +1,52 @@
+"""Notes, skills and preferences in a brief: the team's, and those of its reader's own memory."""
+
+from hark.common.text.sentences import cut_at_a_word
+from hark.server.records.reading import personal
+from hark.server.records.reading.lines import record_line, whole_text
+from hark.server.records.search.finding import search_own
+from hark.server.telling.budget import BriefItem, Part, Section
+from hark.server.telling.loader import RecordLoader, narrow
+from hark.server.telling.wording import summary_json
+from hark.server.work.sessions.receipts import Telling
+
+
+def reading_part(loader: RecordLoader) -> Part:
+    """Notes and skills are named, never pasted: those that bear on the task, then the newest."""
+    limit = loader.sizes.listed
+    relevant = loader.relevant_to_task(["skill", "note", "preference"], limit)
+    skills, skill_count = loader.newest_with_shared("skill", limit)
+    is_enough = len(skills) >= limit or (relevant and loader.request.depth == "compact")
+    notes = [] if is_enough else loader.newest("note", limit)
+    items = []
+    for record in list(dict.fromkeys([*relevant, *skills, *notes]))[:limit]:
+        title = cut_at_a_word(record.revision.title, loader.sizes.title)
+        line, value = record_line(record, title), summary_json(record, title)
+        told = Telling.of(record, in_full=False)
+        items.append(BriefItem(Section.READING, line, {"reading": value}, told=told))
+    total = skill_count + loader.count("note", "preference")
+    return Part("notes and skills", items, share=2, total=total, read_with="context_search")
+
+
+def personal_part(loader: RecordLoader) -> Part:
+    """Preferences are told, and notes named: those that bear on the task, then the newest."""
+    access = loader.access
+    sizes = loader.sizes
+    chosen = []
+    if access.memory:
+        records = personal.in_force(access).order_by("-kind", "-changed_position")
+        chosen = list(narrow(records)[: sizes.listed * 2])
+    total = len(chosen)
+    if total > sizes.listed:
+        relevant = search_own(access, loader.request.task, limit=sizes.listed // 2)
+        chosen = list(dict.fromkeys([*relevant, *chosen]))
+        total = records.count()
+    items = []
+    for record in chosen:
+        text = whole_text(record.revision) if record.kind == "preference" else record.revision.title
+        text = cut_at_a_word(text, sizes.line)
+        line = record_line(record, f"{record.spec.noun.capitalize()}: {text}")
+        value = summary_json(record, text)
+        told = Telling.of(record)
+        items.append(BriefItem(Section.PERSONAL, line, {"personal": value}, told=told))
+    read_with = "context_list personal=true"
+    return Part("personal items", items, share=10, total=total, read_with=read_with)

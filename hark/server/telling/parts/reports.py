@@ -1,0 +1,92 @@
+"""Failed attempts and suggested steps, and how a brief credits a report that may be unreviewed."""
+
+from typing import Any
+
+from hark.common.text.for_agents import inline, quoted
+from hark.common.text.sentences import cut_at_a_word
+from hark.server.records.models import Record
+from hark.server.records.policy import APPROVED
+from hark.server.records.reading.present import label
+from hark.server.records.reading.steps import is_about_merging, work_has_merged
+from hark.server.telling.budget import BriefItem, Part, Section, interleave
+from hark.server.telling.loader import RecordLoader
+from hark.server.telling.request import Sizes
+from hark.server.telling.wording import summary_json
+from hark.server.work.sessions.receipts import Telling
+
+# By a report's kind: its noun, its list in the JSON, and its order in its section
+_PLACES = {
+    "blocker": ("Blocker", "warnings", -2),
+    "handoff": ("Earlier handoff", "handoff.others", 1),
+    "next_up": ("Suggested next", "suggested_next", 2),
+    "attempt": ("Failed attempt", "dont_retry", 3),
+}
+
+
+def suggestions_part(loader: RecordLoader) -> Part:
+    """List failed attempts, and the next steps that nobody has reviewed."""
+    limit = loader.sizes.listed
+    relevant = loader.relevant_to_task(["attempt"], limit)
+    failed = [attempt for attempt in relevant if attempt.brief_group]  # one that worked has none
+    failed = list(dict.fromkeys([*failed, *loader.newest("attempt", limit, unreviewed=True)]))
+    steps = loader.newest("next_up", limit, in_force=False, unreviewed=True)
+    merged = [
+        step
+        for step in steps
+        if is_about_merging(step.revision.title) and work_has_merged(loader.project, step.revision)
+    ]
+    ahead = [step for step in steps if step not in merged]
+    items = [report_item(record, loader.sizes) for record in interleave(failed[:limit], ahead)]
+    total = loader.count("attempt", unreviewed=True)
+    total += loader.count("next_up", in_force=False, unreviewed=True) - len(merged)
+    return Part("attempts and suggestions", items, share=6, total=total)
+
+
+def report_item(record: Record, sizes: Sizes, *, repo: str | None = None) -> BriefItem:
+    """Quote a report's title. `repo` names the other repository that a handoff is from."""
+    noun, path, order = _PLACES[record.kind]
+    title = cut_at_a_word(record.revision.title, sizes.title)
+    value = summary_json(record, title) | credit_json(record)
+    if record.kind == "blocker":  # it has the shape of the warnings that it is listed with
+        value["text"] = value.pop("title")
+    if repo is not None:
+        noun = f"Handoff in {repo}"
+    line = f"- [{label(record)}] {record.ref} {noun}: {quoted(title)}{credit_text(record)}"
+    # A title only warns. Advice on what to do instead is an instruction, and waits for review.
+    if record.was_approved and record.revision.do_instead:
+        value["do_instead"] = cut_at_a_word(record.revision.do_instead, sizes.reason)
+        line += f"\n  Instead: {quoted(value['do_instead'])}"
+    value |= {} if repo is None else {"repo": repo}
+    section, told = section_for(record.acceptance), Telling.of(record)
+    return BriefItem(section, line, {path: value}, order=(order,), ref=record.ref, told=told)
+
+
+def section_for(acceptance: str) -> Section:
+    return Section.REPORTS if acceptance in APPROVED else Section.UNREVIEWED
+
+
+def credit_json(record: Record, *, with_branch: bool = True) -> dict[str, Any]:
+    revision = record.revision
+    author = " via ".join(filter(None, [revision.author_name, revision.client]))
+    credit: dict[str, Any] = {
+        "author": cut_at_a_word(author, 40),
+        "date": f"{record.occurred_at:%Y-%m-%d}",
+    }
+    if with_branch and record.branch:
+        credit["branch"] = cut_at_a_word(record.branch, 60)
+    if not record.was_approved and revision.may_conflict_with:
+        credit["may_conflict_with"] = revision.may_conflict_with[:3]
+    return credit
+
+
+def credit_text(record: Record) -> str:
+    credit = credit_json(record)
+    facts = [inline(credit["author"]), credit["date"]]
+    if "branch" in credit:
+        facts.append(f"branch {quoted(credit['branch'])}")
+    refs = credit.get("may_conflict_with", [])
+    if likely := [ref for ref in refs if ref in record.revision.likely_conflicts]:
+        facts.append(f"may conflict with {', '.join(likely)}")
+    if others := [ref for ref in refs if ref not in likely]:
+        facts.append(f"relates to {', '.join(others)}")
+    return f" ({'; '.join(facts)})"
