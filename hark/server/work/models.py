@@ -50,7 +50,7 @@ class Session(models.Model):
     closing_note = models.TextField(blank=True)
     # A service's name, or whose it was before a restore
     first_user = models.CharField(max_length=300, blank=True)
-    told_position = models.PositiveBigIntegerField(null=True)  # of the ledger; later is news
+    told_position = models.PositiveBigIntegerField(null=True)  # later ledger events are news
     handed_off_at = models.DateTimeField(null=True)  # what came before this has been told
     handoff = models.ForeignKey(Record, models.SET_NULL, null=True, related_name="+")
     # The session log: what the agent said of its work, and what hooks saw of it
@@ -76,13 +76,13 @@ class Session(models.Model):
 
     @property
     def was_just_seen(self) -> bool:
-        """Whether `last_seen_at` is recent enough to skip an update, and so a commit."""
+        """Say whether `last_seen_at` is recent enough to skip an update, and so a commit."""
         since = (clock.now() - self.last_seen_at).total_seconds()
         return 0 <= since < settings.HARK_SESSION_IDLE_SECONDS / 500
 
     @property
     def open_draft(self) -> Record | None:
-        """The handoff that Hark drafted for this session, while nobody has confirmed it."""
+        """Return the handoff that Hark drafted for this session, if nobody has confirmed it."""
         handoff = self.handoff
         if handoff is None or handoff.superseded_by_id:
             return None
@@ -164,7 +164,7 @@ class ToldQuerySet(models.QuerySet["Told"]):
         return self.filter(receipt__session=session)
 
     def counts_by_moment(self) -> list[dict[str, Any]]:
-        """Each with `moment`, `label`, `times` and `last_at`, the commonest first."""
+        """Return `moment`, `label`, `times` and `last_at` for each moment, the commonest first."""
         counts = self.values("moment").annotate(times=Count("pk"), last_at=Max("receipt__at"))
         ordered = counts.order_by("-times", "moment")
         return [{**count, "label": Moment(count["moment"]).label} for count in ordered]

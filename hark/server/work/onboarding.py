@@ -85,7 +85,7 @@ def confirm_project(access: Access, *, name: str, location: str = "") -> None:
 
 @transaction.atomic
 def record_constraint(access: Access, *, title: str, rationale: str) -> Record:
-    """A project's first decision. It is pinned, so that no later one crowds it out."""
+    """Write a project's first decision, and pin it so that no later one crowds it out."""
     content = Content(title=title, rationale=rationale)
     record = write_record(access, WriteRequest(kind=KINDS["decision"], content=content)).record
     if record.is_in_force and Right.REVIEW in access.rights:
@@ -94,7 +94,7 @@ def record_constraint(access: Access, *, title: str, rationale: str) -> Record:
 
 
 def first_caller(project: Project) -> str:
-    """The name of the first agent that worked on the project, if any has."""
+    """Return the name of the first agent that worked on the project, if any has."""
     if session := project.sessions.order_by("started_at").first():
         return session.agent_name
     return "".join(project.revisions.filter(by_agent=True).values_list("client", flat=True)[:1])

@@ -38,8 +38,8 @@ def queue_check_of_warnings(repository: Repository) -> None:
 
 def check_warnings(project_id: str) -> None:
     for project in Project.objects.filter(pk=project_id, state=State.ACTIVE):
-        for each in reached_by(project) if project.holds_workspace_rules else [project]:
-            broken_checks.close_the_mended(each)
+        for reached in reached_by(project) if project.holds_workspace_rules else [project]:
+            broken_checks.close_mended_warnings(reached)
 
 
 def read_trailers(project_id: str) -> None:

@@ -16,7 +16,7 @@ from hark.server.repos.models import Commit
 from hark.server.work.models import Session
 from hark.server.work.sessions.log import sessions_editing
 
-PAGE = 50
+PAGE_SIZE = 50
 SCOPES_SEARCHED = 5000
 
 
@@ -29,11 +29,11 @@ class Timeline:
 
 
 def of_project(project: Project, *, before: datetime | None) -> Timeline:
-    return _timeline(project, None, None, before)
+    return _timeline(project, None, [], before)
 
 
 def of_area(project: Project, name: str, *, before: datetime | None) -> Timeline:
-    """Its paths are those of its records in force."""
+    """An area's paths are those of its records in force."""
     records = project.records.filter(revision__area_key__in=areas.keys_of(project, name))
     scopes = project.records.whole().in_force().filter(pk__in=records.values("pk"))
     scopes = scopes.exclude(revision__scope_paths=[]).order_by("-changed_position")
@@ -51,10 +51,7 @@ def of_path(project: Project, path: str, *, before: datetime | None) -> Timeline
 
 
 def _timeline(
-    project: Project,
-    records: RecordQuerySet | None,
-    paths: list[str] | None,
-    before: datetime | None,
+    project: Project, records: RecordQuerySet | None, paths: list[str], before: datetime | None
 ) -> Timeline:
     changes = past.timeline(project)
     commits = observed_commits(every_repository(project)).prefetch_related("tags")
@@ -64,24 +61,25 @@ def _timeline(
         commits = commits.filter(at__lt=before)
         sessions = sessions.filter(started_at__lt=before)
     in_force = []
-    if records is not None and paths is not None:
+    if records is not None:
         ids = records.values("pk")
         changes = changes.filter(record__in=ids)
         commits = commits.filter(pk__in=_touching(commits, paths))
         wrote = project.revisions.filter(record__in=ids).values("session_id")
         sessions = sessions.filter(Q(pk__in=wrote) | Q(pk__in=sessions_editing(project, paths)))
-        held = project.records.whole().in_force().filter(pk__in=ids)
-        in_force = list(held.order_by("-pinned", "-changed_position")[:20])
-    read: list[Change | Commit | Session] = [
-        *changes.order_by("-at", "-position")[: PAGE * 2],
-        *commits[: PAGE * 2],
-        *sessions[: PAGE * 2],
+        current = project.records.whole().in_force().filter(pk__in=ids)
+        in_force = list(current.order_by("-pinned", "-changed_position")[:20])
+    entries: list[Change | Commit | Session] = [
+        *changes.order_by("-at", "-position")[: PAGE_SIZE * 2],
+        *commits[: PAGE_SIZE * 2],
+        *sessions[: PAGE_SIZE * 2],
     ]
-    read.sort(key=lambda entry: entry.at, reverse=True)
+    entries.sort(key=lambda entry: entry.at, reverse=True)
     # A page ends between two moments, so that "older than" loses none of a tie.
-    entries = [entry for entry in read if len(read) <= PAGE or entry.at >= read[PAGE - 1].at]
-    older_than = entries[-1].at if len(read) > len(entries) else None
-    return Timeline(entries, older_than, paths or [], in_force)
+    page = entries[:PAGE_SIZE]
+    page += [entry for entry in entries[PAGE_SIZE:] if entry.at == page[-1].at]
+    older_than = page[-1].at if len(entries) > len(page) else None
+    return Timeline(page, older_than, paths, in_force)
 
 
 def _touching(commits: QuerySet[Commit], patterns: list[str]) -> list[int]:

@@ -29,7 +29,7 @@ def warnings_of_broken_checks(project: Project) -> QuerySet[HandoffLine]:
     return warnings.standing(project).filter(text__contains=STILL_BROKEN)
 
 
-def close_the_mended(project: Project) -> None:
+def close_mended_warnings(project: Project) -> None:
     lines = list(warnings_of_broken_checks(project).select_related("handoff__revision"))
     if not lines:
         return
@@ -48,17 +48,11 @@ def close_the_mended(project: Project) -> None:
 
 
 def _may_be_broken(project: Project, line: HandoffLine, rule: Record, path: str) -> bool:
-    """On the default branch, or in work that has not reached it."""
-    holds = (
-        Record.objects.whole()
-        .in_force()
-        .reaching(reach_of(project, line.repo))
-        .filter(pk=rule.pk)
-        .exists()
-    )
+    """Look on the default branch, and in work that has not reached it."""
+    in_force = Record.objects.in_force().reaching(reach_of(project, line.repo))
     checks = [check for check in rule.revision.scoped_checks if is_in_scope(check, path)]
     repository = linked_repository(project, line.repo)
-    if not (holds and checks):
+    if not (checks and in_force.filter(pk=rule.pk).exists()):
         return False
     if repository is None or not (default := Branch(repository)).tips:
         return True
@@ -77,7 +71,7 @@ def _may_be_broken(project: Project, line: HandoffLine, rule: Record, path: str)
 def _unlanded_versions(
     git: GitReader, tip: str, path: str, *, is_remote: bool
 ) -> Iterator[tuple[Read | None, Read | None]]:
-    """The file before and after what each branch, stash and working tree has done to it."""
+    """Yield the file before and after what each branch, stash and working tree has done to it."""
     options = ["--sort=-committerdate", f"--count={MAX_BRANCHES}", "--format=%(objectname)"]
     heads = git.run("for-each-ref", *options, f"--no-merged={tip}", "refs/heads", "refs/remotes")
     for head in heads.split():
@@ -90,15 +84,12 @@ def _unlanded_versions(
         stashed = git.file_at(stash, path) or git.file_at(f"{stash}^3", path)
         yield git.file_at(f"{stash}^", path), stashed
     landed = git.file_at(tip, path)
-    yield from ((landed, version) for version in _in_working_trees(git, path))
-
-
-def _in_working_trees(git: GitReader, path: str) -> list[Read | None]:
-    listed = git.fields("worktree", "list", "--porcelain", "-z")
-    roots = [each.removeprefix("worktree ") for each in listed if each.startswith("worktree ")]
-    # An agent wrote the path, so it must not lead out of the tree.
-    files = {Path(root).resolve(): Path(root, path).resolve() for root in roots}
-    return [file_reader(str(file)) for root, file in files.items() if file.is_relative_to(root)]
+    for field in git.fields("worktree", "list", "--porcelain", "-z"):
+        if field.startswith("worktree "):
+            root = Path(field.removeprefix("worktree ")).resolve()
+            file = (root / path).resolve()
+            if file.is_relative_to(root):  # an agent wrote the path, which may lead out of the tree
+                yield landed, file_reader(str(file))
 
 
 def _breaks(checks: list[Check], path: str, before: Read | None, after: Read | None) -> bool:

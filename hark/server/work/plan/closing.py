@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -30,7 +31,7 @@ from hark.server.repos.activity import FoundEvidence
 from hark.server.work.models import Activity, Session
 from hark.server.work.plan import warnings
 
-MOST_EVIDENCE = 5
+MAX_EVIDENCE = 5
 
 
 class Proof(NamedTuple):
@@ -41,26 +42,25 @@ class Proof(NamedTuple):
 
     @classmethod
     def of(cls, project: Project, cited: Sequence[str], repo: str | None) -> "Proof":
-        """Runs git, so call this before opening the gate."""
+        """Look up what is cited. This runs git, so call it before opening the gate."""
         limits.check_list("evidence", list(cited), limits.PATH)
-        cited = [scrub(each.strip()).text for each in cited if each.strip()]
+        cited = [scrub(name.strip()).text for name in cited if name.strip()]
         return cls(cited, evidence.look_up(project, cited, repo))
 
     @classmethod
     def of_session(cls, session: Session | None) -> "Proof":
-        """The newest commits that it has logged, or that its hooks saw."""
+        """Cite the newest commits that the session has logged, or else that its hooks saw."""
         if session is None:
             return cls()
         ships = Revision.objects.filter(session_id=session.pk, record__kind="ship")
-        logged = ships.order_by("-created_at").values_list("evidence", flat=True)[:MOST_EVIDENCE]
+        logged = ships.order_by("-created_at").values_list("evidence", flat=True)[:MAX_EVIDENCE]
         seen = session.activity.filter(kind=Activity.Kind.COMMIT).order_by("-at")
-        cited = [each for some in logged for each in some]
-        cited = cited or list(seen.values_list("value", flat=True)[:MOST_EVIDENCE])
-        return cls.of(session.project, [*dict.fromkeys(cited)][:MOST_EVIDENCE], session.repo)
+        cited = list(chain(*logged)) or seen.values_list("value", flat=True)[:MAX_EVIDENCE]
+        return cls.of(session.project, [*dict.fromkeys(cited)][:MAX_EVIDENCE], session.repo)
 
 
 def checked_refs(project: Project, names: Sequence[str]) -> list[str]:
-    """The refs of what `closes` names. One that names no plan item or warning refuses the call."""
+    """Return the refs that `closes` names, and refuse any that is no plan item or warning."""
     limits.check_list("closes", list(names), limits.TITLE)
     refs = []
     for name in filter(None, map(str.strip, names)):
@@ -90,7 +90,7 @@ def close_refs(
 
 
 def add_evidence(access: Access, origin: Origin, session: Session, proof: Proof) -> None:
-    """An agent often drops a step from its list first, and commits afterwards."""
+    """Prove the session's reports that cite nothing: agents often drop a step, and then commit."""
     for report in _unproven(session=session.pk) if proof.cited else []:
         close_refs(access, origin, [report.record.ref], proof, report.change_note)
 
@@ -129,17 +129,17 @@ class Closer:
             return closed
         credit = self.origin.credit
         by = credit or str(self.access.actor)
-        return Closed(
-            ref, warnings.close(self.gate, self.access, ref, by=by, as_its_author=not credit)
-        )
+        outcome = warnings.close(self.gate, self.access, ref, by=by, as_its_author=not credit)
+        return Closed(ref, outcome)
 
     def twins_of(self, step: Record) -> list[Record]:
-        """A step that is done is no longer in progress."""
-        twins = self.access.project.records.filter(
+        """Return the open items with a next step's title: once done, it is not in progress."""
+        if step.kind != "next_up":
+            return []
+        twins = self.access.project.records.open().filter(
             step_key=step.step_key, step_key__gt="", kind__in=STEPS, feature=None
         )
-        found = twins.exclude(pk=step.pk) if step.kind == "next_up" else []
-        return [each for each in found if each.is_open]
+        return list(twins.exclude(pk=step.pk))
 
     def close(self, record: Record, note: str) -> Closed:
         record = self.access.project.records.get(pk=record.pk)
@@ -164,7 +164,7 @@ class Closer:
         return Closed(record.ref, "done" if written.record.done else "reported_done", written)
 
     def may_withdraw(self, record: Record) -> bool:
-        """Only a proposal, and only one in which nobody else has had a word."""
+        """Only a proposal may be withdrawn, and only if nobody else has had a word in it."""
         texts = record.revisions.filter(finishes=False)
         actor = self.access.actor
         others = texts.exclude(written_by(actor), first_author=actor.service)
@@ -174,14 +174,12 @@ class Closer:
         brings_evidence = not set(self.proof.cited) <= set(report.evidence)
         if report.state == Acceptance.REJECTED:  # a later session may have finished it after all
             return not brings_evidence and report.session_id == self.origin.session_id
-        return report.state == Acceptance.PROPOSED and not (
-            brings_evidence and self._is_better_than(report)
-        )
+        if report.state != Acceptance.PROPOSED:
+            return False
+        return not brings_evidence or _worth(self.proof.found) <= _worth(evidence.found_in(report))
 
-    def _is_better_than(self, report: Revision) -> bool:
-        def worth(found: Sequence[FoundEvidence | None]) -> int:
-            return max(
-                (1 + bool(each) + bool(each and each.source.merged) for each in found), default=0
-            )
 
-        return worth(self.proof.found) > worth(evidence.found_in(report))
+def _worth(findings: Sequence[FoundEvidence | None]) -> tuple[bool, bool, bool]:
+    """Rank evidence by the best of it: merged, then found, then only cited, then none."""
+    is_merged = any(found and found.source.merged for found in findings)
+    return is_merged, any(findings), bool(findings)

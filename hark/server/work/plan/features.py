@@ -10,10 +10,9 @@ from hark.common import limits
 from hark.common.errors import Conflict, Invalid, NotFound
 from hark.common.text.plain import line_key
 from hark.server.accounts.actor import Right
-from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
-from hark.server.records import brief_groups
+from hark.server.records.brief_groups import REPORTED, STEP
 from hark.server.records.fields import Content
 from hark.server.records.kinds import KINDS
 from hark.server.records.models import Applicability, Record, is_in_force
@@ -46,36 +45,28 @@ class Progress(NamedTuple):
 
 
 def progress_of_features(project: Project) -> dict[int, Progress]:
-    """By the feature's number."""
-    counts: dict[int, list[int]] = {}
-    for feature, group, is_done, count in _counts(project=project.pk):
-        if is_done or group in (brief_groups.STEP, brief_groups.REPORTED):
-            own = counts.setdefault(feature, [0, 0, 0])
-            own[0] += count * is_done
-            own[1] += count * (group == brief_groups.REPORTED)
-            own[2] += count
-    return {feature: Progress(*own) for feature, own in counts.items()}
+    """Return the progress of each feature that has steps, by the feature's number."""
+    is_listed = Q(done=True) | Q(brief_group__in=[STEP, REPORTED])
+    by_feature = project.records.filter(feature__isnull=False).values_list("feature")
+    rows: QuerySet[Record, Any] = by_feature.annotate(
+        finished=Count("feature", filter=Q(done=True)),
+        reported=Count("feature", filter=Q(brief_group=REPORTED)),
+        total=Count("feature", filter=is_listed),
+    )
+    return {number: Progress(*counts) for number, *counts in rows}
 
 
 def with_progress(project: Project, features: Iterable[Record]) -> list[tuple[Record, Progress]]:
     listed = list(features)
     progress = progress_of_features(project) if listed else {}
-    return [(each, progress.get(each.number, Progress())) for each in listed]
-
-
-@compiled_query
-def _counts(project: Param) -> QuerySet[Any, tuple[Any, ...]]:
-    steps = Record.objects.filter(project=project, feature__isnull=False)
-    counted = steps.values("feature", "brief_group", "done").annotate(n=Count("*"))
-    return counted.values_list("feature", "brief_group", "done", "n")
+    return [(feature, progress.get(feature.number, Progress())) for feature in listed]
 
 
 def checklist(access: Access, feature: str = "") -> QuerySet[Record]:
-    """The steps in force and those that are done: of one feature, or all."""
+    """Return the steps that are in force or done, of one feature or of the whole project."""
     access.require(Right.READ)
-    steps = access.project.records.filter(
-        is_in_force() | Q(done=True), kind="next_up"
-    ).with_revisions()
+    steps = access.project.records.with_revisions().filter(kind="next_up")
+    steps = steps.filter(is_in_force() | Q(done=True))
     if feature:
         return steps.filter(feature=get_feature(access.project, feature).number).order_by("number")
     return steps.order_by("done", "number")
@@ -84,15 +75,16 @@ def checklist(access: Access, feature: str = "") -> QuerySet[Record]:
 def add_feature(
     access: Access, content: Content, steps: list[str], call_info: CallInfo
 ) -> list[WriteResult]:
-    """The feature, then its steps. A name that is taken revises that feature, and adds to them."""
+    """Write a feature and its steps. A name that is taken revises that feature, and adds steps."""
     session = lifecycle.for_writing(access, call_info)
     origin = lifecycle.origin(access, session, call_info, call="feature")
     limits.check_list("checklist", steps)
     known = find_feature(access.project, content.title)
-    request = _revision_of(access, known, replace(content, title="")) if known else None
-    feature = validate_write(
-        access, request or WriteRequest(kind=KINDS["feature"], content=content)
-    )
+    if known:
+        request = _revision_of(access, known, replace(content, title=""))
+    else:
+        request = WriteRequest(kind=KINDS["feature"], content=content)
+    feature = validate_write(access, request)
     requests = [
         WriteRequest(kind=KINDS["next_up"], content=Content(body=text), untitled=True)
         for text in steps
@@ -114,19 +106,16 @@ def add_feature(
         if written.revision.state == Acceptance.REJECTED:
             return [written]
         is_bound = written.revision.state == Acceptance.PROPOSED and not written.is_repeat
-        return [
-            written,
-            *(writer.write(_as_step(step, written.record, is_bound)) for step in new),
-        ]
+        return [written, *(writer.write(_as_step(step, written.record, is_bound)) for step in new)]
 
 
 def _not_yet_listed(feature: Record | None, steps: list[ValidatedWrite]) -> list[ValidatedWrite]:
     listed = feature.project.records.filter(feature=feature.number) if feature else []
-    keys = {each.step_key for each in listed if each.is_open or each.done}
-    new = {line_key(each.request.content.title): each for each in steps}
+    keys = {step.step_key for step in listed if step.is_open or step.done}
+    new = {line_key(step.request.content.title): step for step in steps}
     if len(new.keys() | keys) > limits.LIST_ITEMS:
         raise Invalid(f"A checklist has at most {limits.LIST_ITEMS} steps.", field="checklist")
-    return [each for key, each in new.items() if key not in keys]
+    return [step for key, step in new.items() if key not in keys]
 
 
 def _as_step(step: ValidatedWrite, feature: Record, is_bound: bool) -> ValidatedWrite:
@@ -142,7 +131,7 @@ def move_status(access: Access, feature: str, status: str, call_info: CallInfo) 
 
 
 def _revision_of(access: Access, feature: Record, changes: Content) -> WriteRequest:
-    """It builds on its author's own pending revision, which would otherwise be lost."""
+    """Revise a feature, building on its author's own pending revision lest that be lost."""
     if not feature.is_open:
         fate = "rejected" if feature.acceptance == Acceptance.REJECTED else feature.fate
         raise Conflict(f"{feature.ref} was {fate}. To bring it back, revise it.")
@@ -161,11 +150,10 @@ def toggle(
     origin = lifecycle.origin(access, session, call_info, call="toggle")
     step = _step_named(access.project, label, to_close=done)
     if done:
-        proof = (
-            Proof.of(access.project, evidence, access.repo)
-            if evidence
-            else Proof.of_session(session)
-        )
+        if evidence:
+            proof = Proof.of(access.project, evidence, access.repo)
+        else:
+            proof = Proof.of_session(session)
         [closed] = close_refs(access, origin, [step.ref], proof)
         written = closed.written or WriteResult(step.revision, is_repeat=True)
         return replace(written, closed=[closed])
@@ -189,13 +177,11 @@ def _step_named(project: Project, label: str, *, to_close: bool) -> Record:
     if len(label) <= limits.TITLE and (named := find_record(steps, label)):
         return named
     same = steps.filter(step_key=line_key(label), step_key__gt="").order_by("number")
-    found = [each for each in same if each.is_open or each.applicability == Applicability.RETIRED]
-    to_change = [each for each in found if (each.is_open and not each.is_reported_done) == to_close]
-    if len(to_change) > 1:
-        refs = ", ".join(
-            f"{each.ref} ({each.revision.parent or 'no feature'})" for each in to_change
-        )
-        raise Invalid(f"Several steps say that. Send one of: {refs}.", field="label")
-    if not found:
+    known = [step for step in same if step.is_open or step.applicability == Applicability.RETIRED]
+    if not known:
         raise NotFound("No step says that. Send its ref, or its text as the checklist has it.")
-    return (to_change or found)[0]
+    to_change = [step for step in known if (step.is_open and not step.is_reported_done) == to_close]
+    if len(to_change) > 1:
+        refs = [f"{step.ref} ({step.revision.parent or 'no feature'})" for step in to_change]
+        raise Invalid(f"Several steps say that. Send one of: {', '.join(refs)}.", field="label")
+    return (to_change or known)[0]

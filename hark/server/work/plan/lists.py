@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from uuid import UUID
 
 from django.db.models import Q
@@ -56,15 +56,13 @@ def update_plan(
             return earlier
         current = project.records.open().filter(kind__in=PLAN_FIELDS.keys() & texts)
         listed = list(current.with_revisions().order_by("created_position"))
-        on_the_plan = _Titles(
-            each for each in listed if each.was_approved or not each.spec.only_one
-        )
+        planned = _Titles(item for item in listed if item.was_approved or not item.spec.only_one)
         finished = _Titles(_finished(project, additions, seen, origin))
         written = []
         wanted = set()
         new = []
         for addition in additions:
-            if kept := on_the_plan.named_by(addition):
+            if kept := planned.named_by(addition):
                 wanted.add(kept)
                 written += [] if kept.was_approved else [WriteResult(kept.revision, is_repeat=True)]
             elif over := finished.named_by(addition) or finished.step_named_by(addition):
@@ -72,64 +70,63 @@ def update_plan(
             else:
                 new.append(addition)
         written += map(Writer(gate, access, origin).write, new)
-        wanted.update(each.record for each in written)
-        # A step that moves to another list is not done.
-        moved = {each.step_key for each in wanted if each.kind != "next_up" and each.is_open}
-        closer = Closer(gate, access, origin, proof)
-        known = _known_to(access, origin, seen)
-        for record in listed:
-            is_left_out = record.kind in PLAN_LISTS and record not in wanted and not record.feature
-            has_moved = record.kind == "next_up" and record.step_key in moved
-            is_said = is_left_out and record.is_reported_done and not closer.may_withdraw(record)
-            if is_left_out and known(record) and not (has_moved or is_said):
-                twins = [each for each in closer.twins_of(record) if each not in wanted]
-                closed = [closer.close(each, LEFT_OUT) for each in [record, *twins]]
-                written += [each.written for each in closed if each.written]
-    return written
+        wanted.update(result.record for result in written)
+        known = seen | _leftovers(access, origin)  # a list can leave out only what its agent knew
+        candidates = [record for record in listed if record.revision_id in known]
+        return written + _close_left_out(Closer(gate, access, origin, proof), candidates, wanted)
+
+
+def _close_left_out(closer: Closer, listed: list[Record], wanted: set[Record]) -> list[WriteResult]:
+    moved = {item.step_key for item in wanted if item.kind != "next_up" and item.is_open}
+    closed = []
+    for record in listed:
+        if record.kind not in PLAN_LISTS or record in wanted or record.feature:
+            continue
+        if record.kind == "next_up" and record.step_key in moved:  # to another list, so not done
+            continue
+        if not record.is_reported_done or closer.may_withdraw(record):
+            twins = [twin for twin in closer.twins_of(record) if twin not in wanted]
+            closed += [closer.close(item, LEFT_OUT) for item in [record, *twins]]
+    return [result.written for result in closed if result.written]
 
 
 def _finished(
     project: Project, additions: list[ValidatedWrite], seen: set[UUID], origin: Origin
 ) -> list[Record]:
-    """What a list must not bring back: a step that is done, or what ended since it was shown."""
+    """Return what a list must not bring back: steps that are done, and what ended once seen."""
     records = project.records.filter(kind__in=PLAN_LISTS).with_revisions()
-    keys = [line_key(each.request.content.title) for each in additions]
+    keys = [line_key(addition.request.content.title) for addition in additions]
     steps = records.filter(Q(done=True) | Q(brief_group=REPORTED), kind="next_up", step_key__gt="")
     ended = records.filter(applicability__in=[Applicability.RETIRED, Applicability.WITHDRAWN])
     # What this session closed itself, it may open again.
-    own = project.revisions.filter(session_id=origin.session_id, session_id__isnull=False)
-    own = own.filter(Q(finishes=True) | Q(state=Unjudged.WITHDRAWN))
+    by_session = project.revisions.filter(session_id=origin.session_id, session_id__isnull=False)
+    closings = by_session.filter(Q(finishes=True) | Q(state=Unjudged.WITHDRAWN))
     return [
-        *(each for some in batched(keys, 500) for each in steps.filter(step_key__in=some)),
-        *ended.filter(revision__in=seen).exclude(pk__in=own.values("record")),
+        *(step for batch in batched(keys, 500) for step in steps.filter(step_key__in=batch)),
+        *ended.filter(revision__in=seen).exclude(pk__in=closings.values("record")),
     ]
 
 
-def _known_to(access: Access, origin: Origin, seen: set[UUID]) -> Callable[[Record], bool]:
-    """What a list can leave out: what was shown or written, and the author's leftovers here."""
+def _leftovers(access: Access, origin: Origin) -> set[UUID]:
+    """Return the plan proposals that the author's earlier sessions left on this branch."""
     actor = access.actor
     pending = access.project.revisions.filter(
         written_by(actor), state=Acceptance.PROPOSED, record__kind__in=PLAN_LISTS, base=None
     )
     ended = access.project.sessions.filter(user=actor.user, branch=origin.branch).exclude(ending="")
-    is_left_over = Q(session_id__in=ended.values("pk")) | Q(
-        session_id=None, by_agent=True, client=actor.client, branch=origin.branch
-    )
-    left_over = set(
-        pending.filter(is_left_over, repo=access.repo or "").values_list("pk", flat=True)
-    )
-    return lambda record: record.revision_id in seen or record.revision_id in left_over
+    sessionless = Q(session_id=None, by_agent=True, client=actor.client, branch=origin.branch)
+    leftovers = pending.filter(Q(session_id__in=ended.values("pk")) | sessionless)
+    return set(leftovers.filter(repo=access.repo or "").values_list("pk", flat=True))
 
 
 class _Titles:
     """Finds the record whose title an item repeats, perhaps as a brief escaped or shortened it."""
 
     def __init__(self, records: Iterable[Record]) -> None:
-        self.records = {
-            (each.kind, _bare(whole_text(text) if each.spec.only_one else text.title)): each
-            for each in records
-            for text in [each.revision]
-        }
+        self.records = {}
+        for record in records:
+            text = whole_text(record.revision) if record.spec.only_one else record.revision.title
+            self.records[record.kind, _bare(text)] = record
         self.ordered = sorted(self.records)
 
     def step_named_by(self, addition: ValidatedWrite) -> Record | None:
@@ -138,13 +135,14 @@ class _Titles:
 
     def named_by(self, addition: ValidatedWrite, kind: str = "") -> Record | None:
         content = addition.request.content
-        sent = (kind or addition.request.kind.name, _bare(content.title))
-        at = bisect_left(self.ordered, sent)
-        if content.body or at == len(self.ordered):
+        kind, title = kind or addition.request.kind.name, _bare(content.title)
+        index = bisect_left(self.ordered, (kind, title))
+        if content.body or index == len(self.ordered):
             return None
-        kind, title = found = self.ordered[at]
-        is_its_start = content.title.endswith(ELLIPSIS) and title.startswith(sent[1])
-        return self.records[found] if found == sent or (is_its_start and kind == sent[0]) else None
+        next_kind, next_title = self.ordered[index]
+        is_its_start = content.title.endswith(ELLIPSIS) and next_title.startswith(title)
+        is_named = next_kind == kind and (next_title == title or is_its_start)
+        return self.records[next_kind, next_title] if is_named else None
 
 
 def _bare(text: str) -> str:

@@ -14,10 +14,10 @@ from hark.server.records.reach import reach_of, repositories_of
 from hark.server.repos.activity import commits_touching
 from hark.server.repos.models import Commit
 from hark.server.work.models import Session
-from hark.server.work.plan.features import Progress, with_progress
+from hark.server.work.plan.features import Progress, progress_of_features
 from hark.server.work.sessions.log import sessions_editing
 
-SHOWN = 20
+MAX_SHOWN = 20
 
 
 class Surroundings(NamedTuple):
@@ -31,34 +31,29 @@ class Surroundings(NamedTuple):
 def surroundings_of(feature: Record) -> Surroundings:
     project = feature.project
     scope = feature.revision.scope_paths
-    [(_, progress)] = with_progress(project, [feature])
     steps = project.records.filter(feature=feature.number).with_revisions()
     steps = steps.filter(Q(done=True) | Q(applicability=Applicability.CURRENT))
     steps = steps.exclude(acceptance=Acceptance.REJECTED).order_by("number")
 
-    own = Q(record=feature) | Q(record__feature=feature.number)
-    said_so = Q(record__kind="handoff", features_touched__icontains=f'"{feature.ref}"')
-    wrote = project.revisions.filter(own | said_so).values("session_id")
+    in_feature = Q(record=feature) | Q(record__feature=feature.number)
+    names_it = Q(record__kind="handoff", features_touched__icontains=f'"{feature.ref}"')
+    wrote = project.revisions.filter(in_feature | names_it).values("session_id")
     sessions = project.sessions.filter(Q(pk__in=wrote) | Q(pk__in=sessions_editing(project, scope)))
+    sessions = sessions.select_related("user", "handoff__revision").order_by("-started_at")
 
-    reach = reach_of(project, next(iter(feature.repos or []), None))
-    scoped = (
-        Record.objects.whole()
-        .in_force()
-        .reaching(reach)
-        .filter(kind__in=RULES)
-        .exclude(revision__scope_paths=[])
-    )
-    rules = list(scoped.order_by("-pinned", "-changed_position")) if scope else []
-    overlaps = globs.overlapping([each.revision.scope_paths for each in rules], scope)
+    repos = repositories_of(project, feature.revision.content)
     return Surroundings(
-        progress,
-        list(steps[: limits.LIST_ITEMS * 2]),
-        list(sessions.select_related("user", "handoff__revision").order_by("-started_at")[:SHOWN]),
-        commits_touching(
-            repositories_of(project, feature.revision.content), scope, since=limits.EARLIEST
-        )[:SHOWN]
-        if scope
-        else [],
-        list(compress(rules, overlaps))[:SHOWN],
+        progress=progress_of_features(project).get(feature.number, Progress()),
+        steps=list(steps[: limits.LIST_ITEMS * 2]),
+        sessions=list(sessions[:MAX_SHOWN]),
+        commits=commits_touching(repos, scope, since=limits.EARLIEST)[:MAX_SHOWN] if scope else [],
+        rules=_rules_covering(feature)[:MAX_SHOWN] if scope else [],
     )
+
+
+def _rules_covering(feature: Record) -> list[Record]:
+    reach = reach_of(feature.project, feature.repos[0] if feature.repos else None)
+    rules = Record.objects.whole().in_force().reaching(reach).filter(kind__in=RULES)
+    rules = rules.exclude(revision__scope_paths=[]).order_by("-pinned", "-changed_position")
+    scopes = [rule.revision.scope_paths for rule in rules]
+    return list(compress(rules, globs.overlapping(scopes, feature.revision.scope_paths)))

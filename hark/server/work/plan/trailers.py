@@ -26,7 +26,7 @@ _GITS_SECOND = timedelta(seconds=1)
 
 
 def read_trailers(project: Project, repository: Repository) -> None:
-    """Each commit is read once. Raises `GitError`."""
+    """Read the trailers of the commits that were not read before. This may raise `GitError`."""
     tips = Branch(repository).tips
     read = repository.trailers_read if repository.git.has_commits(repository.trailers_read) else []
     # A revision needs a user, and each workspace has an owner. The commit's author gets the credit.

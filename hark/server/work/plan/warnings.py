@@ -26,7 +26,7 @@ _REF = re.compile(r"H-([0-9]{1,9})\.([0-9]{1,3})")
 
 
 def standing(project: Project) -> QuerySet[HandoffLine]:
-    """Newest first. Several handoffs may hold the same one."""
+    """Return the warnings that stand, newest first. Several handoffs may hold the same one."""
     recent = project.handoff_lines.filter(written_at__gt=clock.now() - WARNING_LASTS)
     return recent.filter(state__in=STANDING).order_by("-written_at", "number")
 
@@ -39,7 +39,7 @@ def distinct(lines: Iterable[HandoffLine]) -> list[HandoffLine]:
 
 
 def is_a_warnings_ref(project: Project, ref: str) -> bool:
-    """Whether the handoff has that line, even if it no longer stands."""
+    """Say whether the handoff has that line, even if it no longer stands."""
     match = _REF.fullmatch(ref)
     handoff = match and project.records.filter(kind="handoff", number=match[1]).first()
     if not (match and handoff):
@@ -48,7 +48,7 @@ def is_a_warnings_ref(project: Project, ref: str) -> bool:
 
 
 def close(gate: Gate, access: Access, ref: str, *, by: str, as_its_author: bool) -> str:
-    """Close it in each handoff that holds it. Return what became of it."""
+    """Close a warning in each handoff that holds it, and return what became of it."""
     outcomes = set()
     for line in _copies(access.project, ref):
         if Right.REVIEW in access.rights:
@@ -62,9 +62,9 @@ def close(gate: Gate, access: Access, ref: str, *, by: str, as_its_author: bool)
             note_outcome(gate, line, outcome, by)
     if Outcome.REPORTED in outcomes:
         return "reported_done"
-    return (
-        "withdrawn" if Outcome.WITHDRAWN in outcomes else "done" if outcomes else "already_closed"
-    )
+    if Outcome.WITHDRAWN in outcomes:
+        return "withdrawn"
+    return "done" if outcomes else "already_closed"
 
 
 def judge(access: Access, ref: str, *, key: str, choice: str) -> Record | None:
@@ -88,10 +88,10 @@ def judge(access: Access, ref: str, *, key: str, choice: str) -> Record | None:
 
 
 def _copies(project: Project, ref: str) -> list[HandoffLine]:
-    match = _REF.fullmatch(ref)
-    named = project.handoff_lines.exclude(state=State.JUDGED_STEP).filter(
-        handoff__number=match[1] if match else 0, ref=ref if match else ""
-    )
+    if not (match := _REF.fullmatch(ref)):
+        return []
+    warnings = project.handoff_lines.exclude(state=State.JUDGED_STEP)
+    named = warnings.filter(handoff__number=match[1], ref=ref)
     copies = project.handoff_lines.filter(key__in=named.values("key"), state__in=STANDING)
     return list(copies.select_related("handoff").order_by("-written_at"))
 

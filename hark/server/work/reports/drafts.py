@@ -40,10 +40,8 @@ def stop(session: Session, *, may_draft: bool = True) -> Session | None:
     )
     access = replace(access_to(agent, session.project), repo=session.repo)
     with transaction.atomic():
-        unchanged = Session.objects.filter(
-            pk=session.pk, ending="", last_seen_at=session.last_seen_at
-        )
-        if not unchanged.update(ending=Ending.STOPPED):
+        unchanged = Session.objects.filter(pk=session.pk, last_seen_at=session.last_seen_at)
+        if not unchanged.filter(ending="").update(ending=Ending.STOPPED):
             return None
         session.ending = Ending.STOPPED
         may_draft = may_draft and Right.PROPOSE in access.rights

@@ -7,7 +7,7 @@ from django.db import transaction
 from hark.common import limits
 from hark.common.errors import Conflict, Invalid, NotFound
 from hark.server.core import clock
-from hark.server.core.fast import writing_rows as rows
+from hark.server.core.fast import update
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
 from hark.server.records.fields import Content
@@ -44,10 +44,8 @@ def end_session(
     request = WriteRequest(kind=KINDS["handoff"], content=content, untitled=True, supersedes=old)
     validated = validate_write(access, request)
     proof = closing.proof_for_ending(session, closes=bool(refs))
-    if content.lessons:
-        refresh(
-            access.project, access.repo
-        )  # a lesson may cite a line that was committed a moment ago
+    if content.lessons:  # one may cite a line that was committed a moment ago
+        refresh(access.project, access.repo)
     origin = lifecycle.origin(access, session, call_info, call="end")
     with transaction.atomic():
         if session:  # locked before the gate, as the idle sweep does, or the two could deadlock
@@ -97,41 +95,37 @@ def confirm_draft(access: Access, corrections: Content, call_info: CallInfo) -> 
             return WriteResult(draft.revision, is_repeat=True)
         raise Conflict(f"{draft.ref} is no longer a draft. {_HOW_TO_END}")
     with transaction.atomic():
-        for stopped in Session.objects.select_for_update().filter(
-            handoff=draft, ending=Ending.STOPPED
-        ):
+        sessions = Session.objects.filter(handoff=draft, ending=Ending.STOPPED)
+        for stopped in sessions.select_for_update():
             _hand_off(stopped, draft)
         return save_write(access, validated, replace(origin, branch=draft.revision.branch))
 
 
 def _draft_meant(access: Access, session: Session | None, branch: str) -> Record | None:
-    """The person's draft that the session wrote or was shown, else their newest.
+    """Return the person's newest draft, preferring one that the session saw, then the branch's.
 
     Confirmed ones count, so that a retry does not go on to the next draft.
     """
     drafted = access.project.revisions.filter(written_by(access.actor), is_draft=True)
-    handoffs = access.project.records.whole()
-    handoffs = handoffs if access.repo is None else handoffs.filter(revision__repo=access.repo)
     seen = drafted.filter(pk__in=receipts.seen_by(session) if session else [])
-    return _newest(handoffs.filter(pk__in=seen.values("record")), branch) or _newest(
-        handoffs.filter(pk__in=drafted.values("record")), branch
-    )
+    handoffs = access.project.records.whole().order_by("-occurred_at", "-number")
+    if access.repo is not None:
+        handoffs = handoffs.filter(revision__repo=access.repo)
+    for revisions in (seen, drafted):
+        drafts = handoffs.filter(pk__in=revisions.values("record"))
+        if draft := (branch and drafts.filter(revision__branch=branch).first()) or drafts.first():
+            return draft
+    return None
 
 
 def list_handoffs(project: Project) -> RecordQuerySet:
-    """Drafts and unreviewed ones too, newest first."""
+    """Return the handoffs, with drafts and unreviewed ones, newest first."""
     handoffs = project.records.whole().open().filter(kind="handoff")
     return handoffs.order_by("-occurred_at", "-number")
-
-
-def _newest(handoffs: RecordQuerySet, branch: str) -> Record | None:
-    """The newest handoff of the branch, else the newest of all."""
-    handoffs = handoffs.order_by("-occurred_at", "-number")
-    return (branch and handoffs.filter(revision__branch=branch).first()) or handoffs.first()
 
 
 def _hand_off(session: Session, handoff: Record) -> None:
     session.ending = Ending.HANDED_OFF
     session.handoff = handoff
     session.handed_off_at = session.last_seen_at = clock.now()
-    rows.update(session, only=("ending", "handoff_id", "handed_off_at", "last_seen_at"))
+    update(session, only=("ending", "handoff_id", "handed_off_at", "last_seen_at"))

@@ -64,9 +64,8 @@ def supersede(
     session = lifecycle.for_writing(access, call_info)
     if old := find_workspace_rule(access, name):
         request = edits.successor(old, edits.inheriting(old, content, cleared))
-        return write_record(
-            workspace_rules(access), request, lifecycle.private_origin(access, call_info)
-        )
+        origin = lifecycle.private_origin(access, call_info)
+        return write_record(workspace_rules(access), request, origin)
     old = get_record(access, name)
     origin = lifecycle.origin(access, session, call_info, call="supersede")
     request = edits.successor(old, edits.inheriting(old, content, cleared))
@@ -74,7 +73,7 @@ def supersede(
 
 
 def _newest_seen(session: Session, record: Record) -> int | None:
-    """The revision that an agent builds on when it does not say: the last that it was shown."""
+    """Return the revision that an agent builds on unless it says: the last that it was shown."""
     seen = receipts.seen_by(session)
     if record.pending and record.pending_id in seen and not record.pending_is_stale:
         return record.pending.number

@@ -17,7 +17,7 @@ from hark.server.repos.git import GitError
 from hark.server.repos.tree import Branch
 from hark.server.work.models import LineCheck
 
-HANDOFFS_READ = 200
+MAX_HANDOFFS_READ = 200
 SAME_LESSON = 0.6  # the share of two lessons' words that they have in common
 _CITATION = re.compile(r"(?<![^\s(`'\"\[])([\w./@+-]{1,300}):(\d{1,7})(?:-(\d{1,7}))?(?![\w/:])")
 _FILE_NAME = re.compile(r"/|\.[A-Za-z]\w*$|^[A-Z]{4,}$|^[A-Z]\w*file$")
@@ -34,8 +34,8 @@ class Lesson:
 
     @cached_property
     def citation(self) -> re.Match[str] | None:
-        found = _CITATION.finditer(self.text[:2000])
-        return next((match for match in found if _FILE_NAME.search(match[1])), None)
+        matches = _CITATION.finditer(self.text[:2000])
+        return next((match for match in matches if _FILE_NAME.search(match[1])), None)
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -52,14 +52,14 @@ class Lesson:
 
 
 def list_lessons(project: Project) -> list[Lesson]:
-    """Each lesson of the newest handoffs once, as last worded. The most frequent come first."""
+    """Return each lesson of the newest handoffs once, as last worded, the most frequent first."""
     distinct: list[Lesson] = []
     with_word: dict[str, list[Lesson]] = defaultdict(list)
-    every = [each for handoff in _handoffs(project) for each in lessons_of(handoff)]
+    lessons = [lesson for handoff in _handoffs(project) for lesson in lessons_of(handoff)]
     conventions = project.records.whole().in_force().filter(kind="convention")
-    promoted = conventions.filter(revision__source__in=[each.source for each in every])
+    promoted = conventions.filter(revision__source__in=[lesson.source for lesson in lessons])
     promotions = {record.revision.source: record for record in promoted}
-    for lesson in every:
+    for lesson in lessons:
         alike = (other for word in sorted(lesson.words) for other in with_word[word][:20])
         newest = next((other for other in alike if _are_the_same(lesson, other)), lesson)
         newest.promoted_to = newest.promoted_to or promotions.get(lesson.source)
@@ -67,7 +67,7 @@ def list_lessons(project: Project) -> list[Lesson]:
             distinct.append(lesson)
             for word in lesson.words:
                 with_word[word].append(lesson)
-        elif all(lesson.handoff != each.handoff for each in [newest, *newest.earlier]):
+        elif all(lesson.handoff != same.handoff for same in [newest, *newest.earlier]):
             newest.earlier.append(lesson)
     return sorted(distinct, key=lambda lesson: (bool(lesson.promoted_to), -lesson.times))
 
@@ -81,16 +81,16 @@ def lessons_of(handoff: Record) -> list[Lesson]:
 
 
 def with_promotions(handoff: Record) -> list[Lesson]:
-    """Its lessons, each with the convention that was made of it, here or in another handoff."""
-    made = {
-        each.source: newest.promoted_to
+    """Return a handoff's lessons, each with any convention that it became, here or elsewhere."""
+    conventions = {
+        lesson.source: newest.promoted_to
         for newest in list_lessons(handoff.project)
-        for each in [newest, *newest.earlier]
+        for lesson in [newest, *newest.earlier]
     }
-    own = lessons_of(handoff)
-    for lesson in own:
-        lesson.promoted_to = made.get(lesson.source)
-    return own
+    lessons = lessons_of(handoff)
+    for lesson in lessons:
+        lesson.promoted_to = conventions.get(lesson.source)
+    return lessons
 
 
 def report_on(handoff: Record) -> list[Lesson]:
@@ -98,18 +98,18 @@ def report_on(handoff: Record) -> list[Lesson]:
     if not handoff.revision.lessons:
         return []
     check_citations(handoff.project, [handoff])
-    others = _handoffs(handoff.project).iterator(HANDOFFS_READ)
-    known = [each for other in others if other != handoff for each in lessons_of(other)]
-    own = lessons_of(handoff)
-    for lesson in own:
-        same = {each.handoff: each for each in known if _are_the_same(lesson, each)}
-        lesson.earlier = list(same.values())
-    return own
+    others = _handoffs(handoff.project).iterator(MAX_HANDOFFS_READ)
+    known = [lesson for other in others if other != handoff for lesson in lessons_of(other)]
+    lessons = lessons_of(handoff)
+    for lesson in lessons:
+        by_handoff = {other.handoff: other for other in known if _are_the_same(lesson, other)}
+        lesson.earlier = list(by_handoff.values())
+    return lessons
 
 
 def check_citations(project: Project, handoffs: list[Record] | None = None) -> None:
     """What is not found is looked for again after each sync: it may not be committed yet."""
-    repositories = {each.key: each for each in linked_repositories(project)}
+    repositories = {repo.key: repo for repo in linked_repositories(project)}
     branch = cache(Branch)
     for handoff in _handoffs(project) if handoffs is None else handoffs:
         names = dict.fromkeys([handoff.revision.branch, ""])
@@ -145,7 +145,7 @@ def _look_up(lesson: Lesson, branches: list[Branch]) -> LineCheck.Outcome:
 def _handoffs(project: Project) -> RecordQuerySet:
     handoffs = project.records.filter(kind="handoff").exclude(acceptance=Acceptance.REJECTED)
     handoffs = handoffs.exclude(revision__lessons=[]).select_related("revision__author")
-    return handoffs.prefetch_related("line_checks").order_by("-number")[:HANDOFFS_READ]
+    return handoffs.prefetch_related("line_checks").order_by("-number")[:MAX_HANDOFFS_READ]
 
 
 def _are_the_same(one: Lesson, other: Lesson) -> bool:

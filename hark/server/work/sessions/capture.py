@@ -28,7 +28,6 @@ from hark.server.work.sessions.recap import left_broken, what_happened
 
 _PLACE = re.compile(r"[A-Z-]+-[0-9]+ .")
 
-
 after_ending: list[Callable[[Access, Session], None]] = []  # filled by `hark.wiring`
 
 
@@ -52,7 +51,8 @@ def capture(access: Access, call_info: CallInfo, events: list[HookEvent], *, bra
     now = clock.now()
     for event in events:
         limits.check_text("value", event.value)
-    if any(event.kind == Activity.Kind.END for event in events):
+    kinds = {event.kind for event in events}
+    if Activity.Kind.END in kinds:
         refresh(access.project, access.repo)  # so that the handoff has its commits' own words
     with lifecycle.locking_user(actor):
         by_id = {uuid.uuid5(actor.user.pk, event.id): event for event in events}
@@ -69,20 +69,20 @@ def capture(access: Access, call_info: CallInfo, events: list[HookEvent], *, bra
                     result=event.result,
                     at=now - timedelta(seconds=event.age),
                 )
-                _follow(access, session, activity, event.value)
+                _update_session(access, session, activity, event.value)
                 if event.kind == Activity.Kind.TOLD:
                     keys = event.value.split()[: limits.LIST_ITEMS]
                     receipts.note_keys(session, event.moment, keys, activity.at)
         session.save(update_fields=["branch", "ending", "handoff", "handed_off_at", "last_seen_at"])
-        if any(each.kind != Activity.Kind.TOLD for each in events):
+        if kinds != {Activity.Kind.TOLD}:
             log.update(session)
-    if any(event.kind == Activity.Kind.END for event in events):
+    if Activity.Kind.END in kinds:
         for follow in after_ending:
             follow(replace(access, actor=replace(actor, client=session.agent_name)), session)
 
 
 def _rewrite_commit(session: Session, event: HookEvent) -> bool:
-    """True if that was all the event had to say. The new hash keeps the old one's place in time."""
+    """Put a commit in the place of the one it replaces. Return whether the event is dealt with."""
     if event.kind != Activity.Kind.COMMIT or not event.replaces:
         return False
     commits = session.activity.filter(kind=Activity.Kind.COMMIT)
@@ -96,7 +96,7 @@ def _rewrite_commit(session: Session, event: HookEvent) -> bool:
 def _kept_value(event: HookEvent) -> str:
     if event.kind == Activity.Kind.BROKEN:
         places = scrub(event.value).text.split("\n")[: limits.LIST_ITEMS]
-        return "\n".join(excerpt(each, limits.PATH) for each in places if _PLACE.match(each))
+        return "\n".join(excerpt(place, limits.PATH) for place in places if _PLACE.match(place))
     return excerpt(scrub(event.value).text, limits.PATH) if event.kind in Activity.WORK else ""
 
 
@@ -110,7 +110,7 @@ def _session(access: Access, call_info: CallInfo, branch: str) -> Session:
     return session
 
 
-def _follow(access: Access, session: Session, activity: Activity, value: str) -> None:
+def _update_session(access: Access, session: Session, activity: Activity, value: str) -> None:
     told_until = session.handed_off_at or session.last_seen_at
     session.last_seen_at = max(session.last_seen_at, activity.at)
     if activity.kind == Activity.Kind.HANDOFF:
@@ -148,7 +148,7 @@ def _end(access: Access, session: Session, *, at: datetime, last_message: str) -
 
 
 def _warn_in_own_handoff(access: Access, session: Session) -> None:
-    """The agent has handed off itself, and a second handoff would take that one's place."""
+    """Add what is left broken to the agent's own handoff, which a second one would displace."""
     handoff = session.handoff
     if handoff is None or not (handoff.pending or handoff.is_in_force):
         return
@@ -156,22 +156,19 @@ def _warn_in_own_handoff(access: Access, session: Session) -> None:
     known = items(content.watch_out_for)
     if new := [line for line in left_broken(session) if line not in known]:
         content = replace(content, watch_out_for="\n".join([*known, *new]))
+        request = WriteRequest(kind=handoff.spec, content=content, revises=handoff)
         with suppress(Conflict):
-            _write_as_agent(
-                access, session, WriteRequest(kind=handoff.spec, content=content, revises=handoff)
-            )
+            _write_as_agent(access, session, request)
 
 
 def _write_as_agent(access: Access, session: Session, request: WriteRequest) -> Record:
     origin = lifecycle.origin(access, session, CallInfo(session_id=str(session.pk)), call="end")
-    as_agent = replace(
-        access, actor=replace(access.actor, client=session.agent_name), repo=session.repo
-    )
-    return write_record(as_agent, request, origin).record
+    agent = replace(access.actor, client=session.agent_name)
+    return write_record(replace(access, actor=agent, repo=session.repo), request, origin).record
 
 
 def _with_message(content: Content, message: str) -> Content:
-    """The agent's words lead."""
+    """Put what the agent's closing message says ahead of what hooks saw."""
     said = read_closing_message(message)
     return replace(
         content,

@@ -46,7 +46,7 @@ class CallInfo:
 def locate(access: Access, call_info: CallInfo, *, repo: str = "", joins: bool = True) -> Access:
     """Say which repository a call is made in: by its word, its checkout, or else its session.
 
-    Without `joins`, only a session that it names counts.
+    Without `joins`, only a session that the call names counts.
     """
     project = access.project
     limits.check_text("repo", repo, limits.PATH)
@@ -63,11 +63,10 @@ def locate(access: Access, call_info: CallInfo, *, repo: str = "", joins: bool =
 def find(
     actor: Actor, call_info: CallInfo, project: Project | None = None, repo: str | None = None
 ) -> Session | None:
-    """The session that the call names, on any project; failing a name, the only open one."""
+    """Return the session that the call names, on any project, or else the only open one."""
     whose = _whose(actor, only=actor.only_project)
-    if (session_id := as_uuid(call_info.session_id)) and (
-        named := _named.first(pk=session_id, **whose)
-    ):
+    session_id = as_uuid(call_info.session_id)
+    if session_id and (named := _named.first(pk=session_id, **whose)):
         return named
     whose["project"] = project.pk if project else None
     if call_info.conversation:
@@ -104,7 +103,7 @@ def for_reading(access: Access, call_info: CallInfo) -> Session | None:
 
 
 def bound_to(access: Access, call_info: CallInfo) -> Session | None:
-    """The session of a write, which is refused if that session is on another project."""
+    """Return the session of a write, and refuse the write if that is on another project."""
     project = access.project
     access.require(Right.PROPOSE)
     session = find(access.actor, call_info, project, access.repo) if project.is_ordinary else None
@@ -143,7 +142,7 @@ def origin(access: Access, session: Session | None, call_info: CallInfo, *, call
 
 
 def private_origin(access: Access, call_info: CallInfo) -> Origin:
-    """For a write to personal memory or the workspace's rules, neither of which has sessions."""
+    """Return the origin of a write to personal memory or workspace rules: they have no sessions."""
     key = call_info.idempotency_key
     return Origin(idempotency_key=key and f"{access.project.pk}:{access.actor.only_project}:{key}")
 
@@ -170,7 +169,7 @@ def _whose(actor: Actor, *, only: UUID | None) -> dict[str, object]:
     return {"user": actor.user.pk, "service": actor.service, "only": only}
 
 
-def _own(user: Param, service: Param, only: Param) -> QuerySet[Session]:
+def _sessions_of(user: Param, service: Param, only: Param) -> QuerySet[Session]:
     reached = reachable(user, only)
     sessions = Session.objects.filter(user=user, first_user=service, project__in=reached)
     return sessions.select_related("project")
@@ -178,19 +177,20 @@ def _own(user: Param, service: Param, only: Param) -> QuerySet[Session]:
 
 @compiled_query
 def _named(pk: Param, **whose: Param) -> QuerySet[Session]:
-    return _own(**whose).filter(pk=pk)
+    return _sessions_of(**whose).filter(pk=pk)
 
 
 @compiled_query
 def _of_conversation(conversation: Param, project: Param, **whose: Param) -> QuerySet[Session]:
-    own = _own(**whose).filter(Q(ending="") | Q(project=project), conversation=conversation)
-    return own.order_by("ending", "-started_at")[:1]  # an open one sorts first
+    sessions = _sessions_of(**whose).filter(conversation=conversation)
+    sessions = sessions.filter(Q(ending="") | Q(project=project))
+    return sessions.order_by("ending", "-started_at")[:1]  # an open one sorts first
 
 
 def _open(
     client: Param, harnesses: Param, project: Param, repo: Param, **whose: Param
 ) -> QuerySet[Session]:
-    sessions = _own(**whose).filter(Q(client=client) | Q(harness__in=harnesses), ending="")
+    sessions = _sessions_of(**whose).filter(Q(client=client) | Q(harness__in=harnesses), ending="")
     sessions = sessions if repo is None else sessions.filter(repo=repo)
     return sessions.filter(project=project) if project else sessions
 
@@ -231,7 +231,7 @@ def store(actor: Actor, session: Session) -> Session:
 
 
 def locked(session: Session) -> Session:
-    """As it is now. Nobody else changes it until this transaction ends."""
+    """Read the session afresh, and lock it until this transaction ends."""
     current = _locked(pk=session.pk)[0]
     current.project = session.project
     return current
@@ -244,7 +244,7 @@ def _locked(pk: Param) -> QuerySet[Session]:
 
 @contextmanager
 def locking_user(actor: Actor) -> Iterator[None]:
-    """A transaction in which no other call of this user's opens a session."""
+    """Open a transaction in which no other call of this user's opens a session."""
     with transaction.atomic():
         _locked_user(pk=actor.user.pk)
         yield

@@ -13,56 +13,57 @@ from hark.server.repos.models import Commit
 from hark.server.repos.names import repo_with_key
 from hark.server.work.models import Activity, Session
 
-LINES = 30
-FILES = 100
+Kind = Activity.Kind
+MAX_LINES = 30
+MAX_FILES = 100
 STILL_BROKEN = " is still broken in "
 
 
 def what_happened(session: Session) -> Content | None:
-    """None if there is nothing to tell. After a handoff, only an edit or a write is new work."""
+    """Return the text of a handoff, if any is due. After one, only an edit or a write is new."""
     activity = session.activity.all()
     writes = Revision.objects.filter(session_id=session.pk).exclude(record__kind="handoff")
     if handed_off_at := session.handed_off_at:
         activity = activity.filter(at__gt=handed_off_at)
         writes = writes.filter(created_at__gt=handed_off_at)
-    seen = {kind: [each for each in activity if each.kind == kind] for kind in Activity.Kind}
-    edited = [each.value for each in seen[Activity.Kind.EDIT]]
-    written = list(writes.select_related("record").order_by("created_at")[:LINES])
+    edited = list(dict.fromkeys(step.value for step in activity if step.kind == Kind.EDIT))
+    hashes = [step.value for step in activity if step.kind == Kind.COMMIT]
+    last_results = {step.value: step.result for step in activity if step.kind == Kind.TEST}
+    written = list(writes.select_related("record").order_by("created_at")[:MAX_LINES])
     if handed_off_at and not edited and not written:
         return None
 
-    commits, commit_paths = _commits(session, [each.value for each in seen[Activity.Kind.COMMIT]])
-    tests = {each.value: each.result for each in seen[Activity.Kind.TEST]}  # the last run counts
+    commits, commit_paths = _commits(session, hashes)
     changed = list(dict.fromkeys([*edited, *commit_paths]))
     done = [
-        *([f"Edited {_some(list(dict.fromkeys(edited)))}"] if edited else []),
+        *([f"Edited {_first_few(edited)}"] if edited else []),
         *commits,
-        *(f"Ran {runner}: {result or 'unknown'}" for runner, result in tests.items()),
+        *(f"Ran {runner}: {result or 'unknown'}" for runner, result in last_results.items()),
         *map(_mention, written),
     ]
     broken = left_broken(session)
     if not (done or broken):
         return None
-    failing = [f"The last run of {name} failed" for name in tests if tests[name] == "failed"]
+    failed = [runner for runner, result in last_results.items() if result == "failed"]
     return Content(
         body="\n".join(done) or "Changed files through the shell",
-        what_changed="\n".join(changed[:FILES]),
-        watch_out_for="\n".join([*broken, *failing]),
+        what_changed="\n".join(changed[:MAX_FILES]),
+        watch_out_for="\n".join([*broken, *(f"The last run of {name} failed" for name in failed)]),
     )
 
 
 def left_broken(session: Session) -> list[str]:
-    """The checks that the agent's changes still broke when it last stopped."""
-    last = session.activity.filter(kind=Activity.Kind.BROKEN).last()
+    """Return a warning for each check that the agent's changes broke when it last stopped."""
+    last = session.activity.filter(kind=Kind.BROKEN).last()
     places = (line.partition(" ") for line in (last.value.splitlines() if last else []))
     return [f"{ref}{STILL_BROKEN}{path}" for ref, _, path in places]
 
 
 def _commits(session: Session, captured: list[str]) -> tuple[list[str], list[str]]:
-    """Lines for the commits that hooks saw or, without hooks, that the branch gained meanwhile."""
+    """Return lines and paths for the commits that hooks saw, or else that the branch gained."""
     project = session.project
     if session.harness:
-        found = {sha: find_evidence(project, sha, session.repo) for sha in captured[-LINES:]}
+        evidence = {sha: find_evidence(project, sha, session.repo) for sha in captured[-MAX_LINES:]}
     else:
         # Commits up to the branch's last handoff have been told already, if not by this session.
         told = project.records.filter(
@@ -75,21 +76,22 @@ def _commits(session: Session, captured: list[str]) -> tuple[list[str], list[str
         start = max(started, told["at"] or started)
         end = session.last_seen_at + timedelta(seconds=settings.HARK_SESSION_IDLE_SECONDS)
         recent = observed_commits([repo_with_key(project, session.repo).id], branch=session.branch)
-        commits = list(recent.filter(at__range=(start, end))[:LINES])
-        found = {commit.sha: FoundEvidence(commit) for commit in reversed(commits)}
-    lines = [
-        f"Commit {describe(project, each) if each else sha[:8]}" for sha, each in found.items()
-    ]
-    sources = [each.source for each in found.values() if each]
-    return lines, [path for each in sources if isinstance(each, Commit) for path in each.paths]
+        commits = list(recent.filter(at__range=(start, end))[:MAX_LINES])
+        evidence = {commit.sha: FoundEvidence(commit) for commit in reversed(commits)}
+    lines, paths = [], []
+    for sha, found in evidence.items():
+        lines.append(f"Commit {describe(project, found) if found else sha[:8]}")
+        if found and isinstance(found.source, Commit):
+            paths += found.source.paths
+    return lines, paths
 
 
-def _some(paths: list[str]) -> str:
+def _first_few(paths: list[str]) -> str:
     return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if paths[3:] else "")
 
 
 def _mention(revision: Revision) -> str:
-    """By ref alone: a quotation would carry a proposal past review, and outlive an erasure."""
+    """Name a write by its ref: a quotation would slip past review, and outlive an erasure."""
     record = revision.record
     verb = "Closed" if revision.finishes else "Proposed to retire" if revision.retires else "Wrote"
     return f"{verb} {record.ref} ({record.spec.noun})"

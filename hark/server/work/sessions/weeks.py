@@ -44,7 +44,7 @@ class Week:
 
 
 def recent_weeks(project: Project) -> list[Week]:
-    """Oldest first, from Monday in the reader's time zone, and ending with this one."""
+    """Return the weeks up to this one, oldest first. Each starts on the reader's Monday."""
     today = timezone.localdate(clock.now())
     first = today - timedelta(days=today.weekday(), weeks=WEEKS - 1)
     weeks = [Week(first + timedelta(weeks=number)) for number in range(WEEKS)]
@@ -66,9 +66,8 @@ def recent_weeks(project: Project) -> list[Week]:
     briefs = Receipt.objects.filter(session__in=sessions, at__range=span)
     for at, size in briefs.values_list("at", "characters"):
         week_of(at).brief_sizes += [size] if size else []
-    judged = project.revisions.filter(decided_at__range=span, by_agent=True).exclude(
-        decided_by=None
-    )
+    judged = project.revisions.filter(decided_at__range=span, by_agent=True)
+    judged = judged.exclude(decided_by=None)
     for created_at, decided_at in judged.values_list("created_at", "decided_at"):
         if decided_at:
             week_of(decided_at).review_hours.append((decided_at - created_at) / timedelta(hours=1))
