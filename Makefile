@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 # Checks load Django's settings, which must not touch a real data folder.
 SCRATCH := HARK_DATA_DIR=.venv/scratch
 
-.PHONY: install run demo test coverage test-browser test-services test-packaging test-agents test-full-disk conformance fuzz bench bench-hooks bench-checks bench-growth bench-repository lint docs screenshots constraints
+.PHONY: install run demo test test-slow coverage test-browser test-services test-packaging test-agents test-full-disk conformance fuzz bench bench-hooks bench-checks bench-growth bench-repository lint docs screenshots constraints
 
 install: .venv/installed
 
@@ -28,6 +28,9 @@ demo: install
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+test-slow:
+	$(MAKE) test ARGS="-m 'slow and not exhaustive' $(ARGS)"
 
 coverage: .venv/installed-dev
 	$(MAKE) test ARGS="--cov --cov-report html --cov-report term:skip-covered $(ARGS)"

@@ -6,7 +6,6 @@ A lower layer queues a job by its name, or walks a list that is filled from here
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
-from django.apps import apps
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import models
@@ -147,9 +146,9 @@ def connect() -> None:
         app.task(name=task.value)(function)
     outbox.schedule.update(SCHEDULE)
     sync.after_new_commits[:] = AFTER_NEW_COMMITS
-    sync.after_each_look[:] = [linked_folder.look_at_folder, work.queue_check_of_warnings]
+    sync.after_sync[:] = [linked_folder.look_at_folder, work.queue_check_of_warnings]
     capture.after_ending[:] = [cite_captured_commits]
-    projects.purge_order[:] = [(apps.get_model(label), "project") for label in PURGE_ORDER]
+    projects.purge_order[:] = PURGE_ORDER
     verify.row_sources[:] = [ledgered_rows]
 
 

@@ -36,6 +36,16 @@ DatabaseOperations.sql_flush = lambda self, style, tables, **options: [
 ]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    sampled = set()
+    for item in items:
+        if item.get_closest_marker("many_cases") and not item.get_closest_marker("exhaustive"):
+            if item.function in sampled:
+                item.add_marker("slow")
+            sampled.add(item.function)
+
+
 @pytest.fixture
 def database(transactional_db):
     """A real database. Emptying it afterwards needs the ledger's triggers out of the way."""

@@ -105,7 +105,7 @@ def _relevant_to_the_prompt(
     from hark.common.text import mentions, relevance
     from hark.common.text.words import terms
 
-    text = moment.text[: mentions.TASK_READ]
+    text = moment.text[: mentions.MAX_TASK_LENGTH]
     words = set(terms(text))
     paths = globs.paths_in(text)
     chosen_refs = {item["ref"] for group in news for item in group.items}

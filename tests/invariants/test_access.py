@@ -1,5 +1,6 @@
 """Every page, route and tool, against every kind of caller. A new one needs a row here."""
 
+import pytest
 from django.db import transaction
 from django.test import Client
 
@@ -47,6 +48,7 @@ def call(world, agent, tool):
     return next((found for words, found in known.items() if words in error), f"[{error}]")
 
 
+@pytest.mark.slow
 def test_who_may_do_what(team, owner, agent, repo):
     world = make_world(team, owner, agent, repo)
     agents = {role: person.agent() for role, person in world.people.items()} | world.tokens

@@ -134,6 +134,7 @@ def world(team, owner, agent, repo):
     logging.disable(logging.NOTSET)
 
 
+@pytest.mark.slow
 def test_every_page_and_route(world, owner):
     idle = check({row: partial(world.send, owner.browser, row) for row in CHANGING})
     # These have nothing to do as the world stands.
@@ -143,11 +144,13 @@ def test_every_page_and_route(world, owner):
     }
 
 
+@pytest.mark.slow
 def test_every_tool(world, agent):
     idle = check({name: partial(world.call, agent, name) for name in TOOLS})
     assert [name for name in idle if not TOOLS[name].read_only] == ["confirm_handoff"]
 
 
+@pytest.mark.slow
 def test_what_needs_more(world, owner, agent):
     page = partial(world.send, owner.browser)
     tool = partial(world.call, agent)

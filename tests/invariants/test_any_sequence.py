@@ -29,6 +29,7 @@ def marks(thing):
 
 
 @pytest.mark.parametrize("seed", [10, 11, *exhaustive(range(12, 40))])
+@pytest.mark.slow
 def test_the_invariants_hold(owner, agent, repo, seed):
     player = Marking(owner, agent, seed)
     texts = {}

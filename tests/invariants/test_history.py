@@ -25,6 +25,7 @@ def without(names, record):
 
 
 @pytest.mark.parametrize("seed", [0, 1, *exhaustive(range(2, 12))])
+@pytest.mark.many_cases
 def test_every_past_moment_reads_as_it_was_live_and_a_restore_briefs_alike(
     team, owner, agent, seed
 ):

@@ -42,6 +42,7 @@ def told(agent, repo):
 
 
 @pytest.mark.parametrize("level", ["strict", "standard", "relaxed", "autopilot"])
+@pytest.mark.many_cases
 def test_unaccepted_text_stays_out(owner, agent, repo, level):
     owner.trust(level)
     owner.write("decision", "A standing rule")

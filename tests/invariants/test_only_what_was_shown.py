@@ -107,6 +107,7 @@ def test_every_route_of_a_record_is_walked():
 
 @pytest.mark.parametrize("is_overtaken", [False, True], ids=["as shown", "overtaken"])
 @pytest.mark.parametrize(("route", "prepare", "path", "button", "typed"), WAYS)
+@pytest.mark.many_cases
 def test_a_revision_that_arrives_in_between_stops_the_form(
     owner, agent, route, prepare, path, button, typed, is_overtaken
 ):

@@ -15,6 +15,7 @@ def rules_in_force():
 
 
 @pytest.mark.parametrize("level", ["strict", "standard", "relaxed", "autopilot"])
+@pytest.mark.many_cases
 def test_no_token_changes_the_rules_in_force(team, owner, agent, repo, level):
     owner.trust(level)
     owner.write("decision", "The standing rule", key="standing")

@@ -20,6 +20,7 @@ def kept(release, name):
 
 
 @each_release
+@pytest.mark.slow
 def test_its_database_opens_whole(release, tmp_path):
     server = os.environ.get("DATABASE_URL")
     with new_database(server) if server else nullcontext("") as url:

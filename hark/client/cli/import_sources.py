@@ -15,7 +15,7 @@ from hark.common.formats import record_lines
 from hark.common.formats.documents.encoding import decode
 from hark.common.formats.documents.parsed import ParsedRecord, Skipped
 from hark.common.formats.documents.places import is_document, is_in_a_usual_place
-from hark.common.formats.importable import read_file, summed_up
+from hark.common.formats.importable import first_faults, read_file
 from hark.common.text import exported
 
 _NEVER_MENTIONED = {".git", ".hg", "__pycache__"}  # nobody keeps a document there
@@ -139,7 +139,7 @@ def _read_records(file: Path, name: str) -> Iterator[Reading]:
                 length = 0
             chunk.append(result)
             length += record_length
-    reasons = summed_up(faults) if faults or chunk else ["it holds no records"]
+    reasons = first_faults(faults) if faults or chunk else ["it holds no records"]
     yield _chunk(name, chunk, reasons)
 
 

@@ -59,10 +59,10 @@ class Context:
 
     def repo_index(self, cache: dict[str, Any]) -> int:
         """Return which of the cache's repositories this checkout is. By default it is the first."""
-        from hark.common.text.remotes import recognised
+        from hark.common.text.remotes import find_repo_index
 
         repos = [(repo["name"], repo["remote"]) for repo in cache.get("repos", [])]
-        return recognised(repos, self.checkout.identifiers) or 0
+        return find_repo_index(repos, self.checkout.identifiers) or 0
 
     @property
     def has_any_check(self) -> bool:

@@ -165,7 +165,7 @@ def _as_text(words: Words) -> str:
     return "".join(f"`{text}`" if is_code else text for text, is_code in words)
 
 
-def lost(old: list[Check], new: list[Check]) -> list[tuple[str, Check]]:
+def weakened_checks(old: list[Check], new: list[Check]) -> list[tuple[str, Check]]:
     """Return the old checks that no new one surely upholds, each with a verb. All need paths."""
     losses = []
     for check in old:

@@ -40,7 +40,7 @@ def commit_as_work(git: GitReader, commit: str) -> OthersWork:
     return OthersWork(git.between(git.commit_named(f"{commit}^"), commit), arrives_now=True)
 
 
-def besides(changes: Iterable[Change], others: Iterable[OthersWork]) -> list[Change]:
+def without_others_work(changes: Iterable[Change], others: Iterable[OthersWork]) -> list[Change]:
     """Return the changes without the others' work, which is moved into each file's `before`."""
     by_path = {change.path: change for change in changes}
     for work in others:

@@ -19,16 +19,16 @@ def read_file(path: str, data: bytes, read_as: str = "") -> tuple[list[ParsedRec
             raise Skipped(TOO_LARGE)
         if not record_lines.is_record_file(path):
             first, *others = read_document(path, data, read_as)
-            return [replace(first, left_out=[]), *others], summed_up(first.left_out)
+            return [replace(first, left_out=[]), *others], first_faults(first.left_out)
         results = list(record_lines.read_text(path, decode(data)))
     except Skipped as reason:
         return [], [str(reason)]
     faults = [str(result) for result in results if isinstance(result, Skipped)]
     records = [result for result in results if isinstance(result, ParsedRecord)]
-    return records, summed_up(faults) if results else ["it holds no records"]
+    return records, first_faults(faults) if results else ["it holds no records"]
 
 
-def summed_up(faults: list[str]) -> list[str]:
+def first_faults(faults: list[str]) -> list[str]:
     if len(faults) <= MAX_FAULTS:
         return faults
     return [*faults[:MAX_FAULTS], f"{len(faults) - MAX_FAULTS:,} more entries"]

@@ -8,14 +8,14 @@ from hark.common.text.everyday import IN_ANY_PROMPT
 from hark.common.text.words import terms
 
 MIN_SHARE_OF_NAME = 0.65
-TASK_READ = 4000
+MAX_TASK_LENGTH = 4000
 _KINDS = frozenset(terms("feature note skill"))
 _FILE_ENDINGS = frozenset(terms("src lib py js ts tsx jsx md go rs json"))
 
 
 def telling_terms(text: str) -> list[str]:
     """Return the terms that could tell one topic from another."""
-    distinct = dict.fromkeys(terms(text[:TASK_READ]))
+    distinct = dict.fromkeys(terms(text[:MAX_TASK_LENGTH]))
     return [term for term in distinct if term not in IN_ANY_PROMPT and term not in _FILE_ENDINGS]
 
 

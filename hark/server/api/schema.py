@@ -85,6 +85,7 @@ _SHAPES = [
     ProjectJSON,
     ProjectList,
     RepositoryJSON,
+    RepositoryList,
     TokenJSON,
     ChangeList,
     RecordJSON,

@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from django.db import models
+from django.apps import apps
 
 from hark.server.core import clock
 from hark.server.core.jobs.names import Task
@@ -12,14 +12,14 @@ from hark.server.projects.models import REACHABLE, Project, State
 ROWS_AT_A_TIME = 200
 VERIFIED_FOR = timedelta(days=1)
 
-purge_order: list[tuple[type[models.Model], str]] = []  # filled by `hark.wiring`
+purge_order: list[str] = []  # filled by `hark.wiring`
 
 
 def purge(project_id: str) -> None:
     """Remove every row that belongs to a deleted project. Its events hold no text, and stay."""
     project = Project.objects.get(pk=project_id, state=State.DELETED)
-    for model, field in purge_order:
-        rows = model._default_manager.filter(**{field: project})
+    for label in purge_order:
+        rows = apps.get_model(label)._default_manager.filter(project=project)
         if ids := list(rows.order_by().values_list("pk", flat=True)[:ROWS_AT_A_TIME]):
             rows.filter(pk__in=ids).delete()
             raise NotYet(0)

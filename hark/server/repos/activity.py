@@ -15,7 +15,7 @@ from hark.server.repos.forges import publication_in
 from hark.server.repos.models import BranchCommit, Commit, Observation, Publication, Tag
 from hark.server.repos.names import repos_of
 
-COMMITS_SEARCHED = 2000
+MAX_COMMITS_SEARCHED = 2000
 
 _PULL_REQUEST_NUMBER = re.compile(r"[#!](\d{1,12})")
 _HASH = re.compile(r"(?:https?://\S+/commits?/)?([0-9a-f]{7,64})(?:[/?#]\S*)?", re.IGNORECASE)
@@ -47,7 +47,7 @@ def observation_json(source: Observation) -> dict[str, Any]:
     return result
 
 
-def every_repository(project: Project) -> list[UUID]:
+def repository_ids(project: Project) -> list[UUID]:
     return [repo.id for repo in repos_of(project)]
 
 
@@ -90,7 +90,7 @@ def commits_touching(
     repositories: list[UUID], patterns: list[str], *, since: datetime
 ) -> list[Commit]:
     recent = observed_commits(repositories).filter(at__gte=since.replace(microsecond=0))
-    commits = list(recent[:COMMITS_SEARCHED]) if repositories else []
+    commits = list(recent[:MAX_COMMITS_SEARCHED]) if repositories else []
     covered = Paths(path for commit in commits for path in commit.paths).covered_by(patterns)
     return [commit for commit in commits if not covered.isdisjoint(commit.paths)]
 

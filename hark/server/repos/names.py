@@ -9,7 +9,7 @@ from uuid import UUID
 from hark.common.errors import Invalid
 from hark.common.text.for_agents import quoted
 from hark.common.text.plain import excerpt
-from hark.common.text.remotes import recognised, remote_name
+from hark.common.text.remotes import find_repo_index, remote_name
 from hark.server.projects.models import Project
 from hark.server.repos.models import Repository
 
@@ -59,18 +59,18 @@ def shown_name(project: Project, key_or_id: str | UUID) -> str:
 def of_checkout(project: Project, signs: Sequence[str]) -> Repo:
     """Recognise a checkout by its remotes and its .hark/repo. An unknown one is the primary."""
     repos = repos_of(project)
-    return repos[recognised([(repo.name, repo.remote) for repo in repos], signs) or 0]
+    return repos[find_repo_index([(repo.name, repo.remote) for repo in repos], signs) or 0]
 
 
-def named(project: Project, text: str, *, field: str = "repo") -> Repo:
+def find_by_name_or_url(project: Project, text: str, *, field: str = "repo") -> Repo:
     """Find a repository by a remote's URL, or by a name, which must exist if there are several."""
     text = text.strip()
     if "/" in text or ":" in text or not has_several(project):
         return of_checkout(project, [remote_name(text)])
-    return called(project, text, field=field)
+    return get_by_name(project, text, field=field)
 
 
-def called(project: Project, name: str, *, field: str) -> Repo:
+def get_by_name(project: Project, name: str, *, field: str) -> Repo:
     repos = [repo for repo in repos_of(project) if repo.name]
     for repo in repos:
         if repo.name == name.strip().lower():

@@ -53,7 +53,7 @@ _ADD_COMMIT = """
 
 
 after_new_commits: list[Task] = []  # filled by `hark.wiring`
-after_each_look: list[Callable[[Repository], None]] = []
+after_sync: list[Callable[[Repository], None]] = []
 
 
 def sync(repository: Repository) -> None:
@@ -80,7 +80,7 @@ def sync(repository: Repository) -> None:
                     enqueue(Task.CHECK_EVIDENCE, repository.project_id)
         index_new_commits(repository)
         row.update(tried_at=clock.now(), synced_at=clock.now(), sync_error="")
-        for callback in after_each_look:
+        for callback in after_sync:
             callback(repository)
     except (GitError, Unsealable) as error:
         row.update(tried_at=clock.now(), sync_error=str(error))

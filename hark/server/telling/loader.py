@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Count, QuerySet
 
 from hark.common.text import globs
-from hark.common.text.mentions import TASK_READ
+from hark.common.text.mentions import MAX_TASK_LENGTH
 from hark.common.text.words import terms
 from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.access import Access
@@ -18,7 +18,7 @@ from hark.server.records.kinds import BRIEFED_RULES, RULES, UNREVIEWED_KINDS
 from hark.server.records.models import Record
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
-from hark.server.records.reading.instruction_files import LoadedConvention, stated
+from hark.server.records.reading.instruction_files import LoadedConvention, stated_conventions
 from hark.server.records.reading.queries import count_awaiting
 from hark.server.records.search import finding
 from hark.server.records.search.ranking import Match, Ranker
@@ -88,13 +88,13 @@ class RecordLoader:
     @cached_property
     def in_instruction_files(self) -> list[LoadedConvention]:
         """Return the conventions that this agent loads from the repository."""
-        conventions = stated(self.project, self.repo)
+        conventions = stated_conventions(self.project, self.repo)
         return [loaded for loaded in conventions if loaded.is_loaded_by(self.request.agent)]
 
     @cached_property
     def words(self) -> set[str]:
         """Return the search terms of the task and the paths."""
-        return set(terms(" ".join([self.request.task[:TASK_READ], *self.request.paths[:20]])))
+        return set(terms(" ".join([self.request.task[:MAX_TASK_LENGTH], *self.request.paths[:20]])))
 
     @cached_property
     def paths(self) -> list[str]:

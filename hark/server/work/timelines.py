@@ -11,7 +11,7 @@ from hark.server.projects.models import Project
 from hark.server.records.history import past
 from hark.server.records.models import Change, Record, RecordQuerySet
 from hark.server.records.reading import areas
-from hark.server.repos.activity import COMMITS_SEARCHED, every_repository, observed_commits
+from hark.server.repos.activity import MAX_COMMITS_SEARCHED, observed_commits, repository_ids
 from hark.server.repos.models import Commit
 from hark.server.work.models import Session
 from hark.server.work.sessions.log import sessions_editing
@@ -54,7 +54,7 @@ def _timeline(
     project: Project, records: RecordQuerySet | None, paths: list[str], before: datetime | None
 ) -> Timeline:
     changes = past.timeline(project)
-    commits = observed_commits(every_repository(project)).prefetch_related("tags")
+    commits = observed_commits(repository_ids(project)).prefetch_related("tags")
     sessions = project.sessions.select_related("user", "handoff").order_by("-started_at")
     if before:
         changes = changes.filter(at__lt=before)
@@ -83,6 +83,6 @@ def _timeline(
 
 
 def _touching(commits: QuerySet[Commit], patterns: list[str]) -> list[int]:
-    rows = commits.values_list("pk", "paths")[:COMMITS_SEARCHED] if patterns else []
+    rows = commits.values_list("pk", "paths")[:MAX_COMMITS_SEARCHED] if patterns else []
     covered = globs.Paths(path for _, paths in rows for path in paths).covered_by(patterns)
     return [pk for pk, paths in rows if not covered.isdisjoint(paths)]

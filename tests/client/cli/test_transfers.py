@@ -37,6 +37,7 @@ def test_a_dry_run_needs_no_server_and_names_what_it_skips(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_an_import_goes_in_parts_and_makes_one_batch(machine, checkout, owner, agent, jobs):
     padding = "## Notes\n\n" + "Words and more words.\n" * 70_000
     large = {f"adr/001{n}-big.md": adr(f"Large one {n}", more=padding) for n in (1, 2, 3)}

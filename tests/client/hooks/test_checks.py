@@ -58,6 +58,7 @@ def talk(rules, machine):
 
 
 @pytest.mark.parametrize("harness", RECORDINGS)
+@pytest.mark.many_cases
 def test_each_harness_is_stopped_only_for_what_breaks_a_check(
     harness, rules, owner, machine, checkout, server
 ):
@@ -135,6 +136,7 @@ def test_the_file_is_worked_out_from_each_kind_of_edit(talk, machine, checkout):
         (["*** Delete File: src/a.py", "*** Add File: src/b.py", "+print('old')"], None),
     ],
 )
+@pytest.mark.many_cases
 def test_a_patch_is_applied_as_its_tool_would(lines, place, rules, machine):
     talk = machine.conversation("codex")
     talk.start()

@@ -250,6 +250,7 @@ def teammate(checkout, tmp_path):
         (["git worktree add -b own ../w && cd ../w && git commit --allow-empty -qm A"], ["own"]),
     ],
 )
+@pytest.mark.many_cases
 def test_the_agents_commits_are_credited_by_the_hashes_that_they_end_up_with(
     commands, names, machine, checkout, teammate
 ):

@@ -13,6 +13,7 @@ SECRET = "ghp_" + "q7Zk2" * 8
 
 
 @pytest.mark.parametrize("harness", HARNESSES)
+@pytest.mark.many_cases
 def test_a_conversation_is_briefed_guarded_and_handed_off(owner, machine, server, harness):
     owner.write("decision", "Keep the provider", rationale="Contract.", scope_paths=["pay/**"])
     owner.write("attempt", "Batching refunds", do_instead="Send them singly.")

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from hark.server.projects.models import Project
 from tests.cast import exported, ok, run_jobs
 from tests.machine import Machine
@@ -14,6 +16,7 @@ def edit(talk, machine, text, path="src/cart.ts"):
     return talk.before_tool("Write", {"file_path": str(machine.folder / path), "content": text})
 
 
+@pytest.mark.slow
 def test_each_checkout_gets_its_own_rules_and_all_get_the_workspaces(team, owner, server, tmp_path):
     token = owner.agent(name="Laptop").token
     repos = {name: Repo(tmp_path / name) for name in ("api", "web", "infra", "shop")}

@@ -27,6 +27,7 @@ def stranger(team, owner, machine, tmp_path):
 
 
 @pytest.mark.parametrize("harness", RECORDINGS)
+@pytest.mark.many_cases
 def test_in_a_strangers_clone_nothing_is_told_or_sent_and_the_person_hears_why_once(
     harness, stranger, team, machine, server
 ):

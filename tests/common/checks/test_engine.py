@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hark.common.checks import comments, forbidden_lines
 from hark.common.checks.changes import Change
 from hark.common.checks.commands import check_command, spellings_of
-from hark.common.checks.definition import lost, validated, with_paths
+from hark.common.checks.definition import validated, weakened_checks, with_paths
 from hark.common.checks.engine import check_change
 
 PRINT = {"forbid": r"\bprint\("}
@@ -268,7 +268,7 @@ def test_any_command_splits_into_parts_that_it_holds(command):
 )
 def test_a_weaker_check_is_told_from_one_as_strict(new, verbs):
     old = PRINT | {"paths": ["src/a/"]}
-    assert [verb for verb, _ in lost([old], validated([old | new]))] == verbs
+    assert [verb for verb, _ in weakened_checks([old], validated([old | new]))] == verbs
 
 
 def test_a_script_without_an_extension_has_comments_too():

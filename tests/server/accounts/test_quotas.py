@@ -1,7 +1,7 @@
 from tests.cast import later
 
 
-def test_the_rate_limit_is_per_credential_and_shared_by_both_doors(owner, agent, settings):
+def test_the_rate_limit_is_per_credential_and_shared_by_mcp_and_rest(owner, agent, settings):
     settings.HARK_RATE_LIMIT = 2
     assert agent.rpc("tools/list").status_code == agent.api("get", "projects/").status_code == 200
     for refusal in (agent.rpc("tools/list"), agent.api("get", "projects/")):

@@ -29,7 +29,7 @@ def test_a_token_for_one_project_cannot_tell_that_others_exist(owner):
     )
 
 
-def test_a_revoked_token_is_refused_at_both_doors(owner, agent):
+def test_a_revoked_token_is_refused_in_mcp_and_rest(owner, agent):
     assert agent.api("get", "projects/").status_code == 200
     owner.submit(f"/connections/{Token.objects.get().pk}/revoke/")
     assert agent.api("get", "projects/").status_code == 401

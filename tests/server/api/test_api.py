@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.test import Client
 from drf_spectacular.validation import validate_schema
@@ -6,7 +8,7 @@ from jsonschema import Draft202012Validator
 from tests.cast import ok, titles
 
 
-def test_a_record_has_one_form_at_both_doors(owner, agent):
+def test_a_record_has_one_form_in_rest_and_mcp(owner, agent):
     record = owner.write("decision", "Use cents", rationale="Floats drift.")
     assert ok(agent.api("get", f"records/{record['id']}/")) == agent.call("context_read", id="D-1")
 
@@ -64,6 +66,8 @@ def test_a_person_with_several_workspaces_says_which(team, owner):
 def test_the_schema_is_valid_and_describes_real_responses(team, owner, agent, client):
     schema = client.get("/api/v1/schema/?format=json").json()
     validate_schema(schema)
+    referred_to = set(re.findall(r"#/components/schemas/(\w+)", str(schema)))
+    assert referred_to <= schema["components"]["schemas"].keys()
     owner.write("decision", "Use cents", review_by="2030-01-01")
     written = owner.write("note", "Use cents everywhere")
     for shape, response in {

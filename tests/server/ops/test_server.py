@@ -67,6 +67,7 @@ def test_verify_does_not_pass_an_empty_folder(tmp_path):
         ("HARK_ADMIN_EMAIL", "nobody"),
     ],
 )
+@pytest.mark.many_cases
 def test_a_wrong_setting_stops_start_up_with_one_line_that_names_it(tmp_path, name, value):
     hark = Instance(tmp_path, **{name: value})
     result = hark.run("serve", "--port", str(hark.port))

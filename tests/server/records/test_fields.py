@@ -33,6 +33,7 @@ def test_only_these_are_left_to_other_tests():
 
 
 @each_text
+@pytest.mark.many_cases
 def test_it_is_written_reviewed_read_and_archived(field, owner, agent):
     kind = field.kinds[0]
     first = owner.write(kind, **{"title": "A record", field.name: value_of(field, "quokka")})

@@ -23,6 +23,7 @@ TABLE = {
 
 @pytest.mark.parametrize("level", LEVELS)
 @pytest.mark.parametrize("row", TABLE)
+@pytest.mark.many_cases
 def test_the_table(owner, agent, repo, row, level):
     kinds, evidence, outcomes = TABLE[row]
     owner.trust(level)

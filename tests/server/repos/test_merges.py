@@ -30,6 +30,7 @@ def rebase(repo):
 
 @pytest.mark.parametrize("is_deleted", [False, True])
 @pytest.mark.parametrize("merge", [squash, rebase])
+@pytest.mark.many_cases
 def test_a_ship_shows_the_commit_that_it_became(owner, agent, repo, merge, is_deleted):
     ship, first, _ = work_on_a_branch(agent, repo)
     repo.commit("Meanwhile")

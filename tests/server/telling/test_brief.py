@@ -50,6 +50,7 @@ def test_two_thousand_decisions_and_a_huge_handoff_stay_within_budget(owner, age
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.many_cases
 def test_no_text_breaks_the_budget_or_empties_a_part(owner, agent, repo, seed):
     rng = random.Random(seed)
     alphabet = ["word ", '"\\<*[ ', "請求書 é"][seed]

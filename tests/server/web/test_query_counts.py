@@ -1,5 +1,6 @@
 """A list page makes the same, known number of queries for 10 rows as for 1,000."""
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -87,6 +88,7 @@ def add_rows(team, batch, numbers):
     )
 
 
+@pytest.mark.slow
 def test_list_pages(team, owner, agent, repo):
     project = Project.objects.get()
     batch = Batch.objects.create(

@@ -88,7 +88,7 @@ def _result(
 
     whole = git.changes(git.differences("diff", "--cached")) if staged else diff.since(git, start)
     arriving = diff.arriving(git) if staged else []
-    changes = others_work.besides(whole, arriving)
+    changes = others_work.without_others_work(whole, arriving)
     if arriving:
         changes = [change for change in changes if change.versions()]
     # Hark's own files name every rejected alternative.

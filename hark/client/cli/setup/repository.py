@@ -11,7 +11,7 @@ from hark.client.cli import repo_info
 from hark.client.cli.shared import Exit, Failure
 from hark.client.http import Client
 from hark.common.names import LOOPBACK
-from hark.common.text.remotes import recognised, suggested_name
+from hark.common.text.remotes import find_repo_index, suggested_name
 
 
 class Placing(NamedTuple):
@@ -30,7 +30,7 @@ def place(client: Client, checkout: Checkout, *, wanted: str | None, yes: bool) 
     repos = project.get("repos") or linked or [{"name": "", "remote": project["remote"]}]
     known = [(repo["name"], repo["remote"]) for repo in repos]
     names = [name for name, _ in known]
-    recognised_index = recognised(known, checkout.identifiers)
+    recognised_index = find_repo_index(known, checkout.identifiers)
 
     name_at_path = next((repo["name"] for repo in linked if repo.get("is_at_path")), "")
     name = (wanted or "").lower() or name_at_path

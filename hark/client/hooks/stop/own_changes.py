@@ -20,7 +20,7 @@ from hark.common.checks import others_work
 from hark.common.checks.changes import Change, Read, file_reader
 from hark.common.checks.engine import Finding, Report, Rule, check_change
 from hark.common.checks.git import Blob, GitReader, Status
-from hark.common.checks.others_work import OthersWork, besides
+from hark.common.checks.others_work import OthersWork, without_others_work
 
 
 class Tree(NamedTuple):
@@ -157,7 +157,7 @@ class OwnChanges:
     def _own_changes(self, step: Step) -> list[Change]:
         others = [*step.others, *self._at_the_start(step.changes)]
         shared = {change.path for work in others for change in work.changes}
-        changes = besides(step.changes, others)
+        changes = without_others_work(step.changes, others)
         return [change for change in changes if change.path not in shared or change.versions()]
 
     def _written_violations(self, rules: Sequence[Rule]) -> set[str]:
@@ -171,7 +171,7 @@ class OwnChanges:
             written_lines = {finding.text.strip() for finding in written.values() if finding.text}
             changes = [
                 change._replace(before=others_work.without_lines(change.before, written_lines))
-                for change in besides(self._own_changes(step), self._stashed)
+                for change in without_others_work(self._own_changes(step), self._stashed)
             ]
             findings = check_change(rules, self._with_prefix(changes)).findings
             others = [*step.others, *self._at_the_start([])]
@@ -262,7 +262,7 @@ class OwnChanges:
             OthersWork(self.git.since_the_fork(base, other_base), arrives_now=True)
             for other_base in other_bases
         ]
-        return besides(wanted, [*others, *self._at_the_start(wanted)])
+        return without_others_work(wanted, [*others, *self._at_the_start(wanted)])
 
     @cached_property
     def _oldest_commit(self) -> str:

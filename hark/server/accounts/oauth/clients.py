@@ -18,7 +18,7 @@ from hark.common.text.plain import one_line
 from hark.server.accounts.hashers import ClientSecretHasher
 
 GRANT_TYPES = ["authorization_code", "refresh_token", Client.GrantType.DEVICE_CODE]
-MOST_UNUSED = 1000
+MAX_UNUSED_CLIENTS = 1000
 
 _UNSAFE_SCHEMES = {"javascript", "data", "vbscript", "file", "blob", "about", "ftp", "ws", "wss"}
 
@@ -100,7 +100,7 @@ def prune(*, before: datetime) -> None:
     """Delete old unused clients beyond a cap, since anyone may register. Used ones all stay."""
     mark_as_used(Client.objects.filter(pk__in=Token.objects.values("client")))
     unused = Client.objects.filter(data__isnull=True).exclude(pk=CLI_CLIENT)
-    newest = unused.order_by("-created_at")[:MOST_UNUSED].values("pk")
+    newest = unused.order_by("-created_at")[:MAX_UNUSED_CLIENTS].values("pk")
     unused.filter(created_at__lt=before).exclude(pk__in=newest).delete()
 
 

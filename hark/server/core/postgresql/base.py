@@ -1,3 +1,5 @@
+"""PostgreSQL, with prepared statements and a pool that survives a restart of the database."""
+
 import math
 import time
 from typing import Any

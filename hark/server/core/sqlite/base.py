@@ -1,3 +1,9 @@
+"""SQLite, with a quicker hand-over of its write lock.
+
+SQLite's own wait sleeps ever longer between tries, and so misses the gaps between a bulk job's
+transactions. An agent's write could then wait for seconds.
+"""
+
 import sqlite3
 import time
 
@@ -8,7 +14,6 @@ POLL_SECONDS = 0.0005
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def _start_transaction_under_autocommit(self) -> None:
-        """SQLite sleeps ever longer between tries, so the lock lies idle while writers wait."""
         patience = self.settings_dict["OPTIONS"]["timeout"]
         began = time.monotonic()
         self.connection.execute("PRAGMA busy_timeout=0")

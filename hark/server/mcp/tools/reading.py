@@ -71,7 +71,7 @@ def context_search(call: Call, arguments: Search) -> Answer:
     if arguments.personal:
         _refuse_filters(arguments.kind)
         where = "your memory"
-        found = finding.search_own(access, query, limit=limit)
+        found = finding.search_personal(access, query, limit=limit)
     elif arguments.all_projects:
         where = "this workspace"
         found = finding.search_workspace(access, query, kind=arguments.kind, limit=limit)

@@ -9,7 +9,7 @@ from django.db.models import Count, F, Max, QuerySet
 from hark.common.checks.changes import Change
 from hark.common.checks.engine import check_change, is_in_scope
 from hark.common.checks.git import GitFailed, GitReader
-from hark.common.checks.others_work import OthersWork, besides
+from hark.common.checks.others_work import OthersWork, without_others_work
 from hark.server.core import clock
 from hark.server.core.fast import Param, compiled_query
 from hark.server.core.jobs.names import Task
@@ -115,7 +115,7 @@ def _new_breaches(branch: Branch, watches: list[CheckWatch]) -> list[Breach]:
             }
             if git.commit_named(f"{sha}^2"):  # its second parent may be the branch's own past
                 past = [OthersWork(git.since_the_fork(f"{sha}^", tip), True) for tip in last_tips]
-                changes = besides(changes, past)
+                changes = without_others_work(changes, past)
             findings = check_change(map(_as_rule, binding.values()), changes).findings
             for ref in {finding.ref for finding in findings}:
                 places = [finding.place for finding in findings if finding.ref == ref]

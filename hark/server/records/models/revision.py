@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from django.db import models
 from django.db.models import Q
 
-from hark.common.checks.definition import Check, lost, with_paths
+from hark.common.checks.definition import Check, weakened_checks, with_paths
 from hark.common.text.secrets import ERASED
 from hark.server.accounts.actor import Actor
 from hark.server.accounts.models import User
@@ -283,7 +283,7 @@ class Revision(models.Model):
         """Return the checks in force that accepting this would drop or loosen, with a verb."""
         rules = [rule for rule in (self.record, self.supersedes) if rule and rule.is_in_force]
         old = [check for rule in rules for check in rule.revision.scoped_checks]
-        return lost(old, [] if self.retires else self.scoped_checks)
+        return weakened_checks(old, [] if self.retires else self.scoped_checks)
 
     @property
     def likely_conflicts(self) -> list[str]:

@@ -34,7 +34,7 @@ class LoadedConvention(NamedTuple):
         return not readers or any(name in agent.casefold() for name in readers)
 
 
-def stated(project: Project, repo: str) -> list[LoadedConvention]:
+def stated_conventions(project: Project, repo: str) -> list[LoadedConvention]:
     """Return the accepted conventions that instruction files contain, in force or not."""
     return [LoadedConvention(*row) for row in _stated(project=project.pk, repo=repo)]
 

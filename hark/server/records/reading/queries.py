@@ -41,7 +41,7 @@ from hark.server.repos.models import Observation
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
-MOST_COUNTED = 100
+MAX_COUNTED = 100
 _SEARCHED_FIELDS = [name for name, field in FIELDS.items() if field.is_prose or name in CURATED]
 _NOT_IN_THE_INBOX = {Urgency.FEED, Urgency.WITH_FEATURE, Urgency.SPARK, Urgency.WITH_AUTHOR}
 NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__in=sorted({*Urgency} - _NOT_IN_THE_INBOX))
@@ -110,7 +110,7 @@ def get_feature(project: Project, name: str, *, field: str = "feature") -> Recor
     return feature
 
 
-def the_only(project: Project, kind: Kind) -> Record | None:
+def find_only_record(project: Project, kind: Kind) -> Record | None:
     """Return the record of a kind that a project has just one of, such as its phase."""
     return project.records.filter(kind=kind.name).not_erased().first()
 
@@ -207,8 +207,8 @@ def _awaiting(project: Param) -> QuerySet[Revision, int]:
 
 
 def capped_count(rows: QuerySet[Any]) -> int:
-    """Count up to `MOST_COUNTED`: a large count is slow, and nobody needs more than "99+"."""
-    return rows.order_by().values("pk")[:MOST_COUNTED].count()
+    """Count up to `MAX_COUNTED`: a large count is slow, and nobody needs more than "99+"."""
+    return rows.order_by().values("pk")[:MAX_COUNTED].count()
 
 
 def recent_work(

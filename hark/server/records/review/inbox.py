@@ -116,14 +116,14 @@ def read_pending(ids: Sequence[UUID]) -> list[Revision]:
 
 def as_cards(revisions: list[Revision]) -> list[Revision]:
     """Give each revision all that is shown beside it."""
-    with_conflicts(revisions)
+    attach_conflicts(revisions)
     attach_trials(revisions)
     _attach_steps(revisions)
     attach_remarks(revisions)
     return revisions
 
 
-def with_conflicts(revisions: list[Revision]) -> list[Revision]:
+def attach_conflicts(revisions: list[Revision]) -> list[Revision]:
     """Give each revision the rules still in force that it may conflict with, or relates to."""
     rules = _rules_in_force({key for revision in revisions for key in _rule_keys(revision)})
     for revision in revisions:

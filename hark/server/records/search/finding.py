@@ -157,7 +157,7 @@ def constraints_position(project: Project) -> int:
     return max(*positions, project.reach_position if reach_of(project).shared else 0)
 
 
-def search_own(access: Access, query: str, *, limit: int) -> list[Record]:
+def search_personal(access: Access, query: str, *, limit: int) -> list[Record]:
     memory = access.memory
     if memory is None:
         return []

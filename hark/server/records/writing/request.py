@@ -130,7 +130,9 @@ def _with_repositories(access: Access, request: WriteRequest, content: Content) 
             "Only a project's record can be limited to repositories.", field="scope_repos"
         )
     if content.scope_repos:
-        repos = (names.called(project, name, field="scope_repos") for name in content.scope_repos)
+        repos = (
+            names.get_by_name(project, name, field="scope_repos") for name in content.scope_repos
+        )
         return replace(content, scope_repos=sorted({repo.name for repo in repos}))
     if access.repo is None or not content.has_paths or "scope_repos" in request.cleared:
         return content

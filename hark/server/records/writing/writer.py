@@ -18,7 +18,7 @@ from hark.server.records import policy
 from hark.server.records.models import Applicability, Record, Revision
 from hark.server.records.policy import APPROVED, Acceptance, Author
 from hark.server.records.reading import evidence
-from hark.server.records.reading.queries import the_only
+from hark.server.records.reading.queries import find_only_record
 from hark.server.records.search import finding
 from hark.server.records.writing import transitions
 from hark.server.records.writing.edits import carried_over
@@ -146,7 +146,7 @@ class Writer:
         if request.revises:
             record: Record | None = records.get(pk=request.revises.pk)
         elif request.kind.only_one:
-            record = the_only(self.project, request.kind)
+            record = find_only_record(self.project, request.kind)
         elif request.key:
             record = records.filter(key=request.key, tied_to=request.tied_to).first()
         else:

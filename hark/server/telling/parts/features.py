@@ -50,7 +50,7 @@ def features_part(loader: RecordLoader) -> Part:
 def _at_hand(loader: RecordLoader, features: list[Record], active: list[Record]) -> Record | None:
     """Return the feature that the call is about: by its task or paths, or else by its branch."""
     request = loader.request
-    refs = refs_in(request.task[: mentions.TASK_READ])
+    refs = refs_in(request.task[: mentions.MAX_TASK_LENGTH])
     by_ref = next((feature for feature in features if feature.ref in refs), None)
     by_task = by_ref or _best_match(features, loader.words, loader.paths)
     if by_task or not request.branch:

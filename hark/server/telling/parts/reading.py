@@ -3,7 +3,7 @@
 from hark.common.text.sentences import cut_at_a_word
 from hark.server.records.reading import personal
 from hark.server.records.reading.lines import record_line, whole_text
-from hark.server.records.search.finding import search_own
+from hark.server.records.search.finding import search_personal
 from hark.server.telling.budget import BriefItem, Part, Section
 from hark.server.telling.loader import RecordLoader, narrow
 from hark.server.telling.wording import summary_json
@@ -37,7 +37,7 @@ def personal_part(loader: RecordLoader) -> Part:
         chosen = list(narrow(records)[: sizes.listed * 2])
     total = len(chosen)
     if total > sizes.listed:
-        relevant = search_own(access, loader.request.task, limit=sizes.listed // 2)
+        relevant = search_personal(access, loader.request.task, limit=sizes.listed // 2)
         chosen = list(dict.fromkeys([*relevant, *chosen]))
         total = records.count()
     items = []

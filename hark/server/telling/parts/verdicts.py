@@ -44,7 +44,7 @@ def _relevant(
     texts = [handoff.revision for handoff in handoffs]
     ahead = "\n".join([loader.request.task, *(text.whats_next for text in texts)])
     behind = "\n".join(f"{text.body}\n{text.watch_out_for}" for text in texts)
-    ahead, behind = ahead[: mentions.TASK_READ], behind[: mentions.TASK_READ]
+    ahead, behind = ahead[: mentions.MAX_TASK_LENGTH], behind[: mentions.MAX_TASK_LENGTH]
     refs = refs_in(f"{ahead} {behind}")
     judged = [verdict.revision for verdict in heard]
     topics = [mentions.name_terms(f"{text.title}\n{text.directive}") for text in judged]

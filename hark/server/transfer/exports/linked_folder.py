@@ -18,7 +18,7 @@ from hark.server.core.ledger.models import digest
 from hark.server.projects.access import Access
 from hark.server.repos.models import Repository
 from hark.server.transfer.exports.files import files_of
-from hark.server.transfer.exports.held import folder_of
+from hark.server.transfer.exports.foreign_files import folder_of
 from hark.server.transfer.exports.models import ExportedFile
 
 MAX_STASHES = 100

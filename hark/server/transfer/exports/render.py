@@ -14,7 +14,7 @@ from hark.server.records import brief_groups
 from hark.server.records.kinds import BRIEFED_RULES, KINDS, PLAN_LISTS
 from hark.server.records.models import Applicability, Record, RecordQuerySet
 from hark.server.records.reach import Reach
-from hark.server.records.reading.instruction_files import stated
+from hark.server.records.reading.instruction_files import stated_conventions
 from hark.server.records.reading.lines import HANDOFF_PARTS, observed_line, record_line, whole_text
 from hark.server.records.reading.present import label
 from hark.server.records.reading.queries import recent_work
@@ -193,7 +193,11 @@ def agents_block(reach: Reach) -> str:
         f"`{exported.HANDOFF}` and `{exported.DECISIONS}`; they may be stale. Hark writes this "
         "block, so propose a change there instead of editing it."
     )
-    in_files = [statement.record_id for statement in stated(project, repo) if statement.still_holds]
+    in_files = [
+        statement.record_id
+        for statement in stated_conventions(project, repo)
+        if statement.still_holds
+    ]
     rules = in_force.filter(kind__in=["convention", "non_goal"]).exclude(pk__in=in_files)
     rules |= in_force.filter(Q(pinned=True) | Q(is_workspace_wide=True, kind="decision"))
     more = f"More rules are in `{exported.DECISIONS}`."

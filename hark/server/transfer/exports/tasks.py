@@ -13,7 +13,7 @@ from hark.server.repos.models import Repository
 from hark.server.repos.sync import repository_lease, sync
 from hark.server.transfer.exports import linked_folder
 from hark.server.transfer.exports.files import current_texts, files_of, owner_of_files
-from hark.server.transfer.exports.held import folder_of
+from hark.server.transfer.exports.foreign_files import folder_of
 from hark.server.transfer.exports.models import ExportedFile
 from hark.server.transfer.exports.remote import Problems, push_export
 from hark.server.transfer.exports.render import FILES

@@ -22,7 +22,7 @@ from hark.server.records.fields import Content
 from hark.server.records.models import Record, Revision
 from hark.server.records.reading import lines, present
 from hark.server.records.reading.evidence import visible_content
-from hark.server.records.reading.queries import MOST_COUNTED
+from hark.server.records.reading.queries import MAX_COUNTED
 from hark.server.records.review import authors, inbox
 from hark.server.records.writing.shown import is_open_to_verdict
 from hark.server.repos.names import shown_name
@@ -102,7 +102,7 @@ def button_classes(tags: Iterable[str]) -> str:
 
 @register.filter
 def counted(count: int) -> str:
-    return f"{MOST_COUNTED - 1}+" if count >= MOST_COUNTED else str(count)
+    return f"{MAX_COUNTED - 1}+" if count >= MAX_COUNTED else str(count)
 
 
 @register.filter

@@ -18,7 +18,7 @@ from hark.server.projects.actions import request_verification
 from hark.server.records.history import past
 from hark.server.records.reading import areas
 from hark.server.repos.actions import linked_repositories
-from hark.server.repos.activity import every_repository, observed_publications, observed_tags
+from hark.server.repos.activity import observed_publications, observed_tags, repository_ids
 from hark.server.repos.models import Commit
 from hark.server.web.forms import AsOfForm, SpanForm, parse_moment
 from hark.server.web.visit import Visit, project_view
@@ -94,7 +94,7 @@ def ledger(visit: Visit) -> HttpResponse:
 
 @project_view()
 def activity(visit: Visit) -> HttpResponse:
-    repositories = every_repository(visit.project)
+    repositories = repository_ids(visit.project)
     commits = Commit.objects.filter(repository__in=repositories, is_work=True)
     return visit.render(
         "project/activity.html",

@@ -103,7 +103,7 @@ def feed(visit: Visit) -> HttpResponse:
     page = visit.page(list_feed(visit.project, visit.request.GET.get("only", "")), 15)
     for record in page:
         record.revision.record = record
-    inbox.with_conflicts([record.revision for record in page])
+    inbox.attach_conflicts([record.revision for record in page])
     return visit.render("project/feed.html", page=page, filters=FEED)
 
 

@@ -25,7 +25,11 @@ from hark.server.records.reading.repositories import tied_to
 from hark.server.repos import actions, linking
 from hark.server.repos.deliveries import webhook_secret
 from hark.server.repos.models import Repository
-from hark.server.transfer.exports.held import allow_replacing, note_imported, read_held
+from hark.server.transfer.exports.foreign_files import (
+    allow_replacing,
+    note_imported,
+    read_foreign_file,
+)
 from hark.server.transfer.exports.linked_folder import ask_for_export
 from hark.server.transfer.imports.receiving import import_held_file
 from hark.server.web import trust_table
@@ -220,7 +224,7 @@ def resolve_held_file(visit: Visit) -> HttpResponse:
     repository = actions.get_repository(visit.access, _repository_key(visit))
     name = posted.get("file", "").replace("\0", "")
     if "import" in posted:
-        content = read_held(visit.access, repository, name)
+        content = read_foreign_file(visit.access, repository, name)
         batch = import_held_file(replace(visit.access, repo=repository.key), name, content)
         note_imported(repository, name, content, batch.pk)
         return redirect(batch)

@@ -91,7 +91,7 @@ def new(visit: Visit) -> HttpResponse:
         offered = [KINDS[name] for name in (PERSONAL if project.is_personal else RULES)]
     parent = visit.request.GET.get("parent", "") if kind.name == "next_up" else ""
     posted = visit.request.POST
-    existing = queries.the_only(project, kind) if kind.only_one else None
+    existing = queries.find_only_record(project, kind) if kind.only_one else None
     if existing and not posted:
         return redirect("edit", project.code, existing.ref)
     if "switch" in posted:

@@ -53,7 +53,7 @@ def locate(access: Access, call_info: CallInfo, *, repo: str = "", joins: bool =
     if not names.has_several(project):
         return access
     if repo.strip():
-        return replace(access, repo=names.named(project, repo).key)
+        return replace(access, repo=names.find_by_name_or_url(project, repo).key)
     if call_info.checkout is not None:
         return replace(access, repo=names.of_checkout(project, call_info.checkout).key)
     session = for_reading(access, call_info) if joins or call_info.names_a_session else None

@@ -24,6 +24,7 @@ def branch(owner, machine, checkout):
     checkout.commit("Adyen, outside its paths", file="notes.txt")
 
 
+@pytest.mark.slow
 def test_it_lists_the_covering_rules_and_warns_of_a_rejected_alternative(machine, branch):
     machine.write(machine.folder / "pay [eu]/new.py", "\nAdyenClient()\n")
     result = machine.json("check", "--base=main")

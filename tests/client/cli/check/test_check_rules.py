@@ -30,6 +30,7 @@ def exported(owner, machine, checkout):
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
+@pytest.mark.many_cases
 def test_each_case_gives_its_findings(case, alone, checkout):
     document = {
         "version": 1,
@@ -52,6 +53,7 @@ def test_each_case_gives_its_findings(case, alone, checkout):
         dict.fromkeys([".hark/checks.json", ".hark/project", ".hark/DECISIONS.md"]),
     ],
 )
+@pytest.mark.many_cases
 def test_a_change_cannot_write_its_own_rules(cheat, exported, machine, alone, checkout):
     checkout.commit_all("Cheat", {"src/a.py": "print(0)\nprint(1)\n"} | cheat)
     finding = {"ref": "D-1", "path": "src/a.py", "line": 2, "message": "Use the logger."}
@@ -62,6 +64,7 @@ def test_a_change_cannot_write_its_own_rules(cheat, exported, machine, alone, ch
 
 
 @pytest.mark.parametrize("damage", ["", "\n", "{", '{"version": 1}'])
+@pytest.mark.many_cases
 def test_a_damaged_file_at_the_base_passes_nothing(damage, exported, alone, checkout):
     checkout.commit_all("Damage", {".hark/checks.json": damage})
     checkout.write({"src/b.py": "print(1)\n"})
@@ -76,6 +79,7 @@ def test_a_damaged_file_at_the_base_passes_nothing(damage, exported, alone, chec
 
 
 @pytest.mark.parametrize("command", ["merge", "merge --squash", "cherry-pick"])
+@pytest.mark.many_cases
 def test_a_merge_is_blamed_only_for_lines_that_neither_parent_has(
     command, exported, alone, checkout
 ):

@@ -376,6 +376,7 @@ class History:
 
 
 @pytest.mark.parametrize("seed", [*range(10), 13, 42, 48, 236])
+@pytest.mark.many_cases
 def test_in_any_history_the_stop_finds_exactly_the_agents_violations(
     seed, owner, machine, checkout, tmp_path
 ):

@@ -22,7 +22,7 @@ class TestConsent:
         assert "<strong>chat.example</strong>" in page
         assert '<input type="checkbox" name="scopes" value="write">' in page
 
-    def test_a_grant_works_at_both_doors_and_is_an_agent(self, app):
+    def test_a_grant_works_in_mcp_and_rest_and_is_an_agent(self, app):
         tokens = app.sign_in(scope="read write offline_access openid")
         assert app.works(tokens)
         record = app.agent(tokens).write("decision", "Use cents")

@@ -77,7 +77,7 @@ def test_a_client_may_come_back_after_a_year(owner):
 
 
 def test_only_so_many_clients_that_nobody_has_used_are_kept(owner, monkeypatch):
-    monkeypatch.setattr("hark.server.accounts.oauth.clients.MOST_UNUSED", 1)
+    monkeypatch.setattr("hark.server.accounts.oauth.clients.MAX_UNUSED_CLIENTS", 1)
     used, _unused = OAuthClient(owner), OAuthClient(owner)
     post("revoke", token=used.sign_in()["refresh_token"], **used.identity)
     Client.objects.update(created_at=timezone.now() - timedelta(days=8))

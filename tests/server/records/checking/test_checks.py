@@ -267,6 +267,7 @@ def test_a_commit_counts_by_when_it_landed(owner, repo):
 
 @pytest.mark.parametrize("is_committed", [True, False])
 @pytest.mark.parametrize("how", ["deleted", "mended", "excepted"])
+@pytest.mark.many_cases
 def test_agents_are_no_longer_told_of_what_is_no_longer_broken(
     how, is_committed, owner, agent, repo, rule, machine
 ):

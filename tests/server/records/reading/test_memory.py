@@ -63,7 +63,7 @@ def test_its_owner_chooses_where_it_holds(team, owner, agent):
     assert agent.brief(venture=other).says("tersely")
 
 
-def test_nobody_else_reaches_it_by_any_door(team, owner, agent, repo):
+def test_nobody_else_reaches_it_by_any_interface(team, owner, agent, repo):
     member = team.person("member")
     theirs = member.agent()
     session = theirs.brief()["session_id"]

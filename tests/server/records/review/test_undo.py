@@ -22,6 +22,7 @@ VERDICTS = [
 
 @pytest.mark.parametrize(("verb", "fields", "revisions_added"), VERDICTS)
 @pytest.mark.parametrize("naming", [{}, {"revises": "D-1"}, {"supersedes": "D-1"}])
+@pytest.mark.many_cases
 def test_undo_leaves_everything_as_it_was(
     owner, agent, repo, verb, fields, revisions_added, naming
 ):

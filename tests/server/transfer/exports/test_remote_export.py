@@ -39,6 +39,7 @@ def test_a_burst_makes_one_commit_which_is_not_work_and_starts_no_loop(owner, ag
 
 
 @pytest.mark.parametrize("how", ["--no-ff", "--squash"])
+@pytest.mark.many_cases
 def test_the_branch_merges_cleanly_time_after_time(owner, exporting, checkout, how):
     for number in range(3):
         checkout.commit(f"Our own rule {number}", file="AGENTS.md")

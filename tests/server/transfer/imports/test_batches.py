@@ -218,6 +218,7 @@ def test_a_renamed_section_is_neither_doubled_nor_brought_back(owner, agent):
     assert agent.brief()["conventions"] == []
 
 
+@pytest.mark.slow
 def test_records_are_told_apart_by_their_ids(agent):
     lines = [f'{{"id": "{key}", "body": "Use TLS", "owner": "{n}"}}' for n, key in enumerate("aba")]
     for outcome in ("new", "unchanged"):

@@ -61,6 +61,7 @@ PAIRS = [
 
 @pytest.mark.parametrize("choice", [0, -2], ids=["updates", "is new"])
 @pytest.mark.parametrize(("first", "second"), PAIRS)
+@pytest.mark.many_cases
 def test_an_upload_asks_whether_a_file_updates_its_namesake(owner, agent, first, second, choice):
     owner.accept_batch(owner.import_files(first))
     [old] = in_force(agent)
@@ -257,6 +258,7 @@ BACKEND = "## Backend\n\n### Testing\n\nRun pytest.\n"
         ("DECISIONS.md", log("Postgres", "Redis"), log("Kafka", "Postgres", "Redis")),
     ],
 )
+@pytest.mark.many_cases
 def test_a_section_that_is_inserted_takes_no_others_place(
     name, before, after, machine, owner, agent
 ):

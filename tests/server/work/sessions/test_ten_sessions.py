@@ -69,6 +69,7 @@ def play(owner, repo, level):
 
 
 @pytest.mark.parametrize("level", ["strict", "standard", "relaxed", "autopilot"])
+@pytest.mark.slow
 def test_the_tenth_brief_is_true(owner, repo, level):
     brief = play(owner, repo, level)
     assert set(open_items(brief)) == {STEPS[9]}

@@ -32,7 +32,7 @@ def allow_replacing(access: Access, repository: Repository, name: str, *, checks
         enqueue(Task.EXPORT_FILES, repository.pk)
 
 
-def read_held(access: Access, repository: Repository, name: str) -> bytes:
+def read_foreign_file(access: Access, repository: Repository, name: str) -> bytes:
     access.require(Right.MANAGE)
     if not files_of(repository).filter(name=name).exclude(foreign=""):
         raise Conflict(_CHANGED)
