@@ -1,5 +1,6 @@
 """A developer's machine, on which the real `hark` and `hark-hook` programs run."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -42,6 +43,13 @@ RECORDINGS = {
 }
 
 
+class _Server(uvicorn.Server):
+    async def main_loop(self):
+        """uvicorn's own looks only ten times a second, which hundreds of tests would wait for."""
+        while not self.should_exit:
+            await asyncio.sleep(0.01)
+
+
 @contextmanager
 def live_server():
     """Serve the test database, and keep every byte that clients send."""
@@ -61,7 +69,7 @@ def live_server():
         await app(scope, receive_and_keep, send)
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(recording, log_config=None, ws="none"))
+        server = _Server(uvicorn.Config(recording, log_config=None, ws="none"))
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:

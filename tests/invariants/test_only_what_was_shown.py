@@ -145,6 +145,7 @@ def test_the_form_shows_what_arrived_after_the_page_that_led_to_it(
 
 @pytest.mark.parametrize("path", ["edit/?pending", "edit/", "checks/new/?pending"])
 @pytest.mark.parametrize("arrival", ["a rule", "a request"])
+@pytest.mark.many_cases
 def test_a_full_form_has_the_guards_of_the_card(team, owner, agent, path, arrival):
     proposal = agent.write("decision", RULE)
     form = owner.open(f"records/D-1/{path}")
@@ -173,6 +174,7 @@ def test_a_full_form_has_the_guards_of_the_card(team, owner, agent, path, arriva
         ("records/D-2/edit/?pending", "Save and accept"),
     ],
 )
+@pytest.mark.many_cases
 def test_a_pending_edit_is_dropped_only_by_someone_who_was_told(owner, agent, path, button):
     rule = owner.write("decision", RULE)
     agent.call("supersede_decision", id="D-1", title="Use cookies", rationale="Simpler")

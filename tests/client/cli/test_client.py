@@ -2,6 +2,8 @@ import json
 import re
 import subprocess
 
+import pytest
+
 from hark.server.accounts.models import Grant
 from hark.server.projects.models import Project
 from hark.server.records.fields import Content
@@ -10,6 +12,7 @@ from tests.journeys.harness import free_port
 from tests.machine import BIN
 
 
+@pytest.mark.slow
 def test_propose_search_handoff_brief_status_and_pull(owner, machine):
     record = machine.json("propose", "Use cents", "--why=Floats drift", "--path=money/**")
     assert (record["status"], record["scope_paths"]) == ("candidate", ["money/**"])

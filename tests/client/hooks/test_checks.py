@@ -191,6 +191,7 @@ LONG = "".join(f"line{number} = 1\n" for number in range(20))
         ["cherry-pick", "other"],
     ],
 )
+@pytest.mark.many_cases
 def test_what_git_brings_in_is_not_the_agents(arrival, rules, machine, checkout):
     checkout.commit_all("Grow", {"src/a.py": LONG})
     checkout.git("switch", "--create", "other")

@@ -50,6 +50,7 @@ def test_a_rule_told_at_an_edit_is_not_told_again_at_a_prompt(rules, machine):
 
 
 @pytest.mark.parametrize("harness", ["claude-code", "codex", "cursor", "gemini", "opencode"])
+@pytest.mark.many_cases
 def test_a_cited_rule_is_told_once_and_stops_nothing(rules, machine, harness):
     machine.write(machine.folder / "dns.tf", "# See D-1, and UUID-2.\n")
     talk = machine.conversation(harness)

@@ -81,6 +81,7 @@ def test_init_vouches_for_one_project_and_not_for_the_next_clone_in_that_folder(
 
 
 @pytest.mark.parametrize("place", ["the folder", "a worktree", "a clone", "its remote"])
+@pytest.mark.many_cases
 def test_what_the_project_links_needs_no_init_and_is_remembered_offline(
     place, stranger, owner, machine, server, tmp_path
 ):

@@ -30,6 +30,7 @@ def replace(person, secret=MARKER):
     return page
 
 
+@pytest.mark.slow
 def test_it_goes_from_every_table_byte_and_file_and_the_rules_stay(team, owner, agent, repo):
     session = agent.brief()["session_id"]
     repo.commit(f"Use {MARKER}", file=f"{MARKER}.py")

@@ -71,6 +71,7 @@ def test_a_ventures_address_leads_to_its_project(team, owner, agent):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.many_cases
 def test_every_kind_can_be_written_and_read_in_the_browser(owner, kind):
     page = owner.submit(f"records/new/?kind={kind}", title="A title", body="Some details").text
     assert "is in force" in page

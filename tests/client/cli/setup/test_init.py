@@ -141,6 +141,7 @@ def faults(machine, **variables):
     return " ".join(f"{each['finding']} {each['fix']}" for each in checks if not each["ok"])
 
 
+@pytest.mark.slow
 def test_doctor_finds_the_usual_faults_and_says_the_fix(team, owner, fresh):
     assert "hark init --harness claude-code" in faults(fresh)
     fresh.hark("init", f"--project={team.code}", "--yes")

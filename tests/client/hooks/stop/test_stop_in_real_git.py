@@ -109,6 +109,7 @@ def test_a_submodule(is_there_at_the_start, rules, machine, checkout, tmp_path):
 
 @pytest.mark.parametrize("is_finished", [True, False])
 @pytest.mark.parametrize("operation", ["merge", "rebase", "cherry-pick"])
+@pytest.mark.many_cases
 def test_what_the_agent_writes_while_resolving_a_conflict(
     operation, is_finished, rules, machine, checkout
 ):

@@ -29,6 +29,7 @@ def described(row):
     return type(row), values, related, row._state.adding, row._state.db
 
 
+@pytest.mark.slow
 def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monkeypatch):
     run = compiled_query.__call__
     gave_rows = set()

@@ -341,6 +341,7 @@ def test_an_old_line_is_no_breach_when_a_branch_that_merged_it_lands(owner, repo
 @pytest.mark.parametrize(
     "away", ["git stash -u", "git add src; git commit -m Own; git switch main"]
 )
+@pytest.mark.slow
 def test_a_warning_stands_while_the_work_is_on_a_branch_or_in_a_stash(
     away, owner, agent, repo, rule, machine
 ):

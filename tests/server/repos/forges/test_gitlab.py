@@ -59,6 +59,7 @@ def test_its_webhook_needs_the_secret_and_acts_once(owner, forge):
 
 
 @pytest.mark.parametrize("ending", ["", "/", "/-/tree/main"])
+@pytest.mark.many_cases
 def test_an_address_without_dot_git_is_read_and_written(owner, forge, ending):
     address = forge.url.removesuffix(".git") + ending
     ok(owner.link_url(address, forge="gitlab", export=True))

@@ -40,6 +40,7 @@ def proposed(agent):
         ("another server", "or by another Hark server", "Use tabs"),
     ],
 )
+@pytest.mark.many_cases
 def test_a_foreign_file_is_held_until_an_owner_chooses(
     owner, agent, checkout, whose, reason, imported
 ):

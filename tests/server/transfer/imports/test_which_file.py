@@ -165,6 +165,7 @@ def test_a_moved_decision_is_followed_once_a_person_says_so(owner, agent, moves_
 
 
 @pytest.mark.parametrize("name", [".hark/DECISIONS.md", ".hark/HANDOFF.md"])
+@pytest.mark.slow
 def test_each_repositorys_held_file_is_a_record_of_its_own(owner, agent, tmp_path, name):
     for key in ("api", "web"):
         repo = Repo(tmp_path / key)

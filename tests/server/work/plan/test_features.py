@@ -97,6 +97,7 @@ def test_mistakes_are_named(owner, agent, feature):
         {"branch": "mine"},
     ],
 )
+@pytest.mark.many_cases
 def test_the_feature_at_hand_comes_with_its_open_steps(owner, agent, feature, call):
     owner.write("feature", "Gift cards", feature_status="in_progress")
     owner.submit("records/NX-1/retire/", revision=1, done="on")
@@ -119,6 +120,7 @@ def test_a_list_of_next_steps_leaves_a_checklist_alone(agent, feature):
     assert agent.call("update_build_state", next_up=[STEPS[0]], **session)["entries"] == []
 
 
+@pytest.mark.slow
 def test_many_features_steps_and_warnings_leave_room_for_the_rules(owner, agent):
     owner.trust("autopilot")
     for number in range(12):

@@ -24,6 +24,7 @@ def notes(owner, repo):
         ("at 10:30 on localhost:8000 or https://example.com:443", None, ""),
     ],
 )
+@pytest.mark.many_cases
 def test_a_cited_line_is_checked(owner, agent, notes, cited, found, note):
     handoff = agent.hand_off("Worked", lessons=[f"{LESSON} {cited}"])
     assert handoff["lesson_checks"][0]["found"] is found

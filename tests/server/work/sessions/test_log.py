@@ -33,6 +33,7 @@ def log(owner):
         ("edit a.py, commit TAGGED", ("release", "no", "")),
     ],
 )
+@pytest.mark.many_cases
 def test_what_captured_activity_shows(owner, agent, repo, steps, expected):
     tagged = repo.commit("Release")
     repo.git("tag", "v1")
