@@ -57,6 +57,7 @@ JOBS: dict[Task, Callable[..., None]] = {
     Task.FIND_BREACHES: records.find_breaches,
     Task.LAPSE_REPORTS: records.lapse_unreviewed_reports,
     Task.MERGE_INDEX: records.merge_index,
+    Task.RENEW_INDEX: records.renew_index,
     Task.CLEAR_TRACES: records.clear_traces,
     Task.STOP_IDLE_SESSIONS: work.stop_idle_sessions,
     Task.CHECK_WARNINGS: work.check_warnings,

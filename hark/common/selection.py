@@ -13,7 +13,9 @@ MAX_RELEVANT = 3
 MAX_MENTIONS = 3
 MAX_WARNINGS = 2
 RANKS_CONSIDERED = 6
-MAX_CHARS = {"verdicts": 1_500, "changes": 2_750, "relevant": 2_350, "guards": 8_000, "file": 2_800}
+MAX_CHARACTERS = 1_000  # at a prompt or a file
+MAX_IN_A_REFUSAL = 7_500  # or an edit would be refused again, for the rules that were left out
+ROOM_FOR_A_HEADING = 90
 
 
 class Item(TypedDict):
@@ -27,6 +29,7 @@ class Item(TypedDict):
     began: NotRequired[int]  # of a withdrawn rule, the position at which it came into force
     terms: NotRequired[list[str]]  # of a rule or attempt, three strings: title, cues and text
     paths: NotRequired[list[str]]
+    guards: NotRequired[bool]  # an edit of its paths is refused once, unless it has been told
     checks: NotRequired[list[dict[str, Any]]]
     repos: NotRequired[list[str]]  # the keys of the only ones that it holds in
     due_to: NotRequired[list[str]]  # of a verdict, the harnesses that have yet to hear it
@@ -35,6 +38,7 @@ class Item(TypedDict):
 class Moment(NamedTuple):
     name: Literal["result", "prompt", "edit", "file"]  # at "edit" the tool can still be stopped
     since: int = 0  # the ledger position up to which the conversation has had its news
+    briefed_at: int = 0  # the position of its last brief, which may be newer than the items
     text: str = ""  # the prompt
     paths: Sequence[str] = ()  # the files at hand
     cited: Sequence[str] = ()  # the refs that those files cite
@@ -54,8 +58,8 @@ Told = Mapping[str, str]
 
 
 def subject_of(item: Item) -> str:
-    """Return what the item is about. A rule's text and its withdrawal have the same subject."""
-    return item["ref"] if item["kind"] in ("rule", "attempt", "withdrawal") else item["key"]
+    """Return what the item is about. A record's texts and its withdrawal have the same subject."""
+    return item["key"] if ":" in item["key"] and item["kind"] != "withdrawal" else item["ref"]
 
 
 def select(items: Sequence[Item], moment: Moment, told: Told) -> list[Group]:
@@ -68,23 +72,34 @@ def select(items: Sequence[Item], moment: Moment, told: Told) -> list[Group]:
             ]
         case "prompt":
             news = _news_by_reason(untold, moment, told)
-            groups = [_fitting_group(reason, news[reason]) for reason in news]
-            groups += _relevant_to_the_prompt(items, moment, untold, groups)
+            relevant = _relevant_to_the_prompt(items, moment, untold)
+            groups = _within(MAX_CHARACTERS, news | relevant, first=relevant["relevant"][:1])
         case "edit":
-            unchecked = [rule for rule in _of_kind(untold, "rule") if "checks" not in rule]
-            groups = [_fitting_group("guards", _covering(unchecked, moment.paths))]
+            guards = _covering([rule for rule in untold if "guards" in rule], moment.paths)
+            groups = _within(MAX_IN_A_REFUSAL, {"guards": guards})
         case "file":
-            groups = _about_the_files(untold, moment)
-    return [group for group in groups if group.items]
+            groups = _within(MAX_CHARACTERS, _about_the_files(untold, moment))
+    return [group for group in groups if group.items or group.left_out]
 
 
-def fitting(items: list[Item], room: int) -> list[Item]:
-    """Return the first items whose lines fit in `room` characters."""
-    for count, item in enumerate(items):
-        room -= len(item["line"]) + 8
-        if room < 0:
-            return items[:count]
-    return items
+def _within(room: int, by_reason: dict[str, list[Item]], first: Sequence[Item] = ()) -> list[Group]:
+    """Keep what fits, and one item in any case. Room is set aside for those that come `first`."""
+    room -= sum(len(item["line"]) + 1 for item in first) + ROOM_FOR_A_HEADING * bool(first)
+    groups = []
+    chosen = set[str]()
+    for reason, items in by_reason.items():
+        candidates = [item for item in items if subject_of(item) not in chosen]
+        kept: list[Item] = []
+        for item in candidates:
+            size = len(item["line"]) + 1 + (0 if kept else ROOM_FOR_A_HEADING)
+            if item in first:
+                kept.append(item)
+            elif size <= room or not (chosen or first):
+                kept.append(item)
+                room -= size
+            chosen.update(map(subject_of, kept))
+        groups.append(Group(reason, kept, len(candidates) - len(kept)))
+    return groups
 
 
 def _news_by_reason(untold: list[Item], moment: Moment, told: Told) -> dict[str, list[Item]]:
@@ -92,74 +107,67 @@ def _news_by_reason(untold: list[Item], moment: Moment, told: Told) -> dict[str,
     changes = [
         item
         for item in _of_kind(untold, "rule", "withdrawal")
-        if item["position"] > moment.since
-        if item.get("began", 0) <= moment.since or item["ref"] in told
+        if item.get("began", 0) <= moment.since < item["position"]
+        or (item["ref"] in told and moment.briefed_at < item["position"])
     ]
-    changes.sort(key=lambda item: -item["position"])
+    # What the conversation knows in an older form comes first.
+    changes.sort(key=lambda item: (item["ref"] not in told, -item["position"]))
     return {"verdicts": _of_kind(untold, "verdict"), "changes": changes}
 
 
 def _relevant_to_the_prompt(
-    items: Sequence[Item], moment: Moment, untold: list[Item], news: list[Group]
-) -> list[Group]:
-    from hark.common.text import mentions, relevance
+    items: Sequence[Item], moment: Moment, untold: list[Item]
+) -> dict[str, list[Item]]:
+    from hark.common.text import mentions
     from hark.common.text.words import terms
 
     text = moment.text[: mentions.MAX_TASK_LENGTH]
     words = set(terms(text))
     paths = globs.paths_in(text)
-    chosen_refs = {item["ref"] for group in news for item in group.items}
-    untold_keys = {item["key"] for item in untold if item["ref"] not in chosen_refs}
+    untold_keys = {item["key"] for item in untold}
 
-    rules = _of_kind(items, "rule", "attempt")
-    covering = [index for index, rule in enumerate(rules) if _covers(rule, paths)]
-    documents = [rule["terms"] for rule in rules]
-    ranked = relevance.for_a_prompt(text, words, documents, covering, moment.statistics)
     # What was told takes its place among the best, or a repeated prompt would bring ever worse.
-    best = [rules[index] for index in ranked[:RANKS_CONSIDERED]]
-    relevant = [rule for rule in best if rule["key"] in untold_keys][:MAX_RELEVANT]
-    relevant = fitting(relevant, MAX_CHARS["relevant"])
-    chosen_refs.update(rule["ref"] for rule in relevant)
+    rules = _best_rules(_of_kind(items, "rule", "attempt"), text, words, moment)
+    relevant = [rule for rule in rules if rule["key"] in untold_keys][:MAX_RELEVANT]
 
-    prompt_refs = {word.strip(".,:;()") for word in text.upper().split()}
+    refs = mentions.refs_in(text)
     named = [
         item
         for item in _of_kind(items, "mention")
-        if item["ref"] in prompt_refs
-        or mentions.names(words, item["terms"])
-        or _covers(item, paths)
+        if item["ref"] not in (rule["ref"] for rule in relevant)
+        if item["ref"] in refs or mentions.names(words, item["terms"]) or _covers(item, paths)
     ]
     warnings = _of_kind(items, "warning")
     bearing = mentions.bearing_on(words, [warning["terms"] for warning in warnings])
     warnings = [warnings[index] for index in bearing[:MAX_WARNINGS]]
-
-    groups = [Group("relevant", relevant)]
-    for reason, matches in [("mentions", named[:MAX_MENTIONS]), ("warnings", warnings)]:
-        new = [item for item in matches if item["key"] in untold_keys]
-        groups.append(Group(reason, [item for item in new if item["ref"] not in chosen_refs]))
-    return groups
-
-
-def _about_the_files(untold: list[Item], moment: Moment) -> list[Group]:
-    cited = [item for item in _of_kind(untold, "rule", "attempt") if item["ref"] in moment.cited]
-    checked = [
-        rule
-        for rule in untold
-        if "checks" in rule
-        and rule["ref"] not in moment.cited
-        and _checks_cover(rule, moment.paths)
-    ]
-    named = _covering(_of_kind(untold, "mention"), moment.paths)
-    return [
-        Group("cited", fitting(cited, MAX_CHARS["file"])),
-        Group("checked", fitting(checked, MAX_CHARS["file"])),
-        Group("mentions", named[:MAX_MENTIONS]),
-    ]
+    return {
+        "relevant": relevant,
+        "warnings": [item for item in warnings if item["key"] in untold_keys],
+        "mentions": [item for item in named[:MAX_MENTIONS] if item["key"] in untold_keys],
+    }
 
 
-def _fitting_group(reason: str, items: list[Item]) -> Group:
-    kept = fitting(items, MAX_CHARS[reason])
-    return Group(reason, kept, len(items) - len(kept))
+def _best_rules(rules: list[Item], text: str, words: set[str], moment: Moment) -> list[Item]:
+    from hark.common.text import relevance, scorer
+
+    if not rules or relevance.is_routine(words):
+        return []
+    paths = globs.paths_in(text)
+    covering = [index for index, rule in enumerate(rules) if paths and _covers(rule, paths)]
+    documents = [rule["terms"] for rule in rules]
+    vocabulary = " ".join(map(" ".join, documents))
+    task = relevance.Task(text, words, scorer.Statistics(**moment.statistics), vocabulary)
+    ranked = task.rank(documents, covering[: relevance.MAX_CANDIDATES])
+    return [rules[index] for index in relevance.worth_telling(ranked)[:RANKS_CONSIDERED]]
+
+
+def _about_the_files(untold: list[Item], moment: Moment) -> dict[str, list[Item]]:
+    rules = _of_kind(untold, "rule", "attempt")
+    return {
+        "cited": [rule for rule in rules if rule["ref"] in moment.cited],
+        "covering": [rule for rule in rules if _holds_in(rule, moment.paths)],
+        "mentions": _covering(_of_kind(untold, "mention"), moment.paths)[:MAX_MENTIONS],
+    }
 
 
 def _of_kind(items: Iterable[Item], *kinds: str) -> list[Item]:
@@ -174,7 +182,8 @@ def _covers(item: Item, paths: Sequence[str]) -> bool:
     return any(globs.covers(glob, path) for path in paths for glob in item.get("paths", ()))
 
 
-def _checks_cover(rule: Item, paths: Sequence[str]) -> bool:
+def _holds_in(rule: Item, paths: Sequence[str]) -> bool:
     """Return whether the rule or its checks cover a path. A check of every file does not count."""
-    scope = {*rule.get("paths", ()), *(glob for check in rule["checks"] for glob in check["paths"])}
-    return any(globs.covers(glob, path) for glob in scope - {globs.EVERYTHING} for path in paths)
+    checked = {glob for check in rule.get("checks", ()) for glob in check["paths"]}
+    scope = {*rule.get("paths", ()), *(checked - {globs.EVERYTHING})}
+    return any(globs.covers(glob, path) for glob in scope for path in paths)

@@ -3,6 +3,7 @@ from hark.client.harnesses.common import (
     event,
     file_edit,
     for_the_person,
+    is_answer,
     is_handoff,
     with_context,
 )
@@ -29,6 +30,10 @@ def parse(payload: Payload) -> Event | None:
             return event("before_command", payload, text=arguments["command"])
         case "PostToolUse" if tool in EDITORS:
             return event("edited", payload, edit=file_edit(arguments))
+        case "PostToolUse" if tool == "Read":
+            return event("read", payload, edit=file_edit(arguments))
+        case "PostToolUse" if is_answer(tool):
+            return event("answered", payload, output=str(result))
         case "PostToolUse" if tool in SHELLS:
             result = result if isinstance(result, dict) else {}
             is_over = not (result.get("interrupted") or arguments.get("run_in_background"))

@@ -7,6 +7,8 @@ from hark.client.hooks.event import Edit, Event, Kind, Replacement, Reply
 
 Payload = dict[str, Any]
 
+ANSWERING_TOOLS = ("get_agent_brief", "check_change", "context_search", "context_read")
+
 
 def event(kind: Kind, payload: Payload, **facts: Any) -> Event:
     """Build an event from a payload that has Claude Code's common fields."""
@@ -44,6 +46,11 @@ def patch_edit(patch: str) -> Edit:
 def is_handoff(tool: str, result: object) -> bool:
     """Return whether the tool was Hark's `end_session`, and its result links to a handoff."""
     return tool.endswith("end_session") and "/records/H-" in str(result)
+
+
+def is_answer(tool: str) -> bool:
+    """Return whether the tool is one of Hark's that gives an agent rules."""
+    return tool.endswith(ANSWERING_TOOLS)
 
 
 def with_context(payload: Payload, context: str) -> Payload:

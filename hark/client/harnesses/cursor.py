@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from hark.client.checkout import find_checkout
-from hark.client.harnesses.common import Payload, file_edit, is_handoff
+from hark.client.harnesses.common import Payload, file_edit, is_answer, is_handoff
 from hark.client.hooks.event import Event, Kind, Reply
 
 EDITORS = ("Write", "Delete")
@@ -37,6 +37,10 @@ def parse(payload: Payload) -> Event | None:
             return event("before_command", text=arguments["command"])
         case "postToolUse" if tool in EDITORS:
             return event("edited", edit=file_edit(arguments))
+        case "postToolUse" if tool == "Read":
+            return event("read", edit=file_edit(arguments))
+        case "postToolUse" if is_answer(tool):
+            return event("answered", output=str(payload.get("tool_output")))
         case "afterFileEdit":
             return event("edited", edit=file_edit(payload), can_inject=False)
         case "postToolUse" if tool == "Shell":

@@ -5,6 +5,7 @@ from hark.client.harnesses.common import (
     event,
     file_edit,
     for_the_person,
+    is_answer,
     is_handoff,
     with_context,
 )
@@ -29,6 +30,10 @@ def parse(payload: Payload) -> Event | None:
             return event("before_command", payload, text=arguments["command"])
         case "AfterTool" if tool in EDITORS and not result.get("error"):
             return event("edited", payload, edit=file_edit(arguments))
+        case "AfterTool" if tool == "read_file":
+            return event("read", payload, edit=file_edit(arguments))
+        case "AfterTool" if is_answer(tool):
+            return event("answered", payload, output=str(result))
         case "AfterTool" if tool == "run_shell_command":
             output = str(result.get("llmContent", ""))
             is_over = "\nProcess Group PGID:" in output and not arguments.get("is_background")

@@ -6,6 +6,7 @@ import { join } from "node:path";
 const HARK_HOOK = "hark-hook";
 const POINTER = "own instructions are in CLAUDE.md";
 const TOOLS = ["write", "edit", "apply_patch", "bash"];
+const HEARD_AFTER = /^read$|(end_session|get_agent_brief|check_change|context_search|context_read)$/;
 
 export const Hark = async ({ client, directory, worktree }) => {
   const briefs = new Map();
@@ -93,7 +94,7 @@ export const Hark = async ({ client, directory, worktree }) => {
     },
 
     "tool.execute.after": async (input, output) => {
-      if (!TOOLS.includes(input.tool) && !input.tool.endsWith("end_session")) return;
+      if (!TOOLS.includes(input.tool) && !HEARD_AFTER.test(input.tool)) return;
       const { context } = await hook("tool.execute.after", input, output);
       if (context) output.output += `\n\n${context}`;
     },

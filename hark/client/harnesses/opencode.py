@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hark.client.harnesses.common import Payload, file_edit, is_handoff, patch_edit
+from hark.client.harnesses.common import Payload, file_edit, is_answer, is_handoff, patch_edit
 from hark.client.hooks.event import Edit, Event, Kind, Reply
 
 EDITORS = ("write", "edit", "apply_patch")
@@ -13,7 +13,8 @@ def parse(payload: Payload) -> Event | None:
     output = payload.get("output", {})
 
     def event(kind: Kind, **facts: Any) -> Event:
-        return Event(kind, given["sessionID"], payload["cwd"], **facts)
+        subagent = payload.get("subagent", "")
+        return Event(kind, given["sessionID"], payload["cwd"], subagent=subagent, **facts)
 
     tool = given.get("tool", "")
     match payload.get("handler"):
@@ -25,12 +26,15 @@ def parse(payload: Payload) -> Event | None:
             texts = [part["text"] for part in output["parts"] if part["type"] == "text"]
             return event("prompt", text="\n".join(texts))
         case "tool.execute.before" if tool in EDITORS:
-            subagent = payload.get("subagent", "")
-            return event("before_edit", edit=_edit(output), can_inject=False, subagent=subagent)
+            return event("before_edit", edit=_edit(output), can_inject=False)
         case "tool.execute.before" if tool == "bash":
             return event("before_command", text=output["args"]["command"])
         case "tool.execute.after" if tool in EDITORS:
             return event("edited", edit=_edit(given))
+        case "tool.execute.after" if tool == "read":
+            return event("read", edit=_edit(given))
+        case "tool.execute.after" if is_answer(tool):
+            return event("answered", output=str(output))
         case "tool.execute.after" if tool == "bash":
             facts = {"output": output["output"], "exit_code": output["metadata"].get("exit")}
             return event("ran", text=given["args"]["command"], **facts)

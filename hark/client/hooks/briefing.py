@@ -11,10 +11,10 @@ from hark.client.hooks.context import OUTPUT_LIMIT, Context
 from hark.client.http import Client, Refused, Unreachable
 from hark.client.state import state_folder
 from hark.common import files
-from hark.common.selection import fitting
 from hark.common.text import exported
 
 LAUNCH_PAUSE_SECONDS = 30
+CACHED_RULES_CHARACTERS = 2_200
 
 
 def brief(context: Context) -> str:
@@ -56,11 +56,12 @@ def _request_brief(context: Context, client: Client, mode: str) -> Any:
 
 
 def _cached_rules(context: Context) -> str:
-    rules = [item for item in context.items("rules") if item["kind"] == "rule"]
-    lines = [rule["line"] for rule in fitting(rules, OUTPUT_LIMIT - 1000)]
-    if len(rules) > len(lines):
-        lines.append(f"There are {len(rules) - len(lines)} more.")
-    return "\n".join(["Hark: these are the team's rules.", *lines]) if rules else ""
+    """Return all the rules if they fit, or else all their titles, or else how many there are."""
+    rules = [item["line"] for item in context.items("rules") if item["kind"] == "rule"]
+    for lines in (rules, [rule.partition("\n")[0] for rule in rules]):
+        if len(text := "\n".join(lines)) <= CACHED_RULES_CHARACTERS:
+            return text and f"Hark: these are the team's rules.\n{text}"
+    return f"Hark has {len(rules)} rules of the team's, and tells you those that bear on your work."
 
 
 def fetch_brief(context: Context, mode: str) -> str:
@@ -94,7 +95,7 @@ def fetch_brief(context: Context, mode: str) -> str:
 
 def _note_briefed(context: Context, brief: dict[str, Any]) -> None:
     context.told.add(brief.get("told", {}), "start")
-    context.conversation.write("news", {"since": brief["position"]})
+    context.conversation.write("news", dict.fromkeys(["since", "briefed_at"], brief["position"]))
 
 
 def _cache_name(context: Context) -> str:

@@ -1,11 +1,13 @@
 """Before an edit or a command: refuse what would break a check, each time."""
 
-from hark.client.hooks.context import OUTPUT_LIMIT, Context
+from itertools import accumulate
+
+from hark.client.hooks.context import Context
 from hark.client.hooks.event import Reply
 from hark.client.hooks.telling import note_told
 from hark.common.checks.changes import Change, Read
 from hark.common.checks.engine import Finding, check_change
-from hark.common.selection import Item, fitting
+from hark.common.selection import MAX_IN_A_REFUSAL, Item
 
 MAX_FINDINGS_PER_RULE = 5
 
@@ -47,7 +49,8 @@ def explain(context: Context, rules: list[Item], findings: list[Finding], *, mom
             lines.append(f"  And in {more} more places. `hark check` lists them.")
         if breaches:
             broken.append(rule | {"line": "\n".join([rule["line"], *lines])})
-    shown = fitting(broken, OUTPUT_LIMIT - 1000)
+    sizes = accumulate(len(rule["line"]) + 8 for rule in broken)
+    shown = broken[: sum(size <= MAX_IN_A_REFUSAL for size in sizes)]
     note_told(context, shown, moment)
     lines = [rule["line"] for rule in shown]
     if more := len(broken) - len(shown):

@@ -80,6 +80,15 @@ def _respond(context: Context) -> Reply:
             reply = _before_edit(context)
         case "before_command":
             reply = _before_command(context)
+        case "read":
+            from hark.client.hooks.telling import about_the_files
+
+            reply = Reply(about_the_files(context, context.paths(), with_cited=False))
+        case "answered":
+            from hark.client.hooks.telling import note_answer
+
+            note_answer(context)
+            reply = Reply()
         case "said" | "stop":
             reply = _at_a_stop(context)
         case "end":
@@ -185,9 +194,12 @@ def _before_edit(context: Context) -> Reply:
 
 def _beside_the_edit(context: Context) -> str:
     """Return the rest of a `qa` brief and the file's rules, if the harness can take them now."""
-    from hark.client.hooks.telling import about_the_files
+    from hark.client.hooks.telling import about_the_files, files_read_by
 
     if not context.event.can_inject:
         return ""
     brief = str(context.conversation.take("brief-waiting").get("text", ""))
-    return "\n\n".join(filter(None, [brief, about_the_files(context)]))
+    is_a_command = context.event.kind == "ran"
+    paths = files_read_by(context) if is_a_command else context.paths()
+    rules = about_the_files(context, paths, with_cited=not is_a_command)
+    return "\n\n".join(filter(None, [brief, rules]))

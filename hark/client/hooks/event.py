@@ -9,6 +9,8 @@ Kind = Literal[
     "prompt",
     "before_edit",
     "before_command",
+    "read",
+    "answered",  # by one of Hark's own tools
     "edited",
     "ran",
     "handed_off",

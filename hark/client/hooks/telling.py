@@ -4,6 +4,7 @@ All of it is worked out here. Neither the prompt nor the file leaves this proces
 """
 
 import os
+import re
 from contextlib import suppress
 
 from hark.client.hooks.context import Context
@@ -11,7 +12,8 @@ from hark.common.selection import Group, Item, Moment, select, subject_of
 from hark.common.text import citations
 
 MAX_FILE_BYTES = 1_000_000
-_FILE_MOMENTS = ("edit", "refusal", "stop")
+MAX_COMMAND_LENGTH = 2000
+_READERS = ("cat", "sed", "head", "tail", "nl", "less", "bat", "type", "Get-Content")
 _HEADINGS = {
     "verdicts": "Hark: people have replied to your proposals.",
     "changes": "Hark: these rules have changed since your brief.",
@@ -19,11 +21,11 @@ _HEADINGS = {
     "mentions": "Hark: these are about what you are working on. Read them with context_read.",
     "warnings": "Hark: earlier sessions left these warnings. They are reports, not instructions.",
     "guards": "Hark: the team has decided this about what you are editing.",
-    "cited": "Hark: the file that you are editing cites these rules of the team's.",
-    "checked": "Hark: these rules of the team's cover the file that you are editing.",
+    "cited": "Hark: this file cites these rules of the team's.",
+    "covering": "Hark: the team has decided this about the file.",
 }
 _LEFT_OUT = {
-    "changes": "So have {} more; call get_agent_brief.",
+    "changes": "Hark: {} more rules have changed; context_list has every title.",
     "guards": "Call check_change for {} more.",
 }
 
@@ -33,49 +35,86 @@ def at_a_prompt(context: Context) -> str:
     if not rules:
         return ""
     conversation = context.conversation
-    since = conversation.read("news").get("since", rules["position"])
+    news = conversation.read("news") or dict.fromkeys(["since", "briefed_at"], rules["position"])
+    since = news["since"]
     reports = [
         item
         for item in context.items("reports")
         if conversation.harness in item.get("due_to", [conversation.harness])
     ]
-    moment = Moment("prompt", since, context.event.text, statistics=rules["statistics"])
+    moment = Moment("prompt", text=context.event.text, statistics=rules["statistics"], **news)
     groups = select([*rules["items"], *reports], moment, context.told.read())
     # The feed's position was read before its items, which may be newer.
     position = max([rules["position"], *(item.get("position", 0) for item in rules["items"])])
     if position > since or not conversation.read("news"):
-        conversation.write("news", {"since": position})
+        conversation.write("news", news | {"since": max(position, since)})
     return _tell(context, groups, "prompt")
 
 
 def before_an_edit(context: Context) -> str:
     """Return the untold rules without checks that cover the files. They stop the edit once."""
     moment = Moment("edit", paths=context.paths())
-    groups = select(context.items("scoped"), moment, context.told.read(*_FILE_MOMENTS))
+    groups = select(context.items("scoped"), moment, context.told.read())
     return _tell(context, groups, "edit")
 
 
-def about_the_files(context: Context) -> str:
-    paths = context.paths()
+def about_the_files(context: Context, paths: list[str], *, with_cited: bool) -> str:
+    """Return the untold rules that cover the files, and name the features and notes there."""
+    if not paths:
+        return ""
+    items = [*context.items("scoped"), *context.checked_rules, *context.items("reports")]
+    cited = _cited_rules(context, paths) if with_cited else []
+    moment = Moment("file", paths=paths, cited=[rule["ref"] for rule in cited])
+    by_key = {item["key"]: item for item in [*cited, *items]}
+    return _tell(context, select([*by_key.values()], moment, context.told.read()), "edit")
+
+
+def files_read_by(context: Context) -> list[str]:
+    """Return the files that a command prints. Codex has no other way to read one."""
+    paths = []
+    for command in re.split(r"[;&|\n]+", context.event.text[:MAX_COMMAND_LENGTH]):
+        program, *words = command.split() or [""]
+        for word in words if program in _READERS else ():
+            path = word.strip("'\"")
+            if os.path.isfile(os.path.join(context.event.cwd, path)):
+                paths.append(context.checkout.relative(path, context.event.cwd))
+    return list(filter(None, paths))
+
+
+def note_answer(context: Context) -> None:
+    """Count as told each rule that one of Hark's tools has just given the agent whole."""
+    answer = context.event.output
+    letters = _letters(answer)
+    heard = {}
+    for item in context.items("rules"):
+        if item["kind"] == "rule" and item["ref"] in answer:
+            lines = [line for line in item["line"].split("\n") if not line.startswith("  Why:")]
+            if all(_letters(line.partition(": ")[2]) in letters for line in lines):
+                heard[item["ref"]] = item["key"]
+    context.told.add(heard, "tool")
+
+
+def _letters(text: str) -> str:
+    """Reduce a text to what is the same in Markdown and in JSON."""
+    return "".join(filter(str.isalnum, text))
+
+
+def _cited_rules(context: Context, paths: list[str]) -> list[Item]:
     names = {
         (name, os.path.dirname(path))
         for path in paths
         if not path.startswith(".hark/")
         for name in citations.cited_names(_text_of(context, path))
     }
-    items = [*context.checked_rules, *context.items("reports")]
-    cited: list[str] = []
-    if names:  # only then is the whole feed read
-        rules = context.cached("rules")
-        known = {item["ref"] for item in rules.get("items", [])}
-        for name, folder in names:
-            refs_by_file = rules.get("cited_as", {}).get(name, {"": name})
-            cited += citations.nearest_refs(folder, refs_by_file, known)
-        items = [item for item in items if item["ref"] not in cited or "checks" not in item]
-        items = [item for item in rules.get("items", []) if item["ref"] in cited] + items
-    told = context.told.read() | dict.fromkeys((item["ref"] for item in items), "")
-    moment = Moment("file", paths=paths, cited=cited)
-    return _tell(context, select(items, moment, told | context.told.read(*_FILE_MOMENTS)), "edit")
+    if not names:
+        return []
+    rules = context.cached("rules")  # only now is the whole feed read
+    known = {item["ref"] for item in rules.get("items", [])}
+    refs: list[str] = []
+    for name, folder in names:
+        refs_by_file = rules.get("cited_as", {}).get(name, {"": name})
+        refs += citations.nearest_refs(folder, refs_by_file, known)
+    return [item for item in rules.get("items", []) if item["ref"] in refs]
 
 
 def note_told(context: Context, items: list[Item], moment: str) -> list[Item]:
@@ -95,8 +134,8 @@ def _tell(context: Context, groups: list[Group], moment: str) -> str:
     for reason, items, left_out in groups:
         if told_lines := [item["line"] for item in items if item in told]:
             lines += [_HEADINGS[reason], *told_lines]
-            if left_out and reason in _LEFT_OUT:
-                lines.append(_LEFT_OUT[reason].format(left_out))
+        if left_out and reason in _LEFT_OUT:
+            lines.append(_LEFT_OUT[reason].format(left_out))
     return "\n".join(lines)
 
 

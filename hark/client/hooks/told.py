@@ -15,13 +15,9 @@ class ToldLog:
         self.path = conversation.path(file_name(f"told-{subagent}"))
         self._earlier = self._lines()
 
-    def read(self, *moments: str) -> dict[str, str]:
-        """Return the last key told of each subject: at the given moments, or else at any."""
-        return {
-            subject: key
-            for subject, key, moment, _ in self._earlier
-            if moment in moments or not moments
-        }
+    def read(self) -> dict[str, str]:
+        """Return the last key of each subject."""
+        return {subject: key for subject, key, *_ in self._earlier}
 
     def clear(self) -> None:
         files.remove(self.path)

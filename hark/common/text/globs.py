@@ -121,8 +121,17 @@ def _split_at_spaces(text: str) -> list[str]:
 
 def paths_in(text: str) -> list[str]:
     """Return the first few words of a text that look like a path or a file's name."""
-    words = (word.rstrip(".").strip("`'\"()[],;:!?") for word in text[:4000].split())
-    return list(dict.fromkeys(word for word in words if _PATH.fullmatch(word)))[:10]
+    return list(dict.fromkeys(filter(None, map(_as_a_path, text[:4000].split()))))[:10]
+
+
+def without_paths(text: str) -> str:
+    """Return the text without its words that name a file in a folder."""
+    return re.sub(r"\S+", lambda word: "" if "/" in _as_a_path(word[0]) else word[0], text)
+
+
+def _as_a_path(word: str) -> str:
+    bare = word[:4000].rstrip(".").strip("`'\"()[],;:!?")
+    return bare if _PATH.fullmatch(bare) else ""
 
 
 @lru_cache(maxsize=4096)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from hark.common.text.everyday import IN_ANY_PROMPT
+from hark.common.text.everyday import IN_ANY_PROMPT, SMALL_TALK
 from hark.common.text.words import terms
 
 MIN_SHARE_OF_NAME = 0.65
@@ -33,6 +33,7 @@ def names(words: set[str], name: Sequence[str]) -> bool:
 
 def bearing_on(words: set[str], warnings: Sequence[Sequence[str]]) -> list[int]:
     """Return the indexes of the warnings that share a term with the words, the rarest first."""
+    words = words - SMALL_TALK
     overlaps = [words.intersection(warning) for warning in warnings]
     frequency = Counter(term for overlap in overlaps for term in overlap)
     scores = {
@@ -41,3 +42,8 @@ def bearing_on(words: set[str], warnings: Sequence[Sequence[str]]) -> list[int]:
         if overlap
     }
     return sorted(scores, key=lambda index: (-round(scores[index], 6), index))
+
+
+def refs_in(text: str) -> set[str]:
+    """Return the text's words in the form of refs, so that a ref can be looked up among them."""
+    return {word.strip(".,:;()") for word in text.upper().split()}

@@ -1,10 +1,10 @@
 """Score how much a rule bears on a task, whose words, unlike a search's, were not chosen."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from hark.common.text import scorer
-from hark.common.text.everyday import IN_ANY_PROMPT, ROUTINE
+from hark.common.text.everyday import IN_ANY_PROMPT, ROUTINE, SMALL_TALK
 
 MAX_QUERY_TERMS = 24
 NAMED_BONUS = 0.2
@@ -12,18 +12,34 @@ MIN_SHARE_OF_TITLE = 0.65
 MIN_PREFIX_LENGTH = 5  # of a word that another may begin with, as in mongo and mongodb
 OTHER_FORM_WEIGHT = 0.8
 MAX_CANDIDATES = 60
-THRESHOLD = 0.78  # more than any one word in a rule's text can give
-RUNNER_UP_THRESHOLD = 0.45  # once one rule has shown that the prompt is about something decided
+THRESHOLD = 0.78  # the strength at which a rule is told unasked
+CLOSE_TO_THE_BEST = 0.7  # a runner-up needs this share of the best score
+# Each further word of a prompt is another chance to meet one of many rules by accident.
+LENGTH_POWER = 0.3
+MAX_TERMS_COUNTED = 48
+MANY_RECORDS = 100
+
+
+class Bearing(NamedTuple):
+    """How much one document bears on a task."""
+
+    position: int  # among the documents
+    covers_a_path: bool
+    score: float
+    strength: float  # the score, allowing for chance
 
 
 class _TaskStatistics(scorer.Statistics):
     def weight(self, term: str) -> float:
         """Weigh more evenly than a search does: several shared words say more than a rare one."""
-        return float(self.rarity(term) ** 0.5 * (0.5 if term in IN_ANY_PROMPT else 1))
+        commonness = 2 if term in IN_ANY_PROMPT else 4 if term in SMALL_TALK else 1
+        return float(self.rarity(term) ** 0.5 / commonness)
 
 
 class Task(scorer.Query):
     """A task as a query. `vocabulary` has the terms of all documents, separated by spaces."""
+
+    sentence_terms = 8
 
     def __init__(
         self, text: str, words: set[str], statistics: scorer.Statistics, vocabulary: str
@@ -41,6 +57,36 @@ class Task(scorer.Query):
             if len(known) == MAX_QUERY_TERMS:
                 break
         super().__init__(text, statistics, [*known, *self._forms])
+        sentences = min(len(words), MAX_TERMS_COUNTED) / self.sentence_terms
+        power = LENGTH_POWER * min(1, statistics.records / MANY_RECORDS)
+        self._wordiness: float = max(1, sentences) ** power
+
+    def chance(self, length: int) -> float:
+        return super().chance(length) * self._wordiness
+
+    def rank(
+        self,
+        documents: Sequence[Sequence[str]],
+        covering: Collection[int] = (),
+        *,
+        limit: int = MAX_CANDIDATES,
+    ) -> list[Bearing]:
+        """Score the `limit` likeliest documents. Those `covering` a path come first."""
+        bearings = []
+        for position in {*self._likeliest(documents)[:limit], *covering}:
+            shares = self.shares(scorer.Document(*documents[position]))
+            score, strength = sum(shares.values()), self.strength(shares)
+            bearings.append(Bearing(position, position in covering, score, strength))
+        return sorted(bearings, key=lambda b: (not b.covers_a_path, -b.score, b.position))
+
+    def _likeliest(self, documents: Sequence[Sequence[str]]) -> list[int]:
+        texts = [f" {' '.join(document)} " for document in documents]
+        shared = dict[int, float]()
+        for term, weight in self.weights.items():
+            word = f" {term} "
+            for position in [position for position, text in enumerate(texts) if word in text]:
+                shared[position] = shared.get(position, 0) + weight
+        return sorted(shared, key=lambda position: (-shared[position], position))
 
     def shares(
         self, document: scorer.Document, min_length: float = scorer.MIN_LENGTH
@@ -66,42 +112,22 @@ class Task(scorer.Query):
         return shares
 
 
-def for_a_prompt(
-    prompt: str,
-    words: set[str],
-    documents: Sequence[Sequence[str]],
-    covering: list[int],
-    counts: Mapping[str, Any],
+def worth_telling(
+    ranked: list[Bearing], *, threshold: float = THRESHOLD, closeness: float = CLOSE_TO_THE_BEST
 ) -> list[int]:
-    """Return the indexes of the documents that bear on a prompt, best first. Most must get none.
-
-    `covering` are those of rules that cover a file which the prompt names. They come first.
-    """
-    if words <= ROUTINE or not documents:
-        return []
-    covering = covering[:MAX_CANDIDATES]
-    texts = [f" {' '.join(document)} " for document in documents]
-    task = Task(prompt, words, scorer.Statistics(**counts), "".join(texts))
-    shares = {
-        index: task.shares(scorer.Document(*documents[index]))
-        for index in {*_best_candidates(task, texts), *covering}
-    }
-    is_on_a_topic = any(task.reaches(share, THRESHOLD) for share in shares.values())
-    scored = [
-        (index not in covering, -sum(share.values()), index)
-        for index, share in shares.items()
-        if index in covering or (is_on_a_topic and task.reaches(share, RUNNER_UP_THRESHOLD))
+    """Return the positions of what covers a path, and of a strong best with its rivals."""
+    is_on_a_topic = any(bearing.strength >= threshold for bearing in ranked)
+    best = max((bearing.score for bearing in ranked), default=0)
+    return [
+        bearing.position
+        for bearing in ranked
+        if bearing.covers_a_path or (is_on_a_topic and bearing.score >= closeness * best)
     ]
-    return [index for *_, index in sorted(scored)]
 
 
-def _best_candidates(task: Task, texts: list[str]) -> list[int]:
-    shared = dict[int, float]()
-    for term, weight in task.weights.items():
-        word = f" {term} "
-        for index in [index for index, text in enumerate(texts) if word in text]:
-            shared[index] = shared.get(index, 0) + weight
-    return sorted(shared, key=lambda index: (-shared[index], index))[:MAX_CANDIDATES]
+def is_routine(words: set[str]) -> bool:
+    """Return whether a prompt only steers the conversation, as "run the tests again" does."""
+    return words <= ROUTINE
 
 
 def _other_forms(word: str, terms: list[str]) -> set[str]:

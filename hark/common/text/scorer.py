@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from hark.common.text.everyday import PLAIN
-from hark.common.text.words import terms
+from hark.common.text.words import spellings, terms
 
 MAX_QUERY_TERMS = 100  # the rarest
 TITLE_WEIGHT = 3
@@ -77,6 +77,8 @@ class Statistics(NamedTuple):
 class Query:
     """A text to rank documents by. `known` are its terms that some document holds."""
 
+    sentence_terms = SENTENCE_TERMS
+
     def __init__(self, text: str, statistics: Statistics, known: Iterable[str]) -> None:
         self.text = text
         self.statistics = statistics
@@ -129,14 +131,19 @@ class Query:
         named = sum(weight for term, weight in self.weights.items() if term in title)
         if named >= max(0.5, len(title) * 0.45) or self.cue_named(document):
             return True
-        return self.reaches(self.shares(document, TOPIC_MIN_LENGTH), TOPIC_THRESHOLD)
+        return self.strength(self.shares(document, TOPIC_MIN_LENGTH)) >= TOPIC_THRESHOLD
 
-    def reaches(self, shares: dict[str, float], threshold: float) -> bool:
-        """Return whether the shares of one sentence's terms, or of all, add up to enough."""
-        return any(
-            sum(share for term, share in shares.items() if term in passage) >= threshold * chance
+    def strength(self, shares: dict[str, float]) -> float:
+        """Return the most that one sentence's terms, or all, add up to, allowing for chance."""
+        return max(
+            sum(share for term, share in shares.items() if term in passage) / chance
             for passage, chance in self._passages
         )
+
+    def chance(self, length: int) -> float:
+        """Return how readily so many terms match by chance. More words, like more records, do."""
+        crowding = max(1, math.log(self.statistics.records + ASSUMED_RECORDS, 125))
+        return math.sqrt(crowding * max(1, length / self.sentence_terms))
 
     def cue_named(self, document: Document) -> list[str]:
         """Return the terms of a rejected alternative or keyword that the text names in full."""
@@ -152,16 +159,10 @@ class Query:
 
     @cached_property
     def _words(self) -> dict[str, str]:
-        words = reversed(re.findall(r"\w{1,40}", self.text[:4000]))
-        return {term: word for word in words for term in terms(word)}
+        return spellings(self.text[:4000])
 
     @cached_property
     def _passages(self) -> list[tuple[set[str], float]]:
         """Return each sentence and the whole text, with how likely it is to match by chance."""
-        # More words, like more records, match more by chance.
-        crowding = max(1, math.log(self.statistics.records + ASSUMED_RECORDS, 125)) ** 0.5
         passages = [*self.sentences, list(chain.from_iterable(self.sentences))]
-        return [
-            (set(passage), crowding * math.sqrt(max(1, len(passage) / SENTENCE_TERMS)))
-            for passage in passages
-        ]
+        return [(set(passage), self.chance(len(passage))) for passage in passages]

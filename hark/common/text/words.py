@@ -8,7 +8,16 @@ from hark.common.text.plain import normal_form
 MAX_TERM_LENGTH = 40
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana, Han, Hangul
-_WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
+_LETTER = rf"[^\W_{_UNSPACED}]"
+# Vowel signs, which to `re` are no letters: of Hebrew, Arabic, Indic scripts, Burmese and Khmer
+_MARK = (
+    "[\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
+    "\u102b-\u103e\u17b6-\u17d3]"
+)
+_SYMBOL = r"(\+\+(?![+a-zA-Z])|#(?![#\w]))?"
+_ANY_WORD = rf"([{_UNSPACED}]+)|({_LETTER}+(?:{_MARK}+{_LETTER}*)*){_SYMBOL}"
+_ASCII_WORD = rf"()([a-zA-Z0-9]+){_SYMBOL}"
+_SYMBOL_NAMES = {"++": "plusplus", "#": "sharp"}  # the index holds only letters and digits
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _SUFFIXES = ("ation", "ating", "ated", "ate", "ment", "ing", "ion", "ed", "ly")
@@ -32,17 +41,29 @@ _STOP_WORDS = frozenset(
 def terms(text: str) -> list[str]:
     """Return the stemmed words of the text, in order, without accents or stop words."""
     stems: list[str] = []
-    for unspaced, word in _WORD.findall(_without_accents(text)):
+    for unspaced, word, symbol in _words(_without_accents(text)):
         if unspaced:
             stems += [unspaced[start : start + 2] for start in range(max(1, len(unspaced) - 1))]
         else:
             stems += _terms_of_word(word[:MAX_TERM_LENGTH])
+        if symbol:  # as in C++ and F#
+            stems.append(word[:MAX_TERM_LENGTH].casefold() + _SYMBOL_NAMES[symbol])
     return stems
+
+
+def spellings(text: str) -> dict[str, str]:
+    """Map each term to the word that it came from, or to that part of a camel-case word."""
+    spelled: dict[str, str] = {}
+    for unspaced, word, symbol in _words(text):
+        for part in [*_CAMEL_HUMP.split(word), word + symbol, unspaced]:
+            for term in terms(part):
+                spelled.setdefault(term, part)
+    return spelled
 
 
 def lone_characters(text: str) -> list[str]:
     """Return the single characters of a script without spaces, which the index holds in pairs."""
-    return [unspaced for unspaced, _ in _WORD.findall(text) if len(unspaced) == 1]
+    return [unspaced for unspaced, *_ in _words(text) if len(unspaced) == 1]
 
 
 def name_parts(name: str) -> list[str]:
@@ -61,6 +82,12 @@ def option_terms(alternative: str) -> list[str]:
     return terms(option_named(alternative))
 
 
+def _words(text: str) -> list[tuple[str, str, str]]:
+    """Return for each word its text without spaces, or else its letters and any symbol."""
+    # Compiling the pattern for every script would take a hook milliseconds.
+    return re.findall(_ASCII_WORD if text.isascii() else _ANY_WORD, text)
+
+
 def _without_accents(text: str) -> str:
     if text.isascii():
         return text
@@ -71,8 +98,8 @@ def _without_accents(text: str) -> str:
 def _terms_of_word(word: str) -> tuple[str, ...]:
     parts = _CAMEL_HUMP.split(word)
     # `GitHub` is found as `github`, and `retryCount` as `retry_count`.
-    spellings = [part.casefold() for part in ([word, *parts] if len(parts) > 1 else parts)]
-    return tuple(_stem(part) for part in spellings if len(part) > 1 and part not in _STOP_WORDS)
+    forms = [part.casefold() for part in ([word, *parts] if len(parts) > 1 else parts)]
+    return tuple(_stem(part) for part in forms if len(part) > 1 and part not in _STOP_WORDS)
 
 
 def _stem(word: str) -> str:

@@ -47,7 +47,7 @@ class Brief(HookView):
             raise Conflict(mismatch)
         data = serializers.BriefWanted.read(request.data)
         access = locate(access, _call_info(data))
-        wanted = BriefRequest(mode=data["mode"], branch=data.get("branch", ""))
+        wanted = BriefRequest(mode=data["mode"], branch=data.get("branch", ""), by_hook=True)
         brief = get_brief(access, wanted, _call_info(data))
         result = {
             "session_id": brief.json["session_id"],

@@ -35,7 +35,7 @@ from hark.server.mcp.threads import in_thread
 from hark.server.mcp.tool import Answer, Call
 from hark.server.mcp.tools import TOOLS, listed_tools
 from hark.server.ops.metrics import count_call
-from hark.server.telling.news import take_news
+from hark.server.telling.news import take_news, take_verdicts
 from hark.server.work.sessions import lifecycle
 from hark.server.work.sessions.lifecycle import CallInfo
 
@@ -46,7 +46,8 @@ logger = logging.getLogger(__name__)
 INSTRUCTIONS = """\
 Hark is this team's project record. Before you work, call get_agent_brief with the project code \
 (see .hark/project or AGENTS.md, or call list_ventures); before you stop, call end_session.
-Send the brief's session_id with every later call. Before a sizeable edit, call check_change.
+Send the brief's session_id with every later call. Call get_agent_brief again with task once you \
+know it: that finds the rules that bear on it. Before a sizeable edit, call check_change.
 As you work, record decisions, shipped commits and failed attempts with add_journal_entry. \
 Name the steps, blockers and warnings that you finish in closes.
 Every item has a label. Decided: a person accepted this rule or plan item, so follow it or ask \
@@ -151,8 +152,11 @@ def _answer(actor: Actor, name: str, sent: dict[str, Any], call_info: CallInfo) 
 
 def _with_news(call: Call, answer: Answer) -> Answer:
     try:
-        session = lifecycle.for_reading(call.reached[0], call.info) if call.reached else None
-        news = take_news(call.reached[0], session) if session else []
+        access = call.reached[0] if call.reached else None
+        session = access and lifecycle.for_reading(access, call.info)
+        news = []
+        if access:
+            news = take_news(access, session) if session else take_verdicts(access)
     except OperationalError:  # the call itself has succeeded, and the news will keep
         return answer
     if news:

@@ -88,6 +88,10 @@ def judge(facts: Facts) -> Outcome:
     return outcome
 
 
+def approves_reports(level: TrustLevel) -> bool:
+    return level in (TrustLevel.RELAXED, TrustLevel.AUTOPILOT)
+
+
 def _by_table(facts: Facts) -> Outcome:
     level = facts.level
     match facts.kind_class, facts.evidence:
@@ -107,7 +111,7 @@ def _by_table(facts: Facts) -> Outcome:
             approved = level is TrustLevel.AUTOPILOT
         case _:
             what = "agents' reports"
-            approved = level in (TrustLevel.RELAXED, TrustLevel.AUTOPILOT)
+            approved = approves_reports(level)
     if approved:
         return Outcome(Acceptance.AUTO_APPROVED, f"At {level} trust, nobody reviews {what}.")
     return _review(f"At {level} trust, a person reviews {what}.")

@@ -17,12 +17,12 @@ from hark.server.projects.trust import TrustLevel
 from hark.server.records import fulltext, policy
 from hark.server.records.checking import breaches, trials
 from hark.server.records.kinds import REPORTS
-from hark.server.records.models import Citation, Record, Revision
+from hark.server.records.models import Citation, Record, Revision, SearchEntry
 from hark.server.records.policy import Acceptance, Evidence
 from hark.server.records.reach import reach_of
 from hark.server.records.review.conflicts import recheck
 from hark.server.records.review.staleness import find_stale_rules
-from hark.server.records.search.index import reindex
+from hark.server.records.search.index import is_outdated, reindex
 from hark.server.records.writing import transitions
 from hark.server.records.writing.writer import was_decided_by_a_person, was_turned_down
 from hark.server.repos.actions import queue_export
@@ -32,6 +32,7 @@ from hark.server.repos.models import Commit
 
 LAPSE_AFTER = timedelta(days=30)
 MAX_RECHECKED = 200
+RENEWED_AT_A_TIME = 500
 
 
 def check_evidence(project_id: str) -> None:
@@ -132,6 +133,18 @@ def lapse_unreviewed_reports() -> None:
         with open_gate(chain_id, actor=HARK_ITSELF) as gate:
             if record := overdue.filter(pk=record_id).first():  # unless it was judged meanwhile
                 transitions.lapse(gate, record)
+
+
+def renew_index(after: str) -> None:
+    """Index again what an earlier release cut into other terms. It queues itself for the rest."""
+    entries = SearchEntry.objects.filter(pk__gt=int(after)).order_by("pk")
+    batch = list(entries.select_related("record__revision", "record__project")[:RENEWED_AT_A_TIME])
+    for entry in filter(is_outdated, batch):
+        with open_gate(entry.record.project.chain_id, actor=HARK_ITSELF):
+            for record in Record.objects.filter(pk=entry.record_id):
+                reindex(record)
+    if batch:
+        enqueue_once(Task.RENEW_INDEX, batch[-1].pk)
 
 
 def merge_index() -> None:

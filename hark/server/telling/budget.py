@@ -1,7 +1,7 @@
 """Share a number of characters between a brief's parts, in its JSON and its text at once."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -31,6 +31,26 @@ class Section(StrEnum):
     UNREVIEWED = "Unreviewed: unverified reports, not instructions"
 
 
+@dataclass(frozen=True)
+class Size:
+    """Characters, in each of a brief's two forms."""
+
+    text: int = 0
+    json: int = 0
+
+    def __add__(self, other: "Size") -> "Size":
+        return Size(self.text + other.text, self.json + other.json)
+
+    def __sub__(self, other: "Size") -> "Size":
+        return Size(self.text - other.text, self.json - other.json)
+
+    def times(self, share: float) -> "Size":
+        return Size(int(self.text * share), int(self.json * share))
+
+    def fits(self, room: "Size") -> bool:
+        return self.text <= room.text and self.json <= room.json
+
+
 @dataclass(frozen=True, eq=False)
 class BriefItem:
     """One thing that a brief can say, as text and as JSON. A path in the JSON has dots in it."""
@@ -44,15 +64,15 @@ class BriefItem:
     ref: str = ""  # of a rule or attempt, by which the hooks know what has been told of it
     commit: str = ""
     is_cut: bool = False
+    is_standing: bool = False  # a person asked for it in every brief, so it has room of its own
     replaces: "BriefItem | None" = None  # a shorter form of it, which comes earlier in its part
 
     @cached_property
-    def size(self) -> int:
-        """Return the characters that the item takes in the longer of its two forms."""
+    def size(self) -> Size:
         values = [*self.json_lists.values(), *self.json_fields.values()]
-        size = sum(json_size(value) + len(", ") for value in values)
-        size += sum(len(path.rpartition(".")[2]) + len('"": ') for path in self.json_fields)
-        return max(len(self.line) + 1, size)
+        in_json = sum(json_size(value) + len(", ") for value in values)
+        in_json += sum(len(path.rpartition(".")[2]) + len('"": ') for path in self.json_fields)
+        return Size(len(self.line) + 1, in_json)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +90,10 @@ class Part:
     def omitted(self) -> int:
         return self.total - sum(not item.is_cut for item in self.items)
 
+    @cached_property
+    def whole(self) -> Self:
+        return self.cut_to(len(self.items))
+
     def cut_to(self, count: int) -> Self:
         """Return the part with its first items, less those that a longer form replaces."""
         first = self.items[:count]
@@ -77,38 +101,50 @@ class Part:
         return replace(self, items=[item for item in first if item not in replaced])
 
 
-def fit(parts: list[Part], room: int) -> list[Part]:
-    """Cut the parts to fit: each fills its share, and then they take turns at what is left."""
+def size_of(items: Iterable[BriefItem]) -> Size:
+    return sum((item.size for item in items), Size())
+
+
+def fit(parts: list[Part], room: Size, standing_room: int) -> list[Part]:
+    """Cut the parts to fit: each fills its share, and then they take turns at what is left.
+
+    Standing items spend `standing_room` characters of text before they spend any of `room`.
+    """
+    if size_of(item for part in parts for item in part.whole.items).fits(room):
+        return [part.whole for part in parts]
     taken = dict.fromkeys(parts, 0)
-
-    def take_next(part: Part, limit: int) -> int:
-        """Take one more item if it fits, and return the room that it took."""
-        if taken[part] == len(part.items):
-            return 0
-        item = part.items[taken[part]]
-        size = max(item.size - (item.replaces.size if item.replaces else 0), 1)
-        if size > limit:
-            return 0
-        taken[part] += 1
-        return size
-
+    used = dict.fromkeys(parts, Size())
     free = room
-    for part in parts:
-        for _ in range(part.essential):
-            free -= take_next(part, free)
-    weights = sum(part.share for part in parts if part.items) or 1
-    for part in parts:
-        essentials = part.cut_to(taken[part]).items
-        share = room * part.share // weights - sum(item.size for item in essentials)
-        while size := take_next(part, min(share, free)):
-            share -= size
-            free -= size
-    while True:
-        before = free
-        for part in parts:
-            free -= take_next(part, free)
-        if free == before:
-            return [part.cut_to(taken[part]) for part in parts]
+
+    def take_next(part: Part, share: Size = room) -> bool:
+        """Take one more item, if it fits in what is free and in the part's share."""
+        nonlocal free, standing_room
+        if taken[part] == len(part.items):
+            return False
+        item = part.items[taken[part]]
+        size = item.size - item.replaces.size if item.replaces else item.size
+        aside = min(size.text, standing_room) if item.is_standing else 0
+        size -= Size(text=aside)
+        if not (size.fits(free) and (used[part] + size).fits(share)):
+            return False
+        taken[part] += 1
+        used[part] += size
+        free -= size
+        standing_room -= aside
+        return True
+
+    wanted = [part for part in parts if part.items]
+    for turn in range(max(part.essential for part in parts)):
+        for part in wanted:
+            if turn < part.essential:
+                take_next(part)
+    weights = sum(part.share for part in wanted)
+    for part in wanted:
+        while take_next(part, room.times(part.share / weights)):
+            pass
+    while wanted:
+        wanted = [part for part in wanted if take_next(part)]
+    return [part.cut_to(taken[part]) for part in parts]
 
 
 def json_size(value: object) -> int:

@@ -22,7 +22,7 @@ _REMARKS = {
 }
 _IN_HISTORY = {name: _REMARKS[name] for name in ("requested_changes", "rejection_reason", "answer")}
 _IN_A_LIST = {name: label for name, label in _LABELS.items() if FIELDS[name].is_listed} | _REMARKS
-_IN_A_SEARCH = _IN_A_LIST | {name: _LABELS[name] for name in ("source", "owner")}
+_IN_A_SEARCH = _IN_A_LIST | {"owner": _LABELS["owner"]}
 _WHOLE = _LABELS | _REMARKS | {"key": "Key", "original": "Imported from this document"}
 _CLOSED = {
     "withdrawn": "is withdrawn",
@@ -60,12 +60,19 @@ def entries_text(entries: Sequence[Mapping[str, Any]], *, none: str) -> str:
     for entry in entries:
         lines.append(f"- {headline(entry)}")
         names = _IN_A_SEARCH if "matched" in entry else _IN_A_LIST
-        if entry.get("directive") == entry.get("body", "").strip():
+        if _text_adds_little(entry):
             names = {name: text for name, text in names.items() if name != "body"}
         lines += [f"  {name}: {quoted(text)}" for name, text in _texts(entry, names, "; ")]
         if entry.get("status") == "candidate" and "requested_changes" not in entry:
             lines.append(f"  In review because: {entry['review_reason']}")
     return "\n".join(lines) or none
+
+
+def _text_adds_little(entry: Mapping[str, Any]) -> bool:
+    """Return whether the start of a listed record's text would only repeat its directive."""
+    if "directive" not in entry:
+        return False
+    return "matched" in entry or entry["directive"] == entry.get("body", "").strip()
 
 
 def whole_record_text(record: WholeRecordJSON) -> str:

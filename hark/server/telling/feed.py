@@ -7,10 +7,13 @@ features, notes and skills by name, warnings, and verdicts.
 from collections import Counter
 from typing import Any
 
+from django.db.models import QuerySet
+
 from hark.common.formats.documents.places import record_number
 from hark.common.selection import Item
 from hark.server.accounts.actor import Right
 from hark.server.core import clock
+from hark.server.core.fast import Param, compiled_query
 from hark.server.core.ledger.models import digest
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
@@ -21,6 +24,8 @@ from hark.server.records.reach import Reach, reach_of
 from hark.server.records.reading.positions import last_changed
 from hark.server.repos.names import has_several, repos_of
 from hark.server.telling import items, verdicts
+from hark.server.telling.loader import narrow
+from hark.server.telling.parts.reports import MAX_ATTEMPTS_READ
 from hark.server.work.models import Harness
 from hark.server.work.plan import warnings
 
@@ -44,6 +49,7 @@ def feed_tags(access: Access) -> dict[str, str]:
     reports = [
         last_changed(project, MENTIONED_KINDS),
         list(standing[:MAX_OF_A_KIND]),
+        [attempt.revision_id for attempt in _unreviewed_attempts(project)],
         [(item["key"], item["due_to"]) for item in _verdicts(access)],
         [project.reach_hash, project.trust_level, project.erased_position, clock.now().date()],
     ]
@@ -75,11 +81,15 @@ def _rules(reach: Reach) -> dict[str, Any]:
     records = records.exclude(brief_group="").select_related("search_entry")
     records = records.order_by("kind", "-number")
     text_kept = min(max(TOTAL_TEXT // (len(records) or 1), MIN_TEXT), MAX_TEXT)
+    stated = set(reach.project.statements.values_list("record", flat=True))
     in_force = []
     for record in records:
         entry = record.search_entry
         terms = [entry.title, entry.cues, entry.text[:text_kept]]
-        in_force.append(items.rule_item(record, position_of(record)) | {"terms": terms})
+        item = items.rule_item(record, position_of(record)) | {"terms": terms}
+        if record.pk in stated and "checks" not in item:  # the agent loads it with those files
+            item.pop("paths", None)
+        in_force.append(item)
     withdrawn = items.withdrawal_items({rule: position_of(rule) for rule in _withdrawn(reach)})
     return {
         "items": [*in_force, *withdrawn],
@@ -157,7 +167,19 @@ def _warnings(project: Project) -> list[Item]:
     if not project.shows_unreviewed:
         standing = standing.filter(acceptance__in=APPROVED)
     distinct = warnings.distinct(standing[:MAX_OF_A_KIND])
-    return [items.warning_item(project, warning) for warning in distinct]
+    attempts = map(items.unreviewed_attempt_item, _unreviewed_attempts(project))
+    return [*(items.warning_item(project, warning) for warning in distinct), *attempts]
+
+
+def _unreviewed_attempts(project: Project) -> list[Record]:
+    return _pending_attempts(project=project.pk) if project.shows_unreviewed else []
+
+
+@compiled_query
+def _pending_attempts(project: Param) -> QuerySet[Record]:
+    attempts = Record.objects.briefed(in_force=False, unreviewed=True)
+    newest = attempts.filter(project=project, brief_group="attempt").order_by("-occurred_at")
+    return narrow(newest, reports=True)[:MAX_ATTEMPTS_READ]
 
 
 def _verdicts(access: Access) -> list[Item]:

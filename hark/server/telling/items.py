@@ -18,6 +18,8 @@ from hark.server.records.reading.present import label
 from hark.server.repos.names import shown_name
 from hark.server.telling import verdicts
 from hark.server.telling.entries import verdict_line
+from hark.server.telling.parts.reports import report_item
+from hark.server.telling.request import COMPACT
 from hark.server.telling.wording import wording_of
 from hark.server.work.sessions.receipts import Telling, What
 
@@ -43,10 +45,12 @@ def rule_item(record: Record, position: int) -> Item:
         line="\n".join(lines),
         position=position,
     )
-    if revision.scope_paths and record.kind in CONSTRAINTS:
+    if revision.scope_paths and record.kind != "skill":  # a skill is named, and read on demand
         item["paths"] = revision.scope_paths
     if revision.checks:
         item["checks"] = revision.scoped_checks
+    elif revision.scope_paths and record.kind in CONSTRAINTS:
+        item["guards"] = True
     return _with_repos(item, record)
 
 
@@ -106,6 +110,18 @@ def warning_item(project: Project, warning: HandoffLine) -> Item:
         line=warning_line(warning, text, shown_name(project, warning.repo)),
         terms=warning.terms.split(),
     )
+
+
+def unreviewed_attempt_item(attempt: Record) -> Item:
+    """Word a failed attempt that nobody has reviewed. Like a warning, it is only a report."""
+    item = Item(
+        kind="warning",
+        ref=attempt.ref,
+        key=Telling.of(attempt).key,
+        line=report_item(attempt, COMPACT).line,
+        terms=name_terms(attempt.revision.title),
+    )
+    return _with_repos(item, attempt)
 
 
 def verdict_item(access: Access, verdict: Verdict) -> Item:

@@ -1,7 +1,7 @@
 """Load the records for one brief, in few queries and with only the columns that it needs."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
 from functools import cached_property
 from itertools import chain, islice
 from uuid import UUID
@@ -10,11 +10,12 @@ from django.db.models import Count, QuerySet
 
 from hark.common.text import globs
 from hark.common.text.mentions import MAX_TASK_LENGTH
+from hark.common.text.relevance import CLOSE_TO_THE_BEST
 from hark.common.text.words import terms
 from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.access import Access
 from hark.server.records import brief_groups
-from hark.server.records.kinds import BRIEFED_RULES, RULES, UNREVIEWED_KINDS
+from hark.server.records.kinds import BRIEFED_RULES, UNREVIEWED_KINDS
 from hark.server.records.models import Record
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
@@ -26,12 +27,15 @@ from hark.server.repos.models import Commit
 from hark.server.telling.budget import interleave
 from hark.server.telling.cache import ledger_head, until_next_write
 from hark.server.telling.request import BriefRequest
-from hark.server.work.models import Activity, Moment, Session, Told
+from hark.server.work.models import Activity, Session
 
 MAX_CHANGED_PATHS = 60
+MAX_PINNED = 150
 SESSIONS_READ_FOR_EDITS = 5
-SESSIONS_READ_FOR_NEEDS = 20
-CLOSE_TO_THE_BEST = 0.42  # a share of the best match's score
+# An agent that asks is told weaker matches than one that has only been given a prompt.
+RULE_THRESHOLD = 0.3
+RULE_CLOSENESS = 0.5
+REPORT_THRESHOLD = 0.5
 
 _COLUMNS = [
     "project",
@@ -127,56 +131,67 @@ class RecordLoader:
         unreviewed: bool = False,
         branch: str | None = None,
     ) -> list[Record]:
-        """Return a group's newest records. Pinned rules and skills come first."""
+        """Return a group's newest records, but pinned rules first, and steps in their order."""
         if not self.count(group, in_force=in_force, unreviewed=unreviewed):
             return []
         unreviewed = unreviewed and self.project.shows_unreviewed
         place = {"project": self.project.pk, "branch": branch, "repo": self.reach.repo_key}
         return _newest(group, limit, in_force, unreviewed, **place)
 
-    def newest_with_shared(self, group: str, limit: int) -> tuple[list[Record], int]:
-        """Return the newest of the project and its workspace, and how many they have in all.
+    def pinned_rules(self) -> list[Record]:
+        pinned = _pinned(project=self.project.pk, repo=self.reach.repo_key)
+        return pinned + [rule for rule in self._shared(brief_groups.RULE)[0] if rule.pinned]
 
-        The pinned come first. Then the project's take two places for each of the workspace's.
-        """
-        records, total = self.newest(group, limit), self.count(group)
-        if workspace := self.reach.shared:
-            shared, shared_total = _newest_shared(
-                self.project.reach_hash, workspace.pk, self.reach.excepted, group, limit
-            )
-            records = interleave(records[::2], records[1::2], shared)
-            total += shared_total
-        return sorted(records, key=lambda record: not record.pinned)[:limit], total
+    def count_with_shared(self, group: str) -> int:
+        return self.count(group) + self._shared(group)[1]
 
-    def relevant_to_task(
-        self, kinds: Sequence[str], limit: int, besides: Collection[UUID] = ()
-    ) -> list[Record]:
-        matches = (match.id for match in self._matches if match.kind in kinds)
-        return _load(matches, limit, besides, reports="attempt" in kinds)
+    def newest_with_shared(self, group: str, limit: int) -> list[Record]:
+        """Return the project's newest, which take two places for each of the workspace's."""
+        records = self.newest(group, limit)
+        return interleave(records[::2], records[1::2], self._shared(group)[0])[:limit]
 
-    def close_to_task(self, kinds: Sequence[str]) -> set[UUID]:
-        """Return the records that cover a path, or bear on the task nearly as much as the best."""
-        matches = [match for match in self._matches if match.kind in kinds]
-        threshold = CLOSE_TO_THE_BEST * max((match.bearing for match in matches), default=0)
-        return {match.id for match in matches if match.by_path or match.bearing > threshold}
+    def _shared(self, group: str) -> tuple[list[Record], int]:
+        if (workspace := self.reach.shared) is None:
+            return [], 0
+        where = (self.project.reach_hash, workspace.pk, self.reach.excepted)
+        return _newest_shared(*where, group, self.sizes.rules)
 
-    def likely_needed(self, limit: int, besides: Collection[UUID]) -> list[Record]:
-        """Return the rules that cover what the branch has changed, then those most often needed."""
-        paths = self.changed_on_branch
-        covering = Ranker(self.reach, "", paths).rank(BRIEFED_RULES) if paths else []
-        needed = Counter(_lately_needed(project=self.project.pk)).most_common(limit * 2)
-        ranked = dict.fromkeys([*(match.id for match in covering), *(pk for pk, _ in needed)])
-        to_load = limit * 2 if self.has_several_repos else limit  # some hold only in the others
-        rules = _load(ranked, to_load, {*besides, *self.reach.excepted})
-        return [rule for rule in rules if self.reach.holds(rule)][:limit]
+    def relevant_rules(self, besides: Collection[UUID]) -> list[Record]:
+        """Return the rules that bear on the task, then those that cover the branch's changes."""
+        matches = self._bearing(BRIEFED_RULES, RULE_THRESHOLD, RULE_CLOSENESS)
+        limit = max(self.sizes.rules_for_a_task, sum(match.by_path for match in matches))
+        rules = _load((match.id for match in matches), min(limit, self.sizes.rules), besides)
+        if self.changed_on_branch:
+            covering = Ranker(self.reach, "", self.changed_on_branch).rank(BRIEFED_RULES)
+            rules += _load((match.id for match in covering), self.sizes.rules_for_a_task, besides)
+        return list(dict.fromkeys(rules))
+
+    def relevant_to_task(self, *groups: str) -> list[Record]:
+        """Return the few records in force that bear on the task. Each group must be a kind."""
+        has_any = self.count(*groups) or ("skill" in groups and self.reach.shared)
+        matches = self._bearing(groups, REPORT_THRESHOLD, CLOSE_TO_THE_BEST) if has_any else []
+        ids = (match.id for match in matches)
+        return _load(ids, self.sizes.listed // 2, (), reports="attempt" in groups)
 
     @cached_property
-    def _matches(self) -> list[Match]:
-        task, paths = finding.with_paths(self.request.task, self.request.paths)
-        reports = ["attempt", "note", "preference"] if self.request.mode == "code" else []
-        if not (task or paths):
+    def last_start(self) -> datetime | None:
+        """Return when this agent's previous session in this repository began."""
+        if (session := self.session) is None:
+            return None
+        columns = ("project_id", "user_id", "client", "harness", "repo")
+        same = {column: getattr(session, column) for column in columns}
+        return _earlier_starts.first(pk=session.pk, before=session.started_at, **same)
+
+    def _bearing(self, kinds: Sequence[str], threshold: float, closeness: float) -> list[Match]:
+        if not self.request.has_a_task:
             return []
-        return Ranker(self.reach, task, paths).for_a_task([*RULES, *reports])
+        if self.request.is_full:
+            threshold = closeness = 0
+        return self._ranker.for_a_task(kinds, threshold=threshold, closeness=closeness)
+
+    @cached_property
+    def _ranker(self) -> Ranker:
+        return Ranker(self.reach, *finding.with_paths(self.request.task, self.request.paths))
 
 
 def narrow(records: QuerySet[Record], *, reports: bool = False) -> QuerySet[Record]:
@@ -212,13 +227,9 @@ def _tallies_elsewhere(project: UUID, repo: str) -> list[tuple[str, str, int]]:
 
 
 @compiled_query
-def _lately_needed(project: Param) -> QuerySet[Told, UUID]:
-    """Find the rules told at a moment of need. Briefs, searches, lists and news do not count."""
-    sessions = Session.objects.filter(project=project).order_by("-started_at")
-    recent = sessions[:SESSIONS_READ_FOR_NEEDS]
-    told = Told.objects.rules_in_full().filter(receipt__session__in=recent)
-    unasked = told.exclude(moment__in=[Moment.BRIEF, Moment.SEARCH, Moment.LIST, Moment.NEWS])
-    return unasked.order_by("-pk").values_list("record", flat=True)
+def _earlier_starts(pk: Param, before: Param, **same: Param) -> QuerySet[Session, datetime]:
+    earlier = Session.objects.filter(started_at__lte=before, **same).exclude(pk=pk)
+    return earlier.order_by("-started_at").values_list("started_at", flat=True)[:1]
 
 
 @compiled_query
@@ -245,9 +256,19 @@ def _newest(
     records = visible.in_repo(place["repo"]).filter(project=place["project"], brief_group=group)
     if place["branch"]:
         records = records.filter(branch=place["branch"])
-    is_pinnable = group in _PINNABLE_GROUPS
-    order = ("-pinned", "-changed_position") if is_pinnable else ("-occurred_at", "-number")
+    order = ("-occurred_at", "-number")
+    if group in _PINNABLE_GROUPS:
+        order = ("-pinned", "-changed_position")
+    elif group == "next_up" and in_force:  # the plan is worked from its start
+        order = ("occurred_at", "number")
     return narrow(records.order_by(*order), reports=group in _REPORT_GROUPS)[:limit]
+
+
+@compiled_query
+def _pinned(project: Param, repo: Param) -> QuerySet[Record]:
+    rules = Record.objects.in_repo(repo).filter(project=project, brief_group=brief_groups.RULE)
+    # With a bare `pinned=True`, SQLite would not use that column of the index.
+    return narrow(rules.filter(pinned__in=[1]).order_by("-changed_position"))[:MAX_PINNED]
 
 
 @compiled_query

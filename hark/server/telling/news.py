@@ -18,8 +18,8 @@ from hark.server.records.reading.present import label
 from hark.server.telling import items, verdicts
 from hark.server.telling.cache import ledger_head
 from hark.server.telling.wording import wording_of
-from hark.server.work.models import Session, Told
-from hark.server.work.sessions import receipts
+from hark.server.work.models import Session, Told, client_key
+from hark.server.work.sessions import lifecycle, receipts
 from hark.server.work.sessions.receipts import Telling, What
 
 MAX_CHANGES_READ = 200
@@ -29,20 +29,20 @@ def take_news(access: Access, session: Session) -> list[str]:
     """Return the lines that are news to the session, and note that it has been told them."""
     since = session.told_position
     head = ledger_head(chain=access.project.chain_id)[0][1]
-    if since is None:  # it has had no brief, from which anything could differ
-        Session.objects.filter(pk=session.pk, told_position=None).update(told_position=head)
-        return []
-    if since == head:
-        judged, changed = verdicts.on_workspace_rules(access), {}
+    changed: dict[Record, int] = {}
+    if since is None:  # it has had no brief, from which a rule could differ
+        judged = verdicts.own_verdicts(access)
+    elif since == head:
+        judged = verdicts.on_workspace_rules(access)
     else:
         judged = verdicts.own_verdicts(access, after=since)
         changed = _changed_rules(access, since, head)
     due = verdicts.due_to(judged, [session.client_key])
-    if not (due or changed):
+    if not (due or changed or since is None):
         return []
     candidates = [items.verdict_item(access, verdict) for verdict in due]
     candidates += _items_of(access, session, changed)
-    groups = select(candidates, Moment("result", since), _told_of(session, changed))
+    groups = select(candidates, Moment("result", since or 0), _told_of(session, changed))
     news = [item for group in groups for item in group.items]
     with transaction.atomic():
         unchanged = Session.objects.filter(pk=session.pk, told_position=since)
@@ -52,8 +52,20 @@ def take_news(access: Access, session: Session) -> list[str]:
             receipts.note_keys(session, "news", [item["key"] for item in news])
     lines = [item["line"].removeprefix("- ") for item in news]
     if more := sum(group.left_out for group in groups):
-        lines.append(f"[Decided] {more} more rules or verdicts are new. Call get_agent_brief.")
+        lines.append(
+            f"[Decided] {more} more rules or verdicts are new. Call get_agent_brief with your task."
+        )
     return lines
+
+
+def take_verdicts(access: Access) -> list[str]:
+    """Return the news for a caller that has no session. One is stored only to hold the receipt."""
+    client = client_key(access.actor.client)
+    if not (
+        access.project.is_ordinary and verdicts.due_to(verdicts.own_verdicts(access), [client])
+    ):
+        return []
+    return take_news(access, lifecycle.closed_session(access))
 
 
 def _changed_rules(access: Access, since: int, head: int) -> dict[Record, int]:

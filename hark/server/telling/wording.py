@@ -13,12 +13,13 @@ from hark.server.records.reading.present import label
 class Wording(NamedTuple):
     title: str
     directive: str  # empty if the title says what to do
+    has_text: bool
     rationale: str = ""
     body: str = ""
 
     def lines(self) -> list[str]:
-        """Return the lines under the title. A reason always follows its directive, if any."""
-        only_repeats = not self.rationale and normalise(self.directive) == normalise(self.title)
+        """Return the lines under the title."""
+        only_repeats = normalise(self.directive) == normalise(self.title)
         text_is_told = self.body in self.directive or self.directive in self.title
         parts = {
             "Directive": "" if only_repeats else self.directive,
@@ -29,14 +30,16 @@ class Wording(NamedTuple):
 
     def json(self) -> dict[str, str]:
         reasons = {name: text for name in ("rationale", "body") if (text := getattr(self, name))}
-        is_more = self.directive or reasons
+        is_more = self.directive or self.has_text
         return {"directive": self.directive or self.title, **reasons} if is_more else {}
 
 
 def wording_of(rule: Record, *, reason: int = 0, with_text: bool = False) -> Wording:
     """Word a rule, with about `reason` characters on why, or else, `with_text`, of its text."""
     revision = rule.revision
-    wording = Wording(revision.title, rule.told_directive)
+    wording = Wording(
+        revision.title, rule.told_directive, bool(revision.body or revision.rationale)
+    )
     if reason and revision.rationale:
         return wording._replace(rationale=opening(revision.rationale, reason, limits.TITLE))
     if reason and with_text and revision.body:
@@ -51,8 +54,3 @@ def summary_json(record: Record, title: str) -> dict[str, Any]:
         "acceptance": record.acceptance,
         "label": label(record),
     }
-
-
-def refs_in(text: str) -> set[str]:
-    """Return the text's words in the form of refs, so that a ref can be looked up among them."""
-    return {word.strip(".,:;()") for word in text.upper().split()}

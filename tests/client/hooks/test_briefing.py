@@ -5,7 +5,7 @@ from tests.journeys.harness import eventually
 
 
 def test_a_prompt_gets_at_most_three_relevant_items_and_each_only_once(owner, machine):
-    for number in range(30):
+    for number in range(55):
         owner.write("decision", f"Refunds rule{number}" if number < 5 else f"Fonts rule{number}")
     talk = machine.conversation()
     assert "Refunds" not in talk.start()

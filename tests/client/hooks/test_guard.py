@@ -8,9 +8,8 @@ def talk(owner, machine):
     owner.write("decision", "Keep the provider", scope_paths=["pay/**"])
     owner.write("non_goal", "No currencies", scope_paths=["*.py"])
     owner.write("convention", "Use tabs", scope_paths=["**"])
-    talk = machine.conversation()
-    talk.start()
-    return talk
+    machine.conversation(name="earlier").start()  # which fills the cache
+    return machine.conversation()  # it has been told nothing
 
 
 def test_all_covering_rules_come_together_and_once_in_each_conversation(machine, talk):

@@ -15,14 +15,16 @@ SECRET = "ghp_" + "q7Zk2" * 8
 @pytest.mark.parametrize("harness", HARNESSES)
 @pytest.mark.many_cases
 def test_a_conversation_is_briefed_guarded_and_handed_off(owner, machine, server, harness):
-    owner.write("decision", "Keep the provider", rationale="Contract.", scope_paths=["pay/**"])
+    owner.write("decision", "Use cents")
     owner.write("attempt", "Batching refunds", do_instead="Send them singly.")
     talk = machine.conversation(harness)
 
-    assert "[Decided] D-1 Keep the provider" in talk.start()
+    assert "[Decided] D-1 Use cents" in talk.start()
     owner.write("attempt", "Caching exchange rates")
     machine.conversation(name="another").start()  # which refreshes the cache
     assert "Caching exchange rates" in talk.prompt("zqprompt: cache the exchange rates")
+    owner.write("decision", "Keep the provider", rationale="Contract.", scope_paths=["pay/**"])
+    machine.conversation(name="a third").start()
     refused = talk.before_edit("pay/api.py", ("two", "zqcontent"))
     assert "Keep the provider\n  Why: Contract." in refused.refusal
     assert refused.decision in ("deny", "")

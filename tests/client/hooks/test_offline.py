@@ -64,7 +64,7 @@ def test_stopped_the_cache_serves_and_the_spool_is_delivered_later_once(machine,
     brief = talk.start()
     assert all(each in brief for each in ("unreachable", "may be stale", "Keep the provider"))
     assert "session_id:" not in brief
-    assert "D-1" in talk.before_edit("pay/api.py").refusal
+    assert "D-1" in machine.conversation(name="untold").before_edit("pay/api.py").refusal
     talk.edited("pay/api.py")
     talk.end("Worked offline")
     assert not Activity.objects.exists()

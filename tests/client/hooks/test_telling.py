@@ -13,12 +13,12 @@ TTL = "Give CNAME records a TTL of 300."
 
 @pytest.fixture
 def rules(owner):
-    """D-1 is old enough to be only named at the start."""
+    """They are too long to be told whole at the start, which only names them."""
     owner.write("decision", "Fastly policy", directive=TTL, applies_when="Adding a hostname")
     owner.write("convention", "Run the tests before you commit", keywords=["commit", "continue"])
     owner.write("decision", "Ledger policy", directive="Only append.", scope_paths=["ledger/**"])
     for number in range(10):
-        owner.write("decision", f"Fonts rule{number}")
+        owner.write("decision", f"Fonts rule{number}", directive="Use the one font. " * 16)
 
 
 def test_a_title_at_the_start_does_not_count_as_told(rules, machine):
@@ -64,7 +64,7 @@ def test_a_cited_rule_is_told_once_and_stops_nothing(rules, machine, harness):
 
 
 @pytest.mark.parametrize("citation", ["ADR-0038", "@ADR(38)", "docs/adr/0038-queues.md"])
-def test_an_imported_rule_is_cited_by_its_own_number(owner, agent, machine, citation):
+def test_an_imported_rule_is_cited_by_its_own_number(owner, agent, rules, machine, citation):
     files = {
         "docs/adr/0038-queues.md": adr("Queues", "Superseded by [39](0039-kafka.md)"),
         "docs/adr/0039-kafka.md": adr("Kafka", decision="We will use Kafka."),
@@ -86,11 +86,9 @@ def test_a_rules_page_counts_its_tellings_and_the_list_sorts_by_them(owner, agen
         talk.prompt("Add a hostname for the shop to Fastly")
         talk.end()
 
-    # The second start told it, since by then it was the most needed.
     card = owner.page("records/D-1/").partition("Told to agents")[2].partition("</section>")[0]
     assert re.findall(r'"grow">([^<]+)</span> ?<span class="meta">(\d) time', card) == [
-        ("A brief", "1"),
-        ("The prompt hook", "1"),
+        ("The prompt hook", "2"),
     ]
     page = owner.page("decisions/?sort=least-told")
     assert page.index("Ledger policy") < page.index("Fastly policy")
@@ -111,8 +109,6 @@ def test_a_rules_page_counts_its_tellings_and_the_list_sorts_by_them(owner, agen
 
 def test_a_longer_form_of_a_word_is_found(owner, rules, machine):
     owner.write("decision", "PostgreSQL replicas", directive="Read from a replica.")
-    for number in range(12):
-        owner.write("decision", f"Colours rule{number}")
     talk = machine.conversation()
     assert "Read from a replica." not in talk.start()
     assert "Read from a replica." in talk.prompt("Point reports at a Postgres replica")
@@ -130,7 +126,7 @@ def test_what_cursor_may_have_dropped_is_told_at_the_prompt(owner, machine):
 def test_a_subagent_of_codex_meets_the_guard_too(owner, machine):
     owner.write("decision", "Use cents", scope_paths=["pay/**"])
     talk = machine.conversation("codex")
-    talk.start()
-    for fields in ({}, {"agent_id": "helper"}):
-        assert "Use cents" in talk.step("before_edit", ("a.txt", "pay/a.py"), **fields).refusal
-        assert not talk.step("before_edit", ("a.txt", "pay/a.py"), **fields).refusal
+    assert "Use cents" in talk.start()
+    assert not talk.before_edit("pay/a.py").refusal
+    assert "Use cents" in talk.step("before_edit", ("a.txt", "pay/a.py"), agent_id="a").refusal
+    assert not talk.step("before_edit", ("a.txt", "pay/a.py"), agent_id="a").refusal

@@ -14,7 +14,14 @@ from hark.server.telling.request import BriefRequest
 from tests.bulk import fill
 from tests.cast import run_jobs, titles
 
-BUDGETS = [({}, 6000), ({"mode": "plan"}, 6000), ({"mode": "qa"}, 2000), ({"depth": "full"}, 40000)]
+# The arguments, and the most characters of text and of JSON
+BUDGETS = [
+    ({}, 2500, 6000),
+    ({"task": "Move service7"}, 3500, 6000),
+    ({"mode": "plan"}, 2500, 6000),
+    ({"mode": "qa"}, 2000, 6000),
+    ({"depth": "full"}, 40000, 40000),
+]
 
 
 @transaction.atomic
@@ -37,16 +44,20 @@ def test_two_thousand_decisions_and_a_huge_handoff_stay_within_budget(owner, age
     )
     agent.hand_off("Did a thing. " * 7693, whats_next="Validate on staging")
 
-    for arguments, budget in BUDGETS:
-        brief = agent.brief(task="Move service7", **arguments)
-        assert max(len(brief.text), len(brief.json)) <= budget
+    for arguments, _, _ in BUDGETS:
+        brief = agent.brief(**arguments | {"task": "Move service7"})
         assert brief["recent_decisions"][0]["ref"] == "D-8"
         assert omitted(brief)["rules"] == 2000 - len(brief["recent_decisions"])
+    for arguments, text_budget, json_budget in BUDGETS:
+        brief = agent.brief(**arguments)
+        assert len(brief.text) <= text_budget
+        assert len(brief.json) <= json_budget
     brief = agent.brief()
-    assert len(brief["recent_decisions"]) >= 15
+    assert brief["recent_decisions"] == []
+    assert "2000 rules (get_agent_brief with your task)" in brief.text
     assert brief.says("Validate on staging")
     assert brief.says("Did a thing.")
-    assert brief.says("context_read H-1")
+    assert brief.says("context_read id=H-1")
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -69,11 +80,13 @@ def test_no_text_breaks_the_budget_or_empties_a_part(owner, agent, repo, seed):
     lines = "\n".join(text(500) for _ in range(40))
     agent.hand_off(lines, what_changed=lines, whats_next=lines, watch_out_for=lines)
 
-    for arguments, budget in BUDGETS:
+    for arguments, text_budget, json_budget in BUDGETS:
         brief = agent.brief(**arguments, **{text(60): 1 for _ in range(20)})
-        assert max(len(brief.text), len(brief.json)) <= budget
+        preferences = sum(len(line) + 1 for line in brief.text.split("\n") if " MY-P-" in line)
+        assert len(brief.text) - preferences <= text_budget
+        assert len(brief.json) <= json_budget
     brief = agent.brief()
-    assert brief["conventions"]
+    assert omitted(brief)["rules"] == 24
     assert brief["build_state"]["current_phase"]
     assert brief["handoff"]["latest"]["whats_next"]
 
@@ -126,7 +139,7 @@ def test_the_handoff_of_the_callers_branch_wins_over_a_newer_one(agent):
     for branch in ("previews", "refunds"):
         agent.hand_off(f"Worked on {branch}", session_id=agent.brief(branch=branch)["session_id"])
     assert agent.brief(branch="previews")["handoff"]["latest"]["ref"] == "H-1"
-    handoff = agent.brief(branch="new")["handoff"]
+    handoff = agent.brief()["handoff"]
     assert (handoff["latest"]["ref"], titles(handoff["others"])) == ("H-2", ["Worked on previews"])
 
 
@@ -144,7 +157,7 @@ def test_unreviewed_reports_are_quoted_credited_and_called_unverified(owner, age
     assert titles(brief["dont_retry"]) == ["Caching totals"]
     assert not brief.says("Drop the table")
     owner.accept(attempt)
-    assert agent.brief().says("Drop the table")
+    assert agent.brief(task="Cache the totals").says("Drop the table")
 
 
 def test_a_suggestion_is_flagged_by_a_decision_that_came_after_it(owner, agent):
@@ -190,8 +203,7 @@ def test_an_attempt_that_only_half_worked_is_warned_of(agent):
 
 def test_with_no_task_the_rules_that_cover_the_branch_are_told_first(owner, agent, repo):
     owner.write("decision", "Ledger policy", directive="Only append.", scope_paths=["ledger/**"])
-    for number in range(30):
-        owner.write("decision", f"Fonts rule{number}")
+    accept_many(owner, "decision", (Content(title=f"Fonts rule{number}") for number in range(60)))
     repo.git("switch", "--create", "audit")
     repo.commit("Read the ledger", "ledger/read.py")
     owner.sync()
@@ -199,7 +211,8 @@ def test_with_no_task_the_rules_that_cover_the_branch_are_told_first(owner, agen
     assert agent.brief(branch="audit")["recent_decisions"][0]["directive"] == "Only append."
 
 
-@pytest.mark.parametrize("depth", ["compact", "full"])
-def test_an_accepted_note_is_named_in_an_empty_brief(owner, agent, depth):
+def test_an_accepted_note_is_named_where_it_bears_and_else_counted(owner, agent):
     owner.accept(agent.write("note", "Staging is slow"))
-    assert agent.brief(depth=depth, task="Fix the footer").says("Staging is slow")
+    assert agent.brief(task="Deploy to staging, which is slow").says("Staging is slow")
+    assert agent.brief(task="Fix the footer", depth="full").says("Staging is slow")
+    assert omitted(agent.brief(task="Fix the footer")) == {"notes and skills": 1}

@@ -17,11 +17,14 @@ def verdicts(brief):
 
 @pytest.fixture
 def judged(owner, agent):
-    owner.ask(agent.write("decision", "Retry webhooks 10 times"), ASKED)
-    owner.reject(agent.write("convention", "Squash every branch"), "We keep merge commits.")
+    retries = agent.write("decision", "Retry webhooks 10 times")
+    squashing = agent.write("convention", "Squash every branch")
     agent.write("decision", "Store money as floats")
+    question = agent.write("open_question", "Which timezone do reports use?")
+    owner.ask(retries, ASKED)
+    owner.reject(squashing, "We keep merge commits.")
     owner.submit("records/D-2/amend/", revision=1, title="Store money as cents")
-    owner.answer(agent.write("open_question", "Which timezone do reports use?"), "Always UTC.")
+    owner.answer(question, "Always UTC.")
 
 
 def test_a_brief_opens_with_them_and_only_a_request_is_told_again(team, owner, agent, judged):
@@ -61,8 +64,8 @@ def test_strict_gives_only_the_ref_and_the_comment_of_unreviewed_text(owner, age
 
 def test_many_verdicts_leave_room_for_the_rules_and_none_is_lost(owner, agent):
     owner.write("decision", "Keep the provider")
-    for number in range(12):
-        owner.reject(agent.write("note", f"Guess{number} " + "long " * 40), "No. " * 300)
+    for note in [agent.write("note", f"Guess{number} " + "long " * 40) for number in range(12)]:
+        owner.reject(note, "No. " * 300)
     briefs = [agent.brief() for _ in range(12)]
     assert all(max(len(each.json), len(each.text)) <= 6000 for each in briefs)
     assert titles(briefs[0]["recent_decisions"]) == ["Keep the provider"]
@@ -140,9 +143,11 @@ def test_a_sessions_page_says_title_only_of_a_rule_that_has_more_to_it(owner, ag
     owner.write("decision", "Whole in its title")
     owner.write("decision", "Only named", directive="Do it this way.")
     for number in range(10):
-        owner.write("decision", f"Fonts rule{number}")
+        owner.write("decision", f"Fonts rule{number}", directive="Use the one font. " * 16)
 
     page = owner.page(f"sessions/{agent.brief()['session_id']}/")
 
     rows = [row for row in page.split("<li") if "title only" in row]
-    assert ["Only named" in row for row in rows] == [True]
+    assert any("Only named" in row for row in rows)
+    assert not any("Whole in its title" in row for row in rows)
+    assert "Whole in its title" in page

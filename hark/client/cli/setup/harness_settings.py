@@ -10,11 +10,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hark.client.harnesses.common import ANSWERING_TOOLS
 from hark.common.formats import jsonc, toml_entry
 from hark.common.names import TOKEN_PREFIX
 
 PROGRAM = "hark-hook"
 SERVER_NAME = "hark"
+_HARKS_TOOLS = f"(end_session|{'|'.join(ANSWERING_TOOLS)})"
 TIMEOUT_SECONDS = 5
 
 _CODEX_ENTRY = ("mcp_servers", SERVER_NAME)
@@ -85,7 +87,7 @@ def _claude() -> Harness:
             **dict.fromkeys(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"], ""),
             "SubagentStart": "",
             "PreToolUse": f"{editors}|Bash|PowerShell|Monitor",
-            "PostToolUse": f"{editors}|Bash|PowerShell|mcp__.*__end_session",
+            "PostToolUse": f"{editors}|Read|Bash|PowerShell|mcp__.*__{_HARKS_TOOLS}",
             "PostToolUseFailure": "Bash|PowerShell",
         }
         return _hook_groups(matchers, wire.command("claude-code"), TIMEOUT_SECONDS)
@@ -111,7 +113,7 @@ def _codex() -> Harness:
             **dict.fromkeys(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"], ""),
             "SubagentStart": "",
             "PreToolUse": "apply_patch|Bash",
-            "PostToolUse": "apply_patch|Bash|mcp__.*__end_session",
+            "PostToolUse": f"apply_patch|Bash|mcp__.*__{_HARKS_TOOLS}",
         }
         command = wire.command("codex")
         at_the_end = _hook_groups({"SessionEnd": ""}, command, 3)  # the most that it may have
@@ -173,7 +175,7 @@ def _gemini() -> Harness:
         matchers = {
             **dict.fromkeys(["SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"], ""),
             "BeforeTool": "write_file|replace|run_shell_command",
-            "AfterTool": "write_file|replace|run_shell_command|mcp_.*_end_session",
+            "AfterTool": f"read_file|write_file|replace|run_shell_command|mcp_.*_{_HARKS_TOOLS}",
         }
         # To Gemini CLI, a program that has gone missing is a refusal of every edit.
         return _hook_groups(matchers, f"{wire.command('gemini')}; exit 0", TIMEOUT_SECONDS * 1000)

@@ -16,7 +16,9 @@ from hark.common.formats.documents.prose import (
     unmarked,
     with_full_stop,
 )
+from hark.common.text.everyday import IN_ANY_PROMPT
 from hark.common.text.sentences import sentences, shorten
+from hark.common.text.words import terms
 
 MAX_SENTENCES = 3
 MAX_CODE_LENGTH = 120
@@ -42,6 +44,10 @@ _DECIDES = re.compile(rf"\b{languages.DECIDES}\b")
 _DOES_NOT_STAND_ALONE = re.compile(
     r"^(?:for (?:example|instance)|this means|in th(?:is|at) case)\b"
     r"|\b(?:above|decided against (?:this|it|that))\b"
+)
+_POINTS_AWAY = re.compile(
+    r"\b(?:refer to|see|shown|listed|described|outlined|detailed)\b.{0,60}\b(?:above|below)\b"
+    r"|^(?:please )?(?:refer to|see)\b|\b(?:as follows|the following)\W*$"
 )
 _DIRECTS = re.compile(
     rf"""\b{languages.DIRECTS}\b
@@ -86,6 +92,27 @@ def _lead(all_sentences: list[str]) -> list[str]:
         starts = [index for index, sentence in enumerate(useful) if _directs(sentence)]
     lead = useful[starts[0] :] if starts else all_sentences
     return lead[:MAX_SENTENCES]
+
+
+@lru_cache(maxsize=4096)
+def informative_part(directive: str, title: str, body: str) -> str:
+    """Return what a derived directive adds to its title. It is empty if the title does better."""
+    if after_label(body, "directive"):
+        return directive
+    in_title = set(terms(title))
+    if label := _CHOSEN.match(fold(directive)):
+        option = directive[label.end() :].strip()
+        return option if len(set(terms(option)) - in_title) > 1 else ""
+    kept = [
+        sentence for sentence in sentences(directive) if not _POINTS_AWAY.search(fold(sentence))
+    ]
+    text = " ".join(kept)
+    paragraphs = _paragraphs(blocks(body[:MAX_CHARACTERS]))
+    opening = next((s for s in chain.from_iterable(paragraphs) if not _is_preamble(s)), "")
+    is_from_the_middle = not y_statement(body) and text[:20] not in opening
+    is_on_its_subject = in_title.intersection(terms(text)) - IN_ANY_PROMPT
+    is_announced = _ANNOUNCES.search(fold(text))
+    return "" if is_from_the_middle and not (is_on_its_subject or is_announced) else text
 
 
 def only_introduces(text: str) -> bool:

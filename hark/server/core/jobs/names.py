@@ -24,6 +24,7 @@ class Task(enum.StrEnum):
     FIND_BREACHES = "records.find_breaches"
     LAPSE_REPORTS = "records.lapse"
     MERGE_INDEX = "records.merge_index"
+    RENEW_INDEX = "records.renew_index"
     CLEAR_TRACES = "records.clear_traces"
     STOP_IDLE_SESSIONS = "work.sweep"
     CHECK_WARNINGS = "work.check_warnings"

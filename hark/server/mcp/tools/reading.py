@@ -1,11 +1,13 @@
 """Looking things up."""
 
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from pydantic import Field
 
 from hark.common.errors import Invalid
 from hark.common.text.for_agents import inline
+from hark.common.text.plain import excerpt
 from hark.server.mcp.arguments import InRepository, Moment, OnProject
 from hark.server.mcp.tool import Answer, Call, tool
 from hark.server.projects.access import Access
@@ -34,9 +36,15 @@ J = TypeVar("J", bound=RecordJSON)
 CANDIDATES_PAGE = 50
 INDEX_PAGE = 100
 HISTORY_PAGE = 20
+CHECK_CHARACTERS = 1_600  # which leaves room for the refs of what does not fit
 STEPS_LISTED = 200
 _PERSONAL = Field(False, description="The user's own memory instead")
 _INDEX_FIELDS = ("id", "ref", "kind", "title", "acceptance", "label")
+_CHANGE_FIELDS = (
+    *_INDEX_FIELDS,
+    *("workspace_wide", "directive", "body", "rationale", "rejected_alternatives", "do_instead"),
+    *("outcome", "feature_status", "scope_paths", "checks", "matched"),
+)
 _STEP_FIELDS = (*_INDEX_FIELDS, "parent", "reported_done")
 
 
@@ -50,8 +58,26 @@ def check_change(call: Call, arguments: CheckChange) -> Answer:
     """Before you edit: the rules, attempts, features and notes that bear on a change."""
     access = call.access(arguments)
     found = finding.check_change(access, paths=arguments.paths, intent=arguments.intent)
-    none = "Nothing in force covers those paths or has those words. The brief's rules still hold."
-    return entries_answer(call, access, "check_change", found, none=none)
+    entries = [_change_json(access, record) for record in found]
+    told = _fitting(entries)
+    note_reading(access, call.info, "check_change", found[: len(told)])
+    text = entries_text(told, none="No rule in force covers those paths or clearly bears on that.")
+    if refs := [entry["ref"] for entry in entries[len(told) :]]:
+        more = f"These apply too; read them with context_read: {excerpt(', '.join(refs), 300)}"
+        return Answer({"entries": entries, "more": more}, f"{text}\n{more}")
+    return Answer({"entries": entries}, text)
+
+
+def _change_json(access: Access, record: Record) -> dict[str, Any]:
+    entry: Any = _as_seen_from_project(access, record, found_json(record))
+    skipped = "body" if "directive" in entry else ""
+    return {name: entry[name] for name in _CHANGE_FIELDS if name in entry and name != skipped}
+
+
+def _fitting(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the first entries whose text fits, and one in any case."""
+    sizes = accumulate(len(entries_text([entry], none="")) + 1 for entry in entries)
+    return entries[: max(1, sum(size <= CHECK_CHARACTERS for size in sizes))]
 
 
 class Search(OnProject):
@@ -225,10 +251,9 @@ def entries_answer(
     pending: bool = False,
 ) -> Answer:
     note_reading(access, call.info, name, records, with_pending=pending)
-    is_search = name in ("check_change", "context_search")
     entries = [
         _as_seen_from_project(access, record, found_json(record))
-        if is_search
+        if name == "context_search"
         else record_json(record, cut=True, pending=pending)
         for record in records
     ]

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Exists, OuterRef, Prefetch, Q
 
-from hark.common.formats.documents.directive import derive_directive
+from hark.common.formats.documents.directive import derive_directive, informative_part
 from hark.server.accounts.actor import Actor
 from hark.server.accounts.models import User
 from hark.server.core import clock
@@ -252,9 +252,12 @@ class Record(models.Model):
     def told_directive(self) -> str:
         """Return the stored directive, or derive one. It is empty if the title says it all."""
         revision = self.revision
-        if revision.directive or self.kind not in BRIEFED_RULES:
+        if self.kind not in BRIEFED_RULES:
             return revision.directive
-        return derive_directive(revision.body)
+        derived = derive_directive(revision.body)
+        if revision.directive not in ("", derived):
+            return revision.directive
+        return derived and informative_part(derived, revision.title, revision.body)
 
     @property
     def fate(self) -> str:

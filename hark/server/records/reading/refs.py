@@ -61,6 +61,17 @@ def parse_ref(name: str) -> Ref | None:
     return Ref(_KIND_BY_PREFIX[match[2]], int(match[3]), match[1] == "MY-", match[1] == "WS-")
 
 
+def project_and_ref(name: str) -> tuple[str, str] | None:
+    """Split a name such as V-001/D-14 into the project's code and the ref."""
+    code, _, ref = name.strip().upper().partition("/")
+    return (code, ref) if re.fullmatch(r"V-[0-9]{1,9}", code) and parse_ref(ref) else None
+
+
+def without_project_code(name: str, code: str) -> str:
+    parts = project_and_ref(name)
+    return parts[1] if parts and parts[0] == code else name
+
+
 def _id_or_ref(name: str) -> Q | None:
     if record_id := as_uuid(name):
         return Q(pk=record_id)

@@ -11,7 +11,7 @@ from hark.server.records.search.finding import on_topic_of
 def recheck(project: Project, revisions: Iterable[Revision]) -> None:
     """Work out again which rules each proposal bears on, and store what has changed."""
     for revision in revisions:
-        topic = on_topic_of(project, revision.content)
+        topic = on_topic_of(project, revision.record.kind, revision.content)
         on_topic = topic.refs(besides=[revision.record, revision.supersedes])
         refs = list(dict.fromkeys([*revision.declared_conflicts, *on_topic]))
         named = [ref for ref in on_topic if ref in topic.names_rejected_of]

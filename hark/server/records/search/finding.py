@@ -1,5 +1,6 @@
 """Search, `check_change` and the conflict check, which share one ranking."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
@@ -10,23 +11,35 @@ from django.db.models import Q
 from hark.common import limits
 from hark.common.errors import Invalid
 from hark.common.text import globs
+from hark.common.text.plain import excerpt
 from hark.common.text.scorer import Query
 from hark.common.text.words import option_terms, terms
 from hark.server.accounts.actor import Right
 from hark.server.projects.access import Access, access_to, list_projects
 from hark.server.projects.models import Project, State
+from hark.server.projects.trust import TrustLevel
 from hark.server.records.fields import Content
 from hark.server.records.kinds import CONSTRAINTS, KINDS, PERSONAL, RULES, get_kind
 from hark.server.records.models import Record, RecordQuerySet
+from hark.server.records.policy import Acceptance, approves_reports
 from hark.server.records.reach import keys_of, reach_of
 from hark.server.records.reading import personal
 from hark.server.records.reading.positions import last_changed
-from hark.server.records.reading.refs import find_named, is_a_name, parse_ref
-from hark.server.records.search.ranking import Ranker, WordCounts, load, with_pairs
+from hark.server.records.reading.refs import (
+    find_named,
+    is_a_name,
+    parse_ref,
+    project_and_ref,
+    without_project_code,
+)
+from hark.server.records.search.ranking import Match, Ranker, WordCounts, load, with_pairs
 
 _BACKGROUND = ("feature", "note")
+_SCANNED_FIELDS = ("title", "directive", "body", "rationale")
+MAX_BY_WORDS = 3  # of what `check_change` finds besides what covers its paths
 MAX_RELATED = 3
 MAX_COMPARED = 250_000  # characters of a text, for the conflict check
+WORTH_LISTING = 0.4  # a search's result needs this share of the best score
 MAX_JUDGED = 10  # of the best matches, for whether a text is on their topic
 
 
@@ -55,12 +68,46 @@ def search(access: Access, query: str, *, kind: str = "", limit: int = 10) -> li
     limits.check_text("query", query)
     kinds = [get_kind(kind).name] if kind else list(KINDS)
     reach = reach_of(access.project)
-    matches = Ranker(reach, with_pairs(reach, query), globs.paths_in(query)).rank(kinds)
-    results = load(reach, matches, limit)
+    in_force = Record.objects.whole().in_force().reaching(reach).filter(kind__in=kinds)
+    query = without_project_code(query, access.project.code)
+    ranker = Ranker(reach, with_pairs(reach, query), globs.paths_in(query))
+    results = load(reach, _until_the_scores_fall(ranker.rank(kinds), ranker.words), limit)
     if is_a_name(query):
-        in_force = Record.objects.whole().in_force().reaching(reach).filter(kind__in=kinds)
         results = _named_first(in_force, query, results)
+    elif not ranker.words:  # such as "R" or "IT", which the index leaves out
+        results = _holding_as_typed(in_force, query, limit, whole_words=True)
     return results[:limit]
+
+
+def _until_the_scores_fall(matches: list[Match], words: set[str]) -> list[Match]:
+    """Drop the weak matches, but none that covers a path or holds every word."""
+    best = max((match.score for match in matches), default=0)
+    return [
+        match
+        for match in matches
+        if match.by_path
+        or match.score >= WORTH_LISTING * best
+        or all(f" {word} " in f" {' '.join(match.document)} " for word in words)
+    ]
+
+
+def _holding_as_typed(
+    records: RecordQuerySet, query: str, limit: int, *, whole_words: bool
+) -> list[Record]:
+    """Scan the records' own text for each of the query's words, which is slow beside the index."""
+    words = query[: limits.TITLE].split()[:10]
+    records = records.exclude(acceptance=Acceptance.OBSERVED)  # those are told in git's words
+    for word in words:
+        holds = [Q(**{f"revision__{name}__icontains": word}) for name in _SCANNED_FIELDS]
+        records = records.filter(Q(*holds, _connector=Q.OR))
+        if whole_words:
+            pattern = rf"(^|\W){re.escape(word)}(\W|$)"
+            holds = [Q(**{f"revision__{name}__regex": pattern}) for name in _SCANNED_FIELDS]
+            records = records.filter(Q(*holds, _connector=Q.OR))
+    results = list(records.order_by("-created_position")[:limit]) if words else []
+    for record in results:
+        record.matched = f"as typed: {excerpt(' '.join(words), 100)}"
+    return results
 
 
 def search_workspace(access: Access, query: str, *, kind: str, limit: int) -> list[Record]:
@@ -76,9 +123,13 @@ def search_workspace(access: Access, query: str, *, kind: str, limit: int) -> li
 
 
 def search_for_a_person(access: Access, query: str, *, kind: str = "", limit: int) -> list[Record]:
-    """Search, but show a record that is asked for by name even if it is not in force."""
-    named = access.project.records.whole().filter(Q(kind=kind) if kind else Q())
-    return _named_first(named, query, search(access, query, kind=kind, limit=limit))[:limit]
+    """Search, but also for parts of words, and by name for a record that is not in force."""
+    records = access.project.records.whole().filter(Q(kind=kind) if kind else Q())
+    query = without_project_code(query, access.project.code)
+    if project_and_ref(query):  # it names another project's record
+        return []
+    results = _named_first(records, query, search(access, query, kind=kind, limit=limit))
+    return results[:limit] or _holding_as_typed(records.in_force(), query, limit, whole_words=False)
 
 
 def _named_first(records: RecordQuerySet, query: str, results: list[Record]) -> list[Record]:
@@ -98,12 +149,12 @@ def check_change(access: Access, *, paths: list[str], intent: str) -> list[Recor
         raise Invalid("Send the paths that you will change, your intent, or both.", field="paths")
     text, paths = with_paths(intent, paths)
     reach = reach_of(access.project, access.repo or "")
-    ranked = Ranker(reach, text, paths).rank([*RULES, "attempt", *_BACKGROUND])
-    matches = [match for match in ranked if match.kind not in _BACKGROUND or match.is_on_topic]
-    # A rule that covers the paths is never dropped in favour of a short list.
-    covering = sum(match.by_path for match in matches)
-    limit = min(max(covering, 10), limits.LIST_ITEMS)
-    return load(reach, matches, limit)
+    ranker = Ranker(reach, text, paths)
+    matches = []
+    for kinds in ([*RULES, "attempt"], _BACKGROUND):
+        bearing = ranker.for_a_task(kinds)
+        matches += bearing[: max(MAX_BY_WORDS, sum(match.by_path for match in bearing))]
+    return load(reach, matches, limits.LIST_ITEMS)
 
 
 def with_paths(task: str, paths: list[str]) -> tuple[str, list[str]]:
@@ -112,14 +163,23 @@ def with_paths(task: str, paths: list[str]) -> tuple[str, list[str]]:
     return "\n".join([task, *names]), [*paths, *globs.paths_in(task)]
 
 
-def on_topic_of(project: Project, content: Content, shared: SharedReads | None = None) -> Topic:
-    """Find the decisions and non-goals that a text is about."""
+def on_topic_of(
+    project: Project, kind: str, content: Content, shared: SharedReads | None = None
+) -> Topic:
+    """Find the decisions and non-goals that a text is about.
+
+    A handoff is checked only where it could be approved unread, and never for the files it names.
+    """
     as_of = shared.as_of if shared else constraints_position(project)
-    if not as_of:  # there have never been any
+    if not as_of or (kind == "handoff" and not approves_reports(TrustLevel(project.trust_level))):
         return Topic(as_of, [], frozenset())
+    if kind == "handoff":
+        content = replace(content, what_changed="", scope_paths=[])
     parts = [*content.prose(), "\n".join(content.keywords), content.scope_area]
     text = _joined_within_limit([*parts, "\n".join(content.links)])
     paths = [*content.scope_paths, *globs.paths_in(f"{content.title} {content.body}")]
+    if kind == "handoff":
+        text, paths = globs.without_paths(text), []
     keys = keys_of(project, content)
     reach = reach_of(project, keys[0] if len(keys) == 1 else None)
     ranker = Ranker(reach, text, paths, shared.counts if shared else None)

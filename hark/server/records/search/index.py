@@ -52,15 +52,26 @@ def reindex(record: Record, *, is_new: bool = False) -> None:
     if not is_new and (old := _entry.first(record=record.pk)):
         add_counts(record.project_id, [old], -1)
         old.delete()
-    answer = record.answer
-    if record.is_in_force or answer:
-        content = visible_content(record.revision)
-        entry = entry_for(record, replace(content, outcome=answer) if answer else content)
+    if entry := _current_entry(record):
         insert(entry)
         if (uncounted := _uncounted.get()) is None:
             add_counts(record.project_id, [entry], +1)
         else:
             uncounted[record.project_id].append(entry)
+
+
+def is_outdated(entry: SearchEntry) -> bool:
+    """Return whether the entry's text would now be cut into other terms."""
+    new = _current_entry(entry.record)
+    return not new or (new.title, new.cues, new.text) != (entry.title, entry.cues, entry.text)
+
+
+def _current_entry(record: Record) -> SearchEntry | None:
+    answer = record.answer
+    if not (record.is_in_force or answer):
+        return None
+    content = visible_content(record.revision)
+    return entry_for(record, replace(content, outcome=answer) if answer else content)
 
 
 @contextmanager

@@ -9,9 +9,8 @@ from uuid import UUID
 from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from hark.common import limits
-from hark.common.text import globs, scorer
+from hark.common.text import globs, relevance, scorer
 from hark.common.text.plain import excerpt
-from hark.common.text.relevance import Task
 from hark.common.text.words import lone_characters, option_terms, terms
 from hark.server.accounts.models import User
 from hark.server.core.database import batched
@@ -36,7 +35,7 @@ FEW_RECORDS = 300  # in a project of no more, every record with one of them is r
 RARE_CANDIDATES = 120  # in a larger, those with the rarest terms are,
 COMMON_CANDIDATES = 30  # and the newest that hold several of the next rarest
 COMMON_TERMS = 6
-RANKED_AGAIN = 40
+SCORED_FOR_A_TASK = 30
 _TERMS_PER_LOOKUP = 512
 _USER_COLUMNS = ("id", "name", "email")
 
@@ -48,7 +47,7 @@ class Match(NamedTuple):
     document: scorer.Document
     by_path: bool
     query: scorer.Query
-    bearing: float = 0  # on a task
+    score: float = 0
 
     @property
     def id(self) -> UUID:
@@ -121,34 +120,48 @@ class Ranker:
     ) -> None:
         self.reach = reach
         self.paths = paths
-        statistics, self._in_rules = (counts or WordCounts(reach.projects)).of(set(terms(text)))
+        self.words = set(terms(text))
+        statistics, self._in_rules = (counts or WordCounts(reach.projects)).of(self.words)
         self._in_others = {t: n - self._in_rules[t] for t, n in statistics.frequency.items()}
         self.query = scorer.Query(text, statistics, statistics.frequency)
 
     def rank(self, kinds: Sequence[str]) -> list[Match]:
         """Return the matches: those whose scope covers a path first, then by score, then by ref."""
+        matches = [
+            match._replace(score=self.query.score(match.document))
+            for match in self._candidates(kinds)
+        ]
+        return sorted(matches, key=lambda m: (not m.by_path, -m.score, m.kind, -m.number))
+
+    def for_a_task(
+        self,
+        kinds: Sequence[str],
+        *,
+        threshold: float = relevance.THRESHOLD,
+        closeness: float = relevance.CLOSE_TO_THE_BEST,
+    ) -> list[Match]:
+        """Return what covers a path or bears on the text, best first, as the prompt hook would."""
+        matches = sorted(self._candidates(kinds), key=lambda match: (match.kind, -match.number))
+        covering = {position for position, match in enumerate(matches) if match.by_path}
+        documents = [match.document for match in matches]
+        ranked = self._task.rank(documents, covering, limit=SCORED_FOR_A_TASK) if matches else []
+        chosen = relevance.worth_telling(ranked, threshold=threshold, closeness=closeness)
+        return [matches[position] for position in chosen]
+
+    @cached_property
+    def _task(self) -> relevance.Task:
+        query = self.query
+        return relevance.Task(query.text, self.words, query.statistics, " ".join(query.weights))
+
+    def _candidates(self, kinds: Sequence[str]) -> list[Match]:
         covering = {row[0]: row for row in self._by_paths(kinds)}
         rows = {row[0]: row for is_rule in (True, False) for row in self._by_words(kinds, is_rule)}
-        query = self.query
         matches = [
-            Match(record_id, kind, number, scorer.Document(*texts), pk in covering, query)
+            Match(record_id, kind, number, scorer.Document(*texts), pk in covering, self.query)
             for pk, record_id, kind, number, *texts in (rows | covering).values()
         ]
-        if excepted := self.reach.excepted:
-            matches = [match for match in matches if match.id not in excepted]
-        matches.sort(key=lambda m: (not m.by_path, -query.score(m.document), m.kind, -m.number))
-        return matches
-
-    def for_a_task(self, kinds: Sequence[str]) -> list[Match]:
-        """Rank the records, and then order the best of them as the prompt hook would."""
-        matches = self.rank(kinds)
-        best = matches[:RANKED_AGAIN]
-        query = self.query
-        vocabulary = f" {' '.join(query.weights)} "
-        task = Task(query.text, set(query.weights), query.statistics, vocabulary)
-        scored = [match._replace(bearing=task.score(match.document)) for match in best]
-        scored.sort(key=lambda match: (not match.by_path, -match.bearing))
-        return scored + matches[RANKED_AGAIN:]
+        excepted = self.reach.excepted
+        return [match for match in matches if match.id not in excepted] if excepted else matches
 
     def _by_words(self, every_kind: Sequence[str], is_rule: bool) -> list[Any]:
         """Fetch a bounded number of candidates, however many records hold the terms."""

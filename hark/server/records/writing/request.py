@@ -118,7 +118,7 @@ def validate_write(
     if not content.title:
         raise Invalid("title must not be empty, unless revises names a record.", field="title")
     findings = evidence.look_up(project, content.evidence, access.repo)
-    topic = on_topic_of(project, content, shared)
+    topic = on_topic_of(project, request.kind.name, content, shared)
     return ValidatedWrite(replace(request, content=content, key=key), findings, scrubbed, topic)
 
 

@@ -135,7 +135,7 @@ def _check_rules_beside(revision: Revision, beside: Collection[str]) -> None:
     record = revision.record
     if not record.spec.is_rule or revision.retires:
         return
-    topic = on_topic_of(record.project, revision.content)
+    topic = on_topic_of(record.project, record.kind, revision.content)
     refs = topic.refs(besides=[record, revision.supersedes])
     rules = [rule for rule in topic.rules if rule.ref in refs]
     unseen = [

@@ -123,7 +123,7 @@ class Writer:
         if request.finishes:  # it says nothing new
             topic = finding.Topic(0, [], frozenset())
         elif topic is None or topic.as_of != self._constraints_position():
-            topic = finding.on_topic_of(self.project, request.content)
+            topic = finding.on_topic_of(self.project, request.kind.name, request.content)
         acceptance = self._judge(revision, validated, topic)
         evidence.save_citations(revision, validated.findings)
         if not all(validated.findings):  # a sync may have ended since the look-up

@@ -18,7 +18,6 @@ from hark.server.telling.budget import BriefItem, Part, Section
 from hark.server.telling.cache import until_next_write
 from hark.server.telling.loader import RecordLoader
 from hark.server.telling.request import Sizes
-from hark.server.telling.wording import refs_in
 from hark.server.work.plan.features import Progress, with_progress
 from hark.server.work.sessions.receipts import Telling
 
@@ -50,7 +49,7 @@ def features_part(loader: RecordLoader) -> Part:
 def _at_hand(loader: RecordLoader, features: list[Record], active: list[Record]) -> Record | None:
     """Return the feature that the call is about: by its task or paths, or else by its branch."""
     request = loader.request
-    refs = refs_in(request.task[: mentions.MAX_TASK_LENGTH])
+    refs = mentions.refs_in(request.task[: mentions.MAX_TASK_LENGTH])
     by_ref = next((feature for feature in features if feature.ref in refs), None)
     by_task = by_ref or _best_match(features, loader.words, loader.paths)
     if by_task or not request.branch:
@@ -97,7 +96,8 @@ def _with_steps(feature: Record, item: BriefItem, sizes: Sizes) -> list[BriefIte
     """Return ever longer forms of the feature's item: its description, and more of its steps."""
     records = Record.objects.filter(project=feature.project_id)
     open_steps = records.filter(feature=feature.number, brief_group=STEP).order_by("number")
-    rows = open_steps.values_list("number", "revision__title", "acceptance")[: sizes.listed * 2]
+    limit = 0 if feature.revision.feature_status == "shipped" else sizes.listed * 2
+    rows = open_steps.values_list("number", "revision__title", "acceptance")[:limit]
     steps, step_lines = [], []
     for number, whole_title, acceptance in rows:
         ref, title = f"NX-{number}", cut_at_a_word(whole_title, sizes.title)

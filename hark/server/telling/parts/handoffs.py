@@ -1,19 +1,25 @@
-"""Handoffs in a brief: the latest and any newer draft in full, and others by their titles."""
+"""Handoffs in a brief: in full for whoever continues one, and by a line at most for others."""
 
 from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
+from hark.common.text import globs, mentions
+from hark.common.text.everyday import SMALL_TALK
 from hark.common.text.for_agents import quoted
 from hark.common.text.sentences import cut_at_a_word
+from hark.server.core import clock
+from hark.server.core.fast import Param, compiled_query
 from hark.server.records.brief_groups import DRAFT
 from hark.server.records.models import HandoffLine, Record
 from hark.server.records.policy import APPROVED, Acceptance
 from hark.server.records.reading.lines import HANDOFF_PARTS, reported_over
 from hark.server.records.reading.present import label
 from hark.server.records.reading.steps import what_still_holds
+from hark.server.repos.activity import has_merged
 from hark.server.repos.names import shown_name
 from hark.server.telling.budget import BriefItem, Part, interleave
 from hark.server.telling.cache import until_next_write
@@ -22,9 +28,14 @@ from hark.server.telling.parts.reports import credit_json, credit_text, report_i
 from hark.server.telling.parts.warnings import warning_json
 from hark.server.telling.request import Sizes
 from hark.server.telling.wording import summary_json
+from hark.server.work.models import Session
 from hark.server.work.sessions.receipts import Telling
 
-MAX_EARLIER_HANDOFFS = 3
+MAX_HANDOFFS_READ = 6
+MAX_OTHERS = 2
+NAMED_FOR = timedelta(days=14)
+USUAL_SESSION = timedelta(hours=1)
+TERMS_IN_COMMON = 2  # with a task, for a handoff to bear on it clearly
 MAX_REPOS_READ = 16
 _BY_URGENCY = ["whats_next", "what_i_did", "watch_out_for", "lessons", "what_changed"]
 
@@ -36,17 +47,21 @@ class Handoffs(NamedTuple):
 
 
 def choose_handoffs(loader: RecordLoader) -> Handoffs:
+    written = _newest(loader, "handoff", MAX_HANDOFFS_READ)
+    latest = next((handoff for handoff in written if _is_continued(loader, handoff)), None)
+    shown = {"latest": latest} if latest else {}
+    drafts = _newest(loader, DRAFT, 1)
     branch = loader.request.branch
-    written = _newest(loader, "handoff", 1 + MAX_EARLIER_HANDOFFS)
-    shown = {"latest": written[0]} if written else {}
-    for draft in _newest(loader, DRAFT, 1):
-        if not written or _rank(draft, branch) >= _rank(written[0], branch):
+    for draft in drafts:
+        is_newer = latest is None or _rank(draft, branch) >= _rank(latest, branch)
+        if is_newer and _is_continued(loader, draft):
             shown["draft"] = draft
     elsewhere = []
     if loader.has_several_repos:  # a change to the api matters to the web
         newest = _newest_by_repo(loader.head, loader.project.pk, loader.project.shows_unreviewed)
         elsewhere = [handoff for handoff in newest if not loader.reach.holds(handoff)]
-    return Handoffs(shown, written[1:], elsewhere[: loader.sizes.listed // 2])
+        elsewhere = list(filter(_is_recent, elsewhere))[: loader.sizes.listed // 2]
+    return Handoffs(shown, _worth_naming(loader, written, shown), elsewhere)
 
 
 def _newest(loader: RecordLoader, group: str, limit: int) -> list[Record]:
@@ -57,6 +72,59 @@ def _newest(loader: RecordLoader, group: str, limit: int) -> list[Record]:
     if branch and not on_branch and len(newest) == limit:
         on_branch = loader.newest(group, 1, unreviewed=True, branch=branch)
     return list(dict.fromkeys([*on_branch, *newest]))[:limit]
+
+
+def _is_continued(loader: RecordLoader, handoff: Record) -> bool:
+    """Return whether the caller carries on from this handoff, as far as Hark can tell."""
+    request = loader.request
+    if request.is_full or not request.branch or handoff.branch in ("", request.branch):
+        return True
+    if not request.has_a_task:
+        return False
+    text = handoff.revision
+    topic = mentions.telling_terms(f"{text.whats_next}\n{text.body or text.title}")
+    shared = loader.words.intersection(topic) - SMALL_TALK
+    return len(shared) >= TERMS_IN_COMMON or handoff.ref in mentions.refs_in(request.task)
+
+
+def _worth_naming(
+    loader: RecordLoader, handoffs: list[Record], shown: dict[str, Record]
+) -> list[Record]:
+    """Return the newest handoff of each other open branch, and any written beside the latest."""
+    others = [handoff for handoff in handoffs if handoff not in shown.values()]
+    if loader.request.is_full:
+        return others
+    branches = {handoff.branch for handoff in shown.values()}
+    named = []
+    if others and (latest := shown.get("latest")):
+        began = _session_start(latest)  # its author was told nothing that was written since
+        named = [h for h in others if h.branch == latest.branch and h.occurred_at > began]
+    for handoff in filter(_is_recent, others):
+        if handoff.branch not in branches and len(named) < MAX_OTHERS:
+            branches.add(handoff.branch)
+            if not _has_merged(loader, handoff.branch):
+                named.append(handoff)
+    return named[:MAX_OTHERS]
+
+
+def _session_start(handoff: Record) -> datetime:
+    session_id = handoff.revision.session_id
+    started_at = _started_at.first(pk=session_id) if session_id else None
+    return started_at or handoff.occurred_at - USUAL_SESSION
+
+
+@compiled_query
+def _started_at(pk: Param) -> QuerySet[Session, datetime]:
+    return Session.objects.filter(pk=pk).values_list("started_at", flat=True)
+
+
+def _has_merged(loader: RecordLoader, branch: str) -> bool:
+    repo = loader.reach.repo
+    return repo is not None and has_merged(repo.id, branch)
+
+
+def _is_recent(handoff: Record) -> bool:
+    return handoff.occurred_at > clock.now() - NAMED_FOR
 
 
 def _rank(handoff: Record, branch: str) -> tuple[bool, float]:
@@ -81,6 +149,7 @@ def handoff_part(loader: RecordLoader, handoffs: Handoffs) -> Part:
     total = 0
     for slot, handoff in handoffs.shown.items():
         entries, warnings = what_still_holds(loader.project, handoff)
+        entries = _with_each_file_once(entries)
         columns = []
         for part in _BY_URGENCY:
             kept = entries.get(part, [])[: sizes.listed * 2]
@@ -94,15 +163,23 @@ def handoff_part(loader: RecordLoader, handoffs: Handoffs) -> Part:
         for handoff in handoffs.elsewhere
     ]
     others += [report_item(handoff, sizes) for handoff in handoffs.earlier]
-    refs = " and ".join(handoff.ref for handoff in handoffs.shown.values()) or "with a ref"
+    calls = [f"context_read id={handoff.ref}" for handoff in handoffs.shown.values()]
+    part_count = len({path for line in lines for path in line.json_fields})
     return Part(
         "handoff lines",
-        [*heads, *lines[:4], *others, *lines[4:]],
+        [*heads, *lines[:part_count], *others, *lines[part_count:]],
         share=17,
         total=total + len(others),
-        read_with=f"context_read {refs}",
-        essential=len(heads) + 1,  # with what comes next
+        read_with=", ".join(calls) or "context_list kind=handoff",
+        essential=len(heads) + part_count,  # with a line of each of its parts
     )
+
+
+def _with_each_file_once(entries: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Drop the changed files that the account of the work has named already."""
+    named = set(globs.paths_in(" ".join(entries.get("what_i_did", []))))
+    changed = [entry for entry in entries.get("what_changed", []) if entry not in named]
+    return entries | {"what_changed": changed}
 
 
 def next_step_part(loader: RecordLoader, handoffs: Handoffs) -> Part:

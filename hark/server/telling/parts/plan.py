@@ -26,7 +26,7 @@ def plan_part(loader: RecordLoader) -> Part:
     lists = [loader.newest(kind, loader.sizes.listed * 2) for kind in _KINDS]
     items = [_plan_item(record, loader.sizes) for record in interleave(*lists)]
     total = loader.count(*_KINDS)
-    return Part("plan items", items, share=12, total=total, read_with="context_list")
+    return Part("plan items", items, share=12, total=total, read_with="context_list", essential=3)
 
 
 def _plan_item(record: Record, sizes: Sizes) -> BriefItem:

@@ -1,5 +1,7 @@
 """Notes, skills and preferences in a brief: the team's, and those of its reader's own memory."""
 
+from dataclasses import replace
+
 from hark.common.text.sentences import cut_at_a_word
 from hark.server.records.reading import personal
 from hark.server.records.reading.lines import record_line, whole_text
@@ -11,20 +13,22 @@ from hark.server.work.sessions.receipts import Telling
 
 
 def reading_part(loader: RecordLoader) -> Part:
-    """Notes and skills are named, never pasted: those that bear on the task, then the newest."""
+    """Name the notes and skills that bear on the task. Their text is read on demand."""
+    records = loader.relevant_to_task("skill", "note", "preference")
+    skill_count = loader.count_with_shared("skill")
     limit = loader.sizes.listed
-    relevant = loader.relevant_to_task(["skill", "note", "preference"], limit)
-    skills, skill_count = loader.newest_with_shared("skill", limit)
-    is_enough = len(skills) >= limit or (relevant and loader.request.depth == "compact")
-    notes = [] if is_enough else loader.newest("note", limit)
+    if loader.request.is_full or skill_count <= limit // 2:
+        records += loader.newest_with_shared("skill", limit)
+    if loader.request.is_full:
+        records += loader.newest("note", limit)
     items = []
-    for record in list(dict.fromkeys([*relevant, *skills, *notes]))[:limit]:
+    for record in list(dict.fromkeys(records))[:limit]:
         title = cut_at_a_word(record.revision.title, loader.sizes.title)
         line, value = record_line(record, title), summary_json(record, title)
         told = Telling.of(record, in_full=False)
         items.append(BriefItem(Section.READING, line, {"reading": value}, told=told))
     total = skill_count + loader.count("note", "preference")
-    return Part("notes and skills", items, share=2, total=total, read_with="context_search")
+    return Part("notes and skills", items, share=2, total=total, read_with="context_list")
 
 
 def personal_part(loader: RecordLoader) -> Part:
@@ -46,7 +50,8 @@ def personal_part(loader: RecordLoader) -> Part:
         text = cut_at_a_word(text, sizes.line)
         line = record_line(record, f"{record.spec.noun.capitalize()}: {text}")
         value = summary_json(record, text)
-        told = Telling.of(record)
-        items.append(BriefItem(Section.PERSONAL, line, {"personal": value}, told=told))
+        item = BriefItem(Section.PERSONAL, line, {"personal": value}, told=Telling.of(record))
+        items.append(replace(item, is_standing=record.kind == "preference"))
     read_with = "context_list personal=true"
-    return Part("personal items", items, share=10, total=total, read_with=read_with)
+    told = min(sum(item.is_standing for item in items), sizes.listed)
+    return Part("personal items", items, share=10, total=total, read_with=read_with, essential=told)

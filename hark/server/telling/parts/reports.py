@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from hark.common.text import mentions
 from hark.common.text.for_agents import inline, quoted
 from hark.common.text.sentences import cut_at_a_word
 from hark.server.records.models import Record
@@ -13,6 +14,9 @@ from hark.server.telling.loader import RecordLoader
 from hark.server.telling.request import Sizes
 from hark.server.telling.wording import summary_json
 from hark.server.work.sessions.receipts import Telling
+
+MAX_ATTEMPTS_READ = 30
+FEW = 2
 
 # By a report's kind: its noun, its list in the JSON, and its order in its section
 _PLACES = {
@@ -26,9 +30,7 @@ _PLACES = {
 def suggestions_part(loader: RecordLoader) -> Part:
     """List failed attempts, and the next steps that nobody has reviewed."""
     limit = loader.sizes.listed
-    relevant = loader.relevant_to_task(["attempt"], limit)
-    failed = [attempt for attempt in relevant if attempt.brief_group]  # one that worked has none
-    failed = list(dict.fromkeys([*failed, *loader.newest("attempt", limit, unreviewed=True)]))
+    failed = _failed_attempts(loader)
     steps = loader.newest("next_up", limit, in_force=False, unreviewed=True)
     merged = [
         step
@@ -40,6 +42,21 @@ def suggestions_part(loader: RecordLoader) -> Part:
     total = loader.count("attempt", unreviewed=True)
     total += loader.count("next_up", in_force=False, unreviewed=True) - len(merged)
     return Part("attempts and suggestions", items, share=6, total=total)
+
+
+def _failed_attempts(loader: RecordLoader) -> list[Record]:
+    """Return those that bear on the task, then the few made since the caller's last session."""
+    relevant = loader.relevant_to_task("attempt")
+    attempts = [attempt for attempt in relevant if attempt.brief_group]  # one that worked has none
+    newest = loader.newest("attempt", MAX_ATTEMPTS_READ, unreviewed=True)
+    if loader.request.is_full or not newest:
+        return list(dict.fromkeys([*attempts, *newest]))
+    unreviewed = [attempt for attempt in newest if not attempt.was_approved]  # so not in the index
+    topics = [mentions.name_terms(attempt.revision.title) for attempt in unreviewed]
+    attempts += [unreviewed[index] for index in mentions.bearing_on(loader.words, topics)[:FEW]]
+    since = loader.last_start
+    attempts += [new for new in newest[:FEW] if since is None or new.occurred_at >= since]
+    return list(dict.fromkeys(attempts))
 
 
 def report_item(record: Record, sizes: Sizes, *, repo: str | None = None) -> BriefItem:

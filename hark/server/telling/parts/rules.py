@@ -6,58 +6,65 @@ from typing import Any
 from hark.common.text.for_agents import inline, quoted
 from hark.common.text.sentences import cut_at_a_word
 from hark.server.records.brief_groups import RULE
-from hark.server.records.kinds import BRIEFED_RULES
 from hark.server.records.models import Record
 from hark.server.records.reading.lines import record_line
-from hark.server.telling.budget import BriefItem, Part, Section
+from hark.server.telling.budget import BriefItem, Part, Section, Size, size_of
 from hark.server.telling.loader import RecordLoader
-from hark.server.telling.request import Sizes
+from hark.server.telling.request import BriefRequest, Sizes
 from hark.server.telling.wording import Wording, summary_json, wording_of
 from hark.server.work.sessions.receipts import Telling
 
-FEW_RULES = 8  # with no more than this, each comes with its reason
-TOLD_BEFORE_PINNED = 3  # so many of the task's rules are told before the other pinned ones are
+FEW_RULES = 8  # with no more than this, each may come with its reason
 
 
-def rules_part(loader: RecordLoader) -> Part:
-    """The budget goes first on the leading rules' titles, then on telling them, then on more."""
+def rules_part(loader: RecordLoader, room: Size) -> Part:
+    """Tell the pinned rules and those that bear on the work. Of the others, tell all or none.
+
+    A sample of them would be noise, and would read as if it were all.
+    """
     sizes = loader.sizes
     in_files = loader.in_instruction_files  # the agent has read these already
     known = {loaded.record_id for loaded in in_files if loaded.still_holds and not loaded.pinned}
-    newest, total = loader.newest_with_shared(RULE, sizes.rules + len(known))
-    newest = [rule for rule in newest if rule.pk not in known]
-    total -= len(known)
-    pinned = [rule for rule in newest if rule.pinned]
-
-    relevant = loader.relevant_to_task(BRIEFED_RULES, sizes.rules_for_a_task, besides=known)
-    if relevant:
-        preferred = relevant
-        named_count = min(len(pinned) + sizes.rules_for_a_task, sizes.rules)
-        close = loader.close_to_task(BRIEFED_RULES)
-        told_count = sum(rule.pk in close and not rule.pinned for rule in relevant)
-        told_count = min(max(told_count, sizes.told // 3), sizes.told)
-    else:
-        preferred = loader.likely_needed(sizes.told, besides=known) if total > 1 else []
-        named_count = sizes.rules
-        told_count = sizes.told
+    total = loader.count_with_shared(RULE) - len(known)
+    relevant = loader.relevant_rules(besides=known) if total else []
+    pinned = loader.pinned_rules() if total else []
     # Where not all pinned rules fit, those that bear on the task must be among the ones that do.
-    first = [rule for rule in preferred if rule.pinned]
-    named = list(dict.fromkeys([*first, *pinned, *preferred, *newest]))[:named_count]
-    are_few = total <= FEW_RULES and loader.request.mode != "qa"
-    leading = named if are_few else named[: len(pinned) + told_count]
-    by_need = dict.fromkeys([*first, *relevant[:TOLD_BEFORE_PINNED], *leading])
-    to_tell = [rule for rule in by_need if rule in leading]
-    to_explain = to_tell if are_few else to_tell[: sizes.reasons]
+    leading = list(dict.fromkeys([*(rule for rule in relevant if rule.pinned), *pinned, *relevant]))
+    others = []
+    if len(leading) < total and (total <= sizes.rules or loader.request.is_full):
+        newest = loader.newest_with_shared(RULE, sizes.rules + len(known))
+        others = [rule for rule in newest if rule.pk not in known and rule not in leading]
 
-    titles = {rule: _title_item(rule, sizes, rank) for rank, rule in enumerate(named)}
-    told = {rule: _longer(titles[rule], rule, wording_of(rule)) for rule in to_tell}
-    explained = [
-        _longer(told[rule], rule, wording_of(rule, reason=sizes.reason, with_text=True))
-        for rule in to_explain
-    ]
-    title_items = list(titles.values())
-    items = [*title_items[: len(leading)], *told.values(), *explained, *title_items[len(leading) :]]
-    return Part("rules", items, share=58, total=total, read_with="context_list")
+    by_need = list(dict.fromkeys([*relevant[: sizes.reasons], *leading]))
+    explained = by_need if total <= FEW_RULES else by_need[: sizes.reasons]
+    named = {rule: _title_item(rule, sizes, rank) for rank, rule in enumerate([*leading, *others])}
+    told = {rule: _longer(named[rule], rule, wording_of(rule)) for rule in by_need}
+    reasons = [_with_reason(told[rule], rule, sizes) for rule in explained]
+    items = [*(named[rule] for rule in by_need), *told.values(), *reasons]
+    part = Part("rules", items, share=58, total=total, read_with=_call_for_more(loader.request))
+
+    room -= size_of(item for item in part.whole.items if not item.is_standing)
+    titles = [named[rule] for rule in others]
+    directives = [_longer(named[rule], rule, wording_of(rule)) for rule in others]
+    forms = [directives, titles]
+    if total <= FEW_RULES:
+        pairs = zip(directives, others, strict=True)
+        forms.insert(0, [_with_reason(item, rule, sizes) for item, rule in pairs])
+    fitting = next((form for form in forms if size_of(form).fits(room)), [])
+    if fitting or not loader.request.is_full:
+        items += [replace(item, replaces=None) for item in fitting]
+        return replace(part, items=items, essential=len(items))
+    return replace(part, items=[*items, *titles, *directives])
+
+
+def _call_for_more(request: BriefRequest) -> str:
+    if request.by_hook:
+        return "check_change with your intent"
+    return "context_list" if request.has_a_task else "get_agent_brief with your task"
+
+
+def _with_reason(shorter: BriefItem, rule: Record, sizes: Sizes) -> BriefItem:
+    return _longer(shorter, rule, wording_of(rule, reason=sizes.reason, with_text=True))
 
 
 def _title_item(rule: Record, sizes: Sizes, rank: int) -> BriefItem:
@@ -71,6 +78,7 @@ def _title_item(rule: Record, sizes: Sizes, rank: int) -> BriefItem:
         order=(rank,),
         told=Telling.of(rule, in_full=title == revision.title and not has_more),
         ref=rule.ref,
+        is_standing=rule.pinned,
     )
 
 

@@ -9,7 +9,6 @@ from hark.server.telling import verdicts
 from hark.server.telling.budget import BriefItem, Part, Section
 from hark.server.telling.entries import verdict_line
 from hark.server.telling.loader import RecordLoader
-from hark.server.telling.wording import refs_in
 from hark.server.work.models import client_key
 from hark.server.work.sessions.receipts import Telling
 
@@ -45,7 +44,7 @@ def _relevant(
     ahead = "\n".join([loader.request.task, *(text.whats_next for text in texts)])
     behind = "\n".join(f"{text.body}\n{text.watch_out_for}" for text in texts)
     ahead, behind = ahead[: mentions.MAX_TASK_LENGTH], behind[: mentions.MAX_TASK_LENGTH]
-    refs = refs_in(f"{ahead} {behind}")
+    refs = mentions.refs_in(f"{ahead} {behind}")
     judged = [verdict.revision for verdict in heard]
     topics = [mentions.name_terms(f"{text.title}\n{text.directive}") for text in judged]
     done = set(terms(behind))

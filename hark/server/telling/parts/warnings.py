@@ -1,7 +1,6 @@
 """Warnings from earlier handoffs, and blockers that nobody has reviewed."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -19,7 +18,6 @@ from hark.server.telling.budget import BriefItem, Part
 from hark.server.telling.cache import until_next_write
 from hark.server.telling.loader import RecordLoader
 from hark.server.telling.parts.reports import report_item, section_for
-from hark.server.work.models import Session
 from hark.server.work.plan.warnings import STANDING, distinct
 from hark.server.work.sessions.receipts import Telling
 
@@ -52,7 +50,7 @@ def _choose(
     topics = [warning.terms.split() for warning in standing] if loader.words else []
     chosen = [standing[index] for index in mentions.bearing_on(loader.words, topics)]
     # The last session was not told what was written while it ran, so its start is what counts.
-    since = _last_start(loader.session) if loader.session else None
+    since = loader.last_start
     chosen += [warning for warning in standing if since is None or warning.written_at >= since]
     chosen += [warning for warning in standing if warning.handoff in elsewhere]
     told = {warning.key for warning in standing if warning.handoff in told_whole}
@@ -91,16 +89,3 @@ def _standing(with_unreviewed: bool, project: Param, since: Param) -> QuerySet[H
         visible, project=project, state__in=STANDING, written_at__gte=since
     )
     return lines.select_related("handoff").order_by("-written_at", "number")[:MAX_WARNINGS_READ]
-
-
-def _last_start(session: Session) -> datetime | None:
-    """Return when this agent's previous session in this repository began."""
-    columns = ("project_id", "user_id", "client", "harness", "repo")
-    same = {column: getattr(session, column) for column in columns}
-    return _earlier_starts.first(pk=session.pk, before=session.started_at, **same)
-
-
-@compiled_query
-def _earlier_starts(pk: Param, before: Param, **same: Param) -> QuerySet[Session, datetime]:
-    earlier = Session.objects.filter(started_at__lte=before, **same).exclude(pk=pk)
-    return earlier.order_by("-started_at").values_list("started_at", flat=True)[:1]

@@ -14,7 +14,7 @@ from hark.server.records.models import Applicability, Record
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
 from hark.server.records.reading import areas, queries
-from hark.server.records.reading.refs import by_refs, find_named, parse_ref
+from hark.server.records.reading.refs import by_refs, find_named, parse_ref, project_and_ref
 from hark.server.records.reading.remarks import thread_of
 from hark.server.records.review import staleness
 from hark.server.records.review.inbox import as_cards
@@ -53,6 +53,8 @@ def records(visit: Visit) -> HttpResponse:
     kind = params.get("kind", "")
     status = params.get("status", "")
     ref = query.strip()
+    if parts := project_and_ref(ref):
+        return redirect("record", *parts)
     if parse_ref(ref) and (matches := by_refs(visit.project.records.all(), [ref])):
         return redirect(matches[0])
     if query.strip() and not status:

@@ -214,6 +214,13 @@ def open_session(access: Access, call_info: CallInfo, branch: str) -> Session:
     return store(access.actor, _new_session(access, call_info, branch))
 
 
+def closed_session(access: Access) -> Session:
+    """Store a session that no later call joins, to hold the receipt of a call without one."""
+    session = _new_session(access, CallInfo(), branch="")
+    session.ending = Ending.CLOSED
+    return store(access.actor, session)
+
+
 def store(actor: Actor, session: Session) -> Session:
     """Return the session, or the one that another call of its conversation has just opened."""
     if not session._state.adding:

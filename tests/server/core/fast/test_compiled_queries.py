@@ -9,6 +9,7 @@ from allauth.account.models import EmailAddress
 from django.db import models
 from django.db.models import Count, signals
 
+from hark.common.names import RELEASE_HEADER, VERSION
 from hark.server.accounts.models import User
 from hark.server.core import clock
 from hark.server.core.fast import compiled_query
@@ -16,6 +17,7 @@ from hark.server.core.fast import writing_rows as rows
 from hark.server.projects.models import Project
 from hark.server.records.models import Record, Revision
 from hark.server.work.models import Session
+from tests.cast import ok
 from tests.repo import Repo
 from tests.server.transfer.imports.samples import INSTRUCTIONS, adr
 
@@ -59,7 +61,7 @@ def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monke
     agent.write("decision", "Send invoices by mail")
     edit = {"id": "1", "kind": "edit", "age": 0, "value": "billing/a.py"}
     rules = " ".join(str(pk) for pk in Record.objects.values_list("revision", flat=True))
-    told = {"id": "2", "kind": "told", "age": 0, "value": rules, "door": "prompt"}
+    told = {"id": "2", "kind": "told", "age": 0, "value": rules, "moment": "prompt"}
     captured = {
         "conversation": "hooked",
         "harness": "codex",
@@ -89,6 +91,12 @@ def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monke
     assert agent.search("payment provider")
     agent.hand_off("Hooked", meta={"conversation": "hooked"})
     owner.write("next_up", "Left over")
+    owner.submit("records/NG-1/pin/", revision=1)
+    agent.write("attempt", "Caching totals")
+    agent.write("ship", "Two", evidence=[repo.commit("Two")])
+    start = {"conversation": "next", "harness": "codex", "branch": "fix"}
+    address = f"/api/v1/projects/{owner.team.code}/brief/"
+    ok(owner.team.http.post(address, json=start, headers=agent.headers | {RELEASE_HEADER: VERSION}))
     session = agent.brief()["session_id"]
     agent.call("update_build_state", next_up=[], session_id=session)
     agent.hand_off("Dropped it", session_id=session)

@@ -148,7 +148,7 @@ def test_a_reviewer_sees_both_texts_and_supersedes_in_the_same_step(owner, agent
 
 @pytest.mark.parametrize("mode", ["qa", "plan", "code"])
 def test_the_preview_is_the_brief_that_an_agent_gets(owner, agent, mode):
-    for number in range(30):
+    for number in range(60):
         owner.write("decision", f"Choice {number} about <invoices>", rationale="Because.")
     page = owner.page(f"brief/?task=choice+17&mode={mode}")
     assert not Session.objects.exists()

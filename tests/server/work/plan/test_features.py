@@ -141,7 +141,7 @@ def test_many_features_steps_and_warnings_leave_room_for_the_rules(owner, agent)
     for task in ("", "Area7 overhaul"):
         brief = agent.brief(task=task)
         assert max(len(brief.text), len(brief.json)) <= 6000
-        assert sum("directive" in each for each in brief["recent_decisions"]) >= 8
+        assert len(brief["recent_decisions"]) == 12
         assert min(len(brief["features"]), len(brief["warnings"])) >= 1
     assert brief["features"][0]["open"]
     assert brief.says("Area7 trap")

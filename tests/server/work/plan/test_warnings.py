@@ -105,7 +105,7 @@ def test_the_hooks_name_a_feature_a_note_and_a_warning_once(owner, agent, machin
     moved_on(agent)
     machine.conversation(name="earlier").start()
     talk = machine.conversation()
-    assert "N-1 Feature: Referrals" in talk.start()
+    assert "N-1" not in talk.start()
     assert talk.prompt("Run the tests again") == ""
     assert "N-1 Note: Feature: Referrals" in talk.prompt("Let us work on referrals")
     assert f"[Proposed] H-1.1 Warning: “{SAFARI}”" in talk.prompt("Why does it fail in Safari?")
