@@ -15,7 +15,7 @@ MAX_WARNINGS = 2
 RANKS_CONSIDERED = 6
 MAX_CHARACTERS = 1_000  # at a prompt or a file
 MAX_IN_A_REFUSAL = 7_500  # or an edit would be refused again, for the rules that were left out
-ROOM_FOR_A_HEADING = 90
+ROOM_FOR_A_HEADING = 85
 
 
 class Item(TypedDict):
@@ -83,23 +83,39 @@ def select(items: Sequence[Item], moment: Moment, told: Told) -> list[Group]:
 
 
 def _within(room: int, by_reason: dict[str, list[Item]], first: Sequence[Item] = ()) -> list[Group]:
-    """Keep what fits, and one item in any case. Room is set aside for those that come `first`."""
-    room -= sum(len(item["line"]) + 1 for item in first) + ROOM_FOR_A_HEADING * bool(first)
+    """Keep what fits, and one item in any case. Room is set aside for those that come `first`.
+
+    Rules are fitted without their reasons, which then get what room is left.
+    """
+    room -= sum(_size(item) + ROOM_FOR_A_HEADING for item in first)
     groups = []
     chosen = set[str]()
     for reason, items in by_reason.items():
         candidates = [item for item in items if subject_of(item) not in chosen]
         kept: list[Item] = []
         for item in candidates:
-            size = len(item["line"]) + 1 + (0 if kept else ROOM_FOR_A_HEADING)
-            if item in first:
+            size = 0 if item in first else _size(item) + (0 if kept else ROOM_FOR_A_HEADING)
+            if item in first or size <= room or not (chosen or first):
                 kept.append(item)
-            elif size <= room or not (chosen or first):
-                kept.append(item)
+                chosen.add(subject_of(item))
                 room -= size
-            chosen.update(map(subject_of, kept))
         groups.append(Group(reason, kept, len(candidates) - len(kept)))
+    for group in groups:
+        for index, item in enumerate(group.items):
+            short = _without_reason(item)
+            if len(item["line"]) - len(short) <= room:
+                room -= len(item["line"]) - len(short)
+            else:
+                group.items[index] = item | {"line": short}
     return groups
+
+
+def _size(item: Item) -> int:
+    return len(_without_reason(item)) + 1
+
+
+def _without_reason(item: Item) -> str:
+    return item["line"].partition("\n  Why: ")[0] if item["kind"] == "rule" else item["line"]
 
 
 def _news_by_reason(untold: list[Item], moment: Moment, told: Told) -> dict[str, list[Item]]:

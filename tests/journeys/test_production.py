@@ -72,7 +72,7 @@ def test_erasing_and_restoring_with_a_worker_and_a_remote_export(
         owner.post("/projects/V-001/records/D-2/erase/", data={"reason": "Leaked"})
         eventually(lambda: "zebra4711" not in on_the_branch())
         found = owner.post("/projects/V-001/find-text/", data={"secret": "zebra4711"})
-        assert "No record holds it" in found.text
+        assert "It is in none of the places" in found.text
         archive = owner.get("/api/v1/projects/V-001/archive/").content
         assert b"zebra4711" not in archive
 

@@ -1,5 +1,9 @@
 """Words that say little about a topic. A small project cannot learn that from its own records."""
 
+import os
+from functools import cache
+
+from hark.common.files import read_text
 from hark.common.text.words import terms
 
 
@@ -78,3 +82,11 @@ SMALL_TALK = _terms(
     vs walk whenever whether whose wish within wonder worry worth www yet yml
     """
 )
+
+
+@cache
+def in_commit_messages() -> dict[str, int]:
+    """Return how often a term occurs among 20,000 terms of varied projects' commit messages."""
+    table = read_text(os.path.join(os.path.dirname(__file__), "common_words.txt"))
+    rows = map(str.split, table.splitlines())
+    return {term: int(count) for count, *words in rows for term in words}

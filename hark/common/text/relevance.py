@@ -1,10 +1,11 @@
 """Score how much a rule bears on a task, whose words, unlike a search's, were not chosen."""
 
+import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from hark.common.text import scorer
-from hark.common.text.everyday import IN_ANY_PROMPT, ROUTINE, SMALL_TALK
+from hark.common.text.everyday import IN_ANY_PROMPT, ROUTINE, SMALL_TALK, in_commit_messages
 
 MAX_QUERY_TERMS = 24
 NAMED_BONUS = 0.2
@@ -12,8 +13,9 @@ MIN_SHARE_OF_TITLE = 0.65
 MIN_PREFIX_LENGTH = 5  # of a word that another may begin with, as in mongo and mongodb
 OTHER_FORM_WEIGHT = 0.8
 MAX_CANDIDATES = 60
-THRESHOLD = 0.78  # the strength at which a rule is told unasked
-CLOSE_TO_THE_BEST = 0.7  # a runner-up needs this share of the best score
+COMMON_WORD_PENALTY = 0.15
+THRESHOLD = 0.61  # the strength at which a rule is told unasked
+CLOSE_TO_THE_BEST = 0.68  # a runner-up needs this share of the best score
 # Each further word of a prompt is another chance to meet one of many rules by accident.
 LENGTH_POWER = 0.3
 MAX_TERMS_COUNTED = 48
@@ -32,7 +34,8 @@ class Bearing(NamedTuple):
 class _TaskStatistics(scorer.Statistics):
     def weight(self, term: str) -> float:
         """Weigh more evenly than a search does: several shared words say more than a rare one."""
-        commonness = 2 if term in IN_ANY_PROMPT else 4 if term in SMALL_TALK else 1
+        commonness = 2.0 if term in IN_ANY_PROMPT else 4 if term in SMALL_TALK else 1
+        commonness *= 1 + COMMON_WORD_PENALTY * math.log1p(in_commit_messages().get(term, 0))
         return float(self.rarity(term) ** 0.5 / commonness)
 
 

@@ -33,9 +33,9 @@ MAX_CHANGED_PATHS = 60
 MAX_PINNED = 150
 SESSIONS_READ_FOR_EDITS = 5
 # An agent that asks is told weaker matches than one that has only been given a prompt.
-RULE_THRESHOLD = 0.3
-RULE_CLOSENESS = 0.5
-REPORT_THRESHOLD = 0.5
+RULE_THRESHOLD = 0.25
+RULE_CLOSENESS = 0.55
+REPORT_THRESHOLD = 0.4
 
 _COLUMNS = [
     "project",

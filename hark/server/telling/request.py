@@ -27,7 +27,7 @@ COMPACT = Sizes(
     reason=140,
     line=160,
     rules=50,
-    rules_for_a_task=5,
+    rules_for_a_task=6,
     reasons=1,
     listed=6,
 )

@@ -41,9 +41,9 @@ def test_what_an_earlier_release_indexed_is_indexed_again(owner, agent):
 
 def test_a_search_as_typed_finds_no_proposed_text(owner, agent):
     owner.write("decision", "Draw the charts")
-    agent.write("decision", "Draw the charts in R", revises="D-1")
+    agent.write("decision", "Plot the charts in R", revises="D-1")
     assert agent.search("R") == []
-    assert "Draw the charts" not in owner.page("/search/?q=R")
+    assert "Draw the charts" not in owner.page("/search/?q=plo")
 
 
 def test_it_stops_where_the_scores_fall_away(owner, agent):
