@@ -1,6 +1,5 @@
 """Talk to one Hark server. Redirects are never followed, so a token goes nowhere else."""
 
-import http.client
 import json
 import time
 from typing import IO, Any
@@ -119,7 +118,7 @@ class Client:
                 if into and status == 200 and response.headers.get_content_type() == ARCHIVE:
                     return _copy(response, into)
                 content = response.read()
-        except (OSError, ValueError, http.client.HTTPException) as error:
+        except (OSError, ValueError) as error:
             raise Unreachable(f"{self.url} is unreachable ({explain(error)})") from error
         return self._parse_reply(path, status, content)
 
@@ -149,14 +148,14 @@ class Client:
         return Unreachable(f"{self.url} does not answer as Hark does ({status})")
 
 
-def _copy(response: http.client.HTTPResponse, file: IO[bytes]) -> None:
+def _copy(response: Any, file: IO[bytes]) -> None:
     while chunk := response.read(1 << 18):
         try:
             file.write(chunk)
         except OSError as error:  # which is no fault of the server's
             raise NoRoom(error.strerror) from error
     if response.length:
-        raise http.client.IncompleteRead(b"")
+        raise OSError(None, "IncompleteRead")
 
 
 def _shortened(message: object) -> str:

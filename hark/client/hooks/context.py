@@ -1,7 +1,7 @@
 """All that one run of a hook knows."""
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hark.client.checkout import Checkout
 from hark.client.config import choose_server
@@ -9,7 +9,9 @@ from hark.client.hooks.event import Event, Reply
 from hark.client.hooks.told import ToldLog
 from hark.client.state import Conversation, Store
 from hark.client.vouching import is_vouched_for
-from hark.common.selection import Item
+
+if TYPE_CHECKING:  # most hooks select nothing
+    from hark.common.selection import Item
 
 OUTPUT_LIMIT = 8_500  # harnesses cut at 10,000 characters, and JSON adds some
 
@@ -42,10 +44,10 @@ class Context:
         return ToldLog(self.conversation, self.event.subagent)
 
     @cached_property
-    def checked_rules(self) -> list[Item]:
+    def checked_rules(self) -> list["Item"]:
         return [] if self.guard_mode == "off" else self.items("checks")
 
-    def items(self, part: str) -> list[Item]:
+    def items(self, part: str) -> list["Item"]:
         return list(self.cached(part).get("items", []))
 
     def cached(self, part: str) -> dict[str, Any]:

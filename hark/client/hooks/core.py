@@ -194,10 +194,10 @@ def _before_edit(context: Context) -> Reply:
 
 def _beside_the_edit(context: Context) -> str:
     """Return the rest of a `qa` brief and the file's rules, if the harness can take them now."""
-    from hark.client.hooks.telling import about_the_files, files_read_by
-
     if not context.event.can_inject:
         return ""
+    from hark.client.hooks.telling import about_the_files, files_read_by
+
     brief = str(context.conversation.take("brief-waiting").get("text", ""))
     is_a_command = context.event.kind == "ran"
     paths = files_read_by(context) if is_a_command else context.paths()

@@ -40,7 +40,7 @@ def request(
             method, url, body, headers, timeout=TIMEOUT_SECONDS, address=address
         ) as response:
             return Reply(response.status, response.headers, response.read(largest))
-    except (OSError, ValueError, http.client.HTTPException) as error:
+    except (OSError, ValueError) as error:
         reason = network.explain(error)
         raise Unreachable(f"{urlsplit(url).hostname} cannot be reached ({reason}).") from None
 

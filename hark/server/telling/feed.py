@@ -6,6 +6,7 @@ features, notes and skills by name, warnings, and verdicts.
 
 from collections import Counter
 from typing import Any
+from uuid import UUID
 
 from django.db.models import QuerySet
 
@@ -18,7 +19,15 @@ from hark.server.core.ledger.models import digest
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
 from hark.server.records.kinds import RULES
-from hark.server.records.models import IndexSize, Record, SharedChange, WordCount, is_in_force
+from hark.server.records.models import (
+    WARNING_LASTS,
+    HandoffLine,
+    IndexSize,
+    Record,
+    SharedChange,
+    WordCount,
+    is_in_force,
+)
 from hark.server.records.policy import APPROVED
 from hark.server.records.reach import Reach, reach_of
 from hark.server.records.reading.positions import last_changed
@@ -45,11 +54,10 @@ def feed_tags(access: Access) -> dict[str, str]:
     position = max(
         *last_changed(project, RULE_KINDS), project.reach_position, project.erased_position
     )
-    standing = warnings.standing(project).values_list("pk", "state", "key", "acceptance")
     reports = [
         last_changed(project, MENTIONED_KINDS),
-        list(standing[:MAX_OF_A_KIND]),
-        [attempt.revision_id for attempt in _unreviewed_attempts(project)],
+        _warning_states(project=project.pk, since=clock.now() - WARNING_LASTS),
+        _attempt_revisions(project=project.pk),
         [(item["key"], item["due_to"]) for item in _verdicts(access)],
         [project.reach_hash, project.trust_level, project.erased_position, clock.now().date()],
     ]
@@ -167,19 +175,28 @@ def _warnings(project: Project) -> list[Item]:
     if not project.shows_unreviewed:
         standing = standing.filter(acceptance__in=APPROVED)
     distinct = warnings.distinct(standing[:MAX_OF_A_KIND])
-    attempts = map(items.unreviewed_attempt_item, _unreviewed_attempts(project))
-    return [*(items.warning_item(project, warning) for warning in distinct), *attempts]
+    attempts = narrow(_unreviewed_attempts(project.pk), reports=True)[:MAX_ATTEMPTS_READ]
+    return [
+        *(items.warning_item(project, warning) for warning in distinct),
+        *map(items.unreviewed_attempt_item, attempts if project.shows_unreviewed else []),
+    ]
 
 
-def _unreviewed_attempts(project: Project) -> list[Record]:
-    return _pending_attempts(project=project.pk) if project.shows_unreviewed else []
+def _unreviewed_attempts(project: Param) -> QuerySet[Record]:
+    attempts = Record.objects.briefed(in_force=False, unreviewed=True)
+    return attempts.filter(project=project, brief_group="attempt").order_by("-occurred_at")
 
 
 @compiled_query
-def _pending_attempts(project: Param) -> QuerySet[Record]:
-    attempts = Record.objects.briefed(in_force=False, unreviewed=True)
-    newest = attempts.filter(project=project, brief_group="attempt").order_by("-occurred_at")
-    return narrow(newest, reports=True)[:MAX_ATTEMPTS_READ]
+def _attempt_revisions(project: Param) -> QuerySet[Record, UUID]:
+    return _unreviewed_attempts(project).values_list("revision", flat=True)[:MAX_ATTEMPTS_READ]
+
+
+@compiled_query
+def _warning_states(project: Param, since: Param) -> QuerySet[HandoffLine, tuple[Any, ...]]:
+    lines = HandoffLine.objects.filter(project=project, written_at__gt=since)
+    standing = lines.filter(state__in=warnings.STANDING).order_by("-written_at", "number")
+    return standing.values_list("pk", "state", "key", "acceptance")[:MAX_OF_A_KIND]
 
 
 def _verdicts(access: Access) -> list[Item]:

@@ -10,7 +10,6 @@ from django.db.models import Count, QuerySet
 
 from hark.common.text import globs
 from hark.common.text.mentions import MAX_TASK_LENGTH
-from hark.common.text.relevance import CLOSE_TO_THE_BEST
 from hark.common.text.words import terms
 from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.access import Access
@@ -166,12 +165,17 @@ class RecordLoader:
             rules += _load((match.id for match in covering), self.sizes.rules_for_a_task, besides)
         return list(dict.fromkeys(rules))
 
-    def relevant_to_task(self, *groups: str) -> list[Record]:
-        """Return the few records in force that bear on the task. Each group must be a kind."""
-        has_any = self.count(*groups) or ("skill" in groups and self.reach.shared)
-        matches = self._bearing(groups, REPORT_THRESHOLD, CLOSE_TO_THE_BEST) if has_any else []
-        ids = (match.id for match in matches)
-        return _load(ids, self.sizes.listed // 2, (), reports="attempt" in groups)
+    def relevant_to_task(self, *kinds: str) -> list[Record]:
+        """Return the few failed attempts, notes, preferences or skills that bear on the task."""
+        ids = (match.id for match in self._bearing_besides_rules if match.kind in kinds)
+        return _load(ids, self.sizes.listed // 2, (), reports="attempt" in kinds)
+
+    @cached_property
+    def _bearing_besides_rules(self) -> list[Match]:
+        groups = ("attempt", "note", "preference", "skill")
+        kinds = [group for group in groups if self.count(group)]
+        kinds += ["skill"] if self.reach.shared else []
+        return self._bearing(kinds, REPORT_THRESHOLD, RULE_CLOSENESS) if kinds else []
 
     @cached_property
     def last_start(self) -> datetime | None:

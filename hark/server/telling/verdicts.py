@@ -64,9 +64,11 @@ def due_to(verdicts: list[Verdict], clients: Sequence[str]) -> dict[Verdict, lis
 
 
 def tellings_of(verdicts: list[Verdict]) -> list[Told]:
+    if not verdicts:
+        return []
     records = [verdict.revision.record_id for verdict in verdicts]
     told = Told.objects.filter(record__in=records, what=Told.What.VERDICT)
-    return list(told.select_related("receipt__session")) if verdicts else []
+    return list(told.select_related("receipt__session"))
 
 
 def json_for_author(access: Access, verdict: Verdict, *, limit: int = COMMENT) -> VerdictJSON:

@@ -68,27 +68,29 @@ def search(access: Access, query: str, *, kind: str = "", limit: int = 10) -> li
     limits.check_text("query", query)
     kinds = [get_kind(kind).name] if kind else list(KINDS)
     reach = reach_of(access.project)
-    in_force = Record.objects.whole().in_force().reaching(reach).filter(kind__in=kinds)
     query = without_project_code(query, access.project.code)
     ranker = Ranker(reach, with_pairs(reach, query), globs.paths_in(query))
-    results = load(reach, _until_the_scores_fall(ranker.rank(kinds), ranker.words), limit)
+    results = load(reach, _until_the_scores_fall(ranker.rank(kinds), ranker.words, limit), limit)
+    if ranker.words and not is_a_name(query):
+        return results
+    in_force = Record.objects.whole().in_force().reaching(reach).filter(kind__in=kinds)
     if is_a_name(query):
-        results = _named_first(in_force, query, results)
-    elif not ranker.words:  # such as "R" or "IT", which the index leaves out
-        results = _holding_as_typed(in_force, query, limit, whole_words=True)
-    return results[:limit]
+        return _named_first(in_force, query, results)[:limit]
+    # The index leaves out such words as "R" and "IT".
+    return _holding_as_typed(in_force, query, limit, whole_words=True)
 
 
-def _until_the_scores_fall(matches: list[Match], words: set[str]) -> list[Match]:
+def _until_the_scores_fall(matches: list[Match], words: set[str], limit: int) -> list[Match]:
     """Drop the weak matches, but none that covers a path or holds every word."""
     best = max((match.score for match in matches), default=0)
-    return [
+    kept = (
         match
         for match in matches
         if match.by_path
         or match.score >= WORTH_LISTING * best
         or all(f" {word} " in f" {' '.join(match.document)} " for word in words)
-    ]
+    )
+    return list(islice(kept, limit * 2))  # some may have left force since they were ranked
 
 
 def _holding_as_typed(

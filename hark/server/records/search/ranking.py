@@ -16,7 +16,7 @@ from hark.server.accounts.models import User
 from hark.server.core.database import batched
 from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.models import Project
-from hark.server.records.kinds import RULES
+from hark.server.records.kinds import BRIEFED_RULES, RULES
 from hark.server.records.models import (
     IndexSize,
     Record,
@@ -32,8 +32,8 @@ from hark.server.records.search.rule_index import index_of
 
 MAX_TERMS = 48  # of a query's terms, the rarest
 FEW_RECORDS = 300  # in a project of no more, every record with one of them is read
-RARE_CANDIDATES = 120  # in a larger, those with the rarest terms are,
-COMMON_CANDIDATES = 30  # and the newest that hold several of the next rarest
+CANDIDATES = 120  # in a larger, so many with the rarest terms are, and some with the next rarest
+REPORTS_FOR_A_TASK = 32  # a task is told only the strongest of them
 COMMON_TERMS = 6
 SCORED_FOR_A_TASK = 30
 _TERMS_PER_LOOKUP = 512
@@ -127,9 +127,12 @@ class Ranker:
 
     def rank(self, kinds: Sequence[str]) -> list[Match]:
         """Return the matches: those whose scope covers a path first, then by score, then by ref."""
+        covering, rows = self._candidates(kinds, CANDIDATES)
+        score = self.query.score
         matches = [
-            match._replace(score=self.query.score(match.document))
-            for match in self._candidates(kinds)
+            Match(record_id, kind, number, document, pk in covering, self.query, score(document))
+            for pk, record_id, kind, number, *texts in rows
+            for document in [scorer.Document(*texts)]
         ]
         return sorted(matches, key=lambda m: (not m.by_path, -m.score, m.kind, -m.number))
 
@@ -141,29 +144,37 @@ class Ranker:
         closeness: float = relevance.CLOSE_TO_THE_BEST,
     ) -> list[Match]:
         """Return what covers a path or bears on the text, best first, as the prompt hook would."""
-        matches = sorted(self._candidates(kinds), key=lambda match: (match.kind, -match.number))
-        covering = {position for position, match in enumerate(matches) if match.by_path}
-        documents = [match.document for match in matches]
-        ranked = self._task.rank(documents, covering, limit=SCORED_FOR_A_TASK) if matches else []
+        covering, rows = self._candidates(kinds, REPORTS_FOR_A_TASK)
+        if not rows:
+            return []
+        rows.sort(key=lambda row: (row[2], -row[3]))  # by kind, and then the newest
+        by_path = {position for position, row in enumerate(rows) if row[0] in covering}
+        limit = SCORED_FOR_A_TASK if set(kinds) & set(BRIEFED_RULES) else SCORED_FOR_A_TASK // 3
+        ranked = self._task.rank([row[4:] for row in rows], by_path, limit=limit)
         chosen = relevance.worth_telling(ranked, threshold=threshold, closeness=closeness)
-        return [matches[position] for position in chosen]
+        return [
+            Match(record_id, kind, number, scorer.Document(*texts), pk in covering, self.query)
+            for pk, record_id, kind, number, *texts in map(rows.__getitem__, chosen)
+        ]
 
     @cached_property
     def _task(self) -> relevance.Task:
         query = self.query
         return relevance.Task(query.text, self.words, query.statistics, " ".join(query.weights))
 
-    def _candidates(self, kinds: Sequence[str]) -> list[Match]:
-        covering = {row[0]: row for row in self._by_paths(kinds)}
-        rows = {row[0]: row for is_rule in (True, False) for row in self._by_words(kinds, is_rule)}
-        matches = [
-            Match(record_id, kind, number, scorer.Document(*texts), pk in covering, self.query)
-            for pk, record_id, kind, number, *texts in (rows | covering).values()
-        ]
-        excepted = self.reach.excepted
-        return [match for match in matches if match.id not in excepted] if excepted else matches
+    def _candidates(self, kinds: Sequence[str], reports: int) -> tuple[set[int], list[Any]]:
+        """Return the ids of the entries that cover a path, and every candidate's row.
 
-    def _by_words(self, every_kind: Sequence[str], is_rule: bool) -> list[Any]:
+        `reports` is about how many to read of the records that are no rules.
+        """
+        covering = {row[0]: row for row in self._by_paths(kinds)}
+        by_words = self._by_words(kinds, True, CANDIDATES) + self._by_words(kinds, False, reports)
+        rows = list(({row[0]: row for row in by_words} | covering).values())
+        if excepted := self.reach.excepted:
+            rows = [row for row in rows if UUID(str(row[1])) not in excepted]
+        return set(covering), rows
+
+    def _by_words(self, every_kind: Sequence[str], is_rule: bool, limit: int) -> list[Any]:
         """Fetch a bounded number of candidates, however many records hold the terms."""
         kinds = [kind for kind in every_kind if (kind in RULES) == is_rule]
         frequency = self._in_rules if is_rule else self._in_others
@@ -175,8 +186,8 @@ class Ranker:
 
         def holding(*wanted: tuple[Sequence[Sequence[str]], int]) -> list[Any]:
             searches = [
-                candidates.Search(groups, limit, sum(map(frequency.__getitem__, groups[0])))
-                for groups, limit in wanted
+                candidates.Search(groups, count, sum(map(frequency.__getitem__, groups[0])))
+                for groups, count in wanted
             ]
             rows = []
             for project in projects if searches else []:
@@ -192,16 +203,16 @@ class Ranker:
         if self.query.statistics.records <= FEW_RECORDS:
             return holding(([rarest], FEW_RECORDS))
         totals = accumulate(frequency[term] for term in rarest)
-        split = sum(total <= RARE_CANDIDATES for total in totals)
+        split = sum(total <= limit for total in totals)
         rare = rarest[:split]
         common = rarest[split : split + COMMON_TERMS]
-        searches = [([rare], RARE_CANDIDATES)] if rare else []
+        searches = [([rare], limit)] if rare else []
         if len(common) > 2:
-            searches.append(([common[:1], common[1:2], common[2:]], COMMON_CANDIDATES))
+            searches.append(([common[:1], common[1:2], common[2:]], limit // 4))
         if len(common) > 1:
-            searches.append(([common[:1], common[1:]], COMMON_CANDIDATES))
+            searches.append(([common[:1], common[1:]], limit // 4))
         rows = holding(*searches)
-        if common and (room := RARE_CANDIDATES - len(rows)) > COMMON_CANDIDATES:
+        if common and (room := limit - len(rows)) > limit // 4:
             rows += holding(([common[:2]], room // len(projects)))
         return rows
 

@@ -48,14 +48,16 @@ def _failed_attempts(loader: RecordLoader) -> list[Record]:
     """Return those that bear on the task, then the few made since the caller's last session."""
     relevant = loader.relevant_to_task("attempt")
     attempts = [attempt for attempt in relevant if attempt.brief_group]  # one that worked has none
-    newest = loader.newest("attempt", MAX_ATTEMPTS_READ, unreviewed=True)
-    if loader.request.is_full or not newest:
+    if loader.request.is_full:
+        newest = loader.newest("attempt", loader.sizes.listed, unreviewed=True)
         return list(dict.fromkeys([*attempts, *newest]))
-    unreviewed = [attempt for attempt in newest if not attempt.was_approved]  # so not in the index
-    topics = [mentions.name_terms(attempt.revision.title) for attempt in unreviewed]
-    attempts += [unreviewed[index] for index in mentions.bearing_on(loader.words, topics)[:FEW]]
-    since = loader.last_start
-    attempts += [new for new in newest[:FEW] if since is None or new.occurred_at >= since]
+    if loader.request.has_a_task:  # the index holds none that is unreviewed
+        pending = loader.newest("attempt", MAX_ATTEMPTS_READ, in_force=False, unreviewed=True)
+        topics = [mentions.name_terms(attempt.revision.title) for attempt in pending]
+        attempts += [pending[index] for index in mentions.bearing_on(loader.words, topics)[:FEW]]
+    for new in loader.newest("attempt", FEW, unreviewed=True):
+        if loader.last_start is None or new.occurred_at >= loader.last_start:
+            attempts.append(new)
     return list(dict.fromkeys(attempts))
 
 
