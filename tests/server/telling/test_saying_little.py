@@ -86,6 +86,12 @@ def test_a_handoff_that_a_later_one_built_on_is_not_named(agent):
     assert not agent.brief(branch="main").says("Began refunds")
 
 
+def test_whoever_has_a_handoff_of_their_own_hears_of_no_other_branchs(agent):
+    hand_off(agent, "fonts", "Chose the fonts")
+    hand_off(agent, "refunds", "Began refunds")
+    assert not agent.brief(branch="fonts").says("Began refunds")
+
+
 def test_a_handoff_keeps_every_part_and_names_each_file_once(owner, agent):
     write_rules(owner, 45)
     parts = {"whats_next": "Ship it", "watch_out_for": "It is slow", "lessons": ["Reset first"]}

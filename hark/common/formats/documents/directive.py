@@ -111,7 +111,7 @@ def informative_part(directive: str, title: str, body: str) -> str:
     opening = next((s for s in chain.from_iterable(paragraphs) if not _is_preamble(s)), "")
     is_from_the_middle = not y_statement(body) and text[:20] not in opening
     is_on_its_subject = in_title.intersection(terms(text)) - IN_ANY_PROMPT
-    is_announced = _ANNOUNCES.search(fold(text))
+    is_announced = "decided" in fold(text)
     return "" if is_from_the_middle and not (is_on_its_subject or is_announced) else text
 
 

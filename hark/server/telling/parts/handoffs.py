@@ -1,7 +1,9 @@
 """Handoffs in a brief: in full for whoever continues one, and by a line at most for others."""
 
+import re
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import NamedTuple
 from uuid import UUID
 
@@ -37,6 +39,7 @@ NAMED_FOR = timedelta(days=14)
 USUAL_SESSION = timedelta(hours=1)
 TERMS_IN_COMMON = 2  # with a task, for a handoff to bear on it clearly
 MAX_REPOS_READ = 16
+_COMMIT = re.compile(r"^(Commit [0-9a-f]{8}) \(.*")  # as `work.sessions.recap` words it
 _BY_URGENCY = ["whats_next", "what_i_did", "watch_out_for", "lessons", "what_changed"]
 
 
@@ -90,20 +93,18 @@ def _is_continued(loader: RecordLoader, handoff: Record) -> bool:
 def _worth_naming(
     loader: RecordLoader, handoffs: list[Record], shown: dict[str, Record]
 ) -> list[Record]:
-    """Return the newest handoff of each other open branch, and any written beside the latest."""
+    """Return those that were written beside the latest, and the newest of another open branch."""
     others = [handoff for handoff in handoffs if handoff not in shown.values()]
-    if loader.request.is_full:
+    if loader.request.is_full or not others:
         return others
-    branches = {handoff.branch for handoff in shown.values()}
     named = []
-    if others and (latest := shown.get("latest")):
+    if latest := shown.get("latest"):
         began = _session_start(latest)  # its author was told nothing that was written since
         named = [h for h in others if h.branch == latest.branch and h.occurred_at > began]
-    for handoff in filter(_is_recent, others):
-        if handoff.branch not in branches and len(named) < MAX_OTHERS:
-            branches.add(handoff.branch)
-            if not _has_merged(loader, handoff.branch):
-                named.append(handoff)
+    branches = {handoff.branch for handoff in shown.values()}
+    if not (loader.request.branch and loader.request.branch in branches):
+        elsewhere = (h for h in others if h.branch not in branches and _is_recent(h))
+        named += islice((h for h in elsewhere if not _has_merged(loader, h.branch)), 1)
     return named[:MAX_OTHERS]
 
 
@@ -150,6 +151,9 @@ def handoff_part(loader: RecordLoader, handoffs: Handoffs) -> Part:
     for slot, handoff in handoffs.shown.items():
         entries, warnings = what_still_holds(loader.project, handoff)
         entries = _with_each_file_once(entries)
+        if loader.request.by_hook:  # the agent has the subjects in git
+            done = entries.get("what_i_did", [])
+            entries["what_i_did"] = [_COMMIT.sub(r"\1", line) for line in done]
         columns = []
         for part in _BY_URGENCY:
             kept = entries.get(part, [])[: sizes.listed * 2]

@@ -28,6 +28,7 @@ def reading_part(loader: RecordLoader) -> Part:
         told = Telling.of(record, in_full=False)
         items.append(BriefItem(Section.READING, line, {"reading": value}, told=told))
     total = skill_count + loader.count("note", "preference")
+    total = len(items) if loader.request.by_hook else total  # hooks name the others where they bear
     return Part("notes and skills", items, share=2, total=total, read_with="context_list")
 
 

@@ -39,7 +39,8 @@ def suggestions_part(loader: RecordLoader) -> Part:
     ]
     ahead = [step for step in steps if step not in merged]
     items = [report_item(record, loader.sizes) for record in interleave(failed[:limit], ahead)]
-    total = loader.count("attempt", unreviewed=True)
+    # Hooks tell the other attempts as they come to bear on the work.
+    total = len(failed) if loader.request.by_hook else loader.count("attempt", unreviewed=True)
     total += loader.count("next_up", in_force=False, unreviewed=True) - len(merged)
     return Part("attempts and suggestions", items, share=6, total=total)
 
