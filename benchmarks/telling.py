@@ -82,7 +82,8 @@ def curate(stage, code, refs, curated):
     for line in curated:
         ref = refs[line.pop("path")]
         record = stage.call("add_journal_entry", venture=code, kind="decision", revises=ref, **line)
-        stage.post(f"records/{record['id']}/accept/", revision=record["pending_revision"])
+        if "pending_revision" in record:  # or the import did not put it in force
+            stage.post(f"records/{record['id']}/accept/", revision=record["pending_revision"])
 
 
 def measure(stage, scratch, options):

@@ -102,7 +102,8 @@ class Part:
 
 
 def size_of(items: Iterable[BriefItem]) -> Size:
-    return sum((item.size for item in items), Size())
+    sizes = [item.size for item in items]
+    return Size(sum(size.text for size in sizes), sum(size.json for size in sizes))
 
 
 def fit(parts: list[Part], room: Size, standing_room: int) -> list[Part]:

@@ -6,7 +6,7 @@ building once, with Django's internals, so use one only where a benchmark shows 
 - `@compiled_query` compiles a queryset once. It makes a brief, a search or a write about twice
   as fast.
 - `insert` and `update` store an instance without `save()`, which saves a seventh of a write.
-- `iterate` and `in_chunks` read many rows, for archives and for verifying the ledger.
+- `iterate` and `in_chunks` read many rows, for the inbox, archives and `hark verify`.
 """
 
 from hark.server.core.fast.compiled_queries import Param, compiled_query

@@ -13,6 +13,7 @@ from hark.common.errors import Conflict
 from hark.common.text.mentions import name_terms
 from hark.server.accounts.actor import Actor, Right, roles_with
 from hark.server.core import clock
+from hark.server.core.fast import iterate
 from hark.server.projects.access import access_to
 from hark.server.projects.models import Project, State
 from hark.server.records.checking.trials import attach_trials
@@ -93,7 +94,8 @@ def snooze(actor: Actor, record: Record, *, revision: int, wake: bool = False) -
 
 def read_pending(ids: Sequence[UUID]) -> list[Revision]:
     """Return the revisions in the order of `ids`, with the rows that their cards show."""
-    by_id = Revision.objects.select_related("author", "record__project").in_bulk(ids)
+    rows = Revision.objects.filter(pk__in=ids).select_related("author", "record__project")
+    by_id = {revision.pk: revision for revision in iterate(rows)} if ids else {}
     revisions = [by_id[pk] for pk in ids if pk in by_id]
     for revision in revisions:  # most are their record's only text, which need not be read again
         record = revision.record
@@ -156,7 +158,7 @@ def _rules_in_force(keys: set[tuple[UUID, str]]) -> dict[tuple[UUID, str], Recor
     for project, kind in numbers:
         named |= Q(project=project, kind=kind, number__in=numbers[project, kind])
     rules = Record.objects.in_force().filter(named).select_related("revision", "project")
-    return {(rule.project_id, rule.ref): rule for rule in rules}
+    return {(rule.project_id, rule.ref): rule for rule in iterate(rules)}
 
 
 def _attach_steps(revisions: list[Revision]) -> None:

@@ -33,7 +33,7 @@ from hark.server.records.search.rule_index import index_of
 MAX_TERMS = 48  # of a query's terms, the rarest
 FEW_RECORDS = 300  # in a project of no more, every record with one of them is read
 CANDIDATES = 120  # in a larger, so many with the rarest terms are, and some with the next rarest
-REPORTS_FOR_A_TASK = 32  # a task is told only the strongest of them
+REPORTS_FOR_A_TASK = 24  # a task is told only the strongest of them
 COMMON_TERMS = 6
 SCORED_FOR_A_TASK = 30
 _TERMS_PER_LOOKUP = 512

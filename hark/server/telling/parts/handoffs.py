@@ -33,7 +33,7 @@ from hark.server.telling.wording import summary_json
 from hark.server.work.models import Session
 from hark.server.work.sessions.receipts import Telling
 
-MAX_HANDOFFS_READ = 6
+MAX_HANDOFFS_READ = 4
 MAX_OTHERS = 2
 NAMED_FOR = timedelta(days=14)
 USUAL_SESSION = timedelta(hours=1)

@@ -58,8 +58,6 @@ def rules_part(loader: RecordLoader, room: Size) -> Part:
 
 
 def _call_for_more(request: BriefRequest) -> str:
-    if request.by_hook:
-        return "check_change with your intent"
     return "context_list" if request.has_a_task else "get_agent_brief with your task"
 
 
