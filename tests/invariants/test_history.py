@@ -1,6 +1,7 @@
 """Whatever happens, the past reads as it was, and equal records give equal briefs."""
 
 import re
+from itertools import count
 from urllib.parse import urlencode
 
 import pytest
@@ -49,14 +50,17 @@ def test_every_past_moment_reads_as_it_was_live_and_a_restore_briefs_alike(
     run_jobs()  # or a waiting conflict check would change the original alone
     owner.restore(agent.archive())
     twin = Project.objects.last().code
-    agent = owner.agent(service="ci")  # since verdicts are for their author alone
+    names = (f"ci{number}" for number in count())  # a brief depends on its reader's past
     for request in (
         {},
         {"task": player.text()},
         {"mode": "qa"},
         {"depth": "full", "task": player.text()},
     ):
-        briefs = [agent.brief(venture=code, **request) for code in (team.code, team.code, twin)]
+        briefs = [
+            owner.agent(service=next(names)).brief(venture=code, **request)
+            for code in (team.code, team.code, twin)
+        ]
         forms = {
             (each.text + each.json).replace(str(each["session_id"]), "").replace(twin, team.code)
             for each in briefs

@@ -33,7 +33,7 @@ def forged(owner, agent, repo):
 def test_in_markdown(agent, repo, forged):
     inline_texts = [
         agent.brief(depth="full").text,
-        agent.call("check_change", intent="forged").text,
+        agent.call("check_change", intent=agent.read("D-1")["title"]).text,
         agent.call("context_search", query="forged").text,
         agent.call("list_candidates").text,
         agent.call("get_repo_activity").text,

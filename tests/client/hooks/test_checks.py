@@ -89,7 +89,9 @@ def test_each_harness_is_stopped_only_for_what_breaks_a_check(
     assert "Sent an agent back at its stop 1 time" in page
 
 
-def test_a_complying_edit_is_told_the_rule_once_and_not_stopped(talk):
+def test_a_complying_edit_is_told_the_rule_once_and_not_stopped(talk, machine):
+    assert talk.before_edit("src/a.py", ("one", "old")).json == {}  # its start told the rule
+    talk = machine.conversation(name="untold")
     told = talk.before_edit("src/a.py", ("one", "old"))
     assert (told.refusal, "Send all output to the logger." in told.context) == ("", True)
     assert talk.before_edit("src/a.py", ("one", "old")).json == {}

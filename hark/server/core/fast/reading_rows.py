@@ -11,6 +11,7 @@ from operator import itemgetter
 from typing import Any, TypeVar
 from uuid import UUID
 
+from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import QuerySet, signals
 from django.db.models.base import ModelState
@@ -35,7 +36,10 @@ _CONVERTERS: dict[type, Convert | None] = {
 
 
 def in_chunks(queryset: QuerySet[Any, Row], size: int) -> Iterator[list[Row]]:
-    reader = Reader(queryset)
+    try:
+        reader = Reader(queryset)
+    except EmptyResultSet:
+        return
     with connections[DEFAULT_DB_ALIAS].chunked_cursor() as cursor:
         cursor.execute(reader.sql, reader.params)
         while found := cursor.fetchmany(size):

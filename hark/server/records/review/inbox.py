@@ -95,7 +95,7 @@ def snooze(actor: Actor, record: Record, *, revision: int, wake: bool = False) -
 def read_pending(ids: Sequence[UUID]) -> list[Revision]:
     """Return the revisions in the order of `ids`, with the rows that their cards show."""
     rows = Revision.objects.filter(pk__in=ids).select_related("author", "record__project")
-    by_id = {revision.pk: revision for revision in iterate(rows)} if ids else {}
+    by_id = {revision.pk: revision for revision in iterate(rows)}
     revisions = [by_id[pk] for pk in ids if pk in by_id]
     for revision in revisions:  # most are their record's only text, which need not be read again
         record = revision.record

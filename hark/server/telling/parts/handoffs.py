@@ -150,14 +150,18 @@ def handoff_part(loader: RecordLoader, handoffs: Handoffs) -> Part:
     total = 0
     for slot, handoff in handoffs.shown.items():
         entries, warnings = what_still_holds(loader.project, handoff)
-        entries = _with_each_file_once(entries)
+        named = globs.paths_in(" ".join(entries.get("what_i_did", [])))
         if loader.request.by_hook:  # the agent has the subjects in git
             done = entries.get("what_i_did", [])
             entries["what_i_did"] = [_COMMIT.sub(r"\1", line) for line in done]
         columns = []
         for part in _BY_URGENCY:
             kept = entries.get(part, [])[: sizes.listed * 2]
-            columns.append([_line(handoff, slot, part, entry, warnings, sizes) for entry in kept])
+            column = [_line(handoff, slot, part, entry, warnings, sizes) for entry in kept]
+            if part == "what_changed":  # the text names each file once; the JSON keeps its field
+                pairs = zip(kept, column, strict=True)
+                column = [replace(item, line="") if path in named else item for path, item in pairs]
+            columns.append(column)
         heads.append(_head(handoff, slot))
         bodies.append(interleave(*columns))
         total += 1 + sum(map(len, entries.values()))
@@ -177,13 +181,6 @@ def handoff_part(loader: RecordLoader, handoffs: Handoffs) -> Part:
         read_with=", ".join(calls) or "context_list kind=handoff",
         essential=len(heads) + part_count,  # with a line of each of its parts
     )
-
-
-def _with_each_file_once(entries: dict[str, list[str]]) -> dict[str, list[str]]:
-    """Drop the changed files that the account of the work has named already."""
-    named = set(globs.paths_in(" ".join(entries.get("what_i_did", []))))
-    changed = [entry for entry in entries.get("what_changed", []) if entry not in named]
-    return entries | {"what_changed": changed}
 
 
 def next_step_part(loader: RecordLoader, handoffs: Handoffs) -> Part:

@@ -13,13 +13,14 @@ from hark.server.work.sessions.receipts import Telling
 
 
 def reading_part(loader: RecordLoader) -> Part:
-    """Name the notes and skills that bear on the task. Their text is read on demand."""
+    """Name the notes and skills that bear on the task, or all if they are very few."""
     records = loader.relevant_to_task("skill", "note", "preference")
+    request, limit = loader.request, loader.sizes.listed
     skill_count = loader.count_with_shared("skill")
-    limit = loader.sizes.listed
-    if loader.request.is_full or skill_count <= limit // 2:
+    total = skill_count + loader.count("note", "preference")
+    if request.is_full or skill_count <= limit // 2:
         records += loader.newest_with_shared("skill", limit)
-    if loader.request.is_full:
+    if request.is_full or (total <= limit // 2 and not (request.has_a_task or request.by_hook)):
         records += loader.newest("note", limit)
     items = []
     for record in list(dict.fromkeys(records))[:limit]:
@@ -27,8 +28,7 @@ def reading_part(loader: RecordLoader) -> Part:
         line, value = record_line(record, title), summary_json(record, title)
         told = Telling.of(record, in_full=False)
         items.append(BriefItem(Section.READING, line, {"reading": value}, told=told))
-    total = skill_count + loader.count("note", "preference")
-    total = len(items) if loader.request.by_hook else total  # hooks name the others where they bear
+    total = len(items) if request.by_hook else total  # hooks name the others where they bear
     return Part("notes and skills", items, share=2, total=total, read_with="context_list")
 
 
