@@ -40,6 +40,7 @@ class Reviewer:
         self.name = name
         self.drafts = set()  # typed on cards that they have not judged
         self.sent = set()
+        self.has_judged = False  # at any time, since a later undo may take every verdict back
         self.seen = set()  # the titles on the cards at their verdicts
         page.evaluate(COUNT_REQUESTS)
 
@@ -144,16 +145,17 @@ def test_no_verdict_lands_unseen_and_no_text_is_lost(hark, seed):
             taken = one.act(chance)
             records = histories(hark)
             assert verdicts_by(bystander.name, records) == before
+            one.has_judged |= bool(verdicts_by(one.name, records))
             assert all(each in str(records) for each in comments & bystander.sent)
             if taken:
                 assert taken in str(records)
                 one.sent.add(taken)
             assert {each for each in one.drafts if each not in one.on_the_page()} == set()
 
-    assert any(verdicts_by(person.name, records) for person in people)
+    assert any(person.has_judged for person in people)
     for person in people:
         judged = verdicts_by(person.name, records)
-        assert judged or person.sent
+        assert person.has_judged or person.sent
         for ref, number, *_ in judged:
             [record] = [each for each in records if each["ref"] == ref]
             [revision] = [each for each in record["history"] if each["revision"] == number]

@@ -277,9 +277,8 @@ def _text(document: dict[str, Any], items: list[BriefItem]) -> str:
     if "notice" in document:
         blocks.append(document["notice"])
     for section, in_section in groupby(items, key=lambda item: item.section):
-        blocks.append(
-            "\n".join([f"## {section}", *(item.line for item in in_section if item.line)])
-        )
+        lines = [item.line for item in in_section if item.line]
+        blocks.append("\n".join([f"## {section}", *lines]))
     notes = []
     if document["open_candidates"]:
         notes.append(f"Proposals awaiting review, not shown: {document['open_candidates']}.")
