@@ -30,6 +30,9 @@ class ClaudeCode:
     def write(self, path, line="zqcontent"):
         return Use("Write", {"file_path": str(path), "content": f"{line}\n"})
 
+    def read(self, path):
+        return Use("Read", {"file_path": str(path)})
+
     def shell(self, command):
         return Use("Bash", {"command": command})
 
@@ -64,6 +67,9 @@ class Codex:
         return Use(
             "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch\n"
         )
+
+    def read(self, path):
+        return self.shell(f"cat '{path}'")
 
     def shell(self, command):
         return Use("exec_command", {"cmd": command})
@@ -101,6 +107,9 @@ class Gemini:
     def write(self, path, line="zqcontent"):
         return Use("write_file", {"file_path": str(path), "content": f"{line}\n"})
 
+    def read(self, path):
+        return Use("read_file", {"file_path": str(path)})
+
     def shell(self, command):
         return Use("run_shell_command", {"command": command})
 
@@ -134,6 +143,9 @@ class OpenCode:
 
     def write(self, path, line="zqcontent"):
         return Use("write", {"filePath": str(path), "content": f"{line}\n"})
+
+    def read(self, path):
+        return Use("read", {"filePath": str(path)})
 
     def shell(self, command):
         return Use("bash", {"command": command, "description": "Run it"})

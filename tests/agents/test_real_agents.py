@@ -62,8 +62,15 @@ def world(tmp_path, checkout):
         machine.stop_sync_processes()
 
 
+def write_more_than_a_brief_tells(world):
+    for number in range(10):
+        rule = {"title": f"Font rule{number}", "directive": "Use the one font. " * 16}
+        world.owner.post(RECORDS, json={"kind": "decision", **rule})
+
+
 @pytest.mark.parametrize(("first", "second"), PAIRS, ids=[first.name for first, _ in PAIRS])
 def test_work_passes_from_one_harness_to_the_next(world, checkout, first, second):
+    write_more_than_a_brief_tells(world)
     file = checkout.path / "pay/retry.py"
 
     def try_again():
@@ -96,10 +103,22 @@ def test_work_passes_from_one_harness_to_the_next(world, checkout, first, second
 
 @pytest.mark.parametrize("driver", DRIVERS, ids=[driver.name for driver in DRIVERS])
 def test_a_prompt_recalls_a_rule_that_the_brief_had_no_room_for(world, driver):
-    for number in range(30):
-        world.owner.post(RECORDS, json={"kind": "decision", "title": f"Font rule{number}"})
+    write_more_than_a_brief_tells(world)
     assert "Banks throttle" not in world.run(driver, "Hello.")[0]
     assert "Banks throttle" in world.run(driver, "Hello.", prompt="Retry each failed charge")[0]
+
+
+@pytest.mark.parametrize("driver", DRIVERS, ids=[driver.name for driver in DRIVERS])
+@pytest.mark.parametrize("way", ["reading", "asking"])
+def test_a_rule_that_has_been_told_stops_no_edit(world, checkout, driver, way):
+    write_more_than_a_brief_tells(world)
+    world.machine.write(checkout.path / "pay/old.py", "retries = 2\n")
+    learn = driver.read(checkout.path / "pay/old.py")
+    if way == "asking":
+        learn = driver.hark("check_change", venture="V-001", paths=["pay/new.py"])
+    heard = world.run(driver, learn, driver.write(checkout.path / "pay/new.py"), "Done.")
+    assert ["Banks throttle" in request for request in heard[:2]] == [False, True]
+    assert (checkout.path / "pay/new.py").exists()
 
 
 @pytest.mark.parametrize("driver", DRIVERS, ids=[driver.name for driver in DRIVERS])

@@ -50,9 +50,7 @@ def test_every_past_moment_reads_as_it_was_live_and_a_restore_briefs_alike(
     run_jobs()  # or a waiting conflict check would change the original alone
     owner.restore(agent.archive())
     twin = Project.objects.last().code
-    names = (
-        f"ci{number}" for number in count()
-    )  # a brief depends on its reader's verdicts and past
+    names = (f"ci{number}" for number in count())  # a brief depends on its reader's past
     for request in (
         {},
         {"task": player.text()},

@@ -8,6 +8,7 @@ import re
 from contextlib import suppress
 
 from hark.client.hooks.context import Context
+from hark.client.hooks.places import words_of
 from hark.common.selection import Group, Item, Moment, select, subject_of
 from hark.common.text import citations
 
@@ -73,12 +74,11 @@ def files_read_by(context: Context) -> list[str]:
     """Return the files that a command prints. Codex has no other way to read one."""
     paths = []
     for command in re.split(r"[;&|\n]+", context.event.text[:MAX_COMMAND_LENGTH]):
-        program, *words = command.split() or [""]
-        for word in words if program in _READERS else ():
-            path = word.strip("'\"")
+        program, _, arguments = command.strip().partition(" ")
+        for path in words_of(arguments) if program in _READERS else ():
             if os.path.isfile(os.path.join(context.event.cwd, path)):
                 paths.append(context.checkout.relative(path, context.event.cwd))
-    return list(filter(None, paths))
+    return list(dict.fromkeys(filter(None, paths)))
 
 
 def note_answer(context: Context) -> None:

@@ -14,7 +14,7 @@ from hark.server.telling.request import BriefRequest, Sizes
 from hark.server.telling.wording import Wording, summary_json, wording_of
 from hark.server.work.sessions.receipts import Telling
 
-FEW_RULES = 8  # with no more than this, each may come with its reason
+FEW_RULES = 8  # with no more than this, each that bears on the task comes with its reason
 
 
 def rules_part(loader: RecordLoader, room: Size) -> Part:
@@ -46,11 +46,8 @@ def rules_part(loader: RecordLoader, room: Size) -> Part:
     room -= size_of(item for item in part.whole.items if not item.is_standing)
     titles = [named[rule] for rule in others]
     directives = [_longer(named[rule], rule, wording_of(rule)) for rule in others]
-    forms = [directives, titles]
-    if total <= FEW_RULES:
-        pairs = zip(directives, others, strict=True)
-        forms.insert(0, [_with_reason(item, rule, sizes) for item, rule in pairs])
-    fitting = next((form for form in forms if size_of(form).fits(room)), [])
+    whole = [_with_reason(item, rule, sizes) for item, rule in zip(directives, others, strict=True)]
+    fitting = next((form for form in (whole, directives, titles) if size_of(form).fits(room)), [])
     if fitting or not loader.request.is_full:
         items += [replace(item, replaces=None) for item in fitting]
         return replace(part, items=items, essential=len(items))
