@@ -30,7 +30,10 @@ def suggested_name(location: str) -> str:
     return re.sub(r"[^a-z0-9._-]+", "-", last).strip("._-")[:40] or "main"
 
 
-def find_repo_index(repos: Sequence[Sequence[str]], signs: Sequence[str]) -> int | None:
-    """Return the index of the repository, a name and a remote, that has the earliest sign."""
-    matches = (index for sign in signs if sign for index, repo in enumerate(repos) if sign in repo)
-    return next(matches, None)
+def find_repo_index(repos: Sequence[Sequence[str]], identifiers: Sequence[str]) -> int | None:
+    """Return the index of the repository whose name or remote comes first among the identifiers."""
+    for identifier in filter(None, identifiers):
+        for index, name_and_remote in enumerate(repos):
+            if identifier in name_and_remote:
+                return index
+    return None
