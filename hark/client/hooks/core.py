@@ -81,9 +81,7 @@ def _respond(context: Context) -> Reply:
         case "before_command":
             reply = _before_command(context)
         case "read":
-            from hark.client.hooks.telling import about_the_files
-
-            reply = Reply(about_the_files(context, context.paths(), with_cited=False))
+            reply = Reply(_about_the_files(context))
         case "answered":
             from hark.client.hooks.telling import note_answer
 
@@ -196,10 +194,18 @@ def _beside_the_edit(context: Context) -> str:
     """Return the rest of a `qa` brief and the file's rules, if the harness can take them now."""
     if not context.event.can_inject:
         return ""
-    from hark.client.hooks.telling import about_the_files, files_read_by
-
     brief = str(context.conversation.take("brief-waiting").get("text", ""))
-    is_a_command = context.event.kind == "ran"
-    paths = files_read_by(context) if is_a_command else context.paths()
-    rules = about_the_files(context, paths, with_cited=not is_a_command)
-    return "\n\n".join(filter(None, [brief, rules]))
+    return "\n\n".join(filter(None, [brief, _about_the_files(context)]))
+
+
+def _about_the_files(context: Context) -> str:
+    paths = context.paths()
+    if context.event.kind == "ran":
+        from hark.client.hooks.places import files_read_by
+
+        paths = files_read_by(context)
+    if not paths:
+        return ""
+    from hark.client.hooks.telling import about_the_files
+
+    return about_the_files(context, paths)

@@ -11,6 +11,7 @@ from hark.client.hooks.context import Context
 
 MAX_COMMAND_END = 4000  # characters
 MAX_FOLDERS = 30
+_READERS = ("cat", "sed", "head", "tail", "nl", "less", "bat", "type", "Get-Content")
 _WORD = r""""([^"]*)"|'([^']*)'|((?:\\ |[^\s;&|()<>="'])+)"""
 
 
@@ -54,6 +55,17 @@ def reached_by_the_command(context: Context) -> list[Context]:
         for other in others
         if other.store.folder == context.store.folder and other.is_vouched_for
     ]
+
+
+def files_read_by(context: Context) -> list[str]:
+    """Return the files that a command prints. Codex has no other way to read one."""
+    paths = []
+    for command in re.split(r"[;&|\n]+", context.event.text[:MAX_COMMAND_END]):
+        program, _, arguments = command.strip().partition(" ")
+        for path in words_of(arguments) if program in _READERS else ():
+            if os.path.isfile(os.path.join(context.event.cwd, path)):
+                paths.append(context.checkout.relative(path, context.event.cwd))
+    return list(dict.fromkeys(filter(None, paths)))
 
 
 def _paths_in(command: str, cwd: str) -> list[str]:

@@ -4,17 +4,14 @@ All of it is worked out here. Neither the prompt nor the file leaves this proces
 """
 
 import os
-import re
 from contextlib import suppress
 
 from hark.client.hooks.context import Context
-from hark.client.hooks.places import words_of
 from hark.common.selection import Group, Item, Moment, select, subject_of
 from hark.common.text import citations
 
 MAX_FILE_BYTES = 1_000_000
-MAX_COMMAND_LENGTH = 2000
-_READERS = ("cat", "sed", "head", "tail", "nl", "less", "bat", "type", "Get-Content")
+_TOLD_BEFORE_AN_EDIT = ("claude-code", "codex")  # the other harnesses take no text until after it
 _HEADINGS = {
     "verdicts": "Hark: people have replied to your proposals.",
     "changes": "Hark: these rules have changed since your brief.",
@@ -59,26 +56,19 @@ def before_an_edit(context: Context) -> str:
     return _tell(context, groups, "edit")
 
 
-def about_the_files(context: Context, paths: list[str], *, with_cited: bool) -> str:
-    """Return the untold rules that cover the files, and name the features and notes there."""
-    if not paths:
-        return ""
-    items = [*context.items("scoped"), *context.checked_rules, *context.items("reports")]
-    cited = _cited_rules(context, paths) if with_cited else []
+def about_the_files(context: Context, paths: list[str]) -> str:
+    """Return the untold rules that cover the files, and name the features and notes there.
+
+    An edit also brings the rules that its files cite.
+    """
+    event = context.event
+    items = [*context.checked_rules, *context.items("reports")]
+    if not (event.kind == "edited" and context.conversation.harness in _TOLD_BEFORE_AN_EDIT):
+        items = [*context.items("scoped"), *items]
+    cited = _cited_rules(context, paths) if event.kind in ("before_edit", "edited") else []
     moment = Moment("file", paths=paths, cited=[rule["ref"] for rule in cited])
     by_key = {item["key"]: item for item in [*cited, *items]}
     return _tell(context, select([*by_key.values()], moment, context.told.read()), "edit")
-
-
-def files_read_by(context: Context) -> list[str]:
-    """Return the files that a command prints. Codex has no other way to read one."""
-    paths = []
-    for command in re.split(r"[;&|\n]+", context.event.text[:MAX_COMMAND_LENGTH]):
-        program, _, arguments = command.strip().partition(" ")
-        for path in words_of(arguments) if program in _READERS else ():
-            if os.path.isfile(os.path.join(context.event.cwd, path)):
-                paths.append(context.checkout.relative(path, context.event.cwd))
-    return list(dict.fromkeys(filter(None, paths)))
 
 
 def note_answer(context: Context) -> None:
