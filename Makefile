@@ -65,6 +65,7 @@ fuzz: .venv/installed-dev
 
 bench: .venv/installed-dev .venv/peer
 	$(BIN)/python -m benchmarks.scale .venv/peer $(ARGS)
+	$(BIN)/python -m benchmarks.pages
 	DATABASE_URL= $(BIN)/python -m benchmarks.bulk
 	DATABASE_URL= $(BIN)/python -m benchmarks.crowd
 	$(BIN)/python -m benchmarks.hooks

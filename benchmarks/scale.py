@@ -1,4 +1,4 @@
-"""Calls beside the peer, on PostgreSQL and at a million entries, and then the pages."""
+"""Calls beside the peer, on PostgreSQL and at a million entries."""
 
 import argparse
 import asyncio
@@ -18,15 +18,7 @@ from tests.journeys.harness import new_database, new_token
 USUAL = 10_000
 WARM_UP = 30
 CALLS = 200
-PAGE_LOADS = 30
 TO_THE_PEER = {"write": 1.5, "brief": 2.0, "search": 0.35}
-PAGES = {
-    "overview": "/projects/V-001/",
-    "inbox": "/inbox/",
-    "inbox with every card": "/inbox/",
-    "search": "/search/",
-    "settings": "/projects/V-001/settings/",
-}
 
 
 def medians(label, times):
@@ -54,18 +46,6 @@ async def time_calls(servers, peer_venv, folder):
     return {name: medians(name, each) for name, each in times.items()}
 
 
-def time_pages(label, owner):
-    writer = Writer("pages")
-    times = defaultdict(list)
-    for _ in range(WARM_UP + PAGE_LOADS):
-        for name, path in PAGES.items():
-            query = {"q": writer.query()} if name == "search" else {}
-            headers = {"Hark-Cards": "all"} if "every card" in name else {}
-            page = owner.get(path, params=query, headers=headers)
-            times[name].append(page.raise_for_status().elapsed.total_seconds() * 1000)
-    return medians(f"{label}, pages", times)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer_venv", type=Path)
@@ -88,7 +68,6 @@ def main():
             settle(owner)
         servers = {name: (f"{harks[name].url}/mcp", new_token(owners[name])) for name in harks}
         calls = asyncio.run(time_calls(servers, options.peer_venv, scratch / "peer"))
-        pages = {name: time_pages(name, owner) for name, owner in owners.items() if name != large}
         print("Peak memory:", *(f"{name} {peak(each)};" for name, each in processes.items()))
     usual = calls["SQLite"]
     for what, target in TO_THE_PEER.items():
@@ -96,9 +75,6 @@ def main():
     for name in list(harks)[1:]:
         for what in TO_THE_PEER:
             ratio(f"{what} on {name}, to SQLite at {USUAL:,}", calls[name][what] / usual[what], 1.5)
-    ratio(
-        "the inbox, to the settings page", pages["SQLite"]["inbox"] / pages["SQLite"]["settings"], 3
-    )
 
 
 if __name__ == "__main__":

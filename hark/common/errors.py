@@ -6,10 +6,15 @@ class Refusal(Exception):
 
     status = 400
 
+    def __init__(self, message: str, *, to_programs: str = "") -> None:
+        """`to_programs` is advice about arguments or tools, which a page leaves out."""
+        super().__init__(f"{message} {to_programs}".strip())
+        self.cause = message
+
 
 class Invalid(Refusal):
-    def __init__(self, message: str, *, field: str | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, *, field: str | None = None, to_programs: str = "") -> None:
+        super().__init__(message, to_programs=to_programs)
         self.field = field
 
 

@@ -2,11 +2,12 @@
 
 import "./drafts.js";
 import { fetchPage, onKeys } from "./keys.js";
+import { addCloseButtons } from "./messages.js";
 
 document.cookie = `hark_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
 
-if (navigator.clipboard) {
-  for (const snippet of document.querySelectorAll(".snippet")) {
+function addCopyButtons(part) {
+  for (const snippet of navigator.clipboard ? part.querySelectorAll(".snippet") : []) {
     const button = Object.assign(document.createElement("button"), {
       className: "button small",
       textContent: "Copy",
@@ -20,6 +21,9 @@ if (navigator.clipboard) {
     snippet.append(button);
   }
 }
+
+addCopyButtons(document);
+addCloseButtons();
 
 document.addEventListener(
   "toggle",
@@ -43,15 +47,22 @@ const sections = document.querySelector("#sections");
 const here = sections?.querySelector("[aria-current]");
 if (here) sections.scrollLeft = here.offsetLeft - sections.clientWidth / 3;
 
-// A part of the page that waits for something to happen on the server
-for (const part of document.querySelectorAll("[data-watch]")) {
-  const timer = setInterval(async () => {
-    const page = document.hidden ? null : await fetchPage(location.href).catch(() => null);
+// The first steps tick themselves. A step that has not changed keeps what is typed in it.
+const checklist = document.querySelector("[data-watch]");
+const isUnfinished = () => checklist?.querySelector("li:not([data-state=done])");
+
+async function watch() {
+  const page = document.hidden ? null : await fetchPage(checklist.dataset.watch).catch(() => null);
+  for (const part of checklist.querySelectorAll("[data-state]")) {
     const now = page?.getElementById(part.id);
-    if (now && now.innerHTML !== part.innerHTML) part.replaceChildren(...now.childNodes);
-    if (now && !now.hasAttribute("data-watch")) clearInterval(timer);
-  }, 2000);
+    if (!now || now.dataset.state === part.dataset.state) continue;
+    part.replaceWith(now);
+    addCopyButtons(now);
+  }
+  if (isUnfinished()) setTimeout(watch, 2000);
 }
+
+if (isUnfinished()) setTimeout(watch, 2000);
 
 if (document.querySelector("[data-reload]")) setTimeout(() => location.reload(), 1500);
 

@@ -133,6 +133,7 @@ function undo() {
     for (const box of rowOf(id).querySelectorAll("input")) box.checked = false;
     for (const name of ["overtaken", "refusal"]) delete pane.dataset[name];
     for (const question of pane.querySelectorAll("details")) question.open = false;
+    for (const reason of pane.querySelectorAll("[name=reason]")) reason.value = "";
   }
   show(verdict.items[0]?.id ?? current);
   inTurn(async () => {
@@ -218,7 +219,7 @@ function keepOvertaken(row) {
   warn(pane, message.filter(Boolean).join(" "), choices.filter(Boolean));
   if (row.querySelector(":checked")) {
     const ref = row.querySelector(".ref").textContent;
-    say(`${ref} ${newer ? "has been revised" : "has left the list"} since you ticked it, and will not be accepted.`, undoable.length > 0);
+    say(`${ref} ${newer ? "has been revised" : "has left the list"} since you selected it, and will not be accepted.`, undoable.length > 0);
   }
 }
 
@@ -306,7 +307,7 @@ inbox.addEventListener("submit", (event) => {
   if (submitter?.name === "carry") return void (carried = form.closest("[data-item]"));
   event.preventDefault();
   const ids = form.id === "bulk" ? ticked().map((row) => row.dataset.item) : [form.closest("[data-item]").dataset.item];
-  if (!ids.length) return say("Tick the reports to accept first.");
+  if (!ids.length) return say("Select the reports first.");
   const isAcceptance = form.id !== "bulk" && form.querySelector("[data-key=a]");
   const reason = isAcceptance && whyUnread(paneOf(ids[0]));
   if (reason) return warn(paneOf(ids[0]), reason);

@@ -16,3 +16,17 @@ export async function post(address, body) {
     return { isUnsent: true, isInDoubt: true, message: UNANSWERED };
   }
 }
+
+// Return the page that the form leads to, or else why it was not saved.
+export async function postForPage(address, body) {
+  body.set("csrfmiddlewaretoken", csrfToken());
+  try {
+    const response = await fetch(address, { method: "POST", body });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (!page.body.dataset.user || response.status === 403) return { message: SIGNED_OUT };
+    if (response.ok) return { page };
+    return { message: page.querySelector("[role=alert]")?.textContent ?? `Hark refused that (${response.status}), and saved nothing.` };
+  } catch {
+    return { message: UNANSWERED };
+  }
+}

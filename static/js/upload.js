@@ -3,6 +3,7 @@
 const DOCUMENT_BYTES = 2 * 1024 * 1024;
 const FILES_A_PART = 100;
 const FILES_NAMED = 20;
+const NO_ANSWER = "No answer came from Hark. Check your connection, and upload the files again.";
 const READABLE = /\.(md|markdown|mdx|mdc|rst|adoc|asciidoc|txt|jsonl?|ndjson|(cursor|windsurf|cline|roo|continue)rules|augment-guidelines|goosehints)$/i;
 // Proof that the chosen folder is a repository, whose own name is no part of any path
 const AT_THE_TOP = /^[^/]+\/\.(git|hark|gitmodules)(\/|$)/;
@@ -91,8 +92,9 @@ async function upload(files, progress) {
       // With the page's token, the server takes the same files from this page only once.
       headers: { "Content-Type": "application/json", "X-CSRFToken": token, "Hark-Page": token },
       body: JSON.stringify({ ...part, more: sent < files.length, read_as: form.read_as.value, repo: form.repo?.value }),
-    });
-    const reply = await response.json();
+    }).catch(() => null);
+    const reply = await response?.json().catch(() => null);
+    if (!reply) throw new Error(NO_ANSWER);
     if (!response.ok) throw new Error(reply.detail ?? JSON.stringify(reply));
     if (sent === files.length) return new URL(reply.url).pathname;
     address = `/api/v1/imports/${reply.batch}/files/`;

@@ -8,25 +8,16 @@ from tests.server.transfer.imports.samples import DECISIONS, INSTRUCTIONS, adr
 
 PROJECT = "/projects/V-001/"
 WITHIN = [
-    *("", "start/", "review/", "feed/", "lessons/", "decisions/", "records/", "records/?q=payment"),
-    *("records/new/", "records/D-1/", "records/D-1/edit/", "records/D-1/supersede/"),
-    *("review/?asked", "directives/", "find-text/", "features/", "records/F-1/"),
-    *(
-        "records/D-1/erase/",
-        "records/N-1/",
-        "records/H-1/",
-        "areas/",
-        "sessions/",
-        "sessions/weekly/",
-    ),
-    *("timeline/", "activity/", "history/", "history/changes/", "ledger/", "brief/?task=payment"),
-    *(
-        "imports/",
-        "settings/",
-        "settings/delete/",
-        "settings/repositories/new/",
-        "settings/unlink/",
-    ),
+    *("", "start/", "review/", "review/?asked", "directives/"),
+    *("rules/", "rules/?show=ended", "areas/", "brief/?task=payment", "plan/"),
+    *(f"activity/?only={name}" for name in ("", "handoffs", "sessions", "commits", "verdicts")),
+    *(f"activity/?only={name}" for name in ("lessons", "notes", "unreviewed")),
+    *("activity/past/", "activity/past/?since=2020-01-01", "activity/charts/"),
+    *("records/?q=payment", "records/new/", "records/new/?kind=feature"),
+    *(f"records/D-1/{page}" for page in ("", "edit/", "supersede/", "erase/")),
+    *("records/F-1/", "records/N-1/", "records/H-1/"),
+    *("settings/", "imports/", "ledger/", "find-text/"),
+    *("settings/delete/", "settings/repositories/new/", "settings/unlink/"),
 ]
 BEYOND = [
     *(
@@ -76,10 +67,9 @@ def every_page(hark, http, code="V-001", files=DECISIONS | {"AGENTS.md": INSTRUC
         f"{members}rules/",
         *re.findall(rf"{project}commits/\w{{40}}/", http.get(f"{project}activity/").text)[:1],
         f"{project}why/?path=invoices/",
-        project + re.search(r"sessions/[\w-]{36}/", http.get(f"{project}sessions/").text)[0],
         project
-        + "areas/"
-        + re.search(r'href="(\?name=[^"]*)', http.get(f"{project}areas/").text)[1],
+        + re.search(r"sessions/[\w-]{36}/", http.get(f"{project}activity/?only=sessions").text)[0],
+        re.search(r'href="([^"]*\?area=[^"]*)', http.get(f"{project}areas/").text)[1],
         re.search(rf"{hark.url}(/invitations/[\w.-]+/)", http.get(members).text)[1],
         f"{members}delete/",
         re.search(rf"{members}members/[\w-]+/remove/", http.get(members).text)[0],

@@ -82,7 +82,6 @@ def _sign_in_by_browser(client: Client) -> None:
     device = client.oauth("device/code", scope="read write")
     link = f"{client.url}/identity/o/device?code={device['user_code']}"
     click.echo(f"Open {link}\nand check that it shows the code {device['user_code']}.")
-    click.echo('Tick "Also let it propose and hand off", or hooks will only read.')
     if sys.stdout.isatty():
         webbrowser.open(link)
     device_code = device["device_code"]

@@ -156,7 +156,10 @@ def derived_from(actor: Actor, record: Record) -> list[Copy]:
     made = record.project.revisions.filter(match).values("record")
     others = record.project.records.whole().filter(pk__in=made)
     copies = {other: Copy(other, ["Made from it"]) for other in others}
-    copies |= {twin: Copy(twin, ["The same rule, promoted"]) for twin in promoted_twins(record)}
+    copies |= {
+        twin: Copy(twin, ["The same rule, applied to all projects"])
+        for twin in promoted_twins(record)
+    }
     for place in islice(quoting, limits.LIST_ITEMS + 1):
         copies[place.holder] = Copy(place.holder, list(place.contexts))
     copies.pop(record, None)

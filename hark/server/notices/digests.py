@@ -11,6 +11,7 @@ from hark.server.accounts.actor import Actor
 from hark.server.core import clock
 from hark.server.notices import catching_up
 from hark.server.notices.models import Digest
+from hark.server.notices.sections import Line, Section
 
 INTERVAL = timedelta(days=1)
 
@@ -39,20 +40,22 @@ def send(digest: Digest) -> None:
             blocks.append(f"Since {summary.since:%Y-%m-%d %H:%M} UTC")
             blocks += map(_as_text, summary.happened)
         blocks.append(
-            f"Review them: {settings.HARK_BASE_URL}{reverse('inbox')}\n"
+            f"Your inbox: {settings.HARK_BASE_URL}{reverse('inbox')}\n"
             f"Stop these emails: {settings.HARK_BASE_URL}{reverse('account')}\n"
         )
-        subject = f"{total} item{'s await' if total > 1 else ' awaits'} your review"
+        subject = f"{total} item{'s need' if total > 1 else ' needs'} you"
         body = "\n\n".join(blocks)
         send_mail(settings.ACCOUNT_EMAIL_SUBJECT_PREFIX + subject, body, None, [digest.user.email])
     days_due = (clock.now() - digest.due_at) // INTERVAL + 1  # so that its time of day stays
     Digest.objects.filter(pk=digest.pk).update(due_at=digest.due_at + INTERVAL * days_due)
 
 
-def _as_text(section: catching_up.Section) -> str:
-    lines = [
-        f"  [{line.label}] {line.ref} “{line.text}” in {line.project}. {line.remark}".rstrip()
-        for line in section.lines
-    ]
+def _as_text(section: Section) -> str:
+    lines = [_line_as_text(line, section) for line in section.lines]
     more = [f"  and {section.more} more"] if section.more else []
     return "\n".join([f"{section.heading}:", *lines, *more])
+
+
+def _line_as_text(line: Line, section: Section) -> str:
+    status = "" if line.status in ("", section.implied) else f"[{line.status}] "
+    return f"  {status}{line.ref} “{line.text}” in {line.project}. {line.remark}".rstrip()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from uuid import UUID
 
@@ -16,7 +16,11 @@ from hark.server.core.fast import Param, compiled_query
 from hark.server.core.ledger.gate import Gate, open_gate
 from hark.server.projects.models import REACHABLE, Project
 
-_NO_SUCH_PROJECT = "There is no such project, or you cannot reach it. Send a code such as V-001."
+_no_such_project = partial(
+    NotFound,
+    "There is no such project, or you cannot reach it.",
+    to_programs="Send a code such as V-001.",
+)
 _SETTINGS = ("name", "state", "trust_level", "is_draft", "remote", "reach_position", "reach_hash")
 _WRITING = {Right.PROPOSE, Right.REVIEW}
 
@@ -60,7 +64,7 @@ def get_project(actor: Actor, code_or_id: str) -> Project:
     field = "pk" if by_id else "code"
     project = _project.first(field, name=name, user=actor.user.pk, only=actor.only_project)
     if project is None:
-        raise NotFound(_NO_SUCH_PROJECT)
+        raise _no_such_project()
     return project
 
 
@@ -110,16 +114,16 @@ class Access:
     def require(self, right: Right) -> None:
         rights = self.rights
         if not rights:
-            raise NotFound(_NO_SUCH_PROJECT)
+            raise _no_such_project()
         if right in _WRITING:
             self.require_open()
         self.actor.require_among(right, rights)
 
     def require_open(self) -> None:
-        """Refuse if the project is archived. `MANAGE` alone does not, so owners can reopen it."""
+        """Refuse if the project is read-only. `MANAGE` alone does not, so owners can undo that."""
         if self.project.is_archived:
             raise Conflict(
-                f"{self.project.code} is archived, and takes no changes. An owner can reopen it."
+                f"{self.project.code} is read-only. An owner can allow changes, in its settings."
             )
 
     @contextmanager

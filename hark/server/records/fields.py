@@ -35,7 +35,7 @@ class Content:
     title: str = text_field(
         "Title",
         limit=limits.TITLE,
-        help="One sentence. In a list, agents see only this.",
+        help="One sentence. Agents are told this first.",
         agent_help="The point, as one sentence",
         rows=1,
         is_prose=True,
@@ -44,7 +44,7 @@ class Content:
         "Directive",
         kinds=BRIEFED_RULES,
         limit=limits.TITLE,
-        help="What to do or not do, in a sentence or two. Agents are told this first.",
+        help="What to do or not do, if the first line does not say it. Agents are told both.",
         agent_help="Of a rule: what to do or not do, in 300 characters. Always give one",
         rows=2,
         is_prose=True,
@@ -63,7 +63,7 @@ class Content:
     rationale: str = text_field(
         "Why",
         kinds=RULES,
-        help="The reason that the code cannot show.",
+        help="The reason that the code cannot show. Agents are told how it begins.",
         is_prose=True,
         is_markdown=True,
     )
@@ -137,10 +137,11 @@ class Content:
         is_prose=True,
     )
     scope_paths: list[str] = list_field(
-        "Paths",
+        "Applies to",
         kinds=(*RULES, "attempt", "note", "feature"),
         limit=limits.PATH,
-        help="Globs, one a line, such as billing/**.",
+        help="Files or folders, one a line, such as billing/**. Leave it empty for everywhere.",
+        agent_label="Paths",
         agent_help="Globs of the files it covers",
         holds_names=True,
     )

@@ -21,6 +21,7 @@ class Kind:
     kind_class: KindClass
     prefix: str  # of its refs: the twelfth decision is D-12
     noun: str
+    about: str  # what a form says of it
     _: KW_ONLY
     only_one: bool = False  # a project has one such record, and each write revises it
     is_constraint: bool = False  # other text may conflict with it
@@ -36,6 +37,14 @@ class Kind:
     def is_rule(self) -> bool:
         return self.kind_class is KindClass.RULE
 
+    @property
+    def page(self) -> str:
+        """Return the name of the project's page that lists it."""
+        if self.is_rule:
+            return "Rules"
+        is_planned = self.plan_field or self.name in ("feature", "spark")
+        return "Plan" if is_planned else "Activity"
+
 
 _KINDS = [
     Kind(
@@ -43,6 +52,7 @@ _KINDS = [
         KindClass.RULE,
         "D",
         "decision",
+        "A choice that the team made, with its reason",
         is_constraint=True,
         brief_field="recent_decisions",
     ),
@@ -51,32 +61,82 @@ _KINDS = [
         KindClass.RULE,
         "NG",
         "non-goal",
+        "Something that the team will not build",
         is_constraint=True,
         brief_field="build_state.non_goals",
     ),
-    Kind("convention", KindClass.RULE, "C", "convention", brief_field="conventions"),
-    Kind("skill", KindClass.RULE, "SK", "skill"),
-    Kind("phase", KindClass.PLAN, "PH", "phase", only_one=True, plan_field="current_phase"),
-    Kind("summary", KindClass.PLAN, "SUM", "summary", only_one=True, plan_field="summary"),
+    Kind(
+        "convention",
+        KindClass.RULE,
+        "C",
+        "convention",
+        "How things are always done here",
+        brief_field="conventions",
+    ),
+    Kind("skill", KindClass.RULE, "SK", "skill", "A procedure that agents read when they need it"),
+    Kind(
+        "phase",
+        KindClass.PLAN,
+        "PH",
+        "phase",
+        "Where the project stands, in a few words",
+        only_one=True,
+        plan_field="current_phase",
+    ),
+    Kind(
+        "summary",
+        KindClass.PLAN,
+        "SUM",
+        "summary",
+        "What the project is, in a sentence or two",
+        only_one=True,
+        plan_field="summary",
+    ),
     Kind(
         "blocker",
         KindClass.PLAN,
         "B",
         "blocker",
+        "What holds up the work",
         plan_field="blockers",
         plan_list=(1, "Blockers"),
         is_told_unreviewed=True,
     ),
-    Kind("feature", KindClass.PLAN, "F", "feature"),
-    Kind("ship", KindClass.WORK, "S", "shipped work"),
-    Kind("handoff", KindClass.REPORT, "H", "handoff", is_told_unreviewed=True, has_a_form=False),
-    Kind("note", KindClass.REPORT, "N", "note", is_exported=False, may_be_personal=True),
-    Kind("attempt", KindClass.REPORT, "A", "attempt", is_told_unreviewed=True, is_exported=False),
+    Kind("feature", KindClass.PLAN, "F", "feature", "A larger piece of work, with steps"),
+    Kind("ship", KindClass.WORK, "S", "shipped work", "Finished work, with its commits"),
+    Kind(
+        "handoff",
+        KindClass.REPORT,
+        "H",
+        "handoff",
+        "What one session leaves for the next",
+        is_told_unreviewed=True,
+        has_a_form=False,
+    ),
+    Kind(
+        "note",
+        KindClass.REPORT,
+        "N",
+        "note",
+        "A fact that is worth knowing, and binds nobody",
+        is_exported=False,
+        may_be_personal=True,
+    ),
+    Kind(
+        "attempt",
+        KindClass.REPORT,
+        "A",
+        "attempt",
+        "What was tried, and how it went",
+        is_told_unreviewed=True,
+        is_exported=False,
+    ),
     Kind(
         "next_up",
         KindClass.REPORT,
         "NX",
         "next step",
+        "One thing to do",
         plan_field="next_up",
         plan_list=(3, "Next up"),
         is_told_unreviewed=True,
@@ -86,6 +146,7 @@ _KINDS = [
         KindClass.REPORT,
         "IP",
         "work in progress",
+        "What someone is doing now",
         plan_field="in_progress",
         plan_list=(2, "In progress"),
     ),
@@ -94,6 +155,7 @@ _KINDS = [
         KindClass.REPORT,
         "Q",
         "open question",
+        "What someone must decide",
         plan_field="open_questions",
         plan_list=(4, "Open questions"),
     ),
@@ -102,11 +164,19 @@ _KINDS = [
         KindClass.REPORT,
         "P",
         "preference",
+        "How you like agents to work",
         is_exported=False,
         may_be_personal=True,
         has_a_form=False,
     ),
-    Kind("spark", KindClass.REPORT, "SP", "spark", is_exported=False),
+    Kind(
+        "spark",
+        KindClass.REPORT,
+        "SP",
+        "idea",
+        "Something for later, which agents are not told",
+        is_exported=False,
+    ),
 ]
 
 KINDS = {kind.name: kind for kind in _KINDS}

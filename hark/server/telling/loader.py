@@ -46,6 +46,7 @@ _COLUMNS = [
     "acceptance",
     "applicability",
     "pinned",
+    "place",
     "source_changed",
     "pending",
     *(f"revision__{name}" for name in ("title", "directive", "body", "rationale")),
@@ -261,12 +262,13 @@ def _newest(
     records = visible.in_repo(place["repo"]).filter(project=place["project"], brief_group=group)
     if place["branch"]:
         records = records.filter(branch=place["branch"])
-    order = ("-occurred_at", "-number")
     if group in _PINNABLE_GROUPS:
-        order = ("-pinned", "-changed_position")
+        records = records.order_by("-pinned", "-changed_position")
     elif group == "next_up" and in_force:  # the plan is worked from its start
-        order = ("occurred_at", "number")
-    return narrow(records.order_by(*order), reports=group in _REPORT_GROUPS)[:limit]
+        records = records.in_plan_order()
+    else:
+        records = records.order_by("-occurred_at", "-number")
+    return narrow(records, reports=group in _REPORT_GROUPS)[:limit]
 
 
 @compiled_query

@@ -20,6 +20,7 @@ from hark.server.repos.agents import AGENTS, offered
 from hark.server.repos.forges import FORGES
 from hark.server.repos.linking import DEFAULT_EXPORT_BRANCH
 from hark.server.repos.models import Repository
+from hark.server.web.refusals import for_a_person
 from hark.server.work.models import Harness
 
 _TRUST_LEVELS = [(level.value, level.value) for level in TrustLevel]
@@ -53,7 +54,14 @@ class Form(forms.Form):
             yield
         except (Invalid, Conflict) as refusal:
             field = getattr(refusal, "field", None)
-            self.add_error(field if field in self.fields else None, str(refusal))
+            labels = {name: str(self[name].label) for name in self.fields}
+            self.add_error(field if field in self.fields else None, for_a_person(refusal, labels))
+
+    def cleaned_or_refused(self) -> dict[str, Any]:
+        """Return the data of a form that has no page of its own to show its errors on."""
+        for name, errors in self.errors.items():
+            raise Invalid(f"“{self[name].label}”: {errors[0]}")
+        return self.cleaned_data
 
     @property
     def status(self) -> int:
@@ -131,7 +139,9 @@ class ConfirmForm(NameForm):
 
 
 class RestoreForm(ProjectForm):
-    archive = forms.FileField(help_text="A file from “hark export” or the download button.")
+    archive = forms.FileField(
+        help_text="The file that you downloaded from a project’s settings, or with “hark export”."
+    )
     name = forms.CharField(
         label="Project name", required=False, help_text="Default: the archive’s."
     )
@@ -161,8 +171,14 @@ class DeleteForm(Form):
 class PreviewForm(Form):
     task = forms.CharField(required=False, max_length=2000)
     paths = Names(help_text="One a line.")
-    mode = forms.ChoiceField(choices={"code": "code", "plan": "plan", "qa": "qa"}, required=False)
-    depth = forms.ChoiceField(choices={"compact": "compact", "full": "full"}, required=False)
+    mode = forms.ChoiceField(
+        label="The agent is to",
+        choices={"code": "Write code", "plan": "Plan", "qa": "Answer a question"},
+        required=False,
+    )
+    depth = forms.ChoiceField(
+        label="Length", choices={"compact": "Usual", "full": "Full"}, required=False
+    )
     branch = forms.CharField(required=False, max_length=limits.TITLE)
     agent = forms.ChoiceField(choices=[("", "Any"), *Harness.choices], required=False)
 
@@ -181,22 +197,37 @@ class MomentField(forms.DateTimeField):
 
 def parse_moment(text: str | None) -> datetime | None:
     """Return the moment that a link or a hidden input names, or None if it names none."""
-    form = AsOfForm({"at": text})
-    return form.cleaned_data["at"] if form.is_valid() else None
+    try:
+        moment: datetime | None = MomentField().clean(text)
+    except forms.ValidationError:
+        return None
+    return moment
 
 
-class AsOfForm(Form):
+class PastForm(Form):
     at = MomentField(label="As of")
-
-
-class SpanForm(Form):
-    since = MomentField(label="From")
-    until = MomentField(label="To")
+    since = MomentField(label="Compared with (optional)")
 
     def clean(self) -> None:
         since = self.cleaned_data.get("since")
-        if since and since > (self.cleaned_data.get("until") or clock.now()):
-            raise forms.ValidationError("“From” is later than “To”. Swap them.")
+        if since and since > (self.cleaned_data.get("at") or clock.now()):
+            raise forms.ValidationError("“Compared with” is later than “As of”. Swap them.")
+
+
+class TimelineForm(Form):
+    path = forms.CharField(
+        label="File or folder", required=False, widget=forms.TextInput({"placeholder": "billing/"})
+    )
+    area = forms.CharField(required=False, widget=forms.HiddenInput)
+    until = forms.DateField(
+        label="Up to",
+        required=False,
+        widget=forms.DateInput({"type": "date"}),
+        validators=[
+            MinValueValidator(limits.EARLIEST.date()),
+            MaxValueValidator(limits.LATEST.date()),
+        ],
+    )
 
 
 class RoleForm(Form):
@@ -305,18 +336,8 @@ class TokenForm(Form):
         self.fields["project"] = forms.ChoiceField(choices=choices, required=False)
 
 
-class ConstraintForm(Form):
-    title = forms.CharField(
-        label="The constraint",
-        max_length=limits.TITLE,
-        widget=forms.TextInput({"placeholder": "Keep the current payment provider"}),
-    )
-    rationale = forms.CharField(
-        label="Why", widget=forms.TextInput({"placeholder": "The contract runs for another year"})
-    )
-
-
-class WebhookForm(Form):
+class NotificationForm(Form):
     url = forms.CharField(
-        label="Address", help_text="Such as a Slack incoming webhook’s. It is stored encrypted."
+        label="Address",
+        help_text="One that takes Slack’s form of message, for example. It is stored encrypted.",
     )

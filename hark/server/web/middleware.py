@@ -12,6 +12,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 from hark.common.errors import Refusal
 from hark.server.ops.metrics import count_call
+from hark.server.web.refusals import for_a_person
 
 
 class RefusalPages(MiddlewareMixin):
@@ -26,7 +27,7 @@ class RefusalPages(MiddlewareMixin):
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Refusal):
-            return refusal_page(request, str(error), status=error.status)
+            return refusal_page(request, for_a_person(error), status=error.status)
         return None
 
 

@@ -1,14 +1,14 @@
-"""A project's pages, as the sidebar and the tabs present them."""
+"""A project's six places, as the sidebar and their tabs present them."""
 
 from typing import NamedTuple
 
 from django.urls import reverse
 
 from hark.server.projects.models import Project
+from hark.server.records.kinds import Kind
 
 
 class Section(NamedTuple):
-    name: str
     tabs: dict[str, str]  # by route; the sidebar leads to the first
     other_routes: tuple[str, ...] = ()  # they belong here, and have no tab
 
@@ -19,52 +19,50 @@ class Link(NamedTuple):
     is_current: bool
 
 
-_REVIEW = Section("Review", {"review": ""}, ("curation",))
-_IMPORTS = Section("Import and export", {"imports": ""}, ("batch",))
-_RECORD_TABS = {"decisions": "Decision log", "records": "All records"}
-_FORM_ROUTES = ("new", "edit", "supersede", "erase", "new_check", "check", "secret")
-_RECORD_ROUTES = ("record", "revision", *_FORM_ROUTES)
-_LEDGER_TABS = {"as_of": "As of", "changes": "Compare", "ledger": "Ledger"}
-
-_PROJECT_SECTIONS = [
-    Section("Overview", {"overview": ""}, ("confirm", "start")),
-    _REVIEW,
-    Section("Features", {"features": ""}),
-    Section("Feed", {"feed": "Feed", "lessons": "Lessons"}),
-    Section("Records", {**_RECORD_TABS, "areas": "Areas"}, _RECORD_ROUTES),
-    Section("Sessions", {"sessions": "Log", "weekly": "By week"}, ("session",)),
-    Section(
-        "History",
-        {"timeline": "Timeline", "activity": "Commits", **_LEDGER_TABS},
-        ("why", "commit"),
+_SECTIONS = {
+    "Overview": Section({"overview": ""}, ("confirm", "start")),
+    "Review": Section({"review": ""}, ("curation",)),
+    "Rules": Section({"rules": "Rules", "preview": "What agents are told", "areas": "Areas"}),
+    "Plan": Section({"plan": ""}),
+    "Activity": Section(
+        {"activity": "Timeline", "past": "Past dates", "charts": "Charts"},
+        ("session", "why", "commit"),
     ),
-    Section("Brief", {"preview": ""}),
-    _IMPORTS,
-    Section("Settings", {"settings": ""}, ("link", "unlink", "add_repository", "notify", "delete")),
-]
-_WORKSPACE_RULES_SECTIONS = [
-    Section("Rules", _RECORD_TABS, _RECORD_ROUTES),
-    _REVIEW,
-    Section("History", {"timeline": "Timeline", **_LEDGER_TABS}),
-    _IMPORTS,
-]
+    "Settings": Section(
+        {"settings": "General", "imports": "Import and download", "ledger": "Ledger"},
+        ("link", "unlink", "add_repository", "notify", "delete", "batch", "secret"),
+    ),
+}
+# A workspace's rules have no repository, plan or sessions.
+_ONLY_IN_PROJECTS = {"overview", "preview", "plan", "charts", "settings"}
 
 
-def sidebar(project: Project, route: str) -> list[Link]:
-    links = []
-    for section in _sections(project):
-        routes = [*section.tabs, *section.other_routes]
-        links.append(Link(section.name, _url(project, routes[0]), route in routes))
-    return links
+def section_of(route: str, kind: Kind | None) -> str:
+    """Return the place that a page belongs to. That of a record's page depends on its kind."""
+    for name, section in _SECTIONS.items():
+        if route in section.tabs or route in section.other_routes:
+            return name
+    return kind.page if kind else ""
 
 
-def tabs(project: Project, route: str) -> list[Link]:
-    texts = next((section.tabs for section in _sections(project) if route in section.tabs), {})
-    return [Link(text, _url(project, tab), tab == route) for tab, text in texts.items() if text]
+def sidebar(project: Project, current: str) -> list[Link]:
+    return [
+        Link(name, _url(project, routes[0]), name == current)
+        for name in _SECTIONS
+        if (routes := _routes(project, name))
+    ]
 
 
-def _sections(project: Project) -> list[Section]:
-    return _WORKSPACE_RULES_SECTIONS if project.holds_workspace_rules else _PROJECT_SECTIONS
+def tabs(project: Project, section: str, route: str) -> list[Link]:
+    routes = _routes(project, section) if section else []
+    if route not in routes:
+        return []
+    return [Link(_SECTIONS[section].tabs[tab], _url(project, tab), tab == route) for tab in routes]
+
+
+def _routes(project: Project, section: str) -> list[str]:
+    missing = _ONLY_IN_PROJECTS if project.holds_workspace_rules else ()
+    return [route for route in _SECTIONS[section].tabs if route not in missing]
 
 
 def _url(project: Project, route: str) -> str:

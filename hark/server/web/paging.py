@@ -15,9 +15,7 @@ class Page(list[T]):
 
 
 def paged(request: HttpRequest, rows: QuerySet[Any, T] | Sequence[T], size: int) -> Page[T]:
-    text = request.GET.get("page", "")
-    number = max(int(text), 1) if text.isdecimal() and len(text) < 8 else 1
-    return page_number(number, rows, size)
+    return page_number(_number_of(request), rows, size)
 
 
 def page_number(number: int, rows: QuerySet[Any, T] | Sequence[T], size: int) -> Page[T]:
@@ -26,3 +24,24 @@ def page_number(number: int, rows: QuerySet[Any, T] | Sequence[T], size: int) ->
     page.number = number
     page.has_next = len(with_one_more) > size
     return page
+
+
+def paged_in_runs(request: HttpRequest, runs: Sequence[QuerySet[Any, T]], size: int) -> Page[T]:
+    """Page through several queries as if they were one list."""
+    number = _number_of(request)
+    skipped = (number - 1) * size
+    rows: list[T] = []
+    for run in runs:
+        if len(rows) > size:
+            break
+        some = list(run[skipped : skipped + size + 1 - len(rows)])
+        skipped = skipped - run.count() if skipped and not some else 0
+        rows += some
+    page = page_number(1, rows, size)
+    page.number = number
+    return page
+
+
+def _number_of(request: HttpRequest) -> int:
+    text = request.GET.get("page", "")
+    return max(int(text), 1) if text.isdecimal() and len(text) < 8 else 1

@@ -9,10 +9,9 @@ from django import forms
 from django.http import QueryDict
 
 from hark.common import limits
-from hark.common.errors import Invalid
 from hark.server.records.field_types import Field
 from hark.server.records.fields import FIELDS, QUICK_EDIT, Content
-from hark.server.records.kinds import Kind
+from hark.server.records.kinds import PLAN_LISTS, Kind
 from hark.server.records.writing.shown import Shown
 from hark.server.web import diff
 from hark.server.web.forms import Form, Lines, Names
@@ -32,6 +31,13 @@ def read_shown(
     )
 
 
+_UP_FRONT = {
+    "Rules": ("title", "rationale", "scope_paths"),
+    "Plan": ("title", "body", "scope_paths"),
+    "Activity": tuple(name for name in FIELDS if name not in ("keywords", "scope_area")),
+}
+
+
 class RecordForm(Form):
     """It has the fields that suit a kind, and any that have text. Others keep their values."""
 
@@ -40,12 +46,32 @@ class RecordForm(Form):
     def __init__(self, data: Any, kind: Kind, base: Content, base_revision: int | None) -> None:
         super().__init__(data, initial={**base.values(), "base_revision": base_revision})
         self.base = base
+        self.kind = kind
         self.fields |= {
             name: _form_field(field)
             for name, field in FIELDS.items()
             if field.is_editable
             if kind.name in field.kinds or name in base.given() or self.data.get(name)
         }
+        self.up_front = [*_UP_FRONT[kind.page], "steps", *(["body"] * (kind.name == "skill"))]
+        if kind.is_rule:
+            self.fields["title"].label = "The rule"
+        elif kind.name == "feature":
+            self.fields[
+                "body"
+            ].help_text = "Lines such as “- [ ] Write the tests” become its steps."
+        if kind.name in ("spark", "preference", "note"):
+            self.fields["title"].help_text = ""
+
+    def shown_fields(self) -> list[forms.BoundField]:
+        return [field for field in self.visible_fields() if not self._is_folded(field)]
+
+    def folded_fields(self) -> list[forms.BoundField]:
+        return [field for field in self.visible_fields() if self._is_folded(field)]
+
+    def _is_folded(self, field: forms.BoundField) -> bool:
+        """Only an empty field is folded away, so that nobody saves text that they have not seen."""
+        return not (field.name in self.up_front or field.value() or field.errors)
 
     @classmethod
     def for_another_kind(cls, typed: QueryDict, kind: Kind) -> "RecordForm":
@@ -85,6 +111,14 @@ class RecordForm(Form):
             for name in self.fields.keys() & FIELDS.keys()
             if _as_stored(typed[name]) != _as_stored(getattr(old, name))
         }
+
+
+class PlanItemForm(Form):
+    """One line that is typed into a list of the plan."""
+
+    kind = forms.ChoiceField(choices=[(name, name) for name in (*PLAN_LISTS, "spark")])
+    title = forms.CharField(required=False)
+    parent = forms.CharField(required=False)
 
 
 def _as_stored(value: object) -> object:
@@ -134,7 +168,5 @@ class VerdictForm(Form):
         }
 
     def cleaned_or_refused(self) -> dict[str, Any]:
-        for name, errors in self.errors.items():
-            raise Invalid(f"{name}: {errors[0]}")
-        data = self.cleaned_data
+        data = super().cleaned_or_refused()
         return {**data, "shown": read_shown(self.data, data["revision"])}

@@ -26,6 +26,7 @@ from hark.server.core import clock
 from hark.server.core.sealing import seal, unseal
 from hark.server.web.middleware import refusal_page
 from hark.server.web.models import Submission
+from hark.server.web.refusals import for_a_person
 
 KEPT_FOR = timedelta(hours=1)
 DOUBLE_CLICK_WINDOW = timedelta(seconds=30)
@@ -58,7 +59,7 @@ class SentOnce(MiddlewareMixin):
                 return _repeat(request, earlier, secret)
             return _run(request, partial(view, request, *args, **kwargs), key, secret)
         except Refusal as refusal:
-            return refusal_page(request, str(refusal), status=refusal.status)
+            return refusal_page(request, for_a_person(refusal), status=refusal.status)
 
 
 def _page_token(request: HttpRequest, view: Callable[..., HttpResponse]) -> str:

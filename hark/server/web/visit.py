@@ -58,11 +58,14 @@ class Visit:
         match = self.request.resolver_match
         route = (match and match.url_name) or ""
         rights = self.access.rights
+        kind = context["record"].spec if "record" in context else context.get("kind")
+        section = navigation.section_of(route, kind)
         may = {right.name.lower(): True for right in rights}
         may["change"] = Right.MANAGE in rights and not self.project.is_archived
         shell = {
-            "sections": navigation.sidebar(self.project, route),
-            "tabs": navigation.tabs(self.project, route),
+            "sections": navigation.sidebar(self.project, section),
+            "tabs": navigation.tabs(self.project, section, route),
+            "section": section,
             "project": self.project,
             "may": may,
             "waiting": count_waiting(self.actor, [self.project]),

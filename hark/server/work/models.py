@@ -17,7 +17,7 @@ from hark.server.records.policy import Acceptance
 class Ending(models.TextChoices):
     HANDED_OFF = "handed_off", "Handed off"
     CLOSED = "closed", "Closed"
-    STOPPED = "stopped", "Stopped"  # the agent fell silent, and may yet come back
+    STOPPED = "stopped", "Went quiet"  # the agent may yet come back
 
 
 class Harness(models.TextChoices):
@@ -195,21 +195,34 @@ class Receipt(models.Model):
 class Moment(models.TextChoices):
     """When something was told."""
 
-    BRIEF = "brief", "A brief"
-    PROMPT = "prompt", "The prompt hook"
-    EDIT = "edit", "The edit hook"
-    REFUSAL = "refusal", "A check that refused an edit or a command"
-    STOP = "stop", "A check that sent it back when it stopped"
-    CHECK = "check", "A check of a change"
-    SEARCH = "search", "A search"
-    READ = "read", "A reading of it"
-    LIST = "list", "A list of records"
-    NEWS = "news", "News, beside a tool’s result"
+    BRIEF = "brief", "In a brief, whatever the task"
+    TASK = "task", "In a brief, for its task or paths"
+    PROMPT = "prompt", "At a prompt"
+    EDIT = "edit", "At a file"
+    REFUSAL = "refusal", "When a check refused an edit or a command"
+    STOP = "stop", "When a check kept the agent from finishing"
+    CHECK = "check", "When the agent asked about a change"
+    SEARCH = "search", "In a search"
+    READ = "read", "When the agent read a record"
+    LIST = "list", "In a list of records"
+    NEWS = "news", "As news, beside a tool’s result"
+
+
+STOPS = (Moment.REFUSAL, Moment.STOP)
+_IS_NOT_ROUTINE = ~Q(moment="brief")  # a query must repeat the condition of its index
 
 
 class ToldQuerySet(models.QuerySet["Told"]):
     def rules_in_full(self) -> Self:
         return self.filter(what=Told.What.RULE, in_full=True)
+
+    def needs(self) -> Self:
+        """Keep the times that a rule bore on an agent's work, and was not just one of a list."""
+        moments = [Moment.TASK, Moment.PROMPT, Moment.EDIT, Moment.CHECK, Moment.READ, *STOPS]
+        return self.filter(_IS_NOT_ROUTINE, what=Told.What.RULE, moment__in=moments)
+
+    def stops(self) -> Self:
+        return self.filter(_IS_NOT_ROUTINE, what=Told.What.RULE, moment__in=STOPS)
 
     def of_session(self, session: Session) -> Self:
         return self.filter(receipt__session=session)
@@ -247,6 +260,11 @@ class Told(models.Model):
 
     class Meta:
         ordering = ["id"]
+        indexes = [
+            models.Index(
+                fields=["moment", "record"], condition=_IS_NOT_ROUTINE, name="told_by_moment"
+            )
+        ]
 
 
 class LineCheck(models.Model):

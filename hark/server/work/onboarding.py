@@ -16,10 +16,8 @@ from hark.server.projects.access import Access, access_to, list_projects
 from hark.server.projects.models import Project
 from hark.server.records.fields import Content
 from hark.server.records.kinds import KINDS
-from hark.server.records.models import Record
-from hark.server.records.review.verdicts import set_pinned
 from hark.server.records.writing.request import Origin, WriteRequest, validate_write
-from hark.server.records.writing.writer import Writer, write_record
+from hark.server.records.writing.writer import Writer
 from hark.server.repos.linking import link_repository
 
 
@@ -81,23 +79,6 @@ def confirm_project(access: Access, *, name: str, location: str = "") -> None:
     if location:
         link_repository(access, location=location, export=True)
     actions.confirm_draft(access, name=name)
-
-
-@transaction.atomic
-def record_constraint(access: Access, *, title: str, rationale: str) -> Record:
-    """Write a project's first decision, and pin it so that no later one crowds it out."""
-    content = Content(title=title, rationale=rationale)
-    record = write_record(access, WriteRequest(kind=KINDS["decision"], content=content)).record
-    if record.is_in_force and Right.REVIEW in access.rights:
-        set_pinned(access.actor, record, pinned=True)
-    return record
-
-
-def first_caller(project: Project) -> str:
-    """Return the name of the first agent that worked on the project, if any has."""
-    if session := project.sessions.order_by("started_at").first():
-        return session.agent_name
-    return "".join(project.revisions.filter(by_agent=True).values_list("client", flat=True)[:1])
 
 
 def _inferred(kind: str, text: str) -> WriteRequest:

@@ -1,7 +1,8 @@
-"""What has happened to an area or a path: its records, commits and sessions, newest first."""
+"""What has happened in a project, an area or a path: records, commits and sessions."""
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
@@ -9,80 +10,128 @@ from hark.common import limits
 from hark.common.text import globs
 from hark.server.projects.models import Project
 from hark.server.records.history import past
-from hark.server.records.models import Change, Record, RecordQuerySet
+from hark.server.records.kinds import KINDS
+from hark.server.records.models import Applicability, Change, Record, RecordQuerySet, Revision
+from hark.server.records.policy import Acceptance
 from hark.server.records.reading import areas
-from hark.server.repos.activity import MAX_COMMITS_SEARCHED, observed_commits, repository_ids
+from hark.server.records.review.undo import VERDICTS
+from hark.server.repos.activity import MAX_COMMITS_SEARCHED, repository_ids
 from hark.server.repos.models import Commit
 from hark.server.work.models import Session
-from hark.server.work.sessions.log import sessions_editing
+from hark.server.work.sessions.log import list_sessions, sessions_editing
 
-PAGE_SIZE = 50
+ROWS_A_PAGE = 30
+CARDS_A_PAGE = 10
 SCOPES_SEARCHED = 5000
+
+# Records that need no review, and that a person may still accept or reject
+_WHOLE_RECORDS = {
+    "handoffs": Q(kind="handoff"),
+    "notes": Q(kind__in=["note", "attempt", "ship"]),
+    "unreviewed": Q(
+        kind__in=list(KINDS), acceptance__in=[Acceptance.AUTO_APPROVED, Acceptance.OBSERVED]
+    ),
+}
+
+Entry = Change | Commit | Record | Session
+
+
+class Scope(NamedTuple):
+    """The records and paths that a timeline is narrowed to."""
+
+    records: RecordQuerySet
+    paths: list[str]
+
+    @property
+    def in_force(self) -> RecordQuerySet:
+        return self.records.whole().in_force().order_by("-pinned", "-changed_position")[:20]
 
 
 @dataclass(frozen=True)
 class Timeline:
-    entries: list[Change | Commit | Session]
+    entries: list[Entry]  # newest first
     older_than: datetime | None  # where the next page starts
-    paths: list[str]
-    in_force: list[Record]
 
 
-def of_project(project: Project, *, before: datetime | None) -> Timeline:
-    return _timeline(project, None, [], before)
-
-
-def of_area(project: Project, name: str, *, before: datetime | None) -> Timeline:
+def of_area(project: Project, name: str) -> Scope:
     """An area's paths are those of its records in force."""
-    records = project.records.filter(revision__area_key__in=areas.keys_of(project, name))
-    scopes = project.records.whole().in_force().filter(pk__in=records.values("pk"))
-    scopes = scopes.exclude(revision__scope_paths=[]).order_by("-changed_position")
+    revisions = project.revisions.filter(area_key__gt="", area_key__in=areas.keys_of(project, name))
+    records = Record.objects.filter(revision__in=revisions)
+    scopes = records.in_force().exclude(revision__scope_paths=[]).order_by("-changed_position")
     listed = scopes.values_list("revision__scope_paths", flat=True)[: limits.LIST_ITEMS]
-    paths = sorted({path for scope in listed for path in scope})[: limits.LIST_ITEMS]
-    return _timeline(project, records, paths, before)
+    return Scope(records, sorted({path for scope in listed for path in scope})[: limits.LIST_ITEMS])
 
 
-def of_path(project: Project, path: str, *, before: datetime | None) -> Timeline:
+def of_path(project: Project, path: str) -> Scope:
     path = limits.clean_name("path", path, limits.PATH)
     scoped = project.records.exclude(revision__scope_paths=[]).order_by("-created_position")
     rows = scoped.values_list("pk", "revision__scope_paths")[:SCOPES_SEARCHED]
     covering = [pk for pk, scope in rows if globs.overlap(scope, [path])]
-    return _timeline(project, project.records.filter(pk__in=covering), [path], before)
+    return Scope(Record.objects.filter(pk__in=covering), [path])
 
 
-def _timeline(
-    project: Project, records: RecordQuerySet | None, paths: list[str], before: datetime | None
-) -> Timeline:
-    changes = past.timeline(project)
-    commits = observed_commits(repository_ids(project)).prefetch_related("tags")
-    sessions = project.sessions.select_related("user", "handoff").order_by("-started_at")
+def timeline(project: Project, only: str, scope: Scope | None, before: datetime | None) -> Timeline:
+    """Return one page. `only` is empty, or names one sort of entry."""
+    size = CARDS_A_PAGE if only in _WHOLE_RECORDS else ROWS_A_PAGE
+    sources: list[tuple[QuerySet[Entry], str]] = []
+    if only in _WHOLE_RECORDS:
+        sources.append((_records(project, _WHOLE_RECORDS[only], scope), "occurred_at"))
+    if only in ("", "verdicts"):
+        sources.append((_changes(project, scope, only_verdicts=bool(only)), "at"))
+    if only in ("", "commits"):
+        sources.append((_commits(project, scope), "at"))
+    if only in ("", "sessions"):
+        sources.append((_sessions(project, scope), "started_at"))
+
+    # Find where the page ends first, so that only its own rows are loaded whole.
     if before:
-        changes = changes.filter(at__lt=before)
-        commits = commits.filter(at__lt=before)
-        sessions = sessions.filter(started_at__lt=before)
-    in_force = []
-    if records is not None:
-        ids = records.values("pk")
-        changes = changes.filter(record__in=ids)
-        commits = commits.filter(pk__in=_touching(commits, paths))
-        wrote = project.revisions.filter(record__in=ids).values("session_id")
-        sessions = sessions.filter(Q(pk__in=wrote) | Q(pk__in=sessions_editing(project, paths)))
-        current = project.records.whole().in_force().filter(pk__in=ids)
-        in_force = list(current.order_by("-pinned", "-changed_position")[:20])
-    entries: list[Change | Commit | Session] = [
-        *changes.order_by("-at", "-position")[: PAGE_SIZE * 2],
-        *commits[: PAGE_SIZE * 2],
-        *sessions[: PAGE_SIZE * 2],
+        sources = [(rows.filter(**{f"{time}__lt": before}), time) for rows, time in sources]
+    moments = [list(rows.values_list(time, flat=True)[: size + 1]) for rows, time in sources]
+    newest = sorted((moment for some in moments for moment in some), reverse=True)
+    if not newest:
+        return Timeline([], None)
+    # A page ends between two moments, so that "older than" loses none of a tie.
+    last = newest[:size][-1]
+    entries = [
+        entry
+        for (rows, time), some in zip(sources, moments, strict=True)
+        if some and some[0] >= last
+        for entry in rows.filter(**{f"{time}__gte": last})[: limits.LIST_ITEMS]
     ]
     entries.sort(key=lambda entry: entry.at, reverse=True)
-    # A page ends between two moments, so that "older than" loses none of a tie.
-    page = entries[:PAGE_SIZE]
-    page += [entry for entry in entries[PAGE_SIZE:] if entry.at == page[-1].at]
-    older_than = page[-1].at if len(entries) > len(page) else None
-    return Timeline(page, older_than, paths, in_force)
+    return Timeline(entries, last if len(newest) > size else None)
 
 
-def _touching(commits: QuerySet[Commit], patterns: list[str]) -> list[int]:
-    rows = commits.values_list("pk", "paths")[:MAX_COMMITS_SEARCHED] if patterns else []
-    covered = globs.Paths(path for _, paths in rows for path in paths).covered_by(patterns)
-    return [pk for pk, paths in rows if not covered.isdisjoint(paths)]
+def _records(project: Project, match: Q, scope: Scope | None) -> RecordQuerySet:
+    records = project.records.whole().filter(match, applicability=Applicability.CURRENT)
+    if scope:
+        handoffs = _sessions(project, scope).order_by().values("handoff")
+        records = records.filter(Q(pk__in=scope.records.values("pk")) | Q(pk__in=handoffs))
+    return records.exclude(acceptance=Acceptance.REJECTED).order_by("-occurred_at")
+
+
+def _changes(project: Project, scope: Scope | None, *, only_verdicts: bool) -> QuerySet[Change]:
+    changes = past.with_texts(project.changes.select_related("record__project"))
+    if only_verdicts:
+        changes = changes.filter(verb__in=[*VERDICTS, "reinstated", "undone"])
+    if scope:
+        changes = changes.filter(record__in=scope.records.values("pk"))
+    return changes.order_by("-at", "-position")
+
+
+def _commits(project: Project, scope: Scope | None) -> QuerySet[Commit]:
+    commits = Commit.objects.filter(repository__in=repository_ids(project), is_work=True)
+    if scope:
+        rows = commits.values_list("pk", "paths")[:MAX_COMMITS_SEARCHED] if scope.paths else []
+        covered = globs.Paths(path for _, paths in rows for path in paths).covered_by(scope.paths)
+        commits = commits.filter(pk__in=[pk for pk, paths in rows if not covered.isdisjoint(paths)])
+    return commits.prefetch_related("tags")
+
+
+def _sessions(project: Project, scope: Scope | None) -> QuerySet[Session]:
+    sessions = list_sessions(project)
+    if scope:
+        wrote = Revision.objects.filter(record__in=scope.records.values("pk")).values("session_id")
+        edited = sessions_editing(project, scope.paths)
+        sessions = sessions.filter(Q(pk__in=wrote) | Q(pk__in=edited))
+    return sessions

@@ -48,7 +48,7 @@ def list_ventures(call: Call, arguments: ListVentures) -> Answer:
     found = [project for project in projects if query in str(project).casefold()]
     text = (
         "\n".join(f"- {project_line(project)}" for project in found)
-        or "No project matches, archived ones aside."
+        or "No project matches, read-only ones aside."
     )
     return Answer({"ventures": [project_with_repos(project) for project in found]}, text)
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db.models import Count, F, Max, QuerySet
+from django.db.models.functions import Coalesce
 
 from hark.common.checks.changes import Change
 from hark.common.checks.engine import check_change, is_in_scope
@@ -63,9 +64,9 @@ def breaches_of(rule: Record) -> QuerySet[Breach]:
     return on_the_branch.select_related("commit", "watch").order_by("-commit__at", "-commit_id")
 
 
-def being_broken(project: Project) -> QuerySet[CheckWatch]:
+def being_broken(*projects: Project) -> QuerySet[CheckWatch]:
     watches = CheckWatch.objects.exclude(broken_at=[]).filter(
-        project=project,
+        project__in=projects,
         breaches__is_mended=False,
         breaches__commit__merged=True,
         breaches__found_at__gte=clock.now() - RECENT,
@@ -151,7 +152,9 @@ def _note_what_stands(watch: CheckWatch, branches: list[Branch]) -> None:
         paths = sorted({path for paths in standing.values() for path in paths})
         if _unchanged(watch).update(broken_at=paths):
             mended = [pk for pk, paths in standing.items() if not paths]
-            Breach.objects.filter(pk__in=mended).update(is_mended=True)
+            first_seen = Coalesce("mended_at", clock.now())
+            Breach.objects.filter(pk__in=mended).update(is_mended=True, mended_at=first_seen)
+            Breach.objects.filter(pk__in=standing, is_mended=False).update(mended_at=None)
 
 
 def _still_broken(git: GitReader, watch: CheckWatch, breach: Breach, tip: str) -> set[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -119,13 +119,13 @@ def rewound(project: Project, changes: Sequence[Change]) -> list[Record]:
     return [records[change.record_id] for change in changes]
 
 
-def timeline(project: Project) -> QuerySet[Change]:
-    """Return all changes, newest first, each with the `title` of the revision it acted on."""
+def with_texts(changes: QuerySet[Change]) -> QuerySet[Any]:
+    """Give each change the `title`, note (`why`) and `finishes` of the revision acted on."""
     acted_on = Revision.objects.filter(
         record=OuterRef("record"), number=Coalesce(OuterRef("subject"), OuterRef("shown"))
     )
-    changes = project.changes.annotate(title=Subquery(acted_on.values("title")))
-    return changes.select_related("record__project").order_by("-position", "-pk")
+    columns = {"title": "title", "why": "change_note", "finishes": "finishes"}
+    return changes.annotate(**{name: Subquery(acted_on.values(columns[name])) for name in columns})
 
 
 def _rewind_verdict(revision: Revision, state: str, by: str, at: datetime | None) -> None:

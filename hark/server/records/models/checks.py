@@ -55,6 +55,7 @@ class Breach(models.Model):
     places = models.JSONField()  # of the first few, as path:line
     found_at = models.DateTimeField(default=clock.now)  # just after it landed
     is_mended = models.BooleanField(default=False)
+    mended_at = models.DateTimeField(null=True)  # when Hark first saw that it was
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["watch", "commit"], name="one_breach_each")]

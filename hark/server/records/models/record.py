@@ -1,6 +1,7 @@
 """A record: its identity, and which of its revisions holds."""
 
 import uuid
+from datetime import datetime
 from typing import Protocol, Self
 from uuid import UUID
 
@@ -8,9 +9,9 @@ from django.apps import apps
 from django.conf import settings
 from django.db import models
 from django.db.models import Exists, OuterRef, Prefetch, Q
+from django.db.models.functions import Coalesce
 
 from hark.common.digests import digest
-from hark.common.formats.documents.directive import derive_directive, informative_part
 from hark.server.accounts.actor import Actor
 from hark.server.accounts.models import User
 from hark.server.core import clock
@@ -89,6 +90,10 @@ class RecordQuerySet(models.QuerySet["Record"]):
         """Keep the ships whose own text is shown. An observed one is shown as its commits."""
         return self.filter(brief_group="ship").order_by("-occurred_at")
 
+    def in_plan_order(self) -> Self:
+        """Order plan items of one kind: as they were added, unless a person has moved them."""
+        return self.order_by(Coalesce("place", "number"), "number")
+
     def with_revisions(self) -> Self:
         return self.select_related(
             "revision__author", "revision__decided_by", "pending__author", "superseded_by"
@@ -151,6 +156,7 @@ class Record(models.Model):
     superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="superseded")
     pinned = models.BooleanField(default=False)
 
+    place = models.PositiveIntegerField(null=True)  # of a moved step, instead of its number
     occurred_at = models.DateTimeField(default=clock.now)
     # Ledger positions order records exactly, which clocks do not.
     created_position = models.PositiveBigIntegerField()
@@ -185,6 +191,11 @@ class Record(models.Model):
                 fields=["project", "brief_group", "repos", "acceptance", "number"],
                 condition=Q(repos__isnull=False),
                 name="record_by_repo",
+            ),
+            models.Index(
+                fields=["project", "kind", "changed_position"],
+                condition=~Q(applicability="current"),
+                name="record_by_ending",
             ),
             models.Index(fields=["project", "created_position"], name="record_by_age"),
             models.Index(
@@ -229,6 +240,10 @@ class Record(models.Model):
         return f"{settings.HARK_BASE_URL}{self.get_absolute_url()}"
 
     @property
+    def at(self) -> datetime:
+        return self.occurred_at
+
+    @property
     def spec(self) -> Kind:
         return KINDS[self.kind]
 
@@ -251,14 +266,8 @@ class Record(models.Model):
 
     @property
     def told_directive(self) -> str:
-        """Return the stored directive, or derive one. It is empty if the title says it all."""
         revision = self.revision
-        if self.kind not in BRIEFED_RULES:
-            return revision.directive
-        derived = derive_directive(revision.body)
-        if revision.directive not in ("", derived):
-            return revision.directive
-        return derived and informative_part(derived, revision.title, revision.body)
+        return revision.told_directive if self.kind in BRIEFED_RULES else revision.directive
 
     @property
     def fate(self) -> str:
@@ -298,7 +307,7 @@ class Record(models.Model):
         return f"record {self.ref}"
 
     def ledger_state(self) -> dict[str, object]:
-        return {
+        state: dict[str, object] = {
             "id": str(self.id),
             "key": digest([self.id, self.key]) if self.key else None,
             "revision": str(self.revision_id),
@@ -310,6 +319,9 @@ class Record(models.Model):
             "pinned": self.pinned,
             "tied_to": text_or_none(self.tied_to_id),
         }
+        if self.place:  # left out otherwise, so that older events still verify
+            state["place"] = self.place
+        return state
 
 
 def text_or_none(value: object) -> str | None:

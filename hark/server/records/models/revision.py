@@ -11,6 +11,7 @@ from django.db.models import Q
 
 from hark.common.checks.definition import Check, newly_excepted, weakened_checks, with_paths
 from hark.common.digests import digest
+from hark.common.formats.documents.directive import derive_directive, informative_part
 from hark.common.text.secrets import ERASED
 from hark.server.accounts.actor import Actor
 from hark.server.accounts.models import User
@@ -32,7 +33,7 @@ class Urgency(models.IntegerChoices):
     FEED = 3  # a handoff, which needs no review
     CURATION = 4  # it changes only how a rule is told and found, and may be accepted with others
     WITH_FEATURE = 5  # a step that is judged with its feature
-    SPARK = 6  # it waits on the Features page
+    SPARK = 6  # an idea, which waits on the Plan page
     WITH_AUTHOR = 7  # a reviewer has asked for changes
 
 
@@ -285,6 +286,14 @@ class Revision(models.Model):
         if self.content.changed_from(self.base.content) != {"checks"}:
             return []
         return newly_excepted(self.base.checks, self.checks)
+
+    @property
+    def told_directive(self) -> str:
+        """Return a rule's stored directive, or derive one. It is empty if the title says it all."""
+        derived = derive_directive(self.body)
+        if self.directive not in ("", derived):
+            return self.directive
+        return derived and informative_part(derived, self.title, self.body)
 
     @property
     def leaves_directive_behind(self) -> bool:

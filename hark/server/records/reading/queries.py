@@ -22,9 +22,10 @@ from hark.server.projects.access import (
 )
 from hark.server.projects.models import Project
 from hark.server.records.fields import CURATED, FIELDS
-from hark.server.records.kinds import Kind, get_kind
+from hark.server.records.kinds import RULES, Kind, get_kind
 from hark.server.records.models import (
     QUEUE_ORDER,
+    Applicability,
     Original,
     Record,
     RecordQuerySet,
@@ -65,7 +66,8 @@ def get_record(access: Access, name: str) -> Record:
     if record := find_record(access.project.records.whole().reachable_by(access.actor), name):
         return record
     raise NotFound(
-        f"{access.project.code} has no such record. Send its id, its key or a ref like D-12."
+        f"{access.project.code} has no such record.",
+        to_programs="Send its id, its key or a ref like D-12.",
     )
 
 
@@ -107,7 +109,9 @@ def get_feature(project: Project, name: str, *, field: str = "feature") -> Recor
     feature = find_feature(project, name)
     if feature is None or feature.is_erased:
         advice = "Send a feature's name or ref; context_list with kind feature lists them."
-        raise Invalid(f"{field}: {project.code} has no such feature. {advice}", field=field)
+        raise Invalid(
+            f"{field}: {project.code} has no such feature.", field=field, to_programs=advice
+        )
     return feature
 
 
@@ -144,6 +148,13 @@ def list_records(
     if since:
         records = records.filter(occurred_at__gte=since)
     return records.reachable_by(access.actor).order_by("-created_position")
+
+
+def ended_rules(project: Project) -> RecordQuerySet:
+    """Return the rules that were retired or superseded, the last to end first."""
+    ended = project.records.whole().filter(~Q(applicability=Applicability.CURRENT), kind__in=RULES)
+    ended = ended.filter(applicability__in=[Applicability.RETIRED, Applicability.SUPERSEDED])
+    return ended.order_by("-changed_position")
 
 
 def holding_words(records: RecordQuerySet, query: str) -> RecordQuerySet:
@@ -193,7 +204,7 @@ def page_of_both(
 
 
 def awaiting_review(project: Project) -> QuerySet[Revision]:
-    """Return the proposals that need a person. Handoffs have a feed of their own."""
+    """Return the proposals that need a person. Handoffs are not among them."""
     return project.revisions.filter(NEEDS_A_PERSON).order_by(*QUEUE_ORDER)
 
 

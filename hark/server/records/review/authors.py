@@ -56,7 +56,7 @@ def tell_of_an_edit(actor: Actor, position: int, judged: Revision, edited: Revis
         if name in changed:
             value = getattr(edited, name)
             text = "; ".join(field.lines(value)) if value else ""
-            edits.append(f"{field.label}: {excerpt(text, 300) or 'removed'}")
+            edits.append(f"{field.agent_label or field.label}: {excerpt(text, 300) or 'removed'}")
     if edits:
         tell(actor, position, Verdict.Kind.EDITED, judged, " | ".join(edits), outcome=edited)
 

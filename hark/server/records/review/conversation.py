@@ -24,11 +24,11 @@ def request_changes(actor: Actor, record: Record, *, revision: int, comment: str
         comment = _required_comment(comment, "Say what should change.")
         seen = open_to_verdict(record, Shown(revision))
         if seen.state != Acceptance.PROPOSED:
-            raise Conflict(f"{record.ref} has taken effect. Edit it, or take it back.")
+            raise Conflict(f"{record.ref} has taken effect. Edit it, or reject it.")
         if not seen.may_be_sent_back:
             raise Invalid(
-                "A handoff, a personal record, a proposal to retire one or one whose author is "
-                "not here cannot be sent back. "
+                "You cannot ask for changes to a handoff, a personal record, a proposal to retire "
+                "a record, or one whose author is not here. "
                 f"Accept {record.ref}, or reject it with a reason."
             )
         authors.tell(actor, gate.next_position, Verdict.Kind.CHANGES_REQUESTED, seen, comment)

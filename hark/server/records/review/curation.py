@@ -7,9 +7,13 @@ from django.db.models import F, QuerySet
 from hark.common.errors import Invalid
 from hark.server.accounts.actor import Actor
 from hark.server.projects.models import Project
+from hark.server.records.brief_groups import RULE
 from hark.server.records.models import Record, Revision, Urgency
+from hark.server.records.reading.queries import capped_count
 from hark.server.records.review import verdicts
 from hark.server.records.writing.shown import Shown
+
+MAX_RULES_SEARCHED = 1000
 
 
 def waiting(projects: Sequence[Project]) -> QuerySet[Revision]:
@@ -35,3 +39,10 @@ def _check_is_curation(record: Record, number: int) -> None:
     revision = record.revisions.filter(number=number).first()
     if revision and not revision.is_curation:
         raise Invalid(f"{record.ref} changes more than its directive, so it is reviewed alone.")
+
+
+def count_lacking(project: Project) -> int:
+    """Count the rules with a longer text and no written directive, up to `MAX_COUNTED`."""
+    rules = project.records.filter(brief_group=RULE).order_by("-occurred_at").values("pk")
+    newest = Record.objects.filter(pk__in=rules[:MAX_RULES_SEARCHED])
+    return capped_count(newest.needing_curation().exclude(revision__body=""))

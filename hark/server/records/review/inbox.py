@@ -7,7 +7,15 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import OperationalError
-from django.db.models import OuterRef, Prefetch, Q, QuerySet, prefetch_related_objects
+from django.db.models import (
+    Count,
+    OuterRef,
+    Prefetch,
+    Q,
+    QuerySet,
+    Subquery,
+    prefetch_related_objects,
+)
 
 from hark.common.errors import Conflict
 from hark.common.text.mentions import name_terms
@@ -17,7 +25,7 @@ from hark.server.core.fast import iterate
 from hark.server.projects.access import access_to
 from hark.server.projects.models import Project, State
 from hark.server.records.checking.trials import attach_trials
-from hark.server.records.kinds import CONSTRAINTS
+from hark.server.records.kinds import CONSTRAINTS, PLAN_LISTS
 from hark.server.records.models import (
     QUEUE_ORDER,
     Original,
@@ -30,7 +38,7 @@ from hark.server.records.models import (
 )
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
-from hark.server.records.reading.queries import NEEDS_A_PERSON, capped_count
+from hark.server.records.reading.queries import MAX_COUNTED, NEEDS_A_PERSON, capped_count
 from hark.server.records.reading.refs import parse_ref
 from hark.server.records.reading.remarks import attach_remarks
 from hark.server.records.review.conflicts import recheck
@@ -74,6 +82,17 @@ def count_snoozed(actor: Actor, projects: Sequence[Project]) -> int:
 
 def count_waiting(actor: Actor, projects: Sequence[Project]) -> int:
     return capped_count(waiting(actor, projects)) + capped_count(stale_rules(*projects))
+
+
+def count_by_project(actor: Actor, projects: Sequence[Project]) -> dict[UUID, int]:
+    """Count what waits in each project, up to `MAX_COUNTED`."""
+    pending = waiting(actor, projects).order_by()
+    hundredth = pending.filter(project=OuterRef("pk")).values("pk")[MAX_COUNTED - 1 : MAX_COUNTED]
+    long = Project.objects.filter(pk__in=[project.pk for project in projects])
+    long = long.annotate(hundredth=Subquery(hundredth)).exclude(hundredth=None)
+    counts = dict.fromkeys(long.values_list("pk", flat=True), MAX_COUNTED)
+    short = waiting(actor, [project for project in projects if project.pk not in counts])
+    return counts | dict(short.order_by().values_list("project").annotate(Count("pk")))
 
 
 def by_session(revisions: Sequence[Revision]) -> list[list[Revision]]:
@@ -197,7 +216,13 @@ def read_card(revision: Revision) -> Revision:
     return as_cards(read_pending([revision.pk]))[0]
 
 
+def reported_done(actor: Actor, projects: Sequence[Project]) -> QuerySet[Revision]:
+    """Return the reports that an item is done. They are found from the plan, which is short."""
+    items = Record.objects.filter(project__in=projects, kind__in=PLAN_LISTS, pending__finishes=True)
+    return waiting(actor, projects).filter(pk__in=list(items.values_list("pending", flat=True)))
+
+
 def confirmable(actor: Actor, projects: Sequence[Project]) -> QuerySet[Revision]:
     """Return the reports that an item is done which cite work on the default branch."""
     is_merged = has_merged_evidence(revision=OuterRef("pk"))
-    return waiting(actor, projects).filter(is_merged, finishes=True)
+    return reported_done(actor, projects).filter(is_merged)

@@ -31,7 +31,7 @@ def find_destination(access: Access, entry: Entry) -> Destination:
     revises_shared = revises and revises.project != access.project and revises.is_workspace_wide
     if entry.workspace_wide or revises_shared:
         if entry.personal or (revises and not revises.is_workspace_wide):
-            advice = "A reviewer can promote a project's rule, on its page."
+            advice = "A reviewer can apply a project's rule to all projects, on its page."
             raise Invalid(f"A record stays where it is. {advice}", field="workspace_wide")
         return Destination(workspace_rules(access), revises)
     may_be_personal = entry.personal is not False

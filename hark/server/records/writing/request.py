@@ -119,7 +119,11 @@ def validate_write(
     if request.untitled:  # after scrubbing: a title cut in mid-secret would hide it
         content = content.titled_by_body(keep_body=request.kind.name == "handoff")
     if not content.title:
-        raise Invalid("title must not be empty, unless revises names a record.", field="title")
+        raise Invalid(
+            "title must not be empty.",
+            field="title",
+            to_programs="Only a call that names a record in revises may leave it out.",
+        )
     findings = evidence.look_up(project, content.evidence, access.repo)
     topic = on_topic_of(project, request.kind.name, content, shared)
     return ValidatedWrite(replace(request, content=content, key=key), findings, scrubbed, topic)

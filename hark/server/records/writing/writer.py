@@ -188,8 +188,8 @@ class Writer:
         if pending and not pending.is_by(self.actor) and not may_replace:
             raise Conflict(
                 f"{pending.author_name} has proposed revision {pending.number} of {record.ref}. "
-                "Wait for its review, or read it and build on it with "
-                f"base_revision={pending.number}."
+                "Wait for its review, or read it and build on it.",
+                to_programs=f"For that, send base_revision={pending.number}.",
             )
 
     def _seen_by_number(self, record: Record, sent: WriteRequest, whole: WriteRequest) -> Seen:
@@ -200,7 +200,8 @@ class Writer:
             if sent.revises or (takes_over and record.spec.is_rule) or steps_judged_with(record):
                 raise Conflict(
                     f"This would put in force what nobody has accepted of {record.ref}. Review it "
-                    f"on its page, or read it and send base_revision={record.revision.number}."
+                    "on its page.",
+                    to_programs=f"Or read it, and send base_revision={record.revision.number}.",
                 )
         return check_shown(self.actor.user, record, Shown.by_number(number) if number else None)
 

@@ -32,7 +32,10 @@ def features_part(loader: RecordLoader) -> Part:
     item_of = _feature_items(loader.head, loader.project, loader.reach.repo_key, sizes.title)
     active = [feature for feature in item_of if feature.revision.feature_status in _ACTIVE]
     at_hand = _at_hand(loader, list(item_of), active)
-    active.sort(key=lambda feature: _ACTIVE.index(feature.revision.feature_status))
+    statuses = {
+        feature: item_of[feature].json_lists["features"]["feature_status"] for feature in active
+    }
+    active.sort(key=lambda feature: _ACTIVE.index(statuses[feature]))
     listed = list(dict.fromkeys([at_hand, *active])) if at_hand else active
     items = [item_of[feature] for feature in listed[: sizes.listed * 3]]
     longer = _with_steps(loader.head, at_hand, items[0], sizes) if at_hand else []
@@ -81,7 +84,7 @@ def _feature_items(project: Project, repo: str | None, limit: int) -> dict[Recor
 
 def _item(feature: Record, progress: Progress, limit: int) -> BriefItem:
     title = cut_at_a_word(feature.revision.title, limit)
-    status = feature.revision.feature_status
+    status = progress.status_of(feature)
     value: dict[str, object] = {"ref": feature.ref, "title": title, "feature_status": status}
     value |= {"done": progress.done, "total": progress.total}
     value |= {"reported": progress.reported_done} if progress.reported_done else {}
@@ -95,7 +98,7 @@ def _item(feature: Record, progress: Progress, limit: int) -> BriefItem:
 def _with_steps(feature: Record, item: BriefItem, sizes: Sizes) -> list[BriefItem]:
     """Return ever longer forms of the feature's item: its description, and more of its steps."""
     records = Record.objects.filter(project=feature.project_id)
-    open_steps = records.filter(feature=feature.number, brief_group=STEP).order_by("number")
+    open_steps = records.filter(feature=feature.number, brief_group=STEP).in_plan_order()
     limit = 0 if feature.revision.feature_status == "shipped" else sizes.listed * 2
     rows = open_steps.values_list("number", "revision__title", "acceptance")[:limit]
     steps, step_lines = [], []

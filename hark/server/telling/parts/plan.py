@@ -38,7 +38,7 @@ def _plan_item(record: Record, sizes: Sizes) -> BriefItem:
         text = cut_at_a_word(record.revision.title, sizes.line)
         lists, fields = {path: _json(record, text)}, {}
     line = record_line(record, f"{record.spec.noun.capitalize()}: {text}")
-    order = (_KINDS.index(record.kind), record.number)
+    order = (_KINDS.index(record.kind), record.place or record.number)
     return BriefItem(Section.PLAN, line, lists, fields, order=order, told=Telling.of(record))
 
 

@@ -38,6 +38,7 @@ def rules_part(loader: RecordLoader, room: Size) -> Part:
     by_need = list(dict.fromkeys([*relevant[: sizes.reasons], *leading]))
     explained = by_need if total <= FEW_RULES else by_need[: sizes.reasons]
     named = {rule: _title_item(rule, sizes, rank) for rank, rule in enumerate([*leading, *others])}
+    named |= {rule: _for_the_task(named[rule]) for rule in relevant}
     told = {rule: _longer(named[rule], rule, wording_of(rule)) for rule in by_need}
     reasons = [_with_reason(told[rule], rule, sizes) for rule in explained]
     items = [*(named[rule] for rule in by_need), *told.values(), *reasons]
@@ -77,10 +78,21 @@ def _title_item(rule: Record, sizes: Sizes, rank: int) -> BriefItem:
     )
 
 
+def _for_the_task(item: BriefItem) -> BriefItem:
+    assert item.told is not None
+    return replace(item, told=item.told._replace(is_for_the_task=True))
+
+
+def rule_lines(rule: Record, wording: Wording) -> str:
+    return "\n".join([_headline(rule, wording.title), *wording.lines()])
+
+
 def _longer(shorter: BriefItem, rule: Record, wording: Wording) -> BriefItem:
-    line = "\n".join([_headline(rule, wording.title), *wording.lines()])
+    assert shorter.told is not None
+    told = shorter.told._replace(in_full=True)
+    line = rule_lines(rule, wording)
     lists = {rule.spec.brief_field: _json(rule, wording.title) | wording.json()}
-    return replace(shorter, line=line, json_lists=lists, told=Telling.of(rule), replaces=shorter)
+    return replace(shorter, line=line, json_lists=lists, told=told, replaces=shorter)
 
 
 def _headline(rule: Record, title: str) -> str:

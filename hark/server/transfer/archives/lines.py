@@ -183,6 +183,7 @@ class RecordLine(RecordState):
     ref: RefText
     key: Name = ""
     done: bool = False
+    place: Number | None = None
     occurred_at: AwareDatetime
     created_position: Position
     changed_position: Position
@@ -261,6 +262,7 @@ class ReceiptPart(BaseModel):
     at: AwareDatetime
     revisions: list[str] = []  # as `D-12/3`
     listed: list[str] = []  # of those, the rules of which it gave only the title
+    for_the_task: list[str] = []  # and the rules that a brief chose for its task or paths
     notices: list[str] = []  # withdrawals, verdicts and warnings, as `D-12/3:verdict:57`
     commits: list[str] = []
     characters: Number | None = None

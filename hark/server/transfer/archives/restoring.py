@@ -118,7 +118,7 @@ def _empty_project(
     if rules := workspace_rules_of(workspace_id):
         with open_gate(rules.chain_id, actor=actor.signature):
             if rules.records.exists() or not rules.is_reachable:
-                advice = "Import this archive on its Rules page instead."
+                advice = "Import this archive in the workspace rules' settings instead."
                 raise Conflict(f"That workspace has rules already. {advice}")
     return replace_rules_for_restore(actor, workspace_id=workspace_id, position=position)
 
@@ -334,5 +334,10 @@ class _Restorer:
         suffixes += [notice.partition(":")[::2] for notice in part.notices]
         told = [(self.new_id(name), suffix) for name, suffix in suffixes]
         known = self.project.revisions.select_related("record").in_bulk([pk for pk, _ in told])
-        tellings = [receipts.telling_of(known[pk], suffix) for pk, suffix in told if pk in known]
+        for_the_task = set(map(self.new_id, part.for_the_task))
+        tellings = [
+            receipts.telling_of(known[pk], suffix)._replace(is_for_the_task=pk in for_the_task)
+            for pk, suffix in told
+            if pk in known
+        ]
         receipts.leave_receipt(Receipt(session=session, **_columns(Receipt, part)), tellings)

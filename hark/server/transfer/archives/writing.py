@@ -38,7 +38,7 @@ from hark.server.records.reading.queries import list_workspace_rules
 from hark.server.repos.models import Commit
 from hark.server.repos.names import repos_of
 from hark.server.transfer.archives import lines
-from hark.server.work.models import Activity, Ending, Receipt, Saying, Session, Told
+from hark.server.work.models import Activity, Ending, Moment, Receipt, Saying, Session, Told
 
 _BATCH_SIZE = 400
 
@@ -274,6 +274,7 @@ def _saying(saying: Saying) -> Line:
 def _receipt(receipt: Receipt, told: list[Told], names: dict[UUID, str]) -> Line:
     revisions = []
     listed = []
+    for_the_task = []
     notices = []
     for row in told:
         if not (name := names.get(row.revision_id)):
@@ -282,9 +283,18 @@ def _receipt(receipt: Receipt, told: list[Told], names: dict[UUID, str]) -> Line
             revisions.append(name)
             if not row.in_full:
                 listed.append(name)
+            if row.moment == Moment.TASK:
+                for_the_task.append(name)
         else:
             notices.append(f"{name}:{row.what}:{row.number}")
-    return _dump(lines.ReceiptPart, receipt, revisions=revisions, listed=listed, notices=notices)
+    return _dump(
+        lines.ReceiptPart,
+        receipt,
+        revisions=revisions,
+        listed=listed,
+        for_the_task=for_the_task,
+        notices=notices,
+    )
 
 
 def _revision_names(ids: set[UUID]) -> dict[UUID, str]:

@@ -140,7 +140,7 @@ def handoff_file(reach: Reach) -> str:
 
 def _plan(reach: Reach) -> list[str]:
     headings = {"summary": "Summary", "phase": "Phase", **PLAN_LISTS}
-    planned = list(_in_force(reach).filter(kind__in=headings).order_by("number"))
+    planned = list(_in_force(reach).filter(kind__in=headings).in_plan_order())
     reports = reports_on(item for item in planned if item.brief_group == brief_groups.REPORTED)
     reported = [item for item in planned if item.pk in reports and reports[item.pk].is_merged]
     still_open = [item for item in planned if item not in reported]
@@ -168,8 +168,10 @@ def _features(reach: Reach, planned: list[Record]) -> Iterator[str]:
     for feature in features.order_by("revision__feature_status", "number"):
         revision = feature.revision
         # An agent's word alone changes no file, so reports are not counted here.
-        counted = progress.get(feature.number, Progress())._replace(reported_done=0)
-        status = revision.feature_status.replace("_", " ")
+        counted = progress.get(feature.number, Progress())._replace(
+            reported_done=0, is_handed_off=False
+        )
+        status = counted.status_of(feature).replace("_", " ")
         yield f"{_title_line(feature)} ({status}; {counted.in_words})"
         if revision.body:
             yield f"  - About: {inline(shorten(revision.body, 400))}"

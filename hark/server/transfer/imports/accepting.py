@@ -47,7 +47,7 @@ GROUPS = [
     Group(
         "undoes",
         "Differs from what was decided here",
-        "Read each change before you tick it.",
+        "Read each change before you select it.",
         Q(doubt=Item.Doubt.UNDOES, is_personal=False) & ~IS_HISTORY,
     ),
     Group(
@@ -84,7 +84,7 @@ GROUPS = [
     Group(
         "proposed",
         "Still proposed",
-        "These stay in the review queue.",
+        "These stay in Review.",
         Q(source_status="proposed"),
         can_be_ticked=False,
     ),
@@ -212,9 +212,7 @@ def apply_item(
     if old and has_an_edit and not item.batch.items.filter(revision=old.pending_id).exists():
         raise Conflict(f"It would drop a proposed edit of {old.ref}, so it is reviewed alone.")
     if _changes_checks(revision, is_history=is_history):
-        raise Conflict(
-            "It would add, change or end a check, so it is reviewed alone, in the queue."
-        )
+        raise Conflict("It would add, change or end a check, so it is reviewed alone.")
     if not is_history:
         transitions.accept(gate, revision, seen)
     elif item.source_status == "rejected" and not record.was_approved:

@@ -32,7 +32,7 @@ def mark(batch: Batch) -> None:
 def what_it_undoes(record: Record, last_import: Revision, new: Content) -> str:
     """Return what a person did in Hark that accepting this version of the file would take back."""
     if record.applicability == Applicability.RETIRED:
-        return f"{record.ref} was retired, and this would bring it back"
+        return f"{record.ref} was retired, and this would reinstate it"
     if record.revision.erasures > str(new.values()).count(ERASED):
         return f"a secret was erased from {record.ref}, and this may bring it back"
     if not record.was_approved:
@@ -46,7 +46,7 @@ def what_it_undoes(record: Record, last_import: Revision, new: Content) -> str:
 def replaced_fields(record: Record, imported: Revision, new: Content) -> list[str]:
     """Name the fields that someone has edited since the import, and that `new` does not keep."""
     return [
-        FIELDS[name].label.lower()
+        (FIELDS[name].agent_label or FIELDS[name].label).lower()
         for name in _FIELDS_FROM_FILES
         if getattr(record.revision, name) not in (getattr(imported, name), getattr(new, name))
     ]

@@ -17,7 +17,7 @@ from django.shortcuts import render
 from django.utils.decorators import method_decorator
 
 from hark.common.errors import Invalid
-from hark.common.names import LOOPBACK
+from hark.common.names import CLI_CLIENT, LOOPBACK
 from hark.server.accounts.oauth import clients
 from hark.server.accounts.oauth.client_documents import is_a_document, read_document
 from hark.server.web.oauth.parameters import edited, known_scopes
@@ -77,6 +77,7 @@ class DeviceConsent(views.DeviceAuthorizationView):
         if request.method != "POST":
             asks_to_write = "write" in state["scope"]
             context = {"client": client, "user_code": user_code, "asks_to_write": asks_to_write}
+            context["starts_ticked"] = client.pk == CLI_CLIENT  # hooks are there to hand off
             return render(request, "idp/oidc/device_authorization_confirm_form.html", context)
         if "write" not in request.POST.getlist("scopes"):
             device_codes.update_device_state(device_code, {**state, "scope": ["read"]})

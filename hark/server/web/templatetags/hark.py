@@ -22,14 +22,18 @@ from hark.server.projects.models import Project
 from hark.server.records.field_types import Field
 from hark.server.records.fields import Content
 from hark.server.records.models import Record, Revision
-from hark.server.records.reading import lines, present
+from hark.server.records.policy import Acceptance
+from hark.server.records.reading import lines
 from hark.server.records.reading.evidence import visible_content
 from hark.server.records.reading.queries import MAX_COUNTED
+from hark.server.records.reading.status import status_of
 from hark.server.records.review import authors, inbox
 from hark.server.records.writing.shown import is_open_to_verdict
 from hark.server.repos.models import Repository
 from hark.server.repos.names import shown_name
 from hark.server.web import diff, markdown
+from hark.server.work.models import Moment, Receipt
+from hark.server.work.sessions.receipts import CALLS
 
 register = template.Library()
 
@@ -42,14 +46,25 @@ register.filter("whole_text", lines.whole_text)
 
 
 @register.simple_tag
-def badge(name: str) -> SafeString:
-    """Render a label, which looks the same wherever it appears."""
+def badge(name: str, implied: str = "") -> str:
+    """Render a badge, unless it is empty or is one of the words that its place implies."""
+    if not name or name in implied.split(","):
+        return ""
     return format_html('<span class="label label-{}">{}</span>', slugify(name), name)
 
 
 @register.simple_tag
-def label(record: Record, revision: Revision | None = None) -> SafeString:
-    return badge(present.label(record, revision))
+def status(record: Record, implied: str = "") -> str:
+    return badge(status_of(record), implied)
+
+
+@register.simple_tag
+def revision_status(revision: Revision) -> str:
+    """Say where a revision's record stands, unless the revision is not the text that it shows."""
+    record = revision.record
+    if record.was_approved and revision.pk == record.pending_id:
+        return badge("Proposed")
+    return badge("Rejected" if revision.state == Acceptance.REJECTED else status_of(record))
 
 
 @register.simple_tag(takes_context=True)
@@ -80,6 +95,11 @@ def never_read(project: Project) -> list[Repository]:
     """Return the linked repositories whose first sync failed."""
     failed = project.repositories.exclude(location="").exclude(sync_error="")
     return list(failed.filter(refs__isnull=True).select_related("project"))
+
+
+@register.simple_tag
+def server_address() -> str:
+    return str(settings.HARK_BASE_URL)
 
 
 @register.simple_tag
@@ -137,6 +157,39 @@ def worded(name: str) -> str:
 
 
 @register.filter
+def times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
+
+
+@register.filter(expects_localtime=True)
+def day(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y}"
+
+
+@register.filter
+def what_happened(change: Any) -> str:
+    """Word a change for the timeline, such as “Decision, revision 2 accepted”."""
+    kind = change.record.spec
+    is_an_edit = (change.subject or 1) > 1 and change.verb in ("proposed", "accepted", "rejected")
+    if kind.name in ("handoff", "spark") and change.verb == "proposed":
+        return f"{kind.noun.capitalize()} written"
+    if change.finishes and change.verb == "proposed":
+        return f"{kind.noun.capitalize()} reported done"
+    verb = {"undone": "verdict undone", "changes_requested": "changes requested"}.get(change.verb)
+    what = f"{kind.noun.capitalize()}{f', revision {change.subject}' * is_an_edit}"
+    return f"{what}: {verb}" if verb else f"{what} {change.verb.replace('_', '-')}"
+
+
+@register.filter
+def occasion(receipt: Receipt) -> str:
+    """Say when a session was told something, without the name of a tool."""
+    if receipt.characters:
+        purposes = {"plan": ", for planning", "qa": ", for a question", "recap": ", once more"}
+        return "The brief" + purposes.get(receipt.call.removesuffix(" brief"), "")
+    return str(CALLS.get(receipt.call, Moment.LIST).label)
+
+
+@register.filter
 def class_name(value: object) -> str:
     """Return the name by which a template tells apart the entries of a mixed list."""
     return type(value).__name__.lower()
@@ -150,7 +203,10 @@ def visible_title(record: Record) -> str:
 @register.filter
 def details(revision: Revision) -> list[tuple[Field, str]]:
     """Return the revision's fields with their texts, but for those that have their own place."""
-    return diff.field_texts(revision.content, without=("title", "evidence", "checks"))
+    elsewhere = ["title", "evidence", "checks"]
+    if revision.pk == revision.record.revision_id and revision.record.was_approved:
+        elsewhere.append("feature_status")  # its badge also knows of the work logged on it
+    return diff.field_texts(revision.content, without=elsewhere)
 
 
 @register.filter

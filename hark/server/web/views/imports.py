@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
@@ -43,8 +43,14 @@ def imports(visit: Visit) -> HttpResponse:
         messages.error(request, "Choose at least one file.")
     batches = project.batches.select_related("author", "project").order_by("-created_at")
     batches = batches.exclude(way=Batch.Way.COMMIT)  # those are in the queue, and in each history
+    items = Item.objects.filter(batch=OuterRef("pk"), is_personal=False).order_by("pk")
+    records = items.exclude(revision=None).order_by().values("batch").annotate(total=Count("pk"))
+    batches = batches.annotate(
+        first_path=Subquery(items.values("path")[:1]), records=Subquery(records.values("total"))
+    )
     return visit.render(
         "project/imports.html",
+        may_restore=bool(workspaces_with(visit.actor, Right.MANAGE)),
         page=visit.page(batches, 20),
         read_as=READ_AS,
         repos=repos_of(project),
@@ -131,7 +137,7 @@ def _judge(visit: Visit, batch: Batch) -> None:
         if Right.REVIEW not in visit.access.rights and not may_accept_own:
             return
     if not accepting.accept_batch(visit.actor, batch, **ticks) and not answers:
-        messages.error(visit.request, "Nothing that still awaits a verdict was ticked.")
+        messages.error(visit.request, "Nothing that still awaits a verdict was selected.")
 
 
 def _say_which_are_late(visit: Visit, batch: Batch, answers: dict[int, str]) -> None:

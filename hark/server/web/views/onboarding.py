@@ -3,46 +3,26 @@
 from dataclasses import replace
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from hark.server.accounts.actor import Right
-from hark.server.records.kinds import CONSTRAINTS
 from hark.server.records.search.finding import check_change
-from hark.server.repos.actions import linked_repositories
 from hark.server.repos.linking import may_link_a_folder
 from hark.server.repos.names import repos_of
 from hark.server.telling.brief import preview
 from hark.server.telling.request import BriefRequest
-from hark.server.web.forms import ConfirmForm, ConstraintForm, PreviewForm
+from hark.server.web.forms import ConfirmForm, PreviewForm
 from hark.server.web.visit import Visit, project_view
-from hark.server.work.onboarding import confirm_project, first_caller, record_constraint
+from hark.server.work.first_steps import first_steps
+from hark.server.work.onboarding import confirm_project
 
 
 @project_view(Right.PROPOSE)
 def start(visit: Visit) -> HttpResponse:
-    user = visit.actor.user
-    project = visit.project
-    form = ConstraintForm(visit.request.POST or None)
-    if form.is_valid():
-        with form.showing_refusals():
-            record = record_constraint(visit.access, **form.cleaned_data)
-            return redirect(f"{visit.request.path}#brief" if record.is_in_force else record)
-    constraints = project.records.whole().in_force().filter(kind__in=CONSTRAINTS)
-    constraint = constraints.order_by("-pinned", "created_position").first()
-    used_tokens = user.tokens.exclude(last_used_at=None)
-    return visit.render(
-        "project/start.html",
-        form=form,
-        caller=first_caller(project),
-        is_signed_in=user.grants.exists() or used_tokens.exists(),
-        constraint=constraint,
-        brief=preview(visit.access, BriefRequest()) if constraint else None,
-        repository=linked_repositories(project),
-        mcp_url=settings.HARK_MCP_URL,
-    )
+    """Show the overview's checklist alone. Its script asks this page what has been done."""
+    return visit.render("project/start.html", steps=first_steps(visit.project, visit.actor.user))
 
 
 @project_view(Right.REVIEW)
@@ -58,7 +38,7 @@ def confirm(visit: Visit) -> HttpResponse:
         with form.showing_refusals():
             confirm_project(visit.access, **form.cleaned_data)
             messages.success(visit.request, "Confirmed. What the agent inferred is yours to judge.")
-            return redirect("start", project.code)
+            return redirect(project)
     return visit.render("project/confirm.html", form=form)
 
 

@@ -1,6 +1,5 @@
-"""Lists of records, one record, and search."""
+"""One record, its earlier revisions, and search."""
 
-from django.db.models import F, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -8,12 +7,11 @@ from hark.common.errors import NotFound
 from hark.server.erasure import records as erasure
 from hark.server.projects.access import access_to, find_memory, list_with_workspace_rules
 from hark.server.records.checking.breaches import breaches_of
+from hark.server.records.history.endings import endings_of
 from hark.server.records.history.predecessors import predecessors
-from hark.server.records.kinds import KINDS, RULES
-from hark.server.records.models import Applicability, Record
-from hark.server.records.policy import Acceptance
-from hark.server.records.reach import reach_of
-from hark.server.records.reading import areas, queries
+from hark.server.records.kinds import KINDS
+from hark.server.records.models import Change, Record, Revision
+from hark.server.records.reading import queries
 from hark.server.records.reading.refs import by_refs, find_named, parse_ref, project_and_ref
 from hark.server.records.reading.remarks import thread_of
 from hark.server.records.review import staleness
@@ -26,27 +24,15 @@ from hark.server.web.outcomes import RevisionKey
 from hark.server.web.paging import paged
 from hark.server.web.views import stories
 from hark.server.web.visit import Visit, person, project_view
-from hark.server.work.models import Moment
+from hark.server.work.models import STOPS
 from hark.server.work.plan.surroundings import surroundings_of
 from hark.server.work.reports.lessons import with_promotions
-from hark.server.work.sessions.receipts import with_times_told
+from hark.server.work.sessions.rule_use import with_use
 from hark.server.work.sessions.sayings import attach_sayings
 
 HISTORY_PAGE_SIZE = 20
 
-_FILTERS = {
-    "": Q(acceptance=Acceptance.ACCEPTED, applicability=Applicability.CURRENT),
-    "superseded": Q(applicability=Applicability.SUPERSEDED),
-    "retired": Q(applicability=Applicability.RETIRED),
-    "proposed": queries.STATUSES["candidate"],
-    "rejected": queries.STATUSES["rejected"],
-    "everything": Q(),
-}
-_ORDERS = {
-    "most-told": ("-times_told",),
-    "least-told": ("times_told",),
-    "last-told": (F("last_told").desc(nulls_last=True),),
-}
+_EVENTS = ("superseded", "reinstated", "undone", "pinned", "unpinned")  # that add no revision
 
 
 @project_view()
@@ -62,38 +48,15 @@ def records(visit: Visit) -> HttpResponse:
         return redirect(matches[0])
     if query.strip() and not status:
         matches = search_for_a_person(visit.access, query, kind=kind, limit=30)
+        ended = queries.holding_words(queries.ended_rules(visit.project), query)
+        ended = ended.filter(kind=kind) if kind else ended
+        matches += [rule for rule in ended[:10] if rule not in matches]
         return visit.render("project/records.html", records=matches, kinds=KINDS.values())
     listed = queries.list_records(visit.access, kind=kind, status=status)
     named = find_named(listed, query)
     listed = listed.filter(pk__in=named) if named else queries.holding_words(listed, query)
     page = visit.page(listed, 50)
     return visit.render("project/records.html", records=page, page=page, kinds=KINDS.values())
-
-
-@project_view()
-def decisions(visit: Visit) -> HttpResponse:
-    project = visit.project
-    params = visit.request.GET
-    rules = project.records.whole().filter(_FILTERS.get(params.get("standing", ""), _FILTERS[""]))
-    rules = rules.filter(kind=params["kind"] if params.get("kind") in RULES else "decision")
-    if area := params.get("area"):
-        rules = rules.filter(revision__area_key__in=areas.keys_of(project, area))
-    order = _ORDERS.get(params.get("sort", ""), ())
-    page = visit.page(with_times_told(rules).order_by(*order, "-occurred_at", "-number"), 30)
-    chains = predecessors(page)
-    reach = reach_of(project)
-    shared_rules = Record.objects.whole().in_force().reaching(reach).filter(project=reach.shared)
-    return visit.render(
-        "project/decisions.html",
-        page=page,
-        rows=[(record, chains[record.pk]) for record in page],
-        kinds=[KINDS[name] for name in RULES],
-        orders={name: name.replace("-", " ") for name in _ORDERS},
-        standings=[name for name in _FILTERS if name],
-        shared=reach.shared,
-        shared_count=queries.capped_count(shared_rules) if reach.shared else 0,
-        areas=areas.list_areas(project)[: areas.COMPARED],
-    )
 
 
 @project_view(or_memory=True)
@@ -110,20 +73,18 @@ def record(visit: Visit, ref: str) -> HttpResponse:
     next_older = revisions.filter(number__lt=page[-1].number).first() if page.has_next else None
     attach_sayings(as_cards([shown, *pending]))
     attach_sources(list(loaded.values()))
-    verdict = last_undoable(record)
-    undoable = verdict and RevisionKey(record.pk, verdict.subject or 0, position=verdict.position)
     tellings = record.told.rules_in_full().counts_by_moment() if record.spec.is_rule else []
     return visit.render(
         "project/record.html",
         record=record,
         revision=shown,
         proposals=pending,
-        undoable=undoable,
+        undoable=_undo_key(record),
+        ending=endings_of([record]).get(record.pk),
+        use=with_use(Record.objects.filter(pk=record.pk)).get() if record.spec.is_rule else None,
         predecessors=predecessors([record])[record.pk],
         tellings=tellings,
-        times_told=sum(count["times"] for count in tellings),
-        last_told=max((count["last_at"] for count in tellings), default=None),
-        stops=[count for count in tellings if count["moment"] in (Moment.REFUSAL, Moment.STOP)],
+        stops=[count for count in tellings if count["moment"] in STOPS],
         breaches=breaches_of(record)[:20] if record.spec.is_rule else [],
         original=queries.original_of(shown),
         may_erase=erasure.right_to_erase(visit.project) in visit.access.rights,
@@ -136,9 +97,38 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         thread=thread_of(record),
         standings=standings(visit.actor, record) if record.is_workspace_wide else [],
         page=page,
-        history=list(zip(page, [*page[1:], next_older], strict=False)),
+        history=_history(record, page, next_older),
         may_reinstate=erasure.has_lost_its_successor(record),
     )
+
+
+def _undo_key(record: Record) -> RevisionKey | None:
+    """Return the key of the last verdict. That which superseded a rule is on its successor."""
+    verdict = last_undoable(record)
+    if verdict is None and record.superseded_by:
+        verdict = last_undoable(record.superseded_by)
+        if verdict and verdict.position != record.changed_position:
+            return None
+    if verdict is None:
+        return None
+    return RevisionKey(verdict.record_id, verdict.subject or 0, position=verdict.position)
+
+
+def _history(
+    record: Record, revisions: list[Revision], next_older: Revision | None
+) -> list[tuple[Revision, Revision | None, list[Change]]]:
+    """Return each revision with the text that it changed, and what befell the record meanwhile."""
+    numbers = [revision.number for revision in revisions]
+    changes = record.changes.filter(verb__in=_EVENTS, shown__in=numbers).order_by("-position")
+    events = list(changes[:100])
+    return [
+        (
+            revision,
+            revision.base or older,
+            [event for event in events if event.shown == revision.number],
+        )
+        for revision, older in zip(revisions, [*revisions[1:], next_older], strict=False)
+    ]
 
 
 @project_view(or_memory=True)

@@ -1,4 +1,4 @@
-"""What awaits a reviewer: the inbox, the feed and the table of proposed directives."""
+"""What awaits a reviewer: the inbox, and the table of proposed directives."""
 
 from typing import Any
 
@@ -13,7 +13,6 @@ from hark.server.projects.access import list_projects
 from hark.server.projects.models import Project
 from hark.server.records.reading.queries import capped_count
 from hark.server.records.review import authors, curation, inbox, staleness
-from hark.server.records.review.feed import FEED, list_feed
 from hark.server.transfer.imports.following import review as following
 from hark.server.transfer.imports.questions import batches_with_questions
 from hark.server.web.outcomes import RevisionKey, judge_ticked
@@ -109,15 +108,6 @@ def _directive_counts(projects: list[Project]) -> list[tuple[Project, int]]:
 
 
 @project_view()
-def feed(visit: Visit) -> HttpResponse:
-    page = visit.page(list_feed(visit.project, visit.request.GET.get("only", "")), 15)
-    for record in page:
-        record.revision.record = record
-    inbox.attach_conflicts([record.revision for record in page])
-    return visit.render("project/feed.html", page=page, filters=FEED)
-
-
-@project_view()
 def directives(visit: Visit) -> HttpResponse:
     """Show many proposed directives in one table, and judge the rows that are ticked."""
     request = visit.request
@@ -132,5 +122,5 @@ def directives(visit: Visit) -> HttpResponse:
         "project/curation.html",
         page=page,
         revisions=inbox.read_pending(page),
-        uncurated=visit.project.records.in_force().needing_curation().count(),
+        uncurated=curation.count_lacking(visit.project),
     )

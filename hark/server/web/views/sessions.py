@@ -1,4 +1,4 @@
-"""Agents' sessions: the log, the weeks, and exactly what each was told."""
+"""Agents' sessions: exactly what each was told, and their log as a spreadsheet."""
 
 from collections.abc import Callable, Iterator
 from datetime import tzinfo
@@ -18,20 +18,12 @@ from hark.server.projects.models import Project
 from hark.server.records.history import past
 from hark.server.records.models import Revision
 from hark.server.records.reach import reach_of
-from hark.server.web.charts import weekly_charts
 from hark.server.web.visit import Visit, project_view
 from hark.server.work.models import Activity, Told
-from hark.server.work.reports.lessons import list_lessons
 from hark.server.work.sessions.log import list_sessions
-from hark.server.work.sessions.weeks import recent_weeks
 from hark.server.work.stories.reading import commits_of
 
 MAX_CHANGES = 20
-
-
-@project_view()
-def sessions(visit: Visit) -> HttpResponse:
-    return visit.render("project/sessions.html", page=visit.page(list_sessions(visit.project), 50))
 
 
 @project_view()
@@ -63,16 +55,6 @@ def _log_rows(project: Project, zone: tzinfo) -> Iterator[list[object]]:
     yield list(columns)
     for session in list_sessions(project).iterator(200):
         yield [read_cell(session) for read_cell in columns.values()]
-
-
-@project_view()
-def weekly(visit: Visit) -> HttpResponse:
-    return visit.render("project/weekly.html", charts=weekly_charts(recent_weeks(visit.project)))
-
-
-@project_view()
-def lessons(visit: Visit) -> HttpResponse:
-    return visit.render("project/lessons.html", page=visit.page(list_lessons(visit.project), 50))
 
 
 @project_view()

@@ -1,4 +1,4 @@
-"""A project's settings: its name, trust level, webhook and repositories, and deleting it."""
+"""A project's settings: its name, trust level, notifications and repositories, and deleting it."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -36,10 +36,11 @@ from hark.server.web import trust_table
 from hark.server.web.forms import (
     DeleteForm,
     NewRepositoryForm,
+    NotificationForm,
     RepositoryForm,
     TrustForm,
-    WebhookForm,
 )
+from hark.server.web.outcomes import return_path
 from hark.server.web.visit import Visit, project_view
 
 _LINKED = "Linked. Hark is reading the repository."
@@ -51,12 +52,12 @@ def settings(visit: Visit) -> HttpResponse:
 
 
 def _settings_page(
-    visit: Visit, refused: RepositoryForm | WebhookForm | None = None
+    visit: Visit, refused: RepositoryForm | NotificationForm | None = None
 ) -> HttpResponse:
     """Render the settings, with the form that was refused in the place of its fresh one."""
     project = visit.project
     if not project.is_ordinary:
-        return redirect(project)
+        return redirect("imports", project.code)
     repositories = sorted(project.repositories.all(), key=lambda repo: not repo.is_primary)
     if not (repositories and repositories[0].is_primary):
         repositories.insert(0, Repository(id=project.pk, project=project))
@@ -73,7 +74,7 @@ def _settings_page(
         "project/settings.html",
         status=refused.status if refused else 200,
         notice=notice,
-        notice_form=refused if isinstance(refused, WebhookForm) else WebhookForm(),
+        notice_form=refused if isinstance(refused, NotificationForm) else NotificationForm(),
         notice_secret=_signing_secret(visit, notice),
         levels=trust_table.LEVELS,
         outcomes=trust_table.OUTCOMES,
@@ -90,7 +91,7 @@ def trust(visit: Visit) -> HttpResponse:
         raise Invalid("Choose one of the four trust levels.")
     level = form.cleaned_data["level"]
     set_trust_level(visit.access, level=level)
-    return _saved(visit, f"Trust is now {level}. What is already in the queue stays there.")
+    return _saved(visit, f"Trust is now {level}. What already awaits review stays there.")
 
 
 @require_POST
@@ -107,7 +108,7 @@ def notify(visit: Visit) -> HttpResponse:
         webhooks.set_webhook(visit.access, url="")
         return _saved(visit, "Removed. Hark posts nothing more.")
     visit.access.require_open()
-    form = WebhookForm(visit.request.POST)
+    form = NotificationForm(visit.request.POST)
     if form.is_valid():
         with form.showing_refusals():
             had_one = webhooks.get_webhook(visit.project)
@@ -122,9 +123,9 @@ def notify(visit: Visit) -> HttpResponse:
 @require_POST
 @project_view(Right.MANAGE)
 def archive(visit: Visit) -> HttpResponse:
-    archived = "reopen" not in visit.request.POST
+    archived = "allow" not in visit.request.POST
     set_archived(visit.access, archived=archived)
-    message = "Archived. It can be read, and takes no changes." if archived else "Reopened."
+    message = "It is read-only now." if archived else "It takes changes again."
     return _saved(visit, message)
 
 
@@ -141,7 +142,7 @@ def delete(visit: Visit) -> HttpResponse:
 
 def _saved(visit: Visit, message: str) -> HttpResponse:
     messages.success(visit.request, message)
-    return redirect("settings", visit.project.code)
+    return redirect(return_path(visit.request) or reverse("settings", args=[visit.project.code]))
 
 
 def _signing_secret(visit: Visit, notice: Webhook | None) -> str:

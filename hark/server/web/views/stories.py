@@ -26,7 +26,7 @@ class Lead(NamedTuple):
 def of_a_path(visit: Visit) -> HttpResponse:
     project = visit.project
     if not (path := _as_a_path(visit.request.GET.get("path", ""))):
-        return redirect("activity", project.code)
+        return redirect(f"{project.get_absolute_url()}activity/?only=commits")
     commits = reading.newest_touching(project, path, NEWEST)
     return visit.render(
         "project/why.html",

@@ -28,16 +28,17 @@ from hark.server.records.review import (
 from hark.server.records.review.undo import undo as undo_verdict
 from hark.server.records.writing.shown import Shown
 from hark.server.transfer.imports.following import review as following
+from hark.server.web import confirmations
 from hark.server.web.outcomes import (
     Outcome,
     RevisionKey,
     judge_items,
     judge_ticked,
     respond,
-    written_message,
 )
 from hark.server.web.record_forms import VerdictForm
 from hark.server.web.visit import Visit, project_view
+from hark.server.work.plan import warnings
 
 Act = Callable[[Actor, Record, dict[str, Any]], Outcome]
 
@@ -67,11 +68,15 @@ def accept(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
         replaced = queries.get_record(access_to(actor, record.project), ref)
         old = verdicts.SeenRevision(replaced, int(seen))
     with inbox.keeping_cards_true(actor, record):
-        verdicts.accept(actor, record, data["shown"], next_steps=data["next_steps"], replacing=old)
+        accepted = verdicts.accept(
+            actor, record, data["shown"], next_steps=data["next_steps"], replacing=old
+        )
     message = f"{record.ref} is done." if record.is_reported_done else f"Accepted {record.ref}."
-    if old:
-        message += f" {ref} is superseded."
-    return Outcome(message, [RevisionKey(record.pk, data["revision"])])
+    if old and not record.spec.is_rule:
+        message += f" {confirmations.named(old.record)} is superseded."
+    return Outcome(
+        message + confirmations.consequences(accepted), [RevisionKey(record.pk, data["revision"])]
+    )
 
 
 @verdict_view()
@@ -80,15 +85,16 @@ def amend(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     with inbox.keeping_cards_true(actor, record):
         written = verdicts.amend_text(actor, record, data["shown"], **texts)
     undo = RevisionKey(record.pk, written.revision.number)
-    return Outcome(f"Accepted {record.ref}, with your changes.", [undo])
+    message = f"Accepted {record.ref}, with your changes."
+    message += confirmations.consequences(written.record)
+    warning = confirmations.directive_warning(record.pending or record.revision, written.revision)
+    return Outcome(f"{message} {warning}".strip(), [undo], warns=bool(warning))
 
 
 @verdict_view()
 def reject(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     verdicts.reject(actor, record, data["shown"], reason=data["reason"])
-    was_pending = record.pending and record.pending.number == data["revision"]
-    verb = "Rejected" if was_pending else "Took back"
-    return Outcome(f"{verb} {record.ref}.", [RevisionKey(record.pk, data["revision"])])
+    return Outcome(f"Rejected {record.ref}.", [RevisionKey(record.pk, data["revision"])])
 
 
 @verdict_view()
@@ -109,7 +115,7 @@ def snooze(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     inbox.snooze(actor, record, revision=data["revision"], wake=data["lift"])
     if data["lift"]:
         return Outcome(f"{record.ref} is back in your inbox.")
-    undo = RevisionKey(record.pk, data["revision"], is_snooze=True)
+    undo = RevisionKey(record.pk, data["revision"], undoes="snooze")
     return Outcome(f"Snoozed {record.ref} for a day.", [undo])
 
 
@@ -150,8 +156,11 @@ def retire(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     if written.record.is_open:
         what = f"Reported {record.ref} done" if is_done else f"Proposed to retire {record.ref}"
         return Outcome(f"{what}. A reviewer decides.")
-    message = f"{record.ref} is {'done' if is_done else 'no longer in force'}."
-    return Outcome(message, [RevisionKey(record.pk, written.revision.number)])
+    message = f"{record.ref} is {'done' if is_done else 'retired'}."
+    return Outcome(
+        message + confirmations.consequences(written.record),
+        [RevisionKey(record.pk, written.revision.number)],
+    )
 
 
 @verdict_view(Right.PROPOSE)
@@ -168,7 +177,7 @@ def except_path(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 def move(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     content = replace(record.revision.content, feature_status=data["feature_status"])
     written = verdicts.edit(actor, record, content, replace(data["shown"], was_in_force=True))
-    return Outcome(written_message(written))
+    return confirmations.of_a_write(written)
 
 
 @require_POST
@@ -195,29 +204,38 @@ def judge_commit(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def undo(request: HttpRequest) -> HttpResponse:
-    def take_back(actor: Actor, record: Record, key: RevisionKey) -> None:
-        if key.is_snooze:
+    reinstated: list[Record] = []
+
+    def undo_one(actor: Actor, record: Record, key: RevisionKey) -> None:
+        if key.undoes == "snooze":
             inbox.snooze(actor, record, revision=key.revision, wake=True)
+        elif key.undoes == "warning":
+            access = access_to(actor, record.project)
+            warnings.undo_dismissal(access, record, line=key.revision)
         else:
+            superseded = [old.pk for old in record.superseded.all() if old.spec.is_rule]
             undo_verdict(actor, record, revision=key.revision, position=key.position)
+            reinstated.extend(Record.objects.in_force().filter(pk__in=superseded))
 
-    def take_all_back() -> Outcome:
-        return judge_items(request, take_back, verb="Undone:", noun="verdicts")._replace(undo=())
+    def undo_all() -> Outcome:
+        outcome = judge_items(request, undo_one, verb="Undone:", noun="verdicts")
+        again = [f"{confirmations.named(rule)} is in force again." for rule in reinstated[:3]]
+        return outcome._replace(message=" ".join([outcome.message, *again]), undo=())
 
-    return respond(request, take_all_back)
+    return respond(request, undo_all)
 
 
 @verdict_view()
 def share(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     rule, retired = workspace_rules.promote(actor, record, data["shown"])
-    message = f"{record.ref} is now {rule.ref}, and holds in all of the workspace's projects."
+    message = f"{record.ref} is now {rule.ref}, and applies to all of the workspace's projects."
     return Outcome(message, [RevisionKey(record.pk, retired.number)])
 
 
 @require_POST
 @project_view(Right.MANAGE)
 def exception(visit: Visit, ref: str) -> HttpResponse:
-    """Except the project from a rule of its workspace, or end the exception."""
+    """Make an exception to a workspace rule for this project, or end it."""
     posted = visit.request.POST
     rule = find_workspace_rule(visit.access, ref)
     if rule is None:
@@ -226,7 +244,7 @@ def exception(visit: Visit, ref: str) -> HttpResponse:
     def act() -> Outcome:
         reason = None if "lift" in posted else posted.get("reason", "")
         workspace_rules.set_exception(visit.access, rule, reason=reason)
-        holds = "holds again" if reason is None else "no longer holds"
+        holds = "applies again" if reason is None else "no longer applies"
         return Outcome(f"{rule.ref} {holds} in {visit.project.code}.")
 
     return respond(visit.request, act, rule)

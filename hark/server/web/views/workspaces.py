@@ -153,4 +153,10 @@ def _members_page(request: HttpRequest, workspace: Workspace, form: InvitationFo
 
 
 def workspace_rules(request: HttpRequest, id: UUID) -> HttpResponse:
-    return redirect("decisions", open_workspace_rules(person(request), id).code)
+    return redirect("rules", open_workspace_rules(person(request), id).code)
+
+
+def of_own_workspace(request: HttpRequest, route: str) -> HttpResponse:
+    """Lead from the menu to a workspace's page, or to the list if there is a choice."""
+    ids = list(list_memberships(person(request)).values_list("workspace", flat=True)[:2])
+    return redirect(route, ids[0]) if len(ids) == 1 else redirect("workspaces")

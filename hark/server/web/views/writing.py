@@ -6,9 +6,12 @@ from operator import attrgetter
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.db import transaction
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect
+from django.template.loader import render_to_string
 from django.urls import reverse
+from django.views.decorators.http import require_POST
 
 from hark.common.checks.definition import with_paths
 from hark.common.errors import NotFound
@@ -16,6 +19,7 @@ from hark.common.text.plain import items
 from hark.server.accounts.actor import Right
 from hark.server.records.checking import trying
 from hark.server.records.fields import QUICK_EDIT, Content
+from hark.server.records.history.past import position_at
 from hark.server.records.kinds import BRIEFED_RULES, KINDS, PERSONAL, RULES, Kind, get_kind
 from hark.server.records.models import Record, Revision
 from hark.server.records.policy import Acceptance
@@ -28,10 +32,13 @@ from hark.server.records.writing.result import WriteResult
 from hark.server.records.writing.shown import Shown
 from hark.server.records.writing.writer import write_record
 from hark.server.repos.names import repos_of
+from hark.server.web import confirmations
 from hark.server.web.check_form import CheckForm
-from hark.server.web.outcomes import written_message
+from hark.server.web.outcomes import announce
 from hark.server.web.record_forms import RecordForm, VerdictForm, read_shown
+from hark.server.web.rule_preview import preview_of
 from hark.server.web.visit import Visit, project_view
+from hark.server.work.plan.steps import add_checklist, read_checklist
 
 _WRITTEN_BY_PEOPLE = [kind for kind in KINDS.values() if kind.has_a_form]
 
@@ -86,7 +93,7 @@ class Editing:
 def new(visit: Visit) -> HttpResponse:
     kind = get_kind(visit.request.GET.get("kind", "decision"))
     project = visit.project
-    offered = _WRITTEN_BY_PEOPLE
+    offered = [other for other in _WRITTEN_BY_PEOPLE if other.page == kind.page]
     if not project.is_ordinary:
         offered = [KINDS[name] for name in (PERSONAL if project.is_personal else RULES)]
     parent = visit.request.GET.get("parent", "") if kind.name == "next_up" else ""
@@ -99,12 +106,12 @@ def new(visit: Visit) -> HttpResponse:
     else:
         form = RecordForm(posted or None, kind, Content(parent=parent), None)
 
-    def write() -> WriteResult:
-        return write_record(visit.access, WriteRequest(kind=kind, content=form.content))
+    def write(content: Content) -> WriteResult:
+        return write_record(visit.access, WriteRequest(kind=kind, content=content))
 
     if saved := _save(visit, form, write):
         return saved
-    heading = f"New {kind.noun}"
+    heading = "New rule" if kind.is_rule else f"New {kind.noun}"
     return _page(visit, form, heading=heading, kind=kind, kinds=offered, replaced=existing)
 
 
@@ -121,14 +128,14 @@ def edit(visit: Visit, ref: str) -> HttpResponse:
     if record.kind == "handoff" and editing.wants_pending and Right.REVIEW in visit.access.rights:
         form.offer_steps([])
 
-    def write() -> WriteResult:
+    def write(content: Content) -> WriteResult:
         shown = editing.shown(form.cleaned_data["base_revision"])
         steps = form.cleaned_data.get("steps", [])
         with keeping_cards_true(visit.actor, record):
-            return verdicts.edit(visit.actor, record, form.content, shown, steps=steps)
+            return verdicts.edit(visit.actor, record, content, shown, steps=steps)
 
     to_queue = editing.is_accepting and record.kind != "handoff"
-    if saved := _save(visit, form, write, to_queue=to_queue):
+    if saved := _save(visit, form, write, before=base, to_queue=to_queue):
         return saved
     context: dict[str, Any] = {**editing.context(), "heading": heading}
     is_judged = editing.wants_pending and not record.pending
@@ -159,9 +166,9 @@ def supersede(visit: Visit, ref: str) -> HttpResponse:
     inherited = edits.inheriting(old, Content())
     form = RecordForm(visit.request.POST or None, old.spec, inherited, old.revision.number)
 
-    def write() -> WriteResult:
+    def write(content: Content) -> WriteResult:
         shown = read_shown(visit.request.POST, form.cleaned_data["base_revision"] or 0)
-        return verdicts.supersede(visit.actor, old, form.content, shown)
+        return verdicts.supersede(visit.actor, old, content, shown)
 
     def scope_of(revision: Revision) -> Content:
         names = ("scope_paths", "scope_area", "scope_repos")
@@ -177,20 +184,42 @@ def supersede(visit: Visit, ref: str) -> HttpResponse:
 
 
 def _save(
-    visit: Visit, form: RecordForm, write: Callable[[], WriteResult], *, to_queue: bool = False
+    visit: Visit,
+    form: RecordForm,
+    write: Callable[[Content], WriteResult],
+    *,
+    before: Revision | None = None,
+    to_queue: bool = False,
 ) -> HttpResponse | None:
-    if form.is_valid():
-        with form.showing_refusals():
-            written = write()
-            messages.success(visit.request, written_message(written))
-            if visit.project.is_personal:
-                return redirect(visit.project)
-            if to_queue:
-                return redirect("review", visit.project.code)
-            if parent := written.revision.parent:
-                return redirect("record", visit.project.code, parent)
-            return redirect(written.record)
+    """Write what a valid form holds, and lead on. Return None if the form must be shown again."""
+    if not form.is_valid():
+        return None
+    project = visit.project
+    position = position_at(project, None)
+    with form.showing_refusals():
+        if form.kind.name == "feature":
+            written, steps = _write_with_steps(visit, form.content, write)
+        else:
+            written, steps = write(form.content), []
+        outcome = confirmations.of_a_write(written, before=before, steps=len(steps))
+        announce(visit.request, outcome, after=position)
+        if project.is_personal:
+            return redirect(project)
+        if to_queue:
+            return redirect("review", project.code)
+        if parent := written.revision.parent:
+            return redirect("record", project.code, parent)
+        return redirect(written.record)
     return None
+
+
+@transaction.atomic
+def _write_with_steps(
+    visit: Visit, content: Content, write: Callable[[Content], WriteResult]
+) -> tuple[WriteResult, list[WriteResult]]:
+    checklist = read_checklist(content.body)
+    feature = write(replace(content, body=checklist.description))
+    return feature, add_checklist(visit.access, feature, checklist) if checklist.steps else []
 
 
 def _outdated_base(
@@ -225,7 +254,22 @@ def _rebased(
 
 def _page(visit: Visit, form: RecordForm, **context: Any) -> HttpResponse:
     form.offer_repositories([repo.name for repo in repos_of(visit.project)])
-    return visit.render("project/write.html", form=form, **context)
+    edited = None if context.get("superseding") else context.get("revision")
+    preview = preview_of(form, visit.project, edited)
+    return visit.render("project/write.html", form=form, preview=preview, edited=edited, **context)
+
+
+@require_POST
+@project_view(Right.PROPOSE)
+def preview(visit: Visit) -> HttpResponse:
+    """Answer the form's script with what agents would be told of the rule as it is typed."""
+    query = visit.request.GET
+    edited = None
+    if ref := query.get("ref"):
+        edited = Editing(visit, queries.get_record(visit.access, ref)).base
+    form = RecordForm(visit.request.POST, get_kind(query.get("kind", "")), Content(), None)
+    context = {"preview": preview_of(form, visit.project, edited)}
+    return JsonResponse({"html": render_to_string("parts/rule_preview.html", context)})
 
 
 @project_view(Right.PROPOSE)
@@ -254,7 +298,7 @@ def check(visit: Visit, ref: str, number: int | None = None) -> HttpResponse:
                 at = number - 1 if number else None
                 with keeping_cards_true(visit.actor, record):
                     written = verdicts.edit_check(visit.actor, record, new, shown, at=at)
-                messages.success(visit.request, written_message(written))
+                messages.success(visit.request, confirmations.of_a_write(written).message)
                 return redirect(record)
     context = editing.context()
     context |= {"form": form, "tried": tried, "is_new": not number}

@@ -10,6 +10,7 @@ from hark.common import limits
 from hark.common.errors import Conflict, Invalid, NotFound
 from hark.common.text.plain import line_key
 from hark.server.accounts.actor import Right
+from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
 from hark.server.records.brief_groups import REPORTED, STEP
@@ -18,7 +19,7 @@ from hark.server.records.kinds import KINDS
 from hark.server.records.models import Applicability, Record, is_in_force
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading.queries import find_feature, get_feature
-from hark.server.records.reading.refs import find_record
+from hark.server.records.reading.refs import find_record, parse_ref
 from hark.server.records.writing import transitions
 from hark.server.records.writing.request import (
     ValidatedWrite,
@@ -32,11 +33,20 @@ from hark.server.work.plan.closing import Proof, close_refs
 from hark.server.work.sessions import lifecycle
 from hark.server.work.sessions.lifecycle import CallInfo
 
+MAX_HANDOFFS_READ = 100  # of the newest, for the features that they name
+
 
 class Progress(NamedTuple):
     done: int = 0
     reported_done: int = 0
     total: int = 0
+    is_handed_off: bool = False  # a handoff names it
+
+    def status_of(self, feature: Record) -> str:
+        """A planned feature is in progress once work is logged on it, with no new revision."""
+        status = feature.revision.feature_status
+        is_worked_on = self.done or self.reported_done or self.is_handed_off
+        return "in_progress" if status == "planned" and is_worked_on else status
 
     @property
     def in_words(self) -> str:
@@ -45,7 +55,7 @@ class Progress(NamedTuple):
 
 
 def progress_of_features(project: Project) -> dict[int, Progress]:
-    """Return the progress of each feature that has steps, by the feature's number."""
+    """Return the progress of each feature that has any, by the feature's number."""
     is_listed = Q(done=True) | Q(brief_group__in=[STEP, REPORTED])
     by_feature = project.records.filter(feature__isnull=False).values_list("feature")
     rows: QuerySet[Record, Any] = by_feature.annotate(
@@ -53,7 +63,18 @@ def progress_of_features(project: Project) -> dict[int, Progress]:
         reported=Count("feature", filter=Q(brief_group=REPORTED)),
         total=Count("feature", filter=is_listed),
     )
-    return {number: Progress(*counts) for number, *counts in rows}
+    progress = {number: Progress(*counts) for number, *counts in rows}
+    for refs in _named_by_handoffs(project.shows_unreviewed, project=project.pk):
+        for ref in filter(None, map(parse_ref, refs)):
+            progress[ref.number] = progress.get(ref.number, Progress())._replace(is_handed_off=True)
+    return progress
+
+
+@compiled_query
+def _named_by_handoffs(unreviewed: bool, project: Param) -> QuerySet[Record, list[str]]:
+    handoffs = Record.objects.briefed(unreviewed=unreviewed)
+    newest = handoffs.filter(project=project, brief_group="handoff").order_by("-occurred_at")
+    return newest.values_list("revision__features_touched", flat=True)[:MAX_HANDOFFS_READ]
 
 
 def with_progress(project: Project, features: Iterable[Record]) -> list[tuple[Record, Progress]]:
@@ -68,8 +89,8 @@ def checklist(access: Access, feature: str = "") -> QuerySet[Record]:
     steps = access.project.records.with_revisions().filter(kind="next_up")
     steps = steps.filter(is_in_force() | Q(done=True))
     if feature:
-        return steps.filter(feature=get_feature(access.project, feature).number).order_by("number")
-    return steps.order_by("done", "number")
+        return steps.filter(feature=get_feature(access.project, feature).number).in_plan_order()
+    return steps.order_by("done", *steps.in_plan_order().query.order_by)
 
 
 def add_feature(
@@ -85,18 +106,13 @@ def add_feature(
     else:
         request = WriteRequest(kind=KINDS["feature"], content=content)
     feature = validate_write(access, request)
-    requests = [
-        WriteRequest(kind=KINDS["next_up"], content=Content(body=text), untitled=True)
-        for text in steps
-        if text.strip()
-    ]
-    validated = validate_writes(access, requests)
+    validated = validate_steps(access, steps)
     with access.gate(Right.PROPOSE) as gate:
         if earlier := find_retried(access, origin):
             return earlier
         if find_feature(access.project, content.title) != known:
             raise Conflict("Another call has just added that feature. Send this one again.")
-        new = _not_yet_listed(known, validated)
+        new = not_yet_listed(known, validated)
         if new and known and known.pending and not known.was_approved:
             # Its reviewer must see these too, so the verdict has a new revision to name.
             more = replace(feature.request, change_note="Its checklist has grown.")
@@ -105,11 +121,27 @@ def add_feature(
         written = writer.write(feature)
         if written.revision.state == Acceptance.REJECTED:
             return [written]
-        is_bound = written.revision.state == Acceptance.PROPOSED and not written.is_repeat
-        return [written, *(writer.write(_as_step(step, written.record, is_bound)) for step in new)]
+        return [written, *write_steps(writer, written, new)]
 
 
-def _not_yet_listed(feature: Record | None, steps: list[ValidatedWrite]) -> list[ValidatedWrite]:
+def validate_steps(access: Access, steps: list[str]) -> list[ValidatedWrite]:
+    requests = [
+        WriteRequest(kind=KINDS["next_up"], content=Content(body=text), untitled=True)
+        for text in steps
+        if text.strip()
+    ]
+    return validate_writes(access, requests)
+
+
+def write_steps(
+    writer: Writer, feature: WriteResult, steps: list[ValidatedWrite]
+) -> list[WriteResult]:
+    """Write a feature's steps. If the feature has just been proposed, they are judged with it."""
+    is_bound = feature.revision.state == Acceptance.PROPOSED and not feature.is_repeat
+    return [writer.write(_as_step(step, feature.record, is_bound)) for step in steps]
+
+
+def not_yet_listed(feature: Record | None, steps: list[ValidatedWrite]) -> list[ValidatedWrite]:
     listed = feature.project.records.filter(feature=feature.number) if feature else []
     keys = {step.step_key for step in listed if step.is_open or step.done}
     new = {line_key(step.request.content.title): step for step in steps}
@@ -134,7 +166,7 @@ def _revision_of(access: Access, feature: Record, changes: Content) -> WriteRequ
     """Revise a feature, building on its author's own pending revision lest that be lost."""
     if not feature.is_open:
         fate = "rejected" if feature.acceptance == Acceptance.REJECTED else feature.fate
-        raise Conflict(f"{feature.ref} was {fate}. To bring it back, revise it.")
+        raise Conflict(f"{feature.ref} was {fate}. To reinstate it, revise it.")
     pending = None if feature.pending_is_stale else feature.pending
     is_own = pending and pending.is_by(access.actor) and not access.actor.is_person
     base = pending if pending and is_own and not pending.retires else feature.revision

@@ -15,6 +15,7 @@ from hark.server.repos.activity import commits_touching
 from hark.server.repos.models import Commit
 from hark.server.work.models import Session
 from hark.server.work.plan.features import Progress, progress_of_features
+from hark.server.work.plan.steps import left_open
 from hark.server.work.sessions.log import sessions_editing
 
 MAX_SHOWN = 20
@@ -22,6 +23,8 @@ MAX_SHOWN = 20
 
 class Surroundings(NamedTuple):
     progress: Progress
+    status: str
+    left_open: list[Record]  # its open steps, if it has shipped or was retired
     steps: list[Record]
     sessions: list[Session]
     commits: list[Commit]
@@ -33,7 +36,7 @@ def surroundings_of(feature: Record) -> Surroundings:
     scope = feature.revision.scope_paths
     steps = project.records.filter(feature=feature.number).with_revisions()
     steps = steps.filter(Q(done=True) | Q(applicability=Applicability.CURRENT))
-    steps = steps.exclude(acceptance=Acceptance.REJECTED).order_by("number")
+    steps = steps.exclude(acceptance=Acceptance.REJECTED).in_plan_order()
 
     in_feature = Q(record=feature) | Q(record__feature=feature.number)
     names_it = Q(record__kind="handoff", features_touched__icontains=f'"{feature.ref}"')
@@ -42,8 +45,12 @@ def surroundings_of(feature: Record) -> Surroundings:
     sessions = sessions.select_related("user", "handoff__revision").order_by("-started_at")
 
     repos = repositories_of(project, feature.revision.content)
+    progress = progress_of_features(project).get(feature.number, Progress())
+    still_open = left_open(project).filter(feature=feature.number)
     return Surroundings(
-        progress=progress_of_features(project).get(feature.number, Progress()),
+        progress=progress,
+        status=progress.status_of(feature),
+        left_open=list(still_open.with_revisions().in_plan_order()[: limits.LIST_ITEMS]),
         steps=list(steps[: limits.LIST_ITEMS * 2]),
         sessions=list(sessions[:MAX_SHOWN]),
         commits=commits_touching(repos, scope, since=limits.EARLIEST)[:MAX_SHOWN] if scope else [],

@@ -87,6 +87,24 @@ def judge(access: Access, ref: str, *, key: str, choice: str) -> Record | None:
         return write_record(access, request).record
 
 
+def undo_dismissal(access: Access, handoff: Record, *, line: int) -> None:
+    """Let a dismissed warning stand again, in each handoff that holds it."""
+    with access.gate(Right.REVIEW) as gate:
+        closed = access.project.handoff_lines.filter(state=State.CLOSED)
+        keys = closed.filter(handoff=handoff, number=line).values("key")
+        copies = closed.filter(key__in=keys).select_related("handoff")
+        dismissed = [copy for copy in copies if _last_outcome(copy) == Outcome.DISMISSED]
+        if not dismissed:
+            raise Conflict(f"{handoff.ref}.{line} is not dismissed, so there is nothing to undo.")
+        for copy in dismissed:
+            note_outcome(gate, copy, Outcome.KEPT, str(access.actor))
+
+
+def _last_outcome(line: HandoffLine) -> str | None:
+    closures = Closure.objects.filter(revision=line.handoff.revision_id, line=line.number)
+    return closures.order_by("position").values_list("outcome", flat=True).last()
+
+
 def _copies(project: Project, ref: str) -> list[HandoffLine]:
     if not (match := _REF.fullmatch(ref)):
         return []

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
+from django.db.models import Subquery
+
 from hark.common import limits
 from hark.common.digests import digest
 from hark.common.text.words import terms
@@ -17,7 +19,8 @@ from hark.server.repos.git import GitError
 from hark.server.repos.tree import Branch
 from hark.server.work.models import LineCheck
 
-MAX_HANDOFFS_READ = 200
+MAX_HANDOFFS_SEARCHED = 1000
+MAX_HANDOFFS_READ = 200  # of those, that have lessons
 SAME_LESSON = 0.6  # the share of two lessons' words that they have in common
 _CITATION = re.compile(r"(?<![^\s(`'\"\[])([\w./@+-]{1,300}):(\d{1,7})(?:-(\d{1,7}))?(?![\w/:])")
 _FILE_NAME = re.compile(r"/|\.[A-Za-z]\w*$|^[A-Z]{4,}$|^[A-Z]\w*file$")
@@ -143,7 +146,10 @@ def _look_up(lesson: Lesson, branches: list[Branch]) -> LineCheck.Outcome:
 
 
 def _handoffs(project: Project) -> RecordQuerySet:
-    handoffs = project.records.filter(kind="handoff").exclude(acceptance=Acceptance.REJECTED)
+    handoffs = project.records.filter(kind="handoff")
+    newest = Subquery(handoffs.order_by("-number").values("number")[:1])
+    handoffs = handoffs.filter(number__gt=newest - MAX_HANDOFFS_SEARCHED)
+    handoffs = handoffs.exclude(acceptance=Acceptance.REJECTED)
     handoffs = handoffs.exclude(revision__lessons=[]).select_related("revision__author")
     return handoffs.prefetch_related("line_checks").order_by("-number")[:MAX_HANDOFFS_READ]
 

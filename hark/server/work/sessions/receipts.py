@@ -6,14 +6,12 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Count, OuterRef, Subquery
-from django.db.models.functions import Coalesce
 
 from hark.server.core import clock
 from hark.server.core.database import repeating_cursor
 from hark.server.core.fast import insert_and_read_id
 from hark.server.projects.access import Access, as_uuid
-from hark.server.records.models import Record, RecordQuerySet, Revision, Verdict
+from hark.server.records.models import Record, Revision, Verdict
 from hark.server.records.policy import APPROVED
 from hark.server.records.reach import reach_of
 from hark.server.work.models import Moment, Receipt, Session, Told
@@ -47,6 +45,7 @@ class Telling(NamedTuple):
     what: str = What.TEXT
     in_full: bool = True
     number: int = 0
+    is_for_the_task: bool = False  # of a rule in a brief, as against told to every session
 
     @classmethod
     def of(cls, record: Record, *, in_full: bool = True) -> "Telling":
@@ -82,8 +81,16 @@ def leave_receipt(receipt: Receipt, tellings: Iterable[Telling]) -> None:
     is_a_brief = receipt.call.endswith(" brief")
     moment = Moment.BRIEF if is_a_brief else CALLS.get(receipt.call, Moment.LIST)
     rows = [
-        (receipt.pk, record.hex, revision.hex, str(what), number, in_full, moment.value)
-        for record, revision, what, in_full, number in dict.fromkeys(tellings)
+        (
+            receipt.pk,
+            record.hex,
+            revision.hex,
+            str(what),
+            number,
+            in_full,
+            str(Moment.TASK if for_task else moment),
+        )
+        for record, revision, what, in_full, number, for_task in dict.fromkeys(tellings)
     ]
     if rows:
         with repeating_cursor() as cursor:
@@ -153,12 +160,3 @@ def seen_by(session: Session) -> set[UUID]:
     )
     written = Revision.objects.filter(session_id=session.pk).values_list("pk", flat=True)
     return {*told.values_list("revision", flat=True), *written}
-
-
-def with_times_told(rules: RecordQuerySet) -> RecordQuerySet:
-    told = Told.objects.rules_in_full().filter(record=OuterRef("pk"))
-    times = told.order_by().values("record").annotate(total=Count("pk")).values("total")
-    return rules.annotate(
-        times_told=Coalesce(Subquery(times), 0),
-        last_told=Subquery(told.order_by("-pk").values("receipt__at")[:1]),
-    )

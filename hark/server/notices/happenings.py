@@ -1,0 +1,102 @@
+"""What has happened since a person last looked at each of some projects."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.template.defaultfilters import pluralize
+
+from hark.server.notices.sections import MAX_LINES, Section, lines_of, of_records
+from hark.server.projects.models import Project
+from hark.server.records import brief_groups
+from hark.server.records.kinds import PLAN_LISTS, RULES
+from hark.server.records.models import Applicability, Breach, Change, Record, RecordQuerySet
+from hark.server.records.policy import Acceptance
+from hark.server.work.models import Saying, Told
+
+Since = dict[UUID, datetime]  # by project
+
+
+class Effect(NamedTuple):
+    """One way in which the rules made a difference: how often, and which rules."""
+
+    times: int
+    what: str
+    section: Section
+
+
+def effects(since: Since) -> list[Effect]:
+    stops = Told.objects.stops().filter(_after(since, "receipt__session__project", "receipt__at"))
+    breaches = Breach.objects.filter(commit__merged=True)
+    broken = breaches.filter(_after(since, "commit__repository__project", "found_at"))
+    fixed = breaches.filter(_after(since, "commit__repository__project", "mended_at"))
+    said = Saying.objects.filter(_after(since, "project", "at"), repeat_of=None)
+    return [
+        _effect("Stopped", "agents stopped by a check", stops, "record", "time", "stops"),
+        _effect("Broken", "commits that broke a rule", broken, "watch", "commit", "broken"),
+        _effect("Fixed", "of such commits put right", fixed, "watch", "commit", "broken"),
+        _effect("Caught in conversation", "rules said in chat", said, "revision__record", "", ""),
+    ]
+
+
+def _after(since: Since, project: str, time: str) -> Q:
+    each_project = (Q(**{project: pk, f"{time}__gt": at}) for pk, at in since.items())
+    return Q(*each_project, _connector=Q.OR)
+
+
+def _effect(
+    heading: str, what: str, rows: QuerySet[Any], rule: str, unit: str, order: str
+) -> Effect:
+    """Count `rows` by the rule that each names. `order` sorts the Rules page by the same."""
+    counts = dict(rows.values_list(rule).annotate(times=Count("pk")).order_by("-times"))
+    lines = [
+        line._replace(remark=f"{counts[pk]} {unit}{pluralize(counts[pk])}" if unit else "")
+        for pk, line in lines_of(list(counts)[:MAX_LINES]).items()
+    ]
+    page = f"rules/?sort={order}" if order else "rules/?show=all"
+    section = Section(heading, lines, len(counts), page, "Decided" if unit else "")
+    return Effect(sum(counts.values()) if unit else len(counts), what, section)
+
+
+def happenings(since: Since) -> Iterator[Section]:
+    moments = Case(*(When(project=pk, then=Value(moment)) for pk, moment in since.items()))
+    positions = _positions(since)
+
+    def changed(kinds: list[str], *verbs: str) -> RecordQuerySet:
+        """Find records by their kinds first, since most changes are to reports."""
+        changes = Change.objects.filter(record=OuterRef("pk"), verb__in=verbs)
+        records = Record.objects.filter(positions, kind__in=kinds).annotate(since=moments)
+        records = records.filter(Exists(changes.filter(at__gt=OuterRef("since"))))
+        return records.order_by("-changed_position")
+
+    in_force = Q(applicability=Applicability.CURRENT) & ~Q(acceptance=Acceptance.REJECTED)
+    is_shipped = Q(kind="feature", revision__feature_status="shipped")
+    decided = changed([*RULES, "feature", "phase"], "accepted", "retired", "reinstated")
+    decided = decided.filter(~is_shipped, acceptance=Acceptance.ACCEPTED)
+    yield of_records("Decided", decided.not_erased(), "activity/?only=verdicts", "Decided")
+
+    finished = changed(
+        [*PLAN_LISTS, "feature", "ship"], "done", "accepted", "auto_approved", "observed"
+    )
+    is_over = Q(done=True) | (in_force & (is_shipped | Q(kind="ship")))
+    yield of_records("Finished", finished.filter(is_over), "activity/", "Done")
+
+    written = _after(since, "project", "occurred_at")
+    handoffs = Record.objects.filter(written, brief_group__in=["handoff", brief_groups.DRAFT])
+    handoffs = handoffs.order_by("-occurred_at", "-number")
+    yield of_records("Handed off", handoffs, "activity/?only=handoffs")
+
+
+def _positions(since: Since) -> Q:
+    """Match the records that have changed since, by the ledger's positions, which are indexed."""
+    moments = Case(*(When(pk=pk, then=Value(moment)) for pk, moment in since.items()))
+    before = Change.objects.filter(project=OuterRef("pk"), at__lte=OuterRef("since"))
+    projects = Project.objects.filter(pk__in=since).annotate(since=moments)
+    last = Subquery(before.order_by("-at").values("position")[:1])
+    each_project = (
+        Q(project=pk, changed_position__gt=position or 0)
+        for pk, position in projects.values_list("pk", last)
+    )
+    return Q(*each_project, _connector=Q.OR)

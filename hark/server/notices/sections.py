@@ -1,0 +1,64 @@
+"""The headed lists of which the overview and the daily digest are made."""
+
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet, prefetch_related_objects
+
+from hark.common.text.plain import excerpt
+from hark.server.projects.models import Project
+from hark.server.records.models import Record, RecordQuerySet, prefetch_citations
+from hark.server.records.policy import Acceptance
+from hark.server.records.reading.evidence import visible_content
+from hark.server.records.reading.queries import capped_count
+from hark.server.records.reading.status import status_of
+
+MAX_LINES = 4
+
+
+class Line(NamedTuple):
+    project: Project
+    ref: str
+    text: str
+    url: str
+    status: str = ""
+    remark: str = ""
+
+
+class Section(NamedTuple):
+    heading: str
+    lines: list[Line]
+    total: int
+    page: str  # the address, within a project, of the page that has them all
+    implied: str = ""  # the status that the heading already says
+
+    @property
+    def more(self) -> int:
+        return self.total - len(self.lines)
+
+
+def of_records(heading: str, records: RecordQuerySet, page: str, implied: str = "") -> Section:
+    ids = list(records.values_list("pk", flat=True)[: MAX_LINES + 1])
+    return of_lines(heading, list(lines_of(ids).values()), records, page, implied)
+
+
+def of_lines(
+    heading: str, lines: list[Line], rows: QuerySet[Any], page: str, implied: str = ""
+) -> Section:
+    """Make a section of the first few of `rows`, which are counted only if there are more."""
+    total = capped_count(rows) if len(lines) > MAX_LINES else len(lines)
+    return Section(heading, lines[:MAX_LINES], total, page, implied)
+
+
+def lines_of(ids: list[Any]) -> dict[Any, Line]:
+    """Return a line for each of these records, by its id and in the same order."""
+    records = Record.objects.select_related("project", "revision", "pending").in_bulk(ids)
+    observed = [record for record in records.values() if record.acceptance == Acceptance.OBSERVED]
+    prefetch_related_objects(observed, prefetch_citations())
+    return {pk: line_of(records[pk]) for pk in ids if pk in records}
+
+
+def line_of(record: Record, remark: str = "") -> Line:
+    is_observed = record.acceptance == Acceptance.OBSERVED
+    title = visible_content(record.revision).title if is_observed else record.revision.title
+    url = record.get_absolute_url()
+    return Line(record.project, record.ref, excerpt(title, 140), url, status_of(record), remark)
