@@ -139,7 +139,11 @@ TEMPLATES = [
         "DIRS": [_ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["hark.server.web.templatetags.hark", "django.templatetags.static"],
+            "builtins": [
+                "hark.server.web.templatetags.hark",
+                "hark.server.web.templatetags.verdict_inputs",
+                "django.templatetags.static",
+            ],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

@@ -156,9 +156,8 @@ function place(row, before) {
 async function refresh({ always = false } = {}) {
   const address = new URL(location.href);
   const isInDoubt = details.querySelector("[data-in-doubt=yes]");
-  if (!always && !isInDoubt && !details.querySelector("[data-unread]")) address.searchParams.set("unless", inbox.dataset.state);
-  // In a header, so that this answer replaces the copy of the page which Back would show
-  const page = await fetchPage(address, { "Hark-Cards": "all" });
+  if (!always && !isInDoubt) address.searchParams.set("unless", inbox.dataset.state);
+  const page = await fetchPage(address);
   if (!page || requestsWaiting > 1) return; // a newer request will bring a newer list
   inbox.dataset.state = page.getElementById("inbox").dataset.state;
   if (page.getElementById("inbox").dataset.page === "1") address.searchParams.delete("page");
@@ -175,7 +174,6 @@ async function refresh({ always = false } = {}) {
   for (const pane of [...page.getElementById("details").children]) {
     const old = paneOf(pane.dataset.item);
     if (!old) details.append(pane);
-    else if ("unread" in old.dataset) fill(old, pane);
     else if (old.dataset.beside !== pane.dataset.beside) renew(old, pane);
     if (old?.dataset.inDoubt) refuse(old, { message: "It is still waiting, so that was not saved. Send it again." });
   }
@@ -186,13 +184,6 @@ async function refresh({ always = false } = {}) {
   if (!current) cameUpAt = Date.now();
   show(current ?? rows()[0]?.dataset.item, { focus: false });
   if (hadFocus) rowOf(current)?.querySelector("a").focus({ preventScroll: true });
-}
-
-// A long list comes with its first cards only.
-function fill(pane, whole) {
-  delete pane.dataset.unread;
-  pane.dataset.beside = whole.dataset.beside;
-  pane.append(...whole.childNodes);
 }
 
 // The same revision, with other rules beside it. Its forms, and what is typed in them, stay.
@@ -350,5 +341,4 @@ addEventListener("beforeunload", (event) => {
 });
 toast.querySelector("button").addEventListener("click", undo);
 inbox.classList.add("scripted");
-if (details.querySelector("[data-unread]")) inTurn(refresh);
 setInterval(() => !document.hidden && !requestsWaiting && inTurn(refresh), POLL_MILLISECONDS);

@@ -10,8 +10,8 @@ export function onKeys(actions) {
   });
 }
 
-export async function fetchPage(address, headers = {}) {
-  const response = await fetch(address, { headers });
+export async function fetchPage(address) {
+  const response = await fetch(address);
   if (response.status !== 200 || response.redirected) return null;
   return new DOMParser().parseFromString(await response.text(), "text/html");
 }

@@ -50,7 +50,12 @@ def world(tmp_path, checkout):
                 timeout=120,
             )
             assert (result.returncode, model.script) == (0, []), result.stdout + result.stderr
-            eventually(lambda: ">Open<" not in owner.get("/projects/V-001/sessions/").text, 20)
+            eventually(
+                lambda: (
+                    ">At work<" not in owner.get("/projects/V-001/activity/?only=sessions").text
+                ),
+                20,
+            )
             return list(model.heard)
 
         def handoffs():

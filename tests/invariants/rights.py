@@ -55,6 +55,8 @@ ROUTES = {
     "POST /connections/": SIGNED_IN,
     "POST /connections/<uuid:id>/revoke/": OWN_THING,
     "POST /connections/grants/<uuid:id>/revoke/": OWN_THING,
+    "GET /members/": SIGNED_IN,
+    "GET /rules/": SIGNED_IN,
     "GET /workspaces/": SIGNED_IN,
     "POST /workspaces/": OWNERS_ANYWHERE,
     f"GET {W}": READ,
@@ -71,21 +73,10 @@ ROUTES = {
     **{
         f"GET {P}{page}": READ
         for page in [
-            *(
-                "",
-                "activity/",
-                "review/",
-                "feed/",
-                "directives/",
-                "decisions/",
-                "ledger/",
-                "records/",
-                "settings/",
-            ),
-            *("sessions/", "sessions/<uuid:id>/", "records/<str:ref>/"),
-            *("why/", "commits/<str:sha>/"),
-            *("imports/", "imports/<uuid:id>/", "lessons/", "brief/", "areas/", "timeline/"),
-            *("history/", "history/changes/", "sessions/log.csv", "sessions/weekly/"),
+            *("", "review/", "directives/", "rules/", "brief/", "areas/", "plan/"),
+            *("activity/", "activity/past/", "activity/charts/", "why/", "commits/<str:sha>/"),
+            *("sessions/<uuid:id>/", "sessions/log.csv", "records/", "records/<str:ref>/"),
+            *("settings/", "imports/", "imports/<uuid:id>/", "ledger/"),
         ]
     },
     **{
@@ -114,7 +105,10 @@ ROUTES = {
     f"POST {R}reinstate/": "CCFFHS SSSS",  # it has lost no successor
     f"POST {P}settings/held/": "CFFFHS SSSS",  # no file is held
     f"POST {P}settings/name/": MANAGE,
-    f"GET {P}features/": READ,
+    f"POST {P}plan/add/": PROPOSE,
+    f"POST {P}plan/order/": REVIEW,
+    f"POST {P}plan/steps/": REVIEW,
+    f"POST {P}records/preview/": PROPOSE,
     f"POST {P}warnings/": REVIEW,
     f"POST {R}move/": PROPOSE,
     f"POST {R}tie/": OWN_THING,
@@ -122,7 +116,7 @@ ROUTES = {
     f"POST {P}settings/delete/": MANAGE,
     f"POST {P}areas/merge/": REVIEW,
     f"POST {R}promote/": REVIEW,
-    f"POST {P}start/": PROPOSE,
+    f"GET {P}start/": PROPOSE,
     f"POST {P}ledger/": READ,
     f"POST {P}settings/notify/": MANAGE,
     f"POST {R}amend/": REVIEW,

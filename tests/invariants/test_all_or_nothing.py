@@ -140,7 +140,7 @@ def test_every_page_and_route(world, owner):
     # These have nothing to do as the world stands.
     assert {row.split("/")[-2] for row in idle} == {
         *("undo", "confirm", "imports", "files", "activity", "digest", "sync", "<uuid:id>"),
-        *("held", "reinstate", "delete", "find-text", "commit", "why"),
+        *("held", "reinstate", "delete", "find-text", "commit", "why", "preview"),
     }
 
 

@@ -105,8 +105,8 @@ def test_pages_and_files_claim_no_more_than_they_looked_at(owner, agent, repo):
     agent.hand_off("Did it")
 
     assert "Nothing that was accepted is open." in exported(repo)
-    assert "There is none of this kind." in owner.page("feed/?only=observed")
-    assert "It searches the newest 2,000 commits" in owner.page("timeline/?path=z/z.py")
+    assert "There is none of this kind." in owner.page("activity/?only=unreviewed")
+    assert "It searches the newest 2,000 commits" in owner.page("activity/?path=z/z.py")
     assert "not compared" in owner.page(f"sessions/{agent.brief()['session_id']}/")
 
 

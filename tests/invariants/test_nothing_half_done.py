@@ -15,7 +15,7 @@ def test_an_exception_passes_to_the_rules_successor(owner, agent):
     workspace_rule(owner)
     owner.submit("records/WS-D-1/exception/", reason="We handle no cards")
     form = owner.open("records/WS-D-1/").follow("Supersede")
-    assert f"{owner.team.code} is excepted from it" in form
+    assert f"{owner.team.code} has an exception to it" in form
     form.press("Save", title="Never store card numbers", rationale="Stricter")
     assert not agent.brief().says("card numbers")
     rule = agent.read("WS-D-2")
@@ -26,14 +26,14 @@ def test_an_exception_passes_to_the_rules_successor(owner, agent):
 @pytest.mark.parametrize("ref", ["D-1", "WS-D-1"])
 def test_undoing_a_promotion_takes_the_copy_out_of_force(owner, agent, ref):
     owner.write("decision", "Use cents")
-    owner.open("records/D-1/").press("Promote it")
+    owner.open("records/D-1/").press("Make it a workspace rule")
     assert "Undone" in owner.open(f"records/{ref}/").press("Undo the last verdict")
     assert [rule["ref"] for rule in agent.brief()["recent_decisions"]] == ["D-1"]
 
 
 def test_a_promotion_whose_copy_was_edited_is_not_undone(owner, agent):
     owner.write("decision", "Use cents")
-    promoted = owner.open("records/D-1/").press("Promote it")
+    promoted = owner.open("records/D-1/").press("Make it a workspace rule")
     owner.write("decision", "Use pence", revises="WS-D-1")
     assert "too late" in promoted.press("Undo")
     assert [rule["ref"] for rule in agent.brief()["recent_decisions"]] == ["WS-D-1"]
@@ -89,7 +89,7 @@ def test_an_archived_project_needs_no_review(owner, agent):
     owner.submit("settings/archive/")
     for path in ("", "review/", "/"):
         assert 'class="count"' not in owner.page(path)
-        assert "Use floats" not in owner.page(path)
+        assert "Use floats" not in owner.page(path).partition("Since you last looked")[0]
     assert agent.brief()["open_candidates"] == 0
 
 
@@ -109,6 +109,6 @@ def test_an_archived_projects_checkout_is_written_only_for_an_erasure(owner, rep
     assert "zebra" not in exported(repo)
     write_for_the_workspace("Round half up")
     assert "Round half up" not in exported(repo)
-    owner.submit("settings/archive/", reopen="")
+    owner.submit("settings/archive/", allow="")
     run_jobs()
     assert "Round half up" in exported(repo)

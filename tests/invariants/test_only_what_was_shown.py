@@ -100,7 +100,7 @@ A_CHECK = {"pattern": "mine"}
 WAYS = [
     ("accept", proposed_rule, "records/D-1/", "Accept", {}),
     ("accept", proposed_feature, "review/", "Accept", {}),
-    ("accept", proposed_handoff, "feed/", "Accept", {"next_steps": 0}),
+    ("accept", proposed_handoff, "activity/?only=handoffs", "Accept", {"next_steps": 0}),
     ("amend", proposed_rule, "/inbox/", "Save and accept", TYPED),
     ("amend", proposed_feature, "/inbox/", "Save and accept", TYPED),
     ("edit", proposed_rule, "records/D-1/edit/?pending", "Save and accept", TYPED),
@@ -112,15 +112,15 @@ WAYS = [
     ("checks", proposed_rule, "records/D-1/checks/1/?pending", "Accept D-1 without it", {}),
     ("supersede", rule_in_force, "records/D-1/supersede/", "Save", TYPED | {"rationale": "So"}),
     ("except-path", broken_rule, "records/D-1/", "Make the exception", {"reason": "So"}),
-    ("share", rule_in_force, "records/D-1/", "Promote it", {}),
+    ("share", rule_in_force, "records/D-1/", "Make it a workspace rule", {}),
     ("reaffirm", stale_rule, "records/D-1/", "Reaffirm", {}),
     ("move", feature_in_force, "records/F-1/", "Mark shipped", {}),
     ("promote", proposed_note, "records/N-1/", "Make it a convention", {}),
-    ("promote", proposed_handoff, "lessons/", "Make it a convention", {}),
-    ("directives", proposed_directive, "directives/", "Accept the ticked rows", None),
+    ("promote", proposed_handoff, "activity/?only=lessons", "Make it a convention", {}),
+    ("directives", proposed_directive, "directives/", "Accept the selected rows", None),
     ("inbox/accept", proposed_note, "review/", "Accept the selected reports", None),
     ("inbox/commit", followed_file, "review/", "Accept", {}),
-    ("imports", imported_rule, None, "Accept what is ticked", {}),
+    ("imports", imported_rule, None, "Accept what is selected", {}),
 ]
 # These take no text from a revision that someone else could replace.
 OTHERS = {
@@ -198,7 +198,7 @@ def test_a_full_form_has_the_guards_of_the_card(team, owner, agent, path, arriva
     [
         ("records/D-1/supersede/", "Save"),
         ("records/D-1/", "Retire"),
-        ("records/D-1/", "Promote it"),
+        ("records/D-1/", "Make it a workspace rule"),
         ("records/D-2/", "Accept"),
         ("records/D-2/edit/?pending", "Save and accept"),
     ],
@@ -213,7 +213,7 @@ def test_a_pending_edit_is_dropped_only_by_someone_who_was_told(owner, agent, pa
     assert "An edit of D-1 has been proposed meanwhile" in page.press(button, **typed)
     assert owner.read(rule)["pending_revision"] == 2
     page = owner.open(path)
-    assert "This drops an edit of D-1" in page or "would leave the queue too" in page
+    assert "This drops an edit of D-1" in page or "would be dropped too" in page
     page.press(button, **typed)
     assert owner.read(rule)["applicability"] != "current"
 
@@ -223,7 +223,7 @@ def test_an_edit_does_not_bring_back_what_was_retired_meanwhile(owner):
     form = owner.open("records/D-1/edit/")
     owner.open("records/D-1/").press("Retire")
     refused = form.press("Save", title="My words")
-    assert "Saving brings it back" in refused
+    assert "Saving reinstates it" in refused
     assert owner.read(rule)["applicability"] == "retired"
 
 

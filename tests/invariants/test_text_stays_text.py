@@ -52,9 +52,16 @@ def test_in_markdown(agent, repo, forged):
 
 def test_in_pages(owner, forged):
     for path in [
-        *("", "review/", "feed/", "records/", "records/D-1/", "records/D-1/edit/"),
+        *(
+            "",
+            "review/",
+            "activity/?only=handoffs",
+            "records/",
+            "records/D-1/",
+            "records/D-1/edit/",
+        ),
         *("records/?q=<script>alert(1)</script>", "activity/", f"sessions/{forged}/"),
-        *("/connections/", "directives/", "decisions/", "why/?path=app.py"),
+        *("/connections/", "directives/", "rules/", "why/?path=app.py"),
     ]:
         page = owner.page(path)
         assert "&lt;script&gt;alert" in page

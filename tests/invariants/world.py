@@ -42,6 +42,7 @@ def make_world(team, owner, agent, repo):
     report = agent.write("open_question", "A report")
     owner.write("feature", "A feature")
     owner.write("next_up", "A step", parent="F-1")
+    step = owner.write("next_up", "Another step", parent="F-1")
     agent.hand_off("Warned", watch_out_for="A warning")
     preference = agent.write("preference", "Short answers")
     ids = {
@@ -79,6 +80,7 @@ def make_world(team, owner, agent, repo):
             route.split("/")[-2], ref
         )
         route += "?since=2020-01-01" * route.endswith("/changes/")
+        route += "?kind=decision" * route.endswith("/preview/")
         route += "?path=app.py" * (route.endswith("/why/") and not route.startswith("/api/"))
         local = {
             "<uuid:id>": report["id"] if route.endswith("/answer/") else by_prefix(ids),
@@ -139,6 +141,9 @@ def make_world(team, owner, agent, repo):
             options["data"]["items"] = f"{curated['id']}:2"
         if route.endswith(("/warnings/", "/move/")):
             options["data"] |= {"key": line_key("A warning"), "feature_status": "shipped"}
+        if "/plan/" in route and options:
+            options["data"] |= {"kind": "blocker", "move": "NX-1 down", "fate": "done"}
+            options["data"]["items"] = f"{step['id']}:1"
         if "/checks/" in route and options:
             newest = Record.objects.get(project__code=team.code, kind="decision", number=1).revision
             options["data"] = {"kind": "forbid", "pattern": route, "base_revision": newest.number}

@@ -91,7 +91,7 @@ def test_a_ticked_report_that_is_revised_says_so_and_is_not_accepted(hark):
         open_inbox(page, hark)
         page.keyboard.type("xj")
         propose(hark, "note", "Unseen", revises="N-1")
-        expect_said(page, "N-1 has been revised since you ticked it")
+        expect_said(page, "N-1 has been revised since you selected it")
         page.keyboard.press("a")
         expect(page.get_by_role("alert")).to_contain_text("has changed since revision 1")
     assert [read(hark, each)["status"] for each in notes] == ["candidate"] * 2

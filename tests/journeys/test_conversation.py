@@ -28,7 +28,7 @@ def test_an_agent_is_asked_for_changes_and_makes_them(hark, checkout, tmp_path):
         page.keyboard.type("\nnThat of the invoice.\n")
         expect(page.get_by_role("status")).to_have_text("Answered Q-1.")
         expect(page.get_by_text("All clear.")).to_be_visible()
-        page.get_by_role("link", name="Waiting on agents 1").click()
+        page.get_by_role("link", name="Changes requested 1").click()
         expect(page.get_by_role("article")).to_contain_text(ASKED)
         page.go_back()
 

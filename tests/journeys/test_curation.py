@@ -27,8 +27,8 @@ def test_fifty_rows_are_accepted_at_once_and_undone_at_once(tmp_path):
         sign_in(page)
         page.get_by_role("link", name="directives").first.click()
         expect(page.locator("table.curation tbody tr")).to_have_count(50)
-        page.get_by_label("Tick all").check()
-        page.get_by_role("button", name="Accept the ticked rows").dblclick()
+        page.get_by_label("Select all").check()
+        page.get_by_role("button", name="Accept the selected rows").dblclick()
         expect(page.get_by_text("No directives are waiting.")).to_be_visible()
         assert directives() == 50
 

@@ -66,7 +66,7 @@ def test_merged_changes_are_accepted_one_by_one(hark, project, forge, checkout, 
         page.goto(f"{project}imports/")
         sign_in(page)
         page.get_by_role("button", name="Import from the repository").click()
-        page.get_by_role("button", name="Accept what is ticked").click()
+        page.get_by_role("button", name="Accept what is selected").click()
         wait_for_the_export(".hark/DECISIONS.md", lambda text: "We write Java." in text)
 
         merge(1, "Move to Go", {RECORD: java.replace("Java", "Go")})

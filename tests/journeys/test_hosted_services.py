@@ -39,7 +39,7 @@ def test_behind_pgbouncer_in_transaction_mode(tmp_path, database_url, checkout):
                 assert "Use cents" in hark.call(token, "get_agent_brief", venture="V-001")[1]
             decisions = checkout.path / ".hark/DECISIONS.md"
             eventually(lambda: decisions.exists() and "Use cents" in decisions.read_text())
-            assert owner.get("/projects/V-001/sessions/").status_code == 200
+            assert owner.get("/projects/V-001/activity/?only=sessions").status_code == 200
             assert "Use cents" in owner.get("/api/v1/projects/V-001/archive/").text
             for command in (["verify"], ["backup", tmp_path / "backup"]):
                 assert hark.run(*command).returncode == 0

@@ -66,7 +66,7 @@ def test_a_corrected_handoffs_lesson_is_promoted_and_that_is_undone(hark):
     hand_off(hark, "Worked", lessons=["Reset the sandbox"])
     hand_off(hark, "Worked, rather", supersedes="H-1")
     with chromium() as page:
-        page.goto(f"{hark.url}/projects/V-001/lessons/")
+        page.goto(f"{hark.url}/projects/V-001/activity/?only=lessons")
         sign_in(page)
         press(page, "Make it a convention")
         press(page, "Undo")

@@ -29,7 +29,7 @@ def import_a_folder(hark, folder):
         page.get_by_role("button", name="Upload").click()
         page.get_by_label("All: No status").check()
         page.get_by_label("C-2").uncheck()
-        page.get_by_role("button", name="Accept what is ticked").click()
+        page.get_by_role("button", name="Accept what is selected").click()
         expect(page.get_by_role("heading", name="In the record 6")).to_be_visible(timeout=20_000)
 
 

@@ -74,7 +74,7 @@ def test_a_reason_outlives_a_verdict_on_another_item(hark, project):
     for done in ("Did one thing", "Did another"):
         hark.call(hark.token, "end_session", venture="V-001", what_i_did=done)
     with chromium() as page:
-        page.goto(f"{project}feed/")
+        page.goto(f"{project}activity/?only=handoffs")
         sign_in(page)
         first, second = (page.get_by_role("article", name=ref) for ref in ("H-1", "H-2"))
         first.get_by_text("Reject").first.click()
@@ -116,10 +116,10 @@ def test_two_services_folders_keep_their_own_decisions(hark, project, tmp_path):
         page.goto(project)
         sign_in(page)
         upload("billing", "Java")
-        page.get_by_role("button", name="Accept what is ticked").click()
+        page.get_by_role("button", name="Accept what is selected").click()
         eventually(lambda: in_force(hark))
         upload("search", "Go")
         expect(page.get_by_label("It updates D-1")).not_to_be_checked()
         page.get_by_label("It is new").check()
-        page.get_by_role("button", name="Accept what is ticked").dblclick()
+        page.get_by_role("button", name="Accept what is selected").dblclick()
         eventually(lambda: in_force(hark) == ["Choose a language"] * 2)

@@ -20,21 +20,21 @@ def set_up(page, hark, checkout):
     page.get_by_role("button", name="Create account").click()
     page.get_by_label("Project name").fill("Billing")
     page.get_by_role("button", name="Create project").click()
-    page.get_by_role("link", name="Link the repository").click()
     page.get_by_label("Repository", exact=True).fill(str(checkout.path))
     page.get_by_role("button", name="Link repository").click()
 
 
 def record_the_constraint(page):
     page.get_by_role("link", name="Overview").click()
-    page.get_by_role("link", name="Record a decision").first.click()
-    page.get_by_label("Title").fill(CONSTRAINT)
+    page.get_by_role("link", name="New rule").first.click()
+    page.get_by_label("The rule").fill(CONSTRAINT)
     page.get_by_label("Why").fill(REASON)
     page.get_by_role("button", name="Save").click()
     page.get_by_role("button", name="Pin to every brief").click()
 
 
 def new_token(page, name):
+    page.get_by_role("button", name="Team and account").click()
     page.get_by_role("link", name="Connections").click()
     page.get_by_label("Name").fill(name)
     page.get_by_label("Let it propose and hand off").check()
@@ -86,7 +86,8 @@ def test_the_loop(tmp_path, checkout):
         expect(page.get_by_text("All clear.")).to_be_visible()
         assert f"[Decided] D-2 {PROPOSAL}" in hark.call(second, "get_agent_brief", **VENTURE)[1]
 
-        page.get_by_role("link", name="Feed", exact=True).click()
+        page.get_by_label("Project", exact=True).get_by_role("link", name="Activity").click()
+        page.get_by_role("link", name="Handoffs").click()
         page.get_by_label("Validate on staging").check()
         page.get_by_role("article", name="H-1").get_by_role(
             "button", name="Accept", exact=True

@@ -152,10 +152,8 @@ def test_what_it_imported_is_known_again(programs, tmp_path, checkout):
 def test_what_its_sessions_were_told_is_kept_and_its_hooks_are_asked_to_update(
     programs, tmp_path, checkout
 ):
-    def pages(owner):
-        [session] = set(
-            re.findall(r"/sessions/[0-9a-f-]{36}/", owner.get(f"{PAGES}sessions/").text)
-        )
+    def pages(owner, listed_at):
+        [session] = set(re.findall(r"/sessions/[0-9a-f-]{36}/", owner.get(PAGES + listed_at).text))
         return owner.get(f"{PAGES}{session[1:]}").text + owner.get(f"{PAGES}records/D-1/").text
 
     machine = Machine(tmp_path / "home", checkout.path)
@@ -171,12 +169,13 @@ def test_what_its_sessions_were_told_is_kept_and_its_hooks_are_asked_to_update(
         talk.start()
         talk.before_edit("billing/tax.py")
         talk.end()
-        eventually(lambda: "2 times" in pages(owner))
+        eventually(lambda: "2 times" in pages(owner, "sessions/"))
 
     new = Instance(tmp_path, **OWNER)
     with new.serving(), new.signed_in() as owner:
-        told = pages(owner)
-        assert all(each in told for each in ("Its code brief", "The edit hook", "2 times"))
+        told = pages(owner, "activity/")
+        assert all(each in told for each in ("The brief", "At a file"))
+        assert told.count("Once, last") == 2
         machine.sign_in(new.url, token)
         assert "pipx upgrade" in machine.conversation(name="two").start()
         assert "pipx upgrade" in machine.run("hark", "doctor").stdout

@@ -1,6 +1,6 @@
 """What has happened since a person last looked at each of some projects."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -15,6 +15,8 @@ from hark.server.records.kinds import PLAN_LISTS, RULES
 from hark.server.records.models import Applicability, Breach, Change, Record, RecordQuerySet
 from hark.server.records.policy import Acceptance
 from hark.server.work.models import Saying, Told
+
+MAX_SEARCHED = 200  # of a project's newest changes, for each list
 
 Since = dict[UUID, datetime]  # by project
 
@@ -66,10 +68,17 @@ def happenings(since: Since) -> Iterator[Section]:
 
     def changed(kinds: list[str], *verbs: str) -> RecordQuerySet:
         """Find records by their kinds first, since most changes are to reports."""
+        records = _first_of_each(
+            Record.objects.filter(
+                project=pk, kind__in=kinds, changed_position__gt=position
+            ).order_by("-changed_position")
+            for pk, position in positions.items()
+        )
         changes = Change.objects.filter(record=OuterRef("pk"), verb__in=verbs)
-        records = Record.objects.filter(positions, kind__in=kinds).annotate(since=moments)
-        records = records.filter(Exists(changes.filter(at__gt=OuterRef("since"))))
-        return records.order_by("-changed_position")
+        records = records.alias(since=moments)
+        return records.filter(Exists(changes.filter(at__gt=OuterRef("since")))).order_by(
+            "-changed_position"
+        )
 
     in_force = Q(applicability=Applicability.CURRENT) & ~Q(acceptance=Acceptance.REJECTED)
     is_shipped = Q(kind="feature", revision__feature_status="shipped")
@@ -83,20 +92,24 @@ def happenings(since: Since) -> Iterator[Section]:
     is_over = Q(done=True) | (in_force & (is_shipped | Q(kind="ship")))
     yield of_records("Finished", finished.filter(is_over), "activity/", "Done")
 
-    written = _after(since, "project", "occurred_at")
-    handoffs = Record.objects.filter(written, brief_group__in=["handoff", brief_groups.DRAFT])
-    handoffs = handoffs.order_by("-occurred_at", "-number")
-    yield of_records("Handed off", handoffs, "activity/?only=handoffs")
-
-
-def _positions(since: Since) -> Q:
-    """Match the records that have changed since, by the ledger's positions, which are indexed."""
-    moments = Case(*(When(pk=pk, then=Value(moment)) for pk, moment in since.items()))
-    before = Change.objects.filter(project=OuterRef("pk"), at__lte=OuterRef("since"))
-    projects = Project.objects.filter(pk__in=since).annotate(since=moments)
-    last = Subquery(before.order_by("-at").values("position")[:1])
-    each_project = (
-        Q(project=pk, changed_position__gt=position or 0)
-        for pk, position in projects.values_list("pk", last)
+    handoffs = Record.objects.filter(brief_group__in=["handoff", brief_groups.DRAFT]).newest_first()
+    handoffs = _first_of_each(
+        handoffs.filter(project=pk, occurred_at__gt=since[pk]) for pk in positions
     )
-    return Q(*each_project, _connector=Q.OR)
+    yield of_records("Handed off", handoffs.newest_first(), "activity/?only=handoffs")
+
+
+def _first_of_each(runs: Iterable[RecordQuerySet]) -> RecordQuerySet:
+    """Join the starts of queries that an index orders, so that a long absence costs no more."""
+    starts = (Q(pk__in=run.values("pk")[:MAX_SEARCHED]) for run in runs)
+    return Record.objects.filter(Q(Q(pk__in=[]), *starts, _connector=Q.OR))
+
+
+def _positions(since: Since) -> dict[UUID, int]:
+    """Return the ledger's position at the last look, for each project that has changed since."""
+    moments = Case(*(When(pk=pk, then=Value(moment)) for pk, moment in since.items()))
+    changes = Change.objects.filter(project=OuterRef("pk"))
+    projects = Project.objects.filter(pk__in=since).annotate(since=moments)
+    projects = projects.filter(Exists(changes.filter(at__gt=OuterRef("since"))))
+    before = changes.filter(at__lte=OuterRef("since")).order_by("-at").values("position")[:1]
+    return {pk: position or 0 for pk, position in projects.values_list("pk", Subquery(before))}

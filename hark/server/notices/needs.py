@@ -13,6 +13,7 @@ from hark.server.notices.sections import MAX_LINES, Line, Section, line_of, of_l
 from hark.server.projects.models import Project
 from hark.server.records.checking.breaches import being_broken
 from hark.server.records.models import Record, Revision
+from hark.server.records.reading.queries import MAX_COUNTED
 from hark.server.records.review import inbox
 from hark.server.records.review.staleness import stale_rules
 from hark.server.transfer.imports.questions import batches_with_questions
@@ -45,7 +46,8 @@ def what_needs(actor: Actor, projects: Sequence[Project]) -> Iterator[Section]:
     lines = list(_unanswered(actor, decided_in))
     yield Section("Imports with questions", lines, len(lines), "imports/")
 
-    listed_above = Q(record__kind__in=["blocker", "open_question"], base=None)
+    asked = Record.objects.filter(project__in=decided_in, kind__in=["blocker", "open_question"])
+    listed_above = Q(record__in=asked, base=None)
     yield _of_proposals("Proposals", waiting.filter(finishes=False).exclude(listed_above))
     yield _of_proposals("Reported done", inbox.reported_done(actor, decided_in))
 
@@ -93,10 +95,10 @@ def _recurring_lessons(projects: Sequence[Project]) -> Iterator[Line]:
 
 
 def _of_proposals(heading: str, revisions: QuerySet[Revision]) -> Section:
-    ids = list(revisions.values_list("pk", flat=True)[_FIRST])
-    first = Revision.objects.select_related("record__project").in_bulk(ids)
+    ids = list(revisions.values_list("pk", flat=True)[:MAX_COUNTED])
+    first = Revision.objects.select_related("record__project").in_bulk(ids[:MAX_LINES])
     lines = [_proposal_line(first[pk]) for pk in ids if pk in first]
-    return of_lines(heading, lines, revisions, "review/", "Proposed")
+    return Section(heading, lines, len(ids), "review/", "Proposed")
 
 
 def _proposal_line(revision: Revision) -> Line:

@@ -9,7 +9,7 @@ from hark.server.projects.models import Project
 from hark.server.records.models import Record, RecordQuerySet, prefetch_citations
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading.evidence import visible_content
-from hark.server.records.reading.queries import capped_count
+from hark.server.records.reading.queries import MAX_COUNTED, capped_count
 from hark.server.records.reading.status import status_of
 
 MAX_LINES = 4
@@ -37,8 +37,8 @@ class Section(NamedTuple):
 
 
 def of_records(heading: str, records: RecordQuerySet, page: str, implied: str = "") -> Section:
-    ids = list(records.values_list("pk", flat=True)[: MAX_LINES + 1])
-    return of_lines(heading, list(lines_of(ids).values()), records, page, implied)
+    ids = list(records.values_list("pk", flat=True)[:MAX_COUNTED])
+    return Section(heading, list(lines_of(ids[:MAX_LINES]).values()), len(ids), page, implied)
 
 
 def of_lines(
@@ -51,6 +51,8 @@ def of_lines(
 
 def lines_of(ids: list[Any]) -> dict[Any, Line]:
     """Return a line for each of these records, by its id and in the same order."""
+    if not ids:
+        return {}
     records = Record.objects.select_related("project", "revision", "pending").in_bulk(ids)
     observed = [record for record in records.values() if record.acceptance == Acceptance.OBSERVED]
     prefetch_related_objects(observed, prefetch_citations())

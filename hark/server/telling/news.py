@@ -100,7 +100,8 @@ def _told_of(session: Session, rules: Iterable[Record]) -> dict[str, str]:
         record__in=refs, what__in=[What.RULE, What.WITHDRAWAL]
     )
     told: dict[str, str] = {}
-    for telling in map(Telling._make, rows.values_list(*Telling._fields)):
+    columns = rows.values_list("record", "revision", "what", "in_full", "number")
+    for telling in (Telling(*row) for row in columns):
         # A title in a list takes nothing away from having been told the whole.
         if telling.in_full or told.get(refs[telling.record]) != str(telling.revision):
             told[refs[telling.record]] = telling.key

@@ -91,7 +91,7 @@ class RecordForm(Form):
     def offer_repositories(self, names: list[str]) -> None:
         if "scope_repos" in self.fields and len(names) > 1:
             self.fields["scope_repos"].help_text += f" This project has {', '.join(names)}."
-        elif not self.base.scope_repos:
+        elif not (self.base.scope_repos or self.data.get("scope_repos")):
             self.fields.pop("scope_repos", None)
 
     def offer_steps(self, steps: list[str]) -> None:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from hark.server.accounts.models import User
 from hark.server.projects.models import Project
 from hark.server.records.kinds import BRIEFED_RULES
@@ -16,7 +18,7 @@ SESSIONS_SEARCHED = 200
 @dataclass(frozen=True)
 class FirstSteps:
     is_connected: bool
-    is_linked: bool
+    is_linked: bool  # and has not failed at its first reading
     rule: Record | None  # one that was accepted, or else one that awaits review
     told_to: Session | None
 
@@ -52,10 +54,11 @@ def first_steps(project: Project, user: User) -> FirstSteps:
     )
     telling = next(tellings, None) if accepted else None
 
-    has_signed_in = user.grants.exists() or user.tokens.exclude(last_used_at=None).exists()
+    linked = project.repositories.exclude(location="")
+    used_tokens = user.tokens.exclude(last_used_at=None)
     return FirstSteps(
-        is_connected=has_signed_in or sessions.exists(),
-        is_linked=project.repositories.exclude(location="").exists(),
+        is_connected=sessions.exists() or user.grants.exists() or used_tokens.exists(),
+        is_linked=linked.filter(Q(sync_error="") | Q(refs__isnull=False)).exists(),
         rule=rule,
         told_to=telling.receipt.session if telling else None,
     )

@@ -9,27 +9,32 @@ from django.db.models import Q, QuerySet
 from hark.common import limits
 from hark.common.text import globs
 from hark.server.projects.models import Project
+from hark.server.records.fields import FIELDS
 from hark.server.records.history import past
-from hark.server.records.kinds import KINDS
+from hark.server.records.kinds import KINDS, RULES
 from hark.server.records.models import Applicability, Change, Record, RecordQuerySet, Revision
 from hark.server.records.policy import Acceptance
+from hark.server.records.reach import reach_of
 from hark.server.records.reading import areas
+from hark.server.records.reading.queries import awaiting_review, ended_rules
 from hark.server.records.review.undo import VERDICTS
+from hark.server.records.search.ranking import Ranker
 from hark.server.repos.activity import MAX_COMMITS_SEARCHED, repository_ids
 from hark.server.repos.models import Commit
 from hark.server.work.models import Session
-from hark.server.work.sessions.log import list_sessions, sessions_editing
+from hark.server.work.sessions.log import list_sessions, sessions_editing, with_counts
 
 ROWS_A_PAGE = 30
 CARDS_A_PAGE = 10
-SCOPES_SEARCHED = 5000
+SCOPES_SEARCHED = 500  # of the rules that have ended, and of the proposals
 
 # Records that need no review, and that a person may still accept or reject
 _WHOLE_RECORDS = {
     "handoffs": Q(kind="handoff"),
     "notes": Q(kind__in=["note", "attempt", "ship"]),
     "unreviewed": Q(
-        kind__in=list(KINDS), acceptance__in=[Acceptance.AUTO_APPROVED, Acceptance.OBSERVED]
+        kind__in=[name for name in KINDS if name not in RULES],
+        acceptance__in=[Acceptance.AUTO_APPROVED, Acceptance.OBSERVED],
     ),
 }
 
@@ -64,10 +69,14 @@ def of_area(project: Project, name: str) -> Scope:
 
 def of_path(project: Project, path: str) -> Scope:
     path = limits.clean_name("path", path, limits.PATH)
-    scoped = project.records.exclude(revision__scope_paths=[]).order_by("-created_position")
-    rows = scoped.values_list("pk", "revision__scope_paths")[:SCOPES_SEARCHED]
-    covering = [pk for pk, scope in rows if globs.overlap(scope, [path])]
-    return Scope(Record.objects.filter(pk__in=covering), [path])
+    matches = Ranker(reach_of(project), "", [path]).rank(FIELDS["scope_paths"].kinds)
+    covering = [match.id for match in matches if match.by_path]
+    # The search index has only what is in force.
+    ended = ended_rules(project).values_list("pk", "revision__scope_paths")[:SCOPES_SEARCHED]
+    proposed = awaiting_review(project).values_list("record", "scope_paths")[:SCOPES_SEARCHED]
+    covering += [pk for pk, scope in [*ended, *proposed] if scope and globs.overlap(scope, [path])]
+    own = list(project.records.among(covering).values_list("pk", flat=True))
+    return Scope(Record.objects.filter(pk__in=own), [path])
 
 
 def timeline(project: Project, only: str, scope: Scope | None, before: datetime | None) -> Timeline:
@@ -107,16 +116,16 @@ def _records(project: Project, match: Q, scope: Scope | None) -> RecordQuerySet:
     if scope:
         handoffs = _sessions(project, scope).order_by().values("handoff")
         records = records.filter(Q(pk__in=scope.records.values("pk")) | Q(pk__in=handoffs))
-    return records.exclude(acceptance=Acceptance.REJECTED).order_by("-occurred_at")
+    return records.exclude(acceptance=Acceptance.REJECTED).newest_first()
 
 
 def _changes(project: Project, scope: Scope | None, *, only_verdicts: bool) -> QuerySet[Change]:
-    changes = past.with_texts(project.changes.select_related("record__project"))
+    changes = project.changes.all()
+    if scope:
+        changes = Change.objects.filter(record__in=scope.records.values("pk"))
     if only_verdicts:
         changes = changes.filter(verb__in=[*VERDICTS, "reinstated", "undone"])
-    if scope:
-        changes = changes.filter(record__in=scope.records.values("pk"))
-    return changes.order_by("-at", "-position")
+    return past.with_texts(changes.select_related("record__project")).order_by("-at", "-position")
 
 
 def _commits(project: Project, scope: Scope | None) -> QuerySet[Commit]:
@@ -129,9 +138,8 @@ def _commits(project: Project, scope: Scope | None) -> QuerySet[Commit]:
 
 
 def _sessions(project: Project, scope: Scope | None) -> QuerySet[Session]:
-    sessions = list_sessions(project)
-    if scope:
-        wrote = Revision.objects.filter(record__in=scope.records.values("pk")).values("session_id")
-        edited = sessions_editing(project, scope.paths)
-        sessions = sessions.filter(Q(pk__in=wrote) | Q(pk__in=edited))
-    return sessions
+    if scope is None:
+        return list_sessions(project)
+    wrote = Revision.objects.filter(record__in=scope.records.values("pk")).values("session_id")
+    edited = sessions_editing(project, scope.paths)
+    return with_counts(Session.objects.filter(Q(pk__in=wrote) | Q(pk__in=edited)))

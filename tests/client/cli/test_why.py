@@ -156,7 +156,7 @@ def test_a_secret_can_be_erased_from_a_commits_message(owner, agent, repo):
     owner.sync()
     assert "marzipan-otter" in agent.call("context_read", id=sha).text
     found = owner.open("find-text/").press("Look for it", secret="marzipan-otter")
-    found.press("Replace it everywhere that is ticked")
+    found.press("Replace it in the selected places")
     assert "The gate opens to [erased]." in agent.call("context_read", id=sha).text
 
 

@@ -1,5 +1,7 @@
 """Checks before an edit, before a command and at the stop, through the real hook."""
 
+import re
+
 import pytest
 
 from tests.journeys.harness import free_port
@@ -85,8 +87,10 @@ def test_each_harness_is_stopped_only_for_what_breaks_a_check(
     assert b"zq" not in b"".join(server.sent)
     assert "D-1 is still broken in src/b.py" in owner.agent().brief().text
     page = owner.page("records/D-1/")
-    assert "Refused an agent’s edit or command 2 times" in page
-    assert "Sent an agent back at its stop 1 time" in page
+    assert "Stopped an agent at an edit or a command twice" in page
+    assert "Stopped an agent from finishing once" in page
+    assert "Stopped an agent 3 times" in owner.page("rules/")
+    assert re.findall(r"<dt>Stopped</dt><dd[^>]*>(.*?)<", owner.page()) == ["4"]
 
 
 def test_a_complying_edit_is_told_the_rule_once_and_not_stopped(talk, machine):

@@ -79,7 +79,7 @@ def test_an_imported_rule_is_cited_by_its_own_number(owner, agent, rules, machin
 
 
 def test_a_rules_page_counts_its_tellings_and_the_list_sorts_by_them(owner, agent, rules, machine):
-    assert "Never yet" in owner.page("records/D-1/")
+    assert "No agent has been told all of it yet" in owner.page("records/D-1/")
     for name in ("one", "two"):
         talk = machine.conversation(name=name)
         talk.start()
@@ -87,12 +87,12 @@ def test_a_rules_page_counts_its_tellings_and_the_list_sorts_by_them(owner, agen
         talk.end()
 
     card = owner.page("records/D-1/").partition("Told to agents")[2].partition("</section>")[0]
-    assert re.findall(r'"grow">([^<]+)</span> ?<span class="meta">(\d) time', card) == [
-        ("The prompt hook", "2"),
+    assert re.findall(r'"grow">([^<]+)</span> ?<span class="meta">(\w+), last', card) == [
+        ("At a prompt", "Twice"),
     ]
-    page = owner.page("decisions/?sort=least-told")
+    page = owner.page("rules/?sort=unneeded")
     assert page.index("Ledger policy") < page.index("Fastly policy")
-    page = owner.page("decisions/?sort=most-told")
+    page = owner.page("rules/?sort=needed")
     assert page.index("Fastly policy") < page.index("Ledger policy")
 
     owner.restore(agent.archive())

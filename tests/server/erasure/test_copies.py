@@ -31,7 +31,7 @@ def test_the_predecessor_of_an_erased_rule_can_come_back(owner, agent, at_once):
     owner.submit("records/D-2/erase/", **({"reinstate": "D-1"} if at_once else {}))
     if not at_once:
         assert not agent.brief().says("Keep the provider")
-        assert "Put it back in force" in owner.page("records/D-1/")
+        assert "Reinstate" in owner.page("records/D-1/")
         owner.submit("records/D-1/reinstate/", revision=1)
     assert agent.brief().says("Keep the provider")
     assert agent.search("provider") == ["Keep the provider"]

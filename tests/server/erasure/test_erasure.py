@@ -114,12 +114,12 @@ def test_an_archived_project_is_read_only_until_it_is_reopened(team, owner, agen
     owner.submit("settings/archive/")
     assert agent.brief().says("Use cents")
     assert agent.call("list_ventures")["ventures"] == []
-    assert "archived" in agent.refused("add_journal_entry", kind="note", title="More")
+    assert "is read-only" in agent.refused("add_journal_entry", kind="note", title="More")
     assert owner.verdict("accept", agent.read("N-1")).status_code == 409
     with later(hours=1):
         run_task("work.sweep")
     owner.erase(secret)
-    owner.submit("settings/archive/", reopen="")
+    owner.submit("settings/archive/", allow="")
     assert agent.write("note", "More")["ref"] == "N-2"
 
 

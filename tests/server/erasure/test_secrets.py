@@ -17,7 +17,7 @@ from tests.cast import exported, ok, run_jobs, titles
 from tests.server.erasure.traces import MARKER, traces
 from tests.server.transfer.imports.samples import adr, memory
 
-REPLACE = "Replace it everywhere that is ticked"
+REPLACE = "Replace it in the selected places"
 
 
 def look(person, secret=MARKER):
@@ -39,7 +39,7 @@ def test_it_goes_from_every_table_byte_and_file_and_the_rules_stay(team, owner, 
     rule = agent.write("decision", f"Call {MARKER}", keywords=[MARKER], **texts)
     owner.ask(rule, f"Drop {MARKER}")
     owner.accept(rule)
-    owner.open("records/D-1/").press("Promote it")
+    owner.open("records/D-1/").press("Make it a workspace rule")
     owner.submit("records/WS-D-1/exception/", reason=f"No {MARKER} here")
     owner.reject(agent.write("note", "Other"), reason=f"Not {MARKER.upper()}")
     owner.erase(owner.write("note", "Gone"), reason=f"It held {MARKER}")
@@ -129,7 +129,7 @@ def test_it_reaches_only_what_the_person_may_see_and_change(team, owner):
 
 def test_the_erase_page_offers_a_promoted_rules_copy(owner, agent):
     owner.write("decision", "Keys", body=MARKER)
-    owner.open("records/D-1/").press("Promote it")
+    owner.open("records/D-1/").press("Make it a workspace rule")
     page = owner.open("records/D-1/erase/")
     page.press("Erase for good", also=[*page.choices("also")])
     run_jobs()

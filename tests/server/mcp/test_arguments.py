@@ -31,7 +31,7 @@ def test_an_unknown_argument_is_named_and_does_not_fail_the_call(agent):
 @pytest.mark.parametrize(
     ("fields", "advice"),
     [
-        ({"title": None}, "title must not be empty, unless revises names a record"),
+        ({"title": None}, "title must not be empty. Only a call that names a record in revises"),
         ({"title": "  "}, "title must not be empty"),
         ({"kind": "idea"}, "kind must be one of: decision,"),
         ({"title": "x" * 301}, "the limit is 300"),

@@ -8,8 +8,8 @@ from tests.cast import later, run_task
 
 
 def summary(person, page=""):
-    card = person.page(page).partition("Since you last looked")[2].partition("</section>")[0]
-    return re.findall(r'<h4[^>]*>(.*?)<|dir="auto">(.*?)<', card)
+    cards = person.page(page).partition("Needs you")[2].partition("</main>")[0]
+    return re.findall(r'<h3[^>]*>(.*?)<|dir="auto">(.*?)<', cards)
 
 
 def words(person, page=""):
@@ -26,6 +26,7 @@ def test_it_says_what_needs_a_person_and_then_what_happened(team, owner, agent, 
         for title in ("Finished", "Said to be"):
             owner.write("next_up", title)
         owner.submit("records/NX-1/retire/", revision=1, done="on")
+        agent.brief()
         for kind in ("blocker", "open_question", "convention"):
             agent.write(kind, f"A {kind}")
         for title in ("First", "Second"):
@@ -33,6 +34,7 @@ def test_it_says_what_needs_a_person_and_then_what_happened(team, owner, agent, 
     expected = [
         *("Blockers", "A blocker", "Questions", "A open_question", "Proposals", "A convention"),
         *("Reported done", "Said to be", "Lessons that keep coming back", "Reset the sandbox"),
+        *("Caught in conversation", "A convention"),
         *("Decided", "Decided since", "Finished", "Finished", "Handed off", "Second", "First"),
     ]
     settings.HARK_SENDS_MAIL = True

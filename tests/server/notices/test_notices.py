@@ -79,7 +79,7 @@ def test_an_address_that_is_gone_gets_no_more_until_it_is_set_again(owner, agent
     agent.write("note", "Another matter")
     with later(days=1):
         post_what_is_due()
-    assert (len(receiver.posts), "Hark has stopped" in owner.page("settings/")) == (1, True)
+    assert (len(receiver.posts), "Hark posts no more" in owner.page("settings/")) == (1, True)
     receiver.status = 200
     owner.submit("settings/notify/", url=receiver.url)
     agent.write("note", "Something else")
@@ -135,7 +135,7 @@ def test_the_digest_is_off_by_default_daily_and_only_when_something_waits(
         with later(hours=hours):
             run_task("notices.mail_all")
     assert [(each.to, each.subject) for each in mailoutbox] == [
-        (["owner@example.com"], "[Hark] 1 item awaits your review")
+        (["owner@example.com"], "[Hark] 1 item needs you")
     ] * 2
     assert "D-1 “Use cents”" in mailoutbox[0].body
     owner.accept(record)

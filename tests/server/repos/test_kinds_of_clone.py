@@ -28,7 +28,7 @@ class TestReftable:
         talk.start()
         checkout.commit_all("Be loud", {"src/loud.py": "print(1)\n"})
         assert "src/loud.py:1" in talk.stop()
-        assert "refunds" in owner.page("sessions/")
+        assert "refunds" in owner.page("activity/?only=sessions")
 
     def test_an_export_waits_for_a_revert(self, owner, repo):
         first = repo.commit("One")

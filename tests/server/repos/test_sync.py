@@ -19,7 +19,7 @@ def test_commits_and_tags_are_observed_work(owner, agent, repo):
     assert subjects(agent) == ["Add prévisualisation", "Start the project"]
     assert activity["tags"] == [{"name": "v1.0", "sha": sha}]
     assert subjects(agent, since="2999-01-01") == []
-    assert "Add prévisualisation" in owner.page("activity/")
+    assert "Add prévisualisation" in owner.page("activity/?only=commits")
 
 
 def test_commits_without_files_or_a_subject_are_read_too(agent, repo):

@@ -18,11 +18,13 @@ def test_weeks_the_log_and_dates_are_in_the_readers_zone(owner, agent):
 
     owner.browser.cookies["hark_zone"] = "Asia/Tokyo"
     with clock.at(datetime(2026, 3, 1, 23, 30, tzinfo=UTC)):  # Monday, 08:30
-        agent.brief()
+        session = agent.brief()["session_id"]
     with clock.at(datetime(2026, 3, 8, 1, tzinfo=UTC)):
-        column = owner.browser.get(owner.url("sessions/weekly/")).context["charts"][0].columns[-1]
+        column = owner.browser.get(owner.url("activity/charts/")).context["charts"][0].columns[-1]
         assert (column.label, column.total) == ("2 Mar", "1")
-        assert "6\xa0days ago (2 Mar)" in owner.page("sessions/")
+        assert "Monday 2 March 2026" in owner.page("activity/?only=sessions")
+        assert "UTC" not in owner.page("activity/charts/")
+        assert "6\xa0days ago (2 Mar)" in owner.page(f"sessions/{session}/")
     log = async_to_sync(read)(owner.browser.get(owner.url("sessions/log.csv")))
     [row] = csv.DictReader(log.splitlines())
     assert row["started"] == "2026-03-02 08:30:00+09:00"
@@ -34,9 +36,9 @@ def test_the_past_is_shown_in_its_own_words(owner, agent):
     with later(minutes=1):
         owner.reject(agent.write("decision", "Refused words", revises="D-1"))
         owner.write("decision", "Present words", revises="D-1")
-        rows = re.findall(r'class="title"[^>]*>(\w+) words', owner.page("timeline/"))
+        rows = re.findall(r'class="title"[^>]*>(\w+) words', owner.page("activity/"))
         assert rows == ["Present", "Refused", "Refused", "First"]
-        as_of = owner.page(f"history/?at={then:%Y-%m-%dT%H:%M:%S}")
+        as_of = owner.page(f"activity/past/?at={then:%Y-%m-%dT%H:%M:%S}")
     opened = owner.page(re.search(r'href="([^"]*)"[^>]*>First words', as_of)[1])
     assert "First words" in opened
     assert "not its present text" in opened
@@ -46,13 +48,13 @@ def test_a_restorer_is_not_credited_with_old_acceptances(team, owner, agent):
     team.person("reviewer").write("decision", "Keep the provider")
     owner.restore(agent.archive())
     team.code = Project.objects.last().code
-    for page in ("decisions/", "records/D-1/"):
+    for page in ("rules/", "records/D-1/"):
         assert set(re.findall(r"ccepted by <bdi>([\w ]+)", owner.page(page))) == {"Test Reviewer"}
 
 
-@pytest.mark.parametrize("span", ["since=2026-02-01&until=2026-01-01", "since=2999-01-01"])
+@pytest.mark.parametrize("span", ["since=2026-02-01&at=2026-01-01", "since=2999-01-01"])
 def test_reversed_dates_are_not_answered(owner, span):
-    page = owner.browser.get(owner.url(f"history/changes/?{span}")).text
+    page = owner.browser.get(owner.url(f"activity/past/?{span}")).text
     assert "Swap them" in page
     assert "Nothing in force changed" not in page
 

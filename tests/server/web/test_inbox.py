@@ -80,19 +80,18 @@ def test_asking_for_news_is_free_until_there_is_some(owner, agent):
     assert listed(owner, f"/inbox/?unless={state}") == ["News"]
 
 
-def test_the_feed_holds_what_needs_nobody_and_takes_it_back(owner, agent, repo):
+def test_activity_holds_what_needs_nobody_and_it_can_be_rejected(owner, agent, repo):
+    def cards(only):
+        return re.findall(r'<article aria-label="(.*?)"', owner.page(f"activity/?only={only}"))
+
     owner.trust("relaxed")
     agent.write("note", "Staging is slow")
     agent.write("ship", "Shipped previews", evidence=[repo.commit("Add previews")])
     agent.hand_off("Worked on it")
     agent.write("decision", "Needs a person")
-    assert re.findall(r'<article class="card" aria-label="(.*?)"', owner.page("feed/")) == [
-        "H-1",
-        "S-1",
-        "N-1",
-    ]
-    assert "Staging" not in owner.page("feed/?only=observed")
-    assert "Took back N-1" in owner.submit("records/N-1/reject/", revision=1).text
+    assert cards("unreviewed") == ["H-1", "S-1", "N-1"]
+    assert (cards("handoffs"), cards("notes")) == (["H-1"], ["S-1", "N-1"])
+    assert "Rejected N-1" in owner.submit("records/N-1/reject/", revision=1).text
     assert agent.search("staging") == []
 
 
@@ -100,16 +99,6 @@ def test_an_item_out_of_reach_does_not_hold_up_the_others(owner, agent):
     gone = f"{uuid.uuid4()}:1"
     page = owner.submit("/inbox/accept/", items=[mark(agent.write("note", "A note")), gone]).text
     assert all(said in page for said in ("Accepted N-1.", "no such record"))
-
-
-def test_a_long_list_comes_with_its_first_cards_and_any_other_on_request(owner, agent):
-    for number in range(10):
-        agent.write("note", f"Note{number}", body=f"Text{number}")
-    page = owner.page("/inbox/")
-    assert ("Note9" in page, "Text0" in page, "Text9" in page) == (True, True, False)
-    last = re.findall(r'href="(\?item=[\w-]+)', page)[-1]
-    assert "Text9" in owner.page(f"/inbox/{last}")
-    assert "Text9" in owner.browser.get("/inbox/", headers={"Hark-Cards": "all"}).text
 
 
 def test_a_cleared_page_gives_way_to_the_first(owner, agent):

@@ -49,9 +49,9 @@ def test_superseding_needs_a_reason(owner):
 
 def test_a_plan_item_is_ticked_done(owner):
     owner.write("next_up", "Validate on staging")
-    assert "Mark NX-1 done" in owner.page()
+    assert "Mark NX-1 done" in owner.page("plan/")
     owner.submit("records/NX-1/retire/", revision=1, done="on")
-    assert "Mark NX-1 done" not in owner.page()
+    assert "Mark NX-1 done" not in owner.page("plan/")
 
 
 def test_the_trust_level_is_set_in_settings(team, owner, agent):
@@ -74,6 +74,7 @@ def test_a_ventures_address_leads_to_its_project(team, owner, agent):
 @pytest.mark.many_cases
 def test_every_kind_can_be_written_and_read_in_the_browser(owner, kind):
     page = owner.submit(f"records/new/?kind={kind}", title="A title", body="Some details").text
-    assert "is in force" in page
+    assert "notice-success" in page
+    assert ("is in force" in page) == KINDS[kind].is_rule
     assert "Some details" in page
     assert "Some details" in owner.page(f"records/{KINDS[kind].prefix}-1/edit/")

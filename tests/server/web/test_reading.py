@@ -11,17 +11,17 @@ from hark.server.web.markdown import rendered
 from tests.cast import ok, run_jobs, run_task
 
 
-def test_the_decision_log_shows_whole_chains_and_filters(owner):
+def test_the_rules_page_shows_whole_chains_and_filters(owner):
     owner.write("decision", "Use files", scope_area="Storage")
     for ref, title in {"D-1": "Use MySQL", "D-2": "Use SQLite"}.items():
         owner.open(f"records/{ref}/supersede/").press(
             "Save", title=title, rationale="Time", scope_area="Storage"
         )
     owner.write("decision", "Write in English")
-    chain = owner.page("decisions/").partition('class="chain"')[2]
+    chain = owner.page("rules/").partition('class="chain"')[2]
     assert chain.index("Use MySQL") < chain.index("Use files")
-    assert "in English" not in owner.page("decisions/?area=storage")
-    assert "Use SQLite" not in owner.page("decisions/?standing=superseded")
+    assert "in English" not in owner.page("rules/?area=storage")
+    assert "Use SQLite" not in owner.page("rules/?show=ended")
 
 
 def test_the_ledger_page_says_whether_it_verifies(owner):

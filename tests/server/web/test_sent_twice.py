@@ -102,7 +102,7 @@ def test_a_refused_form_can_be_sent_again(owner):
     fields = {"name": "New name", "csrfmiddlewaretoken": token_of(owner.browser)}
     owner.submit("settings/archive/")
     assert owner.submit("settings/name/", **fields).status_code == 409
-    owner.submit("settings/archive/", reopen="")
+    owner.submit("settings/archive/", allow="")
     assert "New name" in owner.submit("settings/name/", **fields).text
 
 

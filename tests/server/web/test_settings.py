@@ -28,7 +28,7 @@ def test_an_archived_project_takes_no_setting_and_offers_none(owner, repo):
         "notify": {"url": "http://127.0.0.1:9/"},
     }
     for path, fields in changes.items():
-        assert "is archived, and takes no" in owner.submit(f"settings/{path}/", **fields).text
+        assert "is read-only. An owner" in owner.submit(f"settings/{path}/", **fields).text
 
 
 def test_a_project_is_renamed_in_its_files_too(owner, agent, repo):

@@ -25,14 +25,14 @@ def test_a_directive_past_its_limit_comes_back_whole(owner):
 
 def test_switching_the_kind_keeps_the_text_even_where_that_kind_has_no_box(owner, agent):
     owner.write("phase", "Beta")
-    form = owner.open("records/new/")
-    form = form.press("Feature", title="Use cents", rationale="Floats drift", scope_paths="a\nb")
+    form = owner.open("records/new/?kind=feature")
+    form = form.press("Idea", title="Use cents", body="Floats drift", scope_paths="a\nb")
     form = form.press("Phase")
     assert "Takes the place of" in form
-    form.press("Note").press("Save")
-    note = agent.read("N-1")
-    assert (note["title"], note["rationale"]) == ("Use cents", "Floats drift")
-    assert note["scope_paths"] == ["a", "b"]
+    form.press("Blocker").press("Save")
+    blocker = agent.read("B-1")
+    assert (blocker["title"], blocker["body"]) == ("Use cents", "Floats drift")
+    assert blocker["scope_paths"] == ["a", "b"]
 
 
 def test_a_list_on_one_line_is_stored_as_a_list(owner, agent):
@@ -54,7 +54,7 @@ def test_globs_are_read_back_as_hark_prints_them(globs):
 
 @pytest.mark.parametrize("has_signed_in_again", [False, True])
 def test_a_form_that_outlived_its_sign_in_leads_back_to_its_page(owner, has_signed_in_again):
-    page = f"http://testserver{owner.url('feed/')}"
+    page = f"http://testserver{owner.url('activity/?only=handoffs')}"
     if has_signed_in_again:
         owner.browser.handler.enforce_csrf_checks = True
     else:

@@ -47,7 +47,7 @@ def as_of(
 ) -> QuerySet[Change]:
     """Return each record's last change by then, filtered and ordered as `list_records` does."""
     access.require(Right.READ)
-    changes = _last_changes(access.project, position_at(access.project, moment))
+    changes = _last_changes(position_at(access.project, moment)).filter(project=access.project)
     if kind:
         changes = changes.filter(record__kind=get_kind(kind).name)
     return _newest_record_first(changes.filter(STATUSES.get(status, left_in_force())))
@@ -60,11 +60,11 @@ def changed_between(access: Access, since: datetime, until: datetime | None) -> 
     if until and until < since:
         raise Invalid("until must not be before since.", field="until")
     start = position_at(project, since)
-    was_in_force = _last_changes(project, start).filter(left_in_force(), record=OuterRef("record"))
+    was_in_force = _last_changes(start).filter(left_in_force(), record=OuterRef("record"))
     was_the_same = was_in_force.filter(
         shown=OuterRef("shown"), pinned=OuterRef("pinned"), acceptance=OuterRef("acceptance")
     )
-    changes = _last_changes(project, position_at(project, until)).filter(position__gt=start)
+    changes = _last_changes(position_at(project, until)).filter(project=project, position__gt=start)
     is_new_or_changed = left_in_force() & ~Exists(was_the_same)
     has_left_force = ~left_in_force() & Exists(was_in_force)
     return _newest_record_first(changes.filter(is_new_or_changed | has_left_force))
@@ -76,7 +76,7 @@ def _newest_record_first(changes: QuerySet[Change]) -> QuerySet[Change]:
 
 
 def differences(project: Project, changes: Sequence[Change], since: datetime) -> list[Difference]:
-    earlier = _last_changes(project, position_at(project, since))
+    earlier = _last_changes(position_at(project, since))
     earlier = earlier.filter(left_in_force(), record__in=[change.record_id for change in changes])
     before = {record.pk: record for record in rewound(project, list(earlier))}
     return [
@@ -87,7 +87,7 @@ def differences(project: Project, changes: Sequence[Change], since: datetime) ->
 
 def rewound(project: Project, changes: Sequence[Change]) -> list[Record]:
     """Return the records as those changes left them. They are for showing: never save them."""
-    records = project.records.in_bulk([change.record_id for change in changes])
+    records = Record.objects.in_bulk([change.record_id for change in changes])
     numbers = {number for change in changes for number in (change.shown, change.pending or 0)}
     citations = prefetch_citations("citations")
     candidates = Revision.objects.filter(record__in=records, number__in=numbers)
@@ -104,6 +104,7 @@ def rewound(project: Project, changes: Sequence[Change]) -> list[Record]:
     }
     for change in changes:
         record = records[change.record_id]
+        record.project = project
         record.revision = revisions[record.pk, change.shown]
         record.revision.record = record
         record.pending = revisions[record.pk, change.pending] if change.pending else None
@@ -133,10 +134,10 @@ def _rewind_verdict(revision: Revision, state: str, by: str, at: datetime | None
     revision.verdict_reason = revision.comment = ""
 
 
-def _last_changes(project: Project, position: int) -> QuerySet[Change]:
+def _last_changes(position: int) -> QuerySet[Change]:
     by_then = Change.objects.filter(position__lte=position)
     later = by_then.filter(record=OuterRef("record"), position__gt=OuterRef("position"))
-    return by_then.filter(~Exists(later), project=project)
+    return by_then.filter(~Exists(later))
 
 
 def _difference_verb(before: Record | None, after: Record) -> str:

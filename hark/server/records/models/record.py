@@ -1,6 +1,7 @@
 """A record: its identity, and which of its revisions holds."""
 
 import uuid
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Protocol, Self
 from uuid import UUID
@@ -11,6 +12,7 @@ from django.db import models
 from django.db.models import Exists, OuterRef, Prefetch, Q
 from django.db.models.functions import Coalesce
 
+from hark.common import limits
 from hark.common.digests import digest
 from hark.server.accounts.actor import Actor
 from hark.server.accounts.models import User
@@ -89,6 +91,14 @@ class RecordQuerySet(models.QuerySet["Record"]):
     def described_ships(self) -> Self:
         """Keep the ships whose own text is shown. An observed one is shown as its commits."""
         return self.filter(brief_group="ship").order_by("-occurred_at")
+
+    def newest_first(self) -> Self:
+        # The bound holds of every record. It leads SQLite to the index that has this order.
+        return self.filter(occurred_at__lt=limits.LATEST).order_by("-occurred_at", "-number")
+
+    def among(self, ids: Iterable[UUID]) -> "RecordQuerySet":
+        """Keep a few records, and find them by id. SQLite would scan the project for them."""
+        return Record.objects.filter(Exists(self.filter(pk=OuterRef("pk"))), pk__in=ids)
 
     def in_plan_order(self) -> Self:
         """Order plan items of one kind: as they were added, unless a person has moved them."""

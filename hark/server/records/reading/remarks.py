@@ -107,7 +107,8 @@ def attach_remarks(revisions: list[Revision]) -> None:
     retried = [
         revision.record_id for revision in revisions if revision.number > 1 or revision.comment
     ]
-    remarks = remarks_on(Revision.objects.turned_down().filter(record__in=retried))
+    turned_down = Revision.objects.turned_down()
+    remarks = remarks_on(turned_down.filter(record__in=retried)) if retried else []
     rejections = {revision.project_id: Rejections(revision.project_id) for revision in revisions}
     for revision in revisions:
         since = revision.record.revision.number if revision.record.was_approved else 0

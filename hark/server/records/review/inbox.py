@@ -88,9 +88,8 @@ def count_by_project(actor: Actor, projects: Sequence[Project]) -> dict[UUID, in
     """Count what waits in each project, up to `MAX_COUNTED`."""
     pending = waiting(actor, projects).order_by()
     hundredth = pending.filter(project=OuterRef("pk")).values("pk")[MAX_COUNTED - 1 : MAX_COUNTED]
-    long = Project.objects.filter(pk__in=[project.pk for project in projects])
-    long = long.annotate(hundredth=Subquery(hundredth)).exclude(hundredth=None)
-    counts = dict.fromkeys(long.values_list("pk", flat=True), MAX_COUNTED)
+    rows = Project.objects.filter(pk__in=[project.pk for project in projects])
+    counts = {pk: MAX_COUNTED for pk, found in rows.values_list("pk", Subquery(hundredth)) if found}
     short = waiting(actor, [project for project in projects if project.pk not in counts])
     return counts | dict(short.order_by().values_list("project").annotate(Count("pk")))
 
@@ -170,6 +169,8 @@ def _rule_keys(revision: Revision) -> Iterator[tuple[UUID, str]]:
 
 
 def _rules_in_force(keys: set[tuple[UUID, str]]) -> dict[tuple[UUID, str], Record]:
+    if not keys:
+        return {}
     numbers = defaultdict(list)
     for project, name in sorted(keys)[:MAX_RULES_BESIDE]:
         if ref := parse_ref(name):
@@ -188,6 +189,8 @@ def _attach_steps(revisions: list[Revision]) -> None:
         for revision in revisions
         if revision.record.kind == "feature" and revision.state == Acceptance.PROPOSED
     }
+    if not features:
+        return
     projects = {project for project, _ in features}
     for step in Revision.objects.steps_with_features().filter(project__in=projects):
         if feature := features.get((step.project_id, step.record.feature or 0)):

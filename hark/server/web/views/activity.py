@@ -3,6 +3,7 @@
 from datetime import datetime, time, timedelta
 from typing import Any
 
+from django.core.cache import cache
 from django.http import HttpResponse
 from django.urls import reverse
 from django.utils import timezone
@@ -21,6 +22,8 @@ from hark.server.work import timelines
 from hark.server.work.reports.lessons import list_lessons
 from hark.server.work.sessions.weeks import recent_weeks
 
+MANY_SESSIONS = 1000
+CHARTS_KEPT_SECONDS = 600
 _FILTERS = {
     "": "Everything",
     "handoffs": "Handoffs",
@@ -87,10 +90,12 @@ def past_dates(visit: Visit) -> HttpResponse:
     moment = _end_of_second(chosen.get("at")) or clock.now()
     context: dict[str, Any] = {"form": form, "moment": moment}
     if since := chosen.get("since"):
-        page = visit.page(past.changed_between(visit.access, since, moment), 20)
+        page = visit.page(
+            past.changed_between(visit.access, since, moment).order_by("-position"), 20
+        )
         context |= {"since": since, "differences": past.differences(project, page, since)}
     else:
-        page = visit.page(past.as_of(visit.access, moment), 30)
+        page = visit.page(past.as_of(visit.access, moment).order_by("-position"), 30)
         context["records"] = past.rewound(project, page)
     return visit.render("project/past.html", page=page, **context)
 
@@ -102,4 +107,12 @@ def _end_of_second(moment: datetime | None) -> datetime | None:
 
 @project_view()
 def charts(visit: Visit) -> HttpResponse:
-    return visit.render("project/charts.html", charts=weekly_charts(recent_weeks(visit.project)))
+    """Show the charts. Those of a very busy project are kept for a while, and say so."""
+    key = f"charts:{visit.project.pk}:{timezone.get_current_timezone_name()}"
+    if kept := cache.get(key):
+        return visit.render("project/charts.html", **kept)
+    weeks = recent_weeks(visit.project)
+    drawn = weekly_charts(weeks)
+    if sum(week.agents.total() for week in weeks) > MANY_SESSIONS:
+        cache.set(key, {"charts": drawn, "counted_at": clock.now()}, CHARTS_KEPT_SECONDS)
+    return visit.render("project/charts.html", charts=drawn)

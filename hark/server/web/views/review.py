@@ -1,6 +1,7 @@
 """What awaits a reviewer: the inbox, and the table of proposed directives."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
@@ -20,9 +21,7 @@ from hark.server.web.paging import page_number, paged
 from hark.server.web.visit import Visit, person, project_view
 from hark.server.work.sessions.sayings import attach_sayings
 
-INBOX_PAGE_SIZE = 30
-MAX_CARDS_AT_ONCE = 8  # a longer page comes with only its first cards
-FIRST_CARDS = 3
+INBOX_PAGE_SIZE = 20
 MAX_STALE_RULES = 10
 DIRECTIVES_PAGE_SIZE = 100
 
@@ -78,7 +77,6 @@ def _inbox_context(request: HttpRequest, actor: Actor, projects: list[Project]) 
     ids += [str(revision.pk) for group in groups for revision in group]
     ids += [str(rule.pk) for rule in stale_rules]
     current = request.GET["item"] if request.GET.get("item") in ids else next(iter(ids), None)
-    has_every_card = "Hark-Cards" in request.headers or len(ids) <= MAX_CARDS_AT_ONCE
     return {
         "page": page,
         "commit_cards": commit_cards,
@@ -86,8 +84,7 @@ def _inbox_context(request: HttpRequest, actor: Actor, projects: list[Project]) 
         "confirmable": _confirmable(actor, projects) if page and is_main_list else [],
         "stale_rules": stale_rules,
         "current": current,
-        # The page's script fetches the others, once these are on the screen.
-        "carded": ids if has_every_card else ids[ids.index(str(current)) :][:FIRST_CARDS],
+        "item_link": _without(request, "item", "unless"),
         "curated": _directive_counts(projects) if page else [],
         "unanswered": batches_with_questions(actor, projects)[:3],
         "is_snoozed": is_snoozed,
@@ -95,6 +92,12 @@ def _inbox_context(request: HttpRequest, actor: Actor, projects: list[Project]) 
         "sent_back": capped_count(sent_back),
         "snoozed": inbox.count_snoozed(actor, projects),
     }
+
+
+def _without(request: HttpRequest, *names: str) -> str:
+    """Return the start of a link to this page, ready for one more parameter."""
+    kept = [(name, value) for name, value in request.GET.items() if name not in names]
+    return f"?{urlencode(kept)}&" if kept else "?"
 
 
 def _confirmable(actor: Actor, projects: list[Project]) -> list[str]:

@@ -9,6 +9,7 @@ from hark.server.records.history.endings import endings_of
 from hark.server.records.history.predecessors import predecessors
 from hark.server.records.kinds import KINDS, RULES
 from hark.server.records.models import Record, RecordQuerySet
+from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
 from hark.server.records.reading import areas, queries
 from hark.server.records.review import curation
@@ -60,7 +61,8 @@ def _listed(project: Project, show: str) -> RecordQuerySet:
     if show == "ended":
         return queries.ended_rules(project)
     if show == "rejected":
-        return project.records.filter(queries.STATUSES["rejected"], kind__in=RULES)
+        rejected = project.revisions.filter(state=Acceptance.REJECTED)
+        return Record.objects.filter(revision__in=rejected, kind__in=RULES)
     if show == "all":
         return project.records.filter(kind__in=RULES)
     is_in_force = Q(brief_group__in=[brief_groups.RULE, "skill"])

@@ -66,8 +66,8 @@ def session(visit: Visit, id: UUID) -> HttpResponse:
     told = Told.objects.exclude(what=Told.What.WARNING).select_related("revision__record__project")
     receipts = session.receipts.filter(is_private=False).prefetch_related(Prefetch("told", told))
     page = visit.page(receipts, 20)
-    revisions = Revision.objects.filter(project__in=reach_of(project).projects)
-    revisions = revisions.select_related("record__project")
+    written = Revision.objects.filter(session_id=session.pk).select_related("record__project")
+    shared = {reached.pk for reached in reach_of(project).projects}  # and not its person's memory
     brief = session.receipts.exclude(characters=None).first()
     since = brief.at if brief else session.started_at
     changed = past.changed_between(visit.access, since, None).exclude(record__kind="handoff")
@@ -76,8 +76,14 @@ def session(visit: Visit, id: UUID) -> HttpResponse:
         session=session,
         page=page,
         since=since,
-        differences=past.differences(project, list(changed[:MAX_CHANGES]), since),
+        differences=past.differences(
+            project, list(changed.order_by("-position")[:MAX_CHANGES]), since
+        ),
         activity=session.activity.exclude(kind=Activity.Kind.TOLD).reverse()[:200],
         commits=commits_of(session),
-        writes=revisions.filter(session_id=session.pk).order_by("created_at")[:100],
+        writes=[
+            revision
+            for revision in written.order_by("created_at")[:100]
+            if revision.project_id in shared
+        ],
     )

@@ -15,6 +15,7 @@ from hark.server.records.fields import Content
 from hark.server.repos.models import Tag
 from hark.server.work.models import Activity, Receipt, Session
 
+SESSIONS_SEARCHED = 2000
 EDITS_SEARCHED = 5000
 
 
@@ -35,6 +36,10 @@ def update(session: Session) -> None:
 
 
 def list_sessions(project: Project) -> QuerySet[Session]:
+    return with_counts(project.sessions.all())
+
+
+def with_counts(sessions: QuerySet[Session]) -> QuerySet[Session]:
     """Return the sessions, newest first, with the counts that a list of them shows."""
 
     def counted(kind: str) -> Subquery:
@@ -42,7 +47,7 @@ def list_sessions(project: Project) -> QuerySet[Session]:
         return Subquery(activity.order_by().annotate(n=Count("value", distinct=True)).values("n"))
 
     briefs = Receipt.objects.filter(session=OuterRef("pk"), characters__isnull=False)
-    sessions = project.sessions.select_related("user", "handoff__revision").order_by("-started_at")
+    sessions = sessions.select_related("user", "handoff__revision").order_by("-started_at")
     return sessions.annotate(
         files=counted(Activity.Kind.EDIT),
         commits=counted(Activity.Kind.COMMIT),
@@ -108,7 +113,8 @@ def _failure(steps: Sequence[Activity]) -> str:
 
 
 def sessions_editing(project: Project, patterns: list[str]) -> set[UUID]:
-    edits = Activity.objects.filter(session__project=project, kind=Activity.Kind.EDIT)
+    sessions = project.sessions.order_by("-started_at").values("pk")[:SESSIONS_SEARCHED]
+    edits = Activity.objects.filter(session__in=sessions, kind=Activity.Kind.EDIT)
     newest = edits.order_by("-at").values_list("session", "value")
     rows = newest[:EDITS_SEARCHED] if patterns else []
     covered = globs.Paths(path for _, path in rows).covered_by(patterns)

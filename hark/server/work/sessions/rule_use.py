@@ -34,7 +34,6 @@ def in_order(rules: RecordQuerySet, order: str) -> list[RecordQuerySet]:
 
     Only the rules that have done something are sorted by it, and an index orders the rest.
     """
-    newest = ("-occurred_at", "-number")
     ids: QuerySet[Any, UUID]
     if order == "stops":
         ids, by = Told.objects.stops().values_list("record", flat=True), "-stops"
@@ -43,9 +42,9 @@ def in_order(rules: RecordQuerySet, order: str) -> list[RecordQuerySet]:
     elif order in ("needed", "unneeded"):
         ids, by = Told.objects.needs().values_list("record", flat=True), "-last_needed"
     else:
-        return [rules.order_by(*newest)]
-    active = with_use(rules.filter(pk__in=ids)).order_by(by, *newest)
-    idle = rules.exclude(pk__in=ids).order_by(*newest)
+        return [rules.newest_first()]
+    active = with_use(rules.among(ids)).order_by(by, "-occurred_at", "-number")
+    idle = rules.exclude(pk__in=ids).newest_first()
     return [idle.reverse(), active.reverse()] if order == "unneeded" else [active, idle]
 
 

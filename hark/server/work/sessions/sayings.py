@@ -141,7 +141,7 @@ def attach_sayings(revisions: Sequence[Revision]) -> None:
     """Give each proposed rule what its card says of conversations."""
     pending = [revision for revision in revisions if revision.state == Acceptance.PROPOSED]
     rules = [revision for revision in pending if revision.record.spec.is_rule]
-    sayings = sayings_about([revision.record for revision in rules])
+    sayings = sayings_about([revision.record for revision in rules]) if rules else {}
     for revision in rules:
         revision.said = sayings[revision.record_id]
 

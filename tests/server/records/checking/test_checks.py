@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 
 import pytest
 
@@ -175,17 +176,19 @@ def test_commits_that_broke_it_since_are_on_its_page_and_the_overview(owner, rep
     repo.git("switch", "main")
     repo.git("merge", "--no-ff", "side", "--message=Merge")
     owner.sync()
-    assert "Being broken" not in owner.page()
+    assert "Rules that are broken now" not in owner.page()
     repo.commit_all("Print again", {"src/c.py": "\nprint(3)\n"})
     owner.sync()
     since = owner.page("records/D-1/").partition("Commits that broke it")[2]
     assert "Print again" in since
     assert "src/c.py:2" in since
-    assert "By 1 commit" in owner.page()
+    assert "In src/c.py" in owner.page().partition("Rules that are broken now")[2]
+    assert re.search(r"<dt>Broken</dt><dd[^>]*>1<", owner.page())
+    assert "Broken now</span>" in owner.page("rules/")
     owner.write(
         "decision", "Never print", revises="D-1", checks=[PRINT | {"except_paths": ["src/c.py"]}]
     )
-    assert "Being broken" not in owner.page()
+    assert "Rules that are broken now" not in owner.page()
 
 
 def test_the_form_tries_adds_edits_and_removes_a_check(team, owner, agent):
@@ -230,23 +233,25 @@ def test_what_is_broken_follows_the_tip_and_the_history_stays(owner, breached):
     assert ("1 line breaks it today" in page, "Still broken" in page) == (True, True)
     breached.commit_all("Rename", {"src/a.py": None, "src/b.py": "print(1)\n"})
     owner.sync()
-    assert "src/b.py" in owner.page().partition("Being broken")[2]
+    assert "src/b.py" in owner.page().partition("Rules that are broken now")[2]
 
     breached.commit_all("Mend", {"src/b.py": "log(1)\n"})
     owner.sync()
 
     page = owner.page("records/D-1/")
-    assert all(each in page for each in ("No line breaks it today", "No longer broken", "src/a.py"))
-    assert "Being broken" not in owner.page()
+    assert all(each in page for each in ("No line breaks it today", "Fixed.", "src/a.py"))
+    assert re.search(r"<dt>Fixed</dt><dd[^>]*>[1-9]<", owner.page())
+    assert "Rules that are broken now" not in owner.page()
 
 
 def test_a_new_message_keeps_the_breaches(owner, breached):
     owner.open("records/D-1/checks/1/").press("Save", message="Log it.")
     run_jobs()
 
-    assert ("src/a.py:1" in owner.page("records/D-1/"), "Being broken" in owner.page()) == (
-        True,
-    ) * 2
+    assert (
+        "src/a.py:1" in owner.page("records/D-1/"),
+        "Rules that are broken now" in owner.page(),
+    ) == (True,) * 2
 
 
 def test_a_commit_counts_by_when_it_landed(owner, repo):
@@ -261,7 +266,7 @@ def test_a_commit_counts_by_when_it_landed(owner, repo):
     repo.git("merge", "slow")
     owner.sync()
 
-    broken = owner.page().partition("Being broken")[2]
+    broken = owner.page().partition("Rules that are broken now")[2]
     assert ("src/late.py" in broken, "src/early.py" in broken) == (True, False)
 
 
@@ -308,19 +313,19 @@ def test_a_protected_file_that_is_changed_back_is_no_longer_broken(owner, repo):
     owner.write("decision", "Leave it", checks=[{"protect": True, "paths": ["app.py"]}])
     repo.commit("Change it")
     owner.sync()
-    assert "Being broken" in owner.page()
+    assert "Rules that are broken now" in owner.page()
 
     repo.git("revert", "HEAD")
     owner.sync()
 
-    assert "Being broken" not in owner.page()
+    assert "Rules that are broken now" not in owner.page()
 
 
 def test_a_breach_stands_again_when_its_exception_ends(owner, breached):
     for paths, is_broken in [("src/a.py", False), ("", True)]:
         owner.open("records/D-1/checks/1/").press("Save", except_paths=paths)
         run_jobs()
-        assert ("Being broken" in owner.page()) == is_broken
+        assert ("Rules that are broken now" in owner.page()) == is_broken
 
 
 def test_an_old_line_is_no_breach_when_a_branch_that_merged_it_lands(owner, repo):
@@ -335,7 +340,7 @@ def test_an_old_line_is_no_breach_when_a_branch_that_merged_it_lands(owner, repo
     repo.git("merge", "side")
     owner.sync()
 
-    assert "Being broken" not in owner.page()
+    assert "Rules that are broken now" not in owner.page()
 
 
 @pytest.mark.parametrize(

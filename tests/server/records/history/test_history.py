@@ -24,9 +24,9 @@ def test_what_changed_between_two_moments(owner, agent):
     owner.submit("records/N-1/retire/", revision=1)
     assert changes(agent, since=start, until=middle) == {"D-1": "superseded", "D-6": "added"}
     assert changes(agent, since=middle) == {"D-2": "revised", "D-3": "retired", "D-5": "pinned"}
-    page = owner.page("history/changes/?" + urlencode({"since": middle.isoformat()}))
+    page = owner.page("activity/past/?" + urlencode({"since": middle.isoformat()}))
     assert "<del>twice</del><ins>thrice</ins>" in page
-    then = owner.page("history/?" + urlencode({"at": start.isoformat()}))
+    then = owner.page("activity/past/?" + urlencode({"at": start.isoformat()}))
     assert ("Use MySQL" in then, "Use SQLite" in then, "Retry twice" in then) == (True, False, True)
 
 
@@ -34,7 +34,10 @@ def test_a_bad_moment_is_named(team, owner, agent):
     assert "as_of" in agent.api("get", f"projects/{team.code}/records/?as_of=yesterday").json()
     backwards = "changes/?since=2025-02-01&until=2025-01-01"
     assert "until" in agent.api("get", f"projects/{team.code}/{backwards}").json()
-    assert owner.browser.get(owner.url(f"history/{backwards}")).status_code == 400
+    assert (
+        owner.browser.get(owner.url("activity/past/?since=2025-02-01&at=2025-01-01")).status_code
+        == 400
+    )
     assert (
         agent.api(
             "get", f"projects/{team.code}/records/?as_of=2025-01-01T10:00:00+01:00"
@@ -49,7 +52,7 @@ def test_a_session_shows_its_brief_beside_what_has_changed_since(owner, agent):
     assert "Nothing of this project’s own has changed" in owner.page(f"sessions/{session}/")
     owner.open("records/D-1/supersede/").press("Save", title="Use SQLite", rationale="Small")
     told, _, changed = owner.page(f"sessions/{session}/").partition("Changed since its brief")
-    assert ("since superseded" in told, "Use SQLite" in told) == (True, False)
+    assert (">Superseded<" in told, "Use SQLite" in told) == (True, False)
     assert all(text in changed for text in ("Use SQLite", "Superseded by D-2"))
 
 

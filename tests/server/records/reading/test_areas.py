@@ -55,9 +55,9 @@ def test_an_area_and_a_path_each_have_a_timeline(owner, agent, repo):
     captured(agent, ["edit billing/tax.py"], harness="codex")
     captured(agent, ["edit docs/index.md"], harness="cursor")
     for address in (
-        "areas/?name=billing",
-        "timeline/?path=billing/tax.py",
-        "timeline/?path=billing",
+        "activity/?area=billing",
+        "activity/?path=billing/tax.py",
+        "activity/?path=billing",
     ):
         page = owner.page(address)
         assert all(text in page for text in ("Round half up", "Fix the rounding", "Codex"))
@@ -67,6 +67,6 @@ def test_an_area_and_a_path_each_have_a_timeline(owner, agent, repo):
 def test_a_long_timeline_is_paged_without_a_gap(owner):
     for number in range(60):
         owner.write("note", f"Note {number}.")
-    first = owner.page("timeline/")
-    pages = first + owner.page("timeline/" + re.search(r'href="(\?before=.*?)"', first)[1])
+    first = owner.page("activity/")
+    pages = first + owner.page("activity/" + re.search(r'href="(\?before=.*?)"', first)[1])
     assert [pages.count(f">Note {number}.<") for number in range(60)] == [1] * 60

@@ -79,7 +79,7 @@ def test_nobody_else_reaches_it_by_any_interface(team, owner, agent, repo):
     pages = [
         "",
         "review/",
-        "feed/",
+        "activity/?only=handoffs",
         "/inbox/",
         "/search/?q=zebra+fish",
         "records/?status=all",

@@ -68,8 +68,8 @@ def test_what_cannot_be_asked_or_answered_says_why(team, owner, agent):
     question = agent.write("open_question", "How often?")
     refusals = [
         ("request-changes", proposal, " ", "must not be empty"),
-        ("request-changes", agent.hand_off("Worked"), ASKED, "cannot be sent back"),
-        ("request-changes", agent.write("preference", "Be brief"), ASKED, "cannot be sent back"),
+        ("request-changes", agent.hand_off("Worked"), ASKED, "cannot ask for changes"),
+        ("request-changes", agent.write("preference", "Be brief"), ASKED, "cannot ask for changes"),
         ("answer", proposal, "Yes", "not an open question"),
         ("answer", {**question, "pending_revision": 2}, "Yes", "has changed"),
     ]

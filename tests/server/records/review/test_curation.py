@@ -45,7 +45,7 @@ def test_which_rules_need_it(owner, agent, imported):
     owner.write("convention", "Squash", directive="Squash before merging.")
     owner.write("note", "No rule")
     assert lacking(agent) == ["D-1", "D-2", "D-3"]
-    assert "3 rules lack a written directive" in owner.page()
+    assert "3 rules lack a directive" in owner.page("rules/")
     owner.accept(curate(agent, "D-1"))
     curate(agent, "D-2")
     assert lacking(agent) == ["D-3"]

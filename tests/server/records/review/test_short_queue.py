@@ -50,7 +50,7 @@ def test_handoffs_are_candidates_outside_the_count(owner, agent):
     assert agent.hand_off("Added previews")["status"] == "candidate"
     assert agent.brief()["open_candidates"] == 0
     assert "Added previews" not in owner.page("review/")
-    assert "Added previews" in owner.page("feed/")
+    assert "Added previews" in owner.page("activity/?only=handoffs")
 
 
 def test_accepting_a_handoff_puts_only_the_ticked_steps_on_the_plan(owner, agent):

@@ -182,7 +182,7 @@ def test_they_go_through_an_archive_and_take_an_import(team, owner, agent, rule)
     theirs = ok(outsider.api("post", "projects/", {"name": "Theirs"}))["code"]
     team.workspace = outsider.user.memberships.get().workspace
     assert (
-        "no decision of its own in force"
+        "No rule is in force yet"
         in outsider.browser.get(f"/workspaces/{team.workspace.pk}/rules/", follow=True).text
     )
     stranger = outsider.agent()

@@ -56,7 +56,7 @@ def test_only_what_was_merged_or_published_here_is_evidence(owner, agent, github
     assert (brief.says("Add previews"), brief.says("Version v1.0")) == (True, True)
     assert not brief.says("zqclaim")
     assert agent.search("previews")[0] == "Add previews"
-    assert "Pull request 1" in owner.page("activity/")
+    assert "Pull request 1" in owner.page("activity/?only=commits")
 
 
 def test_a_request_merged_into_another_branch_has_not_shipped(owner, agent, github):
@@ -135,7 +135,7 @@ def test_a_failed_first_sync_shows_its_error_in_place_of_the_invitation(owner, a
     run_jobs()
     error = escape(Repository.objects.get().sync_error)
     assert error
-    for page in ("", "activity/", "start/", f"records/{rule['ref']}/"):
+    for page in ("", "activity/?only=commits", "start/", f"records/{rule['ref']}/"):
         assert f"could not be read. {error}" in owner.page(page), page
     assert error in owner.page("review/")
 

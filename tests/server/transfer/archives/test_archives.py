@@ -70,7 +70,7 @@ def test_a_restored_project_goes_on_working_under_its_restorers_name(team, owner
     owner.accept(agent.read("D-3"))
     assert "Refund within a day" in titles(agent.brief()["recent_decisions"][:2])
     assert "first accepted by Test Owner" in agent.api("get", f"projects/{team.code}/files/").text
-    for session in re.findall(r"sessions/[\w-]{36}/", owner.page("sessions/")):
+    for session in re.findall(r"sessions/[\w-]{36}/", owner.page("activity/?only=sessions")):
         owner.page(session)
 
 

@@ -14,7 +14,7 @@ NAME = "0003-choose-a-language.md"
 JAVA = adr("Choose a language", decision="We will write the service in Java.")
 GO = adr("Choose a language", decision="We will write the service in Go.")
 REWRITTEN = adr("Adopt Rust", decision="Everything moves to Rust by June.")
-ACCEPT = "Accept what is ticked"
+ACCEPT = "Accept what is selected"
 
 
 def page_of(person, batch):
@@ -125,7 +125,7 @@ def test_an_answer_that_comes_second_is_told_so(owner, agent):
     run_jobs()
 
     assert f"your answer was not taken: {NAME}" in after
-    assert "applying the ticks" not in after
+    assert "accepting what you selected" not in after
     assert len(in_force(agent)) == 2
 
 
@@ -352,7 +352,7 @@ def test_a_secret_that_was_erased_does_not_come_back_from_its_file(machine, owne
     text = adr("Sign in", decision="We sign in as zanzibar77 there.")
     from_a_checkout(machine, owner, {"adr/1.md": text})
     page = owner.open("find-text/").press("Look for it", secret="zanzibar77")
-    page.press("Replace it everywhere that is ticked")
+    page.press("Replace it in the selected places")
 
     from_a_checkout(machine, owner, {"adr/1.md": text.replace("there.", "there. Always.")})
 

@@ -156,7 +156,7 @@ def test_its_pages_and_the_exported_plan(owner, agent, repo, feature):
     )
     owner.submit("records/F-1/move/", revision=1, feature_status="in_progress")
     owner.submit("records/NX-1/retire/", revision=1, done="on")
-    assert "1 of 3 steps done" in owner.page("features/")
+    assert "1 of 3 steps done" in owner.page("plan/")
     page = owner.page("records/F-1/")
     for words in ("A friend gets", STEPS[1], "Codes are random", "Draw codes", "Worked on codes"):
         assert words in page
@@ -174,7 +174,7 @@ def test_a_spark_waits_outside_the_queue_and_every_brief_until_it_becomes_a_feat
     with later(days=40):
         run_task("records.lapse")
     assert (agent.brief()["open_candidates"], agent.search("dark mode")) == (0, [])
-    assert "Users want dark mode" in owner.page("features/")
+    assert "Users want dark mode" in owner.page("plan/")
     owner.accept(spark)
     assert agent.search("dark mode") == ["Users want dark mode"]
     assert not agent.brief(task="dark mode", depth="full").says("dark mode")

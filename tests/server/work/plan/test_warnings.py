@@ -53,7 +53,7 @@ def test_its_author_withdraws_it_and_another_only_reports(team, owner, agent):
     other = team.person("member").agent()
     other.write("note", "Fixed", closes=["H-1.1"])
     assert agent.brief()["warnings"][0]["reported_done"]
-    assert "It still holds" in owner.page()
+    assert "It still holds" in owner.page("plan/")
     owner.submit("warnings/", ref="H-1.1", key=line_key(SAFARI), choice="keep")
     assert "reported_done" not in agent.brief()["warnings"][0]
     agent.write("note", "Fixed indeed", closes=["H-1.1"])
@@ -70,11 +70,23 @@ def test_a_person_dismisses_or_promotes_what_they_saw(owner, agent, repo):
     for number, (text, choice) in enumerate(
         {"One": "dismiss", "Two": "note", "Three": "convention"}.items(), 1
     ):
-        assert f">H-1.{number}<" in html.unescape(owner.page())
+        assert f">H-1.{number}<" in html.unescape(owner.page("plan/"))
         owner.submit("warnings/", ref=f"H-1.{number}", key=line_key(text), choice=choice)
     assert (agent.read("N-1")["title"], agent.read("C-1")["label"]) == ("Two", "Decided")
     assert refs(agent.brief()) == []
     assert "Watch out" not in exported(repo)
+
+
+def test_a_dismissal_can_be_undone_in_every_handoff_that_holds_the_warning(owner, agent):
+    for text in ("One", "One\nTwo"):
+        warned(agent, text)
+    dismissed = owner.open("plan/").press("Dismiss")
+    assert "H-2.1 is dismissed" in dismissed
+    assert [warning["text"] for warning in agent.brief()["warnings"]] == ["Two"]
+    assert "Undone: H-2.1" in dismissed.press("Undo")
+    assert HandoffLine.objects.filter(text="One", state="standing").count() == 2
+    key = f"{agent.read('H-2')['id']}:1:warning"
+    assert "nothing to undo" in owner.submit("/inbox/undo/", items=key).text
 
 
 def test_an_edit_keeps_what_was_closed_closed(owner, agent):

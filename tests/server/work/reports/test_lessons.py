@@ -29,7 +29,7 @@ def test_a_cited_line_is_checked(owner, agent, notes, cited, found, note):
     handoff = agent.hand_off("Worked", lessons=[f"{LESSON} {cited}"])
     assert handoff["lesson_checks"][0]["found"] is found
     assert handoff.says(note)
-    assert note in owner.page("lessons/")
+    assert note in owner.page("activity/?only=lessons")
 
 
 def test_a_line_is_found_once_it_is_committed(owner, agent, repo):
@@ -46,12 +46,12 @@ def test_a_lesson_that_recurs_is_pointed_out_and_promoted_in_one_step(owner, age
     agent.hand_off("One", lessons=[LESSON, "Stripe rounds half up"])
     again = agent.hand_off("Two", lessons="Always run migrations before testing")
     assert again["lesson_checks"][0]["also_in"] == ["H-1"]
-    assert owner.page("lessons/").count("learned 2 times") == 1
+    assert owner.page("activity/?only=lessons").count("learned 2 times") == 1
     assert agent.brief()["conventions"] == []
     owner.submit("records/H-1/promote/", revision=1, lesson=0)
     assert titles(agent.brief()["conventions"]) == [LESSON]
     assert agent.read("C-1")["provenance"]["accepted_by"] == "Test Owner"
-    assert "Now C-1" in owner.page("lessons/")
+    assert "Now C-1" in owner.page("activity/?only=lessons")
     assert 'value="C-1"' in owner.page("records/H-1/erase/")
 
 

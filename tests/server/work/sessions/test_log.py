@@ -53,7 +53,10 @@ def test_an_agent_names_its_failures_but_hooks_know_whether_it_tested(owner, age
         "no",
         "redeploy",
     )
-    assert all(text in owner.page("sessions/") for text in ("Shipped the fix", "not tested first"))
+    assert all(
+        text in owner.page("activity/?only=sessions")
+        for text in ("Shipped the fix", "not tested first")
+    )
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+cmd", "-2+3", "@SUM(A1)", "\t=1", 'a";=1', "＝1"])
@@ -87,4 +90,4 @@ def test_the_weeks_count_what_happened_in_them(owner, agent):
     assert (now.agents, now.percent_handed_off, now.percent_tested) == ({"Test agent": 2}, 50, 100)
     assert round(now.median_review_hours) == 3
     assert now.brief_sizes[0] == len(first.text)
-    assert owner.page("sessions/weekly/").count("<svg") == 6
+    assert owner.page("activity/charts/").count("<svg") == 6
