@@ -19,7 +19,8 @@ ENV HARK_DATA_DIR=/data PYTHONUNBUFFERED=1
 VOLUME /data
 EXPOSE 4275
 
+# urllib would send this through HTTP_PROXY.
 HEALTHCHECK --interval=15s --timeout=15s --start-period=60s \
-    CMD ["python", "-c", "import urllib.request as web; web.urlopen('http://127.0.0.1:4275/healthz')"]
+    CMD ["python", "-c", "import http.client as http; hark = http.HTTPConnection('127.0.0.1', 4275); hark.request('GET', '/healthz'); exit(hark.getresponse().status != 200)"]
 ENTRYPOINT ["hark"]
 CMD ["serve", "--host", "0.0.0.0"]

@@ -1,7 +1,9 @@
 """One ASGI application: `/mcp` goes to the MCP SDK, and everything else to Django."""
 
+import asyncio
 import gc
 import os
+from contextlib import suppress
 from typing import cast
 
 from django.core.asgi import get_asgi_application
@@ -16,6 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from hark.common import limits
 from hark.server.core import connection_reuse
 
+_LINGER_SECONDS = 30
 _MCP_METADATA = "/.well-known/oauth-protected-resource"
 _FOR_PROGRAMS = ("/mcp", "/.well-known/oauth-", "/identity/o/api/")
 
@@ -41,11 +44,12 @@ def create_app() -> ASGIApp:
         is_restore = scope["path"] == restore_path
         if is_restore and await in_thread(is_an_archive_upload, Headers(scope=scope)):
             return await django_app(scope, receive, send)
-        body = await _read_body(scope, receive)
-        if body is None:
+        body, is_too_large = await _read_body(scope, receive)
+        if is_too_large:
             detail = f"The request body is over the limit of {limits.REQUEST_BYTES >> 20} MiB."
             detail += " An owner who is signed in may send an archive of 1 GiB." * is_restore
-            return await JSONResponse({"detail": detail}, status_code=413)(scope, receive, send)
+            is_arriving = not body or body[-1].get("more_body", False)
+            return await _refuse_body(detail, receive if is_arriving else None, send)
         receive = _replaying(body, receive)
         # Rewritten, not redirected: a client would drop its token on the way.
         if scope["path"] in ("/mcp", "/mcp/"):
@@ -70,18 +74,33 @@ def create_app() -> ASGIApp:
     return application
 
 
-async def _read_body(scope: Scope, receive: Receive) -> list[Message] | None:
-    """Return the body's messages, or None as soon as it is known to be too large."""
+async def _read_body(scope: Scope, receive: Receive) -> tuple[list[Message], bool]:
+    """Return the body's messages, and whether it is too large. Reading stops once that is known."""
     declared = Headers(scope=scope).get("content-length", "")
     if declared.isdecimal() and int(declared) > limits.REQUEST_BYTES:
-        return None
+        return [], True
     messages = [await receive()]
     size = 0
     while (size := size + len(messages[-1].get("body", b""))) <= limits.REQUEST_BYTES:
         if not messages[-1].get("more_body"):
-            return messages
+            return messages, False
         messages.append(await receive())
-    return None
+    return messages, True
+
+
+async def _refuse_body(detail: str, rest: Receive | None, send: Send) -> None:
+    """Answer at once, and then discard the rest of the body for a while.
+
+    To close a connection with unread data resets it, and its client would never see the answer.
+    """
+    answer = JSONResponse({"detail": detail})
+    await send({"type": "http.response.start", "status": 413, "headers": answer.raw_headers})
+    await send({"type": "http.response.body", "body": answer.body, "more_body": True})
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_LINGER_SECONDS):
+            while rest and (await rest()).get("more_body"):
+                pass
+    await send({"type": "http.response.body"})
 
 
 def _replaying(messages: list[Message], receive: Receive) -> Receive:

@@ -67,7 +67,7 @@ def test_the_second_of_two_opposites_shows_the_first(hark, keys):
         look(page)
         look(page)  # the rules beside it have changed too
         press(page, "Accept, and supersede D-1")
-        expect_said(page, "D-1 is superseded")
+        expect_said(page, "It supersedes D-1")
     assert read(hark, second)["scope_paths"] == ["auth/**"]
 
 
@@ -76,7 +76,7 @@ def test_the_supersede_form_shows_an_edit_made_meanwhile(hark):
     with chromium(expected=["status of 400"]) as page:
         page.goto(f"{hark.url}/projects/V-001/records/D-1/supersede/")
         sign_in(page)
-        page.get_by_label("Title").fill("Never retry")
+        page.get_by_label("The rule").fill("Never retry")
         page.get_by_label("Why", exact=True).fill("It doubles charges")
         decide(hark, "Retry twice, by law", revises="D-1")
         press(page, "Save")

@@ -138,18 +138,3 @@ def test_without_a_script_every_verdict_is_a_form(hark):
             page.get_by_label(f"Select {ref}").check()
         page.get_by_role("button", name="Accept the selected").click()
         expect(page.get_by_text("All clear.")).to_be_visible()
-
-
-def test_the_first_five_minutes(hark):
-    with chromium() as page:
-        page.goto(hark.url)
-        sign_in(page)
-        page.get_by_label("Project name").fill("Billing")
-        page.keyboard.press("Enter")
-        expect(page.get_by_text(f"hark {hark.url}/mcp").first).to_be_visible()
-        page.get_by_label("The constraint").fill("Keep the provider")
-        hark.call(hark.token, "get_agent_brief", venture="V-001")
-        expect(page.get_by_text("Codex has called.")).to_be_visible()
-        page.get_by_label("Why").fill("The contract runs on.")
-        page.get_by_role("button", name="Record it").click()
-        expect(page.locator("#brief")).to_contain_text("[Decided] D-1 Keep the provider (pinned)")

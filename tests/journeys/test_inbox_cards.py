@@ -50,7 +50,7 @@ def test_on_a_phone_the_undo_covers_nothing_and_names_no_key(hark):
 
 
 def test_clearing_the_second_page_leads_to_the_first(hark):
-    for number in range(31):
+    for number in range(21):
         propose(hark, "note", f"Note{number}")
     with chromium() as page:
         open_inbox(page, hark)
@@ -58,7 +58,7 @@ def test_clearing_the_second_page_leads_to_the_first(hark):
         expect(page.locator("#inbox.scripted[data-page='2']")).to_be_visible()
         page.keyboard.press("a")
         assert not page.get_by_text("All clear.").is_visible()
-        expect(page.locator("#items li")).to_have_count(30)
+        expect(page.locator("#items li")).to_have_count(20)
         assert "page=" not in page.url
 
 

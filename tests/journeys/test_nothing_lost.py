@@ -4,7 +4,14 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.journeys.harness import chromium, eventually, sign_in
-from tests.journeys.reviewing import RECORDS, accept_by_key, expect_current, open_inbox, propose
+from tests.journeys.reviewing import (
+    RECORDS,
+    accept_by_key,
+    expect_current,
+    open_inbox,
+    press,
+    propose,
+)
 from tests.server.transfer.imports.samples import adr
 
 pytestmark = pytest.mark.browser
@@ -47,18 +54,19 @@ def test_a_form_outlives_a_switch_of_kind_and_a_sign_out(hark, project, signs_in
     with chromium() as page:
         page.goto(f"{project}records/new/")
         sign_in(page)
-        page.get_by_label("Title").fill("Use cents")
+        page.get_by_label("The rule").fill("Use cents")
         page.get_by_label("Why").fill("Floats drift")
         page.get_by_role("button", name="Convention").click()
-        expect(page.get_by_role("heading", name="New convention")).to_be_visible()
+        expect(page.locator(".told")).to_contain_text("C-1 Convention: Use cents")
 
         other = page.context.new_page()
         other.goto(project)
-        other.get_by_role("button", name="Sign out").click()
+        press(other, "Team and account")
+        press(other, "Sign out")
         if signs_in_there:
             sign_in(other)
-            expect(other.get_by_role("button", name="Sign out")).to_be_visible()
-        page.get_by_label("Title").press("Enter")
+            expect(other.get_by_role("button", name="Team and account")).to_be_visible()
+        page.get_by_label("The rule").press("Enter")
         expect(page.get_by_text("so that was not saved")).to_be_visible()
         if not signs_in_there:
             sign_in(page)
@@ -67,7 +75,7 @@ def test_a_form_outlives_a_switch_of_kind_and_a_sign_out(hark, project, signs_in
         expect(page.get_by_text("C-1 is in force")).to_be_visible()
 
         page.goto(f"{project}records/new/")
-        expect(page.get_by_label("Title")).to_have_value("")
+        expect(page.get_by_label("The rule")).to_have_value("")
 
 
 def test_a_reason_outlives_a_verdict_on_another_item(hark, project):

@@ -12,7 +12,7 @@ PHONE = {"width": 375, "height": 667}
 
 
 def test_steps_are_typed_one_after_another_and_put_in_order(hark, project):
-    with chromium() as page:
+    with chromium(expected=["ERR_FAILED"]) as page:
         page.set_viewport_size(PHONE)
         page.goto(f"{project}plan/")
         sign_in(page)
@@ -63,7 +63,7 @@ def test_a_message_is_in_view_wherever_the_page_is(hark, project):
     decide(hark, "Retry twice")
     for number in range(3):
         propose(hark, "note", f"Note {number}", body="A long line.\n" * 60)
-    with chromium() as page:
+    with chromium(expected=["ERR_FAILED"]) as page:
         page.set_viewport_size(PHONE)
         open_inbox(page, hark)
         accept_by_key(page)

@@ -114,7 +114,7 @@ def invite_reviewer(hark, page):
     page.get_by_label("Email").fill("second@example.com")
     page.get_by_label("Password").first.fill(PASSWORD)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    expect(page.get_by_role("button", name="Team and account")).to_be_visible()
 
 
 @pytest.mark.parametrize("seed", [1, 2])

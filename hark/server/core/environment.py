@@ -188,7 +188,9 @@ def database(folder: Path) -> dict[str, Any]:
                 "timeout": 30,
                 "cached_statements": 512,
                 # With less than FULL, a power cut can lose a write that was acknowledged.
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+                # On macOS a plain fsync leaves the data in the drive's cache.
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
+                "PRAGMA fullfsync=ON",
             },
         }
     with suppress(ValueError):

@@ -1,23 +1,30 @@
-"""A project's brief and its records, for a user to attach. Each is a tool's answer."""
+"""A project's brief and its records, for a user to attach."""
 
 import re
+from typing import Any
 
 from mcp import types
+from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from hark.common.errors import Refusal
+from hark.common.errors import NotFound, Refusal
+from hark.server.mcp.arguments import OnProject
 from hark.server.mcp.auth import caller
 from hark.server.mcp.threads import in_thread
 from hark.server.mcp.tool import Answer, Call
 from hark.server.mcp.tools import TOOLS
+from hark.server.telling.brief import compose
+from hark.server.telling.request import BriefRequest
 from hark.server.work.sessions.lifecycle import CallInfo
 
 MARKDOWN = "text/markdown"
+NOT_FOUND_IN_OLDER_REVISIONS = -32002  # until 2025-11-25
 _ADDRESS = re.compile(r"hark://([\w-]{1,40})/([\w-]{1,40})")
 
 
 async def list_resources(context: object, params: object) -> types.ListResourcesResult:
-    projects = (await _run("list_ventures")).json["ventures"]
+    answer = await in_thread(_run, Call(caller(), CallInfo()), "list_ventures")
     briefs = [
         types.Resource(
             uri=f"hark://{project['code']}/brief",
@@ -25,7 +32,7 @@ async def list_resources(context: object, params: object) -> types.ListResources
             description=project["name"],
             mime_type=MARKDOWN,
         )
-        for project in projects
+        for project in answer.json["ventures"]
     ]
     return types.ListResourcesResult(resources=briefs)
 
@@ -39,26 +46,34 @@ async def list_templates(context: object, params: object) -> types.ListResourceT
 
 
 async def read_resource(
-    context: object, params: types.ReadResourceRequestParams
+    context: ServerRequestContext[Any, Any], params: types.ReadResourceRequestParams
 ) -> types.ReadResourceResult:
-    address = _ADDRESS.fullmatch(params.uri)
-    if address is None:
-        problem = "A resource is hark://CODE/brief or hark://CODE/REF, as in hark://V-012/D-3."
-        raise MCPError(types.INVALID_PARAMS, problem)
-    code, name = address.groups()
-    if name.lower() == "brief":
-        answer = await _run("get_agent_brief", venture=code)
-    else:
-        answer = await _run("context_read", venture=code, id=name)
-    content = types.TextResourceContents(uri=params.uri, mime_type=MARKDOWN, text=answer.text)
+    try:
+        text = await in_thread(_read, Call(caller(), CallInfo()), params.uri)
+    except NotFound as refusal:
+        is_modern = context.protocol_version in MODERN_PROTOCOL_VERSIONS
+        code = types.INVALID_PARAMS if is_modern else NOT_FOUND_IN_OLDER_REVISIONS
+        raise MCPError(code, str(refusal), {"uri": params.uri}) from None
+    except Refusal as refusal:
+        raise MCPError(types.INVALID_PARAMS, str(refusal)) from None
+    content = types.TextResourceContents(uri=params.uri, mime_type=MARKDOWN, text=text)
     return types.ReadResourceResult(contents=[content])
 
 
-async def _run(name: str, **arguments: str) -> Answer:
-    tool = TOOLS[name]
-    try:
-        return await in_thread(
-            tool.run, Call(caller(), CallInfo()), tool.arguments.parse(arguments)
+def _read(call: Call, uri: str) -> str:
+    address = _ADDRESS.fullmatch(uri)
+    if address is None:
+        raise NotFound(
+            "A resource is hark://CODE/brief or hark://CODE/REF, as in hark://V-012/D-3."
         )
-    except Refusal as refusal:
-        raise MCPError(types.INVALID_PARAMS, str(refusal)) from None
+    code, name = address.groups()
+    if name.lower() != "brief":
+        return _run(call, "context_read", venture=code, id=name).text
+    # A client may read a resource just to show it, so this opens no session.
+    access = call.access(OnProject(venture=code), joins=False)
+    return compose(access, BriefRequest(agent=call.actor.client), None).text
+
+
+def _run(call: Call, name: str, **arguments: str) -> Answer:
+    tool = TOOLS[name]
+    return tool.run(call, tool.arguments.parse(arguments))

@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from django.conf import settings
 
@@ -171,9 +172,11 @@ class Mirror:
         if remote.scheme != "ssh":
             yield environment
             return
-        with tempfile.NamedTemporaryFile("w", dir=settings.HARK_DATA_DIR) as key_file:
-            key_file.write(unseal(repository.deploy_key))
-            key_file.flush()
+        with tempfile.TemporaryDirectory(dir=settings.HARK_DATA_DIR) as folder:
+            # It is closed before ssh runs, which on Windows could not open it otherwise.
+            key_file = Path(folder, "key")
+            key_file.touch(0o600)
+            key_file.write_bytes(unseal(repository.deploy_key).encode())
             options = [
                 "BatchMode=yes",
                 "IdentitiesOnly=yes",
@@ -185,7 +188,7 @@ class Mirror:
                 f"HostName={address}",
                 f"HostKeyAlias={remote.host}",
             ]
-            ssh = ["ssh", "-F", os.devnull, "-i", key_file.name]
+            ssh = ["ssh", "-F", os.devnull, "-i", str(key_file)]
             ssh += [f"-o{option}" for option in options]
             yield environment | {"GIT_SSH_COMMAND": shlex.join(ssh)}
 

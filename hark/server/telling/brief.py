@@ -3,6 +3,7 @@
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
@@ -201,8 +202,11 @@ def _render(loader: RecordLoader, parts: list[Part]) -> Brief:
     for item in items:
         _add_to_json(document, item)
     for kind in PLAN_LISTS:  # open or reported done, each keeps its place
-        entries = document["build_state"][PLAN_FIELDS[kind]]
-        entries.sort(key=lambda entry: (len(entry["ref"]), entry["ref"]))
+        path = f"build_state.{PLAN_FIELDS[kind]}"
+        listed = sorted(
+            (item for item in items if path in item.json_lists), key=attrgetter("order")
+        )
+        document["build_state"][PLAN_FIELDS[kind]] = [item.json_lists[path] for item in listed]
     handoff = document["handoff"]
     if handoff["draft"] or handoff["latest"]:
         handoff["status"] = "draft" if handoff["draft"] else handoff["latest"]["acceptance"]

@@ -6,6 +6,7 @@ import pytest
 
 from hark.client.cli.setup.harness_settings import Wire, harnesses
 from hark.server.mcp.tools import TOOLS
+from hark.server.work.models import Session
 from tests.cast import ok
 
 PLUGIN = Path(__file__).parents[3] / "plugin"
@@ -38,6 +39,14 @@ def test_the_brief_and_each_record_are_resources(team, owner, agent):
     assert len(ok(agent.rpc("resources/templates/list"))["result"]["resourceTemplates"]) == 2
     assert "no such record" in read(agent, f"hark://{team.code}/D-9")["error"]["message"]
     assert "hark://CODE/brief" in read(agent, "file:///notes")["error"]["message"]
+
+
+def test_reading_the_brief_opens_no_session(team, agent):
+    assert (
+        "session_id"
+        not in read(agent, f"hark://{team.code}/brief")["result"]["contents"][0]["text"]
+    )
+    assert not Session.objects.exists()
 
 
 def test_an_outsider_reads_no_resource(team, owner):

@@ -22,7 +22,9 @@ def steps_in(text):
 
 
 def told(agent, **arguments):
-    return steps_in(agent.brief(**arguments).text)
+    brief = agent.brief(**arguments)
+    assert steps_in(brief.json) == steps_in(brief.text)
+    return steps_in(brief.text)
 
 
 def test_a_long_plan_is_shown_whole(owner):

@@ -38,8 +38,13 @@ def _plan_item(record: Record, sizes: Sizes) -> BriefItem:
         text = cut_at_a_word(record.revision.title, sizes.line)
         lists, fields = {path: _json(record, text)}, {}
     line = record_line(record, f"{record.spec.noun.capitalize()}: {text}")
-    order = (_KINDS.index(record.kind), record.place or record.number)
-    return BriefItem(Section.PLAN, line, lists, fields, order=order, told=Telling.of(record))
+    return BriefItem(
+        Section.PLAN, line, lists, fields, order=_order(record), told=Telling.of(record)
+    )
+
+
+def _order(record: Record) -> tuple[int, int]:
+    return _KINDS.index(record.kind), record.place or record.number
 
 
 def reported_part(loader: RecordLoader) -> Part:
@@ -77,7 +82,9 @@ def _reported_item(record: Record, report: Report, sizes: Sizes) -> BriefItem:
     text = inline(title) if record.was_approved else quoted(title)
     line = f"- [{label(record)}] {record.ref} Done ({facts}): {text}"
     path = f"build_state.{record.spec.plan_field}"
-    return BriefItem(Section.REPORTED_DONE, line, {path: value}, told=Telling.of(record))
+    return BriefItem(
+        Section.REPORTED_DONE, line, {path: value}, order=_order(record), told=Telling.of(record)
+    )
 
 
 def _json(record: Record, title: str) -> dict[str, Any]:
