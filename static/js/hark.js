@@ -22,6 +22,9 @@ function addCopyButtons(part) {
   }
 }
 
+// Opening a question moves the buttons beside it, so a second click could land on Erase.
+document.addEventListener("click", (event) => event.detail > 1 && event.target.closest(".actions > a") && event.preventDefault());
+
 addCopyButtons(document);
 addCloseButtons();
 

@@ -54,8 +54,10 @@ def mark_seen(actor: Actor, projects: Sequence[Project], *, until: datetime) -> 
 def _last_looks(actor: Actor, projects: Sequence[Project]) -> list[LastLook]:
     """Return a look for each project, unsaved if it is the first, with `since` as of this visit."""
     now = clock.now()
-    at_first = now - FIRST_VISIT_SPAN
-    looks = {project.pk: LastLook(project=project, since=at_first) for project in projects}
+    looks = {
+        project.pk: LastLook(project=project, since=max(now - FIRST_VISIT_SPAN, project.created_at))
+        for project in projects
+    }
     for last in LastLook.objects.filter(user=actor.user, project__in=projects):
         if now - last.at > ONE_VISIT:
             last.since = last.at

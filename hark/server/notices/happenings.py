@@ -25,7 +25,6 @@ class Effect(NamedTuple):
     """One way in which the rules made a difference: how often, and which rules."""
 
     times: int
-    what: str
     section: Section
 
 
@@ -36,10 +35,10 @@ def effects(since: Since) -> list[Effect]:
     fixed = breaches.filter(_after(since, "commit__repository__project", "mended_at"))
     said = Saying.objects.filter(_after(since, "project", "at"), repeat_of=None)
     return [
-        _effect("Stopped", "agents stopped by a check", stops, "record", "time", "stops"),
-        _effect("Broken", "commits that broke a rule", broken, "watch", "commit", "broken"),
-        _effect("Fixed", "of such commits put right", fixed, "watch", "commit", "broken"),
-        _effect("Caught in conversation", "rules said in chat", said, "revision__record", "", ""),
+        _effect("Stopped by a check", stops, "record", "time", "stops"),
+        _effect("Broken by a commit", broken, "watch", "commit", "broken"),
+        _effect("Fixed since", fixed, "watch", "commit", "broken"),
+        _effect("Caught in conversation", said, "revision__record", "", ""),
     ]
 
 
@@ -48,9 +47,7 @@ def _after(since: Since, project: str, time: str) -> Q:
     return Q(*each_project, _connector=Q.OR)
 
 
-def _effect(
-    heading: str, what: str, rows: QuerySet[Any], rule: str, unit: str, order: str
-) -> Effect:
+def _effect(heading: str, rows: QuerySet[Any], rule: str, unit: str, order: str) -> Effect:
     """Count `rows` by the rule that each names. `order` sorts the Rules page by the same."""
     counts = dict(rows.values_list(rule).annotate(times=Count("pk")).order_by("-times"))
     lines = [
@@ -59,7 +56,7 @@ def _effect(
     ]
     page = f"rules/?sort={order}" if order else "rules/?show=all"
     section = Section(heading, lines, len(counts), page, "Decided" if unit else "")
-    return Effect(sum(counts.values()) if unit else len(counts), what, section)
+    return Effect(sum(counts.values()) if unit else len(counts), section)
 
 
 def happenings(since: Since) -> Iterator[Section]:

@@ -55,7 +55,7 @@ def what_needs(actor: Actor, projects: Sequence[Project]) -> Iterator[Section]:
     lines = [line_of(rule.record, rule.reason) for rule in stale[_FIRST]]
     yield of_lines("Rules that may be out of date", lines, stale, "review/", "Decided")
     steps = left_open(*decided_in).order_by("number")
-    yield of_records("Open steps of features that are over", steps, "plan/", "Open")
+    yield of_records("Open steps of shipped or retired features", steps, "plan/", "Open")
     lessons = list(_recurring_lessons(decided_in))
     heading = "Lessons that keep coming back"
     yield Section(heading, lessons[:MAX_LINES], len(lessons), "activity/?only=lessons")
@@ -106,5 +106,5 @@ def _proposal_line(revision: Revision) -> Line:
     text = excerpt(revision.title, 140)
     page = "/inbox/" if record.is_personal else f"{record.project.get_absolute_url()}review/"
     conflicts = ", ".join(revision.likely_conflicts)
-    remark = f"May conflict with {conflicts}" if conflicts else ""
+    remark = f"May conflict with {conflicts}" if conflicts else "A change" * record.was_approved
     return Line(record.project, record.ref, text, f"{page}?item={revision.pk}", "Proposed", remark)

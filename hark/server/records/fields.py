@@ -44,7 +44,7 @@ class Content:
         "Directive",
         kinds=BRIEFED_RULES,
         limit=limits.TITLE,
-        help="What to do or not do, if the first line does not say it. Agents are told both.",
+        help="What to do or not do, if the rule above does not say it. Agents are told both.",
         agent_help="Of a rule: what to do or not do, in 300 characters. Always give one",
         rows=2,
         is_prose=True,
@@ -63,7 +63,7 @@ class Content:
     rationale: str = text_field(
         "Why",
         kinds=RULES,
-        help="The reason that the code cannot show. Agents are told how it begins.",
+        help="The reason that the code cannot show. Agents are told its first sentences.",
         is_prose=True,
         is_markdown=True,
     )
@@ -104,7 +104,7 @@ class Content:
     what_changed: str = text_field("Changed", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True)
     whats_next: str = text_field("Next", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True)
     watch_out_for: str = text_field(
-        "Watch out", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True
+        "Warnings", agent_label="Watch out", kinds=_HANDOFF, help=_ONE_ITEM_A_LINE, is_prose=True
     )
     lessons: list[str] = list_field(
         "Lessons",

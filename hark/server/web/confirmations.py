@@ -52,12 +52,25 @@ def consequences(record: Record) -> str:
     return ""
 
 
+def after_an_undo(before: Record, others: list[Record]) -> str:
+    """Say where a record now stands, and which of the other rules are in force again."""
+    now = Record.objects.in_bulk([record.pk for record in (before, *others)])
+    record = now.pop(before.pk)
+    sentences = []
+    if record.pending_id and record.spec.page != "Activity":
+        sentences.append(f"It {'has a change that ' * record.was_approved}awaits review.")
+    elif record.spec.is_rule and record.is_in_force != before.is_in_force:
+        sentences.append(f"It is {'in force again' if record.is_in_force else record.fate}.")
+    rules = [other for other in now.values() if other.spec.is_rule and other.is_in_force]
+    return " ".join([*sentences, *(f"{named(rule)} is in force again." for rule in rules)])
+
+
 def named(record: Record) -> str:
     return f"{record.ref} “{excerpt(record.revision.title, 80)}”"
 
 
 def directive_warning(old: Revision, new: Revision) -> str:
-    """Warn if a rule's first line has changed, and agents are still told the old directive."""
+    """Warn if a rule's title has changed, and agents are still told the old directive."""
     directive = new.told_directive if new.record.kind in BRIEFED_RULES else ""
     is_retitled = normalise(old.title) != normalise(new.title)
     if not (is_retitled and directive and directive == old.told_directive):

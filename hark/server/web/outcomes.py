@@ -51,6 +51,7 @@ class Outcome(NamedTuple):
     undo: Sequence[RevisionKey] = ()
     refused: Sequence[RevisionKey] = ()  # of several, those that were left as they were
     warns: bool = False
+    leads_to: Record | None = None  # in place of the page that the form was on
 
 
 def _read_revision_keys(values: list[str]) -> list[RevisionKey]:
@@ -129,7 +130,7 @@ def respond(
         return render(request, "not_done.html", context, status=refusal.status)
     if not is_scripted:
         announce(request, outcome, after=before)
-        return redirect(back or record or "inbox")
+        return redirect(outcome.leads_to or back or record or "inbox")
     answer = {"done": True, "message": outcome.message, "undo": _undo_keys(outcome, before)}
     return JsonResponse(answer | {"refused": [str(key) for key in outcome.refused]})
 

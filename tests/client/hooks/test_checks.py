@@ -90,7 +90,7 @@ def test_each_harness_is_stopped_only_for_what_breaks_a_check(
     assert "Stopped an agent at an edit or a command twice" in page
     assert "Stopped an agent from finishing once" in page
     assert "Stopped an agent 3 times" in owner.page("rules/")
-    assert re.findall(r"<dt>Stopped</dt><dd[^>]*>(.*?)<", owner.page()) == ["4"]
+    assert re.findall(r"<dt>Stopped by a check</dt><dd[^>]*>(.*?)<", owner.page()) == ["4"]
 
 
 def test_a_complying_edit_is_told_the_rule_once_and_not_stopped(talk, machine):

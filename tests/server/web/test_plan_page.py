@@ -73,8 +73,9 @@ def test_a_features_steps_have_an_order_of_their_own(owner, agent):
     assert told(agent, task="Work on F-1") == [*"BCA"]
 
 
-def test_a_step_that_is_done_cannot_be_moved(owner):
+def test_a_step_that_cannot_move_says_why(owner):
     step = owner.write("next_up", "Step A")
+    assert "NX-1 is first already" in owner.submit("plan/order/", move="NX-1 up").text
     owner.submit("plan/steps/", fate="done", items=f"{step['id']}:1")
     assert "NX-1 is not an open step" in owner.submit("plan/order/", move="NX-1 up").text
 

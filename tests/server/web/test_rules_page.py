@@ -78,8 +78,22 @@ def test_a_supersession_names_the_old_rule_and_can_be_undone_from_either_page(ow
     assert page.labelled("Undo")
     old_page = owner.open("records/D-1/")
     assert "Superseded by" in old_page.text.partition("<h2>History")[2]
-    assert "D-1 “Retry twice” is in force again." in old_page.press("Undo the last verdict")
+    assert "It awaits review. D-1 “Retry twice” is in force again." in old_page.press(
+        "Undo the last verdict"
+    )
     assert owner.read(old)["applicability"] == "current"
+
+
+def test_a_rule_that_is_applied_to_all_projects_does_not_look_deleted(owner):
+    owner.write("decision", "Retry twice")
+    page = owner.open("records/D-1/").press("Make it a workspace rule")
+    assert page.address.endswith("/WS-D-1/")
+    old = owner.page("records/D-1/")
+    assert "It is now the workspace rule" in old
+    assert not re.search("Reinstate|no longer told", old)
+    assert "It is retired. D-1 “Retry twice” is in force again." in page.press(
+        "Undo the last verdict"
+    )
 
 
 def test_the_form_has_three_fields_and_folds_only_empty_ones(owner):

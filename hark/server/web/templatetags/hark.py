@@ -226,7 +226,7 @@ def handoff_parts(revision: Revision) -> list[dict[str, Any]]:
     return [
         {
             "name": part,
-            "heading": HANDOFF_PARTS[part],
+            "heading": "Warnings" if part == "watch_out_for" else HANDOFF_PARTS[part],
             "items": items[: limits.LIST_ITEMS],
             "more": max(len(items) - limits.LIST_ITEMS, 0),
         }

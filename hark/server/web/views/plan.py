@@ -97,8 +97,9 @@ def order(visit: Visit) -> HttpResponse:
     step = queries.get_record(visit.access, ref)
 
     def act() -> Outcome:
-        steps.move_step(visit.access, step, to=direction)
-        return Outcome(f"Moved {step.ref}.")
+        if steps.move_step(visit.access, step, to=direction):
+            return Outcome(f"Moved {step.ref}.")
+        return Outcome(f"{step.ref} is {'last' if direction == 'down' else 'first'} already.")
 
     return respond(visit.request, act, step)
 
@@ -117,7 +118,9 @@ def settle_steps(visit: Visit) -> HttpResponse:
         if fate == "done":
             written = verdicts.mark_done(actor, step, shown)
         elif fate == "retire":
-            written = verdicts.retire(actor, step, shown, reason="Its feature is over.")
+            written = verdicts.retire(
+                actor, step, shown, reason="Its feature has shipped, or was retired."
+            )
         else:
             written = verdicts.edit(actor, step, replace(step.revision.content, parent=""), shown)
         return RevisionKey(step.pk, written.revision.number)

@@ -10,7 +10,8 @@ from hark.server.records.checking.breaches import breaches_of
 from hark.server.records.history.endings import endings_of
 from hark.server.records.history.predecessors import predecessors
 from hark.server.records.kinds import KINDS
-from hark.server.records.models import Change, Record, Revision
+from hark.server.records.models import Applicability, Change, Promotion, Record, Revision
+from hark.server.records.policy import Acceptance
 from hark.server.records.reading import queries
 from hark.server.records.reading.refs import by_refs, find_named, parse_ref, project_and_ref
 from hark.server.records.reading.remarks import thread_of
@@ -73,13 +74,17 @@ def record(visit: Visit, ref: str) -> HttpResponse:
     next_older = revisions.filter(number__lt=page[-1].number).first() if page.has_next else None
     attach_sayings(as_cards([shown, *pending]))
     attach_sources(list(loaded.values()))
+    verdict = _undoable(record)
     tellings = record.told.rules_in_full().counts_by_moment() if record.spec.is_rule else []
     return visit.render(
         "project/record.html",
         record=record,
         revision=shown,
         proposals=pending,
-        undoable=_undo_key(record),
+        undoable=verdict
+        and RevisionKey(verdict.record_id, verdict.subject or 0, position=verdict.position),
+        last_verdict=verdict,
+        workspace_rule=_became(record),
         ending=endings_of([record]).get(record.pk),
         use=with_use(Record.objects.filter(pk=record.pk)).get() if record.spec.is_rule else None,
         predecessors=predecessors([record])[record.pk],
@@ -102,16 +107,22 @@ def record(visit: Visit, ref: str) -> HttpResponse:
     )
 
 
-def _undo_key(record: Record) -> RevisionKey | None:
-    """Return the key of the last verdict. That which superseded a rule is on its successor."""
-    verdict = last_undoable(record)
-    if verdict is None and record.superseded_by:
-        verdict = last_undoable(record.superseded_by)
-        if verdict and verdict.position != record.changed_position:
-            return None
-    if verdict is None:
+def _undoable(record: Record) -> Change | None:
+    """Return the last verdict, if it can be undone. That which superseded a rule is on another."""
+    if verdict := last_undoable(record):
+        return verdict
+    verdict = last_undoable(record.superseded_by) if record.superseded_by else None
+    return verdict if verdict and verdict.position == record.changed_position else None
+
+
+def _became(record: Record) -> Record | None:
+    """Return the workspace rule that has taken this one's place."""
+    if record.applicability != Applicability.RETIRED or not record.spec.is_rule:
         return None
-    return RevisionKey(verdict.record_id, verdict.subject or 0, position=verdict.position)
+    promotions = Promotion.objects.filter(
+        retirement__record=record, retirement__state=Acceptance.ACCEPTED
+    )
+    return Record.objects.in_force().filter(revisions__in=promotions.values("copy")).first()
 
 
 def _history(

@@ -204,7 +204,7 @@ def judge_commit(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def undo(request: HttpRequest) -> HttpResponse:
-    reinstated: list[Record] = []
+    results: list[str] = []
 
     def undo_one(actor: Actor, record: Record, key: RevisionKey) -> None:
         if key.undoes == "snooze":
@@ -213,14 +213,14 @@ def undo(request: HttpRequest) -> HttpResponse:
             access = access_to(actor, record.project)
             warnings.undo_dismissal(access, record, line=key.revision)
         else:
-            superseded = [old.pk for old in record.superseded.all() if old.spec.is_rule]
-            undo_verdict(actor, record, revision=key.revision, position=key.position)
-            reinstated.extend(Record.objects.in_force().filter(pk__in=superseded))
+            superseded = list(record.superseded.all())
+            undone = undo_verdict(actor, record, revision=key.revision, position=key.position)
+            results.append(confirmations.after_an_undo(record, [undone, *superseded]))
 
     def undo_all() -> Outcome:
         outcome = judge_items(request, undo_one, verb="Undone:", noun="verdicts")
-        again = [f"{confirmations.named(rule)} is in force again." for rule in reinstated[:3]]
-        return outcome._replace(message=" ".join([outcome.message, *again]), undo=())
+        message = " ".join([outcome.message, *(results if len(results) == 1 else [])])
+        return outcome._replace(message=message.strip(), undo=())
 
     return respond(request, undo_all)
 
@@ -229,7 +229,7 @@ def undo(request: HttpRequest) -> HttpResponse:
 def share(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     rule, retired = workspace_rules.promote(actor, record, data["shown"])
     message = f"{record.ref} is now {rule.ref}, and applies to all of the workspace's projects."
-    return Outcome(message, [RevisionKey(record.pk, retired.number)])
+    return Outcome(message, [RevisionKey(record.pk, retired.number)], leads_to=rule)
 
 
 @require_POST

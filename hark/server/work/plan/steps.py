@@ -66,8 +66,11 @@ def add_checklist(access: Access, feature: WriteResult, checklist: Checklist) ->
     return written
 
 
-def move_step(access: Access, step: Record, *, to: str) -> None:
-    """Move a step up, down or to the top, among the steps of the same feature or of none."""
+def move_step(access: Access, step: Record, *, to: str) -> bool:
+    """Move a step up, down or to the top, among the steps of the same feature or of none.
+
+    Return whether it has moved.
+    """
     with access.gate(Right.REVIEW) as gate:
         in_force = access.project.records.in_force()
         steps = list(in_force.filter(kind="next_up", feature=step.feature).in_plan_order())
@@ -90,6 +93,7 @@ def move_step(access: Access, step: Record, *, to: str) -> None:
             Record.objects.bulk_update(moved, ["place"], batch_size=500)
             gate.append("plan.ordered", *moved)
             queue_export(access.project)
+    return bool(moved)
 
 
 def left_open(*projects: Project) -> RecordQuerySet:

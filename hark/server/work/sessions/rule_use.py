@@ -11,10 +11,10 @@ from hark.server.work.models import Told
 
 ORDERS = {
     "": "Newest first",
-    "stops": "Most stops first",
+    "stops": "Stopped agents most often",
     "broken": "Broken now first",
-    "needed": "Last needed first",
-    "unneeded": "Longest unneeded first",
+    "needed": "Needed most recently",
+    "unneeded": "Not needed for longest",
 }
 
 

@@ -183,7 +183,7 @@ def test_commits_that_broke_it_since_are_on_its_page_and_the_overview(owner, rep
     assert "Print again" in since
     assert "src/c.py:2" in since
     assert "In src/c.py" in owner.page().partition("Rules that are broken now")[2]
-    assert re.search(r"<dt>Broken</dt><dd[^>]*>1<", owner.page())
+    assert re.search(r"<dt>Broken by a commit</dt><dd[^>]*>1<", owner.page())
     assert "Broken now</span>" in owner.page("rules/")
     owner.write(
         "decision", "Never print", revises="D-1", checks=[PRINT | {"except_paths": ["src/c.py"]}]
@@ -240,7 +240,7 @@ def test_what_is_broken_follows_the_tip_and_the_history_stays(owner, breached):
 
     page = owner.page("records/D-1/")
     assert all(each in page for each in ("No line breaks it today", "Fixed.", "src/a.py"))
-    assert re.search(r"<dt>Fixed</dt><dd[^>]*>[1-9]<", owner.page())
+    assert re.search(r"<dt>Fixed since</dt><dd[^>]*>[1-9]<", owner.page())
     assert "Rules that are broken now" not in owner.page()
 
 
