@@ -69,6 +69,7 @@ bench: .venv/installed-dev .venv/peer
 	DATABASE_URL= $(BIN)/python -m benchmarks.bulk
 	DATABASE_URL= $(BIN)/python -m benchmarks.crowd
 	$(BIN)/python -m benchmarks.hooks
+	$(BIN)/python -m benchmarks.checks
 	$(BIN)/python -m benchmarks.plan
 	$(BIN)/python -m benchmarks.reach
 
@@ -103,6 +104,8 @@ lint: .venv/installed-dev
 docs: install
 	$(SCRATCH) $(BIN)/python manage.py shell --verbosity 0 --command \
 		'from hark.server.mcp.reference import reference; print(reference())' > docs/mcp.md
+	$(SCRATCH) $(BIN)/python -c \
+		'from hark.client.cli.reference import reference; print(reference())' > docs/cli.md
 
 screenshots: .venv/installed-dev
 	$(BIN)/python -m tests.journeys.screenshots docs/images

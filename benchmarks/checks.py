@@ -10,6 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.hooks import DECISIONS, make_words, seconds
+from benchmarks.stage import ratio
 from tests.journeys.harness import OWNER, Instance, new_token
 from tests.machine import Machine
 from tests.repo import Repo
@@ -99,6 +100,8 @@ def main():
             medians = measure(machine, repo)
         for name, median in medians.items():
             print(f"{name:18} {median * 1000:6.1f} ms {median / medians['python -c pass']:5.1f}x")
+        refusal = medians["refused edit"] / medians["python -c pass"]
+        ratio("a refusal, to python -c pass", refusal, 8)
         time_history(folder)
 
 

@@ -17,7 +17,7 @@ from tests.repo import Repo
 DECISIONS = 1000
 ROUNDS = 60
 OTHER_SESSIONS = 50
-TARGETS = {"before an edit": 4, "after an edit": 4, "after a test run": 4, "prompt": 5, "start": 5}
+TARGETS = {"before an edit": 4, "after an edit": 4, "after a test run": 4, "prompt": 4, "start": 5}
 
 
 def make_words(rng):
@@ -97,7 +97,8 @@ def main():
         among_others = crowded[name] / crowded["python"]
         multiples = f"{median / baseline:5.1f}x {among_others:5.1f}x"
         print(f"{name:18} {median * 1000:6.1f} ms {multiples} {target}")
-    ratio("start hook, to python -c pass", medians["start"] / baseline, TARGETS["start"])
+    for name in ("start", "prompt"):
+        ratio(f"{name} hook, to python -c pass", medians[name] / baseline, TARGETS[name])
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from tests.journeys.harness import new_database, new_token
 USUAL = 10_000
 WARM_UP = 30
 CALLS = 200
-TO_THE_PEER = {"write": 1.5, "brief": 2.0, "search": 0.35}
+TO_THE_PEER = {"write": 1.4, "brief": 1.8, "search": 0.25}
 
 
 def medians(label, times):

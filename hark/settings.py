@@ -1,4 +1,4 @@
-"""Django's settings, derived from the few variables in docs/configuration.md."""
+"""Django's settings, derived from the few variables in docs/settings.md."""
 
 import warnings
 from pathlib import Path

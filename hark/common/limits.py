@@ -9,6 +9,7 @@ TITLE = 300
 PATH = 1_000
 TEXT = 200_000
 LIST_ITEMS = 200
+MAX_COUNTED = 100  # a large count is slow, and nobody needs more than "over 99"
 REQUEST_BYTES = 4 * 1024 * 1024
 ARCHIVE_BYTES = 1024**3
 DOCUMENT_BYTES = 2 * 1024 * 1024
@@ -41,3 +42,8 @@ def clean_name(field: str, value: str, limit: int = 100) -> str:
     if not value.strip():
         raise Invalid(f"{field} must not be empty.", field=field)
     return " ".join(value.split())
+
+
+def count_in_words(count: int) -> str:
+    """Say a count that stopped at `MAX_COUNTED`."""
+    return f"over {MAX_COUNTED - 1}" if count >= MAX_COUNTED else str(count)

@@ -185,7 +185,7 @@ def _best_rules(rules: list[Item], text: str, words: set[str], moment: Moment) -
     paths = globs.paths_in(text)
     covering = [index for index, rule in enumerate(rules) if paths and _covers(rule, paths)]
     documents = [rule["terms"] for rule in rules]
-    vocabulary = " ".join(map(" ".join, documents))
+    vocabulary = set(" ".join(map(" ".join, documents)).split())
     task = relevance.Task(text, words, scorer.Statistics(**moment.statistics), vocabulary)
     ranked = task.rank(documents, covering[: relevance.MAX_CANDIDATES])
     return [rules[index] for index in relevance.worth_telling(ranked)[:RANKS_CONSIDERED]]

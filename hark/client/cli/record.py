@@ -16,6 +16,7 @@ from hark.client.cli.shared import (
 )
 from hark.client.config import Server
 from hark.client.state import Store
+from hark.common import limits
 from hark.common.checks.rules_file import parse_json
 from hark.common.errors import Invalid
 
@@ -40,7 +41,7 @@ def status(project: str | None, as_json: bool) -> None:
         data |= {"project": details, "open_candidates": waiting, "unsent_events": unsent}
         lines += [
             f"Project: {text}",
-            f"Review:  {waiting} waiting",
+            f"Review:  {limits.count_in_words(waiting)} waiting",
             f"Unsent:  {unsent} events",
         ]
     else:

@@ -117,7 +117,9 @@ def _without_undoing(
         net_changes = [change._replace(before=as_it_was(change)) for change in changes]
         if all(a.versions() == b.versions() for a, b in zip(changes, net_changes, strict=True)):
             return findings
-        report = check_change(context.checked_rules, net_changes)
+        broken = {finding.ref for finding in findings}
+        rules = [rule for rule in context.checked_rules if rule["ref"] in broken]
+        report = check_change(rules, net_changes)
     still_broken = [(finding.path, finding.check) for finding in report.findings]
     return [
         finding

@@ -42,24 +42,23 @@ class _TaskStatistics(scorer.Statistics):
 
 
 class Task(scorer.Query):
-    """A task as a query. `vocabulary` has the terms of all documents, separated by spaces."""
+    """A task as a query. `vocabulary` has the terms of all documents."""
 
     sentence_terms = 8
     saturation = 4.5
 
     def __init__(
-        self, text: str, words: set[str], statistics: scorer.Statistics, vocabulary: str
+        self, text: str, words: set[str], statistics: scorer.Statistics, vocabulary: Collection[str]
     ) -> None:
         statistics = _TaskStatistics(*statistics)
-        stored_terms = set(vocabulary.split())
         starts = {word[:MIN_PREFIX_LENGTH] for word in words}
-        alike = [term for term in stored_terms if term[:MIN_PREFIX_LENGTH] in starts]
+        alike = [term for term in vocabulary if term[:MIN_PREFIX_LENGTH] in starts]
         known = list[str]()
         self._forms = dict[str, str]()
         for word in sorted(words, key=lambda term: (-statistics.weight(term), term)):
             forms = _other_forms(word, alike) - words
             self._forms |= dict.fromkeys(forms, word)
-            known += [word] if forms or word in stored_terms else []
+            known += [word] if forms or word in vocabulary else []
             if len(known) == MAX_QUERY_TERMS:
                 break
         super().__init__(text, statistics, [*known, *self._forms])
@@ -91,12 +90,11 @@ class Task(scorer.Query):
         return sorted(bearings, key=lambda b: (not b.covers_a_path, -b.score, b.position))
 
     def _likeliest(self, documents: Sequence[Sequence[str]]) -> list[int]:
-        texts = [f" {' '.join(document)} " for document in documents]
-        shared = dict[int, float]()
-        for term, weight in self.weights.items():
-            word = f" {term} "
-            for position in [position for position, text in enumerate(texts) if word in text]:
-                shared[position] = shared.get(position, 0) + weight
+        shared = {
+            position: math.fsum(map(self.weights.__getitem__, terms))
+            for position, document in enumerate(documents)
+            if (terms := self._terms.intersection(" ".join(document).split()))
+        }
         return sorted(shared, key=lambda position: (-shared[position], position))
 
     def shares(

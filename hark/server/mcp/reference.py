@@ -11,8 +11,7 @@ _INTRODUCTION = """\
 <!-- Generated from the code by `make docs`. -->
 
 The endpoint is `/mcp`: stateless Streamable HTTP with JSON replies and a bearer token. A bare
-`tools/call` works without `initialize`. [Results](results.md) describes what the tools return, and
-the limits.
+`tools/call` works without `initialize`. [Formats](formats.md) describes what the tools return.
 
 - `venture` is a project's code, in any letter case, or its UUID. `project` works in its place.
 - `session_id` comes from the brief. [Sessions](concepts.md#sessions) says what happens without it.

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.db.models import Q, QuerySet
 
+from hark.common.limits import MAX_COUNTED
 from hark.common.text.plain import excerpt
 from hark.server.accounts.actor import Actor
 from hark.server.core import clock
@@ -13,7 +14,6 @@ from hark.server.notices.sections import MAX_LINES, Line, Section, line_of, of_l
 from hark.server.projects.models import Project
 from hark.server.records.checking.breaches import being_broken
 from hark.server.records.models import Record, Revision
-from hark.server.records.reading.queries import MAX_COUNTED
 from hark.server.records.review import inbox
 from hark.server.records.review.staleness import stale_rules
 from hark.server.transfer.imports.questions import batches_with_questions
@@ -106,5 +106,7 @@ def _proposal_line(revision: Revision) -> Line:
     text = excerpt(revision.title, 140)
     page = "/inbox/" if record.is_personal else f"{record.project.get_absolute_url()}review/"
     conflicts = ", ".join(revision.likely_conflicts)
-    remark = f"May conflict with {conflicts}" if conflicts else "A change" * record.was_approved
+    remark = "A change" if record.was_approved and not revision.finishes else ""
+    if conflicts:
+        remark = f"May conflict with {conflicts}"
     return Line(record.project, record.ref, text, f"{page}?item={revision.pk}", "Proposed", remark)

@@ -4,12 +4,13 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet, prefetch_related_objects
 
+from hark.common.limits import MAX_COUNTED
 from hark.common.text.plain import excerpt
 from hark.server.projects.models import Project
 from hark.server.records.models import Record, RecordQuerySet, prefetch_citations
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading.evidence import visible_content
-from hark.server.records.reading.queries import MAX_COUNTED, capped_count
+from hark.server.records.reading.queries import capped_count
 from hark.server.records.reading.status import status_of
 
 MAX_LINES = 4

@@ -305,8 +305,8 @@ def _text(document: dict[str, Any], items: list[BriefItem]) -> str:
         lines = [item.line for item in in_section if item.line]
         blocks.append("\n".join([f"## {section}", *lines]))
     notes = []
-    if document["open_candidates"]:
-        notes.append(f"Proposals awaiting review, not shown: {document['open_candidates']}.")
+    if waiting := document["open_candidates"]:
+        notes.append(f"Proposals awaiting review, not shown: {limits.count_in_words(waiting)}.")
     counts = [f"{part['count']} {part['what']} ({part['call']})" for part in document["omitted"]]
     if counts:
         notes.append(f"Left out or shortened: {'; '.join(counts)}.")

@@ -49,7 +49,8 @@ class Scope(NamedTuple):
 
     @property
     def in_force(self) -> RecordQuerySet:
-        return self.records.whole().in_force().order_by("-pinned", "-changed_position")[:20]
+        records = self.records.whole().select_related("project")
+        return records.in_force().order_by("-pinned", "-changed_position")[:20]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ DETAIL = " ".join(f"detail{number}" for number in range(100))
 
 def ranked(task, *rules):
     documents = [[" ".join(terms(field)) for field in rule] for rule in rules]
-    vocabulary = " ".join(map(" ".join, documents))
+    vocabulary = set(" ".join(map(" ".join, documents)).split())
     query = Task(task, set(terms(task)), Statistics(len(rules), 100, {}), vocabulary)
     return [bearing.position for bearing in query.rank(documents)]
 

@@ -6,10 +6,11 @@ from datetime import datetime
 from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
 
-from django.db.models import Count, Exists, Model, OuterRef, Q, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from hark.common import limits
 from hark.common.errors import Invalid, NotFound
+from hark.common.limits import MAX_COUNTED
 from hark.common.text.plain import normalise
 from hark.server.accounts.actor import Actor, Right
 from hark.server.core.fast import Param, compiled_query
@@ -43,7 +44,6 @@ from hark.server.repos.models import Observation
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
-MAX_COUNTED = 100
 _SEARCHED_FIELDS = [name for name, field in FIELDS.items() if field.is_prose or name in CURATED]
 _NOT_IN_THE_INBOX = {Urgency.FEED, Urgency.WITH_FEATURE, Urgency.SPARK, Urgency.WITH_AUTHOR}
 NEEDS_A_PERSON = Q(state=Acceptance.PROPOSED, urgency__in=sorted({*Urgency} - _NOT_IN_THE_INBOX))
@@ -209,17 +209,18 @@ def awaiting_review(project: Project) -> QuerySet[Revision]:
 
 
 def count_awaiting(project: Project) -> int:
-    return 0 if project.is_archived else _awaiting.first(project=project.pk) or 0
+    """Count the proposals that need a person, up to `MAX_COUNTED`."""
+    return 0 if project.is_archived else len(_awaiting(project=project.pk))
 
 
 @compiled_query
 def _awaiting(project: Param) -> QuerySet[Revision, int]:
     pending = Revision.objects.filter(NEEDS_A_PERSON, project=project)
-    return pending.values("project").annotate(n=Count("*")).values_list("n", flat=True)
+    return pending.order_by().values_list("urgency", flat=True)[:MAX_COUNTED]
 
 
 def capped_count(rows: QuerySet[Any]) -> int:
-    """Count up to `MAX_COUNTED`: a large count is slow, and nobody needs more than "99+"."""
+    """Count the rows, up to `MAX_COUNTED`."""
     return rows.order_by().values("pk")[:MAX_COUNTED].count()
 
 

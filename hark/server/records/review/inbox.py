@@ -18,6 +18,7 @@ from django.db.models import (
 )
 
 from hark.common.errors import Conflict
+from hark.common.limits import MAX_COUNTED
 from hark.common.text.mentions import name_terms
 from hark.server.accounts.actor import Actor, Right, roles_with
 from hark.server.core import clock
@@ -38,7 +39,7 @@ from hark.server.records.models import (
 )
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import reach_of
-from hark.server.records.reading.queries import MAX_COUNTED, NEEDS_A_PERSON, capped_count
+from hark.server.records.reading.queries import NEEDS_A_PERSON, capped_count
 from hark.server.records.reading.refs import parse_ref
 from hark.server.records.reading.remarks import attach_remarks
 from hark.server.records.review.conflicts import recheck

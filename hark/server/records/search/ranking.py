@@ -160,7 +160,7 @@ class Ranker:
     @cached_property
     def _task(self) -> relevance.Task:
         query = self.query
-        return relevance.Task(query.text, self.words, query.statistics, " ".join(query.weights))
+        return relevance.Task(query.text, self.words, query.statistics, query.weights)
 
     def _candidates(self, kinds: Sequence[str], reports: int) -> tuple[set[int], list[Any]]:
         """Return the ids of the entries that cover a path, and every candidate's row.
@@ -221,7 +221,8 @@ class Ranker:
             return []
         scopes = []
         for project in self.reach.projects:
-            scopes += _scopes(tuple(kinds), project=project.pk, repo=self.reach.repo_key)
+            found = _scopes(tuple(kinds), project=project.pk, repo=self.reach.repo_key)
+            scopes += sorted(found, reverse=True)
         overlaps = globs.overlapping([scope.split("\n") for _, scope in scopes], self.paths)
         covering = [pk for pk, _ in compress(scopes, overlaps)][:FEW_RECORDS]
         if not covering:
@@ -278,7 +279,7 @@ def _scopes(
     scoped = SearchEntry.objects.filter(project=project, kind__in=kinds, paths__gt="")
     if repo is not None:
         scoped = scoped.filter(Q(record__repos__isnull=True) | Q(record__repos__lists=repo))
-    return scoped.order_by("-pk").values_list("pk", "paths")
+    return scoped.values_list("pk", "paths")
 
 
 @compiled_query

@@ -1,4 +1,4 @@
-"""The lines of an archive, as far as a restore needs them. docs/archives.md describes them."""
+"""The lines of an archive, as far as a restore needs them. docs/formats.md describes them."""
 
 import re
 from dataclasses import replace

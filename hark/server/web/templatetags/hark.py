@@ -12,6 +12,7 @@ from django.utils.timesince import timesince
 
 from hark.common import limits
 from hark.common.checks.definition import Check, in_words
+from hark.common.limits import MAX_COUNTED
 from hark.common.text.plain import clip
 from hark.common.text.stories import HANDOFF_PARTS
 from hark.server.accounts.actor import Actor
@@ -25,7 +26,6 @@ from hark.server.records.models import Record, Revision
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading import lines
 from hark.server.records.reading.evidence import visible_content
-from hark.server.records.reading.queries import MAX_COUNTED
 from hark.server.records.reading.status import status_of
 from hark.server.records.review import authors, inbox
 from hark.server.records.writing.shown import is_open_to_verdict

@@ -2,6 +2,9 @@
 
 import pytest
 
+from hark.server.projects.models import Project
+from hark.server.records.fields import Content
+from tests.bulk import fill
 from tests.cast import later, run_task
 
 
@@ -75,3 +78,11 @@ def test_unreviewed_reports_lapse_after_thirty_days_and_rules_never(owner, agent
     assert owner.read(step)["applicability"] == "lapsed"
     assert owner.read(rule)["pending_revision"] == 1
     assert agent.write("next_up", "Try caching")["id"] != step["id"]
+
+
+def test_a_brief_does_not_count_a_long_queue(team, owner, agent):
+    notes = (("note", Content(title=f"Note {number}"), "proposed") for number in range(101))
+    fill(Project.objects.get(code=team.code), owner.user, notes)
+    brief = agent.brief()
+    assert (brief["open_candidates"], brief.says("not shown: over 99.")) == (100, True)
+    assert "99+ proposals" in owner.page("brief/")
