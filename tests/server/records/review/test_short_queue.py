@@ -84,5 +84,5 @@ def test_a_brief_does_not_count_a_long_queue(team, owner, agent):
     notes = (("note", Content(title=f"Note {number}"), "proposed") for number in range(101))
     fill(Project.objects.get(code=team.code), owner.user, notes)
     brief = agent.brief()
-    assert (brief["open_candidates"], brief.says("not shown: over 99.")) == (100, True)
+    assert (brief["open_candidates"], "not shown: over 99." in brief.text) == (100, True)
     assert "99+ proposals" in owner.page("brief/")
