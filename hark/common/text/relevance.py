@@ -93,7 +93,7 @@ class Task(scorer.Query):
         shared = {
             position: math.fsum(map(self.weights.__getitem__, terms))
             for position, document in enumerate(documents)
-            if (terms := self._terms.intersection(" ".join(document).split()))
+            if (terms := self._terms_in(f" {' '.join(document)} "))
         }
         return sorted(shared, key=lambda position: (-shared[position], position))
 

@@ -104,10 +104,8 @@ class Query:
         if len(whole) > _LONG_TEXT:
             count_of, holds, document_terms = _cached(document)
             common = sorted(self._terms & document_terms)
-        elif len(weights) > _FEW_TERMS:
-            common = sorted(self._terms.intersection(whole.split()))
         else:
-            common = [term for term, needle in self._needles if needle in whole]
+            common = self._terms_in(whole)
         length = 1 - LENGTH_PENALTY + LENGTH_PENALTY * count_of(" ") / self._usual_length
         length = max(min_length, length)
         shares: dict[str, float] = {}
@@ -121,6 +119,12 @@ class Query:
                     shares[one] += PAIR_BONUS * weights[one] / 2
                     shares[other] += PAIR_BONUS * weights[other] / 2
         return shares
+
+    def _terms_in(self, text: str) -> list[str]:
+        """Return the query's terms that a text holds. It must begin and end with a space."""
+        if len(self.weights) > _FEW_TERMS:
+            return sorted(self._terms.intersection(text.split()))
+        return [term for term, needle in self._needles if needle in text]
 
     def emphasis(self, needle: str, title: str, cues: str, whole: str) -> float:
         """Return how many more occurrences a term's place in a document is worth."""

@@ -12,6 +12,7 @@ from hark.common.text import globs
 from hark.common.text.mentions import MAX_TASK_LENGTH
 from hark.common.text.words import terms
 from hark.server.core.fast import Param, compiled_query
+from hark.server.core.ledger.cache import ledger_head, until_next_write
 from hark.server.projects.access import Access
 from hark.server.records import brief_groups
 from hark.server.records.kinds import BRIEFED_RULES, UNREVIEWED_KINDS
@@ -24,7 +25,6 @@ from hark.server.records.search import finding
 from hark.server.records.search.ranking import Match, Ranker
 from hark.server.repos.models import Commit
 from hark.server.telling.budget import interleave
-from hark.server.telling.cache import ledger_head, until_next_write
 from hark.server.telling.request import BriefRequest
 from hark.server.work.models import Activity, Session
 

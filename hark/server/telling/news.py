@@ -9,6 +9,7 @@ from hark.common.selection import Item, Moment, select
 from hark.common.text.for_agents import inline
 from hark.common.text.sentences import cut_at_a_word
 from hark.server.core.fast import Param, compiled_query
+from hark.server.core.ledger.cache import ledger_head
 from hark.server.projects.access import Access
 from hark.server.records.kinds import RULES
 from hark.server.records.models import Record, SharedChange
@@ -16,7 +17,6 @@ from hark.server.records.policy import APPROVED
 from hark.server.records.reach import reach_of
 from hark.server.records.reading.present import label
 from hark.server.telling import items, verdicts
-from hark.server.telling.cache import ledger_head
 from hark.server.telling.wording import wording_of
 from hark.server.work.models import Session, Told, client_key
 from hark.server.work.sessions import lifecycle, receipts

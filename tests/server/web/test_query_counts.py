@@ -26,7 +26,7 @@ QUERIES = {
     "review/": 23,
     "rules/": 17,
     "rules/?sort=needed": 18,
-    "rules/?show=all": 19,
+    "rules/?show=all": 18,
     "plan/": 19,
     "areas/": 12,
     "records/": 12,
@@ -38,7 +38,7 @@ QUERIES = {
     "activity/?only=verdicts": 12,
     "activity/?only=lessons": 13,
     "activity/?only=verdicts&area=Billing": 17,
-    "activity/?only=verdicts&path=billing": 17,
+    "activity/?only=verdicts&path=billing": 18,
     "activity/charts/": 13,
     "activity/past/": 15,
     "activity/past/?since=2020-01-01": 18,
@@ -118,4 +118,5 @@ def test_list_pages(team, owner, agent, repo):
             with CaptureQueriesContext(connection) as queries:
                 owner.page(address)
             found[page] = len(queries)
-        assert found == QUERIES
+        # A queue of over 99 is not counted.
+        assert found == (QUERIES if len(numbers) < 100 else QUERIES | {"/": QUERIES["/"] - 1})

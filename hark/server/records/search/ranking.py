@@ -6,6 +6,7 @@ from itertools import accumulate, compress
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from hark.common import limits
@@ -15,6 +16,7 @@ from hark.common.text.words import lone_characters, option_terms, terms
 from hark.server.accounts.models import User
 from hark.server.core.database import batched
 from hark.server.core.fast import Param, compiled_query
+from hark.server.core.ledger.cache import ledger_head, until_next_write
 from hark.server.projects.models import Project
 from hark.server.records.kinds import BRIEFED_RULES, RULES
 from hark.server.records.models import (
@@ -221,9 +223,8 @@ class Ranker:
             return []
         scopes = []
         for project in self.reach.projects:
-            found = _scopes(tuple(kinds), project=project.pk, repo=self.reach.repo_key)
-            scopes += sorted(found, reverse=True)
-        overlaps = globs.overlapping([scope.split("\n") for _, scope in scopes], self.paths)
+            scopes += _current_scopes(project, tuple(kinds), self.reach.repo_key)
+        overlaps = globs.overlapping([scope for _, scope in scopes], self.paths)
         covering = [pk for pk, _ in compress(scopes, overlaps)][:FEW_RECORDS]
         if not covering:
             return []
@@ -259,6 +260,26 @@ def load(reach: Reach, matches: Sequence[Match], limit: int) -> list[Record]:
     if revised := [record for record in records if record.pending_id]:
         prefetch_related_objects(revised, "pending__author")
     return records[:limit]
+
+
+def _current_scopes(
+    project: Project, kinds: tuple[str, ...], repo: str | None
+) -> list[tuple[int, list[str]]]:
+    """Return the id and the globs of each entry that has any, newest first."""
+    if connection.in_atomic_block:  # the entries may be ahead of the ledger, or be rolled back
+        return _read_scopes(project.pk, kinds, repo)
+    head, *_ = ledger_head(chain=project.chain_id)[0]
+    return _cached_scopes(head, project.pk, kinds, repo)
+
+
+def _read_scopes(
+    project: UUID, kinds: tuple[str, ...], repo: str | None
+) -> list[tuple[int, list[str]]]:
+    rows = sorted(_scopes(kinds, project=project, repo=repo), reverse=True)
+    return [(pk, paths.split("\n")) for pk, paths in rows]
+
+
+_cached_scopes = until_next_write(_read_scopes)
 
 
 @compiled_query

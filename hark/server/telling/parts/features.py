@@ -9,13 +9,13 @@ from hark.common.text.for_agents import inline
 from hark.common.text.sentences import cut_at_a_word, shorten
 from hark.common.text.words import terms
 from hark.server.core.fast import Param, compiled_query
+from hark.server.core.ledger.cache import until_next_write
 from hark.server.projects.models import Project
 from hark.server.records.brief_groups import STEP
 from hark.server.records.models import Record
 from hark.server.records.reading.lines import record_line
 from hark.server.records.reading.present import report_label
 from hark.server.telling.budget import BriefItem, Part, Section
-from hark.server.telling.cache import until_next_write
 from hark.server.telling.loader import RecordLoader
 from hark.server.telling.request import Sizes
 from hark.server.work.plan.features import Progress, with_progress

@@ -16,6 +16,7 @@ from hark.common.text.sentences import cut_at_a_word
 from hark.common.text.stories import HANDOFF_PARTS
 from hark.server.core import clock
 from hark.server.core.fast import Param, compiled_query
+from hark.server.core.ledger.cache import until_next_write
 from hark.server.records.brief_groups import DRAFT
 from hark.server.records.models import HandoffLine, Record
 from hark.server.records.policy import APPROVED, Acceptance
@@ -25,7 +26,6 @@ from hark.server.records.reading.steps import what_still_holds
 from hark.server.repos.activity import has_merged
 from hark.server.repos.names import shown_name
 from hark.server.telling.budget import BriefItem, Part, interleave
-from hark.server.telling.cache import until_next_write
 from hark.server.telling.loader import RecordLoader, narrow
 from hark.server.telling.parts.reports import credit_json, credit_text, report_item, section_for
 from hark.server.telling.parts.warnings import warning_json

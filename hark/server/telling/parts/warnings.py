@@ -10,12 +10,12 @@ from hark.common.text import mentions
 from hark.common.text.sentences import cut_at_a_word
 from hark.server.core import clock
 from hark.server.core.fast import Param, compiled_query
+from hark.server.core.ledger.cache import until_next_write
 from hark.server.records.models import WARNING_LASTS, HandoffLine, Record
 from hark.server.records.policy import APPROVED
 from hark.server.records.reading.lines import warning_line
 from hark.server.repos.names import shown_name
 from hark.server.telling.budget import BriefItem, Part
-from hark.server.telling.cache import until_next_write
 from hark.server.telling.loader import RecordLoader
 from hark.server.telling.parts.reports import report_item, section_for
 from hark.server.work.plan.warnings import STANDING, distinct

@@ -36,7 +36,9 @@ def rules(visit: Visit) -> HttpResponse:
     page = paged_in_runs(
         visit.request, [run.values_list("pk", flat=True) for run in runs], PAGE_SIZE
     )
-    whole = Record.objects.select_related("project", "revision__decided_by", "superseded_by")
+    whole = Record.objects.select_related(
+        "project", "revision__decided_by", "pending", "superseded_by"
+    )
     by_id = rule_use.with_use(whole).in_bulk(page)
     shown = [by_id[pk] for pk in page if pk in by_id]
     chains = predecessors(shown)

@@ -110,3 +110,13 @@ def test_a_derived_directive_that_says_nothing_gives_way_to_the_title(
     owner.write("decision", title, body=body)
     [rule] = agent.brief()["recent_decisions"]
     assert (titles([rule]), rule["directive"]) == ([title], directive or title)
+
+
+def test_a_path_finds_a_rule_by_the_scope_that_it_has_now(owner, agent):
+    def covering(path):
+        return [entry["ref"] for entry in agent.call("check_change", paths=[path])["entries"]]
+
+    owner.write("decision", "Keep cents", scope_paths=["billing/**"])
+    assert (covering("billing/a.py"), covering("shop/a.py")) == (["D-1"], [])
+    owner.write("decision", "Keep cents", revises="D-1", scope_paths=["shop/**"])
+    assert (covering("billing/a.py"), covering("shop/a.py")) == ([], ["D-1"])

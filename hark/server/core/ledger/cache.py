@@ -1,4 +1,4 @@
-"""Keep what briefs read alike, until the project's next write."""
+"""Keep what many calls read alike, until the project's next write."""
 
 from collections.abc import Callable, Hashable
 from functools import lru_cache
