@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from hark.server.accounts.actor import Right
 from hark.server.projects.access import Access, get_access
+from hark.server.projects.models import Project
 from hark.server.records.models import Record, RecordQuerySet
 from hark.server.records.reading.queries import find_workspace_rule, get_record
 from hark.server.records.reading.refs import find_record, parse_ref
@@ -15,10 +16,12 @@ def _records(access: Access) -> RecordQuerySet:
     """Return the actor's personal records that bear on work in the project."""
     if access.memory is None:
         return Record.objects.none()
-    applies = Q(tied_to=access.project)
-    if not access.actor.only_project:
-        applies |= Q(tied_to=None)
-    return access.memory.records.whole().filter(applies)
+    return bearing_on(access.memory, access.project, only_tied=bool(access.actor.only_project))
+
+
+def bearing_on(memory: Project, project: Project, *, only_tied: bool) -> RecordQuerySet:
+    applies = Q(tied_to=project) if only_tied else Q(tied_to=project) | Q(tied_to=None)
+    return memory.records.whole().filter(applies)
 
 
 def in_force(access: Access) -> RecordQuerySet:

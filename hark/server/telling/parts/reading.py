@@ -3,6 +3,9 @@
 from dataclasses import replace
 
 from hark.common.text.sentences import cut_at_a_word
+from hark.server.core.ledger.cache import ledger_head, until_next_write
+from hark.server.projects.models import Project
+from hark.server.records.models import Record
 from hark.server.records.reading import personal
 from hark.server.records.reading.lines import record_line, whole_text
 from hark.server.records.search.finding import search_personal
@@ -38,13 +41,14 @@ def personal_part(loader: RecordLoader) -> Part:
     sizes = loader.sizes
     chosen = []
     if access.memory:
-        records = personal.in_force(access).order_by("-kind", "-changed_position")
-        chosen = list(narrow(records)[: sizes.listed * 2])
+        head, *_ = ledger_head(chain=access.memory.chain_id)[0]
+        only_tied = bool(access.actor.only_project)
+        chosen = _newest_personal(head, access.memory, access.project, only_tied, sizes.listed * 2)
     total = len(chosen)
     if total > sizes.listed:
         relevant = search_personal(access, loader.request.task, limit=sizes.listed // 2)
         chosen = list(dict.fromkeys([*relevant, *chosen]))
-        total = records.count()
+        total = personal.in_force(access).count()
     items = []
     for record in chosen:
         text = whole_text(record.revision) if record.kind == "preference" else record.revision.title
@@ -56,3 +60,11 @@ def personal_part(loader: RecordLoader) -> Part:
     read_with = "context_list personal=true"
     told = min(sum(item.is_standing for item in items), sizes.listed)
     return Part("personal items", items, share=10, total=total, read_with=read_with, essential=told)
+
+
+@until_next_write
+def _newest_personal(
+    memory: Project, project: Project, only_tied: bool, limit: int
+) -> list[Record]:
+    records = personal.bearing_on(memory, project, only_tied=only_tied).in_force()
+    return list(narrow(records.order_by("-kind", "-changed_position"))[:limit])
