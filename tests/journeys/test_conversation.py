@@ -22,7 +22,7 @@ def test_an_agent_is_asked_for_changes_and_makes_them(hark, checkout, tmp_path):
     with chromium() as page:
         open_inbox(page, hark)
         page.keyboard.type("fA slip\nu")
-        expect(page.get_by_role("status")).to_have_text("Undone: D-1.")
+        expect(page.get_by_role("status")).to_have_text("Undone: D-1. It awaits review.")
         page.keyboard.type("f")
         page.get_by_role("article", name="D-1").get_by_label("What should change").fill(ASKED)
         page.keyboard.type("\nnThat of the invoice.\n")

@@ -49,7 +49,7 @@ def test_twenty_mixed_candidates_take_at_most_twenty_five_keys(hark):
         open_inbox(page, hark)
         expect(page.locator("#items li")).to_have_count(20)
         press("r", "Enter", "a", "a", "u")
-        expect(page.get_by_role("status")).to_have_text("Undone: D-3.")
+        expect(page.get_by_role("status")).to_have_text("Undone: D-3. It awaits review.")
         expect_current(page, "Rule1")
 
         propose(hark, "decision", "Rule1, reworded", revises="D-3")

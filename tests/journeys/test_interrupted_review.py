@@ -40,7 +40,7 @@ def test_a_tab_that_was_signed_out_says_so_and_carries_on(hark):
         other = page.context.new_page()
         other.goto(f"{hark.url}/inbox/")
         press(other, "Team and account")
-        press(other, "Sign out")
+        other.get_by_role("button", name="Sign out").click()
         expect(other.get_by_label("Password")).to_be_visible()
         page.keyboard.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text("You are signed out")

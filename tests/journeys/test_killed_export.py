@@ -29,7 +29,13 @@ def start(hark, processes):
     return server
 
 
-@pytest.mark.parametrize("moment", ["before the remote has it", "after the remote has it"])
+@pytest.mark.parametrize(
+    "moment",
+    [
+        pytest.param("before the remote has it", marks=pytest.mark.exhaustive),
+        "after the remote has it",
+    ],
+)
 def test_the_remote_stays_whole_and_the_retry_makes_one_commit(hark, forge, moment):
     def kill(query="receive-pack"):
         if "receive-pack" in query:

@@ -7,7 +7,7 @@ from tests.journeys.harness import OWNER, Instance, chromium, eventually, new_to
 from tests.server.transfer.imports.history import comparable
 from tests.server.transfer.imports.samples import DECISIONS, INSTRUCTIONS
 
-pytestmark = pytest.mark.services
+pytestmark = [pytest.mark.services, pytest.mark.exhaustive]
 PROJECT = "/api/v1/projects/V-001/"
 
 

@@ -62,7 +62,7 @@ def test_a_form_outlives_a_switch_of_kind_and_a_sign_out(hark, project, signs_in
         other = page.context.new_page()
         other.goto(project)
         press(other, "Team and account")
-        press(other, "Sign out")
+        other.get_by_role("button", name="Sign out").click()
         if signs_in_there:
             sign_in(other)
             expect(other.get_by_role("button", name="Team and account")).to_be_visible()

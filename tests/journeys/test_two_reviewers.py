@@ -117,7 +117,7 @@ def invite_reviewer(hark, page):
     expect(page.get_by_role("button", name="Team and account")).to_be_visible()
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.exhaustive)])
 def test_no_verdict_lands_unseen_and_no_text_is_lost(hark, seed):
     chance = random.Random(seed)
     hark.http.post("/api/v1/projects/", json={"name": "Billing"})

@@ -68,7 +68,10 @@ def play(owner, repo, level):
     return agents[1].brief(task="Fix signing in on Safari", branch="cart")
 
 
-@pytest.mark.parametrize("level", ["strict", "standard", "relaxed", "autopilot"])
+@pytest.mark.parametrize(
+    "level",
+    ["strict", "standard", pytest.param("relaxed", marks=pytest.mark.exhaustive), "autopilot"],
+)
 @pytest.mark.slow
 def test_the_tenth_brief_is_true(owner, repo, level):
     brief = play(owner, repo, level)
