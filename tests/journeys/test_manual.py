@@ -29,7 +29,7 @@ def test_the_tutorial(hark, tmp_path):
     login, create, commit, init, brief, *checking = commands("tutorial.md")
     rule, notice, refusal = blocks("tutorial.md", "text")
     pattern, message = re.search(
-        r"Enter `(.*)` as the \*\*Pattern\*\* and\n`(.*)`", (DOCS / "tutorial.md").read_text()
+        r"(?s)Enter\s`(.*?)`.*?`(.*?)`", (DOCS / "tutorial.md").read_text()
     ).groups()
 
     with chromium() as page:
