@@ -11,7 +11,7 @@ from tests.journeys.harness import chromium, eventually, sign_in
 from tests.machine import Machine
 from tests.server.transfer.imports.samples import INSTRUCTIONS, adr
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.exhaustive]
 
 API = "/api/v1/projects/V-001/"
 RECORD = "docs/adr/0001-language.md"

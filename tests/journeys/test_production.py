@@ -48,6 +48,7 @@ def test_a_decision_reaches_the_repository_through_the_worker(tmp_path, checkout
     assert "payment provider" not in hark.log.read_text()
 
 
+@pytest.mark.exhaustive
 def test_erasing_and_restoring_with_a_worker_and_a_remote_export(
     tmp_path, checkout, forge, database_url
 ):
