@@ -250,6 +250,11 @@ class Record(models.Model):
         return f"{settings.HARK_BASE_URL}{self.get_absolute_url()}"
 
     @property
+    def place_in_plan(self) -> int:
+        """Return the value by which `in_plan_order` sorts."""
+        return self.place or self.number
+
+    @property
     def at(self) -> datetime:
         return self.occurred_at
 

@@ -44,7 +44,7 @@ def _plan_item(record: Record, sizes: Sizes) -> BriefItem:
 
 
 def _order(record: Record) -> tuple[int, int]:
-    return _KINDS.index(record.kind), record.place or record.number
+    return _KINDS.index(record.kind), record.place_in_plan
 
 
 def reported_part(loader: RecordLoader) -> Part:

@@ -1,7 +1,6 @@
 """What awaits a reviewer: the inbox, and the table of proposed directives."""
 
 from typing import Any
-from urllib.parse import urlencode
 
 from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
@@ -17,7 +16,7 @@ from hark.server.records.review import authors, curation, inbox, staleness
 from hark.server.transfer.imports.following import review as following
 from hark.server.transfer.imports.questions import batches_with_questions
 from hark.server.web.outcomes import RevisionKey, judge_ticked
-from hark.server.web.paging import page_number, paged
+from hark.server.web.paging import page_number, paged, query_of_the_list
 from hark.server.web.visit import Visit, person, project_view
 from hark.server.work.sessions.sayings import attach_sayings
 
@@ -84,7 +83,7 @@ def _inbox_context(request: HttpRequest, actor: Actor, projects: list[Project]) 
         "confirmable": _confirmable(actor, projects) if page and is_main_list else [],
         "stale_rules": stale_rules,
         "current": current,
-        "item_link": _without(request, "item", "unless"),
+        "item_link": _item_link(request),
         "curated": _directive_counts(projects) if page else [],
         "unanswered": batches_with_questions(actor, projects)[:3],
         "is_snoozed": is_snoozed,
@@ -94,10 +93,10 @@ def _inbox_context(request: HttpRequest, actor: Actor, projects: list[Project]) 
     }
 
 
-def _without(request: HttpRequest, *names: str) -> str:
-    """Return the start of a link to this page, ready for one more parameter."""
-    kept = [(name, value) for name, value in request.GET.items() if name not in names]
-    return f"?{urlencode(kept)}&" if kept else "?"
+def _item_link(request: HttpRequest) -> str:
+    """Return the start of a link to this page, ready for the parameter that names an item."""
+    query = query_of_the_list(request)
+    return f"?{query}&" if query else "?"
 
 
 def _confirmable(actor: Actor, projects: list[Project]) -> list[str]:

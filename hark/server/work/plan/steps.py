@@ -82,11 +82,11 @@ def move_step(access: Access, step: Record, *, to: str) -> bool:
             raise Invalid(f"A step moves to one of: {', '.join(targets)}.")
 
         # The steps trade the places that they hold, so no other step's place changes.
-        places = [other.place or other.number for other in steps]
+        places = [other.place_in_plan for other in steps]
         steps.insert(targets[to], steps.pop(index))
         moved = []
         for other, place in zip(steps, places, strict=True):
-            if place != (other.place or other.number):
+            if place != other.place_in_plan:
                 other.place = place
                 moved.append(other)
         if moved:
