@@ -3,7 +3,6 @@
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from django.core.cache import cache
 from django.http import HttpResponse
 from django.urls import reverse
 from django.utils import timezone
@@ -20,10 +19,8 @@ from hark.server.web.forms import PastForm, TimelineForm, parse_moment
 from hark.server.web.visit import Visit, project_view
 from hark.server.work import timelines
 from hark.server.work.reports.lessons import list_lessons
-from hark.server.work.sessions.weeks import recent_weeks
+from hark.server.work.sessions.weeks import MAX_READ, recent_weeks
 
-MANY_SESSIONS = 1000
-CHARTS_KEPT_SECONDS = 600
 _FILTERS = {
     "": "Everything",
     "handoffs": "Handoffs",
@@ -107,12 +104,7 @@ def _end_of_second(moment: datetime | None) -> datetime | None:
 
 @project_view()
 def charts(visit: Visit) -> HttpResponse:
-    """Show the charts. Those of a very busy project are kept for a while, and say so."""
-    key = f"charts:{visit.project.pk}:{timezone.get_current_timezone_name()}"
-    if kept := cache.get(key):
-        return visit.render("project/charts.html", **kept)
     weeks = recent_weeks(visit.project)
-    drawn = weekly_charts(weeks)
-    if sum(week.agents.total() for week in weeks) > MANY_SESSIONS:
-        cache.set(key, {"charts": drawn, "counted_at": clock.now()}, CHARTS_KEPT_SECONDS)
-    return visit.render("project/charts.html", charts=drawn)
+    estimated = [week.monday for week in weeks if week.is_estimated]
+    context = {"charts": weekly_charts(weeks), "estimated": estimated, "max_read": MAX_READ}
+    return visit.render("project/charts.html", **context)

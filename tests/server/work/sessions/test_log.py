@@ -75,7 +75,8 @@ def test_the_weeks_count_what_happened_in_them(owner, agent):
     first = agent.brief()
     proposal = agent.write("decision", "Use cents")
     agent.hand_off("Done", tests_before_ship=True)
-    agent.call("close_session", session_id=agent.brief()["session_id"])
+    second = agent.brief()
+    agent.call("close_session", session_id=second["session_id"])
     Revision.objects.filter(record__kind="decision").update(
         created_at=F("created_at") - timedelta(hours=3)
     )
@@ -89,5 +90,16 @@ def test_the_weeks_count_what_happened_in_them(owner, agent):
     assert (empty.agents, empty.percent_handed_off) == ({}, None)
     assert (now.agents, now.percent_handed_off, now.percent_tested) == ({"Test agent": 2}, 50, 100)
     assert round(now.median_review_hours) == 3
-    assert now.brief_sizes[0] == len(first.text)
-    assert owner.page("activity/charts/").count("<svg") == 6
+    assert now.median_brief_size == (len(first.text) + len(second.text)) / 2
+    page = owner.page("activity/charts/")
+    assert page.count("<svg") == 6
+    assert "Estimated" not in page
+
+
+def test_a_very_busy_week_is_estimated_and_says_so(owner, agent, monkeypatch):
+    monkeypatch.setattr("hark.server.work.sessions.weeks.MAX_READ", 2)
+    for count in range(1, 6):
+        agent.brief()
+        week = recent_weeks(Project.objects.get())[-1]
+        assert (week.agents, week.is_estimated) == ({"Test agent": count}, count > 2)
+    assert f"the week of {week.monday.day} {week.monday:%b}." in owner.page("activity/charts/")
