@@ -185,8 +185,7 @@ def _best_rules(rules: list[Item], text: str, words: set[str], moment: Moment) -
     paths = globs.paths_in(text)
     covering = [index for index, rule in enumerate(rules) if paths and _covers(rule, paths)]
     documents = [rule["terms"] for rule in rules]
-    vocabulary = set(" ".join(map(" ".join, documents)).split())
-    task = relevance.Task(text, words, scorer.Statistics(**moment.statistics), vocabulary)
+    task = relevance.Task(text, scorer.Statistics(**moment.statistics))
     ranked = task.rank(documents, covering[: relevance.MAX_CANDIDATES])
     return [rules[index] for index in relevance.worth_telling(ranked)[:RANKS_CONSIDERED]]
 

@@ -4,11 +4,11 @@ import os
 from functools import cache
 
 from hark.common.files import read_text
-from hark.common.text.words import terms
+from hark.common.text.words import stem
 
 
 def _terms(words: str) -> frozenset[str]:
-    return frozenset(terms(words))
+    return frozenset(map(stem, words.split()))  # every prompt hook pays for this
 
 
 # In any text
@@ -58,28 +58,29 @@ _PROGRAMMING = _terms(
 )
 IN_ANY_PROMPT = PLAIN | ROUTINE | _PROGRAMMING
 
-# In talk about anything, in English and Spanish, and in the names of files
+# In talk about anything, in English and Spanish; in the names of files; and around an apostrophe
 SMALL_TALK = _terms(
     """
-    accidentally account across additional advice affect ago agree al almost along alright anymore
-    anyway appear approach appropriate area assume attach attempt aware basic basically begin
-    believe benefit beyond bring broad bunch careful certain chance closely com como completely con
-    concern confirm confuse consider consistent contain context correctly couple course cover
-    currently decide deep definitely del depend describe despite determine difficult directly
-    discuss due during early either el elsewhere enough ensure entire es especially essential esta
-    este etc evaluate eventually exact exactly expert fact fairly familiar far feel figure finally
-    fit focus forget form fully functionality further future general given goal gone gotten guess
-    half happy hear high hold hope however ideal identify imagine immediate important indeed
-    individual initial insight intend interest involve io js jsx kind lack las learn least lib
-    likely lo los lot made manual manually matter maybe md meant mention might mind mistake moment
-    mostly multiple near necessary normal notice obvious often original otherwise overall para
-    particular past perhaps pero person piece por potential practice present pretty probably
-    progress proper propose provide purpose py quite rather real realize recommend regard relate
-    relevant remain remember rid rough said saw scratch se seem seen sense several si similar
-    situation slightly solution solve somehow someone sometimes somewhere soon specific src stick
-    straight su success suppose sus suspect taken talk thorough though thought together told took
-    toward trouble troubleshoot ts tsx txt una understand unless useful usual various verify versus
-    vs walk whenever whether whose wish within wonder worry worth www yet yml
+    accidentally account across additional advice affect ago agree al almost along alright am
+    anymore anyway appear approach appropriate area aren assume attach attempt aware basic basically
+    begin believe benefit beyond bring broad bunch careful certain chance closely com como
+    completely con concern confirm confuse consider consistent contain context correctly couldn
+    couple course cover currently decide deep definitely del depend describe despite determine didn
+    difficult directly discuss doesn due during early eg either el elsewhere enough ensure entire es
+    especially essential esta este etc evaluate eventually exact exactly expert fact fairly familiar
+    far feel figure finally fit focus forget form fully functionality further future general given
+    goal gone gotten guess half happy hasn haven hear high hold hope however ideal identify ie
+    imagine immediate important indeed individual initial insight intend interest involve io isn js
+    jsx kind lack las learn least lib likely ll lo los lot made manual manually matter maybe md
+    meant mention might mind mistake moment mostly multiple near necessary normal notice obvious
+    often original otherwise overall para particular past perhaps pero person piece por potential
+    practice present pretty probably progress proper propose provide purpose py quite rather re real
+    realize recommend regard relate relevant remain remember rid rough said saw scratch se seem seen
+    sense several shouldn si similar situation slightly solution solve somehow someone sometimes
+    somewhere soon specific src stick straight su success suppose sus suspect taken talk thorough
+    though thought together told took toward trouble troubleshoot ts tsx txt ui una understand
+    unless useful usual ux various ve verify versus vs walk wasn whenever whether whose wish within
+    won wonder worry worth wouldn www yet yml
     """
 )
 

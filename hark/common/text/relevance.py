@@ -4,22 +4,37 @@ import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from hark.common.text import scorer
+from hark.common.text import scorer, topics
 from hark.common.text.everyday import IN_ANY_PROMPT, ROUTINE, SMALL_TALK, in_commit_messages
 
-MAX_QUERY_TERMS = 24
-OPENING_WEIGHT = 3.5
-OPENING_LENGTH = 280  # characters of terms, over which that weight falls to about a third
-NAMED_BONUS = 0.2
-MIN_SHARE_OF_TITLE = 0.65
+MAX_WORDS = 40  # of a task's, the weightiest
+MAX_CANDIDATES = 30
+
+# A word weighs more evenly than in a search: several shared words say more than a rare one.
+RARITY_POWER = 0.43
+COMMON_WORD_POWER = 0.17
+EVERYDAY_WEIGHT = 0.75
+SMALL_TALK_WEIGHT = 0.4
+OTHER_FORM_WEIGHT = 0.6
 MIN_PREFIX_LENGTH = 5  # of a word that another may begin with, as in mongo and mongodb
-OTHER_FORM_WEIGHT = 0.8
-MAX_CANDIDATES = 60
-COMMON_WORD_PENALTY = 0.15
-THRESHOLD = 0.65  # the strength at which a rule is told unasked
-CLOSE_TO_THE_BEST = 0.66  # a runner-up needs this share of the best score
-# Each further word of a prompt is another chance to meet one of many rules by accident.
-LENGTH_POWER = 0.3
+
+# A word is prominent in a rule by its occurrences. These places are worth so many more.
+OPENING_WORTH = 2.7
+OPENING_LENGTH = 1200  # characters of terms, over which that worth falls to about a third
+TOPIC_WORTH = 2.1  # of a title that names the word's topic
+CUE_WORTH = 1.5  # of a keyword, a rejected alternative or the words on when it applies
+SATURATION = 6.5
+USUAL_LENGTH = 250  # terms
+MIN_LENGTH = 0.25
+TITLE_BONUS = 0.25  # for each of a title's words, if the task has them all
+CUE_BONUS = 0.1  # likewise, but only if it has all of that cue's
+
+THRESHOLD = 0.62  # the strength at which a rule is told unasked
+CLOSE_TO_THE_BEST = 0.69  # a runner-up needs this share of the best score
+# Each further word, like each further rule, is another chance of a match by accident.
+SENTENCE_TERMS = 8
+PASSAGE_POWER = 0.4
+TASK_POWER = 0.25
 MAX_TERMS_COUNTED = 48
 MANY_RECORDS = 100
 
@@ -33,46 +48,43 @@ class Bearing(NamedTuple):
     strength: float  # the score, allowing for chance
 
 
-class _TaskStatistics(scorer.Statistics):
-    def weight(self, term: str) -> float:
-        """Weigh more evenly than a search does: several shared words say more than a rare one."""
-        commonness = 1.5 if term in IN_ANY_PROMPT else 4 if term in SMALL_TALK else 1
-        commonness *= 1 + COMMON_WORD_PENALTY * math.log1p(in_commit_messages().get(term, 0))
-        return float(self.rarity(term) ** 0.5 / commonness)
+class _Word(NamedTuple):
+    """One of a task's terms."""
+
+    term: str
+    weight: float
+    forms: list[tuple[str, float]]  # those that documents hold, each with its weight
+    topic_names: frozenset[str]
 
 
-class Task(scorer.Query):
-    """A task as a query. `vocabulary` has the terms of all documents."""
+class Task:
+    """A task as a query. The statistics must count each of its terms that a document holds."""
 
-    sentence_terms = 8
-    saturation = 4.5
-
-    def __init__(
-        self, text: str, words: set[str], statistics: scorer.Statistics, vocabulary: Collection[str]
-    ) -> None:
-        statistics = _TaskStatistics(*statistics)
-        starts = {word[:MIN_PREFIX_LENGTH] for word in words}
-        alike = [term for term in vocabulary if term[:MIN_PREFIX_LENGTH] in starts]
-        known = list[str]()
-        self._forms = dict[str, str]()
-        for word in sorted(words, key=lambda term: (-statistics.weight(term), term)):
-            forms = _other_forms(word, alike) - words
-            self._forms |= dict.fromkeys(forms, word)
-            known += [word] if forms or word in vocabulary else []
-            if len(known) == MAX_QUERY_TERMS:
+    def __init__(self, text: str, statistics: scorer.Statistics) -> None:
+        self._statistics = statistics
+        self._sentences = [set(sentence) for sentence in scorer.sentences_of(text)]
+        self._terms = set[str]().union(*self._sentences)
+        beginnings = {term[:MIN_PREFIX_LENGTH] for term in self._terms}
+        alike = [term for term in statistics.frequency if term[:MIN_PREFIX_LENGTH] in beginnings]
+        self._words: list[_Word] = []
+        for term in sorted(self._terms, key=lambda term: (-self._weight(term), term)):
+            word = self._word(term, alike)
+            self._words += [word] if word.forms or word.topic_names else []
+            if len(self._words) == MAX_WORDS:
                 break
-        super().__init__(text, statistics, [*known, *self._forms])
-        sentences = min(len(words), MAX_TERMS_COUNTED) / self.sentence_terms
-        power = LENGTH_POWER * min(1, statistics.records / MANY_RECORDS)
-        self._wordiness: float = max(1, sentences) ** power
 
-    def chance(self, length: int) -> float:
-        return super().chance(length) * self._wordiness
+    def _word(self, term: str, alike: list[str]) -> _Word:
+        weight = self._weight(term)
+        forms = [(term, weight)] if term in self._statistics.frequency else []
+        for form in sorted(_other_forms(term, alike) - self._terms):
+            forms.append((form, OTHER_FORM_WEIGHT * self._weight(form)))
+        return _Word(term, weight, forms, topics.names_for(term))
 
-    def emphasis(self, needle: str, title: str, cues: str, whole: str) -> float:
-        """Favour what comes first: a rule opens with its subject, and then goes into detail."""
-        earliness = math.exp(-whole.find(needle) / OPENING_LENGTH)
-        return scorer.TITLE_WEIGHT * (needle in title) + OPENING_WEIGHT * earliness
+    def _weight(self, term: str) -> float:
+        weight = EVERYDAY_WEIGHT if term in IN_ANY_PROMPT else 1
+        weight *= SMALL_TALK_WEIGHT if term in SMALL_TALK else 1
+        weight /= (1 + in_commit_messages().get(term, 0)) ** COMMON_WORD_POWER
+        return float(weight * self._statistics.rarity(term) ** RARITY_POWER)
 
     def rank(
         self,
@@ -82,43 +94,64 @@ class Task(scorer.Query):
         limit: int = MAX_CANDIDATES,
     ) -> list[Bearing]:
         """Score the `limit` likeliest documents. Those `covering` a path come first."""
+        passages = [(terms, self._chance(terms)) for terms in [self._terms, *self._sentences]]
         bearings = []
-        for position in {*self._likeliest(documents)[:limit], *covering}:
-            shares = self.shares(scorer.Document(*documents[position]))
-            score, strength = sum(shares.values()), self.strength(shares)
-            bearings.append(Bearing(position, position in covering, score, strength))
+        for position in {*self._likeliest(documents, limit), *covering}:
+            shares = self._shares(scorer.Document(*documents[position]))
+            strength = max(
+                sum(share for term, share in shares.items() if term in passage) / chance
+                for passage, chance in passages
+            )
+            bearings.append(Bearing(position, position in covering, sum(shares.values()), strength))
         return sorted(bearings, key=lambda b: (not b.covers_a_path, -b.score, b.position))
 
-    def _likeliest(self, documents: Sequence[Sequence[str]]) -> list[int]:
-        shared = {
-            position: math.fsum(map(self.weights.__getitem__, terms))
-            for position, document in enumerate(documents)
-            if (terms := self._terms_in(f" {' '.join(document)} "))
-        }
-        return sorted(shared, key=lambda position: (-shared[position], position))
+    def _likeliest(self, documents: Sequence[Sequence[str]], limit: int) -> list[int]:
+        """Guess by the words that each document holds, wherever and however often."""
+        weights = {form: weight for word in self._words for form, weight in word.forms}
+        wanted = set(weights)
+        names = wanted.union(*(word.topic_names for word in self._words))
+        guesses = {}
+        for position, (title, cues, text) in enumerate(documents):
+            held = wanted.intersection(f"{title} {cues} {text}".split())
+            is_named = not names.isdisjoint(title.split())
+            if held or is_named:
+                guesses[position] = math.fsum(map(weights.__getitem__, held)) + is_named
+        return sorted(guesses, key=guesses.__getitem__, reverse=True)[:limit]
 
-    def shares(
-        self, document: scorer.Document, min_length: float = scorer.MIN_LENGTH
-    ) -> dict[str, float]:
-        # Curation gives a rule dozens of cues. Counted in its text as well, any one would do.
-        if document.cues:
-            text = f" {document.text} "
-            for term in self._terms.intersection(document.cues.split()):
-                text = text.replace(f" {term} ", " ", 1)
-            document = document._replace(text=text.strip())
-        shares = super().shares(document, min_length)
-        exact_terms = shares.keys() - self._forms
-        names = map(str.split, [document.title, *document.cues.split(scorer.CUE_BREAK)])
-        named = [set(name) for name in names if exact_terms.issuperset(name)]
+    def _shares(self, document: scorer.Document) -> dict[str, float]:
+        """Return what each of the task's terms adds to the document's score."""
+        whole, text, cues = f" {' '.join(document)} ", f" {document.text} ", f" {document.cues} "
+        length = max(text.count(" ") / USUAL_LENGTH, MIN_LENGTH)
         title = set(document.title.split())
-        in_title = title & exact_terms
-        named += [in_title] if len(in_title) >= max(2, MIN_SHARE_OF_TITLE * len(title)) else []
-        for term in max(named, key=len, default=()):
-            shares[term] += NAMED_BONUS * self.weights[term]
-        for form in sorted(shares.keys() & self._forms):
-            word = self._forms[form]
-            shares[word] = max(shares.get(word, 0), OTHER_FORM_WEIGHT * shares.pop(form))
+        title_bonus = TITLE_BONUS * len(title & self._terms) / max(len(title), 1)
+        named = [cue.split() for cue in document.cues.split(scorer.CUE_BREAK)]
+        in_a_named_cue = {term for cue in named if self._terms.issuperset(cue) for term in cue}
+        shares = {}
+        for term, weight, forms, topic_names in self._words:
+            worth = 0 if title.isdisjoint(topic_names) else TOPIC_WORTH
+            for form, weight_of_form in forms:
+                needle = f" {form} "
+                if (place := whole.find(needle)) >= 0:
+                    # A rule opens with its subject, and then goes into detail.
+                    worth += OPENING_WORTH * math.exp(-place / OPENING_LENGTH)
+                    # The text repeats the cues, and in a short one that would count for too much.
+                    is_a_cue = needle in cues
+                    count = max(text.count(needle) - is_a_cue, form in title)
+                    worth += CUE_WORTH * is_a_cue + count / length
+                    weight = weight_of_form
+                    break
+            if worth:
+                bonus = title_bonus if term in title else CUE_BONUS * (term in in_a_named_cue)
+                shares[term] = weight * (worth / (worth + SATURATION) + bonus)
         return shares
+
+    def _chance(self, passage: set[str]) -> float:
+        """Return how readily one of the task's sentences, or all of it, matches by accident."""
+        records = self._statistics.records
+        in_all = min(len(self._terms), MAX_TERMS_COUNTED) / SENTENCE_TERMS
+        wordiness = max(1, in_all) ** (TASK_POWER * min(1, records / MANY_RECORDS))
+        length = max(1, len(passage) / SENTENCE_TERMS) ** PASSAGE_POWER
+        return float(math.sqrt(self._statistics.crowding) * wordiness * length)
 
 
 def worth_telling(

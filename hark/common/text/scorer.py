@@ -70,21 +70,28 @@ class Statistics(NamedTuple):
         records = self.records + ASSUMED_RECORDS
         return math.log(records / (self.frequency.get(term, 1) + 0.5)) / math.log(records / 1.5)
 
+    @property
+    def crowding(self) -> float:
+        """Return how much more readily a text meets some record than in a project of 100."""
+        return max(1, math.log(self.records + ASSUMED_RECORDS, 125))
+
     def weight(self, term: str) -> float:
         return float(self.rarity(term) ** RARITY_POWER * (0.5 if term in PLAIN else 1))
 
 
+def sentences_of(text: str) -> list[list[str]]:
+    """Return the terms of each sentence that has any."""
+    return list(filter(None, map(terms, _SENTENCE_END.split(text))))
+
+
 class Query:
-    """A text to rank documents by. `known` are its terms that some document holds."""
+    """A text to rank documents by. The statistics count just those of its terms that some hold."""
 
-    sentence_terms = SENTENCE_TERMS
-    saturation: float = SATURATION
-
-    def __init__(self, text: str, statistics: Statistics, known: Iterable[str]) -> None:
+    def __init__(self, text: str, statistics: Statistics) -> None:
         self.text = text
         self.statistics = statistics
-        self.sentences = list(filter(None, map(terms, _SENTENCE_END.split(text))))
-        weighed = sorted((-statistics.weight(term), term) for term in set(known))
+        self.sentences = sentences_of(text)
+        weighed = sorted((-statistics.weight(term), term) for term in statistics.frequency)
         self.weights = {term: -weight for weight, term in weighed[:MAX_QUERY_TERMS]}
         self._terms = frozenset(self.weights)
         self._needles = [(term, f" {term} ") for term in self.weights]
@@ -111,8 +118,9 @@ class Query:
         shares: dict[str, float] = {}
         for term in common:
             needle = f" {term} "
-            count = count_of(needle) / length + self.emphasis(needle, title, cues, whole)
-            shares[term] = weights[term] * count / (count + self.saturation)
+            count = count_of(needle) / length
+            count += TITLE_WEIGHT * (needle in title) + CUE_WEIGHT * (needle in cues)
+            shares[term] = weights[term] * count / (count + SATURATION)
         for one in shares if len(shares) > 1 else ():
             for other in self._followers.get(one, ()):
                 if other in shares and holds(f" {one} {other} "):
@@ -125,10 +133,6 @@ class Query:
         if len(self.weights) > _FEW_TERMS:
             return sorted(self._terms.intersection(text.split()))
         return [term for term, needle in self._needles if needle in text]
-
-    def emphasis(self, needle: str, title: str, cues: str, whole: str) -> float:
-        """Return how many more occurrences a term's place in a document is worth."""
-        return TITLE_WEIGHT * (needle in title) + CUE_WEIGHT * (needle in cues)
 
     def score(self, document: Document) -> float:
         return sum(self.shares(document).values())
@@ -150,8 +154,7 @@ class Query:
 
     def chance(self, length: int) -> float:
         """Return how readily so many terms match by chance. More words, like more records, do."""
-        crowding = max(1, math.log(self.statistics.records + ASSUMED_RECORDS, 125))
-        return math.sqrt(crowding * max(1, length / self.sentence_terms))
+        return math.sqrt(self.statistics.crowding * max(1, length / SENTENCE_TERMS))
 
     def cue_named(self, document: Document) -> list[str]:
         """Return the terms of a rejected alternative or keyword that the text names in full."""

@@ -99,19 +99,19 @@ def _terms_of_word(word: str) -> tuple[str, ...]:
     parts = _CAMEL_HUMP.split(word)
     # `GitHub` is found as `github`, and `retryCount` as `retry_count`.
     forms = [part.casefold() for part in ([word, *parts] if len(parts) > 1 else parts)]
-    return tuple(_stem(part) for part in forms if len(part) > 1 and part not in _STOP_WORDS)
+    return tuple(stem(part) for part in forms if len(part) > 1 and part not in _STOP_WORDS)
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     """Strip common English endings: enough for `retries`, `retried` and `retry` to meet."""
     if len(word) <= 3 or not word.isalpha():
         return word
     if word.endswith("s") and not word.endswith(("ss", "us")):
         word = word[:-1]
-    for suffix in _SUFFIXES:
-        stem = word.removesuffix(suffix)
-        if stem != word and len(stem) >= (3 if suffix in ("ing", "ed") else 4):
-            word = stem
+    for suffix in _SUFFIXES if word.endswith(_SUFFIXES) else ():
+        rest = word.removesuffix(suffix)
+        if rest != word and len(rest) >= (3 if suffix in ("ing", "ed") else 4):
+            word = rest
             break
     if len(word) > 3:
         word = word.removesuffix("e")

@@ -81,6 +81,7 @@ def create_app() -> Starlette:
         on_list_resource_templates=resources.list_templates,
         on_read_resource=resources.read_resource,
     )
+    server.middleware.clear()  # the SDK's would open a tracing span that nothing reads
     hosts = [form for host in settings.ALLOWED_HOSTS for form in (host, f"{host}:*")]
     scheme = urlsplit(settings.HARK_BASE_URL).scheme
     origins = [f"{scheme}://{host}" for host in hosts] + settings.HARK_CLIENT_ORIGINS

@@ -143,7 +143,7 @@ def _rules(reach: Reach) -> dict[str, Any]:
 
 
 def _statistics(reach: Reach, rules: list[Item]) -> dict[str, Any]:
-    """Count the terms that several records hold. Any other is as rare as can be."""
+    """Count the records that hold each of the rules' terms."""
     used = {term for rule in rules for terms in rule["terms"] for term in terms.split()}
     counts = Counter[str]()
     stored = WordCount.objects.filter(project__in=reach.projects).values_list("term", "records")
@@ -154,7 +154,7 @@ def _statistics(reach: Reach, rules: list[Item]) -> dict[str, Any]:
     return {
         "records": records,
         "average_length": sum(size.terms for size in sizes) / max(records, 1),
-        "frequency": {term: holders for term, holders in counts.items() if holders > 1},
+        "frequency": dict(+counts),
     }
 
 

@@ -33,7 +33,7 @@ MAX_PINNED = 150
 SESSIONS_READ_FOR_EDITS = 5
 # An agent that asks is told weaker matches than one that has only been given a prompt.
 RULE_THRESHOLD = 0.25
-RULE_CLOSENESS = 0.55
+RULE_CLOSENESS = 0.6
 REPORT_THRESHOLD = 0.4
 
 _COLUMNS = [
@@ -169,15 +169,18 @@ class RecordLoader:
 
     def relevant_to_task(self, *kinds: str) -> list[Record]:
         """Return the few failed attempts, notes, preferences or skills that bear on the task."""
-        ids = (match.id for match in self._bearing_besides_rules if match.kind in kinds)
-        return _load(ids, self.sizes.listed // 2, (), reports="attempt" in kinds)
+        return [record for record in self._relevant_besides_rules if record.kind in kinds]
 
     @cached_property
-    def _bearing_besides_rules(self) -> list[Match]:
+    def _relevant_besides_rules(self) -> list[Record]:
         groups = ("attempt", "note", "preference", "skill")
         kinds = [group for group in groups if self.count(group)]
         kinds += ["skill"] if self.reach.shared else []
-        return self._bearing(kinds, REPORT_THRESHOLD, RULE_CLOSENESS) if kinds else []
+        matches = self._bearing(kinds, REPORT_THRESHOLD, RULE_CLOSENESS) if kinds else []
+        few = self.sizes.listed // 2
+        attempts = [match.id for match in matches if match.kind == "attempt"][:few]
+        others = [match.id for match in matches if match.kind != "attempt"][:few]
+        return _load([*attempts, *others], few * 2, (), reports=bool(attempts))
 
     @cached_property
     def last_start(self) -> datetime | None:

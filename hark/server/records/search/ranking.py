@@ -35,9 +35,12 @@ from hark.server.records.search.rule_index import index_of
 MAX_TERMS = 48  # of a query's terms, the rarest
 FEW_RECORDS = 300  # in a project of no more, every record with one of them is read
 CANDIDATES = 120  # in a larger, so many with the rarest terms are, and some with the next rarest
-REPORTS_FOR_A_TASK = 24  # a task is told only the strongest of them
-COMMON_TERMS = 6
-SCORED_FOR_A_TASK = 30
+# A task is told only the strongest few, so it reads fewer.
+RULES_FOR_A_TASK = 60
+REPORTS_FOR_A_TASK = 24
+COMMON_TERMS_IN_RULES = 6
+COMMON_TERMS_IN_REPORTS = 4  # each costs more, since the database is asked
+SCORED_FOR_A_TASK = 20
 _TERMS_PER_LOOKUP = 512
 _USER_COLUMNS = ("id", "name", "email")
 
@@ -125,11 +128,11 @@ class Ranker:
         self.words = set(terms(text))
         statistics, self._in_rules = (counts or WordCounts(reach.projects)).of(self.words)
         self._in_others = {t: n - self._in_rules[t] for t, n in statistics.frequency.items()}
-        self.query = scorer.Query(text, statistics, statistics.frequency)
+        self.query = scorer.Query(text, statistics)
 
     def rank(self, kinds: Sequence[str]) -> list[Match]:
         """Return the matches: those whose scope covers a path first, then by score, then by ref."""
-        covering, rows = self._candidates(kinds, CANDIDATES)
+        covering, rows = self._candidates(kinds, rules=CANDIDATES, reports=CANDIDATES)
         score = self.query.score
         matches = [
             Match(record_id, kind, number, document, pk in covering, self.query, score(document))
@@ -146,12 +149,12 @@ class Ranker:
         closeness: float = relevance.CLOSE_TO_THE_BEST,
     ) -> list[Match]:
         """Return what covers a path or bears on the text, best first, as the prompt hook would."""
-        covering, rows = self._candidates(kinds, REPORTS_FOR_A_TASK)
+        covering, rows = self._candidates(kinds, rules=RULES_FOR_A_TASK, reports=REPORTS_FOR_A_TASK)
         if not rows:
             return []
         rows.sort(key=lambda row: (row[2], -row[3]))  # by kind, and then the newest
         by_path = {position for position, row in enumerate(rows) if row[0] in covering}
-        limit = SCORED_FOR_A_TASK if set(kinds) & set(BRIEFED_RULES) else SCORED_FOR_A_TASK // 3
+        limit = SCORED_FOR_A_TASK if set(kinds) & set(BRIEFED_RULES) else SCORED_FOR_A_TASK // 2
         ranked = self._task.rank([row[4:] for row in rows], by_path, limit=limit)
         chosen = relevance.worth_telling(ranked, threshold=threshold, closeness=closeness)
         return [
@@ -161,16 +164,17 @@ class Ranker:
 
     @cached_property
     def _task(self) -> relevance.Task:
-        query = self.query
-        return relevance.Task(query.text, self.words, query.statistics, query.weights)
+        return relevance.Task(self.query.text, self.query.statistics)
 
-    def _candidates(self, kinds: Sequence[str], reports: int) -> tuple[set[int], list[Any]]:
+    def _candidates(
+        self, kinds: Sequence[str], *, rules: int, reports: int
+    ) -> tuple[set[int], list[Any]]:
         """Return the ids of the entries that cover a path, and every candidate's row.
 
-        `reports` is about how many to read of the records that are no rules.
+        In a large project, it reads about so many `rules`, and so many `reports` of other kinds.
         """
         covering = {row[0]: row for row in self._by_paths(kinds)}
-        by_words = self._by_words(kinds, True, CANDIDATES) + self._by_words(kinds, False, reports)
+        by_words = self._by_words(kinds, True, rules) + self._by_words(kinds, False, reports)
         rows = list(({row[0]: row for row in by_words} | covering).values())
         if excepted := self.reach.excepted:
             rows = [row for row in rows if UUID(str(row[1])) not in excepted]
@@ -207,15 +211,15 @@ class Ranker:
         totals = accumulate(frequency[term] for term in rarest)
         split = sum(total <= limit for total in totals)
         rare = rarest[:split]
-        common = rarest[split : split + COMMON_TERMS]
+        common = rarest[split:][: COMMON_TERMS_IN_RULES if is_rule else COMMON_TERMS_IN_REPORTS]
         searches = [([rare], limit)] if rare else []
         if len(common) > 2:
             searches.append(([common[:1], common[1:2], common[2:]], limit // 4))
         if len(common) > 1:
             searches.append(([common[:1], common[1:]], limit // 4))
         rows = holding(*searches)
-        if common and (room := limit - len(rows)) > limit // 4:
-            rows += holding(([common[:2]], room // len(projects)))
+        if common and len(rows) < limit // 4:  # only then is one common term worth a second query
+            rows += holding(([common[:2]], (limit - len(rows)) // len(projects)))
         return rows
 
     def _by_paths(self, kinds: Sequence[str]) -> list[Any]:
