@@ -57,6 +57,10 @@ _ASSIGNMENT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 
+# These ignore case, which makes them slow, and each of their matches holds one of the cues.
+_NEEDING_A_CUE = {_AUTHORIZATION, _IN_A_SENTENCE, _ASSIGNMENT}
+_CUES = ("pass", "pwd", "secret", "token", "credent", "key", "bearer", "author")
+
 _PLACEHOLDER = re.compile(
     r"(?i)\$[({]|\$[a-z_]+\W*$|%\(|[<{\[]|[*x.…]{3,}$"
     r"|(?:true|false|none|null|password|required|optional|argon2\w*|[bs]crypt|pbkdf2\w*)\W*$"
@@ -76,7 +80,10 @@ class Scrubbed(NamedTuple):
 def scrub(text: str) -> Scrubbed:
     """Return the text without its secrets, and the kinds of secret that were found."""
     kinds = []
+    speaks_of_one = any(map(text.casefold().__contains__, _CUES))
     for kind, pattern, is_secret in _RULES:
+        if pattern in _NEEDING_A_CUE and not speaks_of_one:
+            continue
         pieces = []
         end = 0
         for match in filter(is_secret, pattern.finditer(text)):

@@ -84,3 +84,14 @@ def test_scrubbing_reports_exactly_when_it_changes_the_text(pieces):
     text = "".join(pieces)
     result = scrub(text)
     assert bool(result.found) == (result.text != text)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        *("Bearer ", "AUTHORIZATION: Basic ", "Passphrase is ", "API key was ", "\u017fecret is "),
+        *("db_pwd=", "Credential: ", "credent\u0131al=", "MY_KEY=", "to\u212aen="),
+    ],
+)
+def test_no_way_of_naming_a_secret_lacks_a_cue(start):
+    assert "Zq7" not in scrub(f"{start}Zq7Lm2Xv9Rt4Kp8Wn3").text

@@ -171,6 +171,7 @@ def apply_next_items(batch: Batch) -> bool:
             access_to(actor, first.revision.project).gate(Right.REVIEW) as gate,
             counting_together(),
         ):
+            gate.has_queued_recheck = True  # `tasks.apply` queues one, after the last item
             history = set(rows.filter(IS_HISTORY).values_list("pk", flat=True))
             beside = _shown_beside(first.revision.project, batch)
             for item in items:

@@ -91,6 +91,7 @@ def apply(batch_id: str) -> None:
     batches = Batch.objects.filter(pk=batch_id, state=Batch.State.APPLYING)
     if batch := batches.first():
         run_in_steps(lambda: accepting.apply_next_items(batch))
+        enqueue(Task.CHECK_CONFLICTS, batch.project_id)
         batches.update(state=Batch.State.DONE)
 
 

@@ -55,6 +55,13 @@ def test_one_acceptance_sorts_a_batch_by_its_statuses(owner, agent):
     assert standing(agent)["Adopt Kafka"] == ("candidate", "current")
 
 
+def test_what_awaits_review_is_compared_with_the_rules_that_a_batch_brings(owner, agent):
+    proposal = agent.write("decision", "Move from PostgreSQL to MongoDB")
+    owner.accept_batch(agent.import_files(DECISIONS))
+    postgres = agent.read("adr/0002-postgres.md")["ref"]
+    assert postgres in agent.read(proposal["ref"])["may_conflict_with"]
+
+
 def test_the_whole_document_is_kept_and_searched(owner, agent):
     owner.accept_batch(agent.import_files(DECISIONS))
     record = agent.read("adr/0002-postgres.md")
