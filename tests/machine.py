@@ -45,10 +45,20 @@ RECORDINGS = {
 
 
 class _Server(uvicorn.Server):
+    """uvicorn's own looks only ten times a second, which hundreds of tests would wait for."""
+
     async def main_loop(self):
-        """uvicorn's own looks only ten times a second, which hundreds of tests would wait for."""
         while not self.should_exit:
             await asyncio.sleep(0.01)
+
+    async def shutdown(self, sockets=None):
+        for server in self.servers:
+            server.close()
+        while self.server_state.connections or self.server_state.tasks:
+            for connection in list(self.server_state.connections):
+                connection.shutdown()
+            await asyncio.sleep(0.002)
+        await self.lifespan.shutdown()
 
 
 @contextmanager

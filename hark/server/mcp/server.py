@@ -62,7 +62,7 @@ _FAILED = "Hark could not finish this call. It is safe to send it again."
 
 
 def create_app() -> Starlette:
-    listings = {name: tool.listing() for name, tool in TOOLS.items()}
+    listings = {name: tool.listing for name, tool in TOOLS.items()}
     schemas = {name: listing.input_schema for name, listing in listings.items()}
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:

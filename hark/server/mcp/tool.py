@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from mcp import types
@@ -50,6 +51,7 @@ class Tool:
     run: Callable[[Call, Any], Answer]
     read_only: bool
 
+    @cached_property
     def listing(self) -> types.Tool:
         # No tool overwrites or deletes, a repeated write returns the first, and none leaves Hark.
         hints = types.ToolAnnotations(read_only_hint=self.read_only, open_world_hint=False)
