@@ -54,3 +54,7 @@ class Unavailable(Refusal):
     """Something that Hark depends on does not answer."""
 
     status = 503
+
+
+class Unwritable(Exception):
+    """A file cannot take Hark's text without risk to its other content."""

@@ -9,8 +9,9 @@ import click
 from hark.client.cli import repo_info
 from hark.client.cli.importing import encoded_file
 from hark.client.cli.shared import Exit, connect, json_option, require_checkout, show
+from hark.common.errors import Unwritable
 from hark.common.formats import ownership
-from hark.common.formats.agents_md import Unwritable
+from hark.common.formats.importable import for_import
 from hark.common.formats.ownership import Owner, Stamp
 from hark.common.formats.working_tree import WorkingTree
 from hark.common.text import exported
@@ -80,7 +81,7 @@ def _stamps(tree: WorkingTree) -> list[Stamp]:
 
 
 def _import(code: str, foreign: dict[str, bytes]) -> str:
-    files = [encoded_file(*ownership.for_import(name, text)) for name, text in foreign.items()]
+    files = [encoded_file(*for_import(name, text)) for name, text in foreign.items()]
     client = connect()
     request = {"files": files, "checkout": client.checkout}
     return str(client.api("POST", f"projects/{code}/imports/", request)["url"])

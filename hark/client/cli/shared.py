@@ -13,7 +13,7 @@ import click
 from hark.client.checkout import Checkout, find_checkout
 from hark.client.config import Server, choose_server, load_settings
 from hark.client.http import Client, NoRoom, Refused, Unreachable
-from hark.common.formats.agents_md import Unwritable
+from hark.common.errors import Unwritable
 from hark.common.text.plain import excerpt
 
 

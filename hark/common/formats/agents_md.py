@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
+from hark.common.errors import Unwritable
 from hark.common.formats.code_blocks import code_lines
 from hark.common.text import exported
 from hark.common.text.blocks import without_layout
@@ -28,10 +29,6 @@ _FRONT_MATTER = re.compile(
 _NEWLINE = re.compile(rb"\r\n|\n|\r")
 
 _Marker = tuple[bytes, int, int]  # with the span of its line
-
-
-class Unwritable(Exception):
-    """The file cannot take the block without risk to its other content."""
 
 
 def with_block(document: bytes, text: str) -> bytes:

@@ -1,17 +1,12 @@
 """Tell a project's own exported files from those that someone else wrote under the same names."""
 
-import json
 import re
 from collections.abc import Callable, Container
-from dataclasses import asdict
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from hark.common.checks import rules_file
-from hark.common.errors import Invalid
-from hark.common.formats import agents_md, decisions_md
-from hark.common.formats.agents_md import Unwritable
-from hark.common.formats.importable import read_file
+from hark.common.errors import Invalid, Unwritable
+from hark.common.formats import agents_md
 from hark.common.text import exported
 from hark.common.text.blocks import without_layout
 
@@ -94,30 +89,6 @@ def says_the_same(name: str, one: bytes, other: bytes) -> bool:
 
 def checksum(name: str, content: bytes) -> str:
     return exported.checksum(harks_part(name, content))
-
-
-def for_import(name: str, content: bytes) -> tuple[str, bytes]:
-    """Return a foreign file in a form that the importer reads: its rules, or else one note."""
-    text = harks_part(name, content)
-    path = PurePosixPath(name)
-    if code := exported.project_code(text):
-        lines = [
-            asdict(rule) | {"id": f"{code}/{rule.ref}", "body": rule.body or rule.title}
-            for rule in decisions_md.read_every_rule(text)
-        ]
-    elif name == exported.DECISIONS and read_file(name, content)[0]:
-        return name, content
-    else:
-        lines = []
-    lines = lines or [{"id": name, "kind": "note", "title": f"The earlier {name}", "body": text}]
-    return f"{path.stem}.jsonl", "\n".join(map(json.dumps, lines)).encode()
-
-
-def is_id_of_held_text(record_id: str) -> bool:
-    """Return whether `for_import` gave the id, which is then the same in every repository."""
-    names = (*exported.OWN_FILES, exported.AGENTS)
-    is_a_name = record_id in names or exported.is_rule_file(record_id)
-    return is_a_name or bool(re.fullmatch(r"V-\d+/[A-Z-]+\d+", record_id))
 
 
 def harks_part(name: str, content: bytes) -> str:

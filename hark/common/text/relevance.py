@@ -9,6 +9,7 @@ from hark.common.text.everyday import IN_ANY_PROMPT, ROUTINE, SMALL_TALK, in_com
 
 MAX_WORDS = 40  # of a task's, the weightiest
 MAX_CANDIDATES = 30
+MAX_ALIKE = 100  # of the terms that begin as one of its words does
 
 # A word weighs more evenly than in a search: several shared words say more than a rare one.
 RARITY_POWER = 0.43
@@ -64,11 +65,13 @@ class Task:
         self._statistics = statistics
         self._sentences = [set(sentence) for sentence in scorer.sentences_of(text)]
         self._terms = set[str]().union(*self._sentences)
-        beginnings = {term[:MIN_PREFIX_LENGTH] for term in self._terms}
-        alike = [term for term in statistics.frequency if term[:MIN_PREFIX_LENGTH] in beginnings]
+        alike: dict[str, list[str]] = {term[:MIN_PREFIX_LENGTH]: [] for term in self._terms}
+        for term in statistics.frequency:
+            if (beginning := term[:MIN_PREFIX_LENGTH]) in alike:
+                alike[beginning].append(term)
         self._words: list[_Word] = []
         for term in sorted(self._terms, key=lambda term: (-self._weight(term), term)):
-            word = self._word(term, alike)
+            word = self._word(term, alike[term[:MIN_PREFIX_LENGTH]])
             self._words += [word] if word.forms or word.topic_names else []
             if len(self._words) == MAX_WORDS:
                 break
@@ -172,8 +175,7 @@ def is_routine(words: set[str]) -> bool:
     return words <= ROUTINE
 
 
-def _other_forms(word: str, terms: list[str]) -> set[str]:
+def _other_forms(word: str, alike: list[str]) -> set[str]:
     if len(word) < MIN_PREFIX_LENGTH or word in IN_ANY_PROMPT:
         return set()
-    alike = (term for term in terms if term.startswith(word[:MIN_PREFIX_LENGTH]))
-    return {term for term in alike if term.startswith(word) or word.startswith(term)}
+    return {term for term in alike[:MAX_ALIKE] if term.startswith(word) or word.startswith(term)}

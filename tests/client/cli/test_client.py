@@ -48,6 +48,7 @@ def test_a_pasted_token_is_checked_and_kept_private(owner, machine, server):
     assert logins.stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.slow
 def test_a_browser_login_refreshes_itself_and_logout_revokes_it(owner, machine, server, settings):
     settings.IDP_OIDC_DEVICE_CODE_INTERVAL = 1
     settings.IDP_OIDC_ACCESS_TOKEN_EXPIRES_IN = 30  # so each call finds it about to expire

@@ -40,6 +40,7 @@ def sessions_of(story):
     return [(each["client"], each["link"], "handoff" in each) for each in story.get("sessions", [])]
 
 
+@pytest.mark.slow
 def test_people_and_agents_get_the_same_story(owner, agent, machine, checkout, work):
     work()
     session = Session.objects.get()
@@ -110,6 +111,7 @@ def test_what_a_person_commits_afterwards_is_probable_and_their_next_commit_is_n
     assert (sha in page, "Probable" in page, "My own" in page) == (True, True, False)
 
 
+@pytest.mark.slow
 def test_a_story_holds_nothing_unreviewed_under_strict_nor_erased_nor_of_other_projects(
     owner, agent, machine, checkout, work
 ):

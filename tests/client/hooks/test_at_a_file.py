@@ -29,6 +29,7 @@ def after_tool(talk, tool, arguments, result=""):
     return talk.step("edited", **fields, tool_output=result)
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("harness", READING)
 def test_reading_tells_it_once_and_the_edit_goes_through(machine, harness):
     talk = machine.conversation(harness)
@@ -43,6 +44,7 @@ def test_reading_tells_it_once_and_the_edit_goes_through(machine, harness):
     assert (edit.refusal, edit.context, talk.edited("ledger/write.py")) == ("", "", "")
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     ("command", "is_told"),
     [

@@ -32,6 +32,7 @@ def test_a_conversation_that_did_nothing_just_closes(machine):
     assert (handoffs(), Session.objects.get().ending) == ([], "closed")
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("route", ["by id", "by its harness's name", "seen by the hook"])
 def test_an_agents_own_handoff_is_the_only_one(owner, machine, route):
     talk = machine.conversation()
@@ -186,6 +187,7 @@ def test_what_a_command_says_about_tests(command, exit_code, expected):
     assert (runner and (runner[1], _result(runner, exit_code))) == expected
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     "label", ["Next steps:\n\n", "## Next steps\n", "**Next steps:**\n", "**Next steps**\n\n"]
 )

@@ -70,6 +70,7 @@ def test_outside_a_project_every_recorded_payload_does_nothing(
     assert (list(tmp_path.iterdir()), capsys.readouterr().err) == ([], "")
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("harness", HARNESSES)
 def test_malformed_input_never_blocks_a_tool(machine, harness):
     talk = machine.conversation(harness)

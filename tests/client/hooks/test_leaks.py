@@ -147,6 +147,7 @@ def test_the_closing_message_leaves_without_its_credentials(machine, server):
     assert "I reset the password for admin to [redacted]" in Record.objects.get().revision.body
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("kind", ["decision", "handoff"])
 def test_erased_text_is_not_served_offline_once_the_hooks_have_heard(kind, owner, machine, server):
     owner.write("decision", "Keep the provider")

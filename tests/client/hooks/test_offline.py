@@ -88,6 +88,7 @@ def test_with_no_cache_the_exported_files_serve_and_an_edit_to_them_is_named(mac
     assert "DECISIONS.md was edited by hand" in machine.conversation().start()
 
 
+@pytest.mark.slow
 def test_a_server_that_never_finishes_its_reply_holds_up_no_hook(machine, port):
     over = threading.Event()
 

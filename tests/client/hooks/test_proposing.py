@@ -208,6 +208,7 @@ def test_a_change_to_a_rule_in_force_is_never_told_unreviewed(owner, agent):
     assert not agent.brief(task="Use pnpm or npm").says("not npm")
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("way", ["an edit", "the shell", "a commit"])
 def test_the_handoff_is_about_the_last_turn_that_changed_something(machine, way):
     talk = machine.conversation()

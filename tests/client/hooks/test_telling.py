@@ -63,6 +63,7 @@ def test_a_cited_rule_is_told_once_and_stops_nothing(rules, machine, harness):
     assert (told.count(TTL), told.count("[Decided]")) == (1, 1)
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("citation", ["ADR-0038", "@ADR(38)", "docs/adr/0038-queues.md"])
 def test_an_imported_rule_is_cited_by_its_own_number(owner, agent, rules, machine, citation):
     files = {

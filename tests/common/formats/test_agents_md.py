@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hark.common.formats.agents_md import BEGIN, END, READ_LIMIT, Unwritable, with_block
+from hark.common.errors import Unwritable
+from hark.common.formats.agents_md import BEGIN, END, READ_LIMIT, with_block
 
 BLOCK = re.compile(re.escape(BEGIN) + rb".*?" + re.escape(END) + rb"(\r\n|\n|\r)", re.DOTALL)
 PIECES = [

@@ -33,6 +33,7 @@ def omitted(brief):
     return {each["what"]: each["count"] for each in brief["omitted"]}
 
 
+@pytest.mark.slow
 def test_two_thousand_decisions_and_a_huge_handoff_stay_within_budget(owner, agent):
     accept_many(
         owner,
@@ -60,6 +61,7 @@ def test_two_thousand_decisions_and_a_huge_handoff_stay_within_budget(owner, age
     assert brief.says("context_read id=H-1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.many_cases
 def test_no_text_breaks_the_budget_or_empties_a_part(owner, agent, repo, seed):
@@ -172,6 +174,7 @@ def test_an_attempt_that_worked_is_no_warning(agent):
     assert agent.brief()["dont_retry"] == []
 
 
+@pytest.mark.slow
 def test_a_brief_makes_no_query_for_each_record(owner, agent):
     def queries():
         with CaptureQueriesContext(connection) as captured:

@@ -18,6 +18,7 @@ def hand_off(agent, branch, what, **fields):
     return agent.hand_off(what, session_id=agent.brief(branch=branch)["session_id"], **fields)
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(("count", "named", "told"), [(5, 5, 5), (20, 20, 0), (60, 0, 0)])
 def test_with_no_task_it_tells_all_rules_or_all_titles_or_only_the_pinned(
     owner, agent, count, named, told

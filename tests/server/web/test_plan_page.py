@@ -108,6 +108,7 @@ def test_a_box_in_a_code_block_is_no_step():
     assert read_checklist("```\n- [ ] example\n```\n- [ ] real").steps == ["real"]
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("work", ["a step is done", "a step is reported done", "a handoff"])
 def test_a_feature_is_in_progress_once_work_is_logged_on_it(owner, agent, repo, work):
     owner.write("feature", "Previews")

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from hark.common.checks.changes import Change, is_text
+from hark.common.errors import Unwritable
 from hark.common.formats import ownership
-from hark.common.formats.agents_md import Unwritable
 from hark.common.text import exported
 
 _NAMES = {

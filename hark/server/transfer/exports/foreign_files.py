@@ -2,9 +2,8 @@
 
 from uuid import UUID
 
-from hark.common.errors import Conflict
+from hark.common.errors import Conflict, Unwritable
 from hark.common.formats import ownership
-from hark.common.formats.agents_md import Unwritable
 from hark.common.formats.working_tree import WorkingTree
 from hark.server.accounts.actor import Right
 from hark.server.core.jobs.names import Task

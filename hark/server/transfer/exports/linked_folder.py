@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from hark.common.checks.git import GitReader
 from hark.common.digests import digest
+from hark.common.errors import Unwritable
 from hark.common.formats import ownership
-from hark.common.formats.agents_md import Unwritable
 from hark.common.formats.working_tree import with_text
 from hark.common.text import exported
 from hark.server.accounts.actor import Right

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from hark.common.checks.changes import is_text
 from hark.common.checks.git import Blob, GitReader
-from hark.common.formats.agents_md import Unwritable
+from hark.common.errors import Unwritable
 from hark.common.formats.ownership import Owner
 from hark.common.formats.working_tree import check_link, with_text
 from hark.common.text import exported

@@ -1,7 +1,7 @@
 """Export a project into its linked repositories."""
 
+from hark.common.errors import Unwritable
 from hark.common.formats import ownership
-from hark.common.formats.agents_md import Unwritable
 from hark.common.formats.ownership import Foreign
 from hark.common.text import exported
 from hark.server.core import clock

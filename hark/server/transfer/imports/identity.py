@@ -14,7 +14,7 @@ from django.db.models import Q
 from hark.common import limits
 from hark.common.digests import digest
 from hark.common.formats.documents.parsed import ParsedRecord
-from hark.common.formats.ownership import is_id_of_held_text
+from hark.common.formats.importable import is_id_of_held_text
 from hark.common.text.plain import one_line
 from hark.common.text.secrets import ERASED
 from hark.server.projects.access import as_uuid

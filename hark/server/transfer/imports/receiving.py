@@ -11,9 +11,8 @@ from django.db.models import F
 
 from hark.common import limits
 from hark.common.errors import Conflict, Invalid, NotFound
-from hark.common.formats import ownership
 from hark.common.formats.documents.parsed import ParsedRecord
-from hark.common.formats.importable import read_file
+from hark.common.formats.importable import for_import, read_file
 from hark.common.formats.madr import mark_of
 from hark.common.text.plain import excerpt, one_line
 from hark.common.text.secrets import scrub
@@ -62,7 +61,7 @@ def start_batch(
 def import_held_file(access: Access, name: str, content: bytes) -> Batch:
     """Import someone else's text from the place of a file that Hark exports."""
     batch = _new_batch(access, Batch.Way.REPOSITORY)
-    file = ownership.for_import(name, content)
+    file = for_import(name, content)
     with transaction.atomic():
         add_part(access.actor, batch, [file], [], more=False)
         batch.items.update(path=name)

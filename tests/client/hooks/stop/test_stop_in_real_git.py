@@ -37,6 +37,7 @@ def talk(rules, machine):
     return talk
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("way", ["by its folder", "by a command", "unannounced"])
 def test_a_shell_edit_in_a_worktree_that_was_entered_later(way, rules, machine, checkout, tmp_path):
     worktree = at(checkout, tmp_path / "a worktree")
@@ -159,6 +160,7 @@ def test_a_violation_whose_branch_is_gone(how, talk, checkout, tmp_path):
     assert broken(talk) == ["n.py:1 on the branch origin/f" if how == "pushed" else "n.py:1"]
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     "command",
     [
@@ -215,6 +217,7 @@ def slow_git(machine, tmp_path):
     return folder / "first"
 
 
+@pytest.mark.slow
 def test_a_slow_git_at_the_start_does_not_switch_off_the_stop(rules, machine, checkout, slow_git):
     checkout.write({"users.py": "print(1)\n"})
     slow_git.write_text("sleep 2")
@@ -227,6 +230,7 @@ def test_a_slow_git_at_the_start_does_not_switch_off_the_stop(rules, machine, ch
     assert broken(talk) == ["own.py:1"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [("sleep 6", "took over 4 seconds"), ("echo index is corrupt >&2; exit 1", "is corrupt")],

@@ -71,6 +71,7 @@ def test_any_reference_resolves_or_is_left_out(records):
     assert all(old != new for old, new in links.items())
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("piece", ["a", "[", "*", "|", "<!--", "`", " ", "# a\n", "\u0301\u0316"])
 def test_a_hostile_file_is_read_to_its_end(piece):
     start = b"# Queue\n\n## Status\n\n"

@@ -49,6 +49,7 @@ def test_an_invented_hash_approves_nothing(owner, agent, repo, real_too):
     assert "Not found in the repository" in owner.page("review/")
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     "cite",
     [
@@ -64,6 +65,7 @@ def test_the_forms_of_evidence(agent, repo, cite):
     assert agent.write("ship", "Previews", **cite(sha))["acceptance"] == "observed"
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("cited", ["HEAD", "main", "--all", "v1.0^", "a"])
 def test_what_git_could_resolve_is_not_therefore_evidence(agent, repo, cited):
     repo.git("tag", "v1.0")

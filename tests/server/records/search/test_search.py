@@ -146,6 +146,7 @@ def test_a_reviewer_sees_both_texts_and_supersedes_in_the_same_step(owner, agent
     assert titles(agent.brief()["recent_decisions"]) == ["Switch the payment provider"]
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("mode", ["qa", "plan", "code"])
 def test_the_preview_is_the_brief_that_an_agent_gets(owner, agent, mode):
     for number in range(60):

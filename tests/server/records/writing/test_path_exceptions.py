@@ -26,6 +26,7 @@ def refusal(machine, path):
     return talk.before_tool("Write", {"file_path": path, "content": "print(1)\n"})
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("path", ["cli.py", "tools/it's a $(touch x) cli.py"])
 def test_a_refusal_ends_with_the_command_that_asks(owner, machine, rule, path):
     program, *words, why = shlex.split(refusal(machine, path).splitlines()[-1])

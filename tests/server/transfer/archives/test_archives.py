@@ -36,6 +36,7 @@ def restored(team, archive):
     team.code = Project.objects.last().code
 
 
+@pytest.mark.slow
 def test_a_restore_has_the_same_records_history_and_briefs(team, owner, agent, repo):
     make_history(owner, agent, repo.commit("Charge once"))
     archive = agent.archive()
@@ -51,6 +52,7 @@ def test_a_restore_has_the_same_records_history_and_briefs(team, owner, agent, r
     }
 
 
+@pytest.mark.slow
 def test_a_restored_project_goes_on_working_under_its_restorers_name(team, owner, agent, repo):
     make_history(owner, agent, repo.commit("Charge once"))
     archive = agent.archive()
@@ -89,6 +91,7 @@ def without(archive, index):
     return b"".join(lines)
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
@@ -135,6 +138,7 @@ def test_through_a_token_an_archive_is_only_candidates(team, owner, agent):
     assert agent.read("D-1")["superseded_by_ref"] == "D-2"
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     "wrap",
     [

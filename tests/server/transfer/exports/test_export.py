@@ -169,6 +169,7 @@ def test_damaged_markers_stop_that_file_alone_until_they_are_mended(owner, repo)
     assert "Run the tests" in repo.read("AGENTS.md")
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     ("link", "target", "reason"),
     [

@@ -69,6 +69,7 @@ def test_an_edit_of_a_rule_proposes_that_and_no_more(edit, name, old, new, expec
     assert (proposed(), notes()) == (expected, [])
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("has_a_checksum", [False, True])
 def test_a_weakened_check_is_reviewed_alone_and_holds_until_then(
     owner, agent, repo, edit, has_a_checksum
@@ -90,6 +91,7 @@ def test_a_weakened_check_is_reviewed_alone_and_holds_until_then(
     assert ("pprint" in repo.read(CHECKS), len(agent.read("D-1")["checks"])) == (False, 1)
 
 
+@pytest.mark.slow
 def test_a_revert_withdraws_the_proposal_and_an_export_does_not(owner, repo, edit):
     edit(DECISIONS, "are kept.", "are searched.")
     edit(DECISIONS, "are searched.", "are kept.", 'Revert "Edit by hand"')

@@ -26,6 +26,7 @@ def decide(owner, title):
     return rule
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("is_decided_meanwhile", [False, True])
 def test_a_stash_can_be_popped(is_decided_meanwhile, owner, folder):
     decide(owner, "Not committed")

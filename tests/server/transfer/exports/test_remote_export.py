@@ -26,6 +26,7 @@ def exporting(owner, forge):
     return forge
 
 
+@pytest.mark.slow
 def test_a_burst_makes_one_commit_which_is_not_work_and_starts_no_loop(owner, agent, exporting):
     for number in range(5):
         owner.write("decision", f"Rule{number}")
@@ -49,6 +50,7 @@ def test_a_burst_makes_one_commit_which_is_not_work_and_starts_no_loop(owner, ag
     assert not agent.brief(branch=BRANCH).says("Project record:")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["--no-ff", "--squash"])
 @pytest.mark.many_cases
 def test_the_branch_merges_cleanly_time_after_time(owner, exporting, checkout, how):
@@ -123,6 +125,7 @@ def test_the_default_branch_can_take_the_export_through_a_link(owner, forge, che
     assert "lacks the current export" not in owner.page()
 
 
+@pytest.mark.slow
 def test_what_a_force_push_removed_is_never_offered_back(owner, exporting, checkout):
     checkout.commit("A leak", file="secret.env")
     checkout.git("push", "origin", "main")

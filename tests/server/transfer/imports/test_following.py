@@ -123,6 +123,7 @@ def test_a_change_waits_behind_an_agents_proposal(owner, agent, merge):
     assert (rule["body"], rule["keywords"]) == ("We write Go.", ["jvm"])
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     ("edit", "change", "why"),
     [

@@ -40,6 +40,7 @@ def test_a_folders_only_record_is_retitled(machine, checkout, owner, agent):
     assert in_force(agent) == ["Everything moves to Rust by June."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "before", "new", "after"),
     [

@@ -280,6 +280,7 @@ def log(*titles):
 BACKEND = "## Backend\n\n### Testing\n\nRun pytest.\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "before", "after"),
     [

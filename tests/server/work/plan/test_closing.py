@@ -201,6 +201,7 @@ def test_the_plan_survives_an_archive(owner, agent, other):
     assert titles(agent.call("list_checklist", feature="Pending")["entries"]) == ["Bound"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [*range(3), *exhaustive(range(3, 30))])
 @pytest.mark.many_cases
 def test_nothing_is_both_open_and_done_and_no_agent_removes_a_persons_blocker(

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from hark.common.errors import Unwritable
 from hark.common.formats import agents_md
 from hark.common.formats.documents import scopes
 from hark.common.formats.documents.instructions import references
@@ -81,6 +82,6 @@ def _without_harks_block(text: str) -> str:
         return text
     try:
         emptied = agents_md.with_block(text.encode(), "").decode()
-    except agents_md.Unwritable:
+    except Unwritable:
         raise Skipped("its Hark markers are damaged") from None
     return emptied.replace(f"{exported.BEGIN}\n{exported.END}\n", "", 1)
