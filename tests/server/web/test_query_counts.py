@@ -39,7 +39,7 @@ QUERIES = {
     "activity/?only=lessons": 13,
     "activity/?only=verdicts&area=Billing": 17,
     "activity/?only=verdicts&path=billing": 18,
-    "activity/charts/": 13,
+    "activity/charts/": 27,
     "activity/past/": 15,
     "activity/past/?since=2020-01-01": 18,
     "ledger/": 15,

@@ -106,5 +106,6 @@ def _end_of_second(moment: datetime | None) -> datetime | None:
 def charts(visit: Visit) -> HttpResponse:
     weeks = recent_weeks(visit.project)
     estimated = [week.monday for week in weeks if week.is_estimated]
-    context = {"charts": weekly_charts(weeks), "estimated": estimated, "max_read": MAX_READ}
-    return visit.render("project/charts.html", **context)
+    return visit.render(
+        "project/charts.html", charts=weekly_charts(weeks), estimated=estimated, max_read=MAX_READ
+    )
