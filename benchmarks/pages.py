@@ -7,6 +7,7 @@ import tempfile
 from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
+from uuid import uuid4
 
 from benchmarks.prose import Writer
 from benchmarks.stage import filled, ratio, settle
@@ -31,12 +32,15 @@ PAGES = [
 def time_pages(owners, pages):
     """Load each page from each server in turn, so that a busy moment costs them all alike."""
     writer = Writer("pages")
-    sessions = {
-        size: re.search(r"sessions/[\w-]{36}/", owner.get(f"{PROJECT}activity/").text)[0]
-        for size, owner in owners.items()
+    listed = {
+        size: owner.get(f"{PROJECT}activity/?only=sessions") for size, owner in owners.items()
     }
+    sessions = {size: re.search(r"sessions/[\w-]{36}/", listed[size].text)[0] for size in owners}
     times = defaultdict(list)
     for _ in range(WARM_UP + LOADS):
+        for owner in owners.values():  # a write empties the caches, as in a project that is in use
+            note = {"kind": "note", "title": f"{writer.sentence()} {uuid4()}"}
+            owner.post("/api/v1/projects/V-001/records/", json=note).raise_for_status()
         for page in pages:
             words = writer.query()
             for size, owner in owners.items():

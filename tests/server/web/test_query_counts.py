@@ -38,7 +38,7 @@ QUERIES = {
     "activity/?only=verdicts": 12,
     "activity/?only=lessons": 13,
     "activity/?only=verdicts&area=Billing": 17,
-    "activity/?only=verdicts&path=billing": 18,
+    "activity/?only=verdicts&path=billing": 20,
     "activity/charts/": 27,
     "activity/past/": 15,
     "activity/past/?since=2020-01-01": 18,

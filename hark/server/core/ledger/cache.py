@@ -21,7 +21,7 @@ def until_next_write(read: Callable[..., T]) -> Callable[..., T]:
     """
 
     @lru_cache(maxsize=CACHE_SIZE)
-    def cached(_head: str, *arguments: Hashable) -> T:
+    def cached(_head: Hashable, *arguments: Hashable) -> T:
         return read(*arguments)
 
     return cached

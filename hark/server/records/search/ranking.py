@@ -6,7 +6,6 @@ from itertools import accumulate, compress
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from hark.common import limits
@@ -16,7 +15,6 @@ from hark.common.text.words import lone_characters, option_terms, terms
 from hark.server.accounts.models import User
 from hark.server.core.database import batched
 from hark.server.core.fast import Param, compiled_query
-from hark.server.core.ledger.cache import ledger_head, until_next_write
 from hark.server.projects.models import Project
 from hark.server.records.kinds import BRIEFED_RULES, RULES
 from hark.server.records.models import (
@@ -31,6 +29,7 @@ from hark.server.records.policy import Acceptance
 from hark.server.records.reach import Reach
 from hark.server.records.search import candidates
 from hark.server.records.search.rule_index import index_of
+from hark.server.records.search.scopes import current_scopes
 
 MAX_TERMS = 48  # of a query's terms, the rarest
 FEW_RECORDS = 300  # in a project of no more, every record with one of them is read
@@ -227,7 +226,7 @@ class Ranker:
             return []
         scopes = []
         for project in self.reach.projects:
-            scopes += _current_scopes(project, tuple(kinds), self.reach.repo_key)
+            scopes += current_scopes(project, kinds, self.reach.repo_key)
         overlaps = globs.overlapping([scope for _, scope in scopes], self.paths)
         covering = [pk for pk, _ in compress(scopes, overlaps)][:FEW_RECORDS]
         if not covering:
@@ -266,26 +265,6 @@ def load(reach: Reach, matches: Sequence[Match], limit: int) -> list[Record]:
     return records[:limit]
 
 
-def _current_scopes(
-    project: Project, kinds: tuple[str, ...], repo: str | None
-) -> list[tuple[int, list[str]]]:
-    """Return the id and the globs of each entry that has any, newest first."""
-    if connection.in_atomic_block:  # the entries may be ahead of the ledger, or be rolled back
-        return _read_scopes(project.pk, kinds, repo)
-    head, *_ = ledger_head(chain=project.chain_id)[0]
-    return _cached_scopes(head, project.pk, kinds, repo)
-
-
-def _read_scopes(
-    project: UUID, kinds: tuple[str, ...], repo: str | None
-) -> list[tuple[int, list[str]]]:
-    rows = sorted(_scopes(kinds, project=project, repo=repo), reverse=True)
-    return [(pk, paths.split("\n")) for pk, paths in rows]
-
-
-_cached_scopes = until_next_write(_read_scopes)
-
-
 @compiled_query
 def _word_counts(project: Param, terms: Param) -> QuerySet[WordCount, tuple[str, int, int]]:
     counts = WordCount.objects.filter(project=project, term__in=terms, records__gt=0)
@@ -295,16 +274,6 @@ def _word_counts(project: Param, terms: Param) -> QuerySet[WordCount, tuple[str,
 @compiled_query
 def _index_size(project: Param) -> QuerySet[IndexSize, tuple[int, int]]:
     return IndexSize.objects.filter(project=project).values_list("records", "terms")
-
-
-@compiled_query
-def _scopes(
-    kinds: tuple[str, ...], project: Param, repo: Param
-) -> QuerySet[SearchEntry, tuple[int, str]]:
-    scoped = SearchEntry.objects.filter(project=project, kind__in=kinds, paths__gt="")
-    if repo is not None:
-        scoped = scoped.filter(Q(record__repos__isnull=True) | Q(record__repos__lists=repo))
-    return scoped.values_list("pk", "paths")
 
 
 @compiled_query

@@ -60,8 +60,8 @@ def rules(visit: Visit) -> HttpResponse:
 
 
 def _listed(project: Project, show: str) -> RecordQuerySet:
-    if show == "ended":
-        return queries.ended_rules(project)
+    if show == "ended":  # as a subquery, or sorting by date would read every rule
+        return Record.objects.filter(pk__in=queries.ended_rules(project).values("pk"))
     if show == "rejected":
         rejected = project.revisions.filter(state=Acceptance.REJECTED)
         return Record.objects.filter(revision__in=rejected, kind__in=RULES)
