@@ -1,4 +1,4 @@
-"""Link a task's words to a title that names their topic, as "sign in" to "Authentication"."""
+"""Link a task's words to a title that names their topic, as "provision" to "Terraform"."""
 
 import os
 from functools import cache, lru_cache

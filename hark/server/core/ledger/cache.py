@@ -17,7 +17,8 @@ def until_next_write(read: Callable[..., T]) -> Callable[..., T]:
     """Cache a function by the ledger's head, which its callers pass as an extra first argument.
 
     Each write moves the head, whichever process made it, so nothing that was changed or erased is
-    served. What is returned is shared: do not change it.
+    served. Any other value that moves with each change to what is read will do as well. What is
+    returned is shared: do not change it.
     """
 
     @lru_cache(maxsize=CACHE_SIZE)
