@@ -15,7 +15,8 @@ PNPM = "team rule: use pnpm, never npm, because npm rewrites the lockfile"
 
 
 def texts():
-    return list(Revision.objects.exclude(record__kind="handoff").values_list("title", "rationale"))
+    revisions = Revision.objects.exclude(record__kind="handoff").order_by("created_at")
+    return list(revisions.values_list("title", "rationale"))
 
 
 @pytest.mark.many_cases
