@@ -9,6 +9,7 @@ pytestmark = pytest.mark.browser
 RECORDS = "/api/v1/projects/V-001/records/"
 
 
+@pytest.mark.exhaustive
 def test_fifty_rows_are_accepted_at_once_and_undone_at_once(tmp_path):
     hark = Instance(tmp_path, **OWNER)
     with hark.serving(), hark.signed_in() as http, chromium() as page:

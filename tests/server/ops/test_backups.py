@@ -25,6 +25,7 @@ def refusal(hark, *arguments):
     return result.stderr
 
 
+@pytest.mark.exhaustive
 @pytest.mark.services
 def test_a_backup_taken_under_load_moves_to_postgresql_and_back(tmp_path, database_url):
     first = instance(tmp_path / "first", **OWNER)
