@@ -1,9 +1,11 @@
 """An archive and `hark verify` beside the last release's, and an import beside its dry run."""
 
 import argparse
+import sqlite3
 import subprocess
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 from benchmarks.prose import Writer
@@ -16,10 +18,18 @@ ENTRIES = 100_000
 FILES = 1_000
 
 
+def has_one_off_jobs(hark):
+    """An upgrade renews the search index in the background, which would slow what is timed."""
+    file = Path(hark.environment["HARK_DATA_DIR"]) / "hark.sqlite3"
+    with closing(sqlite3.connect(file)) as database:
+        return database.execute("SELECT 1 FROM jobs_job WHERE every IS NULL").fetchone()
+
+
 def time_reading(label, hark):
     """Seconds to an archive's first byte, to its last, and for `hark verify`."""
     with hark.serving() as server, hark.signed_in() as owner:
         settle(owner)
+        eventually(lambda: not has_one_off_jobs(hark), seconds=3600)
         start = time.perf_counter()
         with owner.stream("GET", f"{PROJECT}archive/", timeout=None) as archive:
             times = [time.perf_counter() - start for _ in archive.raise_for_status().iter_raw()]
