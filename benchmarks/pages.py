@@ -38,7 +38,7 @@ def time_pages(owners, pages):
     sessions = {size: re.search(r"sessions/[\w-]{36}/", listed[size].text)[0] for size in owners}
     times = defaultdict(list)
     for _ in range(WARM_UP + LOADS):
-        for owner in owners.values():  # a write empties the caches, as in a project that is in use
+        for owner in owners.values():  # as in a project in use, this empties most caches
             note = {"kind": "note", "title": f"{writer.sentence()} {uuid4()}"}
             owner.post("/api/v1/projects/V-001/records/", json=note).raise_for_status()
         for page in pages:
