@@ -168,3 +168,15 @@ def test_a_form_that_was_open_does_not_put_it_back(owner, agent):
 
     assert "A secret has been erased from D-1" in page.text
     assert agent.read("D-1")["body"] == f"Use {ERASED}"
+
+
+@pytest.mark.parametrize("address", ["/inbox/", "records/D-1/edit/?pending"])
+def test_editing_and_accepting_does_not_put_an_erased_secret_back(owner, agent, address):
+    agent.write("decision", "Sign in", body=f"Use {MARKER}")
+    form = owner.open(address)
+    replace(owner)
+
+    page = form.press("Save and accept", title="Log in")
+
+    assert agent.read("D-1")["body"] == f"Use {ERASED}"
+    assert "A secret has been erased from D-1" in page.text

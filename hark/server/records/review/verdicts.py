@@ -133,6 +133,7 @@ def amend(
     validated = validate_write(access, _edit_of(record, content, shown))
     with access.gate(Right.REVIEW) as gate:
         seen, proposal = see_proposal(actor, record, shown)
+        check_nothing_was_erased(proposal.record, shown)
         position = gate.next_position
         written = Writer(gate, access, Origin()).write(validated, seen)
         if not written.is_repeat:
