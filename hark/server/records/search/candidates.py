@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db import connection
 
+from hark.common.text.scorer import Document
 from hark.server.records.fulltext import VECTOR
 
 COLUMNS = ("id", "record_id", "kind", "number", "title", "cues", "text")
@@ -13,6 +15,21 @@ FEW_MATCHES = 3000
 _SELECTED = ", ".join(f"e.{column}" for column in COLUMNS)
 _IN_REPO = """AND EXISTS (SELECT 1 FROM records_record r WHERE r.id = e.record_id
     AND (r.repos IS NULL OR {}))"""
+
+
+class Candidate(NamedTuple):
+    """A search entry, as it is ranked."""
+
+    id: int
+    record_id: UUID | str  # plain SQL gives a text on SQLite, and few of them need parsing
+    kind: str
+    number: int
+    document: Document
+
+    @classmethod
+    def of(cls, row: Sequence[Any]) -> "Candidate":
+        """Read a row that begins with `COLUMNS`."""
+        return cls(row[0], row[1], row[2], row[3], Document(row[4], row[5], row[6]))
 
 
 class Search(NamedTuple):
@@ -33,7 +50,7 @@ def id_range(chain_id: int, *, rules: bool) -> range:
 
 def newest_holding(
     ids: range, kinds: Sequence[str], searches: Sequence[Search], *, repo: str | None
-) -> list[tuple[Any, ...]]:
+) -> list[Candidate]:
     """Return each search's newest entries that have a term of each group, and hold in `repo`.
 
     Terms are letters and digits only, so quoting them is enough to keep them text.
@@ -65,4 +82,4 @@ def newest_holding(
         values += [query, ids[0], ids[-1], *kinds, *([] if repo is None else [repo]), limit]
     with connection.cursor() as cursor:
         cursor.execute(" UNION ALL ".join(parts), values)
-        return list(cursor.fetchall())
+        return [Candidate.of(row) for row in cursor.fetchall()]

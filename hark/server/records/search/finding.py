@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
-from typing import NamedTuple
 
 from django.db.models import Q
 
@@ -32,7 +31,7 @@ from hark.server.records.reading.refs import (
     project_and_ref,
     without_project_code,
 )
-from hark.server.records.search.ranking import Match, Ranker, WordCounts, load, with_pairs
+from hark.server.records.search.ranking import Match, Ranker, load, with_pairs
 
 _BACKGROUND = ("feature", "note")
 _SCANNED_FIELDS = ("title", "directive", "body", "rationale")
@@ -54,13 +53,6 @@ class Topic:
     def refs(self, *, besides: Iterable[Record | None]) -> tuple[str, ...]:
         skipped = set(besides)
         return tuple(rule.ref for rule in self.rules if rule not in skipped)[:MAX_RELATED]
-
-
-class SharedReads(NamedTuple):
-    """What the conflict checks of one call's many texts need to read only once."""
-
-    as_of: int
-    counts: WordCounts
 
 
 def search(access: Access, query: str, *, kind: str = "", limit: int = 10) -> list[Record]:
@@ -165,7 +157,7 @@ def rules_covering(access: Access, path: str) -> list[Record]:
     limits.check_text("path", path, limits.PATH)
     reach = reach_of(access.project, access.repo or "")
     matches = Ranker(reach, "", [globs.only(path)]).rank(BRIEFED_RULES)
-    return load(reach, [match for match in matches if match.by_path], limits.LIST_ITEMS)
+    return load(reach, matches, limits.LIST_ITEMS)
 
 
 def with_paths(task: str, paths: list[str]) -> tuple[str, list[str]]:
@@ -175,14 +167,12 @@ def with_paths(task: str, paths: list[str]) -> tuple[str, list[str]]:
     return "\n".join([task, *names]), [*relative, *globs.paths_in(task)]
 
 
-def on_topic_of(
-    project: Project, kind: str, content: Content, shared: SharedReads | None = None
-) -> Topic:
+def on_topic_of(project: Project, kind: str, content: Content) -> Topic:
     """Find the decisions and non-goals that a text is about.
 
     A handoff is checked only where it could be approved unread, and never for the files it names.
     """
-    as_of = shared.as_of if shared else constraints_position(project)
+    as_of = constraints_position(project)
     if not as_of or (kind == "handoff" and not approves_reports(TrustLevel(project.trust_level))):
         return Topic(as_of, [], frozenset())
     if kind == "handoff":
@@ -194,10 +184,11 @@ def on_topic_of(
         text, paths = globs.without_paths(text), []
     keys = keys_of(project, content)
     reach = reach_of(project, keys[0] if len(keys) == 1 else None)
-    ranker = Ranker(reach, text, paths, shared.counts if shared else None)
+    ranker = Ranker(reach, text, paths)
     matches = ranker.rank(CONSTRAINTS)
     # A rejected alternative counts however far down the words alone would put its decision.
-    named = (match for match in matches[MAX_JUDGED:] if match.query.cue_named(match.document))
+    with_cues = (match for match in matches[MAX_JUDGED:] if match.document.cues)
+    named = (match for match in with_cues if ranker.query.cue_named(match.document))
     related = chain((match for match in matches[:MAX_JUDGED] if match.is_on_topic), named)
     # Two more than are shown, since a text's own record and its predecessor may be among them.
     rules = load(reach, list(islice(related, MAX_RELATED + 2)), MAX_RELATED + 2)

@@ -1,9 +1,10 @@
 """Rank a project's records in force. The database finds candidates; `text.scorer` orders them."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Q, QuerySet, prefetch_related_objects
@@ -28,6 +29,7 @@ from hark.server.records.models import (
 from hark.server.records.policy import Acceptance
 from hark.server.records.reach import Reach
 from hark.server.records.search import candidates
+from hark.server.records.search.candidates import Candidate
 from hark.server.records.search.rule_index import index_of
 from hark.server.records.search.scopes import current_scopes
 
@@ -65,7 +67,8 @@ class Match(NamedTuple):
         query = self.query
         shares = query.shares(self.document)
         strongest = sorted(shares, key=lambda term: -shares[term])[:6]
-        in_title = [term for term in strongest if term in self.document.title.split()]
+        title = self.document.title.split()
+        in_title = [term for term in strongest if term in title]
         cue = query.cue_named(self.document)
         in_text = [term for term in strongest if term not in in_title and term not in cue]
         rejected = record.revision.rejected_alternatives
@@ -80,63 +83,23 @@ class Match(NamedTuple):
         return excerpt("; ".join(parts), 200)
 
 
-class WordCounts:
-    """How many records, and how many rules, hold a term. Each is looked up once."""
-
-    def __init__(self, projects: Sequence[Project], texts: Iterable[str] = ()) -> None:
-        self.projects = projects
-        self._counts: dict[str, tuple[int, int]] = {}
-        self._look_up(set(terms("\n".join(texts)[: limits.TEXT])))
-
-    def of(self, query: set[str]) -> tuple[scorer.Statistics, dict[str, int]]:
-        self._look_up(query)
-        counts = {term: self._counts[term] for term in sorted(query) if self._counts[term][0]}
-        records, length = self._size if counts else (0, 0)
-        frequency = {term: count for term, (count, _) in counts.items()}
-        statistics = scorer.Statistics(records, length / max(records, 1), frequency)
-        return statistics, {term: rules for term, (_, rules) in counts.items()}
-
-    @cached_property
-    def _size(self) -> tuple[int, int]:
-        sizes = [size for project in self.projects for size in _index_size(project=project.pk)]
-        return sum(records for records, _ in sizes), sum(length for _, length in sizes)
-
-    def _look_up(self, wanted: set[str]) -> None:
-        for batch in batched(sorted(wanted.difference(self._counts)), _TERMS_PER_LOOKUP):
-            # Up to a power of two, so that there are few distinct queries to prepare
-            padding = [""] * ((1 << (len(batch) - 1).bit_length()) - len(batch))
-            self._counts |= dict.fromkeys(batch, (0, 0))
-            for project in self.projects:
-                for term, records, rules in _word_counts(project=project.pk, terms=batch + padding):
-                    known = self._counts[term]
-                    self._counts[term] = (known[0] + records, known[1] + rules)
-
-
 class Ranker:
     """Ranks the records within reach against one text, and the paths that go with it."""
 
-    def __init__(
-        self,
-        reach: Reach,
-        text: str,
-        paths: Sequence[str] = (),
-        counts: WordCounts | None = None,
-    ) -> None:
+    def __init__(self, reach: Reach, text: str, paths: Sequence[str] = ()) -> None:
         self.reach = reach
         self.paths = paths
         self.words = set(terms(text))
-        statistics, self._in_rules = (counts or WordCounts(reach.projects)).of(self.words)
-        self._in_others = {t: n - self._in_rules[t] for t, n in statistics.frequency.items()}
+        statistics, self._in_rules = _count(self.words, reach.projects)
         self.query = scorer.Query(text, statistics)
 
     def rank(self, kinds: Sequence[str]) -> list[Match]:
         """Return the matches: those whose scope covers a path first, then by score, then by ref."""
-        covering, rows = self._candidates(kinds, rules=CANDIDATES, reports=CANDIDATES)
+        covering, entries = self._candidates(kinds, rules=CANDIDATES, reports=CANDIDATES)
         score = self.query.score
         matches = [
             Match(record_id, kind, number, document, pk in covering, self.query, score(document))
-            for pk, record_id, kind, number, *texts in rows
-            for document in [scorer.Document(*texts)]
+            for pk, record_id, kind, number, document in entries
         ]
         return sorted(matches, key=lambda m: (not m.by_path, -m.score, m.kind, -m.number))
 
@@ -148,17 +111,19 @@ class Ranker:
         closeness: float = relevance.CLOSE_TO_THE_BEST,
     ) -> list[Match]:
         """Return what covers a path or bears on the text, best first, as the prompt hook would."""
-        covering, rows = self._candidates(kinds, rules=RULES_FOR_A_TASK, reports=REPORTS_FOR_A_TASK)
-        if not rows:
+        covering, entries = self._candidates(
+            kinds, rules=RULES_FOR_A_TASK, reports=REPORTS_FOR_A_TASK
+        )
+        if not entries:
             return []
-        rows.sort(key=lambda row: (row[2], -row[3]))  # by kind, and then the newest
-        by_path = {position for position, row in enumerate(rows) if row[0] in covering}
+        entries.sort(key=lambda entry: (entry.kind, -entry.number))
+        by_path = {position for position, entry in enumerate(entries) if entry.id in covering}
         limit = SCORED_FOR_A_TASK if set(kinds) & set(BRIEFED_RULES) else SCORED_FOR_A_TASK // 2
-        ranked = self._task.rank([row[4:] for row in rows], by_path, limit=limit)
+        ranked = self._task.rank([entry.document for entry in entries], by_path, limit=limit)
         chosen = relevance.worth_telling(ranked, threshold=threshold, closeness=closeness)
         return [
-            Match(record_id, kind, number, scorer.Document(*texts), pk in covering, self.query)
-            for pk, record_id, kind, number, *texts in map(rows.__getitem__, chosen)
+            Match(record_id, kind, number, document, pk in covering, self.query)
+            for pk, record_id, kind, number, document in map(entries.__getitem__, chosen)
         ]
 
     @cached_property
@@ -167,29 +132,32 @@ class Ranker:
 
     def _candidates(
         self, kinds: Sequence[str], *, rules: int, reports: int
-    ) -> tuple[set[int], list[Any]]:
-        """Return the ids of the entries that cover a path, and every candidate's row.
+    ) -> tuple[set[int], list[Candidate]]:
+        """Return the ids of the entries that cover a path, and every candidate.
 
         In a large project, it reads about so many `rules`, and so many `reports` of other kinds.
         """
-        covering = {row[0]: row for row in self._by_paths(kinds)}
+        covering = {entry.id: entry for entry in self._by_paths(kinds)}
         by_words = self._by_words(kinds, True, rules) + self._by_words(kinds, False, reports)
-        rows = list(({row[0]: row for row in by_words} | covering).values())
+        entries = list(({entry.id: entry for entry in by_words} | covering).values())
         if excepted := self.reach.excepted:
-            rows = [row for row in rows if UUID(str(row[1])) not in excepted]
-        return set(covering), rows
+            entries = [entry for entry in entries if UUID(str(entry.record_id)) not in excepted]
+        return set(covering), entries
 
-    def _by_words(self, every_kind: Sequence[str], is_rule: bool, limit: int) -> list[Any]:
+    def _by_words(self, every_kind: Sequence[str], is_rule: bool, limit: int) -> list[Candidate]:
         """Fetch a bounded number of candidates, however many records hold the terms."""
         kinds = [kind for kind in every_kind if (kind in RULES) == is_rule]
-        frequency = self._in_rules if is_rule else self._in_others
-        by_rarity = sorted((count, term) for term, count in frequency.items() if count and kinds)
+        if not kinds:
+            return []
+        in_all = self.query.statistics.frequency
+        frequency = self._in_rules if is_rule else Counter(in_all) - self._in_rules
+        by_rarity = sorted((count, term) for term, count in frequency.items() if count)
         if not by_rarity:
             return []
         projects = self.reach.projects if is_rule else [self.reach.project]
         indexes = {project: index_of(project) for project in projects if is_rule}
 
-        def holding(*wanted: tuple[Sequence[Sequence[str]], int]) -> list[Any]:
+        def holding(*wanted: tuple[Sequence[Sequence[str]], int]) -> list[Candidate]:
             searches = [
                 candidates.Search(groups, count, sum(map(frequency.__getitem__, groups[0])))
                 for groups, count in wanted
@@ -221,7 +189,7 @@ class Ranker:
             rows += holding(([common[:2]], (limit - len(rows)) // len(projects)))
         return rows
 
-    def _by_paths(self, kinds: Sequence[str]) -> list[Any]:
+    def _by_paths(self, kinds: Sequence[str]) -> list[Candidate]:
         if not self.paths:
             return []
         scopes = []
@@ -231,7 +199,25 @@ class Ranker:
         covering = [pk for pk, _ in compress(scopes, overlaps)][:FEW_RECORDS]
         if not covering:
             return []
-        return list(SearchEntry.objects.filter(pk__in=covering).values_list(*candidates.COLUMNS))
+        rows = SearchEntry.objects.filter(pk__in=covering).values_list(*candidates.COLUMNS)
+        return [Candidate.of(row) for row in rows]
+
+
+def _count(words: set[str], projects: list[Project]) -> tuple[scorer.Statistics, Counter[str]]:
+    """Look up how many records hold each of the words, and how many of those are rules."""
+    in_records = Counter[str]()
+    in_rules = Counter[str]()
+    for batch in batched(sorted(words), _TERMS_PER_LOOKUP):
+        # Up to a power of two, so that there are few distinct queries to prepare
+        padding = [""] * ((1 << (len(batch) - 1).bit_length()) - len(batch))
+        for project in projects:
+            for term, records, rules in _word_counts(project=project.pk, terms=batch + padding):
+                in_records[term] += records
+                in_rules[term] += rules
+    sizes = [size for project in projects if in_records for size in _index_size(project=project.pk)]
+    total = sum(records for records, _ in sizes)
+    average_length = sum(length for _, length in sizes) / max(total, 1)
+    return scorer.Statistics(total, average_length, dict(sorted(in_records.items()))), in_rules
 
 
 def with_pairs(reach: Reach, query: str) -> str:

@@ -9,7 +9,6 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import connection
@@ -20,17 +19,10 @@ from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.models import Project
 from hark.server.records.kinds import RULES
 from hark.server.records.models import Record, SearchEntry
-from hark.server.records.search.candidates import COLUMNS, Search, id_range
+from hark.server.records.search.candidates import COLUMNS, Candidate, Search, id_range
 
 ROOM = 2_000_000  # characters, for all projects. One that does not fit is searched in the database
 KEPT_SECONDS = 600
-
-
-class _Entry(NamedTuple):
-    row: tuple[Any, ...]
-    kind: str
-    repos: list[str] | None
-    text: str
 
 
 class RuleIndex:
@@ -41,25 +33,25 @@ class RuleIndex:
         self._project_id = project.pk
         self._ids = id_range(project.chain_id, rules=True)
         self._position = 0
-        self._entries: dict[int, _Entry] = {}
+        self._entries: dict[int, tuple[Candidate, list[str] | None]] = {}  # each with its `repos`
         self._holding: dict[str, set[int]] = defaultdict(set)
         self._lock = threading.Lock()
 
     def newest_holding(
         self, kinds: Sequence[str], searches: Sequence[Search], *, repo: str | None
-    ) -> list[tuple[Any, ...]]:
-        rows: list[tuple[Any, ...]] = []
+    ) -> list[Candidate]:
+        found: list[Candidate] = []
         with self._lock:
             for groups, limit, _ in searches:
                 ids = set.intersection(*map(self._holding_any, groups))
                 newest = map(self._entries.__getitem__, sorted(ids, reverse=True))
                 wanted = (
-                    entry.row
-                    for entry in newest
-                    if entry.kind in kinds and (entry.repos is None or repo in (None, *entry.repos))
+                    entry
+                    for entry, repos in newest
+                    if entry.kind in kinds and (repos is None or repo in (None, *repos))
                 )
-                rows += islice(wanted, limit)
-        return rows
+                found += islice(wanted, limit)
+        return found
 
     def catch_up(self) -> None:
         with self._lock:
@@ -76,23 +68,26 @@ class RuleIndex:
             for created_position, _ in changed:
                 self._remove(self._ids[created_position])
             for *row, repos in rows:
-                self._add(row[0], _Entry(tuple(row), row[2], repos, " ".join(row[-3:])))
+                self._add(Candidate.of(row), repos)
             self._position = max(position for _, position in changed)
 
     def _holding_any(self, terms: Sequence[str]) -> set[int]:
         return set[int]().union(*(self._holding.get(term, ()) for term in terms))
 
-    def _add(self, pk: int, entry: _Entry) -> None:
-        self._remove(pk)
-        self._entries[pk] = entry
-        self.size += len(entry.text)
-        for term in entry.text.split():
-            self._holding[term].add(pk)
+    def _add(self, entry: Candidate, repos: list[str] | None) -> None:
+        self._remove(entry.id)
+        self._entries[entry.id] = (entry, repos)
+        text = " ".join(entry.document)
+        self.size += len(text)
+        for term in text.split():
+            self._holding[term].add(entry.id)
 
     def _remove(self, pk: int) -> None:
-        if entry := self._entries.pop(pk, None):
-            self.size -= len(entry.text)
-            for term in entry.text.split():
+        if pk in self._entries:
+            entry, _ = self._entries.pop(pk)
+            text = " ".join(entry.document)
+            self.size -= len(text)
+            for term in text.split():
                 self._holding[term].discard(pk)
 
 

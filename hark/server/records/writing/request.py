@@ -13,11 +13,9 @@ from hark.server.projects.access import Access
 from hark.server.records.fields import FIELDS, Content
 from hark.server.records.kinds import BRIEFED_RULES, PERSONAL, RULES, Kind
 from hark.server.records.models import Original, Record
-from hark.server.records.reach import reach_of
 from hark.server.records.reading import evidence
 from hark.server.records.reading.queries import get_feature
-from hark.server.records.search.finding import SharedReads, Topic, constraints_position, on_topic_of
-from hark.server.records.search.ranking import WordCounts
+from hark.server.records.search.finding import Topic, on_topic_of
 from hark.server.repos import names
 from hark.server.repos.activity import FoundEvidence, evidence_urls
 
@@ -77,16 +75,7 @@ class ValidatedWrite:
     topic: Topic | None = None
 
 
-def validate_writes(access: Access, requests: list[WriteRequest]) -> list[ValidatedWrite]:
-    texts = [text for request in requests for text in request.content.prose()]
-    as_of = constraints_position(access.project)
-    shared = SharedReads(as_of, WordCounts(reach_of(access.project).projects, texts))
-    return [validate_write(access, request, shared) for request in requests]
-
-
-def validate_write(
-    access: Access, request: WriteRequest, shared: SharedReads | None = None
-) -> ValidatedWrite:
+def validate_write(access: Access, request: WriteRequest) -> ValidatedWrite:
     """Do the slow part of a write, which must not happen while the gate is open."""
     project = access.project
     access.require(Right.PROPOSE)
@@ -125,7 +114,7 @@ def validate_write(
             to_programs="Only a call that names a record in revises may leave it out.",
         )
     findings = evidence.look_up(project, content.evidence, access.repo)
-    topic = on_topic_of(project, request.kind.name, content, shared)
+    topic = on_topic_of(project, request.kind.name, content)
     return ValidatedWrite(replace(request, content=content, key=key), findings, scrubbed, topic)
 
 

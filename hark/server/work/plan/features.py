@@ -25,7 +25,6 @@ from hark.server.records.writing.request import (
     ValidatedWrite,
     WriteRequest,
     validate_write,
-    validate_writes,
 )
 from hark.server.records.writing.result import WriteResult
 from hark.server.records.writing.writer import Writer, find_retried, write_record
@@ -130,7 +129,7 @@ def validate_steps(access: Access, steps: list[str]) -> list[ValidatedWrite]:
         for text in steps
         if text.strip()
     ]
-    return validate_writes(access, requests)
+    return [validate_write(access, request) for request in requests]
 
 
 def write_steps(

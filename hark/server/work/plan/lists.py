@@ -24,7 +24,7 @@ from hark.server.records.writing.request import (
     Origin,
     ValidatedWrite,
     WriteRequest,
-    validate_writes,
+    validate_write,
 )
 from hark.server.records.writing.result import WriteResult
 from hark.server.records.writing.writer import Writer, find_retried
@@ -47,7 +47,7 @@ def update_plan(
         for text in given
         if text.strip()
     ]
-    additions = validate_writes(access, requests)
+    additions = [validate_write(access, request) for request in requests]
     origin = lifecycle.origin(access, session, call_info, call="plan")
     seen = receipts.seen_by(session) if session else set()
     proof = Proof.of_session(session if PLAN_LISTS.keys() & texts else None)
