@@ -9,24 +9,34 @@ from hark.client.state import Store
 from hark.common import files
 
 
+def fetch(store: Store, client: Client, method: str, route: str, body: object = None) -> Any:
+    """Read from the project. If access is denied, nobody may go on being served from the cache."""
+    try:
+        return client.api(method, f"projects/{store.code}/{route}", body)
+    except Refused as refusal:
+        if refusal.status in (401, 403, 404):
+            if store.read("tags"):
+                store.write("denied", {"reason": str(refusal)})
+            store.forget_the_record()
+        raise
+
+
 def refresh(store: Store, client: Client) -> None:
     """Fetch the parts whose tags have changed."""
     known_tags = store.read("tags")
     query = urlencode(known_tags | {"others": store.read("others").get("tag", "")})
-    try:
-        parts = client.api("GET", f"projects/{store.code}/feed/?{query}")
-    except Refused as refusal:
-        forget_if_denied(store, refusal)
-        raise
+    parts = fetch(store, client, "GET", f"feed/?{query}")
+    repos = {"repos": parts["repos"]}
     if "others" in parts:
-        _keep_others(store, parts)
+        for work in parts["others"]:
+            work["paths"] = {path: int(time.time()) - age for path, age in work["paths"].items()}
+        store.write("others", {"tag": parts["others_tag"], "items": parts["others"], **repos})
     if parts["tags"] == known_tags:
         return
     if parts["erased"] != store.read("erased").get("position", 0):
         store.forget_briefs()  # first, so that nothing erased is left if this gets no further
         store.write("erased", {"position": parts["erased"]})
     files.remove(store.path("denied.json"))
-    repos = {"repos": parts["repos"]}
     if "reports" in parts:
         store.write("reports", {"items": parts["reports"], **repos})
     if rules := parts.get("rules"):
@@ -37,19 +47,3 @@ def refresh(store: Store, client: Client) -> None:
         scoped = [item for item in items if "paths" in item and "checks" not in item]
         store.write("scoped", {"items": scoped, **repos})
     store.write("tags", parts["tags"])
-
-
-def _keep_others(store: Store, parts: dict[str, Any]) -> None:
-    now = int(time.time())
-    for work in parts["others"]:
-        work["paths"] = {path: now - age for path, age in work["paths"].items()}
-    others = {"tag": parts["others_tag"], "items": parts["others"], "repos": parts["repos"]}
-    store.write("others", others)
-
-
-def forget_if_denied(store: Store, refusal: Refused) -> None:
-    """Clear the cache if access was denied, so that nobody goes on being served from it."""
-    if refusal.denies_access:
-        if store.read("tags"):
-            store.write("denied", {"reason": str(refusal)})
-        store.forget_the_record()

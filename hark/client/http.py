@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from hark.client.config import Server, load_login, save_login
 from hark.client.replies import is_harks
+from hark.common.errors import Unwritable
 from hark.common.names import CLI_CLIENT, RELEASE_HEADER, VERSION, release_mismatch
 from hark.common.network import exchange, explain
 from hark.common.text.plain import excerpt
@@ -19,20 +20,11 @@ class Unreachable(Exception):
     pass
 
 
-class NoRoom(Exception):
-    """A download cannot be written."""
-
-
 class Refused(Exception):
     def __init__(self, status: int, message: str, code: str = "") -> None:
         super().__init__(message)
         self.status = status
         self.code = code
-
-    @property
-    def denies_access(self) -> bool:
-        """Return whether a read was refused because the login ended or may not see the project."""
-        return self.status in (401, 403, 404)
 
 
 class Client:
@@ -153,7 +145,7 @@ def _copy(response: Any, file: IO[bytes]) -> None:
         try:
             file.write(chunk)
         except OSError as error:  # which is no fault of the server's
-            raise NoRoom(error.strerror) from error
+            raise Unwritable(error.strerror) from error
     if response.length:
         raise OSError(None, "IncompleteRead")
 

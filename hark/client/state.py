@@ -24,6 +24,11 @@ def file_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9-]", lambda match: f"_{ord(match[0]):x}", text)[-150:]
 
 
+def unique_name() -> str:
+    """Return a name that sorts after those that were made before it."""
+    return f"{time.time_ns()}-{os.urandom(6).hex()}"
+
+
 def baselines_folder(conversation_id: str = "") -> str:
     """Return a conversation's baselines folder. It spans projects, as a stop must find them all."""
     return os.path.join(state_folder(), "baselines", file_name(conversation_id))
@@ -122,28 +127,21 @@ class Conversation:
             self.write("digest", known := {"digest": digest(self.id)})
         return str(known["digest"])
 
-    def identity(self, branch: str) -> dict[str, Any]:
+    def identity(self) -> dict[str, Any]:
         """Return the fields by which this conversation names itself to the server."""
         session_id = self.read("session").get("id") or os.environ.get("HARK_SESSION", "")
         names = {"conversation": self.id, "harness": self.harness, "session_id": session_id}
         place = {"checkout": self.checkout.identifiers, "checkout_mark": self.checkout.mark}
-        return {**names, **place, "branch": branch[:300]}
+        return {**names, **place, "branch": self.checkout.branch[:300]}
 
-    def spool(self, branch: str, kind: str, **facts: str) -> None:
-        """Queue an event in a file of its own: hooks run in parallel, and appends can mix."""
-        entry = self._entry(branch, kind, facts)
-        self.store.write(f"spool/{entry['event']['id']}", entry)
+    def spool(self, kind: str, *, answer_to: str = "", **facts: str) -> None:
+        """Queue an event in a file of its own: hooks run in parallel, and appends can mix.
 
-    def spool_proposal(self, branch: str, kind: str, **facts: str) -> str:
-        """Queue an event that the server answers, and return the name of the answer's file."""
-        entry = self._entry(branch, kind, facts)
-        event_id = entry["event"]["id"]
-        name = f"proposals/{event_id}"
-        self.write(name, {"ref": facts["value"] if kind == "proposed" else ""})
-        self.store.write(f"spool/{event_id}", entry | {"answer_to": f"{self.name}/{name}"})
-        return name
-
-    def _entry(self, branch: str, kind: str, facts: dict[str, str]) -> dict[str, Any]:
+        Whoever delivers it writes the server's answer to this conversation's file `answer_to`.
+        """
         sendable = {name: text.encode(errors="replace").decode() for name, text in facts.items()}
-        event = {"id": f"{time.time_ns()}-{os.urandom(6).hex()}", "kind": kind, **sendable}
-        return {"from": self.identity(branch), "at": time.time(), "event": event}
+        event = {"id": unique_name(), "kind": kind, **sendable}
+        entry = {"from": self.identity(), "at": time.time(), "event": event}
+        if answer_to:
+            entry["answer_to"] = f"{self.name}/{answer_to}"
+        self.store.write(f"spool/{event['id']}", entry)

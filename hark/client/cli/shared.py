@@ -12,7 +12,7 @@ import click
 
 from hark.client.checkout import Checkout, find_checkout
 from hark.client.config import Server, choose_server, load_settings
-from hark.client.http import Client, NoRoom, Refused, Unreachable
+from hark.client.http import Client, Refused, Unreachable
 from hark.common.errors import Unwritable
 from hark.common.text.plain import excerpt
 
@@ -58,7 +58,7 @@ def without_tracebacks() -> Iterator[None]:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         raise Failure(f"{place}{error.strerror or error}.", Exit.REFUSED) from None
-    except (NoRoom, Unwritable) as error:
+    except Unwritable as error:
         raise Failure(f"A file cannot be written: {error}.", Exit.REFUSED) from None
     except Exception as error:
         if os.environ.get("HARK_TRACEBACK"):

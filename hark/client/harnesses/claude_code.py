@@ -1,13 +1,4 @@
-from hark.client.harnesses.common import (
-    Payload,
-    event,
-    file_edit,
-    for_the_person,
-    is_answer,
-    is_handoff,
-    is_write,
-    with_context,
-)
+from hark.client.harnesses.common import Payload, context_and_notice, event, file_edit, harks_tool
 from hark.client.hooks.event import Event, Reply
 
 EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
@@ -33,10 +24,8 @@ def parse(payload: Payload) -> Event | None:
             return event("edited", payload, edit=file_edit(arguments), could_inject_before=True)
         case "PostToolUse" if tool == "Read":
             return event("read", payload, edit=file_edit(arguments))
-        case "PostToolUse" if is_write(tool):
-            return event("wrote", payload, output=str(result))
-        case "PostToolUse" if is_answer(tool):
-            return event("answered", payload, output=str(result))
+        case "PostToolUse" if kind := harks_tool(tool):
+            return event(kind, payload, output=str(result))
         case "PostToolUse" if tool in SHELLS:
             result = result if isinstance(result, dict) else {}
             is_over = not (result.get("interrupted") or arguments.get("run_in_background"))
@@ -47,8 +36,6 @@ def parse(payload: Payload) -> Event | None:
             error = payload.get("error", "")
             facts = {"output": error, "exit_code": 1 if error.startswith("Exit code") else None}
             return event("ran", payload, text=arguments["command"], **facts)
-        case "PostToolUse" if is_handoff(tool, result):
-            return event("handed_off", payload)
         case "Stop":
             return event("stop", payload, text=payload.get("last_assistant_message") or "")
         case "SessionEnd":
@@ -57,19 +44,13 @@ def parse(payload: Payload) -> Event | None:
 
 
 def render(payload: Payload, reply: Reply) -> Payload:
-    return _for_the_model(payload, reply) | for_the_person(reply)
-
-
-def _for_the_model(payload: Payload, reply: Reply) -> Payload:
-    if not reply.refusal:
-        return with_context(payload, reply.context)
-    if payload["hook_event_name"] == "Stop":
-        return {"decision": "block", "reason": reply.refusal}
-    decision = {
-        "hookEventName": "PreToolUse",
-        "permissionDecision": "ask" if reply.ask else "deny",
-        "permissionDecisionReason": reply.refusal,
-    }
-    if reply.ask:  # only the person is shown the reason of a question
-        decision["additionalContext"] = reply.context
-    return {"hookSpecificOutput": decision}
+    output = context_and_notice(payload, reply)
+    if reply.refusal and payload["hook_event_name"] == "Stop":
+        output |= {"decision": "block", "reason": reply.refusal}
+    elif reply.refusal:
+        output.setdefault("hookSpecificOutput", {}).update(
+            hookEventName="PreToolUse",
+            permissionDecision="ask" if reply.ask else "deny",
+            permissionDecisionReason=reply.refusal,
+        )
+    return output

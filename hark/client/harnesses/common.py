@@ -7,8 +7,16 @@ from hark.client.hooks.event import Edit, Event, Kind, Replacement, Reply
 
 Payload = dict[str, Any]
 
-ANSWERING_TOOLS = ("get_agent_brief", "check_change", "context_search", "context_read")
-WRITING_TOOLS = ("add_journal_entry", "supersede_decision")
+# Those of Hark's own tools that hooks hear of, with what a call of each amounts to
+HARKS_TOOLS: dict[str, Kind] = {
+    "end_session": "handed_off",
+    "get_agent_brief": "answered",
+    "check_change": "answered",
+    "context_search": "answered",
+    "context_read": "answered",
+    "add_journal_entry": "wrote",
+    "supersede_decision": "wrote",
+}
 
 
 def event(kind: Kind, payload: Payload, **facts: Any) -> Event:
@@ -45,27 +53,14 @@ def patch_edit(patch: str) -> Edit:
     return Edit(paths, patch=patch)
 
 
-def is_handoff(tool: str, result: object) -> bool:
-    """Return whether the tool was Hark's `end_session`, and its result links to a handoff."""
-    return tool.endswith("end_session") and "/records/H-" in str(result)
+def harks_tool(tool: str) -> Kind | None:
+    """Return the kind of event, if the tool is Hark's. Each harness gives it another prefix."""
+    return next((kind for name, kind in HARKS_TOOLS.items() if tool.endswith(name)), None)
 
 
-def is_answer(tool: str) -> bool:
-    """Return whether the tool is one of Hark's that gives an agent rules."""
-    return tool.endswith(ANSWERING_TOOLS)
-
-
-def is_write(tool: str) -> bool:
-    """Return whether the tool is one of Hark's by which an agent may propose a rule."""
-    return tool.endswith(WRITING_TOOLS)
-
-
-def with_context(payload: Payload, context: str) -> Payload:
-    if not context:
-        return {}
-    output = {"hookEventName": payload["hook_event_name"], "additionalContext": context}
-    return {"hookSpecificOutput": output}
-
-
-def for_the_person(reply: Reply) -> Payload:
-    return {"systemMessage": reply.notice} if reply.notice else {}
+def context_and_notice(payload: Payload, reply: Reply) -> Payload:
+    output: Payload = {"systemMessage": reply.notice} if reply.notice else {}
+    if reply.context:
+        name = payload["hook_event_name"]
+        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": reply.context}
+    return output

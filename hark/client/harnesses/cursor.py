@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from hark.client.checkout import find_checkout
-from hark.client.harnesses.common import Payload, file_edit, is_answer, is_handoff, is_write
+from hark.client.harnesses.common import Payload, file_edit, harks_tool
 from hark.client.hooks.event import Event, Kind, Reply
 
 EDITORS = ("Write", "Delete")
@@ -39,10 +39,8 @@ def parse(payload: Payload) -> Event | None:
             return event("edited", edit=file_edit(arguments))
         case "postToolUse" if tool == "Read":
             return event("read", edit=file_edit(arguments))
-        case "postToolUse" if is_write(tool):
-            return event("wrote", output=str(payload.get("tool_output")))
-        case "postToolUse" if is_answer(tool):
-            return event("answered", output=str(payload.get("tool_output")))
+        case "postToolUse" if kind := harks_tool(tool):
+            return event(kind, output=str(payload.get("tool_output")))
         case "afterFileEdit":
             return event("edited", edit=file_edit(payload), can_inject=False)
         case "postToolUse" if tool == "Shell":
@@ -52,8 +50,6 @@ def parse(payload: Payload) -> Event | None:
             return event("ran", text=arguments["command"], **facts)
         case "postToolUseFailure" if tool == "Shell":
             return event("ran", text=arguments["command"], can_inject=False)
-        case "postToolUse" if is_handoff(tool, payload.get("tool_output")):
-            return event("handed_off")
         case "afterAgentResponse":
             return event("said", text=payload["text"])
         case "stop" if payload.get("status", "completed") == "completed":

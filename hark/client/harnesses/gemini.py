@@ -1,15 +1,6 @@
 """Gemini CLI. It has no event after a compression, so there is no recap."""
 
-from hark.client.harnesses.common import (
-    Payload,
-    event,
-    file_edit,
-    for_the_person,
-    is_answer,
-    is_handoff,
-    is_write,
-    with_context,
-)
+from hark.client.harnesses.common import Payload, context_and_notice, event, file_edit, harks_tool
 from hark.client.hooks.event import Event, Reply
 
 EDITORS = ("write_file", "replace")
@@ -32,18 +23,14 @@ def parse(payload: Payload) -> Event | None:
             return event("edited", payload, edit=file_edit(arguments))
         case "AfterTool" if tool == "read_file":
             return event("read", payload, edit=file_edit(arguments))
-        case "AfterTool" if is_write(tool):
-            return event("wrote", payload, output=str(result))
-        case "AfterTool" if is_answer(tool):
-            return event("answered", payload, output=str(result))
+        case "AfterTool" if kind := harks_tool(tool):
+            return event(kind, payload, output=str(result))
         case "AfterTool" if tool == "run_shell_command":
             output = str(result.get("llmContent", ""))
             is_over = "\nProcess Group PGID:" in output and not arguments.get("is_background")
             exit_code = 1 if "\nExit Code: " in output else 0 if is_over else None
             command = arguments["command"]
             return event("ran", payload, text=command, output=output, exit_code=exit_code)
-        case "AfterTool" if is_handoff(tool, result):
-            return event("handed_off", payload)
         case "AfterAgent":
             return event("stop", payload, text=payload.get("prompt_response") or "")
         case "SessionEnd":
@@ -60,6 +47,6 @@ def as_typed(prompt: str) -> str:
 
 
 def render(payload: Payload, reply: Reply) -> Payload:
-    if reply.refusal:  # never "ask", which ends a headless run
-        return {"decision": "deny", "reason": reply.refusal} | for_the_person(reply)
-    return with_context(payload, reply.context) | for_the_person(reply)
+    # A question would end a headless run, so a refusal is always a denial.
+    denial = {"decision": "deny", "reason": reply.refusal} if reply.refusal else {}
+    return context_and_notice(payload, reply) | denial

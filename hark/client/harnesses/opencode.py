@@ -3,14 +3,7 @@
 import re
 from typing import Any
 
-from hark.client.harnesses.common import (
-    Payload,
-    file_edit,
-    is_answer,
-    is_handoff,
-    is_write,
-    patch_edit,
-)
+from hark.client.harnesses.common import Payload, file_edit, harks_tool, patch_edit
 from hark.client.hooks.event import Edit, Event, Kind, Reply
 
 EDITORS = ("write", "edit", "apply_patch")
@@ -42,15 +35,11 @@ def parse(payload: Payload) -> Event | None:
             return event("edited", edit=_edit(given))
         case "tool.execute.after" if tool == "read":
             return event("read", edit=_edit(given))
-        case "tool.execute.after" if is_write(tool):
-            return event("wrote", output=str(output))
-        case "tool.execute.after" if is_answer(tool):
-            return event("answered", output=str(output))
+        case "tool.execute.after" if kind := harks_tool(tool):
+            return event(kind, output=str(output))
         case "tool.execute.after" if tool == "bash":
             facts = {"output": output["output"], "exit_code": output["metadata"].get("exit")}
             return event("ran", text=given["args"]["command"], **facts)
-        case "tool.execute.after" if is_handoff(tool, output):
-            return event("handed_off", can_inject=False)
         case "session.idle":
             return event("stop", text=output.get("text", ""))
         case "dispose":

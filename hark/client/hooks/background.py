@@ -4,7 +4,6 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from hark.client.state import SYNC_PROCESS, Conversation, Store
@@ -13,7 +12,7 @@ from hark.common import files
 T = TypeVar("T")
 
 DEADLINE_SECONDS = 1.3  # leaves time to start, to fall back and to answer within two
-UNSAVED_SECONDS = 0.8
+SHORT_DEADLINE_SECONDS = 0.8  # where the hook has other things to wait for too
 SYNC_SILENCE_SECONDS = 15
 
 
@@ -57,23 +56,24 @@ def ensure_sync_process(conversation: Conversation, *, is_open: bool = True) -> 
         detach("hark.client.sync", [store.server.url, store.code], variables)
 
 
-def sync_unsaved(store: Store, *, refresh: bool) -> None:
-    """Refresh or deliver from this hook, if nothing can be stored for another process to do it."""
-    if not (store.problem and (refresh or store.unsaved_events())):
-        return
-    from hark.client import feed, sync
-
-    try_the_server(store, feed.refresh if refresh else sync.deliver, UNSAVED_SECONDS)
-
-
 def try_the_server(
     store: Store, step: Callable[..., None], seconds: float = DEADLINE_SECONDS
-) -> None:
-    """Call `step(store, client)`, and carry on if the server is down, slow or refuses."""
+) -> Exception | None:
+    """Call `step(store, client)`, and return the error if the server is down, slow or refuses."""
     from hark.client.http import Client, Refused, Unreachable
 
-    with suppress(Unreachable, Refused, TimeoutError):
+    try:
         within_deadline(lambda: step(store, Client(store.server, timeout=5)), seconds)
+    except (Unreachable, Refused, TimeoutError) as error:
+        return error
+    return None
+
+
+def deliver(store: Store, seconds: float = DEADLINE_SECONDS) -> Exception | None:
+    """Deliver the spool from this hook. What the server does not take in time goes on waiting."""
+    from hark.client import sync
+
+    return try_the_server(store, sync.deliver, seconds)
 
 
 def detach(

@@ -8,8 +8,11 @@ from typing import Any
 from hark.client import feed, sync
 from hark.client.hooks import background
 from hark.client.hooks.context import OUTPUT_LIMIT, Context
-from hark.client.http import Client, Refused, Unreachable
-from hark.client.state import state_folder
+from hark.client.hooks.event import Reply
+from hark.client.hooks.stop import watching
+from hark.client.http import Client, Refused
+from hark.client.leftovers import forget_dead_baselines
+from hark.client.state import Store, state_folder
 from hark.common import files
 from hark.common.text import exported
 
@@ -17,42 +20,43 @@ LAUNCH_PAUSE_SECONDS = 30
 CACHED_RULES_CHARACTERS = 2_200
 
 
-def brief(context: Context) -> str:
-    mode = "code"
-    if context.event.kind == "compacted":
-        context.spool("compaction")
-        if not context.event.can_inject:
-            return ""
-        mode = "recap"
-    elif context.settings.get("start") == "qa":
+def at_the_start(context: Context) -> Reply:
+    context.note_the_transcript()
+    if context.settings.get("start") == "qa":
         context.conversation.write("brief-owed", {"mode": "code"})
-    if context.conversation.read("brief-owed"):
-        mode = "qa"
+    return _brief(context, "code")
+
+
+def after_a_compaction(context: Context) -> Reply | None:
+    context.conversation.spool("compaction")
+    return _brief(context, "recap") if context.event.can_inject else None
+
+
+def for_a_subagent(context: Context) -> Reply:
+    """Tell only the rules. A subagent has not read them, and needs no plan or handoff."""
+    brief = dict[str, Any]()
+    background.try_the_server(
+        context.store, lambda _, client: brief.update(_request_brief(context, client, "qa"))
+    )
+    return Reply(brief["text"][:OUTPUT_LIMIT] if brief else _cached_rules(context))
+
+
+def _brief(context: Context, mode: str) -> Reply:
+    forget_dead_baselines()
     context.told.clear()  # after a compaction, it may have lost any of that
-    text = fetch_brief(context, mode)
+    text = fetch_brief(context, "qa" if context.conversation.read("brief-owed") else mode)
     background.ensure_sync_process(context.conversation)
     if problem := context.store.problem:
         text += (
             f"\n\nHark's hooks cannot keep notes here ({problem}). Tell the user: `hark doctor`."
         )
-    return text
-
-
-def rules_for_a_subagent(context: Context) -> str:
-    """Return only the rules. A subagent has not read them, and needs no plan or handoff."""
-    client = Client(context.store.server, timeout=5)
-    try:
-        fetched = background.within_deadline(lambda: _request_brief(context, client, "qa"))
-        return str(fetched["text"][:OUTPUT_LIMIT])
-    except (Unreachable, Refused, TimeoutError) as error:
-        if isinstance(error, Refused):
-            feed.forget_if_denied(context.store, error)
-        return _cached_rules(context)
+    watching.begin(context)
+    return Reply(text)
 
 
 def _request_brief(context: Context, client: Client, mode: str) -> Any:
-    request = {**context.conversation.identity(context.checkout.branch), "mode": mode}
-    return client.api("POST", f"projects/{context.store.code}/brief/", request)
+    request = {**context.conversation.identity(), "mode": mode}
+    return feed.fetch(context.store, client, "POST", "brief/", request)
 
 
 def _cached_rules(context: Context) -> str:
@@ -66,10 +70,9 @@ def _cached_rules(context: Context) -> str:
 
 def fetch_brief(context: Context, mode: str) -> str:
     store = context.store
-    client = Client(store.server, timeout=5)
     fetched = dict[str, Any]()
 
-    def work() -> None:
+    def work(store: Store, client: Client) -> None:
         with suppress(Refused):  # a read-only token cannot deliver, and is briefed all the same
             # First, so that the brief knows of the last session. The sync process sends the rest.
             sync.deliver(store, client, seconds=0.4)
@@ -77,11 +80,9 @@ def fetch_brief(context: Context, mode: str) -> str:
         if store.read("tags") != fetched["tags"]:
             feed.refresh(store, client)
 
-    try:
-        background.within_deadline(work)
-    except (Unreachable, Refused, TimeoutError) as error:
-        if not fetched:
-            return _without_the_server(context, error)
+    error = background.try_the_server(store, work)
+    if error and not fetched:
+        return _without_the_server(context, error)
     _note_briefed(context, fetched)
     if fetched.get("session_id"):
         session = {"id": fetched["session_id"], "may_propose": fetched.get("may_propose")}
@@ -107,7 +108,6 @@ def _cache_name(context: Context) -> str:
 
 def _without_the_server(context: Context, error: Exception) -> str:
     if isinstance(error, Refused):
-        feed.forget_if_denied(context.store, error)
         context.conversation.is_first("denied")  # so that the first prompt does not repeat it
         reason = f"Hark refused to brief this session: {error} The user can run `hark doctor`."
     else:

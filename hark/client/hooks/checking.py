@@ -3,31 +3,31 @@
 from itertools import accumulate
 
 from hark.client.hooks.context import Context
+from hark.client.hooks.edits import changes_of
 from hark.client.hooks.event import Reply
+from hark.client.hooks.stop.watching import own_baseline_folder
 from hark.client.hooks.telling import note_told
 from hark.common.checks.changes import Change, Read
 from hark.common.checks.engine import Finding, check_change
 from hark.common.selection import MAX_IN_A_REFUSAL, Item
+from hark.common.text import globs
+from hark.common.text.plain import excerpt
 
 MAX_FINDINGS_PER_RULE = 5
-
 MAX_EXCEPTIONS_OFFERED = 3
 
 
 def check_edit(context: Context) -> Reply | None:
-    from hark.client.hooks.edits import changes_of
-
     changes = changes_of(context)
     findings = check_change(context.checked_rules, changes, before_edit=True).findings
-    if findings:
-        findings = _without_undoing(context, changes, findings)
-    if findings:
-        advice = (
-            "Change it so that it complies, and do not work around a check. If it needs an "
-            f"exception, tell the user, and ask a person for one:\n{_exception_commands(findings)}"
-        )
-        return _refusal(context, "edit", findings, advice)
-    return None
+    findings = findings and _without_undoing(context, changes, findings)
+    if not findings:
+        return None
+    advice = (
+        "Change it so that it complies, and do not work around a check. If it needs an "
+        f"exception, tell the user, and ask a person for one:\n{_exception_commands(findings)}"
+    )
+    return _refusal(context, "edit", findings, advice)
 
 
 def check_command(context: Context) -> Reply:
@@ -65,9 +65,6 @@ def _exception_commands(findings: list[Finding]) -> str:
     """Return, for each of the first few rules, the command that asks for an exception."""
     from shlex import join
 
-    from hark.common.text import globs
-    from hark.common.text.plain import excerpt
-
     commands = []
     for ref in [*dict.fromkeys(finding.ref for finding in findings)][:MAX_EXCEPTIONS_OFFERED]:
         paths = [*dict.fromkeys(finding.path for finding in findings if finding.ref == ref)]
@@ -80,7 +77,6 @@ def _exception_commands(findings: list[Finding]) -> str:
 
 def _where_broken(finding: Finding) -> str:
     from hark.common.text.for_agents import inline, quoted
-    from hark.common.text.plain import excerpt
 
     place = f"{finding.place} {finding.where}".strip()
     facts = [f"at {inline(excerpt(place, 400))}"] if finding.path else []
@@ -100,7 +96,6 @@ def _without_undoing(
 ) -> list[Finding]:
     """Drop the findings where the agent undoes its own work, or edits a file that it has made."""
     from hark.client.hooks.stop.baseline import Baseline
-    from hark.client.hooks.stop.watching import own_baseline_folder
     from hark.common.checks.git import GitReader
 
     if not (folder := own_baseline_folder(context)):

@@ -39,7 +39,7 @@ def after_a_command(contexts: list[Context]) -> None:
         shas = _on_the_branches_named(origin, command) + shas
     for sha in shas:
         if not any(known.startswith(sha) for known in [*made, *own_commits(origin)]):
-            origin.spool("commit", value=sha)
+            origin.conversation.spool("commit", value=sha)
             _note(origin, "commits", sha, {"clone": _clone_of(origin), "subject": None})
 
 
@@ -102,10 +102,11 @@ def _credit(context: Context, moves: list[Move], *, by_the_agent: bool) -> None:
         original = replaced.get(sha, "")
         while original in replaced and original not in earlier:
             original = replaced[original]
-        context.spool("commit", value=sha, replaces=original if original in dropped else "")
+        replaces = original if original in dropped else ""
+        context.conversation.spool("commit", value=sha, replaces=replaces)
         _note(context, "commits", sha, {"clone": _clone_of(context), "subject": credited[sha]})
     for sha in dropped & earlier.keys():
-        context.spool("commit", replaces=sha)
+        context.conversation.spool("commit", replaces=sha)
         _note(context, "commits", sha, None)
 
 

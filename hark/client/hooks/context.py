@@ -80,12 +80,6 @@ class Context:
             return False
         return bool(self.checked_rules or self.store.read("checks").get("items"))
 
-    def has_a_check(self, kind: str) -> bool:
-        return any(kind in check for rule in self.checked_rules for check in rule["checks"])
-
-    def spool(self, kind: str, **facts: str) -> None:
-        self.conversation.spool(self.checkout.branch, kind, **facts)
-
     def note_the_transcript(self) -> None:
         """Keep where the harness has its transcript, for `hark why --prompts`."""
         event = self.event
@@ -102,15 +96,17 @@ class Context:
     @cached_property
     def paths(self) -> list[str]:
         """Return the checkout's files that the tool edits or reads."""
+        names = self.event.edit.paths
         if self.event.kind == "ran":
             from hark.client.hooks.places import files_read_by
 
-            return files_read_by(self)
-        paths = (self.checkout.relative(path, self.event.cwd) for path in self.event.edit.paths)
+            names = files_read_by(self.event)
+        paths = (self.checkout.relative(name, self.event.cwd) for name in names)
         return list(dict.fromkeys(filter(None, paths)))
 
     def refusing(self, rules: str, *, advice: str) -> Reply:
         """Return a refusal, or a question for the person. Either way the model hears the rules."""
         if not self.can_ask:
             return Reply(refusal=f"{rules}\n{advice}")
+        # Only the person is shown the reason of a question.
         return Reply(f"{rules}\nHark has asked the user whether to allow it.", rules, ask=True)

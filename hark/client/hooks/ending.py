@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 
-from hark.client.hooks import background, turns
+from hark.client.hooks import background, proposals, turns
 from hark.client.hooks.context import Context
+from hark.client.hooks.event import Reply
 from hark.client.hooks.stop import watching
 from hark.common import files
 
@@ -11,13 +12,32 @@ MAX_MESSAGE_LENGTH = 2000
 LAST_CHECK_SECONDS = 0.4
 
 
-def keep_last_message(context: Context) -> None:
+def after_a_handoff(context: Context) -> None:
+    if "/records/H-" in context.event.output:  # or else the tool has refused
+        context.conversation.spool("handoff")
+
+
+def at_a_stop(context: Context) -> Reply:
+    background.ensure_sync_process(context.conversation)
+    reply = Reply()
+    if context.event.kind == "stop" and context.has_any_check:
+        from hark.client.hooks.stop.sending_back import check_at_stop
+
+        reply = check_at_stop(context, meanwhile=lambda: _keep_last_message(context))
+    else:
+        _keep_last_message(context)
+    notice = proposals.notice(context) if context.event.shows_notices else ""
+    return reply.joined(Reply(notice=notice))
+
+
+def _keep_last_message(context: Context) -> None:
     """Keep the message of a turn that changed something. Until there is one, keep any."""
     if not context.event.text:
         return
     is_about_work = turns.has_changed_something(context)
     if not is_about_work and context.conversation.read("last-message").get("is_about_work"):
         return
+    from hark.common.text.credentials import without_credentials
     from hark.common.text.plain import clip, printable
 
     message = printable(context.event.text[:100_000]).replace("\r\n", "\n")
@@ -25,8 +45,6 @@ def keep_last_message(context: Context) -> None:
         from hark.common.formats.closing_message import without_code_blocks
 
         message = without_code_blocks(message)
-    from hark.common.text.credentials import without_credentials
-
     # Scrubbed before it is cut: half a secret would not be recognised.
     message = without_credentials(message).strip()
     if len(message) > MAX_MESSAGE_LENGTH:  # the next steps come last, so it is the middle that goes
@@ -39,7 +57,7 @@ def keep_last_message(context: Context) -> None:
         )
 
 
-def end(context: Context) -> None:
+def at_the_end(context: Context) -> None:
     conversation = context.conversation
     if context.has_any_check:  # an agent that was interrupted never reached its stop
         from hark.client.hooks.stop.sending_back import report_findings
@@ -47,13 +65,10 @@ def end(context: Context) -> None:
         with suppress(TimeoutError):
             background.within_deadline(lambda: report_findings(context), LAST_CHECK_SECONDS)
     watching.stop_watching(context)
-    context.spool("end", value=conversation.take("last-message").get("text", ""))
+    conversation.spool("end", value=conversation.take("last-message").get("text", ""))
     # A conversation that is resumed starts from the working tree as it is then.
     for name in ("open", "begun", "reflogs-read"):
         files.remove(conversation.path(f"{name}.json"))
     # The sync process first: some harnesses kill this hook after a second.
     background.ensure_sync_process(conversation, is_open=False)
-
-    from hark.client.sync import deliver
-
-    background.try_the_server(context.store, deliver)  # or else it waits in the spool
+    background.deliver(context.store)

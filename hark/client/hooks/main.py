@@ -17,7 +17,9 @@ def main() -> None:
     harness = sys.argv[1] if sys.argv[1:] else ""
     if harness in HARNESSES:
         content = sys.stdin.buffer.read()
-        is_duplicate = sys.argv[2:] == ["--plugin"] and _is_wired_by_init()
+        # Claude Code runs both the hooks of `hark init` and those of the plugin.
+        settings = f"{os.environ.get('CLAUDE_CONFIG_DIR') or '~/.claude'}/settings.json"
+        is_duplicate = sys.argv[2:] == ["--plugin"] and _is_wired_in(settings)
         if not is_duplicate and (reply := respond(harness, content)):
             sys.stdout.write(json.dumps(reply))
     else:
@@ -27,12 +29,10 @@ def main() -> None:
     os._exit(0)  # a thread may still be waiting for a server that hangs
 
 
-def _is_wired_by_init() -> bool:
-    """Return whether `hark init` wired Claude Code, which then runs those hooks and a plugin's."""
+def _is_wired_in(settings: str) -> bool:
     from hark.common.files import read_text
 
-    folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    return "hark-hook" in read_text(os.path.join(folder, "settings.json"))
+    return "hark-hook" in read_text(os.path.expanduser(settings))
 
 
 def respond(harness: str, content: bytes) -> dict[str, Any]:
@@ -42,11 +42,8 @@ def respond(harness: str, content: bytes) -> dict[str, Any]:
         payload = {}
     if harness == "claude-code" and "cursor_version" in payload:
         # Cursor runs Claude Code's hooks too. With hooks of its own, those answer.
-        from hark.common.files import read_text
-
-        is_wired_too = "hark-hook" in read_text(os.path.expanduser("~/.cursor/hooks.json"))
         harness = "cursor"
-        payload = {} if is_wired_too else payload
+        payload = {} if _is_wired_in("~/.cursor/hooks.json") else payload
     adapter = import_module(f"hark.client.harnesses.{harness.replace('-', '_')}")
     reply = Reply()
     try:

@@ -16,34 +16,28 @@ Work = dict[str, Any]
 
 def at_the_files(context: Context) -> str:
     """Return who else has changed the files that the agent reads or edits."""
-    works = [work for work in _works(context) if work["paths"].keys() & context.paths]
-    return _tell(context, _of_others(context, works), context.paths)
+    return _tell(context, context.cached("others").get("items", []), context.paths)
 
 
 def at_a_prompt(context: Context) -> str:
     """Return who has changed a file that this conversation has changed too."""
-    works = [work for work in _works(context) if work["overlaps"]]
-    if not works or context.event.subagent:
-        return ""
+    works = [work for work in context.cached("others").get("items", []) if work["overlaps"]]
     paths = [path for work in works if _is_own(context, work) for path in work["paths"]]
-    return _tell(context, _of_others(context, works), paths)
+    return "" if context.event.subagent else _tell(context, works, paths)
 
 
-def _works(context: Context) -> list[Work]:
-    return list(context.cached("others").get("items", []))
-
-
-def _of_others(context: Context, works: list[Work]) -> list[Work]:
-    """Keep the work that is not in this working tree already."""
+def _tell(context: Context, works: list[Work], paths: list[str]) -> str:
+    """Name the others' work on the paths, unless it is in this working tree already."""
+    works = [work for work in works if work["paths"].keys() & paths and not _is_own(context, work)]
     if not works:
-        return []
-    branch, checkout = context.checkout.branch, context.checkout.mark
-    return [
-        work
-        for work in works
-        if work["branch"] != branch or (work["is_open"] and work["checkout"] != checkout)
-        if not _is_own(context, work)
-    ]
+        return ""
+    branch, mark = context.checkout.branch, context.checkout.mark
+    lines: list[str] = []
+    for work in works:
+        is_elsewhere = work["branch"] != branch or (work["is_open"] and work["checkout"] != mark)
+        if is_elsewhere and len(lines) < MAX_NAMED and (new := _take_untold(context, work, paths)):
+            lines.append(_line(work, new))
+    return "\n".join([_HEADING, *lines]) if lines else ""
 
 
 def _is_own(context: Context, work: Work) -> bool:
@@ -51,14 +45,6 @@ def _is_own(context: Context, work: Work) -> bool:
     conversation = context.conversation
     may_be_own = work.get("harness") in (conversation.harness, "")
     return may_be_own and work["conversation"] == conversation.digest
-
-
-def _tell(context: Context, works: list[Work], paths: list[str]) -> str:
-    lines: list[str] = []
-    for work in works:
-        if len(lines) < MAX_NAMED and (untold := _take_untold(context, work, paths)):
-            lines.append(_line(work, untold))
-    return "\n".join([_HEADING, *lines]) if lines else ""
 
 
 def _take_untold(context: Context, work: Work, paths: list[str]) -> list[str]:

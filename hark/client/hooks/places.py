@@ -2,25 +2,16 @@
 
 import os
 import re
-import time
 
 from hark.client import git_files
 from hark.client.checkout import find_checkout
-from hark.client.hooks import reflog
 from hark.client.hooks.context import Context
+from hark.client.hooks.event import Event
 
 MAX_COMMAND_END = 4000  # characters
 MAX_FOLDERS = 30
 _READERS = ("cat", "sed", "head", "tail", "nl", "less", "bat", "type", "Get-Content")
 _WORD = r""""([^"]*)"|'([^']*)'|((?:\\ |[^\s;&|()<>="'])+)"""
-
-
-def note_the_beginning(context: Context) -> None:
-    """Note the time and each worktree's reflog, so that later hooks know what was there before."""
-    if not context.conversation.read("begun"):
-        git_dirs = git_files.git_dirs_of_worktrees(context.checkout.top)
-        reflogs = {git_dir: reflog.length(git_dir) for git_dir in git_dirs}
-        context.conversation.write("begun", {"at": time.time(), "reflogs": reflogs})
 
 
 def reflog_at_the_beginning(context: Context, top: str) -> int | None:
@@ -57,15 +48,13 @@ def reached_by_the_command(context: Context) -> list[Context]:
     ]
 
 
-def files_read_by(context: Context) -> list[str]:
+def files_read_by(event: Event) -> list[str]:
     """Return the files that a command prints. Codex has no other way to read one."""
-    paths = []
-    for command in re.split(r"[;&|\n]+", context.event.text[:MAX_COMMAND_END]):
+    words = []
+    for command in re.split(r"[;&|\n]+", event.text[:MAX_COMMAND_END]):
         program, _, arguments = command.strip().partition(" ")
-        for path in words_of(arguments) if program in _READERS else ():
-            if os.path.isfile(os.path.join(context.event.cwd, path)):
-                paths.append(context.checkout.relative(path, context.event.cwd))
-    return list(dict.fromkeys(filter(None, paths)))
+        words += words_of(arguments) if program in _READERS else []
+    return [word for word in words if os.path.isfile(os.path.join(event.cwd, word))]
 
 
 def _paths_in(command: str, cwd: str) -> list[str]:

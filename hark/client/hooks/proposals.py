@@ -9,10 +9,11 @@ from typing import Any
 
 from hark.client.hooks import background
 from hark.client.hooks.context import Context
+from hark.client.hooks.event import Reply
+from hark.client.state import unique_name
 from hark.common import files
 
 MAX_NAMED = 5
-LAST_DELIVERY_SECONDS = 0.8
 
 _FIRST_LINK = r"/records/([A-Z-]+-[0-9]+)/"
 _REF_OF_A_RULE = r"(?:WS-)?(?:D|C|NG|SK)-[0-9]+"
@@ -20,8 +21,16 @@ _REF_OF_A_RULE = r"(?:WS-)?(?:D|C|NG|SK)-[0-9]+"
 
 def send_now(context: Context, kind: str, **facts: str) -> dict[str, str]:
     """Spool the event, and return the server's answer, or why it has to wait."""
-    name = context.conversation.spool_proposal(context.checkout.branch, kind, **facts)
-    reason = _deliver(context, background.DEADLINE_SECONDS)
+    from hark.client.http import Refused, Unreachable
+
+    name = _spool(context, kind, **facts)
+    match background.deliver(context.store):
+        case Refused() as refusal:
+            reason = f"The server refused it: {refusal}"
+        case Unreachable() as error:
+            reason = f"{error}."
+        case _:
+            reason = f"{context.store.server.url} has not answered yet."
     answer = context.conversation.read(name)
     if "outcome" in answer:
         return answer
@@ -30,11 +39,20 @@ def send_now(context: Context, kind: str, **facts: str) -> dict[str, str]:
     return {"outcome": "waiting", "reason": reason}
 
 
-def note_written(context: Context) -> None:
+def after_a_write(context: Context) -> Reply:
     """Spool the ref of the rule that a tool or `hark propose` has just written to."""
     link = re.search(_FIRST_LINK, context.event.output)
     if link and re.fullmatch(_REF_OF_A_RULE, link[1]):
-        context.conversation.spool_proposal(context.checkout.branch, "proposed", value=link[1])
+        _spool(context, "proposed", value=link[1])
+    return Reply(notice="" if context.event.shows_notices else notice(context))
+
+
+def _spool(context: Context, kind: str, **facts: str) -> str:
+    """Queue an event that the server answers, and return the name of the answer's file."""
+    name = f"proposals/{unique_name()}"
+    context.conversation.write(name, {"ref": facts["value"] if kind == "proposed" else ""})
+    context.conversation.spool(kind, answer_to=name, **facts)
+    return name
 
 
 def made_here(context: Context) -> list[dict[str, Any]]:
@@ -49,7 +67,7 @@ def notice(context: Context) -> str:
     from hark.common.text.plain import excerpt
 
     if any("outcome" not in answer for answer in made_here(context)):
-        _deliver(context, LAST_DELIVERY_SECONDS)
+        background.deliver(context.store, background.SHORT_DEADLINE_SECONDS)
     pending = [a for a in made_here(context) if a.get("outcome") in ("proposed", "repeated")]
     newest = {answer["ref"]: answer for answer in pending}
     lines = [
@@ -61,21 +79,3 @@ def notice(context: Context) -> str:
         lines[MAX_NAMED:] = [f"{more} more are in {context.store.server.url}/inbox/"]
     lead = "Hark: this conversation proposed, for review:"
     return ("\n" if lines[1:] else " ").join([lead, *lines]) if lines else ""
-
-
-def _deliver(context: Context, seconds: float) -> str:
-    """Deliver the spool, and return what to say if an event is still without an answer."""
-    from hark.client import sync
-    from hark.client.http import Client, Refused, Unreachable
-
-    store = context.store
-    client = Client(store.server, timeout=5)
-    try:
-        background.within_deadline(lambda: sync.deliver(store, client), seconds)
-    except Refused as refusal:
-        return f"The server refused it: {refusal}"
-    except Unreachable as error:
-        return f"{error}."
-    except TimeoutError:
-        pass
-    return f"{store.server.url} has not answered yet."

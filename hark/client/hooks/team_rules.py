@@ -4,7 +4,6 @@ Its first paragraph, scrubbed, is the only part of any prompt that is stored or 
 """
 
 import re
-from typing import NamedTuple
 
 from hark.client.hooks import proposals
 from hark.client.hooks.context import Context
@@ -46,51 +45,46 @@ _REPLIES = {
 }
 
 
-class TeamRule(NamedTuple):
-    rule: str
-    reason: str
-
-
 def propose(context: Context) -> Reply:
     prefix, _, text = context.event.text.partition(":")
     kind = "decision" if prefix.lower().endswith("decision") else "convention"
     try:
-        stated = read_team_rule(text)
+        rule, reason = read_team_rule(text)
     except Invalid as fault:
         return _reply({"outcome": "refused", "reason": str(fault)}, kind)
-    reply = _reply(proposals.send_now(context, kind, value=stated.rule, reason=stated.reason), kind)
-    if REDACTED in "".join(stated) and REDACTED not in text:
+    reply = _reply(proposals.send_now(context, kind, value=rule, reason=reason), kind)
+    if REDACTED in rule + reason and REDACTED not in text:
         return reply._replace(notice=f"{reply.notice} (What looked like a secret was left out.)")
     return reply
 
 
-def read_team_rule(text: str) -> TeamRule:
-    """Read what follows the prefix, or raise `Invalid` with a message for the person."""
+def read_team_rule(text: str) -> tuple[str, str]:
+    """Return the rule and reason after the prefix, or raise `Invalid` for the person to read."""
     text = "\n".join(text[: MAX_PARAGRAPH * 2].splitlines())
     paragraph = _END_OF_PARAGRAPH.split(text, maxsplit=1)[0]
     advice = "Say it again, with a blank line before whatever else you have to say."
     if len(paragraph) > MAX_PARAGRAPH:
         raise Invalid(f"The paragraph has over {MAX_PARAGRAPH:,} characters. {advice}")
-    stated = _split_at_because(one_line(without_credentials(paragraph)))
-    if not any(map(str.isalnum, stated.rule)):
+    rule, reason = _split_at_because(one_line(without_credentials(paragraph)))
+    if not any(map(str.isalnum, rule)):
         raise Invalid("The rule goes right after the colon, as in “team rule: use pnpm”.")
-    if len(stated.rule) > limits.TITLE:
-        size = f"{len(stated.rule):,} characters before any “because”"
+    if len(rule) > limits.TITLE:
+        size = f"{len(rule):,} characters before any “because”"
         raise Invalid(f"The rule has {size}; the limit is {limits.TITLE}. {advice}")
-    return stated
+    return rule, reason
 
 
-def _split_at_because(line: str) -> TeamRule:
+def _split_at_because(line: str) -> tuple[str, str]:
     """Split at the first "because" outside code, unless the sentence begins with its reason."""
     because = next((match for match in _CODE_OR_BECAUSE.finditer(line) if match[1]), None)
     if because is None or because.start() == 0:
-        return TeamRule(line, "")
+        return line, ""
     reason = line[because.end() :].lstrip(" ,:")
     if "(" in because[0]:
         reason = reason.replace(")", "", 1)
     if reason.startswith("of "):
         reason = f"{because[1]} {reason}"
-    return TeamRule(line[: because.start()], reason)
+    return line[: because.start()], reason
 
 
 def _reply(answer: dict[str, str], kind: str) -> Reply:

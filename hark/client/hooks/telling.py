@@ -6,7 +6,9 @@ All of it is worked out here. Neither the prompt nor the file leaves this proces
 import os
 from contextlib import suppress
 
+from hark.client.hooks import others
 from hark.client.hooks.context import Context
+from hark.client.hooks.event import Reply
 from hark.common.selection import Group, Item, Moment, covering, select, subject_of, without_reason
 from hark.common.text import citations, exported
 
@@ -28,7 +30,7 @@ _LEFT_OUT = {
 }
 
 
-def at_a_prompt(context: Context) -> str:
+def about_the_prompt(context: Context) -> str:
     rules = context.cached("rules")
     if not rules:
         return ""
@@ -49,14 +51,23 @@ def at_a_prompt(context: Context) -> str:
     return _tell(context, groups, "prompt")
 
 
-def before_an_edit(context: Context) -> str:
+def guarding_rules(context: Context) -> str:
     """Return the untold rules without checks that cover the files. They stop the edit once."""
     moment = Moment("edit", paths=context.paths)
     groups = select(context.covering_rules, moment, context.told.read())
     return _tell(context, groups, "edit")
 
 
-def about_the_files(context: Context) -> str:
+def about_the_files(context: Context) -> Reply:
+    """Tell the rest of a `qa` brief, what bears on the files, and who else is changing them."""
+    if not context.event.can_inject:
+        return Reply()
+    brief = context.conversation.take("brief-waiting").get("text")
+    notes = [_bearing_on_the_files(context), others.at_the_files(context)] if context.paths else []
+    return Reply("\n\n".join(filter(None, [brief, "\n".join(filter(None, notes))])))
+
+
+def _bearing_on_the_files(context: Context) -> str:
     """Return the untold rules that cover the files, and name the features and notes there.
 
     An edit also brings the rules that its files cite.
@@ -144,8 +155,8 @@ def note_told(context: Context, items: list[Item], moment: str) -> list[Item]:
         return []
     subjects = context.told.add({subject_of(item): item["key"] for item in items})
     items = [item for item in items if subject_of(item) in subjects]
-    if items:
-        context.spool("told", value=" ".join(item["key"] for item in items), moment=moment)
+    if keys := " ".join(item["key"] for item in items):
+        context.conversation.spool("told", value=keys, moment=moment)
     return items
 
 

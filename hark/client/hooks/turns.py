@@ -5,6 +5,7 @@ import time
 
 from hark.client.hooks import background
 from hark.client.hooks.context import Context
+from hark.common.text import exported
 
 CLOCK_SLACK_SECONDS = 0.02  # a file's time is coarser than the clock
 
@@ -35,7 +36,6 @@ def _has_newer_files(context: Context) -> bool:
     """Ask git, since a command does not say whether it wrote. In doubt, it did."""
     from hark.client.hooks.stop.baseline import changed_at
     from hark.common.checks.git import GitFailed, GitReader
-    from hark.common.text import exported
 
     checkout = context.checkout
     try:

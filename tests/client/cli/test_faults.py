@@ -52,7 +52,7 @@ def test_a_strangers_answer_empties_no_spool(tmp_path, monkeypatch, status, body
     with answering(status, body) as url:
         store = Store(Server(url, "token"), "V-001")
         Conversation(store, "codex", "one", Checkout(str(tmp_path), "V-001")).spool(
-            "main", "edit", value="a.py"
+            "edit", value="a.py"
         )
         for step in (sync.deliver, feed.refresh):
             with pytest.raises(Unreachable, match="does not answer as Hark does"):

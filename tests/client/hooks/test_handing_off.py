@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from hark.client import sync
 from hark.client.config import Server
-from hark.client.hooks.capture import _result, find_test_run
+from hark.client.hooks.commands import _result, find_test_run
 from hark.client.state import SYNC_PROCESS, Store
 from hark.common.formats.closing_message import read_closing_message, without_code_blocks
 from hark.server.records.models import Record

@@ -10,13 +10,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hark.client.harnesses.common import ANSWERING_TOOLS, WRITING_TOOLS
+from hark.client.harnesses.common import HARKS_TOOLS
 from hark.common.formats import jsonc, toml_entry
 from hark.common.names import TOKEN_PREFIX
 
 PROGRAM = "hark-hook"
 SERVER_NAME = "hark"
-_HARKS_TOOLS = f"(end_session|{'|'.join(ANSWERING_TOOLS + WRITING_TOOLS)})"
+_HARKS_TOOLS = f"({'|'.join(HARKS_TOOLS)})"
 TIMEOUT_SECONDS = 5
 
 _CODEX_ENTRY = ("mcp_servers", SERVER_NAME)

@@ -65,7 +65,7 @@ def report_findings(context: Context) -> Outcome:
     places = places[:MAX_REPORTED]
     is_known = places or not outcome.unchecked  # what was not checked is not known to be mended
     if is_known and places != conversation.read("broken").get("places", []):
-        context.spool("broken", value="\n".join(places))
+        conversation.spool("broken", value="\n".join(places))
         conversation.write("broken", {"places": places})
     return outcome
 

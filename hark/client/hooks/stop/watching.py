@@ -24,6 +24,15 @@ def watched_checkouts(conversation_id: str) -> list[Checkout]:
     return [Checkout(note["root"], note["code"]) for note in notes if note]
 
 
+def begin(context: Context) -> None:
+    """Note the time and each worktree's reflog, so that later hooks know what was there before."""
+    if not context.conversation.read("begun"):
+        git_dirs = git_files.git_dirs_of_worktrees(context.checkout.top)
+        reflogs = {git_dir: reflog.length(git_dir) for git_dir in git_dirs}
+        context.conversation.write("begun", {"at": time.time(), "reflogs": reflogs})
+    watch(context)
+
+
 def watch(context: Context, *, is_visit: bool = False) -> None:
     if not context.checked_rules:
         return
@@ -52,9 +61,7 @@ def stop_watching(context: Context) -> None:
 
 def visits_to(context: Context) -> list[list[float]] | None:
     """Return each visit's start and, once it is over, its end; or None where the agent works."""
-    visits: list[list[float]] | None
-    visits = files.read_json(os.path.join(_folder(context), "watch.json")).get("visits")
-    return visits
+    return files.read_json(os.path.join(_folder(context), "watch.json")).get("visits")
 
 
 def baseline_folders(context: Context, *, is_late: bool = True) -> list[str]:

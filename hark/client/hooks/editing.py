@@ -1,18 +1,19 @@
-"""Before an edit: refuse it for Hark's own files and for a broken check, each time.
+"""Around an edit.
 
-A rule with paths and no checks stops it once.
+It is refused each time for Hark's own files and for a broken check, and once for a rule with paths
+and no checks. Afterwards only its paths are spooled.
 """
 
 import os
 
+from hark.client.hooks import telling, turns
 from hark.client.hooks.context import Context
 from hark.client.hooks.event import Reply
-from hark.client.hooks.telling import before_an_edit
 from hark.common.files import read_text
 from hark.common.text import exported
 
 _EXPORTED_FILE_REFUSAL = (
-    "Hark writes {} from the project record, so this edit would be lost. Propose the change with "
+    "Hark writes {} from the project record, so do not edit it. Propose the change with "
     "`hark propose` or the add_journal_entry tool, and a person will decide."
 )
 _ADVICE = (
@@ -21,27 +22,41 @@ _ADVICE = (
 )
 
 
-def guard(context: Context) -> Reply | None:
+def before_an_edit(context: Context) -> Reply:
+    if context.conversation.take("brief-owed"):
+        from hark.client.hooks.briefing import fetch_brief
+
+        context.conversation.write("brief-waiting", {"text": fetch_brief(context, "code")})
     for path in context.paths:
         if path in (*exported.OWN_FILES, exported.REPO) or _is_a_rules_file(context, path):
             return Reply(refusal=_EXPORTED_FILE_REFUSAL.format(path))
         if path.lower().endswith(".md") and _touches_the_block(context, path):
             return Reply(refusal=_EXPORTED_FILE_REFUSAL.format(f"the marked block of {path}"))
-
     if context.checked_rules:
         from hark.client.hooks.checking import check_edit
+        from hark.client.hooks.stop.watching import watch
 
+        watch(context)
         if refusal := check_edit(context):
             return refusal
-    return None if context.guard_mode == "off" else _stop_once(context)
+    if context.guard_mode != "off" and (rules := telling.guarding_rules(context)):
+        if context.store.problem:  # a refusal that cannot be remembered would never end
+            return Reply(rules if context.event.can_inject else "")
+        return context.refusing(rules, advice=_ADVICE)
+    return telling.about_the_files(context)
 
 
-def _stop_once(context: Context) -> Reply | None:
-    if not (rules := before_an_edit(context)):
-        return None
-    if context.store.problem:  # a refusal that cannot be remembered would never end
-        return Reply(rules) if context.event.can_inject else None
-    return context.refusing(rules, advice=_ADVICE)
+def after_an_edit(context: Context) -> Reply:
+    if context.paths:
+        turns.note(context, "changed")
+    for path in context.paths:
+        context.conversation.spool("edit", value=path)
+    reply = telling.about_the_files(context)
+    if any(path.endswith(".md") for path in context.event.edit.paths):
+        from hark.client.hooks.reminders import at_a_private_memory
+
+        return reply.joined(Reply(at_a_private_memory(context)))
+    return reply
 
 
 def _is_a_rules_file(context: Context, path: str) -> bool:
