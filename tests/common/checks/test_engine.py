@@ -102,6 +102,29 @@ def test_what_counts_as_a_comment(path, text, lines):
     assert found(PRINT, {}, {path: text}) == [(path, line) for line in lines]
 
 
+MARKS = ["#", "//", "/*", "*/", "/", "*", "<!--", '"""', "'''", '"', "'", "`", "\\", "r", "f", "{"]
+
+
+@given(
+    st.sampled_from(sorted(comments._MARKS)),
+    st.lists(st.sampled_from([*MARKS, "\n", "\n  ", " ", "a", "match "]), max_size=20).map("".join),
+)
+def test_doing_without_the_lexer_changes_no_result(suffix, text):
+    def in_comments():
+        return [comments.in_comments(f"a{suffix}", text, [offset]) for offset in range(len(text))]
+
+    quick = in_comments()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(comments, "_MARKS", {})
+        assert in_comments() == quick
+
+
+def test_a_line_far_from_any_comment_needs_no_lexer(monkeypatch):
+    monkeypatch.delattr(comments, "_scan")
+    files = {"a.py": '"""Text."""\n# a\nprint(1)\n# b\n', "a.ts": "/* a */\nprint(1) // b\n"}
+    assert found(PRINT, {}, files) == [("a.py", 3), ("a.ts", 2)]
+
+
 def test_taking_a_line_out_of_a_comment_counts():
     assert found(PRINT, {"a.js": "/*\nprint(1)\n// */\n"}, {"a.js": "print(1)\n// */\n"}) == [
         ("a.js", 1)
@@ -113,7 +136,7 @@ def test_anchors_of_the_whole_text_hold_at_each_line_for_forbid():
 
 
 def test_files_that_cannot_be_searched_are_named(monkeypatch):
-    files = {"big.py": "print(1)\n" * 120_000, "binary.py": b"\0print(1)", "slow.py": "x;print(9)"}
+    files = {"big.py": "print(1)\n" * 120_000, "binary.py": b"\0print(1)", "slow.py": "'#';print()"}
     ticks = iter(range(0, 10**6, 100))
     monkeypatch.setattr(comments, "time", type(time)("time"))
     comments.time.monotonic = lambda: next(ticks)
