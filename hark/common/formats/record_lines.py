@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from hark.common import limits
@@ -11,6 +12,7 @@ from hark.common.formats.documents.parsed import ParsedRecord, Personal, Skipped
 from hark.common.text.plain import excerpt, items, normal_form
 
 SCHEMA_VERSION = 1
+MAX_DEPTH = 100  # whatever reads a record later does so by recursion
 COMMON_FIELDS = (
     "schemaVersion",
     "id",
@@ -83,6 +85,8 @@ def _read(path: str, place: str, value: object) -> Iterator[ParsedRecord | Skipp
 
 def _parse_record(path: str, line: dict[str, Any]) -> ParsedRecord:
     line = {name: value for name, value in line.items() if name not in _ONLY_FOR_A_RESTORE}
+    if _depth(line) > MAX_DEPTH:
+        raise Skipped(f"it is nested over {MAX_DEPTH} levels deep")
     key, body, title = (_text(line, name) for name in ("id", "body", "title"))
     scope = _text(line, "scope").lower() or "workspace"
     if str(line.get("schemaVersion") or SCHEMA_VERSION).partition(".")[0] != str(SCHEMA_VERSION):
@@ -116,6 +120,15 @@ def _parse_record(path: str, line: dict[str, Any]) -> ParsedRecord:
         superseded_by=_text(line, "superseded_by_id"),
         personal=personal if scope == "personal" else "",
     )
+
+
+def _depth(value: object) -> int:
+    depth = 0
+    level = [value]
+    while nested := [member for member in level if isinstance(member, dict | list)]:
+        depth += 1
+        level = [*chain(*(part.values() if isinstance(part, dict) else part for part in nested))]
+    return depth
 
 
 def _text(line: dict[str, Any], name: str) -> str:
