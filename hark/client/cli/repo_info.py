@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from hark.common.files import read_json, read_text
+from hark.common.formats.code_blocks import without_code_blocks
 from hark.common.formats.working_tree import WorkingTree
-from hark.common.text.plain import excerpt, without_code
+from hark.common.text.plain import excerpt
 from hark.common.text.remotes import remote_name
 
 _READMES = ("readme.md", "readme.rst", "readme.adoc", "readme.txt", "readme")
@@ -92,7 +93,8 @@ def _manifest(root: Path) -> dict[str, Any]:
 def _first_paragraph(root: Path) -> str:
     files = {path.name.lower(): path for path in root.iterdir()}
     text = next((_read(files[name]) for name in _READMES if name in files), "")
-    text = re.sub(r"(?m)^[ \t]*(?:#|= ).*$|^.+\n[=~-]{3,}[ \t]*$", "", without_code(text[:20_000]))
+    text = without_code_blocks("\n".join(text[:20_000].splitlines()))
+    text = re.sub(r"(?m)^[ \t]*(?:#|= ).*$|^.+\n[=~-]{3,}[ \t]*$", "", text)
     for paragraph in re.split(r"\n\s*\n", text):
         # Badges, markup and directives do not start with a letter.
         if re.match(r"[*_>\s]*[^\W\d]", paragraph) and len(paragraph.strip()) > 15:

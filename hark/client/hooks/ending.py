@@ -42,7 +42,7 @@ def _keep_last_message(context: Context) -> None:
 
     message = printable(context.event.text[:100_000]).replace("\r\n", "\n")
     if any(sign in message for sign in ("```", "~~~", "    ", "\t")):
-        from hark.common.formats.closing_message import without_code_blocks
+        from hark.common.formats.code_blocks import without_code_blocks
 
         message = without_code_blocks(message)
     # Scrubbed before it is cut: half a secret would not be recognised.

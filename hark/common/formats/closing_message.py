@@ -12,7 +12,6 @@ _LABEL = re.compile(
     r"|what['’]s next)|(?P<warnings>warnings?|watch out(?: for)?|caution|careful|caveats?"
     r"|heads.up|gotchas?))[*_\s\]]{0,4}(?::[*_\s]{0,4}|$)"
 )
-_LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)]) ")
 
 
 class ClosingMessage(NamedTuple):
@@ -27,18 +26,6 @@ class _Line(NamedTuple):
     item: int | None = None  # which item of an outermost list
     heading: int = 0  # its level
     resumes_a_list: bool = False  # it is in one that starts at 2 or later
-
-
-def without_code_blocks(message: str) -> str:
-    lines = _with_lists_dedented(message.split("\n"))
-    dropped = set[int]()
-    for token in MarkdownIt().parse("\n".join(lines)):
-        if token.type in ("fence", "code_block") and token.map:
-            dropped.update(range(*token.map))
-        elif token.type == "inline" and token.map:
-            dropped.update(_indented_after_a_colon(lines, *token.map))
-    kept = "\n".join(line for number, line in enumerate(lines) if number not in dropped)
-    return re.sub(r"\n{3,}", "\n\n", re.sub(r"```.*?```", "", kept))
 
 
 def read_closing_message(message: str) -> ClosingMessage:
@@ -92,29 +79,3 @@ def _lines(message: str) -> Iterator[_Line]:
             resumes = "start" in token.attrs
         for text in filter(None, map(str.strip, token.content.split("\n"))):
             yield _Line(text, index, item, heading, resumes)
-
-
-def _with_lists_dedented(lines: list[str]) -> list[str]:
-    """Dedent each list, since Markdown takes one that is indented under a paragraph for code."""
-    margin = 0
-    is_in_a_list = False
-    dedented = []
-    for line in (line.expandtabs(4) for line in lines):
-        indent = len(line) - len(line.lstrip())
-        if line.strip() and (not is_in_a_list or indent <= margin):
-            is_in_a_list = bool(_LIST_ITEM.match(line))
-            margin = indent if is_in_a_list else 0
-        dedented.append(line[margin:])
-    return dedented
-
-
-def _indented_after_a_colon(lines: list[str], start: int, stop: int) -> Iterator[int]:
-    """Yield the numbers of lines that Markdown adds to a paragraph, but that were meant as code."""
-    margin = None
-    for number in range(start, stop):
-        line = lines[number].expandtabs(4)
-        indent = len(line) - len(line.lstrip(" -*0123456789."))
-        if margin is not None and line.startswith(" " * (margin + 4)):
-            yield number
-        else:
-            margin = indent if line.rstrip().endswith(":") else None

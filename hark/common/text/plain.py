@@ -55,23 +55,6 @@ def normalise(text: str) -> str:
     return text and one_line(normal_form("NFKC", text).casefold()).rstrip(".! ")
 
 
-def without_code(markdown: str) -> str:
-    """Drop fenced and indented code blocks. A fence that is never closed runs to the end."""
-    kept = []
-    fence = ""
-    may_be_code = True
-    for line in printable(markdown).splitlines():
-        marks = re.match(r"[\s>]*(?:(?:[-*]|\d+\.) +)?(`{3,}|~{3,})(.*)", line)
-        if fence:
-            fence = "" if marks and marks[1].startswith(fence) and not marks[2].strip() else fence
-        elif marks and marks[1] not in marks[2]:
-            fence = marks[1]
-        elif not (may_be_code and line.startswith(("    ", "\t"))):
-            kept.append(re.sub(r"```.*?(?:```|$)", "", line))
-            may_be_code = line.rstrip()[-1:] in ("", ":")
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip()
-
-
 def line_key(text: str) -> str:
     """Return a key shared by lines that say the same, also if one is a title cut from the other."""
     import hashlib  # slow to load, and hooks need none of it

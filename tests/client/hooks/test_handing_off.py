@@ -8,7 +8,8 @@ from hark.client import sync
 from hark.client.config import Server
 from hark.client.hooks.commands import _result, find_test_run
 from hark.client.state import SYNC_PROCESS, Store
-from hark.common.formats.closing_message import read_closing_message, without_code_blocks
+from hark.common.formats.closing_message import read_closing_message
+from hark.common.formats.code_blocks import without_code_blocks
 from hark.server.records.models import Record
 from hark.server.work.models import Activity, Session
 from tests.cast import at_once, later, run_task
