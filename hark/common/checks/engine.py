@@ -1,7 +1,7 @@
 """Test a change against the checks of some rules. Only what the change adds counts."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -54,8 +54,8 @@ class _Files:
     """These are the files of one change. Few texts are cached, so a large change fits in memory."""
 
     def __init__(self, changes: Iterable[Change]) -> None:
-        self.by_path = {change.path: change for change in map(Change.legible, changes)}
-        self._paths = Paths(path for path in self.by_path if not is_harks(path))
+        self._by_path = {change.path: change for change in map(Change.legible, changes)}
+        self._paths = Paths(path for path in self._by_path if not is_harks(path))
         self.skipped = set[str]()
         self.versions = lru_cache(maxsize=TEXT_CACHE_SIZE)(Change.versions)
 
@@ -64,23 +64,17 @@ class _Files:
         return covered and covered - self._paths.covered_by(check.get("except_paths", ()))
 
     def changed(self, check: Check) -> Iterator[Change]:
-        return filter(self.versions, (self.by_path[path] for path in sorted(self.in_scope(check))))
+        return filter(self.versions, (self._by_path[path] for path in sorted(self.in_scope(check))))
 
-    def texts(self, change: Change) -> Versions | None:
-        """Return the file's versions, or None if it is unchanged or cannot be searched."""
-        versions = self.versions(change)
-        if versions and not all(version.is_text for version in versions if version):
-            if change.after:
-                self.skipped.add(change.path)
-            return None
-        return versions
-
-    def read_into(self, read: Callable[..., None], paths: set[str]) -> None:
-        for path in sorted(paths):
-            try:
-                read(path, *self.texts(self.by_path[path]) or (None, None))
-            except TimeoutError:
-                self.skipped.add(path)
+    def texts(self, path: str) -> Versions:
+        """Return the file's versions, or neither if it is unchanged or cannot be searched."""
+        change = self._by_path[path]
+        versions = self.versions(change) or (None, None)
+        if all(version.is_text for version in versions if version):
+            return versions
+        if change.after:
+            self.skipped.add(path)
+        return None, None
 
 
 def check_change(
@@ -122,21 +116,22 @@ def _forbidden_lines(checks: list[tuple[str, Check]], files: _Files) -> Iterator
     may_gain = defaultdict[str, set[str]](set)  # the paths, by pattern
     may_lose = defaultdict[str, set[str]](set)
     for path in sorted(covered):
-        if versions := files.texts(files.by_path[path]):
-            suspicion = suspect(sieve, *versions)
-            for pattern in suspicion.may_gain:
-                may_gain[pattern].add(path)
-            for pattern in suspicion.may_lose - suspicion.may_gain:
-                may_lose[pattern].add(path)
+        gains, losses = suspect(sieve, *files.texts(path))
+        for pattern in gains:
+            may_gain[pattern].add(path)
+        for pattern in losses - gains:
+            may_lose[pattern].add(path)
     for ref, check in checks:
         if (pattern := check["forbid"]) not in may_gain:
             continue
         scope = files.in_scope(check)
         tally = Tally(check)
-        files.read_into(tally.read, scope & may_gain[pattern])
-        files.skipped |= tally.unread
+        for path in sorted(scope & may_gain[pattern]):
+            tally.read(path, *files.texts(path))
         if any(tally.new.values()):  # only then can it matter where else a line was
-            files.read_into(tally.read, scope & may_lose[pattern])
+            for path in sorted(scope & may_lose[pattern]):
+                tally.read(path, *files.texts(path))
+        files.skipped |= tally.unread
         for path, offence in tally.remaining():
             yield Finding(ref, path, offence.number, check, offence.line)
 
@@ -148,7 +143,7 @@ def _lacking_the_pattern(check: Check, files: _Files) -> list[str]:
         from hark.common.checks.patterns import compiled
 
         pattern = compiled(check["require"])
-        before, after = files.texts(change) or (None, None)
+        before, after = files.texts(change.path)
         if after is None:
             if before:
                 deleted.add(hash(before.text))

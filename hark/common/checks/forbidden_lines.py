@@ -28,14 +28,10 @@ class Offence(NamedTuple):
         return _bare(self.line)
 
 
-class Suspicion(NamedTuple):
-    """These are the patterns for which a file must be read closely. Most changes have none."""
-
-    may_gain: set[str]
-    may_lose: set[str]
-
-
-def suspect(sieve: Sieve, before: Version | None, after: Version | None) -> Suspicion:
+def suspect(
+    sieve: Sieve, before: Version | None, after: Version | None
+) -> tuple[set[str], set[str]]:
+    """Return the patterns that the file may gain a match of, and those that it may lose one of."""
     old = before.lines if before else []
     new = after.lines if after else []
     start = _shared_start(old, new)
@@ -48,7 +44,7 @@ def suspect(sieve: Sieve, before: Version | None, after: Version | None) -> Susp
         added = new
     may_gain = sieve.matching("\n".join(added)) if added else set()
     may_lose = sieve.matching("\n".join(removed)) if removed else set()
-    return Suspicion(may_gain, may_lose)
+    return may_gain, may_lose
 
 
 class Tally:
@@ -58,12 +54,16 @@ class Tally:
         self.check = check
         self.new: dict[str, list[Offence]] = {}
         self.old: dict[str, list[Offence]] = {}
-        self.unread = set[str]()  # the files that gain a line which matches, but is too long
+        self.unread = set[str]()  # the files that are too slow to lex, or gain too long a match
 
     def read(self, path: str, before: Version | None, after: Version | None) -> None:
         """Add a file's offences, less the lines that it has both before and after."""
-        new = _offences(self.check, path, after)
-        old = _offences(self.check, path, before)
+        try:
+            new = _offences(self.check, path, after)
+            old = _offences(self.check, path, before)
+        except TimeoutError:
+            self.unread.add(path)
+            return
         long_lines = _long_lines(after) - _long_lines(before)
         if any(map(compiled(self.check["forbid"]).search, long_lines)):
             self.unread.add(path)

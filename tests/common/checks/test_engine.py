@@ -67,7 +67,7 @@ def test_skipping_files_that_cannot_matter_changes_no_result(a, b, new_a, new_b)
     after = {"a.js": "\n".join([*a, *new_a]), "b.js": "\n".join([*new_b, *b])}
     quick = found(PRINT, before, after)
     with pytest.MonkeyPatch.context() as patch:
-        everything = forbidden_lines.Suspicion({PRINT["forbid"]}, set())
+        everything = ({PRINT["forbid"]}, set())
         patch.setattr(forbidden_lines, "suspect", lambda *_: everything)
         assert found(PRINT, before, after) == quick
 
