@@ -2,21 +2,26 @@
 
 import json
 import os
+import time
+from contextlib import suppress
 from typing import Any
 
-from hark.common.replacing import replace
+RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3)  # seconds
 
 
 def read_text(path: str) -> str:
-    """Return the file's text, or "" if it cannot be read. Windows editors may save UTF-16."""
+    """Return the file's text, or "" if it cannot be read."""
     try:
         with open(path, "rb") as file:
             content = file.read()
     except OSError:
         return ""
-    if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        return content.decode("utf-16", "replace")
-    return content.decode("utf-8", "replace").removeprefix("\ufeff")
+    return content.decode(encoding_of(content), "replace").removeprefix("\ufeff")
+
+
+def encoding_of(content: bytes) -> str:
+    """Return the encoding that the byte order mark names. Windows programs may save UTF-16."""
+    return "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8"
 
 
 def read_json(path: str) -> dict[str, Any]:
@@ -40,6 +45,15 @@ def write_bytes(path: str, content: bytes) -> None:
     except OSError:
         remove(scratch)
         raise
+
+
+def replace(new: str | os.PathLike[str], old: str | os.PathLike[str]) -> None:
+    """Replace the file, retrying: Windows refuses while a reader or virus scanner has it open."""
+    for pause in RETRY_PAUSES:
+        with suppress(PermissionError):
+            return os.replace(new, old)
+        time.sleep(pause)
+    return os.replace(new, old)
 
 
 def append(path: str, text: str) -> None:

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Callable
 from typing import NamedTuple
 
+from hark.common.files import encoding_of
 from hark.common.text import exported
 
 MAX_FILE_BYTES = 1024 * 1024
@@ -80,17 +81,14 @@ def reader(content: bytes | None) -> Read | None:
 
 def is_text(content: bytes) -> bool:
     start = content[:_SNIFFED_BYTES]
-    return len(content) <= MAX_FILE_BYTES and "\0" not in start.decode(_encoding(start), "replace")
+    return len(content) <= MAX_FILE_BYTES and "\0" not in start.decode(
+        encoding_of(start), "replace"
+    )
 
 
 def plain_text(content: bytes) -> str:
-    text = content.decode(_encoding(content), "backslashreplace")
+    text = content.decode(encoding_of(content), "backslashreplace")
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
-
-
-def _encoding(content: bytes) -> str:
-    """Return the encoding that the byte order mark names. PowerShell saves UTF-16."""
-    return "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8"
 
 
 def stand_in(identity: object) -> bytes:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from hark.common.errors import Unwritable
+from hark.common.files import replace
 from hark.common.formats import agents_md
 from hark.common.formats.ownership import Owner, says_the_same
-from hark.common.replacing import replace
 from hark.common.text import exported
 
 _LINK_MODE = "120000"
