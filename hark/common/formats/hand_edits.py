@@ -18,7 +18,7 @@ Fields = dict[str, Any]
 
 _EDITABLE = {
     *("title", "directive", "applies_when", "body", "rationale"),
-    *("scope_paths", "rejected_alternatives"),
+    *("scope_paths", "rejected_alternatives", "checks"),
 }
 _EXACT = ("checks", "scope_paths")  # in a pattern or a glob, every character counts
 _LINE_OF_THE_BLOCK = re.compile(
@@ -72,7 +72,7 @@ def _changed_fields(rule: Fields, versions: list[Fields], *, is_an_export: bool)
     return {
         name: value
         for name, value in rule.items()
-        if name in _EDITABLE or name == "checks"
+        if name in _EDITABLE
         if all(_key(name, value) != _key(name, version[name]) for version in compared)
     }
 

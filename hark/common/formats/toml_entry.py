@@ -24,11 +24,10 @@ def put(text: str, path: Path, entry: dict[str, Any] | None) -> str:
     """Return the text with the entry set, or with it removed if `entry` is None."""
     if read(text, path) == entry:
         return text
+    rest = _without_entry(text, path)
     for edited in _attempts(text, path, entry):
         with suppress(Malformed):
-            if read(edited, path) == entry and _without_entry(edited, path) == _without_entry(
-                text, path
-            ):
+            if read(edited, path) == entry and _without_entry(edited, path) == rest:
                 return edited
     raise Malformed(f"{'.'.join(path)} cannot be changed without changing something else")
 

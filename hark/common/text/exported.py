@@ -1,5 +1,7 @@
 """The names of the files that Hark keeps in a repository, and the stamp that ends each."""
 
+import re
+
 HANDOFF = ".hark/HANDOFF.md"
 DECISIONS = ".hark/DECISIONS.md"
 AGENTS = "AGENTS.md"
@@ -77,15 +79,11 @@ def unstamped(document: str) -> tuple[str, bool]:
 
 def read_stamp(document: str) -> tuple[int, str] | None:
     """Return the ledger position and hash that a file's stamp names."""
-    import re
-
     stamps = re.findall(rf"(?m)^{STAMP}position=([0-9]{{1,18}}) hash=([0-9a-f]{{64}}) ", document)
     return (int(stamps[-1][0]), stamps[-1][1]) if stamps else None
 
 
 def project_code(document: str) -> str | None:
     """Return the code of the project that an exported file's heading names."""
-    import re
-
     heading = r"(?m)^(?:# Decisions|# Handoff|## Project record): .* \((V-\d+)\)\r?$"
     return next(iter(re.findall(heading, document)), None)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, takewhile
+from itertools import chain, filterfalse, takewhile
 
 from hark.common import limits
 from hark.common.formats.documents import languages
@@ -75,7 +75,7 @@ def _derive(body: str) -> str:
         return written
     if statement := y_statement(body):
         return shorten(unmarked(statement.directive), limits.TITLE)
-    paragraphs = list(_paragraphs(blocks(without_metadata(body))))
+    paragraphs = list(_paragraphs(without_metadata(body)))
     for paragraph in paragraphs:
         if chosen := _chosen_option(" ".join(paragraph)):
             return shorten(chosen, limits.TITLE)
@@ -108,8 +108,8 @@ def informative_part(directive: str, title: str, body: str) -> str:
         sentence for sentence in sentences(directive) if not _POINTS_AWAY.search(fold(sentence))
     ]
     text = " ".join(kept)
-    paragraphs = _paragraphs(blocks(without_metadata(body[:MAX_CHARACTERS])))
-    opening = next((s for s in chain.from_iterable(paragraphs) if not _is_preamble(s)), "")
+    all_sentences = chain.from_iterable(_paragraphs(without_metadata(body[:MAX_CHARACTERS])))
+    opening = next(filterfalse(_is_preamble, all_sentences), "")
     is_from_the_middle = not y_statement(body) and text[:20] not in opening
     is_on_its_subject = in_title.intersection(terms(text)) - IN_ANY_PROMPT
     is_announced = "decided" in fold(text)
@@ -118,7 +118,7 @@ def informative_part(directive: str, title: str, body: str) -> str:
 
 def only_introduces(text: str) -> bool:
     """Return whether the text speaks of its document ("This record…") and decides nothing."""
-    all_sentences = list(chain.from_iterable(_paragraphs(blocks(text))))
+    all_sentences = list(chain.from_iterable(_paragraphs(text)))
     useful = [sentence for sentence in all_sentences if not _is_preamble(sentence)]
     return useful != all_sentences and not any(map(_directs, useful))
 
@@ -133,8 +133,9 @@ def _joined(lead: list[str]) -> str:
     return " ".join(whole)
 
 
-def _paragraphs(text_blocks: list[Block]) -> Iterator[list[str]]:
+def _paragraphs(body: str) -> Iterator[list[str]]:
     """Yield each paragraph's sentences. A final colon takes in the list or code after it."""
+    text_blocks = blocks(body)
     next_unread = 0
     for index, block in enumerate(text_blocks):
         if index < next_unread or block.kind in ("heading", "code"):

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from hark.common import limits
-from hark.common.formats.documents.decisions.log import entries_of, read_log
+from hark.common.formats.documents.decisions.log import read_log
 from hark.common.formats.documents.decisions.record import read_decision
 from hark.common.formats.documents.directive import after_label, derive_directive
 from hark.common.formats.documents.encoding import decode
@@ -20,8 +20,6 @@ _ONLY_A_PATH = re.compile(r"[\w./-]{1,200}")
 
 def read_document(path: str, data: bytes, read_as: str = "") -> list[ParsedRecord]:
     """Return at least one record, or raise `Skipped`."""
-    if len(data) > limits.DOCUMENT_BYTES:
-        raise Skipped("it is over the limit of 2 MiB")
     return [_within_limits(record) for record in _read(Place(path), decode(data), read_as)]
 
 
@@ -47,8 +45,7 @@ def _read(place: Place, text: str, read_as: str) -> list[ParsedRecord]:
             return conventions.read_as_conventions(place, outline)
         case "memory":
             return memory.read_memory(place, text, outline)
-    entries = read_log(place, outline, entries_of(place, outline))
-    return entries or [read_decision(place, text, outline, is_known=bool(read_as))]
+    return read_log(place, outline) or [read_decision(place, text, outline, is_known=bool(read_as))]
 
 
 def _evident_kind(place: Place, outline: Outline) -> str:
@@ -67,6 +64,7 @@ def _within_limits(record: ParsedRecord) -> ParsedRecord:
     scope_paths = _paths_that_fit(record.scope_paths)
     if scope_paths != record.scope_paths:
         warnings.append("some of its paths were left out")
+    keywords = [clip(keyword, 100) for keyword in record.keywords if keyword]
     is_rule = record.kind in ("decision", "convention")
     return replace(
         record,
@@ -78,9 +76,7 @@ def _within_limits(record: ParsedRecord) -> ParsedRecord:
         scope_paths=scope_paths,
         written_paths=record.written_paths and _paths_that_fit(record.written_paths),
         earlier_paths=record.earlier_paths and _paths_that_fit(record.earlier_paths),
-        keywords=[clip(keyword, 100) for keyword in record.keywords if keyword][
-            : limits.LIST_ITEMS
-        ],
+        keywords=keywords[: limits.LIST_ITEMS],
         supersedes=record.supersedes[: limits.LIST_ITEMS],
         warnings=record.warnings + warnings,
     )

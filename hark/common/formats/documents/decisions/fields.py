@@ -81,10 +81,8 @@ def _starts_an_entry(line: str, *, after: list[str]) -> bool:
 
 def _tables(lines: list[str]) -> Iterator[Field]:
     rows = [line for line in lines if line.strip("|+-=: \t")]
-    for is_table, group in groupby(rows, key=lambda line: "|" in line):
-        table = [row for row in map(cells, group) if row] if is_table else []
-        if not table:
-            continue
+    for _, group in groupby(rows, key=lambda line: "|" in line):
+        table = [row for row in map(cells, group) if row]
         if all(len(row) == 1 for row in table):  # AsciiDoc and HTML allow one cell a line
             table = [label + value for label, value in pairwise(table)]
         yield from _table(table)

@@ -23,7 +23,19 @@ _STAMP = re.compile(
 )
 
 
-def entries_of(place: Place, outline: Outline) -> list[Section]:
+def read_log(place: Place, outline: Outline) -> list[ParsedRecord]:
+    """Return a record for each entry, or none if the file is no log."""
+    by_entry = dict(_read_entries(place, outline))
+    if not by_entry:
+        return []
+    records = list(by_entry.values())
+    if scopes.names_paths(outline.front_matter):
+        warning = "the paths in its file’s front matter are not given to a log’s entries"
+        records = [replace(record, warnings=[*record.warnings, warning]) for record in records]
+    return [replace(records[0], left_out=list(_left_out(outline, by_entry))), *records[1:]]
+
+
+def _entries(place: Place, outline: Outline) -> list[Section]:
     """Return a log's entries, or none for a record that only numbers its own sections."""
     entries: list[Section] = []
     for section in outline.sections:
@@ -32,17 +44,6 @@ def entries_of(place: Place, outline: Outline) -> list[Section]:
             entries.append(section)
     is_whole_file = len(entries) == 1 and entries[0] is outline.sections[0]
     return entries if len(entries) > 1 or (place.is_log and not is_whole_file) else []
-
-
-def read_log(place: Place, outline: Outline, entries: list[Section]) -> list[ParsedRecord]:
-    by_entry = dict(_read_entries(place, outline, entries))
-    if not by_entry:
-        return []
-    records = list(by_entry.values())
-    if scopes.names_paths(outline.front_matter):
-        warning = "the paths in its file’s front matter are not given to a log’s entries"
-        records = [replace(record, warnings=[*record.warnings, warning]) for record in records]
-    return [replace(records[0], left_out=list(_left_out(outline, by_entry))), *records[1:]]
 
 
 def _left_out(outline: Outline, entries: Container[Section]) -> Iterator[str]:
@@ -60,9 +61,8 @@ def _left_out(outline: Outline, entries: Container[Section]) -> Iterator[str]:
             yield f"its section “{title}” has no status, number or date, or is a template"
 
 
-def _read_entries(
-    place: Place, outline: Outline, entries: list[Section]
-) -> Iterator[tuple[Section, ParsedRecord]]:
+def _read_entries(place: Place, outline: Outline) -> Iterator[tuple[Section, ParsedRecord]]:
+    entries = _entries(place, outline)
     uses = Counter[str]()
     headings = [_STAMP.sub("", entry.title).strip("-\u2013—:| ") for entry in entries]
     subjects = titles.without_serial_numbers(headings)

@@ -132,7 +132,7 @@ def _after_short_sections(lines: list[str]) -> list[str]:
     """Pass over the opening sections of metadata, and those of a word or two, as a status is."""
     starts = [number for number, line in enumerate(lines) if _HEADING.match(line)]
     start = 0
-    for end in starts[1:] if starts[:1] == [0] else []:
+    for end in starts[1:]:
         text = plain(" ".join(lines[start + 1 : end]))
         is_short = len(text) <= MAX_STATUS_LENGTH and len(text.split()) <= 2
         is_a_value = is_short and not _SENTENCE_END.search(text)

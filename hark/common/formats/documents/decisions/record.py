@@ -36,7 +36,7 @@ def read_decision(place: Place, text: str, outline: Outline, *, is_known: bool) 
     rationale = passages.rationale
     alternatives = rejected_alternatives(outline, title, passages)
     if statement := y_statement(body):
-        rationale = statement.reason or rationale
+        rationale = statement.reason
         alternatives = alternatives or statement.alternatives
     warnings = header.status_reader.warnings + header.warnings
     if not passages.by_role and not statement and outline.sections[1:]:

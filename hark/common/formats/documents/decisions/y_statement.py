@@ -13,31 +13,14 @@ _PART = re.compile(
     | (to\ achieve) | (accepting) )\b""",
     re.VERBOSE,
 )
+_NEGLECTED = 4  # the only part that is taken without the words that open it
+_BETWEEN_OPTIONS = re.compile(r"[,;] (?:and |or )?(?![^()]*\))| and (?![^()]*\))| - ")
 
 
 class YStatement(NamedTuple):
-    """The parts of the sentence. All but `neglected` include the words that open them."""
-
-    context: str
-    facing: str
-    choice: str
-    neglected: str
-    aim: str
-    downside: str
-
-    @property
-    def directive(self) -> str:
-        return f"{self.context}, {self.choice}."
-
-    @property
-    def reason(self) -> str:
-        text = ", ".join(filter(None, [self.aim, self.facing, self.downside]))
-        return f"{text[:1].upper()}{text[1:]}." if text else ""
-
-    @property
-    def alternatives(self) -> list[str]:
-        options = re.split(r"[,;] (?:and |or )?(?![^()]*\))| and (?![^()]*\))| - ", self.neglected)
-        return [name for option in options if (name := option.strip("- "))]
+    directive: str
+    reason: str
+    alternatives: list[str]
 
 
 def y_statement(text: str) -> YStatement | None:
@@ -46,19 +29,28 @@ def y_statement(text: str) -> YStatement | None:
         return None
     text = re.split(r"(?<=[.])\s*\n\s*\n|\n#", text[start:_MAX_CHARACTERS], maxsplit=1)[0]
     text = " ".join(re.sub(r"(?m)\*\*|__|^>", "", text).split())
-    openers: list[re.Match[str]] = []
-    for match in _PART.finditer(fold(text)):
-        if not openers or (match.lastindex or 0) > (openers[-1].lastindex or 0):
-            openers.append(match)
-    parts = [""] * len(YStatement._fields)
-    for match, end in zip(openers, [*(later.start() for later in openers[1:]), None], strict=True):
-        index = (match.lastindex or 1) - 1
-        begin = match.end() if YStatement._fields[index] == "neglected" else match.start()
-        parts[index] = text[begin:end].strip(",.:; ")
-    statement = YStatement(*parts)
-    is_one_sentence = ". " not in statement.context
-    return (
-        statement
-        if statement.choice and (statement.facing or statement.aim) and is_one_sentence
-        else None
+    context, facing, choice, neglected, aim, downside = _parts(text)
+    if not choice or not (facing or aim) or ". " in context:
+        return None
+    reason = ", ".join(filter(None, [aim, facing, downside]))
+    options = (option.strip("- ") for option in _BETWEEN_OPTIONS.split(neglected))
+    return YStatement(
+        directive=f"{context}, {choice}.",
+        reason=f"{reason[0].upper()}{reason[1:]}.",
+        alternatives=list(filter(None, options)),
     )
+
+
+def _parts(sentence: str) -> list[str]:
+    """Return a text for each group of `_PART`. Words that come out of turn open no part."""
+    openers: dict[int, re.Match[str]] = {}
+    for match in _PART.finditer(fold(sentence)):
+        if (group := match.lastindex or 0) > max(openers, default=0):
+            openers[group] = match
+    parts = [""] * _PART.groups
+    end = len(sentence)
+    for group, match in reversed(openers.items()):
+        start = match.end() if group == _NEGLECTED else match.start()
+        parts[group - 1] = sentence[start:end].strip(",.:; ")
+        end = match.start()
+    return parts

@@ -7,7 +7,6 @@ import pytest
 from hark.common import limits
 from hark.common.formats.documents.parsed import Skipped
 from hark.common.formats.documents.reader import read_document
-from hark.common.limits import DOCUMENT_BYTES
 
 PARTS = "\n\n## Context\n\nJobs get lost.\n\n## Decision\n\nKeep jobs in a queue.\n"
 MARCH = datetime.date(2024, 3, 14)
@@ -292,7 +291,6 @@ def test_a_name_alone_makes_no_template_or_index(path):
         ("docs/setup.md", "# Setup\n\nRun it.", "it does not read as a decision record"),
         (".hark/DECISIONS.md", f"# Decisions: Shop (V-001){PARTS}", "Hark wrote it"),
         ("HANDOFF.md", "# Next\n<!-- hark:ledger position=1 -->\n", "Hark wrote it"),
-        pytest.param("a.md", "a" * (DOCUMENT_BYTES + 1), "it is over the limit of 2 MiB", id="big"),
     ],
 )
 def test_a_skipped_file_has_a_reason(path, text, reason):
