@@ -81,9 +81,8 @@ def reader(content: bytes | None) -> Read | None:
 
 def is_text(content: bytes) -> bool:
     start = content[:_SNIFFED_BYTES]
-    return len(content) <= MAX_FILE_BYTES and "\0" not in start.decode(
-        encoding_of(start), "replace"
-    )
+    is_binary = "\0" in start.decode(encoding_of(start), "replace")
+    return len(content) <= MAX_FILE_BYTES and not is_binary
 
 
 def plain_text(content: bytes) -> str:
