@@ -53,11 +53,13 @@ def terms(text: str) -> list[str]:
 
 def spellings(text: str) -> dict[str, str]:
     """Map each term to the word that it came from, or to that part of a camel-case word."""
-    spelled: dict[str, str] = {}
+    parts = []
     for unspaced, word, symbol in _words(text):
-        for part in [*_CAMEL_HUMP.split(word), word + symbol, unspaced]:
-            for term in terms(part):
-                spelled.setdefault(term, part)
+        parts += [*_CAMEL_HUMP.split(word), word + symbol, unspaced]
+    spelled: dict[str, str] = {}
+    for part in dict.fromkeys(parts):
+        for term in terms(part):
+            spelled.setdefault(term, part)
     return spelled
 
 
