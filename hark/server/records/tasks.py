@@ -11,7 +11,7 @@ from hark.server.core.database import drop_deleted_bytes
 from hark.server.core.jobs.names import Task
 from hark.server.core.jobs.outbox import NotYet, enqueue_once
 from hark.server.core.jobs.steps import run_in_steps
-from hark.server.core.ledger.gate import HARK_ITSELF, open_gate
+from hark.server.core.ledger.gate import HARK_ITSELF, Gate, open_gate
 from hark.server.projects.models import Project, State
 from hark.server.projects.trust import TrustLevel
 from hark.server.records import fulltext, policy
@@ -43,20 +43,13 @@ def check_evidence(project_id: str) -> None:
     for citation in missing:
         if found := find_evidence(project, citation.cited, citation.revision.repo):
             with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
-                if not citations.filter(pk=citation.pk).exists():  # erased meanwhile
-                    continue
-                citation.point_to(found)
-                citation.save()
-                revision = Revision.objects.get(pk=citation.revision_id)
-                if revision.finishes:
-                    queue_export(project)
-                if outcome := _outcome_once_found(revision):
-                    revision.review_reason = outcome.reason
-                    if outcome.acceptance is Acceptance.OBSERVED:
-                        transitions.approve(gate, revision, outcome.acceptance)
-                    else:
-                        revision.save(update_fields=["review_reason"])
-                        gate.append("revision.evidence_found", revision)
+                if citations.filter(pk=citation.pk).exists():  # unless it was erased meanwhile
+                    citation.point_to(found)
+                    citation.save()
+                    revision = Revision.objects.get(pk=citation.revision_id)
+                    if revision.finishes:
+                        queue_export(project)
+                    _judge_again(gate, revision)
 
     for citation in citations.filter(commit__merged=False, commit__became__merged=True):
         with open_gate(project.chain_id, actor=HARK_ITSELF):  # it was squashed or rebased
@@ -70,23 +63,27 @@ def check_evidence(project_id: str) -> None:
             queue_export(project)
 
 
-def _outcome_once_found(revision: Revision) -> policy.Outcome | None:
+def _judge_again(gate: Gate, revision: Revision) -> None:
     """Judge an agent's pending ship again, if all of its evidence has now turned up."""
     record = revision.record
     is_waiting = record.pending_id == revision.pk and not record.pending_is_stale
     if not (is_waiting and revision.by_agent and record.kind == "ship") or revision.is_imported:
-        return None
+        return
     if revision.citations.filter(commit=None, publication=None).exists():
-        return None
-    return policy.judge(
-        policy.Facts(
-            level=TrustLevel(record.project.trust_level),
-            kind_class=record.spec.kind_class,
-            evidence=Evidence.FOUND,
-            changes_accepted=was_decided_by_a_person(record),
-            was_turned_down=was_turned_down(record),
-        )
+        return
+    facts = policy.Facts(
+        level=TrustLevel(record.project.trust_level),
+        kind_class=record.spec.kind_class,
+        evidence=Evidence.FOUND,
+        changes_accepted=was_decided_by_a_person(record),
+        was_turned_down=was_turned_down(record),
     )
+    acceptance, revision.review_reason = policy.judge(facts)
+    if acceptance is Acceptance.OBSERVED:
+        transitions.approve(gate, revision, acceptance)
+    else:
+        revision.save(update_fields=["review_reason"])
+        gate.append("revision.evidence_found", revision)
 
 
 def check_conflicts(project_id: str) -> None:

@@ -267,12 +267,8 @@ class Revision(models.Model):
     @property
     def is_curation(self) -> bool:
         does_more = self.retires or self.reaffirms or self.supersedes_id or self.declared_conflicts
-        if (
-            does_more
-            or self.source_commit
-            or self.record.kind not in BRIEFED_RULES
-            or self.base is None
-        ):
+        is_a_rule = self.record.kind in BRIEFED_RULES
+        if does_more or self.source_commit or not is_a_rule or self.base is None:
             return False
         changed = self.content.changed_from(self.base.content)
         return bool(changed) and changed.issubset(CURATED)

@@ -32,6 +32,7 @@ from hark.server.records.models import (
     RecordQuerySet,
     Revision,
     Urgency,
+    is_in_force,
     prefetch_citations,
 )
 from hark.server.records.policy import APPROVED, Acceptance
@@ -132,12 +133,9 @@ def list_records(
     """List records, newest first. Without a status, list only those in force."""
     project = access.project
     access.require(Right.READ)
-    if not status:
-        records = project.records.whole().in_force()
-    elif status in STATUSES:
-        records = project.records.whole().filter(STATUSES[status])
-    else:
+    if status and status not in STATUSES:
         raise Invalid(f"status must be one of: {', '.join(STATUSES)}.", field="status")
+    records = project.records.whole().filter(STATUSES[status] if status else is_in_force())
     if kind:
         records = records.filter(kind=get_kind(kind).name)
     if area:
@@ -152,6 +150,7 @@ def list_records(
 
 def ended_rules(project: Project) -> RecordQuerySet:
     """Return the rules that were retired or superseded, the last to end first."""
+    # The first condition adds nothing, but it is that of the index `record_by_ending`.
     ended = project.records.whole().filter(~Q(applicability=Applicability.CURRENT), kind__in=RULES)
     ended = ended.filter(applicability__in=[Applicability.RETIRED, Applicability.SUPERSEDED])
     return ended.order_by("-changed_position")
@@ -232,8 +231,7 @@ def recent_work(
         *ships[:limit],
         *newest_observed(reach.repositories, limit, branch=branch),
     ]
-    work.sort(key=lambda row: row.occurred_at if isinstance(row, Record) else row.at, reverse=True)
-    return work[:limit]
+    return sorted(work, key=lambda row: row.at, reverse=True)[:limit]
 
 
 def history(record: Record) -> QuerySet[Revision]:

@@ -14,16 +14,12 @@ def recheck(project: Project, revisions: Iterable[Revision]) -> None:
         if revision.excepted_paths:
             continue
         topic = on_topic_of(project, revision.record.kind, revision.content)
-        on_topic = topic.refs(besides=[revision.record, revision.supersedes])
-        refs = list(dict.fromkeys([*revision.declared_conflicts, *on_topic]))
-        named = [ref for ref in on_topic if ref in topic.names_rejected_of]
-        if (refs, named) != (revision.may_conflict_with, revision.names_rejected_of):
-            with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
-                if current := project.revisions.pending().filter(pk=revision.pk).first():
-                    current.may_conflict_with = refs
-                    current.names_rejected_of = named
-                    current.set_urgency()
-                    current.save(
-                        update_fields=["may_conflict_with", "names_rejected_of", "urgency"]
-                    )
-                    gate.append("revision.conflicts_checked", current)
+        conflicts = topic.conflicts_of(revision)
+        if conflicts == (revision.may_conflict_with, revision.names_rejected_of):
+            continue
+        with open_gate(project.chain_id, actor=HARK_ITSELF) as gate:
+            if current := project.revisions.pending().filter(pk=revision.pk).first():
+                current.may_conflict_with, current.names_rejected_of = conflicts
+                current.set_urgency()
+                current.save(update_fields=["may_conflict_with", "names_rejected_of", "urgency"])
+                gate.append("revision.conflicts_checked", current)

@@ -57,8 +57,7 @@ def find_stale_rules(project: Project) -> None:
 
 def reaffirm(actor: Actor, record: Record, shown: Shown, *, review_by: date | None) -> WriteResult:
     """Say that a rule still holds. A review date that has passed is replaced, or dropped."""
-    access = access_to(actor, record.project)
-    access.require(Right.REVIEW)
+    access_to(actor, record.project).require(Right.REVIEW)
     today = timezone.localdate(clock.now())
     content = record.revision.content
     if not (record.spec.is_rule and record.is_in_force):
@@ -74,7 +73,7 @@ def reaffirm(actor: Actor, record: Record, shown: Shown, *, review_by: date | No
         change_note="Reaffirmed.",
         reaffirms=True,
     )
-    return write_as_shown(access, record, request, replace(shown, was_in_force=True))
+    return write_as_shown(actor, record, request, replace(shown, was_in_force=True))
 
 
 def commits_since_accepted(record: Record, *, limit: int) -> list[Commit]:

@@ -155,10 +155,9 @@ def edit(
     actor: Actor, record: Record, content: Content, shown: Shown, *, steps: Sequence[str] = ()
 ) -> WriteResult:
     """Write a new revision. A reviewer's edit of a proposal is also their verdict on it."""
-    access = access_to(actor, record.project)
-    if shown.awaited_a_verdict and Right.REVIEW in access.rights:
+    if shown.awaited_a_verdict and Right.REVIEW in access_to(actor, record.project).rights:
         return amend(actor, record, content, shown, steps=steps)
-    return write_as_shown(access, record, _edit_of(record, content, shown), shown)
+    return write_as_shown(actor, record, _edit_of(record, content, shown), shown)
 
 
 def edit_check(
@@ -179,29 +178,30 @@ def except_path(
     shown = replace(shown, was_in_force=True)
     request = _edit_of(record, _content_shown(record, shown), shown)
     request = with_exception(request, [globs.only(path)] if path else [], why=reason)
-    return write_as_shown(access_to(actor, record.project), record, request, shown)
+    return write_as_shown(actor, record, request, shown)
 
 
 def supersede(actor: Actor, old: Record, content: Content, shown: Shown) -> WriteResult:
     request = replace(successor(old, content), supersedes_revision=shown.revision)
-    return write_as_shown(access_to(actor, old.project), old, request, shown)
+    return write_as_shown(actor, old, request, shown)
 
 
 def retire(actor: Actor, record: Record, shown: Shown, *, reason: str) -> WriteResult:
     """Retire the record or, for a member, propose to."""
     request = retirement(record, base_revision=shown.revision, reason=reason)
-    return write_as_shown(access_to(actor, record.project), record, request, shown)
+    return write_as_shown(actor, record, request, shown)
 
 
 def mark_done(actor: Actor, record: Record, shown: Shown) -> WriteResult:
     request = retirement(record, base_revision=shown.revision, reason=TICKED, finishes=True)
-    return write_as_shown(access_to(actor, record.project), record, request, shown)
+    return write_as_shown(actor, record, request, shown)
 
 
 def write_as_shown(
-    access: Access, record: Record, request: WriteRequest, shown: Shown
+    actor: Actor, record: Record, request: WriteRequest, shown: Shown
 ) -> WriteResult:
     """Write what a person made of the record on their page. A member's write is only proposed."""
+    access = access_to(actor, record.project)
     validated = validate_write(access, request)
     with access.gate(Right.PROPOSE) as gate:
         seen = None
@@ -209,7 +209,7 @@ def write_as_shown(
         check_nothing_was_erased(record, shown)
         if Right.REVIEW in access.rights:
             ending = [record] if request.retires or request.supersedes else []
-            seen = check_shown(access.actor.user, record, shown, ending=ending)
+            seen = check_shown(actor.user, record, shown, ending=ending)
         return Writer(gate, access, Origin()).write(validated, seen)
 
 

@@ -1,7 +1,7 @@
 """Search, `check_change` and the conflict check, which share one ranking."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
 
@@ -19,7 +19,7 @@ from hark.server.projects.models import Project, State
 from hark.server.projects.trust import TrustLevel
 from hark.server.records.fields import Content
 from hark.server.records.kinds import BRIEFED_RULES, CONSTRAINTS, KINDS, PERSONAL, RULES, get_kind
-from hark.server.records.models import Record, RecordQuerySet
+from hark.server.records.models import Record, RecordQuerySet, Revision
 from hark.server.records.policy import Acceptance, approves_reports
 from hark.server.records.reach import keys_of, reach_of
 from hark.server.records.reading import personal
@@ -50,9 +50,16 @@ class Topic:
     rules: list[Record]
     names_rejected_of: frozenset[str]  # refs
 
-    def refs(self, *, besides: Iterable[Record | None]) -> tuple[str, ...]:
-        skipped = set(besides)
-        return tuple(rule.ref for rule in self.rules if rule not in skipped)[:MAX_RELATED]
+    def rules_beside(self, revision: Revision) -> list[Record]:
+        """Return the closest rules, other than the revision's own and the one that it replaces."""
+        own = (revision.record, revision.supersedes)
+        return [rule for rule in self.rules if rule not in own][:MAX_RELATED]
+
+    def conflicts_of(self, revision: Revision) -> tuple[list[str], list[str]]:
+        """Return what the revision is to store as `may_conflict_with` and `names_rejected_of`."""
+        refs = [rule.ref for rule in self.rules_beside(revision)]
+        named = [ref for ref in refs if ref in self.names_rejected_of]
+        return list(dict.fromkeys([*revision.declared_conflicts, *refs])), named
 
 
 def search(access: Access, query: str, *, kind: str = "", limit: int = 10) -> list[Record]:
@@ -72,7 +79,7 @@ def search(access: Access, query: str, *, kind: str = "", limit: int = 10) -> li
     return _holding_as_typed(in_force, query, limit, whole_words=True)
 
 
-def _until_the_scores_fall(matches: list[Match], words: set[str], limit: int) -> list[Match]:
+def _until_the_scores_fall(matches: list[Match], words: set[str], limit: int) -> Iterator[Match]:
     """Drop the weak matches, but none that covers a path or holds every word."""
     best = max((match.score for match in matches), default=0)
     kept = (
@@ -82,7 +89,7 @@ def _until_the_scores_fall(matches: list[Match], words: set[str], limit: int) ->
         or match.score >= WORTH_LISTING * best
         or all(f" {word} " in f" {' '.join(match.document)} " for word in words)
     )
-    return list(islice(kept, limit * 2))  # some may have left force since they were ranked
+    return islice(kept, limit * 2)  # some may have left force since they were ranked
 
 
 def _holding_as_typed(
@@ -191,7 +198,7 @@ def on_topic_of(project: Project, kind: str, content: Content) -> Topic:
     named = (match for match in with_cues if ranker.query.cue_named(match.document))
     related = chain((match for match in matches[:MAX_JUDGED] if match.is_on_topic), named)
     # Two more than are shown, since a text's own record and its predecessor may be among them.
-    rules = load(reach, list(islice(related, MAX_RELATED + 2)), MAX_RELATED + 2)
+    rules = load(reach, islice(related, MAX_RELATED + 2), MAX_RELATED + 2)
     return Topic(as_of, rules, _whose_rejected_it_names(content, ranker.query, rules))
 
 

@@ -1,7 +1,7 @@
 """Rank a project's records in force. The database finds candidates; `text.scorer` orders them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, compress
 from typing import NamedTuple
@@ -232,15 +232,15 @@ def with_pairs(reach: Reach, query: str) -> str:
     return " ".join([query, *pairs])
 
 
-def load(reach: Reach, matches: Sequence[Match], limit: int) -> list[Record]:
+def load(reach: Reach, matches: Iterable[Match], limit: int) -> list[Record]:
     """Read the best matches that are visible, in their order, and say why each matched."""
     records: list[Record] = []
-    for start in range(0, len(matches), limit):
-        batch = {match.id: match for match in matches[start : start + limit]}
-        in_force = {record.pk: record for record in _in_force(ids=list(batch))}
-        for record in (in_force[pk] for pk in batch if pk in in_force):
+    for batch in batched(matches, limit):
+        by_id = {match.id: match for match in batch}
+        in_force = {record.pk: record for record in _in_force(ids=list(by_id))}
+        for record in (in_force[pk] for pk in by_id if pk in in_force):
             record.project = reach.projects[-1 if record.is_workspace_wide else 0]
-            record.matched = batch[record.pk].explained(record)
+            record.matched = by_id[record.pk].explained(record)
             records.append(record)
         if len(records) >= limit:
             break

@@ -27,7 +27,8 @@ def save_and_log(
             row.done &= row.applicability == Applicability.RETIRED
             was_marked = row.source_changed
             update_brief_group(row)
-            with_a_new_mark += [row] * (row.source_changed != was_marked)
+            if row.source_changed != was_marked:
+                with_a_new_mark.append(row)
         if row._state.adding:
             insert(row)
         else:

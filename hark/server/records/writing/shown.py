@@ -136,11 +136,9 @@ def _check_rules_beside(revision: Revision, beside: Collection[str]) -> None:
     if not record.spec.is_rule or revision.retires or revision.excepted_paths:
         return
     topic = on_topic_of(record.project, record.kind, revision.content)
-    refs = topic.refs(besides=[record, revision.supersedes])
-    rules = [rule for rule in topic.rules if rule.ref in refs]
     unseen = [
         rule.ref
-        for rule in filter(None, [*rules, revision.supersedes])
+        for rule in filter(None, [*topic.rules_beside(revision), revision.supersedes])
         if str(rule.revision_id) not in beside
         if rule.revision.decided_at and rule.revision.decided_at > revision.created_at
     ]

@@ -19,7 +19,7 @@ from hark.server.records.models import Applicability, Record, Revision
 from hark.server.records.policy import APPROVED, Acceptance, Author
 from hark.server.records.reading import evidence
 from hark.server.records.reading.queries import find_only_record
-from hark.server.records.search import finding
+from hark.server.records.search.finding import Topic, constraints_position, on_topic_of
 from hark.server.records.writing import transitions
 from hark.server.records.writing.edits import carried_over
 from hark.server.records.writing.repeats import find_repeat
@@ -121,10 +121,13 @@ class Writer:
         revision = self._new_revision(record, request, fingerprint)
         topic = validated.topic
         if request.finishes or revision.excepted_paths:  # it says nothing new
-            topic = finding.Topic(0, [], frozenset())
+            topic = Topic(0, [], frozenset())
         elif topic is None or topic.as_of != self._constraints_position():
-            topic = finding.on_topic_of(self.project, request.kind.name, request.content)
-        acceptance = self._judge(revision, validated, topic)
+            topic = on_topic_of(self.project, request.kind.name, request.content)
+        revision.declared_conflicts = [rule.ref for rule in request.conflicts_with]
+        revision.may_conflict_with, revision.names_rejected_of = topic.conflicts_of(revision)
+        revision.set_urgency()
+        acceptance, revision.review_reason = policy.judge(self._facts(revision, validated, topic))
         evidence.save_citations(revision, validated.findings)
         if not all(validated.findings):  # a sync may have ended since the look-up
             enqueue(Task.CHECK_EVIDENCE, self.project.pk)
@@ -135,7 +138,7 @@ class Writer:
 
     def _constraints_position(self) -> int:
         if self._constraints_as_of is None:
-            self._constraints_as_of = finding.constraints_position(self.project)
+            self._constraints_as_of = constraints_position(self.project)
         return self._constraints_as_of
 
     def _decides(self, request: WriteRequest) -> bool:
@@ -257,18 +260,17 @@ class Writer:
             record.occurred_at = min(dated or revision.created_at, revision.created_at)
         return revision
 
-    def _judge(self, revision: Revision, write: ValidatedWrite, topic: finding.Topic) -> Acceptance:
+    def _facts(self, revision: Revision, write: ValidatedWrite, topic: Topic) -> policy.Facts:
         request = write.request
         touched = [record for record in (revision.record, request.supersedes) if record]
-        on_topic_of = topic.refs(besides=touched)
-        facts = policy.Facts(
+        return policy.Facts(
             level=TrustLevel(self.project.trust_level),
             kind_class=request.kind.kind_class,
             author=self.author,
             evidence=evidence.weigh(write.findings),
-            on_topic_of=on_topic_of,
-            names_rejected_of=tuple(ref for ref in on_topic_of if ref in topic.names_rejected_of),
-            declared_conflicts=tuple(rule.ref for rule in request.conflicts_with),
+            on_topic_of=tuple(rule.ref for rule in topic.rules_beside(revision)),
+            names_rejected_of=tuple(revision.names_rejected_of),
+            declared_conflicts=tuple(revision.declared_conflicts),
             changes_accepted=any(map(was_decided_by_a_person, touched)),
             was_turned_down=was_turned_down(revision.record),
             finishes=request.finishes,
@@ -279,12 +281,6 @@ class Writer:
             is_personal=self.project.is_personal,
             is_from_a_commit=bool(self.origin.commit),
         )
-        acceptance, revision.review_reason = policy.judge(facts)
-        revision.declared_conflicts = list(facts.declared_conflicts)
-        revision.may_conflict_with = [*dict.fromkeys(facts.declared_conflicts + facts.on_topic_of)]
-        revision.names_rejected_of = list(facts.names_rejected_of)
-        revision.set_urgency()
-        return acceptance
 
     def _apply(
         self, revision: Revision, request: WriteRequest, acceptance: Acceptance, seen: Seen | None
