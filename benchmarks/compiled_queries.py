@@ -102,7 +102,7 @@ def main():
     def call(name, conversation="", **sent):
         info = CallInfo(session_id=sent.get("session_id", ""), conversation=conversation)
         arguments = TOOLS[name].arguments.parse({"venture": project.code, **sent})
-        return TOOLS[name].run(Call(authenticate(secret), info), arguments)
+        return TOOLS[name].run(Call(authenticate(secret), name, info), arguments)
 
     for name, pairs in time_queries(call).items():
         report(name, pairs, f"{len(pairs) / ROUNDS:5.1f} uses a session")

@@ -113,27 +113,14 @@ class Write(OnProject):
 W = TypeVar("W", bound=Write)
 
 
-def with_fields(fields: Iterable[ContentField]) -> Callable[[type[W]], type[W]]:
-    """Give a class of arguments one for each of these fields of a record."""
-
-    def extend(arguments: type[W]) -> type[W]:
-        added: dict[str, Any] = {field.name: _argument(field) for field in fields}
-        return create_model(arguments.__name__, __base__=arguments, **added)
-
-    return extend
-
-
-def with_options(options: Iterable[dataclasses.Field[Any]]) -> Callable[[type[W]], type[W]]:
-    """Give a class of arguments one for each of these fields of a dataclass."""
-
-    def extend(arguments: type[W]) -> type[W]:
-        added: dict[str, Any] = {
-            option.name: (option.type, Field(None, description=option.metadata["help"]))
-            for option in options
-        }
-        return create_model(arguments.__name__, __base__=arguments, **added)
-
-    return extend
+def with_fields(
+    fields: Iterable[ContentField], options: Iterable[dataclasses.Field[Any]] = ()
+) -> Callable[[type[W]], type[W]]:
+    """Give a class of arguments one for each of these fields of a record and options of a write."""
+    added: dict[str, Any] = {field.name: _argument(field) for field in fields}
+    for option in options:
+        added[option.name] = option.type, Field(None, description=option.metadata["help"])
+    return lambda arguments: create_model(arguments.__name__, __base__=arguments, **added)
 
 
 def _argument(field: ContentField) -> tuple[Any, Any]:

@@ -7,8 +7,7 @@ from hark.common.text.for_agents import quoted
 from hark.common.text.plain import excerpt
 
 CHECKS = """\
-A check \
-is a JSON object with one of these keys:
+A check is a JSON object with one of these keys:
    - forbid: an RE2 pattern that no added line may match. Comments are skipped
    - require: a pattern that each new file must match
    - protect: true, if existing files may not change; with edit_only: true, only not by hand

@@ -12,8 +12,10 @@ from hark.common.errors import NotFound, Refusal
 from hark.server.mcp.arguments import OnProject
 from hark.server.mcp.auth import caller
 from hark.server.mcp.threads import in_thread
-from hark.server.mcp.tool import Answer, Call
-from hark.server.mcp.tools import TOOLS
+from hark.server.mcp.tool import Call
+from hark.server.mcp.tools.reading import Read, context_read
+from hark.server.projects.access import list_projects
+from hark.server.projects.models import State
 from hark.server.telling.brief import compose
 from hark.server.telling.request import BriefRequest
 from hark.server.work.sessions.lifecycle import CallInfo
@@ -24,15 +26,15 @@ _ADDRESS = re.compile(r"hark://([\w-]{1,40})/([\w-]{1,40})")
 
 
 async def list_resources(context: object, params: object) -> types.ListResourcesResult:
-    answer = await in_thread(_run, Call(caller(), CallInfo()), "list_ventures")
+    projects = list_projects(caller()).filter(state=State.ACTIVE)
     briefs = [
         types.Resource(
-            uri=f"hark://{project['code']}/brief",
-            name=f"{project['code']} brief",
-            description=project["name"],
+            uri=f"hark://{project.code}/brief",
+            name=f"{project.code} brief",
+            description=project.name,
             mime_type=MARKDOWN,
         )
-        for project in answer.json["ventures"]
+        for project in await in_thread(lambda: list(projects))
     ]
     return types.ListResourcesResult(resources=briefs)
 
@@ -49,7 +51,7 @@ async def read_resource(
     context: ServerRequestContext[Any, Any], params: types.ReadResourceRequestParams
 ) -> types.ReadResourceResult:
     try:
-        text = await in_thread(_read, Call(caller(), CallInfo()), params.uri)
+        text = await in_thread(_read, params.uri)
     except NotFound as refusal:
         is_modern = context.protocol_version in MODERN_PROTOCOL_VERSIONS
         code = types.INVALID_PARAMS if is_modern else NOT_FOUND_IN_OLDER_REVISIONS
@@ -60,20 +62,16 @@ async def read_resource(
     return types.ReadResourceResult(contents=[content])
 
 
-def _read(call: Call, uri: str) -> str:
+def _read(uri: str) -> str:
     address = _ADDRESS.fullmatch(uri)
     if address is None:
         raise NotFound(
             "A resource is hark://CODE/brief or hark://CODE/REF, as in hark://V-012/D-3."
         )
     code, name = address.groups()
+    call = Call(caller(), context_read.name, CallInfo())
     if name.lower() != "brief":
-        return _run(call, "context_read", venture=code, id=name).text
+        return context_read.run(call, Read(venture=code, id=name)).text
     # A client may read a resource just to show it, so this opens no session.
     access = call.access(OnProject(venture=code), joins=False)
     return compose(access, BriefRequest(agent=call.actor.client), None).text
-
-
-def _run(call: Call, name: str, **arguments: str) -> Answer:
-    tool = TOOLS[name]
-    return tool.run(call, tool.arguments.parse(arguments))

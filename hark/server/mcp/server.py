@@ -2,7 +2,8 @@
 
 import logging
 import time
-from dataclasses import replace
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,7 +15,6 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.applications import Starlette
-from starlette.middleware import Middleware
 
 from hark.common.errors import ReadOnly, Refusal
 from hark.common.names import VERSION
@@ -23,20 +23,12 @@ from hark.common.text.plain import clip
 from hark.server.accounts.actor import Actor
 from hark.server.core.database import explain_outage
 from hark.server.mcp import prompts, resources
-from hark.server.mcp.auth import (
-    InsufficientScope,
-    Outages,
-    RateLimit,
-    Verifier,
-    caller,
-    current_credential,
-)
+from hark.server.mcp.auth import Statuses, Verifier, caller, current_credential
 from hark.server.mcp.threads import in_thread
-from hark.server.mcp.tool import Answer, Call
+from hark.server.mcp.tool import Answer, Call, Tool
 from hark.server.mcp.tools import TOOLS, listed_tools
 from hark.server.ops.metrics import count_call
 from hark.server.telling.news import take_news, take_verdicts
-from hark.server.work.sessions import lifecycle
 from hark.server.work.sessions.lifecycle import CallInfo
 
 logger = logging.getLogger(__name__)
@@ -62,18 +54,13 @@ _FAILED = "Hark could not finish this call. It is safe to send it again."
 
 
 def create_app() -> Starlette:
-    listings = {name: tool.listing for name, tool in TOOLS.items()}
-    schemas = {name: listing.input_schema for name, listing in listings.items()}
-
-    async def list_tools(context: object, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[listings[name] for name in listed_tools()])
-
     server: Server[Any] = Server(
         "hark",
         version=VERSION,
         instructions=INSTRUCTIONS,
-        get_tool_input_schema=schemas.get,
-        on_list_tools=list_tools,
+        # The SDK would search each call's schema for arguments that headers repeat. There are none.
+        get_tool_input_schema=lambda name: None,
+        on_list_tools=_list_tools,
         on_call_tool=_call_tool,
         on_list_prompts=prompts.list_prompts,
         on_get_prompt=prompts.get_prompt,
@@ -94,33 +81,32 @@ def create_app() -> Starlette:
             {
                 "issuer_url": settings.HARK_BASE_URL,
                 "resource_server_url": settings.HARK_MCP_URL,
-                "validate_token_resource": True,
+                "validate_token_resource": False,  # Hark issues tokens for itself alone
                 "scopes_supported": settings.IDP_OIDC_SCOPE_CHOICES,
             }
         ),
         token_verifier=Verifier(),
     )
-    app.user_middleware.insert(0, Middleware(Outages))
-    # Last, so that they see the credential
-    app.user_middleware += [Middleware(RateLimit), Middleware(InsufficientScope)]
+    app.add_middleware(Statuses)
     return app
+
+
+async def _list_tools(context: object, params: object) -> types.ListToolsResult:
+    return types.ListToolsResult(tools=[tool.listing for tool in listed_tools().values()])
 
 
 async def _call_tool(
     context: ServerRequestContext[Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
-    if params.name not in TOOLS:
+    tool = TOOLS.get(params.name)
+    if tool is None:
         message = f"There is no such tool. The tools are: {', '.join(listed_tools())}."
         raise MCPError(types.INVALID_PARAMS, message)
-    meta: dict[str, Any] = dict(context.meta or {})
-    conversation = str(meta.get("conversation") or meta.get("sessionId") or "")
-    signs = meta.get("checkout")
-    checkout = [str(sign) for sign in signs[:20]] if isinstance(signs, list) else None
-    call_info = CallInfo(conversation=conversation, checkout=checkout)
+    sent = params.arguments or {}
     began = time.perf_counter()
     outcome = "ok"
     try:
-        answer = await in_thread(_answer, caller(), params.name, params.arguments or {}, call_info)
+        answer = await in_thread(_answer, caller(), tool, sent, context.meta or {})
     except Refusal as refusal:
         outcome = "refused"
         if isinstance(refusal, ReadOnly):
@@ -136,36 +122,34 @@ async def _call_tool(
     return types.CallToolResult(content=content, structured_content=dict(answer.json))
 
 
-def _answer(actor: Actor, name: str, sent: dict[str, Any], call_info: CallInfo) -> Answer:
-    tool = TOOLS[name]
+def _answer(actor: Actor, tool: Tool, sent: dict[str, Any], meta: Mapping[str, Any]) -> Answer:
     arguments = tool.arguments.parse(sent)
-    call_info = replace(
-        call_info, **arguments.model_dump(include={"session_id", "idempotency_key"})
+    signs = meta.get("checkout")
+    call_info = CallInfo(
+        session_id=getattr(arguments, "session_id", ""),
+        idempotency_key=getattr(arguments, "idempotency_key", ""),
+        conversation=str(meta.get("conversation") or meta.get("sessionId") or ""),
+        checkout=[str(sign) for sign in signs[:20]] if isinstance(signs, list) else None,
     )
-    call = Call(actor, call_info)
+    call = Call(actor, tool.name, call_info)
     answer = tool.run(call, arguments)
-    if name not in _BRIEFS:
-        answer = _with_news(call, answer)
+    if tool.name not in _BRIEFS:
+        with suppress(OperationalError):  # the call itself has succeeded, and the news will keep
+            answer = _with_news(call, answer)
     if ignored := _names_that_fit(tool.arguments.unknown(sent)):
-        note = f"Ignored arguments: {clip(inline(', '.join(ignored)), 130)}"
-        return Answer({**answer.json, "ignored": ignored}, f"{answer.text}\n\n{note}")
+        names = clip(inline(", ".join(ignored)), 130)
+        return answer.adding(f"Ignored arguments: {names}", ignored=ignored)
     return answer
 
 
 def _with_news(call: Call, answer: Answer) -> Answer:
-    try:
-        access = call.reached[0] if call.reached else None
-        session = access and lifecycle.for_reading(access, call.info)
-        news = []
-        if access:
-            news = take_news(access, session) if session else take_verdicts(access)
-    except OperationalError:  # the call itself has succeeded, and the news will keep
-        return answer
-    if news:
-        lines = ["News since you were last told:", *(f"- {line}" for line in news)]
-        return Answer({**answer.json, "news": news}, "\n".join([answer.text, "", *lines]))
-    if session is None and (notice := call.actor.expiry_notice):  # or its brief has said so
-        return Answer({**answer.json, "notice": notice}, f"{answer.text}\n\n{notice}")
+    if access := call.reached:
+        news = take_news(access, call.session) if call.session else take_verdicts(access)
+        if news:
+            lines = ["News since you were last told:", *(f"- {line}" for line in news)]
+            return answer.adding("\n".join(lines), news=news)
+    if call.session is None and (notice := call.actor.expiry_notice):  # or its brief has said so
+        return answer.adding(notice, notice=notice)
     return answer
 
 

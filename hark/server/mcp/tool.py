@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
@@ -12,7 +12,10 @@ from hark.server.accounts.actor import Actor
 from hark.server.accounts.quotas import check_monthly_cap
 from hark.server.mcp.arguments import Arguments, OnProject
 from hark.server.projects.access import Access, get_access
-from hark.server.work.sessions.lifecycle import CallInfo, locate
+from hark.server.records.models import Record
+from hark.server.work.models import Session
+from hark.server.work.sessions import receipts
+from hark.server.work.sessions.lifecycle import CallInfo, for_reading, locate
 
 A = TypeVar("A", bound=Arguments)
 
@@ -23,12 +26,16 @@ class Answer(NamedTuple):
     json: Mapping[str, Any]
     text: str
 
+    def adding(self, paragraph: str, **fields: object) -> "Answer":
+        return Answer({**self.json, **fields}, f"{self.text}\n\n{paragraph}")
 
-@dataclass(frozen=True)
+
+@dataclass
 class Call:
     actor: Actor
+    tool: str
     info: CallInfo
-    reached: list[Access] = field(default_factory=list)  # for the news that follows the answer
+    reached: Access | None = None  # what `access` found
 
     def access(
         self, arguments: OnProject, *, is_ending: bool = False, joins: bool = True
@@ -37,9 +44,17 @@ class Call:
         access = get_access(self.actor, arguments.venture)
         if not is_ending:
             check_monthly_cap(self.actor, access.project.workspace_id)
-        access = locate(access, self.info, repo=getattr(arguments, "repo", ""), joins=joins)
-        self.reached.append(access)
-        return access
+        self.reached = locate(access, self.info, repo=getattr(arguments, "repo", ""), joins=joins)
+        return self.reached
+
+    @cached_property
+    def session(self) -> Session | None:
+        """The caller's session on the project that was reached. A write finds its own."""
+        return for_reading(self.reached, self.info) if self.reached else None
+
+    def note_reading(self, records: list[Record], *, with_pending: bool = False) -> None:
+        if self.session:
+            receipts.note_reading(self.session, self.tool, records, with_pending=with_pending)
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def test_each_call_makes_a_known_number(owner, agent, statements):
         agent.call("close_session", session_id=answer["session_id"])
     assert counts == {
         "close_session": 1,
-        "context_search": 11,
+        "context_search": 10,
         "add_journal_entry": 26,
         "get_agent_brief": 25,
     }

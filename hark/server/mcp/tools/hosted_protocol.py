@@ -10,7 +10,7 @@ from pydantic import Field
 from hark.server.mcp.arguments import Arguments, Moment, OnProject, Write, with_fields
 from hark.server.mcp.tool import Answer, Call, tool
 from hark.server.mcp.tools.projects import project_line, project_with_repos
-from hark.server.mcp.tools.reading import STEPS_LISTED, entries_answer, paged, step_json
+from hark.server.mcp.tools.reading import STEPS_LISTED, paged, records_answer, step_json
 from hark.server.mcp.tools.sessions import Handoff, nothing_closed
 from hark.server.mcp.tools.writing import written_answer
 from hark.server.projects.access import get_project
@@ -23,7 +23,6 @@ from hark.server.telling.entries import entries_text, headline, written_text
 from hark.server.telling.request import BriefRequest
 from hark.server.work.plan import features
 from hark.server.work.reports import drafts, handoffs
-from hark.server.work.sessions.receipts import note_reading
 
 
 class GetVenture(Arguments):
@@ -95,15 +94,8 @@ def list_journal_entries(call: Call, arguments: ListEntries) -> Answer:
     )
     page = queries.page_of(records, cursor=arguments.cursor, limit=arguments.limit)
     pending = arguments.status == "candidate"
-    answer = entries_answer(
-        call,
-        access,
-        "list_journal_entries",
-        page.items,
-        none="No entry of this project matches.",
-        pending=pending,
-    )
-    return paged(answer, page.next_cursor)
+    none = "No entry of this project matches."
+    return paged(records_answer(call, page.items, none=none, pending=pending), page.next_cursor)
 
 
 class AddFeature(Write):
@@ -150,7 +142,7 @@ def list_checklist(call: Call, arguments: ListChecklist) -> Answer:
     access = call.access(arguments)
     read = list(features.checklist(access, arguments.feature)[: STEPS_LISTED + 1])
     steps = read[:STEPS_LISTED]
-    note_reading(access, call.info, "list_checklist", steps)
+    call.note_reading(steps)
     entries = list(map(step_json, steps))
     text = entries_text(entries, none="No step is in force. Proposed ones are in list_candidates.")
     if read[STEPS_LISTED:]:

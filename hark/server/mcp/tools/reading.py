@@ -29,8 +29,6 @@ from hark.server.repos.activity import observation_json
 from hark.server.repos.names import shown_name
 from hark.server.telling.entries import entries_text, whole_record_text
 from hark.server.work.plan import features
-from hark.server.work.sessions import lifecycle
-from hark.server.work.sessions.receipts import note_reading
 from hark.server.work.stories import reading
 from hark.server.work.stories.present import story_json
 
@@ -67,20 +65,16 @@ def check_change(call: Call, arguments: CheckChange) -> Answer:
     found = finding.check_change(access, paths=arguments.paths, intent=arguments.intent)
     entries = [_change_json(access, record) for record in found]
     told = _fitting(entries)
-    note_reading(access, call.info, "check_change", found[: len(told)])
+    call.note_reading(found[: len(told)])
     if not entries:
         repo = shown_name(access.project, access.repo or "")
-        return _nothing(_NOTHING_APPLIES + (f" This is for the repo {repo}." if repo else ""))
+        where = f" This is for the repo {repo}." if repo else ""
+        return _listing([], none=_NOTHING_APPLIES + where)
     text = entries_text(told, none="")
     if refs := [entry["ref"] for entry in entries[len(told) :]]:
         more = f"These apply too; read them with context_read: {excerpt(', '.join(refs), 300)}"
         return Answer({"entries": entries, "more": more}, f"{text}\n{more}")
     return Answer({"entries": entries}, text)
-
-
-def _nothing(note: str) -> Answer:
-    """Say what was looked at in both forms, since some clients show a model only the JSON."""
-    return Answer({"entries": [], "note": note}, note)
 
 
 def _change_json(access: Access, record: Record) -> dict[str, Any]:
@@ -120,7 +114,9 @@ def context_search(call: Call, arguments: Search) -> Answer:
         where = "this project"
         found = finding.search(access, query, kind=arguments.kind, limit=limit)
     none = f"Nothing in force matches in {where}. Proposals, history and checks were not searched."
-    return entries_answer(call, access, "context_search", found, none=none)
+    call.note_reading(found)
+    entries = [_as_seen_from_project(access, record, found_json(record)) for record in found]
+    return _listing(entries, none=none)
 
 
 class Index(OnProject):
@@ -144,13 +140,10 @@ def context_list(call: Call, arguments: Index) -> Answer:
     is_own_only = arguments.personal or arguments.needs_curation or arguments.area
     shared = None if is_own_only else queries.list_workspace_rules(access, kind=arguments.kind)
     page = queries.page_of_both(records, shared, cursor=arguments.cursor, limit=INDEX_PAGE)
-    note_reading(access, call.info, "context_list", page.items)
+    call.note_reading(page.items)
     whole: list[Any] = [record_json(record, cut=True) for record in page.items]
     entries = [{field: entry[field] for field in _INDEX_FIELDS} for entry in whole]
-    if not entries:
-        return _nothing(_none_listed(arguments))
-    text = entries_text(entries, none="")
-    return paged(Answer({"entries": entries}, text), page.next_cursor)
+    return paged(_listing(entries, none=_none_listed(arguments)), page.next_cursor)
 
 
 def _none_listed(arguments: Index) -> str:
@@ -177,7 +170,7 @@ def context_read(call: Call, arguments: Read) -> Answer:
         if not reading.HASH.fullmatch(arguments.id.strip()):
             raise
         return _story(access, arguments.id)
-    note_reading(access, call.info, "context_read", [record], with_pending=True)
+    call.note_reading([record], with_pending=True)
     history = queries.page_of(
         queries.history(record), cursor=arguments.cursor, limit=HISTORY_PAGE, by="number"
     )
@@ -185,8 +178,8 @@ def context_read(call: Call, arguments: Read) -> Answer:
     answer = Answer(whole, whole_record_text(whole))
     if record.kind == "feature" and record.project == access.project and not record.is_erased:
         steps = list(map(step_json, features.checklist(access, record.ref)[:STEPS_LISTED]))
-        text = f"{answer.text}\n\n## Steps\n{entries_text(steps, none='None is in force.')}"
-        answer = Answer({**whole, **({"checklist": steps} if steps else {})}, text)
+        text = f"## Steps\n{entries_text(steps, none='None is in force.')}"
+        answer = answer.adding(text, checklist=steps) if steps else answer.adding(text)
     return paged(answer, history.next_cursor)
 
 
@@ -220,20 +213,16 @@ def list_candidates(call: Call, arguments: ListCandidates) -> Answer:
     page = queries.page_of(pending, cursor=arguments.cursor, limit=CANDIDATES_PAGE)
     kinds = set(pending.filter(kind__in=PLAN_FIELDS).values_list("kind", flat=True))
     fields = [{"field": field} for kind, field in PLAN_FIELDS.items() if kind in kinds]
-    listed = entries_answer(
-        call,
-        access,
-        "list_candidates",
-        page.items,
-        none="Nothing awaits review in this project.",
-        pending=True,
+    url = access.project.review_url
+    none = "Nothing awaits review in this project."
+    listed = records_answer(call, page.items, none=none, pending=True)
+    answer = listed.adding(
+        f"A person reviews these at {url}", build_state_fields=fields, review_url=url
     )
-    result = {**listed.json, "build_state_fields": fields, "review_url": access.project.review_url}
-    text = f"{listed.text}\n\nA person reviews these at {access.project.review_url}"
     if page.next_cursor:
-        result["more"] = f"list_candidates with cursor {page.next_cursor}"
-        text += f"\nFor more, call {result['more']}."
-    return Answer(result, text)
+        more = f"list_candidates with cursor {page.next_cursor}"
+        return Answer({**answer.json, "more": more}, f"{answer.text}\nFor more, call {more}.")
+    return answer
 
 
 class Activity(InRepository):
@@ -247,10 +236,9 @@ class Activity(InRepository):
 def get_repo_activity(call: Call, arguments: Activity) -> Answer:
     """Recent commits, tags, pull requests and releases. With paths: who made each, and why."""
     access = call.access(arguments)
-    session = lifecycle.for_reading(access, call.info)
     activity = repository_activity(
         access,
-        branch=session.branch if session else "",
+        branch=call.session.branch if call.session else "",
         since=arguments.since,
         limit=arguments.limit,
         query=arguments.query,
@@ -289,25 +277,16 @@ def get_repo_activity(call: Call, arguments: Activity) -> Answer:
     return Answer(result, "\n".join(lines))
 
 
-def entries_answer(
-    call: Call,
-    access: Access,
-    name: str,
-    records: list[Record],
-    *,
-    none: str,
-    pending: bool = False,
-) -> Answer:
-    note_reading(access, call.info, name, records, with_pending=pending)
-    entries = [
-        _as_seen_from_project(access, record, found_json(record))
-        if name == "context_search"
-        else record_json(record, cut=True, pending=pending)
-        for record in records
-    ]
-    if not entries:
-        return _nothing(none)
-    return Answer({"entries": entries}, entries_text(entries, none=""))
+def records_answer(call: Call, records: list[Record], *, none: str, pending: bool) -> Answer:
+    call.note_reading(records, with_pending=pending)
+    entries = [record_json(record, cut=True, pending=pending) for record in records]
+    return _listing(entries, none=none)
+
+
+def _listing(entries: list[Any], *, none: str) -> Answer:
+    """Without entries, say what was looked at in both forms: some clients show only the JSON."""
+    note = {} if entries else {"note": none}
+    return Answer({"entries": entries, **note}, entries_text(entries, none=none))
 
 
 def _as_seen_from_project(access: Access, record: Record, entry: J) -> J:
@@ -326,9 +305,7 @@ def _as_seen_from_project(access: Access, record: Record, entry: J) -> J:
 
 
 def paged(answer: Answer, cursor: str | None) -> Answer:
-    if cursor is None:
-        return answer
-    return Answer({**answer.json, "next_cursor": cursor}, f"{answer.text}\n\nMore: cursor {cursor}")
+    return answer.adding(f"More: cursor {cursor}", next_cursor=cursor) if cursor else answer
 
 
 def _refuse_filters(*filters: object) -> None:

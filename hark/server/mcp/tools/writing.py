@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from hark.common.checks.definition import Check
-from hark.server.mcp.arguments import Write, with_fields, with_options
+from hark.server.mcp.arguments import Write, with_fields
 from hark.server.mcp.tool import Answer, Call, tool
 from hark.server.records.fields import ENTRY_FIELDS
 from hark.server.records.kinds import KINDS, PLAN_FIELDS
@@ -19,8 +19,7 @@ from hark.server.work.reports import journal
 _NO_CHANGE = "Nothing changed. Items that you were not shown stay open."
 
 
-@with_options(OPTIONS)
-@with_fields(ENTRY_FIELDS)
+@with_fields(ENTRY_FIELDS, OPTIONS)
 class AddEntry(Write):
     kind: Annotated[str, Field(json_schema_extra={"enum": [*KINDS]})] = ""
 
@@ -86,5 +85,6 @@ def update_build_state(call: Call, arguments: UpdateBuildState) -> Answer:
     written = update_plan(access, texts, call.info)
     rejections = Rejections(access.project.pk)
     entries = [written_json(result, rejections) for result in written]
-    text = "\n\n".join(map(written_text, entries)) or _NO_CHANGE
-    return Answer({"entries": entries, **({} if entries else {"note": text})}, text)
+    if not entries:
+        return Answer({"entries": [], "note": _NO_CHANGE}, _NO_CHANGE)
+    return Answer({"entries": entries}, "\n\n".join(map(written_text, entries)))

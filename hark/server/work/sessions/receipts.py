@@ -10,12 +10,11 @@ from django.db import transaction
 from hark.server.core import clock
 from hark.server.core.database import repeating_cursor
 from hark.server.core.fast import insert_and_read_id
-from hark.server.projects.access import Access, as_uuid
+from hark.server.projects.access import as_uuid
 from hark.server.records.models import Record, Revision, Verdict
 from hark.server.records.policy import APPROVED
 from hark.server.records.reach import reach_of
 from hark.server.work.models import Moment, Receipt, Session, Told
-from hark.server.work.sessions.lifecycle import CallInfo, for_reading
 
 What = Told.What
 # The names that receipts give to calls. Archives hold them, so they do not change.
@@ -104,25 +103,17 @@ def note_call(session: Session, call: str, tellings: Iterable[Telling], **facts:
         Session.objects.filter(pk=session.pk, ending="").update(last_seen_at=clock.now())
 
 
-def note_reading(
-    access: Access,
-    call_info: CallInfo,
-    call: str,
-    records: list[Record],
-    *,
-    with_pending: bool = False,
-) -> None:
-    """Leave a receipt for a call that read these records, if it belongs to a session."""
-    if session := for_reading(access, call_info):
-        within = {project.pk for project in reach_of(access.project).projects}
-        tellings = []
-        for record in records:
-            if record.is_personal or record.project_id in within:
-                tellings.append(Telling.of(record, in_full=call != "context_list"))
-                if with_pending and record.pending_id:
-                    tellings.append(Telling(record.pk, record.pending_id))
-        with transaction.atomic():
-            note_call(session, call, tellings, is_private=any(r.is_personal for r in records))
+def note_reading(session: Session, call: str, records: list[Record], *, with_pending: bool) -> None:
+    """Leave a receipt for a call that read these records."""
+    within = {project.pk for project in reach_of(session.project).projects}
+    tellings = []
+    for record in records:
+        if record.is_personal or record.project_id in within:
+            tellings.append(Telling.of(record, in_full=call != "context_list"))
+            if with_pending and record.pending_id:
+                tellings.append(Telling(record.pk, record.pending_id))
+    with transaction.atomic():
+        note_call(session, call, tellings, is_private=any(r.is_personal for r in records))
 
 
 def note_keys(
