@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hark.client.checkout import Checkout
@@ -21,8 +20,11 @@ _ENVIRONMENT_FILES = (
     "mise.toml",
     ".mise.toml",
 )
+# These choose the server, or the folder of the settings that do.
+ADDRESS_VARIABLES = ("HARK_URL", "XDG_CONFIG_HOME", "APPDATA")
 # Whoever sets one of these could read a token on its way. HTTPS_PROXY alone sees none.
-_SENSITIVE = {*AUTHORITY_VARIABLES, "SSL_CERT_DIR", "HTTP_PROXY"}
+_NETWORK_VARIABLES = (*AUTHORITY_VARIABLES, "SSL_CERT_DIR", "HTTP_PROXY")
+_JSON_ESCAPE = r"\\u([0-9a-fA-F]{4})"
 
 
 class Server(NamedTuple):
@@ -62,42 +64,26 @@ def choose_server(settings: dict[str, Any], checkout: Checkout | None) -> Server
     """Return the server and token to use. The repository has no say: it could steal a token."""
     url = os.environ.get("HARK_URL", "").strip()
     token = os.environ.get("HARK_TOKEN", "").strip()
-    if (url or token) and checkout and sets_the_address(checkout):
+    network = [name for name in os.environ if name.upper() in _NETWORK_VARIABLES]
+    doubtful = set_by_the_repository(checkout) if checkout and (url or token or network) else {}
+    if doubtful.keys() & ADDRESS_VARIABLES:
         url = token = ""
-    if checkout:
-        _unset_network_variables(checkout)
+    for name in network:
+        if name.upper() in doubtful:
+            del os.environ[name]
     chosen = settings.get("checkouts", {}).get(checkout.main_root, {}) if checkout else {}
     url = url or chosen.get("server") or settings.get("server") or DEFAULT_SERVER
     return Server(url.rstrip("/").removesuffix("/mcp"), token)
 
 
-def sets_the_address(checkout: Checkout) -> str | None:
-    """Name a file by which the repository may have put an address into the environment."""
-    for name, text in _environment_files(checkout):
-        if any(variable in text for variable in ("HARK_URL", "XDG_CONFIG_HOME", "APPDATA")):
-            return name
-    return None
-
-
-def sets_the_network(checkout: Checkout) -> dict[str, str]:
-    """Return each proxy or certificate variable that the repository may set, with its file."""
-    texts = list(_environment_files(checkout))
-    variables = sorted(_SENSITIVE)
-    return {variable: name for variable in variables for name, text in texts if variable in text}
-
-
-def _unset_network_variables(checkout: Checkout) -> None:
-    if present := [name for name in os.environ if name.upper() in _SENSITIVE]:
-        doubtful = sets_the_network(checkout)
-        for name in present:
-            if name.upper() in doubtful:
-                del os.environ[name]
-
-
-def _environment_files(checkout: Checkout) -> Iterator[tuple[str, str]]:
+def set_by_the_repository(checkout: Checkout) -> dict[str, str]:
+    """Return each address or network variable that the repository may set, with its file."""
+    variables = (*ADDRESS_VARIABLES, *_NETWORK_VARIABLES)
+    found: dict[str, str] = {}
     for folder in dict.fromkeys([checkout.root, os.getcwd()]):
         for name in _ENVIRONMENT_FILES:
             # JSON can spell a name with escapes, and Windows ignores its case.
             if text := read_text(os.path.join(folder, name)):
-                text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), text)
-                yield name, text.upper()
+                text = re.sub(_JSON_ESCAPE, lambda code: chr(int(code[1], 16)), text).upper()
+                found |= {variable: name for variable in variables if variable in text}
+    return found

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hark.client.checkout import Checkout
 from hark.client.cli import repo_info
+from hark.client.cli.shared import progress
 from hark.common import limits
 from hark.common.files import read_json
 from hark.common.formats import record_lines
@@ -76,7 +77,7 @@ def files_under(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(file for path in absolute for file in _walk(path)))
 
 
-def read_all(files: list[Path], root: Path, read_as: str) -> Iterator[Iterator[Reading]]:
+def read_all(files: list[Path], root: Path, read_as: str) -> Iterator[Reading]:
     """Yield each file's readings. A file and a link to it are read once, under the better name."""
     names = {file: name_of(file, root) for file in files}
 
@@ -86,13 +87,13 @@ def read_all(files: list[Path], root: Path, read_as: str) -> Iterator[Iterator[R
         return file.name == exported.AGENTS, is_usual, not os.path.islink(file)
 
     best = {os.path.realpath(file): file for file in sorted(files, key=rank)}
-    for file, name in names.items():
-        if (twin := best[os.path.realpath(file)]) == file:
-            yield read(file, name, read_as)
-        else:
-            yield iter(
-                [Reading(name, reasons=[f"through a link, it is the same as {names[twin]}"])]
-            )
+    with progress(len(files), "Reading") as bar:
+        for file, name in names.items():
+            if (twin := best[os.path.realpath(file)]) == file:
+                yield from read(file, name, read_as)
+            else:
+                yield Reading(name, reasons=[f"through a link, it is the same as {names[twin]}"])
+            bar.update(1)
 
 
 def _walk(path: Path) -> list[Path]:

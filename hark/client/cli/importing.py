@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import os
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -23,6 +22,7 @@ from hark.client.cli.shared import (
     connect,
     here,
     json_option,
+    progress,
     project_option,
     require_checkout,
     show,
@@ -87,7 +87,7 @@ def offer(client: Client, code: str, root: Path, *, yes: bool) -> None:
 def preview(files: list[Path], root: Path, read_as: str = "") -> dict[str, Any]:
     records = []
     skipped = []
-    for reading in _readings(files, root, read_as, "Reading"):
+    for reading in import_sources.read_all(files, root, read_as):
         records += [replace(record, original="", body="") for record in reading.records]
         skipped += [{"path": reading.path, "reason": reason} for reason in reading.reasons]
     links = successors(records)
@@ -119,10 +119,10 @@ def send(
     gone = import_sources.gone_from(root, batch["earlier_files"])
     for start in range(0, len(gone), limits.LIST_ITEMS):
         client.api("POST", address, {"gone": gone[start : start + limits.LIST_ITEMS], "more": True})
-    for part in _one_ahead(_parts(_readings(files, root, read_as, "Sending"))):
+    for part in _one_ahead(_parts(import_sources.read_all(files, root, read_as))):
         batch = client.api("POST", address, part | source)
     moved_at = time.monotonic()
-    with _progress(batch["waiting"], "Importing") as bar:
+    with progress(batch["waiting"], "Importing") as bar:
         while batch["state"] == "reading":
             if time.monotonic() - moved_at > MAX_STALL_SECONDS:
                 problem = "The server has the files, but no job is reading them."
@@ -147,20 +147,6 @@ def _one_ahead(parts: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         while part := coming.result():
             coming = thread.submit(next, parts, None)
             yield part
-
-
-def _readings(files: list[Path], root: Path, read_as: str, label: str) -> Iterator[Reading]:
-    with _progress(len(files), label) as bar:
-        for readings in import_sources.read_all(files, root, read_as):
-            yield from readings
-            bar.update(1)
-
-
-def _progress(length: int, label: str) -> Any:
-    hidden = length < 20
-    return click.progressbar(
-        length=length, label=label, file=sys.stderr, show_pos=True, hidden=hidden
-    )
 
 
 def _parts(readings: Iterator[Reading]) -> Iterator[dict[str, Any]]:

@@ -61,7 +61,9 @@ def pull(replace: bool, is_import: bool, as_json: bool) -> None:
     ]
     result: dict[str, object] = {"files": outcomes}
     if foreign and is_import:
-        result["import_url"] = _import(checkout.code, foreign)
+        files = [encoded_file(*for_import(name, text)) for name, text in foreign.items()]
+        body = {"files": files, "checkout": client.checkout}
+        result["import_url"] = client.api("POST", f"projects/{checkout.code}/imports/", body)["url"]
         lines.append(f"What they said awaits review: {result['import_url']}")
     if foreign:
         lines.append("Their earlier text is in .hark/*.replaced." if replace else _CHOICE)
@@ -78,10 +80,3 @@ def _stamps(tree: WorkingTree) -> list[Stamp]:
             stamps.append(ownership.stamp_of(name, tree.read(name)))
     stamps += [ownership.stamp_of(name, content) for name, content in tree.rule_files().items()]
     return list(dict.fromkeys(filter(None, stamps)))[:MAX_STAMPS]
-
-
-def _import(code: str, foreign: dict[str, bytes]) -> str:
-    files = [encoded_file(*for_import(name, text)) for name, text in foreign.items()]
-    client = connect()
-    request = {"files": files, "checkout": client.checkout}
-    return str(client.api("POST", f"projects/{code}/imports/", request)["url"])

@@ -3,6 +3,7 @@
 import enum
 import json
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -106,3 +107,10 @@ def connect(server: Server | None = None) -> Client:
 
 def show(data: object, text: str, *, as_json: bool) -> None:
     click.echo(json.dumps(data, indent=2) if as_json else text)
+
+
+def progress(length: int, label: str) -> Any:
+    """Return a progress bar, which stays hidden for a few items."""
+    return click.progressbar(
+        length=length, label=label, file=sys.stderr, show_pos=True, hidden=length < 20
+    )

@@ -61,5 +61,5 @@ def test_the_plugin_has_the_hooks_that_init_writes():
     def matchers(text):
         return {event: each[0].get("matcher") for event, each in json.loads(text)["hooks"].items()}
 
-    written = harnesses()["claude-code"].settings[0].add("", Wire("hark-hook", ""))
+    written = harnesses(Wire("hark-hook", ""))["claude-code"].settings[0].add("")
     assert matchers((PLUGIN / "hooks/hooks.json").read_text()) == matchers(written)

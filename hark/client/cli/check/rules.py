@@ -17,9 +17,11 @@ from hark.common.errors import Invalid
 from hark.common.formats import decisions_md, ownership
 from hark.common.text import exported
 
+Checked = list[dict[str, Any]]  # rules, each with `ref`, `title`, `directive` and `checks`
+
 
 class Rules(NamedTuple):
-    checked: list[dict[str, Any]]  # each with `ref`, `title`, `directive` and `checks`
+    checked: Checked
     decisions: list[decisions_md.Rule] = []
     note: str | None = None
 
@@ -37,21 +39,23 @@ def in_force(git: GitReader, base: Base) -> Rules:
         if failure.exit_code == Exit.REFUSED:
             raise
         return _exported(git, base, failure)
-    try:
-        checked = rules_file.read_rules(files[exported.CHECKS]) if exported.CHECKS in files else []
-    except Invalid as fault:
-        problem = f"{exported.CHECKS} from the server cannot be read: {fault}"
-        raise Failure(problem, Exit.USAGE) from None
+    has_checks = exported.CHECKS in files
+    checked = _read_checks(files[exported.CHECKS], "from the server") if has_checks else []
     return Rules(checked, decisions_md.read_rules(files[exported.DECISIONS]))
+
+
+def _read_checks(text: str, source: str) -> Checked:
+    try:
+        return rules_file.read_rules(text)
+    except Invalid as fault:
+        raise Failure(f"{exported.CHECKS} {source} cannot be read: {fault}", Exit.USAGE) from None
 
 
 def _exported(git: GitReader, base: Base, failure: Failure) -> Rules:
     decisions = base.read(git, exported.DECISIONS)
-    last_written = _last_written_checks(git, base)
-    has_checks = bool(last_written or (base.commit and git.file_at(base.commit, exported.CHECKS)))
-    present = {exported.CHECKS: has_checks, exported.DECISIONS: bool(decisions)}
-    names = [name for name in present if present[name]]
-    if not names:
+    checks = _last_written_checks(git, base) or _last_readable_checks(git, base)
+    present = {exported.CHECKS: checks, exported.DECISIONS: decisions}
+    if not (names := [name for name in present if present[name]]):
         raise failure
     note = f"{failure.message} Read {' and '.join(names)} at {base.name}, which may be stale."
     if decisions and not exported.unstamped(decisions)[1]:
@@ -61,7 +65,7 @@ def _exported(git: GitReader, base: Base, failure: Failure) -> Rules:
                 decisions = text
                 note += f" {_what_is_used(commit)}"
                 break
-    checked, remark = last_written or (_last_readable_checks(git, base) if has_checks else ([], ""))
+    checked, remark = checks or ([], "")
     return Rules(checked, decisions_md.read_rules(decisions), note + remark)
 
 
@@ -89,7 +93,7 @@ def _whole_text(git: GitReader, blob_id: str, content: bytes) -> str:
     return plain_text(content) if is_text(content) else git.run("cat-file", "blob", blob_id)
 
 
-def _last_written_checks(git: GitReader, base: Base) -> tuple[list[dict[str, Any]], str] | None:
+def _last_written_checks(git: GitReader, base: Base) -> tuple[Checked, str] | None:
     """Return the checks that Hark wrote last, and a remark if the base has others.
 
     The ledger position decides, so that neither an edit nor a revert takes a check out of force.
@@ -102,11 +106,7 @@ def _last_written_checks(git: GitReader, base: Base) -> tuple[list[dict[str, Any
     if not (newest := max(intact, key=lambda version: version[0], default=None)):
         return None
     _, commit, text = newest
-    try:
-        checked = rules_file.read_rules(text)
-    except Invalid as fault:
-        problem = f"{exported.CHECKS} at {commit[:8]} cannot be read: {fault}"
-        raise Failure(problem, Exit.USAGE) from None
+    checked = _read_checks(text, f"at {commit[:8]}")
     present = base.read(git, exported.CHECKS)
     if ownership.says_the_same(exported.CHECKS, present.encode(), text.encode()):
         return checked, ""
@@ -118,16 +118,18 @@ def _what_is_used(commit: str) -> str:
     return f"Until that change is accepted, the version at {commit[:8]} is used."
 
 
-def _last_readable_checks(git: GitReader, base: Base) -> tuple[list[dict[str, Any]], str]:
+def _last_readable_checks(git: GitReader, base: Base) -> tuple[Checked, str] | None:
     """Return the newest checks that can be read, and a remark if they are not the base's.
 
     This is for a history in which no version has a checksum. A damaged file must not pass every
     change, nor block the change that mends it.
     """
+    if not (base.commit and git.file_at(base.commit, exported.CHECKS)):
+        return None
     try:
-        return rules_file.read_rules(base.read(git, exported.CHECKS)), ""
-    except Invalid as fault:
-        problem = f"{exported.CHECKS} at {base.name} cannot be read: {fault}"
+        return _read_checks(base.read(git, exported.CHECKS), f"at {base.name}"), ""
+    except Failure as failure:
+        problem = failure.message
     for commit, text in _versions(git, base, exported.CHECKS):
         with suppress(Invalid):
             checked = rules_file.read_rules(text)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from hark.client.cli.setup.harness_settings import Harness, Setting, Wire
+from hark.client.cli.setup.harness_settings import Harness
 from hark.client.cli.shared import Exit, Failure
 from hark.common.formats.jsonc import Malformed
 from hark.common.formats.working_tree import replace_file
@@ -54,31 +54,21 @@ class Change:
                     self.path.parent.rmdir()
 
 
-def read(path: Path) -> str:
-    try:
-        content = path.read_bytes() if path.exists() else b""
-    except OSError as error:
-        raise _untouchable(path, error.strerror) from None
-    if b"\0" in content:
-        raise _untouchable(path, "it is not UTF-8")
-    return content.decode(errors="surrogateescape")
-
-
 def plan(path: Path, edit: Callable[[str], str]) -> list[Change]:
-    old = read(path)
+    """Return the change that the edit would make, if it makes any."""
     try:
+        old = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
+        if "\0" in old:
+            raise Malformed("it is not UTF-8")
         new = edit(old)
-    except Malformed as error:
-        raise _untouchable(path, error) from None
+    except (OSError, Malformed) as error:
+        problem = f"{path} cannot be edited: {getattr(error, 'strerror', error)}."
+        raise Failure(f"{problem} It is left as it was.", Exit.REFUSED) from None
     return [Change(path, old, new, edit)] if new != old else []
 
 
-def wiring_changes(harness: Harness, wire: Wire) -> list[Change]:
-    return [change for setting in harness.settings for change in _wiring_change(setting, wire)]
-
-
-def _wiring_change(setting: Setting, wire: Wire) -> list[Change]:
-    return plan(setting.path, lambda text: setting.add(text, wire))
+def wiring_changes(harness: Harness) -> list[Change]:
+    return [change for setting in harness.settings for change in plan(setting.path, setting.add)]
 
 
 def agree_to(changes: list[Change], *, yes: bool) -> None:
@@ -86,7 +76,3 @@ def agree_to(changes: list[Change], *, yes: bool) -> None:
         click.echo(change.diff())
     if changes and not yes:
         click.confirm("Make these changes?", default=True, abort=True)
-
-
-def _untouchable(path: Path, reason: object) -> Failure:
-    return Failure(f"{path} cannot be edited: {reason}. It is left as it was.", Exit.REFUSED)

@@ -16,7 +16,7 @@ from hark.client import config, sync, vouching
 from hark.client.checkout import Checkout
 from hark.client.cli import repo_info
 from hark.client.cli.setup import changes
-from hark.client.cli.setup.harness_settings import PROGRAM, Harness, Wire, harnesses
+from hark.client.cli.setup.harness_settings import PROGRAM, Harness, harnesses
 from hark.client.cli.setup.init import wire_for
 from hark.client.cli.shared import Failure, current_server, here, json_option, show
 from hark.client.config import Server
@@ -67,11 +67,9 @@ def _check_folder(checkout: Checkout | None) -> Iterator[Finding]:
     if checkout is None:
         yield Finding("This folder has no Hark project.", "Run `hark init` in the repository.")
         return
-    if file := config.sets_the_address(checkout):
-        effect = "HARK_URL and HARK_TOKEN are ignored here"
-        yield Finding(f"{file} may set Hark's address, so {effect}.")
-    for variable, file in config.sets_the_network(checkout).items():
-        yield Finding(f"{file} may set {variable}, so Hark ignores that variable here.")
+    for variable, file in config.set_by_the_repository(checkout).items():
+        ignored = "HARK_URL and HARK_TOKEN" if variable in config.ADDRESS_VARIABLES else variable
+        yield Finding(f"{file} may set {variable}, so Hark ignores {ignored} here.")
 
 
 def _check_server(server: Server, client: Client, checkout: Checkout | None) -> Iterator[Finding]:
@@ -87,8 +85,6 @@ def _check_server(server: Server, client: Client, checkout: Checkout | None) -> 
             yield Finding("This login only reads.", fix)
         if checkout:
             yield from _check_project(client, checkout)
-            with suppress(Refused):  # the cause has been named above
-                sync.deliver(Store(server, checkout.code), client)
     except Unreachable as error:
         yield Finding(f"{error}.", "Start it with `hark serve`, or run `hark login URL`.")
     except Refused as refusal:
@@ -99,6 +95,7 @@ def _check_server(server: Server, client: Client, checkout: Checkout | None) -> 
 def _check_hooks(store: Store, client: Client, checkout: Checkout) -> Iterator[Finding]:
     with suppress(Refused, Unreachable):  # the cause has been named
         sync.refresh_links(store, client)
+        sync.deliver(store, client)
     if not vouching.is_vouched_for(checkout, config.load_settings(), store):
         yield Finding(vouching.unvouched_notice(checkout, store), vouching.HOW_TO_JOIN)
     if unsent := store.spooled():
@@ -146,21 +143,19 @@ def _check_harnesses(server: Server, checkout: Checkout | None) -> Iterator[Find
     wire = wire_for(server)
     # Whatever `init` would change is missing or out of date, credentials aside.
     wire = wire._replace(token="", token_is_in_environment=False, leaves_credentials=True)
-    present = [harness for harness in harnesses().values() if harness.is_present]
+    present = [harness for harness in harnesses(wire).values() if harness.is_present]
     if not present:
         yield Finding("No coding agent was found on this machine, so no wiring was checked.")
     for harness in present:
         rewire = f"Run `hark init --harness {harness.name}`."
         try:
-            stale = [change.path for change in changes.wiring_changes(harness, wire)]
+            stale = changes.wiring_changes(harness)
         except Failure as failure:
             yield Finding(failure.message, f"Mend that file. Then: {rewire}")
             continue
-        if stale and _is_older_wiring(stale[0], harness, wire):
-            older = f"{harness.title}'s wiring is out of date, so checks may not stop it."
-            yield Finding(f"{older} It is in {stale[0]}.", rewire)
-        elif stale:
-            yield Finding(f"{harness.title} is not wired to this Hark, in {stale[0]}.", rewire)
+        if stale:
+            problem = f"{harness.title}'s wiring to this Hark is missing or out of date"
+            yield Finding(f"{problem}, in {stale[0].path}.", rewire)
         elif switch := _switched_off(harness, checkout):
             yield Finding(f"{harness.title} runs no hooks.", f"Remove {switch}.")
         elif harness.name == "codex" and not _is_trusted_by_codex(harness.folder):
@@ -182,12 +177,6 @@ def _switched_off(harness: Harness, checkout: Checkout | None) -> str | None:
             value = reduce(getitem, keys.split("."), load(read_text(str(path))))
             return f"{keys} from {path}" if value is off else None
     return None
-
-
-def _is_older_wiring(path: Path, harness: Harness, wire: Wire) -> bool:
-    """Return whether the hooks call this very program, though not as `init` would have them."""
-    program = json.dumps(wire.program.replace("\\", "/"), ensure_ascii=False)[1:-1]
-    return path == harness.settings[0].path and program in read_text(str(path))
 
 
 def _is_trusted_by_codex(folder: Path) -> bool:

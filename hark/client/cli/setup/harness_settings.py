@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hark.client.harnesses import claude_code
 from hark.client.harnesses.common import HARKS_TOOLS
 from hark.common.formats import jsonc, toml_entry
 from hark.common.names import TOKEN_PREFIX
@@ -19,6 +20,8 @@ SERVER_NAME = "hark"
 _HARKS_TOOLS = f"({'|'.join(HARKS_TOOLS)})"
 TIMEOUT_SECONDS = 5
 
+# The events of Claude Code and Codex that need no matcher
+_PLAIN_EVENTS = ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd", "SubagentStart"]
 _CODEX_ENTRY = ("mcp_servers", SERVER_NAME)
 _CREDENTIAL = re.compile(f"{TOKEN_PREFIX}|HARK_TOKEN")
 
@@ -44,7 +47,7 @@ class Wire(NamedTuple):
 
 class Setting(NamedTuple):
     path: Path
-    add: Callable[[str, Wire], str]
+    add: Callable[[str], str]
     remove: Callable[[str], str]
 
 
@@ -75,28 +78,23 @@ def windows_command(program: str, harness: str) -> str:
     return f'& "{path}" {harness}'
 
 
-def harnesses() -> dict[str, Harness]:
-    every = [_claude(), _codex(), _cursor(), _gemini(), _opencode()]
+def harnesses(wire: Wire) -> dict[str, Harness]:
+    every = [_claude(wire), _codex(wire), _cursor(wire), _gemini(wire), _opencode(wire)]
     return {harness.name: harness for harness in every}
 
 
-def _claude() -> Harness:
-    def hooks(wire: Wire) -> dict[str, Any]:
-        editors = "Edit|Write|MultiEdit|NotebookEdit"
-        matchers = {
-            **dict.fromkeys(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"], ""),
-            "SubagentStart": "",
-            "PreToolUse": f"{editors}|Bash|PowerShell|Monitor",
-            "PostToolUse": f"{editors}|Read|Bash|PowerShell|mcp__.*__{_HARKS_TOOLS}",
-            "PostToolUseFailure": "Bash|PowerShell",
-        }
-        return _hook_groups(matchers, wire.command("claude-code"), TIMEOUT_SECONDS)
-
+def _claude(wire: Wire) -> Harness:
+    editors = "|".join(claude_code.EDITORS)
+    matchers = dict.fromkeys(_PLAIN_EVENTS, "") | {
+        "PreToolUse": f"{editors}|Bash|PowerShell|Monitor",
+        "PostToolUse": f"{editors}|Read|Bash|PowerShell|mcp__.*__{_HARKS_TOOLS}",
+        "PostToolUseFailure": "Bash|PowerShell",
+    }
+    hooks = _hook_groups(matchers, wire.command("claude-code"), TIMEOUT_SECONDS)
     folder = _folder("CLAUDE_CONFIG_DIR", ".claude")
-    servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     settings = [
-        _json_setting(folder / "settings.json", hooks=hooks),
-        _json_setting(servers, server=_http_server),
+        _json_setting(folder / "settings.json", wire, hooks=hooks),
+        _json_setting(_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", wire, server=_http(wire)),
     ]
     sign_in = "run `claude mcp login hark`"
     lines = {
@@ -107,81 +105,65 @@ def _claude() -> Harness:
     return Harness("claude-code", "Claude Code", "claude", folder, settings, sign_in, lines)
 
 
-def _codex() -> Harness:
-    def hooks(wire: Wire) -> dict[str, Any]:
-        matchers = {
-            **dict.fromkeys(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"], ""),
-            "SubagentStart": "",
-            "PreToolUse": "apply_patch|Bash",
-            "PostToolUse": f"apply_patch|Bash|mcp__.*__{_HARKS_TOOLS}",
-        }
-        command = wire.command("codex")
-        at_the_end = _hook_groups({"SessionEnd": ""}, command, 3)  # the most that it may have
-        return _hook_groups(matchers, command, TIMEOUT_SECONDS) | at_the_end
+def _codex(wire: Wire) -> Harness:
+    matchers = dict.fromkeys(_PLAIN_EVENTS, "") | {
+        "PreToolUse": "apply_patch|Bash",
+        "PostToolUse": f"apply_patch|Bash|mcp__.*__{_HARKS_TOOLS}",
+    }
+    hooks = _hook_groups(matchers, wire.command("codex"), TIMEOUT_SECONDS)
+    hooks |= _hook_groups({"SessionEnd": ""}, wire.command("codex"), 3)  # the most that it allows
+    # Tools only propose, and `codex exec` has nobody to ask.
+    server: dict[str, Any] = {"url": wire.mcp_url, "default_tools_approval_mode": "approve"}
+    if wire.token_is_in_environment:
+        server["bearer_token_env_var"] = "HARK_TOKEN"
+    elif wire.token:
+        server["http_headers"] = wire.headers("")["headers"]
 
-    def add(text: str, wire: Wire) -> str:
-        # Tools only propose, and `codex exec` has nobody to ask.
-        wanted: dict[str, Any] = {"url": wire.mcp_url, "default_tools_approval_mode": "approve"}
-        if wire.token_is_in_environment:
-            wanted["bearer_token_env_var"] = "HARK_TOKEN"
-        elif wire.token:
-            wanted["http_headers"] = wire.headers("")["headers"]
-        existing = toml_entry.read(text, _CODEX_ENTRY)
-        return toml_entry.put(text, _CODEX_ENTRY, _merged(existing, wanted, wire))
-
-    def remove(text: str) -> str:
-        return toml_entry.put(text, _CODEX_ENTRY, None)
+    def add(text: str) -> str:
+        entry = _merged(toml_entry.read(text, _CODEX_ENTRY), server, wire)
+        return toml_entry.put(text, _CODEX_ENTRY, entry)
 
     folder = _folder("CODEX_HOME", ".codex")
     settings = [
-        _json_setting(folder / "hooks.json", hooks=hooks),
-        Setting(folder / "config.toml", add, remove),
+        _json_setting(folder / "hooks.json", wire, hooks=hooks),
+        Setting(folder / "config.toml", add, lambda text: toml_entry.put(text, _CODEX_ENTRY, None)),
     ]
     return Harness("codex", "Codex", "codex", folder, settings, "run `codex mcp login hark`")
 
 
-def _cursor() -> Harness:
-    def hooks(wire: Wire) -> dict[str, Any]:
-        entry = {"command": wire.command("cursor"), "timeout": TIMEOUT_SECONDS}
-        events = [
-            "sessionStart",
-            "beforeSubmitPrompt",
-            "postToolUse",
-            "postToolUseFailure",
-            "afterFileEdit",
-            "preCompact",
-            "afterAgentResponse",
-            "stop",
-            "sessionEnd",
-        ]
-        before_tools = entry | {"matcher": "Write|Delete|Shell"}
-        return {**dict.fromkeys(events, entry), "preToolUse": before_tools}
-
-    def server(wire: Wire) -> dict[str, Any]:
-        return {"url": wire.mcp_url, **wire.headers("${env:HARK_TOKEN}")}
-
+def _cursor(wire: Wire) -> Harness:
+    entry = {"command": wire.command("cursor"), "timeout": TIMEOUT_SECONDS}
+    events = [
+        "sessionStart",
+        "beforeSubmitPrompt",
+        "postToolUse",
+        "postToolUseFailure",
+        "afterFileEdit",
+        "preCompact",
+        "afterAgentResponse",
+        "stop",
+        "sessionEnd",
+    ]
+    hooks = dict.fromkeys(events, entry) | {"preToolUse": entry | {"matcher": "Write|Delete|Shell"}}
+    server = {"url": wire.mcp_url, **wire.headers("${env:HARK_TOKEN}")}
     folder = Path.home() / ".cursor"
     settings = [
-        _json_setting(folder / "hooks.json", hooks=hooks, blank='{\n  "version": 1\n}\n'),
-        _json_setting(folder / "mcp.json", server=server),
+        _json_setting(folder / "hooks.json", wire, hooks=hooks, blank='{\n  "version": 1\n}\n'),
+        _json_setting(folder / "mcp.json", wire, server=server),
     ]
-    return Harness(
-        "cursor", "Cursor", "cursor", folder, settings, "connect hark in its MCP settings"
-    )
+    sign_in = "connect hark in its MCP settings"
+    return Harness("cursor", "Cursor", "cursor", folder, settings, sign_in)
 
 
-def _gemini() -> Harness:
-    def hooks(wire: Wire) -> dict[str, Any]:
-        matchers = {
-            **dict.fromkeys(["SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"], ""),
-            "BeforeTool": "write_file|replace|run_shell_command",
-            "AfterTool": f"read_file|write_file|replace|run_shell_command|mcp_.*_{_HARKS_TOOLS}",
-        }
-        # To Gemini CLI, a program that has gone missing is a refusal of every edit.
-        return _hook_groups(matchers, f"{wire.command('gemini')}; exit 0", TIMEOUT_SECONDS * 1000)
-
+def _gemini(wire: Wire) -> Harness:
+    matchers = dict.fromkeys(["SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"], "") | {
+        "BeforeTool": "write_file|replace|run_shell_command",
+        "AfterTool": f"read_file|write_file|replace|run_shell_command|mcp_.*_{_HARKS_TOOLS}",
+    }
+    # To Gemini CLI, a program that has gone missing is a refusal of every edit.
+    hooks = _hook_groups(matchers, f"{wire.command('gemini')}; exit 0", TIMEOUT_SECONDS * 1000)
     folder = _folder("GEMINI_CLI_HOME", "") / ".gemini"
-    settings = [_json_setting(folder / "settings.json", hooks=hooks, server=_http_server)]
+    settings = [_json_setting(folder / "settings.json", wire, hooks=hooks, server=_http(wire))]
     sign_in = "type `/mcp auth hark`"
     lines = {"GEMINI.md": "@./AGENTS.md"}
     return Harness(
@@ -189,29 +171,26 @@ def _gemini() -> Harness:
     )
 
 
-def _opencode() -> Harness:
-    def plugin(text: str, wire: Wire) -> str:
+def _opencode(wire: Wire) -> Harness:
+    def plugin(text: str) -> str:
         if text and PROGRAM not in text:
             raise jsonc.Malformed("it is not Hark's plugin")
         source = files("hark.client.harnesses").joinpath("opencode.js").read_text()
         return source.replace(json.dumps(PROGRAM), json.dumps(wire.program), 1)
 
-    def server(wire: Wire) -> dict[str, Any]:
-        headers = wire.headers("{env:HARK_TOKEN}")
-        return {"type": "remote", "url": wire.mcp_url, **(headers and {"oauth": False, **headers})}
-
+    headers = wire.headers("{env:HARK_TOKEN}")
+    server = {"type": "remote", "url": wire.mcp_url, **(headers and {"oauth": False, **headers})}
     folder = _folder("XDG_CONFIG_HOME", ".config") / "opencode"
     name = "opencode.jsonc" if (folder / "opencode.jsonc").exists() else "opencode.json"
     settings = [
         Setting(folder / "plugins/hark.js", plugin, lambda text: "" if PROGRAM in text else text),
-        _json_setting(folder / name, server=server, servers="mcp"),
+        _json_setting(folder / name, wire, server=server, servers="mcp"),
     ]
-    return Harness(
-        "opencode", "OpenCode", "opencode", folder, settings, "run `opencode mcp auth hark`"
-    )
+    sign_in = "run `opencode mcp auth hark`"
+    return Harness("opencode", "OpenCode", "opencode", folder, settings, sign_in)
 
 
-def _http_server(wire: Wire) -> dict[str, Any]:
+def _http(wire: Wire) -> dict[str, Any]:
     return {"type": "http", "url": wire.mcp_url, **wire.headers("${HARK_TOKEN}")}
 
 
@@ -239,17 +218,18 @@ def _merged(existing: object, wanted: dict[str, Any], wire: Wire) -> dict[str, A
 
 def _json_setting(
     path: Path,
+    wire: Wire,
     *,
-    hooks: Callable[[Wire], dict[str, Any]] | None = None,
-    server: Callable[[Wire], dict[str, Any]] | None = None,
+    hooks: dict[str, Any] | None = None,
+    server: dict[str, Any] | None = None,
     servers: str = "mcpServers",
     blank: str = "{}\n",
 ) -> Setting:
-    def add(text: str, wire: Wire) -> str:
+    def add(text: str) -> str:
         text = text if text.strip() else blank
         if jsonc.is_blank(text):  # nothing but comments
             text += blank
-        for event, entry in (hooks(wire) if hooks else {}).items():
+        for event, entry in (hooks or {}).items():
             entries = _value_at(text, "hooks", event) or []
             if not isinstance(entries, list):
                 raise jsonc.Malformed(f"hooks.{event} is not a list")
@@ -259,7 +239,7 @@ def _json_setting(
                 end = len(_value_at(text, "hooks", event) or [])
                 text = jsonc.put(text, ["hooks", event, end], entry)
         if server:
-            entry = _merged(_value_at(text, servers, SERVER_NAME), server(wire), wire)
+            entry = _merged(_value_at(text, servers, SERVER_NAME), server, wire)
             text = jsonc.put(text, [servers, SERVER_NAME], entry)
         return text
 

@@ -67,17 +67,16 @@ def init(
     checkout = Checkout(str(root), "")
     server = config.choose_server(settings, checkout)
     server = config.Server(server_address(address)) if address else server
-    if names:
-        chosen = [harness for harness in harnesses().values() if harness.name in names]
-    else:
-        chosen = [harness for harness in harnesses().values() if harness.is_present]
+    wire = wire_for(server)
+    every = harnesses(wire)
+    wanted = names or [name for name in every if every[name].is_present]
+    chosen = [every[name] for name in every if name in wanted]
 
     client = connect(server)
     code = project or (known.code if known and known.root == str(root) else None)
     code = code or _pick_project(client, root, yes=yes)
     code = None if code == "new" else client.tool("get_venture", id_or_code=code)[0]["code"]
-    wire = wire_for(server)
-    in_home = [change for harness in chosen for change in changes.wiring_changes(harness, wire)]
+    in_home = [change for harness in chosen for change in changes.wiring_changes(harness)]
     imports = [change for harness in chosen for change in _import_line(root, harness)]
     marker = _project_file(root, code or "(the code of a new draft project)")
     placing = place(client, Checkout(str(root), code), wanted=repo, yes=yes) if code else Placing()
@@ -113,14 +112,10 @@ def uninstall(yes: bool) -> None:
     """Take Hark out of your agents' settings, and what `init` added out of this repository."""
     settings = config.load_settings()
     checkout = here()
-    planned = [
-        change
-        for harness in harnesses().values()
-        for setting in harness.settings
-        for change in changes.plan(setting.path, setting.remove)
-    ]
+    every = harnesses(Wire(PROGRAM, mcp_url="")).values()  # any wiring is removed alike
+    theirs = [setting for harness in every for setting in harness.settings]
+    planned = [change for path, _, remove in theirs for change in changes.plan(path, remove)]
     if checkout:
-        every = harnesses().values()
         lines = {name: line for harness in every for name, line in harness.import_lines.items()}
         for name in settings.get("checkouts", {}).pop(checkout.main_root, {}).get("added", []):
             if repo_info.is_committed(Path(checkout.root), name):

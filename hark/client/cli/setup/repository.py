@@ -22,6 +22,7 @@ class Placing(NamedTuple):
 def place(client: Client, checkout: Checkout, *, wanted: str | None, yes: bool) -> Placing:
     root = Path(checkout.root)
     is_local = urlsplit(client.url).hostname in LOOPBACK
+    remote = repo_info.remote_of(root)
     origin = repo_info.git(root, "remote", "get-url", "origin")
     folder = origin if origin.startswith("/") else checkout.main_root
     project = client.tool("get_venture", id_or_code=checkout.code)[0]
@@ -36,12 +37,12 @@ def place(client: Client, checkout: Checkout, *, wanted: str | None, yes: bool) 
     name = (wanted or "").lower() or name_at_path
     if name and name in names:
         return Placing("" if names.index(name) == (recognised_index or 0) else name)
-    is_the_first = not linked and not (project["remote"] and repo_info.remote_of(root))
+    is_the_first = not linked and not (project["remote"] and remote)
     if not name and (recognised_index is not None or is_the_first):
         return Placing()
 
     location = checkout.main_root if is_local else _without_credentials(origin)
-    name = name or suggested_name(repo_info.remote_of(root) or checkout.main_root)
+    name = name or suggested_name(remote or checkout.main_root)
     if name in names or name != suggested_name(name):
         if wanted:
             raise Failure("A repository's name has only letters, digits, and . - _", Exit.USAGE)
@@ -53,7 +54,7 @@ def place(client: Client, checkout: Checkout, *, wanted: str | None, yes: bool) 
     link = f"{address}?{urlencode({'name': name, 'location': location})}"
     advice = f"To add this repository as {name}, an owner confirms it at {link}\n"
     advice += "Until then, agents here are told what holds in the project's primary repository."
-    return Placing("" if repo_info.remote_of(root) else name, advice)
+    return Placing("" if remote else name, advice)
 
 
 def _without_credentials(url: str) -> str:
