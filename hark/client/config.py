@@ -80,10 +80,21 @@ def set_by_the_repository(checkout: Checkout) -> dict[str, str]:
     """Return each address or network variable that the repository may set, with its file."""
     variables = (*ADDRESS_VARIABLES, *_NETWORK_VARIABLES)
     found: dict[str, str] = {}
-    for folder in dict.fromkeys([checkout.root, os.getcwd()]):
+    for folder in _folders_with_settings(checkout):
         for name in _ENVIRONMENT_FILES:
             # JSON can spell a name with escapes, and Windows ignores its case.
             if text := read_text(os.path.join(folder, name)):
                 text = re.sub(_JSON_ESCAPE, lambda code: chr(int(code[1], 16)), text).upper()
                 found |= {variable: name for variable in variables if variable in text}
     return found
+
+
+def _folders_with_settings(checkout: Checkout) -> list[str]:
+    """Return where such files count. direnv, mise and Gemini CLI also look in the folders above."""
+    top = checkout.top
+    folders = []
+    for folder in (checkout.root, os.getcwd()):
+        folders.append(folder)
+        while folder.startswith(top + os.sep):
+            folders.append(folder := os.path.dirname(folder))
+    return list(dict.fromkeys(folders))

@@ -143,3 +143,20 @@ def test_a_repository_cannot_send_the_token_elsewhere(owner, machine, token_is_s
         machine.write(machine.folder / ".hark/project", variables["HARK_URL"])
         assert machine.conversation().start() == ""
     assert heard == []
+
+
+@pytest.mark.parametrize(
+    ("holder", "project", "folder"), [(".", "app", "app"), ("app", ".", "app/src")]
+)
+def test_nor_can_a_file_in_a_folder_further_up(owner, machine, checkout, holder, project, folder):
+    checkout.write({".hark/project": None, f"{folder}/a.py": ""})
+    checkout.write({f"{project}/.hark/project": owner.team.code, f"{holder}/.envrc": "HARK_URL=…"})
+    machine.folder = checkout.path / folder
+    heard = []
+    port = free_port()
+    variables = {"HARK_URL": f"http://127.0.0.1:{port}", "HARK_TOKEN": owner.agent().token}
+
+    with answering(port, lambda client: heard.append(client.recv(4096))):
+        machine.run("hark", "status", **variables)
+
+    assert heard == []
