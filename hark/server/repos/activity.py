@@ -90,9 +90,14 @@ def commits_touching(
     repositories: list[UUID], patterns: list[str], *, since: datetime
 ) -> list[Commit]:
     recent = observed_commits(repositories).filter(at__gte=since.replace(microsecond=0))
-    commits = list(recent[:MAX_COMMITS_SEARCHED]) if repositories else []
-    covered = Paths(path for commit in commits for path in commit.paths).covered_by(patterns)
-    return [commit for commit in commits if not covered.isdisjoint(commit.paths)]
+    return list(touching(recent, patterns)) if repositories else []
+
+
+def touching(commits: QuerySet[Commit], patterns: list[str]) -> QuerySet[Commit]:
+    """Keep those of the newest commits that changed a file which one of the patterns covers."""
+    rows = commits.values_list("pk", "paths")[:MAX_COMMITS_SEARCHED] if patterns else []
+    covered = Paths(path for _, paths in rows for path in paths).covered_by(patterns)
+    return commits.filter(pk__in=[pk for pk, paths in rows if not covered.isdisjoint(paths)])
 
 
 def observed_tags(repositories: list[UUID]) -> QuerySet[Tag]:
@@ -152,8 +157,7 @@ def _urls_of(publication: Publication) -> set[str]:
     url = unquote(publication.url).lower()
     if not (renamed := repository.forge_state.get("pulls", {}).get("home")):
         return {url}
-    home = f"{repository.remote.site}/{repository.remote.name}".lower()
-    return {url, url.replace(home, renamed.lower(), 1)}
+    return {url, url.replace(repository.remote.home.lower(), renamed.lower(), 1)}
 
 
 def has_merged(repository: UUID, branch: str) -> bool:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from hark.common.checks.git import GitReader
 
@@ -22,6 +21,7 @@ _COMMAND = [
     "protocol.allow=never",
     *(part for key, value in MEMORY_LIMITS.items() for part in ("-c", f"{key}={value}")),
 ]
+_LOG = ["log", "--stdin", "-z", "--no-show-signature", "--no-ext-diff", "--no-color"]
 _WITH_PATHS = ["--name-only", "--root", "--no-renames", "--diff-merges=first-parent"]
 # Without context lines, a patch keeps its id when the lines around it change.
 _PATCH_OPTIONS = ["-p", "-U0", "--no-renames", "--no-ext-diff", "--full-index"]
@@ -65,15 +65,14 @@ class Git:
         commits = list(commits)
         if not (commits and "tree" in self.clone_filter):
             return commits
-        listing = ["log", "--stdin", "--no-walk", "--no-show-signature", "--format=%H %T"]
-        trees = dict(map(str.split, self._output(*listing, lines=commits)))
+        trees = dict(map(str.split, self._log_fields(commits, "--no-walk", "--format=%H %T")))
         missing = self._missing_objects(commits)
         return [sha for sha in commits if trees[sha] not in missing]
 
     def _missing_objects(self, commits: list[str]) -> set[str]:
         """List what the commits lack, since an older git stops if asked for a missing object."""
-        options = ["--objects", "--missing=print", "--quiet", "--no-walk", "--stdin"]
-        lines = self._output("rev-list", *options, lines=commits) if self.clone_filter else ()
+        options = ["--objects", "--missing=print", "--quiet", "--no-walk"]
+        lines = self._rev_list(commits, *options) if self.clone_filter else ()
         return {line[1:] for line in lines}
 
     def current_branch(self) -> str:
@@ -95,28 +94,22 @@ class Git:
         shas = set(shas)
         return len(self.present(shas)) == len(shas)
 
-    def present(self, shas: Iterable[str]) -> list[str]:
-        options = ["--ignore-missing", "--missing=allow-any", "--no-walk=unsorted", "--stdin"]
-        return list(self._output("rev-list", *options, lines=shas))
+    def present(self, shas: Collection[str]) -> list[str]:
+        options = ["--ignore-missing", "--missing=allow-any", "--no-walk=unsorted"]
+        return list(self._rev_list(shas, *options))
 
-    def patch_ids(self, commits: Iterable[str]) -> dict[str, str]:
+    def patch_ids(self, commits: Collection[str]) -> dict[str, str]:
         """Map commits to their patch ids. A hash may be followed by the one to compare it with."""
-        if not (lines := "".join(f"{commit}\n" for commit in commits)):
+        if not commits:
             return {}
-        options: dict[str, Any] = {"env": self._environment(), "stderr": subprocess.DEVNULL}
-        with tempfile.TemporaryFile() as patches:
-            command = self._command(["diff-tree", "--stdin", *_PATCH_OPTIONS])
-            subprocess.run(command, input=lines.encode(), stdout=patches, **options)
-            patches.seek(0)
-            command = self._command(["patch-id", "--stable"])
-            ids = subprocess.run(command, stdin=patches, stdout=subprocess.PIPE, **options).stdout
+        diff = ["diff-tree", "--stdin", *_PATCH_OPTIONS]
+        patches = self._stream(diff, _as_lines(commits), may_fail=True)
+        ids = b"".join(self._stream(["patch-id", "--stable"], patches))
         return {sha: patch for patch, sha in map(str.split, ids.decode().splitlines())}
 
     def parents(self, tips: Collection[str], *, without: Collection[str]) -> Iterator[list[str]]:
         """Yield each commit that only `tips` reach, as its hash followed by its parents'."""
-        if set(tips) - set(without):
-            lines = self._output("rev-list", "--parents", "--stdin", lines=_range(tips, without))
-            yield from map(str.split, lines)
+        return map(str.split, self._rev_list(_range(tips, without), "--parents"))
 
     def graph(self, tips: Collection[str], *, without: Collection[str]) -> Graph:
         return {sha: parents for sha, *parents in self.parents(tips, without=without)}
@@ -125,8 +118,6 @@ class Git:
         self, tips: Collection[str], *, without: Collection[str], options: Iterable[str] = ()
     ) -> Iterator[LoggedCommit]:
         """Yield the commits that only `tips` reach, oldest first."""
-        if not tips:
-            return  # given nothing, git would log HEAD
         span = _range(tips, without)
         if "tree" not in self.clone_filter:
             yield from self._log(span, [*_WITH_PATHS, *options])
@@ -134,29 +125,16 @@ class Git:
         pairs = [line[:2] for line in self.parents(tips, without=without)]
         listable = set(self.with_trees({sha for pair in pairs for sha in pair}))
         with_paths = {}
-        if comparable := [pair[0] for pair in pairs if listable.issuperset(pair)]:
-            with suppress(GitError):  # a folder further down may be missing too
-                for commit in self._log(comparable, ["--no-walk", *_WITH_PATHS, *options]):
-                    with_paths[commit.sha] = commit
+        comparable = [pair[0] for pair in pairs if listable.issuperset(pair)]
+        with suppress(GitError):  # a folder further down may be missing too
+            for commit in self._log(comparable, ["--no-walk", *_WITH_PATHS, *options]):
+                with_paths[commit.sha] = commit
         yield from (with_paths.get(commit.sha, commit) for commit in self._log(span, []))
 
     def _log(self, revisions: list[str], options: list[str]) -> Iterator[LoggedCommit]:
-        fields = self._output(
-            "log",
-            "--stdin",
-            "-z",
-            "--reverse",
-            "--date-order",
-            "--encoding=UTF-8",
-            "--no-show-signature",
-            "--no-ext-diff",
-            "--no-color",
-            *options,
-            # A path never starts with a slash, so nothing in a commit can pose as a header.
-            "--format=/%H%x00%ct%x00%an%x00%s",
-            lines=revisions,
-            separator=b"\0",
-        )
+        # A path never starts with a slash, so nothing in a commit can pose as a header.
+        header = "--format=/%H%x00%ct%x00%an%x00%s"
+        fields = self._log_fields(revisions, "--reverse", "--date-order", *options, header)
         commit = None
         for value in fields:
             if value.startswith("/"):
@@ -172,12 +150,9 @@ class Git:
         self, tips: Collection[str], *, without: Collection[str], holding: str
     ) -> Iterator[tuple[str, str]]:
         """Yield the hash and message of each commit in the range that has a text, oldest first."""
-        if not tips:
-            return
-        options = ["--reverse", "--no-show-signature", "--encoding=UTF-8", "--format=%H %B"]
-        options += ["--fixed-strings", "--regexp-ignore-case", f"--grep={holding}"]
-        lines = _range(tips, without)
-        for entry in self._output("log", "--stdin", "-z", *options, lines=lines, separator=b"\0"):
+        search = ["--fixed-strings", "--regexp-ignore-case", f"--grep={holding}"]
+        span = _range(tips, without)
+        for entry in self._log_fields(span, "--reverse", "--format=%H %B", *search):
             sha, _, message = entry.partition(" ")
             yield sha, message
 
@@ -185,20 +160,14 @@ class Git:
         self, commits: Collection[str], *, with_ancestors: bool = False
     ) -> Iterator[tuple[str, datetime, str]]:
         """Yield each commit's hash, its author's date, and its message without the subject."""
-        if not commits:
-            return
-        options = ["--no-show-signature", "--encoding=UTF-8"]
-        options += ["--format=%H %at %b", *([] if with_ancestors else ["--no-walk"])]
-        present = self.present(commits)  # given none, git would log HEAD
-        lines = self._output("log", "--stdin", "-z", *options, lines=present, separator=b"\0")
-        for entry in lines if present else ():
+        walk = [] if with_ancestors else ["--no-walk"]
+        for entry in self._log_fields(self.present(commits), "--format=%H %at %b", *walk):
             sha, seconds, body = entry.split(" ", 2)
             yield sha, _time(seconds), body
 
     def descendants(self, commit: str, *, up_to: Collection[str]) -> Graph:
         """Return the commits between this one and those others, each with all its parents."""
-        options = ["--ancestry-path", "--parents", "--stdin"]
-        lines = self._output("rev-list", *options, lines=_range(up_to, [commit])) if up_to else ()
+        lines = self._rev_list(_range(up_to, [commit]), "--ancestry-path", "--parents")
         return {sha: parents for sha, *parents in map(str.split, lines)}
 
     def is_ancestor(self, commit: str, of: str) -> bool:
@@ -245,53 +214,64 @@ class Git:
         may_fail: bool = False,
     ) -> bytes:
         """Return git's whole output as bytes. This is for small outputs only."""
-        command = self._command(arguments)
-        environment = self._environment() | (variables or {})
-        result = subprocess.run(
-            command, input=stdin, env=environment, capture_output=True, check=False
-        )
-        if result.returncode and not may_fail:
-            raise _error(result.stderr)
-        return result.stdout
+        return b"".join(self._stream(arguments, [stdin], variables, may_fail=may_fail))
 
-    def _command(self, arguments: Iterable[str]) -> list[str]:
-        return [*_COMMAND, "-C", str(self.root), *arguments]
+    def text(self, *arguments: str) -> str:
+        return "\n".join(self._output(*arguments))
+
+    def _rev_list(self, revisions: Collection[str], *options: str) -> Iterator[str]:
+        if revisions:  # `--stdin` is last, since `--ignore-missing` holds only for what follows
+            yield from self._output("rev-list", *options, "--stdin", lines=revisions)
+
+    def _log_fields(self, revisions: Collection[str], *options: str) -> Iterator[str]:
+        if revisions:  # given none, git would log HEAD
+            arguments = [*_LOG, "--encoding=UTF-8", *options]
+            yield from self._output(*arguments, lines=revisions, separator=b"\0")
+
+    def _output(
+        self, *arguments: str, lines: Iterable[str] = (), separator: bytes = b"\n"
+    ) -> Iterator[str]:
+        rest = b""
+        for chunk in self._stream(arguments, _as_lines(lines)):
+            *complete, rest = (rest + chunk).split(separator)
+            yield from (value.decode(errors="replace") for value in complete)
+
+    def _stream(
+        self,
+        arguments: Iterable[str],
+        sent: Iterable[bytes],
+        variables: dict[str, str] | None = None,
+        *,
+        may_fail: bool = False,
+    ) -> Iterator[bytes]:
+        """Yield git's output as it comes, so that a long history never sits in memory whole."""
+        with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
+            stdin.writelines(sent)
+            stdin.seek(0)
+            try:
+                process = subprocess.Popen(
+                    [*_COMMAND, "-C", str(self.root), *arguments],
+                    stdin=stdin,
+                    stdout=subprocess.PIPE,
+                    stderr=stderr,
+                    env=self._environment() | (variables or {}),
+                )
+            except OSError as error:
+                raise GitError(f"git could not be started: {error.strerror}") from error
+            with process:
+                assert process.stdout is not None
+                while chunk := process.stdout.read(65536):
+                    yield chunk
+            if process.returncode and not may_fail:
+                stderr.seek(0)
+                message = stderr.read(500).decode(errors="replace").strip().partition("\n")[0]
+                raise GitError(message.removeprefix("fatal: ") or "git failed")
 
     def _environment(self) -> dict[str, str]:
         environment = {key: value for key, value in os.environ.items() if key[:4] != "GIT_"}
         # The ceiling stops git from using an enclosing repository when this one is gone.
         environment |= {"LC_ALL": "C", "GIT_CEILING_DIRECTORIES": str(self.root.parent)}
         return environment | {"GIT_NO_LAZY_FETCH": "1"}
-
-    def text(self, *arguments: str) -> str:
-        return "\n".join(self._output(*arguments))
-
-    def _output(
-        self, *arguments: str, lines: Iterable[str] = (), separator: bytes = b"\n"
-    ) -> Iterator[str]:
-        """Stream git's output, so that a long history never sits in memory whole."""
-        with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
-            stdin.writelines(f"{line}\n".encode() for line in lines)
-            stdin.seek(0)
-            try:
-                process = subprocess.Popen(
-                    self._command(arguments),
-                    stdin=stdin,
-                    stdout=subprocess.PIPE,
-                    stderr=stderr,
-                    env=self._environment(),
-                )
-            except OSError as error:
-                raise GitError(f"git could not be started: {error.strerror}") from error
-            with process:
-                assert process.stdout is not None
-                rest = b""
-                while chunk := process.stdout.read(65536):
-                    *complete, rest = (rest + chunk).split(separator)
-                    yield from (value.decode(errors="replace") for value in complete)
-            if process.returncode:
-                stderr.seek(0)
-                raise _error(stderr.read(500))
 
 
 def ancestors(graph: Graph, tips: Collection[str]) -> Iterator[str]:
@@ -309,10 +289,12 @@ def _time(seconds: str) -> datetime:
     return datetime.fromtimestamp(min(max(int(seconds or 0), 0), _LATEST_TIMESTAMP), UTC)
 
 
-def _error(stderr: bytes) -> GitError:
-    message = stderr.decode(errors="replace").strip().partition("\n")[0]
-    return GitError(message.removeprefix("fatal: ") or "git failed")
+def _as_lines(texts: Iterable[str]) -> Iterator[bytes]:
+    return (f"{text}\n".encode() for text in texts)
 
 
-def _range(tips: Iterable[str], without: Iterable[str]) -> list[str]:
+def _range(tips: Collection[str], without: Collection[str]) -> list[str]:
+    """Return the revisions that name what only `tips` reach, or none if that must be nothing."""
+    if set(tips) <= set(without):
+        return []
     return [*sorted(tips), *(f"^{sha}" for sha in sorted(without))]

@@ -22,6 +22,7 @@ from hark.server.repos.actions import queue_export
 from hark.server.repos.deploy_keys import new_deploy_key
 from hark.server.repos.forges import FORGES, forge_at
 from hark.server.repos.git import Git, GitError
+from hark.server.repos.locations import refusal
 from hark.server.repos.models import Repository
 from hark.server.repos.sync import folder_remote
 
@@ -137,11 +138,11 @@ def _refuse_if_linked_elsewhere(repository: Repository, fields: dict[str, Any]) 
     others.filter(same, project__state=State.DELETED).update(location="")  # not yet purged
     same_remote = Q(known_as=fields["known_as"]) if fields["known_as"] else same
     if twin := others.filter(same | same_remote, project=repository.project_id).first():
-        raise Invalid(f"This repository is linked already, as {twin.name}.", field="location")
+        raise refusal(f"This repository is linked already, as {twin.name}.")
     if locations.is_url(fields["location"]):  # an error must not reveal what other workspaces link
         others = others.filter(project__workspace=repository.project.workspace_id)
     if others.filter(same).exists():
-        raise Invalid("Another project is linked to this repository.", field="location")
+        raise refusal("Another project is linked to this repository.")
 
 
 def is_another(repository: Repository, location: str) -> bool:
@@ -209,15 +210,12 @@ def _fields_for_url(
 
 
 def _working_tree(location: str) -> Path:
-    def refuse(reason: str) -> Invalid:
-        return Invalid(reason, field="location")
-
     try:
         path = Path(location).expanduser()
         if not path.is_absolute():
-            raise refuse("Give a git URL, or the full path of the repository's folder.")
+            raise refusal("Give a git URL, or the full path of the repository's folder.")
         return Git(path.resolve(strict=True)).top_level()
     except (OSError, RuntimeError):
-        raise refuse("There is no such folder on the server, or Hark cannot read it.") from None
+        raise refusal("There is no such folder on the server, or Hark cannot read it.") from None
     except GitError as error:
-        raise refuse(f"That is not the top folder of a git checkout. git says: {error}") from None
+        raise refusal(f"That is not the top folder of a git checkout. git says: {error}") from None

@@ -6,7 +6,6 @@ from django.db.models import Exists, OuterRef
 
 from hark.server.repos.git import Git, Graph, ancestors
 from hark.server.repos.models import Commit, Repository
-from hark.server.repos.refs import Refs
 
 MAX_COMPARED = 300  # of the newest unmerged commits, and as many of the default branch's
 _NO_PATCH = "-"  # of a commit that changes nothing
@@ -17,7 +16,7 @@ def follow_merges(repository: Repository) -> bool:
     newest = repository.commits.order_by("-pk")
     work = newest.filter(merged=False, is_work=True).exclude(became__merged=True)
     unmerged = {commit.sha: commit for commit in work[:MAX_COMPARED]}
-    main = Refs(repository.refs or {}).branches.get(repository.default_branch)
+    main = repository.synced_refs.tips_of(repository.default_branch)
     if not (unmerged and main):
         return False
     git = repository.git
@@ -61,9 +60,9 @@ def _store_patch_ids(
     """Store the patch ids that are missing, so that they outlast the commits' objects."""
     on_a_branch = [commit for commit in unmerged if not commit.branch_patch and commit.sha in graph]
     without_patch = [commit for commit in [*on_a_branch, *merged] if not commit.patch]
-    patches = git.patch_ids(commit.sha for commit in without_patch)
+    patches = git.patch_ids([commit.sha for commit in without_patch])
     forks = {commit.sha: _fork_point(graph, commit.sha) for commit in on_a_branch}
-    branch_patches = git.patch_ids(f"{sha} {fork}" for sha, fork in forks.items() if fork)
+    branch_patches = git.patch_ids([f"{sha} {fork}" for sha, fork in forks.items() if fork])
     for commit in without_patch:
         commit.patch = patches.get(commit.sha, _NO_PATCH)
     for commit in on_a_branch:

@@ -13,7 +13,6 @@ from hark.common.text.secrets import scrub
 from hark.common.text.stories import pull_request_in
 from hark.server.repos.git import GitError
 from hark.server.repos.models import Commit, KeptBody, Publication, Repository
-from hark.server.repos.refs import Refs
 
 MAX_MERGES_TRIED = 50  # after a commit, for the one that brought it
 
@@ -36,7 +35,7 @@ def read_messages(repository: Repository, commits: Sequence[Commit]) -> dict[str
 
 def keep_bodies(repository: Repository, holds_a_secret: Callable[[str], bool]) -> None:
     """Store the bodies that hold a text, so that it can be erased from what Hark shows."""
-    tips = Refs(repository.refs or {}).tips if repository.location else set()
+    tips = repository.synced_refs.tips if repository.location else set()
     with suppress(GitError):
         for sha, _, body in repository.git.bodies(tips, with_ancestors=True):
             if holds_a_secret(body) and (commit := repository.commits.filter(sha=sha).first()):

@@ -25,7 +25,6 @@ from hark.server.repos import locations
 from hark.server.repos.git import MEMORY_LIMITS, GitError
 from hark.server.repos.models import Repository
 from hark.server.repos.refs import ORIGIN
-from hark.server.repos.remotes import Remote
 
 TIMEOUT_SECONDS = 1800
 TOKEN_USER = "x-access-token"  # the tokens of GitHub's apps need this name; other forges take any
@@ -192,7 +191,7 @@ class Mirror:
             ssh += [f"-o{option}" for option in options]
             yield environment | {"GIT_SSH_COMMAND": shlex.join(ssh)}
 
-    def _http_config(self, remote: Remote, address: str) -> dict[str, str]:
+    def _http_config(self, remote: locations.Remote, address: str) -> dict[str, str]:
         """Give git the vetted address, the token, and Hark's own proxy and authorities."""
         config = {}
         if address != remote.host:

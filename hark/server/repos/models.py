@@ -11,7 +11,6 @@ from hark.server.projects.models import Project
 from hark.server.repos import locations
 from hark.server.repos.git import Git
 from hark.server.repos.refs import Refs
-from hark.server.repos.remotes import Remote
 
 
 class Repository(models.Model):
@@ -74,7 +73,7 @@ class Repository(models.Model):
         return locations.is_url(self.location)
 
     @property
-    def remote(self) -> Remote:
+    def remote(self) -> locations.Remote:
         return locations.parse(self.location)[0]
 
     @property
@@ -84,15 +83,18 @@ class Repository(models.Model):
         folder = f"{self.project_id}-{digest(self.location)[:12]}"
         return Git(settings.HARK_DATA_DIR / "mirrors" / folder)
 
+    @property
+    def synced_refs(self) -> Refs:
+        return Refs(self.refs or {})
+
     def has_branch(self, name: str) -> bool:
-        return name in Refs(self.refs or {}).branches
+        return name in self.synced_refs.branches
 
     @property
     def compare_url(self) -> str:
         """Return the page for merging the export. GitHub, GitLab and Gitea share this path."""
-        remote = self.remote
         branches = quote(f"{self.default_branch}...{self.export_branch}")
-        return f"{remote.site}/{remote.name}/compare/{branches}" if remote.host else ""
+        return f"{self.remote.home}/compare/{branches}" if self.remote.host else ""
 
     @property
     def ledger_key(self) -> str:

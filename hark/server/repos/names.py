@@ -62,12 +62,11 @@ def of_checkout(project: Project, signs: Sequence[str]) -> Repo:
     return repos[find_repo_index([(repo.name, repo.remote) for repo in repos], signs) or 0]
 
 
-def find_by_name_or_url(project: Project, text: str, *, field: str = "repo") -> Repo:
-    """Find a repository by a remote's URL, or by a name, which must exist if there are several."""
-    text = text.strip()
-    if "/" in text or ":" in text or not has_several(project):
+def find_by_name_or_url(project: Project, text: str) -> Repo:
+    """Find a repository by a remote's URL, or by a name, which must exist."""
+    if "/" in text or ":" in text:
         return of_checkout(project, [remote_name(text)])
-    return get_by_name(project, text, field=field)
+    return get_by_name(project, text, field="repo")
 
 
 def get_by_name(project: Project, name: str, *, field: str) -> Repo:

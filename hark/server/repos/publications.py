@@ -1,7 +1,6 @@
 """Keep a repository's merged pull requests and published releases current."""
 
 from collections.abc import Callable
-from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -15,8 +14,6 @@ from hark.server.core.sealing import unseal
 from hark.server.repos.forges import FORGES
 from hark.server.repos.forges.base import Forge, ForgeError, News, Throttled
 from hark.server.repos.models import Publication, Repository
-
-MAX_PAUSE = timedelta(hours=1)
 
 
 def poll(repository: Repository, row: QuerySet[Repository], renew: Callable[[], None]) -> bool:
@@ -36,8 +33,7 @@ def poll(repository: Repository, row: QuerySet[Repository], renew: Callable[[], 
                 if row.update(forge_state=state):
                     _store(repository, forge, news)
     except Throttled as throttled:
-        pause = min(timedelta(seconds=throttled.seconds), MAX_PAUSE)
-        row.update(forge_error=str(throttled), throttled_until=clock.now() + pause)
+        row.update(forge_error=str(throttled), throttled_until=clock.now() + throttled.pause)
     except ForgeError as error:
         row.update(forge_error=str(error))
     else:

@@ -1,6 +1,7 @@
 """Make sense of a repository's refs: its branches, its tags and which branch is the default."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 ORIGIN = "refs/remotes/origin/"
 
@@ -21,7 +22,7 @@ class Refs:
             if name.startswith("refs/tags/")
         }
 
-    @property
+    @cached_property
     def branches(self) -> dict[str, set[str]]:
         """Map each branch to its tips. A branch and its namesake on origin count as one."""
         branches: dict[str, set[str]] = {}
@@ -31,8 +32,10 @@ class Refs:
                     branches.setdefault(name.removeprefix(prefix), set()).add(target)
         return branches
 
+    def tips_of(self, branch: str) -> set[str]:
+        return self.branches.get(branch, set())
+
     def default_branch(self, *fallbacks: str) -> str:
         named_by_origin = self.targets.get(f"{ORIGIN}HEAD", "").removeprefix(ORIGIN)
-        branches = self.branches
         choices = (named_by_origin, "main", "master", *fallbacks)
-        return next((choice for choice in choices if choice in branches), "")
+        return next((choice for choice in choices if choice in self.branches), "")

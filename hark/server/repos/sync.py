@@ -38,7 +38,6 @@ MAX_PATHS_PER_COMMIT = 100
 MAX_COMMITS_PER_BRANCH = 200
 LEASE_WAIT_SECONDS = 3
 
-
 EXPORT_AUTHOR = "Hark"
 EXPORT_TOPIC = "project record"  # which the subject of every export names
 
@@ -101,21 +100,17 @@ def _read_commits(
         return False
     if not repository.is_remote:
         _note_remote(repository, row)
-    old = Refs(repository.refs or {})
+    old = repository.synced_refs
     old_default = repository.default_branch
     repository.default_branch = _Sync(repository, renew).run(refs)
     if repository.default_branch != old_default:
         repository.forge_state = {}  # which pull requests have shipped depends on it
-    exports = refs.branches.get(repository.export_branch)
-    awaits_merge = _main_lacks(repository, refs, exports)
-    awaits_merge = awaits_merge and not export_holds_removed_commits(repository, refs)
-    last_exports = old.branches.get(repository.export_branch)
-    was_dropped = not exports and _main_lacks(repository, refs, last_exports)
-    has_lost_commits = _was_rewritten(
-        repository.git,
-        old.branches.get(old_default, set()),
-        refs.branches.get(repository.default_branch, set()),
-    )
+    git = repository.git
+    main = refs.tips_of(repository.default_branch)
+    exports = refs.tips_of(repository.export_branch)
+    awaits_merge = _lacks(git, main, exports) and not export_holds_removed_commits(repository, refs)
+    was_dropped = not exports and _lacks(git, main, old.tips_of(repository.export_branch))
+    has_lost_commits = _was_rewritten(git, old.tips_of(old_default), main)
     has_lost_tags = not old.tags.items() <= refs.tags.items()
     with transaction.atomic():
         row.update(
@@ -133,9 +128,8 @@ def _read_commits(
 
 
 def folder_remote(git: Git) -> str:
-    return remote_name(
-        git.run("remote", "get-url", "origin", may_fail=True).decode(errors="replace")
-    )
+    url = git.run("remote", "get-url", "origin", may_fail=True)
+    return remote_name(url.decode(errors="replace"))
 
 
 def _note_remote(repository: Repository, row: QuerySet[Repository]) -> None:
@@ -150,23 +144,19 @@ def _note_remote(repository: Repository, row: QuerySet[Repository]) -> None:
 def _was_rewritten(git: Git, old_tips: set[str], new_tips: set[str]) -> bool:
     """Say whether a branch has lost commits, which the exported files may still name."""
     moved = old_tips - new_tips
-    if not moved:
-        return False
     return not git.has_commits(moved) or bool(git.graph(moved, without=new_tips))
 
 
 def export_holds_removed_commits(repository: Repository, refs: Refs) -> bool:
     """Say whether merging the export branch would bring back what a force-push took away."""
-    exports = refs.branches.get(repository.export_branch, set())
-    main = refs.branches.get(repository.default_branch, set())
+    exports = refs.tips_of(repository.export_branch)
+    main = refs.tips_of(repository.default_branch)
     unmerged = list(repository.git.graph(exports, without=main))
     return repository.commits.filter(sha__in=unmerged[:BATCH_SIZE], removed=True).exists()
 
 
-def _main_lacks(repository: Repository, refs: Refs, exports: set[str] | None) -> bool:
+def _lacks(git: Git, main: set[str], exports: set[str]) -> bool:
     """Say whether the default branch lacks an export, as an ancestor and as a squashed copy."""
-    git = repository.git
-    main = refs.branches.get(repository.default_branch)
     if not (exports and main and git.has_commits(exports)):
         return False
     if git.is_ancestor(min(exports), min(main)):
@@ -195,21 +185,21 @@ class _Sync:
     def run(self, new: Refs) -> str:
         """Bring the rows of commits, branches and tags up to date. Return the default branch."""
         known_default = self.repository.default_branch
-        old = Refs(self.repository.refs or {})
+        old = self.repository.synced_refs
         if self.repository.refs is None or not self.git.has_commits(old.tips):
             # There is no earlier state to compare with, so check every row again.
             old = Refs({})
             self.commits.update(merged=False, removed=True)
         default = new.default_branch(known_default, self.git.current_branch())
-        old_main = old.branches.get(known_default, set())
-        main = new.branches.get(default, set())
+        old_main = old.tips_of(known_default)
+        main = new.tips_of(default)
 
         self._add_commits(self.git.log(main, without=old.tips), merged=True)
         self._add_commits(self.git.log(new.tips, without=old.tips | main), merged=False)
         self._mark(old.tips, without=new.tips, removed=True)
         self._mark(old_main, without=main, merged=False)
         # The export branch was built on the old default branch, and must not keep it alive.
-        exports = new.branches.get(self.repository.export_branch, set()) - main
+        exports = new.tips_of(self.repository.export_branch) - main
         self._mark(old_main - main, without=new.tips - exports, removed=True)
         if old.tips:  # commits that were known on another branch
             self._mark(main, without=old_main, merged=True, removed=False)

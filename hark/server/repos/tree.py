@@ -16,13 +16,13 @@ class Branch:
         self.repository = repository
         self.git = repository.git
         self.name = name or repository.default_branch
-        self.tips = sorted(Refs(repository.refs or {}).branches.get(self.name, []))
+        self.tips = sorted(repository.synced_refs.tips_of(self.name))
 
     def tips_at_this_moment(self) -> list[str]:
         """Return a linked folder's tips as they are now, or a forge's as of the last sync."""
         if not self.repository.is_remote:
             with suppress(GitError):
-                return sorted(Refs(self.git.refs()).branches.get(self.name, []))
+                return sorted(Refs(self.git.refs()).tips_of(self.name))
         return self.tips
 
     @cached_property

@@ -19,7 +19,7 @@ from hark.server.records.reading import areas
 from hark.server.records.reading.queries import awaiting_review, ended_rules
 from hark.server.records.review.undo import VERDICTS
 from hark.server.records.search.ranking import Ranker
-from hark.server.repos.activity import MAX_COMMITS_SEARCHED, repository_ids
+from hark.server.repos.activity import repository_ids, touching
 from hark.server.repos.models import Commit
 from hark.server.work.models import Session
 from hark.server.work.sessions.log import list_sessions, sessions_editing, with_counts
@@ -131,11 +131,7 @@ def _changes(project: Project, scope: Scope | None, *, only_verdicts: bool) -> Q
 
 def _commits(project: Project, scope: Scope | None) -> QuerySet[Commit]:
     commits = Commit.objects.filter(repository__in=repository_ids(project), is_work=True)
-    if scope:
-        rows = commits.values_list("pk", "paths")[:MAX_COMMITS_SEARCHED] if scope.paths else []
-        covered = globs.Paths(path for _, paths in rows for path in paths).covered_by(scope.paths)
-        commits = commits.filter(pk__in=[pk for pk, paths in rows if not covered.isdisjoint(paths)])
-    return commits.prefetch_related("tags")
+    return (touching(commits, scope.paths) if scope else commits).prefetch_related("tags")
 
 
 def _sessions(project: Project, scope: Scope | None) -> QuerySet[Session]:

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from hark.server.repos.git import Git, GitError
 from hark.server.repos.models import Commit, Repository
 from tests.cast import ok, run_jobs
 from tests.races import interrupted
@@ -88,6 +89,12 @@ def test_a_repository_that_has_gone_is_reported_and_agents_carry_on(owner, agent
     assert "cannot be read" in owner.page()
     assert agent.write("ship", "Done", evidence=["abc1234"])["status"] == "candidate"
     assert agent.call("get_repo_activity").says("may be stale")
+
+
+def test_a_missing_git_is_reported_by_whichever_command_comes_first(checkout, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(GitError, match="could not be started"):
+        Git(checkout.path).with_trees(["HEAD"])
 
 
 class TestLinking:

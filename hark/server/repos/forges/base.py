@@ -5,16 +5,16 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, ClassVar, NamedTuple
 from urllib.parse import urljoin
 
-from hark.server.core import outbound
-from hark.server.repos.remotes import Remote
+from hark.server.core import clock, outbound
+from hark.server.repos.locations import Remote
 
 MAX_PAGES_PER_POLL = 30
+MAX_PAUSE_SECONDS = 3600
 DELETED_USER = "ghost"  # as both forges show one
-
 
 _COMPLAINTS = {
     401: "{forge} refused the token.",
@@ -31,7 +31,7 @@ class ForgeError(Exception):
 class Throttled(ForgeError):
     def __init__(self, seconds: float) -> None:
         super().__init__("The forge asks Hark to slow down; it will try again by itself.")
-        self.seconds = seconds
+        self.pause = timedelta(seconds=min(MAX_PAUSE_SECONDS, seconds))
 
 
 class _Refused(Exception):
@@ -71,7 +71,6 @@ class Forge(abc.ABC):
     label: ClassVar[str]  # on the settings page
     public_host: ClassVar[str]  # a repository there is known to be on this forge
     minutes_between_anonymous_polls: ClassVar[int]
-    url_token_password: ClassVar[str] = ""  # marks the user's name in a clone URL as a token
     publication_path: ClassVar[str]  # a regex that captures a pull request's number, or a tag
 
     def __init__(self, remote: Remote, token: str, *, is_trusted: bool) -> None:
@@ -107,11 +106,6 @@ class Forge(abc.ABC):
     @abc.abstractmethod
     def home_of(self, row: dict[str, Any]) -> str:
         """Return the repository's web address, as one of its pull requests has it."""
-
-    def seconds_to_wait(self, reply: outbound.Reply) -> float | None:
-        if reply.status in (403, 429) and (seconds := reply.headers.get("Retry-After")):
-            return max(float(seconds), 1)
-        return 60 if reply.status == 429 else None
 
     @abc.abstractmethod
     def url_of(self, kind: str, key: str) -> str: ...
@@ -211,10 +205,21 @@ class Forge(abc.ABC):
             url = urljoin(url, reply.headers["Location"])
         if reply.status == 304:
             return None
-        if wait := self.seconds_to_wait(reply):
+        if wait := _seconds_to_wait(reply):
             raise Throttled(wait)
         if reply.status != 200:
             raise _Refused(reply.status)
         following = re.search(r'<([^>]+)>;\s*rel="next"', reply.headers.get("Link", ""))
         next_url = following[1] if following else ""
         return Page(json.loads(reply.body), reply.headers.get("ETag", ""), next_url)
+
+
+def _seconds_to_wait(reply: outbound.Reply) -> float | None:
+    """Return None unless the reply says that too many requests were made."""
+    if reply.status not in (403, 429):
+        return None
+    if seconds := reply.headers.get("Retry-After"):
+        return max(float(seconds), 1)
+    if reply.headers.get("X-RateLimit-Remaining") == "0":
+        return max(float(reply.headers["X-RateLimit-Reset"]) - clock.now().timestamp(), 1)
+    return 60 if reply.status == 429 or b"rate limit" in reply.body.lower() else None

@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
-from hark.server.core import clock, outbound
 from hark.server.repos.forges.base import DELETED_USER, Forge, Published
 
 API_VERSION = "2022-11-28"
@@ -18,7 +17,6 @@ class GitHub(Forge):
     label = "GitHub or Enterprise Server"
     public_host = "github.com"
     minutes_between_anonymous_polls = 5  # it allows 60 requests an hour without a token
-    url_token_password = "x-oauth-basic"
     publication_path = r"/(?:pull/(\d{1,12})|releases/tag/([^?#]+))"
 
     @classmethod
@@ -40,7 +38,7 @@ class GitHub(Forge):
 
     def url_of(self, kind: str, key: str) -> str:
         path = "pull" if kind == "pull_request" else "releases/tag"
-        return f"{self.remote.site}/{self.remote.name}/{path}/{quote(key)}"
+        return f"{self.remote.home}/{path}/{quote(key)}"
 
     def home_of(self, row: dict[str, Any]) -> str:
         return str(row.get("html_url", "")).rpartition("/pull/")[0]
@@ -65,13 +63,6 @@ class GitHub(Forge):
         author = (row["author"] or {}).get("login", DELETED_USER)
         at = datetime.fromisoformat(row["published_at"])
         return Published("release", row["tag_name"], row["name"] or row["tag_name"], author, at)
-
-    def seconds_to_wait(self, reply: outbound.Reply) -> float | None:
-        if reply.status not in (403, 429) or reply.headers.get("Retry-After"):
-            return super().seconds_to_wait(reply)
-        if reply.headers.get("X-RateLimit-Remaining") == "0":
-            return max(float(reply.headers["X-RateLimit-Reset"]) - clock.now().timestamp(), 1)
-        return 60 if reply.status == 429 or b"rate limit" in reply.body.lower() else None
 
     @staticmethod
     def delivery_id(headers: Mapping[str, str], body: bytes, secret: str) -> str | None:

@@ -35,7 +35,7 @@ class GitLab(Forge):
 
     def url_of(self, kind: str, key: str) -> str:
         path = "merge_requests" if kind == "pull_request" else "releases"
-        return f"{self.remote.site}/{self.remote.name}/-/{path}/{quote(key, safe='')}"
+        return f"{self.remote.home}/-/{path}/{quote(key, safe='')}"
 
     def home_of(self, row: dict[str, Any]) -> str:
         return str(row.get("web_url", "")).rpartition("/-/")[0]

@@ -115,6 +115,16 @@ def test_throttling_is_obeyed_and_the_walk_resumes(owner, agent, github, status)
     assert len(names(agent, "pull_requests")) == 5
 
 
+def test_no_forge_makes_hark_wait_for_more_than_an_hour(owner, agent, github):
+    github.close_pull(1, "Change")
+    github.refusals[1] = (429, {"Retry-After": 10**20})
+    owner.sync()
+    assert "slow down" in owner.page("settings/")
+    with later(minutes=61):
+        owner.sync()
+    assert len(names(agent, "pull_requests")) == 1
+
+
 def test_releases_past_the_end_of_the_list_are_neither_an_error_nor_withdrawn(owner, agent, github):
     github.release("v1")
     owner.sync()
