@@ -155,7 +155,7 @@ def _as_step(step: ValidatedWrite, feature: Record, is_bound: bool) -> Validated
 
 
 def move_status(access: Access, feature: str, status: str, call_info: CallInfo) -> WriteResult:
-    session = None if access.actor.is_person else lifecycle.for_writing(access, call_info)
+    session = lifecycle.for_writing(access, call_info)
     record = get_feature(access.project, feature)
     request = _revision_of(access, record, Content(feature_status=status))
     return write_record(access, request, lifecycle.origin(access, session, call_info, call="move"))
@@ -167,7 +167,7 @@ def _revision_of(access: Access, feature: Record, changes: Content) -> WriteRequ
         fate = "rejected" if feature.acceptance == Acceptance.REJECTED else feature.fate
         raise Conflict(f"{feature.ref} was {fate}. To reinstate it, revise it.")
     pending = None if feature.pending_is_stale else feature.pending
-    is_own = pending and pending.is_by(access.actor) and not access.actor.is_person
+    is_own = pending and pending.is_by(access.actor)
     base = pending if pending and is_own and not pending.retires else feature.revision
     content = changes.over(base.content)
     number = base.number if feature.was_approved or is_own else None

@@ -1,7 +1,6 @@
 """Turn an agent's picture of the plan into additions, and close what it leaves out."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterable
 from uuid import UUID
 
@@ -56,16 +55,20 @@ def update_plan(
             return earlier
         current = project.records.open().filter(kind__in=PLAN_FIELDS.keys() & texts)
         listed = list(current.with_revisions().order_by("created_position"))
-        planned = _Titles(item for item in listed if item.was_approved or not item.spec.only_one)
-        finished = _Titles(_finished(project, additions, seen, origin))
+        planned = _by_title(item for item in listed if item.was_approved or not item.spec.only_one)
+        finished = _by_title(_finished(project, additions, seen, origin))
         written = []
         wanted = set()
         new = []
         for addition in additions:
-            if kept := planned.named_by(addition):
+            kind, item = addition.request.kind.name, addition.request.content
+            over = _repeated(finished, kind, item)
+            if kind == "in_progress":  # a step that is done is not in progress either
+                over = over or _repeated(finished, "next_up", item)
+            if kept := _repeated(planned, kind, item):
                 wanted.add(kept)
                 written += [] if kept.was_approved else [WriteResult(kept.revision, is_repeat=True)]
-            elif over := finished.named_by(addition) or finished.step_named_by(addition):
+            elif over:
                 written.append(WriteResult(over.revision, is_repeat=True))
             else:
                 new.append(addition)
@@ -119,30 +122,22 @@ def _leftovers(access: Access, origin: Origin) -> set[UUID]:
     return set(leftovers.filter(repo=access.repo or "").values_list("pk", flat=True))
 
 
-class _Titles:
-    """Finds the record whose title an item repeats, perhaps as a brief escaped or shortened it."""
+def _by_title(records: Iterable[Record]) -> dict[tuple[str, str], Record]:
+    """Index records by their kind and by the text that a brief gives for them."""
+    titles = {}
+    for record in records:
+        text = whole_text(record.revision) if record.spec.only_one else record.revision.title
+        titles[record.kind, _bare(text)] = record
+    return titles
 
-    def __init__(self, records: Iterable[Record]) -> None:
-        self.records = {}
-        for record in records:
-            text = whole_text(record.revision) if record.spec.only_one else record.revision.title
-            self.records[record.kind, _bare(text)] = record
-        self.ordered = sorted(self.records)
 
-    def step_named_by(self, addition: ValidatedWrite) -> Record | None:
-        is_in_progress = addition.request.kind.name == "in_progress"
-        return self.named_by(addition, "next_up") if is_in_progress else None
-
-    def named_by(self, addition: ValidatedWrite, kind: str = "") -> Record | None:
-        content = addition.request.content
-        kind, title = kind or addition.request.kind.name, _bare(content.title)
-        index = bisect_left(self.ordered, (kind, title))
-        if content.body or index == len(self.ordered):
-            return None
-        next_kind, next_title = self.ordered[index]
-        is_its_start = content.title.endswith(ELLIPSIS) and next_title.startswith(title)
-        is_named = next_kind == kind and (next_title == title or is_its_start)
-        return self.records[next_kind, next_title] if is_named else None
+def _repeated(titles: dict[tuple[str, str], Record], kind: str, item: Content) -> Record | None:
+    """Find the record whose title an item repeats, perhaps as a brief escaped or shortened it."""
+    title = _bare(item.title)
+    if item.title.endswith(ELLIPSIS):
+        whole = (text for its_kind, text in titles if its_kind == kind and text.startswith(title))
+        title = min(whole, default=title)
+    return None if item.body else titles.get((kind, title))
 
 
 def _bare(text: str) -> str:

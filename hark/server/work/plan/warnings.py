@@ -108,8 +108,7 @@ def _last_outcome(line: HandoffLine) -> str | None:
 def _copies(project: Project, ref: str) -> list[HandoffLine]:
     if not (match := _REF.fullmatch(ref)):
         return []
-    warnings = project.handoff_lines.exclude(state=State.JUDGED_STEP)
-    named = warnings.filter(handoff__number=match[1], ref=ref)
+    named = project.handoff_lines.filter(handoff__number=match[1], ref=ref)
     copies = project.handoff_lines.filter(key__in=named.values("key"), state__in=STANDING)
     return list(copies.select_related("handoff").order_by("-written_at"))
 
