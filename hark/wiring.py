@@ -37,8 +37,6 @@ from hark.server.transfer.exports import tasks as exports
 from hark.server.transfer.imports import tasks as imports
 from hark.server.transfer.imports.following import job as following
 from hark.server.work import tasks as work
-from hark.server.work.plan.closing import cite_captured_commits
-from hark.server.work.sessions import capture
 
 JOBS: dict[Task, Callable[..., None]] = {
     Task.RUN_CLAIMED: jobs.run,
@@ -155,7 +153,6 @@ def connect() -> None:
         following.queue_if_due,
     ]
     following.on_hand_edits[:] = [hand_edits.propose]
-    capture.after_ending[:] = [cite_captured_commits]
     projects.purge_order[:] = PURGE_ORDER
     verify.row_sources[:] = [ledgered_rows]
 

@@ -20,7 +20,7 @@ from hark.server.repos.actions import linked_repositories
 from hark.server.telling.brief import get_brief, is_surely_heard
 from hark.server.telling.feed import feed_tags, get_feed
 from hark.server.telling.request import BriefRequest
-from hark.server.work.sessions.capture import HookEvent, capture
+from hark.server.work.reports.capture import HookEvent, capture
 from hark.server.work.sessions.lifecycle import CallInfo, locate
 
 

@@ -18,7 +18,7 @@ from hark.server.records.reading.queries import STATUSES
 from hark.server.records.writing.edits import OPTIONS
 from hark.server.repos.agents import AGENTS
 from hark.server.work.models import Harness
-from hark.server.work.sessions.capture import EVENT_KINDS
+from hark.server.work.reports.capture import EVENT_KINDS
 
 AnyField: TypeAlias = "serializers.Field[Any, Any, Any, Any]"
 

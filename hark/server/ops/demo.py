@@ -30,7 +30,7 @@ from hark.server.telling.brief import get_brief
 from hark.server.telling.request import BriefRequest
 from hark.server.work.plan import features
 from hark.server.work.reports import handoffs, journal
-from hark.server.work.sessions.capture import HookEvent, capture
+from hark.server.work.reports.capture import HookEvent, capture
 from hark.server.work.sessions.lifecycle import CallInfo
 
 NAME = "Tallybird (fictional demo)"

@@ -106,11 +106,6 @@ def _unproven(session: Param) -> QuerySet[Revision]:
     return reports.filter(session_id=session).select_related("record").only("change_note", "record")
 
 
-def cite_captured_commits(access: Access, session: Session) -> None:
-    origin = Origin(session_id=session.pk, names_its_session=True, branch=session.branch)
-    add_evidence(access, origin, session, proof_for_ending(session, closes=False))
-
-
 class Closer:
     """Closes one call's items while the gate is open."""
 

@@ -1,1 +1,1 @@
-"""What agents report: entries, handoffs and their drafts, lessons and the plan."""
+"""What agents and their hooks report: entries, events, handoffs, their drafts and lessons."""

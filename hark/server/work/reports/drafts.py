@@ -1,14 +1,11 @@
 """Stop a session whose agent did not end it, and draft a handoff for it."""
 
-from dataclasses import replace
-
 from django.db import transaction
 
 from hark.server.accounts.actor import Actor, Right
 from hark.server.projects.access import Access, access_to
 from hark.server.records.kinds import KINDS
-from hark.server.records.writing.request import Origin, WriteRequest
-from hark.server.records.writing.writer import write_record
+from hark.server.records.writing.request import WriteRequest
 from hark.server.repos.actions import refresh
 from hark.server.work.models import Ending, Session
 from hark.server.work.sessions import lifecycle
@@ -32,13 +29,8 @@ def leave_for(access: Access, call_info: CallInfo) -> None:
 def stop(session: Session, *, may_draft: bool = True) -> Session | None:
     """Return the stopped session, or None if it had ended or has been active since it was read."""
     refresh(session.project, session.repo)
-    agent = Actor(
-        user=session.user,
-        client=session.agent_name,
-        can_write=session.can_write,
-        service=session.first_user,
-    )
-    access = replace(access_to(agent, session.project), repo=session.repo)
+    actor = Actor(user=session.user, can_write=session.can_write, service=session.first_user)
+    access = access_to(actor, session.project)
     with transaction.atomic():
         unchanged = Session.objects.filter(pk=session.pk, last_seen_at=session.last_seen_at)
         if not unchanged.filter(ending="").update(ending=Ending.STOPPED):
@@ -53,7 +45,6 @@ def stop(session: Session, *, may_draft: bool = True) -> Session | None:
                 revises=session.open_draft,
                 is_draft=True,
             )
-            origin = Origin(session_id=session.pk, branch=session.branch)
-            session.handoff = write_record(access, request, origin).record
+            session.handoff = lifecycle.write_as_agent(access, session, request).record
             session.save(update_fields=["handoff"])
     return session

@@ -12,7 +12,7 @@ from hark.server.projects.access import Access
 from hark.server.projects.models import Project
 from hark.server.records.fields import Content
 from hark.server.records.kinds import KINDS
-from hark.server.records.models import Record, RecordQuerySet
+from hark.server.records.models import Record
 from hark.server.records.models.revision import written_by
 from hark.server.records.reading.queries import find_feature, get_record
 from hark.server.records.writing.request import WriteRequest, validate_write
@@ -116,12 +116,6 @@ def _draft_meant(access: Access, session: Session | None, branch: str) -> Record
         if draft := (branch and drafts.filter(revision__branch=branch).first()) or drafts.first():
             return draft
     return None
-
-
-def list_handoffs(project: Project) -> RecordQuerySet:
-    """Return the handoffs, with drafts and unreviewed ones, newest first."""
-    handoffs = project.records.whole().open().filter(kind="handoff")
-    return handoffs.order_by("-occurred_at", "-number")
 
 
 def _hand_off(session: Session, handoff: Record) -> None:

@@ -103,11 +103,11 @@ def supersede(
 ) -> WriteResult:
     session = lifecycle.for_writing(access, call_info)
     if old := find_workspace_rule(access, name):
-        request = edits.successor(old, edits.inheriting(old, content, cleared))
         origin = lifecycle.private_origin(access, call_info)
-        return _write(workspace_rules(access), request, origin, session)
-    old = get_record(access, name)
-    origin = lifecycle.origin(access, session, call_info, call="supersede")
+        access = workspace_rules(access)
+    else:
+        old = get_record(access, name)
+        origin = lifecycle.origin(access, session, call_info, call="supersede")
     request = edits.successor(old, edits.inheriting(old, content, cleared))
     return _write(access, request, origin, session)
 

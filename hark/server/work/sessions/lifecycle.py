@@ -54,7 +54,7 @@ def locate(access: Access, call_info: CallInfo, *, repo: str = "", joins: bool =
     limits.check_text("repo", repo, limits.PATH)
     if not names.has_several(project):
         return access
-    if repo.strip():
+    if repo := repo.strip():
         return replace(access, repo=names.find_by_name_or_url(project, repo).key)
     if call_info.checkout is not None:
         return replace(access, repo=names.of_checkout(project, call_info.checkout).key)
@@ -143,11 +143,16 @@ def origin(access: Access, session: Session | None, call_info: CallInfo, *, call
     return Origin(branch=branches[0] if len(branches) == 1 else "", idempotency_key=key)
 
 
-def write_as_agent(access: Access, session: Session, request: WriteRequest) -> WriteResult:
-    """Write what a hook has sent, in the name of its session's agent."""
-    provenance = origin(access, session, CallInfo(session_id=str(session.pk)), call="hook")
+def as_its_agent(access: Access, session: Session) -> tuple[Access, Origin]:
+    """Return the access and the origin with which Hark writes in the name of a session's agent."""
     agent = replace(access.actor, client=session.agent_name, is_person=False)
-    return write_record(replace(access, actor=agent, repo=session.repo), request, provenance)
+    origin = Origin(session_id=session.pk, names_its_session=True, branch=session.branch)
+    return replace(access, actor=agent, repo=session.repo), origin
+
+
+def write_as_agent(access: Access, session: Session, request: WriteRequest) -> WriteResult:
+    agent, origin = as_its_agent(access, session)
+    return write_record(agent, request, origin)
 
 
 def private_origin(access: Access, call_info: CallInfo) -> Origin:

@@ -1,19 +1,27 @@
 """Answer the hooks' events that propose a rule. Each may arrive twice, and is answered alike."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal, NotRequired, TypedDict
 from uuid import UUID
 
+from django.db.models import Q
+
 from hark.common.errors import Refusal
-from hark.common.text.sentences import cut_at_a_word
+from hark.common.text.plain import normalise
+from hark.common.text.sentences import cut_at_a_word, shorten
 from hark.server.projects.access import Access
+from hark.server.records.fields import Content
+from hark.server.records.kinds import BRIEFED_RULES, KINDS
 from hark.server.records.models import Record, Revision
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading.queries import find_workspace_rule, get_record
 from hark.server.records.writing.request import WriteRequest
 from hark.server.work.models import Saying, Session
 from hark.server.work.sessions import lifecycle, sayings
+
+MAX_TITLE = 100  # a longer rule is the directive, which agents are told whole
+SAME_CALL = timedelta(minutes=2)
 
 Outcome = Literal["proposed", "repeated", "in_force", "rejected", "refused", "none"]
 
@@ -26,6 +34,13 @@ class Answer(TypedDict):
     reason: NotRequired[str]
 
 
+def typed_request(kind: str, rule: str, reason: str) -> WriteRequest:
+    """Propose a rule in the words that the user typed."""
+    title = shorten(rule, MAX_TITLE)
+    content = Content(title=title, directive="" if title == rule else rule, rationale=reason)
+    return WriteRequest(kind=KINDS[kind], content=content)
+
+
 def propose_typed(
     access: Access, session: Session, request: WriteRequest, *, pk: UUID, at: datetime
 ) -> Answer:
@@ -33,7 +48,7 @@ def propose_typed(
     if saying := Saying.objects.filter(pk=pk).first():
         return _answer_about(saying.revision.record, is_repeat=saying.is_exact_repeat)
     content = request.content
-    record = sayings.find_stated(access, content.directive or content.title)
+    record = _find_stated(access, content.directive or content.title)
     is_repeat = record is not None
     try:
         if record is None:
@@ -45,9 +60,19 @@ def propose_typed(
             record = lifecycle.write_as_agent(access, session, request).record
     except Refusal as refusal:  # or the hook would resend it ahead of all later events
         return Answer(outcome="refused", reason=str(refusal))
-    facts = {"is_repeat": is_repeat, "is_typed": True}
-    sayings.note_saying(session, record.revision, pk=pk, at=at, **facts)
+    sayings.note_saying(session, record.revision, is_repeat=is_repeat, is_typed=True, pk=pk, at=at)
     return _answer_about(record, is_repeat=is_repeat)
+
+
+def _find_stated(access: Access, rule: str) -> Record | None:
+    """Find the rule, pending or in force, that says this. Its agent may have revised it since."""
+    words = normalise(rule)
+    records = access.project.records.filter(kind__in=BRIEFED_RULES).open()
+    is_unjudged = Q(record__acceptance=Acceptance.PROPOSED)
+    texts = Revision.objects.filter(is_unjudged | Q(pk__in=records.values("revision")))
+    rows = texts.filter(record__in=records).values_list("record", "title", "directive")
+    ids = [pk for pk, *wordings in rows if words in map(normalise, wordings)]
+    return records.whole().filter(pk__in=ids).order_by("acceptance", "number").first()
 
 
 def _lacks_a_reason(access: Access, revision: Revision) -> bool:
@@ -56,14 +81,23 @@ def _lacks_a_reason(access: Access, revision: Revision) -> bool:
 
 
 def note_written(access: Access, session: Session, ref: str, *, at: datetime) -> Answer:
-    """Note that the agent wrote to this record, and name it if that awaits review."""
+    """Tie the conversation to the rule that its agent proposed by a tool or by `hark propose`."""
     try:
         record = find_workspace_rule(access, ref) or get_record(access, ref)
     except Refusal:
         return Answer(outcome="none")
-    if record.pending and sayings.note_seen_by_a_hook(access, session, record, at):
-        return _answer("proposed", record, record.pending)
-    return Answer(outcome="none")
+    pending = record.pending
+    if not (pending and record.spec.is_rule):
+        return Answer(outcome="none")
+    is_own = pending.is_by(access.actor)
+    if record.was_approved and not is_own:  # the agent only repeated the text in force
+        return Answer(outcome="none")
+    # A tool's call may have joined this session, or one that the agent opened beside it.
+    beside = Q(user=session.user, session__harness="", at__gt=at - SAME_CALL)
+    if not pending.sayings.filter(Q(session=session) | beside).exists():
+        is_repeat = not is_own or pending.sayings.exists()
+        sayings.note_saying(session, pending, is_repeat=is_repeat, at=at)
+    return _answer("proposed", record, pending)
 
 
 def _answer_about(record: Record, *, is_repeat: bool) -> Answer:

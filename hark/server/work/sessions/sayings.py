@@ -2,29 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from uuid import UUID, uuid4
 
 from django.db.models import Q, QuerySet
 
-from hark.common.text.plain import normalise
-from hark.common.text.sentences import shorten
 from hark.server.core import clock
 from hark.server.core.fast import Param, compiled_query
 from hark.server.projects.access import Access
-from hark.server.records.fields import Content
-from hark.server.records.kinds import BRIEFED_RULES, KINDS
 from hark.server.records.models import Record, Revision, Urgency
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading.remarks import likeness_of
-from hark.server.records.writing.request import WriteRequest
 from hark.server.work.models import Saying, Session
 
-MAX_TITLE = 100  # a longer rule is the directive, which agents are told whole
 MAX_READ = 50  # of one person's newest sayings
 MAX_COMPARED = 200  # of the project's
 MIN_LIKENESS = 0.7
-SAME_CALL = timedelta(minutes=2)
 
 
 @dataclass
@@ -40,24 +33,6 @@ class Sayings:
             self.first = self.first or saying
         elif saying.session_id not in sessions:
             self.again.append(saying)
-
-
-def typed_request(kind: str, rule: str, reason: str) -> WriteRequest:
-    """Propose a rule in the words that the user typed."""
-    title = shorten(rule, MAX_TITLE)
-    content = Content(title=title, directive="" if title == rule else rule, rationale=reason)
-    return WriteRequest(kind=KINDS[kind], content=content)
-
-
-def find_stated(access: Access, rule: str) -> Record | None:
-    """Find the rule, pending or in force, that says this. Its agent may have revised it since."""
-    words = normalise(rule)
-    records = access.project.records.filter(kind__in=BRIEFED_RULES).open()
-    is_unjudged = Q(record__acceptance=Acceptance.PROPOSED)
-    texts = Revision.objects.filter(is_unjudged | Q(pk__in=records.values("revision")))
-    rows = texts.filter(record__in=records).values_list("record", "title", "directive")
-    ids = [pk for pk, *wordings in rows if words in map(normalise, wordings)]
-    return records.whole().filter(pk__in=ids).order_by("acceptance", "number").first()
 
 
 def note_saying(
@@ -84,24 +59,6 @@ def note_saying(
     )
     if repeat_of:
         count_repeats(repeat_of)
-
-
-def note_seen_by_a_hook(access: Access, session: Session, record: Record, at: datetime) -> bool:
-    """Tie the conversation to what its agent wrote by a tool or by `hark propose`.
-
-    Return whether a proposal of the conversation's awaits review.
-    """
-    pending = record.pending
-    if not (pending and record.spec.is_rule):
-        return False
-    is_own = pending.is_by(access.actor)
-    if record.was_approved and not is_own:  # the agent only repeated the text in force
-        return False
-    # A tool's call may have joined this session, or one that the agent opened beside it.
-    beside = Q(user=session.user, session__harness="", at__gt=at - SAME_CALL)
-    if not pending.sayings.filter(Q(session=session) | beside).exists():
-        note_saying(session, pending, is_repeat=not is_own or pending.sayings.exists(), at=at)
-    return True
 
 
 def _earlier_in_close_words(session: Session, revision: Revision) -> Record | None:

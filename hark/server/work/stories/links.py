@@ -36,9 +36,10 @@ def seen_by_hooks(project: Project, hashes: Sequence[str]) -> list[Link]:
 
 
 class Linker:
-    """Links commits of one repository to sessions."""
+    """Links to sessions those of the commits that are in one repository."""
 
     def __init__(self, repository: Repository, commits: Sequence[Commit]) -> None:
+        commits = [commit for commit in commits if commit.repository_id == repository.pk]
         self.repository = repository
         self.sessions = Session.objects.filter(project=repository.project_id)
         self.first_start = self.sessions.aggregate(at=Min("started_at"))["at"]

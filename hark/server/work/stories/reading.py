@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db.models import QuerySet
 
@@ -115,12 +116,10 @@ def of_commits(project: Project, commits: Sequence[Commit], *, unreviewed: bool)
     return stories
 
 
-def _linkers(project: Project, commits: Sequence[Commit]) -> dict[object, Linker]:
-    repositories = project.repositories.filter(pk__in={each.repository_id for each in commits})
-    return {
-        repository.pk: Linker(repository, [c for c in commits if c.repository_id == repository.pk])
-        for repository in repositories
-    }
+def _linkers(project: Project, commits: Sequence[Commit]) -> dict[UUID, Linker]:
+    ids = {commit.repository_id for commit in commits}
+    repositories = project.repositories.filter(pk__in=ids)
+    return {repository.pk: Linker(repository, commits) for repository in repositories}
 
 
 def commits_of(session: Session) -> list[tuple[Commit, bool]]:

@@ -139,7 +139,7 @@ def test_a_draft_that_is_refused_keeps_no_session_open(agent, monkeypatch):
 
     for title in ("One", "Two"):
         agent.write("note", title, session_id=agent.brief()["session_id"])
-    monkeypatch.setattr("hark.server.work.reports.drafts.write_record", refuse)
+    monkeypatch.setattr("hark.server.work.sessions.lifecycle.write_record", refuse)
     sweep(46)
     assert [each.ending for each in Session.objects.all()] == ["stopped"] * 2
 

@@ -2,7 +2,6 @@
 
 import re
 import uuid
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -20,16 +19,14 @@ from hark.server.records.kinds import KINDS
 from hark.server.records.writing.request import WriteRequest
 from hark.server.repos.actions import refresh
 from hark.server.work.models import Activity, Ending, Session
+from hark.server.work.plan.closing import add_evidence, proof_for_ending
 from hark.server.work.sessions import lifecycle, log, receipts
 from hark.server.work.sessions.lifecycle import CallInfo
-from hark.server.work.sessions.proposing import Answer, note_written, propose_typed
+from hark.server.work.sessions.proposing import Answer, note_written, propose_typed, typed_request
 from hark.server.work.sessions.recap import left_broken, what_happened
-from hark.server.work.sessions.sayings import typed_request
 
 _PLACE = re.compile(r"[A-Z-]+-[0-9]+ .")
-
 _CHANGES = {Activity.Kind.EDIT, Activity.Kind.COMMIT}
-after_ending: list[Callable[[Access, Session], None]] = []  # filled by `hark.wiring`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,8 +97,8 @@ def capture(
         if kinds != {Activity.Kind.TOLD}:
             log.update(session)
     if Activity.Kind.END in kinds:
-        for follow in after_ending:
-            follow(replace(access, actor=replace(actor, client=session.agent_name)), session)
+        agent, origin = lifecycle.as_its_agent(access, session)
+        add_evidence(agent, origin, session, proof_for_ending(session, closes=False))
     return answers
 
 
@@ -130,7 +127,7 @@ def _session(access: Access, call_info: CallInfo, branch: str) -> Session:
     session = lifecycle.find(access.actor, call_info, access.project)
     if session is None or session.project != access.project:
         session = lifecycle.open_session(access, call_info, branch)
-    session.refresh_from_db(from_queryset=Session.objects.select_for_update())
+    session = lifecycle.locked(session)
     if access.repo in (None, session.repo):  # and not an edit in a checkout beside its own
         session.branch = branch or session.branch
     return session
