@@ -12,8 +12,7 @@ from django.db import models
 
 from hark.celery import app
 from hark.server.accounts import tasks as accounts
-from hark.server.core.jobs import outbox
-from hark.server.core.jobs import tasks as jobs
+from hark.server.core.jobs import outbox, runner
 from hark.server.core.jobs.names import Task
 from hark.server.core.ledger import verify
 from hark.server.core.ledger.gate import Ledgered
@@ -39,7 +38,7 @@ from hark.server.transfer.imports.following import job as following
 from hark.server.work import tasks as work
 
 JOBS: dict[Task, Callable[..., None]] = {
-    Task.RUN_CLAIMED: jobs.run,
+    Task.RUN_CLAIMED: runner.run,
     Task.MAIL_INVITATION: accounts.mail_invitation,
     Task.PRUNE_ACCOUNTS: accounts.prune,
     Task.PURGE_PROJECT: projects.purge,

@@ -17,7 +17,7 @@ from hark.common.errors import Invalid
 from hark.common.files import write_bytes
 from hark.server.accounts import first_owner
 from hark.server.core import environment, shared_cache
-from hark.server.core.jobs.runner import AT_ONCE, relaying_jobs, running_jobs, take_over
+from hark.server.core.jobs.runner import AT_ONCE, running_jobs, take_over
 from hark.server.ops.demo import add_demo
 from hark.server.ops.migrating import migrated
 
@@ -61,7 +61,7 @@ def work() -> None:
         raise Invalid("REDIS_URL is not set, so `hark serve` runs the jobs and needs no worker.")
     with migrated():
         click.echo("The worker is running.")
-    with relaying_jobs():
+    with running_jobs():
         connections.close_all()
         # Threads, because jobs mostly wait for git or the database, and a fork would copy the pool.
         pool = ["--pool=threads", f"--concurrency={sum(AT_ONCE.values())}"]

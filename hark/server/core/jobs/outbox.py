@@ -122,8 +122,3 @@ def _keeping(claim: uuid.UUID) -> Iterator[None]:
         yield
     finally:
         ended.set()
-
-
-def release(claim: uuid.UUID) -> None:
-    """Give back a claim that could not be passed on."""
-    Job.objects.filter(claim=claim).update(claim=None, due_at=clock.now())

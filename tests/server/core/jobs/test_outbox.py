@@ -3,11 +3,13 @@ from contextlib import suppress
 
 import pytest
 from django.db import transaction
+from kombu.exceptions import OperationalError
 
 from hark.celery import app
 from hark.server.core.jobs import outbox
 from hark.server.core.jobs.leases import lease
 from hark.server.core.jobs.models import Job
+from hark.server.core.jobs.names import Task
 from hark.server.core.jobs.runner import running_jobs
 from tests.cast import later, run_due
 from tests.journeys.harness import eventually
@@ -98,6 +100,25 @@ def test_the_runner_drains_the_outbox_in_the_background():
     with running_jobs():
         outbox.enqueue("tests.note", "a")
         assert has_run.wait(30)
+
+
+def test_with_a_broker_a_claim_is_sent_and_sent_again_if_that_fails(settings, monkeypatch):
+    sent = []
+
+    def delay(claim):
+        sent.append(claim)
+        if len(sent) == 1:
+            raise OperationalError
+        app.tasks[Task.RUN_CLAIMED](claim)
+
+    settings.REDIS_URL = "made-up"
+    monkeypatch.setattr(outbox, "schedule", {})
+    monkeypatch.setattr("hark.server.core.jobs.runner.broker_state", lambda: "ok")
+    monkeypatch.setattr(app.tasks[Task.RUN_CLAIMED], "delay", delay)
+    outbox.enqueue("tests.note", "a")
+    with running_jobs():
+        assert has_run.wait(30)
+    assert (len(sent), runs) == (2, ["a"])
 
 
 def test_slow_jobs_do_not_hold_up_an_export(owner, repo):
