@@ -7,9 +7,10 @@ stands in for a shared cache that fails.
 import logging
 import sqlite3
 import time
+from functools import partialmethod
 from typing import Any, ClassVar
 
-from django.core.cache.backends.base import DEFAULT_TIMEOUT, BaseCache
+from django.core.cache.backends.base import BaseCache
 from django.core.cache.backends.locmem import LocMemCache
 from django.core.cache.backends.redis import RedisCache
 from redis import RedisError
@@ -34,35 +35,20 @@ class SharedOrLocalCache(BaseCache):
             backend = RedisCache if location.startswith("redis") else SharedCache
             self._shared[location] = backend(location, params)
 
-    def _call(self, method: str, *arguments: Any) -> Any:
+    def _call(self, method: str, *args: Any, **kwargs: Any) -> Any:
         if self.location and time.monotonic() >= self._down_until.get(self.location, 0):
             try:
-                return getattr(self._shared[self.location], method)(*arguments)
+                return getattr(self._shared[self.location], method)(*args, **kwargs)
             except (RedisError, sqlite3.Error):
                 logger.warning(
                     "The cache does not answer; this process keeps its own limits for now"
                 )
                 self._down_until[self.location] = time.monotonic() + RETRY_SECONDS
-        return getattr(self.local, method)(*arguments)
+        return getattr(self.local, method)(*args, **kwargs)
 
-    def get(self, key: str, default: Any = None, version: int | None = None) -> Any:
-        return self._call("get", key, default, version)
-
-    def set(
-        self, key: str, value: Any, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
-    ) -> None:
-        self._call("set", key, value, timeout, version)
-
-    def add(
-        self, key: str, value: Any, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
-    ) -> bool:
-        return bool(self._call("add", key, value, timeout, version))
-
-    def incr(self, key: str, delta: int = 1, version: int | None = None) -> int:
-        return int(self._call("incr", key, delta, version))
-
-    def delete(self, key: str, version: int | None = None) -> bool:
-        return bool(self._call("delete", key, version))
-
-    def clear(self) -> None:
-        self._call("clear")
+    get: Any = partialmethod(_call, "get")
+    set: Any = partialmethod(_call, "set")
+    add: Any = partialmethod(_call, "add")
+    incr: Any = partialmethod(_call, "incr")
+    delete: Any = partialmethod(_call, "delete")
+    clear: Any = partialmethod(_call, "clear")

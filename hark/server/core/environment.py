@@ -82,9 +82,9 @@ def origins(name: str) -> list[str]:
 
 def redis_url() -> str:
     value = url("REDIS_URL", "redis", "rediss")
-    if not re.fullmatch(r"/?\d*", urlsplit(value).path):
-        raise ImproperlyConfigured("REDIS_URL may end only in a database number, such as /0.")
     parts = urlsplit(value)
+    if not re.fullmatch(r"/?\d*", parts.path):
+        raise ImproperlyConfigured("REDIS_URL may end only in a database number, such as /0.")
     if parts.scheme != "rediss":
         return value
     # Left to itself, Celery would take any certificate.

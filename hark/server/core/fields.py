@@ -15,16 +15,13 @@ class Lists(models.Lookup):
 
     lookup_name = "lists"
     prepare_rhs = False
+    templates = {
+        "sqlite": "EXISTS (SELECT 1 FROM json_each({}) WHERE value = {})",
+        "postgresql": "jsonb_exists({}, {}::text)",
+    }
 
-    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return self._as(
-            "EXISTS (SELECT 1 FROM json_each({}) WHERE value = {})", compiler, connection
-        )
-
-    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return self._as("jsonb_exists({}, {}::text)", compiler, connection)
-
-    def _as(self, template: str, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
         column, column_params = self.process_lhs(compiler, connection)
         value, value_params = self.process_rhs(compiler, connection)
-        return template.format(column, value), [*column_params, *value_params]
+        sql = self.templates[connection.vendor].format(column, value)
+        return sql, [*column_params, *value_params]

@@ -8,8 +8,9 @@ import sqlite3
 import threading
 import time
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from django.core.cache.backends.base import DEFAULT_TIMEOUT, BaseCache
 
@@ -29,12 +30,10 @@ def create(path: Path) -> None:
 
 
 class SharedCache(BaseCache):
-    _databases: ClassVar[dict[str, sqlite3.Connection]] = {}
-    _lock = threading.Lock()
-
     def __init__(self, location: str, params: dict[str, Any]) -> None:
         super().__init__(params)
         self.location = location
+        self._lock = threading.Lock()
 
     def get(self, key: str, default: Any = None, version: int | None = None) -> Any:
         rows = self._run("SELECT value FROM cache WHERE key = :key AND until > :now", key=key)
@@ -71,14 +70,10 @@ class SharedCache(BaseCache):
 
     def _run(self, sql: str, **values: object) -> list[Any]:
         with self._lock:
-            if self.location not in self._databases:
-                database = sqlite3.connect(
-                    self.location, isolation_level=None, check_same_thread=False
-                )
-                database.execute("PRAGMA synchronous=OFF")
-                self._databases[self.location] = database
-            return (
-                self._databases[self.location]
-                .execute(sql, {"now": time.time(), **values})
-                .fetchall()
-            )
+            return self._database.execute(sql, {"now": time.time(), **values}).fetchall()
+
+    @cached_property
+    def _database(self) -> sqlite3.Connection:
+        database = sqlite3.connect(self.location, isolation_level=None, check_same_thread=False)
+        database.execute("PRAGMA synchronous=OFF")
+        return database
