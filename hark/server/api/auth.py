@@ -16,6 +16,7 @@ from hark.server.accounts.quotas import check_monthly_cap, check_rate
 from hark.server.projects.access import Access, get_access
 from hark.server.records.models import Record
 from hark.server.records.reading.queries import get_record_by_id
+from hark.server.work.sessions.lifecycle import CallInfo, locate
 
 
 class ActorAuthentication(BaseAuthentication):
@@ -60,6 +61,12 @@ def access_of(request: Request, code: str) -> Access:
     access = get_access(actor_of(request), code)
     check_monthly_cap(access.actor, access.project.workspace_id)
     return access
+
+
+def in_checkout(access: Access, data: dict[str, Any]) -> Access:
+    """Narrow the access to the repository that a command names, or that it runs in."""
+    call_info = CallInfo(checkout=data.get("checkout"))
+    return locate(access, call_info, repo=data.get("repo", ""), joins=False)
 
 
 def record_of(request: Request, record_id: UUID) -> Record:

@@ -7,14 +7,13 @@ from rest_framework.views import APIView
 
 from hark.common.names import RELEASE_HEADER, VERSION, release_mismatch
 from hark.server.api import serializers
-from hark.server.api.auth import access_of, actor_of
+from hark.server.api.auth import access_of, actor_of, in_checkout
 from hark.server.api.schema import CallerJSON, FilesJSON, returns
 from hark.server.projects.access import proposing_in
 from hark.server.records.reading.present import found_json
 from hark.server.records.search.finding import rules_covering
 from hark.server.repos.actions import refresh
 from hark.server.transfer.exports.files import get_files, is_in_ledger
-from hark.server.work.sessions.lifecycle import CallInfo, locate
 from hark.server.work.stories import reading
 from hark.server.work.stories.present import story_json
 
@@ -41,16 +40,11 @@ class Files(APIView):
         """The exported files' text. Of AGENTS.md, only what goes between the markers."""
         access = access_of(request, code)
         query = serializers.Stamps.read(request.GET)
-        call_info = CallInfo(checkout=query.get("checkout"))
-        located = locate(access, call_info, repo=query.get("repo", ""), joins=False)
-        result = FilesJSON(files=get_files(located))
-        unknown = []
+        result = FilesJSON(files=get_files(in_checkout(access, query)))
         for stamp in query.get("stamp", []):
             position, event_hash = stamp.split(":")
             if not is_in_ledger(access.project, (int(position), event_hash)):
-                unknown.append(event_hash)
-        if unknown:
-            result["unknown_stamps"] = unknown
+                result.setdefault("unknown_stamps", []).append(event_hash)
         return Response(result)
 
 
@@ -59,8 +53,7 @@ class Why(APIView):
 
     def post(self, request: Request, code: str) -> Response:
         data = serializers.Why.read(request.data)
-        call_info = CallInfo(checkout=data.get("checkout"))
-        access = locate(access_of(request, code), call_info, joins=False)
+        access = in_checkout(access_of(request, code), data)
         rules = rules_covering(access, data["path"])
         refresh(access.project, access.repo)
         unreviewed = access.project.shows_unreviewed

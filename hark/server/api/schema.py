@@ -7,9 +7,9 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from hark.server.projects.present import ProjectJSON
-from hark.server.records.reading.present import RecordJSON, WholeRecordJSON
-from hark.server.records.writing.result import WrittenJSON
-from hark.server.transfer.imports.present import BatchJSON
+from hark.server.records.reading.present import RecordJSON
+
+_shapes: dict[str, type] = {}  # those that some view returns
 
 
 class ProjectList(TypedDict):
@@ -81,32 +81,15 @@ class CallerJSON(TypedDict):
     notice: NotRequired[str]  # that it expires soon
 
 
-_SHAPES = [
-    FilesJSON,
-    CallerJSON,
-    ProjectJSON,
-    ProjectList,
-    RepositoryJSON,
-    RepositoryList,
-    TokenJSON,
-    ChangeList,
-    RecordJSON,
-    RecordList,
-    WholeRecordJSON,
-    WrittenJSON,
-    ErasedJSON,
-    BatchJSON,
-]
-
-
 def returns(shape: type) -> OpenApiResponse:
+    _shapes[shape.__name__] = shape
     return OpenApiResponse({"$ref": f"#/components/schemas/{shape.__name__}"})
 
 
 def add_response_shapes(result: dict[str, Any], **context: object) -> dict[str, Any]:
     """Add the components that `returns` points to. drf-spectacular calls this as a hook."""
     _, schemas = TypeAdapter.json_schemas(
-        [(shape, "serialization", TypeAdapter(shape)) for shape in _SHAPES],
+        [(shape, "serialization", TypeAdapter(shape)) for shape in _shapes.values()],
         ref_template="#/components/schemas/{model}",
     )
     result["components"]["schemas"] |= schemas["$defs"]

@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 
 from hark.common.errors import NotFound
 from hark.server.api import serializers
-from hark.server.api.auth import access_of, actor_of, person_of
+from hark.server.api.auth import access_of, actor_of, in_checkout, person_of
 from hark.server.api.schema import returns
 from hark.server.core import clock
 from hark.server.core.downloads import download
@@ -22,7 +22,6 @@ from hark.server.repos.names import repo_with_key
 from hark.server.transfer.archives.writing import write_archive
 from hark.server.transfer.imports import accepting, receiving
 from hark.server.transfer.imports.present import BatchJSON, batch_json
-from hark.server.work.sessions.lifecycle import CallInfo, locate
 
 JSON_LINES = "application/jsonl"
 
@@ -32,8 +31,7 @@ class Imports(APIView):
     def post(self, request: Request, code: str) -> Response:
         access = access_of(request, code)
         data = serializers.NewImport.read(request.data)
-        call_info = CallInfo(checkout=data.get("checkout"))
-        access = locate(access, call_info, repo=data.get("repo", ""), joins=False)
+        access = in_checkout(access, data)
         if data["from_repository"]:
             batch = receiving.import_repository(access)
         else:
