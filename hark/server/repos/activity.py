@@ -57,16 +57,12 @@ def observed_commits(repositories: Param, *, branch: Param = "") -> QuerySet[Com
     if branch:
         on_branch = BranchCommit.objects.filter(branch=branch).values("commit")
         shown |= Q(pk__in=on_branch, became=None)
-    return Commit.objects.filter(shown, _in_one_of(repositories), is_work=True)
+    # Without `id`, the lookup would refuse the placeholders of a compiled query.
+    return Commit.objects.filter(shown, repository__id__in=repositories, is_work=True)
 
 
 def observed_publications(repositories: Param) -> QuerySet[Publication]:
-    return Publication.objects.filter(_in_one_of(repositories), merged=True)
-
-
-def _in_one_of(repositories: Param) -> Q:
-    """Stand in for `repository__in`, which refuses the placeholders of a compiled query."""
-    return Q(*(Q(repository_id=pk) for pk in repositories), _connector=Q.OR)
+    return Publication.objects.filter(repository__id__in=repositories, merged=True)
 
 
 def newest_observed(repositories: list[UUID], limit: int, *, branch: str) -> list[Observation]:
@@ -90,7 +86,7 @@ def commits_touching(
     repositories: list[UUID], patterns: list[str], *, since: datetime
 ) -> list[Commit]:
     recent = observed_commits(repositories).filter(at__gte=since.replace(microsecond=0))
-    return list(touching(recent, patterns)) if repositories else []
+    return list(touching(recent, patterns))
 
 
 def touching(commits: QuerySet[Commit], patterns: list[str]) -> QuerySet[Commit]:
