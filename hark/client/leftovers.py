@@ -11,9 +11,8 @@ FORGET_SECONDS = 30 * 24 * 3600
 _MAX_AGES = {
     "conversations/*/last-message.json": DEAD_SECONDS,
     # Release 0.2 wrote these. They may hold secrets, or text that has since been erased.
-    **dict.fromkeys(
-        ["conversations/*/baseline.bin", "recall.json", "reminders.json", "guards.json"], 0
-    ),
+    **dict.fromkeys(["recall.json", "reminders.json", "guards.json"], 0),
+    **dict.fromkeys(["conversations/*/baseline.bin", "conversations/*/brief-waiting.json"], 0),
 }
 
 

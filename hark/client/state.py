@@ -72,7 +72,6 @@ class Store:
             if name.startswith("brief"):
                 files.remove(self.path(name))
         for name in files.names_in(self.path("conversations")):
-            files.remove(self.path("conversations", name, "brief-waiting.json"))
             for answer in files.names_in(self.path("conversations", name, "proposals")):
                 files.remove(self.path("conversations", name, "proposals", answer))
 

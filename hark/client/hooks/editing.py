@@ -23,10 +23,6 @@ _ADVICE = (
 
 
 def before_an_edit(context: Context) -> Reply:
-    if context.conversation.take("brief-owed"):
-        from hark.client.hooks.briefing import fetch_brief
-
-        context.conversation.write("brief-waiting", {"text": fetch_brief(context, "code")})
     for path in context.paths:
         if path in (*exported.OWN_FILES, exported.REPO) or _is_a_rules_file(context, path):
             return Reply(refusal=_EXPORTED_FILE_REFUSAL.format(path))
@@ -43,7 +39,7 @@ def before_an_edit(context: Context) -> Reply:
         if context.store.problem:  # a refusal that cannot be remembered would never end
             return Reply(rules if context.event.can_inject else "")
         return context.refusing(rules, advice=_ADVICE)
-    return telling.about_the_files(context)
+    return _beside_the_edit(context)
 
 
 def after_an_edit(context: Context) -> Reply:
@@ -51,12 +47,22 @@ def after_an_edit(context: Context) -> Reply:
         turns.note(context, "changed")
     for path in context.paths:
         context.conversation.spool("edit", value=path)
-    reply = telling.about_the_files(context)
+    reply = _beside_the_edit(context)
     if any(path.endswith(".md") for path in context.event.edit.paths):
         from hark.client.hooks.reminders import at_a_private_memory
 
         return reply.joined(Reply(at_a_private_memory(context)))
     return reply
+
+
+def _beside_the_edit(context: Context) -> Reply:
+    """Tell what bears on the files. After a `qa` start, the first edit also brings the brief."""
+    brief = ""
+    if context.event.can_inject and context.conversation.take("brief-owed"):
+        from hark.client.hooks.briefing import fetch_brief
+
+        brief = fetch_brief(context, "code")
+    return Reply(brief).joined(telling.about_the_files(context))
 
 
 def _is_a_rules_file(context: Context, path: str) -> bool:

@@ -59,12 +59,10 @@ def guarding_rules(context: Context) -> str:
 
 
 def about_the_files(context: Context) -> Reply:
-    """Tell the rest of a `qa` brief, what bears on the files, and who else is changing them."""
-    if not context.event.can_inject:
+    """Tell what bears on the files, and who else is changing them."""
+    if not (context.event.can_inject and context.paths):
         return Reply()
-    brief = context.conversation.take("brief-waiting").get("text")
-    notes = [_bearing_on_the_files(context), others.at_the_files(context)] if context.paths else []
-    return Reply("\n\n".join(filter(None, [brief, "\n".join(filter(None, notes))])))
+    return Reply(_bearing_on_the_files(context)).joined(Reply(others.at_the_files(context)))
 
 
 def _bearing_on_the_files(context: Context) -> str:
