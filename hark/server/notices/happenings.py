@@ -79,9 +79,11 @@ def happenings(since: Since) -> Iterator[Section]:
 
     in_force = Q(applicability=Applicability.CURRENT) & ~Q(acceptance=Acceptance.REJECTED)
     is_shipped = Q(kind="feature", revision__feature_status="shipped")
-    decided = changed([*RULES, "feature", "phase"], "accepted", "retired", "reinstated")
-    decided = decided.filter(~is_shipped, acceptance=Acceptance.ACCEPTED)
-    yield of_records("Decided", decided.not_erased(), "activity/?only=verdicts", "Decided")
+    judged = changed([*RULES, "feature", "phase"], "accepted", "retired", "reinstated")
+    judged = judged.filter(~is_shipped, acceptance=Acceptance.ACCEPTED).not_erased()
+    yield of_records("Decided", judged.filter(in_force), "activity/?only=verdicts", "Decided")
+    retired = judged.filter(applicability=Applicability.RETIRED)
+    yield of_records("Retired", retired, "activity/?only=verdicts", "Retired")
 
     finished = changed(
         [*PLAN_LISTS, "feature", "ship"], "done", "accepted", "auto_approved", "observed"

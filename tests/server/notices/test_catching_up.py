@@ -58,3 +58,12 @@ def test_the_next_visit_starts_where_the_last_ended(owner):
         owner.write("decision", "Later")
     with later(hours=1):
         assert words(owner) == ["Decided", "Later"]
+
+
+def test_only_a_rule_in_force_is_listed_as_decided(owner):
+    for title in ("Kept", "Dropped", "Replaced"):
+        owner.write("decision", title)
+    owner.submit("records/D-2/retire/", revision=1)
+    owner.open("records/D-3/supersede/").press("Save", title="Successor", rationale="Time")
+    assert words(owner) == ["Decided", "Successor", "Kept", "Retired", "Dropped"]
+    assert "label-retired" not in owner.page()
