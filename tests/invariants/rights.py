@@ -117,6 +117,7 @@ ROUTES = {
     f"POST {P}areas/merge/": REVIEW,
     f"POST {R}promote/": REVIEW,
     f"GET {P}start/": PROPOSE,
+    f"POST {P}start/": MANAGE,
     f"POST {P}ledger/": READ,
     f"POST {P}settings/notify/": MANAGE,
     f"POST {R}amend/": REVIEW,

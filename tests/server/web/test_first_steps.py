@@ -35,6 +35,25 @@ def test_it_ticks_itself_and_stays_until_it_is_finished(team, owner, checkout):
     assert "Get started" not in owner.page()
 
 
+def test_a_mistyped_folder_is_corrected_in_the_checklist(owner, checkout):
+    mistyped = f"{checkout.path}-typo"
+    page = owner.open().press("Link repository", location=mistyped)
+    assert (page.status, page.address) == (400, owner.url("start/"))
+    assert "There is no such folder" in page
+    assert f'value="{mistyped}"' in page
+
+    page = page.press("Link repository", location=str(checkout.path))
+    assert (page.address, done(owner)) == (owner.url(""), ["link"])
+
+
+def test_an_old_checklist_asks_before_it_replaces_a_repository(owner, checkout):
+    page = owner.open()
+    owner.link(checkout)
+    asked = page.press("Link repository", location=f"{checkout.path}-other")
+    assert "This project already has a repository there" in asked
+    assert f'name="back" value="{owner.url("")}"' in asked
+
+
 def test_its_commands_are_the_readmes(owner):
     commands = re.search(r"(?s)<pre>(uv .*?)</pre>", owner.page())[1].replace("&amp;", "&")
     for command in commands.splitlines():

@@ -13,7 +13,8 @@ from hark.server.repos.linking import may_link_a_folder
 from hark.server.repos.names import repos_of
 from hark.server.telling.brief import preview
 from hark.server.telling.request import BriefRequest
-from hark.server.web.forms import ConfirmForm, PreviewForm
+from hark.server.web.forms import ConfirmForm, PreviewForm, RepositoryForm
+from hark.server.web.views.settings import link_or_ask
 from hark.server.web.visit import Visit, project_view
 from hark.server.work.first_steps import first_steps
 from hark.server.work.onboarding import confirm_project
@@ -21,8 +22,12 @@ from hark.server.work.onboarding import confirm_project
 
 @project_view(Right.PROPOSE)
 def start(visit: Visit) -> HttpResponse:
-    """Show the overview's checklist alone. Its script asks this page what has been done."""
-    return visit.render("project/start.html", steps=first_steps(visit.project, visit.actor.user))
+    """Show the overview's checklist alone, and take its form. Its script polls this page."""
+    form = RepositoryForm(visit.request.POST or None)
+    if form.is_bound and (answer := link_or_ask(visit, form)):
+        return answer
+    steps = first_steps(visit.project, visit.actor.user)
+    return visit.render("project/start.html", steps=steps, form=form)
 
 
 @project_view(Right.REVIEW)

@@ -162,18 +162,23 @@ def _forge_webhook(visit: Visit, repository: Repository) -> dict[str, str] | Non
 @require_POST
 @project_view(Right.MANAGE)
 def link(visit: Visit) -> HttpResponse:
+    form = RepositoryForm(visit.request.POST, key=_repository_key(visit))
+    return link_or_ask(visit, form) or _settings_page(visit, form)
+
+
+def link_or_ask(visit: Visit, form: RepositoryForm) -> HttpResponse | None:
+    """Link the repository, or ask before it replaces another. Return None if it is refused."""
+    visit.access.require(Right.MANAGE)
     visit.access.require_open()  # or the refusal would go on a form that is not shown
-    key = _repository_key(visit)
-    form = RepositoryForm(visit.request.POST, key=key)
     if form.is_valid():
-        old = actions.linked_repository(visit.project, key)
+        old = actions.linked_repository(visit.project, form.key)
         location = form.cleaned_data["location"]
         if old and "replace" not in visit.request.POST and linking.is_another(old, location):
             return _confirm_leaving(visit, old, form)
         with form.showing_refusals():
-            linking.link_repository(visit.access, **form.cleaned_data, name=key)
+            linking.link_repository(visit.access, **form.cleaned_data, name=form.key)
             return _saved(visit, _LINKED)
-    return _settings_page(visit, form)
+    return None
 
 
 @project_view(Right.MANAGE)
