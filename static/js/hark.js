@@ -67,6 +67,20 @@ async function watch() {
 
 if (isUnfinished()) setTimeout(watch, 2000);
 
+// A check's trial appears once its job has run. The inbox may bring a new card at any time.
+async function showTrials() {
+  const awaited = document.querySelectorAll("[data-trying]");
+  const page = awaited.length && !document.hidden && (await fetchPage(location.href).catch(() => null));
+  for (const trial of page ? awaited : []) {
+    const now = page.getElementById(trial.id);
+    if (now) trial.replaceWith(now);
+    else delete trial.dataset.trying;
+  }
+  setTimeout(showTrials, 2000);
+}
+
+setTimeout(showTrials, 2000);
+
 if (document.querySelector("[data-reload]")) setTimeout(() => location.reload(), 1500);
 
 // One box that stands for all those below it
