@@ -10,18 +10,18 @@ from hark.common.text.plain import excerpt
 from hark.server.accounts.actor import Actor
 from hark.server.core import clock
 from hark.server.core.ledger.models import Verification
-from hark.server.notices.sections import MAX_LINES, Line, Section, line_of, of_lines, of_records
+from hark.server.notices.sections import MAX_LINES, Line, Section, line_of, of_records, of_rows
 from hark.server.projects.models import Project
 from hark.server.records.checking.breaches import being_broken
-from hark.server.records.models import Record, Revision
+from hark.server.records.models import CheckWatch, Record, Revision, StaleRule
 from hark.server.records.review import inbox
 from hark.server.records.review.staleness import stale_rules
+from hark.server.transfer.imports.models import Batch
 from hark.server.transfer.imports.questions import batches_with_questions
 from hark.server.work.plan.steps import left_open
 from hark.server.work.reports.lessons import list_lessons
 
 LESSONS_WITHIN = timedelta(days=30)
-_FIRST = slice(MAX_LINES + 1)
 
 
 def what_needs(actor: Actor, projects: Sequence[Project]) -> Iterator[Section]:
@@ -36,15 +36,15 @@ def what_needs(actor: Actor, projects: Sequence[Project]) -> Iterator[Section]:
     yield of_records("Questions", questions, "plan/#open_question", "Open")
 
     broken = being_broken(*projects)
-    lines = [line_of(watch.record, f"In {_few(watch.broken_at)}") for watch in broken[_FIRST]]
-    yield of_lines("Rules that are broken now", lines, broken, "rules/?sort=broken", "Decided")
+    yield of_rows("Rules that are broken now", broken, _broken, "rules/?sort=broken", "Decided")
     if not decided_in:
         return
 
-    lines = list(_unverified(decided_in))
-    yield Section("Records that disagree with the ledger", lines, len(lines), "ledger/")
-    lines = list(_unanswered(actor, decided_in))
-    yield Section("Imports with questions", lines, len(lines), "imports/")
+    checks = Verification.objects.filter(chain__project__in=decided_in, chain__project__person=None)
+    failed = checks.exclude(problems=[]).select_related("chain__project")
+    yield of_rows("Records that disagree with the ledger", failed, _unverified, "ledger/")
+    batches = batches_with_questions(actor, decided_in)
+    yield of_rows("Imports with questions", batches, _unanswered, "imports/")
 
     asked = Record.objects.filter(project__in=decided_in, kind__in=["blocker", "open_question"])
     listed_above = Q(record__in=asked, base=None)
@@ -52,8 +52,7 @@ def what_needs(actor: Actor, projects: Sequence[Project]) -> Iterator[Section]:
     yield _of_proposals("Reported done", inbox.reported_done(actor, decided_in))
 
     stale = stale_rules(*decided_in).select_related("record__project", "record__revision")
-    lines = [line_of(rule.record, rule.reason) for rule in stale[_FIRST]]
-    yield of_lines("Rules that may be out of date", lines, stale, "review/", "Decided")
+    yield of_rows("Rules that may be out of date", stale, _stale, "review/", "Decided")
     steps = left_open(*decided_in).order_by("number")
     yield of_records("Open steps of shipped or retired features", steps, "plan/", "Open")
     lessons = list(_recurring_lessons(decided_in))
@@ -61,22 +60,24 @@ def what_needs(actor: Actor, projects: Sequence[Project]) -> Iterator[Section]:
     yield Section(heading, lessons[:MAX_LINES], len(lessons), "activity/?only=lessons")
 
 
-def _few(paths: list[str]) -> str:
-    return ", ".join(paths[:3]) + (" and more" if len(paths) > 3 else "")
+def _broken(watch: CheckWatch) -> Line:
+    more = " and more" if len(watch.broken_at) > 3 else ""
+    return line_of(watch.record, f"In {', '.join(watch.broken_at[:3])}{more}")
 
 
-def _unverified(projects: Sequence[Project]) -> Iterator[Line]:
-    by_chain = {project.chain_id: project for project in projects if not project.is_personal}
-    for verification in Verification.objects.filter(chain__in=by_chain).exclude(problems=[]):
-        project = by_chain[verification.chain_id]
-        url = f"{project.get_absolute_url()}ledger/"
-        yield Line(project, "Ledger", excerpt(verification.problems[0], 140), url)
+def _unverified(verification: Verification) -> Line:
+    project = verification.chain.project
+    url = f"{project.get_absolute_url()}ledger/"
+    return Line(project, "Ledger", excerpt(verification.problems[0], 140), url)
 
 
-def _unanswered(actor: Actor, projects: Sequence[Project]) -> Iterator[Line]:
-    for batch in batches_with_questions(actor, projects)[:MAX_LINES]:
-        text = "Say which files update a record, and which are new"
-        yield Line(batch.project, "Import", text, batch.get_absolute_url())
+def _unanswered(batch: Batch) -> Line:
+    text = "Say which files update a record, and which are new"
+    return Line(batch.project, "Import", text, batch.get_absolute_url())
+
+
+def _stale(rule: StaleRule) -> Line:
+    return line_of(rule.record, rule.reason)
 
 
 def _recurring_lessons(projects: Sequence[Project]) -> Iterator[Line]:

@@ -1,8 +1,9 @@
 """The headed lists of which the overview and the daily digest are made."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import Model, QuerySet, prefetch_related_objects
 
 from hark.common.limits import MAX_COUNTED
 from hark.common.text.plain import excerpt
@@ -14,6 +15,8 @@ from hark.server.records.reading.queries import capped_count
 from hark.server.records.reading.status import status_of
 
 MAX_LINES = 4
+
+M = TypeVar("M", bound=Model)
 
 
 class Line(NamedTuple):
@@ -42,12 +45,13 @@ def of_records(heading: str, records: RecordQuerySet, page: str, implied: str = 
     return Section(heading, list(lines_of(ids[:MAX_LINES]).values()), len(ids), page, implied)
 
 
-def of_lines(
-    heading: str, lines: list[Line], rows: QuerySet[Any], page: str, implied: str = ""
+def of_rows(
+    heading: str, rows: QuerySet[M], as_line: Callable[[M], Line], page: str, implied: str = ""
 ) -> Section:
     """Make a section of the first few of `rows`, which are counted only if there are more."""
-    total = capped_count(rows) if len(lines) > MAX_LINES else len(lines)
-    return Section(heading, lines[:MAX_LINES], total, page, implied)
+    first = list(rows[: MAX_LINES + 1])
+    total = capped_count(rows) if len(first) > MAX_LINES else len(first)
+    return Section(heading, [as_line(row) for row in first[:MAX_LINES]], total, page, implied)
 
 
 def lines_of(ids: list[Any]) -> dict[Any, Line]:
@@ -61,7 +65,6 @@ def lines_of(ids: list[Any]) -> dict[Any, Line]:
 
 
 def line_of(record: Record, remark: str = "") -> Line:
-    is_observed = record.acceptance == Acceptance.OBSERVED
-    title = visible_content(record.revision).title if is_observed else record.revision.title
+    title = visible_content(record.revision).title
     url = record.get_absolute_url()
     return Line(record.project, record.ref, excerpt(title, 140), url, status_of(record), remark)

@@ -4,6 +4,7 @@ import re
 
 from django.core import mail
 
+from hark.server.projects.models import Project
 from tests.cast import later, run_task
 
 
@@ -67,3 +68,12 @@ def test_only_a_rule_in_force_is_listed_as_decided(owner):
     owner.open("records/D-3/supersede/").press("Save", title="Successor", rationale="Time")
     assert words(owner) == ["Decided", "Successor", "Kept", "Retired", "Dropped"]
     assert "label-retired" not in owner.page()
+
+
+def test_imports_with_questions_are_counted_beyond_those_listed(owner):
+    project = Project.objects.get()
+    for _ in range(5):
+        batch = project.batches.create(author=owner.user, by_agent=False, is_limited=False)
+        batch.items.create(source_status="unknown", outcome="unsure")
+    assert words(owner).count("Say which files update a record, and which are new") == 4
+    assert "5 in all" in owner.page()
