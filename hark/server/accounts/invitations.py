@@ -34,13 +34,13 @@ def invite(actor: Actor, workspace: Workspace, *, role: Role, email: str = "") -
     return invitation
 
 
-def list_invitations(actor: Actor, workspace: Workspace) -> QuerySet[Invitation]:
-    actor.require(Right.MANAGE, workspace.pk)
-    return open_invitations().filter(workspace=workspace).order_by("-expires_at")
+def list_invitations(actor: Actor, workspace_id: UUID) -> QuerySet[Invitation]:
+    actor.require(Right.MANAGE, workspace_id)
+    return open_invitations().filter(workspace=workspace_id).order_by("-expires_at")
 
 
-def withdraw(actor: Actor, workspace: Workspace, *, invitation_id: UUID) -> None:
-    list_invitations(actor, workspace).filter(pk=invitation_id).delete()
+def withdraw(actor: Actor, workspace_id: UUID, *, invitation_id: UUID) -> None:
+    list_invitations(actor, workspace_id).filter(pk=invitation_id).delete()
 
 
 def link(invitation: Invitation) -> str:

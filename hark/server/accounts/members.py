@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from hark.common import limits
 from hark.common.errors import Conflict, Forbidden, Invalid, NotFound
 from hark.server.accounts.actor import Actor, Right
-from hark.server.accounts.models import Grant, Membership, Role, Token, User, Workspace
+from hark.server.accounts.models import Grant, Invitation, Membership, Role, Token, User, Workspace
 from hark.server.accounts.oauth import grants
 from hark.server.core import clock
 
@@ -50,9 +50,9 @@ def rename_self(actor: Actor, *, name: str) -> None:
     actor.user.save(update_fields=["name"])
 
 
-def rename_workspace(actor: Actor, workspace: Workspace, *, name: str) -> None:
-    actor.require(Right.MANAGE, workspace.pk)
-    Workspace.objects.filter(pk=workspace.pk).update(name=limits.clean_name("name", name))
+def rename_workspace(actor: Actor, workspace_id: UUID, *, name: str) -> None:
+    actor.require(Right.MANAGE, workspace_id)
+    Workspace.objects.filter(pk=workspace_id).update(name=limits.clean_name("name", name))
 
 
 def change_email(actor: Actor, *, email: str) -> None:
@@ -72,26 +72,27 @@ def change_email(actor: Actor, *, email: str) -> None:
     user.email = email
 
 
-def get_membership(actor: Actor, workspace: Workspace, *, user_id: UUID) -> Membership:
+def get_membership(actor: Actor, workspace_id: UUID, *, user_id: UUID) -> Membership:
     """Return a membership that the actor may end: their own, or any if they are an owner."""
-    actor.require(Right.READ if user_id == actor.user.pk else Right.MANAGE, workspace.pk)
-    if membership := workspace.memberships.filter(user_id=user_id).first():
+    actor.require(Right.READ if user_id == actor.user.pk else Right.MANAGE, workspace_id)
+    if membership := Membership.objects.filter(workspace=workspace_id, user=user_id).first():
         return membership
     raise NotFound("That person is not in this workspace.")
 
 
-def change_role(actor: Actor, workspace: Workspace, *, user_id: UUID, role: Role) -> None:
-    with _changing(actor, workspace, user_id) as membership:
-        actor.require(Right.MANAGE, workspace.pk)  # also for one's own role
+def change_role(actor: Actor, workspace_id: UUID, *, user_id: UUID, role: Role) -> None:
+    with _keeping_an_owner(workspace_id):
+        actor.require(Right.MANAGE, workspace_id)
+        membership = get_membership(actor, workspace_id, user_id=user_id)
         membership.role = role
         membership.save(update_fields=["role"])
 
 
-def remove_member(actor: Actor, workspace: Workspace, *, user_id: UUID) -> None:
+def remove_member(actor: Actor, workspace_id: UUID, *, user_id: UUID) -> None:
     """Remove someone, or leave. What they wrote and accepted keeps their name."""
     actor.require_person()
-    with _changing(actor, workspace, user_id) as membership:
-        end_membership(membership)
+    with _keeping_an_owner(workspace_id):
+        end_membership(get_membership(actor, workspace_id, user_id=user_id))
 
 
 def credentials_lost(membership: Membership) -> tuple[QuerySet[Token], QuerySet[Grant]]:
@@ -112,12 +113,13 @@ def end_membership(membership: Membership) -> None:
 
 
 @contextmanager
-def _changing(actor: Actor, workspace: Workspace, user_id: UUID) -> Iterator[Membership]:
-    """Change one membership, but never so that the workspace is left without an owner."""
+def _keeping_an_owner(workspace_id: UUID) -> Iterator[None]:
+    """Undo a change that leaves no owner, and withdraw the invitations of a former one."""
     with transaction.atomic():
-        lock_workspace(workspace.pk)  # two owners may be demoting each other at once
-        yield get_membership(actor, workspace, user_id=user_id)
-        owners = workspace.memberships.filter(role=Role.OWNER)
+        lock_workspace(workspace_id)  # two owners may be demoting each other at once
+        yield
+        owners = Membership.objects.filter(workspace=workspace_id, role=Role.OWNER)
         if not owners.exists():
             raise Conflict("A workspace needs an owner. Make someone else an owner first.")
-        workspace.invitations.exclude(invited_by__in=owners.values("user")).delete()
+        invitations = Invitation.objects.filter(workspace=workspace_id)
+        invitations.exclude(invited_by__in=owners.values("user")).delete()

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from hark.common.errors import Conflict, Invalid
+from hark.common.errors import Conflict
 from hark.server.accounts import invitations
 from hark.server.accounts import members as actions
 from hark.server.accounts.actor import Right
@@ -48,8 +48,7 @@ def invite(request: HttpRequest, id: UUID) -> HttpResponse:
     workspace = actions.get_workspace(actor, id)
     if not form.is_valid():
         return _members_page(request, workspace, form)
-    email = form.cleaned_data["email"]
-    invitations.invite(actor, workspace, role=form.cleaned_data["role"], email=email)
+    email = invitations.invite(actor, workspace, **form.cleaned_data).email
     if email and settings.HARK_SENDS_MAIL:
         messages.success(request, f"Hark is mailing {email}.")
     else:
@@ -59,21 +58,16 @@ def invite(request: HttpRequest, id: UUID) -> HttpResponse:
 
 @require_POST
 def withdraw(request: HttpRequest, id: UUID, invitation_id: UUID) -> HttpResponse:
-    actor = person(request)
-    invitations.withdraw(actor, actions.get_workspace(actor, id), invitation_id=invitation_id)
+    invitations.withdraw(person(request), id, invitation_id=invitation_id)
     messages.success(request, "That link no longer works.")
     return redirect("members", id)
 
 
 @require_POST
 def role(request: HttpRequest, id: UUID, user_id: UUID) -> HttpResponse:
-    actor = person(request)
-    form = RoleForm(request.POST)
-    workspace = actions.get_workspace(actor, id)
-    if not form.is_valid():
-        raise Invalid("Choose one of the four roles.")
+    role = RoleForm(request.POST).cleaned_or_refused()["role"]
     try:
-        actions.change_role(actor, workspace, user_id=user_id, role=form.cleaned_data["role"])
+        actions.change_role(person(request), id, user_id=user_id, role=role)
         messages.success(request, "The role has changed, for their agents too.")
     except Conflict as conflict:
         messages.error(request, str(conflict))
@@ -82,9 +76,7 @@ def role(request: HttpRequest, id: UUID, user_id: UUID) -> HttpResponse:
 
 @require_POST
 def rename(request: HttpRequest, id: UUID) -> HttpResponse:
-    actor = person(request)
-    workspace = actions.get_workspace(actor, id)
-    actions.rename_workspace(actor, workspace, name=request.POST.get("name", ""))
+    actions.rename_workspace(person(request), id, name=request.POST.get("name", ""))
     messages.success(request, "Renamed.")
     return redirect("members", id)
 
@@ -103,14 +95,13 @@ def delete(request: HttpRequest, id: UUID) -> HttpResponse:
 
 def remove(request: HttpRequest, id: UUID, user_id: UUID) -> HttpResponse:
     actor = person(request)
-    workspace = actions.get_workspace(actor, id)
     if request.method != "POST":
-        membership = actions.get_membership(actor, workspace, user_id=user_id)
+        membership = actions.get_membership(actor, id, user_id=user_id)
         tokens, grants = actions.credentials_lost(membership)
         context = {"membership": membership, "credentials": [*tokens, *grants]}
         return render(request, "remove_member.html", context)
     try:
-        actions.remove_member(actor, workspace, user_id=user_id)
+        actions.remove_member(actor, id, user_id=user_id)
     except Conflict as conflict:
         messages.error(request, str(conflict))
         return redirect("members", id)
@@ -138,7 +129,7 @@ def invitation(request: HttpRequest, key: str) -> HttpResponse:
 def _members_page(request: HttpRequest, workspace: Workspace, form: InvitationForm) -> HttpResponse:
     actor = person(request)
     may_manage = Right.MANAGE in actor.rights_in(workspace.pk)
-    pending = invitations.list_invitations(actor, workspace) if may_manage else []
+    pending = invitations.list_invitations(actor, workspace.pk) if may_manage else []
     context = {
         "workspace": workspace,
         "memberships": workspace.memberships.select_related("user").order_by("pk"),
