@@ -38,7 +38,9 @@ def get_webhook(project: Project) -> Webhook | None:
 
 def signing_secret(actor: Actor, webhook: Webhook) -> str:
     access_to(actor, webhook.project).require(Right.MANAGE)
-    return _SECRET_PREFIX + unseal(webhook.secret)
+    with suppress(Unsealable):  # the secret key has changed, which the webhook's last error says
+        return _SECRET_PREFIX + unseal(webhook.secret)
+    return ""
 
 
 def set_webhook(access: Access, *, url: str) -> None:

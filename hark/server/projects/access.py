@@ -45,16 +45,17 @@ def reachable(user: Param, only: Param) -> QuerySet[Project]:
     return projects.filter(pk=only) if only else projects
 
 
-def list_memberships(actor: Actor) -> QuerySet[Membership]:
-    memberships = actor.user.memberships.select_related("workspace")
+def list_memberships(actor: Actor, right: Right = Right.READ) -> QuerySet[Membership]:
+    """Return the memberships whose role has the right."""
+    memberships = actor.user.memberships.filter(role__in=roles_with(right))
     if actor.only_project:
         memberships = memberships.filter(workspace__projects=actor.only_project)
-    return memberships.order_by("workspace__created_at")
+    return memberships.select_related("workspace").order_by("workspace__created_at")
 
 
 def proposing_in(actor: Actor) -> list[UUID]:
     """Return the workspaces in which both the role and the credential allow a proposal."""
-    memberships = list_memberships(actor).filter(role__in=roles_with(Right.PROPOSE))
+    memberships = list_memberships(actor, Right.PROPOSE)
     return list(memberships.values_list("workspace", flat=True)) if actor.can_write else []
 
 

@@ -18,13 +18,11 @@ from hark.server.projects.models import Project, State
 from hark.server.projects.trust import TrustLevel
 
 
-@transaction.atomic
 def create_project(actor: Actor, *, name: str, workspace_id: UUID | None = None) -> Project:
     actor.require_person()
     return _create(actor, Right.REVIEW, name, workspace_id)
 
 
-@transaction.atomic
 def create_draft(
     actor: Actor, *, name: str, workspace_id: UUID | None, remote: str, path: str
 ) -> Project:
@@ -46,7 +44,6 @@ def confirm_draft(access: Access, *, name: str) -> None:
         gate.append("project.confirmed", project)
 
 
-@transaction.atomic
 def create_for_restore(
     actor: Actor, *, name: str, workspace_id: UUID | None, trust_level: TrustLevel, position: int
 ) -> Project:
@@ -126,6 +123,7 @@ def note_reach_changed(gate: Gate, project: Project) -> None:
     project.save(update_fields=["reach_position", "reach_hash"])
 
 
+@transaction.atomic
 def _create(
     actor: Actor, right: Right, name: str, workspace_id: UUID | None, **options: Any
 ) -> Project:

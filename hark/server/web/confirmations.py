@@ -25,7 +25,7 @@ def of_a_write(written: WriteResult, *, before: Revision | None = None, steps: i
     else:
         message = _what_it_is_now(revision) + consequences(record)
         has_replaced_something = revision.supersedes_id or revision.base_id
-        undo = [RevisionKey(record.pk, revision.number)] if has_replaced_something else []
+        undo = [RevisionKey.of(revision)] if has_replaced_something else []
     return Outcome(" ".join(filter(None, [message, has_steps, warning])), undo, warns=bool(warning))
 
 

@@ -1,6 +1,6 @@
 """Forms parse what a person typed. Rules about the values live in the actions."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
@@ -13,7 +13,7 @@ from django.forms.renderers import TemplatesSetting
 from hark.common import limits
 from hark.common.errors import Conflict, Invalid
 from hark.common.text.globs import split_list
-from hark.server.accounts.models import Role
+from hark.server.accounts.models import Membership, Role
 from hark.server.core import clock
 from hark.server.projects.trust import TrustLevel
 from hark.server.repos.agents import AGENTS, offered
@@ -21,9 +21,9 @@ from hark.server.repos.forges import FORGES
 from hark.server.repos.linking import DEFAULT_EXPORT_BRANCH
 from hark.server.repos.models import Repository
 from hark.server.web.refusals import for_a_person
+from hark.server.web.trust_table import LEVELS
 from hark.server.work.models import Harness
 
-_TRUST_LEVELS = [(level.value, level.value) for level in TrustLevel]
 _WITHIN_LIMITS = [MinValueValidator(limits.EARLIEST), MaxValueValidator(limits.LATEST)]
 
 
@@ -106,8 +106,11 @@ class SetupForm(Form):
 class ProjectForm(Form):
     name = forms.CharField(label="Project name")
 
-    def __init__(self, data: Any, workspaces: dict[str, str], files: Any = None) -> None:
+    def __init__(self, data: Any, memberships: Iterable[Membership], files: Any = None) -> None:
         super().__init__(data, files)
+        workspaces = {
+            str(membership.workspace_id): membership.workspace.name for membership in memberships
+        }
         if len(workspaces) > 1:
             self.fields["workspace"] = forms.TypedChoiceField(choices=workspaces, coerce=UUID)
         else:
@@ -239,7 +242,7 @@ class InvitationForm(RoleForm):
 
 
 class TrustForm(Form):
-    level = forms.TypedChoiceField(choices=_TRUST_LEVELS, coerce=TrustLevel)
+    level = forms.TypedChoiceField(choices=LEVELS, coerce=TrustLevel)
 
 
 class RepositoryForm(Form):

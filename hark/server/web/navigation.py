@@ -33,37 +33,27 @@ _SECTIONS = {
         ("link", "unlink", "add_repository", "notify", "delete", "batch", "secret"),
     ),
 }
+_SECTION_OF_ROUTE = {
+    route: name
+    for name, section in _SECTIONS.items()
+    for route in (*section.tabs, *section.other_routes)
+}
 # A workspace's rules have no repository, plan or sessions.
 _ONLY_IN_PROJECTS = {"overview", "preview", "plan", "charts", "settings"}
 
 
-def section_of(route: str, kind: Kind | None) -> str:
-    """Return the place that a page belongs to. That of a record's page depends on its kind."""
-    for name, section in _SECTIONS.items():
-        if route in section.tabs or route in section.other_routes:
-            return name
-    return kind.page if kind else ""
-
-
-def sidebar(project: Project, current: str) -> list[Link]:
-    return [
-        Link(name, _url(project, routes[0]), name == current)
-        for name in _SECTIONS
-        if (routes := _routes(project, name))
-    ]
-
-
-def tabs(project: Project, section: str, route: str) -> list[Link]:
-    routes = _routes(project, section) if section else []
-    if route not in routes:
-        return []
-    return [Link(_SECTIONS[section].tabs[tab], _url(project, tab), tab == route) for tab in routes]
-
-
-def _routes(project: Project, section: str) -> list[str]:
+def context_for(project: Project, route: str, kind: Kind | None) -> dict[str, object]:
+    """Return a page's section, the sidebar and its tabs. A record's section follows its kind."""
     missing = _ONLY_IN_PROJECTS if project.holds_workspace_rules else ()
-    return [route for route in _SECTIONS[section].tabs if route not in missing]
+    current = _SECTION_OF_ROUTE.get(route, kind.page if kind else "")
 
+    def link(text: str, to: str, is_current: bool) -> Link:
+        return Link(text, reverse(to, args=[project.code]), is_current)
 
-def _url(project: Project, route: str) -> str:
-    return reverse(route, args=[project.code])
+    sidebar, tabs = [], []
+    for name, section in _SECTIONS.items():
+        if routes := [tab for tab in section.tabs if tab not in missing]:
+            sidebar.append(link(name, routes[0], name == current))
+        if route in routes:
+            tabs = [link(section.tabs[tab], tab, tab == route) for tab in routes]
+    return {"section": current, "sections": sidebar, "tabs": tabs}

@@ -16,7 +16,7 @@ from hark.server.accounts.actor import Actor
 from hark.server.projects.access import as_uuid
 from hark.server.records.fields import FIELDS, QUICK_EDIT
 from hark.server.records.history.past import position_at
-from hark.server.records.models import Record
+from hark.server.records.models import Record, Revision
 from hark.server.records.reading import queries
 from hark.server.records.review.undo import first_verdict
 from hark.server.web.refusals import for_a_person
@@ -34,6 +34,10 @@ class RevisionKey(NamedTuple):
     revision: int
     undoes: str = ""  # a `snooze`; or a `warning`'s dismissal, with its line as `revision`
     position: int = 0  # for an undo, that of the verdict in the ledger
+
+    @classmethod
+    def of(cls, revision: Revision) -> "RevisionKey":
+        return cls(revision.record_id, revision.number)
 
     def __str__(self) -> str:
         verdict = self.undoes or self.position

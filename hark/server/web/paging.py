@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from typing import Any, TypeVar
-from urllib.parse import urlencode
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -46,9 +45,3 @@ def paged_in_runs(request: HttpRequest, runs: Sequence[QuerySet[Any, T]], size: 
 def _number_of(request: HttpRequest) -> int:
     text = request.GET.get("page", "")
     return max(int(text), 1) if text.isdecimal() and len(text) < 8 else 1
-
-
-def query_of_the_list(request: HttpRequest) -> str:
-    """Return the page's query string, less the parameters that choose one item of its list."""
-    kept = [(name, value) for name, value in request.GET.items() if name not in ("item", "unless")]
-    return urlencode(kept)

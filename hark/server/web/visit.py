@@ -16,7 +16,6 @@ from hark.server.projects.access import (
     access_to,
     find_memory,
     get_project,
-    list_memberships,
 )
 from hark.server.projects.models import Project
 from hark.server.records.review.inbox import count_waiting
@@ -29,15 +28,6 @@ M = TypeVar("M")
 def person(request: HttpRequest) -> Actor:
     assert isinstance(request.user, User)  # LoginRequiredMiddleware has seen to it
     return Actor.person(request.user)
-
-
-def workspaces_with(actor: Actor, right: Right) -> dict[str, str]:
-    """Return the names, by id, of the workspaces in which the actor has the right."""
-    return {
-        str(membership.workspace_id): membership.workspace.name
-        for membership in list_memberships(actor)
-        if right in actor.rights_in(membership.workspace_id)
-    }
 
 
 @dataclass(frozen=True)
@@ -59,13 +49,10 @@ class Visit:
         route = (match and match.url_name) or ""
         rights = self.access.rights
         kind = context["record"].spec if "record" in context else context.get("kind")
-        section = navigation.section_of(route, kind)
         may = {right.name.lower(): True for right in rights}
         may["change"] = Right.MANAGE in rights and not self.project.is_archived
         shell = {
-            "sections": navigation.sidebar(self.project, section),
-            "tabs": navigation.tabs(self.project, section, route),
-            "section": section,
+            **navigation.context_for(self.project, route, kind),
             "project": self.project,
             "may": may,
             "waiting": count_waiting(self.actor, [self.project]),

@@ -1,6 +1,10 @@
+from pathlib import Path
+
 import pytest
+from django.contrib.staticfiles import finders
 
 from hark.server.records.kinds import KINDS
+from tests.cast import run_jobs
 
 
 def test_the_queue_shows_the_reason_the_conflict_and_a_diff(owner, agent):
@@ -78,3 +82,11 @@ def test_every_kind_can_be_written_and_read_in_the_browser(owner, kind):
     assert ("is in force" in page) == KINDS[kind].is_rule
     assert "Some details" in page
     assert "Some details" in owner.page(f"records/{KINDS[kind].prefix}-1/edit/")
+
+
+def test_a_trial_that_is_still_to_run_is_marked_for_the_script_that_shows_it(owner, agent, repo):
+    agent.write("decision", "Never print", checks=[{"forbid": "print"}])
+    assert "data-trying" in owner.page("records/D-1/")
+    assert "[data-trying]" in Path(finders.find("js/hark.js")).read_text()
+    run_jobs()
+    assert "data-trying" not in owner.page("records/D-1/")

@@ -16,13 +16,13 @@ from hark.server.work.sessions import presence
 from tests.bulk import analyse, fill
 
 QUERIES = {
-    "/": 42,
+    "/": 41,
     "/inbox/": 22,
     "/memory/": 15,
     "/search/?q=invoice": 20,
     "/connections/": 10,
     "/workspaces/WORKSPACE/": 13,
-    "": 48,
+    "": 49,
     "review/": 23,
     "rules/": 17,
     "rules/?sort=needed": 18,
@@ -43,7 +43,7 @@ QUERIES = {
     "activity/past/": 15,
     "activity/past/?since=2020-01-01": 18,
     "ledger/": 15,
-    "imports/": 15,
+    "imports/": 14,
     "imports/BATCH/": 30,
 }
 

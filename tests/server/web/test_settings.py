@@ -2,6 +2,7 @@
 
 import re
 
+from hark.server.repos.models import Repository
 from tests.cast import exported, ok
 
 
@@ -16,6 +17,13 @@ def test_replacing_a_webhook_says_that_its_secret_is_new(owner):
     address = {"url": "http://127.0.0.1:9/hook"}
     assert "give that to the receiver" not in owner.submit("settings/notify/", **address).text
     assert "give that to the receiver" in owner.submit("settings/notify/", **address).text
+
+
+def test_only_an_owner_is_shown_where_a_forge_sends_its_webhook(team, owner, forge):
+    owner.link_url(forge.url, forge="github")
+    address = f"http://testserver/webhooks/{Repository.objects.get().pk}/"
+    assert re.search(rf"(?s)<pre>{address}</pre>.*<pre>\w{{64}}</pre>", owner.page("settings/"))
+    assert "/webhooks/" not in team.person("reviewer").page("settings/")
 
 
 def test_an_archived_project_takes_no_setting_and_offers_none(owner, repo):

@@ -98,14 +98,10 @@ def never_read(project: Project) -> list[Repository]:
 
 
 @register.simple_tag
-def server_address() -> str:
-    return str(settings.HARK_BASE_URL)
-
-
-@register.simple_tag
-def features() -> dict[str, bool]:
-    """Return which optional features the operator has switched on."""
+def server() -> dict[str, object]:
+    """Return this Hark's address, and which optional features its operator has switched on."""
     return {
+        "address": settings.HARK_BASE_URL,
         "mail": settings.HARK_SENDS_MAIL,
         "open_signup": settings.HARK_OPEN_SIGNUP,
         "two_factor": settings.HARK_TWO_FACTOR,
@@ -159,11 +155,6 @@ def worded(name: str) -> str:
 @register.filter
 def times(count: int) -> str:
     return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
-
-
-@register.filter(expects_localtime=True)
-def day(moment: datetime) -> str:
-    return f"{moment.day} {moment:%b %Y}"
 
 
 @register.filter

@@ -1,12 +1,13 @@
 """The hidden inputs of a verdict's form. They are tags, since an inbox has a hundred forms."""
 
+from urllib.parse import urlencode
+
 from django import template
 from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from hark.server.records.models import Revision
-from hark.server.web.paging import query_of_the_list
 
 register = template.Library()
 
@@ -32,5 +33,6 @@ def shown_inputs(revision: Revision) -> SafeString:
 
 
 def _way_back(request: HttpRequest) -> str:
-    query = query_of_the_list(request)
-    return f"{request.path}?{query}" if query else request.path
+    """Return the page's address, less the parameters that choose one item of its list."""
+    kept = [(name, value) for name, value in request.GET.items() if name not in ("item", "unless")]
+    return f"{request.path}?{urlencode(kept)}" if kept else request.path

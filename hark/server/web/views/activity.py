@@ -4,7 +4,6 @@ from datetime import datetime, time, timedelta
 from typing import Any
 
 from django.http import HttpResponse
-from django.urls import reverse
 from django.utils import timezone
 
 from hark.server.core import clock
@@ -72,8 +71,7 @@ def _timeline(visit: Visit, only: str, *, path: str, area: str, until: Any) -> d
     for record in records:
         record.revision.record = record
     inbox.attach_conflicts([record.revision for record in records])
-    past_url = reverse("past", args=[project.code])
-    return {"timeline": timeline, "scope": scope, "area": found, "past_url": past_url}
+    return {"timeline": timeline, "scope": scope, "area": found}
 
 
 @project_view()

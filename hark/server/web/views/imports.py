@@ -13,6 +13,7 @@ from hark.common.errors import Forbidden, NotFound
 from hark.common.formats.documents.parsed import READ_AS
 from hark.common.formats.importable import count_skipped
 from hark.server.accounts.actor import Right
+from hark.server.projects.access import list_memberships
 from hark.server.records.reach import reach_of
 from hark.server.repos.actions import linked_repositories
 from hark.server.repos.names import repo_with_key, repos_of
@@ -20,7 +21,7 @@ from hark.server.transfer.archives.restoring import start_restore
 from hark.server.transfer.imports import accepting, questions, receiving
 from hark.server.transfer.imports.models import Batch, Item
 from hark.server.web.forms import RestoreForm
-from hark.server.web.visit import Visit, person, project_view, workspaces_with
+from hark.server.web.visit import Visit, person, project_view
 from hark.server.work.sessions.lifecycle import CallInfo, locate
 
 MAX_ROWS = 100
@@ -50,7 +51,7 @@ def imports(visit: Visit) -> HttpResponse:
     )
     return visit.render(
         "project/imports.html",
-        may_restore=bool(workspaces_with(visit.actor, Right.MANAGE)),
+        may_restore=list_memberships(visit.actor, Right.MANAGE).exists(),
         page=visit.page(batches, 20),
         read_as=READ_AS,
         repos=repos_of(project),
@@ -168,10 +169,10 @@ def _numbers(values: list[str]) -> set[int]:
 
 def restore(request: HttpRequest) -> HttpResponse:
     actor = person(request)
-    workspaces = workspaces_with(actor, Right.MANAGE)
-    if not workspaces:
+    memberships = list_memberships(actor, Right.MANAGE)
+    if not memberships:
         raise Forbidden("Only the owner of a workspace may restore an archive.")
-    form = RestoreForm(request.POST or None, workspaces, request.FILES or None)
+    form = RestoreForm(request.POST or None, memberships, request.FILES or None)
     if form.is_valid():
         with form.showing_refusals():
             data = form.cleaned_data

@@ -123,7 +123,7 @@ def settle_steps(visit: Visit) -> HttpResponse:
             )
         else:
             written = verdicts.edit(actor, step, replace(step.revision.content, parent=""), shown)
-        return RevisionKey(step.pk, written.revision.number)
+        return RevisionKey.of(written.revision)
 
     request = visit.request
     return respond(request, lambda: judge_items(request, settle, verb=verbs[fate], noun="steps"))

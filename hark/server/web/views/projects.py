@@ -9,21 +9,21 @@ from django.views.decorators.http import require_POST
 from hark.server.accounts.actor import Right
 from hark.server.core import clock
 from hark.server.notices import catching_up
-from hark.server.projects.access import get_project, list_projects
+from hark.server.projects.access import get_project, list_memberships, list_projects
 from hark.server.projects.actions import create_project
 from hark.server.records.reading.queries import capped_count
 from hark.server.records.review import curation, inbox
 from hark.server.repos.actions import linked_repositories
 from hark.server.web.forms import ProjectForm, parse_moment
-from hark.server.web.visit import Visit, person, project_view, workspaces_with
+from hark.server.web.visit import Visit, person, project_view
 from hark.server.work.first_steps import first_steps
 from hark.server.work.sessions import presence
 
 
 def projects(request: HttpRequest) -> HttpResponse:
     actor = person(request)
-    workspaces = workspaces_with(actor, Right.REVIEW)
-    form = ProjectForm(request.POST or None, workspaces)
+    memberships = list_memberships(actor, Right.REVIEW)
+    form = ProjectForm(request.POST or None, memberships)
     if form.is_valid():
         with form.showing_refusals():
             data = form.cleaned_data
@@ -34,9 +34,9 @@ def projects(request: HttpRequest) -> HttpResponse:
     context = {
         "projects": [(project, counts.get(project.pk, 0)) for project in reachable],
         "catch_up": catching_up.look(actor, catching_up.followed_by(actor)),
-        "form": form if workspaces else None,
+        "form": form if memberships else None,
         "restoring": list(actor.user.restores.select_related("project")),
-        "may_restore": bool(workspaces_with(actor, Right.MANAGE)),
+        "may_restore": list_memberships(actor, Right.MANAGE).exists(),
     }
     return render(request, "projects.html", context, status=form.status)
 

@@ -84,7 +84,7 @@ def record(visit: Visit, ref: str) -> HttpResponse:
         undoable=verdict
         and RevisionKey(verdict.record_id, verdict.subject or 0, position=verdict.position),
         last_verdict=verdict,
-        workspace_rule=_became(record),
+        workspace_rule=_workspace_successor(record),
         ending=endings_of([record]).get(record.pk),
         use=with_use(Record.objects.filter(pk=record.pk)).get() if record.spec.is_rule else None,
         predecessors=predecessors([record])[record.pk],
@@ -115,7 +115,7 @@ def _undoable(record: Record) -> Change | None:
     return verdict if verdict and verdict.position == record.changed_position else None
 
 
-def _became(record: Record) -> Record | None:
+def _workspace_successor(record: Record) -> Record | None:
     """Return the workspace rule that has taken this one's place."""
     if record.applicability != Applicability.RETIRED or not record.spec.is_rule:
         return None

@@ -16,7 +16,7 @@ from hark.server.records.review import authors, curation, inbox, staleness
 from hark.server.transfer.imports.following import review as following
 from hark.server.transfer.imports.questions import batches_with_questions
 from hark.server.web.outcomes import RevisionKey, judge_ticked
-from hark.server.web.paging import page_number, paged, query_of_the_list
+from hark.server.web.paging import page_number, paged
 from hark.server.web.visit import Visit, person, project_view
 from hark.server.work.sessions.sayings import attach_sayings
 
@@ -57,9 +57,10 @@ def _inbox_context(request: HttpRequest, actor: Actor, projects: list[Project]) 
     is_main_list = not (is_snoozed or is_sent_back)
     sent_back = inbox.sent_back(projects)
     listed = sent_back if is_sent_back else inbox.waiting(actor, projects, snoozed=is_snoozed)
-    page = paged(request, listed.values_list("pk", flat=True), INBOX_PAGE_SIZE)
+    listed_ids = listed.values_list("pk", flat=True)
+    page = paged(request, listed_ids, INBOX_PAGE_SIZE)
     if not page and page.number > 1:  # this page has been cleared, and the rest has not
-        page = page_number(1, listed.values_list("pk", flat=True), INBOX_PAGE_SIZE)
+        page = page_number(1, listed_ids, INBOX_PAGE_SIZE)
     revisions = inbox.read_pending(page)
     by_commit = following.commit_cards(revisions) if is_main_list else {}
     commit_cards = list({card.pk: card for card in by_commit.values()}.values())
@@ -83,7 +84,6 @@ def _inbox_context(request: HttpRequest, actor: Actor, projects: list[Project]) 
         "confirmable": _confirmable(actor, projects) if page and is_main_list else [],
         "stale_rules": stale_rules,
         "current": current,
-        "item_link": _item_link(request),
         "curated": _directive_counts(projects) if page else [],
         "unanswered": batches_with_questions(actor, projects)[:3],
         "is_snoozed": is_snoozed,
@@ -91,12 +91,6 @@ def _inbox_context(request: HttpRequest, actor: Actor, projects: list[Project]) 
         "sent_back": capped_count(sent_back),
         "snoozed": inbox.count_snoozed(actor, projects),
     }
-
-
-def _item_link(request: HttpRequest) -> str:
-    """Return the start of a link to this page, ready for the parameter that names an item."""
-    query = query_of_the_list(request)
-    return f"?{query}&" if query else "?"
 
 
 def _confirmable(actor: Actor, projects: list[Project]) -> list[str]:

@@ -1,20 +1,15 @@
 """A project's settings: its name, trust level, notifications and repositories, and deleting it."""
 
-from contextlib import suppress
 from dataclasses import replace
 
-from django.conf import settings as django_settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from hark.common.errors import Invalid
 from hark.server.accounts.actor import Right
-from hark.server.core.sealing import Unsealable
 from hark.server.notices import webhooks
-from hark.server.notices.models import Webhook
 from hark.server.projects.actions import (
     delete_project,
     rename_project,
@@ -62,20 +57,22 @@ def _settings_page(
     if not (repositories and repositories[0].is_primary):
         repositories.insert(0, Repository(id=project.pk, project=project))
     files = list(project.exported_files.all())
+    may_manage = Right.MANAGE in visit.access.rights
     cards = []
     for repository in repositories:
         form = RepositoryForm.of(repository)
         if isinstance(refused, RepositoryForm) and refused.key == repository.key:
             form = refused
         exported = [file for file in files if file.repo == repository.key]
-        cards.append((repository, form, _forge_webhook(visit, repository), exported))
-    notice = webhooks.get_webhook(project)
+        secret = webhook_secret(visit.actor, repository) if may_manage and repository.forge else ""
+        cards.append((repository, form, secret, exported))
+    notice = webhooks.get_webhook(project) if may_manage else None
     return visit.render(
         "project/settings.html",
         status=refused.status if refused else 200,
         notice=notice,
         notice_form=refused if isinstance(refused, NotificationForm) else NotificationForm(),
-        notice_secret=_signing_secret(visit, notice),
+        notice_secret=notice and webhooks.signing_secret(visit.actor, notice),
         levels=trust_table.LEVELS,
         outcomes=trust_table.OUTCOMES,
         repositories=cards,
@@ -86,10 +83,7 @@ def _settings_page(
 @require_POST
 @project_view(Right.MANAGE)
 def trust(visit: Visit) -> HttpResponse:
-    form = TrustForm(visit.request.POST)
-    if not form.is_valid():
-        raise Invalid("Choose one of the four trust levels.")
-    level = form.cleaned_data["level"]
+    level = TrustForm(visit.request.POST).cleaned_or_refused()["level"]
     set_trust_level(visit.access, level=level)
     return _saved(visit, f"Trust is now {level}. What already awaits review stays there.")
 
@@ -143,20 +137,6 @@ def delete(visit: Visit) -> HttpResponse:
 def _saved(visit: Visit, message: str) -> HttpResponse:
     messages.success(visit.request, message)
     return redirect(return_path(visit.request) or reverse("settings", args=[visit.project.code]))
-
-
-def _signing_secret(visit: Visit, notice: Webhook | None) -> str:
-    with suppress(Unsealable):  # the secret key has changed, which its last error says
-        if notice and Right.MANAGE in visit.access.rights:
-            return webhooks.signing_secret(visit.actor, notice)
-    return ""
-
-
-def _forge_webhook(visit: Visit, repository: Repository) -> dict[str, str] | None:
-    if not (repository.forge and Right.MANAGE in visit.access.rights):
-        return None
-    url = django_settings.HARK_BASE_URL + reverse("webhook", args=[repository.pk])
-    return {"url": url, "secret": webhook_secret(visit.actor, repository)}
 
 
 @require_POST

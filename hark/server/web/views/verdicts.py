@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -16,7 +16,6 @@ from hark.server.records import fields
 from hark.server.records.models import Record
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading import queries
-from hark.server.records.reading.queries import find_workspace_rule
 from hark.server.records.review import (
     conversation,
     inbox,
@@ -84,7 +83,7 @@ def amend(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     texts = {name: data[name] for name in fields.QUICK_EDIT if name in data}
     with inbox.keeping_cards_true(actor, record):
         written = verdicts.amend_text(actor, record, data["shown"], **texts)
-    undo = RevisionKey(record.pk, written.revision.number)
+    undo = RevisionKey.of(written.revision)
     message = f"Accepted {record.ref}, with your changes."
     message += confirmations.consequences(written.record)
     warning = confirmations.directive_warning(record.pending or record.revision, written.revision)
@@ -107,7 +106,7 @@ def request_changes(actor: Actor, record: Record, data: dict[str, Any]) -> Outco
 @verdict_view()
 def answer(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     written = conversation.answer(actor, record, data["shown"], comment=data["comment"])
-    return Outcome(f"Answered {record.ref}.", [RevisionKey(record.pk, written.number)])
+    return Outcome(f"Answered {record.ref}.", [RevisionKey.of(written)])
 
 
 @verdict_view()
@@ -137,7 +136,7 @@ def pin(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 @verdict_view()
 def reaffirm(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     written = staleness.reaffirm(actor, record, data["shown"], review_by=data["review_by"])
-    return Outcome(f"Reaffirmed {record.ref}.", [RevisionKey(record.pk, written.revision.number)])
+    return Outcome(f"Reaffirmed {record.ref}.", [RevisionKey.of(written.revision)])
 
 
 @verdict_view()
@@ -158,8 +157,7 @@ def retire(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
         return Outcome(f"{what}. A reviewer decides.")
     message = f"{record.ref} is {'done' if is_done else 'retired'}."
     return Outcome(
-        message + confirmations.consequences(written.record),
-        [RevisionKey(record.pk, written.revision.number)],
+        message + confirmations.consequences(written.record), [RevisionKey.of(written.revision)]
     )
 
 
@@ -169,7 +167,7 @@ def except_path(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     written = verdicts.except_path(actor, record, data["shown"], path=path, reason=data["reason"])
     if written.revision.state == Acceptance.PROPOSED:
         return Outcome(f"Asked for an exception to {record.ref}. A reviewer decides.")
-    undo = RevisionKey(record.pk, written.revision.number)
+    undo = RevisionKey.of(written.revision)
     return Outcome(f"The checks of {record.ref} now leave out {path}.", [undo])
 
 
@@ -189,17 +187,14 @@ def accept_many(request: HttpRequest) -> HttpResponse:
 def judge_commit(request: HttpRequest) -> HttpResponse:
     """Accept or reject each proposal on a commit's card."""
     posted = request.POST
-    is_rejected = "reject" in posted
+    if "reject" not in posted:
+        accept = partial(following.accept, beside=posted.get("beside", "").split())
+        return judge_ticked(request, accept, verb="Accepted", noun="changes")
 
-    def judge(actor: Actor, record: Record, key: RevisionKey) -> None:
-        if is_rejected:
-            verdicts.reject(actor, record, Shown(key.revision), reason=posted.get("reason", ""))
-        else:
-            beside = posted.get("beside", "").split()
-            following.accept(actor, record, revision=key.revision, beside=beside)
+    def reject(actor: Actor, record: Record, *, revision: int) -> None:
+        verdicts.reject(actor, record, Shown(revision), reason=posted.get("reason", ""))
 
-    verb = "Rejected" if is_rejected else "Accepted"
-    return respond(request, lambda: judge_items(request, judge, verb=verb, noun="changes"))
+    return judge_ticked(request, reject, verb="Rejected", noun="changes")
 
 
 @require_POST
@@ -229,7 +224,7 @@ def undo(request: HttpRequest) -> HttpResponse:
 def share(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     rule, retired = workspace_rules.promote(actor, record, data["shown"])
     message = f"{record.ref} is now {rule.ref}, and applies to all of the workspace's projects."
-    return Outcome(message, [RevisionKey(record.pk, retired.number)], leads_to=rule)
+    return Outcome(message, [RevisionKey.of(retired)], leads_to=rule)
 
 
 @require_POST
@@ -237,7 +232,7 @@ def share(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 def exception(visit: Visit, ref: str) -> HttpResponse:
     """Make an exception to a workspace rule for this project, or end it."""
     posted = visit.request.POST
-    rule = find_workspace_rule(visit.access, ref)
+    rule = queries.find_workspace_rule(visit.access, ref)
     if rule is None:
         raise NotFound("This project's workspace has no such rule.")
 

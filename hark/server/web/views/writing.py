@@ -20,7 +20,7 @@ from hark.server.accounts.actor import Right
 from hark.server.records.checking import trying
 from hark.server.records.fields import QUICK_EDIT, Content
 from hark.server.records.history.past import position_at
-from hark.server.records.kinds import BRIEFED_RULES, KINDS, PERSONAL, RULES, Kind, get_kind
+from hark.server.records.kinds import BRIEFED_RULES, KINDS, PERSONAL, RULES, get_kind
 from hark.server.records.models import Record, Revision
 from hark.server.records.policy import Acceptance
 from hark.server.records.reading import queries
@@ -141,7 +141,7 @@ def edit(visit: Visit, ref: str) -> HttpResponse:
     is_judged = editing.wants_pending and not record.pending
     if old := _outdated_base(form, record, base, even_if_same=is_judged):
         context["action"] = visit.request.path if is_judged else ""
-        return _rebased(visit, form, record.spec, old, base, attrgetter("content"), **context)
+        return _rebased(visit, form, old, base, attrgetter("content"), **context)
     return _page(visit, form, **context)
 
 
@@ -179,7 +179,7 @@ def supersede(visit: Visit, ref: str) -> HttpResponse:
     if saved := _save(visit, form, write):
         return saved
     if seen := _outdated_base(form, old, old.revision):
-        return _rebased(visit, form, old.spec, seen, old.revision, scope_of, **context)
+        return _rebased(visit, form, seen, old.revision, scope_of, **context)
     return _page(visit, form, **context)
 
 
@@ -237,7 +237,6 @@ def _outdated_base(
 def _rebased(
     visit: Visit,
     refused: RecordForm,
-    kind: Kind,
     old: Revision,
     now: Revision,
     initial_of: Callable[[Revision], Content],
@@ -245,7 +244,7 @@ def _rebased(
 ) -> HttpResponse:
     """Show the person's changes on top of the newer text, beside what changed meanwhile."""
     typed = refused.typed_over(initial_of(old))
-    form = RecordForm(None, kind, replace(initial_of(now), **typed), now.number)
+    form = RecordForm(None, refused.kind, replace(initial_of(now), **typed), now.number)
     if "steps" in refused.fields and not context.get("action"):
         form.offer_steps(refused.cleaned_data["steps"])
     meanwhile = {"refusal": refused.non_field_errors()[0], "old": old, "now": now}
