@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from django.db import OperationalError
 
 from hark.server.mcp.reference import reference
 from hark.server.mcp.tools import CORE_TOOLS, TOOLS
@@ -106,6 +107,16 @@ def test_a_call_without_a_token_is_challenged(http, path):
     response = http.post(path, json={}, follow_redirects=False)
     assert response.status_code == 401
     assert response.headers["www-authenticate"].startswith("Bearer")
+
+
+def test_a_token_that_cannot_be_looked_up_is_not_challenged(agent, monkeypatch):
+    def fail(secret):
+        raise OperationalError
+
+    monkeypatch.setattr("hark.server.mcp.auth.authenticate", fail)
+    response = agent.rpc("tools/list")
+    assert (response.status_code, response.headers["Retry-After"]) == (503, "5")
+    assert "database does not answer" in response.json()["detail"]
 
 
 @pytest.mark.parametrize("header", [{"Host": "evil.example"}, {"Origin": "http://evil.example"}])
