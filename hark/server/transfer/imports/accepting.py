@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from hark.common.errors import Conflict, Refusal
 from hark.server.accounts.actor import Actor, Right
@@ -21,7 +21,7 @@ from hark.server.records.reach import reach_of
 from hark.server.records.search.index import counting_together
 from hark.server.records.writing import transitions
 from hark.server.records.writing.shown import Shown, check_shown
-from hark.server.transfer.imports.models import ENDED, Batch, Item
+from hark.server.transfer.imports.models import ENDED, Batch, Item, ItemQuerySet
 
 ITEMS_PER_STEP = 100
 IS_HISTORY = Q(source_status__in=ENDED) | (~Q(successor="") & ~Q(source_status="proposed"))
@@ -91,7 +91,7 @@ GROUPS = [
 ]
 
 
-def visible_items(actor: Actor, batch: Batch) -> QuerySet[Item]:
+def visible_items(actor: Actor, batch: Batch) -> ItemQuerySet:
     is_its_author = (actor.user, actor.service) == (batch.author, batch.service)
     is_own = is_its_author and (batch.is_limited or not actor.only_project)
     items = batch.items.all() if is_own else batch.items.filter(is_personal=False)
@@ -160,7 +160,7 @@ def apply_next_items(batch: Batch) -> bool:
     """Apply the next few ticks, oldest decision first. Return False if none was left."""
     assert batch.accepted_by is not None
     actor = Actor.person(batch.accepted_by)
-    ticked = batch.items.filter(is_ticked=True).order_by(F("date").asc(nulls_first=True), "pk")
+    ticked = batch.items.filter(is_ticked=True).oldest_first()
     first = ticked.first()
     if first is None or first.revision is None:
         return False
@@ -172,11 +172,10 @@ def apply_next_items(batch: Batch) -> bool:
             counting_together(),
         ):
             gate.has_queued_recheck = True  # `tasks.apply` queues one, after the last item
-            history = set(rows.filter(IS_HISTORY).values_list("pk", flat=True))
             beside = _shown_beside(first.revision.project, batch)
             for item in items:
                 try:
-                    apply_item(gate, actor, item, beside, is_history=item.pk in history)
+                    apply_item(gate, actor, item, beside)
                 except Conflict as conflict:
                     rows.filter(pk=item.pk).update(notes=[*item.notes, str(conflict).rstrip(".")])
             rows.update(is_ticked=False)
@@ -193,15 +192,14 @@ def _shown_beside(project: Project, batch: Batch) -> set[str] | None:
     return set(map(str, revisions)) if newer.exists() else None
 
 
-def apply_item(
-    gate: Gate, actor: Actor, item: Item, beside: set[str] | None, *, is_history: bool
-) -> None:
+def apply_item(gate: Gate, actor: Actor, item: Item, beside: set[str] | None) -> None:
     """Accept or file one item. Its revision is read only now, with the gate held."""
     revision = _revision.first(pk=item.revision_id) if item.revision_id else None
     if revision is None or revision.decided_by_id or revision.record.superseded_by_id:
         return
     if revision.state != Acceptance.PROPOSED:
         raise Conflict(f"{revision.record.ref} has changed meanwhile, so this was not accepted.")
+    is_history = item.is_history
     record = revision.record
     record.pending = revision
     if record.revision_id == revision.pk:

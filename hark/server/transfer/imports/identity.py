@@ -97,13 +97,13 @@ def free_key(project: Project, request: WriteRequest) -> str:
     return next(key for key in keys if not records.filter(key=key).exclude(key="").exists())
 
 
-def same_section_elsewhere(project: Project, item: Item, parsed: ParsedRecord) -> Revision | None:
+def same_section_elsewhere(project: Project, item: Item) -> Revision | None:
     """Return this section's revision from an earlier upload that had more of the file's path."""
-    if parsed.form != "instructions" or item.batch.has_full_paths:
+    if item.form != "instructions" or item.batch.has_full_paths:
         return None
     same = project.revisions.filter(
         record__key__endswith=f"/{item.key}",
-        original__fingerprint__startswith=text_part(fingerprint_of(parsed)),
+        original__fingerprint__startswith=text_part(fingerprint_of(item.parsed)),
     )
     return same.order_by("-number").first()
 
@@ -149,7 +149,7 @@ def keep_secrets_erased(item: Item) -> None:
     """Take out of the item each secret that was erased from its file's earlier versions."""
     records = [*item.namesakes, *filter(None, [item.updates_id])]
     earlier = Original.objects.filter(revision__record__in=records, text__contains=ERASED)
-    parsed = ParsedRecord(**item.found)
+    parsed = item.parsed
     for original in earlier if records else []:
         if original.fingerprint == fingerprint_of(parsed):
             return

@@ -8,6 +8,7 @@ from django.db.models import Exists, F, OuterRef
 from hark.common.formats.documents.links import successors
 from hark.common.formats.documents.parsed import ParsedRecord
 from hark.common.formats.documents.places import in_number_order
+from hark.server.core.fast import iterate
 from hark.server.records.models import Applicability
 from hark.server.transfer.imports.models import Batch, Item
 from hark.server.transfer.imports.sources import identify
@@ -16,12 +17,16 @@ _COLUMNS = ("path", "anchor", "source_status", "superseded_by", "supersedes")
 
 
 def link(batch: Batch) -> None:
+    """Give each item its record, its rank and its successor, unless an earlier run has."""
+    if batch.is_linked:
+        return
     decisions = Item.objects.filter(
         batch__project=batch.project, batch__repo=batch.repo, form="decision"
-    ).exclude(key="")
-    earlier = decisions.exclude(revision=None).defer("found")
-    in_batch = {item.name: item for item in decisions.filter(batch=batch).defer("found")}
-    by_key = {item.key: item for item in [*earlier.iterator(), *in_batch.values()]}
+    )
+    decisions = decisions.exclude(key="").defer("found")
+    earlier = iterate(decisions.exclude(revision=None))
+    in_batch = {item.name: item for item in iterate(decisions.filter(batch=batch))}
+    by_key = {item.key: item for item in [*earlier, *in_batch.values()]}
     newest = {item.name: item for item in by_key.values()} | in_batch  # each under its last path
     links = successors([_as_parsed(item) for item in newest.values()])
     links |= _logs_to_split(newest, in_batch)
@@ -30,13 +35,9 @@ def link(batch: Batch) -> None:
     )
     with transaction.atomic():
         twins = batch.items.filter(Exists(earlier_duplicate)).exclude(key="")
-        # Two files of one upload may well have the same name.
-        (twins if batch.has_full_paths else twins.filter(form="record")).update(
-            outcome=Item.Outcome.SKIPPED,
-            notes=["an earlier entry has the same id or path"],
-            found=None,
-            key="",
-        )
+        if not batch.has_full_paths:  # two files of one upload may well have the same name
+            twins = twins.filter(form="record")
+        twins.skip("an earlier entry has the same id or path")
         if batch.way != Batch.Way.COMMIT:  # where git has said which file is which
             identify(batch)
         _rank(list(in_batch.values()))

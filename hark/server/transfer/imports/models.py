@@ -1,9 +1,11 @@
 import uuid
 from datetime import timedelta
+from typing import Self
 
 from django.db import models
 from django.urls import reverse
 
+from hark.common.formats.documents.parsed import ParsedRecord
 from hark.server.accounts.actor import Actor
 from hark.server.accounts.models import User
 from hark.server.core import clock
@@ -79,6 +81,15 @@ class Batch(models.Model):
         )
 
 
+class ItemQuerySet(models.QuerySet["Item"]):
+    def oldest_first(self) -> Self:
+        """Order decisions as a verdict applies them, each before the one that supersedes it."""
+        return self.order_by(models.F("date").asc(nulls_first=True), "pk")
+
+    def skip(self, reason: str) -> None:
+        self.update(outcome=Item.Outcome.SKIPPED, notes=[reason], found=None, key="")
+
+
 class Item(models.Model):
     """One record that a file held, or one reason why a file gave none."""
 
@@ -124,6 +135,8 @@ class Item(models.Model):
     doubt = models.CharField(max_length=10, choices=Doubt, blank=True)
     rank = models.PositiveIntegerField(default=0)  # decisions are numbered in their files' order
 
+    objects = ItemQuerySet.as_manager()
+
     class Meta:
         ordering = ["id"]
         indexes = [
@@ -132,6 +145,10 @@ class Item(models.Model):
             models.Index(fields=["batch", "successor"], name="item_by_successor"),
             models.Index(fields=["batch"], condition=models.Q(outcome="held"), name="item_held"),
         ]
+
+    @property
+    def parsed(self) -> ParsedRecord:
+        return ParsedRecord(**self.found)
 
     @property
     def is_history(self) -> bool:

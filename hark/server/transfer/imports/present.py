@@ -1,14 +1,25 @@
 """Present a batch as JSON."""
 
+from collections.abc import Iterator
+
 from django.conf import settings
+from django.db.models import QuerySet
 from typing_extensions import TypedDict
 
 from hark.server.accounts.actor import Actor
-from hark.server.records.models import Record, Revision
+from hark.server.core.fast import iterate
+from hark.server.records.models import Record
 from hark.server.transfer.imports.accepting import visible_items
 from hark.server.transfer.imports.models import Batch, Item
 from hark.server.transfer.imports.questions import Question, questions
 from hark.server.transfer.imports.sources import earlier_files
+
+# All that `_json` reads. A batch may list thousands of records, whose texts it does not show.
+_COLUMNS = [
+    *("path", "source_status", "date", "successor", "is_personal", "notes", "outcome"),
+    *("revision__title", "revision__record__kind", "revision__record__number"),
+    *("revision__record__is_personal", "revision__record__is_workspace_wide"),
+]
 
 
 class ItemJSON(TypedDict):
@@ -43,25 +54,28 @@ class BatchJSON(TypedDict):
 def batch_json(actor: Actor, batch: Batch) -> BatchJSON:
     """Return the batch. While Hark is at work, its lists are empty and `waiting` counts down."""
     items = visible_items(actor, batch)
-    listed = items.none() if batch.is_at_work else items
-    written = listed.exclude(revision=None).select_related("revision__record")
-    written = written.defer("revision__body", "revision__rationale")
     is_opening = batch.way == Batch.Way.CHECKOUT and batch.is_at_work and not batch.files
     return BatchJSON(
         batch=str(batch.pk),
         state=batch.state,
         url=settings.HARK_BASE_URL + batch.get_absolute_url(),
         waiting=items.filter(outcome=Item.Outcome.WAITING).count(),
-        items=[
-            *(_item(item, item.revision) for item in written.iterator(200) if item.revision),
-            *map(_unsure, questions(listed)),
-        ],
-        skipped=[
-            SkippedJSON(path=item.path, reason="; ".join(item.notes))
-            for item in listed.filter(outcome=Item.Outcome.SKIPPED)
-        ],
+        items=[] if batch.is_at_work else [*_written(items), *map(_unsure, questions(items))],
+        skipped=[] if batch.is_at_work else _skipped(items),
         earlier_files=earlier_files(batch) if is_opening else [],
     )
+
+
+def _written(items: QuerySet[Item]) -> Iterator[ItemJSON]:
+    written = items.exclude(revision=None).select_related("revision__record")
+    for item in iterate(written.only(*_COLUMNS)):
+        if revision := item.revision:
+            yield _json(item, revision.record, revision.record.kind, revision.title, item.notes)
+
+
+def _skipped(items: QuerySet[Item]) -> list[SkippedJSON]:
+    rows = items.filter(outcome=Item.Outcome.SKIPPED).values_list("path", "notes")
+    return [SkippedJSON(path=path, reason="; ".join(notes)) for path, notes in rows]
 
 
 def _unsure(question: Question) -> ItemJSON:
@@ -71,10 +85,6 @@ def _unsure(question: Question) -> ItemJSON:
     warning = f"it may update {refs}, or be new" if refs else "the record of its name has gone"
     first = next(iter(question.namesakes), None)
     return _json(item, first, question.kind, question.content.title, [*item.notes, warning])
-
-
-def _item(item: Item, revision: Revision) -> ItemJSON:
-    return _json(item, revision.record, revision.record.kind, revision.title, item.notes)
 
 
 def _json(item: Item, record: Record | None, kind: str, title: str, notes: list[str]) -> ItemJSON:

@@ -35,7 +35,7 @@ class Question(NamedTuple):
 def questions(items: QuerySet[Item], limit: int | None = None) -> Iterator[Question]:
     unsure = items.filter(outcome=Item.Outcome.UNSURE).defer(None).order_by("rank", "pk")
     for item in unsure[:limit].iterator(50):
-        request = writing.write_request(item.batch, item)
+        request = writing.write_request(item)
         yield Question(item, request.kind.name, request.content, list(_namesakes(item)))
 
 
@@ -61,8 +61,7 @@ def answer(actor: Actor, batch: Batch, answers: Mapping[int, str]) -> list[int]:
         row = unsure.filter(pk=item.pk)
         chosen = {_answer_for(record): record for record in _namesakes(item)}.get(answers[item.pk])
         if answers[item.pk] == LEAVE_OUT:
-            notes = [f"{actor.user} left it out"]
-            row.update(outcome=Item.Outcome.SKIPPED, found=None, key="", notes=notes)
+            row.skip(f"{actor.user} left it out")
         elif answers[item.pk] != NEW and (obstacle := _why_not_update(batch, chosen)):
             row.update(notes=list(dict.fromkeys([*item.notes, obstacle])))
         else:

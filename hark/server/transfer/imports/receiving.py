@@ -1,7 +1,7 @@
 """Take in files for a batch. They are read and scrubbed here, and become candidates in a job."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
 from uuid import UUID
@@ -18,6 +18,7 @@ from hark.common.text.plain import excerpt, one_line
 from hark.common.text.secrets import scrub
 from hark.server.accounts.actor import Actor, Right
 from hark.server.core import clock
+from hark.server.core.fast import insert, inserting_together
 from hark.server.core.jobs.names import Task
 from hark.server.core.jobs.outbox import enqueue
 from hark.server.projects.access import Access, access_to, find_memory, list_with_workspace_rules
@@ -52,15 +53,15 @@ def start_batch(
 ) -> Batch:
     """Begin a batch. `origin` tells apart unlinked checkouts, which all count as the primary."""
     if access.actor.is_person:
-        batch = _new_batch(access, Batch.Way.UPLOAD)
+        batch = new_batch(access, Batch.Way.UPLOAD)
     else:
-        batch = _new_batch(access, Batch.Way.CHECKOUT, origin)
+        batch = new_batch(access, Batch.Way.CHECKOUT, origin)
     return add_part(access.actor, batch, files, skipped, more=more, read_as=read_as, gone=gone)
 
 
 def import_held_file(access: Access, name: str, content: bytes) -> Batch:
     """Import someone else's text from the place of a file that Hark exports."""
-    batch = _new_batch(access, Batch.Way.REPOSITORY)
+    batch = new_batch(access, Batch.Way.REPOSITORY)
     file = for_import(name, content)
     with transaction.atomic():
         add_part(access.actor, batch, [file], [], more=False)
@@ -83,10 +84,10 @@ def add_part(
     is_its_author = (batch.author, batch.service) == (actor.user, actor.service)
     if not is_its_author or batch.by_agent == actor.is_person:
         raise Conflict("Only whoever began an import can add to it.")
-    count = len({path for path, _ in [*files, *skipped]})
-    if batch.files + count > limits.IMPORTED_FILES:
+    paths = dict.fromkeys(path for path, _ in [*files, *skipped])
+    if batch.files + len(paths) > limits.IMPORTED_FILES:
         raise Invalid(f"One import takes at most {limits.IMPORTED_FILES:,} files.", field="files")
-    for path in [*(path for path, _ in [*files, *skipped]), *gone]:
+    for path in [*paths, *gone]:
         limits.clean_name("path", path, limits.PATH)
     limits.check_text("reason", "".join(reason for _, reason in skipped))
     items = read_items(batch, files, skipped, read_as) + gone_items(batch, gone)
@@ -95,9 +96,10 @@ def add_part(
             batch.save()
         receiving = Batch.objects.filter(pk=batch.pk, state=Batch.State.RECEIVING)
         state = Batch.State.RECEIVING if more else Batch.State.READING
-        if not receiving.update(state=state, files=F("files") + count, received_at=clock.now()):
+        count = F("files") + len(paths)
+        if not receiving.update(state=state, files=count, received_at=clock.now()):
             raise Conflict("This import has had its last part.")
-        Item.objects.bulk_create(items, batch_size=200)
+        save_items(items)
         if not more:
             enqueue(Task.WRITE_BATCH, batch.pk)
     batch.refresh_from_db()
@@ -106,7 +108,8 @@ def add_part(
 
 def import_repository(access: Access) -> Batch:
     """Import what the default branch holds in the usual places."""
-    batch = _new_batch(access, Batch.Way.REPOSITORY)
+    access.require(Right.PROPOSE)
+    batch = new_batch(access, Batch.Way.REPOSITORY)
     if refresh(access.project, access.repo) is None:
         raise Conflict("This project has no linked repository.")
     with transaction.atomic():
@@ -124,8 +127,14 @@ def read_items(
         path = scrub(one_line(path)).text.replace("\\", "/").removeprefix("./")
         records, reasons = read_file(path, data, read_as)
         items += [_skipped(batch, path, reason) for reason in reasons]
-        items += staged(batch, map(without_secrets, records), has_erasures)
+        items += [staged(batch, without_secrets(parsed), has_erasures) for parsed in records]
     return items
+
+
+def save_items(items: Iterable[Item]) -> None:
+    with transaction.atomic(), inserting_together():
+        for item in items:
+            insert(item)
 
 
 def gone_items(batch: Batch, paths: Sequence[str]) -> list[Item]:
@@ -137,9 +146,8 @@ def gone_items(batch: Batch, paths: Sequence[str]) -> list[Item]:
     return [Item(batch=batch, path=path, outcome=Item.Outcome.GONE) for path in sorted(unnoted)]
 
 
-def _new_batch(access: Access, way: Batch.Way, origin: str = "") -> Batch:
+def new_batch(access: Access, way: Batch.Way, origin: str = "") -> Batch:
     actor = access.actor
-    access.require(Right.PROPOSE)
     return Batch(
         project=access.project,
         author=actor.user,
@@ -167,37 +175,31 @@ def _skipped(batch: Batch, path: str, reason: str, *, is_personal: bool = False)
 
 
 def staged(
-    batch: Batch,
-    records: Iterable[ParsedRecord],
-    has_erasures: Callable[[Project], bool] = has_erased,
-) -> Iterator[Item]:
-    """Yield an item for each record, which must have been through `without_secrets`."""
-    for parsed in records:
-        if parsed.personal and batch.service:
-            yield _skipped(batch, parsed.path, "a service has no personal memory", is_personal=True)
-            continue
-        home = find_memory(batch.actor) if parsed.personal else batch.project
-        # Before staging, or its bytes would be back
-        if home and has_erasures(home) and is_erased(home, parsed):
-            yield _skipped(batch, path_of_erased(parsed), ERASED, is_personal=bool(parsed.personal))
-            continue
-        if mark_of(batch.project_id) in parsed.original[:300]:
-            yield _skipped(batch, parsed.path, "it was exported from this project")
-            continue
-        yield Item(
-            batch=batch,
-            path=parsed.path,
-            anchor=parsed.anchor,
-            key=key_of(parsed, batch),
-            form=parsed.form,
-            is_personal=bool(parsed.personal),
-            source_status=parsed.source_status,
-            date=parsed.date,
-            notes=parsed.warnings,
-            superseded_by=parsed.superseded_by,
-            supersedes=parsed.supersedes,
-            found=vars(parsed) | {"date": None},
-        )
+    batch: Batch, parsed: ParsedRecord, has_erasures: Callable[[Project], bool] = has_erased
+) -> Item:
+    """Return the item for a record, which must have been through `without_secrets`."""
+    if parsed.personal and batch.service:
+        return _skipped(batch, parsed.path, "a service has no personal memory", is_personal=True)
+    home = find_memory(batch.actor) if parsed.personal else batch.project
+    # Before staging, or its bytes would be back
+    if home and has_erasures(home) and is_erased(home, parsed):
+        return _skipped(batch, path_of_erased(parsed), ERASED, is_personal=bool(parsed.personal))
+    if mark_of(batch.project_id) in parsed.original[:300]:
+        return _skipped(batch, parsed.path, "it was exported from this project")
+    return Item(
+        batch=batch,
+        path=parsed.path,
+        anchor=parsed.anchor,
+        key=key_of(parsed, batch),
+        form=parsed.form,
+        is_personal=bool(parsed.personal),
+        source_status=parsed.source_status,
+        date=parsed.date,
+        notes=parsed.warnings,
+        superseded_by=parsed.superseded_by,
+        supersedes=parsed.supersedes,
+        found=vars(parsed) | {"date": None},
+    )
 
 
 def without_secrets(parsed: ParsedRecord) -> ParsedRecord:

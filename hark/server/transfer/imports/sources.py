@@ -53,10 +53,10 @@ def identify(batch: Batch) -> None:
     """Give each staged item the record that it updates, or else its namesakes."""
     staged = batch.items.filter(outcome=Item.Outcome.WAITING).exclude(form="record").defer("found")
     for project in filter(None, [batch.project, find_memory(batch.actor)]):
-        items = list(staged.filter(is_personal=project.is_personal))
-        sources = _sources(project, batch) if items else []
-        if not sources:
+        of_the_project = staged.filter(is_personal=project.is_personal)
+        if not (of_the_project.exists() and (sources := _sources(project, batch))):
             continue
+        items = list(of_the_project)
         without_a_file = {} if project.is_personal else records_without_a_file(batch)
         index = _SourceIndex(batch, sources, items, without_a_file.values())
         for item in items:
@@ -138,12 +138,12 @@ class _SourceIndex:
         for source in gone:
             for trait in traits_of(source.form, source.path):
                 self.gone[trait].append(source)
+        # A record whose own file is in the batch is no other file's.
         if batch.has_full_paths:
             self._find_homes(items)
-        names = {(item.path, item.anchor) for item in items}
-        # A record whose own file is in the batch is no other file's.
-        self.present = {item.updates_id for item in items if item.updates_id}
-        if not batch.has_full_paths:
+            self.present = {item.updates_id for item in items if item.updates_id}
+        else:
+            names = {(item.path, item.anchor) for item in items}
             self.present = {
                 source.record for source in sources if (source.path, source.anchor) in names
             }
@@ -269,7 +269,7 @@ def traits_of(form: str, path: str) -> list[tuple[str, ...]]:
 
 def _alike(records: list[UUID], item: Item) -> list[UUID]:
     texts = Record.objects.filter(pk__in=records).values_list("pk", "revision__body")
-    return [record for record, text in texts if _is_alike(text, item.found["body"])]
+    return [record for record, text in texts if _is_alike(text, item.parsed.body)]
 
 
 def _match_sections(items: list[Item], homes: list[Source]) -> None:

@@ -25,7 +25,7 @@ from hark.server.transfer.imports import (
     writing,
 )
 from hark.server.transfer.imports.following.job import follow_files
-from hark.server.transfer.imports.models import Batch, Item
+from hark.server.transfer.imports.models import Batch
 
 FILES_PER_STEP = 20
 NO_PLAIN_FILE = "it is a link, or else no plain file on the default branch, and is not followed"
@@ -44,7 +44,7 @@ def read_repository(batch_id: str) -> None:
                 _read_branch(batch, Branch(repository))
         except GitError:
             skip = (".", "the repository cannot be read")
-            Item.objects.bulk_create(receiving.read_items(batch, [], [skip]))
+            receiving.save_items(receiving.read_items(batch, [], [skip]))
         with transaction.atomic():
             Batch.objects.filter(pk=batch_id).update(state=Batch.State.READING)
             enqueue(Task.WRITE_BATCH, batch_id)
@@ -62,24 +62,23 @@ def _read_branch(batch: Batch, branch: Branch) -> None:
             skipped = [(f"{more:,} more files", f"one import takes {limits.IMPORTED_FILES:,}")]
         items = receiving.read_items(batch, files, skipped)
         with transaction.atomic():
-            Item.objects.bulk_create(items)
+            receiving.save_items(items)
             batch.files += len(step_paths)
             batch.save(update_fields=["files"])
         return bool(step_paths)
 
     run_in_steps(read_next_files)
     gone = [path for path in sources.earlier_files(batch) if path not in branch.sizes]
-    Item.objects.bulk_create(receiving.gone_items(batch, gone), batch_size=200)
+    receiving.save_items(receiving.gone_items(batch, gone))
     unread = sorted(branch.files.difference(branch.sizes, gone))
     links = [(path, NO_PLAIN_FILE) for path in unread if may_lead_to_a_usual_place(path)]
-    Item.objects.bulk_create(receiving.read_items(batch, [], links), batch_size=200)
+    receiving.save_items(receiving.read_items(batch, [], links))
 
 
 def write(batch_id: str) -> None:
     batches = Batch.objects.filter(pk=batch_id, state=Batch.State.READING)
     if batch := batches.first():
-        if not batch.is_linked:
-            linking.link(batch)
+        linking.link(batch)
         run_in_steps(lambda: writing.write_next_items(batch))
         instruction_files.forget_removed_sections(batch)
         gone_files.name_those_left_in_force(batch)

@@ -6,11 +6,10 @@ Any sign that `writing` would follow up sends an item the slow way.
 from collections import Counter
 from collections.abc import Mapping
 
-from hark.common.formats.documents.parsed import ParsedRecord
 from hark.server.projects.models import Project
 from hark.server.records.models import Original
 from hark.server.records.writing.request import ValidatedWrite
-from hark.server.transfer.imports.identity import fingerprint_of, has_erased
+from hark.server.transfer.imports.identity import has_erased
 from hark.server.transfer.imports.models import Item
 
 
@@ -41,6 +40,7 @@ def unknown_decisions(project: Project, writes: Mapping[Item, ValidatedWrite]) -
 
 
 def _signs(item: Item, validated: ValidatedWrite) -> tuple[str, str, str]:
-    content = validated.request.content
-    text = content.fingerprint("decision", False, None)
-    return item.key, text, fingerprint_of(ParsedRecord(**item.found))
+    request = validated.request
+    assert request.imported is not None
+    text = request.content.fingerprint("decision", False, None)
+    return item.key, text, request.imported.original.fingerprint

@@ -14,13 +14,16 @@ from hark.common.errors import Conflict, Erased, Invalid, Refusal
 from hark.common.formats.documents.parsed import ParsedRecord
 from hark.server.accounts.actor import Right
 from hark.server.core.fast import update
-from hark.server.projects.access import access_to
+from hark.server.projects.access import Access, access_to
 from hark.server.projects.actions import open_memory
 from hark.server.projects.models import Project
 from hark.server.records.fields import FIELDS, Content
 from hark.server.records.kinds import KINDS, PERSONAL, Kind
 from hark.server.records.models import Applicability, Original, Record, Revision, Unjudged
 from hark.server.records.policy import Acceptance
+from hark.server.records.reach import reach_of
+from hark.server.records.search.finding import SharedReads, constraints_position
+from hark.server.records.search.ranking import WordCounts
 from hark.server.records.writing.edits import inheriting
 from hark.server.records.writing.request import (
     Imported,
@@ -38,7 +41,8 @@ from hark.server.transfer.imports.receiving import ERASED
 from hark.server.transfer.imports.sources import MAX_NAMESAKES
 from hark.server.transfer.imports.unknown import unknown_decisions
 
-Write = Callable[[Writer, Item, ValidatedWrite], None]
+# Each takes the record that the item is a version of, if it has one, and sets the item's outcome.
+Write = Callable[[Writer, Item, ValidatedWrite, Record | None], None]
 
 ITEMS_PER_STEP = 50
 _CONTENT = TypeAdapter(Content)
@@ -55,15 +59,8 @@ def write_next_items(batch: Batch, *, write: Write | None = None) -> bool:
     access = access_to(actor, open_memory(actor) if first.is_personal else batch.project)
     if batch.names_its_repo and not first.is_personal:
         access = replace(access, repo=batch.repo)
-    validated = {}
     try:
-        for item in items:
-            try:
-                if access.project.erased_position:
-                    identity.keep_secrets_erased(item)
-                validated[item] = validate_write(access, write_request(batch, item))
-            except Invalid as problem:
-                _skip(item, problem)
+        validated = _validated(access, items)
         with access.gate(Right.PROPOSE) as gate:
             writer = Writer(gate, access, Origin(commit=batch.commit))
             rows = waiting.filter(pk__in=[item.pk for item in validated])
@@ -81,56 +78,74 @@ def write_next_items(batch: Batch, *, write: Write | None = None) -> bool:
     return True
 
 
+def _validated(access: Access, items: list[Item]) -> dict[Item, ValidatedWrite]:
+    project = access.project
+    shared = SharedReads(constraints_position(project), WordCounts(reach_of(project).projects))
+    validated = {}
+    for item in items:
+        try:
+            if project.erased_position:
+                identity.keep_secrets_erased(item)
+            validated[item] = validate_write(access, write_request(item), shared)
+        except Invalid as problem:
+            _skip(item, problem)
+    return validated
+
+
 def _write_new(writer: Writer, writes: dict[Item, tuple[ValidatedWrite, str]]) -> None:
     for item, written in zip(writes, writer.write_new([*writes.values()]), strict=True):
         item.revision = written.revision
         item.outcome = Item.Outcome.NEW
         item.found = None
-        update(item)
+        update(item, only=["revision_id", "outcome", "found"])
 
 
 def _write_each(writer: Writer, writes: dict[Item, ValidatedWrite], write: Write) -> None:
     for item, validated in writes.items():
         try:
             with transaction.atomic():
-                write(writer, item, validated)
+                _write_one(writer, item, validated, write)
         except (Invalid, Conflict) as problem:
             _skip(item, problem)
 
 
-def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
-    project = writer.project
-    parsed = ParsedRecord(**item.found)
-    request = validated.request
-    record = identity.record_with_id(project, request) if parsed.form == "record" else item.updates
-    if identity.is_erased(project, parsed) or (record and record.is_erased):
+def _write_one(writer: Writer, item: Item, validated: ValidatedWrite, write: Write) -> None:
+    parsed = item.parsed
+    record = item.updates
+    if parsed.form == "record":
+        record = identity.record_with_id(writer.project, validated.request)
+    if identity.is_erased(writer.project, parsed) or (record and record.is_erased):
         raise Erased(ERASED)
+    write(writer, item, validated, record)
+    if item.revision:  # or else it waits for an answer, or for a verdict on another proposal
+        key = item.revision.record.key
+        if key and key != item.key and parsed.form != "record":
+            item.batch.items.filter(successor=item.key).update(successor=key)
+            item.key = key
+        instruction_files.save_statement(parsed, item.revision, item.batch.repo)
+        item.found = None
+    # Not its successor, which an earlier item of this step may have corrected
+    item.save(update_fields=["outcome", "revision", "namesakes", "key", "found", "doubt", "notes"])
+
+
+def _write(writer: Writer, item: Item, validated: ValidatedWrite, record: Record | None) -> None:
+    """Write a file that someone sent. Where it may update a record, a person is asked first."""
     if record:
         _write_version(writer, item, validated, record)
+        return
+    request = validated.request
+    namesakes = _namesakes(writer.project, item, request)
+    if same := saying_the_same(writer.project, item, request, only_newest=bool(namesakes)):
+        item.revision, item.outcome = same, Item.Outcome.UNCHANGED
+    elif namesakes and not item.is_answered:
+        item.namesakes = [str(namesake.pk) for namesake in namesakes]
+        item.outcome = Item.Outcome.UNSURE
     else:
-        namesakes = _namesakes(project, item, request)
-        if same := saying_the_same(project, item, request, only_newest=bool(namesakes)):
-            item.revision = same
-            item.outcome = Item.Outcome.UNCHANGED
-        elif namesakes and not item.is_answered:
-            item.namesakes = [str(namesake.pk) for namesake in namesakes]
-            item.outcome = Item.Outcome.UNSURE
-            item.save()
-            return
-        else:
-            write_unknown(writer, item, validated)
-    assert item.revision is not None
-    key = item.revision.record.key
-    if key and key != item.key and parsed.form != "record":
-        item.batch.items.filter(successor=item.key).update(successor=key)
-        item.key = key
-    instruction_files.save_statement(parsed, item.revision, item.batch.repo)
-    item.found = None
-    item.save()
+        write_unknown(writer, item, validated)
 
 
 def _write_version(writer: Writer, item: Item, validated: ValidatedWrite, record: Record) -> None:
-    parsed = ParsedRecord(**item.found)
+    parsed = item.parsed
     last = _imports_of(record).first()
     is_same = last and last.fingerprint in identity.fingerprints_of(parsed)
     unchanged = last.revision if last and is_same else identity.exported_revision(record, parsed)
@@ -211,8 +226,7 @@ def saying_the_same(
 
     An earlier version does not count where the file may be going back to it.
     """
-    parsed = ParsedRecord(**item.found)
-    fingerprints = identity.fingerprints_of(parsed)
+    fingerprints = identity.fingerprints_of(item.parsed)
     same = Original.objects.filter(fingerprint__in=fingerprints, revision__project=project)
     same = same.filter(revision__record__tied_to=request.tied_to)
     if request.content.scope_repos:
@@ -226,7 +240,7 @@ def saying_the_same(
             record__revision=F("pk"), record__applicability=Applicability.CURRENT
         )
         return in_force.first()
-    return identity.same_section_elsewhere(project, item, parsed)
+    return identity.same_section_elsewhere(project, item)
 
 
 def as_version_of(record: Record, content: Content) -> Content:
@@ -262,8 +276,8 @@ def predecessor(item: Item, project: Project, kind: Kind) -> Record | None:
     return None
 
 
-def write_request(batch: Batch, item: Item) -> WriteRequest:
-    parsed = ParsedRecord(**item.found)
+def write_request(item: Item) -> WriteRequest:
+    batch, parsed = item.batch, item.parsed
     kind = KINDS.get(parsed.kind, KINDS["note"])
     if parsed.personal and kind.name not in PERSONAL:
         kind = KINDS["preference" if kind.is_rule else "note"]
@@ -313,8 +327,6 @@ def _content(parsed: ParsedRecord) -> Content:
 def _skip(item: Item, problem: Refusal) -> None:
     waiting = Item.objects.filter(pk=item.pk, outcome=Item.Outcome.WAITING)
     if isinstance(problem, Erased):
-        path = identity.path_of_erased(ParsedRecord(**item.found))
+        path = identity.path_of_erased(item.parsed)
         waiting.update(path=path, successor="", superseded_by="", supersedes=[])
-    waiting.update(
-        outcome=Item.Outcome.SKIPPED, notes=[str(problem).rstrip(".")], found=None, key=""
-    )
+    waiting.skip(str(problem).rstrip("."))

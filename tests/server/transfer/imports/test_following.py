@@ -168,6 +168,19 @@ def test_a_supersession_becomes_history_from_either_page(owner, agent, merge):
     assert "Java" not in str(in_force())
 
 
+def test_a_decision_that_returns_is_the_successor_of_the_one_that_had_replaced_it(
+    owner, agent, merge
+):
+    go = "docs/adr/0002-go.md"
+    merge({JAVA: adr("Language", "Superseded by [2](0002-go.md)"), go: adr("Go")})
+    owner.open("review/").press("Accept all 2")
+
+    merge({JAVA: FILES[JAVA], go: adr("Go", "Superseded by [1](0001-language.md)")})
+    owner.open("records/D-2/").press("Accept")
+
+    assert agent.read("D-2")["superseded_by_ref"] == "D-3"
+
+
 def test_what_changes_no_rule_proposes_nothing(owner, merge, repo):
     owner.write("convention", "Name things plainly")
     exported(repo)

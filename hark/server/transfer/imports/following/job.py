@@ -19,7 +19,7 @@ from hark.server.repos.actions import linked_repositories
 from hark.server.repos.git import GitError, LoggedCommit
 from hark.server.repos.models import Repository
 from hark.server.repos.tree import Branch
-from hark.server.transfer.imports import instruction_files
+from hark.server.transfer.imports import instruction_files, receiving
 from hark.server.transfer.imports.following import proposing, staging
 from hark.server.transfer.imports.following.steps import Step, steps_to
 from hark.server.transfer.imports.models import Batch, Item
@@ -86,7 +86,7 @@ def _take(step: Step, branch: Branch) -> None:
     with transaction.atomic():
         if items:
             batch.save()
-            Item.objects.bulk_create(items, batch_size=200)
+            receiving.save_items(items)
         _note_followed(step.repository, step.after)
     if items:
         proposing.write_batch(batch)

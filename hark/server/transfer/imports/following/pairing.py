@@ -19,8 +19,8 @@ class Pair(NamedTuple):
     new: ParsedRecord | None
 
     @property
-    def is_unchanged(self) -> bool:
-        return bool(self.old and self.new and _whole(self.old) == _whole(self.new))
+    def is_changed(self) -> bool:
+        return not (self.old and self.new) or _whole(self.old) != _whole(self.new)
 
 
 def _whole(section: ParsedRecord) -> object:

@@ -4,8 +4,6 @@ from dataclasses import replace
 
 from django.db.models import Q
 
-from hark.common.errors import Erased
-from hark.common.formats.documents.parsed import ParsedRecord
 from hark.server.accounts.actor import Right
 from hark.server.core.jobs.steps import run_in_steps
 from hark.server.core.ledger.gate import Gate
@@ -17,56 +15,44 @@ from hark.server.records.writing.edits import inheriting, retirement
 from hark.server.records.writing.request import Origin, ValidatedWrite, validate_write
 from hark.server.records.writing.saving import note_source_changed
 from hark.server.records.writing.writer import Writer
-from hark.server.transfer.imports import doubts, identity, instruction_files, linking, writing
+from hark.server.transfer.imports import doubts, linking, writing
 from hark.server.transfer.imports.models import ENDED, Batch, Item
-from hark.server.transfer.imports.receiving import ERASED
 
 
 def write_batch(batch: Batch) -> None:
-    if not batch.is_linked:
-        linking.link(batch)
+    linking.link(batch)
     run_in_steps(lambda: _write_next_removal(batch))
     run_in_steps(lambda: writing.write_next_items(batch, write=_write))
     doubts.mark(batch)
     Batch.objects.filter(pk=batch.pk).update(state=Batch.State.READY)
 
 
-def _write(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
-    parsed = ParsedRecord(**item.found)
-    record = writer.project.records.filter(pk=item.updates_id).first() if item.updates_id else None
-    if identity.is_erased(writer.project, parsed) or (record and record.is_erased):
-        raise Erased(ERASED)
-    if record is None:
-        request = validated.request
-        twin = writing.saying_the_same(writer.project, item, request, only_newest=True)
-        if twin and not item.is_answered:
-            item.revision, item.outcome = twin, Item.Outcome.UNCHANGED
-        else:
-            writing.write_unknown(writer, item, validated)
-    elif not _write_version(writer, item, validated, record):
+def _write(writer: Writer, item: Item, validated: ValidatedWrite, record: Record | None) -> None:
+    if record:
+        _write_version(writer, item, validated, record)
         return
-    assert item.revision is not None
-    instruction_files.save_statement(parsed, item.revision, item.batch.repo)
-    item.key = item.revision.record.key
-    item.found = None
-    item.save()
+    twin = writing.saying_the_same(writer.project, item, validated.request, only_newest=True)
+    if twin and not item.is_answered:
+        item.revision, item.outcome = twin, Item.Outcome.UNCHANGED
+    else:
+        writing.write_unknown(writer, item, validated)
 
 
-def _write_version(writer: Writer, item: Item, validated: ValidatedWrite, record: Record) -> bool:
-    """Propose the new text, or withdraw what a revert has undone. Return False if it must wait."""
+def _write_version(writer: Writer, item: Item, validated: ValidatedWrite, record: Record) -> None:
+    """Propose the new text, hold it back, or withdraw what a revert has undone."""
     _drop_what_waits(writer.gate, item, record)
-    pending = record.pending if _is_the_repositorys(record.pending) else None
+    pending = _replaceable_proposal(record)
     standing = _standing_import(record)
     same = [revision for revision in (standing, pending) if _says_the_same(revision, validated)]
     if same:
         if pending and pending not in same:
             transitions.take_back(writer.gate, pending)
         item.revision, item.outcome = same[0], Item.Outcome.UNCHANGED
-        return True
+        return
     _keep_leaving_it_to_its_file(record)
     if record.pending and not pending:
         _hold(writer.gate, item, record)
-        return False
+        return
     last = record.revisions.exclude(original=None).latest("number")
     request = writing.as_revision(replace(validated.request, revises=record), record, last)
     request = replace(request, base_revision=pending.number if pending else None)
@@ -79,7 +65,6 @@ def _write_version(writer: Writer, item: Item, validated: ValidatedWrite, record
         writing.doubt(item, "it would weaken a check")
     elif not _was_ended_by_its_source(record):
         writing.doubt(item, doubts.what_it_undoes(record, last, item.revision.content))
-    return True
 
 
 def _write_next_removal(batch: Batch) -> bool:
@@ -90,7 +75,7 @@ def _write_next_removal(batch: Batch) -> bool:
     with access.gate(Right.PROPOSE) as gate:
         record = access.project.records.get(pk=item.updates_id)
         _drop_what_waits(gate, item, record)
-        pending = record.pending if _is_the_repositorys(record.pending) else None
+        pending = _replaceable_proposal(record)
         item.outcome = Item.Outcome.UNCHANGED
         if not record.is_in_force:
             if pending and record.was_approved:
@@ -121,11 +106,12 @@ def _propose_retirement(writer: Writer, item: Item, record: Record) -> None:
     Statement.objects.filter(record=record).update(revision=item.revision)
 
 
-def _is_the_repositorys(revision: Revision | None) -> bool:
-    """Say whether a proposal only repeats a file, so that a newer commit may replace it."""
-    if revision is None:
-        return False
-    return revision.is_imported or (revision.retires and revision.import_items.exists())
+def _replaceable_proposal(record: Record) -> Revision | None:
+    """Return the pending revision if it only repeats a file, so that a newer commit replaces it."""
+    pending = record.pending
+    if pending and (pending.is_imported or (pending.retires and pending.import_items.exists())):
+        return pending
+    return None
 
 
 def _standing_import(record: Record) -> Revision | None:
@@ -170,7 +156,6 @@ def _keep_leaving_it_to_its_file(record: Record) -> None:
 
 def _hold(gate: Gate, item: Item, record: Record) -> None:
     item.outcome = Item.Outcome.HELD
-    item.save()
     note_source_changed(gate, record, has_changed=True)
 
 

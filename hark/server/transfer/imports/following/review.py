@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from hark.common import limits
 from hark.common.digests import digest
@@ -89,9 +89,7 @@ def commit_cards(revisions: Sequence[Revision]) -> dict[UUID, CommitCard]:
 
 
 def _together() -> QuerySet[Item]:
-    """Return the items in the order of a batch's verdict: the oldest decision first."""
-    items = Item.objects.filter(_WROTE_A_PROPOSAL, _IS_JUDGED_TOGETHER).defer("found")
-    return items.order_by(F("date").asc(nulls_first=True), "pk")
+    return Item.objects.filter(_WROTE_A_PROPOSAL, _IS_JUDGED_TOGETHER).defer("found").oldest_first()
 
 
 def accept(actor: Actor, record: Record, *, revision: int, beside: Collection[str]) -> None:
@@ -103,4 +101,4 @@ def accept(actor: Actor, record: Record, *, revision: int, beside: Collection[st
         items = _together().filter(revision__record=record, revision__number=revision)
         if (item := items.first()) is None:
             raise Conflict(f"{record.ref} has changed or been judged meanwhile.")
-        accepting.apply_item(gate, actor, item, set(beside), is_history=item.is_history)
+        accepting.apply_item(gate, actor, item, set(beside))

@@ -9,9 +9,8 @@ from hark.common.formats.importable import read_file
 from hark.common.text import exported
 from hark.server.records.models import Record
 from hark.server.transfer.imports import receiving
-from hark.server.transfer.imports.doubts import origins_of
 from hark.server.transfer.imports.following.homes import Homes
-from hark.server.transfer.imports.following.pairing import Pair, pair_up
+from hark.server.transfer.imports.following.pairing import pair_up
 from hark.server.transfer.imports.following.steps import Step
 from hark.server.transfer.imports.identity import fingerprint_of
 from hark.server.transfer.imports.models import ENDED, Batch, Item
@@ -19,19 +18,9 @@ from hark.server.transfer.imports.models import ENDED, Batch, Item
 
 def stage(step: Step) -> tuple[Batch, list[Item]]:
     """Return the step's batch and its items, neither of them saved."""
-    access = step.access
-    batch = Batch(
-        project=access.project,
-        author=access.actor.user,
-        by_agent=True,
-        service=access.actor.service,
-        repo=step.repository.key,
-        way=Batch.Way.COMMIT,
-        commit=step.commit.sha,
-        origin=next(iter(origins_of(access.project, step.repository.key)), ""),
-        is_limited=True,
-        state=Batch.State.READING,
-    )
+    batch = receiving.new_batch(step.access, Batch.Way.COMMIT)
+    batch.commit = step.commit.sha
+    batch.state = Batch.State.READING
     paths = [path for path in step.paths if is_document(path) and not exported.is_harks(path)]
     return batch, list(_Stager(step, batch).items(paths)) if paths else []
 
@@ -50,18 +39,19 @@ class _Stager:
         if {section.path for section in old} - {section.path for section in new}:
             # What has gone may have been moved to a place that is not followed.
             new += self._read([path for path in paths if path not in followed], only_added=True)[1]
-        pairs = pair_up(old, new)
         # A section that is as it was claims its record first, so that no other can.
-        records = {id(pair): self._claim(pair.old) for pair in sorted(pairs, key=_is_changed)}
-        had_records = {pair.old.path for pair in pairs if pair.old and records[id(pair)]}
+        pairs = sorted(pair_up(old, new), key=lambda pair: pair.is_changed)
+        claims = [(pair, self._claim(pair.old)) for pair in pairs]
+        had_records = {pair.old.path for pair, record_id in claims if pair.old and record_id}
         had_sections = {section.path for section in old}
-        for pair in filter(_is_changed, pairs):
-            pk = records[id(pair)]
-            record = Record.objects.whole().get(pk=pk) if pk else None
+        for pair, record_id in claims:
+            if not pair.is_changed:
+                continue
+            record = Record.objects.whole().get(pk=record_id) if record_id else None
             if pair.new is None:
                 yield from self._removal(pair.old, record) if pair.old and record else ()
             elif record:
-                yield from self._change(pair, record)
+                yield from self._change(record, pair.old, pair.new)
             elif pair.new.path in had_records or self._is_wanted(pair.new, had_sections):
                 yield from self._addition(pair.new)
 
@@ -109,46 +99,45 @@ class _Stager:
             home = known if self._has_left_its_file(known.record) else None
         if home and home.likeness(section) > (0 if self._has_left_its_file(home.record) else 1):
             self.taken.add(home.record)
-            yield from self._change(Pair(None, section), Record.objects.whole().get(pk=home.record))
+            yield from self._change(Record.objects.whole().get(pk=home.record), None, section)
         else:
-            yield from receiving.staged(self.batch, [section])
+            yield receiving.staged(self.batch, section)
 
     def _has_left_its_file(self, record_id: UUID) -> bool:
         last = self.homes.items.filter(updates=record_id).order_by("pk").last()
         return last is not None and not last.form
 
-    def _change(self, pair: Pair, record: Record) -> Iterator[Item]:
-        section = pair.new
-        assert section is not None
-        status = section.source_status
+    def _change(
+        self, record: Record, old: ParsedRecord | None, new: ParsedRecord
+    ) -> Iterator[Item]:
+        status = new.source_status
         # Only a retirement warns of the checks that end with it.
         is_retired = status == "proposed" or (status in ENDED and bool(record.revision.checks))
-        if record.superseded_by_id or record.kind != section.kind:
-            yield from self._in_place_of(pair, record)
+        if record.superseded_by_id:
+            if old and old.source_status in ENDED and status == "accepted":
+                yield self._as_new(new)
+        elif record.kind != new.kind:
+            yield self._gone(new, record, f"its file now holds a {new.kind}")
+            yield self._as_new(new)
         elif record.is_in_force and is_retired:
-            yield self._gone(section, record, f"its source now calls it {status}")
+            yield self._gone(new, record, f"its source now calls it {status}")
         else:
-            for item in receiving.staged(self.batch, [section]):
-                if item.outcome == Item.Outcome.WAITING:
-                    item.updates, item.key = record, record.key or item.key
-                if status == "unknown" and record.is_in_force:  # a person has let that pass
-                    item.source_status = "accepted"
-                yield item
+            item = receiving.staged(self.batch, new)
+            if item.outcome == Item.Outcome.WAITING:
+                item.updates, item.key = record, record.key or item.key
+            if status == "unknown" and record.is_in_force:  # a person has let that pass
+                item.source_status = "accepted"
+            yield item
 
-    def _in_place_of(self, pair: Pair, record: Record) -> Iterator[Item]:
+    def _as_new(self, section: ParsedRecord) -> Item:
         """Stage a new record where the old one cannot be revised into it."""
-        assert pair.new is not None
-        if not record.superseded_by_id:
-            yield self._gone(pair.new, record, f"its file now holds a {pair.new.kind}")
-        was_ended = pair.old is not None and pair.old.source_status in ENDED
-        if not record.superseded_by_id or (was_ended and pair.new.source_status == "accepted"):
-            for item in receiving.staged(self.batch, [pair.new]):
-                item.is_answered = True  # it is new, although the old one once said the same
-                yield item
+        item = receiving.staged(self.batch, section)
+        item.is_answered = True  # it is new, although the old one once said the same
+        return item
 
     def _removal(self, section: ParsedRecord, record: Record) -> Iterator[Item]:
         if twin := self._twin_of(section, record):
-            yield from self._change(Pair(section, twin), record)
+            yield from self._change(record, section, twin)
         elif (reason := self.unreadable.get(section.path)) and section.form != "instructions":
             item = self._gone(section, record, f"its file is no longer read, since {reason}")
             item.doubt = Item.Doubt.UNDOES
@@ -175,7 +164,3 @@ class _Stager:
             outcome=Item.Outcome.GONE,
             notes=[why],
         )
-
-
-def _is_changed(pair: Pair) -> bool:
-    return not pair.is_unchanged

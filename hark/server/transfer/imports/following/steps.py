@@ -57,7 +57,7 @@ class Step:
         assert project.workspace is not None
         owner = project.workspace.memberships.filter(role=Role.OWNER).earliest("pk").user
         author = f"{excerpt(self.commit.author, 80) or 'Somebody'} (git)"
-        actor = Actor(user=owner, service=author, can_write=True)
+        actor = Actor(user=owner, service=author, can_write=True, only_project=project.pk)
         return replace(access_to(actor, project), repo=self.repository.key)
 
 
