@@ -49,7 +49,7 @@ def restore_from(file: Path, *, force: bool) -> int:
     """Replace the data with a backup's. Until the last row is in, the present data stays."""
     try:
         with ZipFile(file) as backup:
-            dumps.read_manifest(backup)
+            manifest = dumps.read_manifest(backup)
             key = backup.read(KEY_FILE).decode()
             if (has_data := _has_data()) and not force:
                 raise Conflict("There is data here already. To replace it, add --force.")
@@ -58,7 +58,7 @@ def restore_from(file: Path, *, force: bool) -> int:
             is_sqlite = connection.vendor == "sqlite"
             replacing = _replacing_sqlite if is_sqlite else _replacing_postgresql
             with replacing(keep=has_data):
-                rows = dumps.load(backup)
+                rows = dumps.load(backup, manifest)
     except (BadZipFile, KeyError, ValueError, ValidationError, zlib.error):
         raise Invalid(f"{file} is not a backup from `hark backup`, or is damaged.") from None
     except OSError as error:

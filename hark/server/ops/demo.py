@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -25,6 +24,7 @@ from hark.server.records.models import Record
 from hark.server.records.review import verdicts
 from hark.server.records.writing.edits import Entry
 from hark.server.records.writing.shown import Shown
+from hark.server.repos.git import Git
 from hark.server.repos.linking import link_repository
 from hark.server.telling.brief import get_brief
 from hark.server.telling.request import BriefRequest
@@ -113,14 +113,12 @@ class _Stage:
         return self.git("rev-parse", "HEAD")
 
     def git(self, *arguments: str) -> str:
-        environment = {key: value for key, value in os.environ.items() if key[:4] != "GIT_"}
-        environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        variables = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         for role in ("AUTHOR", "COMMITTER"):
-            environment[f"GIT_{role}_NAME"] = self.actor.client or "Demo"
-            environment[f"GIT_{role}_EMAIL"] = "demo@example.com"
-            environment[f"GIT_{role}_DATE"] = f"{int(clock.now().timestamp())} +0000"
-        command = ["git", "-C", str(self.folder), *arguments]
-        return subprocess.check_output(command, env=environment, text=True).strip()
+            variables[f"GIT_{role}_NAME"] = self.actor.client or "Demo"
+            variables[f"GIT_{role}_EMAIL"] = "demo@example.com"
+            variables[f"GIT_{role}_DATE"] = f"{int(clock.now().timestamp())} +0000"
+        return Git(self.folder).run(*arguments, variables=variables).decode().strip()
 
 
 def _ground_rules(owner: _Stage) -> None:

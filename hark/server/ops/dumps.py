@@ -55,9 +55,8 @@ def read_manifest(source: ZipFile) -> dict[str, Any]:
     return manifest
 
 
-def load(source: ZipFile) -> int:
+def load(source: ZipFile, manifest: dict[str, Any]) -> int:
     """Fill a database that has no tables."""
-    manifest = read_manifest(source)
     executor = MigrationExecutor(connection)
     plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
     migrations = manifest["migrations"]

@@ -68,9 +68,8 @@ class ProjectLine(BaseModel):
     trust_level: TrustLevel
     merged_areas: dict[AreaKey, AreaKey] = {}
     holds_workspace_rules: bool = False
-    repos: Annotated[
-        list[RepositoryPart], Field(max_length=MAX_REPOSITORIES)
-    ] = []  # the primary first
+    # The primary is first.
+    repos: Annotated[list[RepositoryPart], Field(max_length=MAX_REPOSITORIES)] = []
     workspace_rules: list[WorkspaceRulePart] | None = None  # that held in it; None: not recorded
     excepted_from: list[ExceptionPart] = []
 

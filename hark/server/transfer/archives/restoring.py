@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from hark.common.digests import digest
 from hark.common.errors import Conflict
+from hark.common.formats.working_tree import replace_file
 from hark.server.accounts.actor import Actor, Right
 from hark.server.accounts.models import Workspace
 from hark.server.core.jobs.names import Task
@@ -68,13 +69,9 @@ def start_restore(
     actor.require(Right.MANAGE, workspace_id)
     head, position = reading.check(file)
     spool = Restore(project_id=uuid4()).path
-    spool.parent.mkdir(exist_ok=True)
+    file.seek(0)
+    replace_file(spool, file)
     try:
-        file.seek(0)
-        with spool.open("wb") as copy:
-            shutil.copyfileobj(file, copy)
-            copy.flush()
-            os.fsync(copy.fileno())
         with transaction.atomic():
             project = _empty_project(actor, head, position, workspace_id, name)
             spool.rename(Restore.objects.create(project=project, owner=actor.user).path)
@@ -139,11 +136,9 @@ def restore_some(job: Restore) -> bool:
         if not unmoved_job.exists():  # another worker has taken over
             return False
         restorer = _Restorer(gate, job)
+        restore_line = restorer.second_pass if job.step else restorer.first_pass
         for line in lines:
-            if job.step:
-                restorer.second_pass(line)
-            else:
-                restorer.first_pass(line)
+            restore_line(line)
         if job.step and not lines:
             project.state = State.ACTIVE
             project.save(update_fields=["state"])

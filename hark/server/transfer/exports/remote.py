@@ -3,8 +3,7 @@
 import posixpath
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import filterfalse
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -44,139 +43,6 @@ class _File(NamedTuple):
     content: bytes
 
 
-def push_export(
-    repository: Repository, texts: dict[str, str], renew: Callable[[], None]
-) -> Problems:
-    """Return each file's problem, if it has one. Raises `GitError` if the push is refused.
-
-    What is compared is what the remote holds, so a retry after a crash pushes nothing twice.
-    """
-    mirror = Mirror(repository, renew)
-    attempts_left = MAX_PUSH_ATTEMPTS
-    while True:
-        commit, problems = _build(repository, texts)
-        try:
-            if commit:
-                mirror.push(commit, repository.export_branch)
-            return problems
-        except PushRejected:
-            attempts_left -= 1
-            if not attempts_left:
-                raise
-            mirror.fetch()
-
-
-def read_exported(repository: Repository, name: str) -> bytes:
-    """Return a file as it is on the branch that the next export would build on."""
-    _, _, base = _tips(repository, Refs(repository.git.refs()))
-    return _read(repository.git, base, name).content
-
-
-def _tips(repository: Repository, refs: Refs) -> tuple[str, str, str]:
-    """Return the tips of the default and export branches, and the one of them to build on."""
-    [main] = refs.branches[repository.default_branch]
-    [branch] = refs.branches.get(repository.export_branch, {main})
-    return main, branch, main if repository.git.is_ancestor(branch, main) else branch
-
-
-def _build(repository: Repository, texts: dict[str, str]) -> tuple[str | None, Problems]:
-    git = repository.git
-    refs = Refs(git.refs())
-    owner = owner_of_files(repository)
-    if export_holds_removed_commits(repository, refs):
-        problem = (
-            f"{repository.export_branch} holds commits that a force-push removed from "
-            f"{repository.default_branch}; delete that branch, and Hark will make it anew"
-        )
-        return None, dict.fromkeys(filterfalse(exported.is_rule_file, texts), Unwritable(problem))
-    main, branch, base = _tips(repository, refs)
-    files, problems = _changed_files(git, base, texts, owner)
-    if not files:
-        return None, problems
-
-    subject = _subject(git, base, files)
-    tree = base
-    parents = [base]
-    if not git.is_ancestor(main, base):
-        # Both have moved on. Merging the default branch in keeps this one clean to merge back.
-        merged, conflicts = git.merge(main, branch)
-        agents = _agents_md_of_main(git, main, branch) if merged else None
-        ours = {*exported.OWN_FILES, *([agents.path] if agents else [])}
-        ours.update(_own_rule_files(git, main, conflicts, owner))
-        if merged and conflicts <= ours:
-            parents = [main, branch]
-            kept = [agents] if agents and agents.path in conflicts else []
-            tree = _tree_with(git, merged, kept)
-            files, problems = _changed_files(git, tree, texts, owner)
-    options = [option for parent in parents for option in ("-p", parent)]
-    tree = _tree_with(git, tree, files)
-    arguments = ["commit-tree", "--no-gpg-sign", *options, "-m", subject, tree]
-    return git.run(*arguments, variables=_IDENTITY).decode().strip(), problems
-
-
-def _own_rule_files(git: Git, main: str, paths: set[str], owner: Owner) -> list[str]:
-    """Return the rule files among the paths, but for those that are someone else's on main."""
-    with git.reader() as reader, suppress(Unwritable):
-        snapshot = _Snapshot(git, reader, main)
-        names = filter(exported.is_rule_file, paths)
-        return [name for name in names if not owner.why_foreign(name, snapshot.read(name).content)]
-    return []
-
-
-def _subject(git: Git, base: str, files: list[_File]) -> str:
-    changed = {file.path: file.content for file in files}
-    old = new = b""
-    if exported.DECISIONS in changed:
-        old, new = _read(git, base, exported.DECISIONS).content, changed[exported.DECISIONS]
-    return export_subject(old.decode(errors="replace"), new.decode(errors="replace"), changed)
-
-
-def _agents_md_of_main(git: Git, main: str, branch: str) -> _File | None:
-    """Return main's AGENTS.md to settle a conflict, unless a person edited the branch's too."""
-    try:
-        fork = git.text("merge-base", main, branch)
-        files = [_read(git, commit, exported.AGENTS) for commit in (fork, branch, main)]
-        # What people have written, which is all but Hark's block
-        texts = [with_text(exported.AGENTS, file.content, "") for file in files]
-    except Unwritable:
-        return None
-    at_fork, on_branch, on_main = texts
-    return files[-1] if on_branch in (at_fork, on_main) else None
-
-
-def _changed_files(
-    git: Git, tree: str, texts: dict[str, str], owner: Owner
-) -> tuple[list[_File], Problems]:
-    files = []
-    problems = {}
-    with git.reader() as reader:
-        snapshot = _Snapshot(git, reader, tree)
-        left_over = snapshot.left_over(texts, owner)
-        for name, text in (texts | dict.fromkeys(left_over, "")).items():
-            if not (text or snapshot.mode_of(name)):
-                continue
-            try:
-                old = snapshot.read(name)
-                content = with_text(name, old.content, text, partial(_claude_md, git, tree))
-                if content != old.content:
-                    owner.check(name, old.content)  # git keeps a copy
-                    mode = old.mode if text else _DELETED_MODE
-                    files.append(_File(old.path, mode, content))
-            except Unwritable as problem:
-                problems[name] = problem
-    return files, problems
-
-
-def _claude_md(git: Git, tree: str) -> bytes:
-    is_a_file = git.mode_of(tree, exported.CLAUDE) in _FILE_MODES
-    return git.blob(tree, exported.CLAUDE) if is_a_file else b""
-
-
-def _read(git: Git, tree: str, name: str) -> _File:
-    with git.reader() as reader:
-        return _Snapshot(git, reader, tree).read(name)
-
-
 class _Snapshot:
     """This reads a tree's files. It lists each folder once, since one may hold a thousand rules."""
 
@@ -211,6 +77,10 @@ class _Snapshot:
             if owner.wrote(name, self._content(name))
         ]
 
+    def claude_md(self) -> bytes:
+        is_a_file = self.mode_of(exported.CLAUDE) in _FILE_MODES
+        return self._content(exported.CLAUDE) if is_a_file else b""
+
     def mode_of(self, path: str) -> str | None:
         blob = self._entries(posixpath.dirname(path)).get(path)
         return blob.mode if blob else None
@@ -229,6 +99,133 @@ class _Snapshot:
             entries = (entry.partition("\t") for entry in output.split("\0")[:-1])
             self._folders[folder] = {path: Blob(*facts.split()[::2]) for facts, _, path in entries}
         return self._folders[folder]
+
+
+def push_export(
+    repository: Repository, texts: dict[str, str], renew: Callable[[], None]
+) -> Problems:
+    """Return each file's problem, if it has one. Raises `GitError` if the push is refused.
+
+    What is compared is what the remote holds, so a retry after a crash pushes nothing twice.
+    """
+    mirror = Mirror(repository, renew)
+    attempts_left = MAX_PUSH_ATTEMPTS
+    while True:
+        with repository.git.reader() as reader:
+            commit, problems = _build(repository, reader, texts)
+        try:
+            if commit:
+                mirror.push(commit, repository.export_branch)
+            return problems
+        except PushRejected:
+            attempts_left -= 1
+            if not attempts_left:
+                raise
+            mirror.fetch()
+
+
+def read_exported(repository: Repository, name: str) -> bytes:
+    """Return a file as it is on the branch that the next export would build on."""
+    git = repository.git
+    _, _, base = _tips(repository, Refs(git.refs()))
+    with git.reader() as reader:
+        return _Snapshot(git, reader, base).read(name).content
+
+
+def _tips(repository: Repository, refs: Refs) -> tuple[str, str, str]:
+    """Return the tips of the default and export branches, and the one of them to build on."""
+    [main] = refs.branches[repository.default_branch]
+    [branch] = refs.branches.get(repository.export_branch, {main})
+    return main, branch, main if repository.git.is_ancestor(branch, main) else branch
+
+
+def _build(
+    repository: Repository, reader: GitReader, texts: dict[str, str]
+) -> tuple[str | None, Problems]:
+    git = repository.git
+    snapshot = cache(partial(_Snapshot, git, reader))
+    refs = Refs(git.refs())
+    owner = owner_of_files(repository)
+    if export_holds_removed_commits(repository, refs):
+        problem = (
+            f"{repository.export_branch} holds commits that a force-push removed from "
+            f"{repository.default_branch}; delete that branch, and Hark will make it anew"
+        )
+        return None, dict.fromkeys(filterfalse(exported.is_rule_file, texts), Unwritable(problem))
+    main, branch, base = _tips(repository, refs)
+    files, problems = _changed_files(snapshot(base), texts, owner)
+    if not files:
+        return None, problems
+
+    subject = _subject(snapshot(base), files)
+    tree = base
+    parents = [base]
+    if not git.is_ancestor(main, base):
+        # Both have moved on. Merging the default branch in keeps this one clean to merge back.
+        merged, conflicts = git.merge(main, branch)
+        agents = None
+        if merged:
+            fork = git.text("merge-base", main, branch)
+            agents = _agents_md_of_main(snapshot(fork), snapshot(branch), snapshot(main))
+        ours = {*exported.OWN_FILES, *([agents.path] if agents else [])}
+        ours.update(_own_rule_files(snapshot(main), conflicts, owner))
+        if merged and conflicts <= ours:
+            parents = [main, branch]
+            kept = [agents] if agents and agents.path in conflicts else []
+            tree = _tree_with(git, merged, kept)
+            files, problems = _changed_files(snapshot(tree), texts, owner)
+    options = [option for parent in parents for option in ("-p", parent)]
+    tree = _tree_with(git, tree, files)
+    arguments = ["commit-tree", "--no-gpg-sign", *options, "-m", subject, tree]
+    return git.run(*arguments, variables=_IDENTITY).decode().strip(), problems
+
+
+def _own_rule_files(main: _Snapshot, paths: set[str], owner: Owner) -> list[str]:
+    """Return the rule files among the paths, but for those that are someone else's on main."""
+    names = filter(exported.is_rule_file, paths)
+    try:
+        return [name for name in names if not owner.why_foreign(name, main.read(name).content)]
+    except Unwritable:
+        return []
+
+
+def _subject(base: _Snapshot, files: list[_File]) -> str:
+    changed = {file.path: file.content for file in files}
+    old = new = b""
+    if exported.DECISIONS in changed:
+        old, new = base.read(exported.DECISIONS).content, changed[exported.DECISIONS]
+    return export_subject(old.decode(errors="replace"), new.decode(errors="replace"), changed)
+
+
+def _agents_md_of_main(fork: _Snapshot, branch: _Snapshot, main: _Snapshot) -> _File | None:
+    """Return main's AGENTS.md to settle a conflict, unless a person edited the branch's too."""
+    try:
+        files = [snapshot.read(exported.AGENTS) for snapshot in (fork, branch, main)]
+        # What people have written, which is all but Hark's block
+        texts = [with_text(exported.AGENTS, file.content, "") for file in files]
+    except Unwritable:
+        return None
+    at_fork, on_branch, on_main = texts
+    return files[-1] if on_branch in (at_fork, on_main) else None
+
+
+def _changed_files(
+    snapshot: _Snapshot, texts: dict[str, str], owner: Owner
+) -> tuple[list[_File], Problems]:
+    files = []
+    problems = {}
+    for name, text in (texts | dict.fromkeys(snapshot.left_over(texts, owner), "")).items():
+        if not (text or snapshot.mode_of(name)):
+            continue
+        try:
+            old = snapshot.read(name)
+            content = with_text(name, old.content, text, snapshot.claude_md)
+            if content != old.content:
+                owner.check(name, old.content)  # git keeps a copy
+                files.append(_File(old.path, old.mode if text else _DELETED_MODE, content))
+        except Unwritable as problem:
+            problems[name] = problem
+    return files, problems
 
 
 def _tree_with(git: Git, tree: str, files: list[_File]) -> str:
