@@ -1,6 +1,8 @@
 """The lines of an archive, as far as a restore needs them. docs/formats.md describes them."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Literal, Self
 
@@ -78,6 +80,14 @@ class OriginalPart(BaseModel):
     form: Word
     text: str
     fingerprint: Digest
+
+    @model_validator(mode="after")
+    def _is_json_if_it_says_so(self) -> Self:
+        """Archives and erasures parse the text of a record that was imported as JSON."""
+        with suppress(ValueError, RecursionError):
+            if self.form != "record" or isinstance(json.loads(self.text or "{}"), dict):
+                return self
+        raise ValueError("its text is no JSON object")
 
 
 class EvidencePart(BaseModel):

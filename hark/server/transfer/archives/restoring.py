@@ -1,7 +1,5 @@
 """Make a new project from an archive: new ids, the same refs, and the restorer as the acceptor."""
 
-import os
-import shutil
 from functools import partial
 from itertools import islice
 from typing import IO, Any

@@ -115,6 +115,15 @@ def test_a_damaged_archive_is_refused_whole(owner, agent, spoil, cause):
     assert cause in response.text
 
 
+@pytest.mark.parametrize("text", ["Prose", "[]"])
+def test_an_archive_is_refused_if_its_project_could_not_be_archived_again(owner, agent, text):
+    agent.import_files({"records.json": json.dumps(COMMON)})
+    lines = lines_of(agent.archive())
+    lines[1]["revisions"][0]["original"]["text"] = text
+    response = owner.restore("\n".join(map(json.dumps, lines)).encode())
+    assert (response.status_code, "is no JSON object" in response.text) == (400, True)
+
+
 def test_each_records_line_can_be_read_alone(owner, agent):
     make_history(owner, agent, "abc1234")
     lines = records(agent.archive())
