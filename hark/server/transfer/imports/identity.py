@@ -158,6 +158,8 @@ def keep_secrets_erased(item: Item) -> None:
                 name: value.replace(secret, ERASED) if isinstance(value, str) else value
                 for name, value in item.found.items()
             }
+            for name in ("rejected_alternatives", "keywords"):
+                item.found[name] = [text.replace(secret, ERASED) for text in item.found[name]]
 
 
 def _in_place_of_marks(old: str, new: str) -> Iterator[str]:

@@ -21,9 +21,6 @@ from hark.server.records.fields import FIELDS, Content
 from hark.server.records.kinds import KINDS, PERSONAL, Kind
 from hark.server.records.models import Applicability, Original, Record, Revision, Unjudged
 from hark.server.records.policy import Acceptance
-from hark.server.records.reach import reach_of
-from hark.server.records.search.finding import SharedReads, constraints_position
-from hark.server.records.search.ranking import WordCounts
 from hark.server.records.writing.edits import inheriting
 from hark.server.records.writing.request import (
     Imported,
@@ -79,14 +76,12 @@ def write_next_items(batch: Batch, *, write: Write | None = None) -> bool:
 
 
 def _validated(access: Access, items: list[Item]) -> dict[Item, ValidatedWrite]:
-    project = access.project
-    shared = SharedReads(constraints_position(project), WordCounts(reach_of(project).projects))
     validated = {}
     for item in items:
         try:
-            if project.erased_position:
+            if access.project.erased_position:
                 identity.keep_secrets_erased(item)
-            validated[item] = validate_write(access, write_request(item), shared)
+            validated[item] = validate_write(access, write_request(item))
         except Invalid as problem:
             _skip(item, problem)
     return validated

@@ -358,3 +358,18 @@ def test_a_secret_that_was_erased_does_not_come_back_from_its_file(machine, owne
     from_a_checkout(machine, owner, {"adr/1.md": text.replace("there.", "there. Always.")})
 
     assert "as [erased] there. Always." in in_force(agent)[0]
+
+
+def test_an_erased_secret_does_not_come_back_in_a_list(owner, agent):
+    options = "## Considered Options\n\n* Tokens\n* Signing in as zanzibar77 everywhere\n\n"
+    outcome = '## Decision Outcome\n\nChosen option: "Tokens", because they expire.\n'
+    text = f"# Sign in\n\nStatus: accepted\n\n{options}{outcome}"
+    owner.accept_batch(agent.import_files({"adr/1.md": text}))
+    page = owner.open("find-text/").press("Look for it", secret="zanzibar77")
+    page.press("Replace it in the selected places")
+
+    batch = agent.import_files({"adr/1.md": text.replace("expire", "run out")})
+
+    [rejected] = agent.read("D-1")["pending"]["rejected_alternatives"]
+    assert (outcomes(batch), "as [erased] everywhere" in rejected) == (["revised"], True)
+    assert b"zanzibar77" not in agent.archive()
