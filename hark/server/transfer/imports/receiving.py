@@ -181,7 +181,7 @@ def staged(
     if parsed.personal and batch.service:
         return _skipped(batch, parsed.path, "a service has no personal memory", is_personal=True)
     home = find_memory(batch.actor) if parsed.personal else batch.project
-    # Before staging, or its bytes would be back
+    # The writer refuses erased text too, but by then an item would have stored it again.
     if home and has_erasures(home) and is_erased(home, parsed):
         return _skipped(batch, path_of_erased(parsed), ERASED, is_personal=bool(parsed.personal))
     if mark_of(batch.project_id) in parsed.original[:300]:

@@ -165,6 +165,7 @@ def _write_version(writer: Writer, item: Item, validated: ValidatedWrite, record
 
 
 def write_unknown(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
+    """Write the item as a new record, which may supersede a rule in force."""
     request = replace(validated.request, key=identity.free_key(writer.project, validated.request))
     if old := predecessor(item, writer.project, request.kind):
         request = replace(request, content=inheriting(old, request.content), supersedes=old)
@@ -182,6 +183,7 @@ def store(writer: Writer, item: Item, validated: ValidatedWrite) -> None:
 
 
 def doubt(item: Item, reason: str) -> None:
+    """Given a reason, keep the item from being accepted unread with the others."""
     if reason and item.source_status in ("accepted", "unknown"):
         item.doubt = Item.Doubt.UNDOES
         item.notes = [*item.notes, reason]

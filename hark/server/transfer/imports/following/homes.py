@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from enum import IntEnum
 from uuid import UUID
 
 from hark.common.formats.documents.parsed import ParsedRecord
@@ -10,6 +11,16 @@ from hark.server.records.models import Original
 from hark.server.repos.models import Repository
 from hark.server.transfer.imports.identity import fingerprint_of, fingerprints_of, text_part
 from hark.server.transfer.imports.models import Batch, Item
+
+
+class Likeness(IntEnum):
+    """What a section shares with a record of its file, from the weakest sign to the surest."""
+
+    NOTHING = 0
+    PLACE = 1
+    TITLE = 2
+    TEXT = 3
+    EVERYTHING = 4
 
 
 @dataclass
@@ -24,20 +35,16 @@ class Home:
     is_an_upload: bool = False  # so its path may lack a start, or have one too many
     versions: set[tuple[str, str]] = field(default_factory=set)  # fingerprints, with their titles
 
-    def likeness(self, section: ParsedRecord) -> int:
-        """Say how surely this is the section's record, if it is from the same file."""
-        fingerprint = fingerprint_of(section)
-        if any((each, section.title) in self.versions for each in fingerprints_of(section)):
-            return 4
-        if any(text_part(known) == text_part(fingerprint) for known, _ in self.versions):
-            return 3
-        if self.path != section.path:
-            return 0
+    def likeness(self, section: ParsedRecord) -> Likeness:
+        if any((known, section.title) in self.versions for known in fingerprints_of(section)):
+            return Likeness.EVERYTHING
+        if text_part(fingerprint_of(section)) in {text_part(known) for known, _ in self.versions}:
+            return Likeness.TEXT
         # Its text may have come from a branch that has not been merged.
-        return 2 if section.title in {title for _, title in self.versions} else self._at(section)
-
-    def _at(self, section: ParsedRecord) -> int:
-        return int(not self.is_an_upload and self.anchor == section.anchor)
+        if self.path == section.path and section.title in {title for _, title in self.versions}:
+            return Likeness.TITLE
+        is_in_its_place = (self.path, self.anchor) == (section.path, section.anchor)
+        return Likeness.PLACE if is_in_its_place and not self.is_an_upload else Likeness.NOTHING
 
 
 class Homes:

@@ -9,7 +9,7 @@ from hark.common.formats.importable import read_file
 from hark.common.text import exported
 from hark.server.records.models import Record
 from hark.server.transfer.imports import receiving
-from hark.server.transfer.imports.following.homes import Homes
+from hark.server.transfer.imports.following.homes import Homes, Likeness
 from hark.server.transfer.imports.following.pairing import pair_up
 from hark.server.transfer.imports.following.steps import Step
 from hark.server.transfer.imports.identity import fingerprint_of
@@ -97,7 +97,8 @@ class _Stager:
         home = self.homes.of(section, besides=self.taken)
         if known and known.record not in self.taken and not home:
             home = known if self._has_left_its_file(known.record) else None
-        if home and home.likeness(section) > (0 if self._has_left_its_file(home.record) else 1):
+        enough = Likeness.PLACE if home and self._has_left_its_file(home.record) else Likeness.TITLE
+        if home and home.likeness(section) >= enough:
             self.taken.add(home.record)
             yield from self._change(Record.objects.whole().get(pk=home.record), None, section)
         else:
