@@ -188,9 +188,6 @@ class Git:
         sizes = self._output("cat-file", "--batch-check=%(objectsize)", lines=blobs.values())
         return dict(zip(blobs, map(int, sizes), strict=True))
 
-    def mode_of(self, tree: str, path: str) -> str | None:
-        return self.text("--literal-pathspecs", "ls-tree", tree, "--", path)[:6] or None
-
     def blob(self, tree: str, path: str) -> bytes:
         return self.run("cat-file", "blob", f"{tree}:{path}")
 
