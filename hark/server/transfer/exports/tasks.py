@@ -114,23 +114,20 @@ def _note_outcome(
     repository: Repository, texts: dict[str, str], problems: Problems, position: int
 ) -> None:
     # A rule's file has a row only while it has a problem, since there may be thousands.
+    with_a_row = {name for name, text in texts.items() if text and not exported.is_rule_file(name)}
+    with_a_row.update(problems)
     for row in files_of(repository):
-        was_tried = row.name in texts or exported.DECISIONS in texts
-        if exported.is_rule_file(row.name) and was_tried and row.name not in problems:
+        is_left_over = exported.is_rule_file(row.name) and exported.DECISIONS in texts
+        if row.name not in with_a_row and (row.name in texts or is_left_over):
             row.delete()
-    for name in dict.fromkeys([*texts, *problems]):
-        text, problem = texts.get(name, ""), problems.get(name)
-        if exported.is_rule_file(name) and not problem:
-            continue
-        if not (text or problem):
-            files_of(repository).filter(name=name).delete()
-            continue
+    for name in sorted(with_a_row):
+        problem = problems.get(name)
         foreign = ownership.checksum(name, problem.content) if isinstance(problem, Foreign) else ""
         outcome: dict[str, object] = {"problem": str(problem or ""), "foreign": foreign}
         if problem is None:
             outcome["exported_at"] = clock.now()
             outcome["exported_position"] = position
-            outcome["written"] = linked_folder.version_of_text(name, text)
+            outcome["written"] = linked_folder.version_of_text(name, texts[name])
         _save_file(repository, name, waits_because="", is_asked_for=False, **outcome)
 
 

@@ -38,7 +38,8 @@ class _Stager:
         old, new = self._read(followed)
         if {section.path for section in old} - {section.path for section in new}:
             # What has gone may have been moved to a place that is not followed.
-            new += self._read([path for path in paths if path not in followed], only_added=True)[1]
+            added = [path for path in paths if path not in followed and self.step.adds(path)]
+            new += self._read(added)[1]
         # A section that is as it was claims its record first, so that no other can.
         pairs = sorted(pair_up(old, new), key=lambda pair: pair.is_changed)
         claims = [(pair, self._claim(pair.old)) for pair in pairs]
@@ -55,13 +56,9 @@ class _Stager:
             elif pair.new.path in had_records or self._is_wanted(pair.new, had_sections):
                 yield from self._addition(pair.new)
 
-    def _read(
-        self, paths: list[str], *, only_added: bool = False
-    ) -> tuple[list[ParsedRecord], list[ParsedRecord]]:
+    def _read(self, paths: list[str]) -> tuple[list[ParsedRecord], list[ParsedRecord]]:
         old, new = [], []
         for path in paths:
-            if only_added and not self.step.adds(path):
-                continue
             if versions := self.step.versions(path):
                 old += self._sections(path, versions[0])[0]
                 sections, reasons = self._sections(path, versions[1])
