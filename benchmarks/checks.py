@@ -52,6 +52,8 @@ def measure(machine, repo):
         "complying edit": edit("x = 2"),
         "complying command": command("cd src && CI=1 pytest -q | tail -3"),
         "refused edit": edit("old_call1()"),
+        # Only a lexer can tell that this is no comment.
+        "refused edit, lexed": edit("x = '#' + old_call1()"),
         "refused command": command("tool0 install x"),
         "stop": talk.payload("Stop"),
     }
@@ -99,9 +101,9 @@ def main():
             machine.join("V-001")
             medians = measure(machine, repo)
         for name, median in medians.items():
-            print(f"{name:18} {median * 1000:6.1f} ms {median / medians['python -c pass']:5.1f}x")
-        refusal = medians["refused edit"] / medians["python -c pass"]
-        ratio("a refusal, to python -c pass", refusal, 8)
+            print(f"{name:20} {median * 1000:6.1f} ms {median / medians['python -c pass']:5.1f}x")
+        for name in ("refused edit", "refused edit, lexed"):
+            ratio(f"{name}, to python -c pass", medians[name] / medians["python -c pass"], 8)
         time_history(folder)
 
 
