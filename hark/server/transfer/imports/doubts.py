@@ -1,13 +1,14 @@
 """Decide which items start unticked although their source accepted them, and say why."""
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from hark.common.formats.documents.places import Place
 from hark.common.text import exported
 from hark.common.text.secrets import ERASED
 from hark.server.projects.models import Project
 from hark.server.records.fields import FIELDS, Content
-from hark.server.records.models import Applicability, Record, Revision
+from hark.server.records.models import Applicability, Record, Revision, Unjudged
+from hark.server.records.policy import Acceptance
 from hark.server.repos.actions import linked_repository
 from hark.server.repos.names import repo_with_key
 from hark.server.transfer.imports.models import Batch, Item
@@ -29,6 +30,17 @@ def mark(batch: Batch) -> None:
         unshared.filter(path__in=one_agents, doubt="").update(doubt=Item.Doubt.ONE_AGENT)
 
 
+def standing_import(record: Record) -> Revision | None:
+    """Return the version of its file that the record stands for, unless a commit took that away."""
+    if not record.was_approved:
+        return None
+    is_of_its_file = Q(original__isnull=False, number__lte=record.revision.number)
+    is_its_removal = Q(retires=True, source_commit__gt="", state=Acceptance.ACCEPTED)
+    revisions = record.revisions.filter(is_of_its_file | is_its_removal)
+    never_held = [Acceptance.PROPOSED, Acceptance.REJECTED, Unjudged.WITHDRAWN]
+    return revisions.exclude(state__in=never_held).order_by("-number").first()
+
+
 def what_it_undoes(record: Record, last_import: Revision, new: Content) -> str:
     """Return what a person did in Hark that accepting this version of the file would take back."""
     if record.applicability == Applicability.RETIRED:
@@ -37,9 +49,7 @@ def what_it_undoes(record: Record, last_import: Revision, new: Content) -> str:
         return f"a secret was erased from {record.ref}, and this may bring it back"
     if not record.was_approved:
         return f"{record.ref} was rejected" if record.acceptance == "rejected" else ""
-    imported = record.revisions.filter(number__lte=record.revision.number).exclude(original=None)
-    source = imported.order_by("-number").first() or last_import
-    replaced = replaced_fields(record, source, new)
+    replaced = replaced_fields(record, standing_import(record) or last_import, new)
     return f"this would replace what was written in Hark: {', '.join(replaced)}" if replaced else ""
 
 

@@ -14,6 +14,7 @@ from hark.common.errors import Conflict, Erased, Invalid, Refusal
 from hark.common.formats.documents.parsed import ParsedRecord
 from hark.server.accounts.actor import Right
 from hark.server.core.fast import update
+from hark.server.core.ledger.gate import Gate
 from hark.server.projects.access import Access, access_to
 from hark.server.projects.actions import open_memory
 from hark.server.projects.models import Project
@@ -21,6 +22,7 @@ from hark.server.records.fields import FIELDS, Content
 from hark.server.records.kinds import KINDS, PERSONAL, Kind
 from hark.server.records.models import Applicability, Original, Record, Revision, Unjudged
 from hark.server.records.policy import Acceptance
+from hark.server.records.writing import transitions
 from hark.server.records.writing.edits import inheriting
 from hark.server.records.writing.request import (
     Imported,
@@ -152,6 +154,7 @@ def _write_version(writer: Writer, item: Item, validated: ValidatedWrite, record
     elif record.pending and not record.pending.is_imported:
         raise Conflict(f"an edit of {record.ref} awaits review; settle it, and import again")
     else:
+        withdraw_if_stale(writer.gate, record)
         request = replace(validated.request, revises=record)
         if last:
             request = as_revision(request, record, last.revision)
@@ -162,6 +165,13 @@ def _write_version(writer: Writer, item: Item, validated: ValidatedWrite, record
         doubt(item, doubts.what_it_undoes(record, last.revision, item.revision.content))
     if item.outcome == Item.Outcome.REVISED and not item.doubt and not item.is_answered:
         doubt(item, doubts.whose_file_it_was(item, record))
+
+
+def withdraw_if_stale(gate: Gate, record: Record) -> None:
+    """Withdraw a file's proposal that an edit in Hark has overtaken, as nothing can build on it."""
+    if record.pending and record.pending_is_stale:
+        transitions.take_back(gate, record.pending)
+        record.refresh_from_db()
 
 
 def write_unknown(writer: Writer, item: Item, validated: ValidatedWrite) -> None:

@@ -39,6 +39,10 @@ def merge(owner, checkout):
     return merge
 
 
+def edit_in_hark(owner, ref, **fields):
+    ok(owner.api("post", f"projects/{owner.team.code}/records/", {"revises": ref, **fields}))
+
+
 def pending():
     revisions = Revision.objects.pending().order_by("record__kind", "record__number")
     return [f"{'-' * each.retires}{each.record.ref}" for each in revisions]
@@ -133,13 +137,30 @@ def test_a_change_waits_behind_an_agents_proposal(owner, agent, merge):
     ],
 )
 def test_what_is_reviewed_alone(owner, merge, edit, change, why):
-    ok(owner.api("post", f"projects/{owner.team.code}/records/", {"revises": "D-1", **edit}))
+    edit_in_hark(owner, "D-1", **edit)
     merge({JAVA: change, "AGENTS.md": SPACES})
 
     page = owner.open("review/")
     assert re.search(f"reviewed alone: [^<]*{why}", page.text)
     page.press("Accept")
     assert pending() == ["D-1" if change == GO else "-D-1"]
+
+
+def test_a_proposal_that_an_edit_in_hark_overtook_gives_way_to_the_files_next_version(
+    owner, agent, merge
+):
+    rust = adr("Language", decision="We write Rust.")
+    merge({JAVA: GO, "AGENTS.md": SPACES.replace("imperative", "past")})
+    for ref in ("D-1", "C-1", "C-2"):
+        edit_in_hark(owner, ref, keywords=["style"])
+
+    merge({"AGENTS.md": INSTRUCTIONS.partition("## Commit")[0]})
+    assert agent.import_files({JAVA: rust})["skipped"] == []
+
+    assert pending() == ["-C-2", "D-1"]
+    proposal = Record.objects.get(key=JAVA).pending
+    assert (proposal.body, proposal.keywords) == ("We write Rust.", ["style"])
+    assert proposal.import_items.get().doubt == ""
 
 
 def test_a_move_keeps_the_record(owner, agent, merge):

@@ -2,14 +2,11 @@
 
 from dataclasses import replace
 
-from django.db.models import Q
-
 from hark.server.accounts.actor import Right
 from hark.server.core.jobs.steps import run_in_steps
 from hark.server.core.ledger.gate import Gate
 from hark.server.projects.access import access_to
-from hark.server.records.models import Record, Revision, Statement, Unjudged
-from hark.server.records.policy import Acceptance
+from hark.server.records.models import Record, Revision, Statement
 from hark.server.records.writing import transitions
 from hark.server.records.writing.edits import inheriting, retirement
 from hark.server.records.writing.request import Origin, ValidatedWrite, validate_write
@@ -41,8 +38,8 @@ def _write(writer: Writer, item: Item, validated: ValidatedWrite, record: Record
 def _write_version(writer: Writer, item: Item, validated: ValidatedWrite, record: Record) -> None:
     """Propose the new text, hold it back, or withdraw what a revert has undone."""
     _drop_what_waits(writer.gate, item, record)
-    pending = _replaceable_proposal(record)
-    standing = _standing_import(record)
+    pending = _replaceable_proposal(writer.gate, record)
+    standing = doubts.standing_import(record)
     same = [revision for revision in (standing, pending) if _says_the_same(revision, validated)]
     if same:
         if pending and pending not in same:
@@ -75,7 +72,7 @@ def _write_next_removal(batch: Batch) -> bool:
     with access.gate(Right.PROPOSE) as gate:
         record = access.project.records.get(pk=item.updates_id)
         _drop_what_waits(gate, item, record)
-        pending = _replaceable_proposal(record)
+        pending = _replaceable_proposal(gate, record)
         item.outcome = Item.Outcome.UNCHANGED
         if not record.is_in_force:
             if pending and record.was_approved:
@@ -106,23 +103,13 @@ def _propose_retirement(writer: Writer, item: Item, record: Record) -> None:
     Statement.objects.filter(record=record).update(revision=item.revision)
 
 
-def _replaceable_proposal(record: Record) -> Revision | None:
+def _replaceable_proposal(gate: Gate, record: Record) -> Revision | None:
     """Return the pending revision if it only repeats a file, so that a newer commit replaces it."""
     pending = record.pending
     if pending and (pending.is_imported or (pending.retires and pending.import_items.exists())):
-        return pending
+        writing.withdraw_if_stale(gate, record)
+        return record.pending
     return None
-
-
-def _standing_import(record: Record) -> Revision | None:
-    """Return the version of its file that the record stands for, unless a commit took that away."""
-    if not record.was_approved:
-        return None
-    is_of_its_file = Q(original__isnull=False, number__lte=record.revision.number)
-    is_its_removal = Q(retires=True, source_commit__gt="", state=Acceptance.ACCEPTED)
-    revisions = record.revisions.filter(is_of_its_file | is_its_removal)
-    standing = revisions.exclude(state__in=[Acceptance.REJECTED, Unjudged.WITHDRAWN])
-    return standing.order_by("-number").first()
 
 
 def _says_the_same(revision: Revision | None, validated: ValidatedWrite) -> bool:
@@ -144,7 +131,7 @@ def _was_ended_by_its_source(record: Record) -> bool:
 
 
 def _was_edited_in_hark(record: Record) -> bool:
-    standing = _standing_import(record)
+    standing = doubts.standing_import(record)
     return bool(standing and doubts.replaced_fields(record, standing, standing.content))
 
 
