@@ -25,6 +25,11 @@ class Branch:
                 return sorted(Refs(self.git.refs()).tips_of(self.name))
         return self.tips
 
+    def keep_to(self, commit: str) -> None:
+        """While a checkout's own branch and its remote's differ, read one that has this commit."""
+        if len(self.tips) > 1 and commit and self.git.has_commits([commit]):
+            self.tips = [tip for tip in self.tips if self.git.is_ancestor(commit, tip)] or self.tips
+
     @cached_property
     def files(self) -> set[str]:
         return {path for tip in self.git.with_trees(self.tips) for path in self.git.files(tip)}

@@ -50,6 +50,8 @@ def what_it_undoes(record: Record, last_import: Revision, new: Content) -> str:
     if not record.was_approved:
         return f"{record.ref} was rejected" if record.acceptance == "rejected" else ""
     replaced = replaced_fields(record, standing_import(record) or last_import, new)
+    if record.revision.content.written_directive not in ("", new.directive):
+        replaced.append("directive")
     return f"this would replace what was written in Hark: {', '.join(replaced)}" if replaced else ""
 
 

@@ -163,6 +163,37 @@ def test_a_proposal_that_an_edit_in_hark_overtook_gives_way_to_the_files_next_ve
     assert proposal.import_items.get().doubt == ""
 
 
+def test_paths_given_in_hark_outlast_a_change_of_text_and_a_directive_is_not_dropped_unread(
+    owner, merge
+):
+    edit_in_hark(owner, "C-1", scope_paths=["src/**"], directive="Tabs, always.")
+    merge({"AGENTS.md": SPACES})
+
+    assert Revision.objects.pending().get().scope_paths == ["src/**"]
+    assert "would replace what was written in Hark: directive" in owner.page("review/")
+
+
+def test_a_section_that_two_files_share_stays_one_rule_when_both_change(merge):
+    merge({".cursorrules": INSTRUCTIONS})
+    merge({".cursorrules": SPACES, "AGENTS.md": SPACES})
+    assert pending() == ["C-1"]
+
+
+def test_a_fetch_does_not_undo_a_commit_that_is_not_yet_pushed(owner, checkout, merge):
+    fork = checkout.git("rev-parse", "HEAD")
+    merge({"docs/adr/0002-queue.md": adr("Queue")})
+    checkout.git("switch", "--detach", fork)
+    checkout.commit_all("Theirs", {JAVA: GO})
+    checkout.git("commit", "--amend", "--no-edit", GIT_COMMITTER_DATE="2099-01-01T00:00:00Z")
+    checkout.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    owner.sync()
+    assert pending() == ["D-2"]
+
+    checkout.git("rebase", "origin/main", "main")
+    owner.sync()
+    assert pending() == ["D-1", "D-2"]
+
+
 def test_a_move_keeps_the_record(owner, agent, merge):
     moved = "decisions/0001-our-language.md"
     merge({JAVA: None, moved: FILES[JAVA], "AGENTS.md": None, "api/AGENTS.md": INSTRUCTIONS})

@@ -62,6 +62,7 @@ def _release_what_waited(project: Project) -> None:
 
 def _follow(branch: Branch, renew: Callable[[], None]) -> None:
     repository = branch.repository
+    branch.keep_to(repository.followed_to)  # or a fetch would seem to undo what is not yet pushed
     if branch.newest_tip in ("", repository.followed_to):
         return
     deadline = time.monotonic() + SECONDS_A_RUN

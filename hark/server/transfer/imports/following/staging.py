@@ -45,7 +45,8 @@ class _Stager:
         claims = [(pair, self._claim(pair.old)) for pair in pairs]
         had_records = {pair.old.path for pair, record_id in claims if pair.old and record_id}
         had_sections = {section.path for section in old}
-        for pair, record_id in claims:
+        # New sections come last, since one may be another file's copy of a changed one.
+        for pair, record_id in sorted(claims, key=lambda claim: claim[1] is None):
             if not pair.is_changed:
                 continue
             record = Record.objects.whole().get(pk=record_id) if record_id else None
