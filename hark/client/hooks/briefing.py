@@ -22,6 +22,7 @@ CACHED_RULES_CHARACTERS = 2_200
 
 def at_the_start(context: Context) -> Reply:
     context.note_the_transcript()
+    context.told.clear()  # one that is resumed may have lost any of that
     if context.settings.get("start") == "qa":
         context.conversation.write("brief-owed", {"mode": "code"})
     return _brief(context, "code")
@@ -29,7 +30,12 @@ def at_the_start(context: Context) -> Reply:
 
 def after_a_compaction(context: Context) -> Reply | None:
     context.conversation.spool("compaction")
-    return _brief(context, "recap") if context.event.can_inject else None
+    if context.event.can_inject:
+        return _brief(context, "recap")
+    # The harness keeps the start's brief, but not the news that has corrected it since.
+    if brief := context.conversation.read("start-brief"):
+        _note_briefed(context, brief)
+    return None
 
 
 def for_a_subagent(context: Context) -> Reply:
@@ -43,7 +49,6 @@ def for_a_subagent(context: Context) -> Reply:
 
 def _brief(context: Context, mode: str) -> Reply:
     forget_dead_baselines()
-    context.told.clear()  # after a compaction, it may have lost any of that
     text = fetch_brief(context, "qa" if context.conversation.read("brief-owed") else mode)
     background.ensure_sync_process(context.conversation)
     if problem := context.store.problem:
@@ -96,8 +101,14 @@ def fetch_brief(context: Context, mode: str) -> str:
 
 
 def _note_briefed(context: Context, brief: dict[str, Any]) -> None:
-    context.told.add(brief.get("told", {}))
-    context.conversation.write("news", dict.fromkeys(["since", "briefed_at"], brief["position"]))
+    conversation = context.conversation
+    told, position = brief.get("told", {}), brief["position"]
+    context.told.add(told)
+    # A brief names no rule that has been withdrawn, so a second one does not replace the news.
+    since = min(position, conversation.read("news").get("since", position))
+    conversation.write("news", {"since": since, "briefed_at": position})
+    if context.event.kind == "start":
+        conversation.write("start-brief", {"told": told, "position": position})
 
 
 def _cache_name(context: Context) -> str:

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from hark.client.checkout import Checkout, find_checkout
 from hark.client.config import load_settings
-from hark.client.hooks import background
+from hark.client.hooks import background, told
 from hark.client.hooks.context import Context
 from hark.client.hooks.event import Event, Kind, Reply
 from hark.client.state import baselines_folder, file_name
@@ -35,6 +35,8 @@ _HANDLERS: dict[Kind, tuple[str, str]] = {
 def handle(harness: str, event: Event) -> Reply:
     if not event.conversation:
         return Reply()
+    if event.kind == "compacted":
+        told.forget_in_every_project(event.conversation, event.subagent)
     reply = Reply()
     handled = set[str]()
     if checkout := _checkout_of(event):

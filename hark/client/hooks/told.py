@@ -3,8 +3,17 @@
 import os
 from collections.abc import Mapping
 
-from hark.client.state import Conversation, file_name
+from hark.client.state import Conversation, file_name, state_folder
 from hark.common import files
+
+
+def forget_in_every_project(conversation_id: str, subagent: str) -> None:
+    """Clear a conversation's logs. It may have worked in projects other than its own folder's."""
+    from glob import escape, glob
+
+    log = f"{file_name(conversation_id)}/{file_name(f'told-{subagent}')}"
+    for path in glob(f"{escape(state_folder())}/projects/*/*/conversations/{log}"):
+        files.remove(path)
 
 
 class ToldLog:

@@ -120,3 +120,15 @@ def test_a_failed_attempt_that_nobody_has_reviewed_comes_at_a_prompt(owner, agen
     owner.trust("strict")
     talk = machine.conversation(name="two")
     assert "Memoising" not in talk.start() + talk.prompt("Try memoising here")
+
+
+def test_a_compaction_outside_the_project_has_its_rules_told_again(machine, checkout, tmp_path):
+    machine.conversation(name="earlier").start()
+    machine.folder = tmp_path
+    talk = machine.conversation()
+    arguments = {"file_path": str(checkout.path / "ledger/write.py")}
+    assert RULE in after_tool(talk, "Read", arguments).context
+
+    talk.start(source="compact")
+
+    assert RULE in after_tool(talk, "Read", arguments).context

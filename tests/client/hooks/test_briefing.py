@@ -1,5 +1,7 @@
 """What the start and prompt hooks tell a conversation."""
 
+import pytest
+
 from hark.server.work.models import Activity, Receipt
 from tests.journeys.harness import eventually
 
@@ -62,3 +64,41 @@ def test_a_qa_start_gives_the_rest_at_the_first_edit(owner, machine):
     assert claude.edited("a.py") == claude.before_edit("b.py").context == ""
     assert gemini.before_edit("a.py").context == ""  # it cannot inject there
     assert "No sandbox" in gemini.edited("a.py")
+
+
+@pytest.mark.many_cases
+@pytest.mark.parametrize(
+    ("harness", "compaction"), [("opencode", "session.compacted"), ("cursor", "preCompact")]
+)
+def test_where_the_brief_outlasts_a_compaction_what_came_after_it_is_told_again(
+    owner, machine, harness, compaction
+):
+    owner.write("decision", "Retry twice")
+    owner.write("decision", "Use cents", scope_paths=["pay/**"])
+    talk = machine.conversation(harness)
+    talk.start()
+    owner.submit("records/D-1/retire/", revision=1)
+    owner.write("decision", "Only append", scope_paths=["ledger/**"])
+    machine.conversation(name="another").start()  # which refreshes the cache
+    news = talk.prompt("hello")
+    assert all(each in news for each in ("D-1 no longer holds", "Only append"))
+
+    talk.send(talk.payload(compaction))
+
+    assert talk.prompt("hello") == news
+    assert bool(talk.before_edit("pay/a.py").refusal) == (harness == "cursor")
+
+
+@pytest.mark.many_cases
+@pytest.mark.parametrize("source", ["resume", "compact"])
+def test_a_second_brief_does_not_swallow_a_withdrawal(owner, machine, source):
+    owner.write("decision", "Retry twice")
+    talk = machine.conversation()
+    assert "Retry twice" in talk.start()
+    owner.submit("records/D-1/retire/", revision=1)
+    owner.write("decision", "Use cents")
+
+    assert "Use cents" in talk.start(source=source)
+
+    news = talk.prompt("hello")
+    assert ("D-1 no longer holds" in news, "Use cents" in news) == (True, False)
