@@ -44,6 +44,7 @@ def for_a_subagent(context: Context) -> Reply:
     background.try_the_server(
         context.store, lambda _, client: brief.update(_request_brief(context, client, "qa"))
     )
+    context.told.add(brief.get("told", {}))
     return Reply(brief["text"][:OUTPUT_LIMIT] if brief else _cached_rules(context))
 
 

@@ -58,7 +58,8 @@ def after_an_edit(context: Context) -> Reply:
 def _beside_the_edit(context: Context) -> Reply:
     """Tell what bears on the files. After a `qa` start, the first edit also brings the brief."""
     brief = ""
-    if context.event.can_inject and context.conversation.take("brief-owed"):
+    event = context.event
+    if event.can_inject and not event.subagent and context.conversation.take("brief-owed"):
         from hark.client.hooks.briefing import fetch_brief
 
         brief = fetch_brief(context, "code")

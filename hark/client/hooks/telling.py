@@ -46,7 +46,8 @@ def about_the_prompt(context: Context) -> str:
     groups = select([*rules["items"], *reports], moment, context.told.read())
     # The feed's position was read before its items, which may be newer.
     position = max([rules["position"], *(item.get("position", 0) for item in rules["items"])])
-    if position > since or not conversation.read("news"):
+    is_behind = position > since or not conversation.read("news")
+    if is_behind and not context.event.subagent:  # whose parent has yet to hear the news
         conversation.write("news", news | {"since": max(position, since)})
     return _tell(context, groups, "prompt")
 

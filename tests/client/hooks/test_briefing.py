@@ -102,3 +102,20 @@ def test_a_second_brief_does_not_swallow_a_withdrawal(owner, machine, source):
 
     news = talk.prompt("hello")
     assert ("D-1 no longer holds" in news, "Use cents" in news) == (True, False)
+
+
+def test_a_subagent_hears_its_rules_once_and_takes_nothing_from_its_parent(owner, machine):
+    owner.write("decision", "Use cents", scope_paths=["pay/**"])
+    owner.write("blocker", "No sandbox")
+    machine.configure(start="qa")
+    talk = machine.conversation("codex")
+    talk.start()
+    owner.write("decision", "Never retry")
+
+    assert "Use cents" in talk.start(hook_event_name="SubagentStart", agent_id="a")
+    assert talk.step("before_edit", ("a.txt", "pay/a.py"), agent_id="a").json == {}
+    machine.conversation(name="another").start()  # which refreshes the cache
+    assert talk.step("prompt", agent_id="a").context == ""
+
+    assert "Never retry" in talk.prompt("hello")
+    assert "No sandbox" in talk.before_edit("a.py").context
