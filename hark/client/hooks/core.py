@@ -5,6 +5,7 @@ from importlib import import_module
 
 from hark.client.checkout import Checkout, find_checkout
 from hark.client.config import load_settings
+from hark.client.git_files import common_dir
 from hark.client.hooks import background, told
 from hark.client.hooks.context import Context
 from hark.client.hooks.event import Event, Kind, Reply
@@ -39,14 +40,15 @@ def handle(harness: str, event: Event) -> Reply:
         told.forget_in_every_project(event.conversation, event.subagent)
     reply = Reply()
     handled = set[str]()
-    if checkout := _checkout_of(event):
+    checkouts = _checkouts_of(event)
+    for checkout in checkouts:
         context = Context(harness, event, checkout, load_settings())
         if context.is_vouched_for or _is_linked(context):
-            reply = _respond(context)
+            reply = reply.joined(_respond(context))
             handled.add(context.store.folder)
         else:
-            reply = _notice_once(context)
-    elif event.states_a_rule:
+            reply = reply.joined(_notice_once(context))
+    if event.states_a_rule and not checkouts:
         reply = Reply(notice="Hark proposed nothing: this folder has no project. Run `hark init`.")
     # The agent may stop somewhere else than it worked. What it says there is not for the project.
     if event.kind in ("stop", "end") and os.path.isdir(baselines_folder(event.conversation)):
@@ -60,10 +62,13 @@ def handle(harness: str, event: Event) -> Reply:
     return reply
 
 
-def _checkout_of(event: Event) -> Checkout | None:
-    """Return the checkout that holds the edited file, or else the one that the agent is in."""
-    edited = [os.path.join(event.cwd, path) for path in event.edit.paths[:1]]
-    return next(filter(None, map(find_checkout, [*edited, event.cwd])), None)
+def _checkouts_of(event: Event) -> list[Checkout]:
+    """Return one checkout for each clone whose files are edited, or else the agent's own."""
+    edited = (find_checkout(os.path.join(event.cwd, path)) for path in event.edit.paths)
+    clones: dict[tuple[str, str], Checkout] = {}
+    for checkout in list(filter(None, edited)) or filter(None, [find_checkout(event.cwd)]):
+        clones.setdefault((checkout.code, common_dir(checkout.top)), checkout)
+    return list(clones.values())
 
 
 def _is_linked(context: Context) -> bool:

@@ -6,6 +6,7 @@ import pytest
 
 from tests.journeys.harness import free_port
 from tests.machine import RECORDINGS
+from tests.repo import Repo
 
 PRINT = {"forbid": r"\bprint\(", "message": "Use the logger."}
 OLD = "print('old')\nx = 1\nx = 1\n"
@@ -280,3 +281,15 @@ def test_a_subagent_starts_with_the_rules(harness, rules, machine):
 
     assert reply.json["hookSpecificOutput"]["hookEventName"] == "SubagentStart"
     assert "Send all output to the logger." in reply.context
+
+
+def test_a_patch_is_checked_in_each_repository_that_it_touches(rules, owner, machine, tmp_path):
+    other = Repo(tmp_path / "web")
+    other.commit_all("Begin", {".hark/project": owner.team.code})
+    machine.vouch_for(other.path, owner.team.code)
+    talk = machine.conversation("codex")
+    talk.start()
+
+    both = patch("*** Add File: src/n.py", "+x = 1", "*** Add File: ../web/src/w.py", "+print(1)")
+
+    assert "Broken at src/w.py:1" in talk.before_tool("apply_patch", {"command": both})
