@@ -5,6 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from hark.client.checkout import Checkout
+from hark.client.git_files import top_of
 from hark.common.files import read_json, read_text, write_json
 from hark.common.names import AUTHORITY_VARIABLES
 
@@ -65,7 +66,7 @@ def choose_server(settings: dict[str, Any], checkout: Checkout | None) -> Server
     url = os.environ.get("HARK_URL", "").strip()
     token = os.environ.get("HARK_TOKEN", "").strip()
     network = [name for name in os.environ if name.upper() in _NETWORK_VARIABLES]
-    doubtful = set_by_the_repository(checkout) if checkout and (url or token or network) else {}
+    doubtful = set_by_the_repository(checkout) if url or token or network else {}
     if doubtful.keys() & ADDRESS_VARIABLES:
         url = token = ""
     for name in network:
@@ -76,7 +77,7 @@ def choose_server(settings: dict[str, Any], checkout: Checkout | None) -> Server
     return Server(url.rstrip("/").removesuffix("/mcp"), token)
 
 
-def set_by_the_repository(checkout: Checkout) -> dict[str, str]:
+def set_by_the_repository(checkout: Checkout | None) -> dict[str, str]:
     """Return each address or network variable that the repository may set, with its file."""
     variables = (*ADDRESS_VARIABLES, *_NETWORK_VARIABLES)
     found: dict[str, str] = {}
@@ -89,12 +90,15 @@ def set_by_the_repository(checkout: Checkout) -> dict[str, str]:
     return found
 
 
-def _folders_with_settings(checkout: Checkout) -> list[str]:
+def _folders_with_settings(checkout: Checkout | None) -> list[str]:
     """Return where such files count. direnv, mise and Gemini CLI also look in the folders above."""
-    top = checkout.top
+    starts = [checkout.root, os.getcwd()] if checkout else [os.getcwd()]
+    tops = list(map(top_of, starts))
+    if not (checkout or os.path.exists(os.path.join(tops[0], ".git"))):
+        return []  # outside a repository, such a file is the user's own
     folders = []
-    for folder in (checkout.root, os.getcwd()):
+    for folder in starts:
         folders.append(folder)
-        while folder.startswith(top + os.sep):
+        while any(folder.startswith(top + os.sep) for top in tops):
             folders.append(folder := os.path.dirname(folder))
     return list(dict.fromkeys(folders))

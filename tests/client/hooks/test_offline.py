@@ -146,7 +146,8 @@ def test_a_repository_cannot_send_the_token_elsewhere(owner, machine, token_is_s
 
 
 @pytest.mark.parametrize(
-    ("holder", "project", "folder"), [(".", "app", "app"), ("app", ".", "app/src")]
+    ("holder", "project", "folder"),
+    [(".", "app", "app"), ("app", ".", "app/src"), (".", "elsewhere", "app")],
 )
 def test_nor_can_a_file_in_a_folder_further_up(owner, machine, checkout, holder, project, folder):
     checkout.write({".hark/project": None, f"{folder}/a.py": ""})
@@ -157,6 +158,6 @@ def test_nor_can_a_file_in_a_folder_further_up(owner, machine, checkout, holder,
     variables = {"HARK_URL": f"http://127.0.0.1:{port}", "HARK_TOKEN": owner.agent().token}
 
     with answering(port, lambda client: heard.append(client.recv(4096))):
-        machine.run("hark", "status", **variables)
+        machine.run("hark", "status", "--project", owner.team.code, **variables)
 
     assert heard == []

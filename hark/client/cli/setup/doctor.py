@@ -66,7 +66,6 @@ def doctor(as_json: bool) -> None:
 def _check_folder(checkout: Checkout | None) -> Iterator[Finding]:
     if checkout is None:
         yield Finding("This folder has no Hark project.", "Run `hark init` in the repository.")
-        return
     for variable, file in config.set_by_the_repository(checkout).items():
         ignored = "HARK_URL and HARK_TOKEN" if variable in config.ADDRESS_VARIABLES else variable
         yield Finding(f"{file} may set {variable}, so Hark ignores {ignored} here.")
