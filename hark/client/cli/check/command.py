@@ -1,5 +1,6 @@
 """The command's options, and what each has it compare."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,9 @@ def check(form: str | None, github: bool, fail: bool, as_json: bool, **options: 
 def _root() -> str:
     """Return the project's folder, or else the repository's: the base may still name a project."""
     if checkout := here():
+        # A worktree's hooks get GIT_DIR, with which git takes whatever folder it is in for the top.
+        if "GIT_DIR" in os.environ and checkout.top != checkout.root:
+            os.environ.setdefault("GIT_WORK_TREE", checkout.top)
         return checkout.root
     return GitReader(".").run("rev-parse", "--show-toplevel").rstrip("\n")
 

@@ -225,6 +225,9 @@ def test_a_project_in_a_folder_of_its_repository(owner, machine, checkout):
     machine.folder = checkout.path / "app"
     assert places(machine.json("check")) == [["src/a.py", 1]]
     assert "::error file=app/src/a.py,line=1" in machine.hark("check", "--github")
+    checkout.git("add", "--all")
+    as_in_a_worktrees_hook = {"GIT_DIR": str(checkout.path / ".git")}
+    assert places(machine.json("check", "--staged", **as_in_a_worktrees_hook)) == [["src/a.py", 1]]
 
 
 def test_the_old_warning_needs_a_name_that_the_code_did_not_use(owner, machine, checkout):
