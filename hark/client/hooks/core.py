@@ -96,6 +96,7 @@ def _notice_once(context: Context) -> Reply:
 def _respond(context: Context) -> Reply:
     store, kind = context.store, context.event.kind
     if kind in ("prompt", "before_edit", "before_command"):
+        context.conversation.take("stopped")  # the agent is at work again
         background.ensure_sync_process(context.conversation)
         if store.problem:  # so no other process can fetch or deliver for this one
             from hark.client.feed import refresh

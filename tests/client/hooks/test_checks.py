@@ -293,3 +293,22 @@ def test_a_patch_is_checked_in_each_repository_that_it_touches(rules, owner, mac
     both = patch("*** Add File: src/n.py", "+x = 1", "*** Add File: ../web/src/w.py", "+print(1)")
 
     assert "Broken at src/w.py:1" in talk.before_tool("apply_patch", {"command": both})
+
+
+def test_a_conversation_that_is_closed_later_is_not_blamed_for_what_others_did_meanwhile(
+    talk, machine, checkout, owner
+):
+    checkout.write({"src/own.py": "print(1)\n"})
+    assert talk.stop()
+    interrupted = machine.conversation(name="interrupted")
+    interrupted.start()
+    assert interrupted.stop() == ""
+    interrupted.run("echo 'print(2)' > src/theirs.py")
+
+    talk.step("end")
+    interrupted.step("end")
+
+    assert [owner.agent().read(ref)["watch_out_for"] for ref in ("H-1", "H-2")] == [
+        "D-1 is still broken in src/own.py",
+        "D-1 is still broken in src/theirs.py",
+    ]

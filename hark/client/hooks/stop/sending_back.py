@@ -1,6 +1,7 @@
 """When the agent stops: catch what came through the shell, and send it back once for each."""
 
 import os
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -62,9 +63,14 @@ def report_findings(context: Context) -> Outcome:
                 outcome.unchecked.append(f"the changes in {root} ({excerpt(str(error), 200)})")
     conversation = context.conversation
     places = [*dict.fromkeys(f"{finding.ref} {finding.path}" for finding in outcome.findings)]
+    reported = conversation.read("broken").get("places", [])
+    if context.event.kind == "stop":
+        conversation.write("stopped", {"at": time.time()})
+    elif conversation.take("stopped"):  # it has been idle since, so anything new is another's work
+        places = [place for place in places if place in reported]
     places = places[:MAX_REPORTED]
     is_known = places or not outcome.unchecked  # what was not checked is not known to be mended
-    if is_known and places != conversation.read("broken").get("places", []):
+    if is_known and places != reported:
         conversation.spool("broken", value="\n".join(places))
         conversation.write("broken", {"places": places})
     return outcome
