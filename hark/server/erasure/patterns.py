@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hark.common.checks.definition import Check, describe
-from hark.server.erasure.sought import Sought
+from hark.common.text.sought import Sought
 from hark.server.records.fields import Content
 
 

@@ -9,9 +9,9 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from hark.common.digests import digest
+from hark.common.text.sought import Sought
 from hark.server.accounts.actor import Actor
 from hark.server.erasure.patterns import without_patterns
-from hark.server.erasure.sought import Sought
 from hark.server.erasure.tables import TABLES, Holder, Table
 from hark.server.projects.models import Project
 from hark.server.records.models import Record, Revision, RuleException

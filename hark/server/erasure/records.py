@@ -10,12 +10,12 @@ from hark.common import limits
 from hark.common.errors import Conflict
 from hark.common.text.plain import ELLIPSIS
 from hark.common.text.secrets import scrub
+from hark.common.text.sought import Sought
 from hark.server.accounts.actor import Actor, Right
 from hark.server.core.jobs.names import Task
 from hark.server.core.jobs.outbox import enqueue, is_queued
 from hark.server.core.ledger.models import Chain
 from hark.server.erasure.places import find_places
-from hark.server.erasure.sought import Sought
 from hark.server.erasure.tables import OF_RECORDS
 from hark.server.projects.access import access_to
 from hark.server.projects.actions import reached_by

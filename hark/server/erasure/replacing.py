@@ -10,12 +10,12 @@ from hark.common import limits
 from hark.common.errors import Invalid
 from hark.common.text.plain import clip
 from hark.common.text.secrets import ERASED
+from hark.common.text.sought import SHORTEST, Sought, bare
 from hark.server.accounts.actor import Actor
 from hark.server.core.ledger.gate import Gate
 from hark.server.erasure.patterns import without_patterns
 from hark.server.erasure.places import Place, find_places, hits_in, removals_from, visible_rows
 from hark.server.erasure.records import clear_up_after_erasing, right_to_erase
-from hark.server.erasure.sought import SHORTEST, Sought, bare
 from hark.server.erasure.tables import TABLES, Table
 from hark.server.projects.access import Access, access_to, list_with_workspace_rules
 from hark.server.projects.models import Project

@@ -27,7 +27,7 @@ def read_shown(
         was_in_force="in_force" in posted,
         had_a_request="asked" in posted,
         beside=posted.get("beside", "").split(),
-        erasures=posted.get("erasures"),
+        text_digest=posted.get("digest"),
     )
 
 

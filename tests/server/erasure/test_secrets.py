@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hark.common.text.secrets import ERASED
-from hark.server.erasure.sought import Sought
+from hark.common.text.sought import Sought
 from hark.server.ops.backups import back_up
 from hark.server.ops.kept_copies import new_kept_copy
 from tests.cast import exported, ok, run_jobs, titles
@@ -179,4 +179,15 @@ def test_editing_and_accepting_does_not_put_an_erased_secret_back(owner, agent, 
     page = form.press("Save and accept", title="Log in")
 
     assert agent.read("D-1")["body"] == f"Use {ERASED}"
+    assert "A secret has been erased from D-1" in page.text
+
+
+def test_a_form_that_was_open_does_not_put_back_a_path(owner, agent):
+    owner.write("decision", "Sign in", scope_paths=["src/**", f"{MARKER}/**"])
+    form = owner.open("records/D-1/edit/")
+    replace(owner)
+
+    page = form.press("Save", title="Log in")
+
+    assert agent.read("D-1")["scope_paths"] == ["src/**"]
     assert "A secret has been erased from D-1" in page.text

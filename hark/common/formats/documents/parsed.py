@@ -35,6 +35,8 @@ class ParsedRecord:
     written_paths: list[str] | None = None
     # Where an earlier release overlooked the file's scope, the paths that it stored instead
     earlier_paths: list[str] | None = None
+    # Those of the file as it is, where an erased secret has been taken out of this record
+    fingerprints: list[str] | None = None
     keywords: list[str] = field(default_factory=list)
     source_status: SourceStatus = "unknown"
     date: datetime.date | None = None

@@ -12,7 +12,6 @@ from django.db.models import Q
 from hark.common.checks.definition import Check, newly_excepted, weakened_checks, with_paths
 from hark.common.digests import digest
 from hark.common.formats.documents.directive import derive_directive, informative_part
-from hark.common.text.secrets import ERASED
 from hark.server.accounts.actor import Actor
 from hark.server.accounts.models import User
 from hark.server.core import clock
@@ -336,9 +335,9 @@ class Revision(models.Model):
         return " ".join(str(pk) for pk in [*ids, *edits] if pk and pk != self.pk)
 
     @property
-    def erasures(self) -> int:
-        """Count the secrets erased from it, since an erasure does not change its number."""
-        return str(self.content.values()).count(ERASED)
+    def text_digest(self) -> str:
+        """Return a digest that tells of an erasure, which changes its text and not its number."""
+        return digest(self.content.given())[:16]
 
     @property
     def is_imported(self) -> bool:

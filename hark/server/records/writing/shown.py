@@ -24,7 +24,7 @@ class Shown:
     # The ids of the other revisions on the page, as `Revision.shown_beside` lists them.
     # None is for a list or a program, which names a revision and has no place for others.
     beside: Collection[str] | None = None
-    erasures: str | None = None  # `Revision.erasures`, as the page gave it
+    text_digest: str | None = None  # the revision's, as the page gave it
 
     @classmethod
     def by_number(cls, revision: int) -> "Shown":
@@ -69,7 +69,7 @@ def check_shown(
 
 def check_nothing_was_erased(record: Record, shown: Shown) -> None:
     """Refuse a form opened before a secret was erased, since it would send the secret back."""
-    if shown.erasures not in (None, str(_revision_shown(record, shown).erasures)):
+    if shown.text_digest not in (None, _revision_shown(record, shown).text_digest):
         raise Conflict(
             f"A secret has been erased from {record.ref} since this page was opened, and the form "
             "may still hold it. Take it out there too, before you save again."

@@ -45,7 +45,7 @@ def what_it_undoes(record: Record, last_import: Revision, new: Content) -> str:
     """Return what a person did in Hark that accepting this version of the file would take back."""
     if record.applicability == Applicability.RETIRED:
         return f"{record.ref} was retired, and this would reinstate it"
-    if record.revision.erasures > str(new.values()).count(ERASED):
+    if _may_bring_back_a_secret(record, new):
         return f"a secret was erased from {record.ref}, and this may bring it back"
     if not record.was_approved:
         return f"{record.ref} was rejected" if record.acceptance == "rejected" else ""
@@ -53,6 +53,15 @@ def what_it_undoes(record: Record, last_import: Revision, new: Content) -> str:
     if record.revision.content.written_directive not in ("", new.directive):
         replaced.append("directive")
     return f"this would replace what was written in Hark: {', '.join(replaced)}" if replaced else ""
+
+
+def _may_bring_back_a_secret(record: Record, new: Content) -> bool:
+    """Say whether the text has fewer marks, or a path that an erasure may have removed."""
+    old = record.revision.content
+    if str(old.values()).count(ERASED) > str(new.values()).count(ERASED):
+        return True
+    gains_a_path = not set(new.scope_paths) <= set(old.scope_paths)
+    return gains_a_path and record.changes.filter(verb="redacted").exists()
 
 
 def replaced_fields(record: Record, imported: Revision, new: Content) -> list[str]:

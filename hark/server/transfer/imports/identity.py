@@ -4,10 +4,8 @@
 """
 
 import json
-import re
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, count, pairwise
+from itertools import chain, count
 
 from django.db.models import Q
 
@@ -16,7 +14,6 @@ from hark.common.digests import digest
 from hark.common.formats.documents.parsed import ParsedRecord
 from hark.common.formats.importable import is_id_of_held_text
 from hark.common.text.plain import one_line
-from hark.common.text.secrets import ERASED
 from hark.server.projects.access import as_uuid
 from hark.server.projects.models import Project
 from hark.server.records.models import Applicability, Original, Record, Revision
@@ -57,6 +54,8 @@ def _key_of_held_text(record_id: str, batch: Batch) -> str:
 
 def fingerprint_of(parsed: ParsedRecord) -> str:
     """Return a digest of the text, whatever its encoding and spacing, then one of its scope."""
+    if parsed.fingerprints:
+        return parsed.fingerprints[0]
     text = parsed.body or parsed.original if parsed.form == "instructions" else parsed.original
     paths = parsed.scope_paths if parsed.written_paths is None else parsed.written_paths
     return digest(text.split())[:_TEXT_DIGITS] + digest(paths)[_TEXT_DIGITS:]
@@ -64,12 +63,18 @@ def fingerprint_of(parsed: ParsedRecord) -> str:
 
 def fingerprints_of(parsed: ParsedRecord) -> list[str]:
     """Return each fingerprint under which this release, or an earlier one, stores the file."""
+    if parsed.fingerprints:
+        return parsed.fingerprints
     earlier = replace(parsed, written_paths=parsed.earlier_paths)
     return [*map(fingerprint_of, [parsed] if parsed.earlier_paths is None else [parsed, earlier])]
 
 
 def text_part(fingerprint: str) -> str:
     return fingerprint[:_TEXT_DIGITS]
+
+
+def paths_part(fingerprint: str) -> str:
+    return fingerprint[_TEXT_DIGITS:]
 
 
 def has_erased(project: Project) -> bool:
@@ -143,31 +148,3 @@ def erase_import_items(record: Record) -> None:
         project_items.filter(successor=record.key).update(successor="", superseded_by="")
     for name in {path.rpartition("/")[2].rpartition(".")[0] for path in paths} - {""}:
         project_items.filter(supersedes__icontains=name).update(supersedes=[])
-
-
-def keep_secrets_erased(item: Item) -> None:
-    """Take out of the item each secret that was erased from its file's earlier versions."""
-    records = [*item.namesakes, *filter(None, [item.updates_id])]
-    earlier = Original.objects.filter(revision__record__in=records, text__contains=ERASED)
-    parsed = item.parsed
-    for original in earlier if records else []:
-        if original.fingerprint == fingerprint_of(parsed):
-            return
-        for secret in _in_place_of_marks(original.text, parsed.original):
-            item.found = {
-                name: value.replace(secret, ERASED) if isinstance(value, str) else value
-                for name, value in item.found.items()
-            }
-            for name in ("rejected_alternatives", "keywords"):
-                item.found[name] = [text.replace(secret, ERASED) for text in item.found[name]]
-
-
-def _in_place_of_marks(old: str, new: str) -> Iterator[str]:
-    """Yield each word of `new` that stands where `old` has a mark of erasure."""
-    for before, after in pairwise(old.split(ERASED)):
-        lead = before[-20:].rpartition("\n")[2]
-        tail = after[:6].partition("\n")[0]
-        between = rf"{re.escape(lead)}(\S{{6,500}}){re.escape(tail)}"
-        words = re.findall(between, new) if len(lead) >= 4 else []
-        if len(words) == 1 and words[0] not in old:
-            yield words[0]

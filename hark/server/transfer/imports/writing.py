@@ -33,7 +33,7 @@ from hark.server.records.writing.request import (
 )
 from hark.server.records.writing.writer import Writer
 from hark.server.repos.names import shown_name
-from hark.server.transfer.imports import doubts, identity, instruction_files
+from hark.server.transfer.imports import doubts, erased_secrets, identity, instruction_files
 from hark.server.transfer.imports.identity import fingerprint_of
 from hark.server.transfer.imports.models import ENDED, Batch, Item
 from hark.server.transfer.imports.receiving import ERASED
@@ -78,11 +78,10 @@ def write_next_items(batch: Batch, *, write: Write | None = None) -> bool:
 
 
 def _validated(access: Access, items: list[Item]) -> dict[Item, ValidatedWrite]:
+    erased_secrets.take_out(access.project, items)
     validated = {}
     for item in items:
         try:
-            if access.project.erased_position:
-                identity.keep_secrets_erased(item)
             validated[item] = validate_write(access, write_request(item))
         except Invalid as problem:
             _skip(item, problem)

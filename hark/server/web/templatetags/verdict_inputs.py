@@ -29,7 +29,7 @@ def revision_inputs(context: template.Context, revision: Revision) -> SafeString
 @register.simple_tag
 def shown_inputs(revision: Revision) -> SafeString:
     """Name all else that the page shows. `records.writing.shown` compares it with what is there."""
-    return format_html(_INPUT * 2, "beside", revision.shown_beside, "erasures", revision.erasures)
+    return format_html(_INPUT * 2, "beside", revision.shown_beside, "digest", revision.text_digest)
 
 
 def _way_back(request: HttpRequest) -> str:

@@ -9,11 +9,11 @@ from django.views.decorators.cache import never_cache
 
 from hark.common import limits
 from hark.common.errors import Invalid
+from hark.common.text.sought import Sought
 from hark.server.core.sealing import Unsealable, seal, unseal
 from hark.server.erasure import records as erasure
 from hark.server.erasure import replacing
 from hark.server.erasure.places import find_places
-from hark.server.erasure.sought import Sought
 from hark.server.ops import kept_copies
 from hark.server.records.reading import queries
 from hark.server.web.forms import EraseForm, SecretForm

@@ -150,7 +150,7 @@ def _carried_from_card(visit: Visit, record: Record, newest: Revision) -> Record
     sent = VerdictForm(visit.request.POST).cleaned_or_refused()
     seen = record.revisions.filter(number=sent["revision"]).first() or newest
     form = RecordForm(None, record.spec, seen.content, seen.number)
-    if visit.request.POST.get("erasures") in (None, str(seen.erasures)):
+    if visit.request.POST.get("digest") in (None, seen.text_digest):
         form.initial.update({name: sent[name] for name in QUICK_EDIT if name in sent})
     else:
         messages.warning(visit.request, "A secret was erased from this, so its text is read anew.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 from hark.common.text.plain import ELLIPSIS, normal_form, one_line
@@ -55,6 +56,19 @@ class Sought:
         forms = self.texts | self.cut_short if ELLIPSIS in text else self.texts
         letters = bare(text)
         return sorted((form for form in forms if form in letters), key=len, reverse=True)
+
+
+def in_place_of_marks(marked: str, other: str) -> list[str]:
+    """Return what another version of a text has where this one has a mark of erasure."""
+    known = bare(marked)
+    texts = list[str]()
+    for before, after in pairwise(f"\n{marked}\n".split(ERASED)):
+        lead = "".join(before[-20:].rpartition("\n")[1:])
+        tail = "".join(after[:6].partition("\n")[:2])
+        between = rf"(?={re.escape(lead)}(.{{1,500}}?){re.escape(tail)})"
+        found = {text for text in re.findall(between, f"\n{other}\n") if bare(text) not in known}
+        texts += found if len(found) == 1 and lead and tail else []
+    return [text for text in texts if len(bare(text)) >= SHORTEST]
 
 
 def bare(text: str) -> str:
