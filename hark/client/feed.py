@@ -33,9 +33,10 @@ def refresh(store: Store, client: Client) -> None:
         store.write("others", {"tag": parts["others_tag"], "items": parts["others"], **repos})
     if parts["tags"] == known_tags:
         return
-    if parts["erased"] != store.read("erased").get("position", 0):
+    erased = {"position": parts["erased"], "memory": parts.get("erased_from_memory", 0)}
+    if erased != dict.fromkeys(erased, 0) | store.read("erased"):
         store.forget_briefs()  # first, so that nothing erased is left if this gets no further
-        store.write("erased", {"position": parts["erased"]})
+        store.write("erased", erased)
     files.remove(store.path("denied.json"))
     if "reports" in parts:
         store.write("reports", {"items": parts["reports"], **repos})

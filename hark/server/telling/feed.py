@@ -66,8 +66,14 @@ def feed_tags(access: Access) -> dict[str, str]:
         [saying.revision_id for saying in own_new_rules(access)],
         [(item["key"], item["due_to"]) for item in _verdicts(access)],
         [project.reach_hash, project.trust_level, project.erased_position, clock.now().date()],
+        _erased_from_memory(access),
     ]
     return {"rules": str(position), "reports": digest(reports)[:16]}
+
+
+def _erased_from_memory(access: Access) -> int:
+    """Return the last erasure in the person's memory, of which a cached brief tells too."""
+    return access.memory.erased_position if access.memory else 0
 
 
 def get_feed(access: Access, known_tags: dict[str, str]) -> dict[str, Any]:
@@ -77,6 +83,7 @@ def get_feed(access: Access, known_tags: dict[str, str]) -> dict[str, Any]:
     reach = reach_of(project)
     repos = [repo._asdict() for repo in repos_of(project)] if has_several(project) else []
     feed: dict[str, Any] = {"tags": tags, "erased": project.erased_position, "repos": repos}
+    feed["erased_from_memory"] = _erased_from_memory(access)
     if tags["rules"] != known_tags.get("rules"):
         feed["rules"] = {"position": int(tags["rules"]), **_rules(reach)}
     if tags["reports"] != known_tags.get("reports"):

@@ -148,14 +148,14 @@ def test_the_closing_message_leaves_without_its_credentials(machine, server):
 
 
 @pytest.mark.many_cases
-@pytest.mark.parametrize("kind", ["decision", "handoff"])
+@pytest.mark.parametrize("kind", ["decision", "handoff", "preference"])
 def test_erased_text_is_not_served_offline_once_the_hooks_have_heard(kind, owner, machine, server):
     owner.write("decision", "Keep the provider")
     agent = owner.agent()
-    if kind == "decision":
-        owner.write("decision", "Call Zanzibar")
-    else:
+    if kind == "handoff":
         agent.hand_off("Call Zanzibar")
+    else:
+        owner.write(kind, "Call Zanzibar")
     record = Record.objects.get(revision__title__contains="Zanzibar")
     machine.hark("pull")
     port = free_port()
