@@ -4,6 +4,7 @@ Texts are compared without their spacing and emphasis, so that a formatter's wor
 """
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -31,16 +32,25 @@ class Edits:
     changed: dict[str, Fields] = field(default_factory=dict)  # by ref, the fields' new values
     removed: list[str] = field(default_factory=list)  # refs
     added: list[Fields] = field(default_factory=list)  # rules that Hark does not know
+    before: dict[str, Fields] = field(default_factory=dict)  # by ref, what the file had said
     rest: list[str] = field(default_factory=list)  # lines that are none of those, after + or -
 
 
-def read_edits(name: str, *, old: str, new: str, current: str) -> Edits:
-    """Compare two versions of a file. What Hark would write now, `current`, is no edit."""
+def read_edits(
+    name: str, *, old: str, new: str, current: str, erased: Collection[str] = ()
+) -> Edits:
+    """Compare two versions of a file. What Hark would write now, `current`, is no edit.
+
+    Nothing is read of the rules whose refs are in `erased`, which an earlier export still has.
+    """
     before, after, now = (_rules_in(name, text) for text in (old, new, current))
     if before is None or after is None:
         return Edits(rest=_other_lines(old, new, known=current))
     edits = Edits(removed=[ref for ref in before if ref not in after and ref in (now or {})])
+    edits.before = before
     for ref, rule in after.items():
+        if ref in erased:
+            continue
         versions = [rules[ref] for rules in (before, now or {}) if ref in rules]
         if not versions:
             edits.added.append(rule)
@@ -103,7 +113,7 @@ def _other_lines(old: str, new: str, *, known: str, rules: list[Fields] | None =
 
     # What a newer export has dropped, nobody removed.
     removed = [] if _is_newer(old, new) else only_in(old, new)
-    removed = [line for line in removed if not rules or letters(line) in letters(known)]
+    removed = [line for line in removed if letters(line) in letters(known)]
     return [f"- {line}" for line in removed] + [f"+ {line}" for line in only_in(new, old + known)]
 
 

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from hark.common.text.plain import excerpt
-from hark.common.text.secrets import scrub
+from hark.common.text.secrets import ERASED, scrub
 from hark.server.core import clock
 from hark.server.core.jobs.names import Task
 from hark.server.core.jobs.outbox import enqueue
@@ -59,6 +59,10 @@ def _store(repository: Repository, forge: Forge, news: News) -> None:
         )
         for item in news.items
     }
+    redacted = repository.publications.filter(subject__contains=ERASED) if rows else []
+    for old in redacted:  # the forge's title may still hold the secret
+        if row := rows.get((old.kind, old.key)):
+            row.subject = old.subject
     Publication.objects.bulk_create(
         rows.values(),
         batch_size=300,

@@ -9,12 +9,15 @@ from hark.common.errors import Conflict, Refusal
 from hark.common.formats import ownership
 from hark.common.formats.hand_edits import Edits, Fields, read_edits
 from hark.common.text import exported
+from hark.common.text.markdown import unescaped
 from hark.common.text.plain import clip, normalise
+from hark.common.text.sought import Sought, in_place_of_marks
 from hark.server.accounts.actor import Right
 from hark.server.projects.access import Access
 from hark.server.records.fields import FIELDS, Content
 from hark.server.records.kinds import BRIEFED_RULES, KINDS
-from hark.server.records.models import Record, Revision
+from hark.server.records.models import Applicability, Record, Revision
+from hark.server.records.reach import reach_of
 from hark.server.records.reading.refs import by_refs
 from hark.server.records.writing import transitions
 from hark.server.records.writing.edits import retirement
@@ -39,7 +42,17 @@ def propose(access: Access, commit: LoggedCommit, name: str, old: bytes, new: by
     if not after.strip() or (is_an_export and not is_a_revert):
         return
     current = current_texts(access.project, access.repo or "").get(name, "")
-    edits = read_edits(name, old=before, new=after, current=current)
+    # Git keeps earlier exports, which have the secret where the present one has a mark.
+    earlier = [] if stamps[0] == ownership.stamp_of(name, current.encode()) else [before]
+    earlier += [] if stamps[0] == stamps[1] else [after]
+    marked = unescaped(current)
+    sought = Sought(
+        secret for text in earlier for secret in in_place_of_marks(marked, unescaped(text))
+    )
+    before, after = sought.replaced_in([before, after])
+    records = Record.objects.filter(project__in=reach_of(access.project).projects)
+    erased = {record.ref for record in records.filter(applicability=Applicability.ERASED)}
+    edits = read_edits(name, old=before, new=after, current=current, erased=erased)
     writer = _EditWriter(access, commit, name)
     unread = writer.propose(edits)
     if unread and not is_a_revert:
@@ -56,6 +69,10 @@ class _EditWriter:
         """Propose each edit, and return the lines that tell of those that could not be."""
         unread = list(edits.rest)
         wanted: dict[str, Fields | None] = {**edits.changed}
+        for rule in by_refs(
+            self.access.project.records.filter(changes__verb="redacted"), [*wanted]
+        ):
+            wanted[rule.ref] = _without_erased(rule, edits)
         for ref in edits.removed:
             wanted[ref] = {"checks": []} if self.name == exported.CHECKS else None
         for ref, fields in wanted.items():
@@ -116,6 +133,19 @@ class _EditWriter:
 
     def _write(self, request: WriteRequest) -> None:
         write_record(self.access, request, self.origin)
+
+
+def _without_erased(rule: Record, edits: Edits) -> Fields:
+    """Return a rule's edit, less the paths and checks that its file had and no revision has."""
+    fields = dict(edits.changed[rule.ref])
+    before = edits.before.get(rule.ref, {})
+    known = [
+        each for old in rule.revisions.all() for each in [*old.scope_paths, *old.scoped_checks]
+    ]
+    for name in fields.keys() & {"scope_paths", "checks"}:
+        gone = [each for each in before.get(name, []) if each not in known]
+        fields[name] = [each for each in fields[name] if each not in gone]
+    return fields
 
 
 def _is_a_hand_edit(revision: Revision) -> bool:
