@@ -155,19 +155,30 @@ def _end(access: Access, session: Session, *, at: datetime, last_message: str) -
         session.ending = Ending.HANDED_OFF if session.handed_off_at else Ending.CLOSED
         _warn_in_own_handoff(access, session)
         return
+    content = log.filled_in(_with_message(content, last_message), session)
     request = WriteRequest(
         kind=KINDS["handoff"],
-        content=log.filled_in(_with_message(content, last_message), session),
+        content=content,
         untitled=True,
         revises=session.open_draft,
+        is_draft=not (content.whats_next or _has_the_last_word(session)),
     )
     try:
         session.handoff = lifecycle.write_as_agent(access, session, request).record
     except Conflict:  # as for erased text: the hook would resend it ahead of all later events
         session.ending = Ending.CLOSED
+        return
+    if request.is_draft:
+        session.ending = Ending.STOPPED
     else:
         session.ending = Ending.HANDED_OFF
         session.handed_off_at = at
+
+
+def _has_the_last_word(session: Session) -> bool:
+    """Say whether what hooks saw may displace the last handoff. A draft is told beside it."""
+    is_new_work = session.edited_at and not session.handed_off_at
+    return bool(is_new_work or left_broken(session))
 
 
 def _warn_in_own_handoff(access: Access, session: Session) -> None:

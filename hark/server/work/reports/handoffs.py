@@ -39,8 +39,8 @@ def end_session(
         raise Invalid("supersedes names an earlier handoff. For a rule, call supersede_decision.")
     if session and session.harness:
         content = log.filled_in(content, session)
-    refs = closing.checked_refs(access.project, content.closes)
-    content = replace(content, closes=refs, features_touched=_features(access.project, content))
+    content = _with_refs(access.project, content)
+    refs = content.closes
     request = WriteRequest(kind=KINDS["handoff"], content=content, untitled=True, supersedes=old)
     validated = validate_write(access, request)
     proof = closing.proof_for_ending(session, closes=bool(refs))
@@ -68,10 +68,12 @@ def end_session(
     return written
 
 
-def _features(project: Project, content: Content) -> list[str]:
+def _with_refs(project: Project, content: Content) -> Content:
     """A name that no feature has stays as it was sent: that is no reason to lose a handoff."""
+    closes = closing.checked_refs(project, content.closes)
     limits.check_list("features_touched", content.features_touched, limits.TITLE)
-    return [str(find_feature(project, name) or name) for name in content.features_touched]
+    features = [str(find_feature(project, name) or name) for name in content.features_touched]
+    return replace(content, closes=closes, features_touched=features)
 
 
 def confirm_draft(access: Access, corrections: Content, call_info: CallInfo) -> WriteResult:
@@ -81,6 +83,7 @@ def confirm_draft(access: Access, corrections: Content, call_info: CallInfo) -> 
     draft = _draft_meant(access, session, origin.branch)
     if draft is None:
         raise NotFound(f"You have no draft handoff here. {_HOW_TO_END}")
+    corrections = _with_refs(access.project, corrections)
     request = WriteRequest(
         kind=draft.spec,
         content=corrections.over(draft.revision.content),
@@ -94,11 +97,15 @@ def confirm_draft(access: Access, corrections: Content, call_info: CallInfo) -> 
         if is_retry or find_retried(access, origin):
             return WriteResult(draft.revision, is_repeat=True)
         raise Conflict(f"{draft.ref} is no longer a draft. {_HOW_TO_END}")
+    proof = closing.Proof.of_session(session if corrections.closes else None)
     with transaction.atomic():
         sessions = Session.objects.filter(handoff=draft, ending=Ending.STOPPED)
         for stopped in sessions.select_for_update():
             _hand_off(stopped, draft)
-        return save_write(access, validated, replace(origin, branch=draft.revision.branch))
+        unkeyed = replace(origin, idempotency_key="")
+        closed = closing.close_refs(access, unkeyed, corrections.closes, proof)
+        written = save_write(access, validated, replace(origin, branch=draft.revision.branch))
+    return replace(written, closed=closed)
 
 
 def _draft_meant(access: Access, session: Session | None, branch: str) -> Record | None:

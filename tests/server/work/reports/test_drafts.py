@@ -150,3 +150,25 @@ def test_a_hooks_handoff_of_erased_text_is_dropped_and_not_sent_again(owner, age
     captured(agent, ["edit a.py", "end Finished"])
     assert Record.objects.count() == 1
     assert Session.objects.latest("started_at").ending == "closed"
+
+
+def test_what_hooks_saw_after_a_handoff_or_beside_no_change_does_not_displace_it(agent):
+    session = {"meta": {"conversation": "one"}}
+    captured(agent, ["edit a.py"], conversation="one")
+    agent.hand_off("Wrote the queue", whats_next="Retry declined refunds", **session)
+    for conversation, step in [("one", "edit b.py"), ("two", "test pytest passed")]:
+        with later(minutes=1):
+            captured(agent, [step, "end Finished"], conversation=conversation)
+        brief = agent.brief()
+        assert brief.says("Retry declined refunds")
+        assert step.split()[1] in brief["handoff"]["draft"]["what_i_did"]
+
+
+def test_a_confirmed_draft_closes_its_items_and_names_its_features(owner, agent):
+    owner.write("next_up", "Cache the build")
+    owner.write("feature", "Gift cards")
+    agent.write("note", "Builds are slow", session_id=agent.brief()["session_id"])
+    agent.call("session_stopped")
+    confirmed = agent.call("end_session", closes=["NX-1"], features_touched=["Gift cards"])
+    assert confirmed["closed"] == [{"ref": "NX-1", "outcome": "reported_done"}]
+    assert confirmed["features_touched"] == ["F-1"]
