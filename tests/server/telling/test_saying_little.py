@@ -93,6 +93,26 @@ def test_whoever_has_a_handoff_of_their_own_hears_of_no_other_branchs(agent):
     assert not agent.brief(branch="fonts").says("Began refunds")
 
 
+def test_an_older_handoff_of_their_own_hides_none_that_they_may_be_continuing(agent):
+    hand_off(agent, "main", "Chose the fonts")
+    hand_off(agent, "refunds", "Began refunds", whats_next="Retry declined refunds")
+    hand_off(agent, "", "Mended the footer")
+
+    def told(task):
+        handoff = agent.brief(branch="main", task=task)["handoff"]
+        return [each["ref"] for each in [handoff["latest"], *handoff["others"]]]
+
+    assert told("") == ["H-1", "H-3"]
+    assert told("Retry the declined refunds") == ["H-1", "H-3", "H-2"]
+    assert told("Carry on from H-2") == ["H-2", "H-3", "H-1"]
+
+
+def test_a_handoff_from_a_second_session_has_the_branch_that_its_hooks_saw(owner, agent, machine):
+    machine.conversation().start()
+    handoffs = [hand_off(each, "", "Began refunds") for each in (owner.agent("Claude Code"), agent)]
+    assert [each["provenance"].get("branch") for each in handoffs] == ["main", None]
+
+
 def test_a_handoff_keeps_every_part_and_names_each_file_once(owner, agent):
     write_rules(owner, 45)
     parts = {"whats_next": "Ship it", "watch_out_for": "It is slow", "lessons": ["Reset first"]}
@@ -126,6 +146,13 @@ def test_a_long_plan_is_told_from_its_first_step(owner, agent):
     for number in range(15):
         owner.write("next_up", f"Step {number}")
     assert titles(agent.brief()["build_state"]["next_up"])[:3] == ["Step 0", "Step 1", "Step 2"]
+
+
+def test_so_is_one_that_nobody_has_reviewed(agent):
+    for steps in (["An older idea"], [f"Step {number}" for number in range(8)]):
+        session_id = agent.brief(mode="plan")["session_id"]
+        agent.call("update_build_state", next_up=steps, session_id=session_id)
+    assert titles(agent.brief()["suggested_next"])[:3] == ["Step 0", "Step 1", "Step 2"]
 
 
 def test_a_shipped_features_open_steps_are_not_told(owner, agent):

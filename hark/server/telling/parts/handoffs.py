@@ -52,6 +52,8 @@ class Handoffs(NamedTuple):
 
 def choose_handoffs(loader: RecordLoader) -> Handoffs:
     written = _newest(loader, "handoff", MAX_HANDOFFS_READ)
+    asked_for = mentions.refs_in(loader.request.task[: mentions.MAX_TASK_LENGTH])
+    written.sort(key=lambda handoff: handoff.ref not in asked_for)
     latest = next((handoff for handoff in written if _is_continued(loader, handoff)), None)
     shown = {"latest": latest} if latest else {}
     drafts = _newest(loader, DRAFT, 1)
@@ -81,8 +83,12 @@ def _newest(loader: RecordLoader, group: str, limit: int) -> list[Record]:
 def _is_continued(loader: RecordLoader, handoff: Record) -> bool:
     """Return whether the caller carries on from this handoff, as far as Hark can tell."""
     request = loader.request
-    if request.is_full or not request.branch or handoff.branch in ("", request.branch):
-        return True
+    is_its_own = not request.branch or handoff.branch in ("", request.branch)
+    return request.is_full or is_its_own or _bears_on_the_task(loader, handoff)
+
+
+def _bears_on_the_task(loader: RecordLoader, handoff: Record) -> bool:
+    request = loader.request
     if not request.has_a_task:
         return False
     text = handoff.revision
@@ -94,19 +100,20 @@ def _is_continued(loader: RecordLoader, handoff: Record) -> bool:
 def _worth_naming(
     loader: RecordLoader, handoffs: list[Record], shown: dict[str, Record]
 ) -> list[Record]:
-    """Return those that were written beside the latest, and the newest of another open branch."""
+    """Return those that the latest did not build on, and the newest of another open branch."""
     others = [handoff for handoff in handoffs if handoff not in shown.values()]
     if loader.request.is_full or not others:
         return others
     named = []
     if latest := shown.get("latest"):
         began = _session_start(latest)  # its author was told nothing that was written since
-        named = [h for h in others if h.branch == latest.branch and h.occurred_at > began]
+        named = [h for h in others if h.branch in ("", latest.branch) and h.occurred_at > began]
     branches = {handoff.branch for handoff in shown.values()}
-    if not (loader.request.branch and loader.request.branch in branches):
-        elsewhere = (h for h in others if h.branch not in branches and _is_recent(h))
-        named += islice((h for h in elsewhere if not _has_merged(loader, h.branch)), 1)
-    return named[:MAX_OTHERS]
+    elsewhere = (h for h in others if h.branch not in branches and _is_recent(h))
+    if loader.request.branch and loader.request.branch in branches:
+        elsewhere = (h for h in elsewhere if _bears_on_the_task(loader, h))
+    named += islice((h for h in elsewhere if not _has_merged(loader, h.branch)), 1)
+    return list(dict.fromkeys(named))[:MAX_OTHERS]
 
 
 def _session_start(handoff: Record) -> datetime:

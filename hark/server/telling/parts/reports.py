@@ -16,6 +16,7 @@ from hark.server.telling.wording import summary_json
 from hark.server.work.sessions.receipts import Telling
 
 MAX_ATTEMPTS_READ = 30
+MAX_STEPS_READ = 30
 FEW = 2
 
 # By a report's kind: its noun, its list in the JSON, and its order in its section
@@ -31,7 +32,7 @@ def suggestions_part(loader: RecordLoader) -> Part:
     """List failed attempts, and the next steps that nobody has reviewed."""
     limit = loader.sizes.listed
     failed = _failed_attempts(loader)
-    steps = loader.newest("next_up", limit, in_force=False, unreviewed=True)
+    steps = _suggested_steps(loader)[:limit]
     merged = [
         step
         for step in steps
@@ -43,6 +44,13 @@ def suggestions_part(loader: RecordLoader) -> Part:
     total = len(failed) if loader.request.by_hook else loader.count("attempt", unreviewed=True)
     total += loader.count("next_up", in_force=False, unreviewed=True) - len(merged)
     return Part("attempts and suggestions", items, share=6, total=total)
+
+
+def _suggested_steps(loader: RecordLoader) -> list[Record]:
+    """Return the newest session's steps first, and each session's in the order that it gave."""
+    newest = loader.newest("next_up", MAX_STEPS_READ, in_force=False, unreviewed=True)
+    sessions = [step.revision.session_id for step in newest]
+    return sorted(newest, key=lambda step: (sessions.index(step.revision.session_id), step.number))
 
 
 def _failed_attempts(loader: RecordLoader) -> list[Record]:

@@ -126,21 +126,27 @@ def for_writing(access: Access, call_info: CallInfo) -> Session | None:
 
 def origin(access: Access, session: Session | None, call_info: CallInfo, *, call: str) -> Origin:
     key = f"{call}:{call_info.idempotency_key}" if call_info.idempotency_key else ""
-    if session:
-        return Origin(
-            session_id=session.pk,
-            names_its_session=call_info.names_a_session,
-            branch=session.branch,
-            idempotency_key=key,
-        )
-    # Which of several sessions is writing cannot be told, but their branch can if they share it.
+    if session is None:
+        return Origin(branch=_shared_branch(access, access.actor.client), idempotency_key=key)
+    # An agent with hooks may have opened a second session by a tool, and named no branch there.
+    branch = session.branch or (_shared_branch(access, client="") if call == "end" else "")
+    return Origin(
+        session_id=session.pk,
+        names_its_session=call_info.names_a_session,
+        branch=branch,
+        idempotency_key=key,
+    )
+
+
+def _shared_branch(access: Access, client: str) -> str:
+    """Return the one branch of the sessions that the client and the caller's hooks have open."""
     branches = _two_open_branches(
-        **_client_of(access.actor),
+        **_client_of(access.actor) | {"client": client},
         **_whose(access.actor, only=None),
         project=access.project.pk,
         repo=access.repo,
     )
-    return Origin(branch=branches[0] if len(branches) == 1 else "", idempotency_key=key)
+    return branches[0] if len(branches) == 1 else ""
 
 
 def as_its_agent(access: Access, session: Session) -> tuple[Access, Origin]:
