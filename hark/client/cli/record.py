@@ -94,14 +94,17 @@ def list_records(kind: str | None, project: str | None, as_json: bool) -> None:
     code = project or require_checkout().code
     entries: list[Any] = []
     texts: list[str] = []
+    news: list[str] = []
     cursor = None
     client = connect()
     while cursor or not texts:
         data, text = client.tool("context_list", venture=code, kind=kind, cursor=cursor)
         entries += data["entries"]
         texts.append(text.partition("\n\n")[0])  # without the remarks that follow the list
+        news += data.get("news", [])  # the server tells it only once
         cursor = data.get("next_cursor")
-    show({"entries": entries}, "\n".join(texts), as_json=as_json)
+    texts += [f"News: {line}" for line in news]
+    show({"entries": entries} | ({"news": news} if news else {}), "\n".join(texts), as_json=as_json)
 
 
 def _parse_checks(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:

@@ -29,6 +29,7 @@ from hark.server.mcp.tool import Answer, Call, Tool
 from hark.server.mcp.tools import TOOLS, listed_tools
 from hark.server.ops.metrics import count_call
 from hark.server.telling.news import take_news, take_verdicts
+from hark.server.work.models import client_key
 from hark.server.work.sessions.lifecycle import CallInfo
 
 logger = logging.getLogger(__name__)
@@ -143,7 +144,7 @@ def _answer(actor: Actor, tool: Tool, sent: dict[str, Any], meta: Mapping[str, A
 
 
 def _with_news(call: Call, answer: Answer) -> Answer:
-    if access := call.reached:
+    if (access := call.reached) and not _is_a_bystander(call):
         news = take_news(access, call.session) if call.session else take_verdicts(access)
         if news:
             lines = ["News since you were last told:", *(f"- {line}" for line in news)]
@@ -151,6 +152,13 @@ def _with_news(call: Call, answer: Answer) -> Answer:
     if call.session is None and (notice := call.actor.expiry_notice):  # or its brief has said so
         return answer.adding(notice, notice=notice)
     return answer
+
+
+def _is_a_bystander(call: Call) -> bool:
+    """Say whether the call only shares a sign-in with a session's hooks, as a terminal does."""
+    if call.session is None or call.info.names_a_session:
+        return False
+    return call.session.client_key != client_key(call.actor.client)
 
 
 def _names_that_fit(names: list[str]) -> list[str]:

@@ -13,7 +13,6 @@ from hark.server.core.ledger.cache import ledger_head
 from hark.server.projects.access import Access
 from hark.server.records.kinds import RULES
 from hark.server.records.models import Record, SharedChange
-from hark.server.records.policy import APPROVED
 from hark.server.records.reach import reach_of
 from hark.server.records.reading.present import label
 from hark.server.telling import items, verdicts
@@ -42,8 +41,14 @@ def take_news(access: Access, session: Session) -> list[str]:
         return []
     candidates = [items.verdict_item(access, verdict) for verdict in due]
     candidates += _items_of(access, session, changed)
-    groups = select(candidates, Moment("result", since or 0), _told_of(session, changed))
+    told = _told_of(session, changed)
+    groups = select(candidates, Moment("result", since or 0), told)
     news = [item for group in groups for item in group.items]
+    # No brief tells a withdrawal, so one that was left out must come with the next result.
+    for item in candidates:
+        is_owed = item["kind"] == "withdrawal" and told.get(item["ref"]) not in (None, item["key"])
+        if is_owed and item not in news:
+            head = min(head, item["position"] - 1)
     with transaction.atomic():
         unchanged = Session.objects.filter(pk=session.pk, told_position=since)
         if not unchanged.update(told_position=head):
@@ -73,9 +78,7 @@ def _changed_rules(access: Access, since: int, head: int) -> dict[Record, int]:
     rules = _changed(project=access.project.pk, since=since, head=head)
     changed = {rule: rule.changed_position for rule in rules}
     if access.project.reach_position > since:
-        shared = SharedChange.objects.filter(
-            project=access.project, position__gt=since, rule__acceptance__in=APPROVED
-        )
+        shared = SharedChange.objects.filter(project=access.project, position__gt=since)
         newest = shared.select_related("rule__revision").order_by("-position")[:MAX_CHANGES_READ]
         changed |= {change.rule: change.position for change in newest}
     return changed
@@ -103,7 +106,8 @@ def _told_of(session: Session, rules: Iterable[Record]) -> dict[str, str]:
     columns = rows.values_list("record", "revision", "what", "in_full", "number")
     for telling in (Telling(*row) for row in columns):
         # A title in a list takes nothing away from having been told the whole.
-        if telling.in_full or told.get(refs[telling.record]) != str(telling.revision):
+        is_a_title = telling.what == What.RULE and not telling.in_full
+        if not is_a_title or told.get(refs[telling.record]) != str(telling.revision):
             told[refs[telling.record]] = telling.key
     return told
 

@@ -1,11 +1,14 @@
 """Verdicts and new rules reach agents: in the brief, at the next prompt, and beside any result."""
 
+import re
+
 import pytest
 
 from hark.client import feed
 from hark.client.config import Server
 from hark.client.http import Client
 from hark.client.state import Store
+from hark.server.work.models import Session
 from tests.cast import later, titles
 
 ASKED = "Nearly: cap at 3 retries. Please resubmit."
@@ -110,6 +113,43 @@ def test_much_news_is_cut_short(owner, agent):
         owner.write("convention", f"Habit{number}")
     news = agent.hand_off("Worked", **session)["news"]
     assert (len(news), "4 more" in news[-1]) == (6, True)
+
+
+def test_withdrawals_that_were_cut_short_come_with_the_next_result(owner, agent):
+    for number in range(7):
+        owner.write("convention", f"Habit{number}")
+    agent.brief()
+    for number in range(1, 8):
+        owner.submit(f"records/C-{number}/retire/", revision=1)
+    results = [agent.call("list_candidates") for _ in range(3)]
+    assert [result.text.count("no longer holds") for result in results] == [5, 2, 0]
+
+
+def test_a_rule_that_comes_back_after_its_withdrawal_was_told_is_news_again(owner, agent):
+    rule = owner.write("convention", "Squash commits")
+    agent.brief()
+    owner.submit("records/C-1/retire/", revision=1)
+    assert agent.call("list_candidates").says("C-1 no longer holds")
+    owner.undo(rule)
+    assert agent.call("list_candidates").says("C-1 is now in force")
+
+
+def test_undoing_the_acceptance_of_a_workspace_rule_is_news(owner, agent):
+    rule = owner.accept(agent.write("decision", "Store cents", workspace_wide=True))
+    agent.brief()
+    page = owner.page(rule["url"].removeprefix("http://testserver"))
+    owner.submit("/inbox/undo/", items=re.search(r'value="([^"]+)">Undo the last', page)[1])
+    assert agent.call("list_candidates").says("WS-D-1 no longer holds: its acceptance was undone.")
+
+
+def test_a_command_in_a_terminal_takes_no_news_from_a_conversation(owner, agent, machine):
+    proposal = agent.write("decision", "Retry 10 times")
+    machine.conversation().start()
+    owner.reject(proposal, ASKED)
+    machine.hark("list")
+    assert owner.agent(name="Claude Code").brief().says(ASKED)
+    Session.objects.update(ending="closed")
+    assert ASKED in machine.hark("list")
 
 
 def test_the_prompt_hook_tells_a_verdict_once(owner, agent, machine, server, monkeypatch):
