@@ -106,7 +106,7 @@ def test_an_interrupted_upload_says_so(owner):
 @pytest.mark.parametrize("was_accepted", [True, False])
 def test_a_log_stored_as_one_record_is_split(owner, agent, monkeypatch, was_accepted):
     with monkeypatch.context() as release_0_1:
-        release_0_1.setattr(reader, "entries_of", lambda *_: [])
+        release_0_1.setattr(reader, "read_log", lambda *_: [])
         whole = agent.import_files({"DECISIONS.md": LOG}, read_as="decision")
     if was_accepted:
         owner.accept(agent.read(whole["items"][0]["ref"]))
