@@ -71,8 +71,9 @@ def named(record: Record) -> str:
 
 def directive_warning(old: Revision, new: Revision) -> str:
     """Warn if a rule's title has changed, and agents are still told the old directive."""
-    directive = new.told_directive if new.record.kind in BRIEFED_RULES else ""
+    kind = new.record.kind
+    directive = new.told_directive(kind) if kind in BRIEFED_RULES else ""
     is_retitled = normalise(old.title) != normalise(new.title)
-    if not (is_retitled and directive and directive == old.told_directive):
+    if not (is_retitled and directive and directive == old.told_directive(kind)):
         return ""
     return f"The rule has changed and its directive has not. Agents are still told: “{directive}”"

@@ -1,4 +1,8 @@
-"""Find what a rule's text says to do, in its own words."""
+"""Find what a rule's text says to do, in its own words.
+
+What `derive_directive` returns is stored, and is how Hark knows that nobody wrote a directive, so
+it must not change. `informative_part` is worked out at each telling, and may.
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +11,7 @@ from itertools import chain, filterfalse, takewhile
 
 from hark.common import limits
 from hark.common.formats.documents import languages
+from hark.common.formats.documents.decisions.headings import role
 from hark.common.formats.documents.decisions.metadata import without_metadata
 from hark.common.formats.documents.decisions.y_statement import y_statement
 from hark.common.formats.documents.markup.inline import fold
@@ -50,6 +55,12 @@ _POINTS_AWAY = re.compile(
     r"\b(?:refer to|see|shown|listed|described|outlined|detailed)\b.{0,60}\b(?:above|below)\b"
     r"|^(?:please )?(?:refer to|see)\b|\b(?:as follows|the following)\W*$"
 )
+_DECLARES = re.compile(rf"\b{languages.DECLARES}\b")
+_LEANS_ON_THE_LAST = re.compile(r"(?:in doing so|this|these|it|they|both)\b")
+_DECLINES = re.compile(r"\b(?:(?:will|shall) not|won't)\b")
+_OPENS_CONDITIONS = re.compile(r"\b(?:when|if|unless)(?::| .{0,30}\bthe following\b)")
+_UNDERLINED = re.compile(r"^(\S.*)\n[~^]{4,}\r?$", re.MULTILINE)  # a heading in reStructuredText
+_OPTION_BY_NUMBER = re.compile(rf"{languages.OPTION} \w{{1,2}}\W*")
 _DIRECTS = re.compile(
     rf"""\b{languages.DIRECTS}\b
       | ^(?: use | add | keep | remove | avoid | prefer | create | move | make | adopt | replace
@@ -96,24 +107,75 @@ def _lead(all_sentences: list[str]) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def informative_part(directive: str, title: str, body: str) -> str:
+def informative_part(directive: str, title: str, body: str, *, is_from_an_adr: bool = False) -> str:
     """Return what a derived directive adds to its title. It is empty if the title does better."""
     if after_label(body, "directive"):
         return directive
     in_title = set(terms(title))
     if label := _CHOSEN.match(fold(directive)):
         option = directive[label.end() :].strip()
-        return option if len(set(terms(option)) - in_title) > 1 else ""
+        in_option = set() if _OPTION_BY_NUMBER.fullmatch(fold(option)) else set(terms(option))
+        rewords_title = in_option & in_title and len(in_option - in_title) <= 1
+        return option if in_option and not rewords_title else ""
+    if y_statement(body):
+        return directive
+    body = without_metadata(body[:MAX_CHARACTERS])
     kept = [
         sentence for sentence in sentences(directive) if not _POINTS_AWAY.search(fold(sentence))
     ]
+    if is_from_an_adr:
+        return _what_was_decided(kept, in_title - IN_ANY_PROMPT, body)
     text = " ".join(kept)
-    all_sentences = chain.from_iterable(_paragraphs(without_metadata(body[:MAX_CHARACTERS])))
-    opening = next(filterfalse(_is_preamble, all_sentences), "")
-    is_from_the_middle = not y_statement(body) and text[:20] not in opening
+    opening = next(filterfalse(_is_preamble, chain.from_iterable(_paragraphs(body))), "")
     is_on_its_subject = in_title.intersection(terms(text)) - IN_ANY_PROMPT
-    is_announced = "decided" in fold(text)
-    return "" if is_from_the_middle and not (is_on_its_subject or is_announced) else text
+    return text if text[:20] in opening or is_on_its_subject or "decided" in fold(text) else ""
+
+
+def _what_was_decided(lead: list[str], subject: set[str], body: str) -> str:
+    """Return the sentences as far as they can stand for a whole record, which a detail cannot."""
+    if not lead or _is_preamble(lead[0].rstrip("?")):
+        return ""
+    heading, section, rest = _first_section(blocks(_UNDERLINED.sub(r"# \1", body)))
+    passage = [sentence for block in section for sentence in sentences(block.text)]
+    introduction = list(takewhile(_is_preamble, passage))
+    first = fold(lead[0])
+    is_on_its_subject = not subject.isdisjoint(terms(" ".join(lead)))
+    is_declared = "decided" in first or (is_on_its_subject and _DECLARES.search(first))
+    is_the_opening = (
+        _is_among(lead[0], passage[: len(introduction) + 1])
+        and role(heading) != "context"
+        and not (introduction and _LEANS_ON_THE_LAST.match(first))
+    )
+    # What stays as it is would pass for the decision, if the change itself did not fit.
+    sets_the_scene = _DECLINES.search(first) and not is_on_its_subject
+    omits_the_change = not any(map(_directs, lead[1:])) and any(map(_directs, passage[len(lead) :]))
+    if not (is_the_opening or is_declared) or (sets_the_scene and omits_the_change):
+        return ""
+    if _is_among(lead[0], passage):  # the next heading starts another subject
+        later = [block.text for block in rest]
+        lead[1:] = takewhile(lambda sentence: not _is_among(sentence, later), lead[1:])
+    text = " ".join(lead)
+    if any(block.kind == "item" and _start(block.text) not in text for block in section):
+        # The first of several conditions would seem to be enough.
+        return " ".join(takewhile(lambda sentence: not _OPENS_CONDITIONS.search(sentence), lead))
+    return text
+
+
+def _first_section(text_blocks: list[Block]) -> tuple[str, list[Block], list[Block]]:
+    """Return any heading above the first text, the blocks up to the next heading, and the rest."""
+    start = len(list(takewhile(lambda block: block.kind == "heading", text_blocks)))
+    section = list(takewhile(lambda block: block.kind != "heading", text_blocks[start:]))
+    heading = text_blocks[start - 1].text if start else ""
+    return heading, section, text_blocks[start + len(section) :]
+
+
+def _is_among(sentence: str, texts: list[str]) -> bool:
+    """Return whether one of the texts starts as the sentence does, whose end may be reworded."""
+    return any(sentence.startswith(start) for start in map(_start, texts) if start)
+
+
+def _start(text: str) -> str:
+    return re.split(r"[.:,;](?: |$)| because\b", text[:40], maxsplit=1)[0][:30]
 
 
 def only_introduces(text: str) -> bool:

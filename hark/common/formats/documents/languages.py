@@ -286,12 +286,13 @@ AMENDS = _any(
 
 # The decision and its reason
 
-DECIDES = _any(
-    en="""we (?:have )?(?:will|shall|won't|decided?|cho+sen?|agreed?|propose)|must|shall|never
+DECLARES = _any(  # the authors' own choice, where a "must" may be any detail of it
+    en="""we (?:have )?(?:will|shall|won't|decided?|cho+sen?|agreed?|propose)
         |we'(?:ll|ve (?:decided|chosen|agreed))|decision (?:is )?to|(?:is|was|been) decided""",
-    fr="nous (?:allons|avons (?:decide|choisi))|doi(?:t|vent)",
-    de="wir (?:werden|haben (?:uns|beschlossen|entschieden))|muss(?:en)?",
+    fr="nous (?:allons|avons (?:decide|choisi))",
+    de="wir (?:werden|haben (?:uns|beschlossen|entschieden))",
 )
+DECIDES = _any(mixed=DECLARES, en="must|shall|never", fr="doi(?:t|vent)", de="muss(?:en)?")
 DIRECTS = _any(
     en="will|should|always|only|no longer|do not|don't|we (?:are )?us(?:e|ing)",
     fr="ser(?:a|ont)",

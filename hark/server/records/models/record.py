@@ -282,7 +282,8 @@ class Record(models.Model):
     @property
     def told_directive(self) -> str:
         revision = self.revision
-        return revision.told_directive if self.kind in BRIEFED_RULES else revision.directive
+        is_rule = self.kind in BRIEFED_RULES
+        return revision.told_directive(self.kind) if is_rule else revision.directive
 
     @property
     def fate(self) -> str:

@@ -282,13 +282,16 @@ class Revision(models.Model):
             return []
         return newly_excepted(self.base.checks, self.checks)
 
-    @property
-    def told_directive(self) -> str:
+    def told_directive(self, kind: str) -> str:
         """Return a rule's stored directive, or derive one. It is empty if the title says it all."""
         derived = derive_directive(self.body)
         if self.directive not in ("", derived):
             return self.directive
-        return derived and informative_part(derived, self.title, self.body)
+        # An import stored it, and nobody has let it stand since.
+        is_from_an_adr = kind == "decision" and bool(self.directive) and not self.applies_when
+        return derived and informative_part(
+            derived, self.title, self.body, is_from_an_adr=is_from_an_adr
+        )
 
     @property
     def leaves_directive_behind(self) -> bool:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hark.common.formats.documents.directive import derive_directive
+from hark.common.formats.documents.directive import derive_directive, informative_part
 from hark.common.formats.documents.parsed import Skipped
 from hark.common.formats.documents.reader import read_document
 
@@ -36,11 +36,40 @@ def test_it_is_the_texts_own_words(body, directive):
     assert derive_directive(body.replace("\n", "\r\n")) == directive
 
 
+LONG = "In the new region we will drop the relays, " + "and then one more thing, " * 11 + "too."
+FILLER = "It is small. It is old. It is slow. "
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "told"),
+    [
+        ("Drop the relays", f"We will not touch the old site.\n\n{LONG}", ""),
+        ("Relays", f"We will not add relays.\n\n{LONG}", "We will not add relays."),
+        ("Mail relays", f"Mail goes directly. {FILLER}A test relay must log all.", ""),
+        ("Mail relays", f"{FILLER}We will drop the relays.", "We will drop the relays."),
+        ("Relays", "This document describes the relays.", ""),
+        ("Relays", "In this ADR, we cover one relay. In doing so, we will log.", ""),
+        ("Relays", "This ADR is on mail. A relay must log.", "A relay must log."),
+        ("Relays", "## Context\n\nRelays will fail one day.\n\n## Plan\n\nNone yet.", ""),
+        ("Relays", "Use one relay.\n\n### Example\n\nWe will take Oslo.", "Use one relay."),
+        ("Relays", "Hosts\n~~~~~\n\nOne a site.\n\nLogs\n~~~~\n\nRelays will log.", ""),
+        ("Relays", f"Use one. Add more when:\n\n- It is full.\n- {LONG}", "Use one."),
+        ("Relays", "Use two when:\n\n- full\n- far", "Use two when: full; far"),
+        ("Relays", "Hosts will be:\n\n```\nmx.{site}\n```", "Hosts will be: mx.{site}"),
+        ("Mail relay", 'Chosen option: "Postfix", because it is known.', "Postfix."),
+        ("Mail relay", "Chosen option: Option 2, because it is known.", ""),
+    ],
+)
+def test_what_is_told_of_a_record_is_its_decision_or_nothing(title, body, told):
+    assert informative_part(derive_directive(body), title, body, is_from_an_adr=True) == told
+
+
 @given(st.lists(st.sampled_from(MARKUP), max_size=200).map("".join))
 def test_it_is_one_line_within_the_limit(body):
     directive = derive_directive(body)
     assert len(directive) <= 300
     assert "\n" not in directive
+    assert len(informative_part(directive, "word", body, is_from_an_adr=True)) <= 300
 
 
 @pytest.mark.parametrize(
