@@ -130,3 +130,16 @@ def test_only_a_rejected_alternative_or_a_declaration_may_conflict(owner, agent)
         assert ("may conflict" in written.text) == is_likely
     page = owner.page("review/")
     assert (page.count("May conflict with D-1."), page.count("Relates to D-1.")) == (2, 2)
+
+
+def test_a_sentence_that_is_not_told_is_not_found_or_checked_either(owner, agent):
+    decision = "Each site has a zone. It is ours. It is flat. A probe must use DNS."
+    owner.accept_batch(agent.import_files({"adr/0001-dns.md": adr("DNS", decision=decision)}))
+    assert agent.read("D-1")["directive"] == "A probe must use DNS."  # as it is stored
+    assert agent.brief()["recent_decisions"][0]["directive"] == "DNS"
+    for answer in (
+        agent.call("context_search", query="DNS"),
+        agent.call("check_change", intent="Add a DNS zone"),
+    ):
+        [entry] = answer["entries"]
+        assert (entry.get("directive"), entry["body"][:21]) == (None, "Each site has a zone.")

@@ -154,10 +154,11 @@ def record_json(record: Record, *, cut: bool = False, pending: bool = False) -> 
 
 
 def found_json(record: Record) -> RecordJSON:
-    """Present a search result. A rule with no stored directive is given a derived one."""
-    shown = record_json(record, cut=True)
-    directive = record.told_directive
-    return cast(RecordJSON, {**shown, "directive": directive}) if directive else shown
+    """Present a search result, with the directive that agents are told, if there is one."""
+    shown = {**record_json(record, cut=True), "directive": record.told_directive}
+    if not shown["directive"]:
+        del shown["directive"]
+    return cast(RecordJSON, shown)
 
 
 def whole_record_json(
