@@ -184,7 +184,7 @@ class RecordLoader:
 
     @cached_property
     def last_start(self) -> datetime | None:
-        """Return when this agent's previous session in this repository began."""
+        """Return when this agent's last session in this repository that had a brief began."""
         if (session := self.session) is None:
             return None
         columns = ("project_id", "user_id", "client", "harness", "repo")
@@ -237,7 +237,8 @@ def _tallies_elsewhere(project: UUID, repo: str) -> list[tuple[str, str, int]]:
 
 @compiled_query
 def _earlier_starts(pk: Param, before: Param, **same: Param) -> QuerySet[Session, datetime]:
-    earlier = Session.objects.filter(started_at__lte=before, **same).exclude(pk=pk)
+    briefed = Session.objects.filter(receipts__call__in=["code brief", "plan brief"])
+    earlier = briefed.filter(started_at__lte=before, **same).exclude(pk=pk)
     return earlier.order_by("-started_at").values_list("started_at", flat=True)[:1]
 
 

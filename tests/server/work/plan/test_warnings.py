@@ -48,6 +48,14 @@ def test_one_from_another_branch_is_told_once_per_absence_and_a_copy_only_once(o
     assert refs(agent.brief(branch="mine")) == []
 
 
+def test_a_session_without_a_brief_does_not_end_the_absence(owner, agent):
+    agent.hand_off("Mine", session_id=agent.brief(branch="mine")["session_id"])
+    warned(owner.agent("Codex"), branch="theirs")
+    owner.ask(agent.write("decision", "Retry ten times"), "Three is enough")
+    assert "news" in agent.call("context_list")
+    assert refs(agent.brief(branch="mine")) == ["H-2.1"]
+
+
 def test_its_author_withdraws_it_and_another_only_reports(team, owner, agent):
     warned(agent, f"{SAFARI}\nSecond")
     other = team.person("member").agent()
