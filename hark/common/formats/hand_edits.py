@@ -34,6 +34,9 @@ class Edits:
     added: list[Fields] = field(default_factory=list)  # rules that Hark does not know
     before: dict[str, Fields] = field(default_factory=dict)  # by ref, what the file had said
     rest: list[str] = field(default_factory=list)  # lines that are none of those, after + or -
+    # These undo earlier edits, as a revert does, and any export too.
+    restored: dict[str, list[str]] = field(default_factory=dict)  # by ref, the fields' names
+    dropped: list[Fields] = field(default_factory=list)  # rules that Hark does not know
 
 
 def read_edits(
@@ -43,19 +46,26 @@ def read_edits(
 
     Nothing is read of the rules whose refs are in `erased`, which an earlier export still has.
     """
-    before, after, now = (_rules_in(name, text) for text in (old, new, current))
+    before, after = _rules_in(name, old), _rules_in(name, new)
     if before is None or after is None:
         return Edits(rest=_other_lines(old, new, known=current))
-    edits = Edits(removed=[ref for ref in before if ref not in after and ref in (now or {})])
-    edits.before = before
+    now = _rules_in(name, current) or {}
+    edits = Edits(
+        before=before,
+        removed=[ref for ref in before if ref not in after and ref in now],
+        dropped=[rule for ref, rule in before.items() if ref not in after and ref not in now],
+    )
     for ref, rule in after.items():
         if ref in erased:
             continue
-        versions = [rules[ref] for rules in (before, now or {}) if ref in rules]
-        if not versions:
+        if ref not in before and ref not in now:
             edits.added.append(rule)
-        elif changed := _changed_fields(rule, versions, is_an_export=_is_newer(old, new)):
+            continue
+        touched = _differing(rule, before.get(ref))
+        if changed := _differing(touched, now.get(ref)):
             edits.changed[ref] = changed
+        if restored := [key for key in touched if key not in changed]:
+            edits.restored[ref] = restored
     if name != exported.CHECKS:
         read = [*before.values(), *after.values()]
         removed_text = "".join(_section_of(ref, old) for ref in edits.removed)
@@ -76,14 +86,12 @@ def _rules_in(name: str, text: str) -> dict[str, Fields] | None:
     return None
 
 
-def _changed_fields(rule: Fields, versions: list[Fields], *, is_an_export: bool) -> Fields:
-    """Without a new export in the same commit, a return to Hark's own words is a change too."""
-    compared = versions if is_an_export else versions[:1]
+def _differing(rule: Fields, other: Fields | None) -> Fields:
     return {
         name: value
         for name, value in rule.items()
         if name in _EDITABLE
-        if all(_key(name, value) != _key(name, version[name]) for version in compared)
+        if other is None or _key(name, value) != _key(name, other[name])
     }
 
 
@@ -107,7 +115,8 @@ def _other_lines(old: str, new: str, *, known: str, rules: list[Fields] | None =
 
     def only_in(text: str, other: str) -> list[str]:
         elsewhere = letters(other)
-        lines = [line for line in text.splitlines() if not line.startswith(exported.STAMP)]
+        marks = (exported.STAMP, exported.BEGIN, exported.END)
+        lines = [line for line in text.splitlines() if not line.startswith(marks)]
         lines = [line for line in lines if letters(line) not in elsewhere]
         return [line for line in lines if letters(_without_label(line)) not in values]
 

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 from hark.common.errors import Unwritable
 from hark.common.files import replace
 from hark.common.formats import agents_md
-from hark.common.formats.ownership import Owner, says_the_same
+from hark.common.formats.ownership import Owner, harks_part, is_intact, says_the_same
 from hark.common.text import exported
 
 _LINK_MODE = "120000"
@@ -33,7 +33,11 @@ class WorkingTree(NamedTuple):
             path = self._target(name)
             old = path.read_bytes() if path.exists() else b""
             new = with_text(name, old, text, self._claude_md)
-            if new != old and owner.check(name, old):
+            is_foreign = new != old and owner.check(name, old)
+            is_edited = new != old and not is_foreign and self._has_an_uncommitted_edit(name, old)
+            if is_edited and owner.may_replace is not True:
+                raise Unwritable("it has an edit that is not committed; commit it, or undo it")
+            if is_foreign or is_edited:
                 replace_file(self._free_name(path.name), old)
             if not text:
                 path.unlink()
@@ -63,6 +67,16 @@ class WorkingTree(NamedTuple):
         """Return the rule files that Hark wrote, and that no longer have a text."""
         files = self.rule_files().items()
         return [name for name, old in files if name not in texts and owner.wrote(name, old)]
+
+    def _has_an_uncommitted_edit(self, name: str, content: bytes) -> bool:
+        """Say whether Hark's part of the file has text that neither the record nor git holds."""
+        text = harks_part(name, content)
+        # Release 0.2 gave checks.json no checksum, and git has both sides of a conflict.
+        if "checksum" not in text or "\n<<<<<<< " in f"\n{text}" or is_intact(name, content):
+            return False
+        path = self._target(name).relative_to(self.root.resolve()).as_posix()
+        committed = self.git("show", "--ignore-missing", "--no-textconv", f"HEAD:./{path}", "--")
+        return not says_the_same(name, content, committed.encode())
 
     def _claude_md(self) -> bytes:
         path = self.root / exported.CLAUDE

@@ -18,7 +18,8 @@ _CHANGED = "That file no longer holds the export, or has changed. Look at it aga
 
 
 def folder_of(repository: Repository) -> WorkingTree:
-    return WorkingTree(repository.git.root, repository.git.text)
+    git = repository.git
+    return WorkingTree(git.root, lambda *arguments: git.run(*arguments).decode(errors="replace"))
 
 
 def allow_replacing(access: Access, repository: Repository, name: str, *, checksum: str) -> None:

@@ -1,11 +1,15 @@
 """Propose what a commit changed by hand in Hark's own files, or else keep it as a note."""
 
+import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from django.db.models import F
+
 from hark.common import limits
 from hark.common.checks.definition import Check, with_paths
-from hark.common.errors import Conflict, Refusal
+from hark.common.errors import Conflict, Refusal, Unwritable
 from hark.common.formats import ownership
 from hark.common.formats.hand_edits import Edits, Fields, read_edits
 from hark.common.text import exported
@@ -26,9 +30,13 @@ from hark.server.records.writing.writer import write_record
 from hark.server.repos.git import LoggedCommit
 from hark.server.transfer.exports.files import current_texts, is_in_ledger
 
+# Also as GitHub and GitLab name the merge of a revert
+_REVERT = re.compile(r"revert\b|merge .*[/']revert-", re.IGNORECASE)
+
 
 def propose(access: Access, commit: LoggedCommit, name: str, old: bytes, new: bytes) -> None:
     """Propose the edits between two versions of a file. Doing so twice adds nothing."""
+    old, new = _unless_damaged(name, old), _unless_damaged(name, new)
     stamps = [ownership.stamp_of(name, content) for content in (old, new)]
     was_ours, is_ours = (bool(stamp and is_in_ledger(access.project, stamp)) for stamp in stamps)
     if not (was_ours or is_ours):
@@ -38,7 +46,7 @@ def propose(access: Access, commit: LoggedCommit, name: str, old: bytes, new: by
     is_forged = name == exported.CHECKS and stamps[0] == stamps[1]
     is_an_export = is_ours and ownership.is_intact(name, new) and not is_forged
     # An export restores a file too, and must not take back what was proposed from it.
-    is_a_revert = commit.subject.startswith("Revert") and not ownership.is_intact(name, old)
+    is_a_revert = _REVERT.match(commit.subject) and not ownership.is_intact(name, old)
     if not after.strip() or (is_an_export and not is_a_revert):
         return
     current = current_texts(access.project, access.repo or "").get(name, "")
@@ -55,8 +63,19 @@ def propose(access: Access, commit: LoggedCommit, name: str, old: bytes, new: by
     edits = read_edits(name, old=before, new=after, current=current, erased=erased)
     writer = _EditWriter(access, commit, name)
     unread = writer.propose(edits)
-    if unread and not is_a_revert:
+    if is_a_revert:
+        writer.take_back(edits)
+    elif unread:
         writer.keep_as_a_note(unread)
+
+
+def _unless_damaged(name: str, content: bytes) -> bytes:
+    """Take a block with damaged markers for absent. Its edits are read once they are mended."""
+    try:
+        ownership.harks_part(name, content)
+    except Unwritable:
+        return b""
+    return content
 
 
 class _EditWriter:
@@ -87,8 +106,21 @@ class _EditWriter:
                 unread += [f"A new rule ({refusal})", *_lines_of(fields)]
         return unread
 
-    def _revise(self, ref: str, fields: Fields | None) -> None:
-        """Propose new values for a rule's fields or, given none, to retire it."""
+    def take_back(self, edits: Edits) -> None:
+        """Withdraw what was proposed from the edits that a revert has undone."""
+        for ref, names in edits.restored.items():
+            with suppress(Refusal):
+                self._revise(ref, {}, restored=names)
+        titles = [rule.get("title") or rule["directive"] for rule in edits.dropped]
+        added = self.access.project.records.filter(
+            revision=F("pending"), revision__source=self.name, revision__title__in=titles
+        )
+        with self.access.gate(Right.PROPOSE) as gate:
+            for record in added.exclude(revision__source_commit=""):
+                transitions.withdraw(gate, record)
+
+    def _revise(self, ref: str, fields: Fields | None, restored: Sequence[str] = ()) -> None:
+        """Propose new values for a rule's fields or, given None, to retire it."""
         rules = self.access.project.records.whole().in_force().filter(kind__in=BRIEFED_RULES)
         if (rule := next(iter(by_refs(rules, [ref])), None)) is None:
             raise Conflict("This is no rule in force of the project's own.")
@@ -96,12 +128,14 @@ class _EditWriter:
         if pending and not _is_a_hand_edit(pending):
             raise Conflict("Another change to it awaited review.")
         base = (pending or rule.revision).number
-        note = f"It was {'edited' if fields else 'removed'} by hand in {self.name}."
+        note = f"It was {'removed' if fields is None else 'edited'} by hand in {self.name}."
         if fields is None:
             if not (pending and pending.retires):
                 self._write(retirement(rule, base_revision=base, reason=note))
             return
         content = self._edited(rule, (pending or rule.revision).content, fields)
+        # The file's wording of a field has lost its line breaks and links.
+        content = replace(content, **{name: getattr(rule.revision, name) for name in restored})
         if content == rule.revision.content:
             with self.access.gate(Right.PROPOSE) as gate:
                 if pending and (current := rules.filter(pending=pending).first()):

@@ -72,7 +72,10 @@ def _branch_that_has_them(repository: Repository) -> str:
 
 def _version_at(git: GitReader, ref: str, name: str) -> str:
     read = git.file_at(ref, name)
-    return _version(name, read() if read else b"")
+    try:
+        return _version(name, read() if read else b"")
+    except Unwritable:  # its markers are damaged there
+        return ""
 
 
 def look_at_folder(repository: Repository) -> None:

@@ -7,7 +7,7 @@ import pytest
 from hark.common.checks.rules_file import write_rules
 from hark.common.text.exported import AGENTS, CHECKS, DECISIONS, HANDOFF
 from hark.server.records.models import Record, Revision
-from tests.cast import exported, run_jobs
+from tests.cast import exported, later, run_jobs
 
 NO_PRINT = {"forbid": r"print\("}
 
@@ -103,6 +103,62 @@ def test_a_revert_withdraws_the_proposal_and_an_export_does_not(owner, repo, edi
     repo.commit_all("Export", {})
     owner.sync()
     assert (list(proposed()), notes()) == (["D-1"], [])
+
+
+@pytest.mark.many_cases
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        (DECISIONS, "are kept.", "are searched."),
+        (DECISIONS, "## Conventions", "### D-2 Use Redis\n\n## Conventions"),
+        (AGENTS, "- [Decided] C-1 Indent with tabs\n", ""),
+    ],
+)
+def test_a_merged_revert_withdraws_any_edit(owner, repo, edit, name, old, new):
+    owner.write("decision", "Log, never print", revises="D-1", rationale="Logs\nare kept.")
+    run_jobs()
+    before = repo.read(name)
+    repo.commit_all("Export")
+    edit(name, old, new)
+    assert proposed()
+
+    edit(name, repo.read(name), before, "Merge pull request #12 from acme/revert-11-rules")
+    assert proposed() == {}
+
+
+def test_an_edit_outlasts_an_export_before_its_commit_and_another_edit_after(owner, repo, edit):
+    repo.write({DECISIONS: repo.read(DECISIONS).replace("are kept.", "are searched.")})
+    owner.write("next_up", "Go on")
+    assert "are searched." in exported(repo)
+    assert "it has an edit that is not committed" in owner.page()
+
+    repo.commit_all("Edit by hand")
+    with later(minutes=1):
+        assert "are kept." in exported(repo)
+    edit(DECISIONS, "with tabs", "with spaces")
+    assert set(proposed()) == {"D-1", "C-1"}
+
+
+def test_damaged_markers_stop_neither_the_following_nor_the_export(owner, repo, edit):
+    end = "<!-- hark:end -->\n"
+    edit(AGENTS, end, "")
+    repo.git("branch", "topic", repo.git("commit-tree", "-p", "HEAD", "-m", "Work", "HEAD^{tree}"))
+    owner.write("decision", "Use cents")
+    run_jobs()
+    with later(minutes=1):
+        run_jobs()
+
+    edit(AGENTS, repo.read(AGENTS), repo.read(AGENTS).replace("tabs", "spaces") + end)
+    assert (proposed(), notes()) == ({"C-1": {"directive": "Indent with spaces"}}, [])
+
+
+def test_the_block_is_read_in_the_file_that_agents_md_links_to(owner, checkout):
+    (checkout.path / AGENTS).symlink_to("CLAUDE.md")
+    owner.write("convention", "Indent with tabs")
+    owner.link(checkout)
+    checkout.commit_all("Edit", {"CLAUDE.md": checkout.read(AGENTS).replace("tabs", "spaces")})
+    owner.sync()
+    assert proposed() == {"C-1": {"directive": "Indent with spaces"}}
 
 
 def test_what_is_no_change_to_a_rule_is_kept_as_a_note(owner, repo, edit):

@@ -110,6 +110,11 @@ def test_pull_holds_imports_and_replaces(owner, agent, machine, checkout):
     owner.write("decision", "Ours")
     assert machine.json("pull")["files"][DECISIONS] == "written"
 
+    checkout.write({DECISIONS: checkout.read(DECISIONS).replace("Ours", "Mine")})
+    assert "an edit that is not committed" in machine.hark("pull", exits=5)
+    machine.hark("pull", "--replace")
+    assert "Mine" in checkout.read(f"{DECISIONS}.replaced1")
+
 
 def test_a_link_that_git_checked_out_as_a_file_stays_a_link(owner, machine, checkout):
     checkout.write({"CLAUDE.md": "Ours\n"})

@@ -78,9 +78,10 @@ def _follow(branch: Branch, renew: Callable[[], None]) -> None:
 
 
 def _take(step: Step, branch: Branch) -> None:
-    for name in step.paths:
+    for path in step.paths:
+        name = exported.AGENTS if step.holds_the_block(path) else path
         is_exported = name in exported.FILES or exported.is_rule_file(name)
-        if is_exported and (versions := step.versions(name)):
+        if is_exported and (versions := step.versions(path)):
             for propose in on_hand_edits:
                 propose(step.access, step.commit, name, *versions)
     batch, items = staging.stage(step)

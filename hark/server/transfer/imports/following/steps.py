@@ -1,5 +1,6 @@
 """The steps by which the default branch has moved since Hark last followed it."""
 
+import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -40,6 +41,15 @@ class Step:
 
     def adds(self, path: str) -> bool:
         return not self._differences[path][0].exists
+
+    def holds_the_block(self, path: str) -> bool:
+        """Say whether AGENTS.md is a link to this file, so that an export writes here."""
+        return path.lower().endswith(".md") and path == self._target_of_agents_md
+
+    @cached_property
+    def _target_of_agents_md(self) -> str:
+        read = self.git.file_at(self.after, exported.AGENTS)
+        return posixpath.normpath(read().decode(errors="replace")) if read else ""
 
     def versions(self, path: str) -> tuple[bytes, bytes] | None:
         """Return the file before and after, empty where it is absent, or None if it is no text."""
