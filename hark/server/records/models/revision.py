@@ -264,10 +264,15 @@ class Revision(models.Model):
         return self.first_author in ("", self.service) or self.first_author == str(self.author)
 
     @property
+    def reinstates(self) -> bool:
+        """Whether accepting it would bring back a record that has left force."""
+        return self.record.was_approved and not (self.record.is_in_force or self.retires)
+
+    @property
     def is_curation(self) -> bool:
         does_more = self.retires or self.reaffirms or self.supersedes_id or self.declared_conflicts
         is_a_rule = self.record.kind in BRIEFED_RULES
-        if does_more or self.source_commit or not is_a_rule or self.base is None:
+        if does_more or self.reinstates or self.source_commit or not is_a_rule or self.base is None:
             return False
         changed = self.content.changed_from(self.base.content)
         return bool(changed) and changed.issubset(CURATED)
@@ -276,7 +281,7 @@ class Revision(models.Model):
     def excepted_paths(self) -> list[str]:
         """Return the paths that it would except from the checks in force, if it does no more."""
         does_more = self.retires or self.supersedes_id or self.declared_conflicts
-        if does_more or not (self.checks and self.base):
+        if does_more or not (self.checks and self.base) or self.reinstates:
             return []
         if self.content.changed_from(self.base.content) != {"checks"}:
             return []

@@ -85,6 +85,19 @@ def test_a_row_that_was_revised_after_the_page_was_read_is_left(owner, agent, im
     assert not agent.brief().says("Do as you like")
 
 
+def test_a_small_change_to_a_retired_rule_says_that_it_reinstates_the_rule(owner, agent):
+    for ref in ("D-1", "D-2"):
+        owner.write("decision", f"Policy {ref}", checks=[{"forbid": f"zq{ref}"}])
+        owner.submit(f"records/{ref}/retire/", revision=1)
+    curate(agent, "D-1")
+    agent.call("add_journal_entry", revises="D-2", except_paths=["a.py"], rationale="It draws")
+    assert rows(owner.page("directives/")) == []
+    cards = owner.page("review/")
+    for ref in ("D-1", "D-2"):
+        assert f"{ref} is retired. Accepting this reinstates all of it." in cards
+        assert f"zq{ref}" in cards
+
+
 def test_the_ticked_rows_can_be_rejected(owner, agent, imported):
     curate(agent, "D-1")
     owner.submit("directives/", items=rows(owner.page("directives/")), reject="on")
