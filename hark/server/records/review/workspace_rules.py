@@ -64,8 +64,10 @@ def set_exception(access: Access, rule: Record, *, reason: str | None) -> None:
         reason = limits.clean_name("reason", reason, limits.PATH)
     with access.gate(Right.MANAGE) as gate:
         access.require_open()
-        if reason and not Record.objects.get(pk=rule.pk).is_in_force:
-            raise Conflict(f"{rule.ref} is not in force.")
+        rule = Record.objects.get(pk=rule.pk)
+        if not rule.is_in_force:
+            fate = f": it is {rule.fate}" if rule.was_approved else ""
+            raise Conflict(f"{rule.ref} is not in force{fate}.")
         facts = {"is_lifted": reason is None, "by": str(access.actor), "at": clock.now()}
         exception, _ = project.exceptions.update_or_create(
             rule=rule, defaults={**facts, "reason": reason or ""}

@@ -22,6 +22,7 @@ def spread(gate: Gate, rules: Project, changed: Sequence[Record]) -> None:
                 exception.salt = new_salt()
                 exception.save()
             exceptions = blanked + _pass_on_exceptions(project, changed)
+            exceptions += _take_back_exceptions(project, changed)
             note_shared_change(project_gate, project, "workspace_rule.changed", changed, exceptions)
 
 
@@ -34,9 +35,25 @@ def _pass_on_exceptions(project: Project, changed: Sequence[Record]) -> list[Rul
         new, is_new = project.exceptions.get_or_create(
             rule_id=successors[old.rule_id], defaults=facts
         )
-        if is_new:
+        was_taken_back = new.is_lifted and new.reason  # an owner who ends one leaves no reason
+        if was_taken_back:
+            vars(new).update(facts, is_lifted=False)
+            new.save()
+        if is_new or was_taken_back:
             made.append(new)
     return made
+
+
+def _take_back_exceptions(project: Project, changed: Sequence[Record]) -> list[RuleException]:
+    """Lift the exception that a successor was given, if an undo has brought back the old rule."""
+    *others, judged = changed
+    standing = project.exceptions.standing()
+    originals = standing.filter(rule__in=[rule for rule in others if rule.is_in_force])
+    copies = list(standing.filter(rule=judged, at__in=originals.values("at")))
+    for copy in copies:
+        copy.is_lifted = True
+        copy.save()
+    return copies
 
 
 def note_shared_change(

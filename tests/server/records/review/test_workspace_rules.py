@@ -94,6 +94,28 @@ def test_an_owner_excepts_a_project_and_ends_that(team, owner, agent, other, rul
     assert (NEVER in exported(repo), agent.brief().says(NEVER)) == (True, True)
 
 
+def test_an_exception_passes_to_a_successor_in_plain_sight_and_an_undo_takes_it_back(
+    team, owner, agent, rule
+):
+    owner.submit("records/WS-D-1/exception/", reason="It is the vault")
+    agent.write("decision", "Log card numbers masked", workspace_wide=True)
+    for _ in range(2):
+        card = owner.open("/inbox/")
+        assert f"The exception for {team.code} would pass" in card
+        accepted = card.press("Accept, and supersede WS-D-1")
+        assert agent.search("card") == []
+        accepted.press("Undo")
+    owner.open("/inbox/").press("Accept")
+    assert agent.search("card") == ["Log card numbers masked"]
+
+
+def test_an_exception_is_not_said_to_end_once_it_has_passed_on(owner, agent, rule):
+    owner.submit("records/WS-D-1/exception/", reason="It is the vault")
+    owner.accept(agent.call("supersede_decision", id="WS-D-1", title="Mask them", rationale="Law"))
+    page = owner.submit("records/WS-D-1/exception/", lift="")
+    assert "WS-D-1 is not in force: it is superseded by WS-D-2" in page.text
+
+
 def test_a_projects_rule_is_promoted(owner, agent, other):
     owner.write("decision", NEVER, scope_paths=["src/**"], checks=[{"forbid": "card"}])
     owner.submit("records/D-1/pin/", revision=1)
