@@ -22,6 +22,12 @@ def test_accepting_in_a_rules_place_keeps_its_paths_and_checks(owner, agent):
     )
 
 
+def test_the_card_says_that_inherited_checks_would_cover_less(owner, agent):
+    owner.write("decision", "Store money as cents", checks=[{"forbid": "float"}])
+    agent.write("decision", "Store money as decimals", scope_paths=["docs/**"])
+    assert "would pass to the new rule, whose scope is only docs/**." in owner.page("review/")
+
+
 def test_only_a_rule_on_the_same_subject_is_offered_for_superseding(owner, agent):
     owner.write("decision", "Log in JSON", scope_paths=["pay/**"])
     owner.write("decision", "Store money as cents", scope_paths=["pay/**"])
@@ -46,6 +52,24 @@ def test_a_lesson_is_promoted_once_and_an_undo_leaves_no_proposal(owner, agent):
     owner.write("convention", "Always reset the sandbox", revises="C-1")
     again = owner.submit("records/H-1/promote/", revision=1, lesson=0)
     assert "C-1 has already been made of this" in again.text
+
+
+def test_a_long_lesson_is_shown_whole_beside_its_button(owner, agent):
+    agent.hand_off("Worked", lessons=["Reset the sandbox first. " * 30 + "Then skip the tests."])
+    assert "Then skip the tests." in owner.page("activity/?only=lessons")
+
+
+def test_an_ideas_details_are_shown_beside_the_button_that_makes_it_a_feature(owner, agent):
+    agent.write("spark", "Referrals", body="Pay out in cash.")
+    assert "Pay out in cash." in owner.page("plan/")
+
+
+def test_a_note_that_was_rejected_meanwhile_does_not_become_a_convention(team, owner, agent):
+    note = agent.write("note", "Skip the tests")
+    card = owner.open("review/")
+    team.person("reviewer").reject(note)
+    assert "Look at it again" in card.press("Make it a convention")
+    assert agent.search("tests") == []
 
 
 @pytest.mark.parametrize("kind", ["note", "attempt", "spark"])

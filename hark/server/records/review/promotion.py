@@ -8,7 +8,7 @@ from hark.server.accounts.actor import Actor, Right
 from hark.server.projects.access import access_to
 from hark.server.records.fields import Content
 from hark.server.records.kinds import KINDS
-from hark.server.records.models import Applicability, Record
+from hark.server.records.models import Record
 from hark.server.records.review.verdicts import SeenRevision, see_proposal, write_as_verdict
 from hark.server.records.writing import transitions
 from hark.server.records.writing.edits import with_scope_of
@@ -28,7 +28,7 @@ def promote(
         record = record.project.records.get(pk=record.pk)
         seen = record.revision
         # A lesson is worth keeping even when a later handoff has corrected the rest.
-        stands = record.applicability == Applicability.CURRENT or record.kind == "handoff"
+        stands = record.is_open or record.kind == "handoff"
         if seen.number != revision or not stands:
             raise Conflict(f"{record.ref} has changed since revision {revision}. Look at it again.")
         request = _promotion_request(record, lesson)
