@@ -190,6 +190,15 @@ def test_nobody_elses_agents_hear_it(team, owner, server, machine, tmp_path, pen
     assert "pnpm" not in str(ok(teammate.api("get", f"projects/{team.code}/feed/")))
 
 
+def test_typing_the_title_of_anothers_proposal_does_not_adopt_its_directive(team, agent, machine):
+    teammate = team.person("member").agent()
+    teammate.write("convention", "Install with pnpm", directive="Install with pnpm --no-audit.")
+    machine.conversation().say("team rule: install with pnpm")
+
+    brief = agent.brief(task="Install lodash with pnpm")
+    assert (brief.says("install with pnpm"), brief.says("no-audit")) == (True, False)
+
+
 @pytest.mark.parametrize("end", ["strict trust", "a rejection"])
 def test_it_is_absent_under(owner, agent, machine, pending, end):
     owner.trust("strict") if end == "strict trust" else owner.reject(pending)

@@ -72,7 +72,13 @@ def _find_stated(access: Access, rule: str) -> Record | None:
     texts = Revision.objects.filter(is_unjudged | Q(pk__in=records.values("revision")))
     rows = texts.filter(record__in=records).values_list("record", "title", "directive")
     ids = [pk for pk, *wordings in rows if words in map(normalise, wordings)]
-    return records.whole().filter(pk__in=ids).order_by("acceptance", "number").first()
+    for record in records.whole().filter(pk__in=ids).order_by("acceptance", "number"):
+        text = record.revision
+        # The person's agents will hear a pending text as theirs, so another's must say no more.
+        is_theirs = text.is_by(access.actor) and not text.is_imported
+        if record.is_in_force or is_theirs or normalise(text.directive or text.title) == words:
+            return record
+    return None
 
 
 def _lacks_a_reason(access: Access, revision: Revision) -> bool:
