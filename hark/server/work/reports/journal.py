@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from django.db import transaction
+from django.db.models import Q
 
 from hark.common.errors import Invalid
 from hark.server.projects.access import Access
@@ -47,18 +48,22 @@ def add_entry(access: Access, entry: edits.Entry, call_info: CallInfo) -> WriteR
     request = edits.entry_request(to.access, entry, to.revises, to.tied_to)
     if to.access.project.holds_workspace_rules and access.project.is_ordinary:
         session = lifecycle.for_reading(access, call_info)
-    if entry.except_paths and (asked := _already_asked(request)):
+    if entry.except_paths and (asked := _already_asked(access, request)):
         return _write_and_note(access, session, lambda: WriteResult(asked, is_repeat=True))
     if refs:
         return _write_and_close(access, request, origin, session)
     return _write(to.access, request, origin, session)
 
 
-def _already_asked(request: WriteRequest) -> Revision | None:
-    """Return the pending exception that has these paths and this reason."""
-    pending = request.revises.pending if request.revises else None
-    asked = (request.content, request.change_note)
-    return pending if pending and (pending.content, pending.change_note) == asked else None
+def _already_asked(access: Access, request: WriteRequest) -> Revision | None:
+    """Return the exception, pending or rejected, that has these paths and this reason."""
+    record = request.revises
+    assert record is not None
+    standing = Q(pk=record.pending_id)
+    if not access.actor.is_person:
+        standing |= Q(state=Acceptance.REJECTED, base=record.revision_id)
+    alike = record.revisions.filter(standing, change_note=request.change_note).order_by("-number")
+    return next((asked for asked in alike if asked.content == request.content), None)
 
 
 def _write(

@@ -60,6 +60,15 @@ def test_a_second_request_keeps_the_first(owner, agent, rule):
     assert excepted() == [["a/", "b/", "c/"], ["db/x", "a/", "b/", "c/"]]
 
 
+def test_a_rejected_request_gets_the_same_answer_again(owner, agent, rule):
+    asked = {"revises": "C-1", "except_paths": ["a/"], "rationale": "A reason"}
+    owner.reject(agent.call("add_journal_entry", **asked), "Use the logger there too")
+
+    again = agent.call("add_journal_entry", **asked)
+    assert agent.call("list_candidates")["entries"] == []
+    assert "Use the logger there too" in again.text
+
+
 def test_a_request_that_does_more_is_shown_whole(owner, agent, rule):
     asked = {"except_paths": ["a/"], "rationale": "A reason", "checks": CHECKS[:1]}
     agent.call("add_journal_entry", revises="C-1", **asked)
