@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
 
-from django.db.models import Exists, Model, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, Model, OuterRef, Q, QuerySet
 
 from hark.common import limits
 from hark.common.errors import Invalid, NotFound
@@ -31,6 +31,7 @@ from hark.server.records.models import (
     Record,
     RecordQuerySet,
     Revision,
+    Unjudged,
     Urgency,
     is_in_force,
     prefetch_citations,
@@ -241,9 +242,16 @@ def history(record: Record) -> QuerySet[Revision]:
 
 
 def original_of(revision: Revision) -> Original | None:
-    """Return the document that the revision, or the nearest before it, was imported from."""
-    if not revision.record.key:
+    """Return the document that the revision, or the nearest that led to it, was imported from."""
+    record = revision.record
+    if not record.key:
         return None
-    originals = Original.objects.filter(revision__record=revision.record_id).exclude(text="")
-    earlier = Q(revision__number__lt=revision.number) & ~Q(revision__state=Acceptance.REJECTED)
-    return originals.filter(Q(revision=revision) | earlier).order_by("-revision__number").first()
+    edits = record.revisions.filter(by_agent=False, retires=False, state=Acceptance.ACCEPTED)
+    verdicts = record.changes.filter(subject__in=edits.values("number"), verb="accepted")
+    edited = verdicts.filter(pending=None).values(number=F("subject") - 1)
+    # A proposed change that was passed over is no source of the text in force.
+    was_amended = Q(state=Unjudged.REPLACED, number__in=edited)
+    sources = record.revisions.filter(Q(base=None) | Q(state__in=APPROVED) | was_amended)
+    earlier = sources.filter(number__lt=revision.number).exclude(state=Acceptance.REJECTED)
+    originals = Original.objects.filter(Q(revision=revision) | Q(revision__in=earlier))
+    return originals.exclude(text="").order_by("-revision__number").first()

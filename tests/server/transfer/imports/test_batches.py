@@ -244,3 +244,16 @@ def test_a_member_accepts_only_the_personal_part_of_their_batch(team):
         "accepted",
         "candidate",
     )
+
+
+def test_a_rule_comes_with_a_changed_document_only_once_a_person_took_that_in(owner, agent):
+    def imported(decision):
+        return agent.import_files({"adr/1.md": adr("Use Redis", decision=decision)})
+
+    owner.accept_batch(imported("Use one."))
+    imported("Use two.")
+    owner.open("records/D-1/edit/").press("Save", keywords="cache")
+    assert "Use one." in agent.read("D-1")["original"]
+    imported("Use three.")
+    owner.open("records/D-1/edit/?pending").press("Save and accept", keywords="store")
+    assert "Use three." in agent.read("D-1")["original"]
