@@ -36,7 +36,7 @@ _NO_REMOTE: dict[str, Any] = {
 }
 _NEVER_SYNCED: dict[str, Any] = {
     **dict.fromkeys(["refs", "tried_at", "synced_at", "throttled_until"]),
-    **dict.fromkeys(["default_branch", "sync_error", "forge_error", "followed_to"], ""),
+    **dict.fromkeys(["default_branch", "sync_error", "forge_error"], ""),
     "forge_state": {},
     "trailers_read": [],
     "export_awaits_merge": False,

@@ -134,9 +134,10 @@ class _EditWriter:
                 self._write(retirement(rule, base_revision=base, reason=note))
             return
         content = self._edited(rule, (pending or rule.revision).content, fields)
+        unedited = (pending and pending.base) or rule.revision
         # The file's wording of a field has lost its line breaks and links.
-        content = replace(content, **{name: getattr(rule.revision, name) for name in restored})
-        if content == rule.revision.content:
+        content = replace(content, **{name: getattr(unedited, name) for name in restored})
+        if content == unedited.content:
             with self.access.gate(Right.PROPOSE) as gate:
                 if pending and (current := rules.filter(pending=pending).first()):
                     transitions.take_back(gate, current.pending or pending)

@@ -121,6 +121,7 @@ def test_a_merged_revert_withdraws_any_edit(owner, repo, edit, name, old, new):
     repo.commit_all("Export")
     edit(name, old, new)
     assert proposed()
+    owner.write("decision", "Log, never print", revises="D-1", keywords=["logging"])
 
     edit(name, repo.read(name), before, "Merge pull request #12 from acme/revert-11-rules")
     assert proposed() == {}

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from hark.common.formats import importable
+from hark.server.projects.models import Project
 from hark.server.records.models import Record, Revision
 from hark.server.transfer.imports.following import staging
 from hark.server.transfer.imports.models import Batch
@@ -294,6 +295,40 @@ def test_what_drifted_before_the_link_and_a_rewritten_history_are_caught_up(owne
     checkout.git("reset", "--hard", "HEAD^")
     owner.sync()
     assert pending() == []
+
+
+@pytest.mark.many_cases
+@pytest.mark.parametrize("is_restored", [False, True])
+def test_a_new_link_goes_on_where_the_last_one_stopped(
+    team, owner, agent, checkout, merge, is_restored
+):
+    def commit_later(files):
+        checkout.commit_all("Change", files)
+        checkout.git("commit", "--amend", "--no-edit", GIT_COMMITTER_DATE="2099-01-01T00:00:00Z")
+
+    commit_later({JAVA: GO, "docs/adr/0002-queue.md": adr("Queue")})
+    owner.sync()
+    owner.reject(agent.read("D-1"))
+    owner.accept(agent.read("D-2"))
+    owner.submit("settings/unlink/")
+    commit_later({"docs/adr/0002-queue.md": None})
+    if is_restored:
+        owner.restore(agent.archive())
+        team.code = Project.objects.last().code
+
+    owner.link(checkout, export=False)
+    assert pending() == ["-D-2"]
+
+
+def test_a_change_that_waited_is_proposed_after_the_first_owner_has_left(team, owner, agent, merge):
+    theirs = agent.call("add_journal_entry", revises="D-1", keywords=["jvm"])
+    merge({JAVA: None})
+    successor = team.person("owner")
+    owner.user.memberships.all().delete()
+
+    successor.accept(theirs)
+    successor.sync()
+    assert pending() == ["-D-1"]
 
 
 def test_a_sync_reads_only_the_files_that_changed(owner, merge, monkeypatch):

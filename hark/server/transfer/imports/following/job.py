@@ -21,7 +21,7 @@ from hark.server.repos.models import Repository
 from hark.server.repos.tree import Branch
 from hark.server.transfer.imports import instruction_files, receiving
 from hark.server.transfer.imports.following import proposing, staging
-from hark.server.transfer.imports.following.steps import Step, steps_to
+from hark.server.transfer.imports.following.steps import Step, first_owner_of, steps_to
 from hark.server.transfer.imports.models import Batch, Item
 
 # Filled by `hark.wiring`. Each takes a file's name, and its content before and after.
@@ -57,6 +57,7 @@ def _release_what_waited(project: Project) -> None:
         items.update(outcome=Item.Outcome.WAITING)
     unwritten = project.batches.filter(way=Batch.Way.COMMIT, state=Batch.State.READING)
     for batch in unwritten.order_by("created_at"):
+        batch.author = first_owner_of(project)  # the one whom it names may have left since
         proposing.write_batch(batch)
 
 

@@ -11,8 +11,9 @@ from hark.common.formats.documents.places import is_document
 from hark.common.text import exported
 from hark.common.text.plain import excerpt
 from hark.server.accounts.actor import Actor
-from hark.server.accounts.models import Role
+from hark.server.accounts.models import Role, User
 from hark.server.projects.access import Access, access_to
+from hark.server.projects.models import Project
 from hark.server.records.models import Original
 from hark.server.repos.git import LoggedCommit
 from hark.server.repos.models import Repository
@@ -64,18 +65,23 @@ class Step:
     def access(self) -> Access:
         """A revision needs a user, so the commit's author proposes as a service of an owner's."""
         project = self.repository.project
-        assert project.workspace is not None
-        owner = project.workspace.memberships.filter(role=Role.OWNER).earliest("pk").user
+        owner = first_owner_of(project)
         author = f"{excerpt(self.commit.author, 80) or 'Somebody'} (git)"
         actor = Actor(user=owner, service=author, can_write=True, only_project=project.pk)
         return replace(access_to(actor, project), repo=self.repository.key)
 
 
+def first_owner_of(project: Project) -> User:
+    assert project.workspace is not None
+    return project.workspace.memberships.filter(role=Role.OWNER).earliest("pk").user
+
+
 def steps_to(branch: Branch, git: GitReader) -> Iterator[Step]:
     """Yield, oldest first, each step that changed a file which Hark may follow."""
     repository, tip = branch.repository, branch.newest_tip
-    is_known = bool(repository.followed_to and git.commit_named(repository.followed_to))
-    start = repository.followed_to if is_known else _tip_at_the_first_import(branch)
+    last = repository.followed_to or _last_proposed_from(repository)
+    is_known = bool(last and git.commit_named(last))
+    start = last if is_known else _tip_at_the_first_import(branch)
     commits = list(branch.git.log([tip], without=[start], options=_FIRST_PARENT))
     if is_known and commits and git.commit_named(f"{commits[0].sha}^") == start:
         for commit in filter(_may_matter, commits):
@@ -83,6 +89,12 @@ def steps_to(branch: Branch, git: GitReader) -> Iterator[Step]:
     elif start != tip:
         commits = commits or list(branch.git.log([tip], without=[], options=["--max-count=1"]))
         yield Step(repository, git, start, tip, [*commits, *filter(_may_matter, commits)][-1])
+
+
+def _last_proposed_from(repository: Repository) -> str:
+    """Return how far a restored project had followed, as far as its archive shows."""
+    revisions = repository.project.revisions.filter(repo=repository.key).exclude(source_commit="")
+    return revisions.order_by("created_at").values_list("source_commit", flat=True).last() or ""
 
 
 def _tip_at_the_first_import(branch: Branch) -> str:
