@@ -161,7 +161,7 @@ def _end(access: Access, session: Session, *, at: datetime, last_message: str) -
         content=content,
         untitled=True,
         revises=session.open_draft,
-        is_draft=not (content.whats_next or _has_the_last_word(session)),
+        is_draft=not (content.whats_next or _may_displace_a_handoff(session)),
     )
     try:
         session.handoff = lifecycle.write_as_agent(access, session, request).record
@@ -175,10 +175,16 @@ def _end(access: Access, session: Session, *, at: datetime, last_message: str) -
         session.handed_off_at = at
 
 
-def _has_the_last_word(session: Session) -> bool:
-    """Say whether what hooks saw may displace the last handoff. A draft is told beside it."""
-    is_new_work = session.edited_at and not session.handed_off_at
-    return bool(is_new_work or left_broken(session))
+def _may_displace_a_handoff(session: Session) -> bool:
+    """Say whether hooks saw new work or a broken check. Anything less makes only a draft."""
+    if left_broken(session):
+        return True
+    if not session.handed_off_at:
+        return bool(session.edited_at)
+    # Edits after a handoff only finish it off, unless the conversation was resumed for them.
+    since = session.activity.filter(at__gte=session.handed_off_at)
+    end = since.filter(kind=Activity.Kind.END).first()
+    return end is not None and since.filter(kind__in=_CHANGES, at__gt=end.at).exists()
 
 
 def _warn_in_own_handoff(access: Access, session: Session) -> None:

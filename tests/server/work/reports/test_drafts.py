@@ -172,3 +172,12 @@ def test_a_confirmed_draft_closes_its_items_and_names_its_features(owner, agent)
     confirmed = agent.call("end_session", closes=["NX-1"], features_touched=["Gift cards"])
     assert confirmed["closed"] == [{"ref": "NX-1", "outcome": "reported_done"}]
     assert confirmed["features_touched"] == ["F-1"]
+
+
+def test_a_conversation_that_ended_with_a_draft_hands_off_once_it_is_resumed_for_new_work(agent):
+    captured(agent, ["edit a.py"], conversation="one")
+    agent.hand_off("Wrote the queue", meta={"conversation": "one"})
+    for minutes, path in [(1, "b.py"), (2, "c.py")]:
+        with later(minutes=minutes):
+            captured(agent, [f"edit {path}", "end Finished"], conversation="one")
+    assert "c.py" in agent.brief()["handoff"]["latest"]["what_i_did"]
