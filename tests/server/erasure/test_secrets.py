@@ -191,3 +191,13 @@ def test_a_form_that_was_open_does_not_put_back_a_path(owner, agent):
 
     assert agent.read("D-1")["scope_paths"] == ["src/**"]
     assert "A secret has been erased from D-1" in page.text
+
+
+def test_a_form_that_another_edit_overtook_does_not_blame_an_erasure(owner):
+    owner.write("decision", "Sign in")
+    form = owner.open("records/D-1/edit/")
+    owner.write("decision", "Sign in", revises="D-1", rationale="Theirs")
+
+    page = form.press("Save", title="").press("Save", title="Log in")
+
+    assert "D-1 has changed since revision 1" in page.text

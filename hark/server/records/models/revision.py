@@ -344,7 +344,7 @@ class Revision(models.Model):
 
     @property
     def text_digest(self) -> str:
-        """Return a digest that tells of an erasure, which changes its text and not its number."""
+        """Return a digest of its text, which an erasure changes while its number stays."""
         return digest(self.content.given())[:16]
 
     @property

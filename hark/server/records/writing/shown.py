@@ -69,7 +69,10 @@ def check_shown(
 
 def check_nothing_was_erased(record: Record, shown: Shown) -> None:
     """Refuse a form opened before a secret was erased, since it would send the secret back."""
-    if shown.text_digest not in (None, _revision_shown(record, shown).text_digest):
+    if shown.text_digest in (None, _revision_shown(record, shown).text_digest):
+        return
+    # A form that is shown again keeps its revision's number, and gets the newest one's digest.
+    if all(revision.text_digest != shown.text_digest for revision in record.revisions.all()):
         raise Conflict(
             f"A secret has been erased from {record.ref} since this page was opened, and the form "
             "may still hold it. Take it out there too, before you save again."
