@@ -11,21 +11,23 @@ from typing import IO, NamedTuple
 from hark.common.errors import Unwritable
 from hark.common.files import replace
 from hark.common.formats import agents_md
-from hark.common.formats.ownership import Owner, harks_part, is_intact, says_the_same
+from hark.common.formats.ownership import Owner, harks_part, is_intact, says_the_same, stamp_of
 from hark.common.text import exported
 
 _LINK_MODE = "120000"
 _MAX_LINKS = 8
+_UNCOMMITTED = "it has an edit that is not committed; commit it, or run `hark pull --replace`"
 
 
 class WorkingTree(NamedTuple):
     root: Path
     git: Callable[..., str]  # runs git there, and returns its output
 
-    def write(self, name: str, text: str, owner: Owner) -> bool:
+    def write(self, name: str, text: str, owner: Owner, *, erases: bool = False) -> bool:
         """Make the named file hold the text, and say if that changed it. Raises `Unwritable`.
 
-        Without a text, the file is removed. Of someone else's text, a copy is kept.
+        Without a text, the file is removed. Of someone else's text, a copy is kept. With
+        `erases`, an outdated export may hold erased text, so it goes with any edit, and no copy.
         """
         if not (text or os.path.lexists(self.root / name)):
             return False
@@ -34,9 +36,11 @@ class WorkingTree(NamedTuple):
             old = path.read_bytes() if path.exists() else b""
             new = with_text(name, old, text, self._claude_md)
             is_foreign = new != old and owner.check(name, old)
-            is_edited = new != old and not is_foreign and self._has_an_uncommitted_edit(name, old)
+            must_go = erases and stamp_of(name, old) != stamp_of(name, new)
+            may_be_edited = not (new == old or is_foreign or must_go)
+            is_edited = may_be_edited and self._has_an_uncommitted_edit(name, old)
             if is_edited and owner.may_replace is not True:
-                raise Unwritable("it has an edit that is not committed; commit it, or undo it")
+                raise Unwritable(_UNCOMMITTED)
             if is_foreign or is_edited:
                 replace_file(self._free_name(path.name), old)
             if not text:

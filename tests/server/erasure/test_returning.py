@@ -5,7 +5,7 @@ import pytest
 from hark.common.text.exported import DECISIONS, HANDOFF
 from hark.common.text.secrets import ERASED
 from hark.server.projects.models import Project
-from tests.cast import exported, ok
+from tests.cast import exported, ok, run_jobs
 from tests.server.erasure.test_secrets import replace
 from tests.server.erasure.traces import MARKER, traces
 from tests.server.transfer.imports.samples import adr
@@ -33,6 +33,21 @@ def test_a_path_that_was_removed_does_not_come_back_with_its_file(owner, agent, 
     assert traces() == []
     [item] = agent.import_files({path: text.replace("src", "lib")})["items"]
     assert MARKER not in agent.read(item["ref"]).json or "bring it back" in item["warnings"][0]
+
+
+def test_an_erasure_takes_no_path_from_a_rule_that_a_person_gave_it(owner, agent):
+    def import_again(word):
+        text = f"---\npaths: [src/**]\n---\n## Keys\n\nAsk {MARKER} {word}."
+        return agent.import_files({".claude/rules/a.md": text})
+
+    owner.accept_batch(import_again("first"))
+    owner.write("convention", "Keys", revises="C-1", scope_paths=["lib/**"])
+    owner.accept_batch(import_again("twice"))
+    replace(owner)
+
+    import_again("again")
+
+    assert agent.read("C-1")["pending"]["scope_paths"] == ["lib/**"]
 
 
 @pytest.mark.many_cases
@@ -137,6 +152,31 @@ def test_an_edit_of_an_earlier_export_does_not_bring_a_rule_back(owner, repo, wa
 
     assert owner.read(other)["pending"]["title"] == "Store p"
     assert traces() == []
+
+
+def test_what_somebody_writes_over_a_mark_in_the_present_export_is_proposed(owner, agent, repo):
+    owner.write("decision", "Sign in", rationale=f"We share {MARKER} for now.")
+    exported(repo)
+    repo.commit_all("Export")
+    replace(owner)
+    run_jobs()
+
+    rules = repo.read(DECISIONS).replace("\\[erased\\]", ERASED).replace(ERASED, "the vault")
+    repo.commit_all("Edit", {DECISIONS: rules})
+    owner.sync()
+
+    assert agent.read("D-1")["pending"]["rationale"] == "We share the vault for now."
+
+
+def test_an_edit_that_is_not_committed_keeps_no_secret_in_a_linked_folder(owner, repo):
+    owner.write("decision", "Sign in", rationale=f"We share {MARKER} for now.")
+    exported(repo)
+    repo.write({name: f"Mine\n\n{repo.read(name)}" for name in (DECISIONS, HANDOFF)})
+    replace(owner)
+
+    assert MARKER not in exported(repo)
+    assert not list(repo.path.glob(".hark/*.replaced"))
+    assert "Mine" in repo.read(HANDOFF)
 
 
 def test_the_forge_does_not_put_it_back_in_a_title(owner, agent, forge):

@@ -51,13 +51,10 @@ def propose(access: Access, commit: LoggedCommit, name: str, old: bytes, new: by
         return
     current = current_texts(access.project, access.repo or "").get(name, "")
     # Git keeps earlier exports, which have the secret where the present one has a mark.
-    earlier = [] if stamps[0] == ownership.stamp_of(name, current.encode()) else [before]
-    earlier += [] if stamps[0] == stamps[1] else [after]
-    marked = unescaped(current)
-    sought = Sought(
-        secret for text in earlier for secret in in_place_of_marks(marked, unescaped(text))
-    )
-    before, after = sought.replaced_in([before, after])
+    present = ownership.stamp_of(name, current.encode())
+    earlier = [] if stamps[0] == present else [before]
+    earlier += [] if stamps[1] in (stamps[0], present) else [after]
+    before, after = _erased_secrets(current, earlier).replaced_in([before, after])
     records = Record.objects.filter(project__in=reach_of(access.project).projects)
     erased = {record.ref for record in records.filter(applicability=Applicability.ERASED)}
     edits = read_edits(name, old=before, new=after, current=current, erased=erased)
@@ -67,6 +64,13 @@ def propose(access: Access, commit: LoggedCommit, name: str, old: bytes, new: by
         writer.take_back(edits)
     elif unread:
         writer.keep_as_a_note(unread)
+
+
+def _erased_secrets(current: str, earlier: list[str]) -> Sought:
+    marked = unescaped(current)
+    return Sought(
+        secret for text in earlier for secret in in_place_of_marks(marked, unescaped(text))
+    )
 
 
 def _unless_damaged(name: str, content: bytes) -> bytes:
@@ -88,9 +92,8 @@ class _EditWriter:
         """Propose each edit, and return the lines that tell of those that could not be."""
         unread = list(edits.rest)
         wanted: dict[str, Fields | None] = {**edits.changed}
-        for rule in by_refs(
-            self.access.project.records.filter(changes__verb="redacted"), [*wanted]
-        ):
+        redacted = self.access.project.records.filter(changes__verb="redacted")
+        for rule in by_refs(redacted, [*wanted]):
             wanted[rule.ref] = _without_erased(rule, edits)
         for ref in edits.removed:
             wanted[ref] = {"checks": []} if self.name == exported.CHECKS else None

@@ -102,9 +102,10 @@ def _write_all(repository: Repository, texts: dict[str, str]) -> Problems:
     owner = owner_of_files(repository)
     folder = folder_of(repository)
     left_over = folder.left_over(texts, owner) if exported.DECISIONS in texts else []
+    erases = _owes_an_erasure(repository)
     for name, text in (texts | dict.fromkeys(left_over, "")).items():
         try:
-            folder.write(name, text, owner)
+            folder.write(name, text, owner, erases=erases)
         except Unwritable as problem:
             problems[name] = problem
     return problems

@@ -20,8 +20,8 @@ from hark.server.transfer.imports.identity import fingerprints_of, paths_part, t
 from hark.server.transfer.imports.models import Item
 
 MAX_GUESSES = 200  # each costs a digest of the file
-_HARKS_OWN = ("form", "kind", "source_status", "personal")
-_LISTED = ("path", "anchor", "key", "notes", "superseded_by", "supersedes")
+_CHOICES = ("form", "kind", "source_status", "personal")  # parsed fields that hold no file's text
+_ITEM_TEXTS = ("path", "anchor", "key", "notes", "superseded_by", "supersedes")
 _WORD = re.compile(rf"\w[^\s`'\"()\[\]<>]{{{SHORTEST - 2},}}\w")
 
 
@@ -47,14 +47,16 @@ def _take_out_of(item: Item, original: Original) -> None:
     paths = [path for path in parsed.scope_paths if not sought.is_in(path)]
     if paths_part(original.fingerprint) in map(paths_part, fingerprints):
         # A path that is removed leaves no mark, but the file names the same ones as it did then.
-        paths = [path for path in paths if path in original.revision.scope_paths]
+        scopes = original.revision.record.revisions.values_list("scope_paths", flat=True)
+        remaining = {path for scope in scopes for path in scope}
+        paths = [path for path in paths if path in remaining]
     if sought.texts or paths != parsed.scope_paths:
         parsed = replace(parsed, scope_paths=paths, written_paths=None, earlier_paths=None)
-        kept = {name: getattr(parsed, name) for name in _HARKS_OWN}
+        kept = {name: getattr(parsed, name) for name in _CHOICES}
         item.found = sought.replaced_in(vars(parsed)) | kept | {"fingerprints": fingerprints}
-        for name in _LISTED:
+        for name in _ITEM_TEXTS:
             setattr(item, name, sought.replaced_in(getattr(item, name)))
-        item.save(update_fields=["found", *_LISTED])
+        item.save(update_fields=["found", *_ITEM_TEXTS])
         enqueue(Task.CLEAR_TRACES)  # the item has been stored with it
 
 
