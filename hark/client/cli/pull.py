@@ -24,7 +24,7 @@ _CHOICE = (
 
 
 @click.command()
-@click.option("--replace", is_flag=True, help="Also foreign files, and uncommitted edits.")
+@click.option("--replace", is_flag=True, help="Overwrite others' files and uncommitted edits.")
 @click.option("--import", "is_import", is_flag=True, help="Propose what such files say.")
 @json_option
 def pull(replace: bool, is_import: bool, as_json: bool) -> None:

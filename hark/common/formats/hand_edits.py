@@ -34,9 +34,9 @@ class Edits:
     added: list[Fields] = field(default_factory=list)  # rules that Hark does not know
     before: dict[str, Fields] = field(default_factory=dict)  # by ref, what the file had said
     rest: list[str] = field(default_factory=list)  # lines that are none of those, after + or -
-    # These undo earlier edits, as a revert does, and any export too.
-    restored: dict[str, list[str]] = field(default_factory=dict)  # by ref, the fields' names
-    dropped: list[Fields] = field(default_factory=list)  # rules that Hark does not know
+    # By ref, the names of the fields that are back to Hark's words, by a revert or a new export
+    restored: dict[str, list[str]] = field(default_factory=dict)
+    dropped: list[Fields] = field(default_factory=list)  # removed rules that Hark does not know
 
 
 def read_edits(

@@ -256,12 +256,12 @@ def as_version_of(record: Record, content: Content) -> Content:
     names += [] if is_scoped_by_its_file else ["scope_paths"]
     kept = Content(**{name: getattr(record.revision, name) for name in names})
     version = replace(content.over(kept), scope_repos=record.revision.scope_repos)
-    # By each scope that the record has had, whether a file was the first to give it
+    # Paths that a person gave stay, unless the file names paths that it never had before.
     revisions = record.revisions.order_by("-number").values_list("scope_paths", "original")
-    is_a_files = {tuple(paths): bool(original) for paths, original in revisions}
+    began_in_a_file = {tuple(paths): bool(original) for paths, original in revisions}
     paths = record.revision.scope_paths
-    if is_a_files.get(tuple(content.scope_paths)) and not is_a_files[tuple(paths)]:
-        return replace(version, scope_paths=paths)  # the file's paths are nothing new
+    if began_in_a_file.get(tuple(content.scope_paths)) and not began_in_a_file[tuple(paths)]:
+        return replace(version, scope_paths=paths)
     return version
 
 

@@ -69,7 +69,7 @@ def end_session(
 
 
 def _with_refs(project: Project, content: Content) -> Content:
-    """A name that no feature has stays as it was sent: that is no reason to lose a handoff."""
+    """Check what it closes, and name its features by ref. An unknown name stays as it was sent."""
     closes = closing.checked_refs(project, content.closes)
     limits.check_list("features_touched", content.features_touched, limits.TITLE)
     features = [str(find_feature(project, name) or name) for name in content.features_touched]

@@ -139,7 +139,7 @@ def origin(access: Access, session: Session | None, call_info: CallInfo, *, call
 
 
 def _shared_branch(access: Access, client: str) -> str:
-    """Return the one branch of the sessions that the client and the caller's hooks have open."""
+    """Return the branch of the caller's open sessions, by this client or by hooks, if all agree."""
     branches = _two_open_branches(
         **_client_of(access.actor) | {"client": client},
         **_whose(access.actor, only=None),
