@@ -92,5 +92,13 @@ def checksum(name: str, content: bytes) -> str:
 
 
 def harks_part(name: str, content: bytes) -> str:
-    part = agents_md.block_of(content) if name == exported.AGENTS else content
-    return part.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return _bytes_of(name, content).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def is_utf_8(name: str, content: bytes) -> bool:
+    part = _bytes_of(name, content)
+    return part.decode(errors="replace").encode() == part
+
+
+def _bytes_of(name: str, content: bytes) -> bytes:
+    return agents_md.block_of(content) if name == exported.AGENTS else content

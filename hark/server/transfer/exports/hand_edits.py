@@ -37,16 +37,22 @@ _REVERT = re.compile(r"revert\b|merge .*[/']revert-", re.IGNORECASE)
 def propose(access: Access, commit: LoggedCommit, name: str, old: bytes, new: bytes) -> None:
     """Propose the edits between two versions of a file. Doing so twice adds nothing."""
     old, new = _unless_damaged(name, old), _unless_damaged(name, new)
+    old = old if ownership.is_utf_8(name, old) else b""
     stamps = [ownership.stamp_of(name, content) for content in (old, new)]
     was_ours, is_ours = (bool(stamp and is_in_ledger(access.project, stamp)) for stamp in stamps)
     if not (was_ours or is_ours):
         return  # it is someone else's file, which holds up the export instead
+    writer = _EditWriter(access, commit, name)
+    if not ownership.is_utf_8(name, new):
+        cause = f"In commit {commit.sha[:8]} the file is not UTF-8, so Hark has read none of it."
+        writer.keep_as_a_note([cause, "Make any edit again, and save the file as UTF-8."])
+        return
     before, after = (ownership.harks_part(name, content) for content in (old, new))
     # Anyone can compute a checksum, but Hark changes no check without a new stamp.
     is_forged = name == exported.CHECKS and stamps[0] == stamps[1]
     is_an_export = is_ours and ownership.is_intact(name, new) and not is_forged
     # An export restores a file too, and must not take back what was proposed from it.
-    is_a_revert = _REVERT.match(commit.subject) and not ownership.is_intact(name, old)
+    is_a_revert = old and _REVERT.match(commit.subject) and not ownership.is_intact(name, old)
     if not after.strip() or (is_an_export and not is_a_revert):
         return
     current = current_texts(access.project, access.repo or "").get(name, "")
@@ -58,7 +64,6 @@ def propose(access: Access, commit: LoggedCommit, name: str, old: bytes, new: by
     records = Record.objects.filter(project__in=reach_of(access.project).projects)
     erased = {record.ref for record in records.filter(applicability=Applicability.ERASED)}
     edits = read_edits(name, old=before, new=after, current=current, erased=erased)
-    writer = _EditWriter(access, commit, name)
     unread = writer.propose(edits)
     if is_a_revert:
         writer.take_back(edits)

@@ -187,3 +187,20 @@ def test_a_formatters_layout_is_no_edit(repo, edit):
     edit(AGENTS, "Indent with tabs", "Indent\n  with tabs")
     edit(CHECKS, repo.read(CHECKS), json.dumps(json.loads(repo.read(CHECKS)), indent=8))
     assert (proposed(), notes()) == ({}, [])
+
+
+@pytest.mark.many_cases
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_file_that_is_not_utf_8_is_read_once_it_is(owner, repo, edit, encoding):
+    owner.write("decision", "Café prices are in cents")
+    run_jobs()
+    repo.commit_all("Export")
+    text = repo.read(DECISIONS).replace("are kept.", "are searched.")
+    repo.commit_all("Edit", {DECISIONS: text.encode(encoding)})
+    owner.sync()
+    assert list(proposed()) == ["N-1"]
+    assert "not UTF-8" in notes()[0]
+
+    repo.commit_all("Save as UTF-8", {DECISIONS: text})
+    owner.sync()
+    assert (set(proposed()), len(notes())) == ({"N-1", "D-1"}, 1)
