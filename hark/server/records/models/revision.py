@@ -37,6 +37,7 @@ class Urgency(models.IntegerChoices):
 
 
 QUEUE_ORDER = ("urgency", "-times_repeated", "created_at")
+HAND_REMOVAL = "It was removed by hand"  # how the note begins if a rule left an exported file
 
 
 class Unjudged(models.TextChoices):
@@ -262,6 +263,12 @@ class Revision(models.Model):
         if self.source_commit:
             return False
         return self.first_author in ("", self.service) or self.first_author == str(self.author)
+
+    @property
+    def follows_its_file(self) -> bool:
+        """Whether it repeats an imported file, or proposes to retire what that file has lost."""
+        is_a_removal = self.retires and bool(self.source_commit)
+        return self.is_imported or (is_a_removal and not self.change_note.startswith(HAND_REMOVAL))
 
     @property
     def reinstates(self) -> bool:

@@ -21,6 +21,7 @@ from hark.server.projects.access import Access
 from hark.server.records.fields import FIELDS, Content
 from hark.server.records.kinds import BRIEFED_RULES, KINDS
 from hark.server.records.models import Applicability, Record, Revision
+from hark.server.records.models.revision import HAND_REMOVAL
 from hark.server.records.reach import reach_of
 from hark.server.records.reading.refs import by_refs
 from hark.server.records.writing import transitions
@@ -133,10 +134,10 @@ class _EditWriter:
         if (rule := next(iter(by_refs(rules, [ref])), None)) is None:
             raise Conflict("This is no rule in force of the project's own.")
         pending = rule.pending
-        if pending and not _is_a_hand_edit(pending):
+        if pending and (pending.follows_its_file or not pending.source_commit):
             raise Conflict("Another change to it awaited review.")
         base = (pending or rule.revision).number
-        note = f"It was {'removed' if fields is None else 'edited'} by hand in {self.name}."
+        note = f"{HAND_REMOVAL if fields is None else 'It was edited by hand'} in {self.name}."
         if fields is None:
             if not (pending and pending.retires):
                 self._write(retirement(rule, base_revision=base, reason=note))
@@ -189,11 +190,6 @@ def _without_erased(rule: Record, edits: Edits) -> Fields:
         gone = [each for each in before.get(name, []) if each not in known]
         fields[name] = [each for each in fields[name] if each not in gone]
     return fields
-
-
-def _is_a_hand_edit(revision: Revision) -> bool:
-    """Say whether it is from one of Hark's files. A change to an imported file has an item."""
-    return bool(revision.source_commit) and not revision.import_items.exists()
 
 
 def _as_stored(checks: list[Check], in_force: Revision) -> list[Check]:

@@ -320,6 +320,20 @@ def test_a_new_link_goes_on_where_the_last_one_stopped(
     assert pending() == ["-D-2"]
 
 
+def test_a_revert_withdraws_a_retirement_that_came_with_an_archive(
+    team, owner, agent, checkout, merge
+):
+    merge({JAVA: None})
+    owner.submit("settings/unlink/")
+    owner.restore(agent.archive())
+    team.code = Project.objects.last().code
+    owner.link(checkout, export=False)
+    assert "pending" in agent.read("D-1")
+
+    merge(FILES, "Revert")
+    assert "pending" not in agent.read("D-1")
+
+
 def test_a_change_that_waited_is_proposed_after_the_first_owner_has_left(team, owner, agent, merge):
     theirs = agent.call("add_journal_entry", revises="D-1", keywords=["jvm"])
     merge({JAVA: None})

@@ -106,7 +106,7 @@ def _propose_retirement(writer: Writer, item: Item, record: Record) -> None:
 def _replaceable_proposal(gate: Gate, record: Record) -> Revision | None:
     """Return the pending revision if it only repeats a file, so that a newer commit replaces it."""
     pending = record.pending
-    if pending and (pending.is_imported or (pending.retires and pending.import_items.exists())):
+    if pending and pending.follows_its_file:
         writing.withdraw_if_stale(gate, record)
         return record.pending
     return None
