@@ -104,7 +104,8 @@ def _others(access: Access, works: list[presence.Work]) -> list[dict[str, Any]]:
     for work in works:
         session = work.session
         who = inline(clip(f"{session.agent_name}, for {session.user_name}", 80))
-        branch = f", on the branch {quoted(clip(work.branch, 80))}" if work.branch else ""
+        is_named = work.branch and access.project.shows_unreviewed
+        branch = f", on the branch {quoted(clip(work.branch, 80))}" if is_named else ""
         entry = {
             "session": str(session.pk),
             "who": f"{who}{branch},",

@@ -56,6 +56,11 @@ def test_each_hears_of_the_other_once_and_nobody_of_itself(owner, machine, besid
     page = owner.page()
     assert (page.count("Changed both by"), "uv.lock" in page) == (1, False)
 
+    owner.trust("strict")  # nobody has reviewed a branch's name
+    exchange(machine)
+    told = beside.conversation(name="strict").before_edit("app.py").context
+    assert 'Claude Code, for Test Owner, changed "app.py"' in told
+
 
 @pytest.mark.many_cases
 @pytest.mark.parametrize("fate", ["squashed", "merged", "deleted", "old"])

@@ -55,7 +55,7 @@ def tag(project: Project) -> str:
         Max("edited_at"), all=Count("pk"), open=Count("pk", filter=Q(ending=""))
     )
     synced = project.repositories.aggregate(Max("synced_at")) if sessions["all"] else None
-    return digest([sessions, synced, project.erased_position])[:16]
+    return digest([sessions, synced, project.erased_position, project.trust_level])[:16]
 
 
 def _recent(project_id: UUID) -> QuerySet[Session]:
