@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from hark.common.errors import Invalid
+from hark.common.errors import Conflict, Invalid
 from hark.server.accounts.actor import Actor, Right
 from hark.server.core import clock
 from hark.server.projects.access import access_to
@@ -62,6 +62,11 @@ def reaffirm(actor: Actor, record: Record, shown: Shown, *, review_by: date | No
     content = record.revision.content
     if not (record.spec.is_rule and record.is_in_force):
         raise Invalid("Only a rule in force can be reaffirmed.")
+    if record.pending and not record.pending_is_stale:  # which a new revision would make it
+        raise Conflict(
+            f"A change to {record.ref} is pending, and could not be accepted after this. "
+            "Accept or reject it first."
+        )
     if review_by and review_by < today:
         raise Invalid("The next review date must not be in the past.")
     upcoming = content.review_by if content.review_by and content.review_by >= today else None

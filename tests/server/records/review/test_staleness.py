@@ -38,6 +38,14 @@ def test_so_is_one_whose_review_date_has_passed(owner):
     assert owner.read(rules[0])["review_by"] == "2999-01-01"
 
 
+def test_reaffirming_does_not_cost_a_rule_its_pending_edit(owner, agent):
+    owner.write("decision", "Exports are CSV")
+    edit = agent.call("add_journal_entry", revises="D-1", keywords=["download"])
+    page = owner.submit("records/D-1/reaffirm/", revision=1, review_by="2999-01-01")
+    assert owner.accept(edit)["keywords"] == ["download"]
+    assert "A change to D-1 is pending" in page.text
+
+
 def test_a_decisions_page_lists_the_commits_to_its_paths_since_it_was_accepted(owner, repo):
     repo.commit("Touches it", file="pay.py")
     repo.commit("Touches something else")
