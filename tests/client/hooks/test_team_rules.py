@@ -185,6 +185,15 @@ def test_a_repeat_makes_no_second_proposal(owner, agent, machine):
     assert Record.objects.count() == 1
 
 
+def test_a_workspace_rule_is_not_proposed_again_where_it_holds(owner, agent, machine):
+    owner.accept(agent.write("convention", "Use pnpm, never npm", workspace_wide=True))
+    talk = machine.conversation()
+    assert "in force already, as WS-C-1" in talk.say(PNPM).notice
+
+    owner.submit("records/WS-C-1/exception/", reason="Not yet")
+    assert "proposed it as C-1" in talk.say(PNPM).notice
+
+
 def test_words_that_were_rejected_or_erased_do_not_come_back(owner, agent, machine):
     talk = machine.conversation()
     for rule in ("use pnpm", "use yarn"):

@@ -13,8 +13,9 @@ from hark.common.text.sentences import cut_at_a_word, shorten
 from hark.server.projects.access import Access
 from hark.server.records.fields import Content
 from hark.server.records.kinds import BRIEFED_RULES, KINDS
-from hark.server.records.models import Record, Revision
+from hark.server.records.models import Record, Revision, is_in_force
 from hark.server.records.policy import Acceptance
+from hark.server.records.reach import reach_of
 from hark.server.records.reading.queries import find_workspace_rule, get_record
 from hark.server.records.writing.request import WriteRequest
 from hark.server.work.models import Saying, Session
@@ -67,7 +68,8 @@ def propose_typed(
 def _find_stated(access: Access, rule: str) -> Record | None:
     """Find the rule, pending or in force, that says this. Its agent may have revised it since."""
     words = normalise(rule)
-    records = access.project.records.filter(kind__in=BRIEFED_RULES).open()
+    records = Record.objects.reaching(reach_of(access.project)).filter(kind__in=BRIEFED_RULES)
+    records = records.open().filter(Q(project=access.project) | is_in_force())
     is_unjudged = Q(record__acceptance=Acceptance.PROPOSED)
     texts = Revision.objects.filter(is_unjudged | Q(pk__in=records.values("revision")))
     rows = texts.filter(record__in=records).values_list("record", "title", "directive")
