@@ -43,7 +43,9 @@ def about_the_prompt(context: Context) -> str:
         if conversation.harness in item.get("due_to", [conversation.harness])
     ]
     moment = Moment("prompt", text=context.event.text, statistics=rules["statistics"], **news)
-    groups = select([*rules["items"], *reports], moment, context.told.read())
+    here = {item["ref"] for item in rules["items"]}
+    elsewhere = [item for item in rules.get("elsewhere", []) if item["ref"] not in here]
+    groups = select([*rules["items"], *elsewhere, *reports], moment, context.told.read())
     # The feed's position was read before its items, which may be newer.
     position = max([rules["position"], *(item.get("position", 0) for item in rules["items"])])
     is_behind = position > since or not conversation.read("news")

@@ -145,6 +145,11 @@ def _rules(reach: Reach) -> dict[str, Any]:
     withdrawn = items.withdrawal_items({rule: position_of(rule) for rule in _withdrawn(reach)})
     return {
         "items": [*in_force, *withdrawn],
+        "elsewhere": [
+            items.elsewhere_item(reach.project, rule, position_of(rule))
+            for rule in records
+            if rule.repos and rule.spec.is_rule and has_several(reach.project)
+        ],
         "cited_as": _other_names(reach.project),
         "statistics": _statistics(reach, in_force),
     }

@@ -92,6 +92,20 @@ def _withdrawal_item(rule: Record, position: int, began: int) -> Item:
     return _with_repos(item, rule)
 
 
+def elsewhere_item(project: Project, rule: Record, position: int) -> Item:
+    """Word a rule in force for the repositories where it does not hold, in case it once did."""
+    names = " and ".join(shown_name(project, key) for key in rule.repos or [])
+    title = quoted(cut_at_a_word(rule.revision.title, 160))
+    return Item(
+        kind="withdrawal",
+        ref=rule.ref,
+        key=Telling(rule.pk, rule.revision_id, What.WITHDRAWAL).key,
+        line=f"- [{label(rule)}] {rule.ref} now holds only in {names}: {title}",
+        position=position,
+        began=position,  # so it is news only to a conversation that was told the rule
+    )
+
+
 def mention_item(record: Record) -> Item:
     revision = record.revision
     status = f" ({revision.feature_status.replace('_', ' ')})" if revision.feature_status else ""

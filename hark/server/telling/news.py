@@ -93,6 +93,8 @@ def _items_of(access: Access, session: Session, changed: dict[Record, int]) -> l
             in_force.append(items.rule_item(rule, position) | {"line": _line(rule)})
         elif reach.holds(rule) or rule.is_workspace_wide:
             withdrawn[rule] = position
+        elif rule.is_in_force:
+            in_force.append(items.elsewhere_item(access.project, rule, position))
     return in_force + items.withdrawal_items(withdrawn)
 
 

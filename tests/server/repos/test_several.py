@@ -69,6 +69,27 @@ def test_what_an_agent_scopes_by_path_gets_its_sessions_repository(owner, agent,
     assert successor["scope_repos"] == ["web"]
 
 
+def test_a_rule_that_leaves_a_repository_is_news_to_those_who_were_told_it(
+    owner, agent, web, machine
+):
+    owner.write("decision", "Use cents")
+    owner.write("decision", "Of web", scope_repos=["web"])
+    session = agent.brief(repo="api")["session_id"]
+    talk = machine.conversation()
+    talk.start()
+
+    owner.write("decision", "Use cents", revises="D-1", scope_repos=["web"])
+    owner.write("decision", "Still of web", revises="D-2")
+    machine.conversation(name="next").start()  # which fetches the feed
+
+    def news():
+        result = agent.call("context_search", query="fonts", session_id=session)
+        return result.get("news", []), talk.prompt("Go on").splitlines()[1:]
+
+    line = "[Decided] D-1 now holds only in web: “Use cents”"
+    assert [news(), news()] == [([line], [f"- {line}"]), ([], [])]
+
+
 def test_evidence_is_sought_in_the_sessions_repository_first(owner, agent, api, web):
     for name, repo in {"api": api, "web": web}.items():
         repo.git("tag", "v1", repo.commit(f"Release {name}"))
