@@ -1,5 +1,7 @@
 """Git and the forge keep what was erased, and Hark does not take it in again."""
 
+import json
+
 import pytest
 
 from hark.common.text.exported import DECISIONS, HANDOFF
@@ -190,3 +192,30 @@ def test_the_forge_does_not_put_it_back_in_a_title(owner, agent, forge):
 
     assert len(agent.call("get_repo_activity")["releases"]) == 2
     assert traces() == []
+
+
+def test_a_changed_json_record_does_not_bring_it_back(owner, agent):
+    rule = {"id": "a", "kind": "decision", "status": "active", "body": f'Ask "{MARKER}" first.'}
+    line = json.dumps(rule | {"checks": [{"forbid": MARKER}, {"forbid": "eval"}]})
+    owner.accept(agent.read(agent.import_files({"a.jsonl": line})["items"][0]["ref"]))
+    replace(owner)
+
+    [item] = agent.import_files({"a.jsonl": line.replace("first", "twice")})["items"]
+
+    pending = agent.read(item["ref"])["pending"]
+    assert (pending["title"], pending["checks"]) == (f'Ask "{ERASED}" twice.', [{"forbid": "eval"}])
+    assert traces() == []
+
+
+def test_a_trial_that_is_run_again_does_not_quote_it_again(owner, agent, checkout):
+    checkout.commit_all("Sign in", {"a.py": f"login('{MARKER}')\n"})
+    owner.link(checkout, export=False)
+    agent.write("decision", "Use tokens", checks=[{"forbid": "login"}])
+    run_jobs()
+    replace(owner)
+
+    checkout.commit_all("Move it", {"a.py": f"import os\nlogin('{MARKER}')\nlogin('another')\n"})
+    owner.sync()
+
+    page = owner.page("records/D-1/")
+    assert (ERASED in page, "another" in page, traces()) == (True, True, [])

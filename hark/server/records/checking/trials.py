@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import timedelta
+from itertools import product
 from typing import TypeVar
 
 from django.db.models import Q
@@ -14,7 +15,8 @@ from hark.common.checks.engine import Finding, check_change
 from hark.common.checks.git import GitFailed, GitReader
 from hark.common.digests import digest
 from hark.common.text.plain import excerpt
-from hark.common.text.secrets import scrub
+from hark.common.text.secrets import ERASED, scrub
+from hark.common.text.sought import Sought, in_place_of_marks
 from hark.server.core import clock
 from hark.server.core.ledger.gate import HARK_ITSELF, open_gate
 from hark.server.projects.models import Project
@@ -75,9 +77,26 @@ def _save_trial(project: Project, revision: Revision, trial: CheckTrial) -> None
         rule = project.records.filter(pk=revision.record_id)
         wanted = {digest(live.scoped_checks) for live in _live_revisions(rule)}
         earlier = CheckTrial.objects.filter(record=revision.record)
+        _erase_again(trial, earlier)
         earlier.exclude(fingerprint__in=wanted - {trial.fingerprint}).delete()
         if trial.fingerprint in wanted:  # unless it was erased or judged meanwhile
             trial.save()
+
+
+def _erase_again(trial: CheckTrial, earlier: Iterable[CheckTrial]) -> None:
+    """Git keeps a secret that was erased from a quote. Know it again by the quote's place."""
+    marked = [quote for old in earlier for quote in _quotes_of(old) if ERASED in quote["text"]]
+    sought = Sought(
+        secret
+        for old, new in product(marked, _quotes_of(trial))
+        if old["place"] == new["place"]
+        for secret in in_place_of_marks(old["text"], new["text"])
+    )
+    trial.flagged, trial.today = sought.replaced_in([trial.flagged, trial.today])
+
+
+def _quotes_of(trial: CheckTrial) -> list[dict[str, str]]:
+    return [*trial.today, *(quote for commit in trial.flagged for quote in commit["findings"])]
 
 
 def try_on(branches: list[Branch], checks: list[Check], *, share: float = 1) -> CheckTrial:

@@ -3,6 +3,7 @@
 Hark does not keep the secret. It finds it again by the mark, and by the file's fingerprint.
 """
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -32,7 +33,7 @@ def take_out(project: Project, items: Sequence[Item]) -> None:
     redactions = Change.objects.filter(record=OuterRef("pk"), verb="redacted")
     records = project.records.filter(Q(pk__in=ids) | Q(key__in=keys, key__gt=""))
     originals = Original.objects.filter(revision__record__in=records.filter(Exists(redactions)))
-    for original in originals.exclude(form="record").select_related("revision__record"):
+    for original in originals.select_related("revision__record"):
         record = original.revision.record
         for item in items:
             is_named = record.pk == item.updates_id or str(record.pk) in item.namesakes
@@ -53,11 +54,22 @@ def _take_out_of(item: Item, original: Original) -> None:
     if sought.texts or paths != parsed.scope_paths:
         parsed = replace(parsed, scope_paths=paths, written_paths=None, earlier_paths=None)
         kept = {name: getattr(parsed, name) for name in _CHOICES}
+        if parsed.form == "record":
+            kept["original"] = _json_without(sought, parsed.original)
         item.found = sought.replaced_in(vars(parsed)) | kept | {"fingerprints": fingerprints}
         for name in _ITEM_TEXTS:
             setattr(item, name, sought.replaced_in(getattr(item, name)))
         item.save(update_fields=["found", *_ITEM_TEXTS])
         enqueue(Task.CLEAR_TRACES)  # the item has been stored with it
+
+
+def _json_without(sought: Sought, text: str) -> str:
+    """Replace value by value, to stay JSON. A rewritten path or check would match other things."""
+    line = json.loads(text)
+    for name in ("scope_paths", "checks"):
+        if isinstance(line.get(name), list):
+            line[name] = [each for each in line[name] if not sought.is_in(each)]
+    return json.dumps(sought.replaced_in(line), sort_keys=True, ensure_ascii=False)
 
 
 def _secrets(original: Original, new: str) -> Iterator[str]:
