@@ -91,6 +91,10 @@ class CheckForm(Form):
         }
         values = {str: given.get("pattern", ""), list: given.get("together", []), bool: True}
         check = {kind: values[KINDS[kind][0]]}
+        if not check[kind]:
+            raise Invalid(
+                "This field is required.", field="pattern" if kind in PATTERN_KEYS else kind
+            )
         if "anywhere" in given:
             check["in"] = "anywhere"
         names = ("unless", "paths", "except_paths", "edit_only", "message")

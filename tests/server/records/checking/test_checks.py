@@ -191,6 +191,13 @@ def test_commits_that_broke_it_since_are_on_its_page_and_the_overview(owner, rep
     assert "Rules that are broken now" not in owner.page()
 
 
+def test_the_form_asks_for_what_was_left_empty_in_its_own_words(owner):
+    owner.write("decision", "Never print")
+    for kind, field in (("forbid", "pattern"), ("together", "together")):
+        refused = owner.submit("records/D-1/checks/new/", base_revision=1, kind=kind)
+        assert refused.context["form"].errors == {field: ["This field is required."]}
+
+
 def test_the_form_tries_adds_edits_and_removes_a_check(team, owner, agent):
     owner.write("decision", "Never print", scope_paths=["src/**"])
     form = {"base_revision": 1, "kind": "forbid", "pattern": r"\bprint\(", "together": "unused"}
