@@ -51,7 +51,9 @@ def propose(access: Access, commit: LoggedCommit, name: str, old: bytes, new: by
     before, after = (ownership.harks_part(name, content) for content in (old, new))
     # Anyone can compute a checksum, but Hark changes no check without a new stamp.
     is_forged = name == exported.CHECKS and stamps[0] == stamps[1]
-    is_an_export = is_ours and ownership.is_intact(name, new) and not is_forged
+    predates_checksums = name == exported.CHECKS and '"checksum":' not in before + after
+    is_an_export = is_ours and (predates_checksums or ownership.is_intact(name, new))
+    is_an_export &= not is_forged
     # An export restores a file too, and must not take back what was proposed from it.
     is_a_revert = old and _REVERT.match(commit.subject) and not ownership.is_intact(name, old)
     if not after.strip() or (is_an_export and not is_a_revert):

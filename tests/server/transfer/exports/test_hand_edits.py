@@ -91,6 +91,22 @@ def test_a_weakened_check_is_reviewed_alone_and_holds_until_then(
     assert ("pprint" in repo.read(CHECKS), len(agent.read("D-1")["checks"])) == (False, 1)
 
 
+def test_checks_that_release_0_2_exported_without_a_checksum_are_no_edit(owner, checkout):
+    owner.link(checkout)
+    owner.write("decision", "Log, never print", checks=[NO_PRINT])
+    run_jobs()
+    document = json.loads(checkout.read(CHECKS))
+    del document["checksum"]
+    owner.write("decision", "Log, never print", revises="D-1", checks=[{"forbid": "print"}])
+    checkout.commit_all("Export", {CHECKS: json.dumps(document)})
+    owner.sync()
+    assert (proposed(), notes()) == ({}, [])
+
+    checkout.commit_all("Edit by hand", {CHECKS: json.dumps(document | {"rules": []})})
+    owner.sync()
+    assert proposed() == {"D-1": {"checks": []}}
+
+
 @pytest.mark.slow
 def test_a_revert_withdraws_the_proposal_and_an_export_does_not(owner, repo, edit):
     edit(DECISIONS, "are kept.", "are searched.")
