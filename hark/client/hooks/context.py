@@ -45,7 +45,9 @@ class Context:
 
     @cached_property
     def checked_rules(self) -> list["Item"]:
-        return [] if self.guard_mode == "off" else self.items("checks")
+        rules: list[Any] = [] if self.guard_mode == "off" else self.items("checks")
+        # The cache of release 0.2 serves until the server has answered.
+        return [{"kind": "rule", "key": rule.get("revision")} | rule for rule in rules]
 
     @cached_property
     def covering_rules(self) -> list["Item"]:

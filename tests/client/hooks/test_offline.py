@@ -1,5 +1,6 @@
 """The server is stopped, hangs, or is not to be trusted with the token."""
 
+import json
 import socket
 import threading
 from contextlib import contextmanager, suppress
@@ -76,6 +77,17 @@ def test_stopped_the_cache_serves_and_the_spool_is_delivered_later_once(machine,
     assert Record.objects.filter(kind="handoff").count() == 1
     assert Activity.objects.filter(kind="edit").count() == 1
     assert list(machine.state.glob("projects/*/*/spool/*")) == []
+
+
+def test_the_checks_that_release_0_2_cached_still_refuse(machine, port):
+    talk = machine.conversation()
+    talk.start()
+    checks = [{"forbid_command": "rm -rf", "paths": ["**"]}]
+    rule = {"ref": "D-1", "revision": "1", "line": "- D-1 Keep it", "guards": [], "checks": checks}
+    [project] = machine.state.glob("projects/*/*")
+    (project / "checks.json").write_text(json.dumps({"items": [rule], "repos": []}))
+    assert "D-1 Keep it" in talk.before_command("rm -rf build")
+    assert talk.edited("pay/api.py") == ""
 
 
 def test_with_no_cache_the_exported_files_serve_and_an_edit_to_them_is_named(machine, port):
