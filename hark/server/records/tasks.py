@@ -27,8 +27,9 @@ from hark.server.records.writing import transitions
 from hark.server.records.writing.writer import was_decided_by_a_person, was_turned_down
 from hark.server.repos.actions import queue_export
 from hark.server.repos.activity import find_evidence
+from hark.server.repos.commit_search import index_anew
 from hark.server.repos.git import GitError
-from hark.server.repos.models import Commit
+from hark.server.repos.models import Commit, Repository
 
 LAPSE_AFTER = timedelta(days=30)
 MAX_RECHECKED = 200
@@ -142,6 +143,9 @@ def renew_index(after: str) -> None:
                 reindex(record)
     if batch:
         enqueue_once(Task.RENEW_INDEX, batch[-1].pk)
+    else:
+        for repository in Repository.objects.all():
+            index_anew(repository)
 
 
 def merge_index() -> None:

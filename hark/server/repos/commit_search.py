@@ -60,6 +60,14 @@ def index_new_commits(repository: Repository) -> None:
             cursor.executemany(_ADD_TERM, rows)
 
 
+def index_anew(repository: Repository) -> None:
+    with transaction.atomic():
+        Repository.objects.filter(pk=repository.pk).update(indexed_to=0)
+        CommitsWithTerm.objects.filter(repository=repository).delete()
+    repository.indexed_to = 0
+    index_new_commits(repository)
+
+
 def forget_words(commit: Commit, *, kept: str) -> None:
     """Take out of the index the words that a commit loses when its subject becomes `kept`."""
     lost = set(terms(commit.subject)) - set(terms(kept))

@@ -1,5 +1,10 @@
 import pytest
 
+from hark.server.core.jobs import outbox
+from hark.server.core.jobs.names import Task
+from hark.server.repos.models import CommitsWithTerm
+from tests.cast import run_jobs
+
 
 @pytest.fixture
 def history(owner, repo):
@@ -23,6 +28,15 @@ def test_commits_are_found_by_words_and_paths(history, agent):
     assert found(agent, paths=["bill*/*.{py,go}"]) == ['Revert "C', "Cache the"]
     assert found(agent, paths=["web/Modal.tsx"], query="task") == ["Stop the "]
     assert found(agent, paths=["billing"], query="modal") == found(agent, query="%") == []
+
+
+def test_commits_that_an_earlier_release_indexed_are_indexed_again(owner, agent, checkout):
+    checkout.commit("भुगतान")
+    owner.link(checkout, export=False)
+    CommitsWithTerm.objects.filter(term="भुगतान").update(term="गत")
+    outbox.enqueue(Task.RENEW_INDEX, 0)
+    run_jobs()
+    assert (found(agent, query="भुगतान"), found(agent, query="गत")) == (["भुगतान"], [])
 
 
 @pytest.mark.parametrize(
