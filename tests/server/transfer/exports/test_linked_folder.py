@@ -1,8 +1,12 @@
 """Hark's writing into a linked folder never makes a git command fail."""
 
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 
 from hark.common.text.exported import DECISIONS
+from hark.server.transfer.exports.models import ExportedFile
 from tests.cast import run_jobs
 
 WAITING = "An export is waiting"
@@ -77,6 +81,17 @@ def test_neither_a_sync_nor_a_new_commit_writes_and_the_button_does(owner, folde
     run_jobs()
 
     assert (WAITING in page.text, "Not committed" in folder.read(DECISIONS)) == (False, True)
+
+
+def test_the_button_is_there_for_what_release_0_2_exported(owner, folder):
+    ExportedFile.objects.update(wanted="")
+    import_module("hark.server.transfer.exports.migrations.0006_fill_wanted").fill(apps, None)
+    owner.sync()
+    assert WAITING not in owner.page()
+
+    folder.git("reset", "--hard", "old")
+    owner.sync()
+    assert "Export now" in owner.page()
 
 
 def test_an_erasure_is_written_at_once_on_any_branch(owner, folder):
