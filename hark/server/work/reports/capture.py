@@ -161,7 +161,7 @@ def _end(access: Access, session: Session, *, at: datetime, last_message: str) -
         content=content,
         untitled=True,
         revises=session.open_draft,
-        is_draft=not (content.whats_next or _may_displace_a_handoff(session)),
+        is_draft=not (content.whats_next or _did_new_work(session)) and _has_next_steps(session),
     )
     try:
         session.handoff = lifecycle.write_as_agent(access, session, request).record
@@ -175,8 +175,15 @@ def _end(access: Access, session: Session, *, at: datetime, last_message: str) -
         session.handed_off_at = at
 
 
-def _may_displace_a_handoff(session: Session) -> bool:
-    """Say whether hooks saw new work or a broken check. Anything less makes only a draft."""
+def _has_next_steps(session: Session) -> bool:
+    """Say whether the branch's last handoff has next steps, which a newer one would hide."""
+    handoffs = session.project.records.filter(brief_group="handoff").in_repo(session.repo)
+    newest = handoffs.filter(branch__in=["", session.branch]).order_by("-occurred_at", "-number")
+    return bool(newest.values_list("revision__whats_next", flat=True).first())
+
+
+def _did_new_work(session: Session) -> bool:
+    """Say whether hooks saw changes that no handoff has covered, or a broken check."""
     if left_broken(session):
         return True
     if not session.handed_off_at:

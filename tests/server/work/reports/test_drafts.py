@@ -164,6 +164,13 @@ def test_what_hooks_saw_after_a_handoff_or_beside_no_change_does_not_displace_it
         assert step.split()[1] in brief["handoff"]["draft"]["what_i_did"]
 
 
+def test_a_recap_that_hides_no_next_steps_waits_for_nobody_at_relaxed_trust(owner, agent):
+    owner.trust("relaxed")
+    agent.hand_off("Wrote the queue")
+    captured(agent, ["test pytest passed", "end Finished"])
+    assert agent.call("list_candidates")["entries"] == []
+
+
 def test_a_confirmed_draft_closes_its_items_and_names_its_features(owner, agent):
     owner.write("next_up", "Cache the build")
     owner.write("feature", "Gift cards")
@@ -176,7 +183,7 @@ def test_a_confirmed_draft_closes_its_items_and_names_its_features(owner, agent)
 
 def test_a_conversation_that_ended_with_a_draft_hands_off_once_it_is_resumed_for_new_work(agent):
     captured(agent, ["edit a.py"], conversation="one")
-    agent.hand_off("Wrote the queue", meta={"conversation": "one"})
+    agent.hand_off("Wrote the queue", whats_next="Retry refunds", meta={"conversation": "one"})
     for minutes, path in [(1, "b.py"), (2, "c.py")]:
         with later(minutes=minutes):
             captured(agent, [f"edit {path}", "end Finished"], conversation="one")
