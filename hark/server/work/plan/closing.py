@@ -134,6 +134,8 @@ class Closer:
         twins = self.access.project.records.open().filter(
             step_key=step.step_key, step_key__gt="", kind__in=STEPS, feature=None
         )
+        if not step.is_open:  # what was planned after it had ended is other work
+            twins = twins.filter(created_position__lt=step.changed_position)
         return list(twins.exclude(pk=step.pk))
 
     def close(self, record: Record, note: str) -> Closed:
@@ -169,7 +171,7 @@ class Closer:
         brings_evidence = not set(self.proof.cited) <= set(report.evidence)
         if report.state == Acceptance.REJECTED:  # a later session may have finished it after all
             return not brings_evidence and report.session_id == self.origin.session_id
-        if report.state != Acceptance.PROPOSED:
+        if report.state != Acceptance.PROPOSED or report.record.pending_is_stale:
             return False
         return not brings_evidence or _worth(self.proof.found) <= _worth(evidence.found_in(report))
 

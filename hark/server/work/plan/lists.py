@@ -72,6 +72,8 @@ def update_plan(
                 written.append(WriteResult(over.revision, is_repeat=True))
             else:
                 new.append(addition)
+        # A title that several items share keeps them all.
+        wanted |= {record for record in listed if planned.get(_title_key(record)) in wanted}
         written += map(Writer(gate, access, origin).write, new)
         wanted.update(result.record for result in written)
         known = seen | _leftovers(access, origin)  # a list can leave out only what its agent knew
@@ -123,12 +125,13 @@ def _leftovers(access: Access, origin: Origin) -> set[UUID]:
 
 
 def _by_title(records: Iterable[Record]) -> dict[tuple[str, str], Record]:
-    """Index records by their kind and by the text that a brief gives for them."""
-    titles = {}
-    for record in records:
-        text = whole_text(record.revision) if record.spec.only_one else record.revision.title
-        titles[record.kind, _bare(text)] = record
-    return titles
+    return {_title_key(record): record for record in records}
+
+
+def _title_key(record: Record) -> tuple[str, str]:
+    """Return a record's kind, and the text that a brief gives for it."""
+    text = whole_text(record.revision) if record.spec.only_one else record.revision.title
+    return record.kind, _bare(text)
 
 
 def _repeated(titles: dict[tuple[str, str], Record], kind: str, item: Content) -> Record | None:

@@ -21,7 +21,7 @@ from hark.server.work.plan.closing import Proof, checked_refs, close_refs
 
 # On any line, since a squash leaves each commit's trailers in the middle of the message.
 _TRAILER = re.compile(r"(?im)^[ \t*-]*Hark-Closes:(.*)$")
-_REF = re.compile(r"(?i)\b[A-Z]{1,2}-[0-9]{1,9}(?:\.[0-9]{1,3})?\b")
+_REF = re.compile(r"(?i)\b(?:V-[0-9]{1,9}/)?[A-Z]{1,2}-[0-9]{1,9}(?:\.[0-9]{1,3})?\b")
 _GITS_SECOND = timedelta(seconds=1)
 
 
@@ -46,7 +46,7 @@ def _refs(project: Project, commit: Commit, message: str, *, is_old: bool) -> It
     """A history that is read for the first time may speak of another project's refs."""
     for name in _REF.findall(" ".join(_TRAILER.findall(message)))[: limits.LIST_ITEMS]:
         try:
-            [ref] = checked_refs(project, [name])
+            [ref] = checked_refs(project, [name.upper().removeprefix(f"{project.code}/")])
         except Invalid:  # nobody is there to be told
             continue
         record = find_record(project.records.all(), ref.partition(".")[0])

@@ -50,7 +50,10 @@ def is_a_warnings_ref(project: Project, ref: str) -> bool:
 def close(gate: Gate, access: Access, ref: str, *, by: str, as_its_author: bool) -> str:
     """Close a warning in each handoff that holds it, and return what became of it."""
     outcomes = set()
-    for line in _copies(access.project, ref):
+    lines = _copies(access.project, ref)
+    # A handoff that repeated it once it was closed has raised it anew, which a retry must not undo.
+    state = next((line.state for line in lines if line.ref == ref), State.CLOSED)
+    for line in (copy for copy in lines if state in (State.STANDING, copy.state)):
         if Right.REVIEW in access.rights:
             outcome = Outcome.DISMISSED
         elif as_its_author and line.author_id and line.handoff.revision.is_by(access.actor):

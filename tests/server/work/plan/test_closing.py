@@ -140,6 +140,31 @@ def test_a_step_that_moves_to_another_list_is_not_done_and_a_done_one_is_not_in_
     assert agent.call("list_candidates")["entries"] == []
 
 
+def test_closing_a_step_again_leaves_a_later_one_of_the_same_title_open(owner, agent):
+    owner.write("next_up", "Update the changelog")
+    owner.submit("records/NX-1/retire/", revision=1, done="on")
+    owner.write("next_up", "Update the changelog")
+    assert close(agent, "NX-1") == ["already_closed"]
+    assert listed(agent) == [("Update the changelog", False)]
+
+
+def test_a_list_keeps_a_step_whose_title_a_features_step_shares(owner, agent):
+    owner.write("next_up", "Write the tests")
+    owner.write("feature", "Previews")
+    owner.write("next_up", "Write the tests", parent="F-1")
+    agent.brief()
+    agent.call("update_build_state", next_up=["Write the tests"])
+    assert listed(agent) == [("Write the tests", False)]
+
+
+def test_a_step_that_was_edited_since_its_report_can_be_reported_again(owner, agent):
+    step = owner.write("next_up", "Add cupons")
+    close(agent, "NX-1")
+    owner.open("records/NX-1/edit/").press("Save", title="Add coupons")
+    close(agent, "NX-1")
+    assert owner.accept(owner.read(step))["done"]
+
+
 def test_evidence_that_comes_later_in_the_session_joins_its_reports(owner, agent, repo):
     owner.write("next_up", "Add coupons")
     agent.brief()
@@ -182,6 +207,14 @@ def test_a_trailer_on_the_default_branch_reports_its_items_once(owner, agent, re
     repo.commit("More")
     owner.sync()
     assert listed(agent) == [("Add coupons", False)]
+
+
+def test_a_trailer_that_names_another_project_closes_nothing_here(team, owner, agent, repo):
+    for title in ("One", "Two"):
+        owner.write("next_up", title)
+    repo.commit(f"Both\n\nHark-Closes: V-009/NX-1, {team.code}/NX-2")
+    owner.sync()
+    assert listed(agent) == [("One", False), ("Two", True)]
 
 
 def test_the_plan_survives_an_archive(owner, agent, other):

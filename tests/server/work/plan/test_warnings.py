@@ -68,6 +68,16 @@ def test_its_author_withdraws_it_and_another_only_reports(team, owner, agent):
     assert agent.brief()["handoff"]["latest"]["watch_out_for"] == "Second"
 
 
+def test_a_warning_that_a_handoff_closes_and_repeats_outlives_a_retry(team, owner, agent):
+    warned(agent, "Mine")
+    warned(team.person("member").agent(), "Theirs")
+    session = agent.brief()["session_id"]
+    again = {"watch_out_for": "Mine\nTheirs", "closes": ["H-1.1", "H-2.1"], "session_id": session}
+    for _ in range(2):
+        agent.hand_off("Not cured", **again)
+    assert refs(agent.brief()) == ["H-3.1", "H-3.2"]
+
+
 def test_a_person_dismisses_or_promotes_what_they_saw(owner, agent, repo):
     warned(agent, "One\nTwo\nThree")
     owner.accept(agent.read("H-1"))
