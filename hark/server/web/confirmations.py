@@ -11,13 +11,18 @@ from hark.server.web.outcomes import Outcome, RevisionKey
 from hark.server.work.plan.steps import left_open
 
 
-def of_a_write(written: WriteResult, *, before: Revision | None = None, steps: int = 0) -> Outcome:
-    """`before` is the revision that was edited, and `steps` counts those that came with it."""
+def of_a_write(
+    written: WriteResult, *, before: Revision | None = None, steps: tuple[int, int] = (0, 0)
+) -> Outcome:
+    """`before` is the revision that was edited. `steps` counts those added, and those ticked."""
     record, revision = written.record, written.revision
-    has_steps = f"It has {steps} new step{pluralize(steps)}." if steps else ""
+    new, ticked = steps
+    gains = [f"{new} new step{pluralize(new)}"] if new else []
+    gains += [f"{ticked} more step{pluralize(ticked)} done"] if ticked else []
+    has_steps = f"It has {' and '.join(gains)}." if gains else ""
     if written.is_repeat:
         is_stored = f"{record.ref} already has this text, so nothing new was stored."
-        return Outcome(f"Saved {record.ref}. {has_steps}" if steps else is_stored)
+        return Outcome(f"Saved {record.ref}. {has_steps}" if gains else is_stored)
 
     warning = directive_warning(before, revision) if before else ""
     if revision.state == Acceptance.PROPOSED:
@@ -45,6 +50,10 @@ def consequences(record: Record) -> str:
     if record.spec.is_rule:
         superseded = record.superseded.filter(changed_position=record.changed_position)
         return "".join(f" It supersedes {named(old)}." for old in superseded)
+    return steps_left(record)
+
+
+def steps_left(record: Record) -> str:
     if record.kind == "feature" and (
         left := left_open(record.project).filter(feature=record.number).count()
     ):

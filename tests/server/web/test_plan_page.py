@@ -89,6 +89,9 @@ def test_a_checklist_that_is_typed_into_a_feature_becomes_its_steps(owner, agent
     again = page.follow("Edit").press("Save", body=CHECKLIST + "\n- [ ] Ship")
     assert "It has 1 new step." in again
     assert "1 of 4 steps done" in again
+    ticked = again.follow("Edit").press("Save", body=CHECKLIST.replace("[ ] Build", "[x] Build"))
+    assert "Saved F-1. It has 1 more step done." in ticked
+    assert "2 of 4 steps done" in ticked
 
 
 def test_a_members_checklist_is_judged_with_its_feature(team, owner, agent):
@@ -150,6 +153,19 @@ def test_ending_a_feature_asks_about_its_open_steps(owner, agent, ending, answer
     assert "What should become of" not in answered
     assert (owner.read(step).get("done", False), told(agent) == ["A"]) == (is_done, is_told)
     assert "What should become of it?" in answered.press("Undo")
+
+
+def test_rejecting_a_feature_asks_about_the_steps_that_a_person_gave_it(owner, agent):
+    agent.write("feature", "Previews")
+    add(owner, "Step A", parent="F-1")
+    assert "Rejected F-1. 1 of its steps is still open." in owner.open("review/").press("Reject")
+    assert all("Step A" in owner.page(page) for page in ("", "plan/"))
+
+
+def test_a_handoff_that_names_a_step_starts_no_feature_of_the_same_number(owner, agent):
+    owner.write("feature", "Previews")
+    agent.hand_off("Began", features_touched=[owner.write("next_up", "Other work")["ref"]])
+    assert agent.brief()["features"][0]["feature_status"] == "planned"
 
 
 def test_a_features_history_compares_with_the_text_that_was_in_force(owner, agent):

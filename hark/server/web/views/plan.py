@@ -119,7 +119,7 @@ def settle_steps(visit: Visit) -> HttpResponse:
             written = verdicts.mark_done(actor, step, shown)
         elif fate == "retire":
             written = verdicts.retire(
-                actor, step, shown, reason="Its feature has shipped, or was retired."
+                actor, step, shown, reason="Its feature has shipped, or left the plan."
             )
         else:
             written = verdicts.edit(actor, step, replace(step.revision.content, parent=""), shown)

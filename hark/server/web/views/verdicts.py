@@ -93,7 +93,8 @@ def amend(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
 @verdict_view()
 def reject(actor: Actor, record: Record, data: dict[str, Any]) -> Outcome:
     verdicts.reject(actor, record, data["shown"], reason=data["reason"])
-    return Outcome(f"Rejected {record.ref}.", [RevisionKey(record.pk, data["revision"])])
+    message = f"Rejected {record.ref}.{confirmations.steps_left(record)}"
+    return Outcome(message, [RevisionKey(record.pk, data["revision"])])
 
 
 @verdict_view()

@@ -200,8 +200,8 @@ def _save(
         if form.kind.name == "feature":
             written, steps = _write_with_steps(visit, form.content, write)
         else:
-            written, steps = write(form.content), []
-        outcome = confirmations.of_a_write(written, before=before, steps=len(steps))
+            written, steps = write(form.content), (0, 0)
+        outcome = confirmations.of_a_write(written, before=before, steps=steps)
         announce(visit.request, outcome, after=position)
         if project.is_personal:
             return redirect(project)
@@ -216,10 +216,10 @@ def _save(
 @transaction.atomic
 def _write_with_steps(
     visit: Visit, content: Content, write: Callable[[Content], WriteResult]
-) -> tuple[WriteResult, list[WriteResult]]:
+) -> tuple[WriteResult, tuple[int, int]]:
     checklist = read_checklist(content.body)
     feature = write(replace(content, body=checklist.description))
-    return feature, add_checklist(visit.access, feature, checklist) if checklist.steps else []
+    return feature, add_checklist(visit.access, feature, checklist) if checklist.steps else (0, 0)
 
 
 def _outdated_base(

@@ -65,7 +65,9 @@ def progress_of_features(project: Project) -> dict[int, Progress]:
     progress = {number: Progress(*counts) for number, *counts in rows}
     for refs in _named_by_handoffs(project.shows_unreviewed, project=project.pk):
         for ref in filter(None, map(parse_ref, refs)):
-            progress[ref.number] = progress.get(ref.number, Progress())._replace(is_handed_off=True)
+            if ref.kind == "feature":  # a handoff keeps whatever names it was sent
+                so_far = progress.get(ref.number, Progress())
+                progress[ref.number] = so_far._replace(is_handed_off=True)
     return progress
 
 

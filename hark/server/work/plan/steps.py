@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from hark.common import limits
 from hark.common.errors import Conflict, Invalid
+from hark.common.text.plain import items, line_key
 from hark.server.accounts.actor import Right
 from hark.server.projects.access import Access
 from hark.server.projects.models import Project
@@ -52,18 +53,22 @@ def read_checklist(text: str) -> Checklist:
 
 
 @transaction.atomic
-def add_checklist(access: Access, feature: WriteResult, checklist: Checklist) -> list[WriteResult]:
-    """Give a feature that was just written the steps that it lacks."""
+def add_checklist(access: Access, feature: WriteResult, checklist: Checklist) -> tuple[int, int]:
+    """Give a feature that was just written the steps that it lacks, and tick those that are done.
+
+    Return how many are new, and how many of the earlier ones were ticked.
+    """
     limits.check_list("checklist", checklist.steps)
     validated = features.validate_steps(access, checklist.steps)
     with access.gate(Right.PROPOSE) as gate:
         new = features.not_yet_listed(feature.record, validated)
         written = features.write_steps(Writer(gate, access, Origin()), feature, new)
-    for step in written:
-        is_ticked = (step.revision.body or step.revision.title) in checklist.done
-        if is_ticked and step.revision.state == Acceptance.ACCEPTED:
-            verdicts.mark_done(access.actor, step.record, Shown(step.revision.number))
-    return written
+    steps = access.project.records.in_force().filter(feature=feature.record.number)
+    keys = {line_key(title) for text in checklist.done for title in items(text)}
+    ticked = set(steps.filter(step_key__in=keys) if Right.REVIEW in access.rights else [])
+    for step in ticked:
+        verdicts.mark_done(access.actor, step, Shown(step.revision.number))
+    return len(written), len(ticked - {step.record for step in written})
 
 
 def move_step(access: Access, step: Record, *, to: str) -> bool:
@@ -99,6 +104,7 @@ def move_step(access: Access, step: Record, *, to: str) -> bool:
 def left_open(*projects: Project) -> RecordQuerySet:
     """Return the open steps of features that have shipped, or have left the plan."""
     is_over = Q(revision__feature_status="shipped") | ~Q(applicability=Applicability.CURRENT)
+    is_over |= Q(acceptance=Acceptance.REJECTED)
     feature = Record.objects.filter(
         is_over, project=OuterRef("project"), kind="feature", number=OuterRef("feature")
     )

@@ -24,7 +24,7 @@ MAX_SHOWN = 20
 class Surroundings(NamedTuple):
     progress: Progress
     status: str
-    left_open: list[Record]  # its open steps, if it has shipped or was retired
+    left_open: list[Record]  # its open steps, if it has shipped or left the plan
     steps: list[Record]
     sessions: list[Session]
     commits: list[Commit]
