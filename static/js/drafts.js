@@ -6,7 +6,8 @@ const TEXT = "input[type=text], input[type=date], textarea";
 const CHOICE = "select, input[type=checkbox]";
 
 const read = (name) => JSON.parse(sessionStorage.getItem(name) ?? "[]");
-const placeOf = (form) => new URL(form.getAttribute("action") ?? "", location.href).pathname;
+// The plan's lists all post to one address.
+const placeOf = (form) => new URL(form.getAttribute("action") ?? "", location.href).pathname + (form.dataset.list ?? "");
 const valueOf = (field) => (field.type === "checkbox" ? field.checked : field.value);
 const nameOf = (field) => (field.type === "checkbox" ? `${field.name} ${field.value}` : field.name);
 // With the revision that it began with, the server notices an edit that came meanwhile.

@@ -33,6 +33,8 @@ def test_steps_are_typed_one_after_another_and_put_in_order(hark, project):
         expect(page.get_by_label("Add a blocker")).to_have_value("Half a thought")
         press(page, "Undo")
         expect(titles).to_have_text(["Ship", "Design", "Build"])
+        expect(page.get_by_label("Add a step")).to_have_value("")
+        expect(page.get_by_label("Add a blocker")).to_have_value("Half a thought")
 
         page.route("**/plan/add/**", lambda route: route.abort())
         page.get_by_label("Add a step").fill("Offline")
