@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.template.defaultfilters import pluralize
 
 from hark.server.notices.sections import MAX_LINES, Section, lines_of, of_records
@@ -13,7 +13,7 @@ from hark.server.projects.models import Project
 from hark.server.records import brief_groups
 from hark.server.records.kinds import PLAN_LISTS, RULES
 from hark.server.records.models import Applicability, Breach, Change, Record, RecordQuerySet
-from hark.server.records.policy import Acceptance
+from hark.server.records.policy import APPROVED, Acceptance
 from hark.server.work.models import Saying, Told
 
 MAX_SEARCHED = 200  # of a project's newest changes, for each list
@@ -62,8 +62,26 @@ def _effect(heading: str, rows: QuerySet[Any], rule: str, unit: str, order: str)
 def happenings(since: Since) -> Iterator[Section]:
     moments = Case(*(When(project=pk, then=Value(moment)) for pk, moment in since.items()))
     positions = _positions(since)
+    later = Change.objects.filter(
+        record=OuterRef("record"),
+        position__gt=OuterRef("position"),
+        at__lte=OuterRef(OuterRef("since")),
+    )
+    at_last_look = Change.objects.filter(
+        ~Exists(later), record=OuterRef("pk"), at__lte=OuterRef("since")
+    )
+    as_now = at_last_look.filter(
+        shown=OuterRef("revision__number"),
+        acceptance=OuterRef("acceptance"),
+        applicability=OuterRef("applicability"),
+    )
+    had_shipped = at_last_look.filter(
+        record__revisions__number=F("shown"),
+        record__revisions__feature_status="shipped",
+        acceptance__in=APPROVED,
+    )
 
-    def changed(kinds: list[str], *verbs: str) -> RecordQuerySet:
+    def changed(kinds: list[str]) -> RecordQuerySet:
         """Find records by their kinds first, since most changes are to reports."""
         records = _first_of_each(
             Record.objects.filter(
@@ -71,25 +89,19 @@ def happenings(since: Since) -> Iterator[Section]:
             ).order_by("-changed_position")
             for pk, position in positions.items()
         )
-        changes = Change.objects.filter(record=OuterRef("pk"), verb__in=verbs)
-        records = records.alias(since=moments)
-        return records.filter(Exists(changes.filter(at__gt=OuterRef("since")))).order_by(
-            "-changed_position"
-        )
+        return records.alias(since=moments).filter(~Exists(as_now)).order_by("-changed_position")
 
-    in_force = Q(applicability=Applicability.CURRENT) & ~Q(acceptance=Acceptance.REJECTED)
+    in_force = Q(applicability=Applicability.CURRENT, acceptance__in=APPROVED)
     is_shipped = Q(kind="feature", revision__feature_status="shipped")
-    judged = changed([*RULES, "feature", "phase"], "accepted", "retired", "reinstated")
-    judged = judged.filter(~is_shipped, acceptance=Acceptance.ACCEPTED).not_erased()
+    judged = changed([*RULES, "feature", "phase"])
+    judged = judged.filter(~is_shipped, acceptance=Acceptance.ACCEPTED)
     yield of_records("Decided", judged.filter(in_force), "activity/?only=verdicts", "Decided")
     retired = judged.filter(applicability=Applicability.RETIRED)
     yield of_records("Retired", retired, "activity/?only=verdicts", "Retired")
 
-    finished = changed(
-        [*PLAN_LISTS, "feature", "ship"], "done", "accepted", "auto_approved", "observed"
-    )
-    is_over = Q(done=True) | (in_force & (is_shipped | Q(kind="ship")))
-    yield of_records("Finished", finished.filter(is_over), "activity/", "Done")
+    is_over = Q(done=True) | (in_force & (Q(is_shipped, ~Exists(had_shipped)) | Q(kind="ship")))
+    finished = changed([*PLAN_LISTS, "feature", "ship"]).filter(is_over)
+    yield of_records("Finished", finished, "activity/", "Done")
 
     handoffs = Record.objects.filter(brief_group__in=["handoff", brief_groups.DRAFT]).newest_first()
     handoffs = _first_of_each(

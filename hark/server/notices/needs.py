@@ -13,8 +13,8 @@ from hark.server.core.ledger.models import Verification
 from hark.server.notices.sections import MAX_LINES, Line, Section, line_of, of_records, of_rows
 from hark.server.projects.models import Project
 from hark.server.records.checking.breaches import being_broken
-from hark.server.records.models import CheckWatch, Record, Revision, StaleRule
-from hark.server.records.review import inbox
+from hark.server.records.models import CheckWatch, Record, Revision, StaleRule, Verdict
+from hark.server.records.review import authors, inbox
 from hark.server.records.review.staleness import stale_rules
 from hark.server.transfer.imports.models import Batch
 from hark.server.transfer.imports.questions import batches_with_questions
@@ -31,9 +31,14 @@ def what_needs(actor: Actor, projects: Sequence[Project]) -> Iterator[Section]:
     decided_in = list(inbox.reviewed_by(actor).filter(pk__in=[project.pk for project in projects]))
     waiting = inbox.waiting(actor, decided_in)
     questions = Record.objects.open().filter(project__in=projects, kind="open_question")
-    is_asked = Q(pending__in=waiting.filter(record__kind="open_question", base=None))
+    is_asked = Q(
+        pending__in=waiting.filter(record__kind="open_question", base=None, finishes=False)
+    )
     questions = questions.filter(Q(brief_group="open_question") | is_asked).order_by("-number")
     yield of_records("Questions", questions, "plan/#open_question", "Open")
+
+    sent_back = authors.to_revise(actor).filter(project__in=projects)
+    yield of_rows("Changes requested", sent_back, _to_revise, "review/?asked")
 
     broken = being_broken(*projects)
     yield of_rows("Rules that are broken now", broken, _broken, "rules/?sort=broken", "Decided")
@@ -54,10 +59,16 @@ def what_needs(actor: Actor, projects: Sequence[Project]) -> Iterator[Section]:
     stale = stale_rules(*decided_in).select_related("record__project", "record__revision")
     yield of_rows("Rules that may be out of date", stale, _stale, "review/", "Decided")
     steps = left_open(*decided_in).order_by("number")
-    yield of_records("Open steps of shipped or retired features", steps, "plan/", "Open")
+    yield of_records("Open steps of features that have ended", steps, "plan/", "Open")
     lessons = list(_recurring_lessons(decided_in))
     heading = "Lessons that keep coming back"
     yield Section(heading, lessons[:MAX_LINES], len(lessons), "activity/?only=lessons")
+
+
+def _to_revise(request: Verdict) -> Line:
+    record = request.revision.record
+    text = excerpt(request.revision.title, 140)
+    return Line(record.project, record.ref, text, record.get_absolute_url())
 
 
 def _broken(watch: CheckWatch) -> Line:

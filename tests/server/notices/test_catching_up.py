@@ -1,11 +1,13 @@
 """Since you last looked."""
 
 import re
+from datetime import timedelta
 
 from django.core import mail
 
+from hark.server.core import clock
 from hark.server.projects.models import Project
-from tests.cast import later, run_task
+from tests.cast import later, ok, run_task
 
 
 def summary(person, page=""):
@@ -68,6 +70,52 @@ def test_only_a_rule_in_force_is_listed_as_decided(owner):
     owner.open("records/D-3/supersede/").press("Save", title="Successor", rationale="Time")
     assert words(owner) == ["Decided", "Successor", "Kept", "Retired", "Dropped"]
     assert "label-retired" not in owner.page()
+
+
+def test_what_happened_is_what_differs_from_the_last_look(owner):
+    stayed, returned = (owner.write("decision", title) for title in ("Stayed", "Returned"))
+    owner.submit("records/D-2/retire/", revision=1)
+    owner.write("feature", "Shipped before", feature_status="shipped")
+    owner.write("feature", "Shipped since")
+    owner.submit("/seen/")
+    owner.submit("records/D-1/retire/", revision=1)
+    for rule in (stayed, returned):
+        owner.undo(rule)
+    owner.write("feature", "Shipped before", revises="F-1", body="A correction")
+    owner.submit("records/F-2/move/", revision=1, feature_status="shipped")
+    assert words(owner) == ["Decided", "Returned", "Finished", "Shipped since"]
+
+
+def test_a_request_for_changes_needs_the_person_who_proposed(team, owner):
+    member = team.person("member")
+    owner.ask(member.write("decision", "Use cents"), "Say why")
+    assert words(member) == ["Changes requested", "Use cents"]
+    member.write("decision", "Use cents", revises="D-1", rationale="Floats drift")
+    assert words(member) == []
+
+
+def test_a_proposed_question_that_is_reported_done_is_listed_once(team, owner, agent):
+    team.person("member").write("open_question", "Which provider?")
+    agent.hand_off("Asked around", closes=["Q-1"])
+    assert words(owner).count("Which provider?") == 1
+
+
+def test_a_workspace_rule_is_broken_now_in_the_project_that_broke_it(owner, repo):
+    other = ok(owner.api("post", "projects/", {"name": "Shop"}))["code"]
+    owner.write("decision", "No prints", checks=[{"forbid": "print"}], workspace_wide=True)
+    repo.commit_all("Debug", {"app.py": "print(1)\n"})
+    owner.sync()
+    for page in ("", "/"):
+        assert words(owner, page)[:2] == ["Rules that are broken now", "No prints"]
+    assert "broken now" not in owner.page(f"/projects/{other}/")
+
+
+def test_the_list_of_projects_counts_what_review_does(owner):
+    owner.write("decision", "Use cents", review_by=str(clock.now().date() + timedelta(days=2)))
+    with later(days=4):
+        run_task("records.check_all_stale")
+        count = r'Review ?<span class="count">(\d+)'
+        assert re.findall(count, owner.page("/")) == re.findall(count, owner.page()) == ["1"]
 
 
 def test_imports_with_questions_are_counted_beyond_those_listed(owner):

@@ -16,13 +16,13 @@ from hark.server.work.sessions import presence
 from tests.bulk import analyse, fill
 
 QUERIES = {
-    "/": 41,
+    "/": 43,
     "/inbox/": 22,
     "/memory/": 15,
     "/search/?q=invoice": 20,
     "/connections/": 10,
     "/workspaces/WORKSPACE/": 13,
-    "": 49,
+    "": 50,
     "review/": 23,
     "rules/": 17,
     "rules/?sort=needed": 18,

@@ -65,8 +65,9 @@ def breaches_of(rule: Record) -> QuerySet[Breach]:
 
 
 def being_broken(*projects: Project) -> QuerySet[CheckWatch]:
+    """Return the rules, the workspace's among them, that these projects' commits are breaking."""
     watches = CheckWatch.objects.exclude(broken_at=[]).filter(
-        project__in=projects,
+        breaches__commit__repository__project__in=projects,
         breaches__is_mended=False,
         breaches__commit__merged=True,
         breaches__found_at__gte=clock.now() - RECENT,

@@ -90,7 +90,7 @@ def on_proposals_of(actor: Actor) -> QuerySet[Verdict]:
     return verdicts.select_related("revision__record__project").order_by("-at")
 
 
-def count_to_revise(actor: Actor) -> int:
-    """Count the requests for changes that wait on the person, and not on their agents."""
+def to_revise(actor: Actor) -> QuerySet[Verdict]:
+    """Return the requests for changes that wait on the person, and not on their agents."""
     asked = on_proposals_of(actor).filter(kind=Verdict.Kind.CHANGES_REQUESTED)
-    return asked.filter(revision__by_agent=False).count()
+    return asked.filter(revision__by_agent=False)

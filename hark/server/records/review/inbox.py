@@ -1,6 +1,6 @@
 """What awaits one person across their projects, and what they have snoozed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -86,13 +86,15 @@ def count_waiting(actor: Actor, projects: Sequence[Project]) -> int:
 
 
 def count_by_project(actor: Actor, projects: Sequence[Project]) -> dict[UUID, int]:
-    """Count what waits in each project, up to `MAX_COUNTED`."""
+    """Count each project's stale rules, and its proposals up to `MAX_COUNTED`."""
     pending = waiting(actor, projects).order_by()
     hundredth = pending.filter(project=OuterRef("pk")).values("pk")[MAX_COUNTED - 1 : MAX_COUNTED]
     rows = Project.objects.filter(pk__in=[project.pk for project in projects])
     counts = {pk: MAX_COUNTED for pk, found in rows.values_list("pk", Subquery(hundredth)) if found}
     short = waiting(actor, [project for project in projects if project.pk not in counts])
-    return counts | dict(short.order_by().values_list("project").annotate(Count("pk")))
+    counts |= dict(short.order_by().values_list("project").annotate(Count("pk")))
+    stale = stale_rules(*projects).order_by().values_list("project").annotate(Count("pk"))
+    return Counter(counts) + Counter(dict(stale))
 
 
 def by_session(revisions: Sequence[Revision]) -> list[list[Revision]]:

@@ -113,7 +113,7 @@ def server() -> dict[str, object]:
 def inbox_count(user: User) -> int:
     actor = Actor.person(user)
     waiting = inbox.count_waiting(actor, list(inbox.reviewed_by(actor)))
-    return waiting + authors.count_to_revise(actor)
+    return waiting + authors.to_revise(actor).count()
 
 
 @register.filter
