@@ -44,6 +44,13 @@ def test_the_past_is_shown_in_its_own_words(owner, agent):
     assert "not its present text" in opened
 
 
+def test_a_step_that_was_done_between_two_dates_is_not_called_retired(owner):
+    owner.write("next_up", "Add coupons")
+    since = f"{clock.now():%Y-%m-%dT%H:%M:%S.%f}"
+    owner.submit("records/NX-1/retire/", revision=1, done="on")
+    assert '<p class="meta">Done</p>' in owner.page(f"activity/past/?since={since}")
+
+
 def test_a_restorer_is_not_credited_with_old_acceptances(team, owner, agent):
     team.person("reviewer").write("decision", "Keep the provider")
     owner.restore(agent.archive())

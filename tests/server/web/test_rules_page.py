@@ -23,6 +23,7 @@ def test_every_kind_of_rule_is_in_one_list_with_the_workspaces_and_its_exception
     owner.submit("records/WS-D-2/exception/", reason="Go has its own formatter")
     rules, _, exceptions = owner.page("rules/").partition("<h2>Exceptions")
     assert listed(owner)[:5] == ["WS-D-1", "SK-1", "C-1", "NG-1", "D-1"]
+    assert listed(owner, "show=all") == listed(owner)
     assert ("Use tabs" in rules, "Go has its own formatter" in exceptions) == (False, True)
     assert "Use tabs" in owner.open("rules/").press("End the exception")
     assert "Exceptions" not in owner.page("rules/")

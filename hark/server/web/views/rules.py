@@ -66,6 +66,6 @@ def _listed(project: Project, show: str) -> RecordQuerySet:
         rejected = project.revisions.filter(state=Acceptance.REJECTED)
         return Record.objects.filter(revision__in=rejected, kind__in=RULES)
     if show == "all":
-        return project.records.filter(kind__in=RULES)
+        return Record.objects.reaching(reach_of(project)).filter(kind__in=RULES)
     is_in_force = Q(brief_group__in=[brief_groups.RULE, "skill"])
     return Record.objects.reaching(reach_of(project)).filter(is_in_force)
