@@ -95,6 +95,15 @@ def test_the_link_survives_what_a_person_does_later(owner, machine, checkout, wo
     assert sessions_of(story) == [("Claude Code", "certain", True)]
 
 
+def test_the_link_survives_a_rebase_of_what_the_agent_had_amended(owner, machine, checkout, work):
+    work("git commit -qam 'Back off' --date=2020-01-01T00:00:00Z")  # an amend keeps the first date
+    owner.sync()
+    for step in REBASE:
+        checkout.git(*step.split(), GIT_COMMITTER_DATE="2099-01-01T00:00:00Z")
+    [story] = machine.json("why", "pay/retry.py:2")["commits"]
+    assert sessions_of(story) == [("Claude Code", "certain", True)]
+
+
 def test_what_a_person_commits_afterwards_is_probable_and_their_next_commit_is_not(
     owner, machine, checkout, work
 ):

@@ -19,6 +19,7 @@ SHORT_HASHES = range(7, 13)  # a hook that saw only git's output has a hash of s
 UNCOMMITTED_FOR = timedelta(days=7)  # the longest that an edit is taken to wait for its commit
 SLACK = timedelta(seconds=2)  # git counts whole seconds, and hooks report after the event
 MAX_EDITS = 2000
+MAX_REPLACED = 200  # commits that are looked at, for the earlier forms of one
 
 
 class Link(NamedTuple):
@@ -69,11 +70,23 @@ class Linker:
         versions = [commit, *self.squashed[commit.pk]]
         for version in list(versions):
             if message := self.messages.get(version.sha):
-                replaced = self.repository.commits.filter(
-                    at=message.written_at, author=version.author, removed=True, became=None
-                )
-                versions += [old for old in replaced if set(old.paths) & set(version.paths)]
+                versions += self._replaced_by(version, message.written_at)
         return list(dict.fromkeys(versions))
+
+    def _replaced_by(self, version: Commit, written_at: datetime) -> list[Commit]:
+        """Return the earlier forms of a commit. They all have its author's date."""
+        gone = self.repository.commits.filter(
+            at__range=(written_at, max(written_at, version.at)),
+            author=version.author,
+            removed=True,
+            became=None,
+        )
+        paths = set(version.paths)
+        alike = [old for old in gone.order_by("at")[:MAX_REPLACED] if paths & set(old.paths)]
+        later = [old for old in alike if old.at != written_at]
+        messages = read_messages(self.repository, later) if later else {}
+        dates = {sha: message.written_at for sha, message in messages.items()}
+        return [old for old in alike if written_at in (old.at, dates.get(old.sha))]
 
     def _citing(self, versions: list[Commit]) -> Iterator[Link]:
         """An agent without hooks may have cited the commit, or have been on its branch."""
