@@ -1,8 +1,11 @@
 """The `hark` command. It loads only the code of the subcommand that is run."""
 
 import io
+import json
+import re
 import sys
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -46,6 +49,15 @@ class Commands(click.Group):
         assert command.callback is not None
         command.callback = without_tracebacks()(command.callback)
         return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        words = f" {' '.join(ctx.args)} "
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:  # which may come before the options have been read
+            if re.search(" --(json|format[ =]json) ", words):
+                click.echo(json.dumps({"error": "usage", "detail": error.format_message()}))
+            raise
 
 
 def _server_command(name: str) -> click.Command:

@@ -9,7 +9,7 @@ from hark.server.projects.models import Project
 from hark.server.records.fields import Content
 from tests.bulk import fill
 from tests.journeys.harness import free_port
-from tests.machine import BIN
+from tests.machine import BIN, Machine
 
 
 @pytest.mark.slow
@@ -72,3 +72,9 @@ def test_read_and_list(owner, machine):
     assert machine.hark("list", "--kind", "decision") == "- [Decided] D-1 Use cents (decision)\n"
     assert len(machine.json("list")["entries"]) == len(machine.hark("list").splitlines()) == 121
     assert "kind must be" in machine.hark("list", "--kind", "wish", exits=5)
+
+
+@pytest.mark.parametrize("words", ["propose --json", "check --history=0 --format json"])
+def test_wrong_usage_is_json_too_where_that_was_asked_for(tmp_path, words):
+    result = Machine(tmp_path / "home", tmp_path).run("hark", *words.split())
+    assert (result.returncode, json.loads(result.stdout)["error"]) == (2, "usage")
