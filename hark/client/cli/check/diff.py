@@ -9,7 +9,7 @@ from hark.common.checks.changes import Change, Read, file_reader, plain_text
 from hark.common.checks.git import GitReader
 from hark.common.checks.others_work import OthersWork, being_brought_in
 
-_USUAL_BASES = ["origin/HEAD", "origin/main", "main", "master"]
+_USUAL_BASES = ["origin/HEAD", "origin/main", "origin/master", "main", "master"]
 
 
 class Base(NamedTuple):

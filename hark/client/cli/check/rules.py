@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+import click
+
 from hark.client.cli.check.diff import Base
 from hark.client.cli.shared import Exit, Failure, connect, require_checkout, server_failure
 from hark.client.http import Refused, Unreachable
@@ -141,6 +143,8 @@ def of_one_rule(ref: str) -> Rules:
     """Return one rule's checks: the proposed ones, if a revision is pending."""
     code = require_checkout().code
     record = connect().tool("context_read", venture=code, id=ref)[0]
+    for line in record.get("news", []):  # the server tells it only once
+        click.echo(f"News: {line}", err=True)
     revision = record.get("pending", record)
     if not revision.get("checks"):
         raise Failure(f"{record['ref']} has no checks.", Exit.USAGE)

@@ -198,6 +198,20 @@ def test_history_tries_a_pending_rule_or_a_file(agent, machine, alone, checkout,
     )
 
 
+def test_trying_a_rule_swallows_no_verdict(owner, machine):
+    owner.write("decision", "Never print", checks=[PRINT])
+    owner.reject(machine.json("propose", "Use tabs"), "Spaces won")
+    assert "Spaces won" in machine.run("hark", "check", "--rule=D-1").stderr
+
+
+def test_the_base_is_origins_master_where_no_head_of_origin_is_known(alone, checkout, tmp_path):
+    (tmp_path / "mine.json").write_text(json.dumps([PRINT]))
+    checkout.git("branch", "--move", "master")
+    checkout.git("update-ref", "refs/remotes/origin/master", "HEAD")
+    checkout.commit_all("Not pushed", {"a.py": "print(1)\n"})
+    assert places(alone.json("check", f"--checks={tmp_path}/mine.json")) == [["a.py", 1]]
+
+
 def test_the_forges_formats(exported, machine, checkout):
     checkout.write({"src/é, b.py": "print(1)\n" * 12})
     lines = machine.hark("check", "--format=github").splitlines()
