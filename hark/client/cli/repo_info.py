@@ -45,11 +45,6 @@ def working_tree(root: Path) -> WorkingTree:
     return WorkingTree(root, partial(git, root))
 
 
-def is_committed(root: Path, name: str) -> bool:
-    is_tracked = git(root, "ls-files", "--", name)
-    return bool(is_tracked) and not git(root, "status", "--porcelain", "--", name)
-
-
 def remote_of(root: Path) -> str:
     """Return the main remote as `host/owner/name`, without the credentials of its URL."""
     names = git(root, "remote").split()

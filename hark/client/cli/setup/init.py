@@ -61,9 +61,11 @@ def init(
     top = repo_info.git(Path.cwd(), "rev-parse", "--show-toplevel")
     if not top:
         raise Failure("Run this in a git repository.", Exit.USAGE)
-    root = Path(top).resolve()
-    settings = config.load_settings()
     known = here()
+    if known and not Path(known.root).is_relative_to(Path(top).resolve()):
+        known = None  # the project of a repository around this one
+    root = Path(known.root if known else top).resolve()
+    settings = config.load_settings()
     checkout = Checkout(str(root), "")
     server = config.choose_server(settings, checkout)
     server = config.Server(server_address(address)) if address else server
@@ -73,7 +75,7 @@ def init(
     chosen = [every[name] for name in every if name in wanted]
 
     client = connect(server)
-    code = project or (known.code if known and known.root == str(root) else None)
+    code = project or (known.code if known else None)
     code = code or _pick_project(client, root, yes=yes)
     code = None if code == "new" else client.tool("get_venture", id_or_code=code)[0]["code"]
     in_home = [change for harness in chosen for change in changes.wiring_changes(harness)]
@@ -118,10 +120,12 @@ def uninstall(yes: bool) -> None:
     if checkout:
         lines = {name: line for harness in every for name, line in harness.import_lines.items()}
         for name in settings.get("checkouts", {}).pop(checkout.main_root, {}).get("added", []):
-            if repo_info.is_committed(Path(checkout.root), name):
+            undo = partial(_without, lines.get(name))
+            committed = repo_info.git(Path(checkout.root), "cat-file", "blob", f"HEAD:./{name}")
+            if undo(committed) != committed:
                 click.echo(f"{name} stays: it is committed, and your teammates use it.")
                 continue
-            planned += changes.plan(Path(checkout.root, name), partial(_without, lines.get(name)))
+            planned += changes.plan(Path(checkout.root, name), undo)
     changes.agree_to(planned, yes=yes)
     for change in planned:
         change.apply()

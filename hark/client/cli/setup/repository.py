@@ -9,6 +9,7 @@ import click
 from hark.client.checkout import Checkout
 from hark.client.cli import repo_info
 from hark.client.cli.shared import Exit, Failure
+from hark.client.git_files import main_worktree
 from hark.client.http import Client
 from hark.common.names import LOOPBACK
 from hark.common.text.remotes import find_repo_index, suggested_name
@@ -24,7 +25,8 @@ def place(client: Client, checkout: Checkout, *, wanted: str | None, yes: bool) 
     is_local = urlsplit(client.url).hostname in LOOPBACK
     remote = repo_info.remote_of(root)
     origin = repo_info.git(root, "remote", "get-url", "origin")
-    folder = origin if origin.startswith("/") else checkout.main_root
+    clone = main_worktree(checkout.top)
+    folder = origin if origin.startswith("/") else clone
     project = client.tool("get_venture", id_or_code=checkout.code)[0]
     query = urlencode({"path": folder} if is_local else {})
     linked = client.api("GET", f"projects/{checkout.code}/repos/?{query}")["results"]
@@ -41,8 +43,8 @@ def place(client: Client, checkout: Checkout, *, wanted: str | None, yes: bool) 
     if not name and (recognised_index is not None or is_the_first):
         return Placing()
 
-    location = checkout.main_root if is_local else _without_credentials(origin)
-    name = name or suggested_name(remote or checkout.main_root)
+    location = clone if is_local else _without_credentials(origin)
+    name = name or suggested_name(remote or clone)
     if name in names or name != suggested_name(name):
         if wanted:
             raise Failure("A repository's name has only letters, digits, and . - _", Exit.USAGE)

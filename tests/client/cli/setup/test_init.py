@@ -106,6 +106,23 @@ def test_an_old_token_goes_and_committed_files_stay(team, owner, fresh, checkout
     assert checkout.git("status", "--short") == ""
 
 
+def test_uninstall_takes_nothing_committed_from_a_file_that_is_being_edited(team, fresh, checkout):
+    fresh.hark("init", f"--project={team.code}", "--harness=claude-code", "--yes")
+    checkout.commit_all("Use Hark")
+    checkout.write({"CLAUDE.md": "Our new rules\n@AGENTS.md\n"})
+    fresh.hark("uninstall", "--yes")
+    assert checkout.read("CLAUDE.md") == "Our new rules\n@AGENTS.md\n"
+
+
+def test_init_joins_the_project_of_a_folder_within_its_repository(team, fresh, checkout):
+    checkout.commit_all("Use Hark", {"app/.hark/project": team.code})
+    fresh.configure(checkouts={})
+    fresh.folder = checkout.path / "app"
+    fresh.hark("init", "--harness=cursor", "--yes")
+    assert (Project.objects.count(), checkout.git("status", "--short")) == (1, "")
+    assert "Billing" in fresh.conversation().start()
+
+
 def test_saying_no_or_a_broken_file_changes_nothing(fresh):
     before = files(fresh.home, fresh.folder)
     assert "Create" in fresh.hark("init", stdin="new\nn\n", exits=1)
