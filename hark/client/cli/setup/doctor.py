@@ -24,9 +24,10 @@ from hark.client.http import Client, Refused, Unreachable
 from hark.client.state import Store, state_folder
 from hark.common.files import names_in, read_text, remove
 from hark.common.formats import jsonc
-from hark.common.names import VERSION, release_mismatch
+from hark.common.names import TOKEN_PREFIX, VERSION, release_mismatch
 from hark.common.text import exported
 
+_TOKEN = re.compile(rf"{TOKEN_PREFIX}\w+")
 # The setting, the value that means off, and the files of a repository that may hold it
 _SWITCHES = {
     "claude-code": (
@@ -125,8 +126,10 @@ def _check_project(client: Client, checkout: Checkout) -> Iterator[Finding]:
         return
     name = f"{project['code']} {project['name']}"
     remote = repo_info.remote_of(Path(checkout.root))
+    repos = [project, *client.tool("get_venture", id_or_code=checkout.code)[0].get("repos", [])]
+    is_linked = any(repo["remote"] in (remote, *checkout.remotes) for repo in repos)
     exported_code = exported.project_code(read_text(f"{checkout.root}/{exported.DECISIONS}"))
-    if remote and project["remote"] not in (None, remote):
+    if remote and project["remote"] and not is_linked:
         yield Finding(f"{name} is for {project['remote']}, but this is {remote}.", choose_again)
     elif exported_code and exported_code != checkout.code:
         yield Finding(
@@ -152,9 +155,13 @@ def _check_harnesses(server: Server, checkout: Checkout | None) -> Iterator[Find
         except Failure as failure:
             yield Finding(failure.message, f"Mend that file. Then: {rewire}")
             continue
-        if stale:
+        if stale and _has_only_the_plugin(harness):
+            yield Finding(f"{harness.title} has Hark's plugin, whose wiring was not checked.")
+        elif stale:
             problem = f"{harness.title}'s wiring to this Hark is missing or out of date"
             yield Finding(f"{problem}, in {stale[0].path}.", rewire)
+        elif _has_an_ended_token(harness, server):
+            yield Finding(f"{harness.title}'s token has expired or was revoked.", rewire)
         elif switch := _switched_off(harness, checkout):
             yield Finding(f"{harness.title} runs no hooks.", f"Remove {switch}.")
         elif harness.name == "codex" and not _is_trusted_by_codex(harness.folder):
@@ -162,6 +169,23 @@ def _check_harnesses(server: Server, checkout: Checkout | None) -> Iterator[Find
             yield Finding("Codex has not been told to trust the hooks, and skips them.", fix)
         else:
             yield Finding(f"{harness.title} is wired.")
+
+
+def _has_only_the_plugin(harness: Harness) -> bool:
+    text = read_text(str(harness.folder / "settings.json"))
+    return PROGRAM not in text and bool(re.search(r'"hark@[^"]*"\s*:\s*true', text))
+
+
+def _has_an_ended_token(harness: Harness, server: Server) -> bool:
+    """Try the token in Hark's own entry, which a later `hark login` does not replace."""
+    for setting in harness.settings:
+        text = read_text(str(setting.path))
+        for token in set(_TOKEN.findall(text)) - set(_TOKEN.findall(setting.remove(text))):
+            try:
+                Client(Server(server.url, token), timeout=5).api("GET", "caller/")
+            except (Refused, Unreachable) as error:
+                return isinstance(error, Refused) and error.status == 401
+    return False
 
 
 def _switched_off(harness: Harness, checkout: Checkout | None) -> str | None:

@@ -10,6 +10,7 @@ import pytest
 from hark.client.cli import repo_info
 from hark.common.formats import jsonc
 from hark.server.projects.models import Project
+from tests.repo import Repo
 
 THEIRS = {
     ".claude/settings.json": json.dumps(
@@ -177,6 +178,41 @@ def test_doctor_finds_the_usual_faults_and_says_the_fix(team, owner, fresh):
     assert f"exported files are {team.code}'s" in faults(fresh)
     fresh.join("V-999999")
     assert "hark init --project CODE" in faults(fresh)
+
+
+def test_doctor_knows_a_fork_and_a_second_repository(owner, machine, checkout, tmp_path):
+    checkout.write({".hark/project": None})
+    checkout.git("remote", "add", "origin", "https://git.example.com/acme/api.git")
+    machine.hark("init", "--yes")
+    code = checkout.read(".hark/project").strip()
+    checkout.git("remote", "rename", "origin", "upstream")
+    checkout.git("remote", "add", "origin", "https://git.example.com/me/api.git")
+    assert "but this is" not in faults(machine)
+
+    web = Repo(tmp_path / "web")
+    web.git("remote", "add", "origin", "https://git.example.com/acme/web.git")
+    machine.folder = web.path
+    machine.join(code)
+    assert "but this is git.example.com/acme/web" in faults(machine)
+    owner.add_repository("api", checkout, code)
+    owner.add_repository("web", web, code)
+    assert "but this is" not in faults(machine)
+
+
+def test_doctor_sees_that_an_agent_still_has_a_token_that_has_ended(owner, machine, server):
+    machine.write(".claude.json", '{"mcpServers": {"other": {"token": "hark_pat_another"}}}')
+    token = owner.agent().token
+    machine.sign_in(server.url, token)
+    machine.hark("init", "--harness=claude-code", "--yes")
+    assert faults(machine) == ""
+    wired = machine.home / ".claude.json"
+    wired.write_text(wired.read_text().replace(token, "hark_pat_old"))
+    assert "Claude Code's token has expired or was revoked" in faults(machine)
+
+
+def test_doctor_asks_for_no_wiring_beside_the_plugin(machine):
+    machine.write(".claude/settings.json", '{"enabledPlugins": {"hark@hark": true}}')
+    assert "Claude Code has Hark's plugin" in machine.hark("doctor")
 
 
 def test_what_an_agent_writes_while_init_asks_is_kept(team, fresh):
