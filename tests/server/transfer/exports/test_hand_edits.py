@@ -7,6 +7,7 @@ import pytest
 from hark.common.checks.rules_file import write_rules
 from hark.common.text.exported import AGENTS, CHECKS, DECISIONS, HANDOFF
 from hark.server.records.models import Record, Revision
+from hark.server.repos.models import Repository
 from tests.cast import exported, later, run_jobs
 
 NO_PRINT = {"forbid": r"print\("}
@@ -105,6 +106,17 @@ def test_checks_that_release_0_2_exported_without_a_checksum_are_no_edit(owner, 
     checkout.commit_all("Edit by hand", {CHECKS: json.dumps(document | {"rules": []})})
     owner.sync()
     assert proposed() == {"D-1": {"checks": []}}
+
+
+def test_the_first_sync_after_an_upgrade_takes_no_earlier_export_for_an_edit(owner, repo):
+    owner.accept_batch(owner.import_files({"CLAUDE.md": "# Style\n\nIndent with tabs.\n"}))
+    earlier = repo.read(DECISIONS).replace("\n\n", "\n\nAs release 0.2 worded it.\n\n", 1)
+    repo.write({DECISIONS: earlier})
+    repo.git("add", "--all")
+    repo.git("commit", "--message", "Export", GIT_COMMITTER_DATE="2090-01-01T00:00:00Z")
+    Repository.objects.update(followed_to="")
+    owner.sync()
+    assert (proposed(), notes()) == ({}, [])
 
 
 @pytest.mark.slow

@@ -79,7 +79,8 @@ def _follow(branch: Branch, renew: Callable[[], None]) -> None:
 
 
 def _take(step: Step, branch: Branch) -> None:
-    for path in step.paths:
+    # The first step spans many exports, and an earlier release's cannot be told from an edit.
+    for path in step.paths if step.repository.followed_to else []:
         name = exported.AGENTS if step.holds_the_block(path) else path
         is_exported = name in exported.FILES or exported.is_rule_file(name)
         if is_exported and (versions := step.versions(path)):
