@@ -114,7 +114,8 @@ def test_importing_again_keeps_a_written_one_until_the_decision_changes(owner, a
     assert (
         imported(decision="We will use Redis.", more="## Notes\n\nNew.") == "Queue jobs in Redis."
     )
-    assert imported(decision="We will use Kafka.") == "We will use Kafka."
+    assert imported(decision="We will use Kafka.") == "Queue jobs in Redis."  # it is judged alone
+    assert owner.accept(agent.read("D-1"))["directive"] == "We will use Kafka."
 
 
 def test_only_a_rejected_alternative_or_a_declaration_may_conflict(owner, agent):

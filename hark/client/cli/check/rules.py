@@ -30,7 +30,7 @@ class Rules(NamedTuple):
 
 def in_force(git: GitReader, base: Base) -> Rules:
     """Return the server's rules, or else those that were exported to the base."""
-    code = base.read(git, exported.PROJECT).strip().upper()
+    code = _project_at(git, base.commit)
     code = code if code.removeprefix("V-").isdecimal() else require_checkout().code
     client = connect()
     query = urlencode({"checkout": client.checkout or []}, doseq=True)
@@ -99,21 +99,29 @@ def _last_written_checks(git: GitReader, base: Base) -> tuple[Checked, str] | No
     """Return the checks that Hark wrote last, and a remark if the base has others.
 
     The ledger position decides, so that neither an edit nor a revert takes a check out of force.
+    A project that the repository has left had another ledger, whose positions say nothing.
     """
-    intact = (
+    intact = [
         (position, commit, text)
         for commit, text in _versions(git, base, exported.CHECKS)
         if (position := rules_file.intact_position(text)) is not None
-    )
-    if not (newest := max(intact, key=lambda version: version[0], default=None)):
+    ]
+    if not intact:
         return None
-    _, commit, text = newest
+    intact.sort(key=lambda version: -version[0])
+    code = _project_at(git, base.commit)
+    of_this_project = (version for version in intact if _project_at(git, version[1]) in ("", code))
+    _, commit, text = next(of_this_project, intact[0])
     checked = _read_checks(text, f"at {commit[:8]}")
     present = base.read(git, exported.CHECKS)
     if ownership.says_the_same(exported.CHECKS, present.encode(), text.encode()):
         return checked, ""
     remark = f" {exported.CHECKS} at {base.name} is not what Hark last wrote."
     return checked, f"{remark} {_what_is_used(commit)}"
+
+
+def _project_at(git: GitReader, commit: str) -> str:
+    return Base(commit, commit).read(git, exported.PROJECT).strip().upper()
 
 
 def _what_is_used(commit: str) -> str:

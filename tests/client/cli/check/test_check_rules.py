@@ -106,6 +106,7 @@ def test_what_hark_last_wrote_is_enforced_until_an_edit_is_accepted(
     assert json.loads(checkout.read(name))["rules"] == []
     assert check({}) == (0, False)
     assert check({name: first}) == (0, True)  # an earlier export, with its valid checksum
+    assert check({name: json.dumps(json.loads(first)), ".hark/project": "V-002"}) == (1, False)
 
 
 def test_without_a_checksum_in_its_history_the_file_at_the_base_holds(alone, checkout):
