@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 import httpx2
 import pytest
 
+from tests.cast import exhaustive
 from tests.journeys.harness import OWNER, Instance, eventually, free_port, redis
 from tests.journeys.load import PROJECT, Load
 
@@ -15,7 +16,7 @@ pytestmark = pytest.mark.services
 KILLS = int(os.environ.get("KILLS", 3))
 
 
-@pytest.fixture(params=["SQLite", "PostgreSQL and a worker"])
+@pytest.fixture(params=["SQLite", *exhaustive(["PostgreSQL and a worker"])])
 def hark(request, tmp_path):
     variables = {**OWNER, "HARK_RATE_LIMIT": "0"}
     if request.param == "SQLite":

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from hark.common.names import VERSION
+from tests.cast import exhaustive
 from tests.journeys.harness import OWNER, Instance, eventually, new_token
 from tests.machine import Machine
 from tests.server.transfer.imports.samples import adr
@@ -35,12 +36,12 @@ def install(project, source, folder):
     return folder / "venv/bin"
 
 
-@pytest.fixture(params=["wheel", "git"])
+@pytest.fixture(params=["wheel", *exhaustive(["git"])])
 def programs(request, tmp_path):
     return install("", request.param, tmp_path)
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["git", *exhaustive(["wheel"])])
 def test_the_light_client(source, tmp_path, checkout):
     programs = install("client", source, tmp_path)
     installed = [each for each in (tmp_path / "venv/lib").rglob("*") if each.is_file()]
