@@ -7,6 +7,7 @@ import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
+from statistics import median
 
 from benchmarks.prose import Writer
 from benchmarks.stage import filled, installed, last_release, peak, ratio, settle
@@ -25,15 +26,20 @@ def has_one_off_jobs(hark):
         return database.execute("SELECT 1 FROM jobs_job WHERE every IS NULL").fetchone()
 
 
+def time_archive(owner):
+    start = time.perf_counter()
+    with owner.stream("GET", f"{PROJECT}archive/", timeout=None) as archive:
+        times = [time.perf_counter() - start for _ in archive.raise_for_status().iter_raw()]
+    return times[0], times[-1]
+
+
 def time_reading(label, hark):
     """Seconds to an archive's first byte, to its last, and for `hark verify`."""
     with hark.serving() as server, hark.signed_in() as owner:
         settle(owner)
         eventually(lambda: not has_one_off_jobs(hark), seconds=3600)
-        start = time.perf_counter()
-        with owner.stream("GET", f"{PROJECT}archive/", timeout=None) as archive:
-            times = [time.perf_counter() - start for _ in archive.raise_for_status().iter_raw()]
-        print(f"{label} archive: {times[0]:.2f} to {times[-1]:.1f} s; peak {peak(server)}")
+        first, last = map(median, zip(*(time_archive(owner) for _ in range(3)), strict=True))
+        print(f"{label} archive: {first:.2f} to {last:.1f} s; peak {peak(server)}")
     start = time.perf_counter()
     command = [hark.program, "verify"]
     process = subprocess.Popen(command, env=hark.environment, stdout=subprocess.DEVNULL)
@@ -44,7 +50,7 @@ def time_reading(label, hark):
     assert process.returncode == 0
     verify = time.perf_counter() - start
     print(f"{label} verify: {verify:.1f} s; peak {memory}", flush=True)
-    return times[0], times[-1], verify
+    return first, last, verify
 
 
 def compare_reading(folder):
