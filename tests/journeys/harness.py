@@ -204,12 +204,18 @@ def in_own_loop(coroutine):
 
 
 @contextmanager
-def chromium(expected=(), **options):
-    """A page that fails the test if it logs an error, other than those `expected`."""
+def chromium(expected=(), routes=None, **options):
+    """A page that fails the test if it logs an error, other than those `expected`.
+
+    `routes` maps addresses to the functions that intercept them. Give them here: a page that is
+    already open learns of a new route a moment late, and may send a request past it.
+    """
     program = os.environ.get("CHROMIUM") or shutil.which("chromium")
     assert program, "Install Chromium, or name its program in CHROMIUM."
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program).new_context(**options).new_page()
+        for pattern, intercept in (routes or {}).items():
+            page.route(pattern, intercept)
         errors = []
         page.on(
             "console",

@@ -78,9 +78,8 @@ def test_a_lost_reply_is_not_called_a_refusal(hark, arrives, words):
             route.fetch()
         route.abort()
 
-    with chromium(expected=["ERR_FAILED"]) as page:
+    with chromium(expected=["ERR_FAILED"], routes={"**/accept/": lose}) as page:
         open_inbox(page, hark)
-        page.route("**/accept/", lose)
         page.keyboard.press("a")
         expect(page.get_by_role("alert")).to_contain_text(words)
     assert read(hark, record)["status"] == ("accepted" if arrives else "candidate")

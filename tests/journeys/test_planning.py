@@ -12,7 +12,13 @@ PHONE = {"width": 375, "height": 667}
 
 
 def test_steps_are_typed_one_after_another_and_put_in_order(hark, project):
-    with chromium(expected=["ERR_FAILED"]) as page:
+    def lose_one_step(route):
+        if "Offline" in route.request.post_data:
+            route.abort()
+        else:
+            route.continue_()
+
+    with chromium(expected=["ERR_FAILED"], routes={"**/plan/add/**": lose_one_step}) as page:
         page.set_viewport_size(PHONE)
         page.goto(f"{project}plan/")
         sign_in(page)
@@ -36,7 +42,6 @@ def test_steps_are_typed_one_after_another_and_put_in_order(hark, project):
         expect(page.get_by_label("Add a step")).to_have_value("")
         expect(page.get_by_label("Add a blocker")).to_have_value("Half a thought")
 
-        page.route("**/plan/add/**", lambda route: route.abort())
         page.get_by_label("Add a step").fill("Offline")
         page.keyboard.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text("No answer came from Hark")
@@ -65,7 +70,8 @@ def test_a_message_is_in_view_wherever_the_page_is(hark, project):
     decide(hark, "Retry twice")
     for number in range(3):
         propose(hark, "note", f"Note {number}", body="A long line.\n" * 60)
-    with chromium(expected=["ERR_FAILED"]) as page:
+    no_uploads = {"**/api/v1/**": lambda route: route.abort()}
+    with chromium(expected=["ERR_FAILED"], routes=no_uploads) as page:
         page.set_viewport_size(PHONE)
         open_inbox(page, hark)
         accept_by_key(page)
@@ -86,7 +92,6 @@ def test_a_message_is_in_view_wherever_the_page_is(hark, project):
 
         press(page, "Allow changes again")
         page.goto(f"{project}imports/")
-        page.route("**/api/v1/**", lambda route: route.abort())
         file = {"name": "AGENTS.md", "mimeType": "text/plain", "buffer": b"# Style\nUse tabs."}
         page.get_by_label("Files").set_input_files(file)
         press(page, "Upload")
