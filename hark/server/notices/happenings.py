@@ -12,7 +12,15 @@ from hark.server.notices.sections import MAX_LINES, Section, lines_of, of_record
 from hark.server.projects.models import Project
 from hark.server.records import brief_groups
 from hark.server.records.kinds import PLAN_LISTS, RULES
-from hark.server.records.models import Applicability, Breach, Change, Record, RecordQuerySet
+from hark.server.records.models import (
+    Applicability,
+    Breach,
+    Change,
+    Citation,
+    Record,
+    RecordQuerySet,
+    is_in_force,
+)
 from hark.server.records.policy import APPROVED, Acceptance
 from hark.server.work.models import Saying, Told
 
@@ -91,16 +99,17 @@ def happenings(since: Since) -> Iterator[Section]:
         )
         return records.alias(since=moments).filter(~Exists(as_now)).order_by("-changed_position")
 
-    in_force = Q(applicability=Applicability.CURRENT, acceptance__in=APPROVED)
     is_shipped = Q(kind="feature", revision__feature_status="shipped")
     judged = changed([*RULES, "feature", "phase"])
     judged = judged.filter(~is_shipped, acceptance=Acceptance.ACCEPTED)
-    yield of_records("Decided", judged.filter(in_force), "activity/?only=verdicts", "Decided")
+    yield of_records("Decided", judged.in_force(), "activity/?only=verdicts", "Decided")
     retired = judged.filter(applicability=Applicability.RETIRED)
     yield of_records("Retired", retired, "activity/?only=verdicts", "Retired")
 
-    is_over = Q(done=True) | (in_force & (Q(is_shipped, ~Exists(had_shipped)) | Q(kind="ship")))
+    is_new_work = Q(is_shipped, ~Exists(had_shipped)) | Q(kind="ship")
+    is_over = Q(done=True) | (is_in_force() & is_new_work)
     finished = changed([*PLAN_LISTS, "feature", "ship"]).filter(is_over)
+    finished = _first_of_each([finished, _merged(since)]).order_by("-changed_position")
     yield of_records("Finished", finished, "activity/", "Done")
 
     handoffs = Record.objects.filter(brief_group__in=["handoff", brief_groups.DRAFT]).newest_first()
@@ -108,6 +117,13 @@ def happenings(since: Since) -> Iterator[Section]:
         handoffs.filter(project=pk, occurred_at__gt=since[pk]) for pk in positions
     )
     yield of_records("Handed off", handoffs.newest_first(), "activity/?only=handoffs")
+
+
+def _merged(since: Since) -> RecordQuerySet:
+    """Find the work that a merge has put in force. That is no change in the ledger."""
+    citations = Citation.objects.filter(_after(since, "revision__project", "merged_at"))
+    observed = Record.objects.in_force().filter(acceptance=Acceptance.OBSERVED)
+    return observed.filter(pk__in=citations.values("revision__record"))
 
 
 def _first_of_each(runs: Iterable[RecordQuerySet]) -> RecordQuerySet:

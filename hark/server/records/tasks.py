@@ -59,7 +59,9 @@ def check_evidence(project_id: str) -> None:
     now_merged = Coalesce("commit__merged", "publication__merged", "merged")
     for citation in citations.exclude(merged=now_merged):
         with open_gate(project.chain_id, actor=HARK_ITSELF):
-            Citation.objects.filter(pk=citation.pk).update(merged=not citation.merged)
+            merged = not citation.merged
+            merged_at = clock.now() if merged else None
+            Citation.objects.filter(pk=citation.pk).update(merged=merged, merged_at=merged_at)
             reindex(Record.objects.get(pk=citation.revision.record_id))
             queue_export(project)
 

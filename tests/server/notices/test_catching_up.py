@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta
 
+import pytest
 from django.core import mail
 
 from hark.server.core import clock
@@ -84,6 +85,37 @@ def test_what_happened_is_what_differs_from_the_last_look(owner):
     owner.write("feature", "Shipped before", revises="F-1", body="A correction")
     owner.submit("records/F-2/move/", revision=1, feature_status="shipped")
     assert words(owner) == ["Decided", "Returned", "Finished", "Shipped since"]
+
+
+@pytest.mark.parametrize("way", ["--no-ff", "--squash"])
+def test_observed_work_is_finished_when_it_is_merged(way, owner, agent, repo):
+    repo.git("switch", "--create", "previews")
+    agent.write("ship", "Previews", evidence=[repo.commit("Add previews")])
+    assert words(owner) == []
+    owner.submit("/seen/")
+
+    repo.git("switch", "main")
+    repo.git("merge", "--no-commit", way, "previews")
+    repo.git("commit", "--message", "Add previews")
+    owner.sync()
+
+    assert words(owner) == words(owner, "/") == ["Finished", "Add previews"]
+    owner.submit("/seen/")
+    owner.sync()
+    assert words(owner) == []
+
+
+def test_work_that_a_person_accepted_is_not_finished_again_by_its_merge(owner, agent, repo):
+    repo.git("switch", "--create", "previews")
+    owner.accept(agent.write("ship", "Previews", evidence=[repo.commit("Add previews")]))
+    assert words(owner) == ["Finished", "Previews"]
+    owner.submit("/seen/")
+
+    repo.git("switch", "main")
+    repo.git("merge", "previews")
+    owner.sync()
+
+    assert words(owner) == []
 
 
 def test_a_request_for_changes_needs_the_person_who_proposed(team, owner):

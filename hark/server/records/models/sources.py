@@ -34,9 +34,17 @@ class Citation(models.Model):
     tag = models.TextField(blank=True)
     # The source's own flag as last exported; a difference tells a sync to export again.
     merged = models.BooleanField(default=False)
+    merged_at = models.DateTimeField(null=True)  # when a sync saw that, if it was cited unmerged
 
     class Meta:
         ordering = ["index"]
+        indexes = [
+            models.Index(
+                fields=["merged_at"],
+                condition=models.Q(merged_at__isnull=False),
+                name="citation_by_merge",
+            )
+        ]
 
     @property
     def source(self) -> Observation | None:
