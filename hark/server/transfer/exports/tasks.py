@@ -55,8 +55,9 @@ def export_repository(repository_id: str) -> None:
                 raise  # the outbox tries again, and backs off
             enqueue(Task.SYNC_REPOSITORY, repository_id)
         else:
-            texts = _to_write_now(repository, texts)
-            problems = _write_all(repository, texts)
+            erases = _owes_an_erasure(repository)
+            texts = _to_write_now(repository, texts, erases=erases)
+            problems = _write_all(repository, texts, erases=erases)
         _note_outcome(repository, texts, problems, position)
     if problems:
         raise NotYet(pause)  # so that mending the file is all it takes
@@ -68,14 +69,14 @@ def _owes_an_erasure(repository: Repository) -> bool:
     return written.filter(exported_position__lt=repository.project.erased_position).exists()
 
 
-def _to_write_now(repository: Repository, texts: dict[str, str]) -> dict[str, str]:
+def _to_write_now(repository: Repository, texts: dict[str, str], *, erases: bool) -> dict[str, str]:
     """Return the texts to write now: all, those whose file has had a problem, or none."""
     rows = {row.name: row for row in files_of(repository)}
     for name, text in texts.items():
         if name in rows or (text and not exported.is_rule_file(name)):
             wanted = linked_folder.version_of_text(name, text)
             rows[name] = _save_file(repository, name, wanted=wanted)
-    is_asked_for = _owes_an_erasure(repository) or any(
+    is_asked_for = erases or any(
         row.is_asked_for or (row.foreign and row.foreign == row.may_replace)
         for row in rows.values()
     )
@@ -97,12 +98,11 @@ def _to_write_now(repository: Repository, texts: dict[str, str]) -> dict[str, st
     return texts
 
 
-def _write_all(repository: Repository, texts: dict[str, str]) -> Problems:
+def _write_all(repository: Repository, texts: dict[str, str], *, erases: bool) -> Problems:
     problems = {}
     owner = owner_of_files(repository)
     folder = folder_of(repository)
     left_over = folder.left_over(texts, owner) if exported.DECISIONS in texts else []
-    erases = _owes_an_erasure(repository)
     for name, text in (texts | dict.fromkeys(left_over, "")).items():
         try:
             folder.write(name, text, owner, erases=erases)
