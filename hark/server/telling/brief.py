@@ -101,7 +101,7 @@ def get_brief(
     with transaction.atomic():
         stored = lifecycle.store(actor, session)
         if stored == session:
-            _leave_receipts(session, f"{request.mode} brief", brief, call_info.harness)
+            _leave_receipts(session, receipts.brief_call(request.mode), brief, call_info.harness)
             return brief
     # Another call opened this conversation's session first, and the brief must name that one.
     return get_brief(access, request, replace(call_info, session_id=str(stored.pk)))

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
 from itertools import chain, islice
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Count, QuerySet
@@ -27,6 +28,7 @@ from hark.server.repos.models import Commit
 from hark.server.telling.budget import interleave
 from hark.server.telling.request import BriefRequest
 from hark.server.work.models import Activity, Session
+from hark.server.work.sessions.receipts import brief_call
 
 MAX_CHANGED_PATHS = 60
 MAX_PINNED = 150
@@ -230,14 +232,19 @@ def _newest_shared(
 @until_next_write
 def _tallies_elsewhere(project: UUID, repo: str) -> list[tuple[str, str, int]]:
     """Count what holds only in other repositories, as negatives to add to the project's tallies."""
-    scoped = Record.objects.filter(project=project, repos__isnull=False)
-    counts = scoped.values_list("brief_group", "repos", "acceptance").annotate(n=Count("*"))
+    counts = _counts_by_repos(project=project)
     return [(group, acceptance, -n) for group, repos, acceptance, n in counts if repo not in repos]
 
 
 @compiled_query
+def _counts_by_repos(project: Param) -> QuerySet[Record, tuple[str, Any, str, int]]:
+    scoped = Record.objects.filter(project=project, repos__isnull=False)
+    return scoped.values_list("brief_group", "repos", "acceptance").annotate(n=Count("*"))
+
+
+@compiled_query
 def _earlier_starts(pk: Param, before: Param, **same: Param) -> QuerySet[Session, datetime]:
-    briefed = Session.objects.filter(receipts__call__in=["code brief", "plan brief"])
+    briefed = Session.objects.filter(receipts__call__in=[brief_call("code"), brief_call("plan")])
     earlier = briefed.filter(started_at__lte=before, **same).exclude(pk=pk)
     return earlier.order_by("-started_at").values_list("started_at", flat=True)[:1]
 

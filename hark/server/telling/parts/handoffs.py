@@ -142,13 +142,18 @@ def _rank(handoff: Record, branch: str) -> tuple[bool, float]:
 
 @until_next_write
 def _newest_by_repo(project: UUID, with_unreviewed: bool) -> list[Record]:
+    return _last_of_each_repo(with_unreviewed, project=project)
+
+
+@compiled_query
+def _last_of_each_repo(with_unreviewed: bool, project: Param) -> QuerySet[Record]:
     handoffs = Record.objects.filter(project=project, brief_group="handoff", repos__isnull=False)
     if not with_unreviewed:
         handoffs = handoffs.filter(acceptance__in=APPROVED)
     last = handoffs.values("repos").annotate(last=Max("number")).values_list("last", flat=True)
-    numbers = sorted(last, reverse=True)[:MAX_REPOS_READ]
+    numbers = last.order_by("-last")[:MAX_REPOS_READ]
     newest = Record.objects.filter(project=project, kind="handoff", number__in=numbers)
-    return list(narrow(newest.order_by("-number"), reports=True))
+    return narrow(newest.order_by("-number"), reports=True)
 
 
 def handoff_part(loader: RecordLoader, handoffs: Handoffs) -> Part:

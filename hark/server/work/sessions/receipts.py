@@ -74,6 +74,11 @@ class Telling(NamedTuple):
         return f"{self.revision}:{self.what}:{self.number}"
 
 
+def brief_call(mode: str) -> str:
+    """Return the name that a receipt gives to a brief. Archives hold it, as they do `CALLS`."""
+    return f"{mode} brief"
+
+
 def leave_receipt(receipt: Receipt, tellings: Iterable[Telling]) -> None:
     """Store a receipt and what it told. Call this in a transaction."""
     insert_and_read_id(receipt)

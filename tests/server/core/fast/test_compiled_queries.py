@@ -102,6 +102,7 @@ def test_every_compiled_query_gives_what_the_orm_gives(owner, agent, repo, monke
     agent.call("update_build_state", next_up=[], session_id=session)
     agent.hand_off("Dropped it", session_id=session)
     owner.add_repository("web", Repo(repo.path.with_name("web")))
+    agent.hand_off("Styled it", session_id=agent.brief(repo="web")["session_id"])
     agent.brief(repo="web")
 
     modules = [module for name, module in sys.modules.items() if name.startswith("hark.")]
