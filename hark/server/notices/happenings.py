@@ -68,7 +68,7 @@ def _effect(heading: str, rows: QuerySet[Any], rule: str, unit: str, order: str)
 
 
 def happenings(since: Since) -> Iterator[Section]:
-    moments = Case(*(When(project=pk, then=Value(moment)) for pk, moment in since.items()))
+    moments = _last_look(since, "project")
     positions = _positions(since)
     later = Change.objects.filter(
         record=OuterRef("record"),
@@ -109,7 +109,9 @@ def happenings(since: Since) -> Iterator[Section]:
     is_new_work = Q(is_shipped, ~Exists(had_shipped)) | Q(kind="ship")
     is_over = Q(done=True) | (is_in_force() & is_new_work)
     finished = changed([*PLAN_LISTS, "feature", "ship"]).filter(is_over)
-    finished = _first_of_each([finished, _merged(since)]).order_by("-changed_position")
+    if merged := _merged(since):
+        observed = Record.objects.in_force().filter(pk__in=merged, acceptance=Acceptance.OBSERVED)
+        finished = _first_of_each([finished, observed]).order_by("-changed_position")
     yield of_records("Finished", finished, "activity/", "Done")
 
     handoffs = Record.objects.filter(brief_group__in=["handoff", brief_groups.DRAFT]).newest_first()
@@ -119,11 +121,20 @@ def happenings(since: Since) -> Iterator[Section]:
     yield of_records("Handed off", handoffs.newest_first(), "activity/?only=handoffs")
 
 
-def _merged(since: Since) -> RecordQuerySet:
-    """Find the work that a merge has put in force. That is no change in the ledger."""
-    citations = Citation.objects.filter(_after(since, "revision__project", "merged_at"))
-    observed = Record.objects.in_force().filter(acceptance=Acceptance.OBSERVED)
-    return observed.filter(pk__in=citations.values("revision__record"))
+def _merged(since: Since) -> list[UUID]:
+    """Return the records whose evidence was merged, which is no change in the ledger."""
+    # Given the project as a plain condition, SQLite would read each of its revisions.
+    citations = Citation.objects.filter(
+        Q(merged_at__gt=min(since.values())),
+        Q(merged_at__gt=_last_look(since, "revision__project")),
+    )
+    newest = citations.order_by("-merged_at")[:MAX_SEARCHED]
+    return list(newest.values_list("revision__record", flat=True))
+
+
+def _last_look(since: Since, project: str) -> Case:
+    """Return the time of the last look at a row's project, which is null for other projects."""
+    return Case(*(When(Q(**{project: pk}), then=Value(moment)) for pk, moment in since.items()))
 
 
 def _first_of_each(runs: Iterable[RecordQuerySet]) -> RecordQuerySet:
@@ -134,9 +145,8 @@ def _first_of_each(runs: Iterable[RecordQuerySet]) -> RecordQuerySet:
 
 def _positions(since: Since) -> dict[UUID, int]:
     """Return the ledger's position at the last look, for each project that has changed since."""
-    moments = Case(*(When(pk=pk, then=Value(moment)) for pk, moment in since.items()))
     changes = Change.objects.filter(project=OuterRef("pk"))
-    projects = Project.objects.filter(pk__in=since).annotate(since=moments)
+    projects = Project.objects.filter(pk__in=since).annotate(since=_last_look(since, "pk"))
     projects = projects.filter(Exists(changes.filter(at__gt=OuterRef("since"))))
     before = changes.filter(at__lte=OuterRef("since")).order_by("-at").values("position")[:1]
     return {pk: position or 0 for pk, position in projects.values_list("pk", Subquery(before))}

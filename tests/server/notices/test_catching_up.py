@@ -89,6 +89,7 @@ def test_what_happened_is_what_differs_from_the_last_look(owner):
 
 @pytest.mark.parametrize("way", ["--no-ff", "--squash"])
 def test_observed_work_is_finished_when_it_is_merged(way, owner, agent, repo):
+    other = ok(owner.api("post", "projects/", {"name": "Shop"}))["code"]
     repo.git("switch", "--create", "previews")
     agent.write("ship", "Previews", evidence=[repo.commit("Add previews")])
     assert words(owner) == []
@@ -100,6 +101,7 @@ def test_observed_work_is_finished_when_it_is_merged(way, owner, agent, repo):
     owner.sync()
 
     assert words(owner) == words(owner, "/") == ["Finished", "Add previews"]
+    assert "Add previews" not in owner.page(f"/projects/{other}/")
     owner.submit("/seen/")
     owner.sync()
     assert words(owner) == []

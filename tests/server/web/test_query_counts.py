@@ -16,13 +16,13 @@ from hark.server.work.sessions import presence
 from tests.bulk import analyse, fill
 
 QUERIES = {
-    "/": 43,
+    "/": 44,
     "/inbox/": 22,
     "/memory/": 15,
     "/search/?q=invoice": 20,
     "/connections/": 10,
     "/workspaces/WORKSPACE/": 13,
-    "": 50,
+    "": 51,
     "review/": 23,
     "rules/": 17,
     "rules/?sort=needed": 18,
