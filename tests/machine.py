@@ -261,6 +261,16 @@ class Conversation:
         )
         return self.ran(command, tool_response={"stdout": done.stdout})
 
+    def think(self, seconds=5):
+        """Let a model's turn pass, by making the spooled events older.
+
+        The server dates an event late by the time that its delivery takes. So it cannot tell
+        whether an edit came before a call that a test makes only milliseconds later.
+        """
+        for path in self.machine.state.glob("projects/*/*/spool/*.json"):
+            entry = json.loads(path.read_text())
+            path.write_text(json.dumps(entry | {"at": entry["at"] - seconds}))
+
     def end(self, last_message="done"):
         self.step("said", ("done", last_message))
         self.step("end")

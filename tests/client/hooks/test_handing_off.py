@@ -39,6 +39,8 @@ def test_an_agents_own_handoff_is_the_only_one(owner, machine, route):
     talk = machine.conversation()
     session_id = session_in(talk.start())
     talk.edited("a.py")
+    if route != "seen by the hook":  # which dates the handoff as it does the edit
+        talk.think()
     agent = owner.agent(name="Claude Code (hark)" if route == "by its harness's name" else "Other")
     result = agent.hand_off("My own words", session_id=session_id if route == "by id" else None)
     if route == "seen by the hook":
@@ -89,6 +91,7 @@ def test_edits_after_a_handoff_are_a_new_piece_of_work(agent, machine):
     talk = machine.conversation()
     session_id = session_in(talk.start())
     talk.edited("a.py")
+    talk.think()
     agent.hand_off("The first piece", session_id=session_id)
     talk.edited("b.py")
     talk.end()

@@ -33,7 +33,8 @@ _CHANGES = {Activity.Kind.EDIT, Activity.Kind.COMMIT}
 class HookEvent:
     id: str
     kind: str
-    age: float  # in seconds, so that the client's clock need not be right
+    # In seconds, so that the client's clock need not be right. A slow delivery dates it late.
+    age: float
     value: str = ""
     result: str = ""
     moment: str = ""  # at which something was told
