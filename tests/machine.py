@@ -163,6 +163,10 @@ class Machine:
     def conversation(self, harness="claude-code", name="one", **variables):
         return Conversation(self, harness, name, variables)
 
+    def spooled(self):
+        """The files of the events that wait for delivery, oldest first."""
+        return sorted(self.state.glob("projects/*/*/spool/*"))
+
     def stop_sync_processes(self):
         """One exits when its file names another, and hooks start none while that file is fresh."""
         for project in self.state.glob("projects/*/*"):
@@ -267,7 +271,7 @@ class Conversation:
         The server dates an event late by the time that its delivery takes. So it cannot tell
         whether an edit came before a call that a test makes only milliseconds later.
         """
-        for path in self.machine.state.glob("projects/*/*/spool/*.json"):
+        for path in self.machine.spooled():
             entry = json.loads(path.read_text())
             path.write_text(json.dumps(entry | {"at": entry["at"] - seconds}))
 

@@ -39,7 +39,7 @@ def test_reading_tells_it_once_and_the_edit_goes_through(machine, harness):
 
     assert RULE in after_tool(talk, tool, arguments).context
     assert after_tool(talk, tool, arguments).context == ""
-    assert not list(machine.state.glob("projects/*/*/spool/*"))[1:]  # a reading is no edit
+    assert not machine.spooled()[1:]  # a reading is no edit
     edit = talk.before_edit("ledger/write.py")
     assert (edit.refusal, edit.context, talk.edited("ledger/write.py")) == ("", "", "")
 

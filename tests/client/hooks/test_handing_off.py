@@ -80,7 +80,7 @@ def test_an_event_that_the_server_refuses_takes_no_other_with_it(machine):
     talk = machine.conversation()
     for path in ("a.py", "b.py", "caf\udce9.py"):
         talk.edited(path)
-    spoiled = sorted(machine.state.glob("projects/*/*/spool/*"))[1]
+    spoiled = machine.spooled()[1]
     spoiled.write_text(spoiled.read_text().replace('"edit"', '"unheard of"'))
     talk.end()
     assert handoffs()[0].what_changed == "a.py\ncaf?.py"

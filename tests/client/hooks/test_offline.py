@@ -76,7 +76,7 @@ def test_stopped_the_cache_serves_and_the_spool_is_delivered_later_once(machine,
         assert "Worked offline" in machine.conversation(name="later").start()
     assert Record.objects.filter(kind="handoff").count() == 1
     assert Activity.objects.filter(kind="edit").count() == 1
-    assert list(machine.state.glob("projects/*/*/spool/*")) == []
+    assert machine.spooled() == []
 
 
 def test_the_checks_that_release_0_2_cached_still_refuse(machine, port):
@@ -115,7 +115,7 @@ def test_a_server_that_never_finishes_its_reply_holds_up_no_hook(machine, port):
         talk.edited("a.py")
         talk.end()
         over.set()
-    assert len(list(machine.state.glob("projects/*/*/spool/*"))) == 2
+    assert len(machine.spooled()) == 2
 
 
 def test_a_revoked_token_is_named_and_gets_no_cached_brief(team, owner, machine, server):
